@@ -1,0 +1,39 @@
+"""Checks of plain arguments."""
+
+from collections.abc import Collection
+from numbers import Real
+from typing import Any
+
+from .errors import FormulapiError, listing
+
+
+def choose(name: str, value: object, choices: Collection[str]) -> str:
+    """The choice that `value` spells out or, as R allows, abbreviates."""
+    if isinstance(value, str) and value:
+        if value in choices:
+            return value
+        matches = [choice for choice in choices if choice.startswith(value)]
+        if len(matches) == 1:
+            return matches[0]
+    raise FormulapiError(f"`{name}` must be one of {listing(choices, most=20)}, not {value!r}.")
+
+
+def proportion(name: str, value: Any) -> float:
+    """A number strictly between 0 and 1."""
+    number = float(value) if _is_number(value) else float("nan")
+    if 0 < number < 1:
+        return number
+    hint = f" For {number:g}%, write {name}={number / 100:g}." if 1 < number < 100 else ""
+    raise FormulapiError(f"`{name}` must be a number between 0 and 1, not {value!r}.{hint}")
+
+
+def whole_number(name: str, value: Any, least: int = 1, most: float = float("inf")) -> int:
+    """An integer in a range. R has no integer literals to speak of, so 1e5 counts as one."""
+    if _is_number(value) and float(value).is_integer() and least <= value <= most:
+        return int(value)
+    bounds = f"of at least {least}" if most == float("inf") else f"from {least} to {int(most):,}"
+    raise FormulapiError(f"`{name}` must be a whole number {bounds}, not {value!r}.")
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)

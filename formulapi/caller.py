@@ -1,0 +1,47 @@
+"""What the user's calling code holds: its variables, and its names for the objects it passes."""
+
+import dis
+import sys
+import warnings
+from collections import ChainMap
+from collections.abc import Mapping
+from types import FrameType
+from typing import Any
+
+from .errors import FormulapiWarning
+
+
+def _user_frame() -> tuple[FrameType, int]:
+    """The nearest frame outside this package, and how many frames above our caller it lies."""
+    frame, depth = sys._getframe(1), 0
+    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("formulapi."):
+        if frame.f_code.co_filename.startswith("<doctest"):  # examples run in their module's globals
+            break
+        frame, depth = frame.f_back, depth + 1
+    return frame, depth
+
+
+def caller_variables() -> Mapping[str, Any]:
+    """The caller's local and global variables: R's workspace."""
+    frame, _ = _user_frame()
+    return ChainMap(frame.f_locals, frame.f_globals)
+
+
+def caller_name(value: object, default: str) -> str:
+    """The caller's variable that holds `value`, or `default` if it was passed as an expression."""
+    frame, _ = _user_frame()
+    code, variables = frame.f_code, ChainMap(frame.f_locals, frame.f_globals)
+    mentioned = {*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars}
+    names = {name for name in mentioned if variables.get(name, variables) is value}
+    if len(names) > 1:  # aliases: the one loaded last before the call is the one that was passed
+        before = [step for step in dis.get_instructions(code) if step.offset <= frame.f_lasti]
+        for step in reversed(before):
+            loaded = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+            if step.opname.startswith("LOAD") and "CONST" not in step.opname and names & set(loaded):
+                return str(min(names & set(loaded)))
+    return min(names, default=default)
+
+
+def warn(message: str) -> None:
+    """Give a `FormulapiWarning` that points at the user's line."""
+    warnings.warn(message, FormulapiWarning, stacklevel=_user_frame()[1] + 1)

@@ -1,0 +1,51 @@
+"""The package's error and warning, and the wording that messages share."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+
+class FormulapiError(ValueError):
+    """Bad input, or a model that cannot be fitted. The message names the cause and the way out.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.lm("dist ~ sped", fp.data("cars"))
+    Traceback (most recent call last):
+    formulapi.errors.FormulapiError: `sped` is not a column of the data. Did you mean `speed`?
+    """
+
+
+class FormulapiWarning(UserWarning):
+    """A result that is right but needs a second look, such as an infinite coefficient.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> import formulapi as fp
+    >>> with warnings.catch_warnings():
+    ...     warnings.simplefilter("ignore", fp.FormulapiWarning)
+    """
+
+
+class MissingExtraError(FormulapiError, ImportError):
+    """An optional library is not installed."""
+
+
+def listing(values: Iterable[object], most: int = 6) -> str:
+    """The first few values, quoted, for a message."""
+    shown = [repr(str(value)[:60]) for value in values]
+    more = f" and {len(shown) - most:,} more" if len(shown) > most else ""
+    return ", ".join(shown[:most]) + more
+
+
+def nearest(name: str, candidates: Iterable[str]) -> str | None:
+    """The candidate that `name` most likely means, looking past case, spaces and punctuation."""
+
+    def letters(text: str) -> str:
+        return re.sub(r"[\W_]+", "", text.casefold())[:100]
+
+    spellings = {letters(candidate): candidate for candidate in candidates}
+    close = difflib.get_close_matches(letters(name), spellings, n=1, cutoff=0.7)
+    return spellings[close[0]] if close else None

@@ -1,0 +1,1 @@
+"""R's formula grammar: parser, expression nodes, deparser and term algebra. Knows no data."""

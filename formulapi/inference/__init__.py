@@ -1,0 +1,1 @@
+"""Tests, covariances, influence and model choice, as functions of a fit."""

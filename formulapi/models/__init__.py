@@ -1,0 +1,1 @@
+"""One module a model; each builds a frozen fit."""

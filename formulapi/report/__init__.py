@@ -1,0 +1,1 @@
+"""R's number formatting and table layouts, and their export. Computes no statistics."""
