@@ -1,0 +1,64 @@
+"""R's console layout of named vectors and matrices."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+LINE_WIDTH = 80
+
+
+def width_of(text: str) -> int:
+    """The console columns that `text` takes."""
+    if text.isascii():
+        return len(text)
+    return sum(
+        0 if unicodedata.combining(letter) else 2 if unicodedata.east_asian_width(letter) in "WF" else 1
+        for letter in text
+    )
+
+
+def pad_left(text: str, width: int) -> str:
+    return " " * (width - width_of(text)) + text
+
+
+def pad_right(text: str, width: int) -> str:
+    return text + " " * (width - width_of(text))
+
+
+def named_vector(names: Sequence[str], cells: Sequence[str], gap: int = 1) -> str:
+    """Names above their values, in columns of one width, wrapped."""
+    width = max(map(width_of, [*names, *cells]))
+    per_line = max(1, LINE_WIDTH // (width + gap))
+    return "\n".join(
+        "".join(pad_left(text, width) + " " * gap for text in texts[start : start + per_line])
+        for start in range(0, len(names), per_line)
+        for texts in (names, cells)
+    )
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table of formatted cells, held by column."""
+
+    row_labels: Sequence[str]
+    headers: Sequence[str]
+    columns: Sequence[Sequence[str]]
+    gap: int = 1
+    align_left: bool = False
+
+    def text(self) -> str:
+        """The table as R prints a matrix: columns that do not fit continue below."""
+        label_width = max(map(width_of, self.row_labels), default=0)
+        labels = [pad_right(label, label_width) for label in ("", *self.row_labels)]
+        pad = pad_right if self.align_left else pad_left
+        panels: list[list[list[str]]] = [[]]
+        used = label_width
+        for header, column in zip(self.headers, self.columns, strict=True):
+            width = max(map(width_of, (header, *column)))
+            if panels[-1] and used + width + self.gap >= LINE_WIDTH:
+                panels.append([])
+                used = label_width
+            panels[-1].append([pad(cell, width) for cell in (header, *column)])
+            used += width + self.gap
+        between = " " * self.gap
+        return "\n".join(between.join(line) for panel in panels for line in zip(labels, *panel, strict=True))

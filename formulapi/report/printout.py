@@ -1,0 +1,89 @@
+"""Results that print as R does in a console, and as tables in a notebook."""
+
+import html
+import itertools
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+import pandas as pd
+
+from . import export
+from .layout import Grid
+
+Part = str | Grid
+
+
+class Printout(ABC):
+    """A result whose `str` and `repr` are R's printed text."""
+
+    @abstractmethod
+    def _parts(self) -> Sequence[Part]:
+        """The lines and tables of the printout, in order."""
+
+    def __str__(self) -> str:
+        return printable("\n".join(part if isinstance(part, str) else part.text() for part in self._parts()))
+
+    def __repr__(self) -> str:
+        return str(self)
+
+    def _repr_html_(self) -> str:
+        pieces = []
+        for is_text, parts in itertools.groupby(self._parts(), lambda part: isinstance(part, str)):
+            if not is_text:
+                pieces += [export.to_html(part) for part in parts if isinstance(part, Grid)]
+            elif text := "\n".join(map(str, parts)).strip("\n"):
+                pieces.append(f"<pre>{html.escape(text)}</pre>")
+        return "<div>" + "\n".join(pieces) + "</div>"
+
+
+class TablePrintout(Printout):
+    """A printout built around one or more tables, which it can export."""
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The table's numbers, unrounded."""
+
+    def to_markdown(self) -> str:
+        """The table as Markdown, rounded as it prints.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> print(fp.lm("dist ~ speed", fp.data("cars")).anova().to_markdown())
+        |           |   Df |   Sum Sq |   Mean Sq |   F value |...
+        """
+        return "\n\n".join(map(export.to_markdown, self._grids()))
+
+    def to_latex(self) -> str:
+        r"""The table as a LaTeX `tabular`, rounded as it prints.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> print(fp.lm("dist ~ speed", fp.data("cars")).anova().to_latex())
+        \begin{tabular}{lrrrrrl}...
+        """
+        return "\n\n".join(map(export.to_latex, self._grids()))
+
+    def to_html(self) -> str:
+        """The table as HTML, rounded as it prints.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> print(fp.lm("dist ~ speed", fp.data("cars")).anova().to_html())
+        <table...
+        """
+        return "\n".join(map(export.to_html, self._grids()))
+
+    def _grids(self) -> list[Grid]:
+        return [part for part in self._parts() if isinstance(part, Grid)]
+
+
+def printable(text: str) -> str:
+    """`text` in a form that the console can encode. R also falls back to straight quotes."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    if not "‘’".encode(encoding, "ignore"):
+        text = text.replace("‘", "'").replace("’", "'")
+    return text.encode(encoding, "backslashreplace").decode(encoding)

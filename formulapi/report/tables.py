@@ -1,0 +1,129 @@
+"""R's layouts of coefficient tables, analysis of variance tables and plain numeric matrices."""
+
+import math
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from .layout import Grid
+from .numbers import Cell, format_numbers, format_p_values, missing_as_na, rounded, stars, zap_small
+from .printout import Part, TablePrintout
+
+SIGNIFICANCE_LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
+Columns = Mapping[str, Sequence[Cell]]
+
+
+def coefficient_table(rows: Sequence[str], columns: Columns, digits: int = 4) -> list[Part]:
+    """The table and legend of R's `printCoefmat`: estimate, standard error, statistic and p-value."""
+    headers = list(columns)
+    return statistics_table(rows, columns, digits, estimates=headers[:2], statistics=headers[2:3], na="NA")
+
+
+def statistics_table(
+    rows: Sequence[str],
+    columns: Columns,
+    digits: int,
+    *,
+    estimates: Sequence[str] = (),
+    statistics: Collection[str] = (),
+    zapped: Collection[str] = (),
+    na: str = "",
+) -> list[Part]:
+    """A table in which each column is rounded according to its role, with stars for a last p-value.
+
+    `estimates` share one layout, `statistics` get fixed decimals, and `zapped` lose negligible digits.
+    """
+    test_digits = max(1, min(5, digits - 1))
+    values = {name: zap_small(cells, digits) if name in zapped else cells for name, cells in columns.items()}
+    last = list(values)[-1]
+    p_values = values.pop(last) if re.match(r"Pr?\(", last) else None
+    shared = _format_estimates([cell for name in estimates for cell in values[name]], digits)
+    texts = {}
+    for name, cells in values.items():
+        if name in estimates:
+            texts[name], shared = shared[: len(rows)], shared[len(rows) :]
+        else:
+            texts[name] = format_numbers(rounded(cells, test_digits) if name in statistics else cells, digits)
+    _restore_vanished(texts, values, max(1, digits - 1))
+    legend: list[Part] = []
+    if p_values is not None:
+        known = [math.nan if value is None else value for value in p_values]
+        formatted = format_p_values(known, test_digits)
+        texts[last] = ["NaN" if text == "NA" else text for text in formatted]
+    shown = [
+        [na if cell is None else text for cell, text in zip(columns[name], texts[name], strict=True)]
+        for name in columns
+    ]
+    if p_values is not None and any(value < 0.1 for value in known):
+        codes = [stars(value) for value in p_values]
+        width = max(map(len, codes))
+        shown.append([code.ljust(width) for code in codes])
+        legend = [SIGNIFICANCE_LEGEND]
+    return [Grid(rows, [*columns, *[""] * len(legend)], shown), *legend]
+
+
+def _format_estimates(cells: Sequence[Cell], digits: int) -> list[str]:
+    smallest = min((abs(cell) for cell in cells if cell and math.isfinite(cell)), default=0.1)
+    return format_numbers(rounded(cells, max(1, digits - 1 - math.floor(math.log10(smallest)))), digits)
+
+
+def _restore_vanished(texts: dict[str, list[str]], values: Columns, digits: int) -> None:
+    """Write afresh the values that rounding has turned into zero."""
+    vanished = [
+        (name, row)
+        for name, cells in values.items()
+        for row, cell in enumerate(cells)
+        if cell and float(texts[name][row]) == 0
+    ]
+    restored = format_numbers([values[name][row] for name, row in vanished], digits)
+    for (name, row), text in zip(vanished, restored, strict=True):
+        texts[name][row] = text
+
+
+def number_grid(table: pd.DataFrame, digits: int = 7, gap: int = 1) -> Grid:
+    """A numeric matrix as R prints it: each column in its own layout."""
+    columns = [format_numbers(missing_as_na(column), digits) for column in table.to_numpy(float).T.tolist()]
+    return Grid([str(row) for row in table.index], [str(name) for name in table.columns], columns, gap)
+
+
+def frame_of(rows: Sequence[str], columns: Columns) -> pd.DataFrame:
+    """The table's numbers, with NaN for NA."""
+    return pd.DataFrame(dict(columns), index=list(rows), dtype=float)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AnovaTable(TablePrintout):
+    """An analysis of variance or deviance table. Index it by R's column name for the numbers.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> table = fp.lm("weight ~ feed", fp.data("chickwts")).anova()
+    >>> float(table["F value"]["feed"].round(3))
+    15.365
+    """
+
+    heading: str
+    rows: Sequence[str]
+    columns: Columns
+    digits: int = 5
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table's numbers, unrounded."""
+        return frame_of(self.rows, self.columns)
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.to_frame()[column]
+
+    def _parts(self) -> list[Part]:
+        names = list(self.columns)
+        table = statistics_table(
+            self.rows,
+            self.columns,
+            self.digits,
+            statistics=[name for name in names if name.startswith("F value") or name in ("Cp", "Chisq")],
+            zapped=[name for name in names if re.match(r"Sum |Mean |Deviance|.*Df$", name)],
+        )
+        return [self.heading, *table] if self.heading else table
