@@ -1,0 +1,175 @@
+"""Parses R's expressions and formulas, with R's precedence."""
+
+import functools
+
+from .. import limits
+from ..errors import FormulapiError
+from . import nodes
+from .nodes import (
+    Argument,
+    Call,
+    Chain,
+    Formula,
+    Index,
+    Keyword,
+    Name,
+    Node,
+    Number,
+    Parentheses,
+    String,
+    Unary,
+)
+from .tokens import Token, syntax_error, tokenize
+
+_TOO_DEEP = f"The formula is nested more than {limits.NESTING} deep. Compute part of it as a column first."
+
+
+def parse_formula(text: object) -> Formula:
+    """The two sides of `y ~ x`, or the one side of `~ x`."""
+    if not isinstance(text, str):
+        raise FormulapiError(
+            f'The formula must be a string such as "y ~ x", not a {type(text).__name__}. It comes first.'
+        )
+    match parse_expression(text):
+        case Unary("~", predictors):
+            return Formula(None, predictors)
+        case Chain((response, predictors), ("~",)):
+            return Formula(response, predictors)
+        case Chain(_, ("~", *_)):
+            raise syntax_error("A formula has only one ~.", text, text.rindex("~"))
+    raise syntax_error("A formula needs a ~, as in y ~ x.", text, len(text.rstrip()))
+
+
+@functools.lru_cache(maxsize=256)
+def parse_expression(text: str) -> Node:
+    """The syntax tree of an R expression."""
+    parser = _Parser(text)
+    tree = parser.expression(0)
+    parser.expect("end")
+    level = [tree]
+    for _ in range(limits.NESTING + 1):
+        if not (level := [child for node in level for child in nodes.children(node)]):
+            return tree
+    raise FormulapiError(_TOO_DEEP)
+
+
+class _Parser:
+    """Precedence climbing over a list of tokens."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.pending = tokenize(text)[::-1]
+        self.depth = 0
+
+    @property
+    def symbol(self) -> str:
+        """The next token if it is an operator or bracket."""
+        token = self.pending[-1]
+        return token.text if token.kind == "symbol" else ""
+
+    def accept(self, symbol: str) -> bool:
+        if found := self.symbol == symbol:
+            self.pending.pop()
+        return found
+
+    def expect(self, wanted: str) -> None:
+        token = self.pending[-1]
+        if wanted == token.kind == "end" or self.accept(wanted):
+            return
+        if token.kind == "end":
+            message = f"A closing {wanted} is missing."
+        elif token.kind != "symbol":
+            message = "An operator is missing here. A name with spaces goes in backticks: `net pay`."
+        elif token.text == "=":
+            message = "Unexpected =. A formula uses ~ between its sides, and == compares."
+        else:
+            message = f"Unexpected {token.text}."
+        raise self.error(message, token)
+
+    def error(self, message: str, token: Token) -> FormulapiError:
+        return syntax_error(message, self.text, token.position)
+
+    def expression(self, floor: int) -> Node:
+        """An expression whose operators all bind more tightly than `floor`."""
+        self.depth += 1
+        if self.depth > limits.NESTING:
+            raise FormulapiError(_TOO_DEEP)
+        left = self.operand()
+        while (level := nodes.precedence(self.symbol)) > floor:
+            operands, operators = [left], list[str]()
+            while nodes.precedence(self.symbol) == level:
+                token = self.pending.pop()
+                if operators and level == nodes.COMPARISON_PRECEDENCE:
+                    raise self.error("Comparisons do not chain. Write a < x & x < b.", token)
+                operators.append(token.text)
+                operands.append(self.expression(level - (token.text == "^")))  # ^ groups from the right
+            left = Chain(tuple(operands), tuple(operators))
+        self.depth -= 1
+        return left
+
+    def operand(self) -> Node:
+        floor = {"-": nodes.SIGN_PRECEDENCE, "+": nodes.SIGN_PRECEDENCE, "!": nodes.NOT_PRECEDENCE, "~": 1}
+        if self.symbol in floor:
+            operator = self.pending.pop().text
+            return Unary(operator, self.expression(floor[operator]))
+        node = self.primary()
+        while self.symbol in ("$", "["):
+            node = self.indexed(node)
+        return node
+
+    def primary(self) -> Node:
+        token = self.pending[-1]
+        if token.kind == "end":
+            raise self.error("The formula ends where a term should follow.", token)
+        self.pending.pop()
+        if token.kind == "number":
+            digits = token.text.removesuffix("L")
+            value = float(int(digits, 16) if digits[:2] in ("0x", "0X") else digits)
+            if value == float("inf"):
+                return Keyword("Inf")
+            return Number(value, token.text.endswith("L") and value.is_integer() and value < 2**31)
+        if token.kind == "string":
+            return String(token.text)
+        if token.kind == "name" and token.text in nodes.KEYWORDS:
+            return Keyword(token.text)
+        if token.kind != "symbol":
+            return Call(token.text, self.arguments()) if self.accept("(") else Name(token.text)
+        if token.text == "(":
+            inner = self.expression(0)
+            self.expect(")")
+            return Parentheses(inner)
+        hint = " A list of values is written c(1, 2)." if token.text == "[" else ""
+        raise self.error(f"A term should come before this {token.text}.{hint}", token)
+
+    def arguments(self) -> tuple[Argument, ...]:
+        if self.accept(")"):
+            return ()
+        found = [self.argument()]
+        while self.accept(","):
+            found.append(self.argument())
+        self.expect(")")
+        return tuple(found)
+
+    def argument(self) -> Argument:
+        value = self.expression(0)
+        if isinstance(value, Name | String) and value.text and self.accept("="):
+            return Argument(self.expression(0), value.text)
+        return Argument(value)
+
+    def indexed(self, target: Node) -> Index:
+        if self.accept("$"):
+            token = self.pending[-1]
+            if token.kind not in ("name", "backticked", "string") or not token.text:
+                raise self.error("A column name should follow $.", token)
+            return Index(target, "$", (String(self.pending.pop().text),))
+        self.expect("[")
+        bracket = "[[" if self.accept("[") else "["
+        subscripts = [self.subscript()]
+        while self.accept(","):
+            subscripts.append(self.subscript())
+        for _ in bracket:
+            self.expect("]")
+        return Index(target, bracket, tuple(subscripts))
+
+    def subscript(self) -> Node:
+        return nodes.EMPTY if self.symbol in (",", "]") else self.expression(0)

@@ -1,0 +1,14 @@
+"""Limits on what a formula may ask for. They lie above real use, and docs/limits.md states them."""
+
+FORMULA_LENGTH = 200_000
+NESTING = 64
+TERMS = 5_000
+# Products of terms tried while expanding a formula, duplicates included.
+TERM_PRODUCTS = 2_000_000
+COLUMNS = 5_000
+# Numbers that the sequences written in one formula may hold between them, if longer than the data.
+SEQUENCE_LENGTH = 100_000
+# Numbers in one matrix made inside a formula, such as by cbind or poly.
+MATRIX_SIZE = 50_000_000
+LEVELS = 100_000
+POLYNOMIAL_DEGREE = 100
