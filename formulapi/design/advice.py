@@ -1,0 +1,75 @@
+"""Explains why a name in a formula was not found."""
+
+import re
+
+from ..errors import FormulapiError, listing, nearest
+from ..formula.deparse import quote_name
+from .table import Table
+from .text_numbers import DRESSED_NUMBER
+
+_SEPARATORS = {";": ";", "\t": r"\t", ",": ",", "|": "|"}
+
+
+def unknown_name(name: str, table: Table | None) -> FormulapiError:
+    if table is None:
+        return FormulapiError(
+            f"`{name}` is not a number or array of yours, and no `data` was given. Pass the table as `data`."
+        )
+    return FormulapiError(f"`{name}` is not a column of the data. {_likely_cause(name, table)}")
+
+
+def absent_from_new_data(name: str, table: Table) -> FormulapiError:
+    if quote_name(name) != name and re.search(r"[(\[$:]", name) and not nearest(name, table.names):
+        return FormulapiError(
+            f"The fit's `{name}` cannot be worked out from a row of new data. "
+            "Make it a column of the data, and refit with that column's name."
+        )
+    return FormulapiError(f"The new data has no column `{name}`. {_likely_cause(name, table)}")
+
+
+def _likely_cause(name: str, table: Table) -> str:
+    names = table.names
+    if name in table.index.names:
+        return "It is the table's index: call .reset_index() to make it a column."
+    for separator, spelled in _SEPARATORS.items():
+        joined = [header for header in names if separator in header and header.strip() != name]
+        if joined and (len(names) == 1 or name in [part.strip(" \"'") for part in joined[0].split(separator)]):
+            return _wrong_separator(joined[0], spelled)
+    if len(names) == 1 and name in names[0].replace('"', " ").split() and len(names[0].split()) > 1:
+        return _wrong_separator(names[0], r"\s+")
+    # R's read.csv puts an X before a name that starts with a digit.
+    if close := nearest(name, names) or (name[0] == "X" and nearest(name[1:], names)):
+        return f"Did you mean `{quote_name(close).strip('`')}`?" + _backticks(close)
+    if (row := _header_row(name, table)) is not None:
+        return (
+            f"The table was read with the wrong header row: `{name}` stands in its row {row + 1}. "
+            "Read the file again with the `header` or `skiprows` of pd.read_csv."
+        )
+    if names and 2 * sum(bool(DRESSED_NUMBER.fullmatch(header[:50])) for header in names) >= len(names):
+        return (
+            f"The table seems to have no header row, since its columns are named {listing(names)}. "
+            "Read the file again with header=None and names=[...]."
+        )
+    return f"Its columns are {listing(names, 12)}." if names else "It has no columns."
+
+
+def _backticks(name: str) -> str:
+    return "" if quote_name(name) == name else " In a formula, that name goes in backticks."
+
+
+def _wrong_separator(header: str, separator: str) -> str:
+    return (
+        f"The table was read with the wrong separator, since a column is named {header[:80]!r}. "
+        f'Read the file again with sep={"r" * separator.startswith(chr(92) + "s")}"{separator}".'
+    )
+
+
+def _header_row(name: str, table: Table) -> int | None:
+    """The first of the top rows that holds `name` as a value."""
+    columns = [table.column(header)[:20] for header in table.names[:200] if table.names.count(header) == 1]
+    labels = [label if isinstance(label, tuple) else (label,) for label in table.index[:20]]
+    for row, cells in enumerate(zip(labels, *columns, strict=False)):
+        texts = [cell for cell in (*cells[0], *cells[1:]) if isinstance(cell, str)]
+        if any(name in re.split(r'[\s"]*[;\t,|][\s"]*', text.strip(' "')) for text in texts):
+            return row
+    return None

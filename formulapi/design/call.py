@@ -1,0 +1,115 @@
+"""The record of a fitting call: what to print for it, and how to make it again."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..caller import caller_name
+from ..errors import FormulapiError, listing
+from ..formula import nodes
+from ..formula.deparse import as_expression, wrapped
+from ..formula.nodes import Argument, Formula, Node
+from ..formula.parser import parse_expression, parse_formula
+from ..formula.terms import expand_dot, update_formula
+from .table import Table, snapshot
+from .workspace import Workspace, workspace_of
+
+_R_CODE = ("formula", "subset", "weights", "offset", "na_action", "variance")
+_MOST_SHOWN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class ModelCall:
+    function: Callable[..., Any]
+    arguments: Mapping[str, Any]  # snapshots; `data` is a Table and `env` a Workspace
+    shown: Mapping[str, Node]
+    formula: Formula  # with `.` written out
+
+    @property
+    def table(self) -> Table | None:
+        return self.arguments["data"]
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.arguments["env"]
+
+    def text(self) -> str:
+        """The call as R prints it."""
+        arguments = (Argument(node, name.replace("_", ".")) for name, node in self.shown.items())
+        return wrapped(nodes.Call(self.function.__name__, tuple(arguments)))
+
+    def with_formula(self, formula: Formula) -> "ModelCall":
+        """The same call on another formula, without making it."""
+        return replace(self, formula=formula, arguments={**self.arguments, "env": workspace_of(self.workspace)})
+
+    def updated_formula(self, text: str, data: Table | None = None) -> Formula:
+        """`text` with `.` standing for the same side of this call's formula."""
+        table = data or self.table
+        return expand_dot(update_formula(self.formula, parse_formula(text)), table.names if table else [])
+
+    def repeat(self, changes: Mapping[str, Any]) -> Any:
+        """The fit that this call gives with some arguments changed."""
+        if unknown := changes.keys() - _defaults(self.function).keys():
+            raise FormulapiError(
+                f"{self.function.__name__} has no argument {listing(sorted(unknown))}. "
+                f"It has {listing(_defaults(self.function), 20)}."
+            )
+        fit = self.function(**{**self.arguments, **changes})
+        shown = {name: node if name in changes else self.shown.get(name, node) for name, node in fit.call.shown.items()}
+        return replace(fit, call=replace(fit.call, shown=shown))
+
+
+def record(function: Callable[..., Any], /, **given: Any) -> ModelCall:
+    """Record a call. Pass every argument, `formula`, `data` and `env` among them, in R's order."""
+    formula = parse_formula(given["formula"])
+    arguments = {
+        name: snapshot(value) if _is_mutable(value) else value
+        for name, value in given.items()
+        if name not in ("data", "env")
+    }
+    data = given["data"]
+    table = data if data is None or isinstance(data, Table) else Table(data, caller_name(data, "data"), keep=True)
+    arguments |= {"data": table, "env": workspace_of(given["env"])}
+    defaults = _defaults(function)
+    shown = {
+        name: _shown(name, table if name == "data" else value)
+        for name, value in given.items()
+        if name != "env" and value is not defaults.get(name) and value is not None
+    }
+    shown["formula"] = as_expression(formula)
+    return ModelCall(function, arguments, shown, expand_dot(formula, table.names if table else []))
+
+
+@functools.cache
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    return {name: parameter.default for name, parameter in inspect.signature(function).parameters.items()}
+
+
+def _is_mutable(value: object) -> bool:
+    return hasattr(value, "__setitem__")
+
+
+def _shown(name: str, value: Any) -> Node:
+    """An argument as R code."""
+    if isinstance(value, Table):
+        return nodes.Name(value.name)
+    if isinstance(value, str):
+        return parse_expression(value) if name in _R_CODE else nodes.String(value)
+    if isinstance(value, bool | np.bool_):
+        return nodes.Keyword("TRUE" if value else "FALSE")
+    if isinstance(value, Real):
+        return nodes.Number(float(value))
+    if hasattr(value, "r_code"):
+        return parse_expression(value.r_code)
+    if isinstance(value, Mapping) and len(value) <= _MOST_SHOWN:
+        return nodes.Call("list", tuple(Argument(_shown("value", item), str(key)) for key, item in value.items()))
+    if isinstance(value, list | tuple) and len(value) <= _MOST_SHOWN and all(map(np.isscalar, value)):
+        return nodes.Call("c", tuple(Argument(_shown("value", item)) for item in value))
+    if inspect.isfunction(value):
+        return nodes.Name(value.__name__.replace("_", "."))
+    return nodes.Name(caller_name(value, name))

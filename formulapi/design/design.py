@@ -1,0 +1,121 @@
+"""The frozen design: plain data that says how each column of the model matrix is made."""
+
+import itertools
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..solve.shifts import Shifts
+
+INTERCEPT = "(Intercept)"
+TermKey = tuple[tuple[str, tuple[str, ...]], ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    """One variable's part in a term: numbers, or a factor with `contrast` (one row for each level)."""
+
+    variable: str
+    suffixes: tuple[str, ...]
+    contrast: Floats | None = None
+    shift: float = 0.0  # subtracted from the numbers before solving
+
+
+@dataclass(frozen=True, eq=False)
+class CodedTerm:
+    label: str
+    pieces: tuple[Piece, ...]  # none for the intercept
+
+    @property
+    def width(self) -> int:
+        return math.prod(len(piece.suffixes) for piece in self.pieces)
+
+    @property
+    def variables(self) -> frozenset[str]:
+        return frozenset(piece.variable for piece in self.pieces)
+
+    def combinations(self) -> list[tuple[int, ...]]:
+        """For each column, the column of each piece that it multiplies; the first varies fastest."""
+        ranges = [range(len(piece.suffixes)) for piece in reversed(self.pieces)]
+        return [combination[::-1] for combination in itertools.product(*ranges)]
+
+    def key(self, without: Piece | None = None) -> TermKey:
+        """What two terms share if their columns are made in the same way."""
+        return tuple((piece.variable, piece.suffixes) for piece in self.pieces if piece is not without)
+
+    def shifted(self, chosen: Piece | None = None, amount: float = 0.0) -> "CodedTerm":
+        """The term with only the `chosen` piece shifted."""
+        pieces = (replace(piece, shift=amount if piece is chosen else 0.0) for piece in self.pieces)
+        return CodedTerm(self.label, tuple(pieces))
+
+    def column_names(self) -> list[str]:
+        return [
+            ":".join(piece.variable + piece.suffixes[j] for piece, j in zip(self.pieces, columns, strict=True))
+            or INTERCEPT
+            for columns in self.combinations()
+        ]
+
+
+@dataclass(frozen=True, eq=False)
+class Design:
+    """Plain data from which the model matrix of any frame can be built."""
+
+    terms: tuple[CodedTerm, ...]
+    levels: Mapping[str, tuple[str, ...]]
+
+    @property
+    def has_intercept(self) -> bool:
+        return bool(self.terms) and not self.terms[0].pieces
+
+    @property
+    def labels(self) -> list[str]:
+        """Those of the terms other than the intercept."""
+        return [term.label for term in self.terms if term.pieces]
+
+    @cached_property
+    def column_names(self) -> list[str]:
+        return [name for term in self.terms for name in term.column_names()]
+
+    @cached_property
+    def columns(self) -> dict[str, Integers]:
+        """The columns of each term, by label."""
+        ends = itertools.accumulate(term.width for term in self.terms)
+        return {term.label: np.arange(end - term.width, end) for term, end in zip(self.terms, ends, strict=True)}
+
+    @cached_property
+    def shifts(self) -> Shifts:
+        """How the columns that are solved for differ from R's."""
+        children, parents, amounts = [], [], []
+        for term in self.terms:
+            for piece in filter(lambda piece: piece.shift, term.pieces):
+                children += self.columns[term.label].tolist()
+                parents += self.columns[self._by_pieces[term.key(without=piece)].label].tolist()
+                amounts += [piece.shift] * term.width
+        return Shifts(np.array(children, int), np.array(parents, int), np.array(amounts))
+
+    @cached_property
+    def _by_pieces(self) -> dict[TermKey, CodedTerm]:
+        return {term.key(): term for term in self.terms}
+
+    def unshifted(self, columns: Integers | None = None) -> "Design":
+        """The design with R's own values in the terms that hold these columns, or in all."""
+        return Design(
+            tuple(
+                term.shifted() if columns is None or np.isin(self.columns[term.label], columns).any() else term
+                for term in self.terms
+            ),
+            self.levels,
+        )
+
+    def keeping(self, labels: Collection[str]) -> "Design":
+        """The design of some terms, each coded as it is here. The intercept is a term like the others."""
+        terms = [term for term in self.terms if term.label in labels]
+        kept = {term.key() for term in terms}
+        orphaned = [any(p.shift and term.key(without=p) not in kept for p in term.pieces) for term in terms]
+        terms = [term.shifted() if lost else term for term, lost in zip(terms, orphaned, strict=True)]
+        used = {piece.variable for term in terms for piece in term.pieces}
+        return Design(tuple(terms), {name: levels for name, levels in self.levels.items() if name in used})

@@ -1,0 +1,101 @@
+"""Turns any value into a factor, and matches values to known levels."""
+
+from collections.abc import Iterable, Sequence
+from numbers import Integral, Real
+
+import numpy as np
+import pandas as pd
+
+from .. import limits
+from ..arrays import Integers
+from ..errors import FormulapiError, listing
+from ..report.numbers import as_character
+from .text_numbers import PLAIN_NUMBER
+from .values import SECONDS_PER_DAY, Factor, Logical, Times, Value, vector
+
+LOGICAL_LEVELS = ("FALSE", "TRUE")
+
+
+def label_of(item: object) -> str:
+    """R's label for one value."""
+    if isinstance(item, str):
+        return str(item)
+    if isinstance(item, bool | np.bool_):
+        return LOGICAL_LEVELS[bool(item)]
+    if isinstance(item, Real) and not isinstance(item, Integral):
+        return as_character(float(item))
+    if isinstance(item, pd.Timestamp):
+        return str(item).removesuffix(" 00:00:00")
+    return item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)
+
+
+def labelled(codes: Integers, labels: Iterable[str], is_ordered: bool = False, is_text: bool = False) -> Factor:
+    """A factor in which codes with the same label have become one level."""
+    labels = tuple(labels)
+    if len(set(labels)) == len(labels):
+        return Factor(codes, labels, is_ordered, is_text)
+    places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
+    return Factor(np.array([*map(places.get, labels), -1])[codes], tuple(places), is_ordered, is_text)
+
+
+def as_factor(value: Value, as_integers: bool = False) -> Factor:
+    """The value as a factor. Numbers and dates get their levels in increasing order."""
+    if isinstance(value, Factor):
+        return value
+    if isinstance(value, Logical):
+        return Factor(np.where(np.isnan(value.values), -1, value.values).astype(np.int8), LOGICAL_LEVELS)
+    codes, distinct = pd.factorize(vector(value), sort=True)
+    check_level_count(len(distinct))
+    return labelled(codes, labels_of_numbers(distinct.tolist(), value, as_integers))
+
+
+def labels_of_numbers(distinct: list[float], like: Value, as_integers: bool) -> list[str]:
+    if isinstance(like, Times) and not like.is_duration and all(abs(x * like.unit) < 9e9 for x in distinct):
+        moments = pd.to_datetime(np.array(distinct) * like.unit, unit="s", utc=True)
+        style = "%Y-%m-%d" if like.unit == SECONDS_PER_DAY else "%Y-%m-%d %H:%M:%S"
+        return list(moments.tz_convert(like.timezone).strftime(style))
+    return [f"{number:.0f}" if as_integers else as_character(number) for number in distinct]
+
+
+def check_level_count(count: int) -> None:
+    if count > limits.LEVELS:
+        raise FormulapiError(
+            f"this factor would have {count:,} levels; the limit is {limits.LEVELS:,}. "
+            "It looks like an identifier or a measurement: leave it out, or use it as a number."
+        )
+
+
+def places_in(labels: Sequence[str], levels: Sequence[str]) -> Integers:
+    """Each label's place among `levels`, or -1. Labels that spell the same number match: 1e+05, 100000."""
+    places = {level: place for place, level in reversed(list(enumerate(levels)))}
+    found = [places.get(label, -1) for label in labels]
+    if -1 in found:
+        by_number = {_number_key(level): place for level, place in places.items()}
+        found = [
+            by_number.get(_number_key(label), -1) if place < 0 else place
+            for label, place in zip(labels, found, strict=True)
+        ]
+    return np.array(found, dtype=np.int32)
+
+
+def _number_key(label: str) -> str | float:
+    """The number, if `label` is how R writes it as a double or an integer. So 01 and 1 stay apart."""
+    if len(label) < 25 and PLAIN_NUMBER.fullmatch(label):
+        number = float(label)
+        if label in (as_character(number), f"{number:.0f}"):
+            return number
+    return label
+
+
+def codes_in(value: Value, levels: tuple[str, ...], name: str | None) -> Integers:
+    """The value's codes among `levels`. Any other value is an error that shows `name`, or else missing."""
+    factor = as_factor(value)
+    if factor.levels == levels:
+        return factor.codes
+    places = places_in(factor.levels, levels)
+    if name is not None and -1 in places and (new := np.flatnonzero(factor.present() & (places < 0))).size:
+        raise FormulapiError(
+            f"`{name}` has the value {listing(factor.levels[place] for place in new)}, which the fit has not "
+            f"seen. Its levels are {listing(levels, 12)}."
+        )
+    return np.append(places, np.int32(-1))[factor.codes]

@@ -1,0 +1,31 @@
+"""From a recorded call to its model frame and design."""
+
+from ..formula.terms import Terms, terms_of
+from .assemble import training_frame
+from .binder import Binder
+from .call import ModelCall
+from .coding import make_design
+from .design import Design
+from .frame import Frame
+from .recipe import Recipe, make_recipe
+from .source import MemorySource
+from .survey import Survey, refuse_misread_numbers, survey
+
+_ROW_ARGUMENTS = ("subset", "weights", "offset", "na_action")
+
+
+def prepare(call: ModelCall) -> tuple[Frame, Design]:
+    """The frame and design of a call whose formula is made of terms."""
+    binder = Binder(MemorySource(call.table), call.workspace)
+    terms = terms_of(call.formula)
+    frame = training_frame(recipe_of(call, binder, terms), binder.source.reader, binder.index)
+    return frame, design_of(call, terms, frame.recipe, survey(frame))
+
+
+def recipe_of(call: ModelCall, binder: Binder, terms: Terms, *more_terms: Terms) -> Recipe:
+    return make_recipe(binder, terms, *more_terms, **{name: call.arguments.get(name) for name in _ROW_ARGUMENTS})
+
+
+def design_of(call: ModelCall, terms: Terms, recipe: Recipe, found: Survey) -> Design:
+    refuse_misread_numbers(found, recipe.variables)
+    return make_design(terms, found, call.arguments.get("contrasts"))

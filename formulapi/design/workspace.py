@@ -1,0 +1,66 @@
+"""R's workspace: the variables, other than columns, that a formula may read."""
+
+import datetime
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from numbers import Number
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..caller import caller_variables
+from ..errors import FormulapiError
+from .decode import library_of
+from .table import snapshot
+
+_DATA_TYPES = (
+    Number,
+    np.generic,
+    str,
+    list,
+    tuple,
+    range,
+    dict,
+    np.ndarray,
+    datetime.date,
+    datetime.timedelta,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """`env` if the user gave one, else the caller's variables. What was read is kept for later refits."""
+
+    env: Mapping[str, Any] | None = None
+    read: dict[str, Any] = field(default_factory=dict)
+
+    def variable(self, name: str) -> Any:
+        """The data of that name, or None."""
+        if name not in self.read:
+            variables = caller_variables() if self.env is None else self.env
+            found = variables.get(name, variables.get(name.replace(".", "_")))
+            if not _is_data(found):
+                return None
+            self.read[name] = snapshot(found)
+        return self.read[name]
+
+    def function(self, name: str) -> Callable[..., Any] | None:
+        """A function that was handed over in `env`. The caller's own functions are never used."""
+        found = (self.env or {}).get(name)
+        return found if callable(found) else None
+
+
+def _is_data(thing: object) -> bool:
+    if callable(thing):
+        return False
+    in_library = library_of(thing) in ("pandas", "polars", "pyarrow") and hasattr(thing, "__len__")
+    return in_library or isinstance(thing, _DATA_TYPES)
+
+
+def workspace_of(env: Any) -> Workspace:
+    if isinstance(env, Workspace):
+        return Workspace(env.env, dict(env.read))
+    if env is not None and not isinstance(env, Mapping | pd.DataFrame):
+        raise FormulapiError(f'`env` must be a dict such as {{"f": f}}, not a {type(env).__name__}.')
+    return Workspace(None if env is None else dict(env))
