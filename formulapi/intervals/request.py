@@ -1,7 +1,7 @@
 """Which interval the user asked for."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -9,7 +9,13 @@ from scipy import special
 from ..arguments import choose, proportion
 from ..arrays import Floats
 
-Bounds = tuple[Floats, Floats]
+
+class Band(NamedTuple):
+    """Predictions with their bounds."""
+
+    fit: Floats
+    lwr: Floats
+    upr: Floats
 
 
 @dataclass(frozen=True)
@@ -29,19 +35,19 @@ class Coverage:
         """The probability left beyond each finite bound."""
         return (1 - self.level) / (2 if self.side == "both" else 1)
 
-    def bounds(self, lower: Any, upper: Any) -> Bounds:
-        """The two bounds, with the one that was not asked for opened. Missing ones stay missing."""
+    def band(self, centre: Any, lower: Any, upper: Any) -> Band:
+        """The band, with the bound that was not asked for opened. Missing bounds stay missing."""
         if self.side == "upper":
             lower = np.where(np.isnan(upper), np.nan, -np.inf)
         if self.side == "lower":
             upper = np.where(np.isnan(lower), np.nan, np.inf)
-        return lower, upper
+        return Band(centre, lower, upper)
 
-    def around(self, centre: Any, standard_error: Any, df: float = np.inf) -> Bounds:
+    def around(self, centre: Any, standard_error: Any, df: float = np.inf) -> Band:
         """Student's interval; the normal one when `df` is infinite."""
         critical = -(special.ndtri(self.tail) if df == np.inf else special.stdtrit(df, self.tail))
         margin = critical * standard_error
-        return self.bounds(centre - margin, centre + margin)
+        return self.band(centre, centre - margin, centre + margin)
 
 
 def coverage_of(interval: object, level: object, side: object = "both", content: object = 0.9) -> Coverage:
@@ -52,3 +58,29 @@ def coverage_of(interval: object, level: object, side: object = "both", content:
         choose("side", side, ("both", "lower", "upper")),
         proportion("content", content),
     )
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """The arguments of `predict` that only some methods use, as the user gave them."""
+
+    calibration: Any = None
+    n_boot: int = 2000
+    seed: Any = None
+    resample: str = "cases"
+    bca: bool = False
+    folds: int | None = None
+    prior: Any = None
+    vcov: Any = None
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """The arguments of one call of `predict`."""
+
+    coverage: Coverage | None
+    method: str | None
+    se_fit: bool
+    type: str | None
+    weights: Any
+    options: Options

@@ -307,9 +307,7 @@ def _quantile(law: laws.Law, p: Any, lower_tail: bool, log_p: bool, **parameters
     return _evaluate(quantile, law, p=p, **parameters)
 
 
-def _evaluate(
-    function: Callable[[laws.Law, Floats, list[Floats]], Floats], law: laws.Law, **arguments: Any
-) -> Numbers:
+def _evaluate(function: Callable[[laws.Law, Floats, list[Floats]], Floats], law: laws.Law, **arguments: Any) -> Numbers:
     """Apply `function` to `arguments`: the points, the degrees of freedom and ncp, in that order."""
 
     def by_centrality(points: Floats, *parameters: Floats) -> Floats:
@@ -334,8 +332,7 @@ def _check_parameters(law: laws.Law, dfs: list[Floats], ncp: Floats) -> None:
     endless = np.isinf(dfs)
     if (endless.any(axis=0) & (ncp != 0)).any() or (law is not laws.T and endless.all(axis=0).any()):
         raise FormulapiError(
-            "Only the central t, and one side of the central F, take infinite degrees of freedom. "
-            "Give a finite number."
+            "Only the central t, and one side of the central F, take infinite degrees of freedom. Give a finite number."
         )
 
 

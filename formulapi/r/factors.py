@@ -85,9 +85,7 @@ def ordered(x: Any = (), levels: Any = None, labels: Any = None, exclude: Any = 
     return factor(x, levels, labels, exclude, ordered=True)
 
 
-def gl(
-    n: int, k: int, length: int | None = None, labels: Any = None, ordered: bool = False
-) -> pd.Categorical:
+def gl(n: int, k: int, length: int | None = None, labels: Any = None, ordered: bool = False) -> pd.Categorical:
     """Make a factor of a regular pattern.
 
     Parameters
@@ -194,9 +192,7 @@ def _factorize(values: np.ndarray | pd.Categorical) -> tuple[Integers, np.ndarra
     try:
         return pd.factorize(values)
     except TypeError as error:
-        raise FormulapiError(
-            "A factor is made of single values, not of lists. Flatten them with c()."
-        ) from error
+        raise FormulapiError("A factor is made of single values, not of lists. Flatten them with c().") from error
 
 
 def _sorted_levels(distinct: np.ndarray | pd.Categorical) -> list[Any]:

@@ -15,9 +15,7 @@ MAX_LENGTH = 50_000_000
 
 def check_length(what: str, length: float) -> None:
     if length > MAX_LENGTH:
-        raise FormulapiError(
-            f"{what} asks for {length:.10g} values; the limit is {MAX_LENGTH:,}. Ask for fewer."
-        )
+        raise FormulapiError(f"{what} asks for {length:.10g} values; the limit is {MAX_LENGTH:,}. Ask for fewer.")
 
 
 def as_vector(name: str, value: Any) -> np.ndarray | pd.Categorical:
@@ -60,9 +58,7 @@ def as_numbers(name: str, value: Any) -> Floats:
 def as_number(name: str, value: Any) -> float:
     numbers = as_numbers(name, value)
     if numbers.size != 1 or not math.isfinite(numbers.item()):
-        raise FormulapiError(
-            f"`{name}` must be one finite number, not {listing(numbers.ravel()[:7]) or 'none'}."
-        )
+        raise FormulapiError(f"`{name}` must be one finite number, not {listing(numbers.ravel()[:7]) or 'none'}.")
     return numbers.item()
 
 

@@ -50,9 +50,7 @@ def _t_tail_across_zero(x: Floats, df: Floats, ncp: Floats) -> Floats:
     return np.exp(_log_mean_over_sd(special.log_ndtr, 0, x, df, ncp))
 
 
-def _log_mean_over_sd(
-    log_normal: Callable[[Floats], Floats], power: int, x: Floats, df: Floats, ncp: Floats
-) -> Floats:
+def _log_mean_over_sd(log_normal: Callable[[Floats], Floats], power: int, x: Floats, df: Floats, ncp: Floats) -> Floats:
     """The log of the mean of s^power * normal(x s - ncp), where df s^2 is chi-squared.
 
     The trapezoid rule in log s, about the peak. To the left the terms end as a geometric series.

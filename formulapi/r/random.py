@@ -52,9 +52,7 @@ def set_seed(
     if normal_kind is not None:
         choose("normal_kind", normal_kind, ("Inversion", "default"))
     if sample_kind is not None:
-        _stream.rounding = (
-            choose("sample_kind", sample_kind, ("Rejection", "Rounding", "default")) == "Rounding"
-        )
+        _stream.rounding = choose("sample_kind", sample_kind, ("Rejection", "Rounding", "default")) == "Rounding"
     _stream.seed(start)
 
 

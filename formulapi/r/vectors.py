@@ -93,17 +93,12 @@ def seq(
         is_number = len(values) == 1 and values.dtype.kind in "iuf"
         return _run(1, as_number("from_", values)) if is_number else np.arange(1, len(values) + 1)
     start, stop, step = (
-        None if value is None else as_number(name, value)
-        for name, value in (("from_", from_), ("to", to), ("by", by))
+        None if value is None else as_number(name, value) for name, value in (("from_", from_), ("to", to), ("by", by))
     )
     if along_with is not None:
-        length_out = len(
-            along_with if isinstance(along_with, pd.Series) else as_vector("along_with", along_with)
-        )
+        length_out = len(along_with if isinstance(along_with, pd.Series) else as_vector("along_with", along_with))
     if length_out is not None:
-        return _of_length(
-            start, stop, step, as_count("length_out", math.ceil(as_number("length_out", length_out)))
-        )
+        return _of_length(start, stop, step, as_count("length_out", math.ceil(as_number("length_out", length_out))))
     start, stop = 1 if start is None else start, 1 if stop is None else stop
     return _run(start, stop) if step is None else _stepped(start, stop, step)
 
@@ -136,16 +131,12 @@ def rep(x: Any, times: Any = 1, length_out: Any = None, each: Any = 1) -> Vector
     if length_out is not None:
         wanted = as_count("length_out", length_out)
         if wanted and not length:
-            raise FormulapiError(
-                "There is nothing to repeat. Give at least one value, and `each` of 1 or more."
-            )
+            raise FormulapiError("There is nothing to repeat. Give at least one value, and `each` of 1 or more.")
         return values[np.arange(wanted) % length // each]
     counts = np.trunc(as_numbers("times", times).ravel())
     refuse_where(~(counts >= 0) | np.isinf(counts), counts, "`times` must be finite and 0 or more")
     if counts.size not in (1, length):
-        raise FormulapiError(
-            f"`times` has {counts.size} counts for {length} values. Give one, or one for each."
-        )
+        raise FormulapiError(f"`times` has {counts.size} counts for {length} values. Give one, or one for each.")
     check_length("`rep`", max(length, counts[0] * length if counts.size == 1 else counts.sum()))
     positions = np.arange(length) // each
     if counts.size == 1:
@@ -247,9 +238,7 @@ def _stepped(start: float, stop: float, step: float) -> Floats:
     if start == stop:
         return np.array([start], dtype=float)
     if step == 0 or (stop > start) != (step > 0):
-        raise FormulapiError(
-            f"Steps of {step:g} never lead from {start:g} to {stop:g}. Check the sign of `by`."
-        )
+        raise FormulapiError(f"Steps of {step:g} never lead from {start:g} to {stop:g}. Check the sign of `by`.")
     count = np.floor((stop - start) / step + _STEP_SLACK) + 1
     check_length("`seq`", count)
     return np.clip(start + np.arange(count) * step, min(start, stop), max(start, stop))

@@ -1,0 +1,265 @@
+"""What every fitted model has. A model supplies its mean and its refit; the rest is shared."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ..arguments import choose
+from ..arrays import Floats
+from ..design.call import ModelCall
+from ..design.frame import Frame
+from ..design.predictor import Estimate
+from ..errors import FormulapiError
+from ..formula.deparse import deparse
+from ..formula.nodes import Formula
+from ..formula.terms import terms_of
+from ..inference.tidy import augmented
+from ..intervals.predict import predict
+from ..intervals.request import Band, Coverage, Options, Request, coverage_of
+from ..plots.diagnostics import plot_diagnostics
+from ..plots.fit import plot_fit
+from ..report.printout import Printout
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Printout):
+    """A fitted model. It is immutable and picklable, and later changes to the data do not reach it.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ .", fp.data("cars"))
+    >>> fit.formula, fit.nobs
+    ('dist ~ speed', 50)
+    """
+
+    call: ModelCall
+    frame: Frame
+
+    theory_intervals: ClassVar[tuple[str, ...]] = ()
+    prediction_types: ClassVar[tuple[str, ...]] = ("response",)
+    has_additive_noise: ClassVar[bool] = True
+
+    # What a model supplies; see protocols.Predictor.
+
+    @abstractmethod
+    def mean_at(self, frame: Frame) -> Floats: ...
+
+    @abstractmethod
+    def refit(self, frame: Frame) -> Self: ...
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        raise FormulapiError(
+            f"{self.call.function.__name__} has no standard errors. "
+            'Ask for interval="confidence" with method="bootstrap".'
+        )
+
+    def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
+        """One of the `theory_intervals`."""
+        raise NotImplementedError
+
+    def observed(self, frame: Frame) -> Floats:
+        return frame.numeric_response()
+
+    def noise_scale(self, frame: Frame) -> Floats:
+        with np.errstate(divide="ignore"):
+            return np.ones(len(frame)) if frame.weights is None else 1 / np.sqrt(frame.weights)
+
+    def has_same_rows(self, other: Self) -> bool:
+        first, second = self.frame, other.frame
+        weights = [np.ones(len(frame)) if frame.weights is None else frame.weights for frame in (first, second)]
+        return np.array_equal(weights[0], weights[1]) and np.array_equal(self.observed(first), other.observed(second))
+
+    def _predict(self, newdata: Any, request: Request) -> Any:
+        return predict(self, newdata, request)
+
+    def _diagnostics(self) -> dict[str, Floats]:
+        """Further columns for `augment`, over the rows of the frame."""
+        return {}
+
+    def _statistics(self) -> dict[str, Any]:
+        """The columns of `glance`."""
+        return {"nobs": self.nobs}
+
+    def _tidied(self, formula: Formula) -> Formula:
+        """An updated formula as the new call should show it."""
+        return terms_of(formula).formula()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
+
+    # What users call.
+
+    @property
+    def formula(self) -> str:
+        """The formula, with `.` written out."""
+        return deparse(self.call.formula)
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows that were used, not counting those of weight zero."""
+        return self.frame.weighted_count
+
+    @property
+    def fitted(self) -> pd.Series:
+        """The fitted values, on the scale of the response."""
+        return self.frame.rows.series(self.mean_at(self.frame))
+
+    @property
+    def fitted_values(self) -> pd.Series:
+        """The same as `fitted`."""
+        return self.fitted
+
+    @property
+    def residuals(self) -> pd.Series:
+        """The response minus the fitted values."""
+        return self.frame.rows.series(self.observed(self.frame) - self.mean_at(self.frame))
+
+    @property
+    def weights(self) -> pd.Series | None:
+        """The weights of the rows, if there are any."""
+        return None if self.frame.weights is None else self.frame.rows.series(self.frame.weights)
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with a changed formula or other arguments.
+
+        Parameters
+        ----------
+        formula : str, optional
+            A `.` stands for the same side of the present formula.
+        **changes
+            Arguments of the fitting function, such as `data` or `subset`. None removes one.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("mpg ~ wt + hp", fp.data("mtcars")).update("log(.) ~ . - hp + qsec").formula
+        'log(mpg) ~ wt + qsec'
+        """
+        if formula is not None:
+            changes["formula"] = deparse(self._tidied(self.call.updated_formula(formula)))
+        return self.call.repeat(changes)
+
+    def predict(
+        self,
+        newdata: Any = None,
+        interval: str | None = None,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        side: str = "both",
+        content: float = 0.9,
+        se_fit: bool = False,
+        type: str | None = None,
+        weights: Any = None,
+        calibration: Any = None,
+        n_boot: int = 2000,
+        seed: Any = None,
+        resample: str = "cases",
+        bca: bool = False,
+        folds: int | None = None,
+        prior: Any = None,
+        vcov: Any = None,
+    ) -> Any:
+        """Predict, with any kind of interval.
+
+        Parameters
+        ----------
+        newdata : table or dict, optional
+            The predictors; a dict may hold scalars. By default, the rows that were fitted.
+        interval : {"confidence", "prediction", "tolerance"}, optional
+            Whether to cover the mean response, one new observation, or a share of the population.
+        level : float
+            The confidence level.
+        method : {"bootstrap", "conformal", "residual", "bayes"}, optional
+            By default, the model's own theory. An error lists the methods that are valid.
+        side : {"both", "lower", "upper"}
+            "lower" gives a lower bound, with `upr` infinite; "upper" is the reverse.
+        content : float
+            The share of the population that a tolerance interval covers.
+        se_fit : bool
+            Add the standard error of the mean.
+        type : str, optional
+            "response"; "terms" for lm and glm; and "link", the default of glm.
+        weights : str, number or array, optional
+            The new observations' weights. By default, the fit's weights expression on `newdata`.
+        calibration : table, optional
+            Rows that were not fitted, for the "conformal" and "residual" methods.
+        n_boot : int
+            The number of bootstrap resamples.
+        seed : int, optional
+            Makes resamples and folds reproducible.
+        resample : {"cases", "residual", "wild"}
+            What the bootstrap draws afresh.
+        bca : bool
+            Use bias-corrected and accelerated bootstrap confidence intervals, not percentile ones.
+        folds : int, optional
+            The number of folds from which "conformal" and "residual" get held-out residuals.
+            By default lm leaves out one row at a time, and other models use 10 folds.
+        prior : NormalInverseGamma, optional
+            The prior of the "bayes" method; by default, the reference prior.
+        vcov : matrix or function, optional
+            A robust covariance for `se_fit` and confidence intervals, such as `vcov_hc`.
+
+        Returns
+        -------
+        Series or DataFrame
+            One row for each row of `newdata`, with NaN where an input is missing. With `interval`
+            or `se_fit`, a DataFrame of `fit`, `lwr`, `upr` and `se_fit`, as far as they were asked for.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.lm("weight ~ feed", fp.data("chickwts"))
+        >>> fit.predict({"feed": "sunflower"}, interval="prediction").round(2)
+              fit    lwr     upr
+        0  328.92  214.9  442.93
+        """
+        wants_interval = interval not in (None, "none")
+        coverage = coverage_of(interval if wants_interval else "confidence", level, side, content)
+        options = Options(calibration, n_boot, seed, resample, bca, folds, prior, vcov)
+        type = None if type is None else choose("type", type, self.prediction_types)
+        request = Request(coverage if wants_interval else None, method, se_fit, type, weights, options)
+        return self._predict(newdata, request)
+
+    def augment(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
+        """The data with the columns `fitted` and `resid`, and for lm and glm the influence measures.
+
+        Parameters
+        ----------
+        newdata : table or dict, optional
+            By default, the rows that were fitted. A column whose name is taken gets the suffix `_data`.
+        **options
+            Those of `predict`. An interval adds `lower` and `upper`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("dist ~ speed", fp.data("cars")).augment().head(1).round(2)
+           speed  dist  fitted  resid   hat  sigma  cooksd  std_resid
+        1    4.0   2.0   -1.85   3.85  0.11  15.53     0.0       0.27
+        """
+        return augmented(self, newdata, self._diagnostics() if newdata is None else {}, options)
+
+    def glance(self) -> pd.DataFrame:
+        """One row that sums up the fit.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("dist ~ speed", fp.data("cars")).glance()[["r_squared", "aic", "nobs"]].round(2)
+           r_squared     aic  nobs
+        0       0.65  419.16    50
+        """
+        return pd.DataFrame([self._statistics()])
+
+    def plot_fit(self, x: str | None = None, **options: Any) -> Any:
+        """Draw the data, the fitted curve and its bands against one predictor; see `formulapi.plot_fit`."""
+        return plot_fit(self, x, **options)
+
+    def plot(self, which: Any = None, **options: Any) -> Any:
+        """Draw R's diagnostic panels; see `formulapi.plot_diagnostics`."""
+        return plot_diagnostics(self, which, **options)

@@ -1,0 +1,5 @@
+from typing import Any
+
+
+def plot_diagnostics(fit: Any, which: Any = None, **options: Any) -> Any:
+    raise NotImplementedError

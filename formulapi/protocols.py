@@ -1,0 +1,124 @@
+"""What inference, intervals and plots ask of a fit. They never import a model."""
+
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple, Protocol, Self
+
+import pandas as pd
+
+from .arrays import Floats
+from .design.call import ModelCall
+from .design.design import Design
+from .design.frame import Frame
+from .design.predictor import Estimate, LinearPredictor
+from .errors import FormulapiError
+
+
+class Predictor(Protocol):
+    """Any model: it predicts, and it can be fitted again to other rows."""
+
+    @property
+    def call(self) -> ModelCall: ...
+
+    @property
+    def frame(self) -> Frame: ...
+
+    @property
+    def has_additive_noise(self) -> bool:
+        """Whether the response is the mean plus noise of any shape, so that residuals can be reused."""
+
+    @property
+    def theory_intervals(self) -> tuple[str, ...]:
+        """The kinds of interval that the model's own theory gives."""
+
+    def observed(self, frame: Frame) -> Floats:
+        """The response of a frame, on the scale of the predictions."""
+
+    def mean_at(self, frame: Frame) -> Floats: ...
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate: ...
+
+    def noise_scale(self, frame: Frame) -> Floats:
+        """Numbers proportional to the spread of one observation in each row."""
+
+    def refit(self, frame: Frame) -> Self:
+        """The same model, with its columns frozen, on other rows or another response."""
+
+    def predict(self, *arguments: Any, **options: Any) -> Any: ...
+
+
+class Estimated(Protocol):
+    """A model with coefficients and their covariance."""
+
+    @property
+    def coef(self) -> pd.Series: ...
+
+    @property
+    def test_df(self) -> float:
+        """The degrees of freedom of its t statistics; infinite for z statistics."""
+
+    def vcov(self) -> pd.DataFrame: ...
+
+
+class Submodel(NamedTuple):
+    deviance: float
+    rank: int
+
+
+class LeastSquares(Predictor, Estimated, Protocol):
+    """lm, and glm at its last iteration: a weighted regression on a design."""
+
+    @property
+    def predictor(self) -> LinearPredictor: ...
+
+    @property
+    def family_name(self) -> tuple[str, str] | None:
+        """A glm's family and link; None for lm."""
+
+    @property
+    def working_weights(self) -> Floats | None: ...
+
+    @property
+    def working_residuals(self) -> Floats: ...
+
+    @property
+    def deviance_residuals(self) -> Floats:
+        """For lm, the residuals times the roots of the weights."""
+
+    @property
+    def pearson_residuals(self) -> Floats: ...
+
+    @property
+    def dispersion(self) -> float: ...
+
+    @property
+    def has_fixed_dispersion(self) -> bool: ...
+
+    @property
+    def deviance(self) -> float: ...
+
+    @property
+    def aic(self) -> float: ...
+
+    @property
+    def nobs(self) -> int: ...
+
+    @property
+    def rank(self) -> int: ...
+
+    @property
+    def df_residual(self) -> int: ...
+
+    def submodels(
+        self, frame: Frame | None = None, design: Design | None = None
+    ) -> Callable[[Collection[str]], Submodel]:
+        """A function that fits any set of a design's terms, named by label; by default of the fit's own."""
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self: ...
+
+
+def require_least_squares(fit: Any, purpose: str) -> LeastSquares:
+    """`fit`, if it is an lm or a glm."""
+    if not hasattr(type(fit), "submodels"):
+        model = fit.call.function.__name__ if isinstance(getattr(fit, "call", None), ModelCall) else type(fit).__name__
+        raise FormulapiError(f"{purpose} needs a fit from lm, aov or glm, not a {model}.")
+    return fit

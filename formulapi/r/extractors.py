@@ -1,0 +1,369 @@
+"""R's generic functions, which forward to the attributes and methods of a fit."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..caller import caller_name
+from ..errors import FormulapiError
+from ..models import matrix
+
+__all__ = [
+    "AIC",
+    "BIC",
+    "anova",
+    "augment",
+    "coef",
+    "coefficients",
+    "confint",
+    "deviance",
+    "df_residual",
+    "fitted",
+    "fitted_values",
+    "formula",
+    "glance",
+    "logLik",
+    "model_matrix",
+    "nobs",
+    "plot",
+    "predict",
+    "resid",
+    "residuals",
+    "sigma",
+    "summary",
+    "tidy",
+    "update",
+    "vcov",
+    "weights",
+]
+
+
+def _part(thing: Any, name: str, function: str) -> Any:
+    if isinstance(thing, pd.DataFrame | pd.Series) or name not in dir(thing):
+        hint = " For a table or column, use pandas' describe()." if function == "summary" else ""
+        raise FormulapiError(f"{function}() does not apply to a {type(thing).__name__}.{hint}")
+    return getattr(thing, name)
+
+
+def _criterion(name: str, fits: tuple[Any, ...], values: list[float]) -> Any:
+    if len(fits) == 1:
+        return values[0]
+    labels = [caller_name(fit, f"model {number}") for number, fit in enumerate(fits, 1)]
+    return pd.DataFrame({"df": [fit.parameter_count for fit in fits], name: values}, labels)
+
+
+def summary(object: Any, *arguments: Any, **options: Any) -> Any:
+    """The fit's `summary()`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> round(summary(fit).r_squared, 3)
+    0.651
+    """
+    return _part(object, "summary", "summary")(*arguments, **options)
+
+
+def anova(object: Any, *others: Any, **options: Any) -> Any:
+    """The fit's `anova()`: sequential, or against nested fits.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> anova(fit)["Df"].tolist()
+    [1.0, 48.0]
+    """
+    return _part(object, "anova", "anova")(*others, **options)
+
+
+def predict(object: Any, newdata: Any = None, se_fit: bool = False, **options: Any) -> Any:
+    """The fit's `predict()`. R's `n_ahead` is accepted for `h`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> predict(fit, {"speed": 19}, interval="predict").round(2)
+         fit    lwr    upr
+    0  57.14  25.76  88.51
+    """
+    if "n_ahead" in options:
+        options["h"] = options.pop("n_ahead")
+    given = {"newdata": newdata, "se_fit": se_fit or None}
+    return _part(object, "predict", "predict")(**{key: x for key, x in given.items() if x is not None}, **options)
+
+
+def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) -> Any:
+    """The fit's `confint()`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> confint(fit, "speed").round(2)
+           2.5 %  97.5 %
+    speed    3.1    4.77
+    """
+    return _part(object, "confint", "confint")(parm, level, **options)
+
+
+def vcov(object: Any) -> Any:
+    """The covariance matrix of the coefficients.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> vcov(fit).shape
+    (2, 2)
+    """
+    return _part(object, "vcov", "vcov")()
+
+
+def coef(object: Any) -> Any:
+    """A fit's coefficients, or a summary's table of them.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> coef(fit).round(2).tolist()
+    [-17.58, 3.93]
+    """
+    return _part(object, "coef", "coef")
+
+
+def fitted(object: Any) -> Any:
+    """The fitted values.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> float(fitted(fit)[1].round(2))
+    -1.85
+    """
+    return _part(object, "fitted", "fitted")
+
+
+def residuals(object: Any, type: str | None = None) -> Any:
+    """The residuals; lm and glm have several types.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> float(residuals(fit)[1].round(2))
+    3.85
+    """
+    if type is None:
+        return _part(object, "residuals", "residuals")
+    return _part(object, "residuals_of", "residuals(type=)")(type)
+
+
+def weights(object: Any) -> Any:
+    """The weights of the rows, or None.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> weights(fit) is None
+    True
+    """
+    return _part(object, "weights", "weights")
+
+
+def sigma(object: Any) -> Any:
+    """The residual standard deviation.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> round(sigma(fit), 2)
+    15.38
+    """
+    return _part(object, "sigma", "sigma")
+
+
+def nobs(object: Any) -> Any:
+    """The number of rows that were used.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> nobs(fit)
+    50
+    """
+    return _part(object, "nobs", "nobs")
+
+
+def df_residual(object: Any) -> Any:
+    """The residual degrees of freedom.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> df_residual(fit)
+    48
+    """
+    return _part(object, "df_residual", "df_residual")
+
+
+def deviance(object: Any) -> Any:
+    """The deviance; for lm, the residual sum of squares.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> round(deviance(fit))
+    11354
+    """
+    return _part(object, "deviance", "deviance")
+
+
+def logLik(object: Any) -> Any:
+    """The log-likelihood.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> round(logLik(fit), 2)
+    -206.58
+    """
+    return _part(object, "loglik", "logLik")
+
+
+def AIC(object: Any, *others: Any, k: float = 2) -> Any:
+    """Akaike's criterion with penalty `k`; a table for several fits.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> round(AIC(fit), 2)
+    419.16
+    """
+    return _criterion(
+        "AIC",
+        (object, *others),
+        [_part(fit, "aic", "AIC") + (k - 2) * fit.parameter_count for fit in (object, *others)],
+    )
+
+
+def BIC(object: Any, *others: Any) -> Any:
+    """The Bayesian information criterion; a table for several fits.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> round(BIC(fit), 2)
+    424.89
+    """
+    return _criterion("BIC", (object, *others), [_part(fit, "bic", "BIC") for fit in (object, *others)])
+
+
+def formula(x: Any) -> Any:
+    """The fit's formula, with `.` written out.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> formula(fit)
+    'dist ~ speed'
+    """
+    return x if isinstance(x, str) else _part(x, "formula", "formula")
+
+
+def update(object: Any, formula_: str | None = None, **changes: Any) -> Any:
+    """The fit's `update()`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> formula(update(fit, "sqrt(.) ~ ."))
+    'sqrt(dist) ~ speed'
+    """
+    return _part(object, "update", "update")(changes.pop("formula", formula_), **changes)
+
+
+def model_matrix(object: Any, data: Any = None, contrasts_arg: Any = None) -> Any:
+    """The model matrix of a fit or of a formula.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> model_matrix(fit).shape
+    (50, 2)
+    """
+    return (
+        matrix.model_matrix(object, data, contrasts_arg)
+        if isinstance(object, str)
+        else _part(object, "model_matrix", "model_matrix")(data)
+    )
+
+
+def tidy(x: Any, *arguments: Any, **options: Any) -> Any:
+    """A fit, table or test as plain data.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> tidy(fit)["term"].tolist()
+    ['(Intercept)', 'speed']
+    """
+    return _part(x, "tidy", "tidy")(*arguments, **options)
+
+
+def glance(x: Any) -> Any:
+    """One row that sums up a fit.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> int(glance(fit)["nobs"][0])
+    50
+    """
+    return _part(x, "glance", "glance")()
+
+
+def augment(x: Any, newdata: Any = None, **options: Any) -> Any:
+    """The data with fitted values, residuals and influence measures.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> augment(fit).shape
+    (50, 8)
+    """
+    return _part(x, "augment", "augment")(newdata, **options)
+
+
+def plot(x: Any, *arguments: Any, **options: Any) -> Any:
+    """The `plot()` of a fit, or of Tukey's intervals.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> len(plot(fit, which=1).axes)
+    1
+    """
+    return _part(x, "plot", "plot")(*arguments, **options)
+
+
+coefficients, fitted_values, resid = coef, fitted, residuals

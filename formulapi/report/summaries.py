@@ -1,0 +1,74 @@
+"""The parts that the printouts of all models share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from .layout import Grid, named_vector
+from .numbers import format_numbers, missing_as_na, rounded
+from .printout import Part, TablePrintout
+from .tables import Columns, coefficient_table, frame_of
+
+
+def number_row(names: Sequence[object], values: Sequence[float], digits: int = 4, gap: int = 1) -> str:
+    """A named vector as R prints it."""
+    return named_vector([str(name) for name in names], format_numbers(missing_as_na(values), digits), gap)
+
+
+def coefficient_row(coefficients: pd.Series) -> str:
+    """The coefficients as a printed fit shows them."""
+    return number_row(list(coefficients.index), coefficients.tolist(), gap=2)
+
+
+def missing_note(count: int) -> list[str]:
+    return [f"  ({count} observation{'s' * (count > 1)} deleted due to missingness)"] if count else []
+
+
+def correlation_parts(correlation: pd.DataFrame | None) -> list[Part]:
+    """The lower triangle of the coefficients' correlations."""
+    if correlation is None or len(correlation) < 2:
+        return []
+    names, size = list(correlation.index), len(correlation)
+    cells = [f"{value + 0.0:.2f}" for value in rounded(correlation.to_numpy().ravel().tolist(), 2) if value is not None]
+    width = max(map(len, cells))
+    columns = [[cells[i * size + j].rjust(width) * (i > j) for i in range(1, size)] for j in range(size - 1)]
+    return ["\nCorrelation of Coefficients:", Grid(names[1:], names[:-1], columns, align_left=True)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CoefficientSummary(TablePrintout):
+    """A summary whose main table has a row for each coefficient."""
+
+    call: str
+    names: Sequence[str]
+    columns: Columns
+
+    @property
+    def aliased(self) -> pd.Series:
+        """For each coefficient, whether it could not be estimated."""
+        return pd.Series([cell is None for cell in next(iter(self.columns.values()))], list(self.names), dtype=bool)
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The table of the coefficients that could be estimated."""
+        return self.to_frame()[~self.aliased.to_numpy()]
+
+    @property
+    def coef(self) -> pd.DataFrame:
+        """The same as `coefficients`."""
+        return self.coefficients
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table as it prints, with NaN in the rows of aliased coefficients."""
+        return frame_of(self.names, self.columns)
+
+    def _table_parts(self, title: str = "Coefficients:") -> list[Part]:
+        if not self.names:
+            return ["No Coefficients"]
+        undefined = list(next(iter(self.columns.values()))).count(None)
+        note = f" ({undefined} not defined because of singularities)" if undefined else ""
+        return [title + note, *coefficient_table(self.names, self.columns)]
+
+    def _grids(self) -> list[Grid]:
+        return [grid for grid in super()._grids() if not grid.align_left]
