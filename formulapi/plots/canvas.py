@@ -1,0 +1,83 @@
+"""Axes to draw on, the shared look, and labels in which users' text stays text. No rcParams are changed."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import FormulapiError
+from ..extras import require
+
+# From the palette of Okabe and Ito, which colour-blind readers can tell apart.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933")
+FIT, ACCENT = COLOURS[:2]
+DATA = "#404040"
+GUIDE = "#8C8C8C"
+
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # for any call that makes a Text
+
+_SINGLE_INCHES = (6.8, 4.6)
+_PANEL_INCHES = (4.6, 3.7)
+
+
+def panels(count: int, ax: Any = None, size: tuple[float, float] | None = None) -> tuple[Any, list[Any]]:
+    """A figure and `count` axes: the user's `ax` as they are, or new ones, each of `size` inches."""
+    pyplot = require("matplotlib.pyplot", "plot")
+    if ax is not None:
+        given = list(np.ravel(np.array(ax, dtype=object)))
+        if len(given) != count or not all(isinstance(each, pyplot.Axes) for each in given):
+            wanted = "one matplotlib Axes" if count == 1 else f"{count} matplotlib Axes, one for each panel"
+            raise FormulapiError(f"`ax` must be {wanted}. Leave it out to get a new figure.")
+        return given[0].figure.figure, given  # the second `.figure` leads out of a subfigure
+    from .figure import ShownOnce
+
+    columns = count if count <= 3 else 2 if count == 4 else 3
+    rows = math.ceil(count / columns)
+    width, height = size or (_SINGLE_INCHES if count == 1 else _PANEL_INCHES)
+    figure = pyplot.figure(figsize=(width * columns, height * rows), layout="constrained", FigureClass=ShownOnce)
+    axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
+    for each in axes:
+        each.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def single(ax: Any = None, size: tuple[float, float] | None = None) -> tuple[Any, Any]:
+    """A figure and one axes: the user's `ax`, or a new one."""
+    figure, (axes,) = panels(1, ax, size)
+    return figure, axes
+
+
+def label(ax: Any, x: str | None = None, y: str | None = None, title: str | None = None) -> None:
+    """Set the axis labels and the title, as far as they are given."""
+    for setter, text in ((ax.set_xlabel, x), (ax.set_ylabel, y), (ax.set_title, title)):
+        if text is not None:
+            setter(text, **PLAIN)
+
+
+def name_ticks(axis: Any, positions: Iterable[float], names: Iterable[object], **style: Any) -> None:
+    """Put names at some positions of `ax.xaxis` or `ax.yaxis`."""
+    axis.set_ticks(list(positions), [str(name) for name in names], **PLAIN, **style)
+
+
+def legend(ax: Any, handles: Sequence[Any], names: Sequence[str], title: str | None = None, **style: Any) -> Any:
+    """A legend of `handles`."""
+    # The names are set afterwards, because matplotlib drops those that start with an underscore.
+    box = ax.legend(handles, [" "] * len(handles), title=title, **{"frameon": False, "fontsize": "small", **style})
+    for text, name in zip(box.get_texts(), names, strict=True):
+        text.set(text=name, **PLAIN)
+    box.get_title().set(**PLAIN)
+    return box
+
+
+def date_ticks(axis: Any, timezone: Any = None) -> None:
+    """Give an axis of dates short labels that do not overlap."""
+    dates = require("matplotlib.dates", "plot")
+    locator = dates.AutoDateLocator(tz=timezone)
+    axis.set_major_locator(locator)
+    axis.set_major_formatter(dates.ConciseDateFormatter(locator, tz=timezone))
+
+
+def percent(share: float) -> str:
+    """A level as it is shown in a legend, such as 95%."""
+    return f"{100 * share:.10g}%"
