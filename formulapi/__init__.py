@@ -19,6 +19,8 @@ from .inference.residual_tests import *
 from .inference.sample_tests import *
 from .inference.terms import partial_residuals, vif
 from .intervals.sample import *
+from .models.families import Family, Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
+from .models.glm import glm
 from .models.hetlm import *
 from .models.intreg import *
 from .models.lm import lm

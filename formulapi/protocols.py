@@ -62,6 +62,8 @@ class Estimated(Protocol):
 class Submodel(NamedTuple):
     deviance: float
     rank: int
+    working_weights: Floats | None = None  # of a glm
+    working_residuals: Floats | None = None
 
 
 class LeastSquares(Predictor, Estimated, Protocol):

@@ -43,10 +43,13 @@ class Coverage:
             upper = np.where(np.isnan(lower), np.nan, np.inf)
         return Band(centre, lower, upper)
 
+    def critical(self, df: float = np.inf) -> float:
+        """Student's critical value; the normal one when `df` is infinite."""
+        return -float(special.ndtri(self.tail) if df == np.inf else special.stdtrit(df, self.tail))
+
     def around(self, centre: Any, standard_error: Any, df: float = np.inf) -> Band:
         """Student's interval; the normal one when `df` is infinite."""
-        critical = -(special.ndtri(self.tail) if df == np.inf else special.stdtrit(df, self.tail))
-        margin = critical * standard_error
+        margin = self.critical(df) * standard_error
         return self.band(centre, centre - margin, centre + margin)
 
 

@@ -24,6 +24,7 @@ from ..report.printout import Part
 from ..report.summaries import coefficient_row
 from ..report.tables import AnovaTable
 from ..solve.aliasing import DEFAULT_TOLERANCE, factorize
+from ..solve.distributions import gaussian_loglik
 from ..solve.least_squares import Problem, Solution, solve
 from ..solve.shifts import exact_shift
 from ..solve.triangle import triangle_of
@@ -331,9 +332,3 @@ def _submodel(
         tolerance,
     )
     return Submodel(found.residual_sum, found.rank)
-
-
-def gaussian_loglik(residual_sum: float, count: int, log_weight_sum: float) -> float:
-    if not residual_sum:
-        return math.inf
-    return (log_weight_sum - count * (math.log(2 * math.pi * residual_sum / count) + 1)) / 2

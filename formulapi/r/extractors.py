@@ -6,6 +6,7 @@ import pandas as pd
 
 from ..caller import caller_name
 from ..errors import FormulapiError
+from ..inference.wald import wald_intervals
 from ..models import matrix
 
 __all__ = [
@@ -16,6 +17,7 @@ __all__ = [
     "coef",
     "coefficients",
     "confint",
+    "confint_default",
     "deviance",
     "df_residual",
     "fitted",
@@ -107,6 +109,20 @@ def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) 
     speed    3.1    4.77
     """
     return _part(object, "confint", "confint")(parm, level, **options)
+
+
+def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+    """Wald intervals for the coefficients, with normal quantiles.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> confint_default(fp.glm("am ~ wt", "binomial", fp.data("mtcars")), "wt").round(2)
+        2.5 %  97.5 %
+    wt  -6.84   -1.21
+    """
+    _part(object, "vcov", "confint_default")
+    return wald_intervals(object, parm, level, df=float("inf"))
 
 
 def vcov(object: Any) -> Any:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from ..arrays import Floats
 from .shifts import Shifts
@@ -63,6 +64,20 @@ class BlockMatrix:
     def triangle(self, response: Floats, weights: Floats | None = None) -> Floats:
         """The triangular factor of `sqrt(weights) * [matrix, response]`."""
         return triangle_of((block for _, block in self.weighted_blocks(response, weights)), self.width + 1)
+
+    def quick_triangle(self, response: Floats, weights: Floats) -> Floats:
+        """The triangle to about ten digits, which is enough for a step of an iteration.
+
+        Cross-products cost a third of a QR but square the condition number, so they are used only if it is small.
+        """
+        if self.row_count > BLOCK_ROWS:
+            products = np.zeros((self.width + 1,) * 2, order="F")
+            for _, block in self.weighted_blocks(response, weights):
+                products = blas.dsyrk(1.0, block, 1.0, products, trans=1, overwrite_c=True)
+            triangle, failed = lapack.dpotrf(products)
+            if not failed and np.abs(lapack.dtrtri(triangle / np.sqrt(products.diagonal()))[0]).max() < 300:
+                return triangle
+        return self.triangle(response, weights)
 
     def times(self, coefficients: Floats) -> Floats:
         """`matrix @ coefficients`."""

@@ -64,6 +64,9 @@ class CellMatrix(BlockMatrix):
     def triangle(self, response: Floats, weights: Floats | None = None) -> Floats:
         return triangle_of(self._shrunk_rows(response, weights), self.width + 1)
 
+    def quick_triangle(self, response: Floats, weights: Floats) -> Floats:
+        return self.triangle(response, weights)
+
     def _shrunk_rows(self, response: Floats, weights: Floats | None) -> Iterator[Floats]:
         narrow = self.monomials.width + 1
         for rows, block in self.monomials.weighted_blocks(response, weights, self._sorted_rows):

@@ -1,0 +1,129 @@
+"""Poses a glm's frame and design to the solver: for the fit, its submodels and its profiles."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..arguments import proportion, whole_number
+from ..arrays import Floats
+from ..design.call import ModelCall
+from ..design.decode import as_array, decode
+from ..design.design import Design
+from ..design.expression import blamed_on
+from ..design.frame import Frame
+from ..design.matrix import model_matrix
+from ..design.values import vector
+from ..errors import FormulapiError
+from ..inference.wald import chosen_coefficients, interval_table
+from ..protocols import Submodel
+from ..solve.irls import Control, Converged, GlmProblem
+from ..solve.profile import profile_bound
+from .families import Family
+from .glm_response import observed_means, response_levels, trials_of
+
+
+@dataclass(frozen=True, eq=False)
+class GlmSetting:
+    family: Family
+    levels: tuple[str, ...] | None  # of a categorical response
+    control: Control
+
+    def observed(self, frame: Frame) -> Floats:
+        return observed_means(frame, self.family, self.levels)
+
+    def problem(self, frame: Frame, design: Design) -> GlmProblem:
+        weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+        family = self.family
+        return GlmProblem(
+            model_matrix(design, frame),
+            self.observed(frame),
+            weights,
+            frame.offset,
+            family.distribution,
+            family.link_functions,
+        )
+
+    def fit(self, frame: Frame, design: Design, start: Floats | None = None) -> tuple[Design, GlmProblem, Converged]:
+        """Go on with the design that is returned: its shifts may differ."""
+        problem, trials = self.problem(frame, design), trials_of(frame, self.family)
+        state = problem.solve(
+            self.control, start, None if trials is None else problem.distribution.start(problem.y, trials)
+        )
+        if len(orphans := design.shifts.orphans(state.factorization.kept)):
+            return self.fit(frame, design.unshifted(orphans))
+        return design, problem, state
+
+    def working_residuals(self, y: Floats, state: Converged) -> Floats:
+        with np.errstate(over="ignore"):
+            return (y - state.mean) / self.family.link_functions.slope(state.eta, state.mean)
+
+    def submodel(self, frame: Frame, design: Design) -> Submodel:
+        _, problem, state = self.fit(frame, design)
+        return Submodel(
+            state.deviance, state.factorization.rank, state.weights, self.working_residuals(problem.y, state)
+        )
+
+    def null_deviance(self, frame: Frame, intercept_only: Design) -> float:
+        if intercept_only.has_intercept and frame.offset is not None:
+            return self.submodel(frame, intercept_only).deviance
+        y = self.observed(frame)
+        if intercept_only.has_intercept:
+            mean = np.full(1, np.average(y, weights=frame.weights))
+        else:
+            mean = self.family.linkinv(np.zeros(1) if frame.offset is None else frame.offset)
+        with np.errstate(all="ignore"):
+            deviances = np.where(y == mean, 0, self.family.distribution.unit_deviance(y, mean))
+            return float(deviances.sum() if frame.weights is None else frame.weights @ deviances)
+
+
+def setting_of(call: ModelCall, frame: Frame, family: Family) -> GlmSetting:
+    control = call.arguments["control"] or {}
+    if not isinstance(control, Mapping) or control.keys() - {"epsilon", "maxit"}:
+        raise FormulapiError('`control` takes only epsilon and maxit, as in {"maxit": 50}.')
+    epsilon, maxit = (control.get(name, call.arguments[name]) for name in ("epsilon", "maxit"))
+    limits = Control(
+        Control.epsilon if epsilon is None else proportion("epsilon", epsilon),
+        None if maxit is None else whole_number("maxit", maxit),
+    )
+    return GlmSetting(family, response_levels(frame, family), limits)
+
+
+def start_of(given: Any, design: Design) -> Floats | None:
+    """The user's starting coefficients, for the shifted columns."""
+    if given is None:
+        return None
+    with blamed_on("start"):
+        start = vector(decode(as_array(given)))
+    if len(start) != len(design.column_names) or not np.isfinite(start).all():
+        raise FormulapiError(f"`start` needs {len(design.column_names)} finite numbers, one for each coefficient.")
+    return design.shifts.solved_coefficients(start)
+
+
+def profile_intervals(fit: Any, parm: Any, level: float) -> pd.DataFrame:
+    level = proportion("level", level)
+    design, found = fit.predictor.design.unshifted(), fit.predictor.factorization
+    aliased = np.setdiff1d(np.arange(found.width), found.kept)
+    problem = replace(fit.setting.problem(fit.frame, design), held=aliased)
+    estimate = found.shifts.original_coefficients(fit.predictor.working)
+    rise = float(special.ndtri((1 - level) / 2)) ** 2 * fit.dispersion
+    places, coefficients = chosen_coefficients(design.column_names, parm), fit.coef.to_numpy()
+    bounds = np.full((2, len(places)), np.nan)
+    for row, column in enumerate(places):
+        if column in aliased or not rise > 0:
+            continue
+        covariances = found.original_root @ found.original_root[column]
+        step = 1.1 * math.sqrt(rise * covariances[column])
+        if math.isinf(coefficients[column]):
+            step = min(step, abs(estimate[column]) / 4)
+        for side, sign in enumerate((-1, 1)):
+            if coefficients[column] == sign * math.inf:
+                bounds[side, row] = coefficients[column]
+            else:
+                path = covariances / covariances[column]
+                bounds[side, row] = profile_bound(problem, estimate, path, column, sign * step, fit.deviance, rise)
+    return interval_table([design.column_names[column] for column in places], bounds[0], bounds[1], level)

@@ -1,0 +1,101 @@
+"""Finds the coefficients of a glm that have no finite estimate (Albert and Anderson 1984).
+
+They exist if some direction moves the means of some rows towards their observed 0 or 1 and leaves all
+other rows as they are: along it the likelihood rises for ever. A fit that has such a direction is
+still moving along it when its deviance has settled, so other fits are cleared at a glance.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Flags, Floats
+from .aliasing import column_norms, factorize
+from .irls import Converged, GlmProblem
+
+_STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less
+_NEAR_BOUNDARY = 0.05
+_ZERO = 1e-8
+_ROWS_PER_ROUND = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    direction: Floats  # along which the shifted columns' coefficients diverge
+    probe: Floats  # a row's predictor is finite if `row @ probe` is shorter than 1
+    signs: Floats  # for R's coefficients: 1 or -1 where infinite, else 0
+
+
+def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
+    link = problem.link
+    if not (problem.distribution.is_discrete and link.reaches_zero) or np.abs(fit.last_change).max() < _STILL_MOVING:
+        return None
+    sides = (link.reaches_one & (problem.y == 1)).astype(float) - (problem.y == 0)
+    sides[problem.weights == 0] = 0
+    is_moving = sides * fit.last_change > _STILL_MOVING
+    suspects = is_moving | ((sides != 0) & (np.abs(problem.y - fit.mean) < _NEAR_BOUNDARY))
+    if not is_moving.any() or not (free := _unconstrained(problem, fit, suspects)).size:
+        return None
+    scales = column_norms(problem.matrix.triangle(problem.y)[:, :-1])
+    free = _cleaned(free, scales)
+    pulls = problem.matrix.times(free)[suspects] * sides[suspects, None]
+    units = column_norms(pulls)
+    mixture, separated = _widest_direction(pulls / np.where(units > 0, units, 1))
+    if not separated.any():
+        return None
+    suspects[suspects] = separated
+    probe = _unconstrained(problem, fit, suspects)
+    direction = free @ (mixture / np.where(units > 0, units, 1))
+    # Where several directions separate, the one that the fit took agrees best with the data's margin.
+    taken = probe @ np.linalg.lstsq(probe * scales[:, None], fit.coefficients * scales, rcond=None)[0]
+    if (problem.matrix.times(taken)[suspects] * sides[suspects] > 0).all():
+        direction = taken
+    shifts = problem.matrix.shifts
+    is_infinite = _cleaned(shifts.original_coefficients(_cleaned(probe, scales)), scales).any(axis=1)
+    return Separation(direction, probe, is_infinite * np.where(shifts.original_coefficients(direction) < 0, -1.0, 1.0))
+
+
+def _unconstrained(problem: GlmProblem, fit: Converged, left_out: Flags) -> Floats:
+    """A basis of the directions, among the estimated columns, that do not move the other rows."""
+    matrix, kept = problem.matrix, fit.factorization.kept
+    triangle = matrix.triangle(problem.y, ((problem.weights > 0) & ~left_out).astype(float))
+    triangle[:, np.setdiff1d(np.arange(matrix.width), kept)] = 0
+    found = factorize(triangle, matrix.shifts, matrix.has_intercept, rows=matrix.row_count)
+    return found.null_probe[:, np.isin(np.setdiff1d(np.arange(matrix.width), found.kept), kept)]
+
+
+def _cleaned(directions: Floats, scales: Floats) -> Floats:
+    """The directions without the entries that are rounding."""
+    sizes = np.abs(directions) * scales[:, None]
+    return np.where(sizes > 1e-10 * sizes.max(axis=0), directions, 0)
+
+
+def _widest_direction(pulls: Floats) -> tuple[Floats, Flags]:
+    """A `d` with `pulls @ d >= 0` that is positive in as many rows as can be, and those rows."""
+    lengths = np.abs(pulls).max(axis=1, keepdims=True)
+    pulls = np.where(lengths > _ZERO / len(pulls), pulls / np.maximum(lengths, 1e-300), 0)
+    direction, separated = np.zeros(pulls.shape[1]), np.zeros(len(pulls), bool)
+    while not separated.all():
+        step = _maximise(pulls[~separated].mean(axis=0), pulls)
+        if not (gained := ~separated & (pulls @ step > _ZERO)).any():
+            break
+        direction, separated = direction + step, separated | gained
+    return direction, separated
+
+
+def _maximise(objective: Floats, pulls: Floats) -> Floats:
+    """The linear programme over a unit box, with the violated constraints added in rounds."""
+    from scipy.optimize import linprog
+
+    active = np.zeros(len(pulls), bool)
+    active[:: max(1, len(pulls) // _ROWS_PER_ROUND)] = True
+    while True:
+        rows = pulls[active]
+        tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+        result = linprog(-objective, -rows, np.zeros(len(rows)), bounds=(-1, 1), options=tight)
+        step = np.zeros(len(objective)) if result.x is None else result.x
+        slack = np.where(active, 0, pulls @ step)
+        worst = np.argsort(slack)[:_ROWS_PER_ROUND]
+        if slack[worst[0]] > -1e-10:
+            return step
+        active[worst] = True
