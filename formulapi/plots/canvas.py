@@ -1,6 +1,7 @@
 """Axes to draw on, the shared look, and labels in which users' text stays text. No rcParams are changed."""
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,6 +18,7 @@ GUIDE = "#8C8C8C"
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # for any call that makes a Text
 
+_CHARACTERS_PER_INCH = 12
 _SINGLE_INCHES = (6.8, 4.6)
 _PANEL_INCHES = (4.6, 3.7)
 
@@ -58,6 +60,20 @@ def label(ax: Any, x: str | None = None, y: str | None = None, title: str | None
 def name_ticks(axis: Any, positions: Iterable[float], names: Iterable[object], **style: Any) -> None:
     """Put names at some positions of `ax.xaxis` or `ax.yaxis`."""
     axis.set_ticks(list(positions), [str(name) for name in names], **PLAIN, **style)
+
+
+def name_levels(ax: Any, positions: Iterable[float], names: Sequence[str]) -> None:
+    """Name levels along the x axis, on a slant if they would not fit side by side."""
+    room = _CHARACTERS_PER_INCH * ax.bbox.width / ax.figure.dpi
+    is_crowded = len(names) * (max(map(len, names)) + 1) > room
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    name_ticks(ax.xaxis, positions, names, **slant)
+
+
+def heading(figure: Any, text: str) -> None:
+    """A title above all panels, cut to two lines."""
+    width = int(_CHARACTERS_PER_INCH * figure.get_figwidth())
+    figure.suptitle(textwrap.fill(text, width, max_lines=2, placeholder=" …"), fontsize="medium", **PLAIN)
 
 
 def legend(ax: Any, handles: Sequence[Any], names: Sequence[str], title: str | None = None, **style: Any) -> Any:

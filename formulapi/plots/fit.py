@@ -1,5 +1,85 @@
+"""The data, the fitted curve and its bands against one predictor."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from . import canvas
+from .curves import Curves, curves_along
+from .layers import draw_legend, draw_model, draw_observations
+from .predictors import shown
+from .response import frame_of, response_label
+from .section import Section, section_of
 
-def plot_fit(fit: Any, x: str | None = None, **options: Any) -> Any:
-    raise NotImplementedError
+
+def plot_fit(
+    fit: Any,
+    x: str | None = None,
+    *,
+    by: str | None = None,
+    at: Mapping[str, Any] | None = None,
+    interval: str | Sequence[str] | None = None,
+    level: float = 0.95,
+    points: bool = True,
+    ax: Any = None,
+    **options: Any,
+) -> Any:
+    """Draw the data, the fitted curve and its bands against one predictor. `fit.plot_fit()` is the same.
+
+    The other predictors are held at their medians or commonest levels, which the figure states.
+    Against a factor, the curve becomes points and the bands become error bars.
+
+    Parameters
+    ----------
+    fit : fitted model
+    x : str, optional
+        A column of the data, even if the formula transforms it. By default, the first numeric predictor.
+    by : str, optional
+        A predictor with few values, each of which gets its own colour and curve.
+    at : dict, optional
+        Values at which to hold other predictors; for `x`, the range to draw, such as `[0, 40]`.
+    interval : {"confidence", "prediction", "tolerance", "none"} or list of them, optional
+        By default the first two, as far as the model and the method give them.
+    level : float
+        The confidence level.
+    points : bool
+        Whether to draw the data.
+    ax : matplotlib Axes, optional
+        By default, a new figure.
+    **options
+        Those of `predict`, such as `method`, `side`, `content`, `weights`, `n_boot` and `seed`.
+
+    Returns
+    -------
+    matplotlib Figure
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("mpg ~ poly(wt, 2) + hp", fp.data("mtcars"))
+    >>> ax = fp.plot_fit(fit, "wt").axes[0]
+    >>> ax.get_xlabel(), ax.get_title(loc="left")
+    ('wt', 'Held at hp = 123')
+    """
+    section = section_of(frame_of(fit, "plot_fit"), x, by, at)
+    curves = curves_along(fit, section.newdata(), interval, level, options)
+    is_own_figure = ax is None
+    figure, ax = canvas.single(ax, (7.8, 4.6))
+    if points:
+        draw_observations(ax, fit, section)
+    section.x.mark_axis(ax)
+    draw_model(ax, section, curves)
+    draw_legend(ax, section, curves, is_outside=is_own_figure)
+    canvas.label(ax, y=response_label(fit))
+    if caption := _caption(section, curves):
+        ax.set_title(caption, loc="left", fontsize="small", **canvas.PLAIN)
+    return figure
+
+
+def _caption(section: Section, curves: Curves) -> str:
+    # A stand-in for the spaces keeps each name on the line of its value.
+    held = ", ".join(f"{name}\0=\0{shown(value)}" for name, value in section.held.items())
+    lines = textwrap.wrap(f"Held at {held}", 90, max_lines=5, placeholder=" …") if held else []
+    if curves.weight is not None:
+        lines.append(f"For a new observation of weight {curves.weight:g}")
+    return "\n".join(lines).replace("\0", " ")

@@ -1,1 +1,54 @@
-__all__: list[str] = []
+"""R's spellings of the plots and of their smoother."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arguments import whole_number
+from ..arrays import Floats
+from ..errors import FormulapiError
+from ..plots.quantiles import ppoints, qqline, qqnorm
+from ..plots.terms import termplot
+from ..solve.lowess import lowess as smooth
+from .inputs import as_number, as_numbers
+
+__all__ = ["lowess", "ppoints", "qqline", "qqnorm", "termplot"]
+
+
+class Smooth(NamedTuple):
+    x: Floats
+    y: Floats
+
+
+def lowess(x: Any, y: Any, f: float = 2 / 3, iter: int = 3, delta: float | None = None) -> Smooth:
+    """Cleveland's robust scatterplot smoother.
+
+    Parameters
+    ----------
+    x, y : array
+    f : float
+        The share of the points that bear on the smooth at each one.
+    iter : int
+        The number of passes that take weight from outliers.
+    delta : float, optional
+        The smooth is interpolated over gaps up to this; by default 1% of the range of `x`.
+
+    Returns
+    -------
+    named tuple
+        The sorted `x`, and the smooth `y` at each.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> cars = fp.data("cars")
+    >>> float(lowess(cars.speed, cars.dist).y[0].round(3))
+    4.965
+    """
+    x, y = as_numbers("x", x).ravel(), as_numbers("y", y).ravel()
+    if len(x) != len(y) or not (np.isfinite(x).all() and np.isfinite(y).all()):
+        raise FormulapiError("`x` and `y` must be finite and of one length. Drop the rows with missing values first.")
+    span, delta = as_number("f", f), None if delta is None else as_number("delta", delta)
+    if span <= 0 or (delta or 0) < 0:
+        raise FormulapiError("`f` must be more than 0, and `delta` 0 or more.")
+    return Smooth(*smooth(x, y, span, whole_number("iter", iter, least=0), delta))

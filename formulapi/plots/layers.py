@@ -1,0 +1,123 @@
+"""The layers of `plot_fit`: observations, bands, curves and their legend."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..extras import require
+from . import canvas
+from .curves import Curves
+from .marks import MOST_POINTS, draw_points, spread_out
+from .response import bracket_of
+from .section import Section
+
+_OPACITY = {"tolerance": 0.08, "prediction": 0.13, "confidence": 0.3}
+_BARS = {"tolerance": (9.0, 0.15), "prediction": (1.3, 1.0), "confidence": (4.5, 1.0)}  # width and opacity
+_DASHES = ("-", "--", ":", "-.")
+_LEVEL_WIDTH = 0.8  # the share of the space between two levels that their marks take
+
+
+def draw_observations(ax: Any, fit: Any, section: Section) -> None:
+    """The rows that were fitted. Against a factor they lie in a strip beside the error bar."""
+    x, weights, bracket = section.x.positions(), fit.frame.weights, bracket_of(fit)
+    lower, upper = bracket or (fit.observed(fit.frame),) * 2
+    colours = [canvas.DATA] if section.by is None else _colours(len(section.groups))
+    slot = _LEVEL_WIDTH / len(section.groups)
+    for group, colour, shift in zip(section.groups, colours, _shifts(len(section.groups)), strict=True):
+        rows = group.rows if weights is None else group.rows[weights[group.rows] > 0]
+        across = spread_out(x[rows] + shift - 0.28 * slot, 0.14 * slot) if section.x.is_discrete else x[rows]
+        is_exact = lower[rows] == upper[rows]
+        draw_points(ax, across[is_exact], lower[rows[is_exact]], colour)
+        if not is_exact.all():
+            _draw_brackets(ax, across[~is_exact], lower[rows[~is_exact]], upper[rows[~is_exact]], colour)
+
+
+def _draw_brackets(ax: Any, x: Floats, lower: Floats, upper: Floats, colour: str) -> None:
+    """A line for a closed bracket, and for an open one a triangle that points the open way."""
+    shown = np.unique(np.linspace(0, len(x) - 1, MOST_POINTS // 2).astype(int))
+    x, lower, upper = x[shown], lower[shown], upper[shown]
+    style = {"color": colour, "alpha": 0.6 / max(len(x) / 100, 1) ** 0.5, "zorder": 2}
+    closed = np.isfinite(lower) & np.isfinite(upper)
+    ax.vlines(x[closed], lower[closed], upper[closed], linewidth=1, gid="bracket", **style)
+    for bound, marker in ((lower, "^"), (upper, "v")):
+        if (rows := np.isfinite(bound) & ~closed).any():
+            ax.scatter(x[rows], bound[rows], marker=marker, s=22, linewidths=0, gid="open bracket", **style)
+
+
+def draw_model(ax: Any, section: Section, curves: Curves) -> None:
+    """The curves and bands, or for a factor the points and bars. An infinite bound runs to the edge."""
+    is_discrete, count = section.x.is_discrete, len(section.groups)
+    places = [
+        section.x.positions(group.grid) + (shift if is_discrete else 0)
+        for group, shift in zip(section.groups, _shifts(count), strict=True)
+    ]
+    for number, means in enumerate(curves.means.values()):
+        for group, (x, y) in enumerate(zip(places, section.split(means), strict=True)):
+            style = _curve_style(section, curves, number, group)
+            ax.plot(x, y, gid="fit", zorder=4, **style | ({"marker": "o"} if len(x) == 1 else {}))
+    for ribbon in curves.ribbons:
+        for bound in (ribbon.lower, ribbon.upper):
+            ax.update_datalim(np.column_stack([np.concatenate(places), bound]))
+    ax.autoscale_view()
+    limits = ax.get_ylim()
+    for ribbon in curves.ribbons:
+        ends = [np.where(np.isinf(end), np.clip(end, *sorted(limits)), end) for end in (ribbon.lower, ribbon.upper)]
+        for x, lower, upper, colour in zip(places, *map(section.split, ends), _colours(count), strict=True):
+            if is_discrete:
+                ax.vlines(x, lower, upper, gid=ribbon.kind, zorder=3, **_bar_style(ribbon.kind, colour))
+            else:
+                ax.fill_between(x, lower, upper, gid=ribbon.kind, zorder=1, **_band_style(ribbon.kind, colour))
+    if any(np.isinf([ribbon.lower, ribbon.upper]).any() for ribbon in curves.ribbons):
+        ax.set_ylim(limits)
+
+
+def draw_legend(ax: Any, section: Section, curves: Curves, is_outside: bool) -> None:
+    line, patch = require("matplotlib.lines", "plot").Line2D, require("matplotlib.patches", "plot").Patch
+    neutral = canvas.FIT if section.by is None else canvas.DATA
+    entries: list[tuple[Any, str]] = []
+    if section.by is not None:
+        for place, group in enumerate(section.groups):
+            entries.append(
+                (line([], [], **_curve_style(section, curves, 0, place)), f"{section.by.name} = {group.name}")
+            )
+    if section.by is None or len(curves.means) > 1:
+        for number, name in enumerate(curves.means):
+            style = _curve_style(section, curves, number, 0)
+            entries.append((line([], [], **style | ({} if section.by is None else {"color": neutral})), name))
+    for ribbon in reversed(curves.ribbons):
+        if section.x.is_discrete:
+            entries.append((line([], [], **_bar_style(ribbon.kind, neutral)), ribbon.name))
+        else:
+            entries.append((patch(**_band_style(ribbon.kind, neutral)), ribbon.name))
+    corner: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if is_outside else {"loc": "best"}
+    canvas.legend(ax, [handle for handle, _ in entries], [name for _, name in entries], **corner)
+
+
+def _curve_style(section: Section, curves: Curves, number: int, group: int) -> dict[str, Any]:
+    """Colour tells the groups apart; or, if there are none, the quantiles."""
+    colour = _colours(len(curves.means))[number] if section.by is None else _colours(len(section.groups))[group]
+    variant = 0 if section.by is None else number % len(_DASHES)
+    if section.x.is_discrete:
+        return {"color": colour, "linestyle": "none", "marker": "osD^"[variant], "mfc": "white", "mew": 1.8}
+    return {"color": colour, "linestyle": _DASHES[variant], "linewidth": 2}
+
+
+def _band_style(kind: str, colour: Any) -> dict[str, Any]:
+    return {"color": colour, "alpha": _OPACITY[kind], "linewidth": 0}
+
+
+def _bar_style(kind: str, colour: Any) -> dict[str, Any]:
+    width, opacity = _BARS[kind]
+    return {"color": colour, "linewidth": width, "alpha": opacity}
+
+
+def _shifts(count: int) -> Floats:
+    """Where each group lies, relative to the tick of a level."""
+    return (np.arange(count) - (count - 1) / 2) * _LEVEL_WIDTH / count
+
+
+def _colours(count: int) -> list[Any]:
+    if count <= len(canvas.COLOURS):
+        return list(canvas.COLOURS[:count])
+    return [tuple(row) for row in require("matplotlib", "plot").colormaps["turbo"](np.linspace(0.05, 0.95, count))]

@@ -1,0 +1,93 @@
+"""Marks that several plots share. Each has a `gid`, by which it can be found and restyled."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..solve.lowess import lowess
+from .canvas import ACCENT, DATA, GUIDE, PLAIN
+
+MOST_POINTS = 5_000
+_CELLS = (200, 140)  # across and up; a cell is about as large as a small marker
+_LONGEST_NAME = 30
+
+
+def draw_points(ax: Any, x: Floats, y: Floats, colour: str = DATA, shade_crowds: bool = True) -> Any:
+    """A scatter. Of many points, one is drawn in each occupied cell of a fine grid, so no outlier is lost."""
+    x, y = _finite(x, y)
+    style = {"color": colour, "linewidths": 0, "gid": "data", "zorder": 2}
+    if len(x) <= MOST_POINTS:
+        crowding = max(len(x) / 200, 1)
+        return ax.scatter(x, y, s=20 / crowding**0.4, alpha=0.7 / crowding**0.2, **style)
+    cells = _bins(x, _CELLS[0]) * _CELLS[1] + _bins(y, _CELLS[1])
+    counts = np.bincount(cells)
+    member = np.empty(len(counts), int)
+    member[cells] = np.arange(len(cells))
+    shown, counts = member[counts > 0], counts[counts > 0]
+    opacity = 0.15 + 0.6 * np.sqrt(counts / counts.max()) if shade_crowds else 0.7
+    return ax.scatter(x[shown], y[shown], s=5, alpha=opacity, rasterized=True, **style)
+
+
+def draw_smooth(ax: Any, x: Floats, y: Floats, iterations: int = 3) -> None:
+    """The lowess curve of the finite points."""
+    x, y = lowess(*_finite(x, y), iterations=iterations)
+    shown = spaced_rows(x)
+    ax.plot(x[shown], y[shown], color=ACCENT, linewidth=1.5, gid="smooth", zorder=3)
+
+
+def draw_zero_line(ax: Any) -> None:
+    ax.axhline(0, color=GUIDE, linestyle=":", linewidth=1, zorder=1)
+
+
+def spaced_rows(ordered: Floats) -> Integers:
+    """Enough rows of a sorted array to draw a curve over it."""
+    if len(ordered) <= MOST_POINTS:
+        return np.arange(len(ordered))
+    after = np.searchsorted(ordered, np.linspace(ordered[0], ordered[-1], MOST_POINTS // 2))
+    return np.unique(np.clip([after - 1, after], 0, len(ordered) - 1))
+
+
+def spread_out(x: Floats, half_width: float) -> Floats:
+    """Jitter that is the same each time: steps of the golden ratio fill the width evenly."""
+    return x + half_width * (2 * (np.arange(len(x)) * (np.sqrt(5) - 1) / 2 % 1) - 1)
+
+
+def name_points(ax: Any, x: Floats, y: Floats, names: Sequence[object]) -> None:
+    """Write names beside points, towards the middle and clear of each other. Set the limits first."""
+    (left, right), (bottom, top) = ax.get_xlim(), ax.get_ylim()
+    width, height = ax.bbox.size * 72 / ax.figure.dpi  # in typographic points, as is all that follows
+    taken: list[tuple[float, float, float]] = []
+    for place in np.argsort(-y, kind="stable"):
+        name = str(names[place])
+        name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+        across, up = width * (x[place] - left) / (right - left), height * (y[place] - bottom) / (top - bottom)
+        side = 1 if across < width / 2 else -1
+        start, end = sorted((across, across + side * (6 + 5 * len(name))))
+        level = min([up, *(other - 10 for low, high, other in taken if low < end and start < high)])
+        taken.append((start, end, level))
+        is_moved = up - level > 4
+        leader = {"arrowstyle": "-", "color": GUIDE, "linewidth": 0.5, "relpos": (side < 0, 0.5), "shrinkA": 0}
+        ax.annotate(
+            name,
+            (x[place], y[place]),
+            (side * (9 if is_moved else 4), level - up),
+            textcoords="offset points",
+            ha="left" if side > 0 else "right",
+            va="center",
+            fontsize=8,
+            arrowprops=leader if is_moved else None,
+            gid="name",
+            in_layout=False,
+            **PLAIN,
+        )
+
+
+def _finite(x: Floats, y: Floats) -> tuple[Floats, Floats]:
+    known = np.isfinite(x) & np.isfinite(y)
+    return x[known], y[known]
+
+
+def _bins(values: Floats, count: int) -> Integers:
+    return np.minimum((values - values.min()) / (np.ptp(values) or 1) * count, count - 1).astype(int)
