@@ -1,10 +1,11 @@
 """Covariances of quantile regression coefficients (Koenker 2005, sections 3.4 and 3.9).
 
 Each is returned as a root: a matrix whose product with its own transpose is the covariance.
+The sandwich roots of one problem end in the same factor, so the product of two gives their cross-covariance,
+apart from the correlation of the two quantiles' scores.
 """
 
 import math
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,8 @@ from scipy import special
 
 from ..arguments import choose, whole_number
 from ..arrays import Floats
-from ..errors import FormulapiError, FormulapiWarning
+from ..caller import warn
+from ..errors import FormulapiError
 from ..solve.blocks import array_matrix
 from ..solve.quantile import QuantileProblem, solve_program
 
@@ -20,7 +22,7 @@ METHODS = ("nid", "iid", "ker", "boot")
 _DRAWS_PER_RESAMPLE = 20
 
 
-def covariance_root(
+def estimate_root(
     problem: QuantileProblem, tau: float, coefficients: Floats, se: str, resamples: Any, seed: Any
 ) -> Floats:
     se = choose("se", se, METHODS)
@@ -45,11 +47,9 @@ def covariance_root(
             'confint, tidy and predict take vcov=fit.vcov(se="boot").'
         )
     if crossings := np.count_nonzero(densities == 0) * (se == "nid"):
-        warnings.warn(
+        warn(
             f"{crossings} non-positive fis: the fits just below and above tau = {tau:g} meet or cross in that many "
-            'rows. If these are a large share, use se="boot".',
-            FormulapiWarning,
-            stacklevel=4,
+            'rows. If these are a large share, use se="boot".'
         )
     scores = array_matrix(weighted).triangle(np.zeros(count))[:-1, :-1]
     return math.sqrt(tau * (1 - tau)) * problem.root @ np.linalg.solve(hessian, scores.T)
@@ -111,6 +111,8 @@ def _common_density(residuals: Floats, tau: float, width: int) -> Floats:
 
 def _bootstrap_root(problem: QuantileProblem, tau: float, resamples: int, seed: Any) -> Floats:
     """From fits to rows drawn with replacement. A draw that cannot estimate every coefficient is replaced."""
+    if not (seed is None or isinstance(seed, np.random.Generator)):
+        seed = whole_number("seed", seed, 0)
     random, count = np.random.default_rng(seed), len(problem.response)
     estimates = []
     for _ in range(_DRAWS_PER_RESAMPLE * resamples):
@@ -119,7 +121,7 @@ def _bootstrap_root(problem: QuantileProblem, tau: float, resamples: int, seed: 
             estimates.append(solve_program(resample, tau).coefficients)
         if len(estimates) == resamples:
             deviations = np.array(estimates) - np.mean(estimates, axis=0)
-            return np.linalg.qr(deviations, mode="r").T / math.sqrt(resamples - 1)
+            return np.asarray(np.linalg.qr(deviations, mode="r")).T / math.sqrt(resamples - 1)
     raise FormulapiError(
         "Nearly every bootstrap resample lacks the rows to estimate some coefficient. "
         'Merge rare factor levels, drop terms, or use se="ker".'

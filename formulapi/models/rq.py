@@ -1,6 +1,5 @@
 """Quantile regression."""
 
-import warnings
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..arguments import proportion
+from ..caller import warn
 from ..design.call import record
 from ..design.prepare import prepare
-from ..errors import FormulapiError, FormulapiWarning
+from ..errors import FormulapiError
 from .rq_fit import QuantileFit, fit_quantiles
 from .rq_several import QuantileFits
 
@@ -78,7 +78,7 @@ def rq(
     frame, design = prepare(call)
     fits = fit_quantiles(call, frame, design, taus)
     if doubtful := ", ".join(f"{fit.tau:g}" for fit in fits if not fit.is_unique):
-        warnings.warn(f"Solution may be nonunique at tau = {doubtful}.", FormulapiWarning, stacklevel=2)
+        warn(f"Solution may be nonunique at tau = {doubtful}.")
     return fits[0] if len(fits) == 1 else QuantileFits(call, frame, fits)
 
 

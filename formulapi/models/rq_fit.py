@@ -16,10 +16,12 @@ from ..design.frame import Frame
 from ..design.matrix import model_matrix
 from ..design.predictor import Estimate, LinearPredictor, identify
 from ..errors import FormulapiError
-from ..inference.quantile_covariance import covariance_root
+from ..inference.quantile_anova import compare_nested
+from ..inference.quantile_covariance import estimate_root
 from ..inference.wald import wald_columns
 from ..intervals.request import Band, Coverage, Options, Request
 from ..report.printout import Part
+from ..report.tables import AnovaTable
 from ..solve.aliasing import Factorization, column_norms
 from ..solve.interior import check_loss
 from ..solve.quantile import QuantileProblem
@@ -108,7 +110,7 @@ class QuantileFit(DesignFit):
         if covariance is not None:
             return self.predictor.estimate_at(frame, 1.0, covariance)
         mean = self.mean_at(frame)
-        variances = model_matrix(self.predictor.design, frame).squared_norms(self._root())
+        variances = model_matrix(self.predictor.design, frame).squared_norms(self.covariance_root())
         return Estimate(mean, np.where(np.isnan(mean), np.nan, np.sqrt(variances)))
 
     def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
@@ -171,13 +173,13 @@ class QuantileFit(DesignFit):
     def _default_root(self) -> Floats:
         return self._estimate_root("nid", None, None)
 
-    def _root(self, se: str = "nid", resamples: int | None = None, seed: Any = None) -> Floats:
+    def covariance_root(self, se: str = "nid", resamples: int | None = None, seed: Any = None) -> Floats:
         """A root of the covariance of the predictor's working coefficients."""
-        return self._default_root if se == "nid" else self._estimate_root(se, resamples, seed)
+        return self._default_root.copy() if se == "nid" else self._estimate_root(se, resamples, seed)
 
     def _estimate_root(self, se: str, resamples: int | None, seed: Any) -> Floats:
         regression = _Regression.of(self.frame, self.predictor.design)
-        return regression.widened(covariance_root(regression.problem, self.tau, self.solved, se, resamples, seed))
+        return regression.widened(estimate_root(regression.problem, self.tau, self.solved, se, resamples, seed))
 
     def vcov(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> pd.DataFrame:
         """The covariance matrix of the coefficients. The arguments are those of `summary`.
@@ -188,7 +190,7 @@ class QuantileFit(DesignFit):
         >>> float(fp.rq("dist ~ speed", data=fp.data("cars")).vcov().loc["speed", "speed"].round(4))
         0.3274
         """
-        root = self.predictor.design.shifts.original_coefficients(self._root(se, R, seed))
+        root = self.predictor.design.shifts.original_coefficients(self.covariance_root(se, R, seed))
         return self.predictor.labelled_covariance(root @ root.T)
 
     def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> QuantileSummary:
@@ -213,9 +215,21 @@ class QuantileFit(DesignFit):
         speed          3.4       0.572    5.942     0.000
         """
         design = self.predictor.design
-        errors = column_norms(design.shifts.original_coefficients(self._root(se, R, seed)).T)
+        errors = column_norms(design.shifts.original_coefficients(self.covariance_root(se, R, seed)).T)
         columns = wald_columns(self.coef.to_numpy(), errors, self.df_residual, "Value")
         return QuantileSummary(self.call.text(), design.column_names, columns, self.tau, self.df_residual)
+
+    def anova(self, *others: "QuantileFit") -> AnovaTable:
+        """Wald tests of nested fits at the same tau, each against the largest.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.rq("mpg ~ wt + hp", data=fp.data("mtcars"))
+        >>> fit.anova(fit.update(". ~ wt"))["F value"].round(2).tolist()
+        [14.06]
+        """
+        return compare_nested([self, *others])
 
     def _statistics(self) -> dict[str, Any]:
         return {"tau": self.tau} | super()._statistics()

@@ -11,9 +11,11 @@ from ..arrays import Floats
 from ..design.frame import Frame
 from ..errors import FormulapiError
 from ..formula.nodes import Number
+from ..inference.quantile_anova import compare_slopes
 from ..intervals.request import Request
 from ..report.numbers import format_numbers, rounded
 from ..report.printout import Part
+from ..report.tables import AnovaTable
 from .fit import Fit
 from .rq_fit import QuantileFit, fit_quantiles
 from .rq_summary import QuantileSummaries, fit_parts
@@ -146,6 +148,17 @@ class QuantileFits(Fit):
     def confint(self, parm: Any = None, level: float = 0.95, *, vcov: Any = None) -> pd.DataFrame:
         """Each quantile's confidence intervals. `vcov` is a function of one quantile's fit."""
         return pd.concat(self._each(lambda fit: fit.confint(parm, level, vcov=vcov)))
+
+    def anova(self) -> AnovaTable:
+        """The Wald test that the slopes are the same at every tau.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.rq("dist ~ speed", [0.3, 0.5], fp.data("cars")).anova()["Df"].tolist()
+        [1.0]
+        """
+        return compare_slopes(self.fits)
 
     def tidy(self, *arguments: Any, **options: Any) -> pd.DataFrame:
         """A row for each quantile and coefficient; see `QuantileFit.tidy`."""

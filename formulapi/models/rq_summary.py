@@ -52,7 +52,7 @@ class QuantileSummary(CoefficientSummary):
         cells = format_numbers(rounded([cell for column in self.columns.values() for cell in column], _DECIMALS))
         columns = [cells[place * count : (place + 1) * count] for place in range(len(self.columns))]
         return [
-            f"\nCall: {self.call}\n\ntau: [1] {format_number(self.tau, _DECIMALS)}\n\nCoefficients:",
+            f"\nCall: {self.call}\n\ntau: [1] {format_number(round(self.tau, _DECIMALS))}\n\nCoefficients:",
             Grid(self.names, list(self.columns), columns, align_left=True),
         ]
 

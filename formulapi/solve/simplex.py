@@ -126,7 +126,8 @@ class _Walk:
         rates = np.where(is_open, rates, np.inf)
         best = rates.min()
         # Among edges that differ only by rounding, take the first.
-        place, backwards = divmod(int((rates[::-1].T <= best + _CANCELLED * abs(best)).argmax()), 2)
+        is_best = rates <= best + _CANCELLED * abs(best)
+        place, backwards = divmod(int(is_best[::-1].T.argmax()), 2)
         return 1 - backwards, place
 
     def follow(self, forwards: int, place: int, slope: float) -> None:

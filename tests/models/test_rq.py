@@ -109,7 +109,7 @@ def test_the_bootstrap_is_seeded_and_agrees_with_theory():
     assert not fit.vcov("boot", R=5, seed=1).equals(fit.vcov("boot", R=5, seed=2))
 
 
-def test_ties_that_hide_the_density_point_to_the_bootstrap(data):
+def test_ties_that_hide_the_density_are_refused_with_advice(data):
     fit = fp.rq("I(y > 14) ~ x", 0.2, data)
     with pytest.raises(fp.FormulapiError, match='se="boot"'):
         fit.summary()
