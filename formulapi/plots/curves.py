@@ -22,6 +22,7 @@ _ONLY_FOR_OBSERVATIONS = ("conformal", "residual")
 class Ribbon:
     kind: str
     name: str
+    curve: int
     lower: Floats
     upper: Floats
 
@@ -47,30 +48,33 @@ def curves_along(fit: Any, newdata: dict[str, Any], interval: Any, level: float,
             "The fit cannot estimate the response with the other predictors held at these values, "
             "as when one is determined by another. Choose other values with `at`, or drop the aliased terms."
         )
-    if isinstance(means, pd.DataFrame):
-        if interval is not None and _kinds(fit, interval, None):
-            raise FormulapiError("Bands are drawn around one quantile. Fit one `tau`, or leave `interval` out.")
-        return Curves({str(name): column.to_numpy() for name, column in means.items()}, [], None)
+    is_several = isinstance(means, pd.DataFrame)
+    name = f"tau= {fit.tau}" if hasattr(fit, "tau") else "fit"
+    centres = {str(key): column.to_numpy() for key, column in (means.items() if is_several else [(name, means)])}
     ribbons, weight = [], None
-    for kind in _kinds(fit, interval, options.get("method")):
+    for kind in _kinds(fit, interval, options.get("method"), is_several):
         chosen = dict(options)
         if kind == "confidence":
             chosen.pop("weights", None)
         elif (weight := _weight(fit, newdata, options.get("weights"))) is not None:
             chosen["weights"] = weight
-        band = fit.predict(newdata, kind, level, type="response", **chosen)
-        ribbons.append(Ribbon(kind, _name(kind, level, options), band["lwr"].to_numpy(), band["upr"].to_numpy()))
-        means = band["fit"]  # a prior moves the centre too
+        found = fit.predict(newdata, kind, level, type="response", **chosen)
+        for number, key in enumerate(centres):
+            # The centre is read again, because a prior moves it.
+            centres[key], lower, upper = (found[key] if is_several else found)[["fit", "lwr", "upr"]].to_numpy().T
+            ribbons.append(Ribbon(kind, _name(kind, level, options), number, lower, upper))
     if not ribbons and options:
         raise FormulapiError(f"`{next(iter(options))}` is for a band, but none is drawn. Choose one with `interval`.")
-    return Curves({"fit": means.to_numpy()}, ribbons, weight)
+    return Curves(centres, ribbons, weight)
 
 
-def _kinds(fit: Any, interval: Any, method: Any) -> list[str]:
+def _kinds(fit: Any, interval: Any, method: Any, is_several: bool) -> list[str]:
     """The bands that were asked for; by default, those that the model and the method can give."""
     if interval is not None:
         asked = {choose("interval", each, (*_KINDS, "none")) for each in np.ravel(np.array(interval, dtype=object))}
         return [kind for kind in _KINDS if kind in asked]
+    if is_several:  # the quantiles themselves show the spread
+        return ["confidence"] if method else []
     if isinstance(method, str) and method and any(name.startswith(method) for name in _ONLY_FOR_OBSERVATIONS):
         return ["prediction"]
     # A new binary outcome is just 0 or 1, and a quasi family has no distribution to draw one from.

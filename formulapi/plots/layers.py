@@ -47,34 +47,41 @@ def _draw_brackets(ax: Any, x: Floats, lower: Floats, upper: Floats, colour: str
 
 def draw_model(ax: Any, section: Section, curves: Curves) -> None:
     """The curves and bands, or for a factor the points and bars. An infinite bound runs to the edge."""
-    is_discrete, count = section.x.is_discrete, len(section.groups)
-    places = [
-        section.x.positions(group.grid) + (shift if is_discrete else 0)
-        for group, shift in zip(section.groups, _shifts(count), strict=True)
-    ]
+    places = [_places(section, number / len(curves.means)) for number in range(len(curves.means))]
     for number, means in enumerate(curves.means.values()):
-        for group, (x, y) in enumerate(zip(places, section.split(means), strict=True)):
+        for group, (x, y) in enumerate(zip(places[number], section.split(means), strict=True)):
             style = _curve_style(section, curves, number, group)
             ax.plot(x, y, gid="fit", zorder=4, **style | ({"marker": "o"} if len(x) == 1 else {}))
     for ribbon in curves.ribbons:
         for bound in (ribbon.lower, ribbon.upper):
-            ax.update_datalim(np.column_stack([np.concatenate(places), bound]))
+            ax.update_datalim(np.column_stack([np.concatenate(places[ribbon.curve]), bound]))
     ax.autoscale_view()
     limits = ax.get_ylim()
     for ribbon in curves.ribbons:
-        ends = [np.where(np.isinf(end), np.clip(end, *sorted(limits)), end) for end in (ribbon.lower, ribbon.upper)]
-        for x, lower, upper, colour in zip(places, *map(section.split, ends), _colours(count), strict=True):
-            if is_discrete:
+        parts = zip(places[ribbon.curve], section.split(ribbon.lower), section.split(ribbon.upper), strict=True)
+        for group, (x, *bounds) in enumerate(parts):
+            colour = _curve_style(section, curves, ribbon.curve, group)["color"]
+            lower, upper = (np.where(np.isinf(end), np.clip(end, *sorted(limits)), end) for end in bounds)
+            if section.x.is_discrete:
                 ax.vlines(x, lower, upper, gid=ribbon.kind, zorder=3, **_bar_style(ribbon.kind, colour))
             else:
                 ax.fill_between(x, lower, upper, gid=ribbon.kind, zorder=1, **_band_style(ribbon.kind, colour))
+                # The edges lie above the points, which may be dense enough to hide the fill.
+                ax.plot(x, np.transpose(bounds), color=colour, linewidth=0.6, alpha=0.7, zorder=3, gid="edge")
     if any(np.isinf([ribbon.lower, ribbon.upper]).any() for ribbon in curves.ribbons):
         ax.set_ylim(limits)
 
 
+def _places(section: Section, aside: float) -> list[Floats]:
+    """The x of each group's grid. At a level, groups stand side by side, and quantiles a share `aside` apart."""
+    count = len(section.groups)
+    shifts = (_shifts(count) + 0.5 * aside * _LEVEL_WIDTH / count) * section.x.is_discrete
+    return [section.x.positions(group.grid) + shift for group, shift in zip(section.groups, shifts, strict=True)]
+
+
 def draw_legend(ax: Any, section: Section, curves: Curves, is_outside: bool) -> None:
     line, patch = require("matplotlib.lines", "plot").Line2D, require("matplotlib.patches", "plot").Patch
-    neutral = canvas.FIT if section.by is None else canvas.DATA
+    neutral = canvas.FIT if section.by is None and len(curves.means) == 1 else canvas.DATA
     entries: list[tuple[Any, str]] = []
     if section.by is not None:
         for place, group in enumerate(section.groups):
@@ -85,7 +92,7 @@ def draw_legend(ax: Any, section: Section, curves: Curves, is_outside: bool) -> 
         for number, name in enumerate(curves.means):
             style = _curve_style(section, curves, number, 0)
             entries.append((line([], [], **style | ({} if section.by is None else {"color": neutral})), name))
-    for ribbon in reversed(curves.ribbons):
+    for ribbon in reversed(curves.ribbons[:: len(curves.means)]):
         if section.x.is_discrete:
             entries.append((line([], [], **_bar_style(ribbon.kind, neutral)), ribbon.name))
         else:

@@ -26,7 +26,7 @@ def draw_points(ax: Any, x: Floats, y: Floats, colour: str = DATA, shade_crowds:
     member = np.empty(len(counts), int)
     member[cells] = np.arange(len(cells))
     shown, counts = member[counts > 0], counts[counts > 0]
-    opacity = 0.15 + 0.6 * np.sqrt(counts / counts.max()) if shade_crowds else 0.7
+    opacity = 0.3 + 0.45 * counts / counts.max() if shade_crowds else 0.7
     return ax.scatter(x[shown], y[shown], s=5, alpha=opacity, rasterized=True, **style)
 
 

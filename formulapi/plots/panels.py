@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import special
 
 from ..arrays import Floats, Integers
@@ -126,7 +127,7 @@ class Panels:
 
     def _name_largest(self, ax: Any, x: Floats, y: Floats, sizes: Floats) -> None:
         known = np.flatnonzero(np.isfinite(x) & np.isfinite(y) & np.isfinite(sizes))
-        rows = known[np.argsort(-sizes[known], kind="stable")[: self.id_n]]
+        rows = known[pd.Series(sizes[known]).nlargest(self.id_n).index]
         name_points(ax, x[rows], y[rows], list(self.residuals.names[rows]))
 
 
