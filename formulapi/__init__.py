@@ -18,7 +18,10 @@ from .inference.influence import (
 from .inference.residual_tests import *
 from .inference.sample_tests import *
 from .inference.terms import partial_residuals, vif
-from .intervals.sample import *
+from .intervals.bayes import NormalInverseGamma
+from .intervals.sample import sample_interval
+from .models.learners import learner, quantile_boost, quantile_forest
+from .models.tree import tree
 from .models.families import Family, Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
 from .models.glm import glm
 from .models.hetlm import *
@@ -28,3 +31,11 @@ from .models.matrix import model_matrix
 from .models.nls import *
 from .models.rq import *
 from .plots import *
+from .inference.boxcox import boxcox
+from .inference.cross_validation import cross_validate
+from .inference.partial_anova import partial_anova
+from .inference.single_terms import add1, drop1, extract_aic
+from .inference.stepwise import step
+from .inference.tukey import tukey_hsd
+from .models.aov import aov
+from .models.matrix import contrast_matrix

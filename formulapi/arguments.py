@@ -4,6 +4,8 @@ from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
+import numpy as np
+
 from .errors import FormulapiError, listing
 
 
@@ -33,6 +35,12 @@ def whole_number(name: str, value: Any, least: int = 1, most: float = float("inf
         return int(value)
     bounds = f"of at least {least}" if most == float("inf") else f"from {least} to {int(most):,}"
     raise FormulapiError(f"`{name}` must be a whole number {bounds}, not {value!r}.")
+
+
+def random_generator(seed: Any) -> np.random.Generator:
+    """NumPy's generator for a `seed` argument."""
+    is_ready = seed is None or isinstance(seed, np.random.Generator)
+    return np.random.default_rng(seed if is_ready else whole_number("seed", seed, 0))
 
 
 def _is_number(value: object) -> bool:

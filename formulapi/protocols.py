@@ -27,6 +27,18 @@ class Predictor(Protocol):
         """Whether the response is the mean plus noise of any shape, so that residuals can be reused."""
 
     @property
+    def has_exact_response(self) -> bool:
+        """Whether each response is a number, rather than a bracket."""
+
+    @property
+    def is_flexible(self) -> bool:
+        """Whether it bends to the rows so far that only held-out residuals show its error."""
+
+    @property
+    def resamplings(self) -> tuple[str, ...]:
+        """The kinds of bootstrap that are valid for it."""
+
+    @property
     def theory_intervals(self) -> tuple[str, ...]:
         """The kinds of interval that the model's own theory gives."""
 
@@ -124,3 +136,8 @@ def require_least_squares(fit: Any, purpose: str) -> LeastSquares:
         model = fit.call.function.__name__ if isinstance(getattr(fit, "call", None), ModelCall) else type(fit).__name__
         raise FormulapiError(f"{purpose} needs a fit from lm, aov or glm, not a {model}.")
     return fit
+
+
+def is_linear_model(fit: Any) -> bool:
+    """Whether `fit` is from lm or aov, for which much has a closed form."""
+    return getattr(fit, "family_name", "") is None

@@ -45,6 +45,8 @@ def coding_named(name: str) -> str | None:
 
 def contrast_of(given: Any) -> Contrast:
     """An entry of the `contrasts` argument: a coding's name, `formulapi.r`'s function of it, or a matrix."""
+    if isinstance(given, Contrast):
+        return given
     if isinstance(given, str) or callable(given):
         if coding := coding_named(getattr(given, "__name__", str(given))):
             return Contrast(coding)

@@ -43,6 +43,11 @@ class Terms:
         return Formula(self.response, total if self.has_intercept else _minus_one(total))
 
 
+def term_code(term: Term) -> str:
+    """The term as it must be written inside a formula, where a variable such as `x > 1` needs parentheses."""
+    return ":".join(f"({label})" for label in term)
+
+
 def _minus_one(total: Node) -> Node:
     if isinstance(total, Chain) and total.operators[0] == "+":
         return Chain((*total.operands, Number(1)), (*total.operators, "-"))

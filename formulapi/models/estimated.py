@@ -15,6 +15,7 @@ from ..design.matrix import dense_matrix
 from ..design.predictor import LinearPredictor
 from ..inference.tidy import coefficient_rows
 from ..inference.wald import covariance_of, wald_intervals
+from ..intervals.methods import coefficient_bounds
 from ..intervals.request import Band, Coverage, Options
 from .fit import Fit
 
@@ -96,7 +97,9 @@ class EstimatedFit(Fit):
             error = np.sqrt(error**2 + self.noise_sd(frame) ** 2)
         return coverage.around(mean, error, self.test_df)
 
-    def confint(self, parm: Any = None, level: float = 0.95, *, vcov: Any = None) -> pd.DataFrame:
+    def confint(
+        self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
+    ) -> pd.DataFrame:
         """Confidence intervals for the coefficients.
 
         Parameters
@@ -107,6 +110,10 @@ class EstimatedFit(Fit):
             The confidence level.
         vcov : matrix or function, optional
             A robust covariance, such as `vcov_hc`.
+        method : {"bootstrap", "bayes"}, optional
+            By default, the model's own theory. "bayes" is for lm.
+        **options
+            `n_boot`, `seed`, `resample`, `bca` and `prior`, as for `predict`.
 
         Examples
         --------
@@ -115,7 +122,9 @@ class EstimatedFit(Fit):
                2.5 %  97.5 %
         speed  3.097   4.768
         """
-        return wald_intervals(self, parm, level, vcov)
+        if method is None and not options:
+            return wald_intervals(self, parm, level, vcov)
+        return coefficient_bounds(self, parm, level, method, {**options, "vcov": vcov})
 
     def tidy(
         self,

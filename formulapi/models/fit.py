@@ -18,6 +18,7 @@ from ..formula.nodes import Formula
 from ..formula.terms import terms_of
 from ..inference.tidy import augmented
 from ..intervals.predict import predict
+from ..intervals.realised import realised_coverage
 from ..intervals.request import Band, Coverage, Options, Request, coverage_of
 from ..plots.diagnostics import plot_diagnostics
 from ..plots.fit import plot_fit
@@ -42,6 +43,9 @@ class Fit(Printout):
     theory_intervals: ClassVar[tuple[str, ...]] = ()
     prediction_types: ClassVar[tuple[str, ...]] = ("response",)
     has_additive_noise: ClassVar[bool] = True
+    has_exact_response: ClassVar[bool] = True
+    is_flexible: ClassVar[bool] = False
+    resamplings: ClassVar[tuple[str, ...]] = ("cases", "residual", "wild")
 
     # What a model supplies; see protocols.Predictor.
 
@@ -243,6 +247,38 @@ class Fit(Printout):
         1    4.0   2.0   -1.85   3.85  0.11  15.53     0.0       0.27
         """
         return augmented(self, newdata, self._diagnostics() if newdata is None else {}, options)
+
+    def coverage(
+        self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, method: Any = None, **options: Any
+    ) -> pd.DataFrame:
+        """How well intervals do on rows that were not fitted, to help choose a method.
+
+        Parameters
+        ----------
+        testdata : table or dict
+            Rows with the predictors and the response.
+        interval : {"prediction", "tolerance"}
+        level : float
+        method : str or list of str, optional
+            One or several methods of `predict`, or "all". By default, the model's default.
+        **options
+            Those of `predict`; each method gets the ones that it uses.
+
+        Returns
+        -------
+        DataFrame
+            For each method, the share of rows covered, the mean width, the mean interval score (the
+            width plus a penalty for misses; lower is better) and the number of rows.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> faithful = fp.data("faithful")
+        >>> fit = fp.lm("eruptions ~ waiting", faithful[:150])
+        >>> fit.coverage(faithful[150:], method=["theory", "conformal"]).round(3)
+        x
+        """
+        return realised_coverage(self, testdata, interval, level, method, options)
 
     def glance(self) -> pd.DataFrame:
         """One row that sums up the fit.

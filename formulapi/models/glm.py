@@ -132,6 +132,7 @@ class GlmFit(RegressionFit):
 
     prediction_types = ("link", "response", "terms")
     has_additive_noise = False
+    resamplings = ("cases",)
 
     @classmethod
     def estimate(

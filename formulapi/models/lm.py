@@ -19,6 +19,8 @@ from ..design.predictor import Estimate, LinearPredictor, identify
 from ..design.prepare import prepare
 from ..errors import FormulapiError
 from ..inference.anova import compare_variances, sequential_anova
+from ..intervals.request import Band, Coverage, Options
+from ..intervals.tolerance import tolerance_band
 from ..protocols import Submodel
 from ..report.printout import Part
 from ..report.summaries import coefficient_row
@@ -151,6 +153,7 @@ class LinearFit(RegressionFit):
     totals: Totals
     working_residuals: Floats
 
+    theory_intervals = ("confidence", "prediction", "tolerance")
     family_name = None
     has_fixed_dispersion = False
 
@@ -173,6 +176,11 @@ class LinearFit(RegressionFit):
 
     def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
         return self.predictor.estimate_at(frame, self.sigma, covariance)
+
+    def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
+        if coverage.kind == "tolerance":
+            return tolerance_band(self, frame, coverage)
+        return super().theory_band(frame, coverage, options)
 
     @property
     def working_weights(self) -> Floats | None:
@@ -283,7 +291,7 @@ class LinearFit(RegressionFit):
         return summarise(self, vcov, correlation)
 
     def _statistics(self) -> dict[str, Any]:
-        summary = self.summary()
+        summary = summarise(self, None, with_correlation=False)
         return {
             "r_squared": summary.r_squared,
             "adj_r_squared": summary.adj_r_squared,

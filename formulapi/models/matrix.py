@@ -1,11 +1,18 @@
 """The model matrix of a formula, without fitting anything."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from .. import limits
+from ..arguments import whole_number
 from ..design.call import record
+from ..design.contrasts import contrast_of
+from ..design.expression import blamed_on
+from ..design.levels import label_of
 from ..design.matrix import dense_matrix
 from ..design.prepare import prepare
 
@@ -35,3 +42,29 @@ def model_matrix(
     """
     frame, design = prepare(record(model_matrix, formula=formula, data=data, contrasts=contrasts, env=env))
     return frame.rows.table(dense_matrix(design, frame), design.column_names)
+
+
+def contrast_matrix(coding: str, levels: Any, base: int = 1) -> pd.DataFrame:
+    """The columns that one of R's codings gives a factor's levels.
+
+    Parameters
+    ----------
+    coding : {"contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS"}
+    levels : int or sequence
+        The levels, or their number.
+    base : int
+        The reference level of "contr.treatment", counted from 1.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.contrast_matrix("contr.sum", ["a", "b", "c"])
+    x
+    """
+    if not np.ndim(levels):
+        levels = range(1, whole_number("levels", levels, 2, limits.COLUMNS) + 1)
+    labels = [label_of(level) for level in levels]
+    whole_number("the number of levels", len(labels), 2, limits.COLUMNS)
+    with blamed_on(coding):
+        matrix = replace(contrast_of(coding), base=whole_number("base", base)).matrix(labels)
+    return pd.DataFrame(matrix.values, labels, matrix.names or range(1, len(labels)))

@@ -9,7 +9,7 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..inference.influence import Influence
 from ..inference.terms import partial_residuals, predict_terms
-from ..intervals.predict import frame_to_predict
+from ..intervals.new_rows import frame_to_predict
 from ..intervals.request import Request
 from ..protocols import require_least_squares
 from .estimated import DesignFit

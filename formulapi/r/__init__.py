@@ -14,3 +14,9 @@ from .plots import *
 from .random import *
 from .tests import *
 from .vectors import *
+from ..inference.single_terms import add1, drop1
+from ..inference.single_terms import extract_aic as extractAIC
+from ..inference.stepwise import step
+from ..inference.tukey import tukey_hsd as TukeyHSD
+from ..models.aov import aov
+from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm

@@ -12,6 +12,13 @@ from .numbers import Cell, format_numbers, format_p_values, missing_as_na, round
 from .printout import Part, TablePrintout
 
 SIGNIFICANCE_LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
+_TIDY_NAMES = {
+    **dict.fromkeys(["F", "F value", "Chisq", "LR Chisq", "LRT", "scaled dev.", "Rao"], "statistic"),
+    **dict.fromkeys(["Sum Sq", "Sum of Sq"], "sumsq"),
+    **dict.fromkeys(["Res.Df", "Resid. Df"], "df_residual"),
+    "Mean Sq": "meansq",
+    "Resid. Dev": "residual_deviance",
+}
 Columns = Mapping[str, Sequence[Cell]]
 
 
@@ -113,6 +120,13 @@ class AnovaTable(TablePrintout):
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
         return frame_of(self.rows, self.columns)
+
+    def tidy(self) -> pd.DataFrame:
+        """The table as plain data, with the snake_case names of R's broom."""
+        names = [
+            "p_value" if re.match(r"Pr?\(", name) else _TIDY_NAMES.get(name, name.lower()) for name in self.columns
+        ]
+        return self.to_frame().set_axis(names, axis=1).rename_axis("term").reset_index()
 
     def __getitem__(self, column: str) -> pd.Series:
         return self.to_frame()[column]

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from ..arrays import Floats, Integers
+from ..arrays import Flags, Floats, Integers
 from .shifts import Shifts
 
 DEFAULT_TOLERANCE = 1e-7
@@ -59,6 +59,17 @@ class Factorization:
             coefficients[self.kept] = lapack.dtrtrs(self.upper, self.effects)[0]
         return coefficients
 
+    def null_directions(self, among: Integers) -> Floats:
+        """The directions that the rows leave open: one for each of these columns that is aliased."""
+        return self.null_probe[:, np.isin(np.setdiff1d(np.arange(self.width), self.kept), among)]
+
+    def entangled(self, among: Integers, scales: Floats | None = None) -> Flags:
+        """Which original coefficients those directions move. `scales` are the sizes of the columns."""
+        scales = column_norms(self.triangle[:, :-1]) if scales is None else scales
+        scales = np.where(scales > 0, scales, 1)
+        moves = self.shifts.original_coefficients(without_rounding(self.null_directions(among), scales))
+        return np.any(without_rounding(moves, scales), axis=1)
+
     def reported(self, original: Floats) -> Floats:
         """Values by column, with NaN for the aliased ones."""
         shown = np.full_like(original, np.nan)
@@ -69,6 +80,12 @@ class Factorization:
 def column_norms(matrix: Floats) -> Floats:
     """Euclidean norms that neither overflow nor underflow."""
     return np.hypot.reduce(matrix, axis=0, initial=0.0)
+
+
+def without_rounding(directions: Floats, scales: Floats) -> Floats:
+    """The directions, with zeros for the entries that are negligible for columns of these sizes."""
+    sizes = np.abs(directions) * scales[:, None]
+    return np.where(sizes > 1e-10 * sizes.max(axis=0), directions, 0)
 
 
 def factorize(

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Flags, Floats
-from .aliasing import column_norms, factorize
+from ..arrays import Flags, Floats, Integers
+from .aliasing import Factorization, column_norms, factorize, without_rounding
 from .irls import Converged, GlmProblem
 
 _STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less
@@ -34,40 +34,34 @@ def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
     sides[problem.weights == 0] = 0
     is_moving = sides * fit.last_change > _STILL_MOVING
     suspects = is_moving | ((sides != 0) & (np.abs(problem.y - fit.mean) < _NEAR_BOUNDARY))
-    if not is_moving.any() or not (free := _unconstrained(problem, fit, suspects)).size:
+    kept = fit.factorization.kept
+    if not is_moving.any() or not (free := _without(problem, kept, suspects).null_directions(kept)).size:
         return None
     scales = column_norms(problem.matrix.triangle(problem.y)[:, :-1])
-    free = _cleaned(free, scales)
+    free = without_rounding(free, scales)
     pulls = problem.matrix.times(free)[suspects] * sides[suspects, None]
     units = column_norms(pulls)
     mixture, separated = _widest_direction(pulls / np.where(units > 0, units, 1))
     if not separated.any():
         return None
     suspects[suspects] = separated
-    probe = _unconstrained(problem, fit, suspects)
+    overlap = _without(problem, kept, suspects)
+    probe = overlap.null_directions(kept)
     direction = free @ (mixture / np.where(units > 0, units, 1))
     # Where several directions separate, the one that the fit took agrees best with the data's margin.
     taken = probe @ np.linalg.lstsq(probe * scales[:, None], fit.coefficients * scales, rcond=None)[0]
     if (problem.matrix.times(taken)[suspects] * sides[suspects] > 0).all():
         direction = taken
-    shifts = problem.matrix.shifts
-    is_infinite = _cleaned(shifts.original_coefficients(_cleaned(probe, scales)), scales).any(axis=1)
-    return Separation(direction, probe, is_infinite * np.where(shifts.original_coefficients(direction) < 0, -1.0, 1.0))
+    signs = np.where(problem.matrix.shifts.original_coefficients(direction) < 0, -1.0, 1.0)
+    return Separation(direction, probe, signs * overlap.entangled(kept, scales))
 
 
-def _unconstrained(problem: GlmProblem, fit: Converged, left_out: Flags) -> Floats:
-    """A basis of the directions, among the estimated columns, that do not move the other rows."""
-    matrix, kept = problem.matrix, fit.factorization.kept
+def _without(problem: GlmProblem, kept: Integers, left_out: Flags) -> Factorization:
+    """The factorization of the `kept` columns in the other rows."""
+    matrix = problem.matrix
     triangle = matrix.triangle(problem.y, ((problem.weights > 0) & ~left_out).astype(float))
     triangle[:, np.setdiff1d(np.arange(matrix.width), kept)] = 0
-    found = factorize(triangle, matrix.shifts, matrix.has_intercept, rows=matrix.row_count)
-    return found.null_probe[:, np.isin(np.setdiff1d(np.arange(matrix.width), found.kept), kept)]
-
-
-def _cleaned(directions: Floats, scales: Floats) -> Floats:
-    """The directions without the entries that are rounding."""
-    sizes = np.abs(directions) * scales[:, None]
-    return np.where(sizes > 1e-10 * sizes.max(axis=0), directions, 0)
+    return factorize(triangle, matrix.shifts, matrix.has_intercept, rows=matrix.row_count)
 
 
 def _widest_direction(pulls: Floats) -> tuple[Floats, Flags]:

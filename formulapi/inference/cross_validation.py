@@ -1,0 +1,166 @@
+"""Cross-validation of any model: each row is predicted by a fit that did not see it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arguments import random_generator, whole_number
+from ..arrays import Floats, Integers
+from ..caller import warn
+from ..errors import FormulapiError
+from ..progress import progress
+from ..protocols import Predictor, is_linear_model
+from ..report.numbers import format_number
+from ..report.printout import Part, Printout
+from .influence import leverages
+
+
+def counted_rows(fit: Predictor) -> Integers:
+    """The rows of the fit's frame whose weight is not zero."""
+    return np.arange(len(fit.frame)) if fit.frame.weights is None else np.flatnonzero(fit.frame.weights)
+
+
+def assign_folds(count: int, folds: Any, seed: Any) -> Integers:
+    """Each row's fold, from a number of folds of nearly equal size, or from the user's own labels."""
+    if np.ndim(folds):
+        labels = pd.factorize(np.asarray(folds))[0] if np.ndim(folds) == 1 else np.zeros(0, int)
+        if len(labels) != count or labels.min() < 0 or labels.max() < 1:
+            raise FormulapiError(
+                f"`folds` must be a number, or a label for each of the {count} rows, of two or more kinds."
+            )
+        return labels
+    return random_generator(seed).permutation(count) % whole_number("folds", folds, 2, count)
+
+
+def fold_fits(fit: Predictor, rows: Integers, labels: Integers) -> Iterator[tuple[Integers, Predictor | None]]:
+    """For each fold, its places in `rows` and the fit to the other rows; None if that failed."""
+    for fold in progress(range(labels.max() + 1), "Cross-validation"):
+        try:
+            other = fit.refit(fit.frame.take(rows[labels != fold]))
+        except FormulapiError:
+            other = None
+        yield np.flatnonzero(labels == fold), other
+
+
+def leave_one_out_residuals(fit: Any) -> Floats:
+    """Those of a linear model, without refitting; NaN where the other rows cannot predict a row."""
+    hat = leverages(fit)
+    return fit.working_residuals / np.where(hat < 1, 1 - hat, np.nan)
+
+
+def held_out_predictions(fit: Predictor, folds: Any, seed: Any) -> Floats:
+    """For each counted row, its prediction without its fold. With `folds` None, each row is a fold."""
+    rows = counted_rows(fit)
+    if folds is None and is_linear_model(fit):
+        return (fit.observed(fit.frame) - leave_one_out_residuals(fit))[rows]
+    predictions = np.full(len(rows), np.nan)
+    for places, other in fold_fits(
+        fit, rows, np.arange(len(rows)) if folds is None else assign_folds(len(rows), folds, seed)
+    ):
+        if other is not None:
+            predictions[places] = other.mean_at(fit.frame.take(rows[places]))
+    return predictions
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CrossValidation(Printout):
+    """The result of `cross_validate`.
+
+    Attributes
+    ----------
+    mse, rmse, mae : float
+        The held-out errors' mean square, its root, and their mean size, weighted as the fit is.
+    predictions, residuals : Series
+        For each row; NaN where the other folds could not predict it.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> len(fp.cross_validate(fp.lm("dist ~ speed", fp.data("cars")), 5, seed=1).residuals)
+    50
+    """
+
+    folds: int
+    mse: float
+    mae: float
+    predictions: pd.Series
+    residuals: pd.Series
+
+    @property
+    def rmse(self) -> float:
+        return float(np.sqrt(self.mse))
+
+    def _parts(self) -> list[Part]:
+        kind = "Leave-one-out" if self.folds == len(self.residuals) else f"{self.folds}-fold"
+        errors = {"MSE": self.mse, "RMSE": self.rmse, "MAE": self.mae}
+        return [
+            f"{kind} cross-validation of {self.residuals.count()} rows",
+            ",  ".join(f"{name}: {format_number(value, 4)}" for name, value in errors.items()),
+        ]
+
+
+def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossValidation:
+    """Estimate a model's error on new rows.
+
+    Parameters
+    ----------
+    fit : any fit with a formula
+        Its columns stay as they were learned from all rows; its parameters are refitted.
+    folds : int or array, optional
+        The number of random folds, or a fold label for each row used. By default one row is left
+        out at a time, which for lm needs no refits.
+    seed : int, optional
+        Makes the folds reproducible.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.cross_validate(fp.lm("dist ~ speed", fp.data("cars")))
+    x
+    """
+    if not hasattr(fit, "refit"):
+        raise FormulapiError(f"cross_validate needs a fit with a formula, not a {type(fit).__name__}.")
+    frame = fit.frame.take(counted_rows(fit))
+    predictions = held_out_predictions(fit, folds, seed)
+    residuals = fit.observed(frame) - predictions
+    known = usable(residuals)
+    weights = None if frame.weights is None else frame.weights[known]
+    return CrossValidation(
+        len(frame) if folds is None else len(pd.unique(np.asarray(folds))) if np.ndim(folds) else int(folds),
+        float(np.average(residuals[known] ** 2, weights=weights)),
+        float(np.average(np.abs(residuals[known]), weights=weights)),
+        frame.rows.series(predictions),
+        frame.rows.series(residuals),
+    )
+
+
+def usable(residuals: Floats) -> np.ndarray:
+    """Which held-out residuals exist, with a warning that counts the others."""
+    known = ~np.isnan(residuals)
+    cause = "a level or column occurs in one fold only, or a refit failed"
+    if not known.any():
+        raise FormulapiError(f"No row could be predicted from the others: {cause}. Use a simpler model.")
+    if not known.all():
+        warn(
+            f"{np.count_nonzero(~known)} of {len(known)} rows could not be predicted from the others and are left out: {cause}."
+        )
+    return known
+
+
+def corrected_error(fit: Predictor, labels: Integers, cost: Callable[[Any, Any], float] | None) -> tuple[float, float]:
+    """The cross-validated cost, and the same corrected for fitting to fewer rows (Burman 1989)."""
+    cost = cost or (lambda observed, predicted: np.mean((observed - predicted) ** 2))
+    observed = fit.observed(fit.frame)
+    raw, correction = 0.0, cost(observed, fit.mean_at(fit.frame))
+    for places, other in fold_fits(fit, np.arange(len(observed)), pd.factorize(labels)[0]):
+        predicted = np.full(len(observed), np.nan) if other is None else other.mean_at(fit.frame)
+        if np.isnan(predicted).any():
+            raise FormulapiError(
+                "A fold cannot be predicted from the others. Merge rare levels, or use cross_validate."
+            )
+        raw += len(places) / len(observed) * cost(observed[places], predicted[places])
+        correction -= len(places) / len(observed) * cost(observed, predicted)
+    return float(raw), float(raw + correction)

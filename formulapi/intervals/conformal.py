@@ -1,0 +1,144 @@
+"""Conformal prediction intervals, which assume only that the rows are exchangeable.
+
+Jackknife+ and CV+ follow Barber, Candès, Ramdas and Tibshirani (2021). A model that estimates quantiles
+is conformalised around them (Romano, Patterson and Candès 2019); any other around its mean.
+"""
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Integers
+from ..design.frame import Frame
+from ..design.matrix import model_matrix
+from ..errors import FormulapiError
+from ..inference.cross_validation import assign_folds, counted_rows, fold_fits, leave_one_out_residuals
+from ..inference.influence import leverages
+from ..protocols import is_linear_model
+from .held_out import DEFAULT_FOLDS, calibration_frame, fold_seed
+from .request import Band, Coverage, Options
+
+_BATCH_ROWS = 2048
+_BATCH_NUMBERS = 2**22
+Shifts = Callable[[Integers, Integers], Floats]  # for some new rows, the shift that goes with each of some scores
+
+
+def conformal_rank(count: int, level: float) -> int:
+    """The rank among `count` scores that a new one stays below with probability `level`; it may exceed `count`."""
+    return max(1, math.ceil(level * (count + 1) - 1e-9))
+
+
+def conformal_band(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> Band:
+    if options.calibration is not None:
+        lower, upper = _split(fit, frame, coverage, options)
+    elif is_linear_model(fit) and options.folds is None:
+        lower, upper = _jackknife_plus(fit, frame, coverage)
+    else:
+        lower, upper = _cv_plus(fit, frame, coverage, options)
+    centre = fit.mean_at(frame)
+    # A negative correction can make quantile bounds cross.
+    lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
+    return coverage.band(centre, *np.where(np.isnan(centre), np.nan, [lower, upper]))
+
+
+def _anchors(fit: Any, frame: Frame, coverage: Coverage) -> Floats:
+    """The lower and upper values that the scores are measured from."""
+    if not hasattr(fit, "quantiles_at"):
+        return np.tile(fit.mean_at(frame), (2, 1))
+    sides = {"both": [coverage.tail, 1 - coverage.tail], "lower": [coverage.tail] * 2, "upper": [1 - coverage.tail] * 2}
+    return fit.quantiles_at(frame, sides[coverage.side])
+
+
+def _scores(below: Floats, above: Floats, scale: Floats, coverage: Coverage) -> Floats:
+    """How far observations lie beyond their anchors. One that could not be predicted lies infinitely far."""
+    scores = {"both": np.maximum(below, above), "lower": below, "upper": above}[coverage.side] / scale
+    return np.where(np.isnan(scores), np.inf, scores)
+
+
+def _scores_on(fit: Any, frame: Frame, scale: Floats, coverage: Coverage) -> Floats:
+    (lower, upper), observed = _anchors(fit, frame, coverage), fit.observed(frame)
+    return _scores(lower - observed, observed - upper, scale, coverage)
+
+
+def _split(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
+    held_out = calibration_frame(fit, options)
+    scores = np.append(np.sort(_scores_on(fit, held_out, fit.noise_scale(held_out), coverage)), np.inf)
+    margin = scores[conformal_rank(len(held_out), coverage.level) - 1] * fit.noise_scale(frame)
+    lower, upper = _anchors(fit, frame, coverage)
+    return _one_side_open(lower - margin, upper + margin, coverage)
+
+
+def _one_side_open(lower: Floats, upper: Floats, coverage: Coverage) -> tuple[Floats, Floats]:
+    return coverage.band(lower, lower, upper)[1:]
+
+
+def _jackknife_plus(fit: Any, frame: Frame, coverage: Coverage) -> tuple[Floats, Floats]:
+    """Without row i, the prediction at x moves by -x' (X'WX)^-1 x_i w_i times its held-out residual."""
+    design, root = fit.predictor.design, fit.predictor.factorization.root
+    rows = counted_rows(fit)
+    residuals, own_scale = leave_one_out_residuals(fit)[rows], fit.noise_scale(fit.frame)[rows]
+    scores = _scores(-residuals, residuals, own_scale, coverage)
+    pulls = np.nan_to_num(residuals) / own_scale**2
+    reach = np.abs(pulls) * own_scale * np.sqrt(leverages(fit)[rows])
+    centre, scale = fit.mean_at(frame), fit.noise_scale(frame)
+
+    def shifts(new: Integers, old: Integers) -> Floats:
+        moves = model_matrix(design, fit.frame.take(rows[old])).times(root) * pulls[old, None]
+        return -model_matrix(design, frame.take(new)).times(root @ moves.T) / scale[new, None]
+
+    sizes = np.sqrt(model_matrix(design, frame).squared_norms(root)) / scale
+    rank = conformal_rank(len(rows), coverage.level)
+    upper = _shifted_order_statistic(scores, rank, shifts, sizes, reach)
+    lower = _shifted_order_statistic(scores, rank, lambda new, old: -shifts(new, old), sizes, reach)
+    return _one_side_open(centre - lower * scale, centre + upper * scale, coverage)
+
+
+def _cv_plus(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
+    rows, scale = counted_rows(fit), fit.noise_scale(frame)
+    labels = assign_folds(
+        len(rows), min(DEFAULT_FOLDS, len(rows)) if options.folds is None else options.folds, fold_seed(options)
+    )
+    scores, anchors = np.empty(len(rows)), []
+    for places, other in fit.fold_fits(rows, labels) if hasattr(fit, "fold_fits") else fold_fits(fit, rows, labels):
+        if other is None:
+            raise FormulapiError(
+                "The model could not be refitted without one fold. Use more `folds`, or `calibration`."
+            )
+        held_out = fit.frame.take(rows[places])
+        scores[places] = _scores_on(other, held_out, fit.noise_scale(held_out), coverage)
+        anchors.append(_anchors(other, frame, coverage) * [[-1], [1]])
+    rank, bounds = conformal_rank(len(rows), coverage.level), []
+    for by_fold in np.stack(anchors, axis=2):  # the lower bound is the upper bound of the mirror image
+        middle = np.nan_to_num(np.fmax.reduce(by_fold, axis=1))
+        moves = np.nan_to_num((by_fold - middle[:, None]) / scale[:, None], nan=np.inf)
+        margin = _shifted_order_statistic(
+            scores, rank, functools.partial(_by_fold, moves, labels), np.abs(moves).max(axis=1), np.ones(len(rows))
+        )
+        bounds.append(middle + margin * scale)
+    return _one_side_open(-bounds[0], bounds[1], coverage)
+
+
+def _by_fold(moves: Floats, labels: Integers, new: Integers, old: Integers) -> Floats:
+    return moves[np.ix_(new, labels[old])]
+
+
+def _shifted_order_statistic(scores: Floats, rank: int, shifts: Shifts, sizes: Floats, reach: Floats) -> Floats:
+    """For each new row, the `rank`-th smallest of `scores + shifts`, where |shift| <= its size × the score's reach.
+
+    Those bounds settle the side of most scores, so only the ones near the answer are worked out.
+    """
+    found = np.full(len(sizes), np.inf)
+    if rank > np.isfinite(scores).sum():
+        return found
+    order = np.argsort(sizes)
+    for batch in np.split(order, range(_BATCH_ROWS, len(order), _BATCH_ROWS)):
+        slack = reach * 1.000001 * np.nan_to_num(sizes[batch], nan=0, posinf=1e200).max(initial=0)
+        low, high = (np.partition(scores + sign * slack, rank - 1)[rank - 1] for sign in (-1, 1))
+        is_below = scores + slack < low
+        near, place = np.flatnonzero(~is_below & (scores - slack <= high)), rank - 1 - is_below.sum()
+        for new in np.array_split(batch, 1 + len(batch) * len(near) // _BATCH_NUMBERS):
+            found[new] = np.partition(scores[near] + shifts(new, near), place, axis=1)[:, place]
+    return found

@@ -1,0 +1,204 @@
+"""An honest regression tree (Athey and Imbens 2016).
+
+Half of the rows choose the splits, and the other half estimate the leaf means. The second half had
+no say in the tree, so ordinary t intervals for those means hold.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ..arguments import proportion
+from ..arrays import Floats, Integers
+from ..design.call import ModelCall, record
+from ..design.design import Design
+from ..design.frame import Frame
+from ..design.predictor import Estimate
+from ..errors import FormulapiError
+from ..extras import require
+from ..intervals.request import Band, Coverage, Options
+from ..report.numbers import format_number
+from ..report.printout import Part
+from ..report.summaries import missing_note
+from ..report.tables import number_grid
+from .learners import LearnerFit, configured, features, prepare_for_trees, trained
+
+_LEAST_ESTIMATING_ROWS = 3  # a split is undone if either side has fewer
+
+
+def tree(
+    formula: str,
+    data: Any = None,
+    *,
+    seed: int | None = None,
+    cp: float = 0.005,
+    params: Mapping[str, Any] | None = None,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> "TreeFit":
+    """Fit a regression tree whose confidence intervals allow for its having been chosen from the data.
+
+    A confidence interval covers the population's mean in the leaf, not the mean at one point in it.
+    Prediction intervals are conformal.
+
+    Parameters
+    ----------
+    formula, data, subset, weights, na_action, env
+        As for `lm`.
+    seed : int, optional
+        Fixes which half of the rows chooses the splits.
+    cp : float
+        The share of the response's variance that a split must explain to survive pruning.
+    params : dict, optional
+        Parameters of scikit-learn's `DecisionTreeRegressor`, such as `max_depth`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.tree("eruptions ~ waiting", fp.data("faithful"), seed=1, params={"max_depth": 1})
+    >>> fit.tidy().round(2)
+    x
+    """
+    template = require("sklearn.tree", "trees").DecisionTreeRegressor(min_samples_leaf=5)
+    call = record(
+        tree,
+        formula=formula,
+        data=data,
+        seed=seed,
+        cp=cp,
+        params=params,
+        subset=subset,
+        weights=weights,
+        na_action=na_action,
+        env=env,
+    )
+    frame, design = prepare_for_trees(call)
+    if frame.offset is not None:
+        raise FormulapiError("A tree takes no offset. Subtract it from the response, as in I(y - z) ~ x.")
+    return TreeFit.estimate(call, frame, design, configured(template, call))
+
+
+@dataclass(frozen=True, eq=False)
+class _Leaves:
+    """By node of the grown tree: the leaf that it ends in, and what the estimating rows say of it."""
+
+    of_node: Integers
+    counts: Floats
+    means: Floats
+    errors: Floats
+
+
+def _halves(frame: Frame, seed: int) -> tuple[Frame, Frame]:
+    """A row that a resample repeats stays in one half."""
+    rows = np.arange(len(frame)) if frame.weights is None else np.flatnonzero(frame.weights)
+    distinct, places = np.unique(
+        rows if frame.rows.positions is None else frame.rows.positions[rows], return_inverse=True
+    )
+    if len(distinct) < 4:
+        raise FormulapiError("A tree needs at least 4 rows: half choose the splits and half estimate the means.")
+    chooses = np.random.default_rng(seed).permutation(len(distinct))[places] % 2 == 1
+    return frame.take(rows[chooses]), frame.take(rows[~chooses])
+
+
+def _estimate_leaves(grown: Any, inputs: Floats, frame: Frame) -> _Leaves:
+    nodes = grown.tree_
+    reached = np.asarray(grown.decision_path(inputs).sum(axis=0)).ravel()
+    of_node = np.arange(nodes.node_count)
+    for node, children in enumerate(zip(nodes.children_left, nodes.children_right, strict=True)):  # parents come first
+        if children[0] >= 0 and (of_node[node] != node or reached[list(children)].min() < _LEAST_ESTIMATING_ROWS):
+            of_node[list(children)] = of_node[node]
+    leaf, y = of_node[grown.apply(inputs)], frame.numeric_response()
+    weights = np.ones(len(y)) if frame.weights is None else frame.weights
+
+    def sums(values: Floats) -> Floats:
+        return np.bincount(leaf, values, nodes.node_count)
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        counts, means = sums(np.ones(len(y))), sums(weights * y) / sums(weights)
+        errors = np.sqrt(sums((weights * (y - means[leaf])) ** 2) * counts / (counts - 1)) / sums(weights)
+    return _Leaves(of_node, counts, means, errors)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TreeFit(LearnerFit):
+    """The result of `tree`. It prints its leaves, and `tidy()` lists them.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.tree("eruptions ~ waiting", fp.data("faithful"), seed=1)
+    >>> fit.predict({"waiting": 80}, interval="confidence").round(1)
+    x
+    """
+
+    leaves: _Leaves
+
+    theory_intervals = ("confidence",)
+
+    @classmethod
+    def estimate(cls, call: ModelCall, frame: Frame, design: Design, template: Any) -> Self:
+        choosing, estimating = _halves(frame, template.random_state)
+        if "ccp_alpha" not in (call.arguments["params"] or {}):
+            alpha = proportion("cp", call.arguments["cp"]) * float(choosing.numeric_response().var())
+            template = require("sklearn.base", "trees").clone(template).set_params(ccp_alpha=alpha)
+        centred = replace(choosing, response=choosing.numeric_response() - choosing.numeric_response().mean())
+        grown = trained(template, design, centred)
+        return cls(call, frame, design, grown, _estimate_leaves(grown, features(design, estimating), estimating))
+
+    def _of_leaf(self, frame: Frame, *values: Floats) -> Floats:
+        return self._apply(
+            frame, lambda inputs: np.column_stack(values)[self.leaves.of_node[self.estimator.apply(inputs)]]
+        )
+
+    def mean_at(self, frame: Frame) -> Floats:
+        return self._of_leaf(frame, self.leaves.means)[0]
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        return Estimate(*self._of_leaf(frame, self.leaves.means, self.leaves.errors))
+
+    def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
+        mean, error, count = self._of_leaf(frame, self.leaves.means, self.leaves.errors, self.leaves.counts)
+        margin = -special.stdtrit(count - 1, coverage.tail) * error
+        return coverage.band(mean, mean - margin, mean + margin)
+
+    def _rules(self) -> Iterator[tuple[int, list[str]]]:
+        """Each leaf, with the conditions that lead to it."""
+        nodes, first = self.estimator.tree_, self.design.has_intercept
+        shifts = dict(zip(self.design.shifts.children.tolist(), self.design.shifts.amounts.tolist(), strict=True))
+        pending: list[tuple[int, list[str]]] = [(0, [])]
+        while pending:
+            node, conditions = pending.pop()
+            if self.leaves.counts[node]:
+                yield node, conditions
+                continue
+            shift = shifts.get(nodes.feature[node] + first, 0.0)
+            name, cut = (
+                self.feature_names[nodes.feature[node]],
+                format_number(nodes.threshold[node] + shift, 12 if shift else 5),
+            )
+            pending.append((nodes.children_right[node], [*conditions, f"{name} > {cut}"]))
+            pending.append((nodes.children_left[node], [*conditions, f"{name} <= {cut}"]))
+
+    def tidy(self) -> pd.DataFrame:
+        """One row for each leaf: its rule, its estimating rows, its mean and that mean's standard error."""
+        leaves = self.leaves
+        rows = [
+            (" & ".join(rule) or "all rows", int(leaves.counts[i]), leaves.means[i], leaves.errors[i])
+            for i, rule in self._rules()
+        ]
+        return pd.DataFrame(rows, columns=["term", "n", "estimate", "std_error"])
+
+    def _parts(self) -> list[Part]:
+        table = self.tidy().set_index("term").set_axis(["n", "Mean", "Std. Error"], axis=1)
+        return [
+            f"\nCall:\n{self.call.text()}\n\nLeaves, estimated from the half of the rows that did not choose them:",
+            number_grid(table, 4),
+            *missing_note(self.frame.rows.missing_count),
+            "",
+        ]

@@ -1,0 +1,109 @@
+"""R's spellings of the functions about models whose arguments differ from those in `formulapi`."""
+
+from collections.abc import Callable
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arguments import whole_number
+from ..design.contrasts import CODINGS
+from ..errors import FormulapiError
+from ..inference import boxcox as power
+from ..inference.covariance import vcov_hc
+from ..inference.cross_validation import corrected_error
+from ..inference.partial_anova import partial_anova
+from ..models.lm import LinearFit, lm
+from ..models.matrix import contrast_matrix
+from ..report.tables import AnovaTable
+from .random import sample
+
+
+def Anova(
+    mod: Any, type: int | str = 2, *, test_statistic: str | None = None, white_adjust: Any = False, vcov_: Any = None
+) -> AnovaTable:
+    """`formulapi.partial_anova`. `white_adjust` is True or a type of `vcovHC` such as "hc1".
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> Anova(fp.lm("mpg ~ wt * hp", fp.data("mtcars")), type=3).rows
+    ['(Intercept)', 'wt', 'hp', 'wt:hp', 'Residuals']
+    """
+    if white_adjust:
+        vcov_ = vcov_hc(mod, type="HC3" if white_adjust is True else str(white_adjust).upper())
+    return partial_anova(mod, type, test_statistic=test_statistic, vcov=vcov_)
+
+
+def boxcox(
+    object: Any, lambda_: Any = None, plotit: bool = True, interp: bool | None = None, *, data: Any = None
+) -> power.BoxCox:
+    """`formulapi.boxcox` of a fit or a formula. As in R, it draws the profile on a finer grid by default.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> round(boxcox("dist ~ speed", data=fp.data("cars"), plotit=False).best, 2)
+    0.43
+    """
+    is_coarse = lambda_ is None or np.size(lambda_) < 100
+    fit = lm(object, data) if isinstance(object, str) else object
+    result = power.boxcox(fit, lambda_, interp=plotit and is_coarse if interp is None else interp)
+    if plotit:
+        result.plot()
+    return result
+
+
+def summary_lm(object: LinearFit, **options: Any) -> Any:
+    """The coefficient summary of any linear model, also of one from `aov`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> summary_lm(fp.aov("weight ~ group", fp.data("PlantGrowth"))).coefficients.shape
+    (3, 4)
+    """
+    if not isinstance(object, LinearFit):
+        raise FormulapiError(f"summary_lm needs a fit from lm or aov, not a {type(object).__name__}.")
+    return LinearFit.summary(object, **options)
+
+
+def cv_glm(
+    data: Any, glmfit: Any, cost: Callable[[Any, Any], float] | None = None, K: int | None = None
+) -> SimpleNamespace:
+    """Cross-validation as `cv.glm` of R's boot package, with folds from R's random stream.
+
+    Its `delta` holds the estimate, and the estimate with Burman's (1989) correction for the smaller fits.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> cars = fp.data("cars")
+    >>> cv_glm(cars, fp.glm("dist ~ speed", data=cars)).delta.round(2).tolist()
+    [246.41, 246.16]
+    """
+    count = len(glmfit.frame)
+    if len(data) != count:
+        raise FormulapiError(f"`data` has {len(data)} rows, but the fit used {count}. Drop the unused rows first.")
+    folds = count if K is None else whole_number("K", K, 2, count)
+    labels = sample(np.tile(np.arange(folds), -(-count // folds)), count)
+    return SimpleNamespace(K=folds, delta=np.array(corrected_error(glmfit, labels, cost)))
+
+
+def _contrast_function(coding: str) -> Callable[..., pd.DataFrame]:
+    def function(n: Any, base: int = 1) -> pd.DataFrame:
+        return contrast_matrix(coding, n, base)
+
+    function.__name__ = function.__qualname__ = coding.replace(".", "_")
+    function.__doc__ = f"""R's `{coding}` for a number or list of levels. It can also be named in `contrasts`.
+
+    Examples
+    --------
+    >>> {function.__name__}(3).shape
+    (3, 2)
+    """
+    return function
+
+
+contr_treatment, contr_sum, contr_helmert, contr_poly, contr_SAS = map(_contrast_function, CODINGS)
