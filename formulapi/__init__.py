@@ -39,3 +39,5 @@ from .inference.stepwise import step
 from .inference.tukey import tukey_hsd
 from .models.aov import aov
 from .models.matrix import contrast_matrix
+from .inference.comparison import *
+from .inference.nested_tests import *

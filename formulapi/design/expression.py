@@ -11,7 +11,7 @@ from ..errors import FormulapiError
 from .advice import absent_from_new_data
 from .decode import conform, decode, is_plain_numeric
 from .table import Table
-from .values import Factor, Value, common_length, take
+from .values import Factor, Selection, Value, common_length, take
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +90,7 @@ class Reader:
             self._arrays[name] = self.table.column(name)
         return self._arrays[name]
 
-    def raw(self, name: str, rows: slice | None = None) -> Value:
+    def raw(self, name: str, rows: Selection | None = None) -> Value:
         """The column as it is. Numbers are converted slice by slice, so that no copy of them is kept."""
         if name in self.beside:
             value = self.beside[name]
@@ -103,5 +103,5 @@ class Reader:
             value = self._decoded[name]
         return value if rows is None else take(value, rows)
 
-    def evaluate(self, bound: Bound, rows: slice | None = None) -> Value:
+    def evaluate(self, bound: Bound, rows: Selection | None = None) -> Value:
         return evaluate(bound, lambda column: conform(self.raw(column.name, rows), column.like, column.name))

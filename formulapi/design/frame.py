@@ -31,10 +31,10 @@ def fetch(store: Store, rows: Selection) -> Value:
     """The values at some positions of the table."""
     if not isinstance(store, Deferred):
         return take(store, rows)
-    if isinstance(rows, slice):
+    if isinstance(rows, slice) or not len(rows) or np.ptp(rows) > 16 * len(rows):
         return store.reader.evaluate(store.bound, rows)
-    first = int(rows.min()) if len(rows) else 0
-    return take(store.reader.evaluate(store.bound, slice(first, int(rows.max(initial=0)) + 1)), rows - first)
+    # Nearby rows are read as a slice, because Arrow joins all of a column's chunks to pick rows.
+    return take(store.reader.evaluate(store.bound, slice(rows.min(), rows.max() + 1)), rows - rows.min())
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..errors import FormulapiError
 from ..solve.aliasing import DEFAULT_TOLERANCE, Factorization, factorize
 from ..solve.blocks import BlockMatrix
 from .design import Design
@@ -56,13 +57,22 @@ class LinearPredictor:
         if covariance is None:
             variances = matrix.squared_norms(self.factorization.root) * scale**2
         else:
-            shifts = self.design.shifts
-            solved = shifts.solved_coefficients(shifts.solved_coefficients(np.nan_to_num(covariance)).T)
+            solved = self._solved_covariance(np.nan_to_num(covariance))
             variances = np.empty(len(frame))
             for rows, block in matrix.blocks():
                 variances[rows] = np.einsum("ij,ij->i", block @ solved, block)
         variances[np.isnan(values)] = np.nan
         return Estimate(values, np.sqrt(variances, out=variances))
+
+    def _solved_covariance(self, original: Floats) -> Floats:
+        shifts = self.design.shifts
+        solved = shifts.solved_coefficients(shifts.solved_coefficients(original).T)
+        if (solved.diagonal() < 1e-10 * original.diagonal()).any():
+            raise FormulapiError(
+                "A predictor lies so far from zero that a covariance matrix has too few digits to give standard "
+                "errors of predictions. Centre it, as in I(x - mean(x)), and compute `vcov` again."
+            )
+        return solved
 
     def _values(self, matrix: BlockMatrix, frame: Frame) -> Floats:
         values = matrix.times(self.working)

@@ -92,7 +92,7 @@ class _Writer:
         self.node(chain.operands[0])
         for operator, operand in zip(chain.operators, chain.operands[1:], strict=True):
             self.write(operator if operator in _UNSPACED else f" {operator} ")
-            if operator not in _UNSPACED and not operator.startswith("%"):
+            if operator not in _UNSPACED:
                 self.break_if_long(outer + 1)
             self.node(operand)
             self.indent = outer

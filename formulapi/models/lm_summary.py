@@ -138,7 +138,7 @@ def summarise(fit: Any, vcov: Any, with_correlation: bool) -> LinearSummary:
         f_df=len(slopes),
         shown_residuals=fit.shown_residuals(),
         is_weighted=len(set(fit.totals.weight_range)) > 1,
-        missing_count=fit.totals.missing,
+        missing_count=fit.totals.missing if found.width else 0,
         has_given_covariance=vcov is not None,
         correlation=correlation_of(fit, vcov) if with_correlation else None,
     )

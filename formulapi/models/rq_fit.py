@@ -100,6 +100,8 @@ class QuantileFit(DesignFit):
     is_unique: bool
     solved: Floats  # the coefficients as the solver has them
 
+    resamplings = ("cases", "residual")  # random signs would move any quantile but the median
+
     def refit(self, frame: Frame) -> Any:
         return fit_quantiles(self.call, frame, self.predictor.design, [self.tau])[0]
 

@@ -53,7 +53,6 @@ def statistics_table(
             texts[name], shared = shared[: len(rows)], shared[len(rows) :]
         else:
             texts[name] = format_numbers(rounded(cells, test_digits) if name in statistics else cells, digits)
-    _restore_vanished(texts, values, max(1, digits - 1))
     legend: list[Part] = []
     if p_values is not None:
         known = [math.nan if value is None else value for value in p_values]
@@ -74,19 +73,6 @@ def statistics_table(
 def _format_estimates(cells: Sequence[Cell], digits: int) -> list[str]:
     smallest = min((abs(cell) for cell in cells if cell and math.isfinite(cell)), default=0.1)
     return format_numbers(rounded(cells, max(1, digits - 1 - math.floor(math.log10(smallest)))), digits)
-
-
-def _restore_vanished(texts: dict[str, list[str]], values: Columns, digits: int) -> None:
-    """Write afresh the values that rounding has turned into zero."""
-    vanished = [
-        (name, row)
-        for name, cells in values.items()
-        for row, cell in enumerate(cells)
-        if cell and float(texts[name][row]) == 0
-    ]
-    restored = format_numbers([values[name][row] for name, row in vanished], digits)
-    for (name, row), text in zip(vanished, restored, strict=True):
-        texts[name][row] = text
 
 
 def number_grid(table: pd.DataFrame, digits: int = 7, gap: int = 1) -> Grid:
@@ -132,12 +118,7 @@ class AnovaTable(TablePrintout):
         return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
-        names = list(self.columns)
-        table = statistics_table(
-            self.rows,
-            self.columns,
-            self.digits,
-            statistics=[name for name in names if name.startswith("F value") or name in ("Cp", "Chisq")],
-            zapped=[name for name in names if re.match(r"Sum |Mean |Deviance|.*Df$", name)],
-        )
+        statistics = [name for name in self.columns if re.fullmatch(r". value|F|Cp|Chisq", name)]
+        zapped = [name for name in self.columns if name not in statistics and not re.match(r"Pr?\(", name)]
+        table = statistics_table(self.rows, self.columns, self.digits, statistics=statistics, zapped=zapped)
         return [self.heading, *table] if self.heading else table

@@ -122,8 +122,8 @@ def factorize(
         left = column_norms(reduced[:, dropped] - np.pad(before, ((0, width + 1 - rank), (0, 0))))
         slack = 2 * left + (_ESTIMABLE * norms[dropped] + _ROUNDING * stored[dropped]) / math.sqrt(rows)
         probe /= np.where(slack > 0, slack * math.sqrt(len(dropped)), 1e-12)
-    unexplained = reduced[rank:, width]
-    return Factorization(triangle, shifts, kept, upper, reduced[:rank, width], float(unexplained @ unexplained), probe)
+    unexplained = float(column_norms(reduced[rank:, width]))
+    return Factorization(triangle, shifts, kept, upper, reduced[:rank, width], unexplained * unexplained, probe)
 
 
 def _eliminate(triangle: Floats, first: int, floors: Floats, noise: Floats) -> tuple[Integers, Floats]:

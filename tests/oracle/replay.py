@@ -85,10 +85,17 @@ def step_fault(step, scope):
     return text_fault(value, step) if "text" in step else value_fault(value, step)
 
 
+def output(function):
+    """What a function prints."""
+    with contextlib.redirect_stdout(io.StringIO()) as printed:
+        function()
+    return printed.getvalue()
+
+
 def faults(recording: Path):
     """A description of each step of the recording whose result is not R's."""
     script = json.loads(recording.read_text(encoding="utf-8"))
-    scope = {"np": np, "pd": pd, "fp": fp}
+    scope = {"np": np, "pd": pd, "fp": fp, "output": output}
     scope |= {name: value for name, value in vars(formulapi.r).items() if callable(value)}
     scope |= {name: load_data(recording.parents[1] / "data" / f"{name}.json") for name in script["data"]}
     with warnings.catch_warnings(), contextlib.redirect_stdout(io.StringIO()):
