@@ -38,7 +38,7 @@ class Section:
         sizes = [length(group.grid) for group in self.groups]
         data = {name: as_data(stretched(value, sum(sizes))) for name, value in self.held.items()}
         grids = [pd.Series(as_data(group.grid)) for group in self.groups]
-        data[self.x.name] = pd.concat(grids, ignore_index=True).array
+        data[self.x.name] = pd.concat(grids, ignore_index=True)
         if self.by is not None:
             data[self.by.name] = as_data(take(self.by.value, np.repeat(self.by.level_rows(), sizes)))
         return data
