@@ -10,12 +10,12 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..design.expression import columns_in
 from ..errors import FormulapiError
+from ..intervals.methods import METHODS, method_name, valid_methods
 from ..intervals.request import coverage_of
 from . import canvas
 from .response import is_glm
 
 _KINDS = ("tolerance", "prediction", "confidence")  # the widest first, so that it lies beneath
-_ONLY_FOR_OBSERVATIONS = ("conformal", "residual")
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ def curves_along(fit: Any, newdata: dict[str, Any], interval: Any, level: float,
     name = f"tau= {fit.tau}" if hasattr(fit, "tau") else "fit"
     centres = {str(key): column.to_numpy() for key, column in (means.items() if is_several else [(name, means)])}
     ribbons, weight = [], None
-    for kind in _kinds(fit, interval, options.get("method"), is_several):
+    for kind in _default_kinds(fit, options, is_several) if interval is None else _asked_kinds(interval):
         chosen = dict(options)
         if kind == "confidence":
             chosen.pop("weights", None)
@@ -62,25 +62,31 @@ def curves_along(fit: Any, newdata: dict[str, Any], interval: Any, level: float,
         for number, key in enumerate(centres):
             # The centre is read again, because a prior moves it.
             centres[key], lower, upper = (found[key] if is_several else found)[["fit", "lwr", "upr"]].to_numpy().T
-            ribbons.append(Ribbon(kind, _name(kind, level, options), number, lower, upper))
+            ribbons.append(Ribbon(kind, _name(fit, kind, level, options), number, lower, upper))
     if not ribbons and options:
         raise FormulapiError(f"`{next(iter(options))}` is for a band, but none is drawn. Choose one with `interval`.")
     return Curves(centres, ribbons, weight)
 
 
-def _kinds(fit: Any, interval: Any, method: Any, is_several: bool) -> list[str]:
-    """The bands that were asked for; by default, those that the model and the method can give."""
-    if interval is not None:
-        asked = {choose("interval", each, (*_KINDS, "none")) for each in np.ravel(np.array(interval, dtype=object))}
-        return [kind for kind in _KINDS if kind in asked]
-    if is_several:  # the quantiles themselves show the spread
-        return ["confidence"] if method else []
-    if isinstance(method, str) and method and any(name.startswith(method) for name in _ONLY_FOR_OBSERVATIONS):
-        return ["prediction"]
-    # A new binary outcome is just 0 or 1, and a quasi family has no distribution to draw one from.
-    if is_glm(fit) and fit.family_name[0].startswith(("binomial", "quasi")):
+def _asked_kinds(interval: Any) -> list[str]:
+    asked = {choose("interval", each, (*_KINDS, "none")) for each in np.ravel(np.array(interval, dtype=object))}
+    return [kind for kind in _KINDS if kind in asked]
+
+
+def _default_kinds(fit: Any, options: dict[str, Any], is_several: bool) -> list[str]:
+    """The bands that the method gives; without one, those that need no bootstrap, which may be slow."""
+    if options.get("vcov") is not None or options.get("bca"):  # these apply only to the mean
         return ["confidence"]
-    return [kind for kind in _KINDS[1:] if kind in fit.theory_intervals or (method and kind == "confidence")]
+    if (method := options.get("method")) is not None:
+        name = choose("method", method, METHODS)
+        kinds = [kind for kind in _KINDS[1:] if name in valid_methods(fit, kind)] or ["prediction"]
+    elif is_several:  # the quantiles themselves show the spread
+        return []
+    else:
+        kinds = [kind for kind in _KINDS[1:] if valid_methods(fit, kind)[:1] not in ([], ["bootstrap"])]
+    # A new binary outcome is just 0 or 1, and a quasi family has no distribution to draw one from.
+    is_of_means = is_several or (is_glm(fit) and fit.family_name[0].startswith(("binomial", "quasi")))
+    return ["confidence"] if is_of_means and "confidence" in kinds else kinds
 
 
 def _weight(fit: Any, newdata: dict[str, Any], given: Any) -> float | None:
@@ -95,9 +101,10 @@ def _weight(fit: Any, newdata: dict[str, Any], given: Any) -> float | None:
     return float(np.quantile(weights[weights > 0], 0.5, method="lower"))
 
 
-def _name(kind: str, level: float, options: dict[str, Any]) -> str:
+def _name(fit: Any, kind: str, level: float, options: dict[str, Any]) -> str:
     coverage = coverage_of(kind, level, options.get("side", "both"), options.get("content", 0.9))
     details = [f"for {canvas.percent(coverage.content)}"] if kind == "tolerance" else []
     details += [] if coverage.side == "both" else [f"{coverage.side} bound"]
-    details += [f"({options['method']})"] if options.get("method") else []
+    method = method_name(fit, kind, options.get("method"))
+    details += [] if method == "theory" else [f"({method})"]
     return " ".join([canvas.percent(level), kind, *details])

@@ -30,6 +30,30 @@ def test_draws_against_the_raw_column_with_the_others_held():
     assert drawn.legend(ax) == ["fit", "90% confidence", "90% prediction"]
 
 
+@pytest.mark.parametrize(
+    ("options", "names"),
+    [
+        ({"method": "boot", "n_boot": 100, "seed": 1}, ["95% confidence (bootstrap)", "95% prediction (bootstrap)"]),
+        ({"method": "conformal"}, ["95% prediction (conformal)"]),
+        ({"method": "bayes"}, ["95% confidence (bayes)", "95% prediction (bayes)"]),
+        ({"vcov": fp.vcov_hc}, ["95% confidence"]),
+    ],
+)
+def test_draws_the_bands_that_a_method_gives(options, names):
+    fit = fp.lm("dist ~ speed", CARS)
+    (ax,) = fit.plot_fit(**options).axes
+    assert drawn.legend(ax)[1:] == names
+    for name in names:
+        assert_band(ax, fit, name.split()[1], lambda x: {"speed": x}, **options)
+
+
+def test_tolerance_band():
+    fit = fp.lm("dist ~ speed", CARS)
+    (ax,) = fit.plot_fit(interval="tolerance", content=0.99).axes
+    assert_band(ax, fit, "tolerance", lambda x: {"speed": x}, content=0.99)
+    assert drawn.legend(ax) == ["fit", "95% tolerance for 99%"]
+
+
 def test_by_and_at():
     fit = fp.lm("mpg ~ wt * factor(cyl) + hp", MTCARS)
     (ax,) = fit.plot_fit("wt", by="cyl", at={"hp": 100}).axes
@@ -113,6 +137,7 @@ def test_one_sided_band_runs_to_the_edge():
     assert_allclose(lower, ax.get_ylim()[0])
 
 
+@pytest.mark.filterwarnings("ignore:.*non-positive fis")
 def test_each_quantile_has_its_curve_and_band():
     fit = fp.rq("dist ~ speed", [0.25, 0.75], CARS)
     (ax,) = fit.plot_fit(interval="confidence").axes
