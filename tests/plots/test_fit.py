@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from matplotlib import dates, pyplot
 from numpy.testing import assert_allclose
+from sklearn.linear_model import LinearRegression
 
 import formulapi as fp
 from tests.plots import drawn
@@ -144,6 +145,13 @@ def test_each_quantile_has_its_curve_and_band():
     for number, tau in enumerate(fit.tau):
         assert_band(ax, fit.at(tau), "confidence", lambda x: {"speed": x}, number)
     assert drawn.legend(fit.plot_fit().axes[0]) == ["tau= 0.25", "tau= 0.75"]
+
+
+def test_learner_gets_no_bootstrap_unless_asked():
+    fit = fp.learner(LinearRegression(), "dist ~ speed", CARS)
+    (ax,) = fit.plot_fit(seed=1).axes
+    assert drawn.legend(ax) == ["fit", "95% prediction (conformal)"]
+    assert_band(ax, fit, "prediction", lambda x: {"speed": x}, seed=1)
 
 
 def test_many_rows_are_thinned_but_keep_their_outliers():
