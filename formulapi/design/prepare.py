@@ -14,12 +14,12 @@ from .survey import Survey, refuse_misread_numbers, survey
 _ROW_ARGUMENTS = ("subset", "weights", "offset", "na_action")
 
 
-def prepare(call: ModelCall) -> tuple[Frame, Design]:
+def prepare(call: ModelCall, keep_unused_levels: bool = False) -> tuple[Frame, Design]:
     """The frame and design of a call whose formula is made of terms."""
     binder = Binder(MemorySource(call.table), call.workspace)
     terms = terms_of(call.formula)
     frame = training_frame(recipe_of(call, binder, terms), binder.source.reader, binder.index)
-    return frame, design_of(call, terms, frame.recipe, survey(frame))
+    return frame, design_of(call, terms, frame.recipe, survey(frame, keep_unused_levels))
 
 
 def recipe_of(call: ModelCall, binder: Binder, terms: Terms, *more_terms: Terms) -> Recipe:

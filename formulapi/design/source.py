@@ -24,6 +24,9 @@ class Source(Protocol):
     def each(self, bound: Bound, function: Callable[[Value], Result]) -> list[Result]:
         """`function` of the expression's value in each partition."""
 
+    def like(self, bound: Bound) -> Value:
+        """An empty value of the expression's kind."""
+
     def quantiles(self, bound: Bound, probabilities: Sequence[float]) -> Floats:
         """Exact quantiles of the values that are not missing, by R's default definition."""
 
@@ -44,6 +47,9 @@ class MemorySource:
 
     def each(self, bound: Bound, function: Callable[[Value], Result]) -> list[Result]:
         return [function(self.whole(bound))]
+
+    def like(self, bound: Bound) -> Value:
+        return empty_like(self.whole(bound))
 
     def quantiles(self, bound: Bound, probabilities: Sequence[float]) -> Floats:
         known = known_numbers(self.whole(bound))
@@ -79,7 +85,7 @@ class Sample:
 
     def like(self) -> Value:
         """An empty value of the sample's kind."""
-        return self.source.each(self.bound, empty_like)[0]
+        return self.source.like(self.bound)
 
     def total(self, function: Callable[[Floats], Any]) -> Any:
         """The sum over partitions of `function` of the numbers that are not missing."""

@@ -30,7 +30,7 @@ class Categorical:
 Survey = dict[str, Numeric | Categorical]
 
 
-def survey(frame: Frame) -> Survey:
+def survey(frame: Frame, keep_unused_levels: bool = False) -> Survey:
     found: Survey = {}
     for label in frame.stores:
         like = frame.value(label, slice(0, 0))
@@ -40,7 +40,8 @@ def survey(frame: Frame) -> Survey:
             factor = frame.value(label)
             assert isinstance(factor, Factor)
             counts = np.bincount(factor.codes, minlength=len(like.levels)).tolist()
-            used = {level: count for level, count in zip(like.levels, counts, strict=True) if count}
+            keeps_all = keep_unused_levels and not like.is_text
+            used = {level: count for level, count in zip(like.levels, counts, strict=True) if count or keeps_all}
             found[label] = Categorical(replace(like, codes=np.zeros(0, int)), used)
         else:
             found[label] = Numeric(suffixes_of(like), *frame.ranges.get(label, (np.inf, -np.inf)))

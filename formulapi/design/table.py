@@ -127,6 +127,8 @@ def _conversion_hint(data: Any) -> str:
         return " Call .collect() on it first."
     if library_of(data) == "dask":
         return " Only lm and its predict take a Dask DataFrame; call .compute() on it first."
+    if getattr(data, "__module__", "").startswith("formulapi.r"):
+        return " `from formulapi.r import *` brings R's function of that name; make your table again after it."
     if isinstance(data, str):
         return " Read a file with pd.read_csv, or load an example with formulapi.data(name)."
     return " A list of records converts with pd.DataFrame(records)." if isinstance(data, list) else ""

@@ -17,7 +17,7 @@ from ..report.printout import Part
 from ..report.summaries import missing_note
 from ..report.tables import AnovaTable, statistics_table
 from ..solve.aliasing import DEFAULT_TOLERANCE
-from .lm import LinearFit
+from .linear_fit import LinearFit
 
 
 def aov(

@@ -1,5 +1,6 @@
 """What every fitted model has. A model supplies its mean and its refit; the rest is shared."""
 
+import functools
 from abc import abstractmethod
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar, Self
@@ -20,6 +21,7 @@ from ..inference.tidy import augmented
 from ..intervals.predict import predict
 from ..intervals.realised import realised_coverage
 from ..intervals.request import Band, Coverage, Options, Request, coverage_of
+from ..partitioned.table import is_dask_table, map_rows
 from ..plots.diagnostics import plot_diagnostics
 from ..plots.fit import plot_fit
 from ..report.printout import Printout
@@ -79,6 +81,10 @@ class Fit(Printout):
 
     def _predict(self, newdata: Any, request: Request) -> Any:
         return predict(self, newdata, request)
+
+    def _for_workers(self) -> "Fit":
+        """The fit as it is sent to the workers that predict the partitions of a Dask DataFrame."""
+        return self
 
     def _diagnostics(self) -> dict[str, Floats]:
         """Further columns for `augment`, over the rows of the frame."""
@@ -173,7 +179,8 @@ class Fit(Printout):
         Parameters
         ----------
         newdata : table or dict, optional
-            The predictors; a dict may hold scalars. By default, the rows that were fitted.
+            The predictors; a dict may hold scalars, and a Dask DataFrame gives a lazy result.
+            By default, the rows that were fitted.
         interval : {"confidence", "prediction", "tolerance"}, optional
             Whether to cover the mean response, one new observation, or a share of the population.
         level : float
@@ -227,6 +234,8 @@ class Fit(Printout):
         options = Options(calibration, n_boot, seed, resample, bca, folds, prior, vcov)
         type = None if type is None else choose("type", type, self.prediction_types)
         request = Request(coverage if wants_interval else None, method, se_fit, type, weights, options)
+        if is_dask_table(newdata):
+            return map_rows(newdata, functools.partial(self._for_workers()._predict, request=request))
         return self._predict(newdata, request)
 
     def augment(self, newdata: Any = None, **options: Any) -> pd.DataFrame:

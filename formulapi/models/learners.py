@@ -26,7 +26,7 @@ from ..inference.cross_validation import fold_fits
 from ..report.printout import Part
 from ..report.summaries import missing_note
 from .fit import Fit
-from .lm import net_response
+from .linear_fit import net_response
 
 
 def learner(

@@ -26,6 +26,8 @@ def model_matrix(
 ) -> pd.DataFrame:
     """R's `model.matrix`: the columns that a formula stands for, in the rows with no missing value.
 
+    As in R, and unlike in a fit, a factor's unused levels keep their columns.
+
     Parameters
     ----------
     formula, data, contrasts, env
@@ -40,7 +42,9 @@ def model_matrix(
     1          1.0  1.0  0.0
     2          1.0  0.0  1.0
     """
-    frame, design = prepare(record(model_matrix, formula=formula, data=data, contrasts=contrasts, env=env))
+    frame, design = prepare(
+        record(model_matrix, formula=formula, data=data, contrasts=contrasts, env=env), keep_unused_levels=True
+    )
     return frame.rows.table(dense_matrix(design, frame), design.column_names)
 
 

@@ -27,7 +27,7 @@ from ..solve.interior import check_loss
 from ..solve.quantile import QuantileProblem
 from ..solve.shifts import exact_shift
 from .estimated import DesignFit
-from .lm import net_response
+from .linear_fit import net_response
 from .rq_summary import QuantileSummary, fit_parts
 
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole

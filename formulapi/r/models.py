@@ -14,7 +14,8 @@ from ..inference import boxcox as power
 from ..inference.covariance import vcov_hc
 from ..inference.cross_validation import corrected_error
 from ..inference.partial_anova import partial_anova
-from ..models.lm import LinearFit, lm
+from ..models.linear_fit import LinearFit
+from ..models.lm import lm
 from ..models.matrix import contrast_matrix
 from ..report.tables import AnovaTable
 from .random import sample

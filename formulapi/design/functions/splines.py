@@ -21,7 +21,8 @@ _MOST_KNOTS = 1000
 def _b_spline(knots: Floats, degree: int, coefficients: Floats) -> Any:
     from scipy.interpolate import BSpline  # slow to import, and most formulas have no spline
 
-    return BSpline(knots, coefficients, degree)
+    # Copies, because SciPy refuses the unaligned buffers that Dask may send to a worker.
+    return BSpline(np.array(knots), np.array(coefficients), degree)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +35,7 @@ class _Basis:
     is_natural: bool = False
 
     def __call__(self, value: Value) -> Matrix:
-        x = vector(value)
+        x = np.array(vector(value))
         check_matrix_size(len(x), self.coefficients.shape[1])
         spline = _b_spline(self.knots, self.degree, self.coefficients)
         if not self.is_natural:

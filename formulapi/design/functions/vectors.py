@@ -169,7 +169,7 @@ def _matrix(
 def positions(index: Value, size: int) -> Integers:
     """The places that R's subscript picks: logical (recycled), 1-based, or negative to leave out."""
     if isinstance(index, Logical):
-        if not length(index) or size % length(index):
+        if size != length(index) and (not length(index) or size % length(index)):
             raise FormulapiError(f"{length(index)} logical values do not fit {size} rows.")
         return np.flatnonzero(np.resize(index.values, size) == 1)
     places = np.trunc(vector(index))

@@ -1,0 +1,1 @@
+"""Tables in partitions: the steps of a fit, mapped over a Dask DataFrame. Dask does the scheduling."""
