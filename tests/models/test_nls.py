@@ -1,0 +1,158 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import formulapi as fp
+from tests.models.contract import ModelContract
+
+MICHAELIS_MENTEN = "rate ~ Vm * conc / (K + conc)"
+START = {"Vm": 200, "K": 0.05}
+
+
+class TestContract(ModelContract):
+    def fit(self, data, **options):
+        return fp.nls("y ~ a[g] + b * x^c", data, {"a": [4, 4, 4], "b": 2, "c": 1}, **options)
+
+
+@pytest.fixture
+def puromycin():
+    return fp.data("Puromycin")
+
+
+@pytest.fixture
+def growth():
+    x = np.linspace(-30, 30, 60)
+    return pd.DataFrame({"x": x, "y": 5 / (1 + np.exp(-x / 6)) + np.random.default_rng(0).normal(0, 0.1, 60)})
+
+
+def test_a_linear_curve_gives_the_intervals_of_lm():
+    cars, new = fp.data("cars").assign(w=lambda d: 1 / d["speed"]), {"speed": [5, 40], "w": [1, 2]}
+    curve = fp.nls("dist ~ a + b * speed", cars, {"a": 0, "b": 0}, weights="w")
+    line = fp.lm("dist ~ speed", cars, weights="w")
+    np.testing.assert_allclose(curve.confint(), line.confint(), rtol=1e-7)
+    for interval in ("confidence", "prediction"):
+        np.testing.assert_allclose(curve.predict(new, interval), line.predict(new, interval), rtol=1e-7)
+
+
+@pytest.mark.parametrize("lower", [None, 0])
+@pytest.mark.parametrize(("x_unit", "y_unit"), [(1e-12, 1e12), (1e15, 1e-20), (1e-60, 1e-60)])
+def test_units_do_not_matter(puromycin, x_unit, y_unit, lower):
+    plain, units = fp.nls(MICHAELIS_MENTEN, puromycin, START), np.array([y_unit, x_unit])
+    data = {"conc": puromycin["conc"] * x_unit, "rate": puromycin["rate"] * y_unit}
+    scaled = fp.nls(MICHAELIS_MENTEN, data, pd.Series(START) * units * 3, lower=lower)
+    np.testing.assert_allclose(scaled.coef / units, plain.coef, rtol=1e-6)
+    np.testing.assert_allclose(scaled.confint() / units[:, None], plain.confint(), rtol=1e-6)
+
+
+def test_a_midpoint_may_be_a_timestamp(growth):
+    plain = fp.nls("y ~ SSlogis(x, A, m, s)", growth)
+    late = plain.update(data=growth.assign(x=growth["x"] + 1.7e9))
+    np.testing.assert_allclose(late.coef - [0, 1.7e9, 0], plain.coef, atol=1e-5)
+    np.testing.assert_allclose(late.vcov(), plain.vcov(), rtol=1e-4)
+
+
+def test_an_estimate_of_zero_keeps_its_standard_error():
+    data = {"x": [-2, -1, 0, 1, 2], "y": [1, 3, 2, 3, 1]}
+    fit = fp.nls("y ~ a * exp(b * x)", data, {"a": 1, "b": 0.3})
+    np.testing.assert_allclose(fit.vcov().loc["b", "b"], fit.sigma**2 / 40, rtol=1e-6)
+
+
+def test_a_falling_logistic_starts_itself(growth):
+    rising = fp.nls("y ~ SSlogis(x, A, m, s)", growth)
+    np.testing.assert_allclose(fp.nls("y ~ SSlogis(-x, A, m, s)", growth).coef, rising.coef * [1, -1, -1], rtol=1e-5)
+
+
+def test_data_without_noise_converges():
+    x = np.arange(1.0, 11)
+    fit = fp.nls("y ~ a * exp(b * x)", {"x": x, "y": 3 * np.exp(0.2 * x)}, {"a": 1, "b": 0.1})
+    np.testing.assert_allclose(fit.coef, [3, 0.2], rtol=1e-12)
+
+
+def test_a_bound_holds_exactly_and_ends_the_interval(puromycin):
+    fit = fp.nls(MICHAELIS_MENTEN, puromycin, {"Vm": 200, "K": 0.1}, lower={"K": 0.07})
+    assert fit.coef["K"] == fit.confint("K").iloc[0, 0] == 0.07
+    assert fit.coef["Vm"] == pytest.approx(fp.lm("rate ~ 0 + I(conc / (0.07 + conc))", puromycin).coef.iloc[0])
+
+
+def test_profile_limits_are_where_the_f_test_turns(puromycin):
+    fit = fp.nls(MICHAELIS_MENTEN, puromycin, START)
+    for limit in fit.confint("K", level=0.9).iloc[0]:
+        held = fp.nls(MICHAELIS_MENTEN, puromycin, {"Vm": 200}, env={"K": limit})
+        assert held.anova(fit)["Pr(>F)"].iloc[1] == pytest.approx(0.1, rel=1e-6)
+
+
+def test_a_limit_that_the_profile_never_reaches_is_missing():
+    fit = fp.nls("demand ~ SSasympOrig(Time, A, lrc)", fp.data("BOD"))
+    with pytest.warns(fp.FormulapiWarning, match="lrc"):
+        assert fit.confint("lrc", level=0.999).isna().to_numpy().all()
+
+
+def test_summaries_of_the_data_are_frozen(puromycin):
+    fit = fp.nls("rate ~ a * (conc / mean(conc))^b", puromycin, {"a": 100, "b": 0.5})
+    np.testing.assert_allclose(fit.predict(puromycin.head(2)), fit.fitted.head(2))
+
+
+def test_a_branch_that_is_not_taken_costs_no_rows(growth):
+    with pytest.warns(fp.FormulapiWarning, match="start at 1"):
+        assert fp.nls("y ~ ifelse(x > 0, a + b * log(x), c)", growth, env={}).nobs == len(growth)
+
+
+def saturating(x, parameters):
+    return parameters[0] * x / (parameters[1] + x)
+
+
+def test_a_python_function_takes_a_vector_of_parameters(puromycin):
+    fit = pickle.loads(pickle.dumps(fp.nls("rate ~ f(conc, p)", puromycin, {"p": [200, 0.05]}, env={"f": saturating})))
+    expected = fp.nls(MICHAELIS_MENTEN, puromycin, START).predict({"conc": 0.3}, "prediction")
+    np.testing.assert_allclose(fit.predict({"conc": 0.3}, "prediction"), expected, rtol=1e-7)
+
+
+def test_a_function_that_looks_across_rows_does_not_predict(puromycin):
+    fit = fp.nls("rate ~ f(conc, a, b)", puromycin, {"a": 1, "b": 1}, env={"f": lambda x, a, b: a + b * (x - x.mean())})
+    with pytest.raises(fp.FormulapiError, match="other rows"):
+        fit.predict({"conc": 0.3})
+
+
+def test_refit_is_the_fit_to_those_rows(puromycin):
+    fit, rows = fp.nls(MICHAELIS_MENTEN, puromycin, START), np.random.default_rng(1).integers(0, 23, 23)
+    np.testing.assert_allclose(fit.refit(fit.frame.take(rows)).coef, fit.update(data=puromycin.iloc[rows]).coef, 1e-6)
+    with pytest.raises(fp.FormulapiError, match="singular"):
+        fit.refit(fit.frame.take(np.array([0, 1, 0, 1])))
+
+
+def test_trace_prints_a_line_for_each_iteration(puromycin, capsys):
+    fit = fp.nls(MICHAELIS_MENTEN, puromycin, START, trace=True)
+    assert f"convergence: {len(capsys.readouterr().out.splitlines()) - 1} " in str(fit)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "message"),
+    [
+        ("rate ~ a * b * conc + c", {"start": {"a": 1, "b": 1, "c": 0}}, "singular.*determine 'a', 'b'\\."),
+        ("rate ~ a * exp(b + c * conc)", {"start": {"a": 1, "b": 1, "c": 1}}, "singular"),
+        ("I(conc^2) ~ SSmicmen(conc, Vm, K)", {"lower": 0}, "running away"),
+        ("I(1 * (conc > 0.2)) ~ SSlogis(conc, A, m, s)", {}, "running away"),
+        (MICHAELIS_MENTEN, {"start": {"Vm": 1, "K": 9}, "control": {"maxiter": 1}}, "did not converge.*maxiter"),
+        (MICHAELIS_MENTEN, {"start": {"Vm": 1, "K": -0.02}}, "infinite in the row '1', '2'"),
+        (MICHAELIS_MENTEN, {"start": {"Vm": 1}}, "`K` is a parameter"),
+        (MICHAELIS_MENTEN, {"start": START | {"z": 1}}, "'z', which the formula does not use"),
+        (MICHAELIS_MENTEN, {"start": [1, 1]}, "must name the parameters"),
+        (MICHAELIS_MENTEN, {"start": {"Vm": "big", "K": 1}}, "`Vm` must be a number"),
+        (MICHAELIS_MENTEN, {"start": START, "upper": 100}, "'Vm' lies outside"),
+        (MICHAELIS_MENTEN, {"start": START, "lower": [0, 0, 0]}, "one for each"),
+        (MICHAELIS_MENTEN, {"start": START, "control": {"iterations": 3}}, "no setting"),
+        (MICHAELIS_MENTEN, {"start": START, "subset": "1"}, "2 parameters"),
+        ("rate ~ conc", {}, "no parameters"),
+        ("rate ~ a[state] * conc", {"start": {"a": [1, 1, 1]}}, "2 levels"),
+        ("rate ~ a * conc", {"start": {"a": [1, 1]}}, "needs a subscript"),
+        ("rate ~ a * state", {"start": {"a": 1}}, "factor"),
+        ("rate ~ max(a, conc)", {"start": {"a": 1}}, "pmax"),
+        ("rate / a ~ a * conc", {"start": {"a": 1}}, "one-sided"),
+        ("rate ~ SSmicmen(conc, 200, K)", {}, "Pass `start`"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(puromycin, formula, options, message):
+    with pytest.raises(fp.FormulapiError, match=message):
+        fp.nls(formula, puromycin, **options)
