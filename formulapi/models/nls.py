@@ -30,10 +30,10 @@ from ..report.summaries import number_row
 from ..report.tables import AnovaTable
 from ..solve.aliasing import column_norms
 from ..solve.differences import slopes_by
+from ..solve.distributions import gaussian_loglik
 from ..solve.nonlinear import Control, Minimum, minimise
 from ..solve.nonlinear_profile import Profile
 from .estimated import EstimatedFit
-from .lm import gaussian_loglik
 from .nls_arguments import control_of, nls_control
 from .nls_setup import CurveModel, set_up
 from .nls_summary import NonlinearSummary
