@@ -1,0 +1,102 @@
+"""R's `arima`, and the functions of its forecast package, which fit and forecast in one call."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import forecast as models
+from ..errors import FormulapiError
+from ..forecast.fit import SeriesFit
+
+__all__ = ["arima", "forecast", "naive", "rwf", "snaive"]
+
+
+def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True) -> Any:
+    """`formulapi.arima`. As in R, `seasonal` is the orders, or a dict of `order` and `period`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> arima(fp.data("USAccDeaths"), [0, 1, 1], {"order": [0, 1, 1], "period": 12}).coef.round(2).tolist()
+    [-0.43, -0.55]
+    """
+    if not isinstance(seasonal, dict):
+        return models.arima(x, order, seasonal, include_mean=include_mean)
+    if not {"order"} <= seasonal.keys() <= {"order", "period"}:
+        raise FormulapiError(f"`seasonal` takes `order` and, if need be, `period`, not {seasonal!r}.")
+    return models.arima(x, order, seasonal["order"], seasonal.get("period"), include_mean=include_mean)
+
+
+def forecast(object: Any, h: int | None = None, level: Any = (80, 95)) -> pd.DataFrame:
+    """The fit's `predict()` at each level, under R's headers.
+
+    Parameters
+    ----------
+    object : fit of a series
+    h : int, optional
+        The number of steps: by default two years of a monthly or quarterly series, else 10.
+    level : number or list
+        Percentages, or proportions if all are below 1.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> forecast(arima(fp.data("LakeHuron"), [1, 0, 1]), h=1).round(1)
+          Point Forecast  Lo 80  Hi 80  Lo 95  Hi 95
+    1973           579.7  578.9  580.6  578.4  581.1
+    """
+    if not isinstance(object, SeriesFit):
+        raise FormulapiError(f"forecast() takes the result of arima(), not a {type(object).__name__}.")
+    levels = np.ravel(level)
+    if levels.dtype.kind not in "iuf" or not ((levels > 0) & (levels < 100)).all():
+        raise FormulapiError(f"`level` must be percentages, such as [80, 95], not {level!r}.")
+    h = 2 * (object.series.timeline.period or 5) if h is None else h
+    table = object.predict(h).to_frame("Point Forecast")
+    for percent in np.sort(levels * 100 if (levels < 1).all() else levels):
+        band = object.predict(h, "prediction", percent / 100)
+        table[f"Lo {percent:g}"], table[f"Hi {percent:g}"] = band["lwr"], band["upr"]
+    return table
+
+
+def naive(y: Any, h: int = 10, level: Any = (80, 95)) -> pd.DataFrame:
+    """The `forecast` of `formulapi.naive`.
+
+    Examples
+    --------
+    >>> naive([3, 5, 4], h=1, level=95).round(1)
+       Point Forecast  Lo 95  Hi 95
+    3             4.0    0.9    7.1
+    """
+    return forecast(models.naive(y), h, level)
+
+
+def snaive(y: Any, h: int | None = None, level: Any = (80, 95)) -> pd.DataFrame:
+    """The seasonal naive `forecast` of a monthly or quarterly series. For other periods, use `rwf` with `lag`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> snaive(fp.data("AirPassengers"), h=1, level=95).round(1)
+             Point Forecast  Lo 95  Hi 95
+    1961-01           417.0  345.8  488.2
+    """
+    return forecast(models.naive(y, period=None), h, level)
+
+
+def rwf(
+    y: Any, h: int = 10, drift: bool = False, level: Any = (80, 95), *, lambda_: float | None = None, lag: int = 1
+) -> pd.DataFrame:
+    """The `forecast` of a random walk: `formulapi.naive`, or with `drift` and `lambda_=0`, `formulapi.gbm`.
+
+    Examples
+    --------
+    >>> rwf([3, 5, 4, 6], h=1, drift=True, level=95).round(1)
+       Point Forecast  Lo 95  Hi 95
+    4             7.0    3.1   10.9
+    """
+    if lambda_ is None:
+        return forecast(models.naive(y, lag, drift), h, level)
+    if lambda_ != 0 or not drift or lag != 1:
+        raise FormulapiError("`lambda_` can only be 0, with drift=True and lag=1. Otherwise transform `y` yourself.")
+    return forecast(models.gbm(y), h, level)

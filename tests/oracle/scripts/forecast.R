@@ -1,0 +1,47 @@
+# Forecasts against stats::arima and the packages forecast and fGarch. All series are from R's datasets package.
+library(forecast); library(fGarch)
+r_only(bounds <- function(f) unname(cbind(f$mean, f$lower, f$upper)))
+r_only(estimates <- function(f) unname(cbind(coef(f), sqrt(diag(vcov(f))))))
+r_only(ahead <- function(f, h) with(predict(f, h), unname(cbind(pred, se))))
+python("air, nile, huron = map(fp.data, ['AirPassengers', 'Nile', 'LakeHuron'])")
+python("from formulapi.r.forecasts import *")
+python("estimates = lambda fit: fit.tidy()[['estimate', 'std_error']]")
+given(approval, as.numeric(presidents))
+given(hormone, as.numeric(lh))
+
+python("fp.naive(nile).predict(h=3, interval='prediction', level=0.8)", bounds(naive(Nile, 3, 80)))
+python("fp.naive(air, period=None).predict(h=15, interval='prediction')", bounds(snaive(AirPassengers, 15, 95)))
+python("fp.naive(air, 12, drift=True).predict(h=15, interval='prediction')", bounds(rwf(AirPassengers, 15, TRUE, 95, lag = 12)))
+python("fp.gbm(air).predict(h=5, interval='prediction')", bounds(rwf(AirPassengers, 5, TRUE, 95, lambda = 0)))
+python("rwf(nile, 3, drift=True)", as.data.frame(rwf(Nile, 3, drift = TRUE)))
+python("snaive(air)", as.data.frame(snaive(AirPassengers)))
+printed("fp.naive(nile, drift=True)", print(rwf(Nile, drift = TRUE)$model))
+printed("fp.arima(hormone, (1, 0, 1))", print(arima(hormone, c(1, 0, 1))))
+printed("fp.arima(nile, (0, 1, 0))", print(arima(Nile, c(0, 1, 0))))
+
+# R's optimiser stops within about a thousandth of the peak.
+tolerance(2e-3)
+python("fit = fp.arima(huron, (2, 0, 0))")
+python("estimates(fit)", estimates(arima(LakeHuron, c(2, 0, 0))))
+python("forecast(fit, 4)", as.data.frame(forecast(arima(LakeHuron, c(2, 0, 0)), 4)))
+python("fit = fp.arima(np.log(air), (0, 1, 1), (0, 1, 1))")
+r_only(fit <- arima(log(AirPassengers), c(0, 1, 1), c(0, 1, 1)))
+python("estimates(fit)", estimates(fit))
+python("fit.predict(h=14, se_fit=True)", ahead(fit, 14))
+python("[fit.loglik, fit.aic, fit.bic, fit.nobs]", c(fit$loglik, AIC(fit), BIC(fit), nobs(fit)))
+
+# Missing values
+python("fit = fp.arima(approval, (1, 0, 0))")
+r_only(fit <- arima(approval, c(1, 0, 0), optim.control = list(reltol = 1e-12)))
+python("estimates(fit)", estimates(fit))
+python("fit.residuals", as.numeric(residuals(fit)))
+python("fit.confint()", confint(fit))
+python("fp.arima(approval[:112], (1, 1, 0), (0, 1, 1), 4).predict(h=6, se_fit=True)", ahead(arima(presidents[1:112], c(1, 1, 0), list(order = c(0, 1, 1), period = 4)), 6))
+python("fp.naive(approval[:112]).predict(h=3, se_fit=True)", ahead(arima(presidents[1:112], c(0, 1, 0)), 3))
+
+# GARCH errors
+python("fit = fp.arima(100 * np.log(fp.data('EuStockMarkets').SMI).diff(), (1, 0, 0), garch=(1, 1))")
+r_only(fit <- garchFit(~ arma(1, 0) + garch(1, 1), 100 * diff(log(as.numeric(EuStockMarkets[, "SMI"]))), trace = FALSE, hessian = "rcd"))
+python("estimates(fit)", unname(cbind(coef(fit), fit@fit$se.coef)))
+python("[fit.loglik, fit.volatility.iloc[-1]]", unname(c(-fit@fit$llh, tail(fit@sigma.t, 1))))
+python("fit.predict(h=8, se_fit=True)", with(predict(fit, 8), unname(cbind(meanForecast, meanError))))
