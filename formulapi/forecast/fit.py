@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arguments import choose, whole_number
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..errors import FormulapiError, listing
 from ..inference.tidy import coefficient_rows
 from ..inference.wald import standard_errors, wald_columns, wald_intervals
@@ -286,7 +286,7 @@ class SeriesFit(Printout):
         if not known.any() or len(observed) > limits.STEPS:
             raise FormulapiError(f"`testdata` must hold from 1 to {limits.STEPS:,} of the values that followed `y`.")
         if labels is None or not self.series.is_labelled or labels.equals(pd.RangeIndex(len(labels))):
-            steps = np.arange(1, len(observed) + 1)
+            steps: Integers = np.arange(1, len(observed) + 1)
         else:
             steps = self.series.timeline.steps_to(labels)
         band, rows = self._band(self._ahead(steps[-1]), coverage), steps[known] - 1

@@ -39,7 +39,8 @@ def fan_chart(
         handles.append(draw(after, *bands[level].T, color=tint, linewidth=8 * is_one_step, zorder=1))
     handles += ax.plot(after, centre, color=canvas.FIT, linewidth=1.6, marker="o" if is_one_step else "")
 
-    canvas.legend(ax, handles[::-1], ["Forecast", *map(canvas.percent, levels[::-1])])
+    names = ["Forecast", *map(canvas.percent, levels[::-1])]
+    canvas.legend(ax, handles[::-1], names, loc="upper left" if is_one_step else "best")  # "best" overlooks bars
     canvas.label(ax, "Time" if past.name is None else str(past.name), name)
     ax.set_title(textwrap.fill(title, 70), fontsize="medium", **canvas.PLAIN)
     if isinstance(before, pd.DatetimeIndex):
