@@ -4,6 +4,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ..design.expression import columns_in
+from ..errors import FormulapiError
 from . import canvas
 from .curves import Curves, curves_along
 from .layers import draw_legend, draw_model, draw_observations
@@ -61,7 +63,10 @@ def plot_fit(
     >>> ax.get_xlabel(), ax.get_title(loc="left")
     ('wt', 'Held at hp = 123')
     """
-    section = section_of(frame_of(fit, "plot_fit"), x, by, at)
+    frame = frame_of(fit, "plot_fit")
+    if frame.recipe.response is None or not columns_in(frame.recipe.response):
+        raise FormulapiError("plot_fit needs a response to draw. Fit again with one on the left of the ~.")
+    section = section_of(frame, x, by, at)
     curves = curves_along(fit, section.newdata(), interval, level, options)
     is_own_figure = ax is None
     figure, ax = canvas.single(ax, (7.8, 4.6))

@@ -74,7 +74,7 @@ def plain_residuals(fit: Any) -> Residuals:
     fitted = fit.mean_at(frame)
     if fitted.ndim > 1:
         raise FormulapiError("Each quantile has its own residuals. Fit one `tau` to plot them, or use plot_fit().")
-    raw = ((fit.observed(frame) if bracket is None else bracket[0]) - fitted)[rows]
+    raw = (fit.observed(frame) - fitted)[rows]
     with np.errstate(divide="ignore", invalid="ignore"):
         if "prediction" in fit.theory_intervals and hasattr(fit, "noise_sd"):
             scaled = raw / fit.noise_sd(frame)[rows]

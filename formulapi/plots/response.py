@@ -2,9 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from ..arrays import Floats
+from ..design.brackets import brackets_of
 from ..design.frame import Frame
 from ..design.values import Factor, Matrix
 from ..errors import FormulapiError
@@ -12,9 +11,10 @@ from .predictors import RawColumn
 
 
 def frame_of(fit: Any, purpose: str) -> Frame:
-    if not isinstance(frame := getattr(fit, "frame", None), Frame):
+    # A fit to partitions has a stand-in for its frame, which says that the rows are not in memory.
+    if not hasattr(getattr(fit, "frame", None), "rows"):
         raise FormulapiError(f"{purpose} needs a model fitted to a formula, not a {type(fit).__name__}.")
-    return frame
+    return fit.frame
 
 
 def is_glm(fit: Any) -> bool:
@@ -22,12 +22,10 @@ def is_glm(fit: Any) -> bool:
 
 
 def bracket_of(fit: Any) -> tuple[Floats, Floats] | None:
-    """The bounds of an interval-censored response, infinite where open. A glm's two columns are counts."""
+    """The ends of an interval-censored response, infinite where open. A glm's two columns are counts."""
     response = fit.frame.response
-    if not isinstance(response, Matrix) or response.values.shape[1] != 2 or is_glm(fit):
-        return None
-    lower, upper = response.values.T
-    return np.where(np.isnan(lower), -np.inf, lower), np.where(np.isnan(upper), np.inf, upper)
+    is_pair = isinstance(response, Matrix) and response.values.shape[1] == 2
+    return brackets_of(fit.frame) if is_pair and not is_glm(fit) else None
 
 
 def is_least_squares(fit: Any) -> bool:

@@ -147,6 +147,28 @@ def test_each_quantile_has_its_curve_and_band():
     assert drawn.legend(fit.plot_fit().axes[0]) == ["tau= 0.25", "tau= 0.75"]
 
 
+def test_nls_and_hetlm():
+    data, start = fp.data("Puromycin"), {"Vm": 200, "K": 0.05}
+    fit = fp.nls("rate ~ Vm * conc / (K + conc)", data, start)
+    assert_band(fit.plot_fit().axes[0], fit, "prediction", lambda x: {"conc": x})
+    with pytest.raises(fp.FormulapiError, match="needs a response"):
+        fp.nls("~ rate - Vm * conc / (K + conc)", data, start).plot_fit()
+    fit = fp.hetlm("mpg ~ wt", MTCARS, variance="~ hp")
+    assert_band(fit.plot_fit().axes[0], fit, "prediction", lambda x: {"wt": x, "hp": 123})
+
+
+def test_brackets_are_lines_and_open_ones_are_marked_at_their_end():
+    data = {"x": [1, 2, 3, 4, 5, 6], "lo": [np.nan, 3, 1, 6, 4, 8], "hi": [2, 3, 2, 7, 5, np.nan]}
+    fit = fp.intreg("cbind(lo, hi) ~ x", data)
+    (ax,) = fit.plot_fit().axes
+    assert_band(ax, fit, "prediction", lambda x: {"x": x})
+    assert drawn.points(ax).tolist() == [[2, 3]]
+    assert_allclose(drawn.bars(ax, "bracket"), [[3, 4, 5], [1, 6, 4], [2, 7, 5]])
+    assert [mark.get_offsets().tolist() for mark in drawn.marks(ax, "open bracket")] == [[[6, 8]], [[1, 2]]]
+    with pytest.raises(fp.FormulapiError, match="no residuals"):
+        fit.plot()
+
+
 def test_learner_gets_no_bootstrap_unless_asked():
     fit = fp.learner(LinearRegression(), "dist ~ speed", CARS)
     (ax,) = fit.plot_fit(seed=1).axes
