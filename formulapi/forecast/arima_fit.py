@@ -166,9 +166,10 @@ def _garch_of(garch: Any) -> Garch:
 
 def _fit(call: str, series: TimeSeries, orders: Orders, garch: Garch | None, has_mean: bool) -> ArimaFit | GarchFit:
     missing = int(np.isnan(series.values).sum())
-    needed = orders.count + has_mean + 1
+    # A lag longer than the series leaves its coefficient undetermined.
+    needed = max(orders.count + has_mean, orders.ar_lag, orders.ma_lag) + 1
     if garch is not None:
-        needed += len(garch.names) + max(orders.ar_lag, orders.ma_lag)
+        needed += len(garch.names) + orders.count + has_mean
         if missing:
             raise FormulapiError(
                 f"GARCH errors need an unbroken series, but `y` lacks {missing:,} of its values or labels. "

@@ -214,7 +214,7 @@ class SeriesFit(Printout):
             Add bounds for each future value.
         level : float
             The probability that the bounds cover it.
-        method : None
+        method : {"theory"}, optional
             A forecast's interval comes from the model's own theory.
         side : {"both", "lower", "upper"}
             "lower" gives a lower bound, with `upr` infinite; "upper" is the reverse.
@@ -239,7 +239,7 @@ class SeriesFit(Printout):
         """
         wants_interval = interval not in (None, "none")
         coverage = coverage_of(choose("interval", interval, ["prediction"]) if wants_interval else "pred", level, side)
-        if method is not None:
+        if method not in (None, "theory"):
             raise FormulapiError(
                 f'A forecast has no method {method!r}. Its one valid interval is interval="prediction" from '
                 "the model's own theory: leave `method` out."
@@ -257,7 +257,9 @@ class SeriesFit(Printout):
         columns = band._asdict() if wants_interval else {"fit": band.fit}
         return pd.DataFrame(columns | ({"se_fit": self._standard_error(outlook)} if se_fit else {}), index)
 
-    def coverage(self, testdata: Any, level: float = 0.95, *, side: str = "both") -> pd.Series:
+    def coverage(
+        self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, side: str = "both"
+    ) -> pd.DataFrame:
         """How well the forecast intervals held the values that followed the series.
 
         Parameters
@@ -265,22 +267,22 @@ class SeriesFit(Printout):
         testdata : Series or array
             The later values. A Series is matched by its labels, unless they are just 0, 1, 2, ...
             Missing values are left out.
-        level, side
+        interval, level, side
             As for `predict`.
 
         Returns
         -------
-        Series
-            The share covered, the mean width, and the mean interval score, for which lower is better.
+        DataFrame
+            One row: the share covered, the mean width, the mean interval score (lower is better) and the count.
 
         Examples
         --------
         >>> import formulapi as fp
         >>> air = fp.data("AirPassengers")
-        >>> float(fp.naive(air[:132], period=12).coverage(air[132:])["coverage"].round(2))
+        >>> fp.naive(air[:132], period=12).coverage(air[132:])["coverage"].round(2).item()
         0.92
         """
-        coverage = coverage_of("prediction", level, side)
+        coverage = coverage_of(choose("interval", interval, ["prediction"]), level, side)
         observed, labels = read_values(testdata, "testdata")
         known = np.isfinite(observed)
         if not known.any() or len(observed) > limits.STEPS:
@@ -290,7 +292,8 @@ class SeriesFit(Printout):
         else:
             steps = self.series.timeline.steps_to(labels)
         band, rows = self._band(self._ahead(steps[-1]), coverage), steps[known] - 1
-        return pd.Series(interval_scores(observed[known], band.lwr[rows], band.upr[rows], coverage))
+        scores = interval_scores(observed[known], band.lwr[rows], band.upr[rows], coverage)
+        return pd.DataFrame([scores | {"n": len(rows)}], pd.Index(["theory"], name="method"))
 
     def plot(self, h: int = 10, level: float | Sequence[float] = (0.5, 0.8, 0.95), *, ax: Any = None) -> Any:
         """Draw the series and a fan of its forecast intervals.

@@ -49,6 +49,7 @@ def test_garch_forecast_has_the_moments_of_simulated_paths():
         (NILE, {"seasonal": (0, 1, 1), "period": 365}, "limit is 200"),
         (NILE, {"garch": (0, 1)}, "at least one"),
         (NILE.mask(NILE > 1200), {"garch": (1, 1)}, "unbroken"),
+        (NILE.iloc[:10], {"seasonal": (1, 0, 0), "period": 12}, "too few observations"),
         (NILE.iloc[:4], {"order": (2, 1, 2)}, "too few observations"),
         (NILE.mask(np.arange(100) % 4 == 1), {"seasonal": (0, 1, 0), "period": 4}, "A season"),
     ],

@@ -87,8 +87,8 @@ def test_missing_values_at_the_ends_count_as_steps(model, fit):
 
 def test_coverage_matches_later_values_by_label(fit):
     band = fit.predict(12, "prediction", 0.8)
-    assert fit.coverage(LATER.to_numpy(), 0.8)["coverage"] == LATER.between(band.lwr, band.upr).mean()
-    assert fit.coverage(LATER[6:], 0.8)["width"] == pytest.approx((band.upr - band.lwr)[6:].mean())
+    assert fit.coverage(LATER.to_numpy(), level=0.8)["coverage"].item() == LATER.between(band.lwr, band.upr).mean()
+    assert fit.coverage(LATER[6:], level=0.8)["width"].item() == pytest.approx((band.upr - band.lwr)[6:].mean())
     with pytest.raises(fp.FormulapiError, match="must follow"):
         fit.coverage(AIR)
 
