@@ -5,6 +5,6 @@ import numpy as np
 from .frame import Frame
 
 
-def counted_rows(frame: Frame) -> Frame:
+def counted_frame(frame: Frame) -> Frame:
     """The frame without its rows of weight zero."""
     return frame if frame.weights is None or frame.weights.all() else frame.take(np.flatnonzero(frame.weights))

@@ -13,7 +13,7 @@ from ..arrays import Floats
 from ..design.assemble import training_frame
 from ..design.binder import Binder
 from ..design.call import ModelCall, record
-from ..design.counted import counted_rows
+from ..design.counted import counted_frame
 from ..design.design import Design
 from ..design.frame import Frame
 from ..design.predictor import Estimate, LinearPredictor
@@ -145,7 +145,7 @@ class VarianceFit(LikelihoodFit):
     def estimate(
         cls, call: ModelCall, frame: Frame, design: Design, variance_design: Design, near: "VarianceFit | None" = None
     ) -> Self:
-        counted = counted_rows(frame)
+        counted = counted_frame(frame)
         response, weights, count = counted.numeric_response(), counted.weights, len(counted)
         mean = FirstFit.of(design, counted, response, weights)
         left, log_weights = mean.left_of(response), 0.0 if weights is None else np.log(weights)
@@ -260,7 +260,7 @@ class VarianceFit(LikelihoodFit):
         [-11.92, 3.52]
         """
         counted, variance_errors = (
-            counted_rows(self.frame),
+            counted_frame(self.frame),
             column_norms(self.log_variance.factorization.original_root.T),
         )
         standardised = (self.observed(counted) - self.mean_at(counted)) / self.noise_sd(counted)

@@ -12,7 +12,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..design.brackets import brackets_of, prepare_brackets
 from ..design.call import ModelCall, record
-from ..design.counted import counted_rows
+from ..design.counted import counted_frame
 from ..design.design import INTERCEPT, CodedTerm, Design
 from ..design.frame import Frame
 from ..design.predictor import Estimate
@@ -103,10 +103,12 @@ class IntervalFit(LikelihoodFit):
     log_scale_covariances: Floats  # with each coefficient, then with itself
 
     has_additive_noise = False
+    has_exact_response = False
+    resamplings = ("cases",)
 
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, near: "IntervalFit | None" = None) -> Self:
-        counted = counted_rows(frame)
+        counted = counted_frame(frame)
         lower, upper = brackets_of(counted)
         weights = np.ones(len(counted)) if counted.weights is None else counted.weights
         total = float(weights.sum())
@@ -161,9 +163,8 @@ class IntervalFit(LikelihoodFit):
         )
 
     def _predict(self, newdata: Any, request: Request) -> Any:
-        if request.weights is not None:
-            raise FormulapiError("The weights of intreg count rows, so a prediction takes none. Leave `weights` out.")
-        return super()._predict(newdata, request if self.frame.weights is None else replace(request, weights="1"))
+        # Weights count rows, so a new observation needs none.
+        return super()._predict(newdata, replace(request, weights=None if self.frame.weights is None else "1"))
 
     @property
     def sigma(self) -> float:

@@ -15,7 +15,7 @@ from ..arguments import choose, proportion
 from ..arrays import Floats
 from ..caller import warn
 from ..design.call import ModelCall, record
-from ..design.counted import counted_rows
+from ..design.counted import counted_frame
 from ..design.curve import quietly
 from ..design.frame import Frame
 from ..design.predictor import Estimate
@@ -24,6 +24,7 @@ from ..formula.deparse import wrapped
 from ..formula.nodes import Formula, Number
 from ..inference.anova import change_tests, check_comparable, drops, model_list
 from ..inference.wald import chosen_coefficients, correlation_of, interval_table, standard_errors, wald_columns
+from ..intervals.request import Request
 from ..report.numbers import Cell, format_number
 from ..report.printout import Part
 from ..report.summaries import number_row
@@ -153,7 +154,7 @@ class NonlinearFit(EstimatedFit):
             if not (is_finite := np.isfinite(function(start))).all():
                 raise FormulapiError(
                     f"At the start, {_point(model, start)}, the curve is missing or infinite in the row "
-                    f"{listing(counted_rows(frame).rows.index[~is_finite][:7])}. "
+                    f"{listing(counted_frame(frame).rows.index[~is_finite][:7])}. "
                     "Choose another `start`, or leave out rows where the curve is not defined."
                 )
             found = minimise(function, target, start, model.bounds, control, steps)
@@ -192,6 +193,11 @@ class NonlinearFit(EstimatedFit):
                 return Estimate(mean, column_norms((slopes @ self._root).T))
             return Estimate(mean, np.sqrt(np.einsum("ij,ij->i", slopes @ covariance, slopes)))
 
+    def _predict(self, newdata: Any, request: Request) -> Any:
+        if self.call.formula.response == Number(0) and request.coverage and request.coverage.kind != "confidence":
+            raise FormulapiError("A one-sided formula has no response to cover. Write the model as response ~ curve.")
+        return super()._predict(newdata, request)
+
     @property
     def _root(self) -> Floats:
         return np.asarray(lapack.dtrtri(self.minimum.upper)[0] * self.sigma)
@@ -219,7 +225,7 @@ class NonlinearFit(EstimatedFit):
     @property
     def loglik(self) -> float:
         """The log-likelihood."""
-        weights = counted_rows(self.frame).weights
+        weights = counted_frame(self.frame).weights
         return gaussian_loglik(self.deviance, self.nobs, 0.0 if weights is None else float(np.log(weights).sum()))
 
     def vcov(self) -> pd.DataFrame:
@@ -233,7 +239,9 @@ class NonlinearFit(EstimatedFit):
         """
         return pd.DataFrame(self._root @ self._root.T, list(self.model.names), list(self.model.names))
 
-    def confint(self, parm: Any = None, level: float = 0.95, *, vcov: Any = None) -> pd.DataFrame:
+    def confint(
+        self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
+    ) -> pd.DataFrame:
         """Profile confidence intervals for the parameters.
 
         Parameters
@@ -244,6 +252,8 @@ class NonlinearFit(EstimatedFit):
             The confidence level.
         vcov : matrix or function, optional
             A covariance, such as the fit's own `vcov()`, from which to make Wald intervals instead.
+        method, **options
+            "bootstrap" and its options, as for `predict`.
 
         Returns
         -------
@@ -257,7 +267,10 @@ class NonlinearFit(EstimatedFit):
              2.5%  97.5%
         Vm  172.7  211.0
         """
-        table = self._profiled(parm, level) if vcov is None else super().confint(parm, level, vcov=vcov)
+        if vcov is None and method is None and not options:
+            table = self._profiled(parm, level)
+        else:
+            table = super().confint(parm, level, vcov=vcov, method=method, **options)
         return table.rename(columns=lambda header: header.replace(" ", ""))
 
     def _profiled(self, parm: Any, level: float) -> pd.DataFrame:

@@ -20,6 +20,8 @@ _SINGULAR = 1e-8  # the least singular value of the Jacobian, with columns of le
 _USELESS_SLOPE = 1e-2  # a relative error at which a derivative says nothing
 _ON_BOUND = 1e-6  # the share of the residuals that moving onto a bound may change
 _MOST_SEARCHES = 6
+_MOST_STRIDES = 50
+_MOST_HALVINGS = 11
 _FAR = 1e50  # stands for a scaled residual that is not finite, so that the search backs away
 
 
@@ -53,15 +55,21 @@ def minimise(
     function: Function, target: Floats, start: Floats, bounds: Bounds, control: Control, steps: Floats | None = None
 ) -> Minimum:
     """Bring `function` closest to `target`. It must be finite at `start`."""
-    search = _Search(function, target, bounds, control, first_steps(start) if steps is None else steps)
-    at = start
-    with np.errstate(all="ignore"):
-        for _ in range(_MOST_SEARCHES):  # each one is scaled afresh
-            before, at = at, search.descend(at)
-            found = search.judge(at)
-            if found.verdict in ("converged", "exhausted") or np.array_equal(before, at):
-                break
-    return found
+    failures = []
+    # From a poor start each route has its own traps. The bold one comes first, since it ends where R does.
+    for route in ("bold", "plain", "cautious"):
+        search = _Search(function, target, bounds, control, first_steps(start) if steps is None else steps)
+        with np.errstate(all="ignore"):
+            at = search.stride(start) if route == "bold" else start
+            for _ in range(_MOST_SEARCHES):  # each one is scaled afresh
+                before, at = at, search.descend(at, route == "cautious")
+                found = search.judge(at)
+                if found.verdict in ("converged", "exhausted") or np.array_equal(before, at):
+                    break
+        if found.verdict == "converged":
+            return found
+        failures.append(found)
+    return min(failures, key=lambda failure: failure.residual_norm)
 
 
 class _Search:
@@ -90,8 +98,27 @@ class _Search:
         is_held |= pressed == at
         return is_held, np.where(is_held, pressed, at)
 
-    def descend(self, origin: Floats) -> Floats:
-        """One search, in units in which each free parameter is 1 and can move the residuals by their length."""
+    def stride(self, at: Floats) -> Floats:
+        """Gauss-Newton steps, halved until they help, for as long as they gain much."""
+        for _ in range(min(_MOST_STRIDES, self.control.most_iterations - 1)):
+            residuals, slopes = self.linearised(at)
+            size, lengths = norm(residuals), column_norms(slopes.jacobian)
+            if not lengths.all():
+                break
+            step = np.linalg.lstsq(slopes.jacobian / lengths, residuals, rcond=_SINGULAR)[0] / lengths
+            if not norm(slopes.jacobian @ step) > 1e-3 * size:
+                break
+            trials = (np.clip(at + step / 2**halvings, *self.bounds) for halvings in range(_MOST_HALVINGS))
+            if (better := next((x for x in trials if norm(self.function(x) - self.target) < size), None)) is None:
+                break
+            at = better
+        return at
+
+    def descend(self, origin: Floats, is_cautious: bool) -> Floats:
+        """One search, in units in which each free parameter is 1 and can move the residuals by their length.
+
+        A cautious search keeps its steps in proportion to the parameters instead.
+        """
         from scipy.optimize import least_squares
 
         residuals, slopes = self.linearised(origin)
@@ -99,7 +126,8 @@ class _Search:
         if not size or not free.any():
             return self.held(origin)[1]
         lengths = column_norms(slopes.jacobian)
-        units = np.where(slopes.errors < _USELESS_SLOPE, size / lengths, np.where(origin, np.abs(origin), 1))[free]
+        by_slope = (slopes.errors < _USELESS_SLOPE) & np.isfinite(size / lengths) & ~(is_cautious & (origin != 0))
+        units = np.where(by_slope, size / lengths, np.where(origin, np.abs(origin), 1))[free]
 
         def point(scaled: Floats) -> Floats:
             at = origin.copy()
@@ -122,11 +150,11 @@ class _Search:
                 np.ones(len(units)),
                 jacobian,
                 bounds=(lower, np.maximum(upper, lower + 8 * EPSILON, where=lower > -np.inf, out=upper)),
-                method="trf" if np.isfinite([lower, upper]).any() else "lm",
+                method="trf" if is_cautious or np.isfinite([lower, upper]).any() else "lm",
                 ftol=1e-14,
                 xtol=1e-14,
                 gtol=1e-10,
-                x_scale="jac",
+                x_scale=1.0 if is_cautious else "jac",
                 max_nfev=10 * self.control.most_iterations + 100,
             )
         except _OutOfIterationsError:

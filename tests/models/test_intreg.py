@@ -112,3 +112,9 @@ def test_fits_to_other_brackets_are_not_compared(data):
     wider = data.assign(lo=data["lo"] - 0.25, hi=data["hi"] + 0.25).dropna()
     with pytest.raises(fp.FormulapiError, match="same rows"):
         fp.intreg(FORMULA, data.dropna()).anova(fp.intreg(FORMULA, wider))
+
+
+@pytest.mark.parametrize("method", ["conformal", "residual", "bootstrap"])
+def test_methods_that_need_exact_residuals_are_refused(data, method):
+    with pytest.raises(fp.FormulapiError, match="theory"):
+        fp.intreg(FORMULA, data).predict(data, "prediction", method=method)

@@ -156,3 +156,24 @@ def test_trace_prints_a_line_for_each_iteration(puromycin, capsys):
 def test_what_cannot_be_fitted_is_refused(puromycin, formula, options, message):
     with pytest.raises(fp.FormulapiError, match=message):
         fp.nls(formula, puromycin, **options)
+
+
+def test_a_one_sided_formula_has_no_prediction_interval(puromycin):
+    with pytest.raises(fp.FormulapiError, match="no response"):
+        fp.nls("~ rate - Vm * conc / (K + conc)", puromycin, START).predict(interval="prediction")
+
+
+def test_bootstrap_limits_lie_near_those_of_the_profile(puromycin):
+    fit = fp.nls(MICHAELIS_MENTEN, puromycin, START)
+    resampled = fit.confint("Vm", method="bootstrap", resample="residual", n_boot=100, seed=1)
+    np.testing.assert_allclose(resampled, fit.confint("Vm"), rtol=0.05)
+
+
+def test_poor_starts_are_overcome():
+    x = -np.arange(1, 101) / 10
+    data = {"x": x, "y": 100 + 10 * np.exp(x / 2) + np.random.default_rng(1).normal(0, 0.1, 100)}
+    fit = fp.nls("y ~ c + a * exp(b * x)", data, {"c": 1, "a": 1, "b": 1})
+    np.testing.assert_allclose(fit.coef, [100, 10, 0.5], rtol=0.02)
+    bod = fp.data("BOD").assign(demand=lambda d: 10 * d["demand"])
+    fit = fp.nls("demand ~ a * (1 - exp(-b * Time))", bod, {"a": 1, "b": 1})
+    np.testing.assert_allclose(fit.fitted, fp.nls("demand ~ SSasympOrig(Time, a, b)", bod).fitted, rtol=1e-6)
