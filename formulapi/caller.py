@@ -32,7 +32,7 @@ def caller_name(value: object, default: str) -> str:
     frame, _ = _user_frame()
     code, variables = frame.f_code, ChainMap(frame.f_locals, frame.f_globals)
     mentioned = {*code.co_names, *code.co_varnames, *code.co_cellvars, *code.co_freevars}
-    names = {name for name in mentioned if variables.get(name, variables) is value}
+    names = {name for name in mentioned if variables.get(name, variables) is value and name.isidentifier()}
     if len(names) > 1:  # aliases: the one loaded last before the call is the one that was passed
         before = [step for step in dis.get_instructions(code) if step.offset <= frame.f_lasti]
         for step in reversed(before):

@@ -18,8 +18,8 @@ def unknown_name(name: str, table: Table | None) -> FormulapiError:
     return FormulapiError(f"`{name}` is not a column of the data. {_likely_cause(name, table)}")
 
 
-def absent_from_new_data(name: str, table: Table) -> FormulapiError:
-    if quote_name(name) != name and re.search(r"[(\[$:]", name) and not nearest(name, table.names):
+def absent_from_new_data(name: str, table: Table, is_computed: bool) -> FormulapiError:
+    if is_computed:
         return FormulapiError(
             f"The fit's `{name}` cannot be worked out from a row of new data. "
             "Make it a column of the data, and refit with that column's name."
@@ -38,7 +38,7 @@ def _likely_cause(name: str, table: Table) -> str:
     if len(names) == 1 and name in names[0].replace('"', " ").split() and len(names[0].split()) > 1:
         return _wrong_separator(names[0], r"\s+")
     # R's read.csv puts an X before a name that starts with a digit.
-    if close := nearest(name, names) or (name[0] == "X" and nearest(name[1:], names)):
+    if close := nearest(name, names) or (name.startswith("X") and nearest(name[1:], names)):
         return f"Did you mean `{quote_name(close).strip('`')}`?" + _backticks(close)
     if (row := _header_row(name, table)) is not None:
         return (

@@ -22,7 +22,9 @@ from .values import Factor, Logical, Matrix, Value, is_missing, length, numbers,
 from .workspace import Workspace
 
 _BATCH = 32_768
-_KEPT_NUMBERS = 2**23  # evaluated variables are kept up to this size; the rest are deferred
+# Evaluated variables are kept up to the larger of these sizes; the rest are deferred.
+_KEPT_NUMBERS, _KEPT_COLUMNS = 2**21, 4
+_MEMBERSHIP_HINT = " To test for one of several values, write x %in% c(...)."
 Ranges = dict[str, tuple[float, float]]
 
 
@@ -63,7 +65,11 @@ def _row_labels(recipe: Recipe, reader: Reader, index: pd.Index | None) -> pd.In
 
 
 def _column_length(reader: Reader, column: Column) -> int:
-    return length(reader.beside[column.name]) if column.name in reader.beside else len(reader.array(column.name))
+    return (
+        length(reader.beside[column.name])
+        if column.name in reader.beside
+        else len(reader.array(column.name, column.is_computed))
+    )
 
 
 def _assemble(recipe: Recipe, reader: Reader, index: pd.Index) -> Frame:
@@ -101,12 +107,15 @@ def _assemble(recipe: Recipe, reader: Reader, index: pd.Index) -> Frame:
 
 def _evaluate(recipe: Recipe, reader: Reader, size: int) -> dict[str, Store]:
     stores: dict[str, Store] = {}
-    room = _KEPT_NUMBERS
+    room = max(_KEPT_NUMBERS, _KEPT_COLUMNS * size)
     for label, bound in recipe.labelled().items():
         with blamed_on(label):
             for column in columns_in(bound):
                 if (found := _column_length(reader, column)) != size:
-                    raise FormulapiError(f"`{column.name}` has {found:,} values, but there are {size:,} rows.")
+                    raise FormulapiError(
+                        f"`{column.name}` has {found:,} values, but there are {size:,} rows."
+                        + _MEMBERSHIP_HINT * column.is_computed
+                    )
             if isinstance(bound, Constant) and size > 1 and label in recipe.variables:
                 raise FormulapiError(f"`{label}` is a single value, but a predictor needs one for each row.")
             room -= (needed := size * _new_numbers_per_row(bound, reader, size))

@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import limits
 from ..errors import FormulapiError, nearest
-from ..formula.deparse import deparse
-from ..formula.nodes import Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
+from ..formula.deparse import deparse, quote_name
+from ..formula.nodes import EMPTY, Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
 from .advice import unknown_name
 from .contrasts import coding_named
 from .decode import as_array, decode, holds_integers
@@ -24,7 +24,7 @@ from .functions.parameters import match_arguments, parameters_of
 from .functions.rowwise import mathematical
 from .functions.vectors import Longest, colon
 from .source import Sample, Source
-from .subscripts import subscripted, table_part
+from .subscripts import column_picker, subscripted, table_part
 from .table import aligned
 from .values import Logical, Value, length, numbers, text_value
 from .workspace import Workspace
@@ -78,6 +78,9 @@ class Binder:
             case Index():
                 if (column := table_part(node, self.workspace, self.value_of)) is not None:
                     return self.beside(deparse(node), column)
+                if node.bracket == "[" and len(node.subscripts) == 2 and node.subscripts[0] == EMPTY:
+                    target = self.bind(node.target)
+                    return _applied(column_picker(self.source.like(target), node.subscripts[1], self.value_of), target)
                 return self._computed(node, subscripted(node, self.value_of))
         raise FormulapiError("a formula has only one ~.")
 
@@ -93,19 +96,21 @@ class Binder:
         array = as_array(data)
         value = decode(array)
         self._rows = max(self._rows, length(value))
-        return self._stored(name, value, isinstance(value, np.ndarray) and holds_integers(array))
+        return self._stored(
+            name, value, isinstance(value, np.ndarray) and holds_integers(array), is_computed=quote_name(name) != name
+        )
 
-    def _stored(self, name: str, value: Value, of_integers: bool = False) -> Bound:
+    def _stored(self, name: str, value: Value, of_integers: bool, is_computed: bool) -> Bound:
         if length(value) == 1:
             return Constant(value)
         self.source.reader.beside[name] = value
-        return Column(name, empty_like(value), of_integers)
+        return Column(name, empty_like(value), of_integers, is_computed)
 
     def _computed(self, node: Node, value: Value) -> Bound:
         """A value that does not come row by row from columns. New data would have to bring it."""
         if length(value) > self._rows:
             self._sequence_budget -= length(value)
-        return self._stored(deparse(node), value)
+        return self._stored(deparse(node), value, of_integers=False, is_computed=True)
 
     def _name(self, name: str) -> Bound:
         if self.table is not None and name in self.table.keys:

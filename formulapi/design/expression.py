@@ -26,6 +26,7 @@ class Column:
     name: str
     like: Value
     holds_integers: bool = False
+    is_computed: bool = False  # from all training rows at once, or given as an array of weights or offsets
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +83,11 @@ class Reader:
         self._arrays: dict[str, Any] = {}
         self._decoded: dict[str, Value] = {}
 
-    def array(self, name: str) -> Any:
+    def array(self, name: str, is_computed: bool = False) -> Any:
         if name not in self._arrays:
             assert self.table is not None
             if name not in self.table.keys:
-                raise absent_from_new_data(name, self.table)
+                raise absent_from_new_data(name, self.table, is_computed)
             self._arrays[name] = self.table.column(name)
         return self._arrays[name]
 

@@ -1,5 +1,6 @@
 """R's subscripts inside a formula: `x[-1]`, `m[, 2]`, `d$x` and `d[["x"]]`."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,7 +15,7 @@ from .advice import unknown_name
 from .functions.parameters import texts
 from .functions.vectors import positions
 from .table import Table
-from .values import Factor, Matrix, Value, length, take
+from .values import Factor, Matrix, Value, length, numbers, take
 from .workspace import Workspace
 
 Evaluator = Callable[[Node], Value]
@@ -44,14 +45,21 @@ def subscripted(node: Index, value_of: Evaluator) -> Value:
         raise FormulapiError("the subscript does not fit: a vector takes x[i], a matrix m[i, j], a table d$x.")
     rows, columns = _rows_and_columns(node, by_column=False)
     picked = take(target, _picked(rows, [""] * length(target), value_of))
-    if not isinstance(picked, Matrix):
-        return picked
-    places = _picked(columns, picked.names or [""] * picked.values.shape[1], value_of)
-    if not 0 < len(places) <= picked.values.shape[1]:
+    return column_picker(picked, columns, value_of)(picked) if isinstance(picked, Matrix) else picked
+
+
+def column_picker(like: Value, subscript: Node, value_of: Evaluator) -> Callable[[Value], Value]:
+    """The function that `m[, subscript]` applies to the rows of a matrix."""
+    if not isinstance(like, Matrix):
+        raise FormulapiError("only a matrix or a table has columns to pick.")
+    places = _picked(subscript, like.names or [""] * like.values.shape[1], value_of)
+    if not 0 < len(places) <= like.values.shape[1]:
         raise FormulapiError("the subscript picks no column, or more than there are.")
-    if len(places) == 1:
-        return picked.values[:, places[0]]
-    return Matrix(picked.values[:, places], picked.names and tuple(picked.names[place] for place in places))
+    return functools.partial(_columns, places, like.names and tuple(like.names[place] for place in places))
+
+
+def _columns(places: Integers, names: tuple[str, ...] | None, matrix: Value) -> Value:
+    return numbers(matrix)[:, places[0]] if len(places) == 1 else Matrix(numbers(matrix)[:, places], names)
 
 
 def _rows_and_columns(node: Index, by_column: bool) -> tuple[Node, Node]:

@@ -1,5 +1,12 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
 import formulapi as fp
-from tests.models.contract import ModelContract
+from tests.models.contract import ModelContract, example_data
 
 
 class TestPoissonContract(ModelContract):
@@ -10,3 +17,101 @@ class TestPoissonContract(ModelContract):
 class TestGammaContract(ModelContract):
     def fit(self, data, **options):
         return fp.glm("y ~ x + g", fp.Gamma, data, **options)
+
+
+CARS = fp.data("mtcars")
+
+
+def separated(formula, family, data, **options):
+    with pytest.warns(fp.FormulapiWarning, match="no finite estimate"):
+        return fp.glm(formula, family, data, **options)
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog", "cauchit"])
+def test_quasi_separation_leaves_the_other_coefficients_at_their_limit(link):
+    fit = separated("vs ~ hp + I(cyl == 8)", fp.binomial(link), CARS)
+    limit = fp.glm("vs ~ hp", fp.binomial(link), CARS, subset="cyl < 8")
+    table = fit.summary().to_frame()
+    np.testing.assert_allclose(table[:2], limit.summary().to_frame(), rtol=1e-3)
+    assert table.iloc[2].tolist() == pytest.approx([-np.inf, np.nan, np.nan, np.nan], nan_ok=True)
+    assert fit.predict({"hp": 100, "cyl": [4, 8]}).tolist() == pytest.approx([limit.predict({"hp": 100})[0], -np.inf], rel=1e-3)
+
+
+@pytest.mark.parametrize("rows", [30, 20_000])
+def test_separation_is_found_at_any_size(rows):
+    random = np.random.default_rng(rows)
+    x, g = random.normal(size=rows), np.where(np.arange(rows) < 3, "rare", "usual")
+    data = pd.DataFrame({"x": x, "g": g, "count": random.poisson(3, rows) * (g == "usual"), "hit": random.random(rows) < 0.5})
+    assert separated("I(x > 0.5) ~ x", "binomial", data).coef.tolist() == [-np.inf, np.inf]
+    assert np.isinf(separated("I(hit | g == 'rare') ~ I(x + 1e6) + g", "binomial", data).coef).tolist() == [True, False, True]
+    zeros = separated("count ~ g + x", "poisson", data)
+    assert zeros.coef.iloc[:2].tolist() == [-np.inf, np.inf]
+    assert np.isfinite(zeros.predict({"g": "usual", "x": 0}, "confidence")).all(axis=None)
+
+
+def test_extreme_probabilities_alone_are_not_separation():
+    x = np.array([-60, -40, -2, -1, -0.1, 0.1, 1, 2, 40, 60])
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        assert np.isfinite(fp.glm("y ~ x", "binomial", {"x": x, "y": [0, 0, 0, 0, 1, 0, 1, 1, 1, 1]}).coef).all()
+
+
+def test_the_profile_interval_of_an_infinite_coefficient_has_one_finite_end():
+    fit = separated("vs ~ I(cyl == 8)", "binomial", CARS)
+    lower, upper = fit.confint().iloc[1]
+    held = fp.glm("vs ~ 1", "binomial", CARS, offset=upper * (CARS["cyl"] == 8))
+    assert (lower, held.deviance - fit.deviance) == (-np.inf, pytest.approx(stats.chi2.ppf(0.95, 1), rel=1e-5))
+
+
+def test_a_fit_on_which_plain_iteration_diverges_still_reaches_the_maximum():
+    data = {"x": [0, 0, 1, 1, 2, 2, 3, 3], "y": [0, 1, 0, 1, 1, 0, 1, 0], "w": [900, 100, 500, 500, 200, 800, 990, 10]}
+    fit = fp.glm("y ~ x", fp.binomial("log"), data, weights="w")
+    score = fit.model_matrix().T @ (fit.working_weights * fit.working_residuals)
+    assert np.abs(score @ fit.vcov() @ score) < 1e-3
+
+
+def test_a_fit_that_does_not_converge_is_an_error():
+    with pytest.raises(fp.FormulapiError, match="did not converge.*maxit"):
+        fp.glm("am ~ wt + hp", "binomial", CARS, maxit=2)
+
+
+def test_two_valued_text_counts_its_second_level_as_success():
+    text = CARS.assign(am=np.where(CARS["am"], "Manual", "auto"))
+    pd.testing.assert_series_equal(fp.glm("am ~ wt", "binomial", text).coef, fp.glm("am ~ wt", "binomial", CARS).coef)
+    with pytest.raises(fp.FormulapiError, match="two values"):
+        fp.glm("as.character(gear) ~ wt", "binomial", CARS)
+
+
+def test_many_rows_give_the_fit_of_their_counts():
+    data = example_data(300).assign(hit=lambda table: table["count"] > 10)
+    many, counted = fp.glm("hit ~ x + w", "binomial", pd.concat([data] * 40)), fp.glm("hit ~ x + w", "binomial", data, weights=40)
+    np.testing.assert_allclose(many.summary().coefficients.iloc[:, :2], counted.summary().coefficients.iloc[:, :2], rtol=1e-4)
+
+
+def test_gaussian_intervals_are_those_of_lm():
+    for kind in ("confidence", "prediction"):
+        found = fp.glm("mpg ~ wt", data=CARS, weights="1 / wt").predict({"wt": [3, 40]}, kind)
+        np.testing.assert_allclose(found, fp.lm("mpg ~ wt", CARS, weights="1 / wt").predict({"wt": [3, 40]}, kind), rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("formula", "family", "draw"),
+    [
+        ("carb ~ wt", fp.poisson, lambda random, mean, _: random.poisson(mean)),
+        ("cbind(10 * carb, 90 - 10 * carb) ~ wt", fp.binomial, lambda random, mean, _: random.binomial(90, mean) / 90),
+        ("mpg ~ wt", fp.Gamma("log"), lambda random, mean, dispersion: random.gamma(1 / dispersion, mean * dispersion)),
+        ("mpg ~ wt", fp.inverse_gaussian("log"), lambda random, mean, dispersion: random.wald(mean, 1 / dispersion)),
+    ],
+)
+def test_prediction_intervals_include_the_uncertainty_of_the_mean(formula, family, draw):
+    fit, new, random = fp.glm(formula, family, CARS), {"wt": 9, "carb": 1}, np.random.default_rng(1)
+    eta, error = fit.predict(new, se_fit=True).iloc[0]
+    draws = draw(random, family.linkinv(random.normal(eta, error, 400_000)), fit.dispersion)
+    tail = stats.norm.cdf(stats.t.ppf(0.05, fit.test_df))
+    expected = np.quantile(draws, [tail, 1 - tail], method="inverted_cdf")
+    np.testing.assert_allclose(fit.predict(new, "prediction", 0.9).iloc[0, 1:], expected, rtol=0.005)
+
+
+def test_a_confidence_interval_that_leaves_the_links_domain_is_unbounded():
+    band = fp.glm("Volume ~ Girth", "Gamma", fp.data("trees")).predict({"Girth": 22.3}, "confidence", type="response")
+    assert band["lwr"][0] < band["fit"][0] < band["upr"][0] == np.inf

@@ -1,0 +1,96 @@
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.neighbors import KNeighborsRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import formulapi as fp
+from tests.models.contract import ModelContract, example_data
+
+
+class TestLearnerContract(ModelContract):
+    has_coefficients = False
+
+    def fit(self, data, **options):
+        return fp.learner(make_pipeline(StandardScaler(), LinearRegression()), "y ~ x + g", data, **options)
+
+
+class TestTreeContract(ModelContract):
+    has_coefficients = False
+
+    def fit(self, data, **options):
+        return fp.tree("y ~ x + g", data, seed=1, **options)
+
+
+class TestForestContract(ModelContract):
+    has_coefficients = False
+
+    def fit(self, data, **options):
+        return fp.quantile_forest("y ~ x + g", data, seed=1, params={"n_estimators": 15}, **options)
+
+
+class TestBoostContract(ModelContract):
+    has_coefficients = False
+
+    def fit(self, data, **options):
+        return fp.quantile_boost("y ~ x + g", data, seed=1, params={"max_iter": 15, "learning_rate": 0.3}, **options)
+
+
+DATA, NEW = example_data(80), example_data(5, seed=3)
+
+
+def test_a_linear_learner_has_the_predictions_and_intervals_of_lm():
+    estimator, formula = LinearRegression(), "y ~ poly(x, 2) + g + offset(w)"
+    fit, expected = fp.learner(estimator, formula, DATA), fp.lm(formula, DATA)
+    for options in ({"interval": "prediction", "method": "conformal", "folds": 8}, {"interval": "confidence", "method": "bootstrap", "n_boot": 50}):
+        np.testing.assert_allclose(fit.predict(NEW, seed=1, **options), expected.predict(NEW, seed=1, **options))
+    assert not hasattr(estimator, "coef_")
+
+
+def test_intervals_of_a_learner_that_memorises_its_rows_still_cover():
+    fit = fp.learner(KNeighborsRegressor(1), "y ~ x + g", example_data(200))
+    table = fit.coverage(example_data(1000, seed=2), level=0.9, method="all", n_boot=60, seed=1)
+    assert table["coverage"].between(0.84, 0.97).all(), table
+
+
+def test_leaf_intervals_are_honest_where_the_splits_follow_noise():
+    covered = []
+    for seed in range(80):
+        noise = pd.DataFrame(np.random.default_rng(seed).normal(size=(120, 3)), columns=["y", "a", "b"])
+        band = fp.tree("y ~ a + b", noise, seed=seed).predict(noise, "confidence", 0.9).drop_duplicates()
+        covered += list((band["lwr"] < 0) & (band["upr"] > 0))
+    assert len(covered) > 300
+    assert np.mean(covered) == pytest.approx(0.9, abs=0.04)
+
+
+def test_a_tree_splits_timestamps_that_float32_cannot_tell_apart():
+    seconds = np.arange(60)
+    fit = fp.tree("y ~ t", {"t": 1.7e9 + seconds, "y": 10.0 * (seconds >= 30)}, seed=1)
+    assert fit.predict({"t": 1.7e9 + np.array([5, 55])}).tolist() == pytest.approx([0, 10], abs=1)
+    assert fit.tidy()["term"][0].startswith("t <= 17000000")
+
+
+@pytest.mark.parametrize(
+    ("attempt", "words"),
+    [
+        (lambda: fp.learner(LogisticRegression(), "y ~ x", DATA), "regressor"),
+        (lambda: fp.learner(KNeighborsRegressor(), "y ~ x", DATA, weights="w"), "takes no weights"),
+        (lambda: fp.tree("y ~ 1", DATA), "at least one predictor"),
+        (lambda: fp.tree("y ~ x", DATA, params={"depth": 2}), "depth"),
+        (lambda: fp.tree("y ~ x", DATA).predict(NEW, "prediction", method="bayes"), "'conformal', 'bootstrap', 'residual'"),
+    ],
+)
+def test_bad_input(attempt, words):
+    with pytest.raises(fp.FormulapiError, match=words):
+        attempt()
+
+
+@pytest.mark.parametrize(("module", "extra", "attempt"), [("sklearn.tree", "trees", lambda: fp.tree("y ~ x", DATA)), ("matplotlib.pyplot", "plot", lambda: fp.lm("y ~ x", DATA).plot())])
+def test_a_missing_extra_gives_the_install_command(module, extra, attempt, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(fp.FormulapiError, match=rf'pip install ".\[{extra}\]"'):
+        attempt()
