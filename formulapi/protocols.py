@@ -130,9 +130,18 @@ class LeastSquares(Predictor, Estimated, Protocol):
     def update(self, formula: str | None = None, **changes: Any) -> Self: ...
 
 
+def is_least_squares(fit: Any) -> bool:
+    """Whether `fit` is from lm, aov or glm."""
+    return hasattr(type(fit), "submodels")
+
+
+def is_glm(fit: Any) -> bool:
+    return getattr(fit, "family_name", None) is not None
+
+
 def require_least_squares(fit: Any, purpose: str) -> LeastSquares:
     """`fit`, if it is an lm or a glm."""
-    if not hasattr(type(fit), "submodels"):
+    if not is_least_squares(fit):
         model = fit.call.function.__name__ if isinstance(getattr(fit, "call", None), ModelCall) else type(fit).__name__
         raise FormulapiError(f"{purpose} needs a fit from lm, aov or glm, not a {model}.")
     return fit
@@ -140,4 +149,4 @@ def require_least_squares(fit: Any, purpose: str) -> LeastSquares:
 
 def is_linear_model(fit: Any) -> bool:
     """Whether `fit` is from lm or aov, for which much has a closed form."""
-    return getattr(fit, "family_name", "") is None
+    return is_least_squares(fit) and not is_glm(fit)

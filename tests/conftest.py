@@ -1,6 +1,19 @@
-from hypothesis import HealthCheck, settings
+import os
 
+import matplotlib
+import pytest
+from hypothesis import HealthCheck, settings
+from matplotlib import pyplot
+
+matplotlib.use("Agg")
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # on the tests' small tables, scikit-learn's threads only wait
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    pyplot.close("all")

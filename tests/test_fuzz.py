@@ -64,12 +64,14 @@ PAST_LIMITS = """
 import resource
 import numpy as np, pandas as pd, formulapi as fp
 n = 200_000
-data = pd.DataFrame({"y": np.arange(n) % 7, "x": np.arange(n) / n, "id": [f"id{i}" for i in range(n)], "k": np.arange(n) % 100})
+rows = np.arange(n)
+data = pd.DataFrame({"y": rows % 7, "x": rows / n, "id": [f"id{i}" for i in rows], "k": rows % 100})
 many = " + ".join(f"I(x^{i})" for i in range(40))
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
 for formula in [
-    "x + " * 100_000 + "x", "(" * 5000 + "x" + ")" * 5000, "-" * 5000 + "x", "I(" + "x^" * 5000 + "x)", "x" + "[1]" * 5000,
-    f"({many})^40", many.replace("+", "*"), "id", "factor(x)", "factor(k) * factor(k + 1)", "interaction(k, k, k, k, k)",
+    "x + " * 100_000 + "x", "(" * 5000 + "x" + ")" * 5000, "-" * 5000 + "x", "I(" + "x^" * 5000 + "x)",
+    "x" + "[1]" * 5000, f"({many})^40", many.replace("+", "*"), "id", "factor(x)",
+    "factor(k) * factor(k + 1)", "interaction(k, k, k, k, k)",
     "I(x %in% 1:1e12)", "rep(x, 1e9)", "seq(0, 1, by = 1e-12)", "poly(x, 1e6)", "poly(x, k, y, degree = 100)",
     "ns(x, df = 1e9)", "bs(x, degree = 1e6)", "cut(x, 1e9)", "C(k, contr.sum(1e6))", "ordered(k)",
 ]:

@@ -9,8 +9,6 @@ import pandas as pd
 
 from ..errors import FormulapiError, nearest
 
-__all__ = ["data"]
-
 _FOLDER = Path(__file__).parent
 
 

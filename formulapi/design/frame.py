@@ -78,6 +78,15 @@ class Frame:
         """The number of rows whose weight is not zero."""
         return len(self) if self.weights is None else int(np.count_nonzero(self.weights))
 
+    @property
+    def counted_rows(self) -> Integers:
+        """The rows whose weight is not zero. The others get fitted values, but are not observations."""
+        return np.arange(len(self)) if self.weights is None else np.flatnonzero(self.weights)
+
+    def counted(self) -> "Frame":
+        """The frame of the `counted_rows`."""
+        return self if self.weights is None or self.weights.all() else self.take(self.counted_rows)
+
     def numeric_response(self) -> Floats:
         """The response, which must be one column of finite numbers."""
         label, response = self.recipe.response_label, self.response

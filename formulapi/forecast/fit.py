@@ -16,7 +16,7 @@ from ..inference.tidy import coefficient_rows
 from ..inference.wald import standard_errors, wald_columns, wald_intervals
 from ..intervals.request import Band, Coverage, coverage_of
 from ..intervals.score import interval_scores
-from ..plots.fan import fan_chart
+from ..report.figures.fan import fan_chart
 from ..report.printout import Printout
 from . import limits
 from .estimates import Estimates, SeriesSummary

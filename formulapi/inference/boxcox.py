@@ -12,8 +12,8 @@ from ..arguments import proportion
 from ..arrays import Floats
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError
-from ..plots.boxcox import plot_boxcox
 from ..protocols import LeastSquares, require_least_squares
+from ..report.figures.boxcox import plot_boxcox
 from ..report.layout import Grid
 from ..report.numbers import format_number
 from ..report.printout import Part, TablePrintout
@@ -85,7 +85,8 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
     --------
     >>> import formulapi as fp
     >>> fp.boxcox(fp.lm("Volume ~ log(Height) + log(Girth)", fp.data("trees")))
-    x
+    Box-Cox power: -0.06732
+    95% confidence interval: -0.2424 to 0.1095
     """
     from scipy.optimize import brentq, minimize_scalar
 
@@ -115,7 +116,8 @@ def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:
         raise FormulapiError("boxcox needs a fit from lm that has residual degrees of freedom and no offset.")
     if response.min() <= 0:
         raise FormulapiError(
-            f"boxcox needs a positive response, but `{frame.recipe.response_label}` has {response.min():g}. Add a constant to it."
+            f"boxcox needs a positive response, but `{frame.recipe.response_label}` has {response.min():g}. "
+            "Add a constant to it."
         )
     weights = np.ones(len(frame)) if frame.weights is None else frame.weights
     scaled = response / np.exp(np.log(response[weights > 0]).mean())  # so that the Jacobian is 1

@@ -22,8 +22,6 @@ from .covariance import vcov_hc
 from .hypotheses import Restrictions, restrictions_of
 from .wald import covariance_of, standard_errors, wald_columns, wald_intervals, wald_statistic
 
-__all__ = ["coef_ci", "coef_test", "linear_hypothesis"]
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoefficientTest(TablePrintout):

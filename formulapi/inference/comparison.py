@@ -19,8 +19,6 @@ from .anova import response_text
 from .coefficient_tests import coefficients_of
 from .wald import standard_errors, wald_columns
 
-__all__ = ["compare_models"]
-
 _STATISTICS = {
     "nobs": "n",
     "r_squared": "R²",

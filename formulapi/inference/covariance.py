@@ -16,8 +16,6 @@ from .influence import leverages
 from .row_keys import row_keys, row_order
 from .scores import Scores, sum_of_squares
 
-__all__ = ["newey_west", "sandwich", "vcov_cl", "vcov_hc"]
-
 _MOST_WAYS = 8  # every combination of the ways of clustering takes a pass over the rows
 
 

@@ -18,11 +18,6 @@ from ..report.printout import Part, Printout
 from .influence import leverages
 
 
-def counted_rows(fit: Predictor) -> Integers:
-    """The rows of the fit's frame whose weight is not zero."""
-    return np.arange(len(fit.frame)) if fit.frame.weights is None else np.flatnonzero(fit.frame.weights)
-
-
 def assign_folds(count: int, folds: Any, seed: Any) -> Integers:
     """Each row's fold, from a number of folds of nearly equal size, or from the user's own labels."""
     if np.ndim(folds):
@@ -53,7 +48,7 @@ def leave_one_out_residuals(fit: Any) -> Floats:
 
 def held_out_predictions(fit: Predictor, folds: Any, seed: Any) -> Floats:
     """For each counted row, its prediction without its fold. With `folds` None, each row is a fold."""
-    rows = counted_rows(fit)
+    rows = fit.frame.counted_rows
     if folds is None and is_linear_model(fit):
         return (fit.observed(fit.frame) - leave_one_out_residuals(fit))[rows]
     predictions = np.full(len(rows), np.nan)
@@ -119,11 +114,12 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     --------
     >>> import formulapi as fp
     >>> fp.cross_validate(fp.lm("dist ~ speed", fp.data("cars")))
-    x
+    Leave-one-out cross-validation of 50 rows
+    MSE: 246.4,  RMSE: 15.7,  MAE: 12.06
     """
     if not hasattr(fit, "refit"):
         raise FormulapiError(f"cross_validate needs a fit with a formula, not a {type(fit).__name__}.")
-    frame = fit.frame.take(counted_rows(fit))
+    frame = fit.frame.counted()
     predictions = held_out_predictions(fit, folds, seed)
     residuals = fit.observed(frame) - predictions
     known = usable(residuals)
@@ -145,7 +141,8 @@ def usable(residuals: Floats) -> np.ndarray:
         raise FormulapiError(f"No row could be predicted from the others: {cause}. Use a simpler model.")
     if not known.all():
         warn(
-            f"{np.count_nonzero(~known)} of {len(known)} rows could not be predicted from the others and are left out: {cause}."
+            f"{np.count_nonzero(~known)} of {len(known)} rows could not be predicted from the others "
+            f"and are left out: {cause}."
         )
     return known
 

@@ -36,7 +36,10 @@ def sequential_deviance(fit: LeastSquares, test: Any) -> AnovaTable:
             _score(design.keeping(step), fit.frame, model) for step, model in zip(steps[1:], models, strict=False)
         )
         columns["Rao"] = [None, *scores]
-    heading = f"{_TITLE}Model: {family}, link: {link}\n\nResponse: {response_text(fit)}\n\nTerms added sequentially (first to last)\n\n"
+    heading = (
+        f"{_TITLE}Model: {family}, link: {link}\n\nResponse: {response_text(fit)}\n\n"
+        "Terms added sequentially (first to last)\n\n"
+    )
     return AnovaTable(heading, ["NULL", *design.labels], _with_test(columns, test, fit))
 
 

@@ -19,8 +19,6 @@ from .anova import check_comparable, chi_squared_tail, model_list
 from .coefficient_tests import coefficients_of, restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
 
-__all__ = ["lr_test", "wald_test"]
-
 
 def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
     """Wald tests of nested fits: R's `waldtest`.

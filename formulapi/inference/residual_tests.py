@@ -43,8 +43,6 @@ from .row_keys import row_order, table_beside
 from .samples import name_of, sample_of
 from .scores import Scores, overlapping
 
-__all__ = ["bp_test", "dw_test", "shapiro_test"]
-
 _EXACT_BELOW = 100
 _MOST_EXACT_ROWS = 2000  # the exact distribution needs the eigenvalues of an n × n matrix
 _CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}

@@ -18,7 +18,6 @@ from ..formula.deparse import deparse
 from ..formula.nodes import Call
 from ..report.htest import HypothesisTest
 from ..report.numbers import EPSILON
-from .correlation_tests import cor_test
 from .null_distributions import alternative_of, student_tails
 from .samples import (
     confidence_bounds,
@@ -31,8 +30,6 @@ from .samples import (
     terms_in,
     variables_of,
 )
-
-__all__ = ["cor_test", "t_test"]
 
 
 class _Means(NamedTuple):

@@ -103,7 +103,14 @@ def drop1(object: Any, scope: Any = None, *, test: str = "none", k: float = 2, s
     --------
     >>> import formulapi as fp
     >>> fp.drop1(fp.lm("mpg ~ wt + hp", fp.data("mtcars")))
-    x
+    Single term deletions
+    <BLANKLINE>
+    Model:
+    mpg ~ wt + hp
+           Df Sum of Sq    RSS    AIC
+    <none>              195.05 63.840
+    wt      1   252.627 447.67 88.427
+    hp      1    83.274 278.32 73.217
     """
     fit = require_least_squares(object, "drop1")
     own = {frozenset(term): term for term in terms_of(fit.call.formula).terms}
@@ -128,7 +135,14 @@ def add1(object: Any, scope: Any, *, test: str = "none", k: float = 2, scale: fl
     --------
     >>> import formulapi as fp
     >>> fp.add1(fp.lm("mpg ~ wt", fp.data("mtcars")), "~ . + hp + qsec")
-    x
+    Single term additions
+    <BLANKLINE>
+    Model:
+    mpg ~ wt
+           Df Sum of Sq    RSS    AIC
+    <none>              278.32 73.217
+    hp      1    83.274 195.05 63.840
+    qsec    1    82.858 195.46 63.908
     """
     fit = require_least_squares(object, "add1")
     own, offered = terms_of(fit.call.formula).terms, scope_terms(fit, scope).terms

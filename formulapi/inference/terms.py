@@ -10,7 +10,6 @@ from ..caller import warn
 from ..design.frame import Frame
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError, listing
-from ..intervals.request import Coverage
 from ..protocols import LeastSquares, require_least_squares
 
 
@@ -39,22 +38,6 @@ def term_effects(fit: LeastSquares, frame: Frame) -> TermEffects:
             values[rows, place] = block[:, columns] @ coefficients[columns]
             errors[rows, place] = np.linalg.norm(block[:, columns] @ root[columns], axis=1)
     return TermEffects(design.labels, values, errors, float(means @ coefficients))
-
-
-def predict_terms(fit: LeastSquares, frame: Frame, coverage: Coverage | None, se_fit: bool) -> pd.DataFrame:
-    """R's `predict(type = "terms")`. With more than the values, `fit`, `lwr` and so on each head a table."""
-    if coverage is not None and coverage.kind != "confidence":
-        raise FormulapiError('A term is part of the mean, so type="terms" takes only interval="confidence".')
-    effects = term_effects(fit, frame)
-    parts = {"fit": effects.values}
-    if coverage is not None:
-        parts = coverage.around(effects.values, effects.standard_errors, fit.test_df)._asdict()
-    if se_fit:
-        parts["se_fit"] = effects.standard_errors
-    tables = {name: frame.rows.table(values, effects.labels) for name, values in parts.items()}
-    result = tables["fit"] if len(tables) == 1 else pd.concat(tables, axis=1)
-    result.attrs["constant"] = effects.constant
-    return result
 
 
 def partial_residuals(model: Any) -> pd.DataFrame:

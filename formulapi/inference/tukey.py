@@ -15,8 +15,8 @@ from ..design.levels import codes_in
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError, listing
 from ..formula.deparse import quote_name
-from ..plots.tukey import plot_tukey
 from ..protocols import LeastSquares, require_least_squares
+from ..report.figures.tukey import plot_tukey
 from ..report.numbers import format_number
 from ..report.printout import Part, TablePrintout
 from ..report.tables import number_grid
@@ -66,7 +66,8 @@ class TukeyIntervals(TablePrintout):
 
     def _parts(self) -> list[Part]:
         parts: list[Part] = [
-            f"  Tukey multiple comparisons of means\n    {format_number(100 * self.level, 2)}% family-wise confidence level",
+            "  Tukey multiple comparisons of means",
+            f"    {format_number(100 * self.level, 2)}% family-wise confidence level",
             *["    factor levels have been ordered"] * self.is_ordered,
             f"\nFit: {self.call}\n",
         ]
@@ -92,7 +93,10 @@ def tukey_hsd(x: Any, which: Any = None, ordered: bool = False, conf_level: floa
     --------
     >>> import formulapi as fp
     >>> fp.tukey_hsd(fp.aov("weight ~ group", fp.data("PlantGrowth")))["group"].round(3)
-    x
+                diff    lwr    upr  p adj
+    trt1-ctrl -0.371 -1.062  0.320  0.391
+    trt2-ctrl  0.494 -0.197  1.185  0.198
+    trt2-trt1  0.865  0.174  1.556  0.012
     """
     fit, level = require_least_squares(x, "tukey_hsd"), proportion("conf_level", conf_level)
     if fit.family_name is not None or not fit.df_residual:

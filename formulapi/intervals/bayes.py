@@ -43,7 +43,8 @@ class NormalInverseGamma:
     >>> prior = fp.NormalInverseGamma(mean={"speed": 3}, covariance={"speed": 0.001})
     >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
     >>> fit.predict({"speed": 19}, interval="confidence", method="bayes", prior=prior).round(2)
-    x
+         fit    lwr    upr
+    0  55.72  50.73  60.71
     """
 
     mean: Any = 0.0

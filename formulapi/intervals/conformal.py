@@ -15,7 +15,7 @@ from ..arrays import Floats, Integers
 from ..design.frame import Frame
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError
-from ..inference.cross_validation import assign_folds, counted_rows, fold_fits, leave_one_out_residuals
+from ..inference.cross_validation import assign_folds, fold_fits, leave_one_out_residuals
 from ..inference.influence import leverages
 from ..protocols import is_linear_model
 from .held_out import DEFAULT_FOLDS, calibration_frame, fold_seed
@@ -78,7 +78,7 @@ def _one_side_open(lower: Floats, upper: Floats, coverage: Coverage) -> tuple[Fl
 def _jackknife_plus(fit: Any, frame: Frame, coverage: Coverage) -> tuple[Floats, Floats]:
     """Without row i, the prediction at x moves by -x' (X'WX)^-1 x_i w_i times its held-out residual."""
     design, root = fit.predictor.design, fit.predictor.factorization.root
-    rows = counted_rows(fit)
+    rows = fit.frame.counted_rows
     residuals, own_scale = leave_one_out_residuals(fit)[rows], fit.noise_scale(fit.frame)[rows]
     scores = _scores(-residuals, residuals, own_scale, coverage)
     pulls = np.nan_to_num(residuals) / own_scale**2
@@ -97,7 +97,7 @@ def _jackknife_plus(fit: Any, frame: Frame, coverage: Coverage) -> tuple[Floats,
 
 
 def _cv_plus(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
-    rows, scale = counted_rows(fit), fit.noise_scale(frame)
+    rows, scale = fit.frame.counted_rows, fit.noise_scale(frame)
     labels = assign_folds(
         len(rows), min(DEFAULT_FOLDS, len(rows)) if options.folds is None else options.folds, fold_seed(options)
     )

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..design.frame import Frame
 from ..errors import FormulapiError
-from ..inference.cross_validation import counted_rows, held_out_predictions, usable
+from ..inference.cross_validation import held_out_predictions, usable
 from ..protocols import is_linear_model
 from .new_rows import frame_with_response
 from .request import Band, Coverage, Options
@@ -30,7 +30,7 @@ def residual_band(fit: Any, frame: Frame, coverage: Coverage, options: Options) 
         held_out = calibration_frame(fit, options)
         predictions = fit.mean_at(held_out)
     else:
-        held_out = fit.frame.take(counted_rows(fit))
+        held_out = fit.frame.counted()
         folds = (
             options.folds if options.folds is not None or is_linear_model(fit) else min(DEFAULT_FOLDS, len(held_out))
         )

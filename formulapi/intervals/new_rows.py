@@ -33,17 +33,17 @@ def frame_with_response(fit: Any, data: Any, name: str, weights: Any = None) -> 
     )
     if not frame.weighted_count:
         raise FormulapiError(f"`{name}` has no complete row.")
-    return frame if frame.weights is None else frame.take(np.flatnonzero(frame.weights))
+    return frame.counted()
 
 
 def _weights_for(recipe: Recipe, table: Table) -> Bound | None:
-    if recipe.weights is not None:
-        if absent := [column.name for column in columns_in(recipe.weights) if column.name not in table.keys]:
-            source = "an array" if absent == ["(weights)"] else f"{listing(absent)}, which `{table.name}` lacks"
-            raise FormulapiError(
-                f"The spread of a new observation depends on its weight, and the fit's weights came from {source}. "
-                "Pass weights= for the rows to predict, or refit with the weights as a column."
-            )
+    needed = [] if recipe.weights is None else columns_in(recipe.weights)
+    if absent := [column.name for column in needed if column.name not in table.keys]:
+        source = "an array" if absent == ["(weights)"] else f"{listing(absent)}, which `{table.name}` lacks"
+        raise FormulapiError(
+            f"The spread of a new observation depends on its weight, and the fit's weights came from {source}. "
+            "Pass weights= for the rows to predict, or refit with the weights as a column."
+        )
     return recipe.weights
 
 

@@ -21,7 +21,8 @@ def realised_coverage(
     coverage = coverage_of(interval, level, rest.pop("side", "both"), rest.pop("content", 0.9))
     if coverage.kind == "confidence" or not fit.has_exact_response:
         raise FormulapiError(
-            'Coverage is counted on observed values, so it needs interval="prediction" or "tolerance" and an exact response.'
+            "Coverage is counted on observed values, so it needs "
+            'interval="prediction" or "tolerance" and an exact response.'
         )
     frame = frame_with_response(fit, testdata, "testdata", rest.pop("weights", None))
     asked = (

@@ -10,7 +10,7 @@ from ..arguments import choose, whole_number
 from ..arrays import Floats, Integers
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError
-from ..inference.cross_validation import counted_rows, held_out_predictions
+from ..inference.cross_validation import held_out_predictions
 from ..inference.influence import leverages
 from ..progress import progress
 from ..protocols import Predictor, is_linear_model
@@ -35,7 +35,7 @@ def noise_pool(fit: Any) -> Floats:
 
     It is NaN where a row determines its own fitted value.
     """
-    rows = counted_rows(fit)
+    rows = fit.frame.counted_rows
     observed, scale = fit.observed(fit.frame)[rows], fit.noise_scale(fit.frame)[rows]
     if is_linear_model(fit):
         hat = leverages(fit)[rows]
@@ -54,14 +54,15 @@ def resampling_of(fit: Any, options: Options) -> tuple[str, int]:
     kind = choose("resample", options.resample, ("cases", "residual", "wild"))
     if kind not in fit.resamplings:
         raise FormulapiError(
-            f'resample="{kind}" is not valid for {fit.call.function.__name__}. Use {" or ".join(map(repr, fit.resamplings))}.'
+            f'resample="{kind}" is not valid for {fit.call.function.__name__}. '
+            f"Use {' or '.join(map(repr, fit.resamplings))}."
         )
     return kind, whole_number("n_boot", options.n_boot, 2, _MOST_RESAMPLES)
 
 
 def bootstrap(fit: Predictor, statistic: Statistic, kind: str, count: int, random: np.random.Generator) -> Floats:
     """One row for each resample; all NaN if its fit failed."""
-    size = len(counted_rows(fit))
+    size = len(fit.frame.counted_rows)
     if kind == "cases":
         draws = (random.integers(size, size=(batch, size)) for batch in _batch_sizes(fit, statistic, count))
         return _with_counts(fit, statistic, map(_counts, draws), count)
@@ -79,7 +80,7 @@ def bootstrap(fit: Predictor, statistic: Statistic, kind: str, count: int, rando
 
 def jackknife(fit: Predictor, statistic: Statistic, random: np.random.Generator) -> Floats:
     """The statistic without each row or, if there are many, without each random group of rows."""
-    size = len(counted_rows(fit))
+    size = len(fit.frame.counted_rows)
     groups = random.permutation(size) % _JACKKNIFE_GROUPS
     count = min(size, _JACKKNIFE_GROUPS)
     return _with_counts(fit, statistic, ((groups != group)[None].astype(int) for group in range(count)), count)
@@ -114,7 +115,7 @@ def _refitted(fit: Predictor, frame: Any, statistic: Statistic, original: Floats
 
 
 def _with_counts(fit: Any, statistic: Statistic, batches: Iterable[Integers], count: int) -> Floats:
-    rows, original = counted_rows(fit), statistic.of(fit)
+    rows, original = fit.frame.counted_rows, statistic.of(fit)
 
     def by_refit(counts: Integers) -> Floats:
         return _refitted(fit, fit.frame.take(np.repeat(rows, counts)), statistic, original)
@@ -141,7 +142,7 @@ def _with_counts(fit: Any, statistic: Statistic, batches: Iterable[Integers], co
 
 
 def _with_noise(fit: Any, statistic: Statistic, batches: Iterable[Floats], count: int) -> Floats:
-    rows, original = counted_rows(fit), statistic.of(fit)
+    rows, original = fit.frame.counted_rows, statistic.of(fit)
     if statistic.change is not None and _has_closed_form(fit, statistic):
         basis, change = _Orthonormal(fit, rows), statistic.change
         pulls = (sum(block.T @ noise[:, part].T for part, block in basis.blocks()) for noise in batches)

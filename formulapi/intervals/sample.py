@@ -73,7 +73,7 @@ def sample_interval(
 def _known(name: str, value: Any, above: float) -> float | None:
     if value is not None and not (isinstance(value, Real) and above < float(value) < math.inf):
         raise FormulapiError(f"`{name}` must be a finite{' positive' * (above == 0)} number, not {value!r}.")
-    return value
+    return None if value is None else float(value)
 
 
 def _normal(values: Floats, coverage: Coverage, mean: float | None, sd: float | None) -> Band:

@@ -38,7 +38,11 @@ def aov(
     --------
     >>> import formulapi as fp
     >>> fp.aov("weight ~ group", fp.data("PlantGrowth")).summary()
-    x
+                Df Sum Sq Mean Sq F value Pr(>F)
+    group        2  3.766  1.8832   4.846 0.0159 *
+    Residuals   27 10.492  0.3886
+    ---
+    Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1
     """
     call = record(
         aov,

@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ class EstimatedFit(Fit):
     (2, 48, 419.16)
     """
 
-    theory_intervals = ("confidence", "prediction")
+    theory_intervals: ClassVar[tuple[str, ...]] = ("confidence", "prediction")
 
     @property
     @abstractmethod

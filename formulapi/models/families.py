@@ -90,7 +90,8 @@ def family_of(given: Any) -> Family:
     """A family, its name, or R's code for it such as `binomial(link = probit)`."""
     if isinstance(given, Family):
         return given
-    name, link = None, None
+    name: str | None = None
+    link = None
     match parse_expression(given) if isinstance(given, str) else None:
         case Name(name) | Call(name, ()):
             pass

@@ -285,7 +285,10 @@ class Fit(Printout):
         >>> faithful = fp.data("faithful")
         >>> fit = fp.lm("eruptions ~ waiting", faithful[:150])
         >>> fit.coverage(faithful[150:], method=["theory", "conformal"]).round(3)
-        x
+                   coverage  width  score    n
+        method
+        theory        0.959  1.999  2.193  122
+        conformal     0.959  2.024  2.193  122
         """
         return realised_coverage(self, testdata, interval, level, method, options)
 

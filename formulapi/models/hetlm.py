@@ -13,7 +13,6 @@ from ..arrays import Floats
 from ..design.assemble import training_frame
 from ..design.binder import Binder
 from ..design.call import ModelCall, record
-from ..design.counted import counted_frame
 from ..design.design import Design
 from ..design.frame import Frame
 from ..design.predictor import Estimate, LinearPredictor
@@ -37,8 +36,6 @@ from ..solve.newton import NoMaximumError, maximise, with_information
 from ..solve.variance_regression import VarianceProblem
 from .hetlm_summary import VarianceSummary
 from .likelihood import FirstFit, LikelihoodFit
-
-__all__ = ["hetlm"]
 
 _NO_MAXIMUM = (
     "The likelihood has no finite maximum: the variance of some rows can shrink to zero, as in a group "
@@ -145,7 +142,7 @@ class VarianceFit(LikelihoodFit):
     def estimate(
         cls, call: ModelCall, frame: Frame, design: Design, variance_design: Design, near: "VarianceFit | None" = None
     ) -> Self:
-        counted = counted_frame(frame)
+        counted = frame.counted()
         response, weights, count = counted.numeric_response(), counted.weights, len(counted)
         mean = FirstFit.of(design, counted, response, weights)
         left, log_weights = mean.left_of(response), 0.0 if weights is None else np.log(weights)
@@ -260,7 +257,7 @@ class VarianceFit(LikelihoodFit):
         [-11.92, 3.52]
         """
         counted, variance_errors = (
-            counted_frame(self.frame),
+            self.frame.counted(),
             column_norms(self.log_variance.factorization.original_root.T),
         )
         standardised = (self.observed(counted) - self.mean_at(counted)) / self.noise_sd(counted)

@@ -12,7 +12,6 @@ import pandas as pd
 from ..arrays import Floats
 from ..design.brackets import brackets_of, prepare_brackets
 from ..design.call import ModelCall, record
-from ..design.counted import counted_frame
 from ..design.design import INTERCEPT, CodedTerm, Design
 from ..design.frame import Frame
 from ..design.predictor import Estimate
@@ -28,8 +27,6 @@ from ..solve.interval_regression import BracketProblem, typical_values
 from ..solve.newton import NoMaximumError, maximise, with_information
 from .intreg_summary import HEADERS, IntervalSummary, OverallTest, count_line
 from .likelihood import FirstFit, LikelihoodFit
-
-__all__ = ["intreg"]
 
 
 def intreg(
@@ -108,7 +105,7 @@ class IntervalFit(LikelihoodFit):
 
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, near: "IntervalFit | None" = None) -> Self:
-        counted = counted_frame(frame)
+        counted = frame.counted()
         lower, upper = brackets_of(counted)
         weights = np.ones(len(counted)) if counted.weights is None else counted.weights
         total = float(weights.sum())

@@ -60,7 +60,7 @@ class _RowsElsewhere:
 class _Census(NamedTuple):
     survey: Survey
     totals: Totals
-    count: int
+    rows: int
     response_range: tuple[float, float]
 
 

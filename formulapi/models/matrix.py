@@ -63,7 +63,10 @@ def contrast_matrix(coding: str, levels: Any, base: int = 1) -> pd.DataFrame:
     --------
     >>> import formulapi as fp
     >>> fp.contrast_matrix("contr.sum", ["a", "b", "c"])
-    x
+         1    2
+    a  1.0  0.0
+    b  0.0  1.0
+    c -1.0 -1.0
     """
     if not np.ndim(levels):
         levels = range(1, whole_number("levels", levels, 2, limits.COLUMNS) + 1)

@@ -10,7 +10,6 @@ from ..caller import warn
 from ..design.assemble import training_frame
 from ..design.binder import Binder
 from ..design.call import ModelCall
-from ..design.counted import counted_frame
 from ..design.curve import Curve, CurveBinder, parameters_sized, quietly, self_starting_arguments
 from ..design.frame import Frame
 from ..design.prepare import recipe_of
@@ -35,7 +34,7 @@ class CurveModel:
 
     def weighted(self, frame: Frame) -> tuple[Function, Floats]:
         """The curve and the response times the roots of the weights, without the rows of weight zero."""
-        frame = counted_frame(frame)
+        frame = frame.counted()
         function, response = self.curve.on(frame), frame.numeric_response()
         if frame.weights is None:
             return function, response
@@ -56,7 +55,7 @@ def set_up(call: ModelCall, is_partly_linear: bool) -> tuple[Frame, CurveModel, 
     binder = CurveBinder(call.table, call.workspace, parameters_sized(sizes))
     curve = binder.curve(right)
     frame = _frame_of(call, binder, curve)
-    counted = counted_frame(frame)
+    counted = frame.counted()
     curve, names, start = curve.with_levels_of(frame), coefficient_names(sizes), np.concatenate([*starts.values()])
     if self_starting:
         start = _self_start(self_starting[0], [binder.curve(node) for node in self_starting[1]], counted)

@@ -1,16 +1,17 @@
 """What lm and glm share: both end in a weighted regression, so both have its diagnostics."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import pandas as pd
 
 from ..arguments import choose
 from ..arrays import Floats
 from ..inference.influence import Influence
-from ..inference.terms import partial_residuals, predict_terms
+from ..inference.terms import partial_residuals
 from ..intervals.new_rows import frame_to_predict
 from ..intervals.request import Request
+from ..intervals.terms import predict_terms
 from ..protocols import require_least_squares
 from .estimated import DesignFit
 
@@ -19,7 +20,7 @@ from .estimated import DesignFit
 class RegressionFit(DesignFit):
     """A fit that meets `protocols.LeastSquares`."""
 
-    prediction_types = ("response", "terms")
+    prediction_types: ClassVar[tuple[str, ...]] = ("response", "terms")
 
     def residuals_of(self, type: str) -> pd.Series | pd.DataFrame:
         """Residuals of one of R's types: "deviance", "pearson", "working", "response" or "partial".

@@ -14,8 +14,6 @@ from ..errors import FormulapiError
 from .rq_fit import QuantileFit, fit_quantiles
 from .rq_several import QuantileFits
 
-__all__ = ["rq"]
-
 
 def rq(
     formula: str,

@@ -25,7 +25,8 @@ from ..report.numbers import format_number
 from ..report.printout import Part
 from ..report.summaries import missing_note
 from ..report.tables import number_grid
-from .learners import LearnerFit, configured, features, prepare_for_trees, trained
+from .learner import LearnerFit, features, trained
+from .tree_setup import configured, prepare_for_trees
 
 _LEAST_ESTIMATING_ROWS = 3  # a split is undone if either side has fewer
 
@@ -63,7 +64,9 @@ def tree(
     >>> import formulapi as fp
     >>> fit = fp.tree("eruptions ~ waiting", fp.data("faithful"), seed=1, params={"max_depth": 1})
     >>> fit.tidy().round(2)
-    x
+                  term   n  estimate  std_error
+    0  waiting <= 69.5  55      2.20       0.07
+    1   waiting > 69.5  81      4.28       0.05
     """
     template = require("sklearn.tree", "trees").DecisionTreeRegressor(min_samples_leaf=5)
     call = record(
@@ -96,7 +99,7 @@ class _Leaves:
 
 def _halves(frame: Frame, seed: int) -> tuple[Frame, Frame]:
     """A row that a resample repeats stays in one half."""
-    rows = np.arange(len(frame)) if frame.weights is None else np.flatnonzero(frame.weights)
+    rows = frame.counted_rows
     distinct, places = np.unique(
         rows if frame.rows.positions is None else frame.rows.positions[rows], return_inverse=True
     )
@@ -117,7 +120,7 @@ def _estimate_leaves(grown: Any, inputs: Floats, frame: Frame) -> _Leaves:
     weights = np.ones(len(y)) if frame.weights is None else frame.weights
 
     def sums(values: Floats) -> Floats:
-        return np.bincount(leaf, values, nodes.node_count)
+        return np.bincount(leaf, values, nodes.node_count).astype(float)
 
     with np.errstate(divide="ignore", invalid="ignore"):
         counts, means = sums(np.ones(len(y))), sums(weights * y) / sums(weights)
@@ -134,7 +137,8 @@ class TreeFit(LearnerFit):
     >>> import formulapi as fp
     >>> fit = fp.tree("eruptions ~ waiting", fp.data("faithful"), seed=1)
     >>> fit.predict({"waiting": 80}, interval="confidence").round(1)
-    x
+       fit  lwr  upr
+    0  4.3  4.2  4.4
     """
 
     leaves: _Leaves

@@ -12,8 +12,8 @@ from ..design.expression import columns_in
 from ..errors import FormulapiError
 from ..intervals.methods import METHODS, method_name, valid_methods
 from ..intervals.request import coverage_of
-from . import canvas
-from .response import is_glm
+from ..protocols import is_glm
+from ..report.figures import canvas
 
 _KINDS = ("tolerance", "prediction", "confidence")  # the widest first, so that it lies beneath
 

@@ -15,11 +15,11 @@ from ..design.levels import codes_in
 from ..design.table import aligned
 from ..design.values import Factor
 from ..errors import FormulapiError, listing
-from ..protocols import LeastSquares
-from . import canvas
+from ..protocols import LeastSquares, is_least_squares
+from ..report.figures import canvas
 from .panels import Panels
 from .residuals import Leverages, Residuals, least_squares_residuals, plain_residuals
-from .response import frame_of, is_least_squares
+from .response import frame_of
 
 
 def plot_diagnostics(

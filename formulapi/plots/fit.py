@@ -6,7 +6,7 @@ from typing import Any
 
 from ..design.expression import columns_in
 from ..errors import FormulapiError
-from . import canvas
+from ..report.figures import canvas
 from .curves import Curves, curves_along
 from .layers import draw_legend, draw_model, draw_observations
 from .predictors import shown

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..extras import require
-from . import canvas
+from ..report.figures import canvas
 from .curves import Curves
 from .marks import MOST_POINTS, draw_points, spread_out
 from .response import bracket_of

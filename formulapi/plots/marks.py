@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..report.figures.canvas import ACCENT, DATA, GUIDE, PLAIN
 from ..solve.lowess import lowess
-from .canvas import ACCENT, DATA, GUIDE, PLAIN
 
 MOST_POINTS = 5_000
 _CELLS = (200, 140)  # across and up; a cell is about as large as a small marker

@@ -16,7 +16,7 @@ from ..design.levels import as_factor, codes_in, label_of
 from ..design.values import SECONDS_PER_DAY, Factor, Logical, Matrix, Times, Value, is_missing, length, numbers, take
 from ..errors import FormulapiError
 from ..extras import require
-from . import canvas
+from ..report.figures import canvas
 
 _GRID_POINTS = 150
 

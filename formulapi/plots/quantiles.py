@@ -13,7 +13,7 @@ from ..design.expression import blamed_on
 from ..design.values import vector
 from ..errors import FormulapiError
 from ..extras import require
-from . import canvas
+from ..report.figures import canvas
 from .marks import draw_points
 
 

@@ -42,7 +42,7 @@ class Residuals:
 
 def least_squares_residuals(fit: LeastSquares) -> Residuals:
     """As in R: a glm is shown on the scale of its link, with Pearson residuals but for the Q-Q plot."""
-    rows, influence = _weighted_rows(fit), Influence(fit)
+    rows, influence = fit.frame.counted_rows, Influence(fit)
     names = fit.frame.rows.index[rows]
     leverages = Leverages(influence.hat[rows], influence.cooks_distance()[rows], fit.rank)
     pearson = influence.standardized("pearson")[rows]
@@ -65,7 +65,7 @@ def least_squares_residuals(fit: LeastSquares) -> Residuals:
 
 def plain_residuals(fit: Any) -> Residuals:
     """For a model without leverages: residuals over the model's own spread, or over their root mean square."""
-    frame, rows = fit.frame, _weighted_rows(fit)
+    frame, rows = fit.frame, fit.frame.counted_rows
     if (bracket := bracket_of(fit)) is not None and (bracket[0] != bracket[1]).any():
         raise FormulapiError(
             "A response that is known only to lie in a bracket has no residuals to plot. "
@@ -86,8 +86,3 @@ def plain_residuals(fit: Any) -> Residuals:
     return Residuals(
         rows, names, Measure("Fitted values", fitted[rows]), Measure("Residuals", raw), standardized, standardized
     )
-
-
-def _weighted_rows(fit: Any) -> Integers:
-    weights = fit.frame.weights
-    return np.arange(len(fit.frame)) if weights is None else np.flatnonzero(weights)

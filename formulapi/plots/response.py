@@ -7,6 +7,7 @@ from ..design.brackets import brackets_of
 from ..design.frame import Frame
 from ..design.values import Factor, Matrix
 from ..errors import FormulapiError
+from ..protocols import is_glm
 from .predictors import RawColumn
 
 
@@ -17,19 +18,11 @@ def frame_of(fit: Any, purpose: str) -> Frame:
     return fit.frame
 
 
-def is_glm(fit: Any) -> bool:
-    return getattr(fit, "family_name", None) is not None
-
-
 def bracket_of(fit: Any) -> tuple[Floats, Floats] | None:
     """The ends of an interval-censored response, infinite where open. A glm's two columns are counts."""
     response = fit.frame.response
     is_pair = isinstance(response, Matrix) and response.values.shape[1] == 2
     return brackets_of(fit.frame) if is_pair and not is_glm(fit) else None
-
-
-def is_least_squares(fit: Any) -> bool:
-    return hasattr(type(fit), "submodels")
 
 
 def response_label(fit: Any) -> str:

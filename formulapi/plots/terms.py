@@ -16,7 +16,7 @@ from ..design.values import Factor, Matrix
 from ..errors import FormulapiError, listing
 from ..inference.terms import term_effects
 from ..protocols import require_least_squares
-from . import canvas
+from ..report.figures import canvas
 from .marks import draw_points, draw_smooth, spaced_rows, spread_out
 from .predictors import RawColumn, raw_column
 

@@ -1,22 +1,178 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
+from ..basics.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from ..basics.factors import factor, gl, levels, ordered, relevel
+from ..basics.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
+from ..basics.vectors import c, expand_grid, rep, seq
+from ..inference.covariance import sandwich
 from ..inference.influence import cooks_distance, covratio, dfbeta, dfbetas, dffits, rstandard, rstudent
 from ..inference.influence import hat_values as hatvalues
-from ..inference.terms import vif
-from ..models.families import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
-from ..models.glm import glm
-from ..models.lm import lm
-from ..models.nls import *
-from ..models.rq import *
-from .distributions import *
-from .extractors import *
-from .plots import *
-from .random import *
-from .tests import *
-from .vectors import *
+from ..inference.nested_tests import lr_test as lrtest
+from ..inference.nested_tests import wald_test as waldtest
+from ..inference.residual_tests import shapiro_test
 from ..inference.single_terms import add1, drop1
 from ..inference.single_terms import extract_aic as extractAIC
 from ..inference.stepwise import step
+from ..inference.terms import vif
 from ..inference.tukey import tukey_hsd as TukeyHSD
 from ..models.aov import aov
+from ..models.families import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
+from ..models.glm import glm
+from ..models.lm import lm
+from ..models.nls import nls
+from ..models.nls_arguments import nls_control
+from ..models.rq import rq
+from ..plots.quantiles import ppoints, qqline, qqnorm
+from ..plots.terms import termplot
+from .extractors import (
+    AIC,
+    BIC,
+    anova,
+    augment,
+    coef,
+    coefficients,
+    confint,
+    confint_default,
+    deviance,
+    df_residual,
+    fitted,
+    fitted_values,
+    formula,
+    glance,
+    logLik,
+    model_matrix,
+    nobs,
+    plot,
+    predict,
+    resid,
+    residuals,
+    sigma,
+    summary,
+    tidy,
+    update,
+    vcov,
+    weights,
+)
+from .forecasts import arima, forecast, naive, rwf, snaive
 from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm
+from .plots import lowess
+from .tests import NeweyWest, bptest, coefci, coeftest, cor_test, dwtest, linearHypothesis, t_test, vcovCL, vcovHC
+
+__all__ = [
+    "AIC",
+    "BIC",
+    "Anova",
+    "Gamma",
+    "NeweyWest",
+    "TukeyHSD",
+    "add1",
+    "anova",
+    "aov",
+    "arima",
+    "augment",
+    "binomial",
+    "boxcox",
+    "bptest",
+    "c",
+    "coef",
+    "coefci",
+    "coefficients",
+    "coeftest",
+    "confint",
+    "confint_default",
+    "contr_SAS",
+    "contr_helmert",
+    "contr_poly",
+    "contr_sum",
+    "contr_treatment",
+    "cooks_distance",
+    "cor_test",
+    "covratio",
+    "cv_glm",
+    "dchisq",
+    "deviance",
+    "df",
+    "df_residual",
+    "dfbeta",
+    "dfbetas",
+    "dffits",
+    "dnorm",
+    "drop1",
+    "dt",
+    "dwtest",
+    "expand_grid",
+    "extractAIC",
+    "factor",
+    "fitted",
+    "fitted_values",
+    "forecast",
+    "formula",
+    "gaussian",
+    "gl",
+    "glance",
+    "glm",
+    "hatvalues",
+    "inverse_gaussian",
+    "levels",
+    "linearHypothesis",
+    "lm",
+    "logLik",
+    "lowess",
+    "lrtest",
+    "model_matrix",
+    "naive",
+    "nls",
+    "nls_control",
+    "nobs",
+    "ordered",
+    "pchisq",
+    "pf",
+    "plot",
+    "pnorm",
+    "poisson",
+    "ppoints",
+    "predict",
+    "pt",
+    "qchisq",
+    "qf",
+    "qnorm",
+    "qqline",
+    "qqnorm",
+    "qt",
+    "quasibinomial",
+    "quasipoisson",
+    "rbinom",
+    "relevel",
+    "rep",
+    "resid",
+    "residuals",
+    "rexp",
+    "rnorm",
+    "rpois",
+    "rq",
+    "rstandard",
+    "rstudent",
+    "runif",
+    "rwf",
+    "sample",
+    "sample_int",
+    "sandwich",
+    "seq",
+    "set_seed",
+    "shapiro_test",
+    "sigma",
+    "snaive",
+    "step",
+    "summary",
+    "summary_lm",
+    "t_test",
+    "termplot",
+    "tidy",
+    "update",
+    "vcov",
+    "vcovCL",
+    "vcovHC",
+    "vif",
+    "waldtest",
+    "weights",
+]

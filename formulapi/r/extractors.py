@@ -9,36 +9,6 @@ from ..errors import FormulapiError
 from ..inference.wald import wald_intervals
 from ..models import matrix
 
-__all__ = [
-    "AIC",
-    "BIC",
-    "anova",
-    "augment",
-    "coef",
-    "coefficients",
-    "confint",
-    "confint_default",
-    "deviance",
-    "df_residual",
-    "fitted",
-    "fitted_values",
-    "formula",
-    "glance",
-    "logLik",
-    "model_matrix",
-    "nobs",
-    "plot",
-    "predict",
-    "resid",
-    "residuals",
-    "sigma",
-    "summary",
-    "tidy",
-    "update",
-    "vcov",
-    "weights",
-]
-
 
 def _part(thing: Any, name: str, function: str) -> Any:
     if isinstance(thing, pd.DataFrame | pd.Series) or name not in dir(thing):

@@ -5,11 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import forecast as models
 from ..errors import FormulapiError
+from ..forecast import arima_fit, random_walk
 from ..forecast.fit import SeriesFit
-
-__all__ = ["arima", "forecast", "naive", "rwf", "snaive"]
 
 
 def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True) -> Any:
@@ -22,10 +20,10 @@ def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean:
     [-0.43, -0.55]
     """
     if not isinstance(seasonal, dict):
-        return models.arima(x, order, seasonal, include_mean=include_mean)
+        return arima_fit.arima(x, order, seasonal, include_mean=include_mean)
     if not {"order"} <= seasonal.keys() <= {"order", "period"}:
         raise FormulapiError(f"`seasonal` takes `order` and, if need be, `period`, not {seasonal!r}.")
-    return models.arima(x, order, seasonal["order"], seasonal.get("period"), include_mean=include_mean)
+    return arima_fit.arima(x, order, seasonal["order"], seasonal.get("period"), include_mean=include_mean)
 
 
 def forecast(object: Any, h: int | None = None, level: Any = (80, 95)) -> pd.DataFrame:
@@ -68,7 +66,7 @@ def naive(y: Any, h: int = 10, level: Any = (80, 95)) -> pd.DataFrame:
        Point Forecast  Lo 95  Hi 95
     3             4.0    0.9    7.1
     """
-    return forecast(models.naive(y), h, level)
+    return forecast(random_walk.naive(y), h, level)
 
 
 def snaive(y: Any, h: int | None = None, level: Any = (80, 95)) -> pd.DataFrame:
@@ -81,7 +79,7 @@ def snaive(y: Any, h: int | None = None, level: Any = (80, 95)) -> pd.DataFrame:
              Point Forecast  Lo 95  Hi 95
     1961-01           417.0  345.8  488.2
     """
-    return forecast(models.naive(y, period=None), h, level)
+    return forecast(random_walk.naive(y, period=None), h, level)
 
 
 def rwf(
@@ -96,7 +94,7 @@ def rwf(
     4             7.0    3.1   10.9
     """
     if lambda_ is None:
-        return forecast(models.naive(y, lag, drift), h, level)
+        return forecast(random_walk.naive(y, lag, drift), h, level)
     if lambda_ != 0 or not drift or lag != 1:
         raise FormulapiError("`lambda_` can only be 0, with drift=True and lag=1. Otherwise transform `y` yourself.")
-    return forecast(models.gbm(y), h, level)
+    return forecast(random_walk.gbm(y), h, level)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arguments import whole_number
+from ..basics.random import sample
 from ..design.contrasts import CODINGS
 from ..errors import FormulapiError
 from ..inference import boxcox as power
@@ -18,7 +19,6 @@ from ..models.linear_fit import LinearFit
 from ..models.lm import lm
 from ..models.matrix import contrast_matrix
 from ..report.tables import AnovaTable
-from .random import sample
 
 
 def Anova(

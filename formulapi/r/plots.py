@@ -6,13 +6,9 @@ import numpy as np
 
 from ..arguments import whole_number
 from ..arrays import Floats
+from ..basics.inputs import as_number, as_numbers
 from ..errors import FormulapiError
-from ..plots.quantiles import ppoints, qqline, qqnorm
-from ..plots.terms import termplot
 from ..solve.lowess import lowess as smooth
-from .inputs import as_number, as_numbers
-
-__all__ = ["lowess", "ppoints", "qqline", "qqnorm", "termplot"]
 
 
 class Smooth(NamedTuple):

@@ -6,31 +6,12 @@ import pandas as pd
 
 from ..errors import FormulapiError
 from ..inference.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
-from ..inference.covariance import newey_west, sandwich, vcov_cl, vcov_hc
-from ..inference.nested_tests import lr_test as lrtest
-from ..inference.nested_tests import wald_test as waldtest
-from ..inference.residual_tests import bp_test, dw_test, shapiro_test
-from ..inference.sample_tests import cor_test as _cor_test
+from ..inference.correlation_tests import cor_test as _cor_test
+from ..inference.covariance import newey_west, vcov_cl, vcov_hc
+from ..inference.residual_tests import bp_test, dw_test
 from ..inference.sample_tests import t_test as _t_test
 from ..report.htest import HypothesisTest
 from ..report.tables import AnovaTable
-
-__all__ = [
-    "NeweyWest",
-    "bptest",
-    "coefci",
-    "coeftest",
-    "cor_test",
-    "dwtest",
-    "linearHypothesis",
-    "lrtest",
-    "sandwich",
-    "shapiro_test",
-    "t_test",
-    "vcovCL",
-    "vcovHC",
-    "waldtest",
-]
 
 _AFTER_FORMULA = ("data", "subset", "na_action")
 

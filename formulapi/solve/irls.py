@@ -106,13 +106,16 @@ class GlmProblem:
         is_valid = in_range and math.isfinite(deviance) and not (self.link.needs_positive and eta.min() <= 0)
         return Point(coefficients, eta, mean, float(deviance) if is_valid else math.nan)
 
-    def _step(self, point: Point) -> tuple[Floats, Factorization | None]:
+    def _step(self, point: Point, careful: bool) -> tuple[Floats, Factorization | None]:
         """The working weights at `point`, and the regression of the working response."""
         weights, response = np.empty((2, len(self.y)))
         for rows in _chunks(len(self.y)):
             eta, mean = point.eta[rows], point.mean[rows]
             slope = self.link.slope(eta, mean)
             weights[rows] = self.weights[rows] * slope * slope / self.distribution.variance(mean)
+            if careful and self.link.reaches_zero:
+                # A row whose mean is clipped at its observed value would hold a diverging fit back.
+                weights[rows] /= np.where(np.abs(self.y[rows] - mean) < 1e-15, np.maximum(np.abs(eta) / 40, 1) ** 4, 1)
             response[rows] = eta + (self.y[rows] - mean) / slope
         if self.offset is not None:
             response -= self.offset
@@ -127,7 +130,7 @@ class GlmProblem:
     def _iterate(self, point: Point, epsilon: float, most: int, careful: bool) -> Converged | None:
         lowest = math.inf
         for iteration in range(1, most + 1):
-            weights, found = self._step(point)
+            weights, found = self._step(point, careful)
             if found is None:
                 return None
             new = self._at(found.solve())

@@ -13,8 +13,12 @@ AIR, CARS = fp.data("airquality"), fp.data("mtcars")
 @pytest.mark.parametrize(("means", "df"), [(2, 1), (3, 2), (6, 65), (40, 7), (100, 5000)])
 def test_the_studentized_range_agrees_with_scipy(means, df):
     q = np.array([0.5, 3, 6, 20])
-    np.testing.assert_allclose(studentized_range.upper_tail(q, means, df), stats.studentized_range.sf(q, means, df), atol=1e-9)
-    assert stats.studentized_range.cdf(studentized_range.quantile(0.9, means, df), means, df) == pytest.approx(0.9, abs=1e-9)
+    np.testing.assert_allclose(
+        studentized_range.upper_tail(q, means, df), stats.studentized_range.sf(q, means, df), atol=1e-9
+    )
+    assert stats.studentized_range.cdf(studentized_range.quantile(0.9, means, df), means, df) == pytest.approx(
+        0.9, abs=1e-9
+    )
 
 
 def test_tukey_with_two_weighted_groups_is_the_t_interval():
@@ -48,7 +52,11 @@ def test_leaving_one_out_equals_refitting(model):
 
 def test_folds_are_seeded_or_given_and_unpredictable_rows_are_counted():
     fit = fp.lm("mpg ~ wt", CARS)
-    assert fp.cross_validate(fit, 4, seed=1).mse == fp.cross_validate(fit, 4, seed=1).mse != fp.cross_validate(fit, 4, seed=2).mse
+    assert (
+        fp.cross_validate(fit, 4, seed=1).mse
+        == fp.cross_validate(fit, 4, seed=1).mse
+        != fp.cross_validate(fit, 4, seed=2).mse
+    )
     by_gear = fp.cross_validate(fit, CARS["gear"]).predictions[CARS["gear"] == 5]
     np.testing.assert_allclose(by_gear, fit.update(subset="gear != 5").predict(CARS[CARS["gear"] == 5]))
     with pytest.warns(fp.FormulapiWarning, match="2 of 32 rows"):

@@ -20,14 +20,18 @@ def test_confidence_intervals_are_near_the_exact_ones_under_normal_errors(resamp
     fit = fp.lm("y ~ x + g", example_data(1000))
     options = {"method": "bootstrap", "resample": resample, "bca": bca, "seed": 1}
     np.testing.assert_allclose(widths(fit.confint(**options)), widths(fit.confint()), rtol=0.1)
-    np.testing.assert_allclose(widths(fit.predict(NEW, "confidence", **options)), widths(fit.predict(NEW, "confidence")), rtol=0.1)
+    np.testing.assert_allclose(
+        widths(fit.predict(NEW, "confidence", **options)), widths(fit.predict(NEW, "confidence")), rtol=0.1
+    )
 
 
 @pytest.mark.parametrize("kind", ["prediction", "tolerance"])
 @pytest.mark.parametrize("side", ["both", "lower", "upper"])
 def test_intervals_for_observations_are_near_the_exact_ones(kind, side):
     fit = fp.lm("y ~ x + g", example_data(1500), weights="w")
-    found, exact = (fit.predict(NEW, kind, side=side, n_boot=300, seed=1, method=method) for method in ("bootstrap", None))
+    found, exact = (
+        fit.predict(NEW, kind, side=side, n_boot=300, seed=1, method=method) for method in ("bootstrap", None)
+    )
     np.testing.assert_allclose(found, exact, atol=0.25)
 
 

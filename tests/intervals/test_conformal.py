@@ -27,7 +27,9 @@ def slow_plus(fit_to, level, side, weighted=False):
 
 
 @pytest.mark.parametrize("folds", [None, 39])
-@pytest.mark.parametrize(("side", "weights", "level"), [("both", None, 0.9), ("both", "w", 0.975), ("lower", "w", 0.8), ("upper", None, 0.3)])
+@pytest.mark.parametrize(
+    ("side", "weights", "level"), [("both", None, 0.9), ("both", "w", 0.975), ("lower", "w", 0.8), ("upper", None, 0.3)]
+)
 def test_jackknife_plus_in_closed_form_and_by_folds(side, weights, level, folds):
     def fit_to(rows):
         return fp.lm("y ~ x + g", rows, weights=weights)

@@ -13,12 +13,18 @@ FIT = fp.lm("y ~ x + g", DATA)
 
 
 @pytest.mark.parametrize("side", ["both", "lower"])
-@pytest.mark.parametrize(("rows", "at", "content", "level"), [(4, 0, 0.9, 0.95), (12, 30, 0.99, 0.9), (50_000, 500, 0.5, 0.8), (200, 1, 0.2, 0.3)])
+@pytest.mark.parametrize(
+    ("rows", "at", "content", "level"),
+    [(4, 0, 0.9, 0.95), (12, 30, 0.99, 0.9), (50_000, 500, 0.5, 0.8), (200, 1, 0.2, 0.3)],
+)
 def test_tolerance_intervals_hold_their_content_as_often_as_stated(rows, at, content, level, side):
     random = np.random.default_rng(0)
     fit = fp.lm("y ~ x", {"x": random.normal(size=rows), "y": random.normal(size=rows)})
     band = fit.predict({"x": at}, "tolerance", level, content=content, side=side, se_fit=True).iloc[0] / fit.sigma
-    misses, spreads = band["se_fit"] * random.normal(size=200_000), np.sqrt(random.chisquare(rows - 2, 200_000) / (rows - 2))
+    misses, spreads = (
+        band["se_fit"] * random.normal(size=200_000),
+        np.sqrt(random.chisquare(rows - 2, 200_000) / (rows - 2)),
+    )
     lower, upper = (misses + (band[end] - band["fit"]) * spreads for end in ("lwr", "upr"))
     assert np.mean(stats.norm.cdf(upper) - stats.norm.cdf(lower) >= content) == pytest.approx(level, abs=0.003)
 
@@ -34,7 +40,12 @@ def test_the_conjugate_posterior_follows_the_textbook_formulas():
     fit = fp.lm("I(y + 1000) ~ I(x + 100) + g", DATA, weights="w")
     mean, covariance = np.array([800.0, 1, 0, 0]), np.diag([1e4, 0.01, 1, 1]) + 0.005
     prior = fp.NormalInverseGamma(mean, covariance, shape=3, rate=2)
-    x, y, w, new = fit.model_matrix().to_numpy(), DATA["y"].to_numpy() + 1000, DATA["w"].to_numpy(), fit.model_matrix(NEW).to_numpy()
+    x, y, w, new = (
+        fit.model_matrix().to_numpy(),
+        DATA["y"].to_numpy() + 1000,
+        DATA["w"].to_numpy(),
+        fit.model_matrix(NEW).to_numpy(),
+    )
     precision = np.linalg.inv(covariance)
     posterior = np.linalg.inv(precision + x.T * w @ x)
     centre = posterior @ (precision @ mean + x.T @ (w * y))
@@ -48,7 +59,9 @@ def test_the_conjugate_posterior_follows_the_textbook_formulas():
 
 
 def test_a_flat_prior_is_the_reference_prior():
-    np.testing.assert_allclose(FIT.predict(NEW, "prediction", method="bayes", prior=fp.NormalInverseGamma()), FIT.predict(NEW, "prediction"))
+    np.testing.assert_allclose(
+        FIT.predict(NEW, "prediction", method="bayes", prior=fp.NormalInverseGamma()), FIT.predict(NEW, "prediction")
+    )
 
 
 @pytest.mark.parametrize(
@@ -73,7 +86,9 @@ def test_the_smallest_samples_whose_extremes_reach_the_level(count, options):
 def test_normal_tolerance_intervals_with_known_parts(known, side):
     samples = np.random.default_rng(1).normal(size=(100_000, 8))
     centres = samples.mean(axis=1) * ("mean" not in known)
-    spreads = np.ones(len(samples)) if "sd" in known else np.sqrt(((samples.T - centres) ** 2).sum(axis=0) / (7 + len(known)))
+    spreads = (
+        np.ones(len(samples)) if "sd" in known else np.sqrt(((samples.T - centres) ** 2).sum(axis=0) / (7 + len(known)))
+    )
     factors = (fp.sample_interval(samples[0], "tolerance", side=side, **known) - centres[0]) / spreads[0]
     held = stats.norm.cdf(centres + factors["upr"] * spreads) - stats.norm.cdf(centres + factors["lwr"] * spreads)
     assert np.mean(held >= 0.9) == pytest.approx(0.95, abs=0.003)
@@ -105,4 +120,6 @@ def test_coverage_scores_each_method_on_the_complete_rows():
     assert table.index.tolist() == ["theory", "conformal", "bootstrap", "residual", "bayes"]
     band, y = FIT.predict(test[1:], "prediction", 0.8), test["y"][1:]
     width, misses = band["upr"] - band["lwr"], (band["lwr"] - y).clip(0) + (y - band["upr"]).clip(0)
-    assert table.loc["theory"].tolist() == pytest.approx([(misses == 0).mean(), width.mean(), (width + 10 * misses).mean(), 199])
+    assert table.loc["theory"].tolist() == pytest.approx(
+        [(misses == 0).mean(), width.mean(), (width + 10 * misses).mean(), 199]
+    )

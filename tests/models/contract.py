@@ -9,6 +9,7 @@ import polars as pl
 import pytest
 
 import formulapi as fp
+from formulapi.intervals.methods import valid_methods
 
 
 def example_data(rows=120, seed=1):
@@ -125,6 +126,20 @@ class ModelContract:
         assert (wide["upr"] - wide["lwr"]).mean() > (narrow["upr"] - narrow["lwr"]).mean() > 0
         observed = new["count" if fit.formula.startswith("count") else "y"]
         assert 0.8 < observed.between(wide["lwr"], wide["upr"]).mean() < 0.99
+
+    def test_every_valid_method_gives_an_ordered_interval(self, data):
+        fit = self.fit(data)
+        for kind in ("confidence", "prediction", "tolerance"):
+            for method in valid_methods(fit, kind):
+                band = fit.predict(data.head(3), kind, 0.8, method=method, n_boot=10, seed=1)
+                assert band.index.equals(data.index[:3])
+                assert (band["lwr"] <= band["upr"]).all(), (kind, method)
+
+    def test_plot_fit_draws_the_fitted_curve(self, data):
+        fit = self.fit(data)
+        curves = [line.get_xydata() for line in fit.plot_fit("x").axes[0].lines]
+        x, drawn = max(curves, key=len).T
+        self.assert_same(drawn, fit.predict({"x": x, "g": data["g"].mode()[0]}, type="response"))
 
     def test_one_sided_intervals_are_open_at_the_other_end(self, data):
         lower = self.fit(data).predict(data.head(), interval="prediction", side="lower", seed=1)

@@ -30,20 +30,28 @@ def separated(formula, family, data, **options):
 @pytest.mark.parametrize("link", ["logit", "probit", "cloglog", "cauchit"])
 def test_quasi_separation_leaves_the_other_coefficients_at_their_limit(link):
     fit = separated("vs ~ hp + I(cyl == 8)", fp.binomial(link), CARS)
-    limit = fp.glm("vs ~ hp", fp.binomial(link), CARS, subset="cyl < 8")
+    limit = fp.glm("vs ~ hp", fp.binomial(link), CARS, subset="cyl < 8", epsilon=1e-13)
     table = fit.summary().to_frame()
     np.testing.assert_allclose(table[:2], limit.summary().to_frame(), rtol=1e-3)
     assert table.iloc[2].tolist() == pytest.approx([-np.inf, np.nan, np.nan, np.nan], nan_ok=True)
-    assert fit.predict({"hp": 100, "cyl": [4, 8]}).tolist() == pytest.approx([limit.predict({"hp": 100})[0], -np.inf], rel=1e-3)
+    assert fit.predict({"hp": 100, "cyl": [4, 8]}).tolist() == pytest.approx(
+        [limit.predict({"hp": 100})[0], -np.inf], rel=1e-3
+    )
 
 
 @pytest.mark.parametrize("rows", [30, 20_000])
 def test_separation_is_found_at_any_size(rows):
     random = np.random.default_rng(rows)
     x, g = random.normal(size=rows), np.where(np.arange(rows) < 3, "rare", "usual")
-    data = pd.DataFrame({"x": x, "g": g, "count": random.poisson(3, rows) * (g == "usual"), "hit": random.random(rows) < 0.5})
+    data = pd.DataFrame(
+        {"x": x, "g": g, "count": random.poisson(3, rows) * (g == "usual"), "hit": random.random(rows) < 0.5}
+    )
     assert separated("I(x > 0.5) ~ x", "binomial", data).coef.tolist() == [-np.inf, np.inf]
-    assert np.isinf(separated("I(hit | g == 'rare') ~ I(x + 1e6) + g", "binomial", data).coef).tolist() == [True, False, True]
+    assert np.isinf(separated("I(hit | g == 'rare') ~ I(x + 1e6) + g", "binomial", data).coef).tolist() == [
+        True,
+        False,
+        True,
+    ]
     zeros = separated("count ~ g + x", "poisson", data)
     assert zeros.coef.iloc[:2].tolist() == [-np.inf, np.inf]
     assert np.isfinite(zeros.predict({"g": "usual", "x": 0}, "confidence")).all(axis=None)
@@ -71,7 +79,7 @@ def test_a_fit_on_which_plain_iteration_diverges_still_reaches_the_maximum():
 
 
 def test_a_fit_that_does_not_converge_is_an_error():
-    with pytest.raises(fp.FormulapiError, match="did not converge.*maxit"):
+    with pytest.raises(fp.FormulapiError, match=r"did not converge.*maxit"):
         fp.glm("am ~ wt + hp", "binomial", CARS, maxit=2)
 
 
@@ -84,14 +92,21 @@ def test_two_valued_text_counts_its_second_level_as_success():
 
 def test_many_rows_give_the_fit_of_their_counts():
     data = example_data(300).assign(hit=lambda table: table["count"] > 10)
-    many, counted = fp.glm("hit ~ x + w", "binomial", pd.concat([data] * 40)), fp.glm("hit ~ x + w", "binomial", data, weights=40)
-    np.testing.assert_allclose(many.summary().coefficients.iloc[:, :2], counted.summary().coefficients.iloc[:, :2], rtol=1e-4)
+    many, counted = (
+        fp.glm("hit ~ x + w", "binomial", pd.concat([data] * 40)),
+        fp.glm("hit ~ x + w", "binomial", data, weights=40),
+    )
+    np.testing.assert_allclose(
+        many.summary().coefficients.iloc[:, :2], counted.summary().coefficients.iloc[:, :2], rtol=1e-4
+    )
 
 
 def test_gaussian_intervals_are_those_of_lm():
     for kind in ("confidence", "prediction"):
         found = fp.glm("mpg ~ wt", data=CARS, weights="1 / wt").predict({"wt": [3, 40]}, kind)
-        np.testing.assert_allclose(found, fp.lm("mpg ~ wt", CARS, weights="1 / wt").predict({"wt": [3, 40]}, kind), rtol=1e-6)
+        np.testing.assert_allclose(
+            found, fp.lm("mpg ~ wt", CARS, weights="1 / wt").predict({"wt": [3, 40]}, kind), rtol=1e-6
+        )
 
 
 @pytest.mark.parametrize(

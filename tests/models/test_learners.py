@@ -46,7 +46,10 @@ DATA, NEW = example_data(80), example_data(5, seed=3)
 def test_a_linear_learner_has_the_predictions_and_intervals_of_lm():
     estimator, formula = LinearRegression(), "y ~ poly(x, 2) + g + offset(w)"
     fit, expected = fp.learner(estimator, formula, DATA), fp.lm(formula, DATA)
-    for options in ({"interval": "prediction", "method": "conformal", "folds": 8}, {"interval": "confidence", "method": "bootstrap", "n_boot": 50}):
+    for options in (
+        {"interval": "prediction", "method": "conformal", "folds": 8},
+        {"interval": "confidence", "method": "bootstrap", "n_boot": 50},
+    ):
         np.testing.assert_allclose(fit.predict(NEW, seed=1, **options), expected.predict(NEW, seed=1, **options))
     assert not hasattr(estimator, "coef_")
 
@@ -81,7 +84,10 @@ def test_a_tree_splits_timestamps_that_float32_cannot_tell_apart():
         (lambda: fp.learner(KNeighborsRegressor(), "y ~ x", DATA, weights="w"), "takes no weights"),
         (lambda: fp.tree("y ~ 1", DATA), "at least one predictor"),
         (lambda: fp.tree("y ~ x", DATA, params={"depth": 2}), "depth"),
-        (lambda: fp.tree("y ~ x", DATA).predict(NEW, "prediction", method="bayes"), "'conformal', 'bootstrap', 'residual'"),
+        (
+            lambda: fp.tree("y ~ x", DATA).predict(NEW, "prediction", method="bayes"),
+            "'conformal', 'bootstrap', 'residual'",
+        ),
     ],
 )
 def test_bad_input(attempt, words):
@@ -89,7 +95,13 @@ def test_bad_input(attempt, words):
         attempt()
 
 
-@pytest.mark.parametrize(("module", "extra", "attempt"), [("sklearn.tree", "trees", lambda: fp.tree("y ~ x", DATA)), ("matplotlib.pyplot", "plot", lambda: fp.lm("y ~ x", DATA).plot())])
+@pytest.mark.parametrize(
+    ("module", "extra", "attempt"),
+    [
+        ("sklearn.tree", "trees", lambda: fp.tree("y ~ x", DATA)),
+        ("matplotlib.pyplot", "plot", lambda: fp.lm("y ~ x", DATA).plot()),
+    ],
+)
 def test_a_missing_extra_gives_the_install_command(module, extra, attempt, monkeypatch):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(fp.FormulapiError, match=rf'pip install ".\[{extra}\]"'):

@@ -20,8 +20,10 @@ DATA = """given({name}, local({{
   set.seed({seed}); n <- {rows}; scales <- 10^sample(-5:6, 3, TRUE)
   d <- data.frame(x = runif(n, 1, 9), z = rnorm(n), u = rnorm(n, 5, 2) * scales[1], `net pay` = rexp(n) * scales[2],
     k = sample(c(2, 10, 30), n, TRUE), w = runif(n, 0.5, 3), t = runif(n) > 0.4, o = ordered(sample(1:4, n, TRUE)),
-    a = sample(c("ant", "Bee", "cat"), n, TRUE, c(5, 3, 2)), b = factor(sample(c("on", "off"), n, TRUE), c("on", "off")),
-    a.rather.long.factor.name = sample(c("first of the levels", "second of them", "über"), n, TRUE), check.names = FALSE)
+    a = sample(c("ant", "Bee", "cat"), n, TRUE, c(5, 3, 2)),
+    b = factor(sample(c("on", "off"), n, TRUE), c("on", "off")),
+    a.rather.long.factor.name = sample(c("first of the levels", "second of them", "über"), n, TRUE),
+    check.names = FALSE)
   eta <- (d$x - 5) / 6 + d$z * d$t / 2 + (d$a == "cat") / 2
   d$y <- scales[3] * (30 + eta * sample(c(0.1, 1, 4), 1) + rnorm(n)); d$hit <- rbinom(n, 1, plogis(eta))
   d$wins <- rpois(n, exp(2 + eta / 3)); d$losses <- rpois(n, 6); d$size <- rgamma(n, 8, 8 / exp(1 + eta / 4))
@@ -68,7 +70,7 @@ def shared_cases(name, test):
         f"Anova(fit, type = {random.choice([2, 3])})",
         "vif(fit)",
         f'predict(fit, {name}_whole, type = "terms")',
-        f"anova(update(fit, . ~ . + I(z^2)), fit, update(fit, . ~ . + I(z^3) + log(x)))",
+        "anova(update(fit, . ~ . + I(z^2)), fit, update(fit, . ~ . + I(z^3) + log(x)))",
     ]
 
 

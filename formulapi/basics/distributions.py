@@ -13,8 +13,6 @@ from .inputs import as_switch, refuse_where
 from .noncentral import noncentral
 from .recycling import Numbers, elementwise
 
-__all__ = ["dchisq", "df", "dnorm", "dt", "pchisq", "pf", "pnorm", "pt", "qchisq", "qf", "qnorm", "qt"]
-
 MAX_NCP = 1e5
 
 # Stands in for infinite degrees of freedom: the two differ only where log p is below -1e80.

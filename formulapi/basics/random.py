@@ -11,8 +11,6 @@ from . import sampling, variates
 from .inputs import as_count, as_number, as_numbers, as_switch, as_vector, recycled, refuse_where
 from .stream import Stream
 
-__all__ = ["rbinom", "rexp", "rnorm", "rpois", "runif", "sample", "sample_int", "set_seed"]
-
 MAX_POPULATION = 4.5e15
 MAX_WEIGHTS = 1_000_000
 MAX_WEIGHTS_TIMES_DISTINCT_DRAWS = 2_000_000_000

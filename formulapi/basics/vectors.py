@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import FormulapiError
-from .factors import as_text, factor, gl, levels, ordered, relevel
+from .factors import as_text, factor
 from .inputs import (
     as_count,
     as_number,
@@ -21,8 +21,6 @@ from .inputs import (
     recycled,
     refuse_where,
 )
-
-__all__ = ["c", "expand_grid", "factor", "gl", "levels", "ordered", "relevel", "rep", "seq"]
 
 Vector: TypeAlias = np.ndarray | pd.Categorical
 

@@ -14,8 +14,6 @@ from ..errors import FormulapiError, listing
 from ..report.numbers import as_character
 from .inputs import as_count, as_switch, as_vector, check_length
 
-__all__ = ["factor", "gl", "levels", "ordered", "relevel"]
-
 Factor: TypeAlias = pd.Categorical | pd.Series
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..extras import require
+from ...arrays import Floats
+from ...extras import require
 from . import canvas
 
 

@@ -3,8 +3,9 @@ import pandas as pd
 import pytest
 
 from formulapi import FormulapiError
-from formulapi.r import rnorm, runif, sample, sample_int, sampling, set_seed
-from formulapi.r.stream import Stream
+from formulapi.basics import sampling
+from formulapi.basics.stream import Stream
+from formulapi.r import rnorm, runif, sample, sample_int, set_seed
 
 LETTERS = list("abcde")
 

@@ -1,6 +1,6 @@
-"""scikit-learn's regressors behind a formula."""
+"""Any scikit-learn regressor behind a formula."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,20 +8,14 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..arguments import random_generator
 from ..arrays import Floats, Integers
 from ..design.call import ModelCall, record
-from ..design.coding import make_design
-from ..design.contrasts import Contrast
 from ..design.design import Design
 from ..design.frame import Frame
 from ..design.matrix import model_matrix
 from ..design.prepare import prepare
-from ..design.survey import Categorical, survey
-from ..design.values import Matrix
-from ..errors import FormulapiError, listing
+from ..errors import FormulapiError
 from ..extras import require
-from ..formula.terms import terms_of
 from ..inference.cross_validation import fold_fits
 from ..report.printout import Part
 from ..report.summaries import missing_note
@@ -58,7 +52,8 @@ def learner(
     >>> from sklearn.linear_model import Ridge
     >>> fit = fp.learner(Ridge(), "dist ~ speed", fp.data("cars"))
     >>> fit.predict({"speed": 19}, interval="prediction", level=0.9).round(1)
-    x
+        fit   lwr   upr
+    0  57.1  28.8  80.4
     """
     base = require("sklearn.base", "trees")
     if (
@@ -86,122 +81,6 @@ def learner(
     return LearnerFit.estimate(call, frame, design.unshifted(), template)
 
 
-def quantile_forest(
-    formula: str,
-    data: Any = None,
-    *,
-    seed: int | None = None,
-    params: Mapping[str, Any] | None = None,
-    subset: Any = None,
-    weights: Any = None,
-    na_action: str | None = None,
-    env: Mapping[str, Any] | None = None,
-) -> "ForestFit":
-    """Fit a quantile regression forest (Meinshausen 2006). It predicts the median.
-
-    Prediction intervals are its quantiles, conformalised; `method="quantile"` gives the raw ones,
-    which cover too little.
-
-    Parameters
-    ----------
-    formula, data, subset, weights, na_action, env
-        As for `lm`.
-    seed : int, optional
-        Makes the fit reproducible.
-    params : dict, optional
-        Parameters of quantile-forest's `RandomForestQuantileRegressor`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.quantile_forest("eruptions ~ waiting", fp.data("faithful"), seed=1, params={"n_estimators": 20})
-    >>> fit.predict({"waiting": 80}, interval="prediction").shape
-    (1, 3)
-    """
-    forest = require("quantile_forest", "trees").RandomForestQuantileRegressor(min_samples_leaf=10)
-    call = record(
-        quantile_forest,
-        formula=formula,
-        data=data,
-        seed=seed,
-        params=params,
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        env=env,
-    )
-    return ForestFit.estimate(call, *prepare_for_trees(call), configured(forest, call))
-
-
-def quantile_boost(
-    formula: str,
-    data: Any = None,
-    *,
-    seed: int | None = None,
-    params: Mapping[str, Any] | None = None,
-    subset: Any = None,
-    weights: Any = None,
-    na_action: str | None = None,
-    env: Mapping[str, Any] | None = None,
-) -> "BoostFit":
-    """Fit gradient boosting of the median, and of other quantiles as intervals need them.
-
-    Prediction intervals are conformalised, as for `quantile_forest`.
-
-    Parameters
-    ----------
-    formula, data, seed, subset, weights, na_action, env
-        As for `quantile_forest`.
-    params : dict, optional
-        Parameters of scikit-learn's `HistGradientBoostingRegressor`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.quantile_boost("eruptions ~ waiting", fp.data("faithful"), seed=1)
-    >>> round(fit.predict({"waiting": 80})[0].item())
-    4
-    """
-    booster = require("sklearn.ensemble", "trees").HistGradientBoostingRegressor(
-        loss="quantile", quantile=0.5, max_leaf_nodes=8
-    )
-    call = record(
-        quantile_boost,
-        formula=formula,
-        data=data,
-        seed=seed,
-        params=params,
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        env=env,
-    )
-    return BoostFit.estimate(call, *prepare_for_trees(call), configured(booster, call))
-
-
-def configured(estimator: Any, call: ModelCall) -> Any:
-    """The estimator with the call's `seed` and `params`."""
-    params = call.arguments["params"] or {}
-    if unknown := params.keys() - estimator.get_params().keys():
-        raise FormulapiError(f"{type(estimator).__name__} has no parameter {listing(sorted(unknown))}.")
-    return estimator.set_params(
-        **{"random_state": int(random_generator(call.arguments["seed"]).integers(2**31)), **params}
-    )
-
-
-def prepare_for_trees(call: ModelCall) -> tuple[Frame, Design]:
-    """A tree can split off any level, so each gets a column; an ordered factor gets one of its ranks."""
-    frame, design = prepare(call)
-    found, codings = survey(frame), {}
-    for label, levels in design.levels.items():
-        variable = found[label]
-        if isinstance(variable, Categorical) and variable.like.is_ordered:
-            codings[label] = Contrast(Matrix(np.arange(1.0, len(levels) + 1)[:, None], ("",)), width=1)
-        elif len(levels) > 2:
-            codings[label] = Contrast(Matrix(np.eye(len(levels)), levels), width=len(levels))
-    return frame, make_design(terms_of(call.formula), found, codings)
-
-
 def features(design: Design, frame: Frame) -> Floats:
     return model_matrix(design, frame).dense()[:, design.has_intercept :]
 
@@ -212,7 +91,7 @@ def trained(template: Any, design: Design, frame: Frame) -> Any:
         raise FormulapiError("A learner needs at least one predictor on the right of the ~.")
     estimator, options = require("sklearn.base", "trees").clone(template), {}
     if frame.weights is not None:
-        frame = frame.take(np.flatnonzero(frame.weights))
+        frame = frame.counted()
         name, last = estimator.steps[-1] if hasattr(estimator, "steps") else ("", estimator)
         if not require("sklearn.utils.validation", "trees").has_fit_parameter(last, "sample_weight"):
             raise FormulapiError(f"{type(last).__name__} takes no weights. Leave `weights` out.")
@@ -252,11 +131,10 @@ class LearnerFit(Fit):
     def _apply(self, frame: Frame, predict: Callable[[Floats], Any]) -> Floats:
         """`predict` of the frame's features, which gives one value or one row of values for each."""
         inputs = features(self.design, frame)
-        finite = np.isfinite(inputs).all(axis=1)
-        # scikit-learn refuses infinite values and empty input, so those get a row of zeros.
-        values = np.asarray(
-            predict(np.vstack([np.where(finite[:, None], inputs, 0), np.zeros(inputs.shape[1])])), float
-        )[:-1].T
+        finite = np.all(np.isfinite(inputs), axis=1)
+        # scikit-learn refuses infinite values and empty input, so those rows are zeros, and one row is added.
+        inputs[~finite] = 0
+        values = np.array(predict(np.pad(inputs, ((0, 1), (0, 0)))), dtype=float)[:-1].T
         return np.where(finite, values, np.nan) + (0 if frame.offset is None else frame.offset)
 
     def mean_at(self, frame: Frame) -> Floats:
@@ -297,26 +175,3 @@ class LearnerFit(Fit):
             *missing_note(self.frame.rows.missing_count),
             "",
         ]
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ForestFit(LearnerFit):
-    """The result of `quantile_forest`."""
-
-    def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
-        return self._apply(frame, lambda inputs: self.estimator.predict(inputs, quantiles=list(probabilities)))
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class BoostFit(LearnerFit):
-    """The result of `quantile_boost`."""
-
-    @cached_property
-    def _boosters(self) -> dict[float, Any]:
-        return {}
-
-    def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
-        for probability in set(probabilities) - self._boosters.keys():
-            template = require("sklearn.base", "trees").clone(self.estimator).set_params(quantile=probability)
-            self._boosters[probability] = trained(template, self.design, self.frame)
-        return np.sort([self._apply(frame, self._boosters[each].predict) for each in probabilities], axis=0)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FormulapiError
-from ..extras import require
+from ...errors import FormulapiError
+from ...extras import require
 
 # From the palette of Okabe and Ito, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933")

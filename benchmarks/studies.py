@@ -1,0 +1,220 @@
+"""The trials of coverage.py. Each simulates one data set and returns the coverage that a method reaches on it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import special, stats
+from sklearn.linear_model import Ridge
+from sklearn.neighbors import KNeighborsRegressor
+
+import formulapi as fp
+
+CONTENT = 0.9
+RESAMPLES = 999
+GRID = pd.DataFrame({"x": np.linspace(0.05, 3.95, 40)})
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Of mean 0 and variance 1, times a spread that may grow with x."""
+
+    law: object
+    growth: float = 0.0
+
+    def spread(self, x):
+        return np.exp(self.growth * (np.asarray(x) - 2))
+
+    def sample(self, n, random):
+        x = random.uniform(0, 4, n)
+        return pd.DataFrame({"x": x, "y": mean(x) + self.spread(x) * self.law.rvs(n, random_state=random)})
+
+    def inside(self, band, x=GRID["x"]):
+        """At each x, the chance that a new observation falls in the band."""
+        lower, upper = ((band[end] - mean(x)) / self.spread(x) for end in ("lwr", "upr"))
+        return np.asarray(self.law.cdf(upper) - self.law.cdf(lower))
+
+    def series(self, n, random):
+        """Innovations. With unequal variance they cluster, as GARCH(1, 1)."""
+        shocks, variance = self.law.rvs(n, random_state=random), 1.0
+        for step in range(n if self.growth else 0):
+            shocks[step] *= np.sqrt(variance)
+            variance = 0.05 + 0.15 * shocks[step] ** 2 + 0.8 * variance
+        return shocks
+
+
+NOISES = {
+    "Normal": Noise(stats.norm()),
+    "Skewed": Noise(stats.expon(loc=-1)),
+    "Heavy-tailed": Noise(stats.t(3, scale=3**-0.5)),
+    "Unequal": Noise(stats.norm(), growth=0.6),
+}
+
+
+def mean(x):
+    return 1 + 2 * np.asarray(x)
+
+
+MODELS = {
+    "lm": lambda data: fp.lm("y ~ x", data),
+    "nls": lambda data: fp.nls("y ~ a + exp(b) * x", data, {"a": 1, "b": 0.7}),
+    "rq": lambda data: fp.rq("y ~ x", 0.5, data),
+    "intreg": lambda data: fp.intreg("cbind(floor(y), floor(y) + 1) ~ x", data),
+    "hetlm": lambda data: fp.hetlm("y ~ x", data, variance="~ x"),
+    "tree": lambda data: fp.tree("y ~ x", data, seed=1),
+    "forest": lambda data: fp.quantile_forest("y ~ x", data, seed=1),
+    "boost": lambda data: fp.quantile_boost("y ~ x", data, seed=1),
+    "neighbours": lambda data: fp.learner(KNeighborsRegressor(10), "y ~ x", data),
+    "ridge": lambda data: fp.learner(Ridge(0.01), "y ~ x", data),
+}
+
+
+def regression(model, kind, split=False, **options):
+    def trial(noise, n, random):
+        data = noise.sample(n, random)
+        held_out = {"calibration": data[n // 2 :]} if split else {}
+        fit = MODELS[model](data[: n // 2] if split else data)
+        band = fit.predict(GRID, kind, **{"n_boot": RESAMPLES, "seed": random, **held_out, **options})
+        if kind != "confidence":
+            return noise.inside(band) >= CONTENT if kind == "tolerance" else noise.inside(band)
+        target = mean(GRID["x"]) + (noise.law.median() * noise.spread(GRID["x"]) if model == "rq" else 0)
+        return np.asarray((band["lwr"] <= target) & (target <= band["upr"]))
+
+    return trial
+
+
+def leaf_means(noise, n, random):
+    fine = pd.DataFrame({"x": np.linspace(0, 4, 4001)})
+    band = MODELS["tree"](noise.sample(n, random)).predict(fine, "confidence")
+    target = pd.Series(mean(fine["x"])).groupby(band["fit"]).transform("mean")
+    return np.asarray((band["lwr"] <= target) & (target <= band["upr"]))
+
+
+def one_sample(kind, method):
+    def trial(noise, n, random):
+        data = noise.sample(n, random)
+        band = fp.sample_interval(data["y"] - mean(data["x"]), kind, method=method)
+        if kind == "confidence":
+            return band["lwr"] <= (0 if method == "normal" else noise.law.median()) <= band["upr"]
+        inside = noise.inside({end: band[end] + mean(GRID["x"]) for end in ("lwr", "upr")}).mean()
+        return inside >= CONTENT if kind == "tolerance" else inside
+
+    return trial
+
+
+def generalised(family, kind):
+    """Data of the family itself; the noise plays no part."""
+
+    def law(x):
+        return {
+            "poisson": stats.poisson(np.exp(3 + x / 2)),
+            "binomial": stats.binom(200, special.expit(x / 2 - 1)),
+            "Gamma": stats.gamma(4, scale=np.exp(x / 2) / 4),
+        }[family]
+
+    def trial(noise, n, random):
+        trials = 200 if family == "binomial" else 1
+        x, truth = random.uniform(0, 4, n), law(GRID["x"].to_numpy())
+        data = {"x": x, "y": law(x).rvs(random_state=random) / trials}
+        fit = fp.glm("y ~ x", fp.Gamma("log") if family == "Gamma" else family, data, weights=str(trials))
+        lower, upper = (fit.predict(GRID, kind, type="response")[["lwr", "upr"]] * trials).to_numpy().T
+        if kind == "confidence":
+            return (lower <= truth.mean()) & (truth.mean() <= upper)
+        return truth.cdf(upper + 1e-9) - truth.cdf(lower - 1e-9)
+
+    return trial
+
+
+def autoregression(shocks):
+    from scipy.signal import lfilter
+
+    return lfilter([1], [1, -0.6], shocks)
+
+
+SERIES = {
+    "naive": (np.cumsum, fp.naive),
+    "seasonal": (
+        lambda shocks: pd.Series(shocks).groupby(np.arange(len(shocks)) % 4).cumsum().to_numpy(),
+        lambda y: fp.naive(y, period=4),
+    ),
+    "drift": (lambda shocks: np.cumsum(shocks + 0.3), lambda y: fp.naive(y, drift=True)),
+    "gbm": (lambda shocks: np.exp(np.cumsum(0.001 + 0.02 * shocks)), fp.gbm),
+    "arima": (autoregression, lambda y: fp.arima(y, (1, 0, 0))),
+    "garch": (autoregression, lambda y: fp.arima(y, (1, 0, 0), garch=(1, 1))),
+}
+
+
+def forecast(name):
+    """One to five steps ahead."""
+
+    def trial(noise, n, random):
+        make, fit = SERIES[name]
+        y = make(noise.series(n + 5, random))
+        band = fit(y[:n]).predict(h=5, interval="prediction")
+        return np.asarray((band["lwr"] <= y[n:]) & (y[n:] <= band["upr"]))
+
+    return trial
+
+
+BOOT = {"method": "bootstrap"}
+# For each table and row: the trial, and how many to run. Slow methods get fewer.
+STUDIES = {
+    "Prediction intervals": {
+        "lm, theory": (regression("lm", "prediction"), 1000),
+        "lm, bayes": (regression("lm", "prediction", method="bayes"), 1000),
+        "lm, bootstrap": (regression("lm", "prediction", **BOOT), 100),
+        "lm, conformal (jackknife+)": (regression("lm", "prediction", method="conformal"), 400),
+        "lm, conformal (split in half)": (regression("lm", "prediction", True, method="conformal"), 400),
+        "lm, residual": (regression("lm", "prediction", method="residual"), 400),
+        "nls": (regression("nls", "prediction"), 150),
+        "rq": (regression("rq", "prediction"), 150),
+        "intreg": (regression("intreg", "prediction"), 150),
+        "hetlm": (regression("hetlm", "prediction"), 150),
+        "tree, conformal": (regression("tree", "prediction"), 60),
+        "quantile_forest, conformal": (regression("forest", "prediction"), 12),
+        "quantile_forest, raw quantiles": (regression("forest", "prediction", method="quantile"), 12),
+        "quantile_boost, conformal": (regression("boost", "prediction"), 12),
+        "quantile_boost, raw quantiles": (regression("boost", "prediction", method="quantile"), 12),
+        "learner (10 neighbours), conformal": (regression("neighbours", "prediction"), 60),
+        "learner (10 neighbours), bootstrap": (regression("neighbours", "prediction", **BOOT, n_boot=199), 20),
+        "sample_interval, normal": (one_sample("prediction", "normal"), 1000),
+        "sample_interval, nonparametric": (one_sample("prediction", "nonparametric"), 1000),
+    },
+    "Confidence intervals": {
+        "lm, theory": (regression("lm", "confidence"), 3000),
+        "lm, bayes": (regression("lm", "confidence", method="bayes"), 3000),
+        "lm, vcov_hc": (regression("lm", "confidence", vcov=fp.vcov_hc), 1000),
+        "lm, bootstrap (cases)": (regression("lm", "confidence", **BOOT), 500),
+        "lm, bootstrap (cases, BCa)": (regression("lm", "confidence", **BOOT, bca=True), 500),
+        "lm, bootstrap (residual)": (regression("lm", "confidence", **BOOT, resample="residual"), 500),
+        "lm, bootstrap (wild)": (regression("lm", "confidence", **BOOT, resample="wild"), 500),
+        "nls": (regression("nls", "confidence"), 500),
+        "rq (the median)": (regression("rq", "confidence"), 500),
+        "intreg": (regression("intreg", "confidence"), 500),
+        "hetlm": (regression("hetlm", "confidence"), 500),
+        "tree (the leaf's mean)": (leaf_means, 300),
+        "learner (ridge), bootstrap": (regression("ridge", "confidence", **BOOT, n_boot=79), 200),
+        "sample_interval, normal": (one_sample("confidence", "normal"), 4000),
+        "sample_interval, nonparametric (the median)": (one_sample("confidence", "nonparametric"), 4000),
+    },
+    "Tolerance intervals": {
+        "lm, theory": (regression("lm", "tolerance"), 500),
+        "lm, theory (one side)": (regression("lm", "tolerance", side="upper"), 1500),
+        "lm, bootstrap": (regression("lm", "tolerance", **BOOT, n_boot=99), 400),
+        "sample_interval, normal": (one_sample("tolerance", "normal"), 1000),
+        "sample_interval, nonparametric": (one_sample("tolerance", "nonparametric"), 4000),
+    },
+    "Forecasts": {
+        "naive": (forecast("naive"), 2000),
+        "seasonal naive": (forecast("seasonal"), 2000),
+        "drift": (forecast("drift"), 2000),
+        "gbm": (forecast("gbm"), 2000),
+        "arima": (forecast("arima"), 300),
+        "arima with GARCH errors": (forecast("garch"), 300),
+    },
+    "glm, on data of its own family": {
+        f"{family}, {kind}": (generalised(family, kind), 1000 if kind == "confidence" else 150)
+        for family in ("poisson", "binomial", "Gamma")
+        for kind in ("confidence", "prediction")
+    },
+}

@@ -1,0 +1,131 @@
+"""Forests and boosting that estimate conditional quantiles."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats
+from ..design.call import record
+from ..design.frame import Frame
+from ..extras import require
+from .learner import LearnerFit, trained
+from .tree_setup import configured, prepare_for_trees
+
+
+def quantile_forest(
+    formula: str,
+    data: Any = None,
+    *,
+    seed: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> "ForestFit":
+    """Fit a quantile regression forest (Meinshausen 2006). It predicts the median.
+
+    Prediction intervals are its quantiles, conformalised; `method="quantile"` gives the raw ones,
+    which cover too little.
+
+    Parameters
+    ----------
+    formula, data, subset, weights, na_action, env
+        As for `lm`.
+    seed : int, optional
+        Makes the fit reproducible.
+    params : dict, optional
+        Parameters of quantile-forest's `RandomForestQuantileRegressor`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.quantile_forest("eruptions ~ waiting", fp.data("faithful"), seed=1, params={"n_estimators": 20})
+    >>> fit.predict({"waiting": 80}, interval="prediction").shape
+    (1, 3)
+    """
+    forest = require("quantile_forest", "trees").RandomForestQuantileRegressor(min_samples_leaf=10)
+    call = record(
+        quantile_forest,
+        formula=formula,
+        data=data,
+        seed=seed,
+        params=params,
+        subset=subset,
+        weights=weights,
+        na_action=na_action,
+        env=env,
+    )
+    return ForestFit.estimate(call, *prepare_for_trees(call), configured(forest, call))
+
+
+def quantile_boost(
+    formula: str,
+    data: Any = None,
+    *,
+    seed: int | None = None,
+    params: Mapping[str, Any] | None = None,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> "BoostFit":
+    """Fit gradient boosting of the median, and of other quantiles as intervals need them.
+
+    Prediction intervals are conformalised, as for `quantile_forest`.
+
+    Parameters
+    ----------
+    formula, data, seed, subset, weights, na_action, env
+        As for `quantile_forest`.
+    params : dict, optional
+        Parameters of scikit-learn's `HistGradientBoostingRegressor`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.quantile_boost("eruptions ~ waiting", fp.data("faithful"), seed=1)
+    >>> round(fit.predict({"waiting": 80})[0].item())
+    4
+    """
+    booster = require("sklearn.ensemble", "trees").HistGradientBoostingRegressor(
+        loss="quantile", quantile=0.5, max_leaf_nodes=8
+    )
+    call = record(
+        quantile_boost,
+        formula=formula,
+        data=data,
+        seed=seed,
+        params=params,
+        subset=subset,
+        weights=weights,
+        na_action=na_action,
+        env=env,
+    )
+    return BoostFit.estimate(call, *prepare_for_trees(call), configured(booster, call))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ForestFit(LearnerFit):
+    """The result of `quantile_forest`."""
+
+    def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
+        return self._apply(frame, lambda inputs: self.estimator.predict(inputs, quantiles=list(probabilities)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BoostFit(LearnerFit):
+    """The result of `quantile_boost`."""
+
+    @cached_property
+    def _boosters(self) -> dict[float, Any]:
+        return {}
+
+    def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
+        for probability in set(probabilities) - self._boosters.keys():
+            template = require("sklearn.base", "trees").clone(self.estimator).set_params(quantile=probability)
+            self._boosters[probability] = trained(template, self.design, self.frame)
+        return np.sort([self._apply(frame, self._boosters[each].predict) for each in probabilities], axis=0)

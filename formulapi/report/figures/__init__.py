@@ -1,0 +1,1 @@
+"""Figures of plain arrays and tables. matplotlib is imported only when drawing."""

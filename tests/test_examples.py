@@ -1,0 +1,50 @@
+"""Every example in a docstring, in the README and in docs/ runs and prints what it shows."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+from pathlib import Path
+
+import pytest
+
+import formulapi
+import formulapi.r
+
+ROOT = Path(__file__).parents[1]
+MODULES = [module.name for module in pkgutil.walk_packages(formulapi.__path__, "formulapi.")]
+PAGES = {
+    str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+}
+
+pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
+
+
+def assert_examples_hold(tests):
+    runner, report = doctest.DocTestRunner(optionflags=doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS), []
+    for test in tests:
+        runner.run(test, out=report.append)
+    assert not report, "".join(report)
+
+
+def docstring_examples(module):
+    return [test for test in doctest.DocTestFinder().find(importlib.import_module(module)) if test.examples]
+
+
+@pytest.mark.parametrize("module", filter(docstring_examples, MODULES))
+def test_docstrings(module):
+    assert_examples_hold(docstring_examples(module))
+
+
+@pytest.mark.parametrize("page", sorted(page for page, text in PAGES.items() if "```py" in text))
+def test_pages(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "```python" not in PAGES[page], "examples go in pycon blocks, which are run"
+    session = "\n".join(re.findall(r"```pycon\n(.*?)```", PAGES[page], re.DOTALL))
+    assert_examples_hold([doctest.DocTestParser().get_doctest(session, {"__name__": "__main__"}, page, page, 0)])
+
+
+@pytest.mark.parametrize("package", [formulapi, formulapi.r])
+def test_every_public_name_has_an_example(package):
+    assert [name for name in package.__all__ if ">>>" not in (getattr(package, name).__doc__ or "")] == []
