@@ -21,7 +21,7 @@ _VARIANTS = {
     "đ": "d\u0335",
     "ħ": "h\u0335",
     "ð": "d\u036f",
-    "ς": "σ",  # noqa: RUF001
+    "ς": "σ",
 }
 # Letters of their own, placed straight after another letter.
 _FOLLOWERS = {"ı": "i", "ŋ": "n", "ə": "e", "є": "е", "і": "и", "ґ": "г", "ј": "и"}  # noqa: RUF001

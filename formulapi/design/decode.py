@@ -22,6 +22,8 @@ def as_array(column: Any) -> Any:
     """A NumPy array, pandas array or Polars series that can be sliced by position, without a copy."""
     if isinstance(column, pd.Series | pd.Index):
         return np.asarray(column.array) if isinstance(column.dtype, np.dtype) else column.array
+    if isinstance(column, pd.arrays.NumpyExtensionArray):
+        return np.asarray(column)
     if isinstance(column, np.ma.MaskedArray):
         return np.where(np.ma.getmaskarray(column), np.array(None), column.data.astype(object))
     if isinstance(column, np.ndarray):
@@ -107,7 +109,7 @@ def _decode_matrix(array: Any) -> Value:
 
 
 def _decode_objects(array: Any) -> Value:
-    kind = pd.api.types.infer_dtype(array, skipna=True)
+    kind = "string" if isinstance(array.dtype, pd.StringDtype) else pd.api.types.infer_dtype(array, skipna=True)
     if kind in _NUMERIC_OBJECTS or kind == "boolean":
         floats = np.where(pd.isna(array), np.nan, np.asarray(array, dtype=object)).astype(float)
         return Logical(floats) if kind == "boolean" else floats

@@ -2,13 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Flags, Integers
+
+
+@lru_cache(maxsize=16)
+def _headers(columns: tuple[str, ...]) -> pd.Index:
+    """Making an index of text takes longer than predicting a row."""
+    return pd.Index(columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,10 +57,10 @@ class Rows:
         padded, index = self._padded(values)
         return pd.Series(padded, index, name=name, copy=False)
 
-    def table(self, values: Any, columns: Sequence[str] | pd.Index) -> pd.DataFrame:
+    def table(self, values: Any, columns: Sequence[str]) -> pd.DataFrame:
         """A labelled copy of one row of values for each row in use."""
         padded, index = self._padded(values)
-        return pd.DataFrame(padded, index, columns, copy=False)
+        return pd.DataFrame(padded, index, _headers(tuple(columns)).view(), copy=False)
 
     def _padded(self, values: Any) -> tuple[Any, pd.Index]:
         # A view of the index, so that renaming a result's index does not reach the fit.

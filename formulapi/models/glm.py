@@ -85,7 +85,8 @@ def glm(
     warn_of_fractions(fit.y, frame, chosen)
     if fit.separation is not None:
         warn(
-            f"Separation: some responses are predicted perfectly, so {listing(fit.coef.index[np.isinf(fit.coef)], 12)} "
-            "have no finite estimate. Merge sparse levels or drop the predictor; likelihood-ratio tests remain valid."
+            "Separation: some responses are predicted perfectly, so there is no finite estimate for "
+            f"{listing(fit.coef.index[np.isinf(fit.coef)], 12)}. "
+            "Merge sparse levels or drop the predictor; likelihood-ratio tests remain valid."
         )
     return fit

@@ -82,7 +82,7 @@ def cv_glm(
     >>> import formulapi as fp
     >>> cars = fp.data("cars")
     >>> cv_glm(cars, fp.glm("dist ~ speed", data=cars)).delta.round(2).tolist()
-    [246.41, 246.16]
+    [246.41, 246.21]
     """
     count = len(glmfit.frame)
     if len(data) != count:

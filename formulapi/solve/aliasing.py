@@ -79,7 +79,11 @@ class Factorization:
 
 def column_norms(matrix: Floats) -> Floats:
     """Euclidean norms that neither overflow nor underflow."""
-    return np.hypot.reduce(matrix, axis=0, initial=0.0)
+    if matrix.size < 256:
+        return np.hypot.reduce(matrix, axis=0, initial=0.0)
+    scales = np.maximum(np.abs(matrix).max(axis=0), np.finfo(float).tiny)  # for large ones, hypot is slow
+    scaled = matrix / scales
+    return scales * np.sqrt(np.einsum("i...,i...->...", scaled, scaled))
 
 
 def without_rounding(directions: Floats, scales: Floats) -> Floats:

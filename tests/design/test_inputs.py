@@ -149,23 +149,21 @@ def test_values_outside_a_domain_are_dropped_with_a_warning():
         assert fp.lm("dist ~ sqrt(speed - 5)", CARS).nobs == 48
 
 
-@pytest.mark.parametrize("formula", ["y ~ .", "y ~ g * x0 + g * x1"])
-def test_the_whole_model_matrix_is_never_held(formula):
-    random, rows = np.random.default_rng(0), 200_000
-    columns = {f"x{i}": random.integers(100, size=rows, dtype="int8") for i in range(100 if formula == "y ~ ." else 2)}
-    data = pa.table(
-        {
-            **columns,
-            "y": random.normal(size=rows),
-            "g": np.array(list("ab" if formula == "y ~ ." else "abcdefghijklmnopqrstuvwxyzABCDEFGHIJ")).repeat(rows)[
-                :: 2 if formula == "y ~ ." else 36
-            ],
-        }
-    )
+def peak_bytes(formula, rows, numerics, levels):
+    random = np.random.default_rng(0)
+    columns = {f"x{i}": random.integers(100, size=rows, dtype="int8") for i in range(numerics)}
+    groups = np.array([f"g{level}" for level in range(levels)])[np.arange(rows) % levels]
+    data = pa.table({**columns, "y": random.normal(size=rows), "g": groups})
     tracemalloc.start()
     fit = fp.lm(formula, data, subset="x0 > 0")
     fit.predict(data, interval="prediction")
-    assert fp.hat_values(fit).sum() == pytest.approx(fit.rank)
+    assert fp.hat_values(fit).sum() == pytest.approx(102)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < rows * fit.rank * 8 / 2
+    return peak
+
+
+@pytest.mark.parametrize(("formula", "numerics", "levels"), [("y ~ .", 100, 2), ("y ~ g * (x0 + x1)", 2, 34)])
+def test_memory_grows_by_less_than_a_quarter_of_the_model_matrix(formula, numerics, levels):
+    smaller, larger = (peak_bytes(formula, rows, numerics, levels) for rows in (100_000, 200_000))
+    assert larger - smaller < 100_000 * 102 * 8 / 4
