@@ -42,6 +42,7 @@ def test_pages(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert "```python" not in PAGES[page], "examples go in pycon blocks, which are run"
     session = "\n".join(re.findall(r"```pycon\n(.*?)```", PAGES[page], re.DOTALL))
+    session = re.sub(r"\n\s*\n", "\n", session)  # so that pages can show blank lines as they print
     assert_examples_hold([doctest.DocTestParser().get_doctest(session, {"__name__": "__main__"}, page, page, 0)])
 
 
