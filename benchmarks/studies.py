@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import signal, special, stats
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
@@ -12,7 +12,8 @@ import formulapi as fp
 
 CONTENT = 0.9
 RESAMPLES = 999
-GRID = pd.DataFrame({"x": np.linspace(0.05, 3.95, 40)})
+STEPS, FUTURES = 5, 200
+GRID = pd.DataFrame({"x": np.linspace(0.1, 3.9, 20)})
 
 
 @dataclass(frozen=True)
@@ -35,11 +36,12 @@ class Noise:
         return np.asarray(self.law.cdf(upper) - self.law.cdf(lower))
 
     def series(self, n, random):
-        """Innovations. With unequal variance they cluster, as GARCH(1, 1)."""
-        shocks, variance = self.law.rvs(n, random_state=random), 1.0
-        for step in range(n if self.growth else 0):
-            shocks[step] *= np.sqrt(variance)
-            variance = 0.05 + 0.15 * shocks[step] ** 2 + 0.8 * variance
+        """One past of innovations with many futures, a row each. With unequal variance they cluster, as GARCH(1, 1)."""
+        past = np.tile(self.law.rvs(n, random_state=random), (FUTURES, 1))
+        shocks, variance = np.hstack([past, self.law.rvs((FUTURES, STEPS), random_state=random)]), 1.0
+        for step in shocks.T if self.growth else ():
+            step *= np.sqrt(variance)
+            variance = 0.05 + 0.15 * step**2 + 0.8 * variance
         return shocks
 
 
@@ -125,33 +127,28 @@ def generalised(family, kind):
     return trial
 
 
-def autoregression(shocks):
-    from scipy.signal import lfilter
+def recursion(*weights):
+    """Each value is its innovation plus these multiples of the values before it."""
+    return lambda shocks: signal.lfilter([1], [1, *-np.array(weights)], shocks)
 
-    return lfilter([1], [1, -0.6], shocks)
 
-
+walk = recursion(1)
 SERIES = {
-    "naive": (np.cumsum, fp.naive),
-    "seasonal": (
-        lambda shocks: pd.Series(shocks).groupby(np.arange(len(shocks)) % 4).cumsum().to_numpy(),
-        lambda y: fp.naive(y, period=4),
-    ),
-    "drift": (lambda shocks: np.cumsum(shocks + 0.3), lambda y: fp.naive(y, drift=True)),
-    "gbm": (lambda shocks: np.exp(np.cumsum(0.001 + 0.02 * shocks)), fp.gbm),
-    "arima": (autoregression, lambda y: fp.arima(y, (1, 0, 0))),
-    "garch": (autoregression, lambda y: fp.arima(y, (1, 0, 0), garch=(1, 1))),
+    "naive": (walk, fp.naive),
+    "seasonal": (recursion(0, 0, 0, 1), lambda y: fp.naive(y, period=4)),
+    "drift": (lambda shocks: walk(shocks + 0.3), lambda y: fp.naive(y, drift=True)),
+    "gbm": (lambda shocks: np.exp(walk(0.001 + 0.02 * shocks)), fp.gbm),
+    "arima": (recursion(0.6), lambda y: fp.arima(y, (1, 0, 0))),
+    "garch": (recursion(0.6), lambda y: fp.arima(y, (1, 0, 0), garch=(1, 1))),
 }
 
 
 def forecast(name):
-    """One to five steps ahead."""
-
     def trial(noise, n, random):
         make, fit = SERIES[name]
-        y = make(noise.series(n + 5, random))
-        band = fit(y[:n]).predict(h=5, interval="prediction")
-        return np.asarray((band["lwr"] <= y[n:]) & (y[n:] <= band["upr"]))
+        paths = make(noise.series(n, random))
+        lower, upper = fit(paths[0, :n]).predict(h=STEPS, interval="prediction")[["lwr", "upr"]].to_numpy().T
+        return np.mean((lower <= paths[:, n:]) & (paths[:, n:] <= upper), axis=0)
 
     return trial
 
@@ -160,8 +157,8 @@ BOOT = {"method": "bootstrap"}
 # For each table and row: the trial, and how many to run. Slow methods get fewer.
 STUDIES = {
     "Prediction intervals": {
-        "lm, theory": (regression("lm", "prediction"), 1000),
-        "lm, bayes": (regression("lm", "prediction", method="bayes"), 1000),
+        "lm, theory": (regression("lm", "prediction"), 500),
+        "lm, bayes": (regression("lm", "prediction", method="bayes"), 500),
         "lm, bootstrap": (regression("lm", "prediction", **BOOT), 100),
         "lm, conformal (jackknife+)": (regression("lm", "prediction", method="conformal"), 400),
         "lm, conformal (split in half)": (regression("lm", "prediction", True, method="conformal"), 400),
@@ -181,8 +178,8 @@ STUDIES = {
         "sample_interval, nonparametric": (one_sample("prediction", "nonparametric"), 1000),
     },
     "Confidence intervals": {
-        "lm, theory": (regression("lm", "confidence"), 3000),
-        "lm, bayes": (regression("lm", "confidence", method="bayes"), 3000),
+        "lm, theory": (regression("lm", "confidence"), 2000),
+        "lm, bayes": (regression("lm", "confidence", method="bayes"), 2000),
         "lm, vcov_hc": (regression("lm", "confidence", vcov=fp.vcov_hc), 1000),
         "lm, bootstrap (cases)": (regression("lm", "confidence", **BOOT), 500),
         "lm, bootstrap (cases, BCa)": (regression("lm", "confidence", **BOOT, bca=True), 500),
@@ -194,7 +191,7 @@ STUDIES = {
         "hetlm": (regression("hetlm", "confidence"), 500),
         "tree (the leaf's mean)": (leaf_means, 300),
         "learner (ridge), bootstrap": (regression("ridge", "confidence", **BOOT, n_boot=79), 200),
-        "sample_interval, normal": (one_sample("confidence", "normal"), 4000),
+        "sample_interval, normal": (one_sample("confidence", "normal"), 3000),
         "sample_interval, nonparametric (the median)": (one_sample("confidence", "nonparametric"), 4000),
     },
     "Tolerance intervals": {
@@ -205,12 +202,12 @@ STUDIES = {
         "sample_interval, nonparametric": (one_sample("tolerance", "nonparametric"), 4000),
     },
     "Forecasts": {
-        "naive": (forecast("naive"), 2000),
-        "seasonal naive": (forecast("seasonal"), 2000),
-        "drift": (forecast("drift"), 2000),
-        "gbm": (forecast("gbm"), 2000),
-        "arima": (forecast("arima"), 300),
-        "arima with GARCH errors": (forecast("garch"), 300),
+        "naive": (forecast("naive"), 300),
+        "seasonal naive": (forecast("seasonal"), 300),
+        "drift": (forecast("drift"), 300),
+        "gbm": (forecast("gbm"), 300),
+        "arima": (forecast("arima"), 100),
+        "arima with GARCH errors": (forecast("garch"), 30),
     },
     "glm, on data of its own family": {
         f"{family}, {kind}": (generalised(family, kind), 1000 if kind == "confidence" else 150)
