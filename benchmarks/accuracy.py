@@ -25,7 +25,7 @@ def digits(estimates, certified):
 
 def compare(path):
     certified = dict(re.findall(r"^\s+(B\d+)\s+(\S+)", path.read_text(), re.MULTILINE))
-    data = pd.read_csv(path, sep=r"\s+", skiprows=DATA_START, header=None, float_precision="round_trip").add_prefix("V")
+    data = pd.DataFrame(np.loadtxt(path, skiprows=DATA_START)).add_prefix("V")
     powers = f"poly(V1, {len(certified) - 1}, raw = TRUE)"
     formula = "V0 ~ " + ("0 + V1" if "B0" not in certified else powers if data.shape[1] == 2 else ".")
     tol, wanted = 1e-12 if path.stem == "Filip" else 1e-7, np.array(list(certified.values()), float)

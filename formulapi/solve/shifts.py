@@ -38,10 +38,6 @@ class Shifts:
         """The coefficients of Z from those of X."""
         return Shifts(self.children, self.parents, -self.amounts).original_coefficients(original)
 
-    def original_covariance(self, solved: Floats) -> Floats:
-        """The covariance of X's coefficients from that of Z's."""
-        return self.original_coefficients(self.original_coefficients(solved).T)
-
     def original_columns(self, solved: Floats) -> Floats:
         """Rows of X from rows of Z. It also turns Z's triangular factor into X's."""
         if not len(self.children):
