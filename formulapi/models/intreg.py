@@ -17,7 +17,8 @@ from ..design.frame import Frame
 from ..design.predictor import Estimate
 from ..errors import FormulapiError, listing
 from ..formula.deparse import wrapped
-from ..inference.wald import covariance_of, standard_errors, wald_columns
+from ..inference.wald import standard_errors, wald_columns
+from ..intervals.methods import method_name
 from ..intervals.request import Band, Coverage, Options, Request
 from ..report.numbers import format_number
 from ..report.printout import Part
@@ -154,14 +155,24 @@ class IntervalFit(LikelihoodFit):
             return super().theory_band(frame, coverage, options)
         # Maximum likelihood understates the spread. With this correction, exact values give lm's interval.
         count = self.nobs if self.frame.weights is None else max(self.nobs, float(self.frame.weights.sum()))
-        mean, error = self.estimate_at(frame, None if options.vcov is None else covariance_of(self, options.vcov))
+        mean, error = self.estimate_at(frame)
         return coverage.around(
             mean, np.hypot(error, self.sigma) * (count / (count - self.rank)) ** 0.5, count - self.rank
         )
 
     def _predict(self, newdata: Any, request: Request) -> Any:
+        if request.coverage is not None and method_name(self, request.coverage.kind, request.method) == "bootstrap":
+            self._check_rows_can_be_drawn()
         # Weights count rows, so a new observation needs none.
         return super()._predict(newdata, replace(request, weights=None if self.frame.weights is None else "1"))
+
+    def _check_rows_can_be_drawn(self) -> None:
+        """The bootstrap draws rows, which is too noisy if one stands for several observations."""
+        if self.frame.weights is not None and not np.isin(self.frame.weights, (0, 1)).all():
+            raise FormulapiError(
+                "The weights of intreg count observations, but the bootstrap would draw each row as one. Leave "
+                "`method` out, or fit a row for each observation, as in data.loc[data.index.repeat(counts)]."
+            )
 
     @property
     def sigma(self) -> float:
@@ -187,6 +198,29 @@ class IntervalFit(LikelihoodFit):
         (2, 2)
         """
         return self.predictor.covariance(self.sigma)
+
+    def confint(
+        self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Normal confidence intervals for the coefficients.
+
+        Parameters
+        ----------
+        parm, level, vcov, **options
+            As for a linear model.
+        method : {"bootstrap"}, optional
+            It needs a fit that has a row for each observation, not weights that count them.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.intreg("cbind(dist - 5, dist + 5) ~ speed", fp.data("cars")).confint("speed").round(2)
+               2.5 %  97.5 %
+        speed   3.13    4.73
+        """
+        if method is not None:
+            self._check_rows_can_be_drawn()
+        return super().confint(parm, level, vcov=vcov, method=method, **options)
 
     def summary(self, *, vcov: Any = None, correlation: bool = False) -> IntervalSummary:
         """survreg's summary: the coefficients and the log scale, and the test against an intercept alone.

@@ -118,3 +118,16 @@ def test_fits_to_other_brackets_are_not_compared(data):
 def test_methods_that_need_exact_residuals_are_refused(data, method):
     with pytest.raises(fp.FormulapiError, match="theory"):
         fp.intreg(FORMULA, data).predict(data, "prediction", method=method)
+
+
+def test_rows_that_count_several_observations_are_not_resampled(data):
+    table = fp.intreg(FORMULA, data, weights="50")
+    with pytest.raises(fp.FormulapiError, match="a row for each observation"):
+        table.confint(method="bootstrap")
+    with pytest.raises(fp.FormulapiError, match="a row for each observation"):
+        table.predict(data, "confidence", method="boot")
+
+
+def test_weights_that_only_leave_rows_out_are_resampled_as_a_subset(data):
+    fits = fp.intreg(FORMULA, data, weights="1 * (x > 2)"), fp.intreg(FORMULA, data, subset="x > 2")
+    np.testing.assert_allclose(*(fit.confint(method="bootstrap", n_boot=40, seed=1) for fit in fits), rtol=1e-8)
