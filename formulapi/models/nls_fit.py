@@ -312,16 +312,19 @@ def _point(model: CurveModel, parameters: Floats) -> str:
 
 def _failure(model: CurveModel, found: Minimum) -> FormulapiError:
     where = _point(model, found.parameters)
+    other_causes = (
+        "If an estimate is running away, the data call for a simpler curve. If it stopped on a corner or jump of "
+        "the curve, such as a break at an observed x, there is no gradient: write that value in the formula."
+    )
     if found.verdict == "singular":
         return FormulapiError(
             f"The gradient is singular at {where}, so the fit cannot determine "
             f"{listing(np.array(model.names)[found.undetermined])}. Remove a parameter that others can stand in "
-            "for, try another `start`, or centre a predictor that lies far from zero. If an estimate is running "
-            "away, the data call for a simpler curve; a jump or a corner in the curve also has no gradient."
+            f"for, try another `start`, or centre a predictor that lies far from zero. {other_causes}"
         )
     more = ', or more iterations with control={"maxiter": ...}' if found.verdict == "exhausted" else ""
     return FormulapiError(
         f"nls did not converge: after {found.iterations} iteration(s) it stopped at {where}, with a relative "
         f"offset of {found.relative_offset:.3g}. Try a `start` nearer the answer, `lower` and `upper`{more}. "
-        "If an estimate is running away, the data call for a simpler curve."
+        f"{other_causes}"
     )

@@ -177,3 +177,16 @@ def test_poor_starts_are_overcome():
     bod = fp.data("BOD").assign(demand=lambda d: 10 * d["demand"])
     fit = fp.nls("demand ~ a * (1 - exp(-b * Time))", bod, {"a": 1, "b": 1})
     np.testing.assert_allclose(fit.fitted, fp.nls("demand ~ SSasympOrig(Time, a, b)", bod).fitted, rtol=1e-6)
+
+
+@pytest.mark.parametrize("seed", [2, 9, 28, 31])
+def test_a_minimum_on_a_corner_is_refused_with_the_way_out(seed):
+    x = np.arange(1.0, 21)
+    stick = {"x": x, "y": 1 + 0.2 * x + np.maximum(x - 10, 0) + np.random.default_rng(seed).normal(size=20)}
+    start = {"a": 1, "b": 0.1, "c": 1}
+    with pytest.raises(fp.FormulapiError, match=r"k = 10,.*corner.*write that value in the formula"):
+        fp.nls("y ~ a + b * x + c * pmax(x - k, 0)", stick, start | {"k": 9.5})
+    left, corner, right = (
+        fp.nls(f"y ~ a + b * x + c * pmax(x - {k}, 0)", stick, start).deviance for k in (9.999, 10, 10.001)
+    )
+    assert left > corner < right
