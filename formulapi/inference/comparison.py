@@ -46,7 +46,7 @@ class ModelComparison(TablePrintout):
     --------
     >>> import formulapi as fp
     >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> float(compare_models(fit).to_frame().loc[("speed", "std_error"), "fit"].round(3))
+    >>> float(fp.compare_models(fit).to_frame().loc[("speed", "std_error"), "fit"].round(3))
     0.416
     """
 
@@ -103,7 +103,8 @@ def compare_models(
     Parameters
     ----------
     *fits
-        The fits. One without coefficients, such as a tree, gets only the measures.
+        The fits. One without coefficients, such as a tree, gets only the measures. An `rq` of several
+        tau gets a column for each.
     names : list of str, optional
         The columns' headings; by default, your variables' names.
     vcov : function, or list, optional
@@ -121,7 +122,7 @@ def compare_models(
     >>> import formulapi as fp
     >>> mtcars = fp.data("mtcars")
     >>> small, large = fp.lm("mpg ~ wt", mtcars), fp.lm("mpg ~ wt + hp", mtcars)
-    >>> compare_models(small, large)
+    >>> fp.compare_models(small, large)
                      small       large
     Response           mpg         mpg
     (Intercept)     37.285 ***  37.227 ***
@@ -145,8 +146,19 @@ def compare_models(
     covariances = list(vcov) if isinstance(vcov, list | tuple) else [vcov] * len(fits)
     if len(covariances) != len(fits) or (len(fits) > 1 and hasattr(vcov, "shape")):
         raise FormulapiError(f"`vcov` must be a function, or a list with an entry for each of the {len(fits)} fits.")
-    models = dict(zip(headings, map(_model, fits, covariances), strict=True))
+    columns = [column for each in zip(headings, fits, covariances, strict=True) for column in _columns(*each)]
+    if len(models := dict(columns)) < len(columns):
+        raise FormulapiError("One of `names` is also the heading of a quantile's column. Choose another.")
     return ModelComparison(models, whole_number("digits", digits, 0, 15))
+
+
+def _columns(heading: str, fit: Any, vcov: Any) -> list[tuple[str, _Model]]:
+    """One column, or one for each quantile of a fit that has several."""
+    if not isinstance(getattr(fit, "coef", None), pd.DataFrame):
+        return [(heading, _model(fit, vcov))]
+    if vcov is not None and not callable(vcov):
+        raise FormulapiError(f"Each tau of `{heading}` has its own covariance, so its `vcov` must be a function.")
+    return [(f"{heading} {label}", _model(fit.at(tau), vcov)) for label, tau in zip(fit.coef, fit.tau, strict=True)]
 
 
 def _model(fit: Any, vcov: Any) -> _Model:
@@ -159,4 +171,12 @@ def _model(fit: Any, vcov: Any) -> _Model:
             rows[name, seen[name]] = estimate, error, p_value
     summary = fit.glance().iloc[0]
     statistics = {name: float(summary[name]) for name in _STATISTICS if pd.notna(summary.get(name))}
-    return _Model(response_text(fit) if hasattr(getattr(fit, "call", None), "formula") else "", rows, statistics)
+    if hasattr(fit, "log_variance") and fit.log_variance.design.labels:
+        statistics.pop("sigma")  # it is the spread where the variance's predictors are zero, not that of the rows
+    return _Model(_response(fit), rows, statistics)
+
+
+def _response(fit: Any) -> str:
+    if hasattr(fit, "series"):
+        return str(fit.series.name)
+    return response_text(fit) if hasattr(getattr(fit, "call", None), "formula") else ""

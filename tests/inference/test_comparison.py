@@ -17,6 +17,46 @@ def test_fits_of_different_kinds_line_up_by_coefficient():
     np.testing.assert_allclose(table.loc["", "aic"], [linear.aic, logistic.aic])
 
 
+@pytest.mark.parametrize(
+    "fit",
+    [
+        fp.aov("mpg ~ wt", MTCARS),
+        fp.nls("mpg ~ a * wt^b", MTCARS, {"a": 40, "b": -1}),
+        fp.rq("mpg ~ wt", 0.6, MTCARS),
+        fp.intreg("cbind(mpg - 1, mpg + 1) ~ wt", MTCARS),
+        fp.hetlm("mpg ~ wt", MTCARS),
+        fp.naive(fp.data("Nile"), drift=True),
+        fp.gbm(fp.data("Nile")),
+    ],
+    ids=lambda fit: type(fit).__name__,
+)
+def test_each_model_shows_its_own_coefficient_table(fit):
+    column = compare_models(fit).to_frame()["fit"]
+    np.testing.assert_allclose(column[:, "estimate"], fit.coef)
+    np.testing.assert_allclose(column[:, "std_error"], np.sqrt(np.diag(fit.vcov())))
+    assert column["", "aic"] == fit.aic
+
+
+def test_several_quantiles_get_a_column_each():
+    fits = fp.rq("mpg ~ wt", [0.4, 0.6], MTCARS)
+    table = compare_models(fits).to_frame()
+    assert table.columns.tolist() == ["fits tau= 0.4", "fits tau= 0.6"]
+    np.testing.assert_allclose(table.xs("estimate", level="statistic"), fits.coef)
+    with pytest.raises(fp.FormulapiError, match="must be a function"):
+        compare_models(fits, vcov=np.eye(2))
+    with pytest.raises(fp.FormulapiError, match="names"):
+        compare_models(fits, fits.at(0.4), names=["q", "q tau= 0.4"])
+
+
+def test_a_variance_that_varies_has_no_one_residual_sd():
+    constant, varying = (fp.hetlm("mpg ~ wt", MTCARS, variance) for variance in ("~ 1", "~ wt"))
+    np.testing.assert_allclose(compare_models(constant, varying).to_frame().loc["", "sigma"], [constant.sigma, np.nan])
+
+
+def test_a_series_is_named_as_the_response():
+    assert ["Response", "Nile"] in map(str.split, str(compare_models(fp.naive(fp.data("Nile")))).splitlines())
+
+
 def test_small_and_aliased_coefficients_stay_visible():
     text = str(compare_models(fp.lm("mpg ~ I(1e6 * wt) + wt", MTCARS)))
     assert "-5.34e-06 ***" in text
