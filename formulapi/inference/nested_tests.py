@@ -13,9 +13,10 @@ from ..errors import FormulapiError, listing
 from ..formula.deparse import deparse
 from ..formula.parser import parse_expression
 from ..formula.terms import terms_of
+from ..protocols import is_least_squares
 from ..report.numbers import Cell
 from ..report.tables import AnovaTable
-from .anova import check_comparable, chi_squared_tail, model_list
+from .anova import check_comparable, chi_squared_tail, drops, model_list
 from .coefficient_tests import coefficients_of, restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
 
@@ -25,7 +26,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
 
     Parameters
     ----------
-    fit : any fit with `coef` and `vcov()`
+    fit : any fit with a formula, `coef` and `vcov()`
     *others : fit, str, int or list
         Each is a fit, a formula that updates the one before, or terms to drop from it, by name or by
         number from 1. By default, the model with only an intercept.
@@ -38,11 +39,11 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
     --------
     >>> import formulapi as fp
     >>> fit = fp.lm("mpg ~ wt + hp", fp.data("mtcars"))
-    >>> float(wald_test(fit, "hp", vcov=fp.vcov_hc)["F"]["2"].round(3))
+    >>> float(fp.wald_test(fit, "hp", vcov=fp.vcov_hc)["F"]["2"].round(3))
     11.461
     """
     fits = _sequence(fit, others)
-    test = choose("test", test or ("F" if hasattr(fit, "submodels") else "Chisq"), ("F", "Chisq"))
+    test = choose("test", test or ("F" if is_least_squares(fit) else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and vcov is not None and not callable(vcov):
         raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc.")
     results = []
@@ -59,7 +60,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
         restrictions = Restrictions(np.eye(len(names))[tested], np.zeros(tested.sum()))
         results.append((restricted_distance(larger, restrictions, vcov), int(tested.sum()), larger.df_residual))
     dfs = [each.df_residual for each in fits]
-    columns = {"Res.Df": dfs, "Df": _steps([-df for df in dfs]), **wald_test_columns(test, results)}
+    columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(test, results)}
     return _table("Wald test", fits, columns)
 
 
@@ -74,13 +75,18 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
     Examples
     --------
     >>> import formulapi as fp
-    >>> float(lr_test(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp")["Chisq"]["2"].round(3))
+    >>> float(fp.lr_test(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp")["Chisq"]["2"].round(3))
     11.377
     """
     fits = _sequence(fit, others)
     for other in fits:
         if math.isnan(getattr(other, "loglik", math.nan)):
             raise FormulapiError(f"The fit of `{other.formula}` has no likelihood. Use wald_test or anova.")
+        if not _has_same_brackets(fit, other):
+            raise FormulapiError(
+                "The likelihood of a bracketed response compares only with that of the same brackets and weights. "
+                "Fit both models with intreg, to the same rows."
+            )
         observed = [each.observed(each.frame) for each in (fit, other)]
         if fit.nobs != other.nobs or not np.array_equal(observed[0], observed[1], equal_nan=True):
             raise FormulapiError(
@@ -98,19 +104,33 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
     return _table("Likelihood ratio test", fits, columns)
 
 
+def _has_same_brackets(first: Any, second: Any) -> bool:
+    if first.has_exact_response or second.has_exact_response:
+        return bool(first.has_exact_response == second.has_exact_response)
+    return bool(first.has_same_rows(second))
+
+
 def _sequence(first: Any, others: Sequence[Any]) -> list[Any]:
-    coefficients_of(first)
-    fits = [first]
+    fits = [_checked(first)]
     for other in others or [". ~ 1"]:
         fits.append(_following(fits[-1], other))
     return fits
 
 
+def _checked(fit: Any) -> Any:
+    coefficients_of(fit)
+    if not hasattr(fit, "formula"):
+        raise FormulapiError(
+            f"Tests of nested fits need fits with a formula, not a {type(fit).__name__}. "
+            "For a model of a series, use linear_hypothesis or compare `aic`."
+        )
+    return fit
+
+
 def _following(fit: Any, given: Any) -> Any:
     """The next fit. A smaller one keeps to the rows of `fit`, though it could use those where only it has values."""
     if not isinstance(given, str | Real | list | tuple):
-        coefficients_of(given)
-        return given
+        return _checked(given)
     if not (isinstance(given, str) and "~" in given):
         labels = terms_of(fit.call.formula).labels
         dropped = [_term(item, labels) for item in (given if isinstance(given, list | tuple) else [given])]
