@@ -19,11 +19,13 @@ def test_users_text_stays_text_and_settings_stay_as_they_were():
     )
     fit = fp.lm("`$y^$` ~ `_x` + `_g`", data)
     figures = [fit.plot_fit(by="_g"), fit.plot_fit("_g"), fit.plot_fit(at={"_g": BROKEN_MATH}), fit.plot(1)]
-    for figure in [*figures, fp.termplot(fit, 2)]:
+    groups, series = fp.aov("`$y^$` ~ `_g`", data), fp.data("Nile").rename(BROKEN_MATH).rename_axis(BROKEN_MATH)
+    figures += [groups.plot(5, main=BROKEN_MATH), fp.tukey_hsd(groups).plot(), fp.naive(series.copy()).plot()]
+    for figure in [*figures, fp.termplot(fit, 2), fp.qqnorm(series, main=BROKEN_MATH, xlab=BROKEN_MATH)]:
         figure.draw_without_rendering()
         typed = [text for text in figure.findobj(Text) if "$" in text.get_text()]
         assert typed
-        assert not any(text.get_parse_math() for text in typed)
+        assert not any(text.get_parse_math() or text.get_wrap() for text in typed)
     assert drawn.legend(figures[0].axes[0])[:2] == ["_g = _a", f"_g = {BROKEN_MATH}"]
     assert dict(matplotlib.rcParams) == before
 

@@ -16,7 +16,8 @@ FIT, ACCENT = COLOURS[:2]
 DATA = "#404040"
 GUIDE = "#8C8C8C"
 
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}  # for any call that makes a Text
+# For any call that makes a Text. Break lines with textwrap: matplotlib's `wrap=True` parses `$` in spite of these.
+PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _CHARACTERS_PER_INCH = 12
 _SINGLE_INCHES = (6.8, 4.6)
