@@ -238,7 +238,8 @@ class SeriesFit(Printout):
         1972  740.0  276.2  1203.8
         """
         wants_interval = interval not in (None, "none")
-        coverage = coverage_of(choose("interval", interval, ["prediction"]) if wants_interval else "pred", level, side)
+        kind = choose("interval", interval, ["prediction"]) if wants_interval else "prediction"
+        coverage = coverage_of(kind, level, side)
         if method not in (None, "theory"):
             raise FormulapiError(
                 f'A forecast has no method {method!r}. Its one valid interval is interval="prediction" from '

@@ -13,6 +13,7 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError, listing
 from ..formula.deparse import wrapped
+from ..protocols import is_glm, is_least_squares, is_linear_model
 from ..report.numbers import Cell
 from ..report.printout import Part, TablePrintout
 from ..report.tables import AnovaTable, Columns, coefficient_table, frame_of
@@ -173,7 +174,7 @@ def linear_hypothesis(
     2    28.0  186.059  2.0     92.263  6.942   0.004
     """
     coefficients = coefficients_of(fit)
-    is_linear = getattr(fit, "family_name", "") is None
+    is_linear = is_linear_model(fit)
     test = choose("test", test or ("F" if is_linear else "Chisq"), ("F", "Chisq"))
     if coefficients.isna().any() and not singular_ok:
         raise FormulapiError(
@@ -192,7 +193,8 @@ def linear_hypothesis(
     if is_linear and vcov is None:
         extra = statistic * fit.dispersion
         columns |= {"RSS": [fit.deviance + extra, fit.deviance], "Df": [None, count], "Sum of Sq": [None, extra]}
-    columns["Df"] = [None, count]
+    else:
+        columns["Df"] = [None, count]
     columns |= wald_test_columns(test, [(statistic, count, df)])
     equations = "\n".join(restrictions.equations(list(coefficients.index)))
     model = wrapped(fit.call.formula) if hasattr(getattr(fit, "call", None), "formula") else "unrestricted model"
@@ -221,7 +223,7 @@ def restricted_distance(fit: Any, restrictions: Restrictions, vcov: Any) -> floa
         raise FormulapiError(f"{listing(coefficients.index[lacking])} has no finite estimate, so it has no Wald test.")
     matrix = restrictions.matrix[:, involved]
     departures = matrix @ coefficients.to_numpy()[involved] - restrictions.rhs
-    if vcov is None and hasattr(fit, "submodels") and fit.dispersion > 0:
+    if vcov is None and is_least_squares(fit) and fit.dispersion > 0:
         # From the covariance's root, which has twice the digits to spare for nearly collinear columns.
         warn_if_perfect(fit)
         upper = triangle_of([(matrix @ fit.predictor.factorization.original_root[involved]).T], len(matrix))
@@ -253,7 +255,7 @@ def _evaluated(fit: Any, vcov: Any, options: dict[str, Any]) -> Any:
 def _estimates(fit: Any, vcov: Any, df: Any, options: dict[str, Any]) -> _Estimates:
     coefficients, given = coefficients_of(fit), _evaluated(fit, vcov, options)
     if df is None:  # R takes z tests for every glm, even one whose dispersion is estimated
-        df = math.inf if getattr(fit, "family_name", None) else getattr(fit, "test_df", math.inf)
+        df = math.inf if is_glm(fit) else getattr(fit, "test_df", math.inf)
     elif not isinstance(df, Real) or not float(df) >= 0:
         raise FormulapiError(f"`df` must be a number that is not negative, not {df!r:.60}.")
     covariance = covariance_of(fit, given)

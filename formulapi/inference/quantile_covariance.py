@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..arguments import choose, whole_number
+from ..arguments import choose, random_generator, whole_number
 from ..arrays import Floats
 from ..caller import warn
 from ..errors import FormulapiError
@@ -111,9 +111,7 @@ def _common_density(residuals: Floats, tau: float, width: int) -> Floats:
 
 def _bootstrap_root(problem: QuantileProblem, tau: float, resamples: int, seed: Any) -> Floats:
     """From fits to rows drawn with replacement. A draw that cannot estimate every coefficient is replaced."""
-    if not (seed is None or isinstance(seed, np.random.Generator)):
-        seed = whole_number("seed", seed, 0)
-    random, count = np.random.default_rng(seed), len(problem.response)
+    random, count = random_generator(seed), len(problem.response)
     estimates = []
     for _ in range(_DRAWS_PER_RESAMPLE * resamples):
         rows, multiples = np.unique(random.integers(count, size=count), return_counts=True)

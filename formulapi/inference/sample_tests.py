@@ -1,4 +1,4 @@
-"""Tests on samples that need no fitted model: Student's t here, and correlations in their own module."""
+"""Student's t tests of one sample, of two, and of pairs."""
 
 import functools
 import math

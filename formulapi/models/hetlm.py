@@ -24,7 +24,7 @@ from ..formula.deparse import deparse, wrapped
 from ..formula.nodes import names_in
 from ..formula.parser import parse_formula
 from ..formula.terms import Terms, terms_of, update_formula
-from ..inference.wald import correlation_of, covariance_of, standard_errors, wald_columns
+from ..inference.wald import correlation_of, standard_errors, wald_columns
 from ..intervals.request import Band, Coverage, Options, Request
 from ..report.numbers import format_number
 from ..report.printout import Part
@@ -197,7 +197,7 @@ class VarianceFit(LikelihoodFit):
     def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
         if coverage.kind != "prediction":
             return super().theory_band(frame, coverage, options)
-        mean, error = self.estimate_at(frame, None if options.vcov is None else covariance_of(self, options.vcov))
+        mean, error = self.estimate_at(frame)
         # Each row's variance is as uncertain as a sample variance with these degrees of freedom.
         uncertainty = self.log_variance.estimate_at(replace(frame, offset=None), self._inflation).standard_error
         with np.errstate(divide="ignore"):
@@ -256,10 +256,8 @@ class VarianceFit(LikelihoodFit):
         >>> fp.hetlm("dist ~ speed", fp.data("cars")).summary().coefficients["Value"].round(2).tolist()
         [-11.92, 3.52]
         """
-        counted, variance_errors = (
-            self.frame.counted(),
-            column_norms(self.log_variance.factorization.original_root.T),
-        )
+        counted = self.frame.counted()
+        variance_errors = column_norms(self.log_variance.factorization.original_root.T)
         standardised = (self.observed(counted) - self.mean_at(counted)) / self.noise_sd(counted)
         return VarianceSummary(
             call=self.call.text(),

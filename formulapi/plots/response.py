@@ -19,10 +19,8 @@ def frame_of(fit: Any, purpose: str) -> Frame:
 
 
 def bracket_of(fit: Any) -> tuple[Floats, Floats] | None:
-    """The ends of an interval-censored response, infinite where open. A glm's two columns are counts."""
-    response = fit.frame.response
-    is_pair = isinstance(response, Matrix) and response.values.shape[1] == 2
-    return brackets_of(fit.frame) if is_pair and not is_glm(fit) else None
+    """The ends of an interval-censored response, infinite where open."""
+    return None if fit.has_exact_response else brackets_of(fit.frame)
 
 
 def response_label(fit: Any) -> str:
