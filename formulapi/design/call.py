@@ -16,6 +16,7 @@ from ..formula.deparse import as_expression, wrapped
 from ..formula.nodes import Argument, Formula, Node
 from ..formula.parser import parse_expression, parse_formula
 from ..formula.terms import expand_dot, update_formula
+from ..report.printout import printable
 from .table import Table, snapshot
 from .workspace import Workspace, workspace_of
 
@@ -23,7 +24,7 @@ _R_CODE = ("formula", "subset", "weights", "offset", "na_action", "variance")
 _MOST_SHOWN = 10
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class ModelCall:
     function: Callable[..., Any]
     arguments: Mapping[str, Any]  # snapshots; `data` is a Table and `env` a Workspace
@@ -42,6 +43,9 @@ class ModelCall:
         """The call as R prints it."""
         arguments = (Argument(node, name.replace("_", ".")) for name, node in self.shown.items())
         return wrapped(nodes.Call(self.function.__name__, tuple(arguments)))
+
+    def __repr__(self) -> str:
+        return printable(self.text())
 
     def with_formula(self, formula: Formula) -> "ModelCall":
         """The same call on another formula, without making it."""

@@ -39,7 +39,7 @@ class Workspace:
         """The data of that name, or None."""
         if name not in self.read:
             variables = caller_variables() if self.env is None else self.env
-            found = variables.get(name, variables.get(name.replace(".", "_")))
+            found = _named(variables, name)
             if not _is_data(found):
                 return None
             self.read[name] = snapshot(found)
@@ -47,8 +47,13 @@ class Workspace:
 
     def function(self, name: str) -> Callable[..., Any] | None:
         """A function that was handed over in `env`. The caller's own functions are never used."""
-        found = (self.env or {}).get(name)
+        found = _named(self.env or {}, name)
         return found if callable(found) else None
+
+
+def _named(variables: Mapping[str, Any], name: str) -> Any:
+    """R's `a.b` is `a_b` outside quotes."""
+    return variables.get(name, variables.get(name.replace(".", "_")))
 
 
 def _is_data(thing: object) -> bool:
