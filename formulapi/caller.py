@@ -1,6 +1,10 @@
 """What the user's calling code holds: its variables, and its names for the objects it passes."""
 
+import ast
 import dis
+import inspect
+import itertools
+import linecache
 import sys
 import warnings
 from collections import ChainMap
@@ -40,6 +44,29 @@ def caller_name(value: object, default: str) -> str:
             if step.opname.startswith("LOAD") and "CONST" not in step.opname and names & set(loaded):
                 return str(min(names & set(loaded)))
     return min(names, default=default)
+
+
+def caller_arguments(function: str, parameters: tuple[str, ...]) -> dict[str, str]:
+    """The arguments of the running call of `function` as the caller typed them, by parameter.
+
+    Empty if Python kept no source, or if that call is of something else, such as `map(function, ...)`.
+    """
+    frame, _ = _user_frame()
+    place = inspect.getframeinfo(frame, context=0).positions
+    if not place or place.lineno is None or place.col_offset is None:
+        return {}
+    lines = linecache.getlines(frame.f_code.co_filename, frame.f_globals)[place.lineno - 1 : place.end_lineno]
+    encoded = [line.encode() for line in lines]  # columns count bytes
+    source = b"".join([*encoded[:-1], *(line[: place.end_col_offset] for line in encoded[-1:])])[place.col_offset :]
+    try:
+        call = ast.parse(b"(" + source + b")", mode="eval").body
+    except SyntaxError:  # the file has changed since it was loaded
+        return {}
+    if not isinstance(call, ast.Call) or ast.unparse(call.func).rpartition(".")[2] != function:
+        return {}
+    unnamed = itertools.takewhile(lambda node: not isinstance(node, ast.Starred), call.args)
+    given = [*zip(parameters, unnamed, strict=False), *((word.arg, word.value) for word in call.keywords)]
+    return {name: ast.unparse(node) for name, node in given if name in parameters}
 
 
 def warn(message: str) -> None:

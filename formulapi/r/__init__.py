@@ -1,6 +1,8 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
-from ..basics.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from ..basics.distributions import dchisq, dnorm, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from ..basics.distributions import df as df
+from ..basics.distributions import dt as dt
 from ..basics.factors import factor, gl, levels, ordered, relevel
 from ..basics.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
 from ..basics.vectors import c, expand_grid, rep, seq
@@ -9,7 +11,6 @@ from ..inference.influence import cooks_distance, covratio, dfbeta, dfbetas, dff
 from ..inference.influence import hat_values as hatvalues
 from ..inference.nested_tests import lr_test as lrtest
 from ..inference.nested_tests import wald_test as waldtest
-from ..inference.residual_tests import shapiro_test
 from ..inference.single_terms import add1, drop1
 from ..inference.single_terms import extract_aic as extractAIC
 from ..inference.stepwise import step
@@ -43,7 +44,6 @@ from .extractors import (
     model_matrix,
     nobs,
     plot,
-    predict,
     resid,
     residuals,
     sigma,
@@ -56,8 +56,23 @@ from .extractors import (
 from .forecasts import arima, forecast, naive, rwf, snaive
 from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm
 from .plots import lowess
-from .tests import NeweyWest, bptest, coefci, coeftest, cor_test, dwtest, linearHypothesis, t_test, vcovCL, vcovHC
+from .predictions import predict
+from .tests import (
+    NeweyWest,
+    bptest,
+    coefci,
+    coeftest,
+    cor_test,
+    dwtest,
+    linearHypothesis,
+    shapiro_test,
+    t_test,
+    vcovCL,
+    vcovHC,
+)
+from .variables import bs, contrasts, cut, ns, poly
 
+# Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.
 __all__ = [
     "AIC",
     "BIC",
@@ -73,6 +88,7 @@ __all__ = [
     "binomial",
     "boxcox",
     "bptest",
+    "bs",
     "c",
     "coef",
     "coefci",
@@ -85,20 +101,20 @@ __all__ = [
     "contr_poly",
     "contr_sum",
     "contr_treatment",
+    "contrasts",
     "cooks_distance",
     "cor_test",
     "covratio",
+    "cut",
     "cv_glm",
     "dchisq",
     "deviance",
-    "df",
     "df_residual",
     "dfbeta",
     "dfbetas",
     "dffits",
     "dnorm",
     "drop1",
-    "dt",
     "dwtest",
     "expand_grid",
     "extractAIC",
@@ -124,12 +140,14 @@ __all__ = [
     "nls",
     "nls_control",
     "nobs",
+    "ns",
     "ordered",
     "pchisq",
     "pf",
     "plot",
     "pnorm",
     "poisson",
+    "poly",
     "ppoints",
     "predict",
     "pt",

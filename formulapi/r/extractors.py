@@ -8,6 +8,7 @@ from ..caller import caller_name
 from ..errors import FormulapiError
 from ..inference.wald import wald_intervals
 from ..models import matrix
+from ..models.aov import AovFit
 
 
 def _part(thing: Any, name: str, function: str) -> Any:
@@ -15,6 +16,10 @@ def _part(thing: Any, name: str, function: str) -> Any:
         hint = " For a table or column, use pandas' describe()." if function == "summary" else ""
         raise FormulapiError(f"{function}() does not apply to a {type(thing).__name__}.{hint}")
     return getattr(thing, name)
+
+
+def _drops_aliased(fit: Any, complete: bool | None) -> bool:
+    return isinstance(fit, AovFit) if complete is None else not complete
 
 
 def _criterion(name: str, fits: tuple[Any, ...], values: list[float]) -> Any:
@@ -50,23 +55,6 @@ def anova(object: Any, *others: Any, **options: Any) -> Any:
     return _part(object, "anova", "anova")(*others, **options)
 
 
-def predict(object: Any, newdata: Any = None, se_fit: bool = False, **options: Any) -> Any:
-    """The fit's `predict()`. R's `n_ahead` is accepted for `h`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> predict(fit, {"speed": 19}, interval="predict").round(2)
-         fit    lwr    upr
-    0  57.14  25.76  88.51
-    """
-    if "n_ahead" in options:
-        options["h"] = options.pop("n_ahead")
-    given = {"newdata": newdata, "se_fit": se_fit or None}
-    return _part(object, "predict", "predict")(**{key: x for key, x in given.items() if x is not None}, **options)
-
-
 def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) -> Any:
     """The fit's `confint()`.
 
@@ -95,8 +83,8 @@ def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.Da
     return wald_intervals(object, parm, level, df=float("inf"))
 
 
-def vcov(object: Any) -> Any:
-    """The covariance matrix of the coefficients.
+def vcov(object: Any, complete: bool | None = None) -> Any:
+    """The covariance matrix of the coefficients. `complete` is as for `coef`.
 
     Examples
     --------
@@ -105,11 +93,17 @@ def vcov(object: Any) -> Any:
     >>> vcov(fit).shape
     (2, 2)
     """
-    return _part(object, "vcov", "vcov")()
+    covariance = _part(object, "vcov", "vcov")()
+    if not _drops_aliased(object, complete):
+        return covariance
+    estimated = object.coef.notna().to_numpy()
+    return covariance.loc[estimated, estimated]
 
 
-def coef(object: Any) -> Any:
+def coef(object: Any, complete: bool | None = None) -> Any:
     """A fit's coefficients, or a summary's table of them.
+
+    `complete` keeps the aliased ones, as NaN. As in R, that is the default except for `aov`.
 
     Examples
     --------
@@ -118,7 +112,8 @@ def coef(object: Any) -> Any:
     >>> coef(fit).round(2).tolist()
     [-17.58, 3.93]
     """
-    return _part(object, "coef", "coef")
+    estimates = _part(object, "coef", "coef")
+    return estimates.dropna(how="all") if _drops_aliased(object, complete) else estimates
 
 
 def fitted(object: Any) -> Any:

@@ -1,14 +1,17 @@
 """R's spellings and argument order for robust covariances and classical tests."""
 
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from ..caller import caller_arguments
 from ..errors import FormulapiError
 from ..inference.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
 from ..inference.correlation_tests import cor_test as _cor_test
 from ..inference.covariance import newey_west, vcov_cl, vcov_hc
 from ..inference.residual_tests import bp_test, dw_test
+from ..inference.residual_tests import shapiro_test as _shapiro_test
 from ..inference.sample_tests import t_test as _t_test
 from ..report.htest import HypothesisTest
 from ..report.tables import AnovaTable
@@ -26,6 +29,15 @@ def _named(names: tuple[str, ...], values: tuple[Any, ...]) -> dict[str, Any]:
     if len(values) > len(names):
         raise FormulapiError(f"There are too many unnamed arguments. Name those after `{names[-1]}`.")
     return dict(zip(names, values, strict=False))
+
+
+def _as_typed(test: HypothesisTest, function: str, x: Any, y: Any = None) -> HypothesisTest:
+    """As in R, the `data:` line shows the samples as they were typed."""
+    samples = ("x",) if y is None else ("x", "y")
+    typed = {} if isinstance(x, str) else caller_arguments(function, samples)
+    if len(typed) < len(samples):
+        return test
+    return replace(test, data_name=" and ".join(typed[name] for name in samples))
 
 
 def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
@@ -175,7 +187,8 @@ def t_test(x: Any, *arguments: Any, **options: Any) -> HypothesisTest:
     0.213
     """
     names = ("y", "alternative", "mu", "paired", "var_equal", "conf_level")
-    return _t_test(x, **_named(_AFTER_FORMULA if isinstance(x, str) else names, arguments), **options)
+    given = _named(_AFTER_FORMULA if isinstance(x, str) else names, arguments)
+    return _as_typed(_t_test(x, **given, **options), "t_test", x, (given | options).get("y"))
 
 
 def cor_test(x: Any, *arguments: Any, **options: Any) -> HypothesisTest:
@@ -189,4 +202,18 @@ def cor_test(x: Any, *arguments: Any, **options: Any) -> HypothesisTest:
     0.807
     """
     names = ("y", "alternative", "method", "exact", "conf_level", "continuity")
-    return _cor_test(x, **_named(_AFTER_FORMULA if isinstance(x, str) else names, arguments), **options)
+    given = _named(_AFTER_FORMULA if isinstance(x, str) else names, arguments)
+    return _as_typed(_cor_test(x, **given, **options), "cor_test", x, (given | options).get("y"))
+
+
+def shapiro_test(x: Any) -> HypothesisTest:
+    """`formulapi.shapiro_test`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> shapiro_test(fit.residuals).data_name
+    'fit.residuals'
+    """
+    return _as_typed(_shapiro_test(x), "shapiro_test", x)

@@ -1,0 +1,71 @@
+"""R's `predict`, whose arguments differ between regressions and time series."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import FormulapiError, listing
+from ..forecast.fit import SeriesFit
+
+
+def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, terms: Any = None, **options: Any) -> Any:
+    """The fit's `predict()`, with R's spellings.
+
+    Parameters
+    ----------
+    object : fit
+    newdata : table, dict or int, optional
+        For a series, the number of steps, which can also be named `n_ahead`. As in R, such a forecast
+        has the columns `pred` and `se`, unless an `interval` is asked for or `se_fit` is False.
+    se_fit : bool, optional
+    terms : str, int or list, optional
+        With type="terms", the terms to keep, by label or by position counted from 1.
+    **options
+        Those of the fit's `predict()`. `weights` may be a one-sided formula.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> predict(fit, {"speed": 19}, interval="predict").round(2)
+         fit    lwr    upr
+    0  57.14  25.76  88.51
+    >>> predict(fp.arima(fp.data("LakeHuron"), (1, 0, 0)), n_ahead=1).round(2)
+            pred    se
+    1973  579.82  0.71
+    """
+    if isinstance(object, SeriesFit) and terms is None:
+        return _forecast(object, newdata, se_fit, options)
+    if isinstance(object, pd.DataFrame | pd.Series) or not hasattr(object, "predict"):
+        raise FormulapiError(f"predict() does not apply to a {type(object).__name__}.")
+    if terms is not None and not "terms".startswith(options.get("type") or "response"):
+        raise FormulapiError('`terms` goes with type="terms".')
+    if isinstance(options.get("weights"), str):
+        options["weights"] = options["weights"].strip().removeprefix("~")
+    given = {"newdata": newdata, "se_fit": se_fit or None}
+    result = object.predict(**{key: x for key, x in given.items() if x is not None}, **options)
+    return result if terms is None else _chosen_terms(result, terms)
+
+
+def _forecast(fit: SeriesFit, steps: Any, se_fit: bool | None, options: dict[str, Any]) -> Any:
+    is_r_spelling = "h" not in options and options.get("interval") is None
+    counts = [n for n in (steps, options.pop("n_ahead", None), options.pop("h", None)) if n is not None]
+    if len(counts) > 1:
+        raise FormulapiError("The number of steps is given twice. Pass only `n_ahead`.")
+    if not is_r_spelling or se_fit is False:
+        return fit.predict(*counts, se_fit=bool(se_fit), **options)
+    return fit.predict(*counts, se_fit=True, **options).rename(columns={"fit": "pred", "se_fit": "se"})
+
+
+def _chosen_terms(table: pd.DataFrame, terms: Any) -> pd.DataFrame:
+    """With intervals or standard errors, the terms are the inner level of the columns."""
+    labels = list(table.columns.unique(-1))
+    known = dict(zip(labels, labels, strict=True)) | dict(enumerate(labels, 1))
+    wanted = np.ravel(np.array(terms, object)).tolist()
+    if unknown := [term for term in wanted if term not in known]:
+        raise FormulapiError(f"`terms` has {listing(unknown)}, but the model's terms are {listing(labels)}.")
+    chosen = [known[term] for term in wanted]
+    if table.columns.nlevels == 1:
+        return table[chosen]
+    return table[[(part, label) for part in table.columns.unique(0) for label in chosen]]

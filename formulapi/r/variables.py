@@ -1,0 +1,118 @@
+"""The functions of formulas that R code also calls outside one."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..basics.factors import Factor, levels
+from ..design import values
+from ..design.binder import Binder
+from ..design.expression import blamed_on
+from ..design.source import MemorySource
+from ..design.workspace import Workspace
+from ..errors import FormulapiError
+from ..formula.nodes import Argument, Call, Name
+from ..models.matrix import contrast_matrix
+
+
+def _value(function: str, **given: Any) -> values.Value:
+    """What the call gives in a formula."""
+    env = {name: value for name, value in given.items() if value is not None}
+    call = Call(function, tuple(Argument(Name(name), name) for name in env))
+    with blamed_on(function):
+        return Binder(MemorySource(None), Workspace(env)).value_of(call)
+
+
+def _index_of(x: Any) -> pd.Index | None:
+    return x.index if isinstance(x, pd.Series | pd.DataFrame) else None
+
+
+def _basis(function: str, x: Any, **options: Any) -> pd.DataFrame:
+    matrix = _value(function, x=x, **options)
+    columns = values.numbers(matrix)
+    names = getattr(matrix, "names", None) or [str(place + 1) for place in range(columns.shape[1])]
+    return pd.DataFrame(columns, _index_of(x), list(names))
+
+
+def cut(
+    x: Any,
+    breaks: Any,
+    labels: Any = None,
+    include_lowest: bool = False,
+    right: bool = True,
+    dig_lab: int = 3,
+    ordered_result: bool = False,
+) -> Factor | np.ndarray:
+    """Group numbers into intervals, with R's breaks and labels. A Series gives a Series.
+
+    Examples
+    --------
+    >>> cut([1, 5, 9], [0, 5, 10]).tolist()
+    ['(0,5]', '(0,5]', '(5,10]']
+    """
+    options = {"include_lowest": include_lowest, "right": right, "dig_lab": dig_lab, "ordered_result": ordered_result}
+    bins = _value("cut", x=x, breaks=breaks, labels=labels, **options)
+    result = (
+        pd.Categorical.from_codes(bins.codes, list(bins.levels), bins.is_ordered)
+        if isinstance(bins, values.Factor)
+        else values.numbers(bins)
+    )
+    return pd.Series(result, x.index, name=x.name) if isinstance(x, pd.Series) else result
+
+
+def poly(x: Any, degree: int = 1, *, raw: bool = False) -> pd.DataFrame:
+    """Orthogonal polynomials in `x`, or its powers. To predict from them, call `poly` in the formula.
+
+    Examples
+    --------
+    >>> poly([1, 2, 3], 2)["2"].round(3).tolist()
+    [0.408, -0.816, 0.408]
+    """
+    return _basis("poly", x, degree=degree, raw=raw)
+
+
+def bs(
+    x: Any,
+    df: int | None = None,
+    knots: Any = None,
+    degree: int = 3,
+    intercept: bool = False,
+    Boundary_knots: Any = None,
+) -> pd.DataFrame:
+    """A B-spline basis. To predict from it, call `bs` in the formula.
+
+    Examples
+    --------
+    >>> bs(range(10), df=5).shape
+    (10, 5)
+    """
+    return _basis("bs", x, df=df, knots=knots, degree=degree, intercept=intercept, boundary_knots=Boundary_knots)
+
+
+def ns(
+    x: Any, df: int | None = None, knots: Any = None, intercept: bool = False, Boundary_knots: Any = None
+) -> pd.DataFrame:
+    """A natural cubic spline basis. To predict from it, call `ns` in the formula.
+
+    Examples
+    --------
+    >>> ns(range(10), df=3).shape
+    (10, 3)
+    """
+    return _basis("ns", x, df=df, knots=knots, intercept=intercept, boundary_knots=Boundary_knots)
+
+
+def contrasts(x: Factor) -> pd.DataFrame:
+    """The columns that a model gives the levels of a factor by default.
+
+    Examples
+    --------
+    >>> contrasts(pd.Categorical(["Down", "Up"]))
+           Up
+    Down  0.0
+    Up    1.0
+    """
+    if (names := levels(x)) is None:
+        raise FormulapiError("contrasts() needs a factor. Pass factor(x).")
+    return contrast_matrix("contr.poly" if pd.Categorical(x).ordered else "contr.treatment", names)
