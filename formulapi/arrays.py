@@ -1,4 +1,4 @@
-"""Names for the array types in annotations."""
+"""The types of arrays in annotations, and arrays that cannot be changed."""
 
 from typing import Any
 
@@ -8,3 +8,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+def read_only(array: Floats) -> Floats:
+    """A view through which the array cannot be changed."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

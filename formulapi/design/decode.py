@@ -92,9 +92,16 @@ def _decode_polars(series: Any) -> Value:
         levels = text.drop_nulls().unique(maintain_order=True)
         codes = text.replace_strict(levels, range(len(levels)), default=-1, return_dtype=int).fill_null(-1)
         return Factor(codes.to_numpy(), tuple(levels), is_text=True)
-    if kind == "Datetime" and series.dtype.time_zone:
-        return _decode_times(pd.DatetimeIndex(series.to_numpy(), tz="UTC").tz_convert(series.dtype.time_zone))
-    return decode(series.to_numpy())
+    return decode(polars_to_pandas(series))
+
+
+def polars_to_pandas(series: Any) -> Any:
+    """An array of the same values, levels and time zone. Polars' own conversion needs pyarrow."""
+    if series.dtype.base_type().__name__ == "Enum":
+        return pd.Categorical(series.to_numpy(), list(series.dtype.categories))
+    if zone := getattr(series.dtype, "time_zone", None):
+        return pd.DatetimeIndex(series.to_numpy(), tz="UTC").tz_convert(zone).array
+    return series.to_numpy()
 
 
 def _decode_matrix(array: Any) -> Value:
@@ -150,10 +157,14 @@ def _decode_times(array: Any) -> Times:
 
 def as_moments(text: Factor, like: Times) -> Times:
     """Dates written as text, in the unit and time zone of `like`."""
-    moments = _moments(list(text.levels))
-    if moments.tz is None and like.timezone is not None:
-        moments = moments.tz_localize(like.timezone, ambiguous="NaT", nonexistent="NaT")
-    return replace(like, values=text.spread(_decode_times(moments).values))
+    return replace(like, values=text.spread(_seconds_in_zone(_moments(list(text.levels)), like.timezone)))
+
+
+def _seconds_in_zone(moments: pd.DatetimeIndex, timezone: Any) -> Floats:
+    """A clock time without a zone is read in the zone that was fitted."""
+    if moments.tz is None and timezone is not None:
+        moments = moments.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")
+    return _decode_times(moments).values
 
 
 def conform(value: Value, like: Value, name: str) -> Value:
@@ -168,7 +179,7 @@ def conform(value: Value, like: Value, name: str) -> Value:
     elif isinstance(like, Times):
         if isinstance(value, Times) and value.is_duration == like.is_duration:
             if value.timezone is None and like.timezone is not None:
-                return as_moments(as_factor(value), like)  # a clock time is read in the fit's own zone
+                return replace(like, values=_seconds_in_zone(pd.to_datetime(value.values, unit="s"), like.timezone))
             return replace(like, values=value.values)
         if isinstance(value, Factor) and not like.is_duration:
             return as_moments(value, like)

@@ -52,9 +52,19 @@ def as_factor(value: Value, as_integers: bool = False) -> Factor:
 def labels_of_numbers(distinct: list[float], like: Value, as_integers: bool) -> list[str]:
     if isinstance(like, Times) and not like.is_duration and all(abs(x * like.unit) < 9e9 for x in distinct):
         moments = pd.to_datetime(np.array(distinct) * like.unit, unit="s", utc=True)
-        style = "%Y-%m-%d" if like.unit == SECONDS_PER_DAY else "%Y-%m-%d %H:%M:%S"
-        return list(moments.tz_convert(like.timezone).strftime(style))
+        if like.unit == SECONDS_PER_DAY:
+            return list(moments.strftime("%Y-%m-%d"))
+        return [_clock_label(moment) for moment in moments.round("us").tz_convert(like.timezone)]
+    if as_integers and max(map(abs, distinct), default=0) > 2**53:
+        raise FormulapiError(
+            "integers this large cannot be told apart as numbers. Convert the column to a category first."
+        )
     return [f"{number:.0f}" if as_integers else as_character(number) for number in distinct]
+
+
+def _clock_label(moment: pd.Timestamp) -> str:
+    """With any fraction of a second, and with the zone in the hour that repeats when the clocks go back."""
+    return moment.strftime("%Y-%m-%d %H:%M:%S.%f").rstrip("0").rstrip(".") + moment.strftime(" %z") * moment.fold
 
 
 def check_level_count(count: int) -> None:

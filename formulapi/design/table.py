@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import FormulapiError, listing
-from .decode import as_array, library_of
+from .decode import as_array, library_of, polars_to_pandas
 
 _ALWAYS_COPIED_CELLS = 2**20
 
@@ -29,7 +29,7 @@ class Table:
             if data.columns.nlevels > 1:
                 raise FormulapiError(f"`{name}` has several header rows. Flatten its columns to one level.")
             self.source = data.copy(deep=_needs_deep_copy(data)) if keep else data
-            keys, self.index = data.columns.tolist(), data.index
+            keys, self.index = data.columns.tolist(), data.index.view()
         elif isinstance(data, Mapping | pd.Series):
             self.source, self.index = _dict_columns(dict(data.items()), name, keep)
             keys = list(self.source)
@@ -60,7 +60,7 @@ class Table:
         if isinstance(self.source, pd.DataFrame):
             return self.source.copy()
         columns = {name: self.column(name) for name in self.names}
-        plain = {name: a.to_numpy() if library_of(a) == "polars" else a for name, a in columns.items()}
+        plain = {name: polars_to_pandas(a) if library_of(a) == "polars" else a for name, a in columns.items()}
         return pd.DataFrame({name: a for name, a in plain.items() if a.ndim == 1}, self.index).infer_objects()
 
 
@@ -87,7 +87,7 @@ def _dict_columns(data: dict[Any, Any], name: str, keep: bool) -> tuple[dict[Any
             arrays[key] = array[np.zeros(count, int)]
         elif keep:
             arrays[key] = snapshot(array)
-    return arrays, indexes[0] if indexes and len(indexes[0]) == count else pd.RangeIndex(count)
+    return arrays, indexes[0].view() if indexes and len(indexes[0]) == count else pd.RangeIndex(count)
 
 
 def snapshot(thing: Any) -> Any:

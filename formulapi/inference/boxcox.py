@@ -91,7 +91,7 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
     from scipy.optimize import brentq, minimize_scalar
 
     fit, level = require_least_squares(object, "boxcox"), proportion("level", level)
-    powers = np.arange(-20, 21) / 10 if lambda_ is None else np.sort(np.asarray(lambda_, float).ravel())
+    powers = np.arange(-20, 21) / 10 if lambda_ is None else np.sort(pd.to_numeric(np.ravel(lambda_), errors="coerce"))
     if not 0 < len(powers) <= _MOST_POINTS or not np.isfinite(powers).all():
         raise FormulapiError(f"`lambda_` must hold from 1 to {_MOST_POINTS:,} finite powers.")
     powers = np.linspace(powers[0], powers[-1], _FINE_POINTS) if interp else powers
@@ -112,8 +112,8 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
 
 def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:
     frame, response = fit.frame, fit.observed(fit.frame)
-    if fit.family_name is not None or frame.offset is not None or not fit.df_residual:
-        raise FormulapiError("boxcox needs a fit from lm that has residual degrees of freedom and no offset.")
+    if fit.family_name is not None or frame.offset is not None or not fit.deviance:
+        raise FormulapiError("boxcox needs a fit from lm that has residuals and no offset.")
     if response.min() <= 0:
         raise FormulapiError(
             f"boxcox needs a positive response, but `{frame.recipe.response_label}` has {response.min():g}. "

@@ -10,6 +10,7 @@ import pandas as pd
 from ..arguments import random_generator, whole_number
 from ..arrays import Floats, Integers
 from ..caller import warn
+from ..design.table import aligned
 from ..errors import FormulapiError
 from ..progress import progress
 from ..protocols import Predictor, is_linear_model
@@ -18,16 +19,18 @@ from ..report.printout import Part, Printout
 from .influence import leverages
 
 
-def assign_folds(count: int, folds: Any, seed: Any) -> Integers:
-    """Each row's fold, from a number of folds of nearly equal size, or from the user's own labels."""
-    if np.ndim(folds):
-        labels = pd.factorize(np.asarray(folds))[0] if np.ndim(folds) == 1 else np.zeros(0, int)
-        if len(labels) != count or labels.min() < 0 or labels.max() < 1:
-            raise FormulapiError(
-                f"`folds` must be a number, or a label for each of the {count} rows, of two or more kinds."
-            )
-        return labels
-    return random_generator(seed).permutation(count) % whole_number("folds", folds, 2, count)
+def assign_folds(fit: Predictor, folds: Any, seed: Any) -> Integers:
+    """Each counted row's fold, from a number of folds of nearly equal size, or from the user's own labels."""
+    rows = fit.frame.counted().rows
+    if not np.ndim(folds):
+        return random_generator(seed).permutation(rows.count) % whole_number("folds", folds, 2, rows.count)
+    given = np.asarray(aligned(folds, rows.table_index if len(folds) == len(rows.table_index) else rows.index, "folds"))
+    if len(given) == len(rows.table_index) and rows.positions is not None:
+        given = given[rows.positions]
+    labels = pd.factorize(given)[0] if given.shape == (rows.count,) else np.zeros(1, int)
+    if labels.min() < 0 or labels.max() < 1:
+        raise FormulapiError("`folds` must be a number, or a label for each row of the data, of two or more kinds.")
+    return labels
 
 
 def fold_fits(fit: Predictor, rows: Integers, labels: Integers) -> Iterator[tuple[Integers, Predictor | None]]:
@@ -53,7 +56,7 @@ def held_out_predictions(fit: Predictor, folds: Any, seed: Any) -> Floats:
         return (fit.observed(fit.frame) - leave_one_out_residuals(fit))[rows]
     predictions = np.full(len(rows), np.nan)
     for places, other in fold_fits(
-        fit, rows, np.arange(len(rows)) if folds is None else assign_folds(len(rows), folds, seed)
+        fit, rows, np.arange(len(rows)) if folds is None else assign_folds(fit, folds, seed)
     ):
         if other is not None:
             predictions[places] = other.mean_at(fit.frame.take(rows[places]))
@@ -105,7 +108,7 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     fit : any fit with a formula
         Its columns stay as they were learned from all rows; its parameters are refitted.
     folds : int or array, optional
-        The number of random folds, or a fold label for each row used. By default one row is left
+        The number of random folds, or a fold label for each row of the data. By default one row is left
         out at a time, which for lm needs no refits.
     seed : int, optional
         Makes the folds reproducible.
@@ -125,7 +128,7 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     known = usable(residuals)
     weights = None if frame.weights is None else frame.weights[known]
     return CrossValidation(
-        len(frame) if folds is None else len(pd.unique(np.asarray(folds))) if np.ndim(folds) else int(folds),
+        len(frame) if folds is None else int(assign_folds(fit, folds, 0).max()) + 1,
         float(np.average(residuals[known] ** 2, weights=weights)),
         float(np.average(np.abs(residuals[known]), weights=weights)),
         frame.rows.series(predictions),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 from ..arguments import choose
@@ -26,7 +27,7 @@ class Criterion:
     scale: float = 0
 
     def __post_init__(self) -> None:
-        if not all(isinstance(x, int | float) and 0 <= x < math.inf for x in (self.k, self.scale)):
+        if not all(isinstance(x, Real) and 0 <= float(x) < math.inf for x in (self.k, self.scale)):
             raise FormulapiError(f"`k` and `scale` must be numbers of at least 0, not {self.k!r} and {self.scale!r}.")
 
     def misfit(self, fit: LeastSquares, deviance: float, rows: int) -> float:

@@ -26,7 +26,8 @@ def coefficient_rows(fit: Any, conf_int: bool, conf_level: float, exponentiate: 
         table[["conf_low", "conf_high"]] = fit.confint(level=conf_level, vcov=vcov).to_numpy()
     if exponentiate:
         scaled = table.columns.intersection(["estimate", "conf_low", "conf_high"])
-        table[scaled] = np.exp(table[scaled])
+        with np.errstate(over="ignore"):
+            table[scaled] = np.exp(table[scaled])
     return table
 
 

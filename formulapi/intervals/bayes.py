@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -98,7 +99,7 @@ def _posterior(fit: Any, prior: Any) -> _Posterior:
     mean = _by_coefficient(prior.mean, names, "mean", 0.0)
     if not (
         np.isfinite(mean).all()
-        and all(isinstance(x, int | float) and 0 <= x < math.inf for x in (prior.shape, prior.rate))
+        and all(isinstance(x, Real) and 0 <= float(x) < math.inf for x in (prior.shape, prior.rate))
     ):
         raise FormulapiError("The prior's mean must be finite, and its shape and rate numbers of at least 0.")
     root = _precision_root(_by_coefficient(prior.covariance, names, "covariance", math.inf))

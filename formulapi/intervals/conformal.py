@@ -99,7 +99,7 @@ def _jackknife_plus(fit: Any, frame: Frame, coverage: Coverage) -> tuple[Floats,
 def _cv_plus(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
     rows, scale = fit.frame.counted_rows, fit.noise_scale(frame)
     labels = assign_folds(
-        len(rows), min(DEFAULT_FOLDS, len(rows)) if options.folds is None else options.folds, fold_seed(options)
+        fit, min(DEFAULT_FOLDS, len(rows)) if options.folds is None else options.folds, fold_seed(options)
     )
     scores, anchors = np.empty(len(rows)), []
     for places, other in fit.fold_fits(rows, labels) if hasattr(fit, "fold_fits") else fold_fits(fit, rows, labels):

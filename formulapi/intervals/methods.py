@@ -16,8 +16,6 @@ from .conformal import conformal_band
 from .held_out import residual_band
 from .request import Band, Coverage, Options, Request
 
-_ALWAYS_ALLOWED = ("seed", "n_boot")
-
 
 @dataclass(frozen=True)
 class Method:
@@ -71,6 +69,8 @@ def method_name(fit: Any, kind: str, method: str | None) -> str:
 
 def choose_method(fit: Any, request: Request) -> Callable[[Frame], Band] | None:
     coverage, options = request.coverage, request.options
+    if options.vcov is not None and not hasattr(fit, "vcov"):
+        raise FormulapiError(f"{fit.call.function.__name__} has no coefficients for `vcov` to describe. Leave it out.")
     if coverage is None:
         if request.method is not None:
             raise FormulapiError(
@@ -90,12 +90,10 @@ def choose_method(fit: Any, request: Request) -> Callable[[Frame], Band] | None:
 
 def _refuse_unused(options: Options, used: tuple[str, ...], user: str) -> None:
     """An option that would have no effect points to a mistake."""
-    for option in fields(options):
-        value = getattr(options, option.name)
-        is_default = value is option.default or (isinstance(value, str) and value == option.default)
-        if not is_default and option.name not in (*used, *_ALWAYS_ALLOWED):
-            takers = [name for name, method in METHODS.items() if option.name in method.options]
-            raise FormulapiError(f"`{option.name}` is not used by {user}. It goes with the method {listing(takers)}.")
+    for option in options.given():
+        if option not in used:
+            takers = [name for name, method in METHODS.items() if option in method.options]
+            raise FormulapiError(f"`{option}` is not used by {user}. It goes with the method {listing(takers)}.")
 
 
 def coefficient_bounds(fit: Any, parm: Any, level: float, method: str | None, given: Mapping[str, Any]) -> pd.DataFrame:

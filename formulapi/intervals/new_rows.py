@@ -42,7 +42,7 @@ def _weights_for(recipe: Recipe, table: Table) -> Bound | None:
         source = "an array" if absent == ["(weights)"] else f"{listing(absent)}, which `{table.name}` lacks"
         raise FormulapiError(
             f"The spread of a new observation depends on its weight, and the fit's weights came from {source}. "
-            "Pass weights= for the rows to predict, or refit with the weights as a column."
+            + ("Name them as a column in the fit." if table.name == "calibration" else "Pass weights= for these rows.")
         )
     return recipe.weights
 

@@ -1,6 +1,6 @@
 """Which interval the user asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,6 +75,19 @@ class Options:
     folds: int | None = None
     prior: Any = None
     vcov: Any = None
+
+    def given(self) -> list[str]:
+        """Those that were set, apart from `seed` and `n_boot`, which do no harm where they are not used."""
+        values = (
+            (each.name, getattr(self, each.name), each.default)
+            for each in fields(self)
+            if each.name not in ("seed", "n_boot")
+        )
+        return [
+            name
+            for name, value, default in values
+            if not (value == default if isinstance(value, str) else value is default)
+        ]
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,13 +14,14 @@ from ..design.call import ModelCall
 from ..design.frame import Frame
 from ..design.predictor import Estimate
 from ..errors import FormulapiError
-from ..formula.deparse import deparse
+from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import Formula
 from ..formula.terms import terms_of
 from ..inference.tidy import augmented
 from ..intervals.predict import predict
 from ..intervals.realised import realised_coverage
 from ..intervals.request import Band, Coverage, Options, Request, coverage_of
+from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
 from ..plots.diagnostics import plot_diagnostics
 from ..plots.fit import plot_fit
@@ -46,6 +47,7 @@ class Fit(Printout):
     prediction_types: ClassVar[tuple[str, ...]] = ("response",)
     has_additive_noise: ClassVar[bool] = True
     has_exact_response: ClassVar[bool] = True
+    arguments_by_column: ClassVar[tuple[str, ...]] = ()  # those with an entry for each column of the design
     is_flexible: ClassVar[bool] = False
     resamplings: ClassVar[tuple[str, ...]] = ("cases", "residual", "wild")
 
@@ -97,6 +99,22 @@ class Fit(Printout):
     def _tidied(self, formula: Formula) -> Formula:
         """An updated formula as the new call should show it."""
         return terms_of(formula).formula()
+
+    def _outdated_by(self, formula: Formula) -> dict[str, Any]:
+        """The arguments that no longer fit a new formula, as they should become."""
+        changes: dict[str, Any] = dict.fromkeys(self.arguments_by_column)
+        if contrasts := self.call.arguments.get("contrasts"):
+            before, after = (
+                {label for term in terms_of(each).terms for label in term} for each in (self.call.formula, formula)
+            )
+            kept = {
+                name: coding
+                for name, coding in contrasts.items()
+                if not {name, quote_name(str(name))} & (before - after)
+            }
+            if len(kept) < len(contrasts):
+                changes["contrasts"] = kept or None
+        return changes
 
     def __getstate__(self) -> dict[str, Any]:
         return {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
@@ -150,7 +168,8 @@ class Fit(Printout):
         'log(mpg) ~ wt + qsec'
         """
         if formula is not None:
-            changes["formula"] = deparse(self._tidied(self.call.updated_formula(formula)))
+            updated = self._tidied(self.call.updated_formula(formula))
+            changes = {**self._outdated_by(updated), **changes, "formula": deparse(updated)}
         return self.call.repeat(changes)
 
     def predict(
@@ -235,6 +254,8 @@ class Fit(Printout):
         type = None if type is None else choose("type", type, self.prediction_types)
         request = Request(coverage if wants_interval else None, method, se_fit, type, weights, options)
         if is_dask_table(newdata):
+            if np.ndim(weights):
+                raise not_a_column(["weights"])
             return map_rows(newdata, functools.partial(self._for_workers()._predict, request=request))
         return self._predict(newdata, request)
 

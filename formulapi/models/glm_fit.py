@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arguments import choose
-from ..arrays import Floats
+from ..arrays import Floats, read_only
 from ..design.call import ModelCall
 from ..design.design import INTERCEPT, Design
 from ..design.frame import Frame
@@ -55,6 +55,7 @@ class GlmFit(RegressionFit):
     prediction_types = ("link", "response", "terms")
     has_additive_noise = False
     resamplings = ("cases",)
+    arguments_by_column = ("start",)
 
     @classmethod
     def estimate(
@@ -62,7 +63,7 @@ class GlmFit(RegressionFit):
     ) -> Self:
         design, problem, state = setting.fit(frame, design, start)
         predictor = LinearPredictor(design, state.factorization, state.coefficients)
-        return cls(call, frame, predictor, setting, problem.y, state, find_separation(problem, state))
+        return cls(call, frame, predictor, setting, read_only(problem.y), state, find_separation(problem, state))
 
     def refit(self, frame: Frame) -> Self:
         start = self.predictor.working if self.separation is None else None
@@ -91,7 +92,7 @@ class GlmFit(RegressionFit):
         return np.where(diverges, np.copysign(np.inf, matrix.times(self.separation.direction)), eta)
 
     def _link_estimate(self, frame: Frame, covariance: Floats | None) -> Estimate:
-        eta, error = self.predictor.estimate_at(frame, math.sqrt(self.dispersion), covariance)
+        eta, error = self.predictor.estimate_at(frame, self.sigma, covariance)
         eta = self._limit(eta, frame)
         is_undefined = np.isinf(eta) | (covariance is not None and self.separation is not None)
         return Estimate(eta, np.where(is_undefined, np.nan, error))
@@ -110,11 +111,14 @@ class GlmFit(RegressionFit):
     def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
         eta, error = self._link_estimate(frame, None if options.vcov is None else covariance_of(self, options.vcov))
         family = self.family
+        if not self.on_link_scale:  # no distribution has a mean outside the family's range
+            error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)
         if coverage.kind == "prediction":
             weights = np.ones(len(frame)) if frame.weights is None else frame.weights
-            return family_band(
+            band = family_band(
                 family.distribution, family.mean_in_range, eta, error, weights, self.dispersion, coverage, self.test_df
             )
+            return band._replace(fit=family.linkinv(eta))
         if self.on_link_scale:
             return coverage.around(eta, error, self.test_df)
         margin = coverage.critical(self.test_df) * error
@@ -155,7 +159,7 @@ class GlmFit(RegressionFit):
 
     @property
     def working_weights(self) -> Floats:
-        return self.state.weights
+        return read_only(self.state.weights)
 
     @property
     def working_residuals(self) -> Floats:
@@ -230,8 +234,8 @@ class GlmFit(RegressionFit):
 
     @property
     def sigma(self) -> float:
-        """The root of the deviance per degree of freedom, as R has it."""
-        return math.sqrt(max(self.deviance, 0) / self.df_residual) if self.df_residual else math.nan
+        """The root of the dispersion."""
+        return math.sqrt(self.dispersion)
 
     @property
     def parameter_count(self) -> int:
@@ -252,7 +256,7 @@ class GlmFit(RegressionFit):
 
     def vcov(self) -> pd.DataFrame:
         """The covariance matrix of the coefficients; NaN for those that are aliased or infinite."""
-        covariance = self.predictor.covariance(math.sqrt(self.dispersion))
+        covariance = self.predictor.covariance(self.sigma)
         if self.separation is None:
             return covariance
         return covariance.mask(np.logical_or.outer(self.separation.signs, self.separation.signs))
@@ -279,6 +283,8 @@ class GlmFit(RegressionFit):
         wt   -7.7   -1.83
         """
         method = choose("method", method or ("profile" if vcov is None else "wald"), ("profile", "wald", "bootstrap"))
+        if method == "profile" and vcov is not None:
+            raise FormulapiError('A profile interval uses no covariance. With `vcov`, use method="wald".')
         if method == "bootstrap" or options:
             return super().confint(parm, level, vcov=vcov, method=method, **options)
         return (

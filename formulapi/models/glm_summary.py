@@ -92,7 +92,7 @@ def summarise(fit: Any, dispersion: float | None, vcov: Any, with_correlation: b
         errors = np.sqrt(fit.predictor.covariance(math.sqrt(dispersion)).to_numpy().diagonal())
     return GlmSummary(
         call=fit.call.text(),
-        names=fit.predictor.design.column_names,
+        names=tuple(fit.predictor.design.column_names),
         columns=wald_columns(fit.coef.to_numpy(), errors, fit.test_df if dispersion is None else math.inf),
         family=fit.family,
         dispersion=dispersion or fit.dispersion,

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, read_only
 from ..design.call import ModelCall
 from ..design.design import Design
 from ..design.frame import Frame
@@ -111,7 +111,7 @@ class LinearFit(RegressionFit):
         if frame.weighted_count == found.rank:  # the fit passes through every point
             residuals[slice(None) if frame.weights is None else frame.weights > 0] = 0
         predictor = LinearPredictor(design, found, solution.working)
-        return cls(call, frame, predictor, solution, Totals.of(frame, residuals), residuals)
+        return cls(call, frame, predictor, solution, Totals.of(frame, residuals), read_only(residuals))
 
     def refit(self, frame: Frame) -> Self:
         return self.estimate(self.call, frame, self.predictor.design)

@@ -126,7 +126,7 @@ def summarise(fit: Any, vcov: Any, with_correlation: bool) -> LinearSummary:
     unexplained = ratio(fit.deviance, explained + fit.deviance) if len(slopes) else 1.0
     return LinearSummary(
         call=fit.call.text(),
-        names=design.column_names,
+        names=tuple(design.column_names),
         columns=wald_columns(estimates, errors, fit.df_residual),
         sigma=fit.sigma,
         r_squared=r_squared,

@@ -11,7 +11,7 @@ from ..arrays import Floats
 from ..design.call import record
 from ..design.frame import Frame
 from ..extras import require
-from .learner import LearnerFit, trained
+from .learner import LearnerFit
 from .tree_setup import configured, prepare_for_trees
 
 
@@ -47,7 +47,6 @@ def quantile_forest(
     >>> fit.predict({"waiting": 80}, interval="prediction").shape
     (1, 3)
     """
-    forest = require("quantile_forest", "trees").RandomForestQuantileRegressor(min_samples_leaf=10)
     call = record(
         quantile_forest,
         formula=formula,
@@ -59,7 +58,9 @@ def quantile_forest(
         na_action=na_action,
         env=env,
     )
-    return ForestFit.estimate(call, *prepare_for_trees(call), configured(forest, call))
+    frame, features = prepare_for_trees(call)
+    forest = require("quantile_forest", "trees").RandomForestQuantileRegressor(min_samples_leaf=_leaf_rows(frame, 10))
+    return ForestFit.estimate(call, frame, features, configured(forest, call))
 
 
 def quantile_boost(
@@ -91,9 +92,6 @@ def quantile_boost(
     >>> round(fit.predict({"waiting": 80})[0].item())
     4
     """
-    booster = require("sklearn.ensemble", "trees").HistGradientBoostingRegressor(
-        loss="quantile", quantile=0.5, max_leaf_nodes=8
-    )
     call = record(
         quantile_boost,
         formula=formula,
@@ -105,7 +103,16 @@ def quantile_boost(
         na_action=na_action,
         env=env,
     )
-    return BoostFit.estimate(call, *prepare_for_trees(call), configured(booster, call))
+    frame, features = prepare_for_trees(call)
+    booster = require("sklearn.ensemble", "trees").HistGradientBoostingRegressor(
+        loss="quantile", quantile=0.5, max_leaf_nodes=8, min_samples_leaf=_leaf_rows(frame, 20)
+    )
+    return BoostFit.estimate(call, frame, features, configured(booster, call))
+
+
+def _leaf_rows(frame: Frame, usual: int) -> int:
+    """The fewest rows in a leaf. With the usual number, a small table could not be split at all."""
+    return max(2, min(usual, frame.weighted_count // 6))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -113,7 +120,9 @@ class ForestFit(LearnerFit):
     """The result of `quantile_forest`."""
 
     def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
-        return self._apply(frame, lambda inputs: self.estimator.predict(inputs, quantiles=list(probabilities)))
+        return self.features.predicted(
+            lambda inputs: self.trained.predict(inputs, quantiles=list(probabilities)), frame
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -126,6 +135,6 @@ class BoostFit(LearnerFit):
 
     def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
         for probability in set(probabilities) - self._boosters.keys():
-            template = require("sklearn.base", "trees").clone(self.estimator).set_params(quantile=probability)
-            self._boosters[probability] = trained(template, self.design, self.frame)
-        return np.sort([self._apply(frame, self._boosters[each].predict) for each in probabilities], axis=0)
+            template = require("sklearn.base", "trees").clone(self.trained).set_params(quantile=probability)
+            self._boosters[probability] = self.features.trained(template, self.frame)
+        return np.sort([self.features.predicted(self._boosters[each].predict, frame) for each in probabilities], axis=0)

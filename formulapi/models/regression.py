@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..arguments import choose
 from ..arrays import Floats
+from ..errors import FormulapiError
 from ..inference.influence import Influence
 from ..inference.terms import partial_residuals
 from ..intervals.new_rows import frame_to_predict
@@ -42,6 +43,10 @@ class RegressionFit(DesignFit):
     def _predict(self, newdata: Any, request: Request) -> Any:
         if request.type != "terms":
             return super()._predict(newdata, request)
+        if request.method is not None or request.options.given():
+            raise FormulapiError(
+                'type="terms" has only the classical standard errors. Leave `method` and its options out.'
+            )
         fit = require_least_squares(self, "predict")
         return predict_terms(fit, frame_to_predict(self, newdata), request.coverage, request.se_fit)
 

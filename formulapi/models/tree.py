@@ -5,17 +5,16 @@ no say in the tree, so ordinary t intervals for those means hold.
 """
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..arguments import proportion
 from ..arrays import Floats, Integers
 from ..design.call import ModelCall, record
-from ..design.design import Design
 from ..design.frame import Frame
 from ..design.predictor import Estimate
 from ..errors import FormulapiError
@@ -25,7 +24,8 @@ from ..report.numbers import format_number
 from ..report.printout import Part
 from ..report.summaries import missing_note
 from ..report.tables import number_grid
-from .learner import LearnerFit, features, trained
+from .features import Features
+from .learner import LearnerFit
 from .tree_setup import configured, prepare_for_trees
 
 _LEAST_ESTIMATING_ROWS = 3  # a split is undone if either side has fewer
@@ -68,7 +68,8 @@ def tree(
     0  waiting <= 69.5  55      2.20       0.07
     1   waiting > 69.5  81      4.28       0.05
     """
-    template = require("sklearn.tree", "trees").DecisionTreeRegressor(min_samples_leaf=5)
+    if not isinstance(cp, Real) or not 0 <= cp < 1:
+        raise FormulapiError(f"`cp` must be a share of the variance, from 0 to 1, not {cp!r}.")
     call = record(
         tree,
         formula=formula,
@@ -81,10 +82,12 @@ def tree(
         na_action=na_action,
         env=env,
     )
-    frame, design = prepare_for_trees(call)
+    frame, features = prepare_for_trees(call)
     if frame.offset is not None:
         raise FormulapiError("A tree takes no offset. Subtract it from the response, as in I(y - z) ~ x.")
-    return TreeFit.estimate(call, frame, design, configured(template, call))
+    alpha = cp * float(features.target(frame.counted()).var())
+    template = require("sklearn.tree", "trees").DecisionTreeRegressor(min_samples_leaf=5, ccp_alpha=alpha)
+    return TreeFit.estimate(call, frame, features, configured(template, call))
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,19 +149,14 @@ class TreeFit(LearnerFit):
     theory_intervals = ("confidence",)
 
     @classmethod
-    def estimate(cls, call: ModelCall, frame: Frame, design: Design, template: Any) -> Self:
+    def estimate(cls, call: ModelCall, frame: Frame, features: Features, template: Any) -> Self:
         choosing, estimating = _halves(frame, template.random_state)
-        if "ccp_alpha" not in (call.arguments["params"] or {}):
-            alpha = proportion("cp", call.arguments["cp"]) * float(choosing.numeric_response().var())
-            template = require("sklearn.base", "trees").clone(template).set_params(ccp_alpha=alpha)
-        centred = replace(choosing, response=choosing.numeric_response() - choosing.numeric_response().mean())
-        grown = trained(template, design, centred)
-        return cls(call, frame, design, grown, _estimate_leaves(grown, features(design, estimating), estimating))
+        grown = features.trained(template, choosing)
+        return cls(call, frame, features, grown, _estimate_leaves(grown, features.of(estimating), estimating))
 
     def _of_leaf(self, frame: Frame, *values: Floats) -> Floats:
-        return self._apply(
-            frame, lambda inputs: np.column_stack(values)[self.leaves.of_node[self.estimator.apply(inputs)]]
-        )
+        by_node = np.column_stack(values)[self.leaves.of_node]
+        return self.features.apply(lambda inputs: by_node[self.trained.apply(inputs)], frame)
 
     def mean_at(self, frame: Frame) -> Floats:
         return self._of_leaf(frame, self.leaves.means)[0]
@@ -173,19 +171,17 @@ class TreeFit(LearnerFit):
 
     def _rules(self) -> Iterator[tuple[int, list[str]]]:
         """Each leaf, with the conditions that lead to it."""
-        nodes, first = self.estimator.tree_, self.design.has_intercept
-        shifts = dict(zip(self.design.shifts.children.tolist(), self.design.shifts.amounts.tolist(), strict=True))
+        nodes, features = self.trained.tree_, self.features
         pending: list[tuple[int, list[str]]] = [(0, [])]
         while pending:
             node, conditions = pending.pop()
             if self.leaves.counts[node]:
                 yield node, conditions
                 continue
-            shift = shifts.get(nodes.feature[node] + first, 0.0)
-            name, cut = (
-                self.feature_names[nodes.feature[node]],
-                format_number(nodes.threshold[node] + shift, 12 if shift else 5),
-            )
+            column = nodes.feature[node]
+            centre, spread = features.centres[column], features.spreads[column]
+            digits = min(15, 4 + int(np.log10(1 + abs(centre) / spread)))  # enough to tell the rows apart
+            name, cut = features.names[column], format_number(centre + spread * nodes.threshold[node], digits)
             pending.append((nodes.children_right[node], [*conditions, f"{name} > {cut}"]))
             pending.append((nodes.children_left[node], [*conditions, f"{name} <= {cut}"]))
 

@@ -8,13 +8,13 @@ from ..arguments import random_generator
 from ..design.call import ModelCall
 from ..design.coding import make_design
 from ..design.contrasts import Contrast
-from ..design.design import Design
 from ..design.frame import Frame
 from ..design.prepare import prepare
 from ..design.survey import Categorical, survey
 from ..design.values import Matrix
 from ..errors import FormulapiError, listing
 from ..formula.terms import terms_of
+from .features import Features
 
 
 def configured(estimator: Any, call: ModelCall) -> Any:
@@ -27,7 +27,7 @@ def configured(estimator: Any, call: ModelCall) -> Any:
     )
 
 
-def prepare_for_trees(call: ModelCall) -> tuple[Frame, Design]:
+def prepare_for_trees(call: ModelCall) -> tuple[Frame, Features]:
     """A tree can split off any level, so each gets a column; an ordered factor gets one of its ranks."""
     frame, design = prepare(call)
     found, codings = survey(frame), {}
@@ -37,4 +37,4 @@ def prepare_for_trees(call: ModelCall) -> tuple[Frame, Design]:
             codings[label] = Contrast(Matrix(np.arange(1.0, len(levels) + 1)[:, None], ("",)), width=1)
         elif len(levels) > 2:
             codings[label] = Contrast(Matrix(np.eye(len(levels)), levels), width=len(levels))
-    return frame, make_design(terms_of(call.formula), found, codings)
+    return frame, Features.standardised(make_design(terms_of(call.formula), found, codings), frame)

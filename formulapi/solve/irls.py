@@ -127,6 +127,13 @@ class GlmProblem:
         matrix = self.matrix
         return weights, factorize(triangle, matrix.shifts, matrix.has_intercept, ALIASING_TOLERANCE, matrix.row_count)
 
+    def _floor(self, deviance: float) -> float:
+        """R adds 0.1 to the deviance before judging a change. In tiny units that would stop the fit at once."""
+        if deviance > 1e-4:
+            return 0.1
+        null_deviance = self._constant_point().deviance
+        return min(0.1, 1000 * null_deviance) if null_deviance > 0 else 0.1
+
     def _iterate(self, point: Point, epsilon: float, most: int, careful: bool) -> Converged | None:
         lowest = math.inf
         for iteration in range(1, most + 1):
@@ -145,7 +152,7 @@ class GlmProblem:
             if math.isnan(new.deviance) or new.coefficients is None:
                 return None
             lowest = min(lowest, new.deviance)
-            if abs(new.deviance - point.deviance) < epsilon * (abs(new.deviance) + 0.1):
+            if abs(new.deviance - point.deviance) < epsilon * (abs(new.deviance) + self._floor(new.deviance)):
                 if new.deviance > lowest + 1e-3 * (lowest + 0.1):  # stuck far out, where the means are clipped
                     return None
                 change = new.eta - point.eta

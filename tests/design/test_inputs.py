@@ -167,3 +167,19 @@ def peak_bytes(formula, rows, numerics, levels):
 def test_memory_grows_by_less_than_a_quarter_of_the_model_matrix(formula, numerics, levels):
     smaller, larger = (peak_bytes(formula, rows, numerics, levels) for rows in (100_000, 200_000))
     assert larger - smaller < 100_000 * 102 * 8 / 4
+
+
+def test_distinct_times_are_distinct_levels_and_huge_integers_are_not_merged():
+    hours = pd.date_range("2020-10-25 00:00", periods=4, freq="h", tz="Europe/London")  # the clocks go back
+    assert fp.model_matrix("~ 0 + factor(t)", {"t": hours.append(hours + pd.Timedelta("50ms"))}).shape == (8, 8)
+    with pytest.raises(fp.FormulapiError, match="category"):
+        fp.model_matrix("~ factor(id)", {"id": 10**17 + np.arange(4)})
+
+
+def test_time_zones_and_levels_survive_predict_and_augment():
+    times = pd.Timestamp("2020-01-01", tz="Asia/Tokyo") + pd.to_timedelta(CARS["speed"], "ms")
+    data = pl.from_pandas(CARS.assign(t=times)).with_columns(g=pl.Series(list("ba") * 25, dtype=pl.Enum(["b", "a"])))
+    fit = fp.lm("dist ~ t + g", data)
+    table = fit.augment()
+    np.testing.assert_allclose(fp.lm("dist ~ t + g", table).coef, fit.coef)
+    np.testing.assert_allclose(fit.predict(table.assign(t=table["t"].dt.tz_localize(None))), fit.fitted, atol=1e-2)

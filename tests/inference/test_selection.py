@@ -69,3 +69,19 @@ def test_boxcox_finds_the_power_that_made_the_data():
     result = fp.boxcox(fp.lm("y ~ x", {"x": x, "y": (3 + x + random.normal(0, 0.3, 500)) ** 2}))
     assert result.interval[0] < 0.5 < result.interval[1] < result.interval[0] + 0.1
     assert result.y.max() == pytest.approx(result.y[np.abs(result.x - result.best).argmin()])
+
+
+def test_fold_labels_follow_the_rows_of_the_data():
+    expected = fp.cross_validate(
+        fp.lm("Ozone ~ Wind", AIR.dropna(subset="Ozone")), AIR.dropna(subset="Ozone")["Month"]
+    ).mse
+    backwards = fp.lm("Ozone ~ Wind", AIR, subset="153:1")
+    for labels in (AIR["Month"].sample(frac=1, random_state=1), AIR["Month"].to_numpy()):
+        assert fp.cross_validate(backwards, labels).mse == pytest.approx(expected)
+
+
+def test_step_drops_the_contrasts_and_start_of_the_terms_it_drops():
+    options = {"contrasts": {"factor(gear)": "contr.sum"}, "start": [30, -4, 0, 0]}
+    assert (
+        fp.step(fp.glm("mpg ~ wt + factor(gear)", data=CARS, **options), k=np.int64(10), trace=0).formula == "mpg ~ wt"
+    )

@@ -106,6 +106,7 @@ def test_normal_tolerance_intervals_with_known_parts(known, side):
         ({"interval": "prediction", "method": "conformal", "calibration": DATA[["x", "g"]]}, "`y`"),
         ({"interval": "prediction", "method": "bayes", "prior": fp.NormalInverseGamma({"z": 1})}, "'z'"),
         ({"interval": "tolerance", "content": 90}, "content=0.9"),
+        ({"type": "terms", "se_fit": True, "vcov": fp.vcov_hc}, "classical"),
     ],
 )
 def test_an_invalid_request_names_what_is_valid(options, words):

@@ -130,3 +130,15 @@ def test_prediction_intervals_include_the_uncertainty_of_the_mean(formula, famil
 def test_a_confidence_interval_that_leaves_the_links_domain_is_unbounded():
     band = fp.glm("Volume ~ Girth", "Gamma", fp.data("trees")).predict({"Girth": 22.3}, "confidence", type="response")
     assert band["lwr"][0] < band["fit"][0] < band["upr"][0] == np.inf
+
+
+def test_tiny_units_do_not_stop_the_iteration_early():
+    small, usual = (fp.glm(f"I(mpg * {unit}) ~ wt", fp.gaussian("log"), CARS) for unit in (1e-6, 1))
+    assert small.coef["wt"] == pytest.approx(usual.coef["wt"], rel=1e-3)
+
+
+@pytest.mark.parametrize("kind", ["confidence", "prediction"])
+def test_a_mean_outside_the_familys_range_has_no_interval(kind):
+    fit = fp.glm("mpg ~ wt", "Gamma", CARS)
+    band = fit.predict({"wt": -2}, kind, type="response").iloc[0]
+    assert band.tolist() == pytest.approx([fit.predict({"wt": -2}, type="response")[0], np.nan, np.nan], nan_ok=True)

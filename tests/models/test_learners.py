@@ -106,3 +106,23 @@ def test_a_missing_extra_gives_the_install_command(module, extra, attempt, monke
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(fp.FormulapiError, match=rf'pip install ".\[{extra}\]"'):
         attempt()
+
+
+@pytest.mark.parametrize("model", [fp.tree, fp.quantile_forest, fp.quantile_boost])
+def test_the_units_make_no_difference(model):
+    expected = model("y ~ x", DATA, seed=1).predict(NEW)
+    np.testing.assert_allclose(model("I(y * 1e-9) ~ I(x * 1e-8)", DATA, seed=1).predict(NEW) * 1e9, expected, rtol=0.02)
+    np.testing.assert_allclose(model("I(y + 1.7e9) ~ x", DATA, seed=1).predict(NEW) - 1.7e9, expected, rtol=0.02)
+
+
+@pytest.mark.parametrize("model", [fp.tree, fp.quantile_forest, fp.quantile_boost])
+def test_a_small_table_is_still_split(model):
+    light, heavy, absurd = model("mpg ~ wt", fp.data("mtcars"), seed=1).predict({"wt": [1.5, 5.4, 1e300]})
+    assert light > heavy + 4
+    assert absurd == heavy
+
+
+def test_the_estimator_that_is_handed_out_is_a_copy():
+    fit = fp.learner(LinearRegression(), "y ~ x", DATA)
+    fit.estimator.fit([[0], [1]], [0, 0])
+    np.testing.assert_allclose(fit.fitted, fp.lm("y ~ x", DATA).fitted)
