@@ -13,5 +13,6 @@ def require(module: str, extra: str) -> Any:
     except ImportError as error:
         raise MissingExtraError(
             f"This needs {module.partition('.')[0]}, which comes with the extra `{extra}`. "
-            f'In your clone of formulapi, run: pip install ".[{extra}]"'
-        ) from error
+            f'In your clone of formulapi, run: pip install ".[{extra}]"  '
+            f'(or, from its git URL: pip install "formulapi[{extra}] @ git+URL"). The import said: {error}'
+        ) from None

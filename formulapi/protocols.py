@@ -127,7 +127,8 @@ class LeastSquares(Predictor, Estimated, Protocol):
     ) -> Callable[[Collection[str]], Submodel]:
         """A function that fits any set of a design's terms, named by label; by default of the fit's own."""
 
-    def update(self, formula: str | None = None, **changes: Any) -> Self: ...
+    def changed(self, formula: str | None, changes: dict[str, Any]) -> Self:
+        """`update`, with every variable of the caller's still frozen."""
 
 
 def is_least_squares(fit: Any) -> bool:
@@ -143,7 +144,7 @@ def require_least_squares(fit: Any, purpose: str) -> LeastSquares:
     """`fit`, if it is an lm or a glm."""
     if not is_least_squares(fit):
         model = fit.call.function.__name__ if isinstance(getattr(fit, "call", None), ModelCall) else type(fit).__name__
-        raise FormulapiError(f"{purpose} needs a fit from lm, aov or glm, not a {model}.")
+        raise FormulapiError(f"{purpose} needs a fit from lm, aov or glm, not {model}.")
     return fit
 
 

@@ -32,7 +32,7 @@ def docstring_examples(module):
     return [test for test in doctest.DocTestFinder().find(importlib.import_module(module)) if test.examples]
 
 
-@pytest.mark.parametrize("module", filter(docstring_examples, MODULES))
+@pytest.mark.parametrize("module", [module for module in MODULES if docstring_examples(module)])
 def test_docstrings(module):
     assert_examples_hold(docstring_examples(module))
 

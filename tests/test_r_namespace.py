@@ -3,6 +3,7 @@
 import runpy
 
 import numpy as np
+import pytest
 
 import formulapi as fp
 from formulapi import r
@@ -10,12 +11,9 @@ from formulapi import r
 cars = fp.data("cars")
 
 
-def test_star_import_leaves_the_users_df_and_dt(tmp_path):
-    script = tmp_path / "script.py"
-    script.write_text("df, dt = 'table', 'module'\nfrom formulapi.r import *")
-    variables = runpy.run_path(str(script))
-    assert (variables["df"], variables["dt"], variables["pf"]) == ("table", "module", r.pf)
-    assert (r.df, r.dt) == (fp.df, fp.dt)
+def test_a_table_that_the_star_import_replaced_is_named_as_such():
+    with pytest.raises(fp.FormulapiError, match="make your table again"):
+        r.lm("dist ~ speed", r.df)
 
 
 def test_data_line_shows_the_samples_as_typed():

@@ -1,7 +1,6 @@
 """R's factors, as pandas Categoricals whose levels are text."""
 
 from collections.abc import Iterable
-from numbers import Integral, Real
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,8 +9,8 @@ import pandas as pd
 from ..arguments import whole_number
 from ..arrays import Integers
 from ..design.collation import sort_text
+from ..design.levels import label_of
 from ..errors import FormulapiError, listing
-from ..report.numbers import as_character
 from .inputs import as_count, as_switch, as_vector, check_length
 
 Factor: TypeAlias = pd.Categorical | pd.Series
@@ -171,19 +170,8 @@ def levels(x: Any) -> list[str] | None:
     return _as_text(values.categories) if isinstance(values, pd.Categorical) else None
 
 
-def as_text(value: object) -> str:
-    """R's `as.character` of one value."""
-    if isinstance(value, bool | np.bool_):
-        return "TRUE" if value else "FALSE"
-    if isinstance(value, Real) and not isinstance(value, Integral):
-        return as_character(float(str(value)) if isinstance(value, np.float32) else float(value))
-    if isinstance(value, np.datetime64 | pd.Timestamp):
-        return str(pd.Timestamp(value)).removesuffix(" 00:00:00")
-    return str(value)
-
-
 def _as_text(values: Iterable[Any]) -> list[str]:
-    return [as_text(value) for value in values]
+    return [label_of(value) for value in values]
 
 
 def _factorize(values: np.ndarray | pd.Categorical) -> tuple[Integers, np.ndarray | pd.Categorical]:
@@ -199,7 +187,7 @@ def _sorted_levels(distinct: np.ndarray | pd.Categorical) -> list[Any]:
     if pd.api.types.infer_dtype(distinct) in ("string", "mixed", "mixed-integer"):
         return sort_text(set(_as_text(distinct)))
     # Numbers that agree to 15 digits have one name, and so are one level.
-    return list({as_text(value): value for value in np.sort(distinct)}.values())
+    return list({label_of(value): value for value in np.sort(distinct)}.values())
 
 
 def _given_levels(levels: Any) -> list[Any]:
@@ -213,15 +201,15 @@ def _given_levels(levels: Any) -> list[Any]:
 
 def _lookup(codes: Iterable[tuple[Any, int]]) -> dict[Any, int]:
     """Codes by value and by name: 1e5 is the level 100000, and so is "100000"."""
-    return {key: code for level, code in codes for key in (level, as_text(level))}
+    return {key: code for level, code in codes for key in (level, label_of(level))}
 
 
 def _find(value: Any, lookup: dict[Any, int]) -> int:
-    return lookup[value] if value in lookup else lookup.get(as_text(value), -1)
+    return lookup[value] if value in lookup else lookup.get(label_of(value), -1)
 
 
 def _names(labels: Any, count: int) -> list[str | None]:
-    names = [None if pd.isna(label) else as_text(label) for label in as_vector("labels", labels)]
+    names = [None if pd.isna(label) else label_of(label) for label in as_vector("labels", labels)]
     if len(names) == count:
         return names
     if len(names) == 1:

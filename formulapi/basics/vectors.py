@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..design.levels import label_of
 from ..errors import FormulapiError
-from .factors import as_text, factor
+from .factors import factor
 from .inputs import (
     as_count,
     as_number,
@@ -220,7 +221,7 @@ def _joined(parts: list[Vector]) -> Vector:
         return np.concatenate(arrays)
     items = [item for array in arrays for item in array]
     if any(isinstance(item, str) for item in items):
-        return np.array([np.nan if pd.isna(item) else as_text(item) for item in items], dtype=object)
+        return np.array([np.nan if pd.isna(item) else label_of(item) for item in items], dtype=object)
     return np.array([np.nan if pd.isna(item) else item for item in items])
 
 

@@ -56,6 +56,22 @@ class ModelCall:
         table = data or self.table
         return expand_dot(update_formula(self.formula, parse_formula(text)), table.names if table else [])
 
+    def workspace_for(self, formula: str | None, changes: Mapping[str, Any]) -> Workspace:
+        """The workspace of an update: what it writes is read afresh, and what it inherits stays frozen."""
+        blank = Formula(nodes.DOT, nodes.DOT)
+        given = blank if formula is None else update_formula(blank, parse_formula(formula))
+        sides = [(given.response, self.formula.response), (given.predictors, self.formula.predictors)]
+        written = [new for new, _ in sides] + _code_in(changes)
+        inherited = [old for new, old in sides if "." in nodes.names_in(new)]
+        inherited += _code_in({name: value for name, value in self.arguments.items() if name not in changes})
+        changed = {name for node in written for name in nodes.names_in(node) if self.workspace.has_changed(name)}
+        if both := changed & {name for node in inherited for name in nodes.names_in(node)}:
+            raise FormulapiError(
+                f"{listing(sorted(both))} has changed since the fit, whose old value this update would also "
+                "inherit. Write the whole formula without `.`, or make a new fit."
+            )
+        return self.workspace.without(changed)
+
     def repeat(self, changes: Mapping[str, Any]) -> Any:
         """The fit that this call gives with some arguments changed."""
         if unknown := changes.keys() - _defaults(self.function).keys():
@@ -92,6 +108,12 @@ def record(function: Callable[..., Any], /, **given: Any) -> ModelCall:
 @functools.cache
 def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
     return {name: parameter.default for name, parameter in inspect.signature(function).parameters.items()}
+
+
+def _code_in(arguments: Mapping[str, Any]) -> list[Node | None]:
+    """The R code among a call's arguments, apart from its formula."""
+    code = (value for name, value in arguments.items() if name in _R_CODE and name != "formula")
+    return [parse_expression(value) for value in code if isinstance(value, str)]
 
 
 def _is_mutable(value: object) -> bool:

@@ -17,7 +17,6 @@ from ..errors import FormulapiError, listing, nearest
 from ..formula.deparse import quote_name
 from ..formula.terms import Terms
 from ..solve.shifts import exact_shift
-from .collation import sort_text
 from .contrasts import Contrast, contrast_of
 from .design import INTERCEPT, CodedTerm, Design, Piece
 from .expression import blamed_on
@@ -103,13 +102,13 @@ def _check_size(terms: Terms, survey: Survey, in_full: list[set[str]]) -> None:
 
 
 def _levels(label: str, found: Categorical) -> tuple[str, ...]:
-    levels = sort_text(found.counts) if found.like.is_text else [x for x in found.like.levels if x in found.counts]
+    levels = found.like.in_order(found.counts)
     if len(levels) < 2:
         raise FormulapiError(
             f"`{label}` has only the level {listing(levels)} in the rows that are used, so it has no effect to "
             "estimate. Leave it out of the formula."
         )
-    return tuple(levels)
+    return levels
 
 
 def _piece(

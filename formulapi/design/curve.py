@@ -16,7 +16,6 @@ from ..formula.deparse import deparse
 from ..formula.nodes import Call, Chain, Index, Name, Node, names_in
 from ..solve.self_start import SELF_STARTING
 from .binder import Binder
-from .collation import sort_text
 from .expression import Apply, Bound, Column, blamed_on, columns_in, evaluate
 from .frame import Frame
 from .functions import AT_FIT_TIME
@@ -177,7 +176,7 @@ class _Places:
     def frozen(self, subscript: Value) -> "_Places":
         if not isinstance(subscript, Factor):
             return self
-        levels = sort_text(subscript.used_levels()) if subscript.is_text else subscript.used_levels()
+        levels = subscript.in_order()
         if len(levels) != self.size:
             raise FormulapiError(
                 f"`{self.parameter}` has {self.size} starting value(s), but needs one for each of the "

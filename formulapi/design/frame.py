@@ -79,6 +79,10 @@ class Frame:
         return len(self) if self.weights is None else int(np.count_nonzero(self.weights))
 
     @property
+    def weights_or_ones(self) -> Floats:
+        return np.ones(len(self)) if self.weights is None else self.weights
+
+    @property
     def counted_rows(self) -> Integers:
         """The rows whose weight is not zero. The others get fitted values, but are not observations."""
         return np.arange(len(self)) if self.weights is None else np.flatnonzero(self.weights)

@@ -23,9 +23,9 @@ def label_of(item: object) -> str:
     if isinstance(item, bool | np.bool_):
         return LOGICAL_LEVELS[bool(item)]
     if isinstance(item, Real) and not isinstance(item, Integral):
-        return as_character(float(item))
-    if isinstance(item, pd.Timestamp):
-        return str(item).removesuffix(" 00:00:00")
+        return as_character(float(str(item)) if isinstance(item, np.float32) else float(item))
+    if isinstance(item, np.datetime64 | pd.Timestamp):
+        return str(pd.Timestamp(item)).removesuffix(" 00:00:00")
     return item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)
 
 

@@ -94,3 +94,7 @@ class LinearPredictor:
         """`scale` squared times the inverse cross-product of the factorized columns."""
         root = self.factorization.original_root * scale
         return self.labelled_covariance(root @ root.T)
+
+    def unscaled_covariance(self) -> pd.DataFrame:
+        """That inverse cross-product, without the aliased columns."""
+        return self.covariance(1.0).iloc[self.factorization.kept, self.factorization.kept]

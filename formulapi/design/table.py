@@ -127,7 +127,7 @@ def _conversion_hint(data: Any) -> str:
         return " Call .collect() on it first."
     if library_of(data) == "dask":
         return " Only lm and its predict take a Dask DataFrame; call .compute() on it first."
-    if getattr(data, "__module__", "").startswith("formulapi.r"):
+    if getattr(data, "__module__", "").startswith("formulapi."):
         return " `from formulapi.r import *` brings R's function of that name; make your table again after it."
     if isinstance(data, str):
         return " Read a file with pd.read_csv, or load an example with formulapi.data(name)."

@@ -1,5 +1,6 @@
 """The values that R expressions take. A bare float array is R's numeric vector; NaN is NA."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Integers
 from ..errors import FormulapiError, listing
+from .collation import sort_text
 from .text_numbers import why_not_numbers
 
 SECONDS_PER_DAY = 86_400.0
@@ -54,6 +56,11 @@ class Factor:
 
     def used_levels(self) -> list[str]:
         return [self.levels[place] for place in np.flatnonzero(self.present())]
+
+    def in_order(self, levels: Collection[str] | None = None) -> tuple[str, ...]:
+        """Some levels, by default those that occur, in R's order: text sorts, and a factor keeps its own."""
+        wanted = set(self.used_levels() if levels is None else levels)
+        return tuple(sort_text(wanted) if self.is_text else filter(wanted.__contains__, self.levels))
 
     def spread(self, by_level: Any, missing: float = np.nan) -> Any:
         """One entry of `by_level` for each row."""

@@ -1,7 +1,7 @@
 """R's workspace: the variables, other than columns, that a formula may read."""
 
 import datetime
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from numbers import Number
 from typing import Any
@@ -45,6 +45,15 @@ class Workspace:
             self.read[name] = snapshot(found)
         return self.read[name]
 
+    def has_changed(self, name: str) -> bool:
+        """Whether a variable that was read now holds something else."""
+        now = _named(caller_variables() if self.env is None else self.env, name)
+        return name in self.read and _is_data(now) and not _are_equal(self.read[name], now)
+
+    def without(self, names: Collection[str]) -> "Workspace":
+        """A workspace that will read these variables afresh."""
+        return Workspace(self.env, {name: value for name, value in self.read.items() if name not in names})
+
     def function(self, name: str) -> Callable[..., Any] | None:
         """A function that was handed over in `env`. The caller's own functions are never used."""
         found = _named(self.env or {}, name)
@@ -54,6 +63,16 @@ class Workspace:
 def _named(variables: Mapping[str, Any], name: str) -> Any:
     """R's `a.b` is `a_b` outside quotes."""
     return variables.get(name, variables.get(name.replace(".", "_")))
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(_are_equal(first[key], second[key]) for key in first)
+    if hasattr(first, "equals"):
+        return bool(first.equals(second))
+    return bool(pd.Series(np.array(first, object).ravel()).equals(pd.Series(np.array(second, object).ravel())))
 
 
 def _is_data(thing: object) -> bool:

@@ -119,7 +119,7 @@ def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:
             f"boxcox needs a positive response, but `{frame.recipe.response_label}` has {response.min():g}. "
             "Add a constant to it."
         )
-    weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+    weights = frame.weights_or_ones
     scaled = response / np.exp(np.log(response[weights > 0]).mean())  # so that the Jacobian is 1
     matrix, root = model_matrix(fit.predictor.design, frame), fit.predictor.factorization.root
 

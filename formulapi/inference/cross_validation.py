@@ -122,6 +122,8 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     """
     if not hasattr(fit, "refit"):
         raise FormulapiError(f"cross_validate needs a fit with a formula, not a {type(fit).__name__}.")
+    if not fit.has_exact_response:
+        raise FormulapiError("cross_validate needs exact responses to measure errors by, not brackets. Compare `aic`.")
     frame = fit.frame.counted()
     predictions = held_out_predictions(fit, folds, seed)
     residuals = fit.observed(frame) - predictions

@@ -81,7 +81,7 @@ class Influence:
         frame, predictor = self.fit.frame, self.fit.predictor
         names = [predictor.design.column_names[column] for column in predictor.factorization.kept]
         result = frame.rows.series(values) if values.ndim == 1 else frame.rows.table(values, names)
-        weights = frame.rows.series(np.ones(len(frame)) if frame.weights is None else frame.weights).to_numpy()
+        weights = frame.rows.series(frame.weights_or_ones).to_numpy()
         if np.isnan(weights).any():
             result.iloc[np.isnan(weights)] = missing
         return result if weights.all() else result[weights != 0]

@@ -135,9 +135,9 @@ def _following(fit: Any, given: Any) -> Any:
         labels = terms_of(fit.call.formula).labels
         dropped = [_term(item, labels) for item in (given if isinstance(given, list | tuple) else [given])]
         given = " - ".join([". ~ .", *dropped])
-    updated, rows = fit.update(given), fit.frame.rows
+    updated, rows = fit.changed(given, {}), fit.frame.rows
     if len(updated.frame) > len(fit.frame):
-        updated = fit.update(given, subset=np.isin(np.arange(len(rows.table_index)), rows.positions))
+        updated = fit.changed(given, {"subset": np.isin(np.arange(len(rows.table_index)), rows.positions)})
     return updated
 
 

@@ -11,7 +11,6 @@ from scipy import special
 
 from ..arguments import proportion
 from ..arrays import Floats
-from ..design.collation import sort_text
 from ..design.levels import as_factor
 from ..errors import FormulapiError, listing
 from ..formula.deparse import deparse
@@ -169,7 +168,7 @@ def _from_formula(formula: str, paired: bool, data: Any, *rows: Any) -> _Means:
     if not grouping:
         return _Means(name, "mean", {"mean of x": sample})
     factor, label = as_factor(grouping[0]), deparse(groups[0])
-    levels = sort_text(factor.used_levels()) if factor.is_text else factor.used_levels()
+    levels = factor.in_order()
     if len(levels) != 2:
         raise FormulapiError(
             f"A t test compares two groups, but `{label}` has {len(levels):,}: {listing(levels)}. "

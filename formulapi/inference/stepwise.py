@@ -81,7 +81,7 @@ def step(
         if (change := _best_change(fit, to_drop, to_add, criterion, test, bool(trace))) is None:
             break
         previous, before = fit, score
-        fit = fit.update(f"~ . {change}")
+        fit = fit.changed(f"~ . {change}", {})
         if len(fit.frame) != len(previous.frame):
             raise FormulapiError(
                 f"After the step `{change}` the model uses {len(fit.frame)} rows, not {len(previous.frame)}, so the "

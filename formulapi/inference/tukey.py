@@ -134,7 +134,7 @@ def _cell_means(fit: LeastSquares, term: CodedTerm) -> tuple[list[str], np.ndarr
         codes_in(frame.value(piece.variable), known, None) for piece, known in zip(term.pieces, levels, strict=True)
     ]
     cells = np.ravel_multi_index(codes, [len(each) for each in levels], order="F")
-    weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+    weights = frame.weights_or_ones
     totals = np.bincount(cells, weights, size)
     totals[totals == 0] = np.nan
     names = [":".join(cell[::-1]) for cell in itertools.product(*levels[::-1])]

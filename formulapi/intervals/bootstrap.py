@@ -124,7 +124,7 @@ def _prediction(run: _Run, frame: Frame) -> Band:
         centre, means = run.replicates(_predictions(fit, frame))
     if not fit.has_additive_noise:
         usable = np.where(np.isnan(means), centre, means)
-        bounds = fit.response_bounds(frame, np.nan_to_num(usable, nan=0.5), tail)
+        bounds = fit.response_bounds(frame, np.nan_to_num(usable, nan=0.5), run.coverage.widened_tail(fit.test_df))
         return run.coverage.band(centre, *np.where(np.isnan(centre), np.nan, bounds))
     # Evenly spaced quantiles of the residuals add less simulation error than draws would.
     noise = np.quantile(_known_noise(fit), (run.random(1).permutation(run.count) + 0.5) / run.count, method="weibull")

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
 
 from ..arrays import Floats
 from ..solve.distributions import Distribution
@@ -27,7 +26,7 @@ def family_band(
     df: float,
 ) -> Band:
     """The linear predictor is normal with this `error`. `df` widens the level as Student's t would."""
-    tail = coverage.tail if df == np.inf else float(special.ndtr(special.stdtrit(df, coverage.tail)))
+    tail = coverage.widened_tail(df)
     centre = to_mean(eta)
     with np.errstate(all="ignore"):
         doubt = np.abs(to_mean(eta + error) - to_mean(eta - error)) / 2

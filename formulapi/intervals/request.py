@@ -47,6 +47,10 @@ class Coverage:
         """Student's critical value; the normal one when `df` is infinite."""
         return -float(special.ndtri(self.tail) if df == np.inf else special.stdtrit(df, self.tail))
 
+    def widened_tail(self, df: float) -> float:
+        """The normal tail that lies as far out as Student's does, to allow for an estimated spread."""
+        return self.tail if df == np.inf else float(special.ndtr(-self.critical(df)))
+
     def around(self, centre: Any, standard_error: Any, df: float = np.inf) -> Band:
         """Student's interval; the normal one when `df` is infinite."""
         margin = self.critical(df) * standard_error

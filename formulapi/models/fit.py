@@ -74,11 +74,11 @@ class Fit(Printout):
 
     def noise_scale(self, frame: Frame) -> Floats:
         with np.errstate(divide="ignore"):
-            return np.ones(len(frame)) if frame.weights is None else 1 / np.sqrt(frame.weights)
+            return 1 / np.sqrt(frame.weights_or_ones)
 
     def has_same_rows(self, other: Self) -> bool:
         first, second = self.frame, other.frame
-        weights = [np.ones(len(frame)) if frame.weights is None else frame.weights for frame in (first, second)]
+        weights = [frame.weights_or_ones for frame in (first, second)]
         return np.array_equal(weights[0], weights[1]) and np.array_equal(self.observed(first), other.observed(second))
 
     def _predict(self, newdata: Any, request: Request) -> Any:
@@ -157,7 +157,8 @@ class Fit(Printout):
         Parameters
         ----------
         formula : str, optional
-            A `.` stands for the same side of the present formula.
+            A `.` stands for the same side of the present formula. The caller's variables that the
+            update names are read afresh; those that it inherits keep their frozen values.
         **changes
             Arguments of the fitting function, such as `data` or `subset`. None removes one.
 
@@ -167,6 +168,9 @@ class Fit(Printout):
         >>> fp.lm("mpg ~ wt + hp", fp.data("mtcars")).update("log(.) ~ . - hp + qsec").formula
         'log(mpg) ~ wt + qsec'
         """
+        return self.changed(formula, {"env": self.call.workspace_for(formula, changes), **changes})
+
+    def changed(self, formula: str | None, changes: dict[str, Any]) -> Self:
         if formula is not None:
             updated = self._tidied(self.call.updated_formula(formula))
             changes = {**self._outdated_by(updated), **changes, "formula": deparse(updated)}

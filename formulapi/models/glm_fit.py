@@ -114,7 +114,7 @@ class GlmFit(RegressionFit):
         if not self.on_link_scale:  # no distribution has a mean outside the family's range
             error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)
         if coverage.kind == "prediction":
-            weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+            weights = frame.weights_or_ones
             band = family_band(
                 family.distribution, family.mean_in_range, eta, error, weights, self.dispersion, coverage, self.test_df
             )
@@ -128,7 +128,7 @@ class GlmFit(RegressionFit):
 
     def response_bounds(self, frame: Frame, means: Floats, tail: float) -> Floats:
         """The `tail` quantiles of a new response whose mean is any row of `means`, with equal chance."""
-        weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+        weights = frame.weights_or_ones
         masses = np.full(len(means), 1 / len(means))
         return mixture_bounds(self.family.distribution, means, masses, weights, self.dispersion, tail)
 
@@ -154,10 +154,6 @@ class GlmFit(RegressionFit):
         return math.inf if self.has_fixed_dispersion else self.df_residual
 
     @property
-    def _prior_weights(self) -> Floats:
-        return np.ones(len(self.y)) if self.frame.weights is None else self.frame.weights
-
-    @property
     def working_weights(self) -> Floats:
         return read_only(self.state.weights)
 
@@ -167,13 +163,13 @@ class GlmFit(RegressionFit):
 
     @property
     def deviance_residuals(self) -> Floats:
-        squares = self._prior_weights * self.family.distribution.unit_deviance(self.y, self.state.mean)
+        squares = self.frame.weights_or_ones * self.family.distribution.unit_deviance(self.y, self.state.mean)
         return np.sign(self.y - self.state.mean) * np.sqrt(np.maximum(squares, 0)) * bool(self.df_residual)
 
     @property
     def pearson_residuals(self) -> Floats:
         return (self.y - self.state.mean) * np.sqrt(
-            self._prior_weights / self.family.distribution.variance(self.state.mean)
+            self.frame.weights_or_ones / self.family.distribution.variance(self.state.mean)
         )
 
     # What users read
@@ -197,6 +193,11 @@ class GlmFit(RegressionFit):
     def residuals(self) -> pd.Series:
         """The deviance residuals. `residuals_of` gives the other types."""
         return self.frame.rows.series(self.deviance_residuals)
+
+    @property
+    def prior_weights(self) -> pd.Series:
+        """The weights that were given, times the trials of a binomial response; 1 by default."""
+        return self.frame.rows.series(self.frame.weights_or_ones)
 
     @property
     def linear_predictors(self) -> pd.Series:
@@ -246,8 +247,8 @@ class GlmFit(RegressionFit):
         """The log-likelihood; NaN for the quasi families."""
         if not self.family.has_likelihood:
             return math.nan
-        distribution, used = self.family.distribution, self._prior_weights > 0
-        y, mean, weights = self.y[used], self.state.mean[used], self._prior_weights[used]
+        distribution, used = self.family.distribution, self.frame.weights_or_ones > 0
+        y, mean, weights = self.y[used], self.state.mean[used], self.frame.weights_or_ones[used]
         trials = trials_of(self.frame, self.family)
         if isinstance(distribution, Binomial) and trials is not None and (trials > 1).any():
             return float(weights / trials[used] @ distribution.log_probabilities(y, mean, trials[used]))

@@ -37,7 +37,7 @@ class GlmSetting:
         return observed_means(frame, self.family, self.levels)
 
     def problem(self, frame: Frame, design: Design) -> GlmProblem:
-        weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+        weights = frame.weights_or_ones
         family = self.family
         return GlmProblem(
             model_matrix(design, frame),

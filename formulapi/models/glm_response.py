@@ -6,7 +6,6 @@ import numpy as np
 
 from ..arrays import Floats
 from ..caller import warn
-from ..design.collation import sort_text
 from ..design.expression import Apply
 from ..design.frame import Frame
 from ..design.levels import codes_in
@@ -27,7 +26,7 @@ def response_levels(frame: Frame, family: Family) -> tuple[str, ...] | None:
             f"The response `{frame.recipe.response_label}` must have two values, but has {listing(levels)}. "
             'Say which is the success, as in I(y == "yes").'
         )
-    return tuple(sort_text(levels) if response.is_text else levels)
+    return response.in_order()
 
 
 def _has_two_counts(frame: Frame, family: Family) -> bool:

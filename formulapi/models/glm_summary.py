@@ -44,6 +44,22 @@ class GlmSummary(CoefficientSummary):
     missing_count: int
     has_given_covariance: bool
     correlation: pd.DataFrame | None
+    fit: Any
+
+    @property
+    def deviance_resid(self) -> pd.Series:
+        """The deviance residuals."""
+        return self.fit.residuals
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        """The inverse weighted cross-product of the columns that are not aliased."""
+        return self.fit.predictor.unscaled_covariance()
+
+    @property
+    def cov_scaled(self) -> pd.DataFrame:
+        """That times the dispersion."""
+        return self.cov_unscaled * self.dispersion
 
     def _parts(self) -> list[Part]:
         deviances = format_numbers([self.null_deviance, self.deviance], 5)
@@ -105,4 +121,5 @@ def summarise(fit: Any, dispersion: float | None, vcov: Any, with_correlation: b
         missing_count=fit.frame.rows.missing_count,
         has_given_covariance=vcov is not None,
         correlation=correlation_of(fit, vcov) if with_correlation else None,
+        fit=fit,
     )

@@ -108,7 +108,7 @@ class IntervalFit(LikelihoodFit):
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, near: "IntervalFit | None" = None) -> Self:
         counted = frame.counted()
         lower, upper = brackets_of(counted)
-        weights = np.ones(len(counted)) if counted.weights is None else counted.weights
+        weights = counted.weights_or_ones
         total = float(weights.sum())
         shares = weights / total
         with np.errstate(all="ignore"):

@@ -54,6 +54,17 @@ class LinearSummary(CoefficientSummary):
     missing_count: int
     has_given_covariance: bool
     correlation: pd.DataFrame | None
+    fit: Any
+
+    @property
+    def residuals(self) -> pd.Series:
+        """The residuals times the roots of the weights."""
+        return pd.Series(self.fit.deviance_residuals, self.fit.frame.rows.index.view(), copy=True)
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        """The inverse cross-product of the columns that are not aliased."""
+        return self.fit.predictor.unscaled_covariance()
 
     @property
     def fstatistic(self) -> pd.Series | None:
@@ -141,4 +152,5 @@ def summarise(fit: Any, vcov: Any, with_correlation: bool) -> LinearSummary:
         missing_count=fit.totals.missing if found.width else 0,
         has_given_covariance=vcov is not None,
         correlation=correlation_of(fit, vcov) if with_correlation else None,
+        fit=fit,
     )

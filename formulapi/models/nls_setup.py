@@ -134,7 +134,7 @@ def _check_names(call: ModelCall, starts: Mapping[str, Floats]) -> None:
 
 
 def _self_start(name: str, inputs: list[Curve], frame: Frame) -> Floats:
-    weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+    weights = frame.weights_or_ones
     with quietly():
         values = [each.on(frame)(np.zeros(0)) for each in inputs]
     start = SELF_STARTING[name].start(values, frame.numeric_response(), weights)
@@ -152,7 +152,7 @@ def _linear_part(curve: Curve, frame: Frame, start: Floats) -> tuple[list[str], 
     columns = numbers(value) if isinstance(value, Matrix) else vector(value)[:, None]
     headers = (value.names if isinstance(value, Matrix) else None) or [""] * columns.shape[1]
     names = [f".lin.{header}" if header else f".lin{j}" for j, header in enumerate(headers, 1)]
-    roots = np.ones(len(frame)) if frame.weights is None else np.sqrt(frame.weights)
+    roots = np.sqrt(frame.weights_or_ones)
     # Values that are not finite are reported when the search starts.
     columns = np.where(np.isfinite(columns), columns, 0) * roots[:, None]
     solved = np.linalg.lstsq(columns, frame.numeric_response() * roots, rcond=None)[0]

@@ -54,7 +54,7 @@ class _Regression:
         response = net_response(frame)
         design, matrix, found = identify(design, frame, response, frame.weights)
         columns = matrix.dense() if found.rank == found.width else matrix.dense()[:, found.kept]
-        weights = np.ones(len(frame)) if frame.weights is None else frame.weights
+        weights = frame.weights_or_ones
         if not (counts := weights > 0).all():
             columns, response, weights = columns[counts], response[counts], weights[counts]
         shift = exact_shift(float(response.min()), float(response.max())) if design.has_intercept else 0.0

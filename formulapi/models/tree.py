@@ -120,7 +120,7 @@ def _estimate_leaves(grown: Any, inputs: Floats, frame: Frame) -> _Leaves:
         if children[0] >= 0 and (of_node[node] != node or reached[list(children)].min() < _LEAST_ESTIMATING_ROWS):
             of_node[list(children)] = of_node[node]
     leaf, y = of_node[grown.apply(inputs)], frame.numeric_response()
-    weights = np.ones(len(y)) if frame.weights is None else frame.weights
+    weights = frame.weights_or_ones
 
     def sums(values: Floats) -> Floats:
         return np.bincount(leaf, values, nodes.node_count).astype(float)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
-from ..design.collation import sort_text
 from ..design.decode import as_array, conform, decode
 from ..design.expression import Column, blamed_on, columns_in
 from ..design.frame import Frame
@@ -52,7 +51,7 @@ class RawColumn:
     def factor(self) -> Factor:
         """The column with only the levels that occur, in R's order."""
         factor = as_factor(self.value)
-        levels = tuple(sort_text(factor.used_levels()) if factor.is_text else factor.used_levels())
+        levels = factor.in_order()
         return Factor(codes_in(factor, levels, None), levels)
 
     def level_rows(self) -> Integers:

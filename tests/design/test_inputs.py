@@ -183,3 +183,33 @@ def test_time_zones_and_levels_survive_predict_and_augment():
     table = fit.augment()
     np.testing.assert_allclose(fp.lm("dist ~ t + g", table).coef, fit.coef)
     np.testing.assert_allclose(fit.predict(table.assign(t=table["t"].dt.tz_localize(None))), fit.fitted, atol=1e-2)
+
+
+def test_update_reads_afresh_what_it_names_and_keeps_what_it_inherits():
+    fit, ranks = fp.lm("dist ~ speed", CARS), []
+    for degree in (1, 2, 3):
+        fit = fit.update(". ~ poly(speed, degree)")
+        ranks.append(fit.rank - degree)
+    assert ranks == [1, 1, 1]
+    degree = 4
+    assert fit.update(subset="speed > 5").rank == 4
+    with pytest.raises(fp.FormulapiError, match="'degree' has changed"):
+        fit.update(". ~ . + I(dist > degree)")
+
+
+@pytest.mark.parametrize(
+    ("condition", "count"),
+    [
+        ("time > max(day) - 7", 8),
+        ("day + 7 > '2020-02-10'", 6),
+        ("end - day > hours", 40),
+        ("time + (end - day) > end", 40),
+        ("2 * hours < end - time", 40),
+        ("pmin(time, end) == time", 40),
+        ("ifelse(y > 19, day, time) < time", 20),
+    ],
+)
+def test_times_in_days_and_in_seconds_combine(condition, count):
+    day = pd.Series(pd.date_range("2020-01-01", periods=40))
+    data = {"day": day, "time": day + pd.Timedelta("13h"), "end": day + pd.Timedelta("2D"), "hours": pd.Timedelta("3h")}
+    assert fp.lm("y ~ 1", {**data, "y": range(40)}, subset=condition).nobs == count

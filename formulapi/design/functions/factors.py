@@ -12,7 +12,6 @@ import pandas as pd
 from ... import limits
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
-from ..collation import sort_text
 from ..contrasts import CODINGS, Contrast
 from ..expression import Apply, Bound, Column
 from ..levels import as_factor, check_level_count, codes_in, labelled, labels_of_numbers, places_in
@@ -28,8 +27,7 @@ def _levels_in_use(x: Sample) -> tuple[str, ...]:
     if isinstance(like, Factor | Logical):
         used = set().union(*x.each(lambda value: as_factor(value).used_levels()))
         check_level_count(len(used))
-        known = as_factor(like)
-        return tuple(sort_text(used) if known.is_text else filter(used.__contains__, known.levels))
+        return as_factor(like).in_order(used)
     found = x.each(lambda value: pd.unique(known_numbers(vector(value)))[: limits.LEVELS + 1])
     distinct = np.unique(np.concatenate(found))
     check_level_count(len(distinct))

@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,13 +52,37 @@ def apply_operators(symbols: tuple[str, ...], left: Value, *rights: Value) -> Va
         if symbol in _COMPARISONS:
             left = _compare(symbol, left, right)
         elif symbol in _ARITHMETIC:
-            if isinstance(left, Times) and isinstance(right, Times):
-                unit = max(left.unit, right.unit)
-                left, right = left.values / unit, right.values / unit
-            left = elementwise(_ARITHMETIC[symbol], left, right)
+            left = _calculate(symbol, left, right)
         else:
             left = _connect(1.0 if symbol[0] == "|" else 0.0, truth(left), truth(right))
     return left
+
+
+def _calculate(symbol: str, left: Value, right: Value) -> Value:
+    """Sums and differences of times are times, so that they still compare whatever their units."""
+    times = [value for value in (left, right) if isinstance(value, Times)]
+    if not times:
+        return elementwise(_ARITHMETIC[symbol], left, right)
+    moments = [value for value in times if not value.is_duration]
+    like = moments[0] if len(moments) == 1 else max(times, key=lambda value: value.unit)
+    result = elementwise(_ARITHMETIC[symbol], *(in_unit_of(like, value) for value in (left, right)))
+    if isinstance(result, Matrix) or (symbol not in "+-" and (moments or len(times) == 2 or symbol not in "*/")):
+        return result
+    return replace(like, values=numbers(result) * like.unit, is_duration=len(moments) != 1)
+
+
+def in_unit_of(like: Times, value: Value) -> Value:
+    return value.values / like.unit if isinstance(value, Times) else value
+
+
+def choosing(function: Callable[..., Any], *values: Value) -> Value:
+    """`elementwise` for a function that picks among its arguments, so that times stay times."""
+    like = next((value for value in values if isinstance(value, Times)), None)
+    if like is None:
+        return elementwise(function, *values)
+    return replace(
+        like, values=vector(elementwise(function, *(in_unit_of(like, value) for value in values))) * like.unit
+    )
 
 
 def truth(value: Value) -> Floats:

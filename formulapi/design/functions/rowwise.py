@@ -25,7 +25,7 @@ from ..values import (
     numbers,
     vector,
 )
-from .operators import elementwise, truth
+from .operators import choosing, elementwise, truth
 from .parameters import flag
 
 
@@ -80,7 +80,7 @@ def _signif(x: Value, digits: Value | None = None) -> Value:
 
 def _parallel(strict: np.ufunc, lenient: np.ufunc, *values: Value, na_rm: Value | None = None) -> Value:
     extreme = lenient if flag(na_rm, "na.rm") else strict
-    return elementwise(lambda *arrays: functools.reduce(extreme, arrays), *values)
+    return choosing(lambda *arrays: functools.reduce(extreme, arrays), *values)
 
 
 def _ifelse(test: Value, yes: Value, no: Value) -> Value:
@@ -90,8 +90,11 @@ def _ifelse(test: Value, yes: Value, no: Value) -> Value:
         codes = np.where(condition == 1, first.codes, second.spread(np.arange(len(second.levels)), -1))
         codes = np.where((condition == 0) & (codes >= 0), codes + len(first.levels), codes)
         return labelled(np.where(np.isnan(condition), -1, codes), first.levels + second.levels, is_text=True)
-    chosen = np.where(np.isnan(condition), np.nan, np.where(condition == 1, vector(yes), vector(no)))
-    return Logical(chosen) if isinstance(yes, Logical) and isinstance(no, Logical) else chosen
+    branches = (vector(value) if isinstance(value, Matrix) else value for value in (yes, no))
+    chosen = choosing(
+        lambda first, second: np.where(condition == 1, first, np.where(condition == 0, second, np.nan)), *branches
+    )
+    return Logical(numbers(chosen)) if isinstance(yes, Logical) and isinstance(no, Logical) else chosen
 
 
 def _identity(x: Value) -> Value:

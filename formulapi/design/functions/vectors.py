@@ -10,7 +10,6 @@ import pandas as pd
 from ... import limits
 from ...arrays import Floats, Integers
 from ...errors import FormulapiError
-from ..collation import sort_text
 from ..levels import as_factor, labelled, places_in
 from ..values import (
     Factor,
@@ -75,6 +74,10 @@ def _seq(
     return np.minimum(steps, stop) if step > 0 else np.maximum(steps, stop)
 
 
+def _seq_len(longest: Longest, length_out: Value) -> Floats:
+    return _seq(longest, length_out=length_out)
+
+
 def _seq_along(x: Value) -> Floats:
     return np.arange(1.0, length(x) + 1)
 
@@ -121,7 +124,7 @@ def _combine(longest: Longest, *values: Value) -> Value:
 def _sort_keys(x: Value) -> Floats:
     if not isinstance(x, Factor):
         return vector(x)
-    return x.spread(places_in(x.levels, sort_text(x.levels) if x.is_text else x.levels))
+    return x.spread(places_in(x.levels, x.in_order(x.levels)))
 
 
 def _sort(x: Value, decreasing: Value | None = None) -> Value:
@@ -143,7 +146,7 @@ def _rank(x: Value) -> Floats:
 
 def _levels(x: Value) -> Value:
     factor = as_factor(x)
-    return text_value(*(sort_text(factor.levels) if factor.is_text else factor.levels))
+    return text_value(*factor.in_order(factor.levels))
 
 
 def _running(function: Callable[[Floats], Floats], x: Value) -> Floats:
@@ -187,7 +190,7 @@ def positions(index: Value, size: int) -> Integers:
 VECTORS: dict[str, Callable[..., Value]] = {
     "c": _combine,
     "seq": _seq,
-    "seq_len": _seq,
+    "seq_len": _seq_len,
     "seq_along": _seq_along,
     "rep": _rep,
     "sort": _sort,

@@ -114,6 +114,12 @@ residuals(counts, type = "working")
 residuals(counts, type = "partial")
 rstandard(counts, type = "pearson")
 BIC(counts)
+summary(counts)$cov.scaled
+summary(counts)$deviance.resid
+counts$prior.weights
+counts$linear.predictors
+summary(zero)$cov.unscaled
+summary(zero)$residuals
 sigma(counts)
 sigma(glm(mpg ~ wt, Gamma, mtcars))
 python("glance(counts)", as.matrix(setNames(broom::glance(counts), c("null_deviance", "df_null", "log_lik", "aic", "bic", "deviance", "df_residual", "nobs"))))
