@@ -85,7 +85,7 @@ def _in_days(dates: pd.DatetimeIndex) -> Spacing | None:
         is_open = np.arange(7) < (7 if is_open[5:].any() else 5)
     if is_open.all():
         return found and found._replace(step=offsets.Day())
-    places = np.busday_count(days[0], days, weekmask=is_open)
+    places = np.busday_count(days[0], days, weekmask=is_open.tolist())
     if len(places) < _LEAST_FILLED_OF_TRADING_DAYS * (places[-1] + 1):
         return None
     weekmask = " ".join(_WEEKDAYS[is_open])

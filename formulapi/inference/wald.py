@@ -1,5 +1,6 @@
 """Tests and confidence intervals for single coefficients, from their standard errors."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,6 +18,16 @@ from ..report.numbers import Cell, percent_labels
 def two_sided_p(statistics: Floats, df: float) -> Floats:
     """Student's p-values; the normal ones when `df` is infinite."""
     return 2 * (special.ndtr(-np.abs(statistics)) if df == np.inf else special.stdtr(df, -np.abs(statistics)))
+
+
+def critical_value(tail: float, df: float) -> float:
+    """Student's quantile with `tail` above it; the normal one when `df` is infinite."""
+    if df == np.inf:
+        return -float(special.ndtri(tail))
+    # Older releases of SciPy stop at nine digits, so take one step of Newton's method.
+    t = float(special.stdtrit(df, tail))
+    density = math.exp(-special.betaln(df / 2, 0.5) - (df + 1) / 2 * math.log1p(t * t / df)) if df > 0 else 0
+    return float((special.stdtr(df, t) - tail) * math.sqrt(df) / density - t) if density > 0 else -t
 
 
 def wald_columns(
@@ -112,7 +123,7 @@ def interval_table(names: Sequence[str], lower: Any, upper: Any, level: float) -
 def wald_intervals(fit: Estimated, parm: Any, level: float, vcov: Any = None, df: float | None = None) -> pd.DataFrame:
     level = proportion("level", level)
     coefficients, df = fit.coef, fit.test_df if df is None else df
-    critical = -(special.ndtri((1 - level) / 2) if df == np.inf else special.stdtrit(df, (1 - level) / 2))
+    critical = critical_value((1 - level) / 2, df)
     margins, estimates = critical * standard_errors(fit, vcov), coefficients.to_numpy()
     table = interval_table(coefficients.index, estimates - margins, estimates + margins, level)
     return table.iloc[chosen_coefficients(list(coefficients.index), parm)]

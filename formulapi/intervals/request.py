@@ -8,6 +8,7 @@ from scipy import special
 
 from ..arguments import choose, proportion
 from ..arrays import Floats
+from ..inference.wald import critical_value
 
 
 class Band(NamedTuple):
@@ -45,7 +46,7 @@ class Coverage:
 
     def critical(self, df: float = np.inf) -> float:
         """Student's critical value; the normal one when `df` is infinite."""
-        return -float(special.ndtri(self.tail) if df == np.inf else special.stdtrit(df, self.tail))
+        return critical_value(self.tail, df)
 
     def widened_tail(self, df: float) -> float:
         """The normal tail that lies as far out as Student's does, to allow for an estimated spread."""

@@ -55,8 +55,7 @@ def empty_partition(data: Any) -> Any:
 
 def map_rows(data: Any, function: Callable[[Any], Any]) -> Any:
     """`function` of each partition, lazily. It runs on an empty one at once, so that mistakes show early."""
-    shipped = require("dask", "dask").delayed(functools.partial(function), traverse=False)
-    return data.map_partitions(_apply_to, shipped, meta=function(empty_partition(data)))
+    return data.map_partitions(function, meta=function(empty_partition(data)))
 
 
 def _apply_to(partition: Any, function: Callable[[Any], Any]) -> Any:
