@@ -149,7 +149,8 @@ def _tolerance(run: _Run, frame: Frame) -> Band:
 
     def reach(residuals: Floats) -> float:
         """How far from the middle the bound must lie to hold the content."""
-        return float(np.quantile(sign * residuals if sign else np.abs(residuals - middle), coverage.content))
+        distances = sign * residuals if sign else np.abs(residuals - middle)
+        return float(np.quantile(distances, coverage.content, method="weibull"))
 
     def own_reach(each: Any) -> float:
         if each is fit:
@@ -159,13 +160,11 @@ def _tolerance(run: _Run, frame: Frame) -> Band:
     original, values = run.replicates(Statistic(lambda each: np.append(each.mean_at(frame), own_reach(each))))
     centre, scale = original[:-1], fit.noise_scale(frame)
     shifts = (values[:, :-1] - centre) / scale
-    # A resample's interval is off centre by `shifts`; with the fit as the population, it falls short by this much.
-    grid = (
-        np.sinh(np.linspace(-1, 1, _SHIFT_GRID) * np.arcsinh(np.nanmax(np.abs(shifts), initial=0) / (pool.std() or 1)))
-        * pool.std()
-    )
-    shortfalls = np.interp(shifts, grid, [reach(pool - shift) for shift in grid]) - values[:, -1:]
-    margin = original[-1] + _quantiles(shortfalls, 1 - coverage.level, True)
+    # Were a resample the population, the bound would need its own reach, and more for being off centre.
+    farthest = np.arcsinh(np.nanmax(np.abs(shifts), initial=0) / (pool.std() or 1))
+    grid = np.sinh(np.linspace(-farthest, farthest, _SHIFT_GRID)) * pool.std()
+    needed = values[:, -1:] + np.interp(shifts, grid, [reach(pool + shift) for shift in grid]) - original[-1]
+    margin = _quantiles(needed, 1 - coverage.level, True)
     return coverage.band(centre, centre + (middle - margin) * scale, centre + (middle + margin) * scale)
 
 
