@@ -70,7 +70,7 @@ def _clock_label(moment: pd.Timestamp) -> str:
 def check_level_count(count: int) -> None:
     if count > limits.LEVELS:
         raise FormulapiError(
-            f"this factor would have {count:,} levels; the limit is {limits.LEVELS:,}. "
+            f"this factor would have more levels than the limit of {limits.LEVELS:,}. "
             "It looks like an identifier or a measurement: leave it out, or use it as a number."
         )
 
