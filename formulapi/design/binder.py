@@ -20,7 +20,7 @@ from .functions import AT_FIT_TIME, ROWWISE, operators
 from .functions.bases import bind_columns
 from .functions.factors import CodingName
 from .functions.foreign import Foreign
-from .functions.parameters import match_arguments, parameters_of
+from .functions.parameters import call_with, match_arguments, parameters_of
 from .functions.rowwise import mathematical
 from .functions.vectors import Longest, colon
 from .source import Sample, Source
@@ -150,7 +150,7 @@ class Binder:
             matched = match_arguments(name, ROWWISE[name], call.arguments)
             keywords = _keywords([parameter for parameter, _ in matched])
             bound = [self.bind(argument.value) for _, argument in matched]
-            return _applied(functools.partial(_call_with, ROWWISE[name], keywords), *bound)
+            return _applied(functools.partial(call_with, ROWWISE[name], keywords), *bound)
         if name in AT_FIT_TIME:
             return self._learn(call, name, AT_FIT_TIME[name])
         if name == "cbind":
@@ -169,7 +169,7 @@ class Binder:
             function = functools.partial(function, self._longest())
         matched = match_arguments(name, function, call.arguments)
         given = [self._argument(parameter, argument.value) for parameter, argument in matched]
-        result = _call_with(function, _keywords([parameter for parameter, _ in matched]), *given)
+        result = call_with(function, _keywords([parameter for parameter, _ in matched]), *given)
         return (
             _applied(result.function, *result.arguments) if isinstance(result, Apply) else self._computed(call, result)
         )
@@ -204,11 +204,6 @@ def _keywords(parameters: list[inspect.Parameter]) -> tuple[str | None, ...]:
     """For each matched argument, its keyword, or None where it must go by position."""
     has_rest = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)
     return tuple(p.name if p.kind is p.KEYWORD_ONLY or not has_rest else None for p in parameters)
-
-
-def _call_with(function: Callable[..., Any], keywords: tuple[str | None, ...], *values: Any) -> Any:
-    pairs = list(zip(keywords, values, strict=True))
-    return function(*(value for key, value in pairs if not key), **{key: value for key, value in pairs if key})
 
 
 def _takes_floats(ufunc: np.ufunc) -> bool:

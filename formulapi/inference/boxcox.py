@@ -12,7 +12,7 @@ from ..arguments import proportion
 from ..arrays import Floats
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError
-from ..protocols import LeastSquares, require_least_squares
+from ..protocols import LeastSquares, is_glm, require_least_squares
 from ..report.figures.boxcox import plot_boxcox
 from ..report.layout import Grid
 from ..report.numbers import format_number
@@ -112,7 +112,7 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
 
 def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:
     frame, response = fit.frame, fit.observed(fit.frame)
-    if fit.family_name is not None or frame.offset is not None or not fit.deviance:
+    if is_glm(fit) or frame.offset is not None or not fit.deviance:
         raise FormulapiError("boxcox needs a fit from lm that has residuals and no offset.")
     if response.min() <= 0:
         raise FormulapiError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arguments import choose
 from ..errors import FormulapiError
-from ..protocols import LeastSquares, require_least_squares
+from ..protocols import LeastSquares, is_glm, require_least_squares
 from ..report.numbers import Cell
 from ..report.tables import AnovaTable
 from .anova import chi_squared_tail, f_tail, ratio, response_text
@@ -40,24 +40,26 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
     numeral = {"2": "II", "II": "II", "3": "III", "III": "III"}.get(str(type).removesuffix(".0"))
     if numeral is None:
         raise FormulapiError(f"`type` must be 2 or 3, not {type!r}. The fit's own anova() gives type I.")
-    is_glm, design = fit.family_name is not None, fit.predictor.design
+    design = fit.predictor.design
     statistic = choose(
-        "test_statistic", test_statistic or ("LR" if is_glm else "F"), ("LR", "F", "Wald") if is_glm else ("F",)
+        "test_statistic",
+        test_statistic or ("LR" if is_glm(fit) else "F"),
+        ("LR", "F", "Wald") if is_glm(fit) else ("F",),
     )
     is_wald = vcov is not None or statistic == "Wald"
     if (numeral == "III" or is_wald) and fit.rank < len(design.column_names):
         raise FormulapiError(
             "Some coefficients are aliased, so only type=2 without `vcov` is defined. Or drop their terms."
         )
-    tested = [term for term in design.terms if term.pieces or (numeral == "III" and (is_wald or not is_glm))]
+    tested = [term for term in design.terms if term.pieces or (numeral == "III" and (is_wald or not is_glm(fit)))]
     hypotheses = {
         term.label: {other.label for other in design.terms if numeral == "II" and term.variables < other.variables}
         for term in tested
     }
     columns = _wald_tests(fit, hypotheses, vcov) if is_wald else _comparisons(fit, hypotheses, statistic)
-    title = "Analysis of Deviance Table" if is_glm or is_wald else "Anova Table"
+    title = "Analysis of Deviance Table" if is_glm(fit) or is_wald else "Anova Table"
     heading = f"{title} (Type {numeral} tests)\n\nResponse: {response_text(fit)}"
-    if is_glm and statistic == "F" and not is_wald:
+    if is_glm(fit) and statistic == "F" and not is_wald:
         heading += "\nError estimate based on Pearson residuals \n"
     return AnovaTable(heading, [*hypotheses, "Residuals"][: len(columns["Df"])], columns)
 
@@ -96,6 +98,6 @@ def _wald_tests(fit: LeastSquares, hypotheses: Hypotheses, vcov: Any) -> dict[st
 
     values = [joint(left_out | {label}) - joint(left_out) for label, left_out in hypotheses.items()]
     dfs = [len(columns[label]) for label in hypotheses]
-    if fit.family_name is None:
+    if not is_glm(fit):
         return _f_columns([value / df for value, df in zip(values, dfs, strict=True)], dfs, fit.df_residual, "F")
     return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}

@@ -12,7 +12,7 @@ from ..design.prepare import prepare
 from ..errors import FormulapiError, listing
 from ..formula.deparse import wrapped
 from ..formula.terms import Term, Terms, term_code, terms_of
-from ..protocols import LeastSquares, Submodel, require_least_squares
+from ..protocols import LeastSquares, Submodel, is_glm, require_least_squares
 from ..report.numbers import Cell, format_number
 from ..report.tables import AnovaTable
 from .anova import chi_squared_tail, f_tail, ratio
@@ -39,7 +39,7 @@ class Criterion:
         return rows * math.log(deviance / rows) if deviance > 0 else -math.inf
 
     def of(self, fit: LeastSquares) -> float:
-        if fit.family_name is not None:
+        if is_glm(fit):
             return fit.aic + (self.k - 2) * fit.rank
         return self.misfit(fit, fit.deviance, len(fit.frame)) + self.k * fit.rank
 
@@ -186,13 +186,13 @@ def _table(
     criterion: Criterion,
 ) -> AnovaTable:
     test = choose("test", test, ("none", "F", "Chisq", "LRT"))
-    models, is_glm = [base, *others.values()], fit.family_name is not None
+    models = [base, *others.values()]
     pairs = [(other, base) if title == "deletions" else (base, other) for other in others.values()]
     dfs = [larger.rank - smaller.rank for smaller, larger in pairs]
     gains = [max(0.0, smaller.deviance - larger.deviance) for smaller, larger in pairs]
     scores = [criterion.misfit(fit, model.deviance, rows) + criterion.k * model.rank for model in models]
     columns: dict[str, Sequence[Cell]] = {"Df": [None, *dfs]}
-    if is_glm:
+    if is_glm(fit):
         columns["Deviance"] = [model.deviance for model in models]
         if not math.isnan(fit.aic):
             columns["AIC"] = [score - scores[0] + criterion.of(fit) for score in scores]
@@ -216,7 +216,7 @@ def _table(
             max(0.0, criterion.misfit(fit, a.deviance, rows) - criterion.misfit(fit, b.deviance, rows))
             for a, b in pairs
         ]
-        if is_glm:
+        if is_glm(fit):
             columns["LRT" if (criterion.scale or fit.dispersion) == 1 else "scaled dev."] = [None, *ratios]
         columns["Pr(>Chi)"] = [
             None,

@@ -15,7 +15,7 @@ from ..design.levels import codes_in
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError, listing
 from ..formula.deparse import quote_name
-from ..protocols import LeastSquares, require_least_squares
+from ..protocols import LeastSquares, is_glm, require_least_squares
 from ..report.figures.tukey import plot_tukey
 from ..report.numbers import format_number
 from ..report.printout import Part, TablePrintout
@@ -99,7 +99,7 @@ def tukey_hsd(x: Any, which: Any = None, ordered: bool = False, conf_level: floa
     trt2-trt1  0.865  0.174  1.556  0.012
     """
     fit, level = require_least_squares(x, "tukey_hsd"), proportion("conf_level", conf_level)
-    if fit.family_name is not None or not fit.df_residual:
+    if is_glm(fit) or not fit.df_residual:
         raise FormulapiError("tukey_hsd needs a fit from aov or lm that has residual degrees of freedom.")
     design, kept = fit.predictor.design, fit.predictor.factorization.kept
     factors = {

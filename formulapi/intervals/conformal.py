@@ -18,7 +18,7 @@ from ..errors import FormulapiError
 from ..inference.cross_validation import assign_folds, fold_fits, leave_one_out_residuals
 from ..inference.influence import leverages
 from ..protocols import is_linear_model
-from .held_out import DEFAULT_FOLDS, calibration_frame, fold_seed
+from .held_out import calibration_frame, default_folds, fold_seed
 from .request import Band, Coverage, Options
 
 _BATCH_ROWS = 2048
@@ -98,9 +98,7 @@ def _jackknife_plus(fit: Any, frame: Frame, coverage: Coverage) -> tuple[Floats,
 
 def _cv_plus(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
     rows, scale = fit.frame.counted_rows, fit.noise_scale(frame)
-    labels = assign_folds(
-        fit, min(DEFAULT_FOLDS, len(rows)) if options.folds is None else options.folds, fold_seed(options)
-    )
+    labels = assign_folds(fit, default_folds(fit) if options.folds is None else options.folds, fold_seed(options))
     scores, anchors = np.empty(len(rows)), []
     for places, other in fit.fold_fits(rows, labels) if hasattr(fit, "fold_fits") else fold_fits(fit, rows, labels):
         if other is None:

@@ -11,7 +11,11 @@ from ..protocols import is_linear_model
 from .new_rows import frame_with_response
 from .request import Band, Coverage, Options
 
-DEFAULT_FOLDS = 10
+_DEFAULT_FOLDS = 10
+
+
+def default_folds(fit: Any) -> int:
+    return min(_DEFAULT_FOLDS, fit.frame.weighted_count)
 
 
 def fold_seed(options: Options) -> Any:
@@ -31,9 +35,7 @@ def residual_band(fit: Any, frame: Frame, coverage: Coverage, options: Options) 
         predictions = fit.mean_at(held_out)
     else:
         held_out = fit.frame.counted()
-        folds = (
-            options.folds if options.folds is not None or is_linear_model(fit) else min(DEFAULT_FOLDS, len(held_out))
-        )
+        folds = options.folds if options.folds is not None or is_linear_model(fit) else default_folds(fit)
         predictions = held_out_predictions(fit, folds, fold_seed(options))
     residuals = (fit.observed(held_out) - predictions) / fit.noise_scale(held_out)
     spread = np.sqrt(np.mean(residuals[usable(residuals)] ** 2))

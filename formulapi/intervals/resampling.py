@@ -14,12 +14,12 @@ from ..inference.cross_validation import held_out_predictions
 from ..inference.influence import leverages
 from ..progress import progress
 from ..protocols import Predictor, is_linear_model
+from .held_out import default_folds
 from .request import Options
 
 _MOST_RESAMPLES = 1_000_000
 _BATCH_NUMBERS = 2**20
 _JACKKNIFE_GROUPS = 200
-_HELD_OUT_FOLDS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ def noise_pool(fit: Any) -> Floats:
         hat = leverages(fit)[rows]
         pool = fit.working_residuals[rows] / scale / np.sqrt(np.where(hat < 1, 1 - hat, np.nan))
     elif fit.is_flexible:
-        pool = (observed - held_out_predictions(fit, min(_HELD_OUT_FOLDS, len(rows)), seed=0)) / scale
+        pool = (observed - held_out_predictions(fit, default_folds(fit), seed=0)) / scale
     else:
         inflation = np.sqrt(fit.nobs / fit.df_residual) if fit.df_residual > 0 else np.nan
         pool = inflation * (observed - fit.mean_at(fit.frame)[rows]) / scale

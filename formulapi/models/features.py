@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Floats
 from ..design.design import Design
 from ..design.frame import Frame
-from ..design.matrix import dense_matrix
+from ..design.matrix import model_matrix
 from ..errors import FormulapiError
 from ..extras import require
 from ..solve.aliasing import column_norms
@@ -47,9 +47,8 @@ class Features:
         return self.design.column_names[self.design.has_intercept :]
 
     def of(self, frame: Frame) -> Floats:
-        return (dense_matrix(self.design, frame)[:, self.design.has_intercept :] - self.centres[:-1]) / self.spreads[
-            :-1
-        ]
+        columns = model_matrix(self.design, frame).dense()[:, self.design.has_intercept :]
+        return (columns - self.centres[:-1]) / self.spreads[:-1]
 
     def target(self, frame: Frame) -> Floats:
         return (net_response(frame) - self.centres[-1]) / self.spreads[-1]

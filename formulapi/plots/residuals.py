@@ -9,7 +9,7 @@ import pandas as pd
 from ..arrays import Floats, Integers
 from ..errors import FormulapiError
 from ..inference.influence import Influence
-from ..protocols import LeastSquares
+from ..protocols import LeastSquares, is_glm
 from .response import bracket_of
 
 
@@ -46,7 +46,7 @@ def least_squares_residuals(fit: LeastSquares) -> Residuals:
     names = fit.frame.rows.index[rows]
     leverages = Leverages(influence.hat[rows], influence.cooks_distance()[rows], fit.rank)
     pearson = influence.standardized("pearson")[rows]
-    if fit.family_name is None:
+    if not is_glm(fit):
         raw = Measure("Residuals", fit.working_residuals[rows])
         fitted = Measure("Fitted values", fit.observed(fit.frame)[rows] - raw.values)
         standardized = Measure("Standardized residuals", pearson)

@@ -15,7 +15,7 @@ from ..design.levels import codes_in
 from ..design.values import Factor, Matrix
 from ..errors import FormulapiError, listing
 from ..inference.terms import term_effects
-from ..protocols import require_least_squares
+from ..protocols import is_glm, require_least_squares
 from ..report.figures import canvas
 from .marks import draw_points, draw_smooth, spaced_rows, spread_out
 from .predictors import RawColumn, raw_column
@@ -75,7 +75,7 @@ def termplot(
         if partial_resid:
             draw_points(each, spread_out(x, _HALF_WIDTH * 0.7) if variable.is_discrete else x, partial)
         if smooth and not variable.is_discrete:
-            draw_smooth(each, x, partial, 3 if fit.family_name is None else 0)
+            draw_smooth(each, x, partial, 0 if is_glm(fit) else 3)
         if rug:
             ordered = np.unique(x[variable.known])
             marks, style = ordered[spaced_rows(ordered)], {"color": canvas.DATA, "linewidth": 0.6, "gid": "rug"}

@@ -11,6 +11,7 @@ from ...errors import FormulapiError
 from ..decode import as_array, decode
 from ..levels import as_factor
 from ..values import Factor, Logical, Value, is_missing, length, numbers, take
+from .parameters import call_with
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,9 +24,8 @@ class Foreign:
 
     def __call__(self, *values: Value) -> Value:
         plain = [_to_python(value, single) for value, single in zip(values, self.are_constant, strict=True)]
-        pairs = list(zip(self.keywords, plain, strict=True))
         try:
-            result = self.function(*(x for key, x in pairs if not key), **{key: x for key, x in pairs if key})
+            result = call_with(self.function, self.keywords, *plain)
         except Exception as error:
             raise FormulapiError(f"your function raised {type(error).__name__}: {error}") from error
         return decode(as_array(result))

@@ -51,6 +51,12 @@ def match_arguments(name: str, function: Callable[..., Any], arguments: Sequence
     return sorted(matched, key=lambda pair: parameters.index(pair[0]))
 
 
+def call_with(function: Callable[..., Any], keywords: tuple[str | None, ...], *values: Any) -> Any:
+    """Pass each value by its keyword, or by position where that is None."""
+    pairs = list(zip(keywords, values, strict=True))
+    return function(*(value for key, value in pairs if not key), **{key: value for key, value in pairs if key})
+
+
 def scalar(value: Value, name: str) -> float:
     found = vector(value)
     if len(found) != 1 or not np.isfinite(found[0]):
