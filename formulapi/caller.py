@@ -8,27 +8,38 @@ import linecache
 import sys
 import warnings
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from types import FrameType
 from typing import Any
 
 from .errors import FormulapiWarning
+from .scopes import variable_at
+
+_FORWARDERS = ("formulapi", "pandas", "polars", "numpy")  # as in table.pipe(...), they call on the user's behalf
+_WORKERS = sys.stdlib_module_names | {"dask", "distributed", "joblib", "toolz"}  # their variables are not the user's
+_IS_SILENCED = ContextVar("is_silenced", default=False)
+
+
+def _package_of(frame: FrameType) -> str:
+    if frame.f_code.co_filename.startswith("<doctest"):  # examples run in their module's globals
+        return ""
+    return str(frame.f_globals.get("__name__")).partition(".")[0]
 
 
 def _user_frame() -> tuple[FrameType, int]:
-    """The nearest frame outside this package, and how many frames above our caller it lies."""
+    """The nearest frame of the user's code, and how many frames above our caller it lies."""
     frame, depth = sys._getframe(1), 0
-    while frame.f_back and str(frame.f_globals.get("__name__")).startswith("formulapi."):
-        if frame.f_code.co_filename.startswith("<doctest"):  # examples run in their module's globals
-            break
+    while frame.f_back and _package_of(frame) in _FORWARDERS:
         frame, depth = frame.f_back, depth + 1
     return frame, depth
 
 
-def caller_variables() -> Mapping[str, Any]:
-    """The caller's local and global variables: R's workspace."""
+def caller_variable(name: str) -> Any:
+    """What `name` means in the caller's code, or None."""
     frame, _ = _user_frame()
-    return ChainMap(frame.f_locals, frame.f_globals)
+    return None if _package_of(frame) in _WORKERS else variable_at(frame, name)
 
 
 def caller_name(value: object, default: str) -> str:
@@ -71,4 +82,15 @@ def caller_arguments(function: str, parameters: tuple[str, ...]) -> dict[str, st
 
 def warn(message: str) -> None:
     """Give a `FormulapiWarning` that points at the user's line."""
-    warnings.warn(message, FormulapiWarning, stacklevel=_user_frame()[1] + 1)
+    if not _IS_SILENCED.get():
+        warnings.warn(message, FormulapiWarning, stacklevel=_user_frame()[1] + 1)
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Hold back our own warnings in this thread. Python's warning filters are shared by all threads."""
+    token = _IS_SILENCED.set(True)
+    try:
+        yield
+    finally:
+        _IS_SILENCED.reset(token)

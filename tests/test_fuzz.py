@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 import formulapi as fp
@@ -55,9 +55,11 @@ def test_any_expression_in_any_place(code):
 @settings(max_examples=300)
 @given(expressions, st.integers(20, 80))
 def test_deparsed_text_parses_to_the_same_tree(code, cutoff):
-    with contextlib.suppress(fp.FormulapiError):
+    try:
         tree = parse_expression(code)
-        assert parse_expression(deparse(tree)) == parse_expression(deparse(tree, cutoff)) == tree
+    except fp.FormulapiError:
+        reject()
+    assert parse_expression(deparse(tree)) == parse_expression(deparse(tree, cutoff)) == tree
 
 
 PAST_LIMITS = """

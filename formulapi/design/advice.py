@@ -1,19 +1,24 @@
 """Explains why a name in a formula was not found."""
 
 import re
+from collections.abc import Iterable
+from typing import Any
 
 from ..errors import FormulapiError, listing, nearest
 from ..formula.deparse import quote_name
+from .decode import holds_integers
 from .table import Table
 from .text_numbers import DRESSED_NUMBER
 
+_UNNAMED = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")  # by Polars, pandas, readr and Arrow
 _SEPARATORS = {";": ";", "\t": r"\t", ",": ",", "|": "|"}
 
 
 def unknown_name(name: str, table: Table | None) -> FormulapiError:
     if table is None:
         return FormulapiError(
-            f"`{name}` is not a number or array of yours, and no `data` was given. Pass the table as `data`."
+            f"`{name}` is not a number or array of yours, and no `data` was given. "
+            "Pass the table as `data`, or the variable in env=."
         )
     return FormulapiError(f"`{name}` is not a column of the data. {_likely_cause(name, table)}")
 
@@ -29,6 +34,8 @@ def absent_from_new_data(name: str, table: Table, is_computed: bool) -> Formulap
 
 def _likely_cause(name: str, table: Table) -> str:
     names = table.names
+    if table.has_dropped(name):
+        return "A pickled fit keeps only the columns that it used, so pass the table again as data=."
     if name in table.index.names:
         return "It is the table's index: call .reset_index() to make it a column."
     for separator, spelled in _SEPARATORS.items():
@@ -73,3 +80,18 @@ def _header_row(name: str, table: Table) -> int | None:
         if any(name in re.split(r'[\s"]*[;\t,|][\s"]*', text.strip(' "')) for text in texts):
             return row
     return None
+
+
+def refuse_row_numbers(names: Iterable[str], table: Table) -> None:
+    """Saving a table, or `reset_index`, leaves the row labels behind as a column that `.` would make a predictor."""
+    for name in names:
+        is_index = name in ("index", "level_0", "rownames") and _are_distinct_integers(table.column(name))
+        if is_index or _UNNAMED.fullmatch(name):
+            raise FormulapiError(
+                f"The `.` would take in the column {name!r}, which holds saved row labels. Drop it, as with "
+                "pd.read_csv(..., index_col=0) or reset_index(drop=True); or, if it is a predictor, rename it."
+            )
+
+
+def _are_distinct_integers(array: Any) -> bool:
+    return holds_integers(array) and len(set(array)) == len(array)

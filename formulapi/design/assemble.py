@@ -46,12 +46,19 @@ def training_frame(recipe: Recipe, reader: Reader, index: pd.Index | None, may_b
 
 def new_frame(recipe: Recipe, data: Any, *, with_response: bool = False, weights: Any = None) -> Frame:
     """The frame of new data. `weights` is a bound expression, or what the user passed."""
-    source = MemorySource(data if isinstance(data, Table) else Table(data, "newdata"))
+    source = MemorySource(new_table(recipe, data))
     binder = Binder(source, Workspace())
     if not isinstance(weights, Bound):
         weights = bind_argument(binder, "weights", weights)
     assert binder.index is not None
     return _assemble(recipe.for_new_data(with_response, weights), source.reader, binder.index)
+
+
+def new_table(recipe: Recipe, data: Any, name: str = "newdata") -> Table:
+    """A Series is a column if it has a predictor's name, and otherwise one row."""
+    if isinstance(data, pd.Series) and str(data.name) in (column.name for column in recipe.predictors()):
+        data = data.to_frame()
+    return data if isinstance(data, Table) else Table(data, name)
 
 
 def _row_labels(recipe: Recipe, reader: Reader, index: pd.Index | None) -> pd.Index:

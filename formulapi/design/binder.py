@@ -19,14 +19,14 @@ from .expression import Apply, Bound, Column, Constant, empty_like, evaluate
 from .functions import AT_FIT_TIME, ROWWISE, operators
 from .functions.bases import bind_columns
 from .functions.factors import CodingName
-from .functions.foreign import Foreign
+from .functions.foreign import ByRow, Foreign
 from .functions.parameters import call_with, match_arguments, parameters_of
 from .functions.rowwise import mathematical
 from .functions.vectors import Longest, colon
+from .pairing import Role, aligned
 from .source import Sample, Source
 from .subscripts import column_picker, subscripted, table_part
-from .table import aligned
-from .values import Logical, Value, length, numbers, text_value
+from .values import Logical, Value, length, text_value
 from .workspace import Workspace
 
 _TRUE, _FALSE = Logical(np.ones(1)), Logical(np.zeros(1))
@@ -54,6 +54,7 @@ class Binder:
         self._names = dict(fixed or {})
         self._rows = 0 if self.index is None else len(self.index)
         self._sequence_budget = limits.SEQUENCE_LENGTH
+        self.samples_taken = 0  # it rises whenever a function learns from the rows
 
     def bind(self, node: Node) -> Bound:
         match node:
@@ -87,10 +88,10 @@ class Binder:
     def value_of(self, node: Node) -> Value:
         return self.source.whole(self.bind(node))
 
-    def beside(self, name: str, data: Any, strict: bool = False) -> Bound:
+    def beside(self, name: str, data: Any, role: Role = "column") -> Bound:
         """The user's own number or array, as a constant or a further column."""
         if self.index is not None:
-            data = aligned(data, self.index, name, strict)
+            data = aligned(data, self.index, name, "peer" if self.table is None and role == "column" else role)
         elif hasattr(data, "iloc") and len(data) > 1:
             self.index = data.index  # without a table, the first Series labels the rows
         array = as_array(data)
@@ -115,6 +116,8 @@ class Binder:
     def _name(self, name: str) -> Bound:
         if self.table is not None and name in self.table.keys:
             return self.source.column(name)
+        if self.table is not None and self.table.has_dropped(name):
+            raise unknown_name(name, self.table)
         if (data := self.workspace.variable(name)) is not None:
             if isinstance(data, dict):
                 raise FormulapiError(f"`{name}` is a dict. Pass it as `data`, or write {name}$column.")
@@ -176,7 +179,9 @@ class Binder:
 
     def _argument(self, parameter: inspect.Parameter, node: Node) -> Any:
         if parameter.annotation is Sample:
-            return Sample(self.bind(node), self.source, deparse(node))
+            bound = self.bind(node)
+            self.samples_taken += not isinstance(bound, Constant)
+            return Sample(bound, self.source, deparse(node))
         if parameter.annotation == CodingName | None and isinstance(node, Name) and coding_named(node.text):
             return coding_named(node.text)
         return self.value_of(node)
@@ -187,8 +192,9 @@ class Binder:
         foreign = Foreign(function, tuple(argument.name for argument in call.arguments), constant)
         if all(constant):
             return self._computed(call, evaluate(Apply(foreign, tuple(bound)), self.source.whole))
-        if all(self.source.each(Apply(foreign.probe, tuple(bound)), lambda verdict: bool(numbers(verdict)[0]))):
-            return Apply(foreign, tuple(bound))
+        probes = self.source.each(Apply(foreign.probe, tuple(bound)), lambda probe: probe)
+        if (by_row := ByRow.of(foreign, probes)) is not None:
+            return Apply(by_row, tuple(bound))
         return self._computed(call, foreign(*map(self.source.whole, bound)))
 
 

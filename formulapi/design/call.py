@@ -17,7 +17,9 @@ from ..formula.nodes import Argument, Formula, Node
 from ..formula.parser import parse_expression, parse_formula
 from ..formula.terms import expand_dot, update_formula
 from ..report.printout import printable
-from .table import Table, snapshot
+from .advice import refuse_row_numbers
+from .snapshots import WITHHELD, snapshot
+from .table import Table
 from .workspace import Workspace, workspace_of
 
 _R_CODE = ("formula", "subset", "weights", "offset", "na_action", "variance")
@@ -30,6 +32,7 @@ class ModelCall:
     arguments: Mapping[str, Any]  # snapshots; `data` is a Table and `env` a Workspace
     shown: Mapping[str, Node]
     formula: Formula  # with `.` written out
+    lacks_rows: bool = False  # it was pickled without the rows that the fit did not use
 
     @property
     def table(self) -> Table | None:
@@ -49,12 +52,23 @@ class ModelCall:
 
     def with_formula(self, formula: Formula) -> "ModelCall":
         """The same call on another formula, without making it."""
+        self._require_data({})
         return replace(self, formula=formula, arguments={**self.arguments, "env": workspace_of(self.workspace)})
 
-    def updated_formula(self, text: str, data: Table | None = None) -> Formula:
+    def code(self) -> list[Node | None]:
+        """All the R code in the call."""
+        return [as_expression(self.formula), *_code_in(self.arguments)]
+
+    def _require_data(self, changes: Mapping[str, Any]) -> None:
+        lacking = ["data"] * self.lacks_rows + [name for name, value in self.arguments.items() if value is WITHHELD]
+        if needed := [f"{name}=" for name in lacking if name not in changes]:
+            raise FormulapiError(
+                f"A pickled fit keeps only the rows that it used. To update it, pass {' and '.join(needed)}."
+            )
+
+    def updated_formula(self, text: str) -> Formula:
         """`text` with `.` standing for the same side of this call's formula."""
-        table = data or self.table
-        return expand_dot(update_formula(self.formula, parse_formula(text)), table.names if table else [])
+        return written_out(update_formula(self.formula, parse_formula(text)), self.table)
 
     def workspace_for(self, formula: str | None, changes: Mapping[str, Any]) -> Workspace:
         """The workspace of an update: what it writes is read afresh, and what it inherits stays frozen."""
@@ -79,6 +93,7 @@ class ModelCall:
                 f"{self.function.__name__} has no argument {listing(sorted(unknown))}. "
                 f"It has {listing(_defaults(self.function), 20)}."
             )
+        self._require_data(changes)
         fit = self.function(**{**self.arguments, **changes})
         shown = {name: node if name in changes else self.shown.get(name, node) for name, node in fit.call.shown.items()}
         return replace(fit, call=replace(fit.call, shown=shown))
@@ -102,7 +117,16 @@ def record(function: Callable[..., Any], /, **given: Any) -> ModelCall:
         if name != "env" and value is not defaults.get(name) and value is not None
     }
     shown["formula"] = as_expression(formula)
-    return ModelCall(function, arguments, shown, expand_dot(formula, table.names if table else []))
+    return ModelCall(function, arguments, shown, written_out(formula, table))
+
+
+def written_out(formula: Formula, table: Table | None) -> Formula:
+    """The formula with `.` replaced by the table's columns."""
+    expanded = expand_dot(formula, table.names if table else [])
+    if table is not None and expanded is not formula:
+        named = {*nodes.names_in(formula.response), *nodes.names_in(formula.predictors)}
+        refuse_row_numbers((name for name in table.names if name not in named), table)
+    return expanded
 
 
 @functools.cache

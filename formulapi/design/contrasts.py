@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats
 from ..errors import FormulapiError, listing
 from .decode import as_array, decode
+from .levels import label_of
 from .values import Matrix, numbers
 
 CODINGS = ("contr.treatment", "contr.sum", "contr.helmert", "contr.poly", "contr.SAS")
@@ -22,6 +24,7 @@ class Contrast:
     coding: str | Matrix
     base: int = 1
     width: int | None = None
+    row_names: tuple[str, ...] = ()  # of the user's matrix
 
     def matrix(self, levels: Sequence[str]) -> Matrix:
         """One row for each level. The names are the suffixes of the model matrix's columns."""
@@ -32,9 +35,18 @@ class Contrast:
                 f"the contrast matrix has {len(self.coding.values)} rows, but needs one row of finite "
                 f"numbers for each level in use: {listing(levels)}."
             )
+        elif set(self.row_names) & set(levels) and self.row_names != tuple(levels) and not self._is_numbered():
+            raise FormulapiError(
+                f"the contrast matrix has the rows {listing(self.row_names)}, but the levels are {listing(levels)}. "
+                "Pass its .to_numpy() to go by position, or .reindex() it to the levels."
+            )
         else:
             full = _completed(self.coding, self.width or len(levels) - 1)
         return Matrix(full.values[:, : self.width], full.names and full.names[: self.width])
+
+    def _is_numbered(self) -> bool:
+        """From 0 as by pandas, or from 1 as by `contr_sum(3)`."""
+        return any(self.row_names == tuple(map(str, range(first, first + len(self.row_names)))) for first in (0, 1))
 
 
 def coding_named(name: str) -> str | None:
@@ -59,6 +71,7 @@ def contrast_of(given: Any) -> Contrast:
     return Contrast(
         Matrix(matrix.values.copy(), matrix.names),
         width=min(matrix.values.shape[1], max(1, len(matrix.values) - 1)),
+        row_names=tuple(map(label_of, given.index)) if isinstance(given, pd.Series | pd.DataFrame) else (),
     )
 
 

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -11,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..errors import FormulapiError, FormulapiWarning, listing
+from ..caller import silenced
+from ..errors import FormulapiError, listing
 from ..formula.deparse import deparse
 from ..formula.nodes import Call, Chain, Index, Name, Node, names_in
 from ..solve.self_start import SELF_STARTING
@@ -19,7 +19,7 @@ from .binder import Binder
 from .expression import Apply, Bound, Column, blamed_on, columns_in, evaluate
 from .frame import Frame
 from .functions import AT_FIT_TIME
-from .functions.foreign import Foreign
+from .functions.foreign import Foreign, holds_in_parts, telling_rows
 from .functions.operators import elementwise
 from .functions.parameters import match_arguments
 from .levels import codes_in
@@ -77,12 +77,19 @@ class Curve:
 
         return values
 
+    def is_by_row(self, frame: Frame, parameters: Floats) -> bool:
+        """Whether the curve's value in a row of the frame is the same without the other rows."""
+        if len(frame) < 2:
+            return True
+        whole = self.on(frame)(parameters)
+        rows = telling_rows([whole, *map(frame.value, frame.stores)], 3)
+        return holds_in_parts(lambda part: self.on(frame.take(part))(parameters), whole, rows)
+
 
 @contextmanager
 def quietly() -> Iterator[None]:
     """A search tries parameters at which the curve is undefined, which is no cause for a warning."""
-    with warnings.catch_warnings(), np.errstate(all="ignore"):
-        warnings.simplefilter("ignore", FormulapiWarning)
+    with silenced(), np.errstate(all="ignore"):
         yield
 
 

@@ -1,7 +1,7 @@
 """Everything that a fit evaluates on a table, frozen so that it can be repeated on another."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from ..arguments import choose
@@ -27,6 +27,7 @@ class Recipe:
     weights: Bound | None = None
     subset: Bound | None = None
     na_action: str = "na.omit"
+    learned: Mapping[str, Node] = field(default_factory=dict)  # the code of what learned from the rows, by label
 
     def labelled(self) -> dict[str, Bound]:
         """Every expression that needs a value in each row that is used."""
@@ -60,9 +61,15 @@ def make_recipe(
 ) -> Recipe:
     """Bind the variables of one or more formulas, and the arguments that choose and weight rows."""
 
+    learned: dict[str, Node] = {}
+
     def bound(label: str, node: Node) -> Bound:
+        before = binder.samples_taken
         with blamed_on(label):
-            return binder.bind(node)
+            found = binder.bind(node)
+        if binder.samples_taken > before:
+            learned[label] = node
+        return found
 
     label = "response" if terms.response is None else deparse(terms.response)
     response = None if terms.response is None else bound(label, terms.response)
@@ -81,6 +88,7 @@ def make_recipe(
         bind_argument(binder, "weights", weights),
         _bind_subset(binder, subset),
         _na_action(na_action),
+        learned,
     )
 
 
@@ -91,7 +99,7 @@ def bind_argument(binder: Binder, name: str, given: Any) -> Bound | None:
     with blamed_on(name):
         if isinstance(given, str):
             return binder.bind(parse_expression(given))
-        return binder.beside(f"({name})", given, strict=True)
+        return binder.beside(f"({name})", given, "argument")
 
 
 def _bind_subset(binder: Binder, subset: Any) -> Bound | None:

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Flags, Integers
+from .pairing import is_numbered
 
 
 @lru_cache(maxsize=16)
@@ -28,6 +29,12 @@ class Rows:
     selected: Integers | None = None
     complete: Flags | None = None
     pads: bool = False
+    were_numbered: bool = False  # before the table was cut down to these rows
+
+    @property
+    def are_numbered(self) -> bool:
+        """Whether the table had only pandas' default labels."""
+        return self.were_numbered or is_numbered(self.table_index)
 
     @cached_property
     def positions(self) -> Integers | None:

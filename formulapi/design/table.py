@@ -1,16 +1,19 @@
 """One view of pandas, Polars and Arrow tables and dicts, safe from later changes to the original."""
 
-import copy
+import zlib
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..arrays import Integers
 from ..errors import FormulapiError, listing
 from .decode import as_array, library_of, polars_to_pandas
+from .pairing import aligned
+from .snapshots import snapshot
 
 _ALWAYS_COPIED_CELLS = 2**20
 
@@ -20,6 +23,8 @@ class Table:
 
     `name` is what the printed Call shows. With `keep`, the table is a snapshot.
     """
+
+    _dropped: frozenset[int] = frozenset()  # checksums of the names of the columns that `part` left out
 
     def __init__(self, data: Any, name: str = "data", *, keep: bool = False) -> None:
         self.name = name
@@ -55,6 +60,17 @@ class Table:
             raise FormulapiError(f"The data has several columns named `{name}`. Rename or drop the others.")
         return as_array(self.source[self.keys[name]])
 
+    def part(self, names: Sequence[str], rows: Integers, index: pd.Index) -> "Table":
+        """A copy of some columns and rows that shares no memory with the others. The row -1 is blank."""
+        part = Table({}, self.name)
+        part.source, part.index = {name: _taken(self.column(name), rows) for name in names}, index
+        part.names, part.keys = list(names), {name: name for name in names}
+        part._dropped = self._dropped | {_checksum(name) for name in set(self.names) - set(names)}
+        return part
+
+    def has_dropped(self, name: str) -> bool:
+        return _checksum(name) in self._dropped
+
     def to_pandas(self) -> pd.DataFrame:
         """A copy of the table, without any matrix columns."""
         if isinstance(self.source, pd.DataFrame):
@@ -62,6 +78,20 @@ class Table:
         columns = {name: self.column(name) for name in self.names}
         plain = {name: polars_to_pandas(a) if library_of(a) == "polars" else a for name, a in columns.items()}
         return pd.DataFrame({name: a for name, a in plain.items() if a.ndim == 1}, self.index).infer_objects()
+
+
+def _checksum(name: str) -> int:
+    return zlib.crc32(name.encode(errors="replace"))
+
+
+def _taken(array: Any, rows: Integers) -> Any:
+    if hasattr(array, "columns"):
+        table = Table(array)
+        return pd.DataFrame({name: _taken(table.column(name), rows) for name in table.names})
+    array = polars_to_pandas(array) if library_of(array) == "polars" else array
+    if array.ndim == 1 and array.dtype.kind in "iu" and (rows < 0).any():
+        array = pd.array(array)  # NumPy's integers would become floats
+    return pd.api.extensions.take(array, rows, allow_fill=True)
 
 
 def _needs_deep_copy(data: pd.DataFrame) -> bool:
@@ -72,10 +102,9 @@ def _needs_deep_copy(data: pd.DataFrame) -> bool:
 
 
 def _dict_columns(data: dict[Any, Any], name: str, keep: bool) -> tuple[dict[Any, Any], pd.Index]:
-    indexes = [column.index for column in data.values() if isinstance(column, pd.Series)]
+    indexes = [column.index for column in data.values() if isinstance(column, pd.Series | pd.DataFrame)]
     arrays = {
-        key: as_array(aligned(column, indexes[0], str(key), strict=False) if indexes else column)
-        for key, column in data.items()
+        key: as_array(aligned(column, indexes[0], str(key)) if indexes else column) for key, column in data.items()
     }
     lengths = {len(array) for array in arrays.values()}
     count = max(lengths - {1}, default=len(lengths))
@@ -88,38 +117,6 @@ def _dict_columns(data: dict[Any, Any], name: str, keep: bool) -> tuple[dict[Any
         elif keep:
             arrays[key] = snapshot(array)
     return arrays, indexes[0].view() if indexes and len(indexes[0]) == count else pd.RangeIndex(count)
-
-
-def snapshot(thing: Any) -> Any:
-    """A copy that later changes to `thing` do not reach."""
-    if library_of(thing) == "pandas" and hasattr(thing, "copy"):
-        return thing.copy()
-    return copy.deepcopy(thing) if isinstance(thing, list | dict) else copy.copy(thing)
-
-
-def aligned(column: Any, index: pd.Index, name: str, strict: bool = True) -> Any:
-    """A Series in the row order of `index`; anything else as it is.
-
-    Unless `strict`, a Series that cannot be aligned is taken by position if it is plainly not labelled
-    by these rows: it is numbered from 0, or has another length.
-    """
-    if not isinstance(column, pd.Series) or column.index.equals(index):
-        return column
-    if column.index.is_unique and column.index.nlevels == index.nlevels:
-        places = column.index.get_indexer(index)
-        if (places >= 0).all() and (strict or len(column) == len(index)):
-            return column.iloc[places]
-    if not strict and (len(column) != len(index) or is_numbered(column.index) or is_numbered(index)):
-        return column
-    raise FormulapiError(
-        f"`{name}` is a Series whose index does not match the rows of the data. "
-        "Give it the data's index, or pass its .to_numpy() to match by position."
-    )
-
-
-def is_numbered(index: pd.Index) -> bool:
-    """Whether the rows have only pandas' default labels."""
-    return isinstance(index, pd.RangeIndex) and (index.start, index.step) == (0, 1)
 
 
 def _conversion_hint(data: Any) -> str:

@@ -1,31 +1,15 @@
 """R's workspace: the variables, other than columns, that a formula may read."""
 
-import datetime
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
-from numbers import Number
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..caller import caller_variables
+from ..caller import caller_variable
 from ..errors import FormulapiError
-from .decode import library_of
-from .table import snapshot
-
-_DATA_TYPES = (
-    Number,
-    np.generic,
-    str,
-    list,
-    tuple,
-    range,
-    dict,
-    np.ndarray,
-    datetime.date,
-    datetime.timedelta,
-)
+from .snapshots import WITHHELD, frozen_function, is_data, snapshot
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,35 +18,40 @@ class Workspace:
 
     env: Mapping[str, Any] | None = None
     read: dict[str, Any] = field(default_factory=dict)
+    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+
+    def _now(self, name: str) -> Any:
+        """R's `a.b` is `a_b` outside quotes."""
+        lookup = caller_variable if self.env is None else self.env.get
+        found = lookup(name)
+        return lookup(name.replace(".", "_")) if found is None and "." in name else found
 
     def variable(self, name: str) -> Any:
         """The data of that name, or None."""
         if name not in self.read:
-            variables = caller_variables() if self.env is None else self.env
-            found = _named(variables, name)
-            if not _is_data(found):
+            if not is_data(found := self._now(name)):
                 return None
             self.read[name] = snapshot(found)
+        if self.read[name] is WITHHELD:
+            raise FormulapiError(f"This fit was pickled without all of `{name}`. Hand it over again, in env=.")
         return self.read[name]
 
     def has_changed(self, name: str) -> bool:
         """Whether a variable that was read now holds something else."""
-        now = _named(caller_variables() if self.env is None else self.env, name)
-        return name in self.read and _is_data(now) and not _are_equal(self.read[name], now)
+        if self.read.get(name, WITHHELD) is WITHHELD:
+            return False
+        return is_data(now := self._now(name)) and not _are_equal(self.read[name], now)
 
     def without(self, names: Collection[str]) -> "Workspace":
         """A workspace that will read these variables afresh."""
-        return Workspace(self.env, {name: value for name, value in self.read.items() if name not in names})
+        kept = {name: value for name, value in self.read.items() if name not in names}
+        return Workspace(self.env, kept, dict(self.functions))
 
     def function(self, name: str) -> Callable[..., Any] | None:
-        """A function that was handed over in `env`. The caller's own functions are never used."""
-        found = _named(self.env or {}, name)
-        return found if callable(found) else None
-
-
-def _named(variables: Mapping[str, Any], name: str) -> Any:
-    """R's `a.b` is `a_b` outside quotes."""
-    return variables.get(name, variables.get(name.replace(".", "_")))
+        """A function that was handed over in `env`, as it was when first used. The caller's own are never used."""
+        if name not in self.functions and self.env and callable(found := self._now(name)):
+            self.functions[name] = frozen_function(found)
+        return self.functions.get(name)
 
 
 def _are_equal(first: Any, second: Any) -> bool:
@@ -75,16 +64,9 @@ def _are_equal(first: Any, second: Any) -> bool:
     return bool(pd.Series(np.array(first, object).ravel()).equals(pd.Series(np.array(second, object).ravel())))
 
 
-def _is_data(thing: object) -> bool:
-    if callable(thing):
-        return False
-    in_library = library_of(thing) in ("pandas", "polars", "pyarrow") and hasattr(thing, "__len__")
-    return in_library or isinstance(thing, _DATA_TYPES)
-
-
 def workspace_of(env: Any) -> Workspace:
     if isinstance(env, Workspace):
-        return Workspace(env.env, dict(env.read))
+        return env.without(())
     if env is not None and not isinstance(env, Mapping | pd.DataFrame):
         raise FormulapiError(f'`env` must be a dict such as {{"f": f}}, not a {type(env).__name__}.')
     return Workspace(None if env is None else dict(env))

@@ -107,7 +107,7 @@ def terms_of(formula: Formula) -> Terms:
 
 
 def _is_offset(node: Node) -> bool:
-    return isinstance(node, Call) and node.function == "offset"
+    return isinstance(node, Call) and node.function in ("offset", "stats::offset")
 
 
 def _too_many_terms() -> FormulapiError:

@@ -10,7 +10,8 @@ import pandas as pd
 from ..arguments import random_generator, whole_number
 from ..arrays import Floats, Integers
 from ..caller import warn
-from ..design.table import aligned
+from ..design.pairing import aligned
+from ..design.relearn import only_rescales, relearned
 from ..errors import FormulapiError
 from ..progress import progress
 from ..protocols import Predictor, is_linear_model
@@ -18,13 +19,17 @@ from ..report.numbers import format_number
 from ..report.printout import Part, Printout
 from .influence import leverages
 
+_MOST_RELEARNED_ROWS = 2000  # beyond this, leaving one row out hardly moves a knot, and lm has a closed form
+
 
 def assign_folds(fit: Predictor, folds: Any, seed: Any) -> Integers:
     """Each counted row's fold, from a number of folds of nearly equal size, or from the user's own labels."""
     rows = fit.frame.counted().rows
     if not np.ndim(folds):
         return random_generator(seed).permutation(rows.count) % whole_number("folds", folds, 2, rows.count)
-    given = np.asarray(aligned(folds, rows.table_index if len(folds) == len(rows.table_index) else rows.index, "folds"))
+    given = np.asarray(
+        aligned(folds, rows.table_index if len(folds) == len(rows.table_index) else rows.index, "folds", "argument")
+    )
     if len(given) == len(rows.table_index) and rows.positions is not None:
         given = given[rows.positions]
     labels = pd.factorize(given)[0] if given.shape == (rows.count,) else np.zeros(1, int)
@@ -49,17 +54,30 @@ def leave_one_out_residuals(fit: Any) -> Floats:
     return fit.working_residuals / np.where(hat < 1, 1 - hat, np.nan)
 
 
-def held_out_predictions(fit: Predictor, folds: Any, seed: Any) -> Floats:
+def _fold_predictions(
+    fit: Any, rows: Integers, labels: Integers, everywhere: bool
+) -> Iterator[tuple[Integers, Floats]]:
+    """For each fold, its places in `rows`, and what is predicted there (or everywhere) with nothing learned from it."""
+    for fold in progress(range(labels.max() + 1), "Cross-validation"):
+        places = np.flatnonzero(labels == fold)
+        wanted = rows if everywhere else rows[places]
+        try:
+            frame = relearned(fit.frame, fit.call.workspace, rows[places])
+            yield places, fit.refit(frame.take(rows[labels != fold])).mean_at(frame.take(wanted))
+        except FormulapiError:
+            yield places, np.full(len(wanted), np.nan)
+
+
+def held_out_predictions(fit: Any, folds: Any, seed: Any) -> Floats:
     """For each counted row, its prediction without its fold. With `folds` None, each row is a fold."""
     rows = fit.frame.counted_rows
-    if folds is None and is_linear_model(fit):
+    has_closed_form = folds is None and is_linear_model(fit)
+    if has_closed_form and (len(rows) > _MOST_RELEARNED_ROWS or only_rescales(fit.frame, fit.predictor.design)):
         return (fit.observed(fit.frame) - leave_one_out_residuals(fit))[rows]
     predictions = np.full(len(rows), np.nan)
-    for places, other in fold_fits(
-        fit, rows, np.arange(len(rows)) if folds is None else assign_folds(fit, folds, seed)
-    ):
-        if other is not None:
-            predictions[places] = other.mean_at(fit.frame.take(rows[places]))
+    labels = np.arange(len(rows)) if folds is None else assign_folds(fit, folds, seed)
+    for places, predicted in _fold_predictions(fit, rows, labels, everywhere=False):
+        predictions[places] = predicted
     return predictions
 
 
@@ -106,7 +124,7 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     Parameters
     ----------
     fit : any fit with a formula
-        Its columns stay as they were learned from all rows; its parameters are refitted.
+        Each fold learns its own knots and scalings, and refits the parameters. Factor levels stay.
     folds : int or array, optional
         The number of random folds, or a fold label for each row of the data. By default one row is left
         out at a time, which for lm needs no refits.
@@ -157,8 +175,7 @@ def corrected_error(fit: Predictor, labels: Integers, cost: Callable[[Any, Any],
     cost = cost or (lambda observed, predicted: np.mean((observed - predicted) ** 2))
     observed = fit.observed(fit.frame)
     raw, correction = 0.0, cost(observed, fit.mean_at(fit.frame))
-    for places, other in fold_fits(fit, np.arange(len(observed)), pd.factorize(labels)[0]):
-        predicted = np.full(len(observed), np.nan) if other is None else other.mean_at(fit.frame)
+    for places, predicted in _fold_predictions(fit, np.arange(len(observed)), pd.factorize(labels)[0], everywhere=True):
         if np.isnan(predicted).any():
             raise FormulapiError(
                 "A fold cannot be predicted from the others. Merge rare levels, or use cross_validate."

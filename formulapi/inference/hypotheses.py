@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..design.pairing import paired_with
 from ..errors import FormulapiError, listing
 from ..report.numbers import as_character
 
@@ -44,7 +45,14 @@ def restrictions_of(hypothesis: Any, rhs: Any, coefficients: pd.Series) -> Restr
             raise FormulapiError("The right-hand side is given twice: in the equations and as `rhs`. Leave one out.")
         matrix, rhs = rows[:, :-1], -rows[:, -1] if rhs is None else rhs
     else:
-        if isinstance(hypothesis, pd.DataFrame) and set(hypothesis.columns) <= set(names):
+        hypothesis = hypothesis.to_frame().T if isinstance(hypothesis, pd.Series) else hypothesis
+        if isinstance(hypothesis, pd.DataFrame) and any(isinstance(name, str) for name in hypothesis.columns):
+            if unknown := [name for name in hypothesis.columns if name not in names]:
+                raise FormulapiError(
+                    f"The hypothesis names {listing(unknown)}, but the coefficients are {listing(names, 12)}. "
+                    "Rename its columns, or pass its .to_numpy() to go by position."
+                )
+            rhs = paired_with(hypothesis, rhs, "rhs")
             hypothesis = hypothesis.reindex(columns=names, fill_value=0)
         given = np.atleast_2d(_finite(hypothesis, "The hypothesis must be equations or a matrix of finite numbers."))
         columns = np.flatnonzero(coefficients.notna() | (given.shape[1] == len(names)))

@@ -12,7 +12,7 @@ from ..arrays import Floats
 from ..caller import caller_name
 from ..design.assemble import training_frame
 from ..design.binder import Binder
-from ..design.call import ModelCall, record
+from ..design.call import ModelCall, record, written_out
 from ..design.coding import make_design
 from ..design.design import Design
 from ..design.expression import Constant
@@ -26,7 +26,7 @@ from ..design.workspace import workspace_of
 from ..errors import FormulapiError
 from ..formula.deparse import deparse
 from ..formula.parser import parse_formula
-from ..formula.terms import expand_dot, terms_of
+from ..formula.terms import terms_of
 from ..protocols import require_least_squares
 from ..report.htest import HypothesisTest
 from ..solve.shifts import exact_shift
@@ -193,7 +193,7 @@ def _variance_design(call: ModelCall, frame: Frame, varformula: str, data: Any) 
     """The frame and design of `varformula` in the rows of the model's frame."""
     table, places = table_beside(call, frame.rows, data)
     binder = Binder(MemorySource(table), workspace_of(call.workspace))
-    terms = replace(terms_of(expand_dot(parse_formula(varformula), table.names if table else [])), response=None)
+    terms = replace(terms_of(written_out(parse_formula(varformula), table)), response=None)
     recipe = replace(make_recipe(binder, terms), subset=Constant(places + 1.0))
     frame = training_frame(recipe, binder.source.reader, binder.index)
     if frame.rows.missing_count:

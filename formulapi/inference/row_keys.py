@@ -11,9 +11,10 @@ from ..design.binder import Binder
 from ..design.call import ModelCall
 from ..design.decode import as_array, decode, holds_integers
 from ..design.expression import blamed_on
+from ..design.pairing import aligned
 from ..design.rows import Rows
 from ..design.source import MemorySource
-from ..design.table import Table, aligned
+from ..design.table import Table
 from ..design.values import Factor, Value, length, vector
 from ..design.workspace import workspace_of
 from ..errors import FormulapiError, listing
@@ -36,7 +37,9 @@ def places_of(rows: Rows, count: int, labels: pd.Index | None, name: str) -> Int
             f"of which the fit uses {rows.count:,}."
         )
     index, used = (matching or choices)[0]
-    places = np.arange(count) if labels is None else aligned(pd.Series(np.arange(count), labels), index, name)
+    places = (
+        np.arange(count) if labels is None else aligned(pd.Series(np.arange(count), labels), index, name, "argument")
+    )
     return np.asarray(places) if used is None else np.asarray(places)[used]
 
 

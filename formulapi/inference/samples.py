@@ -4,24 +4,25 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ..arrays import Floats
 from ..caller import caller_name
 from ..design.assemble import training_frame
 from ..design.binder import Binder
+from ..design.call import written_out
 from ..design.decode import as_array, decode
 from ..design.expression import blamed_on
+from ..design.pairing import paired_with
 from ..design.recipe import make_recipe
 from ..design.source import MemorySource
-from ..design.table import Table, aligned
+from ..design.table import Table
 from ..design.values import Value, vector
 from ..design.workspace import workspace_of
 from ..errors import FormulapiError
 from ..formula.deparse import deparse
 from ..formula.nodes import Node
 from ..formula.parser import parse_formula
-from ..formula.terms import Terms, expand_dot, terms_of
+from ..formula.terms import Terms, terms_of
 
 
 def name_of(sample: Any, default: str) -> str:
@@ -42,12 +43,10 @@ def sample_of(given: Any, name: str) -> Floats:
 
 
 def pairs_of(x: Any, y: Any) -> tuple[Floats, Floats]:
-    """The complete pairs. Series with the same labels are paired by label, and anything else by position."""
+    """The complete pairs."""
     if y is None:
         raise FormulapiError("`y` is missing: the test needs two values for each case.")
-    are_labelled = isinstance(x, pd.Series) and isinstance(y, pd.Series) and len(x) == len(y)
-    if are_labelled and x.index.is_unique and x.index.isin(y.index).all():
-        y = aligned(y, x.index, "y")
+    y = paired_with(x, y, "y")
     first, second = sample_of(x, "x"), sample_of(y, "y")
     if len(first) != len(second):
         raise FormulapiError(f"`x` and `y` must pair up, but they have {len(first):,} and {len(second):,} values.")
@@ -68,7 +67,7 @@ def refuse_formula_arguments(**given: Any) -> None:
 
 
 def terms_in(formula: str, data: Any) -> Terms:
-    return terms_of(expand_dot(parse_formula(formula), [] if data is None else Table(data).names))
+    return terms_of(written_out(parse_formula(formula), None if data is None else Table(data)))
 
 
 def variables_of(nodes: list[Node], data: Any, subset: Any, na_action: Any, env: Any) -> list[Value]:

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.assemble import new_frame
+from ..design.assemble import new_frame, new_table
 from ..design.expression import columns_in
 from ..design.frame import Frame
-from ..design.table import Table
 from ..design.values import Factor, Matrix, numbers
 from ..errors import FormulapiError
 from .wald import standard_errors, wald_columns
@@ -43,11 +42,20 @@ def augmented(fit: Any, newdata: Any, diagnostics: Mapping[str, Any], options: M
         added["resid"] = fit.residuals.to_numpy()
         added |= {name: fit.frame.rows.series(values).to_numpy() for name, values in diagnostics.items()}
     else:
-        data = Table(newdata, "newdata").to_pandas()
+        data = new_table(fit.frame.recipe, newdata).to_pandas()
         if fit.frame.recipe.has_response_in(data.columns) and fit.has_additive_noise:
             frame = new_frame(fit.frame.recipe, newdata, with_response=True)
             added["resid"] = frame.rows.series(fit.observed(frame) - fit.mean_at(frame)).to_numpy()
-    return data.rename(columns={name: f"{name}_data" for name in added}).assign(**added)
+    return with_columns(data, added)
+
+
+def with_columns(data: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
+    """A column of the data whose name is taken gets the suffix `_data`, as often as it needs."""
+
+    def free_name(name: str) -> str:
+        return free_name(f"{name}_data") if name in added or name in data.columns else name
+
+    return data.rename(columns={name: free_name(name) for name in added}).assign(**added)
 
 
 def _fitted_rows(frame: Frame) -> pd.DataFrame:

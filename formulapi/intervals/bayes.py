@@ -63,7 +63,9 @@ class _Posterior(NamedTuple):
 
 
 def _by_coefficient(given: Any, names: list[str], name: str, default: float) -> Floats:
-    if isinstance(given, pd.DataFrame) and set(given.index) == set(given.columns) == set(names):
+    if isinstance(given, pd.DataFrame) and given.columns.inferred_type == "string":
+        if not set(given.index) == set(given.columns) == set(names):
+            raise FormulapiError(f"The prior's {name} must be labelled {listing(names)}, or be a plain array.")
         given = given.loc[names, names]
     elif isinstance(given, Mapping) or (isinstance(given, pd.Series) and given.index.inferred_type == "string"):
         if unknown := [key for key in given.keys() if key not in names]:  # noqa: SIM118

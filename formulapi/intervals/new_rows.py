@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.assemble import new_frame
+from ..design.assemble import new_frame, new_table
 from ..design.expression import Bound, columns_in
 from ..design.frame import Frame
 from ..design.recipe import Recipe
@@ -19,7 +19,7 @@ def frame_to_predict(fit: Any, newdata: Any, weights: Any = None, needs_weights:
     recipe = fit.frame.recipe
     if newdata is None:
         return fit.frame if weights is None or not needs_weights else _reweighted(fit.frame, weights)
-    table = Table(newdata, "newdata")
+    table = new_table(recipe, newdata)
     if not needs_weights:
         return new_frame(recipe, table)
     return new_frame(recipe, table, weights=_weights_for(recipe, table) if weights is None else weights)

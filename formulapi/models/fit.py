@@ -12,6 +12,7 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..design.call import ModelCall
 from ..design.frame import Frame
+from ..design.pickling import cut_down
 from ..design.predictor import Estimate
 from ..errors import FormulapiError
 from ..formula.deparse import deparse, quote_name
@@ -117,7 +118,15 @@ class Fit(Printout):
         return changes
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
+        state = {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
+        state["call"], state["frame"] = cut_down(self.call, self.frame)
+        return state
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
 
     # What users call.
 

@@ -12,12 +12,13 @@ from ..errors import FormulapiError
 from ..inference.wald import correlation_of, standard_errors, wald_columns
 from ..report.numbers import format_number, format_numbers, significant
 from ..report.printout import Part
-from ..report.summaries import CoefficientSummary, coefficient_row, correlation_parts, missing_note
+from ..report.summaries import coefficient_row, correlation_parts, missing_note
 from .families import Family
+from .regression_summary import RegressionSummary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GlmSummary(CoefficientSummary):
+class GlmSummary(RegressionSummary):
     """What `summary()` of a glm returns. It prints as R does.
 
     Attributes
@@ -44,17 +45,11 @@ class GlmSummary(CoefficientSummary):
     missing_count: int
     has_given_covariance: bool
     correlation: pd.DataFrame | None
-    fit: Any
 
     @property
     def deviance_resid(self) -> pd.Series:
         """The deviance residuals."""
-        return self.fit.residuals
-
-    @property
-    def cov_unscaled(self) -> pd.DataFrame:
-        """The inverse weighted cross-product of the columns that are not aliased."""
-        return self.fit.predictor.unscaled_covariance()
+        return self._residuals()
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
@@ -121,5 +116,6 @@ def summarise(fit: Any, dispersion: float | None, vcov: Any, with_correlation: b
         missing_count=fit.frame.rows.missing_count,
         has_given_covariance=vcov is not None,
         correlation=correlation_of(fit, vcov) if with_correlation else None,
-        fit=fit,
+        _predictor=fit.predictor,
+        _residuals=lambda: fit.residuals,
     )

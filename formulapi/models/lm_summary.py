@@ -9,13 +9,13 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..design.rows import Rows
-from ..design.table import is_numbered
 from ..inference.anova import f_tail, ratio, warn_if_perfect
 from ..inference.wald import correlation_of, covariance_of, wald_columns, wald_statistic
 from ..report.numbers import format_general, format_number, format_p_values, significant, zap_small
 from ..report.printout import Part
-from ..report.summaries import CoefficientSummary, correlation_parts, missing_note, number_row
+from ..report.summaries import correlation_parts, missing_note, number_row
 from ..solve.aliasing import column_norms
+from .regression_summary import RegressionSummary
 
 QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
 LISTED_RESIDUALS_DF = 5  # with no more degrees of freedom than this, R lists every residual
@@ -23,7 +23,7 @@ ShownResiduals = tuple[list[str], list[float]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearSummary(CoefficientSummary):
+class LinearSummary(RegressionSummary):
     """What `summary()` of a linear model returns. It prints as R does.
 
     Attributes
@@ -54,17 +54,11 @@ class LinearSummary(CoefficientSummary):
     missing_count: int
     has_given_covariance: bool
     correlation: pd.DataFrame | None
-    fit: Any
 
     @property
     def residuals(self) -> pd.Series:
         """The residuals times the roots of the weights."""
-        return pd.Series(self.fit.deviance_residuals, self.fit.frame.rows.index.view(), copy=True)
-
-    @property
-    def cov_unscaled(self) -> pd.DataFrame:
-        """The inverse cross-product of the columns that are not aliased."""
-        return self.fit.predictor.unscaled_covariance()
+        return self._residuals()
 
     @property
     def fstatistic(self) -> pd.Series | None:
@@ -113,7 +107,7 @@ class LinearSummary(CoefficientSummary):
 def shown_residuals(residuals: Floats, rows: Rows, df_residual: int) -> ShownResiduals:
     """The residuals' quartiles by R's default definition, or all of them if there are few."""
     if df_residual <= LISTED_RESIDUALS_DF:
-        labels = rows.index + 1 if is_numbered(rows.table_index) else rows.index  # R counts rows from 1
+        labels = rows.index + 1 if rows.are_numbered else rows.index  # R counts rows from 1
         return [str(label) for label in labels], residuals.tolist()
     ordered = np.sort(residuals)
     places = [(len(ordered) - 1) * quarter / 4 for quarter in range(5)]
@@ -152,5 +146,6 @@ def summarise(fit: Any, vcov: Any, with_correlation: bool) -> LinearSummary:
         missing_count=fit.totals.missing if found.width else 0,
         has_given_covariance=vcov is not None,
         correlation=correlation_of(fit, vcov) if with_correlation else None,
-        fit=fit,
+        _predictor=fit.predictor,
+        _residuals=lambda: pd.Series(fit.deviance_residuals, fit.frame.rows.index.view(), copy=True),
     )

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -15,7 +14,9 @@ from ..arrays import Floats
 from ..caller import warn
 from ..design.call import ModelCall
 from ..design.curve import quietly
+from ..design.expression import blamed_on
 from ..design.frame import Frame
+from ..design.functions.foreign import has_changed, looks_across_rows
 from ..design.predictor import Estimate
 from ..errors import FormulapiError, listing
 from ..formula.deparse import wrapped
@@ -87,23 +88,18 @@ class NonlinearFit(EstimatedFit):
         return self.estimate(self.call, frame, self.model, self.minimum.parameters, control, self.minimum.steps)
 
     def mean_at(self, frame: Frame) -> Floats:
-        if frame is not self.frame and self._looks_across_rows:
-            raise FormulapiError(
-                f"In `{self.model.curve.label}`, your function's value for one row depends on the other rows, "
-                "so it cannot predict other data. Work out what it needs beforehand, and pass that as an argument."
-            )
+        curve, parameters = self.model.curve, self.minimum.parameters
         with quietly():
-            return self.model.curve.on(frame)(self.minimum.parameters)
-
-    @cached_property
-    def _looks_across_rows(self) -> bool:
-        if not self.model.curve.calls_foreign:
-            return False
-        whole, (first, second) = self.mean_at(self.frame), np.array_split(np.arange(len(self.frame)), 2)
-        with quietly():
-            halves = [self.model.curve.on(self.frame.take(rows))(self.minimum.parameters) for rows in (first, second)]
-        slack = 1e-6 * np.nanmax(np.abs(whole))
-        return not np.allclose(np.concatenate(halves), whole, rtol=0, atol=slack, equal_nan=True)
+            mean = curve.on(frame)(parameters)
+            if curve.calls_foreign:
+                function, target = self.model.weighted(self.frame)
+                residual_norm = float(column_norms(target - function(parameters)))
+                with blamed_on(curve.label):
+                    if abs(residual_norm - self.minimum.residual_norm) > 1e-10 * column_norms(target):
+                        raise has_changed()
+                    if frame is not self.frame and not all(curve.is_by_row(f, parameters) for f in (self.frame, frame)):
+                        raise looks_across_rows()
+        return mean
 
     def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
         mean, found = self.mean_at(frame), self.minimum

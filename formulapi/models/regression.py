@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 import pandas as pd
 
 from ..arguments import choose
@@ -52,12 +53,13 @@ class RegressionFit(DesignFit):
 
     def _diagnostics(self) -> dict[str, Floats]:
         influence = Influence(require_least_squares(self, "augment"))
-        return {
+        measures = {
             "hat": influence.hat,
             "sigma": influence.deleted_sigma,
             "cooksd": influence.cooks_distance(),
             "std_resid": influence.standardized(),
         }
+        return {name: np.where(self.frame.weights_or_ones > 0, values, np.nan) for name, values in measures.items()}
 
     def _statistics(self) -> dict[str, Any]:
         statistics = super()._statistics()

@@ -12,7 +12,7 @@ import pandas as pd
 from ..arguments import whole_number
 from ..caller import warn
 from ..design.levels import codes_in
-from ..design.table import aligned
+from ..design.pairing import aligned
 from ..design.values import Factor
 from ..errors import FormulapiError, listing
 from ..protocols import LeastSquares, is_least_squares
@@ -120,7 +120,7 @@ def _cook_levels(given: Any) -> list[float]:
 def _row_names(fit: Any, given: Any) -> pd.Index:
     rows, names = fit.frame.rows, pd.Index(np.ravel(given))
     if len(names) == len(rows.table_index):
-        names = pd.Index(np.ravel(aligned(given, rows.table_index, "labels_id", strict=False)))
+        names = pd.Index(np.ravel(aligned(given, rows.table_index, "labels_id", "column")))
         return names if rows.positions is None else names[rows.positions]
     if len(names) != rows.count:
         raise FormulapiError(f"`labels_id` has {len(names):,} names, but needs one for each of {rows.count:,} rows.")

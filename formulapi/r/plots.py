@@ -7,6 +7,7 @@ import numpy as np
 from ..arguments import whole_number
 from ..arrays import Floats
 from ..basics.inputs import as_number, as_numbers
+from ..design.pairing import paired_with
 from ..errors import FormulapiError
 from ..solve.lowess import lowess as smooth
 
@@ -41,7 +42,7 @@ def lowess(x: Any, y: Any, f: float = 2 / 3, iter: int = 3, delta: float | None 
     >>> float(lowess(cars.speed, cars.dist).y[0].round(3))
     4.965
     """
-    x, y = as_numbers("x", x).ravel(), as_numbers("y", y).ravel()
+    x, y = as_numbers("x", x).ravel(), as_numbers("y", paired_with(x, y, "y")).ravel()
     if len(x) != len(y) or not (np.isfinite(x).all() and np.isfinite(y).all()):
         raise FormulapiError("`x` and `y` must be finite and of one length. Drop the rows with missing values first.")
     span, delta = as_number("f", f), None if delta is None else as_number("delta", delta)

@@ -78,13 +78,6 @@ def test_what_is_learned_is_frozen(term):
     np.testing.assert_allclose(fit.predict(CARS.loc[[30, 31]]), fit.fitted[[30, 31]])
 
 
-def test_series_are_aligned_by_their_index():
-    weights, extra = 1 / CARS["speed"], np.sin(CARS["speed"]).iloc[::-1]
-    expected = fp.lm("dist ~ sin(speed)", CARS, weights="1 / speed")
-    np.testing.assert_allclose(fp.lm("dist ~ extra", CARS, weights=weights.iloc[::-1]).coef, expected.coef)
-    assert extra.index[0] == 50
-
-
 @pytest.mark.parametrize(
     "convert",
     [

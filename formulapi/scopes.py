@@ -1,0 +1,121 @@
+"""The variable that Python's own scoping gives a name, at the place where the user's code runs.
+
+A name inside a formula is text, so the compiler makes no closure for it. The enclosing functions' variables are
+read from their running frames instead.
+"""
+
+import dis
+import inspect
+from collections.abc import Iterator
+from types import CodeType, FrameType
+from typing import Any
+
+from .errors import FormulapiError
+
+
+def variable_at(frame: FrameType, name: str) -> Any:
+    """The value of `name` in the frame's code, or None if it has none."""
+    code = frame.f_code
+    if name in frame.f_locals:
+        return frame.f_locals[name]
+    if _binds(code, name):
+        return None
+    if not _is_nested(code) or _is_declared_global(code, name):
+        return frame.f_globals.get(name)
+    inner = code
+    for outer in _enclosing_codes(frame):
+        if _binds(outer, name) or _comprehensions(outer, name):
+            value = _running_value(frame, outer, inner, name)
+            if value is not None or _binds(outer, name):
+                return value
+        inner = outer
+    if _is_nested(inner) and inner.co_flags & inspect.CO_OPTIMIZED and name in frame.f_globals:
+        raise _out_of_reach(name)  # an enclosing function that cannot be inspected may hide the global
+    return frame.f_globals.get(name)
+
+
+def _out_of_reach(name: str) -> FormulapiError:
+    return FormulapiError(
+        f"`{name}` may be a variable of an enclosing function, which cannot be read from here: it has returned, "
+        f'or runs in another thread. Hand the variable over, as in env={{"{name}": {name}}}.'
+    )
+
+
+def _is_nested(code: CodeType) -> bool:
+    return bool(code.co_flags & inspect.CO_NESTED) or "<locals>" in code.co_qualname
+
+
+def _binds(code: CodeType, name: str) -> bool:
+    """Whether `name` is a local variable of the whole function."""
+    if not code.co_flags & inspect.CO_OPTIMIZED or name not in code.co_varnames + code.co_cellvars + code.co_freevars:
+        return False
+    return not _comprehensions(code, name)
+
+
+def _is_declared_global(code: CodeType, name: str) -> bool:
+    return name in code.co_names and any(
+        step.argval == name and step.opname.endswith("_GLOBAL") for step in dis.get_instructions(code)
+    )
+
+
+def _comprehensions(code: CodeType, name: str) -> list[dis.Positions]:
+    """Where comprehensions loop over `name`. From Python 3.12 on, they run in the frame around them."""
+    if name not in code.co_varnames:
+        return []
+    steps = dis.get_instructions(code)
+    return [s.positions for s in steps if s.opname == "LOAD_FAST_AND_CLEAR" and s.argval == name and s.positions]
+
+
+def _frames_from(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def _path(root: CodeType, code: CodeType) -> list[CodeType]:
+    """The code objects that `code` is written inside, from the nearest out to `root`; empty if there are none."""
+    for child in root.co_consts:
+        if isinstance(child, CodeType) and (child is code or (found := _path(child, code))):
+            return [root] if child is code else [*found, root]
+    return []
+
+
+def _enclosing_codes(frame: FrameType) -> list[CodeType]:
+    """Found from the running frames of the same module, or from the outermost function's name."""
+    code = frame.f_code
+    first, *rest = code.co_qualname.partition(".<locals>")[0].split(".")
+    outermost = frame.f_globals.get(first)
+    for attribute in rest:
+        outermost = inspect.getattr_static(outermost, attribute, None)
+    named = getattr(inspect.unwrap(outermost) if callable(outermost) else None, "__code__", code)
+    if path := _path(named, code):
+        return path
+    running = (each.f_code for each in _frames_from(frame.f_back) if each.f_globals is frame.f_globals)
+    return max((_path(root, code) for root in running), key=len, default=[])
+
+
+def _running_value(frame: FrameType, outer: CodeType, inner: CodeType, name: str) -> Any:
+    """The variable in the running call of `outer` that made `inner`."""
+    calls = [each for each in _frames_from(frame) if each.f_code is outer]
+    values = {id(value): value for value in (call.f_locals.get(name) for call in calls)}
+    if len(values) != 1 or any(_was_made_elsewhere(call, inner, name) for call in calls):
+        raise _out_of_reach(name)
+    return values.popitem()[1]
+
+
+def _was_made_elsewhere(call: FrameType, inner: CodeType, name: str) -> bool:
+    """Whether `inner` was passed in to this call, or is written on the other side of a comprehension's bracket."""
+    code, variables = call.f_code, call.f_locals
+    passed = (variables.get(each) for each in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
+    if any(inspect.isfunction(value) and value.__code__ is inner for value in passed):
+        return True
+    if not (spans := _comprehensions(code, name)):
+        return False
+    written = next(step.positions for step in dis.get_instructions(code) if step.argval is inner)
+    running = inspect.getframeinfo(call, context=0).positions
+    return any(_lies_in(written, span) != _lies_in(running, span) for span in spans)
+
+
+def _lies_in(place: dis.Positions | None, span: dis.Positions) -> bool:
+    start, end = (span.lineno, span.col_offset), (span.end_lineno, span.end_col_offset)
+    return place is not None and start <= (place.lineno, place.col_offset) < end

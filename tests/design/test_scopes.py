@@ -1,0 +1,94 @@
+"""A name in a formula means what Python's own scoping says. Each check compares with a plain use of the name."""
+
+import functools
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+import formulapi as fp
+
+CARS, FORMULA = fp.data("cars"), "dist ~ poly(speed, degree)"
+degree = target = 1
+
+
+def test_enclosing_variables_hide_globals():
+    degree = 3
+
+    def nested():
+        return (lambda: fp.lm(FORMULA, CARS).rank)()
+
+    class Body:
+        rank = fp.lm(FORMULA, CARS).rank
+
+    ranks = [nested(), Body.rank, next(fp.lm(FORMULA, d).rank for d in [CARS])]
+    ranks += [fp.lm(FORMULA, d).rank for d in [CARS]]
+    ranks += CARS.groupby(CARS.index % 2).apply(lambda d: fp.lm(FORMULA, d).rank).tolist()
+    assert set(ranks) == {degree + 1}
+
+
+def test_loop_variables_of_comprehensions():
+    assert [fp.lm(FORMULA, CARS).rank for degree in (2, 3)] == [3, 4]
+    assert [[fp.lm(FORMULA, CARS).rank for _ in "a"] for degree in (2, 3)] == [[3], [4]]
+    assert [CARS.pipe(lambda d: fp.lm(FORMULA, d).rank) for degree in (2, 3)] == [3, 4]
+    assert fp.lm(FORMULA, CARS).rank == 2
+
+
+def test_a_library_that_makes_the_call_lends_no_variables():
+    target = 3  # also a variable inside pandas' pipe
+    assert CARS.pipe((fp.lm, "data"), "dist ~ poly(speed, target)").rank == target + 1
+    fits = CARS.groupby(CARS.index % 2).apply(functools.partial(fp.lm, "dist ~ poly(speed, target)"))
+    assert [fit.rank for fit in fits] == [4, 4]
+
+
+def test_a_global_is_found_from_a_function_that_has_returned_or_a_thread():
+    assert later_with_global()().rank == 2
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(lambda: fp.lm(FORMULA, CARS)).result().rank == 2
+
+
+def later_with_global():
+    return lambda: fp.lm(FORMULA, CARS)
+
+
+def later_with_local(degree, earlier=None):
+    return earlier() if earlier else lambda: fp.lm(FORMULA, CARS)
+
+
+def in_thread(degree):
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(lambda: fp.lm(FORMULA, CARS)).result()
+
+
+def assigned_too_late():
+    fit, degree = fp.lm(FORMULA, CARS), 3
+    return fit, degree
+
+
+@pytest.mark.parametrize(
+    "call", [later_with_local(3), lambda: later_with_local(4, later_with_local(3)), lambda: in_thread(3)]
+)
+def test_a_variable_out_of_reach_names_env(call):
+    with pytest.raises(fp.FormulapiError, match="env="):
+        call()
+
+
+def test_a_local_without_a_value_is_not_the_global():
+    with pytest.raises(fp.FormulapiError, match="degree"):
+        assigned_too_late()
+
+
+def test_a_global_declaration_skips_the_enclosing_function():
+    degree = 3
+
+    def declared():
+        global degree
+        return fp.lm(FORMULA, CARS).rank - degree
+
+    assert (declared(), degree) == (1, 3)
+
+
+def test_a_comprehension_at_the_top_of_a_script():
+    scope = {"fp": fp, "CARS": CARS, "FORMULA": FORMULA, "degree": 1, "other": 2}
+    code = "found = [(fp.lm(FORMULA, CARS).rank, fp.lm('dist ~ poly(speed, other)', CARS).rank) for degree in [3]]"
+    exec(code, scope)  # noqa: S102
+    assert scope["found"] == [(4, 3)]
