@@ -1,18 +1,20 @@
 """The arrays that a scikit-learn estimator gets from a frame, and the way back from what it returns."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..arrays import Floats
 from ..design.design import Design
 from ..design.frame import Frame
 from ..design.matrix import model_matrix
-from ..errors import FormulapiError
+from ..errors import FormulapiError, listing
 from ..extras import require
-from ..solve.aliasing import column_norms
 from .linear_fit import net_response
 
 _LARGEST = float(np.finfo(np.float32).max)  # trees convert to float32
@@ -20,61 +22,79 @@ _LARGEST = float(np.finfo(np.float32).max)  # trees convert to float32
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """The model matrix without its intercept, then the response, each less its centre and over its spread."""
+    """The model matrix without its intercept; as a table if the estimator picks its columns `by_name`."""
 
     design: Design
-    centres: Floats
-    spreads: Floats
+    by_name: bool
 
-    @classmethod
-    def as_given(cls, design: Design) -> Self:
-        if not design.labels:
+    def __post_init__(self) -> None:
+        if not self.design.labels:
             raise FormulapiError("A learner needs at least one predictor on the right of the ~.")
-        count = len(design.column_names) - design.has_intercept + 1
-        return cls(design.unshifted(), np.zeros(count), np.ones(count))
-
-    @classmethod
-    def standardised(cls, design: Design, frame: Frame) -> Self:
-        """For trees, whose float32 and absolute thresholds would make the result depend on the units."""
-        plain, rows = cls.as_given(design), frame.counted()
-        columns = np.column_stack([plain.of(rows), net_response(rows)])
-        centres = np.median(columns, axis=0)
-        spreads = column_norms(columns - centres) / np.sqrt(len(rows))
-        return cls(plain.design, centres, np.where(spreads > 0, spreads, 1))
 
     @property
     def names(self) -> list[str]:
         return self.design.column_names[self.design.has_intercept :]
 
     def of(self, frame: Frame) -> Floats:
-        columns = model_matrix(self.design, frame).dense()[:, self.design.has_intercept :]
-        return (columns - self.centres[:-1]) / self.spreads[:-1]
+        return model_matrix(self.design, frame).dense()[:, self.design.has_intercept :]
 
     def target(self, frame: Frame) -> Floats:
-        return (net_response(frame) - self.centres[-1]) / self.spreads[-1]
+        return net_response(frame).copy()
+
+    def response(self, target: Floats) -> Floats:
+        """The inverse of `target`, apart from the offset."""
+        return target
+
+    def weights(self, frame: Frame) -> Floats | None:
+        """With a mean of 1, since penalties and stopping rules take a weight for a number of rows."""
+        return None if frame.weights is None else frame.weights / frame.weights.mean()
 
     def trained(self, template: Any, frame: Frame) -> Any:
         """A clone of `template`, fitted to the rows whose weight is not zero."""
-        estimator, frame, options = require("sklearn.base", "trees").clone(template), frame.counted(), {}
-        if frame.weights is not None:
-            name, last = estimator.steps[-1] if hasattr(estimator, "steps") else ("", estimator)
-            if not require("sklearn.utils.validation", "trees").has_fit_parameter(last, "sample_weight"):
-                raise FormulapiError(f"{type(last).__name__} takes no weights. Leave `weights` out.")
-            options[f"{name}__sample_weight" if name else "sample_weight"] = frame.weights.copy()
-        try:
-            return estimator.fit(self.of(frame), self.target(frame), **options)
-        except ValueError as error:
-            raise FormulapiError(f"{type(estimator).__name__} could not be fitted: {error}") from error
+        estimator, frame = require("sklearn.base", "trees").clone(template), frame.counted()
+        weights = self.weights(frame)
+        options = {} if weights is None else {_weights_keyword(estimator): weights}
+        inputs, target = self._presented(self.of(frame)), self.target(frame)
+        with self._explained(f"{type(estimator).__name__} could not be fitted"):
+            estimator.fit(inputs, target, **options)
+        return estimator
 
-    def apply(self, function: Callable[[Floats], Any], frame: Frame) -> Floats:
-        """`function` of the frame's features, transposed; NaN where a feature is infinite."""
-        inputs = self.of(frame)
-        finite = np.all(np.isfinite(inputs), axis=1)
-        # scikit-learn refuses infinite values and empty input, so those rows are zeros, and one row is added.
-        inputs = np.pad(np.where(finite[:, None], inputs, 0).clip(-_LARGEST, _LARGEST), ((0, 1), (0, 0)))
-        return np.where(finite, np.array(function(inputs), dtype=float)[:-1].T, np.nan)
+    def apply(self, function: Callable[[Any], Any], frame: Frame, count: int = 1) -> Floats:
+        """`function` of the frame's features, as a row for each of its `count` results; NaN at an infinite feature."""
+        inputs, values = self.of(frame), np.full((len(frame), count), np.nan)
+        if (finite := np.isfinite(inputs).all(axis=1)).any():  # scikit-learn refuses infinite values and empty input
+            with self._explained("The estimator could not predict"):
+                found = function(self._presented(inputs[finite].clip(-_LARGEST, _LARGEST)))
+            values[finite] = np.reshape(found, (-1, count))
+        return values.T
 
-    def predicted(self, predict: Callable[[Floats], Any], frame: Frame) -> Floats:
+    def predicted(self, predict: Callable[[Any], Any], frame: Frame, count: int = 1) -> Floats:
         """`apply` for a function that predicts the target, on the scale of the response."""
-        values = self.centres[-1] + self.spreads[-1] * self.apply(predict, frame)
+        values = self.response(self.apply(predict, frame, count))
         return values if frame.offset is None else values + frame.offset
+
+    def _presented(self, inputs: Floats) -> Floats | pd.DataFrame:
+        return pd.DataFrame(inputs, columns=self.names) if self.by_name else inputs
+
+    @contextmanager
+    def _explained(self, failure: str) -> Iterator[None]:
+        try:
+            yield
+        except (ValueError, TypeError, LookupError) as error:
+            cause = " ".join(str(error).split())
+            raise FormulapiError(f"{failure} on the columns {listing(self.names)}: {cause}") from error
+
+
+def _weights_keyword(estimator: Any) -> str:
+    """The argument of `fit` by which weights reach the regressor, through pipelines, searches and other wrappers."""
+    if isinstance(estimator, require("sklearn.pipeline", "trees").Pipeline):
+        name, last = estimator.steps[-1]
+        return f"{name}__{_weights_keyword(last)}"
+    arguments = inspect.getfullargspec(inspect.unwrap(estimator.fit))
+    if "sample_weight" in arguments.args + arguments.kwonlyargs:
+        return "sample_weight"
+    if arguments.varkw is None:
+        raise FormulapiError(f"{type(estimator).__name__} takes no weights. Leave `weights` out.")
+    parts = estimator.get_params(deep=False)
+    wrapped = parts.get("estimator", parts.get("regressor"))
+    return "sample_weight" if wrapped is None else _weights_keyword(wrapped)

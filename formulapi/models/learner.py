@@ -41,7 +41,7 @@ def learner(
     Parameters
     ----------
     estimator : scikit-learn regressor or pipeline
-        It is cloned, and stays unfitted.
+        It is cloned, and stays unfitted. A `ColumnTransformer` in it may name the model matrix's columns.
     formula, data, subset, weights, offset, na_action, contrasts, env
         As for `lm`.
 
@@ -55,13 +55,12 @@ def learner(
     0  57.1  28.8  80.4
     """
     base = require("sklearn.base", "trees")
-    if (
-        not isinstance(estimator, base.BaseEstimator)
-        or not hasattr(estimator, "predict")
-        or base.is_classifier(estimator)
+    if not isinstance(estimator, base.BaseEstimator) or not (
+        isinstance(estimator, base.RegressorMixin) or base.is_regressor(estimator)
     ):
         raise FormulapiError(
-            f"`estimator` must be a scikit-learn regressor such as Ridge(), not {estimator!r}. It comes first."
+            f"`estimator` must be a scikit-learn regressor such as Ridge(), not a {type(estimator).__name__}. "
+            "It comes first, and a class of your own inherits RegressorMixin."
         )
     call = record(
         learner,
@@ -77,7 +76,9 @@ def learner(
     )
     template = base.clone(estimator)
     frame, design = prepare(call := replace(call, arguments={**call.arguments, "estimator": template}))
-    return LearnerFit.estimate(call, frame, Features.as_given(design), template)
+    selector = require("sklearn.compose", "trees").ColumnTransformer
+    by_name = any(isinstance(part, selector) for part in template.get_params().values())
+    return LearnerFit.estimate(call, frame, Features(design.unshifted(), by_name), template)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,7 +108,7 @@ class LearnerFit(Fit):
         return self.estimate(self.call, frame, self.features, self.trained)
 
     def mean_at(self, frame: Frame) -> Floats:
-        return self.features.predicted(lambda inputs: np.ravel(self.trained.predict(inputs)), frame)
+        return self.features.predicted(self.trained.predict, frame)[0]
 
     @cached_property
     def _latest_folds(self) -> dict[bytes, list[Any]]:

@@ -1,6 +1,6 @@
 """Forests and boosting that estimate conditional quantiles."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,10 @@ from ..design.call import record
 from ..design.frame import Frame
 from ..extras import require
 from .learner import LearnerFit
+from .tree_neighbours import Neighbours
 from .tree_setup import configured, prepare_for_trees
+
+_QUANTILES = "the fit predicts the median, and `level` in `predict` sets the other quantiles. Use `learner` for more"
 
 
 def quantile_forest(
@@ -60,7 +63,10 @@ def quantile_forest(
     )
     frame, features = prepare_for_trees(call)
     forest = require("quantile_forest", "trees").RandomForestQuantileRegressor(min_samples_leaf=_leaf_rows(frame, 10))
-    return ForestFit.estimate(call, frame, features, configured(forest, call))
+    reserved = {"default_quantiles": _QUANTILES}
+    if frame.weights is not None:
+        reserved |= dict.fromkeys(("monotonic_cst", "max_samples_leaf"), "it has no effect with `weights`. Drop one")
+    return ForestFit.estimate(call, frame, features, configured(forest, call, **reserved))
 
 
 def quantile_boost(
@@ -107,7 +113,15 @@ def quantile_boost(
     booster = require("sklearn.ensemble", "trees").HistGradientBoostingRegressor(
         loss="quantile", quantile=0.5, max_leaf_nodes=8, min_samples_leaf=_leaf_rows(frame, 20)
     )
-    return BoostFit.estimate(call, frame, features, configured(booster, call))
+    booster = configured(
+        booster,
+        call,
+        loss=_QUANTILES,
+        quantile=_QUANTILES,
+        categorical_features="the formula codes the factors. Write factor(x) in it",
+        monotonic_cst="scikit-learn's quantile loss does not keep to it. Use `quantile_forest`",
+    )
+    return BoostFit.estimate(call, frame, features, booster)
 
 
 def _leaf_rows(frame: Frame, usual: int) -> int:
@@ -119,10 +133,19 @@ def _leaf_rows(frame: Frame, usual: int) -> int:
 class ForestFit(LearnerFit):
     """The result of `quantile_forest`."""
 
+    @cached_property
+    def _quantiles(self) -> Callable[[Floats, list[float]], Floats]:
+        features, rows = self.features, self.frame.counted()
+        if (weights := features.weights(rows)) is None:
+            return self.trained.predict
+        return Neighbours(self.trained, features.of(rows), features.target(rows), weights).quantiles
+
+    def mean_at(self, frame: Frame) -> Floats:
+        return self.quantiles_at(frame, [0.5])[0]
+
     def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
-        return self.features.predicted(
-            lambda inputs: self.trained.predict(inputs, quantiles=list(probabilities)), frame
-        )
+        wanted = list(probabilities)
+        return self.features.predicted(lambda inputs: self._quantiles(inputs, wanted), frame, len(wanted))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,4 +160,5 @@ class BoostFit(LearnerFit):
         for probability in set(probabilities) - self._boosters.keys():
             template = require("sklearn.base", "trees").clone(self.trained).set_params(quantile=probability)
             self._boosters[probability] = self.features.trained(template, self.frame)
-        return np.sort([self.features.predicted(self._boosters[each].predict, frame) for each in probabilities], axis=0)
+        found = [self.features.predicted(self._boosters[each].predict, frame)[0] for each in probabilities]
+        return np.sort(found, axis=0)

@@ -26,6 +26,7 @@ from ..report.summaries import missing_note
 from ..report.tables import number_grid
 from .features import Features
 from .learner import LearnerFit
+from .tree_features import TreeFeatures
 from .tree_setup import configured, prepare_for_trees
 
 _LEAST_ESTIMATING_ROWS = 3  # a split is undone if either side has fewer
@@ -87,7 +88,8 @@ def tree(
         raise FormulapiError("A tree takes no offset. Subtract it from the response, as in I(y - z) ~ x.")
     alpha = cp * float(features.target(frame.counted()).var())
     template = require("sklearn.tree", "trees").DecisionTreeRegressor(min_samples_leaf=5, ccp_alpha=alpha)
-    return TreeFit.estimate(call, frame, features, configured(template, call))
+    template = configured(template, call, monotonic_cst="the leaf means come from other rows. Use `learner`")
+    return TreeFit.estimate(call, frame, features, template)
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,6 +133,13 @@ def _estimate_leaves(grown: Any, inputs: Floats, frame: Frame) -> _Leaves:
     return _Leaves(of_node, counts, means, errors)
 
 
+def _cut_text(values: Floats, rank: float) -> str:
+    """The value at `rank`, with enough digits to part the rows as the split does."""
+    cut, (below, above) = np.interp(rank, np.arange(len(values)), values), values[int(rank) : int(rank) + 2]
+    texts = (format_number(cut, digits) for digits in range(4, 16))
+    return next((text for text in texts if below <= float(text) < above), repr(float(cut)))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class TreeFit(LearnerFit):
     """The result of `tree`. It prints its leaves, and `tidy()` lists them.
@@ -144,19 +153,21 @@ class TreeFit(LearnerFit):
     0  4.3  4.2  4.4
     """
 
+    features: TreeFeatures
     leaves: _Leaves
 
     theory_intervals = ("confidence",)
 
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, features: Features, template: Any) -> Self:
+        assert isinstance(features, TreeFeatures)
         choosing, estimating = _halves(frame, template.random_state)
         grown = features.trained(template, choosing)
         return cls(call, frame, features, grown, _estimate_leaves(grown, features.of(estimating), estimating))
 
     def _of_leaf(self, frame: Frame, *values: Floats) -> Floats:
         by_node = np.column_stack(values)[self.leaves.of_node]
-        return self.features.apply(lambda inputs: by_node[self.trained.apply(inputs)], frame)
+        return self.features.apply(lambda inputs: by_node[self.trained.apply(inputs)], frame, len(values))
 
     def mean_at(self, frame: Frame) -> Floats:
         return self._of_leaf(frame, self.leaves.means)[0]
@@ -179,9 +190,7 @@ class TreeFit(LearnerFit):
                 yield node, conditions
                 continue
             column = nodes.feature[node]
-            centre, spread = features.centres[column], features.spreads[column]
-            digits = min(15, 4 + int(np.log10(1 + abs(centre) / spread)))  # enough to tell the rows apart
-            name, cut = features.names[column], format_number(centre + spread * nodes.threshold[node], digits)
+            name, cut = features.names[column], _cut_text(features.distinct[column], nodes.threshold[node])
             pending.append((nodes.children_right[node], [*conditions, f"{name} > {cut}"]))
             pending.append((nodes.children_left[node], [*conditions, f"{name} <= {cut}"]))
 

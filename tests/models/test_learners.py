@@ -3,10 +3,13 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.linear_model import LinearRegression, LogisticRegression
+from sklearn.compose import ColumnTransformer, TransformedTargetRegressor
+from sklearn.ensemble import StackingRegressor, VotingRegressor
+from sklearn.linear_model import LinearRegression, LogisticRegression, Ridge
+from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import formulapi as fp
 from tests.models.contract import ModelContract, example_data
@@ -41,6 +44,12 @@ class TestBoostContract(ModelContract):
 
 
 DATA, NEW = example_data(80), example_data(5, seed=3)
+CARS = fp.data("cars")
+TREES = [fp.tree, fp.quantile_forest, fp.quantile_boost]
+
+
+def picking(column):
+    return make_pipeline(ColumnTransformer([("log", FunctionTransformer(np.log), [column])]), LinearRegression())
 
 
 def test_a_linear_learner_has_the_predictions_and_intervals_of_lm():
@@ -82,6 +91,16 @@ def test_a_tree_splits_timestamps_that_float32_cannot_tell_apart():
     [
         (lambda: fp.learner(LogisticRegression(), "y ~ x", DATA), "regressor"),
         (lambda: fp.learner(KNeighborsRegressor(), "y ~ x", DATA, weights="w"), "takes no weights"),
+        (lambda: fp.learner(GridSearchCV(KNeighborsRegressor(), {}), "y ~ x", DATA, weights="w"), "takes no weights"),
+        (lambda: fp.learner(make_pipeline(StandardScaler()), "y ~ x", DATA), "regressor"),
+        (lambda: fp.learner(picking("z"), "y ~ x", DATA), "columns 'x'"),
+        (lambda: fp.tree("y ~ x", DATA, params=["max_depth"]), "must be a dict"),
+        (lambda: fp.tree("y ~ x", DATA, params={"ccp_alpha": 1}), "`cp`"),
+        (lambda: fp.tree("y ~ x", DATA, params={"criterion": "poisson"}), "centred"),
+        (lambda: fp.tree("y ~ x", DATA, seed=1, params={"random_state": 2}), "only `seed`"),
+        (lambda: fp.quantile_forest("y ~ x", DATA, params={"default_quantiles": [0.1, 0.9]}), "median"),
+        (lambda: fp.quantile_boost("y ~ x", DATA, params={"loss": "squared_error"}), "median"),
+        (lambda: fp.quantile_boost("y ~ x", DATA, params={"quantile": 0.9}), "median"),
         (lambda: fp.tree("y ~ 1", DATA), "at least one predictor"),
         (lambda: fp.tree("y ~ x", DATA, params={"depth": 2}), "depth"),
         (
@@ -126,3 +145,60 @@ def test_the_estimator_that_is_handed_out_is_a_copy():
     fit = fp.learner(LinearRegression(), "y ~ x", DATA)
     fit.estimator.fit([[0], [1]], [0, 0])
     np.testing.assert_allclose(fit.fitted, fp.lm("y ~ x", DATA).fitted)
+
+
+@pytest.mark.parametrize("column", ["x", "y"])
+@pytest.mark.parametrize("model", TREES)
+def test_the_size_of_one_outlier_makes_no_difference(model, column):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"x": rng.random(400)})
+    table["y"] = 10 * (table.x > 0.5) + rng.normal(size=400)
+    found = []
+    for size in (1e3, 99999999.0, 1e30):
+        table.loc[0, column] = size
+        found.append(model("y ~ x", table, seed=1).predict({"x": [0.2, 0.8]}))
+    np.testing.assert_allclose(found[0], [0, 10], atol=1.5)
+    np.testing.assert_allclose(found[1:], [found[0]] * 2)
+
+
+@pytest.mark.parametrize("weights", [np.ones(50), 1.0 + np.arange(50) % 3])
+@pytest.mark.parametrize("model", [*TREES, lambda *args, seed, **options: fp.learner(Ridge(100), *args, **options)])
+def test_the_scale_of_the_weights_makes_no_difference(model, weights):
+    found = [model("dist ~ speed", CARS, weights=weights * scale, seed=1).fitted for scale in (1, 1e-5, 1e9)]
+    np.testing.assert_allclose(found[1:], [found[0]] * 2)
+
+
+@pytest.mark.parametrize(
+    ("model", "params"),
+    [(fp.quantile_forest, {}), (fp.quantile_forest, {"bootstrap": False}), (fp.quantile_boost, {})],
+)
+def test_quantiles_follow_the_weights(model, params):
+    rng, is_light = np.random.default_rng(0), np.arange(600) % 3 > 0
+    table = {"x": rng.random(600), "y": 10 * is_light + rng.normal(size=600), "w": np.where(is_light, 1e-4, 1)}
+    fit = model("y ~ x", table, weights="w", seed=1, params=params)
+    rows = fit.frame.take(np.arange(100))
+    np.testing.assert_allclose(fit.quantiles_at(rows, [0.16, 0.5, 0.84]).mean(axis=1), [-1, 0, 1], atol=0.35)
+
+
+@pytest.mark.parametrize("weights", [None, "speed^3"])
+@pytest.mark.parametrize(
+    ("estimator", "formula"),
+    [
+        (make_pipeline(FunctionTransformer(np.log), LinearRegression()), "dist ~ log(speed)"),
+        (picking("speed"), "dist ~ log(speed)"),
+        (GridSearchCV(picking("speed"), {}), "dist ~ log(speed)"),
+        (GridSearchCV(Ridge(), {"alpha": [1e-9, 2e-9]}), "dist ~ speed"),
+        (VotingRegressor([("a", LinearRegression())]), "dist ~ speed"),
+        (TransformedTargetRegressor(make_pipeline(make_pipeline(LinearRegression()))), "dist ~ speed"),
+    ],
+)
+def test_pipelines_and_wrappers_give_the_line_of_lm(estimator, formula, weights):
+    fit, new = fp.learner(estimator, "dist ~ speed", CARS, weights=weights), {"speed": [19, np.nan, 7]}
+    np.testing.assert_allclose(fit.predict(new), fp.lm(formula, CARS, weights=weights).predict(new))
+    assert fit.predict({"speed": [np.nan]}).isna().all()
+
+
+@pytest.mark.parametrize("weights", [None, "speed"])
+def test_stacking(weights):
+    fit = fp.learner(StackingRegressor([("a", Ridge())]), "dist ~ speed", CARS, weights=weights)
+    assert 45 < fit.predict({"speed": 19}).item() < 70
