@@ -1,6 +1,5 @@
 """`arima`, and its fits with constant and with GARCH variance."""
 
-import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +10,6 @@ import pandas as pd
 from ..arrays import Floats
 from ..caller import warn
 from ..errors import FormulapiError
-from ..extras import require
 from ..inference.wald import standard_errors
 from ..report.layout import Grid
 from ..report.numbers import format_number, format_numbers, rounded
@@ -176,8 +174,7 @@ def _fit(call: str, series: TimeSeries, orders: Orders, garch: Garch | None, has
                 "Fill them in, or close the gaps with y.dropna().to_numpy()."
             )
     series.check_length(len(series.values) - missing - orders.lost, needed)
-    require("statsmodels.tsa.statespace.sarimax", "forecast")  # its import resets warning filters, so it comes first
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):  # the search tries absurd points
+    with np.errstate(all="ignore"):  # the search tries absurd points
         if garch is None:
             return ArimaFit(call, series, *estimate_arima(series.values, orders, has_mean))
         return GarchFit(call, series, estimate_garch(series.values, orders, garch, has_mean), orders, garch)

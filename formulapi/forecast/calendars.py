@@ -1,5 +1,6 @@
 """Finds the regular grid that sorted labels lie on, although some of its places may be empty."""
 
+from datetime import tzinfo
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -43,16 +44,37 @@ def spacing_of_numbers(labels: pd.Index) -> Spacing | None:
 
 
 def spacing_of_times(times: pd.DatetimeIndex | pd.TimedeltaIndex) -> Spacing | None:
-    if times.freq is not None:
+    if isinstance(times, pd.TimedeltaIndex):
+        return _elapsed(times) if times.freq is None else Spacing(times.freq, np.arange(len(times)))
+    clock = wall_clock(times)
+    is_daily = (clock - clock.normalize()).nunique() == 1
+    # pandas 2 keeps the frequency of days that are converted to a zone in which their hour changes.
+    if times.freq is not None and (is_daily or not isinstance(times.freq, offsets.Day)):
         return Spacing(times.freq, np.arange(len(times)))
-    if isinstance(times, pd.DatetimeIndex):
-        clock = times.tz_localize(None)
-        if (clock - clock.normalize()).nunique() == 1:
-            found = _in_months(clock) or _in_days(clock)
-            if found is not None:
-                return found
+    if is_daily and (found := _in_months(clock) or _in_days(clock)):
+        return found
+    found, by_clock = _elapsed(times), _elapsed(clock) if clock.is_monotonic_increasing and clock.is_unique else None
+    if by_clock and (not found or by_clock.step > found.step):  # such as 0:00, 6:00, 12:00 and 18:00 all year
+        return by_clock._replace(step=pd.DateOffset(seconds=by_clock.step.total_seconds()))
+    return found
+
+
+def wall_clock(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """The local times without their zone. A daily label that a clock change moved is put back at its usual hour."""
+    clock = times.tz_localize(None)
+    usual = clock.normalize() + pd.Series(clock - clock.normalize()).mode()[0]
+    moved = usual[usual != clock]
+    return usual if usual.is_unique and in_zone(moved, times.tz, nonexistent="NaT").isna().all() else clock
+
+
+def in_zone(clock: pd.DatetimeIndex, zone: tzinfo | None, nonexistent: str = "shift_forward") -> pd.DatetimeIndex:
+    """Of a time that the clocks repeat, the first; for one that they skip, the next that exists."""
+    return clock if zone is None else clock.tz_localize(zone, np.ones(len(clock), bool), nonexistent)
+
+
+def _elapsed(times: pd.DatetimeIndex | pd.TimedeltaIndex) -> Spacing | None:
     found = spacing_of_integers(times.asi8)
-    return found and found._replace(step=pd.Timedelta(found.step, unit=times.unit))
+    return found and found._replace(step=pd.Timedelta(np.timedelta64(found.step, times.unit)))
 
 
 def months_in(step: Any) -> int | None:

@@ -267,7 +267,7 @@ class SeriesFit(Printout):
         ----------
         testdata : Series or array
             The later values. A Series is matched by its labels, unless they are just 0, 1, 2, ...
-            Missing values are left out.
+            Whole-number labels must have no gaps. Missing values are left out.
         interval, level, side
             As for `predict`.
 

@@ -1,6 +1,7 @@
 """A series' index as a sequence of steps that can be carried on."""
 
 from dataclasses import dataclass
+from datetime import MAXYEAR
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,21 @@ import pandas as pd
 from ..arrays import Integers
 from ..errors import FormulapiError, listing
 from . import limits
-from .calendars import Spacing, months_in, spacing_of_integers, spacing_of_numbers, spacing_of_times
+from .calendars import (
+    Spacing,
+    in_zone,
+    months_in,
+    spacing_of_integers,
+    spacing_of_numbers,
+    spacing_of_times,
+    wall_clock,
+)
 
 _BY_POSITION = "To take the values as consecutive, in the order given, pass {name}.to_numpy()."
+_GAPS = (
+    "The index of `{name}` is whole numbers with gaps, which may be missing times or leftover row numbers. "
+    "To make each gap a missing value, .reindex() it to every step. " + _BY_POSITION
+)
 _LONGEST_CLOSURE = 7
 
 
@@ -41,7 +54,7 @@ class Timeline:
         """The next labels."""
         try:
             return self._continued(count).rename(self.index.name)
-        except (ValueError, OverflowError) as error:
+        except (ValueError, OverflowError, NotImplementedError) as error:
             raise FormulapiError(
                 f"The index cannot be carried on for {count:,} steps after {self.index[-1]}: {error}. "
                 "Ask for fewer steps, or fit y.to_numpy()."
@@ -52,9 +65,17 @@ class Timeline:
         if isinstance(index, pd.PeriodIndex):
             if isinstance(self.step, int):
                 return pd.PeriodIndex.from_ordinals(last.ordinal + self.step * steps, freq=index.freq)
-            return pd.date_range(last.to_timestamp(), periods=count + 1, freq=self.step)[1:].to_period(index.freq)
+            first = np.datetime64(last.ordinal, "D")
+            return pd.date_range(first, periods=count + 1, freq=self.step, unit="s")[1:].to_period(index.freq)
         if isinstance(index, pd.DatetimeIndex):
-            return pd.date_range(last, periods=count + 1, freq=self.step, unit=index.unit)[1:]
+            is_elapsed = isinstance(self.step, pd.Timedelta | pd.offsets.Tick) and not isinstance(
+                self.step, pd.offsets.Day
+            )
+            start = last.tz_convert("UTC") if is_elapsed and index.tz else wall_clock(index)[-1]
+            times = pd.date_range(start, periods=count + 1, freq=self.step, unit=index.unit)[1:]
+            if times.year[-1] > MAXYEAR:
+                raise OverflowError(f"dates end with the year {MAXYEAR}")
+            return times.tz_convert(index.tz) if times.tz else in_zone(times, index.tz)
         if isinstance(index, pd.TimedeltaIndex):
             return pd.timedelta_range(last, periods=count + 1, freq=self.step)[1:]
         return pd.Index(last + self.step * steps)
@@ -62,6 +83,8 @@ class Timeline:
     def steps_to(self, labels: pd.Index) -> Integers:
         """For each of the labels of test data, how many steps it lies past the end."""
         labels = _checked(labels, "testdata")
+        if len({each.tz is None for each in (labels, self.index) if isinstance(each, pd.DatetimeIndex)}) > 1:
+            raise FormulapiError("Only one of `y` and `testdata` has a time zone. Give the other its .tz_localize().")
         future = self.following(len(labels))
         try:
             while future[-1] < labels[-1] and len(future) < limits.STEPS:
@@ -75,6 +98,8 @@ class Timeline:
                 f"`testdata` must follow the series, which goes on with {listing(future[:2])}, "
                 f"but it is labelled {listing(labels[steps == 0][:3])}. " + _BY_POSITION.format(name="testdata")
             )
+        if _is_whole(labels) and steps[-1] > len(steps):
+            raise FormulapiError(_GAPS.format(name="testdata"))
         if self.skips_holidays:
             gaps = np.diff(steps, prepend=0)
             return np.where(gaps <= _LONGEST_CLOSURE, 1, gaps).cumsum()
@@ -84,6 +109,8 @@ class Timeline:
 def timeline_of(index: pd.Index, is_seasonal: bool) -> Timeline:
     """The timeline of at least two labels. Holidays stay in a seasonal series, lest its seasons slip."""
     index = _checked(index, "y")
+    if _is_whole(index) and np.ptp(np.diff(index)):
+        raise FormulapiError(_GAPS.format(name="y"))
     spacing = _spacing(index)
     if spacing is None:
         raise FormulapiError(
@@ -93,6 +120,10 @@ def timeline_of(index: pd.Index, is_seasonal: bool) -> Timeline:
     if spacing.has_holidays and not is_seasonal:
         return Timeline(index, spacing.step, np.arange(len(index)), skips_holidays=True)
     return Timeline(index, spacing.step, spacing.places)
+
+
+def _is_whole(index: pd.Index) -> bool:
+    return index.dtype.kind in "iuf" and not (index.to_numpy() % 1).any()
 
 
 def _spacing(index: pd.Index) -> Spacing | None:
@@ -107,8 +138,15 @@ def _checked(index: pd.Index, name: str) -> pd.Index:
     by_position = _BY_POSITION.format(name=name)
     if not isinstance(index, pd.RangeIndex | pd.DatetimeIndex | pd.PeriodIndex | pd.TimedeltaIndex):
         index = pd.Index(index.tolist(), name=index.name, tupleize_cols=False)  # sheds nullable and object dtypes
-        if index.inferred_type == "date":
-            index = pd.DatetimeIndex(index)
+        if index.inferred_type in ("date", "datetime"):
+            zones = {str(time.tz): time.tz for time in map(pd.Timestamp, index.dropna())}
+            if len(zones) > 1:
+                raise FormulapiError(
+                    f"The index of `{name}` mixes the time zones {listing(zones)}. Put it in one, as with "
+                    f"pd.to_datetime(index, utc=True).tz_convert(zone). {by_position}"
+                )
+            zone = next(iter(zones.values()), None)
+            index = pd.DatetimeIndex(index, dtype=pd.DatetimeTZDtype("us", zone) if zone else "datetime64[us]")
     if index.dtype.kind not in "iufmM" and not isinstance(index, pd.PeriodIndex):
         raise FormulapiError(
             f"The index of `{name}` holds {listing(index[:3])}, not times or numbers. "

@@ -1,7 +1,10 @@
 """What R cannot vouch for: high levels, simulated GARCH paths, and refusals."""
 
+import warnings
+
 import numpy as np
 import pytest
+import scipy.optimize
 
 import formulapi as fp
 
@@ -57,3 +60,17 @@ def test_garch_forecast_has_the_moments_of_simulated_paths():
 def test_refusals(y, arguments, message):
     with pytest.raises(fp.FormulapiError, match=message):
         fp.arima(y, **arguments)
+
+
+def test_a_fit_runs_under_the_users_warning_filters(monkeypatch):
+    huron, seen, minimize = fp.data("LakeHuron"), [], scipy.optimize.minimize
+    fp.arima(huron, (1, 0, 0))  # statsmodels adds filters for its own warnings when it is imported
+
+    def watched(*arguments, **options):
+        seen.append(list(warnings.filters))
+        return minimize(*arguments, **options)
+
+    monkeypatch.setattr(scipy.optimize, "minimize", watched)
+    fp.arima(huron, (1, 0, 1))
+    assert seen
+    assert all(filters == warnings.filters for filters in seen)
