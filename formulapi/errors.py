@@ -4,8 +4,29 @@ import difflib
 import re
 from collections.abc import Iterable
 
+# What a terminal obeys, what breaks a line, and what reverses the direction of the text.
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_NAMED_CONTROLS = dict(zip("\a\b\t\n\v\f\r", "abtnvfr", strict=True))
+_QUOTED_LINE = "\n    "  # the one line break that messages use
 
-class FormulapiError(ValueError):
+
+def escaped(text: str, keep: str = "") -> str:
+    """`text` with its control characters spelled as R prints them, apart from those in `keep`."""
+
+    def spelled(match: re.Match[str]) -> str:
+        letter, code = match[0], ord(match[0])
+        number = f"{code:03o}" if code < 128 else f"u{code:04x}"
+        return letter if letter in keep else "\\" + _NAMED_CONTROLS.get(letter, number)
+
+    return _CONTROLS.sub(spelled, text)
+
+
+class _EscapedMessage(Exception):
+    def __str__(self) -> str:
+        return _QUOTED_LINE.join(map(escaped, super().__str__().split(_QUOTED_LINE)))
+
+
+class FormulapiError(_EscapedMessage, ValueError):
     """Bad input, or a model that cannot be fitted. The message names the cause and the way out.
 
     Examples
@@ -17,7 +38,7 @@ class FormulapiError(ValueError):
     """
 
 
-class FormulapiWarning(UserWarning):
+class FormulapiWarning(_EscapedMessage, UserWarning):
     """A result that is right but needs a second look, such as an infinite coefficient.
 
     Examples

@@ -1,5 +1,6 @@
 """What `formulapi.r` takes from, and leaves in, the caller's code."""
 
+import builtins
 import runpy
 
 import numpy as np
@@ -11,9 +12,16 @@ from formulapi import r
 cars = fp.data("cars")
 
 
+def test_the_star_import_leaves_builtins_df_and_dt_alone():
+    scope = {}
+    exec("from formulapi.r import *", scope)  # noqa: S102
+    assert "lm" in scope
+    assert not scope.keys() & {"df", "dt", *dir(builtins)}
+
+
 def test_a_table_that_the_star_import_replaced_is_named_as_such():
     with pytest.raises(fp.FormulapiError, match="make your table again"):
-        r.lm("dist ~ speed", r.df)
+        r.lm("dist ~ speed", r.c)
 
 
 def test_data_line_shows_the_samples_as_typed():

@@ -1,5 +1,7 @@
 """R's random functions, on one shared stream that gives R's numbers for R's seeds."""
 
+import os
+import sys
 from typing import Any
 
 import numpy as np
@@ -9,6 +11,7 @@ from ..arrays import Floats, Integers
 from ..errors import FormulapiError
 from . import sampling, variates
 from .inputs import as_count, as_number, as_numbers, as_switch, as_vector, recycled, refuse_where
+from .recycling import check_paired
 from .stream import Stream
 
 MAX_POPULATION = 4.5e15
@@ -16,6 +19,8 @@ MAX_WEIGHTS = 1_000_000
 MAX_WEIGHTS_TIMES_DISTINCT_DRAWS = 2_000_000_000
 
 _stream = Stream()
+if sys.platform != "win32":
+    os.register_at_fork(before=_stream.count_fork, after_in_child=_stream.branch)
 
 
 def set_seed(
@@ -25,6 +30,8 @@ def set_seed(
     sample_kind: str | None = None,
 ) -> None:
     """Start the random stream where R's ``set.seed`` starts it. NumPy's own stream is not touched.
+
+    Each process forked afterwards gets a stream of its own, fixed by the seed and the order of the forks.
 
     Parameters
     ----------
@@ -75,6 +82,7 @@ def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:
     array([0.2655087, 0.3721239, 0.5728534])
     """
     count = _how_many(n)
+    check_paired(min=min, max=max)
     low, high = _parameter("min", min, count), _parameter("max", max, count)
     for name, limit in (("min", low), ("max", high)):
         refuse_where(np.isinf(limit), limit, f"`{name}` must be finite")
@@ -106,6 +114,7 @@ def rnorm(n: Any, mean: Any = 0, sd: Any = 1) -> Floats:
     array([-0.6264538,  0.1836433, -0.8356286])
     """
     count = _how_many(n)
+    check_paired(mean=mean, sd=sd)
     centre, spread = _parameter("mean", mean, count), _parameter("sd", sd, count)
     refuse_where((spread < 0) | np.isinf(spread), spread, "`sd` must be finite and 0 or more")
     drawn = (spread > 0) & np.isfinite(centre)
@@ -161,6 +170,7 @@ def rbinom(n: Any, size: Any, prob: Any) -> Integers:
     array([4, 4, 5, 7, 4])
     """
     count = _how_many(n)
+    check_paired(size=size, prob=prob)
     trials, chance = _parameter("size", size, count), _parameter("prob", prob, count)
     whole = (trials >= 0) & (trials < 2**31 - 1) & (trials == np.floor(trials))
     refuse_where(~whole, trials, f"`size` must be a whole number from 0 to {2**31 - 2:,}")
@@ -224,6 +234,7 @@ def sample(x: Any, size: Any = None, replace: bool = False, prob: Any = None) ->
     >>> sample(["heads", "tails"], 4, replace=True).tolist()
     ['heads', 'tails', 'heads', 'heads']
     """
+    check_paired(x=x, prob=prob)
     values = as_vector("x", x)
     if len(values) == 1 and values.dtype.kind in "iuf" and 1 <= values[0] < np.inf:
         return sample_int(values[0], size, replace, prob)

@@ -1,5 +1,6 @@
 """R's rules for a function of several vectors: recycle them, pass on what is missing, keep the labels."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -7,13 +8,23 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..design.pairing import paired_with
 from .inputs import as_numbers, recycled
 
 Numbers: TypeAlias = float | Floats | pd.Series | pd.DataFrame
 
 
+def check_paired(**arguments: Any) -> None:
+    """Refuse Series or tables whose labels would pair their rows or columns otherwise than their positions do."""
+    for (_, first), (name, second) in itertools.combinations(arguments.items(), 2):
+        paired_with(first, second, name)
+        if isinstance(first, pd.DataFrame) and isinstance(second, pd.DataFrame):
+            paired_with(first.T, second.T, f"{name}.T")
+
+
 def elementwise(function: Callable[..., Floats], **arguments: Any) -> Numbers:
     """Call `function` on complete vectors of one length. The first longest argument shapes the result."""
+    check_paired(**arguments)
     arrays = [as_numbers(name, value) for name, value in arguments.items()]
     length = max(array.size for array in arrays) if all(array.size for array in arrays) else 0
     vectors = [recycled(array.ravel(order="F"), length) for array in arrays]

@@ -20,17 +20,27 @@ class Stream:
     """Uniform, normal and whole numbers. `rounding` picks R's whole numbers from before version 3.6."""
 
     def __init__(self) -> None:
-        self._twister = np.random.MT19937()
+        self.seed(None)
         self.rounding = False
 
     def seed(self, seed: int | None) -> None:
         """Fill the state from Marsaglia's congruential generator 69069 x + 1, or from entropy."""
+        self._branches = np.random.SeedSequence(None if seed is None else seed % 2**32)
+        self._twister = np.random.MT19937(self._branches)
         if seed is None:
-            self._twister = np.random.MT19937()
             return
         words = [seed := (69069 * seed + 1) % 2**32 for _ in range(_SEEDING_WARM_UP + _STATE_WORDS)]
         key = np.array(words[_SEEDING_WARM_UP:], dtype=np.uint32)
         self._twister.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": _STATE_WORDS}}
+
+    def count_fork(self) -> None:
+        """In the parent of a fork: move on to the next child's seed. The stream itself stays where it is."""
+        self._branches.spawn(1)
+
+    def branch(self) -> None:
+        """In the child of a fork: start a stream that depends on the parent's seed and on which child this is."""
+        (self._branches,) = self._branches.spawn(1)
+        self._twister = np.random.MT19937(self._branches)
 
     def uniforms(self, count: int) -> Floats:
         """Numbers strictly between 0 and 1."""

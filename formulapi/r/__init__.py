@@ -1,6 +1,8 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
-from ..basics.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from ..basics.distributions import dchisq, dnorm, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from ..basics.distributions import df as df
+from ..basics.distributions import dt as dt
 from ..basics.factors import factor, gl, levels, ordered, relevel
 from ..basics.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
 from ..basics.vectors import c, expand_grid, rep, seq
@@ -107,14 +109,12 @@ __all__ = [
     "cv_glm",
     "dchisq",
     "deviance",
-    "df",
     "df_residual",
     "dfbeta",
     "dfbetas",
     "dffits",
     "dnorm",
     "drop1",
-    "dt",
     "dwtest",
     "expand_grid",
     "extractAIC",

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from ..errors import escaped
 from .layout import Grid
 
 _LATEX_ESCAPES = str.maketrans(
@@ -30,7 +31,7 @@ def _tabulated(grid: Grid, style: str, escape: Callable[[str], str]) -> str:
     from tabulate import tabulate
 
     def clean(text: str) -> str:
-        return escape(re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]", " ", text).strip())
+        return escape(escaped(text).strip())
 
     rows = [[clean(cell) for cell in row] for row in zip(grid.row_labels, *grid.columns, strict=True)]
     headers = [clean(header) for header in ("", *grid.headers)]

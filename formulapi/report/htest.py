@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..errors import escaped
 from .layout import Grid, named_vector
 from .numbers import format_number, format_numbers, format_p_values
 from .printout import Part, TablePrintout
@@ -98,13 +99,13 @@ class HypothesisTest(TablePrintout):
 
     def _parts(self) -> list[Part]:
         results = ", ".join(f"{name} {'= ' * (cell[0] != '<')}{cell}" for name, cell in self._cells().items())
-        lines: list[Part] = [f"\n\t{self.method}\n", f"data:  {self.data_name}"]
+        lines: list[Part] = [f"\n\t{self.method}\n", f"data:  {escaped(self.data_name)}"]
         lines += textwrap.wrap(results, _WRAP, break_on_hyphens=False)
         if self.alternative is not None:
             claim = self.alternative
             if self.null_value is not None:
                 claim = f"true {self.null_name} is {_RELATIONS[claim]} {format_number(self.null_value)}"
-            lines.append(f"alternative hypothesis: {claim}")
+            lines.append(f"alternative hypothesis: {escaped(claim)}")
         if self.conf_int is not None and self.conf_level is not None:
             lines.append(f"{format_number(100 * self.conf_level)} percent confidence interval:")
             lines.append(" " + " ".join(format_numbers(self.conf_int)))

@@ -4,6 +4,8 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ..errors import escaped
+
 LINE_WIDTH = 80
 
 
@@ -25,8 +27,13 @@ def pad_right(text: str, width: int) -> str:
     return text + " " * (width - width_of(text))
 
 
+def _escaped(texts: Sequence[str]) -> list[str]:
+    return [escaped(text) for text in texts]
+
+
 def named_vector(names: Sequence[str], cells: Sequence[str], gap: int = 1) -> str:
     """Names above their values, in columns of one width, wrapped."""
+    names, cells = _escaped(names), _escaped(cells)
     width = max(map(width_of, [*names, *cells]))
     per_line = max(1, LINE_WIDTH // (width + gap))
     return "\n".join(
@@ -48,12 +55,13 @@ class Grid:
 
     def text(self) -> str:
         """The table as R prints a matrix: columns that do not fit continue below."""
-        label_width = max(map(width_of, self.row_labels), default=0)
-        labels = [pad_right(label, label_width) for label in ("", *self.row_labels)]
+        row_labels = _escaped(self.row_labels)
+        label_width = max(map(width_of, row_labels), default=0)
+        labels = [pad_right(label, label_width) for label in ("", *row_labels)]
         pad = pad_right if self.align_left else pad_left
         panels: list[list[list[str]]] = [[]]
         used = label_width
-        for header, column in zip(self.headers, self.columns, strict=True):
+        for header, column in zip(_escaped(self.headers), map(_escaped, self.columns), strict=True):
             width = max(map(width_of, (header, *column)))
             if panels[-1] and used + width + self.gap >= LINE_WIDTH:
                 panels.append([])

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ..errors import escaped
+from ..progress import is_open
 from . import export
 from .layout import Grid
 
 Part = str | Grid
+_LAYOUT = "\n\t"
 
 
 class Printout(ABC):
@@ -33,7 +36,7 @@ class Printout(ABC):
             if not is_text:
                 pieces += [export.to_html(part) for part in parts if isinstance(part, Grid)]
             elif text := "\n".join(map(str, parts)).strip("\n"):
-                pieces.append(f"<pre>{html.escape(text)}</pre>")
+                pieces.append(f"<pre>{html.escape(escaped(text, _LAYOUT))}</pre>")
         return "<div>" + "\n".join(pieces) + "</div>"
 
 
@@ -81,9 +84,15 @@ class TablePrintout(Printout):
         return [part for part in self._parts() if isinstance(part, Grid)]
 
 
+def show(text: str | Printout) -> None:
+    """Print a trace, if there is a console."""
+    if is_open(sys.stdout):
+        print(printable(str(text)))
+
+
 def printable(text: str) -> str:
-    """`text` in a form that the console can encode. R also falls back to straight quotes."""
+    """`text` in a form that the console can encode and will not obey. R also falls back to straight quotes."""
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not "‘’".encode(encoding, "ignore"):
         text = text.replace("‘", "'").replace("’", "'")
-    return text.encode(encoding, "backslashreplace").decode(encoding)
+    return escaped(text, _LAYOUT).encode(encoding, "backslashreplace").decode(encoding)

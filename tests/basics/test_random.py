@@ -1,3 +1,6 @@
+import multiprocessing
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +8,7 @@ import pytest
 from formulapi import FormulapiError
 from formulapi.basics import sampling
 from formulapi.basics.stream import Stream
-from formulapi.r import rnorm, runif, sample, sample_int, set_seed
+from formulapi.r import pnorm, rnorm, runif, sample, sample_int, set_seed
 
 LETTERS = list("abcde")
 
@@ -79,3 +82,47 @@ def test_stream_starts_from_entropy():
     first = runif(4).tolist()
     set_seed(None)
     assert runif(4).tolist() != first
+
+
+def forked_draws(seed):
+    """What three workers draw, the last after its own `set_seed(1)`, and then what the parent draws."""
+    context = multiprocessing.get_context("fork")
+    draws = context.SimpleQueue()
+
+    def work(is_seeded):
+        if is_seeded:
+            set_seed(1)
+        draws.put(runif(1).item())
+
+    set_seed(seed)
+    for is_seeded in (False, False, True):
+        worker = context.Process(target=work, args=[is_seeded])
+        worker.start()
+        worker.join()
+        assert worker.exitcode == 0
+    return [draws.get(), draws.get(), draws.get(), runif(1).item()]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows cannot fork")
+def test_forked_workers_draw_their_own_numbers():
+    assert len({*forked_draws(None), *forked_draws(None)}) == 7
+    first, second, seeded, parent = draws = forked_draws(1)
+    assert draws == forked_draws(1)
+    assert len({first, second, parent, *forked_draws(2)[:2]}) == 5
+    assert seeded == parent == pytest.approx(0.2655087)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        pnorm,
+        lambda first, second: pnorm(first.to_frame().T, second.to_frame().T),
+        lambda first, second: rnorm(3, first, second),
+        lambda first, second: sample(first, prob=second),
+    ],
+)
+def test_series_in_another_order_are_refused(call):
+    values = pd.Series([1.0, 2, 3], list("abc"))
+    assert np.size(call(values, values)) == 3
+    with pytest.raises(ValueError, match=r"to_numpy.*reindex"):
+        call(values, values[::-1])

@@ -1,9 +1,12 @@
 import io
 import sys
+import warnings
 
 import pytest
 
 import formulapi as fp
+from formulapi import progress
+from formulapi.report.printout import show
 
 HOSTILE = "<script>$a_b$ | *c* & \\input{x} [y]"
 
@@ -51,3 +54,42 @@ def test_the_call_shows_the_callers_name_for_the_data():
     assert "data = alias)" in str(fp.lm("dist ~ speed", alias))
     assert "data = data)" in str(fp.lm("dist ~ speed", cars.head(20)))
     assert "data = cars, weights = speed)" in str(fp.lm("dist ~ 1", cars).update(weights="speed"))
+
+
+CONTROLS, SPELLED = "b\x1b[2J\n\t\x85\u202e", r"b\033[2J\n\t\u0085\u202e"
+
+
+def fit_with_level(level):
+    return fp.lm("y ~ g", {"y": [1, 2, 3, 5.0], "g": ["a", "a", level, level]})
+
+
+def test_control_characters_print_as_their_spelling_would():
+    fit, plain = fit_with_level(CONTROLS), fit_with_level(SPELLED)
+    assert str(fit) == str(plain)
+    for export in ("__str__", "_repr_html_", "to_markdown", "to_latex", "to_html"):
+        assert getattr(fit.summary(), export)() == getattr(plain.summary(), export)()
+    assert f"g{CONTROLS}" in fit.coef
+
+
+def test_control_characters_are_escaped_in_plots():
+    assert fit_with_level(CONTROLS).plot_fit().axes[0].get_xticklabels()[1].get_text() == SPELLED
+
+
+def test_control_characters_are_escaped_in_messages():
+    with pytest.raises(fp.FormulapiError) as error:
+        fp.lm("y ~ `speed\x1b`", {"y": [1, 2], "speed\r\n": [1, 2]})
+    assert str(error.value).isprintable()
+    with pytest.warns(fp.FormulapiWarning) as caught:
+        warnings.warn(CONTROLS, fp.FormulapiWarning, stacklevel=1)
+    assert str(caught[0].message) == SPELLED
+
+
+@pytest.mark.parametrize("is_closed", [False, True])
+@pytest.mark.parametrize("name", ["stdout", "stderr"])
+def test_no_console_is_needed(name, is_closed, summary, monkeypatch):
+    stream = io.TextIOWrapper(io.BytesIO())
+    stream.close()
+    monkeypatch.setattr(sys, name, stream if is_closed else None)
+    monkeypatch.setattr(progress, "_DELAY_SECONDS", 0)
+    show(summary)
+    assert list(progress.progress(range(3), "Counting")) == [0, 1, 2]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import FormulapiError
+from ...errors import FormulapiError, escaped
 from ...extras import require
 
 # From the palette of Okabe and Ito, which colour-blind readers can tell apart.
@@ -55,12 +55,12 @@ def label(ax: Any, x: str | None = None, y: str | None = None, title: str | None
     """Set the axis labels and the title, as far as they are given."""
     for setter, text in ((ax.set_xlabel, x), (ax.set_ylabel, y), (ax.set_title, title)):
         if text is not None:
-            setter(text, **PLAIN)
+            setter(escaped(text, keep="\n" * (text is title)), **PLAIN)
 
 
 def name_ticks(axis: Any, positions: Iterable[float], names: Iterable[object], **style: Any) -> None:
     """Put names at some positions of `ax.xaxis` or `ax.yaxis`."""
-    axis.set_ticks(list(positions), [str(name) for name in names], **PLAIN, **style)
+    axis.set_ticks(list(positions), [escaped(str(name)) for name in names], **PLAIN, **style)
 
 
 def name_levels(ax: Any, positions: Iterable[float], names: Sequence[str]) -> None:
@@ -74,15 +74,20 @@ def name_levels(ax: Any, positions: Iterable[float], names: Sequence[str]) -> No
 def heading(figure: Any, text: str) -> None:
     """A title above all panels, cut to two lines."""
     width = int(_CHARACTERS_PER_INCH * figure.get_figwidth())
-    figure.suptitle(textwrap.fill(text, width, max_lines=2, placeholder=" …"), fontsize="medium", **PLAIN)
+    figure.suptitle(textwrap.fill(escaped(text), width, max_lines=2, placeholder=" …"), fontsize="medium", **PLAIN)
 
 
 def legend(ax: Any, handles: Sequence[Any], names: Sequence[str], title: str | None = None, **style: Any) -> Any:
     """A legend of `handles`."""
     # The names are set afterwards, because matplotlib drops those that start with an underscore.
-    box = ax.legend(handles, [" "] * len(handles), title=title, **{"frameon": False, "fontsize": "small", **style})
+    box = ax.legend(
+        handles,
+        [" "] * len(handles),
+        title=title and escaped(title),
+        **{"frameon": False, "fontsize": "small", **style},
+    )
     for text, name in zip(box.get_texts(), names, strict=True):
-        text.set(text=name, **PLAIN)
+        text.set(text=escaped(name), **PLAIN)
     box.get_title().set(**PLAIN)
     return box
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
+from ...errors import escaped
 from ...extras import require
 from . import canvas
 
@@ -42,7 +43,7 @@ def fan_chart(
     names = ["Forecast", *map(canvas.percent, levels[::-1])]
     canvas.legend(ax, handles[::-1], names, loc="upper left" if is_one_step else "best")  # "best" overlooks bars
     canvas.label(ax, "Time" if past.name is None else str(past.name), name)
-    ax.set_title(textwrap.fill(title, 70), fontsize="medium", **canvas.PLAIN)
+    ax.set_title(textwrap.fill(escaped(title), 70), fontsize="medium", **canvas.PLAIN)
     if isinstance(before, pd.DatetimeIndex):
         canvas.date_ticks(ax.xaxis, before.tz)
     elif isinstance(past, pd.TimedeltaIndex):
@@ -52,5 +53,6 @@ def fan_chart(
 
 def _positions(index: pd.Index) -> pd.Index:
     if isinstance(index, pd.PeriodIndex):
-        return index.to_timestamp()
+        # Not to_timestamp, which ends with the year 2262 in pandas 2.
+        return pd.DatetimeIndex(index.asfreq("us", "start").asi8.astype("datetime64[us]"))
     return index / pd.Timedelta(hours=1) if isinstance(index, pd.TimedeltaIndex) else index
