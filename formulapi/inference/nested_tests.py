@@ -19,6 +19,7 @@ from ..report.tables import AnovaTable
 from .anova import check_comparable, chi_squared_tail, drops, model_list
 from .coefficient_tests import coefficients_of, restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
+from .restricted import is_restricted, with_comparable_likelihoods
 
 
 def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
@@ -33,7 +34,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
     vcov : matrix or function, optional
         The covariance of the larger fit of each pair. For more than two fits it must be a function.
     test : {"F", "Chisq"}, optional
-        By default F for lm and glm, and Chisq for any other fit.
+        By default F for lm, glm and a fit by REML, and Chisq for any other fit.
 
     Examples
     --------
@@ -43,7 +44,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
     11.461
     """
     fits = _sequence(fit, others)
-    test = choose("test", test or ("F" if is_least_squares(fit) else "Chisq"), ("F", "Chisq"))
+    test = choose("test", test or ("F" if is_least_squares(fit) or is_restricted(fit) else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and vcov is not None and not callable(vcov):
         raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc.")
     results = []
@@ -58,7 +59,8 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
                 "Use linear_hypothesis for other restrictions."
             )
         restrictions = Restrictions(np.eye(len(names))[tested], np.zeros(tested.sum()))
-        results.append((restricted_distance(larger, restrictions, vcov), int(tested.sum()), larger.df_residual))
+        df = larger.joint_df(restrictions.matrix) if is_restricted(larger) else larger.df_residual
+        results.append((restricted_distance(larger, restrictions, vcov), int(tested.sum()), df))
     dfs = [each.df_residual for each in fits]
     columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(test, results)}
     return _table("Wald test", fits, columns)
@@ -71,6 +73,7 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
     ----------
     fit, *others
         As for `wald_test`. The fits may be of different kinds, but must have the same rows and response.
+        Fits by REML are refitted by maximum likelihood, unless all are by REML and have one mean.
 
     Examples
     --------
@@ -93,7 +96,8 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
                 f"The fits were not made on the same rows of one response ({fit.nobs:,} and {other.nobs:,} rows). "
                 "Drop the rows with a missing value in any variable first, then refit both."
             )
-    counts, logliks = [each.parameter_count for each in fits], [each.loglik for each in fits]
+    compared, note = with_comparable_likelihoods(fits)
+    counts, logliks = [each.parameter_count for each in fits], [each.loglik for each in compared]
     dfs = _steps(counts)
     statistics = [step and 2 * abs(step) for step in _steps(logliks)]
     p_values = [
@@ -101,7 +105,7 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
         for value, df in zip(statistics, dfs, strict=True)
     ]
     columns = {"#Df": counts, "LogLik": logliks, "Df": dfs, "Chisq": statistics, "Pr(>Chisq)": p_values}
-    return _table("Likelihood ratio test", fits, columns)
+    return _table(f"Likelihood ratio test{note}", fits, columns)
 
 
 def _has_same_brackets(first: Any, second: Any) -> bool:

@@ -12,6 +12,9 @@ from ..report.summaries import CoefficientSummary, correlation_parts, missing_no
 from ..report.tables import Columns, frame_of
 
 _QUARTILE_NAMES = ("Min", "Q1", "Med", "Q3", "Max")
+_REML_CRITERIA = ("AIC (ML)", "BIC (ML)", "logLik")
+_REML_NOTE = "Kenward-Roger standard errors, with Satterthwaite's degrees of freedom"
+_ML_NOTE = 'These standard errors take the variances as known; method="REML" does not.'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,9 +31,10 @@ class VarianceSummary(CoefficientSummary):
     --------
     >>> import formulapi as fp
     >>> fp.hetlm("dist ~ speed", fp.data("cars")).summary().variance_coefficients["Value"].round(3).to_dict()
-    {'(Intercept)': 3.391, 'speed': 0.123}
+    {'(Intercept)': 3.522, 'speed': 0.117}
     """
 
+    is_restricted: bool
     heading: str
     variance: str
     variance_names: Sequence[str]
@@ -53,9 +57,10 @@ class VarianceSummary(CoefficientSummary):
         criteria = [[format_number(value)] for value in (self.aic, self.bic, self.loglik)]
         return [
             self.heading,
-            Grid([" "], ["AIC", "BIC", "logLik"], criteria).text(),
+            Grid([" "], _REML_CRITERIA if self.is_restricted else ["AIC", "BIC", "logLik"], criteria).text(),
             "\nCoefficients:",
             _table(self.names, self.columns),
+            _REML_NOTE if self.is_restricted else _ML_NOTE,
             *correlation_parts(self.correlation),
             f"\nLog variance: {self.variance}",
             _table(self.variance_names, self.variance_columns),

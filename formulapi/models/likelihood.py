@@ -13,6 +13,7 @@ from ..design.design import INTERCEPT, Design
 from ..design.frame import Frame
 from ..design.predictor import LinearPredictor, identify
 from ..inference.anova import change_tests, check_comparable, drops, response_text
+from ..inference.restricted import with_comparable_likelihoods
 from ..report.tables import AnovaTable
 from ..solve.aliasing import Factorization, column_norms
 from ..solve.blocks import BlockMatrix
@@ -94,21 +95,23 @@ class LikelihoodFit(DesignFit):
         Examples
         --------
         >>> import formulapi as fp
-        >>> constant = fp.hetlm("dist ~ speed", fp.data("cars"), variance="~ 1")
+        >>> constant = fp.hetlm("dist ~ speed", fp.data("cars"), variance="~ 1", method="ML")
         >>> float(constant.anova(constant.update(variance="~ speed"))["Deviance"].iloc[1].round(2))
         7.01
         """
         choose("test", test, ("Chisq", "LRT"))
         if others:
-            fits = [self, *others]
-            check_comparable(fits)
+            check_comparable([self, *others])
+            fits, note = with_comparable_likelihoods([self, *others])
             numbers = [str(number + 1) for number in range(len(fits))]
             models = "\n".join(f"Model {i}: {fit._model_text()}" for i, fit in zip(numbers, fits, strict=True))
-            return _ratio_table(models, numbers, fits)
+            return _ratio_table(models + note, numbers, fits)
         design, labels = self.predictor.design, self.predictor.design.labels
         smaller = [self._with_design(design.keeping([INTERCEPT, *labels[:count]])) for count in range(len(labels))]
-        heading = f"Response: {response_text(self)}\n\nTerms added sequentially (first to last)"
-        return _ratio_table(heading, ["NULL", *labels], [*smaller, self])
+        return _ratio_table(self._sequence_heading(), ["NULL", *labels], [*smaller, self])
+
+    def _sequence_heading(self) -> str:
+        return f"Response: {response_text(self)}\n\nTerms added sequentially (first to last)"
 
     def _statistics(self) -> dict[str, Any]:
         return {"sigma": self.sigma} | super()._statistics()
