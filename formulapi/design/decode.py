@@ -6,102 +6,78 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
 from ..errors import FormulapiError, listing
+from .columns import arrow_to_pandas, as_array, library_of, polars_to_pandas
 from .levels import LOGICAL_LEVELS, as_factor, codes_in, label_of, labelled
-from .values import SECONDS_PER_DAY, Factor, Logical, Matrix, Times, Value, is_missing, length, numbers
+from .stored import as_doubles, has_long, stored
+from .times import as_times, check_zones, decode_moment_objects, decode_times, timestamps
+from .values import Factor, Logical, Matrix, Times, Value, is_missing, length, numbers
+
+__all__ = ["as_array", "conform", "decode", "holds_integers", "is_plain_numeric", "library_of", "polars_to_pandas"]
 
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "integer-na", "empty")
-
-
-def library_of(thing: object) -> str:
-    return type(thing).__module__.partition(".")[0]
-
-
-def as_array(column: Any) -> Any:
-    """A NumPy array, pandas array or Polars series that can be sliced by position, without a copy."""
-    if isinstance(column, pd.Series | pd.Index):
-        return np.asarray(column.array) if isinstance(column.dtype, np.dtype) else column.array
-    if isinstance(column, pd.arrays.NumpyExtensionArray):
-        return np.asarray(column)
-    if isinstance(column, np.ma.MaskedArray):
-        return np.where(np.ma.getmaskarray(column), np.array(None), column.data.astype(object))
-    if isinstance(column, np.ndarray):
-        return np.atleast_1d(np.asarray(column))
-    if isinstance(column, pd.api.extensions.ExtensionArray | pd.DataFrame) or library_of(column) == "polars":
-        return column
-    if library_of(column) == "pyarrow":
-        return pd.arrays.ArrowExtensionArray(column)
-    items = list(column) if pd.api.types.is_list_like(column, allow_sets=False) else [column]
-    if items and all(isinstance(item, list | tuple) and len(item) == len(items[0]) for item in items):
-        return np.array(items, dtype=object)
-    return np.fromiter(items, dtype=object, count=len(items))
 
 
 def is_plain_numeric(array: Any) -> bool:
     """Whether any slice of the array reads the same without seeing the rest."""
     if library_of(array) == "polars":
-        return bool(array.dtype.is_numeric())
+        return not hasattr(array, "columns") and bool(array.dtype.is_numeric())
     return getattr(getattr(array, "dtype", None), "kind", "O") in "fiu"
 
 
 def holds_integers(array: Any) -> bool:
     if library_of(array) == "polars":
-        return bool(array.dtype.is_integer())
+        return not hasattr(array, "columns") and bool(array.dtype.is_integer())
     return pd.api.types.infer_dtype(array) == "integer" if np.ndim(array) == 1 else False
 
 
 def decode(array: Any) -> Value:
     """The R value of the result of `as_array`."""
     if isinstance(array, np.ndarray) and array.dtype.kind in "fiu" and array.ndim == 1:
-        return array.astype(float, copy=False)
+        return as_doubles(array)
     if library_of(array) == "polars":
         return _decode_polars(array)
     if isinstance(array, pd.DataFrame) or array.ndim > 1:
         return _decode_matrix(array)
     dtype = array.dtype
     if isinstance(dtype, pd.CategoricalDtype):
-        return labelled(array.codes, map(label_of, dtype.categories.tolist()), bool(dtype.ordered))
-    if isinstance(dtype, pd.ArrowDtype) and hasattr(dtype.pyarrow_dtype, "ordered"):  # dictionary-encoded
-        return decode(array.__arrow_array__().to_pandas().array)
-    if isinstance(dtype, pd.PeriodDtype):
-        return _decode_times(array.to_timestamp())
-    if dtype.kind in "fiub":
-        floats = array.astype(float) if isinstance(array, np.ndarray) else _floats(array)
-        return Logical(floats) if dtype.kind == "b" else floats
-    if dtype.kind in "mM":
-        return _decode_times(array)
+        categories = dtype.categories
+        items = categories.to_numpy() if categories.dtype == np.float32 else categories.tolist()
+        return labelled(array.codes, map(label_of, items), bool(dtype.ordered))
+    if dtype.kind == "b":
+        return Logical(array.astype(float) if isinstance(array, np.ndarray) else array.to_numpy(float, na_value=np.nan))
+    if isinstance(dtype, pd.SparseDtype):
+        return decode(np.asarray(array))
+    if dtype.kind in "fiu":
+        return _decode_nullable(array)
+    if isinstance(dtype, pd.ArrowDtype) and dtype.kind != "U":
+        return decode(arrow_to_pandas(array))
+    if dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype):
+        return decode_times(array)
     if dtype.kind == "c":
         raise FormulapiError("complex numbers cannot be modelled. Take their real part or modulus.")
     return _decode_objects(array)
 
 
-def _floats(array: Any) -> Floats:
-    return pd.Series(array, copy=False).to_numpy(dtype=float, na_value=np.nan)
+def _decode_nullable(array: Any) -> Value:
+    if array.dtype.kind == "f":
+        return as_doubles(array.to_numpy(array.dtype.numpy_dtype, na_value=np.nan))
+    doubles = array.to_numpy(float, na_value=np.nan)
+    return stored(doubles, array.fillna(0).to_numpy(array.dtype.numpy_dtype)) if has_long(doubles) else doubles
 
 
 def _decode_polars(series: Any) -> Value:
-    if hasattr(series, "columns"):
-        return _decode_matrix(pd.DataFrame(series.to_dict(as_series=False)))
-    kind = series.dtype.base_type().__name__
-    if kind == "Enum":
-        codes = series.to_physical().cast(int).fill_null(-1).to_numpy()
-        return Factor(codes, tuple(series.dtype.categories))
+    kind = None if hasattr(series, "columns") else series.dtype.base_type().__name__
     if kind in ("String", "Categorical"):
+        import polars as pl
+
         text = series.cast(str)
         levels = text.drop_nulls().unique(maintain_order=True)
-        codes = text.replace_strict(levels, range(len(levels)), default=-1, return_dtype=int).fill_null(-1)
+        codes = text.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1)
         return Factor(codes.to_numpy(), tuple(levels), is_text=True)
-    return decode(polars_to_pandas(series))
-
-
-def polars_to_pandas(series: Any) -> Any:
-    """An array of the same values, levels and time zone. Polars' own conversion needs pyarrow."""
-    if series.dtype.base_type().__name__ == "Enum":
-        return pd.Categorical(series.to_numpy(), list(series.dtype.categories))
-    if zone := getattr(series.dtype, "time_zone", None):
-        return pd.DatetimeIndex(series.to_numpy(), tz="UTC").tz_convert(zone).array
-    return series.to_numpy()
+    if kind == "Decimal" and series.dtype.scale:
+        series = series.cast(str).cast(float)  # by way of text, to get the nearest double
+    return decode(series.to_numpy() if kind in ("Array", "Struct") else polars_to_pandas(series))
 
 
 def _decode_matrix(array: Any) -> Value:
@@ -118,10 +94,14 @@ def _decode_matrix(array: Any) -> Value:
 def _decode_objects(array: Any) -> Value:
     kind = "string" if isinstance(array.dtype, pd.StringDtype) else pd.api.types.infer_dtype(array, skipna=True)
     if kind in _NUMERIC_OBJECTS or kind == "boolean":
-        floats = np.where(pd.isna(array), np.nan, np.asarray(array, dtype=object)).astype(float)
-        return Logical(floats) if kind == "boolean" else floats
-    if kind in ("date", "datetime", "datetime64", "timedelta", "timedelta64"):
-        return _decode_times(pd.to_timedelta(array) if "delta" in kind else _moments(array))
+        items = np.where(pd.isna(array), np.nan, np.asarray(array, dtype=object))
+        return Logical(items.astype(float)) if kind == "boolean" else _decode_number_objects(items)
+    if kind in ("date", "datetime", "datetime64"):
+        return decode_moment_objects(array)
+    if kind in ("timedelta", "timedelta64"):
+        return decode_times(pd.TimedeltaIndex(array, dtype="m8[us]"))
+    if kind == "period":
+        return decode_moment_objects(np.array([None if pd.isna(item) else item.start_time for item in array]))
     try:
         codes, distinct = pd.factorize(array)
     except (TypeError, NotImplementedError):
@@ -130,70 +110,61 @@ def _decode_objects(array: Any) -> Value:
     if kind == "string":
         return Factor(codes.astype(np.int32), tuple(items), is_text=True)
     if all(isinstance(item, int | float | np.number | np.bool_) for item in items):
-        return np.append(np.array(items, float), np.nan)[codes]
+        return _decode_number_objects(np.array([*items, np.nan], object)[codes])
     return labelled(codes, map(label_of, items), is_text=True)
 
 
-def _moments(items: Any) -> pd.DatetimeIndex:
-    try:
-        return pd.DatetimeIndex(pd.to_datetime(items, format="ISO8601"))
-    except ValueError:
-        raise FormulapiError(
-            f"{listing(items[:3])} cannot be read as dates in one time zone. Write them as 2020-12-31."
-        ) from None
-
-
-def _decode_times(array: Any) -> Times:
-    """Like R's dates, whole days count in days; like its date-times, anything else counts in seconds."""
-    is_duration = array.dtype.kind == "m"
-    index = pd.TimedeltaIndex(array) if is_duration else pd.DatetimeIndex(array)
-    ticks = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}[index.unit]
-    whole, fraction = np.divmod(index.asi8, ticks)
-    seconds = np.where(index.isna(), np.nan, whole + fraction / ticks)
-    timezone = getattr(index, "tz", None)
-    in_days = timezone is None and not np.any(seconds % SECONDS_PER_DAY > 0)
-    return Times(seconds, SECONDS_PER_DAY if in_days else 1.0, timezone, is_duration)
-
-
-def as_moments(text: Factor, like: Times) -> Times:
-    """Dates written as text, in the unit and time zone of `like`."""
-    return replace(like, values=text.spread(_seconds_in_zone(_moments(list(text.levels)), like.timezone)))
-
-
-def _seconds_in_zone(moments: pd.DatetimeIndex, timezone: Any) -> Floats:
-    """A clock time without a zone is read in the zone that was fitted."""
-    if moments.tz is None and timezone is not None:
-        moments = moments.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")
-    return _decode_times(moments).values
+def _decode_number_objects(items: Any) -> Value:
+    doubles = items.astype(float)
+    is_long = has_long(doubles) and not all(isinstance(item, float) for item in items)
+    return stored(doubles, items) if is_long else doubles
 
 
 def conform(value: Value, like: Value, name: str) -> Value:
     """A column of new data as the same kind of value as the column that was fitted."""
     if isinstance(like, Factor):
+        if isinstance(value, Times) and not value.is_duration:  # labelled as categories are, with their zone
+            codes, distinct = pd.factorize(value.values)
+            value = labelled(codes, map(label_of, timestamps(distinct, value.timezone)))
         if like.is_text:
             return replace(as_factor(value), is_text=True, is_ordered=False)
         return replace(like, codes=codes_in(value, like.levels, name))
     if isinstance(like, Matrix):
         if isinstance(value, Matrix) and value.values.shape[1] == like.values.shape[1]:
-            return replace(like, values=value.values)
+            return replace(like, values=_columns_by_name(value, like, name))
     elif isinstance(like, Times):
         if isinstance(value, Times) and value.is_duration == like.is_duration:
-            if value.timezone is None and like.timezone is not None:
-                return replace(like, values=_seconds_in_zone(pd.to_datetime(value.values, unit="s"), like.timezone))
+            if not is_missing(value).all():
+                check_zones(value, like)
             return replace(like, values=value.values)
         if isinstance(value, Factor) and not like.is_duration:
-            return as_moments(value, like)
+            return as_times(value, like)
     elif isinstance(like, Logical):
         if isinstance(value, np.ndarray | Logical) and np.isin(numbers(value)[~is_missing(value)], (0, 1)).all():
             return Logical(numbers(value))
         codes = codes_in(value, LOGICAL_LEVELS, name)
         return Logical(np.where(codes < 0, np.nan, codes))
     elif isinstance(value, np.ndarray | Logical):
-        return numbers(value)
+        return value if isinstance(value, np.ndarray) else value.values
     if not isinstance(like, Matrix) and is_missing(value).all():
         blank = np.full(length(value), np.nan)
         return blank if isinstance(like, np.ndarray) else replace(like, values=blank)
     raise FormulapiError(f"`{name}` was fitted as {_kind(like)}, but here it is {_kind(value)}. Convert it.")
+
+
+def _columns_by_name(value: Matrix, like: Matrix, name: str) -> Any:
+    """Columns without names, or with only pandas' default numbers, go by position."""
+    given, fitted = value.names, like.names
+    if given is None or fitted is None or given == fitted:
+        return value.values
+    if set(given) == set(fitted) and len(set(given)) == len(given):
+        return value.values[:, [given.index(column) for column in fitted]]
+    if tuple(map(str, range(len(given)))) in (given, fitted):
+        return value.values
+    raise FormulapiError(
+        f"`{name}` was fitted with the columns {listing(fitted)}, but here it has {listing(given)}. "
+        "Rename them, or pass its .to_numpy() to match by position."
+    )
 
 
 def _kind(value: Value) -> str:

@@ -1,6 +1,8 @@
 """Turns any value into a factor, and matches values to known levels."""
 
+import datetime
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from numbers import Integral, Real
 
 import numpy as np
@@ -10,10 +12,13 @@ from .. import limits
 from ..arrays import Integers
 from ..errors import FormulapiError, listing
 from ..report.numbers import as_character
+from .stored import distinct_numbers
 from .text_numbers import PLAIN_NUMBER
-from .values import SECONDS_PER_DAY, Factor, Logical, Times, Value, vector
+from .times import timestamps
+from .values import Factor, Logical, Times, Value, vector
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
+_YEAR_10000 = 253_402_300_800  # in seconds since 1970
 
 
 def label_of(item: object) -> str:
@@ -23,8 +28,8 @@ def label_of(item: object) -> str:
     if isinstance(item, bool | np.bool_):
         return LOGICAL_LEVELS[bool(item)]
     if isinstance(item, Real) and not isinstance(item, Integral):
-        return as_character(float(str(item)) if isinstance(item, np.float32) else float(item))
-    if isinstance(item, np.datetime64 | pd.Timestamp):
+        return _number_label(float(str(item)) if isinstance(item, np.float32 | np.float16) else float(item))
+    if isinstance(item, np.datetime64 | datetime.datetime):
         return str(pd.Timestamp(item)).removesuffix(" 00:00:00")
     return item.decode(errors="backslashreplace") if isinstance(item, bytes) else str(item)
 
@@ -38,33 +43,41 @@ def labelled(codes: Integers, labels: Iterable[str], is_ordered: bool = False, i
     return Factor(np.array([*map(places.get, labels), -1])[codes], tuple(places), is_ordered, is_text)
 
 
-def as_factor(value: Value, as_integers: bool = False) -> Factor:
+def as_factor(value: Value) -> Factor:
     """The value as a factor. Numbers and dates get their levels in increasing order."""
     if isinstance(value, Factor):
         return value
     if isinstance(value, Logical):
         return Factor(np.where(np.isnan(value.values), -1, value.values).astype(np.int8), LOGICAL_LEVELS)
-    codes, distinct = pd.factorize(vector(value), sort=True)
+    codes, distinct = distinct_values(value)
     check_level_count(len(distinct))
-    return labelled(codes, labels_of_numbers(distinct.tolist(), value, as_integers))
+    return labelled(codes, labels_of_numbers(distinct, value))
 
 
-def labels_of_numbers(distinct: list[float], like: Value, as_integers: bool) -> list[str]:
-    if isinstance(like, Times) and not like.is_duration and all(abs(x * like.unit) < 9e9 for x in distinct):
-        moments = pd.to_datetime(np.array(distinct) * like.unit, unit="s", utc=True)
-        if like.unit == SECONDS_PER_DAY:
-            return list(moments.strftime("%Y-%m-%d"))
-        return [_clock_label(moment) for moment in moments.round("us").tz_convert(like.timezone)]
-    if as_integers and max(map(abs, distinct), default=0) > 2**53:
-        raise FormulapiError(
-            "integers this large cannot be told apart as numbers. Convert the column to a category first."
-        )
-    return [f"{number:.0f}" if as_integers else as_character(number) for number in distinct]
+def distinct_values(value: Value) -> tuple[Integers, list[float]]:
+    """Codes into the sorted numbers that the value holds; for moments, their seconds."""
+    if isinstance(value, Times) and not value.is_duration:
+        return distinct_numbers(value.values)
+    return distinct_numbers(value if isinstance(value, np.ndarray) else vector(value))
+
+
+def labels_of_numbers(distinct: list[float], like: Value, as_integers: bool = False) -> list[str]:
+    if isinstance(like, Times) and not like.is_duration and all(abs(x) < _YEAR_10000 for x in distinct):
+        return [_clock_label(moment) for moment in timestamps(np.array(distinct, float), like.timezone)]
+    return [str(int(number)) if as_integers and number % 1 == 0 else _number_label(number) for number in distinct]
+
+
+def _number_label(number: float) -> str:
+    """R's 15 digits, unless they would merge whole numbers."""
+    label = as_character(float(number))
+    is_whole = isinstance(number, int) or abs(number) < 1e20
+    return str(int(number)) if abs(number) >= 1e15 and is_whole and Decimal(label) != int(number) else label
 
 
 def _clock_label(moment: pd.Timestamp) -> str:
     """With any fraction of a second, and with the zone in the hour that repeats when the clocks go back."""
-    return moment.strftime("%Y-%m-%d %H:%M:%S.%f").rstrip("0").rstrip(".") + moment.strftime(" %z") * moment.fold
+    clock = moment.tz_localize(None).isoformat(" ", "microseconds").rstrip("0").rstrip(".")
+    return clock + moment.strftime(" %z") if moment.fold else clock.removesuffix(" 00:00:00")
 
 
 def check_level_count(count: int) -> None:
@@ -88,11 +101,11 @@ def places_in(labels: Sequence[str], levels: Sequence[str]) -> Integers:
     return np.array(found, dtype=np.int32)
 
 
-def _number_key(label: str) -> str | float:
+def _number_key(label: str) -> str | Decimal:
     """The number, if `label` is how R writes it as a double or an integer. So 01 and 1 stay apart."""
-    if len(label) < 25 and PLAIN_NUMBER.fullmatch(label):
-        number = float(label)
-        if label in (as_character(number), f"{number:.0f}"):
+    if len(label) < 50 and PLAIN_NUMBER.fullmatch(label):
+        number = Decimal(label)
+        if label in (as_character(float(label)), f"{number:.0f}"):
             return number
     return label
 

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Integers
 from ..errors import FormulapiError, listing
 from .collation import sort_text
+from .stored import original_of, stored
 from .text_numbers import why_not_numbers
 
 SECONDS_PER_DAY = 86_400.0
@@ -83,7 +84,7 @@ def length(value: Value) -> int:
 
 def take(value: Value, rows: Selection) -> Value:
     if isinstance(value, np.ndarray):
-        return value[rows]
+        return value[rows] if (original := original_of(value)) is None else stored(value[rows], original[rows])
     if isinstance(value, Factor):
         return Factor(value.codes[rows], value.levels, value.is_ordered, value.is_text, value.contrast)
     return replace(value, values=value.values[rows])
@@ -100,7 +101,7 @@ def is_missing(value: Value) -> Flags:
 def numbers(value: Value) -> Floats:
     """The value's numbers: one dimension, or two for a matrix."""
     if isinstance(value, np.ndarray):
-        return value
+        return np.asarray(value)
     if isinstance(value, Times):
         return value.values / value.unit
     if not isinstance(value, Factor):

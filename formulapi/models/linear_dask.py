@@ -27,7 +27,7 @@ from ..errors import FormulapiError
 from ..formula.terms import terms_of
 from ..intervals.request import Request
 from ..partitioned.quantiles import exact_quantiles
-from ..partitioned.source import DaskSource, not_a_column
+from ..partitioned.source import DaskSource, not_a_column, refuse_converted_objects
 from ..partitioned.table import DaskTable, map_rows
 from ..solve.aliasing import factorize
 from ..solve.compensated import Pair, add
@@ -155,6 +155,7 @@ class DaskLinearFit(LinearFit):
         if not totals.nobs:
             raise FormulapiError("No rows are left to fit: all are missing, outside `subset` or of weight zero.")
         design = design_of(call, terms_of(call.formula), recipe, found)
+        refuse_converted_objects(found, recipe.variables)
         partitions = _Partitions(table, recipe, design, exact_shift(*extremes) if design.has_intercept else 0.0)
         while True:
             factorization = factorize(

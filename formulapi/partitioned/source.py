@@ -1,7 +1,7 @@
 """A Dask table as the training data from which a formula's functions learn."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+import re
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,11 +11,15 @@ from ..arrays import Floats
 from ..design.decode import as_array, decode, is_plain_numeric
 from ..design.expression import Bound, Column, Reader, blamed_on, columns_in, empty_like
 from ..design.source import MemorySource, Result, known_numbers
+from ..design.survey import Categorical, Survey
 from ..design.table import Table
-from ..design.values import Factor, Times, Value, is_missing
+from ..design.text_numbers import PLAIN_NUMBER
+from ..design.values import Factor, Value, is_missing
 from ..errors import FormulapiError, listing
 from .quantiles import exact_quantiles
 from .table import DaskTable
+
+_PRINTED_OBJECT = re.compile(rf"\d{{4}}-\d\d-\d\d([ T]\d.*)?|-?\d+ days?\b.*:.*|{PLAIN_NUMBER.pattern}")
 
 
 class DaskSource(MemorySource):
@@ -75,7 +79,9 @@ def _kind_in_partition(partition: pd.DataFrame) -> Any:
     value = decode(as_array(column))
     if is_missing(value).all():
         return None
-    return column.dtype if isinstance(column.dtype, pd.CategoricalDtype) else empty_like(value)
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        return column.dtype
+    return np.zeros(0) if isinstance(value, np.ndarray) else empty_like(value)
 
 
 def _common_kind(name: str, kinds: list[Any]) -> Value:
@@ -86,10 +92,27 @@ def _common_kind(name: str, kinds: list[Any]) -> Value:
         )
     if isinstance(first, pd.CategoricalDtype):
         each = [kind.categories for kind in kinds]
-        categories = each[0].append(each[1:]).unique()
         if all(own.is_monotonic_increasing for own in each):  # as astype("category") orders them
-            categories = categories.sort_values()
-        return decode(pd.Categorical([], categories, first.ordered))
-    if isinstance(first, Factor):
-        return replace(first, levels=tuple(dict.fromkeys(level for kind in kinds for level in kind.levels)))
-    return min(kinds, key=lambda kind: kind.unit) if isinstance(first, Times) else first
+            return decode(pd.Categorical([], each[0].append(each[1:]).unique().sort_values(), first.ordered))
+        kinds = [decode(pd.Categorical([], dtype=kind)) for kind in kinds]
+    if not isinstance(kinds[0], Factor) or kinds[0].is_text:
+        return kinds[0]
+    fullest = max(kinds, key=lambda kind: len(kind.levels))
+    if any(fullest.in_order(kind.levels) != kind.levels for kind in kinds):
+        raise FormulapiError(
+            f"The partitions order the categories of `{name}` differently. "
+            "Give it one order with .astype(pd.CategoricalDtype([...])), or make it text with .astype(str)."
+        )
+    return fullest
+
+
+def refuse_converted_objects(found: Survey, variables: Mapping[str, Bound]) -> None:
+    """Dask turns columns of Python objects into text, which would make a factor of dates or numbers."""
+    for label, variable in found.items():
+        is_text = isinstance(variable, Categorical) and variable.like.is_text and isinstance(variables[label], Column)
+        if is_text and isinstance(variable, Categorical) and all(map(_PRINTED_OBJECT.fullmatch, variable.counts)):
+            raise FormulapiError(
+                f"`{label}` is text such as {listing(list(variable.counts)[:3])}, which is what Dask makes of Python's "
+                "dates, durations and decimals. Convert it with dd.to_datetime, dd.to_timedelta or dd.to_numeric. "
+                f"If these are categories, write factor({label})."
+            )

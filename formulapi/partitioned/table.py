@@ -8,6 +8,7 @@ from ..caller import caller_name
 from ..design.decode import library_of
 from ..design.table import Table
 from ..extras import require
+from .checksums import Checksums, checksums, confirm, total
 
 _FAN_IN = 8
 
@@ -18,6 +19,7 @@ class DaskTable(Table):
     def __init__(self, data: Any, name: str) -> None:
         super().__init__(empty_partition(data), name)
         self.lazy = data.copy()  # the user may yet assign columns to theirs
+        self._seen: Checksums = {}
 
     def columns(self, names: Iterable[str]) -> Any:
         """Only what is named, so that Parquet reads no more. One column at least, to carry the rows."""
@@ -25,14 +27,20 @@ class DaskTable(Table):
 
     def each(self, names: Iterable[str], function: Callable[[Any], Any]) -> list[Any]:
         """`function` of these columns in each partition."""
-        return list(require("dask", "dask").compute(*self._tasks(names, function)))
+        results, sums = zip(*require("dask", "dask").compute(*self._tasks(names, function)), strict=True)
+        confirm(self._seen, total(sums))
+        return list(results)
 
     def reduce(self, names: Iterable[str], function: Callable[[Any], Any], merge: Callable[..., Any]) -> Any:
         """The same, merged on the workers a few at a time."""
         tasks, delayed = self._tasks(names, function), require("dask", "dask").delayed
         while len(tasks) > 1:
-            tasks = [delayed(merge)(*tasks[start : start + _FAN_IN]) for start in range(0, len(tasks), _FAN_IN)]
-        return tasks[0].compute()
+            tasks = [
+                delayed(_merged)(merge, *tasks[start : start + _FAN_IN]) for start in range(0, len(tasks), _FAN_IN)
+            ]
+        result, sums = tasks[0].compute()
+        confirm(self._seen, sums)
+        return result
 
     def _tasks(self, names: Iterable[str], function: Callable[[Any], Any]) -> list[Any]:
         delayed = require("dask", "dask").delayed
@@ -59,4 +67,9 @@ def map_rows(data: Any, function: Callable[[Any], Any]) -> Any:
 
 
 def _apply_to(partition: Any, function: Callable[[Any], Any]) -> Any:
-    return function(partition)
+    return function(partition), checksums(partition)
+
+
+def _merged(merge: Callable[..., Any], *parts: tuple[Any, Checksums]) -> tuple[Any, Checksums]:
+    results, sums = zip(*parts, strict=True)
+    return merge(*results), total(sums)

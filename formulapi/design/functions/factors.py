@@ -7,15 +7,15 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from ... import limits
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ..contrasts import CODINGS, Contrast
 from ..expression import Apply, Bound, Column
-from ..levels import as_factor, check_level_count, codes_in, labelled, labels_of_numbers, places_in
+from ..levels import as_factor, check_level_count, codes_in, distinct_values, labelled, labels_of_numbers, places_in
 from ..source import Sample, known_numbers
+from ..stored import in_precision_of
 from ..values import Factor, Logical, Matrix, Value, length, numbers, vector
 from .parameters import count, flag, scalar, text, texts
 
@@ -28,11 +28,10 @@ def _levels_in_use(x: Sample) -> tuple[str, ...]:
         used = set().union(*x.each(lambda value: as_factor(value).used_levels()))
         check_level_count(len(used))
         return as_factor(like).in_order(used)
-    found = x.each(lambda value: pd.unique(known_numbers(vector(value)))[: limits.LEVELS + 1])
-    distinct = np.unique(np.concatenate(found))
+    distinct = sorted(set().union(*x.each(lambda value: distinct_values(value)[1][: limits.LEVELS + 1])))
     check_level_count(len(distinct))
     as_integers = isinstance(x.bound, Column) and x.bound.holds_integers
-    return tuple(dict.fromkeys(labels_of_numbers(distinct.tolist(), like, as_integers)))
+    return tuple(dict.fromkeys(labels_of_numbers(distinct, like, as_integers)))
 
 
 def _declared(x: Sample) -> Factor:
@@ -130,7 +129,7 @@ def _interaction(
 
 
 def _bin(breaks: Floats, closed_right: bool, keeps_end: bool, like: Factor | None, x: Value) -> Value:
-    values = vector(x)
+    values, breaks = vector(x), in_precision_of(x, breaks)
     codes = np.searchsorted(breaks, values, side="left" if closed_right else "right") - 1
     if keeps_end:
         codes[values == breaks[0 if closed_right else -1]] = 0 if closed_right else len(breaks) - 2

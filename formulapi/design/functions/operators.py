@@ -6,12 +6,14 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ..collation import sort_text
-from ..decode import as_moments
 from ..levels import as_factor, places_in
+from ..stored import LONG, exact, in_precision_of, is_long, stored
+from ..times import as_times, check_zones, durations
 from ..values import Factor, Logical, Matrix, Times, Value, is_missing, numbers, vector
 
 _ARITHMETIC = {
@@ -59,20 +61,39 @@ def apply_operators(symbols: tuple[str, ...], left: Value, *rights: Value) -> Va
 
 
 def _calculate(symbol: str, left: Value, right: Value) -> Value:
+    if isinstance(left, Times) or isinstance(right, Times):
+        return _calculate_times(symbol, left, right)
+    is_exact = symbol in ("+", "-", "%%", "%/%") and (is_long(left) or is_long(right))
+    if is_exact and isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
+        return _calculate_exactly(symbol, left, right)
+    return elementwise(_ARITHMETIC[symbol], left, right)
+
+
+def _calculate_times(symbol: str, left: Value, right: Value) -> Value:
     """Sums and differences of times are times, so that they still compare whatever their units."""
+    check_zones(left, right)
     times = [value for value in (left, right) if isinstance(value, Times)]
-    if not times:
-        return elementwise(_ARITHMETIC[symbol], left, right)
     moments = [value for value in times if not value.is_duration]
-    like = moments[0] if len(moments) == 1 else max(times, key=lambda value: value.unit)
-    result = elementwise(_ARITHMETIC[symbol], *(in_unit_of(like, value) for value in (left, right)))
-    if isinstance(result, Matrix) or (symbol not in "+-" and (moments or len(times) == 2 or symbol not in "*/")):
-        return result
-    return replace(like, values=numbers(result) * like.unit, is_duration=len(moments) != 1)
+    like = (moments or times)[0]
+    is_scaled = symbol in "*/" and not moments and len(times) == 1
+    if isinstance(left, Matrix) or isinstance(right, Matrix) or not (symbol in "+-" or is_scaled):
+        return elementwise(_ARITHMETIC[symbol], left, right)
+    if is_scaled:
+        return durations(_ARITHMETIC[symbol](numbers(left), numbers(right)) * like.unit)
+    seconds = _ARITHMETIC[symbol](_in_seconds(like, left), _in_seconds(like, right))
+    return replace(like, values=seconds) if len(moments) == 1 else durations(seconds)
 
 
-def in_unit_of(like: Times, value: Value) -> Value:
-    return value.values / like.unit if isinstance(value, Times) else value
+def _calculate_exactly(symbol: str, left: Floats, right: Floats) -> Floats:
+    """The last digits of long integers decide their differences and remainders."""
+    rough = _ARITHMETIC[symbol](numbers(left), numbers(right))
+    items = _ARITHMETIC[symbol](exact(left), np.where(np.isfinite(rough), exact(right), 1))
+    return stored(np.where(np.isfinite(rough), items.astype(float), rough), items)
+
+
+def _in_seconds(like: Times, value: Value) -> Floats:
+    """A plain number counts in the unit of `like`."""
+    return value.values if isinstance(value, Times) else vector(value) * like.unit
 
 
 def choosing(function: Callable[..., Any], *values: Value) -> Value:
@@ -80,9 +101,8 @@ def choosing(function: Callable[..., Any], *values: Value) -> Value:
     like = next((value for value in values if isinstance(value, Times)), None)
     if like is None:
         return elementwise(function, *values)
-    return replace(
-        like, values=vector(elementwise(function, *(in_unit_of(like, value) for value in values))) * like.unit
-    )
+    check_zones(*values)
+    return replace(like, values=vector(elementwise(function, *(_in_seconds(like, value) for value in values))))
 
 
 def truth(value: Value) -> Floats:
@@ -110,15 +130,16 @@ def _compare(symbol: str, left: Value, right: Value) -> Logical:
 def _comparable(left: Value, right: Value, needs_order: bool) -> tuple[Floats, Floats]:
     """Numbers that compare as the two values do."""
     if isinstance(right, Times) and isinstance(left, Factor):
-        left = as_moments(left, right)
+        left = as_times(left, right)
     if isinstance(left, Times) and isinstance(right, Factor):
-        right = as_moments(right, left)
+        right = as_times(right, left)
     if isinstance(left, Times) and isinstance(right, Times):
+        check_zones(left, right)
         return left.values, right.values
     factors = [value for value in (left, right) if isinstance(value, Factor)]
     ordered = [factor for factor in factors if factor.is_ordered]
     if not factors or (needs_order and not ordered and len(factors) == 1):
-        return vector(left), vector(right)
+        return _comparable_numbers(left, right)
     first, second = as_factor(left), as_factor(right)
     if not needs_order:
         return first.spread(np.arange(len(first.levels))), second.spread(places_in(second.levels, first.levels))
@@ -129,6 +150,20 @@ def _comparable(left: Value, right: Value, needs_order: bool) -> tuple[Floats, F
     if any((rank < 0).any() for rank in ranks):
         raise FormulapiError(f"an ordered factor compares only with its own levels: {listing(order)}.")
     return ranks[0], ranks[1]
+
+
+def _comparable_numbers(left: Value, right: Value) -> tuple[Floats, Floats]:
+    first, second = in_precision_of(right, vector(left)), in_precision_of(left, vector(right))
+    if not (is_long(left) or is_long(right)) or not np.isin(first[np.abs(first) >= LONG], second).any():
+        return first, second  # rounding keeps the order of all that it does not make equal
+    if not (is_long(left) and is_long(right) and isinstance(left, np.ndarray) and isinstance(right, np.ndarray)):
+        raise FormulapiError(
+            "integers this long cannot be told apart from a typed or computed number. Put the number in quotes, "
+            'as in id == "9007199254740993", or in a Python variable.'
+        )
+    codes = pd.factorize(np.concatenate([exact(left), exact(right)]), sort=True)[0]
+    ranks = np.where(codes < 0, np.nan, codes)
+    return ranks[: len(first)], ranks[len(first) :]
 
 
 def is_in(table: Value, x: Value) -> Logical:

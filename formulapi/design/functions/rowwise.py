@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,9 @@ from scipy import special
 from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError
-from ..decode import as_moments
 from ..levels import as_factor, labelled
 from ..text_numbers import DRESSED_NUMBER, PLAIN_NUMBER, why_not_numbers
+from ..times import as_times, moments
 from ..values import (
     SECONDS_PER_DAY,
     Factor,
@@ -139,12 +138,11 @@ def _as_character(x: Value) -> Factor:
 
 
 def _as_date(x: Value) -> Times:
-    date = Times(np.zeros(0), SECONDS_PER_DAY)
     if isinstance(x, Times) and x.timezone is not None:
         raise FormulapiError("these times have a time zone. Make a column of dates with .dt.date instead.")
-    moment = as_moments(x, date) if isinstance(x, Factor) else x
+    moment = as_times(x, moments(np.zeros(0))) if isinstance(x, Factor) else x
     days = moment.values / SECONDS_PER_DAY if isinstance(moment, Times) else vector(moment)
-    return replace(date, values=np.floor(days) * SECONDS_PER_DAY)
+    return moments(np.floor(days) * SECONDS_PER_DAY)
 
 
 def _as_matrix(x: Value) -> Value:

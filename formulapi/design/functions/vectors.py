@@ -10,7 +10,9 @@ import pandas as pd
 from ... import limits
 from ...arrays import Floats, Integers
 from ...errors import FormulapiError
-from ..levels import as_factor, labelled, places_in
+from ..levels import as_factor, distinct_values, labelled, places_in
+from ..stored import is_long
+from ..times import check_zones
 from ..values import (
     Factor,
     Logical,
@@ -115,13 +117,18 @@ def _combine(longest: Longest, *values: Value) -> Value:
         labels = [level for factor in factors for level in factor.levels]
         is_text = not all(isinstance(value, Factor) and not value.is_text for value in values)
         return labelled(np.concatenate(codes), labels, is_text=is_text)
+    check_zones(*values)
     joined = np.concatenate([numbers(value).ravel(order="F") for value in values])
-    if isinstance(first := values[0], Times) and all(isinstance(v, Times) and v.unit == first.unit for v in values):
+    if isinstance(first := values[0], Times) and all(
+        isinstance(v, Times) and v.is_duration == first.is_duration for v in values
+    ):
         return replace(first, values=joined * first.unit)
     return Logical(joined) if all(isinstance(value, Logical) for value in values) else joined
 
 
 def _sort_keys(x: Value) -> Floats:
+    if is_long(x):
+        return np.where(is_missing(x), np.nan, distinct_values(x)[0])
     if not isinstance(x, Factor):
         return vector(x)
     return x.spread(places_in(x.levels, x.in_order(x.levels)))
