@@ -1,5 +1,7 @@
 """lm on partitions gives what it gives in memory, on a cluster of two worker processes."""
 
+import datetime
+import decimal
 import pickle
 
 import dask
@@ -92,6 +94,59 @@ def test_categories_that_differ_by_partition_are_joined_in_order(data):
         {"k": "category"}
     )
     pd.testing.assert_series_equal(fp.lm("y ~ k", lazy).coef, fp.lm("y ~ k", data.astype({"k": "category"})).coef)
+
+
+@pytest.mark.parametrize("columns", [None, ["g"], ["k"]])
+def test_categorize_orders_levels_as_pandas_does(data, columns):
+    table = data[["y", "k", "g", "x"]].assign(unused="text")
+    fit = fp.lm("y ~ g + k", dd.from_pandas(table, npartitions=3).categorize(columns))
+    expected = fp.lm("y ~ g + k", table.astype(dict.fromkeys(columns or ["g"], "category")))
+    pd.testing.assert_series_equal(fit.coef, expected.coef)
+    np.testing.assert_allclose(fit.fitted.compute(), expected.fitted)
+
+
+def test_categories_in_conflicting_orders_are_refused():
+    tables = [pd.DataFrame({"y": [1.0, 2], "g": pd.Categorical(["a", "b"], list(order))}) for order in ("ab", "ba")]
+    with pytest.raises(fp.FormulapiError, match="CategoricalDtype"):
+        fp.lm("y ~ g", dd.from_map(lambda table: table, tables, meta=tables[0].iloc[:0], enforce_metadata=False))
+
+
+@pytest.mark.parametrize("count", [1, 2, 7])
+@pytest.mark.parametrize("term", ["stay", "time", "factor(time)", "factor(id)", "I(id %% 2)", "I(dose <= 0.2)"])
+def test_the_partitioning_does_not_change_the_values(term, count):
+    steps = np.arange(14) // 2
+    stay = pd.to_timedelta(24 * steps + (steps == 6), "h")
+    table = pd.DataFrame({"y": np.sin(np.arange(14)), "stay": stay, "time": pd.Timestamp("2020-01-01") + stay})
+    table = table.assign(id=2**53 - 3 + steps, dose=np.float32(steps / 10))
+    fit = fp.lm(f"y ~ {term}", dd.from_pandas(table, npartitions=count))
+    pd.testing.assert_series_equal(fit.coef, fp.lm(f"y ~ {term}", table).coef)
+
+
+@pytest.mark.parametrize("make", [lambda k: datetime.date(2020, 1, k), datetime.timedelta, decimal.Decimal])
+def test_objects_that_dask_turned_into_text_are_refused(make):
+    table = pd.DataFrame(
+        {"y": np.sin(np.arange(40)), "z": pd.Series([make(1 + i % 4) for i in range(40)], dtype=object)}
+    )
+    lazy = dd.from_pandas(table, npartitions=2)
+    with pytest.raises(fp.FormulapiError, match=r"dd\.to_datetime"):
+        fp.lm("y ~ z", lazy)
+    assert fp.lm("y ~ factor(z)", lazy).rank == 4
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda part, random: part[random.random(len(part)) < 0.5],
+        lambda part, random: part.assign(z=random.permutation(part["z"].to_numpy())),
+        lambda part, random: part.assign(g=random.permutation(part["g"].to_numpy())),
+    ],
+)
+def test_rows_that_change_between_passes_are_refused(data, change):
+    unstable = dd.from_pandas(data, npartitions=3).map_partitions(lambda part: change(part, np.random.default_rng()))
+    with pytest.raises(fp.FormulapiError, match="persist"):
+        fp.lm("y ~ z + g", unstable)
+    steady = unstable.persist()
+    pd.testing.assert_series_equal(fp.lm("y ~ z + g", steady).coef, fp.lm("y ~ z + g", steady.compute()).coef)
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,8 @@ def as_array(column: Any) -> Any:
     items = list(column) if pd.api.types.is_list_like(column, allow_sets=False) else [column]
     if items and all(isinstance(item, list | tuple) and len(item) == len(items[0]) for item in items):
         return np.array(items, dtype=object)
-    return _objects(items)
+    is_narrow = items and all(isinstance(item, np.float32) for item in items)
+    return np.array(items) if is_narrow else _objects(items)
 
 
 def _objects(items: list[Any]) -> Any:
@@ -65,7 +66,7 @@ def _from_arrow(column: Any) -> Any:
 
 
 def arrow_to_pandas(array: Any) -> Any:
-    """An Arrow-backed array of dictionary codes, times or containers as one of pandas' own."""
+    """An Arrow-backed array of dictionary codes, times or other objects as one of pandas' own."""
     import pyarrow as pa
 
     column = array.__arrow_array__()

@@ -99,7 +99,7 @@ def _decode_objects(array: Any) -> Value:
     if kind in ("date", "datetime", "datetime64"):
         return decode_moment_objects(array)
     if kind in ("timedelta", "timedelta64"):
-        return decode_times(pd.TimedeltaIndex(array, dtype="m8[us]"))
+        return decode_times(np.where(pd.isna(array), np.array(None), array).astype("m8[us]"))
     if kind == "period":
         return decode_moment_objects(np.array([None if pd.isna(item) else item.start_time for item in array]))
     try:

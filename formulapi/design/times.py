@@ -38,9 +38,9 @@ def decode_times(array: Any) -> Times:
 
 
 def _seconds(array: Any) -> Floats:
-    if np.datetime_data(array.dtype) not in (("ms", 1), ("us", 1), ("ns", 1)):
-        array = array.astype(f"{array.dtype.kind}8[us]")
-    ticks = np.timedelta64(1, "s") // np.timedelta64(1, np.datetime_data(array.dtype)[0])
+    if np.datetime_data(array.dtype) != ("ns", 1):
+        array = array.astype(f"{array.dtype.kind}8[us]", copy=False)
+    ticks = 10**9 if np.datetime_data(array.dtype)[0] == "ns" else 10**6
     whole, fraction = np.divmod(array.view(np.int64), ticks)
     return np.where(np.isnat(array), np.nan, whole + fraction / ticks)
 

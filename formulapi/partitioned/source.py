@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..design.decode import as_array, decode, is_plain_numeric
+from ..design.columns import as_array
+from ..design.decode import decode, is_plain_numeric
 from ..design.expression import Bound, Column, Reader, blamed_on, columns_in, empty_like
 from ..design.source import MemorySource, Result, known_numbers
 from ..design.survey import Categorical, Survey
@@ -109,8 +110,9 @@ def _common_kind(name: str, kinds: list[Any]) -> Value:
 def refuse_converted_objects(found: Survey, variables: Mapping[str, Bound]) -> None:
     """Dask turns columns of Python objects into text, which would make a factor of dates or numbers."""
     for label, variable in found.items():
-        is_text = isinstance(variable, Categorical) and variable.like.is_text and isinstance(variables[label], Column)
-        if is_text and isinstance(variable, Categorical) and all(map(_PRINTED_OBJECT.fullmatch, variable.counts)):
+        if not (isinstance(variable, Categorical) and variable.like.is_text and isinstance(variables[label], Column)):
+            continue
+        if all(map(_PRINTED_OBJECT.fullmatch, variable.counts)):
             raise FormulapiError(
                 f"`{label}` is text such as {listing(list(variable.counts)[:3])}, which is what Dask makes of Python's "
                 "dates, durations and decimals. Convert it with dd.to_datetime, dd.to_timedelta or dd.to_numeric. "

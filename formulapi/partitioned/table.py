@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..caller import caller_name
-from ..design.decode import library_of
+from ..design.columns import library_of
 from ..design.table import Table
 from ..extras import require
 from .checksums import Checksums, checksums, confirm, total
@@ -19,6 +19,9 @@ class DaskTable(Table):
     def __init__(self, data: Any, name: str) -> None:
         super().__init__(empty_partition(data), name)
         self.lazy = data.copy()  # the user may yet assign columns to theirs
+        if any(type(step).__name__ == "Categorize" for step in data.expr.walk()):
+            # Dask fails when it moves a choice of columns ahead of categorize(), and moves none ahead of this.
+            self.lazy = map_rows(self.lazy, lambda partition: partition)
         self._seen: Checksums = {}
 
     def columns(self, names: Iterable[str]) -> Any:

@@ -90,7 +90,7 @@ def test_what_is_learned_is_frozen(term):
         lambda x: pa.array(x.map(decimal.Decimal)),
         lambda x: pl.Series(x.tolist()).cast(pl.Decimal(5, 1)),
         lambda x: pd.to_timedelta(x, "D"),
-        lambda x: pd.Timestamp("2020-01-01 00:00:01") + pd.to_timedelta(x, "s"),
+        lambda x: pd.Timestamp("2020-01-01 00:00:01") + pd.to_timedelta(x, "D"),
         lambda x: pd.Timestamp("2020-01-01", tz="Asia/Tokyo") + pd.to_timedelta(x, "s"),
         lambda x: [datetime.date(2020, 1, int(day)) for day in x],
         lambda x: pa.array([datetime.date(2020, 1, int(day)) for day in x]),
@@ -165,8 +165,7 @@ def test_memory_grows_by_less_than_a_quarter_of_the_model_matrix(formula, numeri
 def test_distinct_times_are_distinct_levels_and_huge_integers_are_not_merged():
     hours = pd.date_range("2020-10-25 00:00", periods=4, freq="h", tz="Europe/London")  # the clocks go back
     assert fp.model_matrix("~ 0 + factor(t)", {"t": hours.append(hours + pd.Timedelta("50ms"))}).shape == (8, 8)
-    with pytest.raises(fp.FormulapiError, match="category"):
-        fp.model_matrix("~ factor(id)", {"id": 10**17 + np.arange(4)})
+    assert fp.model_matrix("~ factor(id)", {"id": 10**17 + np.arange(4)}).shape == (4, 4)
 
 
 def test_time_zones_and_levels_survive_predict_and_augment():
@@ -175,7 +174,7 @@ def test_time_zones_and_levels_survive_predict_and_augment():
     fit = fp.lm("dist ~ t + g", data)
     table = fit.augment()
     np.testing.assert_allclose(fp.lm("dist ~ t + g", table).coef, fit.coef)
-    np.testing.assert_allclose(fit.predict(table.assign(t=table["t"].dt.tz_localize(None))), fit.fitted, atol=1e-2)
+    np.testing.assert_allclose(fit.predict(table.assign(t=table["t"].dt.tz_convert("UTC"))), fit.fitted, atol=1e-2)
 
 
 def test_update_reads_afresh_what_it_names_and_keeps_what_it_inherits():

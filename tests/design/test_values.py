@@ -47,7 +47,7 @@ KINDS = {
     "huge": (HUGE, None, pa.decimal256(40, 0), pl.Int128),
     "text": (TEXT, None, pa.large_string(), pl.String),
     "view": (TEXT, None, pa.string_view(), pl.Categorical),
-    "unsigned codes": (TEXT, None, pa.dictionary(pa.uint32(), pa.string()), pl.Enum(TEXT)),
+    "enum": (TEXT, None, pa.string(), pl.Enum(TEXT)),
     "bytes": ((b"a", b"b", b"c"), None, pa.binary_view(), pl.Binary),
     "date": (DATES, DAYS, pa.date32(), pl.Date),
     "date64": (DATES, DAYS, pa.date64(), pl.Date),
@@ -58,7 +58,9 @@ KINDS = {
 }
 TABLES = {
     "arrow": lambda x, arrow, polars: pa.table({"y": Y, "x": pa.array(x, arrow)}),
-    "pandas-arrow": lambda x, arrow, polars: pd.DataFrame({"y": Y, "x": pd.arrays.ArrowExtensionArray(pa.array(x, arrow))}),
+    "pandas-arrow": lambda x, arrow, polars: pd.DataFrame(
+        {"y": Y, "x": pd.arrays.ArrowExtensionArray(pa.array(x, arrow))}
+    ),
     "polars": lambda x, arrow, polars: pl.DataFrame({"y": Y, "x": pl.Series(x, dtype=polars)}),
     "objects": lambda x, arrow, polars: pd.DataFrame({"y": Y, "x": pd.Series(x, dtype=object)}),
 }
@@ -96,7 +98,7 @@ def test_every_type_in_every_library(kind, library):
         (pd.array(spread(*TENTHS), "Float32"), TENTHS, TENTHS),
         (pd.Categorical(masked(TENTHS, "f4").filled(np.nan)), TENTHS, None),
         (pd.PeriodIndex(spread(*map(str, DATES)), freq="D"), DATES, DAYS),
-        (pa.array(spread(*TEXT)).dictionary_encode(null_encoding="encode").cast(pa.string()), TEXT, None),
+        (pa.DictionaryArray.from_arrays(pa.array(CODES, pa.uint64()), TEXT), TEXT, None),
         (pa.DictionaryArray.from_arrays([2, 1, 0, 2, 3, 1, 3, 2], [None, *TEXT]), TEXT, None),
         (pa.DictionaryArray.from_arrays(pa.array(CODES, pa.uint8()), pa.array(TEXT, pa.string_view())), TEXT, None),
         (pa.DictionaryArray.from_arrays(CODES, pa.array(LONG)), LONG, None),
@@ -132,7 +134,7 @@ def test_long_identifiers_stay_apart(base):
     assert_allclose(fp.lm("y ~ id", table.astype({"id": "category"})).predict(table[::2]), [1.5, 11.5])
     assert fp.lm("y ~ factor(id)", table).coef.index[1] == f"factor(id){base + 1}"
     for term in ["I(id %% 2)", f"I(id - {base})", f"I(id == '{base + 1}')", "as.character(id)", "I(rank(id) / 2)"]:
-        assert fp.lm(f"y ~ {term}", table).coef.iloc[1] == pytest.approx(10)
+        assert fp.lm(f"y ~ {term}", table).fitted.tolist() == pytest.approx([1.5, 1.5, 11.5, 11.5])
 
 
 def test_a_typed_number_too_long_to_compare_is_refused():

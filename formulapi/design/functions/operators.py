@@ -12,7 +12,7 @@ from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ..collation import sort_text
 from ..levels import as_factor, places_in
-from ..stored import LONG, exact, in_precision_of, is_long, stored
+from ..stored import LONG, exact, has_long, in_precision_of, is_long, stored
 from ..times import as_times, check_zones, durations
 from ..values import Factor, Logical, Matrix, Times, Value, is_missing, numbers, vector
 
@@ -88,7 +88,8 @@ def _calculate_exactly(symbol: str, left: Floats, right: Floats) -> Floats:
     """The last digits of long integers decide their differences and remainders."""
     rough = _ARITHMETIC[symbol](numbers(left), numbers(right))
     items = _ARITHMETIC[symbol](exact(left), np.where(np.isfinite(rough), exact(right), 1))
-    return stored(np.where(np.isfinite(rough), items.astype(float), rough), items)
+    doubles = np.where(np.isfinite(rough), items.astype(float), rough)
+    return stored(doubles, items) if has_long(doubles) else doubles
 
 
 def _in_seconds(like: Times, value: Value) -> Floats:
