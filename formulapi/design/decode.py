@@ -77,7 +77,9 @@ def _decode_polars(series: Any) -> Value:
         return Factor(codes.to_numpy(), tuple(levels), is_text=True)
     if kind == "Decimal" and series.dtype.scale:
         series = series.cast(str).cast(float)  # by way of text, to get the nearest double
-    return decode(series.to_numpy() if kind in ("Array", "Struct") else polars_to_pandas(series))
+    if kind == "Struct":
+        series = series.struct.unnest()
+    return decode(series.to_numpy() if kind == "Array" else polars_to_pandas(series))
 
 
 def _decode_matrix(array: Any) -> Value:
@@ -115,7 +117,10 @@ def _decode_objects(array: Any) -> Value:
 
 
 def _decode_number_objects(items: Any) -> Value:
-    doubles = items.astype(float)
+    try:
+        doubles = items.astype(float)
+    except OverflowError:
+        raise FormulapiError("it holds a number past 1e308. Rescale it, or convert it to text.") from None
     is_long = has_long(doubles) and not all(isinstance(item, float) for item in items)
     return stored(doubles, items) if is_long else doubles
 

@@ -30,7 +30,8 @@ def as_doubles(array: Any) -> Floats:
     doubles = array.astype(float, copy=False)
     if array.dtype.kind == "f":
         return stored(doubles, array) if array.itemsize < 8 else doubles
-    return stored(doubles, array) if array.itemsize == 8 and has_long(doubles) else doubles
+    may_be_long = array.itemsize == 8 and doubles @ doubles >= LONG**2  # quicker than the extremes
+    return stored(doubles, array) if may_be_long and has_long(doubles) else doubles
 
 
 def has_long(doubles: Floats) -> bool:

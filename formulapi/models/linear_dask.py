@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, NoReturn, Self
 
@@ -131,8 +131,14 @@ def _bound_recipe(call: ModelCall, table: DaskTable) -> Recipe:
     return recipe
 
 
+class _FitWithoutRows(LinearFit):
+    def __getstate__(self) -> dict[str, Any]:
+        """There are no rows in memory to cut down."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class DaskLinearFit(LinearFit):
+class DaskLinearFit(_FitWithoutRows):
     """The result of `lm` on a Dask DataFrame. `fitted`, `residuals` and `predict()` are lazy.
 
     Examples
@@ -200,7 +206,7 @@ class DaskLinearFit(LinearFit):
     def _for_workers(self) -> LinearFit:
         """Without the table, whose graph may hold all the data."""
         call = replace(self.call, arguments={})
-        return LinearFit(call, self.frame, self.predictor, self.solution, self.totals, self.working_residuals)
+        return _FitWithoutRows(call, self.frame, self.predictor, self.solution, self.totals, self.working_residuals)
 
     def _predict(self, newdata: Any, request: Request) -> Any:
         light = self._for_workers()

@@ -14,10 +14,11 @@ Checksums = dict[tuple[Any, ...], int]  # by the columns that each sum covers
 def checksums(partition: pd.DataFrame) -> Checksums:
     """Each column is summed alone, and times the first, so that values which change rows show too."""
     sums: Checksums = {(): len(partition)}
-    key = pd.util.hash_array(_bits(partition.iloc[:, 0])) | np.uint64(1)
+    first = _bits(partition.iloc[:, 0])
+    key = first ^ (first >> np.uint64(31)) | np.uint64(1)  # the low bits of round numbers are all zero
     for name, column in partition.items():
         bits = _bits(column)
-        sums[(name,)], sums[name, partition.columns[0]] = int(bits.sum()), int(bits @ key)
+        sums[(name,)], sums[name, partition.columns[0]] = int(bits.sum()), int(np.einsum("i,i", bits, key))
     return sums
 
 
