@@ -15,14 +15,15 @@ from ..arrays import Floats, Integers
 from ..design.frame import Frame
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError
-from ..inference.cross_validation import assign_folds, fold_fits, leave_one_out_residuals
+from ..inference.cross_validation import fold_fits, leave_one_out_residuals
 from ..inference.influence import leverages
 from ..protocols import is_linear_model
-from .held_out import calibration_frame, default_folds, fold_seed
+from .held_out import calibration_frame, fold_labels
 from .request import Band, Coverage, Options
 
 _BATCH_ROWS = 2048
 _BATCH_NUMBERS = 2**22
+_ROWS_BEYOND = 3  # for each coefficient, the rows that must lie beyond a linear quantile for its fit to be steady
 Shifts = Callable[[Integers, Integers], Floats]  # for some new rows, the shift that goes with each of some scores
 
 
@@ -44,12 +45,29 @@ def conformal_band(fit: Any, frame: Frame, coverage: Coverage, options: Options)
     return coverage.band(centre, *np.where(np.isnan(centre), np.nan, [lower, upper]))
 
 
+def gives_quantiles(fit: Any) -> bool:
+    return hasattr(fit, "quantiles_at")
+
+
+def _has_linear_quantiles(fit: Any) -> bool:
+    return gives_quantiles(fit) and not fit.is_flexible
+
+
 def _anchors(fit: Any, frame: Frame, coverage: Coverage) -> Floats:
     """The lower and upper values that the scores are measured from."""
-    if not hasattr(fit, "quantiles_at"):
+    if not gives_quantiles(fit):
         return np.tile(fit.mean_at(frame), (2, 1))
-    sides = {"both": [coverage.tail, 1 - coverage.tail], "lower": [coverage.tail] * 2, "upper": [1 - coverage.tail] * 2}
+    tail = coverage.tail
+    if _has_linear_quantiles(fit):  # with few rows, start from nearer the median and let the scores do the rest
+        least = min(_ROWS_BEYOND * fit.rank / fit.nobs, 0.5)
+        tail = min(max(tail, least), 1 - least)
+    sides = {"both": [tail, 1 - tail], "lower": [tail] * 2, "upper": [1 - tail] * 2}
     return fit.quantiles_at(frame, sides[coverage.side])
+
+
+def _scale(fit: Any, frame: Frame) -> Floats:
+    """The unit of each row's score. The weights of rq only share out its loss, so they give none."""
+    return np.ones(len(frame)) if _has_linear_quantiles(fit) else fit.noise_scale(frame)
 
 
 def _scores(below: Floats, above: Floats, scale: Floats, coverage: Coverage) -> Floats:
@@ -58,15 +76,15 @@ def _scores(below: Floats, above: Floats, scale: Floats, coverage: Coverage) -> 
     return np.where(np.isnan(scores), np.inf, scores)
 
 
-def _scores_on(fit: Any, frame: Frame, scale: Floats, coverage: Coverage) -> Floats:
+def _scores_on(fit: Any, frame: Frame, coverage: Coverage) -> Floats:
     (lower, upper), observed = _anchors(fit, frame, coverage), fit.observed(frame)
-    return _scores(lower - observed, observed - upper, scale, coverage)
+    return _scores(lower - observed, observed - upper, _scale(fit, frame), coverage)
 
 
 def _split(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
     held_out = calibration_frame(fit, options)
-    scores = np.append(np.sort(_scores_on(fit, held_out, fit.noise_scale(held_out), coverage)), np.inf)
-    margin = scores[conformal_rank(len(held_out), coverage.level) - 1] * fit.noise_scale(frame)
+    scores = np.append(np.sort(_scores_on(fit, held_out, coverage)), np.inf)
+    margin = scores[conformal_rank(len(held_out), coverage.level) - 1] * _scale(fit, frame)
     lower, upper = _anchors(fit, frame, coverage)
     return _one_side_open(lower - margin, upper + margin, coverage)
 
@@ -97,30 +115,37 @@ def _jackknife_plus(fit: Any, frame: Frame, coverage: Coverage) -> tuple[Floats,
 
 
 def _cv_plus(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
-    rows, scale = fit.frame.counted_rows, fit.noise_scale(frame)
-    labels = assign_folds(fit, default_folds(fit) if options.folds is None else options.folds, fold_seed(options))
-    scores, anchors = np.empty(len(rows)), []
+    rows, scale = fit.frame.counted_rows, _scale(fit, frame)
+    labels = fold_labels(fit, options)
+    scores, anchors, scales = np.empty(len(rows)), [], []
     for places, other in fit.fold_fits(rows, labels) if hasattr(fit, "fold_fits") else fold_fits(fit, rows, labels):
         if other is None:
             raise FormulapiError(
                 "The model could not be refitted without one fold. Use more `folds`, or `calibration`."
             )
-        held_out = fit.frame.take(rows[places])
-        scores[places] = _scores_on(other, held_out, fit.noise_scale(held_out), coverage)
+        scores[places] = _scores_on(other, fit.frame.take(rows[places]), coverage)
         anchors.append(_anchors(other, frame, coverage) * [[-1], [1]])
+        scales.append(_scale(other, frame))
+    # A score is in the units of its own fold, which differ from the fit's if the variance is estimated.
+    by_fold_scale, finite = np.stack(scales, axis=1), np.where(np.isinf(scores), 0, scores)
+    stretches = np.nan_to_num(by_fold_scale / scale[:, None] - 1, posinf=1e100)
+    reach = 1 + np.abs(finite) * stretches.any()
     rank, bounds = conformal_rank(len(rows), coverage.level), []
     for by_fold in np.stack(anchors, axis=2):  # the lower bound is the upper bound of the mirror image
         middle = np.nan_to_num(np.fmax.reduce(by_fold, axis=1))
-        moves = np.nan_to_num((by_fold - middle[:, None]) / scale[:, None], nan=np.inf)
-        margin = _shifted_order_statistic(
-            scores, rank, functools.partial(_by_fold, moves, labels), np.abs(moves).max(axis=1), np.ones(len(rows))
-        )
-        bounds.append(middle + margin * scale)
+        moves = np.where(np.isnan(by_fold_scale), np.nan, by_fold - middle[:, None]) / scale[:, None]
+        moves = np.nan_to_num(moves, nan=np.inf)
+        shifts = functools.partial(_by_fold, moves, stretches, finite, labels)
+        sizes = np.maximum(np.abs(moves), np.abs(stretches)).max(axis=1)
+        bounds.append(middle + _shifted_order_statistic(scores, rank, shifts, sizes, reach) * scale)
     return _one_side_open(-bounds[0], bounds[1], coverage)
 
 
-def _by_fold(moves: Floats, labels: Integers, new: Integers, old: Integers) -> Floats:
-    return moves[np.ix_(new, labels[old])]
+def _by_fold(
+    moves: Floats, stretches: Floats, scores: Floats, labels: Integers, new: Integers, old: Integers
+) -> Floats:
+    pairs = np.ix_(new, labels[old])
+    return moves[pairs] + stretches[pairs] * scores[old]
 
 
 def _shifted_order_statistic(scores: Floats, rank: int, shifts: Shifts, sizes: Floats, reach: Floats) -> Floats:

@@ -12,7 +12,7 @@ from ..errors import FormulapiError, listing
 from ..protocols import is_linear_model
 from .bayes import bayes_band, credible_intervals
 from .bootstrap import bootstrap_band, coefficient_intervals
-from .conformal import conformal_band
+from .conformal import conformal_band, gives_quantiles
 from .held_out import residual_band
 from .request import Band, Coverage, Options, Request
 
@@ -45,7 +45,7 @@ METHODS = {
     "bootstrap": Method(bootstrap_band, _can_be_resampled, ("resample", "bca")),
     "residual": Method(residual_band, _can_be_held_out, ("calibration", "folds")),
     "bayes": Method(bayes_band, lambda fit, kind: kind != "tolerance" and is_linear_model(fit), ("prior",)),
-    "quantile": Method(_raw_quantiles, lambda fit, kind: kind == "prediction" and hasattr(fit, "quantiles_at")),
+    "quantile": Method(_raw_quantiles, lambda fit, kind: kind == "prediction" and gives_quantiles(fit)),
 }
 
 

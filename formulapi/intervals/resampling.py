@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arguments import choose, whole_number
 from ..arrays import Floats, Integers
+from ..design.frame import Frame
 from ..design.matrix import model_matrix
 from ..errors import FormulapiError
 from ..inference.cross_validation import held_out_predictions
@@ -15,6 +16,7 @@ from ..inference.influence import leverages
 from ..progress import progress
 from ..protocols import Predictor, is_linear_model
 from .held_out import default_folds
+from .individuals import drawn_counts, jackknife_counts
 from .request import Options
 
 _MOST_RESAMPLES = 1_000_000
@@ -62,6 +64,8 @@ def resampling_of(fit: Any, options: Options) -> tuple[str, int]:
 
 def bootstrap(fit: Predictor, statistic: Statistic, kind: str, count: int, random: np.random.Generator) -> Floats:
     """One row for each resample; all NaN if its fit failed."""
+    if (tally := _tally(fit)) is not None:
+        return _with_tallies(fit, tally, statistic, drawn_counts(tally, count, random), count)
     size = len(fit.frame.counted_rows)
     if kind == "cases":
         draws = (random.integers(size, size=(batch, size)) for batch in _batch_sizes(fit, statistic, count))
@@ -79,11 +83,19 @@ def bootstrap(fit: Predictor, statistic: Statistic, kind: str, count: int, rando
 
 
 def jackknife(fit: Predictor, statistic: Statistic, random: np.random.Generator) -> Floats:
-    """The statistic without each row or, if there are many, without each random group of rows."""
+    """The statistic without each individual or, if there are many, without each random group of them."""
+    if (tally := _tally(fit)) is not None:
+        count = min(int(tally.weights_or_ones.sum()), _JACKKNIFE_GROUPS)
+        return _with_tallies(fit, tally, statistic, jackknife_counts(tally, count, random), count)
     size = len(fit.frame.counted_rows)
     groups = random.permutation(size) % _JACKKNIFE_GROUPS
     count = min(size, _JACKKNIFE_GROUPS)
     return _with_counts(fit, statistic, ((groups != group)[None].astype(int) for group in range(count)), count)
+
+
+def _tally(fit: Any) -> Frame | None:
+    """With additive noise a weight is a precision. Any other fit declares whether its weights count individuals."""
+    return None if fit.has_additive_noise else fit.tally
 
 
 def _has_closed_form(fit: Any, statistic: Statistic) -> bool:
@@ -112,6 +124,12 @@ def _refitted(fit: Predictor, frame: Any, statistic: Statistic, original: Floats
         return statistic.of(fit.refit(frame))
     except FormulapiError:
         return np.full_like(original, np.nan)
+
+
+def _with_tallies(fit: Predictor, tally: Frame, statistic: Statistic, draws: Iterable[Integers], count: int) -> Floats:
+    original = statistic.of(fit)
+    frames = (replace(tally, weights=counts.astype(float)).counted() for counts in draws)
+    return _collected(([_refitted(fit, each, statistic, original)] for each in frames), count)
 
 
 def _with_counts(fit: Any, statistic: Statistic, batches: Iterable[Integers], count: int) -> Floats:

@@ -20,6 +20,7 @@ from ..errors import FormulapiError
 from ..inference.deviance import compare_deviances, sequential_deviance
 from ..inference.wald import covariance_of, wald_intervals
 from ..intervals.family import family_band, mixture_bounds
+from ..intervals.individuals import are_whole, tally_of
 from ..intervals.request import Band, Coverage, Options, Request
 from ..protocols import Submodel
 from ..report.printout import Part
@@ -138,6 +139,13 @@ class GlmFit(RegressionFit):
             raise FormulapiError('An observation has no value on the link scale. Use type="response".')
         on_link_scale = request.type != "response" and not is_of_observations
         return RegressionFit._predict(replace(self, on_link_scale=on_link_scale), newdata, request)
+
+    @property
+    def tally(self) -> Frame | None:
+        """The individuals that the weights count. Beside a free dispersion or a Poisson rate, they count none."""
+        if self.family.family == "binomial":
+            return tally_of(self.frame, self.y)
+        return tally_of(self.frame) if self.family.family == "poisson" and are_whole(self.y) else None
 
     # The last weighted regression
 

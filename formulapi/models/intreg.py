@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..arguments import choose
 from ..arrays import Floats
 from ..design.brackets import brackets_of, prepare_brackets
 from ..design.call import ModelCall, record
@@ -17,8 +18,8 @@ from ..design.frame import Frame
 from ..design.predictor import Estimate
 from ..errors import FormulapiError, listing
 from ..formula.deparse import wrapped
-from ..inference.wald import standard_errors, wald_columns
-from ..intervals.methods import method_name
+from ..inference.wald import standard_errors, wald_columns, wald_intervals
+from ..intervals.individuals import tally_of
 from ..intervals.request import Band, Coverage, Options, Request
 from ..report.numbers import format_number
 from ..report.printout import Part
@@ -150,29 +151,27 @@ class IntervalFit(LikelihoodFit):
     def has_same_rows(self, other: Self) -> bool:
         return super().has_same_rows(other) and np.array_equal(brackets_of(self.frame), brackets_of(other.frame))
 
+    @property
+    def tally(self) -> Frame | None:
+        """The individuals that the weights count."""
+        return tally_of(self.frame)
+
+    @property
+    def _correction(self) -> tuple[float, float]:
+        """Maximum likelihood understates the variance. With this factor and df, exact values give lm's intervals."""
+        count = max(self.nobs, float(self.frame.weights_or_ones.sum()))
+        return count / (count - self.rank), count - self.rank
+
     def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
-        if coverage.kind != "prediction":
+        if options.vcov is not None:
             return super().theory_band(frame, coverage, options)
-        # Maximum likelihood understates the spread. With this correction, exact values give lm's interval.
-        count = self.nobs if self.frame.weights is None else max(self.nobs, float(self.frame.weights.sum()))
-        mean, error = self.estimate_at(frame)
-        return coverage.around(
-            mean, np.hypot(error, self.sigma) * (count / (count - self.rank)) ** 0.5, count - self.rank
-        )
+        (mean, error), (inflation, df) = self.estimate_at(frame), self._correction
+        spread = np.hypot(error, self.sigma) if coverage.kind == "prediction" else error
+        return coverage.around(mean, spread * math.sqrt(inflation), df)
 
     def _predict(self, newdata: Any, request: Request) -> Any:
-        if request.coverage is not None and method_name(self, request.coverage.kind, request.method) == "bootstrap":
-            self._check_rows_can_be_drawn()
         # Weights count rows, so a new observation needs none.
         return super()._predict(newdata, replace(request, weights=None if self.frame.weights is None else "1"))
-
-    def _check_rows_can_be_drawn(self) -> None:
-        """The bootstrap draws rows, which is too noisy if one stands for several observations."""
-        if self.frame.weights is not None and not np.isin(self.frame.weights, (0, 1)).all():
-            raise FormulapiError(
-                "The weights of intreg count observations, but the bootstrap would draw each row as one. Leave "
-                "`method` out, or fit a row for each observation, as in data.loc[data.index.repeat(counts)]."
-            )
 
     @property
     def sigma(self) -> float:
@@ -202,24 +201,29 @@ class IntervalFit(LikelihoodFit):
     def confint(
         self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
     ) -> pd.DataFrame:
-        """Normal confidence intervals for the coefficients.
+        """Confidence intervals for the coefficients, corrected so that exact values give those of `lm`.
 
         Parameters
         ----------
-        parm, level, vcov, **options
+        parm, level, **options
             As for a linear model.
-        method : {"bootstrap"}, optional
-            It needs a fit that has a row for each observation, not weights that count them.
+        vcov : matrix or function, optional
+            Another covariance, which gives Wald intervals.
+        method : {"wald", "bootstrap"}, optional
+            "wald" gives survreg's normal intervals, which cover too little with few rows.
 
         Examples
         --------
         >>> import formulapi as fp
         >>> fp.intreg("cbind(dist - 5, dist + 5) ~ speed", fp.data("cars")).confint("speed").round(2)
                2.5 %  97.5 %
-        speed   3.13    4.73
+        speed    3.1    4.77
         """
-        if method is not None:
-            self._check_rows_can_be_drawn()
+        if method is None and vcov is None and not options:
+            inflation, df = self._correction
+            return wald_intervals(self, parm, level, self.vcov().to_numpy() * inflation, df)
+        if choose("method", method or "wald", ("wald", "bootstrap")) == "wald" and not options:
+            return wald_intervals(self, parm, level, vcov)
         return super().confint(parm, level, vcov=vcov, method=method, **options)
 
     def summary(self, *, vcov: Any = None, correlation: bool = False) -> IntervalSummary:

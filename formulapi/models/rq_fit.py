@@ -18,7 +18,8 @@ from ..design.predictor import Estimate, LinearPredictor, identify
 from ..errors import FormulapiError
 from ..inference.quantile_anova import compare_nested
 from ..inference.quantile_covariance import estimate_root
-from ..inference.wald import wald_columns
+from ..inference.wald import wald_columns, wald_intervals
+from ..intervals.methods import method_name
 from ..intervals.request import Band, Coverage, Options, Request
 from ..report.printout import Part
 from ..report.tables import AnovaTable
@@ -28,6 +29,7 @@ from ..solve.quantile import QuantileProblem
 from ..solve.shifts import exact_shift
 from .estimated import DesignFit
 from .linear_fit import net_response
+from .rq_confidence import Uncertainty, steadied_uncertainty
 from .rq_summary import QuantileSummary, fit_parts
 
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole
@@ -100,6 +102,7 @@ class QuantileFit(DesignFit):
     is_unique: bool
     solved: Floats  # the coefficients as the solver has them
 
+    theory_intervals = ("confidence",)
     resamplings = ("cases", "residual")  # random signs would move any quantile but the median
 
     def refit(self, frame: Frame) -> Any:
@@ -111,24 +114,39 @@ class QuantileFit(DesignFit):
     def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
         if covariance is not None:
             return self.predictor.estimate_at(frame, 1.0, covariance)
-        mean = self.mean_at(frame)
-        variances = model_matrix(self.predictor.design, frame).squared_norms(self.covariance_root())
+        return self._estimate_by(self.covariance_root(), frame)
+
+    def _estimate_by(self, root: Floats, frame: Frame) -> Estimate:
+        mean, variances = self.mean_at(frame), model_matrix(self.predictor.design, frame).squared_norms(root)
         return Estimate(mean, np.where(np.isnan(mean), np.nan, np.sqrt(variances)))
 
+    @cached_property
+    def _uncertainty(self) -> Uncertainty:
+        regression = _Regression.of(self.frame, self.predictor.design)
+        root, df = steadied_uncertainty(regression.problem, self.tau, self.solved)
+        return Uncertainty(regression.widened(root), df)
+
     def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
-        if coverage.kind != "prediction":
+        if options.vcov is not None:
             return super().theory_band(frame, coverage, options)
-        taus = sorted([coverage.tail, 1 - coverage.tail])
-        centre = self.mean_at(frame)
-        curves = [fit.mean_at(frame) for fit in fit_quantiles(self.call, self.frame, self.predictor.design, taus)]
-        if taus[0] <= self.tau <= taus[1]:
-            curves.append(centre)
-        # Fitted quantiles can cross, but true ones cannot.
-        low, high = np.min(curves, axis=0), np.max(curves, axis=0)
-        return coverage.band(centre, *((low, high) if coverage.tail <= 0.5 else (high, low)))
+        return coverage.around(*self._estimate_by(self._uncertainty.root, frame), self._uncertainty.df)
+
+    @cached_property
+    def _other_quantiles(self) -> dict[float, LinearPredictor]:
+        return {self.tau: self.predictor}
+
+    def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
+        """The fits at other tau. True quantiles cannot cross, so they are sorted, with this one if it lies between."""
+        taus = sorted({*probabilities, *[self.tau] * (min(probabilities) <= self.tau <= max(probabilities))})
+        if unknown := [tau for tau in taus if tau not in self._other_quantiles]:
+            for fit in fit_quantiles(self.call, self.frame, self.predictor.design, unknown):
+                self._other_quantiles[fit.tau] = fit.predictor
+        curves = np.sort([self._other_quantiles[tau].at(frame) for tau in taus], axis=0)
+        return curves[np.searchsorted(taus, probabilities)]
 
     def _predict(self, newdata: Any, request: Request) -> Any:
-        if request.method is None and request.weights is None and newdata is not None:
+        method = request.coverage and method_name(self, request.coverage.kind, request.method)
+        if method in ("conformal", "quantile") and request.weights is None and newdata is not None:
             request = replace(request, weights=1.0)  # a quantile does not depend on the new row's weight
         return super()._predict(newdata, request)
 
@@ -192,8 +210,35 @@ class QuantileFit(DesignFit):
         >>> float(fp.rq("dist ~ speed", data=fp.data("cars")).vcov().loc["speed", "speed"].round(4))
         0.3274
         """
-        root = self.predictor.design.shifts.original_coefficients(self.covariance_root(se, R, seed))
+        return self._covariance_by(self.covariance_root(se, R, seed))
+
+    def _covariance_by(self, working_root: Floats) -> pd.DataFrame:
+        root = self.predictor.design.shifts.original_coefficients(working_root)
         return self.predictor.labelled_covariance(root @ root.T)
+
+    def confint(
+        self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Confidence intervals for the coefficients, from "nid" errors that are corrected for few rows.
+
+        Parameters
+        ----------
+        parm, level, method, **options
+            As for a linear model.
+        vcov : matrix or function, optional
+            A covariance to use as it is. `fit.vcov()` gives the intervals that go with `summary`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.rq("dist ~ speed", data=fp.data("cars")).confint("speed").round(1)
+               2.5 %  97.5 %
+        speed    2.1     4.7
+        """
+        if vcov is not None or method is not None or options:
+            return super().confint(parm, level, vcov=vcov, method=method, **options)
+        root, df = self._uncertainty
+        return wald_intervals(self, parm, level, self._covariance_by(root).to_numpy(), df)
 
     def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> QuantileSummary:
         """The coefficient table, as quantreg prints it.

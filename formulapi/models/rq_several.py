@@ -164,6 +164,10 @@ class QuantileFits(Fit):
         """A row for each quantile and coefficient; see `QuantileFit.tidy`."""
         return self._stacked(lambda fit: fit.tidy(*arguments, **options)).reset_index(drop=True)
 
+    def coverage(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+        """A row for each quantile and method; see `Fit.coverage`."""
+        return self._stacked(lambda fit: fit.coverage(*arguments, **options))
+
     def glance(self) -> pd.DataFrame:
         """A row for each quantile."""
         return self._stacked(QuantileFit.glance).reset_index(drop=True)

@@ -77,3 +77,22 @@ def test_missing_and_empty_new_data(method):
     band = fit.predict(pd.DataFrame({"x": [np.nan, 2], "g": "a"}, ["p", "q"]), "prediction", method=method)
     assert band.isna().to_dict("index") == {"p": dict.fromkeys(band, True), "q": dict.fromkeys(band, False)}
     assert fit.predict(NEW.head(0), "prediction", method=method).shape == (0, 3)
+
+
+def test_an_estimated_variance_is_that_of_each_fold():
+    labels, lows, highs, scores = np.arange(len(DATA)) % 5, [], [], []
+    fit = fp.hetlm("y ~ x", DATA)
+
+    def spread(model, rows):
+        return np.exp((model.variance_coef.iloc[0] + model.variance_coef.iloc[1] * rows["x"].to_numpy()) / 2)
+
+    for fold in range(5):
+        other, held_out = fp.hetlm("y ~ x", DATA[labels != fold]), DATA[labels == fold]
+        for score in np.abs(held_out["y"] - other.predict(held_out)) / spread(other, held_out):
+            scores.append(score)
+            lows.append(other.predict(NEW) - score * spread(other, NEW))
+            highs.append(other.predict(NEW) + score * spread(other, NEW))
+    plus, plain = (fit.predict(NEW, "prediction", 0.9, method=each, folds=labels) for each in ("conformal", "residual"))
+    np.testing.assert_allclose(plus[["lwr", "upr"]].T, [np.sort(lows, 0)[-36], np.sort(highs, 0)[35]], rtol=1e-6)
+    margin = 1.644853627 * np.sqrt(np.mean(np.square(scores))) * spread(fit, NEW)
+    np.testing.assert_allclose(plain["upr"] - plain["fit"], margin, rtol=1e-5)

@@ -25,7 +25,10 @@ def data():
 def test_exact_values_and_narrow_brackets_give_lm(data, width):
     fit, line = fp.intreg(FORMULA, data.assign(lo=data["y"] - width, hi=data["y"] + width)), fp.lm("y ~ x + g", data)
     np.testing.assert_allclose(fit.coef, line.coef, rtol=1e-10)
-    np.testing.assert_allclose(fit.predict(data, "prediction"), line.predict(data, "prediction"), rtol=1e-9)
+    np.testing.assert_allclose(fit.confint(), line.confint(), rtol=1e-9)
+    np.testing.assert_allclose(fit.confint(method="wald"), fit.confint(vcov=fit.vcov()))
+    for kind in ("confidence", "prediction"):
+        np.testing.assert_allclose(fit.predict(data, kind), line.predict(data, kind), rtol=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -120,12 +123,10 @@ def test_methods_that_need_exact_residuals_are_refused(data, method):
         fp.intreg(FORMULA, data).predict(data, "prediction", method=method)
 
 
-def test_rows_that_count_several_observations_are_not_resampled(data):
-    table = fp.intreg(FORMULA, data, weights="50")
-    with pytest.raises(fp.FormulapiError, match="a row for each observation"):
-        table.confint(method="bootstrap")
-    with pytest.raises(fp.FormulapiError, match="a row for each observation"):
-        table.predict(data, "confidence", method="boot")
+def test_the_bootstrap_draws_the_observations_that_weights_count(data):
+    fits = fp.intreg(FORMULA, data, weights="10"), fp.intreg(FORMULA, pd.concat([data] * 10))
+    widths = (np.diff(fit.confint(method="bootstrap", n_boot=300, seed=1)) for fit in fits)
+    np.testing.assert_allclose(*widths, rtol=0.2)
 
 
 def test_weights_that_only_leave_rows_out_are_resampled_as_a_subset(data):

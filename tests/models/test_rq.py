@@ -17,6 +17,11 @@ class TestContract(ModelContract):
         return fp.rq(FORMULA, 0.47, data, **options)
 
 
+def normal_table(random, rows, predictors):
+    table = pd.DataFrame(random.normal(size=(rows, predictors))).add_prefix("x")
+    return table.assign(y=table.sum(axis=1) + random.normal(size=rows))
+
+
 @pytest.fixture
 def data():
     return example_data()
@@ -91,15 +96,51 @@ def test_prediction_bounds_never_cross(data, side):
     fit, far = fp.rq("y ~ x", data=data), {"x": np.linspace(-1e4, 1e4, 41)}
     pair = fit.update(tau=[0.1, 0.9]).predict(far)
     assert (pair.iloc[:, 0] > pair.iloc[:, 1]).any()
-    band = fit.predict(far, interval="prediction", level=0.8, side=side)
+    band = fit.predict(far, interval="prediction", level=0.8, side=side, method="quantile")
     assert ((band["lwr"] <= band["fit"]) & (band["fit"] <= band["upr"])).all()
 
 
 @pytest.mark.parametrize("level", [0.9, 0.3])
 def test_a_one_sided_bound_is_the_quantile_of_its_level(data, level):
     fit, new = fp.rq("y ~ x", data=data, weights="w"), {"x": 3}
-    upper = fit.predict(new, interval="prediction", level=level, side="upper")["upr"]
+    upper = fit.predict(new, interval="prediction", level=level, side="upper", method="quantile")["upr"]
     np.testing.assert_allclose(upper, fit.update(tau=level).predict(new))
+
+
+@pytest.mark.parametrize(
+    ("rows", "predictors", "tau", "side"), [(32, 3, 0.5, "both"), (100, 10, 0.9, "both"), (50, 5, 0.2, "lower")]
+)
+def test_prediction_intervals_hold_their_level_with_few_rows(rows, predictors, tau, side):
+    random = np.random.default_rng(0)
+    fits = (fp.rq("y ~ .", tau, normal_table(random, rows, predictors)) for _ in range(15))
+    shares = [fit.coverage(normal_table(random, 200, predictors), side=side)["coverage"].item() for fit in fits]
+    assert 0.93 < np.mean(shares) < 0.99
+
+
+@pytest.mark.parametrize("tau", [0.5, 0.9])
+def test_confidence_intervals_hold_their_level_with_few_rows(tau):
+    random = np.random.default_rng(0)
+    limits = np.vstack([fp.rq("y ~ .", tau, normal_table(random, 100, 10)).confint()[1:] for _ in range(50)])
+    assert 0.93 < np.mean((limits[:, 0] <= 1) & (limits[:, 1] >= 1)) < 0.99
+
+
+def test_the_correction_of_confidence_intervals_fades_with_many_rows():
+    fit = fp.rq("y ~ x", data=example_data(5000), weights="w")
+    np.testing.assert_allclose(np.diff(fit.confint()), np.diff(fit.confint(vcov=fit.vcov())), rtol=0.01)
+
+
+def test_a_prediction_interval_needs_no_weight_and_ignores_the_scale_of_the_weights(data):
+    fits = (fp.rq("y ~ x", [0.3, 0.6], data, weights=data["w"].to_numpy() * unit) for unit in (1, 1000))
+    first, second = (fit.predict({"x": [2, 4]}, "prediction") for fit in fits)
+    assert np.isfinite(first).all(axis=None)
+    np.testing.assert_allclose(first, second)
+
+
+def test_many_rows_take_three_folds_and_come_near_the_raw_quantiles():
+    fit, new = fp.rq("y ~ x", data=example_data(5000)), {"x": [2, 4]}
+    band = fit.predict(new, "prediction")
+    pd.testing.assert_frame_equal(band, fit.predict(new, "prediction", folds=3))
+    np.testing.assert_allclose(band, fit.predict(new, "prediction", method="quantile"), atol=0.1)
 
 
 def test_the_bootstrap_is_seeded_and_agrees_with_theory():
@@ -127,6 +168,7 @@ def test_several_quantiles_are_the_single_fits_side_by_side(data):
     for name in ("coef", "fitted", "residuals", "rho", "loglik", "aic", "bic", "sigma"):
         np.testing.assert_array_equal(getattr(fits, name)[label], getattr(single, name))
     assert fits.predict(data, "confidence")[label].equals(single.predict(data, "confidence"))
+    assert fits.coverage(data).query("tau == 0.31").drop(columns="tau").equals(single.coverage(data))
     assert fits.confint().loc[label].equals(single.confint())
     assert fits.vcov().loc[label].equals(single.vcov())
     assert fits.summary().coefficients.loc[label].equals(single.summary().coefficients)
