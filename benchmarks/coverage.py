@@ -8,24 +8,34 @@ import warnings
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
-from studies import GRID, NOISES, STUDIES
+from studies import GRID, NOISES, SEVERAL_PREDICTORS, STUDIES
 from tabulate import tabulate
 from threadpoolctl import threadpool_limits
 
 import formulapi as fp
 
 SIZES = (20, 100, 1000)
+DESIGNS = ((32, 3), (50, 5), (100, 10))  # rows and predictors
 
 
 def simulate(table, name, noise, n):
-    """The coverage at each point, averaged over the trials, and the share of trials that were refused."""
     trial, count = STUDIES[table][name]
+    return average(lambda random: trial(NOISES[noise], n, random), count, n)
+
+
+def simulate_design(name, rows, predictors):
+    trial, count = SEVERAL_PREDICTORS[name]
+    return average(lambda random: trial(rows, predictors, random), count, rows)
+
+
+def average(trial, count, n):
+    """The coverage at each point, averaged over the trials, and the share of trials that were refused."""
     found = []
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", fp.FormulapiWarning)
         for seed in range(count):
             try:
-                found.append(trial(NOISES[noise], n, np.random.default_rng([seed, n])))
+                found.append(trial(np.random.default_rng([seed, n])))
             except fp.FormulapiError:
                 continue
     return np.mean(found, axis=0) if found else np.nan, 1 - len(found) / count
@@ -33,6 +43,19 @@ def simulate(table, name, noise, n):
 
 def cell(coverage, refused):
     return "refused" if refused > 0.5 else f"{100 * np.mean(coverage):.1f}" + "†" * (refused > 0.01)
+
+
+def print_designs(pool, words):
+    names = [name for name in SEVERAL_PREDICTORS if words in f"Several predictors: {name}"]
+    runs = {name: [pool.submit(simulate_design, name, *design) for design in DESIGNS] for name in names}
+    rows = []
+    for name in names:
+        results = [run.result() for run in runs[name]]
+        cells = [[cell(np.broadcast_to(found, 3)[kind], refused) for found, refused in results] for kind in range(3)]
+        rows.append([name, SEVERAL_PREDICTORS[name][1], *("" if "nan" in each else " / ".join(each) for each in cells)])
+    if rows:
+        headers = ["Model", "Trials", "Slopes", "Confidence", "Prediction"]
+        print(f"### Several predictors\n\n{tabulate(rows, headers, 'pipe', disable_numparse=True)}\n")
 
 
 def main(words=""):
@@ -62,6 +85,7 @@ def main(words=""):
                     row.append(cell(by_x[-len(GRID) // 5 :], 0) if np.ndim(by_x) else "")
             if rows:
                 print(f"### {table}\n\n{tabulate(rows, headers, 'pipe', disable_numparse=True)}\n", flush=True)
+        print_designs(pool, words)
 
 
 if __name__ == "__main__":

@@ -9,9 +9,11 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 import formulapi as fp
+from formulapi.models.rq_fit import QuantileFit
 
 CONTENT = 0.9
 RESAMPLES = 999
+NEW_ROWS = 50
 STEPS, FUTURES = 5, 200
 GRID = pd.DataFrame({"x": np.linspace(0.1, 3.9, 20)})
 
@@ -127,6 +129,55 @@ def generalised(family, kind):
     return trial
 
 
+def several_predictors(fit_to, response="normal", kinds=("coefficients", "confidence", "prediction"), **options):
+    """One fit's default intervals for the slopes, the mean and a new observation, where its assumptions hold."""
+
+    def trial(rows, predictors, random):
+        old, new = (pd.DataFrame(random.normal(size=(n, predictors))).add_prefix("x") for n in (rows, NEW_ROWS))
+        slope = predictors**-0.5
+        law, truth = (RESPONSES[response](slope * table.sum(axis=1), table["x0"]) for table in (old, new))
+        fit, found = fit_to(old.assign(y=law.rvs(random_state=random))), np.full(3, np.nan)
+        if "coefficients" in kinds:
+            lower, upper = fit.confint().to_numpy()[1:].T
+            found[0] = np.mean((lower <= slope) & (slope <= upper))
+        if "confidence" in kinds:
+            _, lower, upper = fit.predict(new, "confidence", type="response", seed=random, **options).to_numpy().T
+            target = truth.ppf(fit.tau) if isinstance(fit, QuantileFit) else truth.mean()
+            found[1] = np.mean((lower <= target) & (target <= upper))
+        if "prediction" in kinds:
+            _, lower, upper = fit.predict(new, "prediction").to_numpy().T
+            found[2] = np.mean(truth.cdf(upper + 1e-9) - truth.cdf(lower - 1e-9))
+        return found
+
+    return trial
+
+
+RESPONSES = {
+    "normal": lambda eta, x: stats.norm(eta),
+    "unequal": lambda eta, x: stats.norm(eta, np.exp(x / 4)),
+    "curved": lambda eta, x: stats.norm(np.exp(2 + eta)),
+    "poisson": lambda eta, x: stats.poisson(np.exp(1 + eta)),
+    "binary": lambda eta, x: stats.bernoulli(special.expit(eta)),
+    "Gamma": lambda eta, x: stats.gamma(4, scale=np.exp(eta) / 4),
+}
+
+
+def exponential_curve(data):
+    names = data.columns.drop("y")
+    terms = " + ".join(f"b{name} * {name}" for name in names)
+    return fp.nls(f"y ~ exp(a + {terms})", data, {"a": 2} | {f"b{name}": 0.4 for name in names})
+
+
+def brackets(data):
+    """One unit wide, and open above 1."""
+    lower = np.floor(data["y"]).clip(upper=1)
+    return fp.intreg("cbind(lo, hi) ~ .", data.drop(columns="y").assign(lo=lower, hi=(lower + 1).where(lower < 1)))
+
+
+def learned(model, *arguments, kind="prediction", **options):
+    return several_predictors(lambda data: model(*arguments, "y ~ .", data, **options), kinds=[kind], n_boot=79)
+
+
 def recursion(*weights):
     """Each value is its innovation plus these multiples of the values before it."""
     return lambda shocks: signal.lfilter([1], [1, *-np.array(weights)], shocks)
@@ -164,7 +215,8 @@ STUDIES = {
         "lm, conformal (split in half)": (regression("lm", "prediction", True, method="conformal"), 400),
         "lm, residual": (regression("lm", "prediction", method="residual"), 400),
         "nls": (regression("nls", "prediction"), 150),
-        "rq": (regression("rq", "prediction"), 150),
+        "rq, conformal": (regression("rq", "prediction"), 40),
+        "rq, raw quantiles": (regression("rq", "prediction", method="quantile"), 150),
         "intreg": (regression("intreg", "prediction"), 150),
         "hetlm": (regression("hetlm", "prediction"), 150),
         "tree, conformal": (regression("tree", "prediction"), 60),
@@ -214,4 +266,20 @@ STUDIES = {
         for family in ("poisson", "binomial", "Gamma")
         for kind in ("confidence", "prediction")
     },
+}
+SEVERAL_PREDICTORS = {
+    "lm": (several_predictors(lambda data: fp.lm("y ~ .", data)), 300),
+    "glm, poisson": (several_predictors(lambda data: fp.glm("y ~ .", "poisson", data), "poisson"), 100),
+    "glm, binary": (several_predictors(lambda data: fp.glm("y ~ .", "binomial", data), "binary"), 100),
+    "glm, Gamma": (several_predictors(lambda data: fp.glm("y ~ .", fp.Gamma("log"), data), "Gamma"), 100),
+    "nls": (several_predictors(exponential_curve, "curved"), 100),
+    "rq, tau = 0.5": (several_predictors(lambda data: fp.rq("y ~ .", 0.5, data)), 100),
+    "rq, tau = 0.9": (several_predictors(lambda data: fp.rq("y ~ .", 0.9, data)), 100),
+    "intreg": (several_predictors(brackets), 300),
+    "hetlm": (several_predictors(lambda data: fp.hetlm("y ~ .", data), "unequal"), 300),
+    "tree": (learned(fp.tree, seed=1), 20),
+    "quantile_forest": (learned(fp.quantile_forest, seed=1), 5),
+    "quantile_boost": (learned(fp.quantile_boost, seed=1), 5),
+    "learner (10 neighbours)": (learned(fp.learner, KNeighborsRegressor(10)), 30),
+    "learner (ridge)": (learned(fp.learner, Ridge(0.01), kind="confidence"), 50),
 }
