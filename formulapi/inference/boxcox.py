@@ -18,6 +18,7 @@ from ..report.layout import Grid
 from ..report.numbers import format_number
 from ..report.printout import Part, TablePrintout
 from ..report.tables import number_grid
+from ..solve.profile import SearchError, profile_limit
 
 _FINE_POINTS = 100
 _MOST_POINTS = 10_000
@@ -32,9 +33,9 @@ class BoxCox(TablePrintout):
     x, y : ndarray
         The powers tried and their log-likelihoods, as in R.
     best : float
-        The power of greatest likelihood within that range.
+        The power of greatest likelihood, which may lie outside that range.
     interval : tuple of float
-        Its likelihood-ratio interval; an end that lies outside the range is NaN.
+        Its likelihood-ratio interval; an end that does not exist is infinite.
 
     Examples
     --------
@@ -58,7 +59,7 @@ class BoxCox(TablePrintout):
         return plot_boxcox(self.x, self.y, self.best, self.interval, self.level, ax)
 
     def _parts(self) -> list[Part]:
-        low, high = (format_number(end, 4) if np.isfinite(end) else "beyond the range tried" for end in self.interval)
+        low, high = (format_number(end, 4) for end in self.interval)
         return [
             f"Box-Cox power: {format_number(self.best, 4)}",
             f"{100 * self.level:g}% confidence interval: {low} to {high}",
@@ -88,7 +89,7 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
     Box-Cox power: -0.06732
     95% confidence interval: -0.2424 to 0.1095
     """
-    from scipy.optimize import brentq, minimize_scalar
+    from scipy.optimize import minimize_scalar
 
     fit, level = require_least_squares(object, "boxcox"), proportion("level", level)
     powers = np.arange(-20, 21) / 10 if lambda_ is None else np.sort(pd.to_numeric(np.ravel(lambda_), errors="coerce"))
@@ -97,17 +98,21 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
     powers = np.linspace(powers[0], powers[-1], _FINE_POINTS) if interp else powers
     profile = _profile(fit)
     values = profile(powers)
-    peak = int(np.argmax(values))
-    around = powers[max(peak - 1, 0)], powers[min(peak + 1, len(powers) - 1)]
-    best = minimize_scalar(lambda power: -profile(np.array([power]))[0], bounds=around, options={"xatol": 1e-7})
-    floor = -best.fun - special.chdtri(1, 1 - level) / 2
-    ends = [
-        brentq(lambda power: profile(np.array([power]))[0] - floor, powers[end], best.x)
-        if values[end] < floor
-        else np.nan
-        for end in (0, -1)
-    ]
-    return BoxCox(powers, values, float(best.x), (ends[0], ends[1]), level)
+
+    def deviance(power: float) -> float:
+        with np.errstate(all="ignore"):
+            return float(np.nan_to_num(-2 * profile(np.array([power]))[0], nan=np.inf, posinf=np.inf))
+
+    peak = powers[np.nanargmax(values)]
+    best = minimize_scalar(deviance, (peak, peak + 0.1))
+    if not best.success:
+        raise SearchError("The likelihood has no maximum in the power. Use more rows or fewer terms.")
+
+    def held(starts: tuple[Floats, ...]) -> tuple[Floats, float]:
+        return starts[0], (deviance(starts[0][0]) - best.fun) / special.chdtri(1, 1 - level)
+
+    low, high = (profile_limit(held, np.array([best.x]), 0, np.array([side]), "lambda") for side in (-0.5, 0.5))
+    return BoxCox(powers, values, float(best.x), (low, high), level)
 
 
 def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:

@@ -42,8 +42,8 @@ def glm(
         Such as `"poisson"`, `binomial` or `binomial(link="probit")`.
     data, weights, subset, na_action, offset, contrasts, env
         As for `lm`.
-    start : sequence of float, optional
-        Starting coefficients.
+    start : sequence, dict or Series, optional
+        Starting coefficients. A dict or a labelled Series goes by name.
     epsilon, maxit : optional
         The relative change in deviance at which to stop (1e-8), and the most iterations.
     control : dict, optional
@@ -53,6 +53,7 @@ def glm(
     -------
     GlmFit
         Under separation, the coefficients that have no finite estimate are infinite, with a warning.
+        A maximum on the boundary of the valid means also gives a warning.
 
     Examples
     --------
@@ -81,12 +82,18 @@ def glm(
     )
     frame, design = prepare(call)
     frame = with_trials_as_weights(frame, chosen)
-    fit = GlmFit.estimate(call, frame, design, setting_of(call, frame, chosen), start_of(start, design))
+    setting = setting_of(call, frame, chosen)
+    fit = GlmFit.estimate(call, frame, design, setting, start_of(start, setting, frame, design))
     warn_of_fractions(fit.y, frame, chosen)
     if fit.separation is not None:
         warn(
             "Separation: some responses are predicted perfectly, so there is no finite estimate for "
             f"{listing(fit.coef.index[np.isinf(fit.coef)], 12)}. "
             "Merge sparse levels or drop the predictor; likelihood-ratio tests remain valid."
+        )
+    if fit.boundary:
+        warn(
+            "The maximum lies on the boundary: some fitted means are at the edge of their range, so standard "
+            "errors and Wald tests do not hold. Use confint(), the bootstrap, or the family's default link."
         )
     return fit

@@ -16,6 +16,7 @@ from ..design.design import INTERCEPT, Design
 from ..design.frame import Frame
 from ..design.matrix import model_matrix
 from ..design.predictor import Estimate, LinearPredictor
+from ..design.prepare import prepare
 from ..errors import FormulapiError
 from ..inference.deviance import compare_deviances, sequential_deviance
 from ..inference.wald import covariance_of, wald_intervals
@@ -27,6 +28,7 @@ from ..report.printout import Part
 from ..report.tables import AnovaTable
 from ..solve.distributions import Binomial
 from ..solve.irls import Converged
+from ..solve.profile import SearchError
 from ..solve.separation import Separation, find_separation
 from .families import Family
 from .glm_fitting import GlmSetting, profile_intervals
@@ -68,16 +70,34 @@ class GlmFit(RegressionFit):
 
     def refit(self, frame: Frame) -> Self:
         start = self.predictor.working if self.separation is None else None
-        return replace(
-            self.estimate(self.call, frame, self.predictor.design, self.setting, start),
-            on_link_scale=self.on_link_scale,
-        )
+        try:
+            fit = self.estimate(self.call, frame, self.predictor.design, self.setting, start)
+        except SearchError:
+            if start is None:
+                raise
+            fit = self.estimate(self.call, frame, self.predictor.design, self.setting)
+        return replace(fit, on_link_scale=self.on_link_scale)
+
+    def changed(self, formula: str | None, changes: dict[str, Any]) -> Self:
+        if formula is not None and self.setting.has_start and not changes:  # a move of `step`
+            frame, design = prepare(self.call.with_formula(self._tidied(self.call.updated_formula(formula))))
+            frame = with_trials_as_weights(frame, self.family)
+            design, _, state = self.setting.fit_near(frame, design, lambda: self._means_to_start(frame))
+            changes = {"start": design.shifts.original_coefficients(state.coefficients).tolist()}
+        return super().changed(formula, changes)
+
+    def _means_to_start(self, frame: Frame) -> Floats:
+        """The fitted means, in a frame that may hold other variables and rows."""
+        if len(frame) == len(self.frame):
+            return self.state.mean
+        return np.full(len(frame), self.state.mean.mean())
 
     def submodels(
         self, frame: Frame | None = None, design: Design | None = None
     ) -> Callable[[Collection[str]], Submodel]:
         rows = self.frame if frame is None else with_trials_as_weights(frame, self.family)
-        return lambda labels: self.setting.submodel(rows, (design or self.predictor.design).keeping(labels))
+        whole = design or self.predictor.design
+        return lambda labels: self.setting.submodel(rows, whole.keeping(labels), lambda: self._means_to_start(rows))
 
     # Predictions
 
@@ -220,7 +240,7 @@ class GlmFit(RegressionFit):
     @cached_property
     def null_deviance(self) -> float:
         """The deviance of the intercept and the offset alone."""
-        return self.setting.null_deviance(self.frame, self.predictor.design.keeping([INTERCEPT]))
+        return self.setting.null_deviance(self.frame, self.predictor.design.keeping([INTERCEPT]), self.state.mean)
 
     @property
     def df_null(self) -> int:
@@ -231,6 +251,11 @@ class GlmFit(RegressionFit):
     def iter(self) -> int:
         """The number of Fisher scoring iterations."""
         return self.state.iterations
+
+    @property
+    def boundary(self) -> bool:
+        """Whether the maximum has some means at the edge of their range."""
+        return self.state.is_on_boundary
 
     @cached_property
     def dispersion(self) -> float:

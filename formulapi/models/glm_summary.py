@@ -26,6 +26,7 @@ class GlmSummary(RegressionSummary):
     coefficients : DataFrame
     dispersion, deviance, null_deviance, aic : float
     df_residual, df_null, iter : int
+    boundary : bool
 
     Examples
     --------
@@ -42,6 +43,7 @@ class GlmSummary(RegressionSummary):
     df_null: int
     aic: float
     iter: int
+    boundary: bool
     missing_count: int
     has_given_covariance: bool
     correlation: pd.DataFrame | None
@@ -74,6 +76,7 @@ class GlmSummary(RegressionSummary):
             f"AIC: {format_number(None if math.isnan(self.aic) else self.aic, 5)}\n",
             f"Number of Fisher Scoring iterations: {self.iter}",
             *[f"Separation: {len(infinite)} coefficient(s) have no finite estimate."] * bool(infinite),
+            *["The maximum lies on the boundary, where standard errors and Wald tests do not hold."] * self.boundary,
             *["Standard errors and tests use the given covariance matrix."] * self.has_given_covariance,
             *correlation_parts(self.correlation),
             "",
@@ -113,6 +116,7 @@ def summarise(fit: Any, dispersion: float | None, vcov: Any, with_correlation: b
         df_null=fit.df_null,
         aic=fit.aic,
         iter=fit.iter,
+        boundary=fit.boundary,
         missing_count=fit.frame.rows.missing_count,
         has_given_covariance=vcov is not None,
         correlation=correlation_of(fit, vcov) if with_correlation else None,

@@ -11,7 +11,6 @@ from scipy.linalg import lapack
 
 from ..arguments import proportion
 from ..arrays import Floats
-from ..caller import warn
 from ..design.call import ModelCall
 from ..design.curve import quietly
 from ..design.expression import blamed_on
@@ -32,7 +31,8 @@ from ..solve.aliasing import column_norms
 from ..solve.differences import slopes_by
 from ..solve.distributions import gaussian_loglik
 from ..solve.nonlinear import Control, Minimum, minimise
-from ..solve.nonlinear_profile import Profile
+from ..solve.nonlinear_profile import held_curve
+from ..solve.profile import profile_limit
 from .estimated import EstimatedFit
 from .nls_arguments import control_of
 from .nls_setup import CurveModel
@@ -174,7 +174,7 @@ class NonlinearFit(EstimatedFit):
         Returns
         -------
         DataFrame
-            A limit that the profile does not reach is NaN, with a warning.
+            A limit that the profile never reaches is infinite.
 
         Examples
         --------
@@ -194,13 +194,17 @@ class NonlinearFit(EstimatedFit):
         places = chosen_coefficients(self.model.names, parm)
         names, limits = [self.model.names[j] for j in places], np.full((2, len(places)), np.nan)
         if self.df_residual:
-            critical, errors = -special.stdtrit(self.df_residual, (1 - level) / 2), standard_errors(self)
-            profile = Profile(*self.model.weighted(self.frame), self.model.bounds, self.minimum, self.vcov().to_numpy())
+            best, bounds = self.minimum, self.model.bounds
+            allowed = -special.stdtrit(self.df_residual, (1 - level) / 2) * self.sigma
+            root, (function, target) = lapack.dtrtri(best.upper)[0], self.model.weighted(self.frame)
             with quietly():
-                for side, sign in zip(limits, (-1, 1), strict=True):
-                    side[:] = [profile.limit(j, sign * critical * errors[j], critical * self.sigma) for j in places]
-        if unreached := [name for name, pair in zip(names, limits.T, strict=True) if np.isnan(pair).any()]:
-            warn(f"The profile of {listing(unreached)} does not reach a limit, which is NaN: the data may set none.")
+                for row, j in enumerate(places):
+                    held = held_curve(function, target, bounds, best, j, allowed)
+                    margins = allowed * root @ (root[j] / column_norms(root[j]))
+                    limits[:, row] = [
+                        profile_limit(held, best.parameters, j, sign * margins, names[row], bound[j])
+                        for sign, bound in zip((-1, 1), bounds, strict=True)
+                    ]
         return interval_table(names, limits[0], limits[1], level)
 
     def anova(self, *others: "NonlinearFit") -> AnovaTable:

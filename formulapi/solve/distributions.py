@@ -14,6 +14,7 @@ class Distribution(ABC):
 
     lowest, highest = 0.0, math.inf  # of the mean
     is_discrete = False  # then the response times its weight is a count
+    power: int  # of the mean, where the variance is one
 
     @abstractmethod
     def variance(self, mean: Floats) -> Floats: ...
@@ -28,6 +29,10 @@ class Distribution(ABC):
     @abstractmethod
     def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats: ...
 
+    def variance_elasticity(self, mean: Floats) -> Floats:
+        """The slope of the log of the variance in the log of the mean."""
+        return np.full_like(mean, self.power)
+
     def start(self, y: Floats, weights: Floats) -> Floats:
         """The means from which R starts."""
         return y
@@ -35,6 +40,7 @@ class Distribution(ABC):
 
 class Gaussian(Distribution):
     lowest = -math.inf
+    power = 0
 
     def variance(self, mean: Floats) -> Floats:
         return np.ones_like(mean)
@@ -72,6 +78,9 @@ class Binomial(Distribution):
     def variance(self, mean: Floats) -> Floats:
         return mean * (1 - mean)
 
+    def variance_elasticity(self, mean: Floats) -> Floats:
+        return (1 - 2 * mean) / (1 - mean)
+
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
         return 2 * (_x_log_ratio(y, mean) + _x_log_ratio(1 - y, 1 - mean))
 
@@ -95,6 +104,7 @@ class Binomial(Distribution):
 
 
 class Poisson(Distribution):
+    power = 1
     is_discrete = True
 
     def variance(self, mean: Floats) -> Floats:
@@ -116,6 +126,8 @@ class Poisson(Distribution):
 
 
 class Gamma(Distribution):
+    power = 2
+
     def variance(self, mean: Floats) -> Floats:
         return mean**2
 
@@ -132,6 +144,8 @@ class Gamma(Distribution):
 
 
 class InverseGaussian(Distribution):
+    power = 3
+
     def variance(self, mean: Floats) -> Floats:
         return mean**3
 

@@ -1,17 +1,19 @@
 """Iteratively reweighted least squares, which starts and stops as R documents."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..errors import FormulapiError
 from .aliasing import Factorization, factorize
+from .barrier import NoRoomError, Region
 from .blocks import BlockMatrix
 from .distributions import Distribution
 from .links import Link
+from .profile import HeldMinimum, SearchError
 
 ALIASING_TOLERANCE = 1e-11  # R's for glm, far below lm's: small weights must not pass for aliasing
 _R_ITERATIONS = 25
@@ -45,6 +47,8 @@ class Converged:
     factorization: Factorization
     last_change: Floats  # in eta
     iterations: int
+    is_on_boundary: bool = False  # of the means that the family allows
+    was_cut_short: bool = False  # the last step
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,18 +62,113 @@ class GlmProblem:
     held: Integers | None = None  # columns whose coefficients stay at zero
 
     def solve(self, control: Control, start: Floats | None = None, start_mean: Floats | None = None) -> Converged:
-        """R's plain iteration; if that does not settle, one that only takes steps that lower the deviance."""
+        """R's plain iteration; if that does not settle, a search that only takes steps that lower the deviance."""
+        most = control.maxit or _CAREFUL_ITERATIONS
         with np.errstate(all="ignore"):
-            first = self._first_point(start, start_mean)
-            found = self._iterate(first, control.epsilon, control.maxit or _R_ITERATIONS, careful=False)
-            if found is None:
-                found = self._iterate(first, control.epsilon, control.maxit or _CAREFUL_ITERATIONS, careful=True)
+            first, found = self._first_point(start, start_mean), None
+            if not math.isnan(first.deviance):
+                found = self._iterate(first, control.epsilon, control.maxit or _R_ITERATIONS, careful=False)
+            if self._region is not None:
+                if found is None or self._may_be_at_edge(self._region, found):
+                    found = self._within(self._region, first, found, most)
+            elif math.isnan(first.deviance):
+                raise SearchError("No valid starting values were found. Pass `start`, or use another link.")
+            elif found is None:
+                found = self._iterate(first, control.epsilon, most, careful=True)
         if found is None:
-            raise FormulapiError(
-                f"The fit did not converge in {control.maxit or _CAREFUL_ITERATIONS} iterations. Try `start` "
-                "values, a larger `maxit`, the family's default link, or fewer terms."
+            raise SearchError(
+                f"The fit did not converge in {most} iterations. Try `start` values, a larger `maxit`, the "
+                "family's default link, or fewer terms."
             )
         return found
+
+    def is_valid(self, coefficients: Floats) -> bool:
+        """Whether every mean is inside the family's range."""
+        with np.errstate(all="ignore"):
+            return not math.isnan(self._at(coefficients).deviance)
+
+    def held_minimum(self, column: int, deviance: float, allowed: float) -> HeldMinimum:
+        """For the profile of one coefficient, whose limits are where `deviance` has risen by `allowed`."""
+        values = self.matrix.times(np.eye(self.matrix.width)[column])
+        held = np.append(np.zeros(0, int) if self.held is None else self.held, column)
+
+        def minimum(starts: tuple[Floats, ...]) -> tuple[Floats, float]:
+            fixed = np.where(np.arange(self.matrix.width) == column, starts[0], 0)
+            offset = fixed[column] * values + (0 if self.offset is None else self.offset)
+            problem = replace(self, offset=offset, held=held)
+            for start in (starts[0] - fixed, None):
+                try:
+                    found = problem.solve(Control(1e-10), start)
+                except NoRoomError:
+                    return fixed, math.inf
+                except SearchError:
+                    continue
+                return found.coefficients + fixed, (found.deviance - deviance) / allowed
+            raise SearchError
+
+        return minimum
+
+    def factorization_off_edge(self, eta: Floats) -> Factorization:
+        """The information a little inside the boundary, on which it may be infinite."""
+        region = self._region
+        assert region is not None
+        inner = np.clip(eta, region.low + region.scale / 10, region.high - region.scale / 10)
+        found = self._step(self._evaluated(None, inner), careful=False)[1]
+        assert found is not None
+        return found
+
+    @cached_property
+    def _region(self) -> Region | None:
+        """None if every linear predictor gives a valid mean."""
+        link, distribution = self.link, self.distribution
+        if link.power is None:
+            return None
+        low = 0 if link.needs_positive or (link.power and distribution.lowest == 0) else -math.inf
+        high = float(link.apply(np.ones(1))[0]) if distribution.highest == 1 else math.inf
+        if math.isinf(low) and math.isinf(high):
+            return None
+        usual = np.average(np.abs(distribution.start(self.y, self.weights)), weights=self.weights)
+        eta = float(link.apply(np.array([usual or 1.0]))[0])
+        offset = np.zeros(len(self.y)) if self.offset is None else self.offset
+        return Region(self.matrix, offset, np.arange(self.matrix.width), low, high, min(eta - low, high - eta))
+
+    def _may_be_at_edge(self, region: Region, found: Converged) -> bool:
+        slacks = region.slacks(found.eta)[0]
+        return found.was_cut_short or bool((slacks < 100 * np.abs(found.last_change) + 1e-4 * region.scale).any())
+
+    def _within(self, region: Region, first: Point, plain: Converged | None, most: int) -> Converged | None:
+        """The maximum over the valid means, or the `plain` iteration's if that had reached it."""
+        structure = self._factorized(self.matrix.quick_triangle(self.y, self.weights))
+        region = replace(region, free=structure.kept)
+        start = self._constant_point().coefficients
+        assert start is not None
+        if not region.slacks(self._at(start).eta)[0].min() > 1e-3 * region.scale:
+            start = region.inner_point()
+        known = first if plain is None else plain
+        if known.coefficients is not None and not np.delete(known.coefficients, region.free).any():
+            start = start if math.isnan(known.deviance) else 0.9 * known.coefficients + 0.1 * start
+        floor = self._floor(self._at(start).deviance)
+        end = region.minimise(lambda eta: self._evaluated(None, eta).deviance, self._derivatives, start, floor, most)
+        if end is None or math.isnan((point := self._at(end.coefficients)).deviance):
+            return None
+        if (
+            plain is not None
+            and not end.is_on_edge
+            and plain.deviance - point.deviance < 1e-6 * (point.deviance + floor)
+        ):
+            return plain
+        weights, found = replace(self, held=np.delete(np.arange(self.matrix.width), region.free))._step(point, False)
+        if found is None:
+            return None
+        return Converged(end.coefficients, *point[1:], weights, found, end.last_change, end.iterations, end.is_on_edge)
+
+    def _derivatives(self, eta: Floats) -> tuple[Floats, Floats]:
+        """Of the deviance, for a power link. Fisher's curvature alone would pin a row to the boundary."""
+        mean = self.link.inverse(eta)
+        slope = self.link.slope(eta, mean)
+        pull = 2 * self.weights * slope / self.distribution.variance(mean)
+        bend = 1 - (self.link.power or 0) - self.distribution.variance_elasticity(mean)
+        return pull * (mean - self.y), pull * slope * np.maximum(1 + (mean - self.y) / mean * bend, 1e-8)
 
     def _first_point(self, start: Floats | None, mean: Floats | None) -> Point:
         if start is not None:
@@ -77,14 +176,7 @@ class GlmProblem:
         else:
             mean = self.distribution.start(self.y, self.weights) if mean is None else mean
             point = self._evaluated(None, self.link.apply(mean))
-        if math.isnan(point.deviance) and start is None:
-            point = self._constant_point()
-        if math.isnan(point.deviance):
-            raise FormulapiError(
-                "The starting values give means outside the family's range. Pass other `start` values, or use "
-                "a link such as log that keeps the means inside it."
-            )
-        return point
+        return point if math.isfinite(point.deviance + point.eta.sum()) else self._constant_point()
 
     def _constant_point(self) -> Point:
         """The intercept alone, which is valid where R's start or first step may not be."""
@@ -120,12 +212,13 @@ class GlmProblem:
         if self.offset is not None:
             response -= self.offset
         triangle = self.matrix.quick_triangle(response, weights)
-        if not np.isfinite(triangle).all():
-            return weights, None
+        return weights, self._factorized(triangle) if np.isfinite(triangle).all() else None
+
+    def _factorized(self, triangle: Floats) -> Factorization:
         if self.held is not None:
             triangle[:, self.held] = 0
         matrix = self.matrix
-        return weights, factorize(triangle, matrix.shifts, matrix.has_intercept, ALIASING_TOLERANCE, matrix.row_count)
+        return factorize(triangle, matrix.shifts, matrix.has_intercept, ALIASING_TOLERANCE, matrix.row_count)
 
     def _floor(self, deviance: float) -> float:
         """R adds 0.1 to the deviance before judging a change. In tiny units that would stop the fit at once."""
@@ -145,6 +238,7 @@ class GlmProblem:
                 point = self._constant_point()
             slack = epsilon * (abs(point.deviance) + 0.1)
             ceiling = point.deviance + slack if careful and point.coefficients is not None else math.inf
+            is_cut = not new.deviance <= ceiling
             for _ in range(_MOST_HALVINGS):
                 if new.deviance <= ceiling or new.coefficients is None or point.coefficients is None:
                     break
@@ -156,7 +250,7 @@ class GlmProblem:
                 if new.deviance > lowest + 1e-3 * (lowest + 0.1):  # stuck far out, where the means are clipped
                     return None
                 change = new.eta - point.eta
-                return Converged(new.coefficients, new.eta, new.mean, new.deviance, weights, found, change, iteration)
+                return Converged(new.coefficients, *new[1:], weights, found, change, iteration, was_cut_short=is_cut)
             point = new
         return None
 

@@ -19,6 +19,7 @@ class Link:
     apply: Callable[[Floats], Floats]
     inverse: Callable[[Floats], Floats]
     slope: Callable[[Floats, Floats], Floats]  # of the mean in the linear predictor, given both
+    power: float | None = None  # of the mean that gives the linear predictor; 0 for the log
     needs_positive: bool = False  # the linear predictor
     reaches_zero: bool = False  # the mean approaches 0 only as the predictor goes to -Inf
     reaches_one: bool = False
@@ -51,11 +52,11 @@ LINKS = {
         lambda eta: -np.expm1(-np.exp(eta)),
         lambda eta, mean: np.exp(np.minimum(eta, 700) - np.exp(eta)),
     ),
-    "identity": Link(np.positive, np.positive, lambda eta, mean: np.ones_like(eta)),
-    "log": Link(np.log, lambda eta: np.maximum(np.exp(eta), _EPSILON), lambda eta, mean: mean, reaches_zero=True),
-    "sqrt": Link(np.sqrt, np.square, lambda eta, mean: 2 * eta, needs_positive=True),
-    "inverse": Link(np.reciprocal, np.reciprocal, lambda eta, mean: -(mean**2)),
+    "identity": Link(np.positive, np.positive, lambda eta, mean: np.ones_like(eta), 1),
+    "log": Link(np.log, lambda eta: np.maximum(np.exp(eta), _EPSILON), lambda eta, mean: mean, 0, reaches_zero=True),
+    "sqrt": Link(np.sqrt, np.square, lambda eta, mean: 2 * eta, 0.5, needs_positive=True),
+    "inverse": Link(np.reciprocal, np.reciprocal, lambda eta, mean: -(mean**2), -1),
     "1/mu^2": Link(
-        lambda mean: mean**-2.0, lambda eta: eta**-0.5, lambda eta, mean: -(mean**3) / 2, needs_positive=True
+        lambda mean: mean**-2.0, lambda eta: eta**-0.5, lambda eta, mean: -(mean**3) / 2, -2, needs_positive=True
     ),
 }

@@ -20,7 +20,7 @@ def plot_boxcox(
     figure, ax = canvas.single(ax)
     ax.plot(lambdas, loglik, color=canvas.FIT, linewidth=1.8, gid="profile")
     ax.set_xlim(ax.get_xlim())
-    start, end = np.fmax(lower, lambdas[0]), np.fmin(upper, lambdas[-1])
+    start, end = np.clip(interval, lambdas[0], lambdas[-1])
     height = np.nanmax(loglik) - special.chdtri(1, 1 - level) / 2
     handles = [
         ax.axvline(best, color=canvas.ACCENT, linewidth=1.2, gid="best"),
