@@ -80,7 +80,9 @@ class GlmFit(RegressionFit):
 
     def changed(self, formula: str | None, changes: dict[str, Any]) -> Self:
         if formula is not None and self.setting.has_start and not changes:  # a move of `step`
-            frame, design = prepare(self.call.with_formula(self._tidied(self.call.updated_formula(formula))))
+            updated = self._tidied(self.call.updated_formula(formula))
+            call = replace(self.call, arguments={**self.call.arguments, **self._outdated_by(updated)})
+            frame, design = prepare(call.with_formula(updated))
             frame = with_trials_as_weights(frame, self.family)
             design, _, state = self.setting.fit_near(frame, design, lambda: self._means_to_start(frame))
             changes = {"start": design.shifts.original_coefficients(state.coefficients).tolist()}

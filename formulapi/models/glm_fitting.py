@@ -157,8 +157,8 @@ def profile_intervals(fit: Any, parm: Any, level: float) -> pd.DataFrame:
             step = min(step, max(abs(estimate[column]) / 4, 1e-6 * step))
         held, name = problem.held_minimum(column, fit.deviance, rise), design.column_names[column]
         for side, sign in enumerate((-1, 1)):
-            if coefficients[column] == sign * math.inf:
-                bounds[side, row] = coefficients[column]
+            if fit.separation is not None and fit.separation.is_open(column, sign):
+                bounds[side, row] = sign * math.inf
             else:
                 margins = sign * step * covariances / covariances[column]
                 bounds[side, row] = profile_limit(held, estimate, column, margins, name)

@@ -6,14 +6,17 @@ Newton's method follows a logarithmic barrier as it fades (Boyd and Vandenberghe
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ..arrays import Floats, Integers
-from .aliasing import column_norms, factorize
+from .aliasing import column_norms
 from .blocks import BlockMatrix
 from .profile import SearchError
+from .triangle import triangle_of
 
 _FADE = 100
 _MOST_STAGES = 30
@@ -43,17 +46,24 @@ class Region:
     high: float
     scale: float  # an ordinary distance from the edge
 
+    @cached_property
+    def columns(self) -> Floats:
+        return self.matrix.dense()[:, self.free]
+
+    @cached_property
+    def _edges(self) -> Floats:
+        return np.array([[[edge], [sign]] for edge, sign in ((self.low, 1), (self.high, -1)) if math.isfinite(edge)])
+
     def slacks(self, eta: Floats) -> tuple[Floats, Floats]:
         """A row of distances for each finite edge, and the sign with which the predictor moves them."""
-        edges, signs = np.array([self.low, self.high]), np.array([1.0, -1.0])
-        signs, edges = signs[np.isfinite(edges), None], edges[np.isfinite(edges), None]
+        edges, signs = self._edges[:, 0], self._edges[:, 1]
         return signs * (eta - edges), signs
 
     def inner_point(self) -> Floats:
         """Coefficients well away from the edges: a linear programme, with violated rows added in rounds."""
         from scipy.optimize import linprog
 
-        columns, coefficients = self.matrix.dense()[:, self.free], np.zeros(self.matrix.width)
+        columns, coefficients = self.columns, np.zeros(self.matrix.width)
         units = self.scale * math.sqrt(len(columns)) / column_norms(columns)
         slacks, signs = self.slacks(self.offset)
         pulls, slacks = np.concatenate(signs[:, None] * columns * (units / self.scale)), slacks.ravel() / self.scale
@@ -94,7 +104,7 @@ class Region:
             return objective(eta) + strength * float((shares - np.log(shares)).sum())  # linear, so that none runs away
 
         eta, iterations = self.matrix.times(coefficients) + self.offset, 0
-        value = objective(eta)
+        value, coefficients = objective(eta), coefficients.copy()
         strength = stiffness = (value + floor) / len(eta)
         for stage in range(_MOST_STAGES):
             before, value_before = eta, value
@@ -104,7 +114,7 @@ class Region:
                 slopes = slopes + strength * (signs * (1 / self.scale - 1 / slacks)).sum(axis=0)
                 # The last stage's curvature takes the first step straight to the new distance from the edge.
                 step, gain = self._newton(slopes, curvatures + stiffness * (slacks**-2).sum(axis=0))
-                move, present = self.matrix.times(step), penalised(eta)
+                move, present = self.columns @ step, penalised(eta)
                 share = 0.995 / max(0.995, float((-signs * move / slacks).max()))
                 for _ in range(_MOST_HALVINGS):
                     if penalised(eta + share * move) <= present - 0.1 * share * gain + 1e-13 * (abs(present) + floor):
@@ -112,7 +122,8 @@ class Region:
                     share /= 2
                 else:
                     return None
-                eta, coefficients = eta + share * move, coefficients + share * step
+                eta = eta + share * move
+                coefficients[self.free] += share * step
                 if stiffness == strength and gain < 1e-2 * strength + 1e-13 * (value + floor):
                     break
                 stiffness = strength
@@ -120,7 +131,8 @@ class Region:
                 return None
             value, slacks = objective(eta), self.slacks(eta)[0]
             is_settled = abs(value - value_before) < 1e-9 * (value + floor) and strength < 1e-9 * (value + floor)
-            if stage and (is_settled or slacks.min() < 1e-12 * self.scale):
+            terms = np.abs(self.columns) @ np.abs(coefficients[self.free]) + np.abs(self.offset) + self.scale
+            if stage and (is_settled or (slacks < 1e-12 * terms).any()):  # any nearer, rounding would cross the edge
                 is_on_edge = bool((slacks < 0.5 * self.slacks(before)[0]).any())  # other rows have stopped moving
                 return Arrival(coefficients, eta - before, is_on_edge, iterations)
             strength /= _FADE
@@ -128,8 +140,9 @@ class Region:
 
     def _newton(self, slopes: Floats, curvatures: Floats) -> tuple[Floats, float]:
         """The step, and twice the gain that it promises."""
-        matrix = self.matrix
-        triangle = matrix.quick_triangle(-slopes / curvatures, curvatures)
-        triangle[:, np.setdiff1d(np.arange(matrix.width), self.free, assume_unique=True)] = 0
-        found = factorize(triangle, matrix.shifts, matrix.has_intercept, 1e-13, matrix.row_count)
-        return found.solve(), float(found.effects @ found.effects)
+        if not len(self.free):
+            return np.zeros(0), 0.0
+        rows = np.column_stack([self.columns, -slopes / curvatures]) * np.sqrt(curvatures)[:, None]
+        triangle = triangle_of([rows], rows.shape[1])
+        effects = triangle[:-1, -1]
+        return lapack.dtrtrs(triangle[:-1, :-1], effects)[0], float(effects @ effects)

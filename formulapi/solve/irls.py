@@ -19,6 +19,7 @@ ALIASING_TOLERANCE = 1e-11  # R's for glm, far below lm's: small weights must no
 _R_ITERATIONS = 25
 _CAREFUL_ITERATIONS = 300
 _MOST_HALVINGS = 50
+_LOG_EPSILON = math.log(np.finfo(float).eps)
 _CHUNK = 16_384  # rows whose temporaries stay in the cache
 
 
@@ -66,10 +67,12 @@ class GlmProblem:
         most = control.maxit or _CAREFUL_ITERATIONS
         with np.errstate(all="ignore"):
             first, found = self._first_point(start, start_mean), None
-            if not math.isnan(first.deviance):
+            # A profile that has come to the edge has no iterations of R's to keep.
+            is_profile_at_edge = self.held is not None and start is not None and self._is_near_edge(self._eta(start))
+            if not (math.isnan(first.deviance) or is_profile_at_edge):
                 found = self._iterate(first, control.epsilon, control.maxit or _R_ITERATIONS, careful=False)
             if self._region is not None:
-                if found is None or self._may_be_at_edge(self._region, found):
+                if found is None or found.was_cut_short or self._is_near_edge(found.eta, found.last_change):
                     found = self._within(self._region, first, found, most)
             elif math.isnan(first.deviance):
                 raise SearchError("No valid starting values were found. Pass `start`, or use another link.")
@@ -132,9 +135,9 @@ class GlmProblem:
         offset = np.zeros(len(self.y)) if self.offset is None else self.offset
         return Region(self.matrix, offset, np.arange(self.matrix.width), low, high, min(eta - low, high - eta))
 
-    def _may_be_at_edge(self, region: Region, found: Converged) -> bool:
-        slacks = region.slacks(found.eta)[0]
-        return found.was_cut_short or bool((slacks < 100 * np.abs(found.last_change) + 1e-4 * region.scale).any())
+    def _is_near_edge(self, eta: Floats, change: Floats | float = 0.0) -> bool:
+        region = self._region
+        return region is not None and bool((region.slacks(eta)[0] < 100 * np.abs(change) + 1e-4 * region.scale).any())
 
     def _within(self, region: Region, first: Point, plain: Converged | None, most: int) -> Converged | None:
         """The maximum over the valid means, or the `plain` iteration's if that had reached it."""
@@ -142,13 +145,13 @@ class GlmProblem:
         region = replace(region, free=structure.kept)
         start = self._constant_point().coefficients
         assert start is not None
-        if not region.slacks(self._at(start).eta)[0].min() > 1e-3 * region.scale:
+        if not region.slacks(self._eta(start))[0].min() > 1e-3 * region.scale:
             start = region.inner_point()
         known = first if plain is None else plain
         if known.coefficients is not None and not np.delete(known.coefficients, region.free).any():
             start = start if math.isnan(known.deviance) else 0.9 * known.coefficients + 0.1 * start
         floor = self._floor(self._at(start).deviance)
-        end = region.minimise(lambda eta: self._evaluated(None, eta).deviance, self._derivatives, start, floor, most)
+        end = region.minimise(self._unclipped_deviance, self._derivatives, start, floor, most)
         if end is None or math.isnan((point := self._at(end.coefficients)).deviance):
             return None
         if (
@@ -157,10 +160,19 @@ class GlmProblem:
             and plain.deviance - point.deviance < 1e-6 * (point.deviance + floor)
         ):
             return plain
-        weights, found = replace(self, held=np.delete(np.arange(self.matrix.width), region.free))._step(point, False)
-        if found is None:
-            return None
+        weights = self._step(point, careful=False)[0]
+        weights = np.maximum(weights, 1e-22 * weights.max() * (self.weights > 0))  # or rounding would pass for aliasing
+        triangle = self.matrix.triangle(self.y, weights)
+        triangle[:, np.delete(np.arange(self.matrix.width), region.free)] = 0
+        found = factorize(triangle, self.matrix.shifts, self.matrix.has_intercept, 0, self.matrix.row_count)
         return Converged(end.coefficients, *point[1:], weights, found, end.last_change, end.iterations, end.is_on_edge)
+
+    def _unclipped_deviance(self, eta: Floats) -> float:
+        """It goes on rising where the log link keeps the mean a machine epsilon from zero."""
+        point = self._evaluated(None, eta)
+        if not self.link.reaches_zero:
+            return point.deviance
+        return point.deviance + 2 * float((self.weights * self.y) @ np.maximum(_LOG_EPSILON - eta, 0))
 
     def _derivatives(self, eta: Floats) -> tuple[Floats, Floats]:
         """Of the deviance, for a power link. Fisher's curvature alone would pin a row to the boundary."""
@@ -185,9 +197,12 @@ class GlmProblem:
             coefficients[:1] = self.link.apply(np.array([np.average(self.y, weights=self.weights)]))
         return self._at(coefficients)
 
-    def _at(self, coefficients: Floats) -> Point:
+    def _eta(self, coefficients: Floats) -> Floats:
         eta = self.matrix.times(coefficients)
-        return self._evaluated(coefficients, eta if self.offset is None else eta + self.offset)
+        return eta if self.offset is None else eta + self.offset
+
+    def _at(self, coefficients: Floats) -> Point:
+        return self._evaluated(coefficients, self._eta(coefficients))
 
     def _evaluated(self, coefficients: Floats | None, eta: Floats) -> Point:
         mean, deviance = np.empty_like(eta), 0.0

@@ -9,6 +9,8 @@ from .differences import Bounds, Function, norm
 from .nonlinear import Control, Minimum, minimise
 from .profile import HeldMinimum, SearchError
 
+_NEAR_OVERFLOW = 1e300
+
 
 def held_curve(
     function: Function, target: Floats, bounds: Bounds, best: Minimum, column: int, allowed: float
@@ -34,7 +36,8 @@ def held_curve(
             found = minimise(of_rest, target, clipped[sizes.argmin()], rest_bounds, Control(100), best.steps[others])
             point[others], size = found.parameters, found.residual_norm
             # Any good enough fit shows that the value is inside. A singular one has a parameter at infinity.
-            if found.verdict not in ("converged", "singular") and rise(size) > 1:
+            has_failed = found.verdict not in ("converged", "singular") or np.abs(point).max() > _NEAR_OVERFLOW
+            if has_failed and rise(size) > 1:
                 raise SearchError
         return point, rise(size)
 

@@ -11,7 +11,7 @@ from ..errors import FormulapiError
 # search raises SearchError.
 HeldMinimum = Callable[[tuple[Floats, ...]], tuple[Floats, float]]
 
-_MOST_STRIDES = 100
+_MOST_STRIDES = 200
 _FARTHEST = 1e6  # distances are in multiples of the margin
 
 
@@ -35,27 +35,35 @@ def profile_limit(
     # A parameter's sign often parts two regions of good fits, so no stride jumps over zero.
     near_zero = -0.999 * origin / margin
     path = _Path(held_minimum, estimate, column, margins)
-    inside, stride, has_levelled = 0.0, 0.5, False
+    inside, stride, slope, has_levelled = 0.0, 0.5, 1.0, False
     for _ in range(_MOST_STRIDES):
         if inside >= min(room, _FARTHEST):
             return end
         outside = min(inside + stride, room, near_zero if near_zero > max(inside, 1e-6) else math.inf)
         try:
             if (excess := path.excess(outside)) <= 0:
-                is_flat = abs(excess - path.excess(inside)) < 1e-3 * min(1, -10 * excess) and outside > 1.3 * inside
+                gain, length = excess - path.excess(inside), outside - inside
+                if gain < slope * length - 0.1 and length > 1e-4 * outside:  # it may have jumped over a ridge
+                    path.forget_beyond(inside)
+                    stride = length / 3
+                    continue
+                is_flat = abs(gain) < 1e-3 * min(1, -10 * excess) and outside > 1.3 * inside
                 has_levelled |= is_flat and inside > (1 if excess > -0.99 else 50)
-                inside, stride = outside, 1.5 * stride
+                inside, slope = outside, max(gain / length, 1e-300)
+                stride = min(1.5 * stride, (0.15 - excess) / slope)
                 continue
             crossing = path.crossing(inside, outside)
             if abs(path.excess(crossing)) < 1e-5:
                 return origin + margin * crossing
             # A jump is the edge of the model's domain, unless it came from a poor start or from rounding far out.
-            inside, outside = path.retry_beyond(crossing)
+            inside, outside = path.sides_of(crossing)
+            path.forget_beyond(inside)
             if path.excess(outside) > 0:
                 return end if has_levelled else origin + margin * inside
-            inside, stride = outside, stride / 2
+            inside, stride, slope = outside, stride / 2, 0.0
         except SearchError:
-            inside, stride = max(path.inside), (outside - inside) / 4
+            path.forget_beyond(inside)
+            stride = (outside - inside) / 4
             if has_levelled or stride < 1e-6 * max(inside, 1e-3):
                 break
     if has_levelled:
@@ -94,8 +102,10 @@ class _Path:
 
         return float(brentq(self.excess, inside, outside, xtol=1e-9, rtol=1e-9, maxiter=500))
 
-    def retry_beyond(self, crossing: float) -> tuple[float, float]:
-        """The two sides of a jump. What was found beyond it is forgotten."""
-        outside = min(known for known, excess in self.excesses.items() if excess > 0 and known >= crossing)
-        self.excesses = {known: self.excesses[known] for known in self.inside}
+    def sides_of(self, jump: float) -> tuple[float, float]:
+        outside = min(known for known, excess in self.excesses.items() if excess > 0 and known >= jump)
         return max(known for known in self.inside if known < outside), outside
+
+    def forget_beyond(self, distance: float) -> None:
+        self.inside = {known: point for known, point in self.inside.items() if known <= distance}
+        self.excesses = {known: self.excesses[known] for known in self.inside}

@@ -24,6 +24,15 @@ class Separation:
     direction: Floats  # along which the shifted columns' coefficients diverge
     probe: Floats  # a row's predictor is finite if `row @ probe` is shorter than 1
     signs: Floats  # for R's coefficients: 1 or -1 where infinite, else 0
+    pulls: Floats  # `d` separates if `pulls @ d >= 0`
+    moves: Floats  # and then changes R's coefficients by `moves @ d`
+
+    def is_open(self, column: int, sign: int) -> bool:
+        """Whether a coefficient can go to infinity on this side at no cost in likelihood."""
+        if not self.signs[column] or self.signs[column] == sign:
+            return bool(self.signs[column])
+        objective = sign * self.moves[column] / np.abs(self.moves[column]).max()
+        return bool(objective @ _maximise(objective, self.pulls) > 100 * _ZERO)
 
 
 def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
@@ -41,19 +50,24 @@ def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
     free = without_rounding(free, scales)
     pulls = problem.matrix.times(free)[suspects] * sides[suspects, None]
     units = column_norms(pulls)
-    mixture, separated = _widest_direction(pulls / np.where(units > 0, units, 1))
+    units[units == 0] = 1
+    free, pulls = free / units, pulls / units
+    lengths = np.abs(pulls).max(axis=1, keepdims=True)
+    pulls = np.where(lengths > _ZERO / len(pulls), pulls / np.maximum(lengths, 1e-300), 0)
+    mixture, separated = _widest_direction(pulls)
     if not separated.any():
         return None
     suspects[suspects] = separated
     overlap = _without(problem, kept, suspects)
     probe = overlap.null_directions(kept)
-    direction = free @ (mixture / np.where(units > 0, units, 1))
+    direction = free @ mixture
     # Where several directions separate, the one that the fit took agrees best with the data's margin.
     taken = probe @ np.linalg.lstsq(probe * scales[:, None], fit.coefficients * scales, rcond=None)[0]
     if (problem.matrix.times(taken)[suspects] * sides[suspects] > 0).all():
         direction = taken
     signs = np.where(problem.matrix.shifts.original_coefficients(direction) < 0, -1.0, 1.0)
-    return Separation(direction, probe, signs * overlap.entangled(kept, scales))
+    moves = problem.matrix.shifts.original_coefficients(free)
+    return Separation(direction, probe, signs * overlap.entangled(kept, scales), pulls, moves)
 
 
 def _without(problem: GlmProblem, kept: Integers, left_out: Flags) -> Factorization:
@@ -66,8 +80,6 @@ def _without(problem: GlmProblem, kept: Integers, left_out: Flags) -> Factorizat
 
 def _widest_direction(pulls: Floats) -> tuple[Floats, Flags]:
     """A `d` with `pulls @ d >= 0` that is positive in as many rows as can be, and those rows."""
-    lengths = np.abs(pulls).max(axis=1, keepdims=True)
-    pulls = np.where(lengths > _ZERO / len(pulls), pulls / np.maximum(lengths, 1e-300), 0)
     direction, separated = np.zeros(pulls.shape[1]), np.zeros(len(pulls), bool)
     while not separated.all():
         step = _maximise(pulls[~separated].mean(axis=0), pulls)

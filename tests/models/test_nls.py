@@ -83,10 +83,12 @@ def test_profile_limits_are_where_the_f_test_turns(puromycin):
         assert held.anova(fit)["Pr(>F)"].iloc[1] == pytest.approx(0.1, rel=1e-6)
 
 
-def test_a_limit_that_the_profile_never_reaches_is_missing():
+def test_a_limit_that_the_profile_never_reaches_is_infinite():
     fit = fp.nls("demand ~ SSasympOrig(Time, A, lrc)", fp.data("BOD"))
-    with pytest.warns(fp.FormulapiWarning, match="lrc"):
-        assert fit.confint("lrc", level=0.999).isna().to_numpy().all()
+    assert fit.confint("lrc", level=0.999).iloc[0].tolist() == [-np.inf, np.inf]
+    data = {"x": np.arange(1, 9.0), "y": [1.1, 1.7, 3.3, 3.6, 5.2, 5.5, 7.4, 7.5]}
+    limits = fp.nls("y ~ V * x / (K + x)", data, {"V": 50, "K": 50}).confint().loc["V"]
+    np.testing.assert_allclose(limits, [22.402, np.inf], rtol=1e-4)
 
 
 def test_summaries_of_the_data_are_frozen(puromycin):
