@@ -10,7 +10,7 @@ from ..formula.deparse import wrapped
 from ..formula.terms import Term, term_code, terms_of
 from ..protocols import LeastSquares, require_least_squares
 from ..report.numbers import Cell, format_number
-from ..report.printout import printable
+from ..report.printout import show
 from ..report.tables import AnovaTable
 from .single_terms import Criterion, addable, additions, deletions, droppable, scope_terms
 
@@ -69,11 +69,11 @@ def step(
             "The AIC is not finite for a perfect fit or a quasi family, so step cannot compare models. Use drop1."
         )
 
-    def show(title: str) -> None:
+    def announce(title: str) -> None:
         if trace:
-            print(printable(f"{title}:  AIC={format_number(round(score, 2))}\n{wrapped(fit.call.formula)}\n"))
+            show(f"{title}:  AIC={format_number(round(score, 2))}\n{wrapped(fit.call.formula)}\n")
 
-    show("Start")
+    announce("Start")
     for _ in range(whole_number("steps", steps, 0)):
         terms = terms_of(fit.call.formula).terms
         to_drop = [] if direction == "forward" else droppable(terms, lower)
@@ -88,7 +88,7 @@ def step(
                 "AICs cannot be compared. Drop the rows with missing values first."
             )
         score = criterion.of(fit)
-        show("\nStep")
+        announce("\nStep")
         if score >= before + 1e-7:
             break
     return fit
@@ -131,5 +131,5 @@ def _best_change(
     header = "Cp" if "Cp" in rows["<none>"] else "AIC"
     order = sorted(rows, key=lambda name: rows[name][header] or 0.0)
     if trace:
-        print(AnovaTable("", order, {column: [rows[name][column] for name in order] for column in rows["<none>"]}))
+        show(AnovaTable("", order, {column: [rows[name][column] for name in order] for column in rows["<none>"]}))
     return None if order[0] == "<none>" else changes[order[0]]

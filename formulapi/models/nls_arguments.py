@@ -12,6 +12,7 @@ from ..arguments import proportion, whole_number
 from ..arrays import Floats
 from ..errors import FormulapiError, listing
 from ..report.numbers import format_number
+from ..report.printout import show
 from ..solve.differences import Bounds
 from ..solve.nonlinear import Control
 
@@ -65,7 +66,7 @@ def control_of(given: Any, trace: bool = False) -> Control:
 
 
 def _print_iteration(residual_sum: float, parameters: Floats) -> None:
-    print(f"{format_number(residual_sum):<12}: par = ({' '.join(map(format_number, parameters.tolist()))})")
+    show(f"{format_number(residual_sum):<12}: par = ({' '.join(map(format_number, parameters.tolist()))})")
 
 
 def starting_values(start: Any) -> dict[str, Floats]:

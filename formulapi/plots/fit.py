@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..design.expression import columns_in
-from ..errors import FormulapiError
+from ..errors import FormulapiError, escaped
 from ..report.figures import canvas
 from .curves import Curves, curves_along
 from .layers import draw_legend, draw_model, draw_observations
@@ -83,7 +83,7 @@ def plot_fit(
 
 def _caption(section: Section, curves: Curves) -> str:
     # A stand-in for the spaces keeps each name on the line of its value.
-    held = ", ".join(f"{name}\0=\0{shown(value)}" for name, value in section.held.items())
+    held = ", ".join(f"{escaped(name)}\0=\0{escaped(shown(value))}" for name, value in section.held.items())
     lines = textwrap.wrap(f"Held at {held}", 90, max_lines=5, placeholder=" …") if held else []
     if curves.weight is not None:
         lines.append(f"For a new observation of weight {curves.weight:g}")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..errors import escaped
 from ..report.figures.canvas import ACCENT, DATA, GUIDE, PLAIN
 from ..solve.lowess import lowess
 
@@ -60,7 +61,7 @@ def name_points(ax: Any, x: Floats, y: Floats, names: Sequence[object]) -> None:
     width, height = ax.bbox.size * 72 / ax.figure.dpi  # in typographic points, as is all that follows
     taken: list[tuple[float, float, float]] = []
     for place in np.argsort(-y, kind="stable"):
-        name = str(names[place])
+        name = escaped(str(names[place]))
         name = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
         across, up = width * (x[place] - left) / (right - left), height * (y[place] - bottom) / (top - bottom)
         side = 1 if across < width / 2 else -1
