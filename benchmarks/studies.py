@@ -9,7 +9,7 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 import formulapi as fp
-from formulapi.models.rq_fit import QuantileFit
+from formulapi.models.rq.model import QuantileFit
 
 CONTENT = 0.9
 RESAMPLES = 999

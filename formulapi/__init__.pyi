@@ -1,45 +1,63 @@
-from .basics.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
-from .basics.factors import factor, gl, levels, ordered, relevel
-from .basics.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
-from .basics.vectors import expand_grid, rep, seq
 from .datasets import data
+from .design.matrices import contrast_matrix, model_matrix
 from .errors import FormulapiError, FormulapiWarning
 from .forecast.arima_fit import arima
 from .forecast.random_walk import gbm, naive
-from .inference.boxcox import boxcox
-from .inference.coefficient_tests import coef_ci, coef_test, linear_hypothesis
+from .inference.anova.coefficient_tests import coef_ci, coef_test, linear_hypothesis
+from .inference.anova.nested_tests import lr_test, wald_test
+from .inference.anova.partial import partial_anova
+from .inference.classical.correlation_tests import cor_test
+from .inference.classical.sample_tests import t_test
 from .inference.comparison import compare_models
-from .inference.correlation_tests import cor_test
-from .inference.covariance import newey_west, sandwich, vcov_cl, vcov_hc
-from .inference.cross_validation import cross_validate
-from .inference.influence import cooks_distance, covratio, dfbeta, dfbetas, dffits, hat_values, rstandard, rstudent
-from .inference.nested_tests import lr_test, wald_test
-from .inference.partial_anova import partial_anova
-from .inference.residual_tests import bp_test, dw_test, shapiro_test
-from .inference.sample_tests import t_test
-from .inference.single_terms import add1, drop1, extract_aic
-from .inference.stepwise import step
-from .inference.terms import partial_residuals, vif
-from .inference.tukey import tukey_hsd
+from .inference.covariance.robust import newey_west, sandwich, vcov_cl, vcov_hc
+from .inference.diagnostics.influence import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hat_values,
+    rstandard,
+    rstudent,
+)
+from .inference.diagnostics.residual_tests import bp_test, dw_test, shapiro_test
+from .inference.diagnostics.term_effects import partial_residuals, vif
+from .inference.means.tukey import tukey_hsd
+from .inference.selection.boxcox import boxcox
+from .inference.selection.cross_validation import cross_validate
+from .inference.selection.single_terms import add1, drop1, extract_aic
+from .inference.selection.stepwise import step
 from .intervals.bayes import NormalInverseGamma
 from .intervals.sample import sample_interval
-from .models.aov import aov
-from .models.families import Family, Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
-from .models.glm import glm
-from .models.hetlm import hetlm
-from .models.intreg import intreg
-from .models.learner import learner
-from .models.lm import lm
-from .models.matrix import contrast_matrix, model_matrix
-from .models.nls import nls
-from .models.nls_arguments import nls_control
-from .models.quantile_learners import quantile_boost, quantile_forest
-from .models.rq import rq
-from .models.tree import tree
+from .models.glm.families import (
+    Family,
+    Gamma,
+    binomial,
+    gaussian,
+    inverse_gaussian,
+    poisson,
+    quasibinomial,
+    quasipoisson,
+)
+from .models.glm.glm import glm
+from .models.hetlm.hetlm import hetlm
+from .models.intreg.intreg import intreg
+from .models.learners.learner import learner
+from .models.learners.quantile_learners import quantile_boost, quantile_forest
+from .models.learners.tree import tree
+from .models.linear.aov import aov
+from .models.linear.lm import lm
+from .models.nls.arguments import nls_control
+from .models.nls.nls import nls
+from .models.rq.rq import rq
 from .plots.diagnostics import plot_diagnostics
 from .plots.fit import plot_fit
 from .plots.quantiles import ppoints, qqline, qqnorm
-from .plots.terms import termplot
+from .plots.termplot import termplot
+from .probability.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from .probability.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
+from .vectors.factors import factor, gl, levels, ordered, relevel
+from .vectors.sequences import expand_grid, rep, seq
 
 __all__ = [
     "Family",

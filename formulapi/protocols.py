@@ -6,11 +6,11 @@ from typing import Any, NamedTuple, Protocol, Self
 import pandas as pd
 
 from .arrays import Floats
-from .design.call import ModelCall
 from .design.design import Design
-from .design.frame import Frame
 from .design.predictor import Estimate, LinearPredictor
 from .errors import FormulapiError
+from .frame.call import ModelCall
+from .frame.frame import Frame
 
 
 class Predictor(Protocol):

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from formulapi.design.functions import AT_FIT_TIME, ROWWISE
+from formulapi.evaluate.functions import AT_FIT_TIME, ROWWISE
 
 NAMES = ["x", "z", "g", "o", "t", "day", "gaps", "`net pay`", "é", "class", "table", "vector", "T", "pi", ".", "sum"]
 CONSTANTS = [

@@ -1,1 +1,1 @@
-"""From a formula and a table to a model frame and a model matrix."""
+"""From a model frame to the columns of a model matrix."""

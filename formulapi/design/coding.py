@@ -14,14 +14,14 @@ import numpy as np
 
 from .. import limits
 from ..errors import FormulapiError, listing, nearest
+from ..evaluate.contrasts import Contrast, contrast_of
+from ..evaluate.expression import blamed_on
 from ..formula.deparse import quote_name
 from ..formula.terms import Terms
-from ..solve.shifts import exact_shift
-from .contrasts import Contrast, contrast_of
+from ..solve.linear.shifts import exact_shift
+from ..tables.values import Matrix
 from .design import INTERCEPT, CodedTerm, Design, Piece
-from .expression import blamed_on
-from .survey import Categorical, Numeric, Survey
-from .values import Matrix
+from .variables import Categorical, Numeric, Survey
 
 
 def make_design(terms: Terms, survey: Survey, contrasts: Mapping[str, Any] | None = None) -> Design:

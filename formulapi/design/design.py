@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..solve.shifts import Shifts
+from ..solve.linear.shifts import Shifts
 
 INTERCEPT = "(Intercept)"
 TermKey = tuple[tuple[str, tuple[str, ...]], ...]

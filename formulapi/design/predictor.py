@@ -8,11 +8,11 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import FormulapiError
-from ..solve.aliasing import DEFAULT_TOLERANCE, Factorization, factorize
-from ..solve.blocks import BlockMatrix
+from ..frame.frame import Frame
+from ..solve.linear.aliasing import DEFAULT_TOLERANCE, Factorization, factorize
+from ..solve.linear.blocks import BlockMatrix
+from .blocks import model_matrix
 from .design import Design
-from .frame import Frame
-from .matrix import model_matrix
 
 
 class Estimate(NamedTuple):

@@ -1,15 +1,15 @@
 """From a recorded call to its model frame and design."""
 
+from ..evaluate.binder import Binder
+from ..evaluate.source import MemorySource
 from ..formula.terms import Terms, terms_of
-from .assemble import training_frame
-from .binder import Binder
-from .call import ModelCall
+from ..frame.assemble import training_frame
+from ..frame.call import ModelCall
+from ..frame.frame import Frame
+from ..frame.recipe import Recipe, make_recipe
 from .coding import make_design
 from .design import Design
-from .frame import Frame
-from .recipe import Recipe, make_recipe
-from .source import MemorySource
-from .survey import Survey, refuse_misread_numbers, survey
+from .variables import Survey, refuse_misread_numbers, survey
 
 _ROW_ARGUMENTS = ("subset", "weights", "offset", "na_action")
 

@@ -7,15 +7,15 @@ import numpy as np
 
 from ..arrays import Flags, Floats, Integers
 from ..errors import FormulapiError
+from ..evaluate.binder import Binder
+from ..evaluate.expression import Bound, Constant, Reader, blamed_on, columns_in
+from ..evaluate.functions import AT_FIT_TIME
+from ..evaluate.source import MemorySource, Result
+from ..evaluate.workspace import Workspace
 from ..formula.nodes import Call, Node, walk
-from .binder import Binder
+from ..frame.frame import Frame
+from ..tables.values import Factor, Value, is_missing, length, stretched, take, vector
 from .design import Design
-from .expression import Bound, Constant, Reader, blamed_on, columns_in
-from .frame import Frame
-from .functions import AT_FIT_TIME
-from .source import MemorySource, Result
-from .values import Factor, Value, is_missing, length, stretched, take, vector
-from .workspace import Workspace
 
 
 class _PartSource(MemorySource):

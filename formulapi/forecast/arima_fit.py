@@ -15,7 +15,7 @@ from ..report.layout import Grid
 from ..report.numbers import format_number, format_numbers, rounded
 from ..report.printout import Part
 from . import limits
-from .exact import estimate_arima
+from .arima_likelihood import estimate_arima
 from .fit import Outlook, SeriesFit
 from .garch import Garch, estimate_garch
 from .kalman import State

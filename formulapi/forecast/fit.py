@@ -19,8 +19,8 @@ from ..intervals.score import interval_scores
 from ..report.figures.fan import fan_chart
 from ..report.printout import Printout
 from . import limits
-from .estimates import Estimates, SeriesSummary
 from .series import TimeSeries, read_values
+from .summary import Estimates, SeriesSummary
 
 
 class Outlook(NamedTuple):

@@ -12,9 +12,9 @@ from ..errors import FormulapiError
 from ..intervals.request import Band, Coverage
 from ..report.numbers import format_number
 from ..report.printout import Part
-from .estimates import Estimates
 from .fit import Outlook, SeriesFit
 from .series import TimeSeries, read_series
+from .summary import Estimates
 
 
 @dataclass(frozen=True, eq=False, repr=False)

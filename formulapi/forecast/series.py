@@ -10,9 +10,10 @@ import pandas as pd
 from ..arguments import whole_number
 from ..arrays import Floats
 from ..caller import caller_name
-from ..design.decode import as_array, decode
-from ..design.values import Times, vector
 from ..errors import FormulapiError
+from ..tables.columns import as_array
+from ..tables.decode import decode
+from ..tables.values import Times, vector
 from .timeline import Timeline, timeline_of
 
 

@@ -5,20 +5,7 @@ import functools
 from .. import limits
 from ..errors import FormulapiError
 from . import nodes
-from .nodes import (
-    Argument,
-    Call,
-    Chain,
-    Formula,
-    Index,
-    Keyword,
-    Name,
-    Node,
-    Number,
-    Parentheses,
-    String,
-    Unary,
-)
+from .nodes import Argument, Call, Chain, Formula, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
 from .tokens import Token, syntax_error, tokenize
 
 _TOO_DEEP = f"The formula is nested more than {limits.NESTING} deep. Compute part of it as a column first."

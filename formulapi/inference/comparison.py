@@ -15,8 +15,8 @@ from ..report.layout import Grid
 from ..report.numbers import Cell, format_number, stars
 from ..report.printout import Part, TablePrintout
 from ..report.tables import SIGNIFICANCE_LEGEND
-from .anova import response_text
-from .coefficient_tests import coefficients_of
+from .anova.coefficient_tests import coefficients_of
+from .anova.sequential import response_text
 from .wald import standard_errors, wald_columns
 
 _STATISTICS = {

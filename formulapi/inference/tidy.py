@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.assemble import new_frame, new_table
-from ..design.expression import columns_in
-from ..design.frame import Frame
-from ..design.values import Factor, Matrix, numbers
 from ..errors import FormulapiError
+from ..evaluate.expression import columns_in
+from ..frame.assemble import new_frame, new_table
+from ..frame.frame import Frame
+from ..tables.values import Factor, Matrix, numbers
 from .wald import standard_errors, wald_columns
 
 

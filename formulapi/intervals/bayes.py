@@ -11,13 +11,13 @@ import pandas as pd
 from scipy import linalg
 
 from ..arrays import Floats
-from ..design.frame import Frame
 from ..design.predictor import LinearPredictor
 from ..errors import FormulapiError, listing
+from ..frame.frame import Frame
 from ..inference.wald import chosen_coefficients, interval_table
-from ..solve.aliasing import factorize
-from ..solve.shifts import Shifts
-from ..solve.triangle import triangle_of
+from ..solve.linear.aliasing import factorize
+from ..solve.linear.shifts import Shifts
+from ..solve.linear.triangle import triangle_of
 from .request import Band, Coverage, Options, coverage_of
 
 

@@ -11,9 +11,9 @@ from scipy import special
 from ..arguments import random_generator
 from ..arrays import Floats
 from ..caller import warn
-from ..design.frame import Frame
-from ..design.matrix import model_matrix
+from ..design.blocks import model_matrix
 from ..errors import FormulapiError
+from ..frame.frame import Frame
 from ..inference.wald import chosen_coefficients, interval_table
 from ..protocols import is_linear_model
 from .request import Band, Coverage, Options, coverage_of

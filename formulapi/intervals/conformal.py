@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..design.frame import Frame
-from ..design.matrix import model_matrix
+from ..design.blocks import model_matrix
 from ..errors import FormulapiError
-from ..inference.cross_validation import fold_fits, leave_one_out_residuals
-from ..inference.influence import leverages
+from ..frame.frame import Frame
+from ..inference.diagnostics.influence import leverages
+from ..inference.selection.cross_validation import fold_fits, leave_one_out_residuals
 from ..protocols import is_linear_model
 from .held_out import calibration_frame, fold_labels
 from .request import Band, Coverage, Options

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..design.frame import Frame
 from ..errors import FormulapiError
-from ..inference.cross_validation import assign_folds, fold_fits, held_out_predictions, usable
+from ..frame.frame import Frame
+from ..inference.selection.cross_validation import assign_folds, fold_fits, held_out_predictions, usable
 from ..protocols import is_least_squares, is_linear_model
 from .new_rows import frame_with_response
 from .request import Band, Coverage, Options

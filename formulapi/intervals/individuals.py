@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..design.frame import Frame
+from ..frame.frame import Frame
 
 _MOST_INDIVIDUALS = 2**53  # beyond which every float is whole
 

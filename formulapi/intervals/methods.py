@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from ..arguments import choose
-from ..design.frame import Frame
 from ..errors import FormulapiError, listing
+from ..frame.frame import Frame
 from ..protocols import is_linear_model
 from .bayes import bayes_band, credible_intervals
 from .bootstrap import bootstrap_band, coefficient_intervals

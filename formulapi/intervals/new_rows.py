@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..design.assemble import new_frame, new_table
-from ..design.expression import Bound, columns_in
-from ..design.frame import Frame
-from ..design.recipe import Recipe
-from ..design.table import Table
 from ..errors import FormulapiError, listing
+from ..evaluate.expression import Bound, columns_in
+from ..frame.assemble import new_frame, new_table
+from ..frame.frame import Frame
+from ..frame.recipe import Recipe
+from ..tables.table import Table
 
 
 def frame_to_predict(fit: Any, newdata: Any, weights: Any = None, needs_weights: bool = False) -> Frame:

@@ -8,11 +8,11 @@ import numpy as np
 
 from ..arguments import choose, whole_number
 from ..arrays import Floats, Integers
-from ..design.frame import Frame
-from ..design.matrix import model_matrix
+from ..design.blocks import model_matrix
 from ..errors import FormulapiError
-from ..inference.cross_validation import held_out_predictions
-from ..inference.influence import leverages
+from ..frame.frame import Frame
+from ..inference.diagnostics.influence import leverages
+from ..inference.selection.cross_validation import held_out_predictions
 from ..progress import progress
 from ..protocols import Predictor, is_linear_model
 from .held_out import default_folds

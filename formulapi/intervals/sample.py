@@ -10,10 +10,11 @@ from scipy import special
 
 from ..arguments import choose
 from ..arrays import Floats
-from ..design.decode import as_array, decode
-from ..design.expression import blamed_on
-from ..design.values import vector
 from ..errors import FormulapiError
+from ..evaluate.expression import blamed_on
+from ..tables.columns import as_array
+from ..tables.decode import decode
+from ..tables.values import vector
 from .request import Band, Coverage, coverage_of
 from .tolerance import half_width, tolerance_factors
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from ..arrays import Floats
-from ..design.frame import Frame
+from ..frame.frame import Frame
 from .request import Band, Coverage
 
 _NORMAL_REACH = 8.5

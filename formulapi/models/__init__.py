@@ -1,1 +1,1 @@
-"""One module a model; each builds a frozen fit."""
+"""A folder for each family of models. None imports another."""

@@ -9,16 +9,16 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..design.columns import as_array
-from ..design.decode import decode, is_plain_numeric
-from ..design.expression import Bound, Column, Reader, blamed_on, columns_in, empty_like
-from ..design.source import MemorySource, Result, known_numbers
-from ..design.survey import Categorical, Survey
-from ..design.table import Table
-from ..design.text_numbers import PLAIN_NUMBER
-from ..design.times import date_votes
-from ..design.values import SECONDS_PER_DAY, Factor, Times, Value, is_missing, numbers
+from ..design.variables import Categorical, Survey
 from ..errors import FormulapiError, listing
+from ..evaluate.expression import Bound, Column, Reader, blamed_on, columns_in, empty_like
+from ..evaluate.source import MemorySource, Result, known_numbers
+from ..tables.columns import as_array
+from ..tables.decode import decode, is_plain_numeric
+from ..tables.table import Table
+from ..tables.text_numbers import PLAIN_NUMBER
+from ..tables.times import date_votes
+from ..tables.values import SECONDS_PER_DAY, Factor, Times, Value, is_missing, numbers
 from .quantiles import exact_quantiles
 from .table import DaskTable
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from ..caller import caller_name
-from ..design.columns import library_of
-from ..design.table import Table
 from ..extras import require
+from ..tables.columns import library_of
+from ..tables.table import Table
 from .checksums import Checksums, checksums, confirm, total
 
 _FAN_IN = 8

@@ -8,8 +8,8 @@ import pandas as pd
 
 from ..arguments import choose
 from ..arrays import Floats
-from ..design.expression import columns_in
 from ..errors import FormulapiError
+from ..evaluate.expression import columns_in
 from ..intervals.methods import METHODS, method_name, valid_methods
 from ..intervals.request import coverage_of
 from ..protocols import is_glm

@@ -11,12 +11,12 @@ import pandas as pd
 
 from ..arguments import whole_number
 from ..caller import warn
-from ..design.levels import codes_in
-from ..design.pairing import aligned
-from ..design.values import Factor
 from ..errors import FormulapiError, listing
 from ..protocols import LeastSquares, is_least_squares
 from ..report.figures import canvas
+from ..tables.levels import codes_in
+from ..tables.pairing import aligned
+from ..tables.values import Factor
 from .panels import Panels
 from .residuals import Leverages, Residuals, least_squares_residuals, plain_residuals
 from .response import frame_of

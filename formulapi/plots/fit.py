@@ -4,8 +4,8 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..design.expression import columns_in
 from ..errors import FormulapiError, escaped
+from ..evaluate.expression import columns_in
 from ..report.figures import canvas
 from .curves import Curves, curves_along
 from .layers import draw_legend, draw_model, draw_observations

@@ -9,9 +9,9 @@ import pandas as pd
 from scipy import special
 
 from ..arrays import Floats, Integers
-from ..design.values import Factor
 from ..extras import require
 from ..report.figures import canvas
+from ..tables.values import Factor
 from .marks import MOST_POINTS, draw_points, draw_smooth, draw_zero_line, name_points
 from .quantiles import draw_reference_line, half_normal_quantile, matching_quantiles
 from .residuals import Leverages, Residuals

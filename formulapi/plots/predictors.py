@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
-from ..design.decode import as_array, conform, decode
-from ..design.expression import Column, blamed_on, columns_in
-from ..design.frame import Frame
-from ..design.levels import as_factor, codes_in, label_of
-from ..design.values import SECONDS_PER_DAY, Factor, Logical, Matrix, Times, Value, is_missing, length, numbers, take
 from ..errors import FormulapiError
+from ..evaluate.expression import Column, blamed_on, columns_in
 from ..extras import require
+from ..frame.frame import Frame
 from ..report.figures import canvas
+from ..tables.columns import as_array
+from ..tables.decode import conform, decode
+from ..tables.levels import as_factor, codes_in, label_of
+from ..tables.values import SECONDS_PER_DAY, Factor, Logical, Matrix, Times, Value, is_missing, length, numbers, take
 
 _GRID_POINTS = 150
 

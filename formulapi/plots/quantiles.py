@@ -8,12 +8,13 @@ from scipy import special
 
 from ..arguments import proportion, whole_number
 from ..arrays import Floats
-from ..design.decode import as_array, decode
-from ..design.expression import blamed_on
-from ..design.values import vector
 from ..errors import FormulapiError
+from ..evaluate.expression import blamed_on
 from ..extras import require
 from ..report.figures import canvas
+from ..tables.columns import as_array
+from ..tables.decode import decode
+from ..tables.values import vector
 from .marks import draw_points
 
 

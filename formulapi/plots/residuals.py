@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..errors import FormulapiError
-from ..inference.influence import Influence
+from ..inference.diagnostics.influence import Influence
 from ..protocols import LeastSquares, is_glm
 from .response import bracket_of
 

@@ -3,11 +3,11 @@
 from typing import Any
 
 from ..arrays import Floats
-from ..design.brackets import brackets_of
-from ..design.frame import Frame
-from ..design.values import Factor, Matrix
 from ..errors import FormulapiError
+from ..frame.frame import Frame
+from ..models.intreg.brackets import brackets_of
 from ..protocols import is_glm
+from ..tables.values import Factor, Matrix
 from .predictors import RawColumn
 
 

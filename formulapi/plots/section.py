@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
-from ..design.expression import columns_in
-from ..design.frame import Frame
-from ..design.values import Matrix, Value, length, stretched, take
 from ..errors import FormulapiError, listing, nearest
+from ..evaluate.expression import columns_in
+from ..frame.frame import Frame
+from ..tables.values import Matrix, Value, length, stretched, take
 from .predictors import RawColumn, as_data, raw_column
 
 _MOST_GROUPS = 20

@@ -1,30 +1,30 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
-from ..basics.distributions import dchisq, dnorm, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
-from ..basics.distributions import df as df
-from ..basics.distributions import dt as dt
-from ..basics.factors import factor, gl, levels, ordered, relevel
-from ..basics.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
-from ..basics.vectors import c, expand_grid, rep, seq
-from ..inference.covariance import sandwich
-from ..inference.influence import cooks_distance, covratio, dfbeta, dfbetas, dffits, rstandard, rstudent
-from ..inference.influence import hat_values as hatvalues
-from ..inference.nested_tests import lr_test as lrtest
-from ..inference.nested_tests import wald_test as waldtest
-from ..inference.single_terms import add1, drop1
-from ..inference.single_terms import extract_aic as extractAIC
-from ..inference.stepwise import step
-from ..inference.terms import vif
-from ..inference.tukey import tukey_hsd as TukeyHSD
-from ..models.aov import aov
-from ..models.families import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
-from ..models.glm import glm
-from ..models.lm import lm
-from ..models.nls import nls
-from ..models.nls_arguments import nls_control
-from ..models.rq import rq
+from ..inference.anova.nested_tests import lr_test as lrtest
+from ..inference.anova.nested_tests import wald_test as waldtest
+from ..inference.covariance.robust import sandwich
+from ..inference.diagnostics.influence import cooks_distance, covratio, dfbeta, dfbetas, dffits, rstandard, rstudent
+from ..inference.diagnostics.influence import hat_values as hatvalues
+from ..inference.diagnostics.term_effects import vif
+from ..inference.means.tukey import tukey_hsd as TukeyHSD
+from ..inference.selection.single_terms import add1, drop1
+from ..inference.selection.single_terms import extract_aic as extractAIC
+from ..inference.selection.stepwise import step
+from ..models.glm.families import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
+from ..models.glm.glm import glm
+from ..models.linear.aov import aov
+from ..models.linear.lm import lm
+from ..models.nls.arguments import nls_control
+from ..models.nls.nls import nls
+from ..models.rq.rq import rq
 from ..plots.quantiles import ppoints, qqline, qqnorm
-from ..plots.terms import termplot
+from ..plots.termplot import termplot
+from ..probability.distributions import dchisq, dnorm, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
+from ..probability.distributions import df as df
+from ..probability.distributions import dt as dt
+from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
+from ..vectors.factors import factor, gl, levels, ordered, relevel
+from ..vectors.sequences import c, expand_grid, rep, seq
 from .extractors import (
     AIC,
     BIC,
@@ -54,10 +54,7 @@ from .extractors import (
     weights,
 )
 from .forecasts import arima, forecast, naive, rwf, snaive
-from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm
-from .plots import lowess
-from .predictions import predict
-from .tests import (
+from .hypothesis_tests import (
     NeweyWest,
     bptest,
     coefci,
@@ -70,6 +67,9 @@ from .tests import (
     vcovCL,
     vcovHC,
 )
+from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm
+from .plots import lowess
+from .predictions import predict
 from .variables import bs, contrasts, cut, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.

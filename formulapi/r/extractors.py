@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 
 from ..caller import caller_name
+from ..design import matrices as matrix
 from ..errors import FormulapiError
 from ..inference.wald import wald_intervals
-from ..models import matrix
-from ..models.aov import AovFit
+from ..models.linear.aov import AovFit
 
 
 def _part(thing: Any, name: str, function: str) -> Any:

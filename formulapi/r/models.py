@@ -8,16 +8,16 @@ import numpy as np
 import pandas as pd
 
 from ..arguments import whole_number
-from ..basics.random import sample
-from ..design.contrasts import CODINGS
+from ..design.matrices import contrast_matrix
 from ..errors import FormulapiError
-from ..inference import boxcox as power
-from ..inference.covariance import vcov_hc
-from ..inference.cross_validation import corrected_error
-from ..inference.partial_anova import partial_anova
-from ..models.linear_fit import LinearFit
-from ..models.lm import lm
-from ..models.matrix import contrast_matrix
+from ..evaluate.contrasts import CODINGS
+from ..inference.anova.partial import partial_anova
+from ..inference.covariance.robust import vcov_hc
+from ..inference.selection import boxcox as power
+from ..inference.selection.cross_validation import corrected_error
+from ..models.linear.lm import lm
+from ..models.linear.model import LinearFit
+from ..probability.random import sample
 from ..report.tables import AnovaTable
 
 

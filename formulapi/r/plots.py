@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arguments import whole_number
 from ..arrays import Floats
-from ..basics.inputs import as_number, as_numbers
-from ..design.pairing import paired_with
 from ..errors import FormulapiError
 from ..solve.lowess import lowess as smooth
+from ..tables.pairing import paired_with
+from ..vectors.inputs import as_number, as_numbers
 
 
 class Smooth(NamedTuple):

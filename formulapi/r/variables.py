@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..basics.factors import Factor, levels
-from ..design import values
-from ..design.binder import Binder
-from ..design.expression import blamed_on
-from ..design.source import MemorySource
-from ..design.workspace import Workspace
+from ..design.matrices import contrast_matrix
 from ..errors import FormulapiError
+from ..evaluate.binder import Binder
+from ..evaluate.expression import blamed_on
+from ..evaluate.source import MemorySource
+from ..evaluate.workspace import Workspace
 from ..formula.nodes import Argument, Call, Name
-from ..models.matrix import contrast_matrix
+from ..tables import values
+from ..vectors.factors import Factor, levels
 
 
 def _value(function: str, **given: Any) -> values.Value:

@@ -1,1 +1,0 @@
-"""The small functions that R scripts lean on: random numbers from R's seeds, sequences, factors, distributions."""

@@ -1,0 +1,109 @@
+"""The model matrix of a frame, as an object that never holds all of it."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats, Integers
+from ..frame.frame import Frame
+from ..solve.linear.blocks import BlockMatrix
+from ..solve.linear.cells import CellMatrix, cells_pay_off
+from ..tables.levels import codes_in
+from ..tables.values import numbers
+from .design import Design, Piece
+from .patsy_bridge import build_columns
+
+_FEW_ROWS = 1000  # below this, choosing a route costs more than it saves
+Monomial = tuple[tuple[str, float, int], ...]  # a product of columns: variable, shift and column
+
+
+def dense_matrix(design: Design, frame: Frame) -> Floats:
+    """R's model matrix, whole."""
+    return model_matrix(design.unshifted(), frame, by_cells=False).dense()
+
+
+def model_matrix(design: Design, frame: Frame, by_cells: bool | None = None) -> BlockMatrix:
+    """The matrix to solve with; its `shifts` say how it differs from R's. The route is chosen if not given."""
+    codes = {label: codes_in(frame.value(label), levels, label) for label, levels in design.levels.items()}
+
+    def plain_rows(rows: slice, out: Floats) -> None:
+        def values_of(piece: Piece) -> Any:
+            if piece.contrast is not None:
+                return codes[piece.variable][rows]
+            return numbers(frame.value(piece.variable, rows)) - piece.shift
+
+        out[:] = build_columns(design, values_of, len(out))
+
+    width = len(design.column_names)
+    plain = BlockMatrix(len(frame), width, plain_rows, design.has_intercept, design.shifts)
+    if not width or not len(frame) or by_cells is False or (by_cells is None and len(frame) < _FEW_ROWS):
+        return plain
+    monomials, monomial_of_column = _monomials(design)
+
+    def monomial_rows(rows: slice, out: Floats) -> None:
+        _fill_monomials(frame, monomials, rows, out)
+
+    if not codes:  # without factors, the monomials are the columns
+        return BlockMatrix(len(frame), width, monomial_rows, design.has_intercept, design.shifts)
+    cell_of_row, examples = _cells(codes, design)
+    if by_cells is None and not cells_pay_off(len(frame), width, len(examples), len(monomials)):
+        return plain
+
+    def cell_rows(cells: Integers) -> Floats:
+        def values_of(piece: Piece) -> Any:
+            if piece.contrast is not None:
+                return codes[piece.variable][examples[cells]]
+            return np.ones((len(cells), len(piece.suffixes)))
+
+        return build_columns(design, values_of, len(cells))
+
+    numeric = BlockMatrix(len(frame), len(monomials), monomial_rows)
+    return CellMatrix(plain, numeric, monomial_of_column, cell_of_row, len(examples), cell_rows)
+
+
+def _monomials(design: Design) -> tuple[list[Monomial], Integers]:
+    """The distinct numeric parts of the columns, and which one each column has."""
+    places: dict[Monomial, int] = {}
+    of_column = []
+    for term in design.terms:
+        for combination in term.combinations():
+            parts = zip(term.pieces, combination, strict=True)
+            monomial = tuple((piece.variable, piece.shift, j) for piece, j in parts if piece.contrast is None)
+            of_column.append(places.setdefault(monomial, len(places)))
+    return list(places), np.array(of_column)
+
+
+def _fill_monomials(frame: Frame, monomials: list[Monomial], rows: slice, out: Floats) -> None:
+    values: dict[str, Floats] = {}
+    for column, monomial in zip(out.T, monomials, strict=True):
+        if not monomial:
+            column[:] = 1
+        for place, (variable, shift, j) in enumerate(monomial):
+            if variable not in values:
+                values[variable] = numbers(frame.value(variable, rows))
+            part = values[variable] if values[variable].ndim == 1 else values[variable][:, j]
+            if place:
+                column *= part - shift
+            else:
+                column[:] = part - shift if shift else part
+
+
+def _cells(codes: Mapping[str, Integers], design: Design) -> tuple[Integers, Integers]:
+    """Each row's combination of levels, numbered from 0, and one row of each."""
+    count = len(next(iter(codes.values())))
+    cell, cells = np.zeros(count, np.int32 if math.prod(map(len, design.levels.values())) < 2**31 else int), 1
+    for label, levels in design.levels.items():
+        cell *= len(levels)
+        cell += codes[label]
+        cells *= len(levels)
+        if cells > count:
+            cell, distinct = pd.factorize(cell)
+            cells = len(distinct)
+    examples = np.full(cells, -1)
+    examples[cell] = np.arange(count)
+    if (occupied := examples >= 0).all():
+        return cell, examples
+    return (np.cumsum(occupied) - 1)[cell], examples[occupied]

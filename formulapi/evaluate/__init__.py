@@ -1,0 +1,1 @@
+"""R's expressions and functions, and the caller's variables."""

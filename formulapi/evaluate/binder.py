@@ -1,0 +1,227 @@
+"""Binds a syntax tree to the training data: finds its names and freezes what its functions learn."""
+
+import functools
+import inspect
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from .. import limits
+from ..errors import FormulapiError, nearest
+from ..formula.deparse import deparse, quote_name
+from ..formula.nodes import EMPTY, Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
+from ..tables.advice import unknown_name
+from ..tables.columns import as_array
+from ..tables.decode import decode, holds_integers
+from ..tables.pairing import Role, aligned
+from ..tables.values import Logical, Value, length, text_value
+from .contrasts import coding_named
+from .expression import Apply, Bound, Column, Constant, empty_like, evaluate
+from .functions import AT_FIT_TIME, ROWWISE, operators
+from .functions.bases import bind_columns
+from .functions.factors import CodingName
+from .functions.foreign import ByRow, Foreign
+from .functions.parameters import call_with, match_arguments, parameters_of
+from .functions.rowwise import mathematical
+from .functions.vectors import Longest, colon
+from .source import Sample, Source
+from .subscripts import column_picker, subscripted, table_part
+from .workspace import Workspace
+
+_TRUE, _FALSE = Logical(np.ones(1)), Logical(np.zeros(1))
+_KEYWORDS: dict[str, Value] = {"TRUE": _TRUE, "FALSE": _FALSE, "NA": Logical(np.full(1, np.nan))}
+_KEYWORDS |= {"Inf": np.full(1, np.inf), "NULL": np.zeros(0)}
+_BUILT_IN: dict[str, Value] = {"T": _TRUE, "F": _FALSE, "True": _TRUE, "False": _FALSE}
+_BUILT_IN |= dict.fromkeys(["pi", "np.pi"], np.full(1, math.pi))
+_PATSY_HABITS = {
+    "Q": "Put the column's name in backticks.",
+    "center": "Write scale(x, scale = FALSE).",
+    "standardize": "Write scale(x).",
+    "Treatment": 'Write relevel(factor(x), ref = "level").',
+    "cr": "Write ns(x, df = 4).",
+}
+
+
+class Binder:
+    """A name is one of `fixed`, else a column, else a variable of the workspace."""
+
+    def __init__(self, source: Source, workspace: Workspace, fixed: Mapping[str, Bound] | None = None) -> None:
+        self.source = source
+        self.workspace = workspace
+        self.table = source.reader.table
+        self.index = None if self.table is None else self.table.index
+        self._names = dict(fixed or {})
+        self._rows = 0 if self.index is None else len(self.index)
+        self._sequence_budget = limits.SEQUENCE_LENGTH
+        self.samples_taken = 0  # it rises whenever a function learns from the rows
+
+    def bind(self, node: Node) -> Bound:
+        match node:
+            case Name(text):
+                if text not in self._names:
+                    self._names[text] = self._name(text)
+                return self._names[text]
+            case Number(value):
+                return Constant(np.full(1, value, float))
+            case String(text):
+                return Constant(text_value(text))
+            case Keyword(text):
+                return self._computed(node, _KEYWORDS.get(text, np.full(1, np.nan)))
+            case Parentheses(inner) | Unary("+", inner):
+                return self.bind(inner)
+            case Unary("-" | "!" as symbol, inner):
+                return _applied(operators.negate if symbol == "-" else operators.logical_not, self.bind(inner))
+            case Chain():
+                return self._chain(node)
+            case Call():
+                return self._call(node)
+            case Index():
+                if (column := table_part(node, self.workspace, self.value_of)) is not None:
+                    return self.beside(deparse(node), column)
+                if node.bracket == "[" and len(node.subscripts) == 2 and node.subscripts[0] == EMPTY:
+                    target = self.bind(node.target)
+                    return _applied(column_picker(self.source.like(target), node.subscripts[1], self.value_of), target)
+                return self._computed(node, subscripted(node, self.value_of))
+        raise FormulapiError("a formula has only one ~.")
+
+    def value_of(self, node: Node) -> Value:
+        return self.source.whole(self.bind(node))
+
+    def beside(self, name: str, data: Any, role: Role = "column") -> Bound:
+        """The user's own number or array, as a constant or a further column."""
+        if self.index is not None:
+            data = aligned(data, self.index, name, "peer" if self.table is None and role == "column" else role)
+        elif hasattr(data, "iloc") and len(data) > 1:
+            self.index = data.index  # without a table, the first Series labels the rows
+        array = as_array(data)
+        value = decode(array)
+        self._rows = max(self._rows, length(value))
+        return self._stored(
+            name, value, isinstance(value, np.ndarray) and holds_integers(array), is_computed=quote_name(name) != name
+        )
+
+    def _stored(self, name: str, value: Value, of_integers: bool, is_computed: bool) -> Bound:
+        if length(value) == 1:
+            return Constant(value)
+        self.source.reader.beside[name] = value
+        return Column(name, empty_like(value), of_integers, is_computed)
+
+    def _computed(self, node: Node, value: Value) -> Bound:
+        """A value that does not come row by row from columns. New data would have to bring it."""
+        if length(value) > self._rows:
+            self._sequence_budget -= length(value)
+        return self._stored(deparse(node), value, of_integers=False, is_computed=True)
+
+    def _name(self, name: str) -> Bound:
+        if self.table is not None and name in self.table.keys:
+            return self.source.column(name)
+        if self.table is not None and self.table.has_dropped(name):
+            raise unknown_name(name, self.table)
+        if (data := self.workspace.variable(name)) is not None:
+            if isinstance(data, dict):
+                raise FormulapiError(f"`{name}` is a dict. Pass it as `data`, or write {name}$column.")
+            return self.beside(name, data)
+        if name in _BUILT_IN:
+            return Constant(_BUILT_IN[name])
+        raise unknown_name(name, self.table)
+
+    def _chain(self, chain: Chain) -> Bound:
+        if operators.OPERATORS.issuperset(chain.operators):
+            function = functools.partial(operators.apply_operators, chain.operators)
+            return _applied(function, *map(self.bind, chain.operands))
+        if len(chain.operators) > limits.NESTING:
+            raise FormulapiError(f"more than {limits.NESTING} operators such as %in% or : are chained.")
+        symbol, right = chain.operators[-1], chain.operands[-1]
+        left = chain.operands[0] if len(chain.operators) == 1 else Chain(chain.operands[:-1], chain.operators[:-1])
+        if symbol == ":":
+            return self._computed(chain, colon(self._longest(), self.value_of(left), self.value_of(right)))
+        if symbol == "%in%":
+            return _applied(functools.partial(operators.is_in, self.value_of(right)), self.bind(left))
+        if symbol in operators.OPERATORS:
+            return _applied(functools.partial(operators.apply_operators, (symbol,)), self.bind(left), self.bind(right))
+        raise FormulapiError(f"the operator {symbol} is not supported here.")
+
+    def _longest(self) -> Longest:
+        return Longest(max(self._rows, self._sequence_budget))
+
+    def _call(self, call: Call) -> Bound:
+        if function := self.workspace.function(call.function):
+            return self._foreign(call, function)
+        name = call.function.removeprefix("base::").removeprefix("stats::").removeprefix("splines::")
+        if name in ROWWISE:
+            matched = match_arguments(name, ROWWISE[name], call.arguments)
+            keywords = _keywords([parameter for parameter, _ in matched])
+            bound = [self.bind(argument.value) for _, argument in matched]
+            return _applied(functools.partial(call_with, ROWWISE[name], keywords), *bound)
+        if name in AT_FIT_TIME:
+            return self._learn(call, name, AT_FIT_TIME[name])
+        if name == "cbind":
+            match_arguments(name, functools.partial(bind_columns, ()), call.arguments)
+            names = [a.name or (a.value.text if isinstance(a.value, Name) else "") for a in call.arguments]
+            return _applied(functools.partial(bind_columns, names), *(self.bind(a.value) for a in call.arguments))
+        ufunc = vars(np).get(name.partition(".")[2]) if name.startswith(("np.", "numpy.")) else None
+        if isinstance(ufunc, np.ufunc) and ufunc.nout == 1 and not ufunc.signature and _takes_floats(ufunc):
+            if len(call.arguments) != ufunc.nin or any(argument.name for argument in call.arguments):
+                raise FormulapiError(f"`{name}` takes {ufunc.nin} argument(s), without names.")
+            return _applied(functools.partial(mathematical, ufunc), *(self.bind(a.value) for a in call.arguments))
+        raise _unknown_function(name)
+
+    def _learn(self, call: Call, name: str, function: Callable[..., Any]) -> Bound:
+        if parameters_of(function)[0].annotation is Longest:
+            function = functools.partial(function, self._longest())
+        matched = match_arguments(name, function, call.arguments)
+        given = [self._argument(parameter, argument.value) for parameter, argument in matched]
+        result = call_with(function, _keywords([parameter for parameter, _ in matched]), *given)
+        return (
+            _applied(result.function, *result.arguments) if isinstance(result, Apply) else self._computed(call, result)
+        )
+
+    def _argument(self, parameter: inspect.Parameter, node: Node) -> Any:
+        if parameter.annotation is Sample:
+            bound = self.bind(node)
+            self.samples_taken += not isinstance(bound, Constant)
+            return Sample(bound, self.source, deparse(node))
+        if parameter.annotation == CodingName | None and isinstance(node, Name) and coding_named(node.text):
+            return coding_named(node.text)
+        return self.value_of(node)
+
+    def _foreign(self, call: Call, function: Callable[..., Any]) -> Bound:
+        bound = [self.bind(argument.value) for argument in call.arguments]
+        constant = tuple(isinstance(argument, Constant) for argument in bound)
+        foreign = Foreign(function, tuple(argument.name for argument in call.arguments), constant)
+        if all(constant):
+            return self._computed(call, evaluate(Apply(foreign, tuple(bound)), self.source.whole))
+        probes = self.source.each(Apply(foreign.probe, tuple(bound)), lambda probe: probe)
+        if (by_row := ByRow.of(foreign, probes)) is not None:
+            return Apply(by_row, tuple(bound))
+        return self._computed(call, foreign(*map(self.source.whole, bound)))
+
+
+def _applied(function: Callable[..., Value], *arguments: Bound) -> Bound:
+    """The application, or its value if it reads no column."""
+    applied = Apply(function, arguments)
+    if all(isinstance(argument, Constant) for argument in arguments):
+        return Constant(evaluate(applied, lambda column: column.like))
+    return applied
+
+
+def _keywords(parameters: list[inspect.Parameter]) -> tuple[str | None, ...]:
+    """For each matched argument, its keyword, or None where it must go by position."""
+    has_rest = any(parameter.kind is parameter.VAR_POSITIONAL for parameter in parameters)
+    return tuple(p.name if p.kind is p.KEYWORD_ONLY or not has_rest else None for p in parameters)
+
+
+def _takes_floats(ufunc: np.ufunc) -> bool:
+    return any(kinds.startswith("d" * ufunc.nin + "->") for kinds in ufunc.types)
+
+
+def _unknown_function(name: str) -> FormulapiError:
+    known = [*ROWWISE, *AT_FIT_TIME, "cbind"]
+    close = nearest(name.removeprefix("np."), known)
+    advice = _PATSY_HABITS.get(name) or (f"Did you mean `{close}`? " if close else "") + (
+        "A formula can call R's built-in functions, NumPy's ufuncs such as np.log, "
+        'and what you hand over as env={"f": f}.'
+    )
+    return FormulapiError(f"`{name}` is not a function that formulas know. {advice}")

@@ -1,0 +1,238 @@
+"""R's functions that make factors. Their levels are frozen at fit time."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ... import limits
+from ...arrays import Floats
+from ...errors import FormulapiError, listing
+from ...tables.levels import (
+    as_factor,
+    check_level_count,
+    codes_in,
+    distinct_values,
+    labelled,
+    labels_of_numbers,
+    places_in,
+)
+from ...tables.stored import in_precision_of
+from ...tables.values import Factor, Logical, Matrix, Value, length, numbers, vector
+from ..contrasts import CODINGS, Contrast
+from ..expression import Apply, Bound, Column
+from ..source import Sample, known_numbers
+from .parameters import count, flag, scalar, text, texts
+
+CodingName = Value | str  # the binder passes a bare name such as contr.sum as text
+
+
+def _levels_in_use(x: Sample) -> tuple[str, ...]:
+    like = x.like()
+    if isinstance(like, Factor | Logical):
+        used = set().union(*x.each(lambda value: as_factor(value).used_levels()))
+        check_level_count(len(used))
+        return as_factor(like).in_order(used)
+    distinct = sorted(set().union(*x.each(lambda value: distinct_values(value)[1][: limits.LEVELS + 1])))
+    check_level_count(len(distinct))
+    as_integers = isinstance(x.bound, Column) and x.bound.holds_integers
+    return tuple(dict.fromkeys(labels_of_numbers(distinct, like, as_integers)))
+
+
+def _declared(x: Sample) -> Factor:
+    """An empty factor with the levels that `x` has, or would get from `factor`."""
+    like = x.like()
+    return like if isinstance(like, Factor) and not like.is_text else Factor(np.zeros(0, int), _levels_in_use(x))
+
+
+def _recode(levels: tuple[str, ...], result: Factor, name: str | None, x: Value) -> Factor:
+    """`result` holds the code that each of `levels` becomes."""
+    return replace(result, codes=np.append(result.codes, -1).astype(np.int32)[codes_in(x, levels, name)])
+
+
+def _with_levels(x: Sample, like: Factor) -> Bound:
+    result = replace(like, codes=np.arange(len(like.levels)))
+    return Apply(functools.partial(_recode, like.levels, result, x.label), (x.bound,))
+
+
+def _factor(
+    x: Sample,
+    levels: Value | None = None,
+    labels: Value | None = None,
+    exclude: Value | None = None,
+    ordered: Value | None = None,
+) -> Bound:
+    chosen = _levels_in_use(x) if levels is None else tuple(texts(levels, "levels"))
+    if len(set(chosen)) < len(chosen):
+        raise FormulapiError("the argument `levels` repeats a level.")
+    if exclude is not None:
+        excluded = places_in(chosen, as_factor(exclude).used_levels()) >= 0
+        chosen = tuple(itertools.compress(chosen, ~excluded))
+    names = list(chosen) if labels is None else texts(labels, "labels")
+    if len(names) == 1 != len(chosen):
+        names = [f"{names[0]}{number}" for number in range(1, len(chosen) + 1)]
+    if len(names) != len(chosen):
+        raise FormulapiError(f"there are {len(names)} labels for the {len(chosen)} levels {listing(chosen)}.")
+    is_ordered = flag(ordered, "ordered", getattr(x.like(), "is_ordered", False))
+    result = labelled(np.arange(len(chosen)), names, is_ordered)
+    # As in R, values outside levels that the user chose are missing.
+    name = x.label if levels is None and exclude is None else None
+    return Apply(functools.partial(_recode, chosen, result, name), (x.bound,))
+
+
+def _ordered(x: Sample, levels: Value | None = None, labels: Value | None = None) -> Bound:
+    return _factor(x, levels, labels, ordered=np.ones(1))
+
+
+def _as_factor(x: Sample) -> Bound:
+    return _with_levels(x, _declared(x))
+
+
+def _as_ordered(x: Sample) -> Bound:
+    return _ordered(x)
+
+
+def _relevel(x: Sample, ref: Value) -> Bound:
+    like = _declared(x)
+    if like.is_ordered:
+        raise FormulapiError("an ordered factor has no reference level. Use factor(x, ordered = FALSE) first.")
+    if isinstance(ref, np.ndarray):
+        place = int(scalar(ref, "ref")) - 1  # a number is a position, as in R
+    else:
+        place = int(places_in([text(ref, "ref")], like.levels)[0])
+    if not 0 <= place < len(like.levels):
+        raise FormulapiError(
+            f"the reference {text(ref, 'ref')!r} must be a level in quotes or its position. "
+            f"The levels are {listing(like.levels)}."
+        )
+    order = (like.levels[place], *like.levels[:place], *like.levels[place + 1 :])
+    return _with_levels(x, Factor(like.codes, order))
+
+
+def _cross(levels: tuple[str, ...], *values: Value) -> Factor:
+    codes, stride = np.zeros(1, int), 1
+    for factor in map(as_factor, values):
+        codes = np.where((codes < 0) | (factor.codes < 0), -1, codes + stride * factor.codes.astype(int))
+        stride *= len(factor.levels)
+    return labelled(codes, levels)
+
+
+def _interaction(
+    *factors: Sample, drop: Value | None = None, sep: Value | None = None, lex_order: Value | None = None
+) -> Bound:
+    likes = [_declared(x) for x in factors]
+    check_level_count(math.prod(max(1, len(like.levels)) for like in likes))
+    between = "." if sep is None else text(sep, "sep")
+    step = -1 if flag(lex_order, "lex.order") else 1  # by default the first factor varies fastest
+    cells = itertools.product(*(like.levels for like in likes[::-step]))
+    levels = tuple(between.join(cell[::-step]) for cell in cells)
+    parts = [_with_levels(x, like) for x, like in zip(factors, likes, strict=True)]
+    crossed = Apply(functools.partial(_cross, levels), tuple(parts[::step]))
+    if flag(drop, "drop"):
+        return _factor(Sample(crossed, factors[0].source, ", ".join(x.label for x in factors)))
+    return crossed
+
+
+def _bin(breaks: Floats, closed_right: bool, keeps_end: bool, like: Factor | None, x: Value) -> Value:
+    values, breaks = vector(x), in_precision_of(x, breaks)
+    codes = np.searchsorted(breaks, values, side="left" if closed_right else "right") - 1
+    if keeps_end:
+        codes[values == breaks[0 if closed_right else -1]] = 0 if closed_right else len(breaks) - 2
+    codes[codes >= len(breaks) - 1] = -1
+    if like is None:
+        return np.where(codes < 0, np.nan, codes + 1)
+    return replace(like, codes=np.append(like.codes, -1)[codes])
+
+
+def _cut(
+    x: Sample,
+    breaks: Value,
+    labels: Value | None = None,
+    include_lowest: Value | None = None,
+    right: Value | None = None,
+    dig_lab: Value | None = None,
+    ordered_result: Value | None = None,
+) -> Bound:
+    edges = _even_breaks(x, count(breaks, "breaks", 2)) if length(breaks) == 1 else np.sort(known_numbers(breaks))
+    if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
+        raise FormulapiError("the breaks must be at least two different numbers, with none repeated.")
+    closed_right, keeps_end = flag(right, "right", True), flag(include_lowest, "include.lowest")
+    like = None
+    if not (isinstance(labels, Logical) and not flag(labels, "labels")):
+        digits = 3 if dig_lab is None else count(dig_lab, "dig.lab", most=17)
+        names = _bin_labels(edges, digits, closed_right, keeps_end) if labels is None else texts(labels, "labels")
+        if len(names) != len(edges) - 1:
+            raise FormulapiError(f"there are {len(names)} labels for {len(edges) - 1} intervals.")
+        like = labelled(np.arange(len(names)), names, flag(ordered_result, "ordered_result"))
+    return Apply(functools.partial(_bin, edges, closed_right, keeps_end, like), (x.bound,))
+
+
+def _even_breaks(x: Sample, bins: int) -> Floats:
+    """Equal widths, with the ends moved out by 0.1% of the range."""
+    low, high = x.range()
+    if not math.isfinite(high - low):
+        raise FormulapiError("the values to cut have no finite range.")
+    margin = ((high - low) or abs(low) or 1) / 1000
+    if low == high:
+        return np.linspace(low - margin, high + margin, bins + 1)
+    return np.array([low - margin, *np.linspace(low, high, bins + 1)[1:-1], high + margin])
+
+
+def _bin_labels(edges: Floats, digits: int, closed_right: bool, keeps_end: bool) -> list[str]:
+    for shown in range(digits, max(digits, 12) + 1):
+        ends = [f"{edge + 0.0:.{shown}g}".replace("inf", "Inf") for edge in edges]
+        if len(set(ends)) == len(ends):
+            break
+    else:
+        return [f"Range_{number}" for number in range(1, len(edges))]
+    names = [f"({a},{b}]" if closed_right else f"[{a},{b})" for a, b in itertools.pairwise(ends)]
+    if keeps_end:
+        place = 0 if closed_right else -1
+        names[place] = f"[{names[place][1:-1]}]"
+    return names
+
+
+def _set_contrast(
+    object_: Sample,
+    contr: CodingName | None = None,
+    how_many: Value | None = None,
+    *,
+    base: Value | None = None,
+) -> Bound:
+    like = _declared(object_)
+    coding: str | Matrix
+    if contr is None:
+        coding = "contr.poly" if like.is_ordered else "contr.treatment"
+    elif isinstance(contr, Factor):
+        coding = text(contr, "contr")
+    else:
+        coding = contr if isinstance(contr, str | Matrix) else Matrix(numbers(contr)[:, None])
+    if isinstance(coding, str) and coding not in CODINGS:
+        raise FormulapiError(f"the contrast must be a matrix or one of {listing(CODINGS)}.")
+    width = None if how_many is None else count(how_many, "how.many")
+    contrast = Contrast(coding, 1 if base is None else count(base, "base"), width)
+    return _with_levels(object_, replace(like, contrast=contrast))
+
+
+def _contrast_matrix(coding: str, n: Value, base: Value | None = None) -> Matrix:
+    levels = [str(i + 1) for i in range(count(n, "n", 2, 1000))] if length(n) == 1 else texts(n, "n")
+    if not 2 <= len(levels) <= 1000:
+        raise FormulapiError("a contrast matrix made in a formula takes from 2 to 1,000 levels.")
+    return Contrast(coding, 1 if base is None else count(base, "base")).matrix(levels)
+
+
+FACTORS: dict[str, Callable[..., Bound | Value]] = {
+    "factor": _factor,
+    "as.factor": _as_factor,
+    "droplevels": _factor,
+    "ordered": _ordered,
+    "as.ordered": _as_ordered,
+    "relevel": _relevel,
+    "interaction": _interaction,
+    "cut": _cut,
+    "C": _set_contrast,
+    **{coding: functools.partial(_contrast_matrix, coding) for coding in CODINGS},
+}

@@ -1,0 +1,96 @@
+"""Matches R arguments to a Python function's parameters, and reads the constants among them."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ... import limits
+from ...errors import FormulapiError, listing
+from ...formula.nodes import Argument, Keyword
+from ...tables.levels import as_factor
+from ...tables.values import Value, is_missing, length, vector
+
+Matched = list[tuple[inspect.Parameter, Argument]]
+
+
+@functools.lru_cache(maxsize=256)
+def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
+    return list(inspect.signature(function).parameters.values())
+
+
+def match_arguments(name: str, function: Callable[..., Any], arguments: Sequence[Argument]) -> Matched:
+    """Pair arguments with parameters as R does: by name or its start, then by position. NULL is left out."""
+    parameters = parameters_of(function)
+    rest = next((p for p in parameters if p.kind is p.VAR_POSITIONAL), None)
+    free = {p.name.rstrip("_").replace("_", ".").lower(): p for p in parameters if p is not rest}
+    known = list(free)
+    matched, unmatched = [], []
+    for argument in arguments:
+        given = (argument.name or "").replace("_", ".").lower()
+        starts = [key for key in free if given and rest is None and key.startswith(given)]
+        if given in free or len(starts) == 1:
+            matched.append((free.pop(given if given in free else starts[0]), argument))
+        elif given and (rest is None or name not in ("c", "cbind")):
+            raise FormulapiError(f"`{name}` takes `{argument.name}` nowhere, or not twice. It has {listing(known, 9)}.")
+        else:
+            unmatched.append(argument)
+    positional = [p for p in free.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
+    for argument in unmatched:
+        if (parameter := positional.pop(0) if positional else rest) is None:
+            raise FormulapiError(f"`{name}` was given too many arguments. It takes {listing(known, 9)}.")
+        matched.append((parameter, argument))
+    matched = [pair for pair in matched if pair[1].value != Keyword("NULL")]
+    supplied = {parameter.name for parameter, _ in matched}
+    for parameter in parameters:
+        is_needed = parameter is parameters[0] if parameter is rest else parameter.default is parameter.empty
+        if is_needed and parameter.name not in supplied:
+            raise FormulapiError(f"`{name}` needs an argument for `{parameter.name.rstrip('_')}`.")
+    return sorted(matched, key=lambda pair: parameters.index(pair[0]))
+
+
+def call_with(function: Callable[..., Any], keywords: tuple[str | None, ...], *values: Any) -> Any:
+    """Pass each value by its keyword, or by position where that is None."""
+    pairs = list(zip(keywords, values, strict=True))
+    return function(*(value for key, value in pairs if not key), **{key: value for key, value in pairs if key})
+
+
+def scalar(value: Value, name: str) -> float:
+    found = vector(value)
+    if len(found) != 1 or not np.isfinite(found[0]):
+        raise FormulapiError(f"the argument `{name}` must be one finite number.")
+    return float(found[0])
+
+
+def count(value: Value, name: str, least: int = 1, most: int = limits.COLUMNS) -> int:
+    number = scalar(value, name)
+    if not least <= number <= most:
+        raise FormulapiError(f"the argument `{name}` must be from {least} to the limit of {most:,}.")
+    return int(number)
+
+
+def flag(value: Value | None, name: str, default: bool = False) -> bool:
+    return default if value is None else scalar(value, name) != 0
+
+
+def texts(value: Value, name: str) -> list[str]:
+    if is_missing(value).any():
+        raise FormulapiError(f"the argument `{name}` must not hold NA.")
+    factor = as_factor(value)
+    return [factor.levels[code] for code in factor.codes]
+
+
+def text(value: Value, name: str) -> str:
+    if length(value) != 1:
+        raise FormulapiError(f"the argument `{name}` must be a single value.")
+    return texts(value, name)[0]
+
+
+def check_matrix_size(rows: int, columns: int) -> None:
+    if columns > limits.COLUMNS or rows * columns > limits.MATRIX_SIZE:
+        raise FormulapiError(
+            f"a matrix of {rows:,} × {columns:,} is past the limit of {limits.COLUMNS:,} columns and "
+            f"{limits.MATRIX_SIZE:,} numbers. Ask for fewer columns."
+        )

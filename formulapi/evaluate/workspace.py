@@ -1,0 +1,72 @@
+"""R's workspace: the variables, other than columns, that a formula may read."""
+
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..caller import caller_variable
+from ..errors import FormulapiError
+from ..tables.snapshots import WITHHELD, frozen_function, is_data, snapshot
+
+
+@dataclass(frozen=True, eq=False)
+class Workspace:
+    """`env` if the user gave one, else the caller's variables. What was read is kept for later refits."""
+
+    env: Mapping[str, Any] | None = None
+    read: dict[str, Any] = field(default_factory=dict)
+    functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
+
+    def _now(self, name: str) -> Any:
+        """R's `a.b` is `a_b` outside quotes."""
+        lookup = caller_variable if self.env is None else self.env.get
+        found = lookup(name)
+        return lookup(name.replace(".", "_")) if found is None and "." in name else found
+
+    def variable(self, name: str) -> Any:
+        """The data of that name, or None."""
+        if name not in self.read:
+            if not is_data(found := self._now(name)):
+                return None
+            self.read[name] = snapshot(found)
+        if self.read[name] is WITHHELD:
+            raise FormulapiError(f"This fit was pickled without all of `{name}`. Hand it over again, in env=.")
+        return self.read[name]
+
+    def has_changed(self, name: str) -> bool:
+        """Whether a variable that was read now holds something else."""
+        if self.read.get(name, WITHHELD) is WITHHELD:
+            return False
+        return is_data(now := self._now(name)) and not _are_equal(self.read[name], now)
+
+    def without(self, names: Collection[str]) -> "Workspace":
+        """A workspace that will read these variables afresh."""
+        kept = {name: value for name, value in self.read.items() if name not in names}
+        return Workspace(self.env, kept, dict(self.functions))
+
+    def function(self, name: str) -> Callable[..., Any] | None:
+        """A function that was handed over in `env`, as it was when first used. The caller's own are never used."""
+        if name not in self.functions and self.env and callable(found := self._now(name)):
+            self.functions[name] = frozen_function(found)
+        return self.functions.get(name)
+
+
+def _are_equal(first: Any, second: Any) -> bool:
+    if type(first) is not type(second):
+        return False
+    if isinstance(first, dict):
+        return first.keys() == second.keys() and all(_are_equal(first[key], second[key]) for key in first)
+    if hasattr(first, "equals"):
+        return bool(first.equals(second))
+    return bool(pd.Series(np.array(first, object).ravel()).equals(pd.Series(np.array(second, object).ravel())))
+
+
+def workspace_of(env: Any) -> Workspace:
+    if isinstance(env, Workspace):
+        return env.without(())
+    if env is not None and not isinstance(env, Mapping | pd.DataFrame):
+        raise FormulapiError(f'`env` must be a dict such as {{"f": f}}, not a {type(env).__name__}.')
+    return Workspace(None if env is None else dict(env))

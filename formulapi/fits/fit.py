@@ -1,0 +1,347 @@
+"""What every fitted model has. A model supplies its mean and its refit; the rest is shared."""
+
+import functools
+from abc import abstractmethod
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from ..arguments import choose
+from ..arrays import Floats
+from ..design.predictor import Estimate
+from ..errors import FormulapiError
+from ..formula.deparse import deparse, quote_name
+from ..formula.nodes import Formula
+from ..formula.terms import terms_of
+from ..frame.call import ModelCall
+from ..frame.frame import Frame
+from ..frame.pickling import cut_down
+from ..inference.tidy import augmented
+from ..intervals.held_out_coverage import realised_coverage
+from ..intervals.predict import predict
+from ..intervals.request import Band, Coverage, Options, Request, coverage_of
+from ..partitioned.source import not_a_column
+from ..partitioned.table import is_dask_table, map_rows
+from ..plots.diagnostics import plot_diagnostics
+from ..plots.fit import plot_fit
+from ..report.printout import Printout
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Printout):
+    """A fitted model. It is immutable and picklable, and later changes to the data do not reach it.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ .", fp.data("cars"))
+    >>> fit.formula, fit.nobs
+    ('dist ~ speed', 50)
+    """
+
+    call: ModelCall
+    frame: Frame
+
+    theory_intervals: ClassVar[tuple[str, ...]] = ()
+    prediction_types: ClassVar[tuple[str, ...]] = ("response",)
+    has_additive_noise: ClassVar[bool] = True
+    has_exact_response: ClassVar[bool] = True
+    arguments_by_column: ClassVar[tuple[str, ...]] = ()  # those with an entry for each column of the design
+    is_flexible: ClassVar[bool] = False
+    resamplings: ClassVar[tuple[str, ...]] = ("cases", "residual", "wild")
+
+    # What a model supplies; see protocols.Predictor.
+
+    @abstractmethod
+    def mean_at(self, frame: Frame) -> Floats: ...
+
+    @abstractmethod
+    def refit(self, frame: Frame) -> Self: ...
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        raise FormulapiError(
+            f"{self.call.function.__name__} has no standard errors. "
+            'Ask for interval="confidence" with method="bootstrap".'
+        )
+
+    def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
+        """One of the `theory_intervals`."""
+        raise NotImplementedError
+
+    def observed(self, frame: Frame) -> Floats:
+        return frame.numeric_response()
+
+    def noise_scale(self, frame: Frame) -> Floats:
+        with np.errstate(divide="ignore"):
+            return 1 / np.sqrt(frame.weights_or_ones)
+
+    def has_same_rows(self, other: Self) -> bool:
+        first, second = self.frame, other.frame
+        weights = [frame.weights_or_ones for frame in (first, second)]
+        return np.array_equal(weights[0], weights[1]) and np.array_equal(self.observed(first), other.observed(second))
+
+    def _predict(self, newdata: Any, request: Request) -> Any:
+        return predict(self, newdata, request)
+
+    def _for_workers(self) -> "Fit":
+        """The fit as it is sent to the workers that predict the partitions of a Dask DataFrame."""
+        return self
+
+    def _diagnostics(self) -> dict[str, Floats]:
+        """Further columns for `augment`, over the rows of the frame."""
+        return {}
+
+    def _statistics(self) -> dict[str, Any]:
+        """The columns of `glance`."""
+        return {"nobs": self.nobs}
+
+    def _tidied(self, formula: Formula) -> Formula:
+        """An updated formula as the new call should show it."""
+        return terms_of(formula).formula()
+
+    def _outdated_by(self, formula: Formula) -> dict[str, Any]:
+        """The arguments that no longer fit a new formula, as they should become."""
+        changes: dict[str, Any] = dict.fromkeys(self.arguments_by_column)
+        if contrasts := self.call.arguments.get("contrasts"):
+            before, after = (
+                {label for term in terms_of(each).terms for label in term} for each in (self.call.formula, formula)
+            )
+            kept = {
+                name: coding
+                for name, coding in contrasts.items()
+                if not {name, quote_name(str(name))} & (before - after)
+            }
+            if len(kept) < len(contrasts):
+                changes["contrasts"] = kept or None
+        return changes
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
+        state["call"], state["frame"] = cut_down(self.call, self.frame)
+        return state
+
+    def __copy__(self) -> Self:
+        return self
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    # What users call.
+
+    @property
+    def formula(self) -> str:
+        """The formula, with `.` written out."""
+        return deparse(self.call.formula)
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows that were used, not counting those of weight zero."""
+        return self.frame.weighted_count
+
+    @property
+    def fitted(self) -> pd.Series:
+        """The fitted values, on the scale of the response."""
+        return self.frame.rows.series(self.mean_at(self.frame))
+
+    @property
+    def fitted_values(self) -> pd.Series:
+        """The same as `fitted`."""
+        return self.fitted
+
+    @property
+    def residuals(self) -> pd.Series:
+        """The response minus the fitted values."""
+        return self.frame.rows.series(self.observed(self.frame) - self.mean_at(self.frame))
+
+    @property
+    def weights(self) -> pd.Series | None:
+        """The weights of the rows, if there are any."""
+        return None if self.frame.weights is None else self.frame.rows.series(self.frame.weights)
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with a changed formula or other arguments.
+
+        Parameters
+        ----------
+        formula : str, optional
+            A `.` stands for the same side of the present formula. The caller's variables that the
+            update names are read afresh; those that it inherits keep their frozen values.
+        **changes
+            Arguments of the fitting function, such as `data` or `subset`. None removes one.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("mpg ~ wt + hp", fp.data("mtcars")).update("log(.) ~ . - hp + qsec").formula
+        'log(mpg) ~ wt + qsec'
+        """
+        return self.changed(formula, {"env": self.call.workspace_for(formula, changes), **changes})
+
+    def changed(self, formula: str | None, changes: dict[str, Any]) -> Self:
+        if formula is not None:
+            updated = self._tidied(self.call.updated_formula(formula))
+            changes = {**self._outdated_by(updated), **changes, "formula": deparse(updated)}
+        return self.call.repeat(changes)
+
+    def predict(
+        self,
+        newdata: Any = None,
+        interval: str | None = None,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        side: str = "both",
+        content: float = 0.9,
+        se_fit: bool = False,
+        type: str | None = None,
+        weights: Any = None,
+        calibration: Any = None,
+        n_boot: int = 2000,
+        seed: Any = None,
+        resample: str = "cases",
+        bca: bool = False,
+        folds: int | None = None,
+        prior: Any = None,
+        vcov: Any = None,
+    ) -> Any:
+        """Predict, with any kind of interval.
+
+        Parameters
+        ----------
+        newdata : table or dict, optional
+            The predictors; a dict may hold scalars, and a Dask DataFrame gives a lazy result.
+            By default, the rows that were fitted.
+        interval : {"confidence", "prediction", "tolerance"}, optional
+            Whether to cover the mean response, one new observation, or a share of the population.
+        level : float
+            The confidence level.
+        method : {"bootstrap", "conformal", "residual", "bayes"}, optional
+            By default, the model's own theory. An error lists the methods that are valid.
+        side : {"both", "lower", "upper"}
+            "lower" gives a lower bound, with `upr` infinite; "upper" is the reverse.
+        content : float
+            The share of the population that a tolerance interval covers.
+        se_fit : bool
+            Add the standard error of the mean.
+        type : str, optional
+            "response"; "terms" for lm and glm; and "link", the default of glm.
+        weights : str, number or array, optional
+            The new observations' weights. By default, the fit's weights expression on `newdata`.
+        calibration : table, optional
+            Rows that were not fitted, for the "conformal" and "residual" methods.
+        n_boot : int
+            The number of bootstrap resamples.
+        seed : int, optional
+            Makes resamples and folds reproducible.
+        resample : {"cases", "residual", "wild"}
+            What the bootstrap draws afresh.
+        bca : bool
+            Use bias-corrected and accelerated bootstrap confidence intervals, not percentile ones.
+        folds : int, optional
+            The number of folds from which "conformal" and "residual" get held-out residuals.
+            By default lm leaves out one row at a time, and other models use 10 folds.
+        prior : NormalInverseGamma, optional
+            The prior of the "bayes" method; by default, the reference prior.
+        vcov : matrix or function, optional
+            A robust covariance for `se_fit` and confidence intervals, such as `vcov_hc`.
+
+        Returns
+        -------
+        Series or DataFrame
+            One row for each row of `newdata`, with NaN where an input is missing. With `interval`
+            or `se_fit`, a DataFrame of `fit`, `lwr`, `upr` and `se_fit`, as far as they were asked for.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.lm("weight ~ feed", fp.data("chickwts"))
+        >>> fit.predict({"feed": "sunflower"}, interval="prediction").round(2)
+              fit    lwr     upr
+        0  328.92  214.9  442.93
+        """
+        wants_interval = interval not in (None, "none")
+        coverage = coverage_of(interval if wants_interval else "confidence", level, side, content)
+        options = Options(calibration, n_boot, seed, resample, bca, folds, prior, vcov)
+        type = None if type is None else choose("type", type, self.prediction_types)
+        request = Request(coverage if wants_interval else None, method, se_fit, type, weights, options)
+        if is_dask_table(newdata):
+            if np.ndim(weights):
+                raise not_a_column(["weights"])
+            return map_rows(newdata, functools.partial(self._for_workers()._predict, request=request))
+        return self._predict(newdata, request)
+
+    def augment(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
+        """The data with the columns `fitted` and `resid`, and for lm and glm the influence measures.
+
+        Parameters
+        ----------
+        newdata : table or dict, optional
+            By default, the rows that were fitted. A column whose name is taken gets the suffix `_data`.
+        **options
+            Those of `predict`. An interval adds `lower` and `upper`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("dist ~ speed", fp.data("cars")).augment().head(1).round(2)
+           speed  dist  fitted  resid   hat  sigma  cooksd  std_resid
+        1    4.0   2.0   -1.85   3.85  0.11  15.53     0.0       0.27
+        """
+        return augmented(self, newdata, self._diagnostics() if newdata is None else {}, options)
+
+    def coverage(
+        self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, method: Any = None, **options: Any
+    ) -> pd.DataFrame:
+        """How well intervals do on rows that were not fitted, to help choose a method.
+
+        Parameters
+        ----------
+        testdata : table or dict
+            Rows with the predictors and the response.
+        interval : {"prediction", "tolerance"}
+        level : float
+        method : str or list of str, optional
+            One or several methods of `predict`, or "all". By default, the model's default.
+        **options
+            Those of `predict`; each method gets the ones that it uses.
+
+        Returns
+        -------
+        DataFrame
+            For each method, the share of rows covered, the mean width, the mean interval score (the
+            width plus a penalty for misses; lower is better) and the number of rows.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> faithful = fp.data("faithful")
+        >>> fit = fp.lm("eruptions ~ waiting", faithful[:150])
+        >>> fit.coverage(faithful[150:], method=["theory", "conformal"]).round(3)
+                   coverage  width  score    n
+        method
+        theory        0.959  1.999  2.193  122
+        conformal     0.959  2.024  2.193  122
+        """
+        return realised_coverage(self, testdata, interval, level, method, options)
+
+    def glance(self) -> pd.DataFrame:
+        """One row that sums up the fit.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("dist ~ speed", fp.data("cars")).glance()[["r_squared", "aic", "nobs"]].round(2)
+           r_squared     aic  nobs
+        0       0.65  419.16    50
+        """
+        return pd.DataFrame([self._statistics()])
+
+    def plot_fit(self, x: str | None = None, **options: Any) -> Any:
+        """Draw the data, the fitted curve and its bands against one predictor; see `formulapi.plot_fit`."""
+        return plot_fit(self, x, **options)
+
+    def plot(self, which: Any = None, **options: Any) -> Any:
+        """Draw R's diagnostic panels; see `formulapi.plot_diagnostics`."""
+        return plot_diagnostics(self, which, **options)

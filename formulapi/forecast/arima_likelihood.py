@@ -1,0 +1,80 @@
+"""Estimates an ARIMA model by exact Gaussian maximum likelihood."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Floats
+from .kalman import Filter, State
+from .orders import Orders
+from .search import Loss, best_of, covariance_at, descend, standardised
+from .summary import Estimates
+
+_ADVICE = "Try lower orders, or difference a series that has a trend or a fixed cycle."
+
+
+def estimate_arima(values: Floats, orders: Orders, has_mean: bool) -> tuple[Estimates, State, float]:
+    """The estimates, the final state, and the level from which that state is measured."""
+    scaled, level, unit = standardised(values, orders, has_mean)
+    series_filter = Filter(scaled, orders)
+    series_filter.check_is_determined()
+
+    def reported(free: Floats) -> Floats:
+        return orders.constrained(free, invertible=False)
+
+    def mean_in(free: Floats) -> float:
+        return float(free[-1]) if has_mean else 0.0
+
+    def loss(free: Floats) -> float:
+        errors, variances = series_filter.innovations(reported(free), mean_in(free))
+        used = ~np.isnan(errors)
+        return float(np.log(np.mean(errors[used] ** 2 / variances[used])) + np.mean(np.log(variances[used]))) / 2
+
+    best = best_of((_search(loss, start, orders) for start in _starts(scaled, orders, has_mean)), _ADVICE)
+    coefficients, mean = reported(best), mean_in(best)
+    errors, variances = series_filter.innovations(coefficients, mean)
+    residuals = errors / np.sqrt(variances)
+    count = int(np.isfinite(residuals).sum())
+    units = np.append(np.ones(orders.count), [unit] * has_mean)
+    covariance = covariance_at(loss, best, count, reported, 1e-4 * np.maximum(1, np.abs(best)))
+    estimates = Estimates(
+        names=orders.names + ["intercept"] * has_mean,
+        values=np.append(coefficients[: orders.count], [level + unit * mean] * has_mean),
+        covariance=covariance * np.outer(units, units),
+        residuals=unit * residuals,
+        sigma=unit * math.sqrt(np.nanmean(residuals**2)),
+        loglik=-count * (loss(best) + math.log(unit) + (1 + math.log(2 * math.pi)) / 2),
+        nobs=count,
+    )
+    state = series_filter.final_state(coefficients, mean)
+    return estimates, replace(state, mean=unit * state.mean), level + unit * mean
+
+
+def _starts(scaled: Floats, orders: Orders, has_mean: bool) -> Iterator[Floats]:
+    """White noise, and the conditional least-squares estimates: the likelihood may have several peaks."""
+    zeros = np.zeros(orders.count + has_mean)
+    yield zeros
+    known = np.flatnonzero(np.isfinite(scaled))
+    changes = orders.differenced(np.interp(np.arange(len(scaled)), known, scaled[known]))
+
+    def loss(free: Floats) -> float:
+        centred = changes - (free[-1] if has_mean else 0)
+        errors = orders.conditional_residuals(orders.constrained(free, invertible=False), centred, orders.ar_lag)
+        return float(np.log(np.mean(errors**2))) / 2
+
+    if orders.count and len(changes) > orders.ar_lag + len(zeros):
+        start = orders.inverted(descend(loss, zeros)[0])
+        # Least squares can run to a unit root, where the mean is arbitrary and the search cannot move.
+        start[: orders.count] = start[: orders.count].clip(-10, 10)
+        start[orders.count :] = 0
+        yield start
+
+
+def _search(loss: Loss, start: Floats, orders: Orders) -> tuple[Floats, float, bool]:
+    """The moving average roams freely, so that a root on the unit circle is a peak like any other."""
+    point, value, is_minimum = descend(loss, start)
+    if not is_minimum or not np.array_equal(point, orders.inverted(point)):
+        point, value, is_minimum = descend(loss, orders.inverted(point))
+    return orders.inverted(point), value, is_minimum

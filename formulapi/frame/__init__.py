@@ -1,0 +1,1 @@
+"""The call, the recipe and the model frame."""

@@ -1,0 +1,165 @@
+"""The record of a fitting call: what to print for it, and how to make it again."""
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from ..caller import caller_name
+from ..errors import FormulapiError, listing
+from ..evaluate.workspace import Workspace, workspace_of
+from ..formula import nodes
+from ..formula.deparse import as_expression, wrapped
+from ..formula.nodes import Argument, Formula, Node
+from ..formula.parser import parse_expression, parse_formula
+from ..formula.terms import expand_dot, update_formula
+from ..report.printout import printable
+from ..tables.advice import refuse_row_numbers
+from ..tables.snapshots import WITHHELD, snapshot
+from ..tables.table import Table
+
+_R_CODE = ("formula", "subset", "weights", "offset", "na_action", "variance")
+_MOST_SHOWN = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelCall:
+    function: Callable[..., Any]
+    arguments: Mapping[str, Any]  # snapshots; `data` is a Table and `env` a Workspace
+    shown: Mapping[str, Node]
+    formula: Formula  # with `.` written out
+    lacks_rows: bool = False  # it was pickled without the rows that the fit did not use
+
+    @property
+    def table(self) -> Table | None:
+        return self.arguments["data"]
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.arguments["env"]
+
+    def text(self) -> str:
+        """The call as R prints it."""
+        arguments = (Argument(node, name.replace("_", ".")) for name, node in self.shown.items())
+        return wrapped(nodes.Call(self.function.__name__, tuple(arguments)))
+
+    def __repr__(self) -> str:
+        return printable(self.text())
+
+    def with_formula(self, formula: Formula) -> "ModelCall":
+        """The same call on another formula, without making it."""
+        self._require_data({})
+        return replace(self, formula=formula, arguments={**self.arguments, "env": workspace_of(self.workspace)})
+
+    def code(self) -> list[Node | None]:
+        """All the R code in the call."""
+        return [as_expression(self.formula), *_code_in(self.arguments)]
+
+    def _require_data(self, changes: Mapping[str, Any]) -> None:
+        lacking = ["data"] * self.lacks_rows + [name for name, value in self.arguments.items() if value is WITHHELD]
+        if needed := [f"{name}=" for name in lacking if name not in changes]:
+            raise FormulapiError(
+                f"A pickled fit keeps only the rows that it used. To update it, pass {' and '.join(needed)}."
+            )
+
+    def updated_formula(self, text: str) -> Formula:
+        """`text` with `.` standing for the same side of this call's formula."""
+        return written_out(update_formula(self.formula, parse_formula(text)), self.table)
+
+    def workspace_for(self, formula: str | None, changes: Mapping[str, Any]) -> Workspace:
+        """The workspace of an update: what it writes is read afresh, and what it inherits stays frozen."""
+        blank = Formula(nodes.DOT, nodes.DOT)
+        given = blank if formula is None else update_formula(blank, parse_formula(formula))
+        sides = [(given.response, self.formula.response), (given.predictors, self.formula.predictors)]
+        written = [new for new, _ in sides] + _code_in(changes)
+        inherited = [old for new, old in sides if "." in nodes.names_in(new)]
+        inherited += _code_in({name: value for name, value in self.arguments.items() if name not in changes})
+        changed = {name for node in written for name in nodes.names_in(node) if self.workspace.has_changed(name)}
+        if both := changed & {name for node in inherited for name in nodes.names_in(node)}:
+            raise FormulapiError(
+                f"{listing(sorted(both))} has changed since the fit, whose old value this update would also "
+                "inherit. Write the whole formula without `.`, or make a new fit."
+            )
+        return self.workspace.without(changed)
+
+    def repeat(self, changes: Mapping[str, Any]) -> Any:
+        """The fit that this call gives with some arguments changed."""
+        if unknown := changes.keys() - _defaults(self.function).keys():
+            raise FormulapiError(
+                f"{self.function.__name__} has no argument {listing(sorted(unknown))}. "
+                f"It has {listing(_defaults(self.function), 20)}."
+            )
+        self._require_data(changes)
+        fit = self.function(**{**self.arguments, **changes})
+        shown = {name: node if name in changes else self.shown.get(name, node) for name, node in fit.call.shown.items()}
+        return replace(fit, call=replace(fit.call, shown=shown))
+
+
+def record(function: Callable[..., Any], /, **given: Any) -> ModelCall:
+    """Record a call. Pass every argument, `formula`, `data` and `env` among them, in R's order."""
+    formula = parse_formula(given["formula"])
+    arguments = {
+        name: snapshot(value) if _is_mutable(value) else value
+        for name, value in given.items()
+        if name not in ("data", "env")
+    }
+    data = given["data"]
+    table = data if data is None or isinstance(data, Table) else Table(data, caller_name(data, "data"), keep=True)
+    arguments |= {"data": table, "env": workspace_of(given["env"])}
+    defaults = _defaults(function)
+    shown = {
+        name: _shown(name, table if name == "data" else value)
+        for name, value in given.items()
+        if name != "env" and value is not defaults.get(name) and value is not None
+    }
+    shown["formula"] = as_expression(formula)
+    return ModelCall(function, arguments, shown, written_out(formula, table))
+
+
+def written_out(formula: Formula, table: Table | None) -> Formula:
+    """The formula with `.` replaced by the table's columns."""
+    expanded = expand_dot(formula, table.names if table else [])
+    if table is not None and expanded is not formula:
+        named = {*nodes.names_in(formula.response), *nodes.names_in(formula.predictors)}
+        refuse_row_numbers((name for name in table.names if name not in named), table)
+    return expanded
+
+
+@functools.cache
+def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+    return {name: parameter.default for name, parameter in inspect.signature(function).parameters.items()}
+
+
+def _code_in(arguments: Mapping[str, Any]) -> list[Node | None]:
+    """The R code among a call's arguments, apart from its formula."""
+    code = (value for name, value in arguments.items() if name in _R_CODE and name != "formula")
+    return [parse_expression(value) for value in code if isinstance(value, str)]
+
+
+def _is_mutable(value: object) -> bool:
+    return hasattr(value, "__setitem__")
+
+
+def _shown(name: str, value: Any) -> Node:
+    """An argument as R code."""
+    if isinstance(value, Table):
+        return nodes.Name(value.name)
+    if isinstance(value, str):
+        return parse_expression(value) if name in _R_CODE else nodes.String(value)
+    if isinstance(value, bool | np.bool_):
+        return nodes.Keyword("TRUE" if value else "FALSE")
+    if isinstance(value, Real):
+        return nodes.Number(float(value))
+    if hasattr(value, "r_code"):
+        return parse_expression(value.r_code)
+    if isinstance(value, Mapping) and len(value) <= _MOST_SHOWN:
+        return nodes.Call("list", tuple(Argument(_shown("value", item), str(key)) for key, item in value.items()))
+    if isinstance(value, list | tuple) and len(value) <= _MOST_SHOWN and all(map(np.isscalar, value)):
+        return nodes.Call("c", tuple(Argument(_shown("value", item)) for item in value))
+    if inspect.isfunction(value):
+        return nodes.Name(value.__name__.replace("_", "."))
+    return nodes.Name(caller_name(value, name))

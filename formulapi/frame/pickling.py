@@ -1,0 +1,81 @@
+"""What a pickled fit keeps of its data: the rows, columns and variables that it used, and no others."""
+
+from collections.abc import Sized
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Integers
+from ..evaluate.expression import Reader, columns_in
+from ..evaluate.workspace import Workspace
+from ..formula.nodes import names_in
+from ..tables.snapshots import WITHHELD
+from ..tables.values import Factor, Value, length, take
+from .call import ModelCall
+from .frame import Frame, fetch
+from .rows import Rows
+
+
+def cut_down(call: ModelCall, frame: Frame) -> tuple[ModelCall, Frame]:
+    """The call and the frame without whatever the fit did not use."""
+    rows, table = frame.rows, frame.reader.table
+    size = len(rows.table_index)
+    has_all_rows = rows.positions is None or np.array_equal(rows.positions, np.arange(size))
+    new_rows, places = (rows, np.arange(size)) if has_all_rows else _only_rows_in_use(rows)
+    names = {column.name for bound in frame.recipe.labelled().values() for column in columns_in(bound)}
+    if has_all_rows:  # so that it can be fitted again, also with what only its summaries and `subset` read
+        names |= {name for node in call.code() for name in names_in(node)}
+    if table is not None:
+        names_kept = [name for name in table.names if name in names and len(table.index) == size]
+        table = table.part(names_kept, places, new_rows.table_index)
+    filled = np.where(places < 0, places.max(), places)  # what stands in an incomplete row is never read
+    beside = {name: value for name, value in frame.reader.beside.items() if name in names and length(value) == size}
+    new_frame = replace(
+        frame,
+        reader=Reader(table, {name: _compact(take(value, filled)) for name, value in beside.items()}),
+        rows=new_rows,
+        stores={label: _compact(fetch(store, filled)) for label, store in frame.stores.items()},
+        ranges={},
+        response=None if frame.response is None else _compact(frame.response),
+    )
+    return without_data(call, size, has_all_rows, table, set(beside)), new_frame
+
+
+def without_data(call: ModelCall, size: int, has_all_rows: bool, table: Any, matrices: set[str]) -> ModelCall:
+    """The call with `table` as its data, and without the arrays and variables that hold more than it used."""
+
+    def kept(name: str, value: Any) -> Any:
+        if not isinstance(value, Sized) or isinstance(value, str) or getattr(value, "ndim", 1) == 0:
+            return value
+        is_table = isinstance(value, dict) or hasattr(value, "columns")
+        is_whole = has_all_rows and len(value) == size and (name in matrices or not is_table)
+        return value if is_whole or (len(value) < size and not is_table) else WITHHELD
+
+    old = call.workspace
+    workspace = Workspace(old.env and {}, {name: kept(name, value) for name, value in old.read.items()}, old.functions)
+    by_row = {name: kept(name, call.arguments.get(name)) for name in ("subset", "weights", "offset")}
+    arguments = {name: by_row.get(name, value) for name, value in call.arguments.items()}
+    lacks_rows = call.lacks_rows or (table is not None and not has_all_rows)
+    return replace(call, arguments={**arguments, "data": table, "env": workspace}, lacks_rows=lacks_rows)
+
+
+def _only_rows_in_use(rows: Rows) -> tuple[Rows, Integers]:
+    """Rows of a table that has no others, and their old positions. An incomplete row that results show has -1."""
+    selected = np.arange(len(rows.table_index)) if rows.selected is None else rows.selected
+    complete = np.ones(len(selected), bool) if rows.complete is None else rows.complete
+    shown = selected if rows.pads else selected[complete]
+    index = rows.table_index[shown]
+    index = index.remove_unused_levels() if isinstance(index, pd.MultiIndex) else index
+    if rows.pads:
+        return Rows(index, None, rows.complete, True, rows.are_numbered), np.where(complete, selected, -1)
+    return Rows(index, np.maximum(np.cumsum(complete) - 1, 0), rows.complete, False, rows.are_numbered), shown
+
+
+def _compact(value: Value) -> Value:
+    """Text without the levels that no row has."""
+    if not isinstance(value, Factor) or not value.is_text:
+        return value
+    codes = value.spread(np.cumsum(value.present()) - 1, -1)
+    return replace(value, codes=codes, levels=tuple(value.used_levels()))

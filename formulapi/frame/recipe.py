@@ -1,0 +1,123 @@
+"""Everything that a fit evaluates on a table, frozen so that it can be repeated on another."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..arguments import choose
+from ..errors import FormulapiError
+from ..evaluate.binder import Binder
+from ..evaluate.expression import Bound, Column, blamed_on, columns_in
+from ..formula.deparse import deparse
+from ..formula.nodes import Node
+from ..formula.parser import parse_expression
+from ..formula.terms import Terms
+from ..tables.values import Logical
+
+NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    variables: Mapping[str, Bound]
+    removed: Mapping[str, Bound]  # as in R, their missing values still cost rows
+    offsets: Mapping[str, Bound]
+    response: Bound | None = None
+    response_label: str = "response"
+    weights: Bound | None = None
+    subset: Bound | None = None
+    na_action: str = "na.omit"
+    learned: Mapping[str, Node] = field(default_factory=dict)  # the code of what learned from the rows, by label
+
+    def labelled(self) -> dict[str, Bound]:
+        """Every expression that needs a value in each row that is used."""
+        optional = {self.response_label: self.response, "(weights)": self.weights}
+        present = {label: bound for label, bound in optional.items() if bound is not None}
+        return {**present, **self.variables, **self.offsets, **self.removed}
+
+    def predictors(self) -> list[Column]:
+        """The columns that new data must have."""
+        bounds = [*self.variables.values(), *self.offsets.values()]
+        return list({column.name: column for bound in bounds for column in columns_in(bound)}.values())
+
+    def has_response_in(self, names: Iterable[object]) -> bool:
+        """Whether a table with these columns has what the response is made of."""
+        needed = set() if self.response is None else {column.name for column in columns_in(self.response)}
+        return bool(needed) and needed <= set(map(str, names))
+
+    def for_new_data(self, with_response: bool = False, weights: Bound | None = None) -> "Recipe":
+        response = self.response if with_response else None
+        return replace(self, removed={}, response=response, weights=weights, subset=None, na_action="na.exclude")
+
+
+def make_recipe(
+    binder: Binder,
+    terms: Terms,
+    *more_terms: Terms,
+    subset: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    na_action: Any = None,
+) -> Recipe:
+    """Bind the variables of one or more formulas, and the arguments that choose and weight rows."""
+
+    learned: dict[str, Node] = {}
+
+    def bound(label: str, node: Node) -> Bound:
+        before = binder.samples_taken
+        with blamed_on(label):
+            found = binder.bind(node)
+        if binder.samples_taken > before:
+            learned[label] = node
+        return found
+
+    label = "response" if terms.response is None else deparse(terms.response)
+    response = None if terms.response is None else bound(label, terms.response)
+    every = (terms, *more_terms)
+    variables = {name: bound(name, node) for each in every for name, node in each.variables.items()}
+    used = {name for each in every for term in each.terms for name in term}
+    offsets = {deparse(node): bound(deparse(node), node) for node in terms.offsets}
+    if (extra := bind_argument(binder, "offset", offset)) is not None:
+        offsets["(offset)"] = extra
+    return Recipe(
+        {name: value for name, value in variables.items() if name in used},
+        {name: value for name, value in variables.items() if name not in used},
+        offsets,
+        response,
+        label,
+        bind_argument(binder, "weights", weights),
+        _bind_subset(binder, subset),
+        _na_action(na_action),
+        learned,
+    )
+
+
+def bind_argument(binder: Binder, name: str, given: Any) -> Bound | None:
+    """An argument that is an R expression in a string, or the user's own numbers."""
+    if given is None:
+        return None
+    with blamed_on(name):
+        if isinstance(given, str):
+            return binder.bind(parse_expression(given))
+        return binder.beside(f"({name})", given, "argument")
+
+
+def _bind_subset(binder: Binder, subset: Any) -> Bound | None:
+    bound = bind_argument(binder, "subset", subset)
+    if bound is not None and not isinstance(subset, str):
+        value = binder.source.whole(bound)
+        if not isinstance(value, Logical):
+            raise FormulapiError(
+                "An array given as `subset` must be boolean, because positions count from 0 in Python and "
+                'from 1 in R. For R\'s positions, put the name in quotes: subset="train".'
+            )
+        if binder.index is not None and len(value.values) != len(binder.index):
+            raise FormulapiError(f"`subset` has {len(value.values)} values for {len(binder.index)} rows.")
+    return bound
+
+
+def _na_action(given: Any) -> str:
+    if given is None:
+        return "na.omit"
+    spelled = given.replace("_", ".").strip("\"'") if isinstance(given, str) else given
+    return choose("na_action", f"na.{spelled}" if spelled in ("omit", "exclude", "fail") else spelled, NA_ACTIONS)

@@ -1,0 +1,78 @@
+"""Which rows of a table a fit uses, and how its results get their labels back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Flags, Integers
+from ..tables.pairing import is_numbered
+
+
+@lru_cache(maxsize=16)
+def _headers(columns: tuple[str, ...]) -> pd.Index:
+    """Making an index of text takes longer than predicting a row."""
+    return pd.Index(columns)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """`selected` are the positions that `subset` picks, and `complete` marks those with nothing missing.
+
+    None means all. With `pads`, as under na.exclude, results have NaN in the incomplete rows.
+    """
+
+    table_index: pd.Index
+    selected: Integers | None = None
+    complete: Flags | None = None
+    pads: bool = False
+    were_numbered: bool = False  # before the table was cut down to these rows
+
+    @property
+    def are_numbered(self) -> bool:
+        """Whether the table had only pandas' default labels."""
+        return self.were_numbered or is_numbered(self.table_index)
+
+    @cached_property
+    def positions(self) -> Integers | None:
+        """The table positions of the rows in use; None for all."""
+        if self.complete is None:
+            return self.selected
+        return np.flatnonzero(self.complete) if self.selected is None else self.selected[self.complete]
+
+    @property
+    def count(self) -> int:
+        return len(self.table_index if self.positions is None else self.positions)
+
+    @property
+    def missing_count(self) -> int:
+        return 0 if self.complete is None else len(self.complete) - self.count
+
+    @property
+    def index(self) -> pd.Index:
+        """The labels of the rows in use."""
+        return self.table_index if self.positions is None else self.table_index[self.positions]
+
+    def take(self, rows: Integers) -> "Rows":
+        return Rows(self.table_index, rows if self.positions is None else self.positions[rows])
+
+    def series(self, values: Any, name: str | None = None) -> pd.Series:
+        """A labelled copy of one value for each row in use."""
+        padded, index = self._padded(values)
+        return pd.Series(padded, index, name=name, copy=False)
+
+    def table(self, values: Any, columns: Sequence[str]) -> pd.DataFrame:
+        """A labelled copy of one row of values for each row in use."""
+        padded, index = self._padded(values)
+        return pd.DataFrame(padded, index, _headers(tuple(columns)).view(), copy=False)
+
+    def _padded(self, values: Any) -> tuple[Any, pd.Index]:
+        # A view of the index, so that renaming a result's index does not reach the fit.
+        if self.complete is None or not self.pads:
+            return np.array(values, dtype=float), self.index.view()
+        padded = np.full((len(self.complete), *np.shape(values)[1:]), np.nan)
+        padded[self.complete] = values
+        return padded, self.table_index.view() if self.selected is None else self.table_index[self.selected]

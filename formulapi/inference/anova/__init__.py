@@ -1,0 +1,1 @@
+"""Tests of terms, of restrictions and of nested fits."""

@@ -1,0 +1,263 @@
+"""Wald tests and intervals for coefficients, under any covariance."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose
+from ...arrays import Floats
+from ...errors import FormulapiError, listing
+from ...formula.deparse import wrapped
+from ...protocols import is_glm, is_least_squares, is_linear_model
+from ...report.numbers import Cell
+from ...report.printout import Part, TablePrintout
+from ...report.tables import AnovaTable, Columns, coefficient_table, frame_of
+from ...solve.linear.triangle import triangle_of
+from ..covariance.robust import vcov_hc
+from ..wald import covariance_of, standard_errors, wald_columns, wald_intervals, wald_statistic
+from .hypotheses import Restrictions, restrictions_of
+from .sequential import chi_squared_tail, f_tail, warn_if_perfect
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CoefficientTest(TablePrintout):
+    """What `coef_test` returns. Index it by R's column name for the numbers.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.coef_test(fp.lm("dist ~ speed", fp.data("cars")))["t value"]["speed"].round(3))
+    9.464
+    """
+
+    names: Sequence[str]
+    columns: Columns
+    df: float
+
+    @property
+    def coef(self) -> pd.Series:
+        """The estimates."""
+        return self["Estimate"]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table's numbers, unrounded."""
+        return frame_of(self.names, self.columns)
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.to_frame()[column]
+
+    def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
+        """Confidence intervals from the same standard errors; the arguments are those of `coef_ci`."""
+        variances = np.diag(self["Std. Error"] ** 2)
+        return wald_intervals(_Estimates(self.coef, variances, self.df), parm, level)
+
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """The table with the columns of R's broom, and with `conf_int` the bounds at `conf_level`."""
+        table = self.to_frame().set_axis(["estimate", "std_error", "statistic", "p_value"], axis=1)
+        if conf_int:
+            table[["conf_low", "conf_high"]] = self.confint(level=conf_level).to_numpy()
+        return table.reset_index(names="term")
+
+    def _parts(self) -> list[Part]:
+        table = coefficient_table(self.names, self.columns, digits=5) if self.names else []
+        return [f"\n{'z' if self.df == math.inf else 't'} test of coefficients:\n", *table, ""]
+
+
+@dataclass(frozen=True, eq=False)
+class _Estimates:
+    """Coefficients with a chosen covariance; it meets `protocols.Estimated`."""
+
+    coef: pd.Series
+    covariance: Floats
+    test_df: float
+
+    def vcov(self) -> pd.DataFrame:
+        return pd.DataFrame(self.covariance)
+
+
+def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options: Any) -> CoefficientTest:
+    """Test each coefficient under a covariance of your choice: R's `coeftest`.
+
+    Parameters
+    ----------
+    fit : any fit with `coef` and `vcov()`
+    vcov : matrix or function, optional
+        A covariance, or a function of the fit such as `vcov_hc`. By default, the fit's own.
+    df : float, optional
+        The degrees of freedom of the t tests; 0 or infinity gives z tests, as a glm gets by default.
+    **options
+        Passed on to a `vcov` function.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.coef_test(fp.lm("dist ~ speed", fp.data("cars")), fp.vcov_hc, type="HC1")
+    <BLANKLINE>
+    t test of coefficients:
+    <BLANKLINE>
+                Estimate Std. Error t value Pr(>|t|)
+    (Intercept) -17.5791     5.6562 -3.1080  0.003163 **
+    speed         3.9324     0.4069  9.6643 7.654e-13 ***
+    ...
+    """
+    found = _estimates(fit, vcov, df, options)
+    columns = wald_columns(found.coef.to_numpy(), standard_errors(found), found.test_df)
+    return CoefficientTest(list(found.coef.index), columns, found.test_df)
+
+
+def coef_ci(
+    fit: Any, parm: Any = None, level: float = 0.95, *, vcov: Any = None, df: float | None = None, **options: Any
+) -> pd.DataFrame:
+    """Wald confidence intervals under a covariance of your choice: R's `coefci`.
+
+    Parameters
+    ----------
+    fit, vcov, df, **options
+        As for `coef_test`.
+    parm : str, int or list, optional
+        The coefficients' names, or their numbers counted from 1. By default, all.
+    level : float
+        The confidence level.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.coef_ci(fp.lm("dist ~ speed", fp.data("cars")), "speed", vcov=fp.vcov_hc).round(3)
+           2.5 %  97.5 %
+    speed  3.073   4.792
+    """
+    return wald_intervals(_estimates(fit, vcov, df, options), parm, level)
+
+
+def linear_hypothesis(
+    fit: Any,
+    hypothesis: Any,
+    rhs: Any = None,
+    *,
+    test: str | None = None,
+    vcov: Any = None,
+    white_adjust: bool | str = False,
+    singular_ok: bool = False,
+    **options: Any,
+) -> AnovaTable:
+    """The Wald test of linear restrictions on the coefficients: R's `linearHypothesis`.
+
+    Parameters
+    ----------
+    fit : any fit with `coef` and `vcov()`
+    hypothesis : str, list of str or matrix
+        Equations in the coefficients' names, such as `"2 * a = b + 1"`; a missing right side is 0.
+        A matrix has a row for each restriction and a column for each coefficient.
+    rhs : number or list, optional
+        The values of the restrictions; by default 0.
+    test : {"F", "Chisq"}, optional
+        By default F for a linear model, and Chisq for any other.
+    vcov, **options
+        As for `coef_test`.
+    white_adjust : bool or {"hc3", "hc0", "hc1", "hc2", "hc4"}
+        Use this type of `vcov_hc`; True means "hc3".
+    singular_ok : bool
+        Allow a fit with aliased coefficients, which the hypothesis must leave out.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("mpg ~ wt + hp + qsec", fp.data("mtcars"))
+    >>> fp.linear_hypothesis(fit, ["hp = 0", "qsec = 0"]).to_frame().round(3)
+       Res.Df      RSS   Df  Sum of Sq      F  Pr(>F)
+    1    30.0  278.322  NaN        NaN    NaN     NaN
+    2    28.0  186.059  2.0     92.263  6.942   0.004
+    """
+    coefficients = coefficients_of(fit)
+    is_linear = is_linear_model(fit)
+    test = choose("test", test or ("F" if is_linear else "Chisq"), ("F", "Chisq"))
+    if coefficients.isna().any() and not singular_ok:
+        raise FormulapiError(
+            f"The fit has aliased coefficients, {listing(coefficients.index[coefficients.isna()])}, whose effects "
+            "the others absorb. Drop them from the model, or pass singular_ok=True."
+        )
+    if white_adjust:
+        if vcov is not None:
+            raise FormulapiError("`white_adjust` and `vcov` both choose the covariance. Leave one out.")
+        type = white_adjust.lower() if isinstance(white_adjust, str) else "hc3"
+        vcov = vcov_hc(fit, choose("white_adjust", type, ("hc3", "hc0", "hc1", "hc2", "hc4")).upper())
+    restrictions = restrictions_of(hypothesis, rhs, coefficients)
+    statistic = restricted_distance(fit, restrictions, _evaluated(fit, vcov, options))
+    count, df = len(restrictions.rhs), getattr(fit, "df_residual", math.inf)
+    columns: dict[str, list[Cell]] = {"Res.Df": [df + count, df]}
+    if is_linear and vcov is None:
+        extra = statistic * fit.dispersion
+        columns |= {"RSS": [fit.deviance + extra, fit.deviance], "Df": [None, count], "Sum of Sq": [None, extra]}
+    else:
+        columns["Df"] = [None, count]
+    columns |= wald_test_columns(test, [(statistic, count, df)])
+    equations = "\n".join(restrictions.equations(list(coefficients.index)))
+    model = wrapped(fit.call.formula) if hasattr(getattr(fit, "call", None), "formula") else "unrestricted model"
+    note = "" if vcov is None else "\nNote: Coefficient covariance matrix supplied.\n"
+    heading = f"\nLinear hypothesis test:\n{equations}\n\nModel 1: restricted model\nModel 2: {model}\n{note}"
+    return AnovaTable(heading, ["1", "2"], columns)
+
+
+def wald_test_columns(test: str, results: Sequence[tuple[float, int, float]]) -> dict[str, list[Cell]]:
+    """A table's last columns, below an empty row, from each statistic with its two degrees of freedom."""
+    if test == "F":
+        return {
+            "F": [None, *(value / count for value, count, _ in results)],
+            "Pr(>F)": [None, *(f_tail(value / count, count, df) for value, count, df in results)],
+        }
+    return {
+        "Chisq": [None, *(value for value, _, _ in results)],
+        "Pr(>Chisq)": [None, *(chi_squared_tail(value, count) for value, count, _ in results)],
+    }
+
+
+def restricted_distance(fit: Any, restrictions: Restrictions, vcov: Any) -> float:
+    """The Wald statistic."""
+    coefficients, involved = coefficients_of(fit), restrictions.matrix.any(axis=0)
+    if (lacking := involved & ~np.isfinite(coefficients.to_numpy())).any():
+        raise FormulapiError(f"{listing(coefficients.index[lacking])} has no finite estimate, so it has no Wald test.")
+    matrix = restrictions.matrix[:, involved]
+    departures = matrix @ coefficients.to_numpy()[involved] - restrictions.rhs
+    if vcov is None and is_least_squares(fit) and fit.dispersion > 0:
+        # From the covariance's root, which has twice the digits to spare for nearly collinear columns.
+        warn_if_perfect(fit)
+        upper = triangle_of([(matrix @ fit.predictor.factorization.original_root[involved]).T], len(matrix))
+        return float(np.square(np.linalg.solve(upper.T, departures)).sum() / fit.dispersion)
+    statistic = wald_statistic(departures, matrix @ covariance_of(fit, vcov)[np.ix_(involved, involved)] @ matrix.T)
+    if math.isnan(statistic):
+        raise FormulapiError(
+            "The covariance of the restrictions is singular or undefined, as when there are no more clusters "
+            "than restrictions. Test fewer at once, or use another covariance."
+        )
+    return statistic
+
+
+def coefficients_of(fit: Any) -> pd.Series:
+    coefficients = getattr(fit, "coef", None)
+    if not isinstance(coefficients, pd.Series) or not hasattr(fit, "vcov"):
+        raise FormulapiError(
+            f"A fit with one set of coefficients and their vcov is needed, not a {type(fit).__name__}."
+        )
+    return coefficients
+
+
+def _evaluated(fit: Any, vcov: Any, options: dict[str, Any]) -> Any:
+    if options and not callable(vcov):
+        raise FormulapiError(f"There is no argument {listing(options)}. Further ones only go on to a `vcov` function.")
+    return vcov(fit, **options) if callable(vcov) else vcov
+
+
+def _estimates(fit: Any, vcov: Any, df: Any, options: dict[str, Any]) -> _Estimates:
+    coefficients, given = coefficients_of(fit), _evaluated(fit, vcov, options)
+    if df is None:  # R takes z tests for every glm, even one whose dispersion is estimated
+        df = math.inf if is_glm(fit) else getattr(fit, "test_df", math.inf)
+    elif not isinstance(df, Real) or not float(df) >= 0:
+        raise FormulapiError(f"`df` must be a number that is not negative, not {df!r:.60}.")
+    covariance = covariance_of(fit, given)
+    shown = coefficients.notna().to_numpy() | (given is None or len(given) == len(coefficients))
+    return _Estimates(coefficients[shown], covariance[np.ix_(shown, shown)], float(df) or math.inf)

@@ -1,0 +1,97 @@
+"""The samples of a classical test, from vectors or from a formula."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats
+from ...caller import caller_name
+from ...errors import FormulapiError
+from ...evaluate.binder import Binder
+from ...evaluate.expression import blamed_on
+from ...evaluate.source import MemorySource
+from ...evaluate.workspace import workspace_of
+from ...formula.deparse import deparse
+from ...formula.nodes import Node
+from ...formula.parser import parse_formula
+from ...formula.terms import Terms, terms_of
+from ...frame.assemble import training_frame
+from ...frame.call import written_out
+from ...frame.recipe import make_recipe
+from ...tables.columns import as_array
+from ...tables.decode import decode
+from ...tables.pairing import paired_with
+from ...tables.table import Table
+from ...tables.values import Value, vector
+
+
+def name_of(sample: Any, default: str) -> str:
+    """The caller's variable that holds the sample, else the name of its column."""
+    column = getattr(sample, "name", None)
+    return caller_name(sample, column if isinstance(column, str) and column else default)
+
+
+def sample_of(given: Any, name: str) -> Floats:
+    """Finite numbers, with NaN for missing ones."""
+    if not hasattr(given, "__len__") or isinstance(given, str | Mapping | set):
+        raise FormulapiError(f"`{name}` must be a list, array or column of numbers, not a {type(given).__name__}.")
+    with blamed_on(name):
+        values = vector(decode(as_array(given)))
+    if np.isinf(values).any():
+        raise FormulapiError(f"`{name}` has infinite values. Leave them out, or change the transformation.")
+    return values
+
+
+def pairs_of(x: Any, y: Any) -> tuple[Floats, Floats]:
+    """The complete pairs."""
+    if y is None:
+        raise FormulapiError("`y` is missing: the test needs two values for each case.")
+    y = paired_with(x, y, "y")
+    first, second = sample_of(x, "x"), sample_of(y, "y")
+    if len(first) != len(second):
+        raise FormulapiError(f"`x` and `y` must pair up, but they have {len(first):,} and {len(second):,} values.")
+    complete = ~(np.isnan(first) | np.isnan(second))
+    return first[complete], second[complete]
+
+
+def table_given(second: Any, data: Any) -> Any:
+    """After a formula, the second argument is the data."""
+    if second is not None and data is not None:
+        raise FormulapiError("The data is given twice. After a formula, name every argument but the data.")
+    return second if data is None else data
+
+
+def refuse_formula_arguments(**given: Any) -> None:
+    if names := [name for name, value in given.items() if value is not None]:
+        raise FormulapiError(f"`{names[0]}` goes with a formula. With vectors, pass just the values to test.")
+
+
+def terms_in(formula: str, data: Any) -> Terms:
+    return terms_of(written_out(parse_formula(formula), None if data is None else Table(data)))
+
+
+def variables_of(nodes: list[Node], data: Any, subset: Any, na_action: Any, env: Any) -> list[Value]:
+    """The values of some expressions in the rows of the subset where none is missing."""
+    binder = Binder(MemorySource(None if data is None else Table(data)), workspace_of(env))
+    variables = {deparse(node): node for node in nodes}
+    terms = Terms(None, variables, tuple((label,) for label in variables), (), True)
+    recipe = make_recipe(binder, terms, subset=subset, na_action=na_action)
+    frame = training_frame(recipe, binder.source.reader, binder.index)
+    return [frame.value(deparse(node)) for node in nodes]
+
+
+def numbers_of(value: Value, node: Node) -> Floats:
+    with blamed_on(deparse(node)):
+        return vector(value)
+
+
+def confidence_bounds(
+    estimate: float, error: float, quantile: Callable[[float], float], level: float, alternative: str
+) -> tuple[float, float]:
+    """The interval that matches the alternative, from the quantiles of a symmetric distribution."""
+    margin = -error * quantile((1 - level) / (2 if alternative == "two.sided" else 1))
+    return (
+        -np.inf if alternative == "less" else float(estimate - margin),
+        np.inf if alternative == "greater" else float(estimate + margin),
+    )

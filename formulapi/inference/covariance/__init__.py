@@ -1,0 +1,1 @@
+"""Robust covariances, from any fit's scores."""

@@ -1,0 +1,187 @@
+"""Covariances of the coefficients that hold under unequal variances, clustering or autocorrelation."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose, whole_number
+from ...arrays import Floats
+from ...caller import warn
+from ...errors import FormulapiError, listing
+from ...protocols import LeastSquares, require_least_squares
+from ..diagnostics.influence import leverages
+from .autocorrelation import bartlett_meat
+from .clusters import clustered_meat
+from .row_keys import row_keys, row_order
+from .scores import Scores, sum_of_squares
+
+_MOST_WAYS = 8  # every combination of the ways of clustering takes a pass over the rows
+
+
+def vcov_hc(fit: Any, type: str = "HC3") -> pd.DataFrame:
+    """The covariance that allows each row its own variance: R's `vcovHC`.
+
+    Parameters
+    ----------
+    fit : fit from lm, aov or glm
+    type : {"HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"}
+        HC0, or HC, is White's. HC1 corrects it for the degrees of freedom, and the higher ones for leverage.
+
+    Returns
+    -------
+    DataFrame
+        A row and a column for each coefficient that is not aliased.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.vcov_hc(fp.lm("dist ~ speed", fp.data("cars"))).round(3)
+                 (Intercept)  speed
+    (Intercept)       35.186 -2.390
+    speed             -2.390  0.183
+    """
+    type = choose("type", type, ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"))
+    scores = _scores_of(fit, "vcov_hc")
+    meat = sum_of_squares(scores.columns(_spreads(fit, scores, type)), scores.rank)
+    return scores.covariance(meat, fit.coef)
+
+
+def sandwich(fit: Any, *, adjust: bool = False) -> pd.DataFrame:
+    """The plain sandwich covariance: HC0, or HC1 with `adjust`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.sandwich(fp.lm("dist ~ speed", fp.data("cars"))).loc["speed", "speed"].round(3))
+    0.159
+    """
+    return vcov_hc(require_least_squares(fit, "sandwich"), "HC1" if adjust else "HC0")
+
+
+def vcov_cl(
+    fit: Any,
+    cluster: Any = None,
+    type: str | None = None,
+    *,
+    cadjust: bool = True,
+    multi0: bool = False,
+    fix: bool = False,
+) -> pd.DataFrame:
+    """The covariance that allows any correlation within clusters: R's `vcovCL`.
+
+    Parameters
+    ----------
+    fit : fit from lm, aov or glm
+    cluster : str, array, Series, or a list or table of these, optional
+        A formula such as `"~ firm + year"`, a column's name, or values for the rows of the data or of
+        the fit. Several variables give multi-way clustering. By default each row is a cluster.
+    type : {"HC0", "HC1", "HC2", "HC3"}, optional
+        The correction for small samples; by default HC1 for lm and HC0 for aov and glm.
+    cadjust : bool
+        Multiply by G / (G - 1) for G clusters.
+    multi0 : bool
+        Use HC0 for the last term of a multi-way covariance.
+    fix : bool
+        Set negative eigenvalues, which a multi-way covariance may have, to zero.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("weight ~ Time", fp.data("ChickWeight"))
+    >>> float(fp.vcov_cl(fit, "~ Chick").loc["Time", "Time"].round(3))
+    0.281
+    """
+    scores = _scores_of(fit, "vcov_cl")
+    default = "HC1" if fit.call.function.__name__ == "lm" else "HC0"
+    type = choose("type", default if type is None else type, ("HC", "HC0", "HC1", "HC2", "HC3"))
+    keys = [np.arange(len(fit.frame))] if cluster is None else row_keys(fit.call, fit.frame.rows, cluster, "cluster")
+    if len(keys) > _MOST_WAYS:
+        raise FormulapiError(
+            f"`cluster` has {len(keys):,} variables; the limit is {_MOST_WAYS}. Pass only the clusters."
+        )
+    covariance = scores.covariance(clustered_meat(scores, keys, type, cadjust, multi0), fit.coef)
+    if fix:
+        finite = np.flatnonzero(np.isfinite(covariance.to_numpy().diagonal()))
+        variances, axes = np.linalg.eigh(covariance.iloc[finite, finite])
+        if (variances < 0).any():
+            covariance.iloc[finite, finite] = axes * np.maximum(variances, 0) @ axes.T
+    return covariance
+
+
+def newey_west(
+    fit: Any,
+    lag: int | None = None,
+    *,
+    order_by: Any = None,
+    prewhite: bool | int = True,
+    adjust: bool = False,
+    data: Any = None,
+) -> pd.DataFrame:
+    """The covariance that allows for autocorrelation and unequal variances: R's `NeweyWest`.
+
+    Parameters
+    ----------
+    fit : fit from lm, aov or glm
+    lag : int, optional
+        The longest lag that counts. By default it is chosen from the data (Newey and West 1994).
+    order_by : str, array or Series, optional
+        The rows' times, as a formula, a column's name or values. By default the rows are in order.
+    prewhite : bool or int
+        First remove a vector autoregression of this order from the scores.
+    adjust : bool
+        Multiply by n / (n - k) for n rows and k coefficients.
+    data : table, optional
+        Where `order_by` is looked up; by default, the fit's data.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("Employed ~ GNP", fp.data("longley"))
+    >>> float(fp.newey_west(fit, lag=2, prewhite=False).iloc[0, 0].round(3))
+    0.255
+    """
+    scores = _scores_of(fit, "newey_west").in_order(row_order(fit.call, fit.frame.rows, order_by, data))
+    count, rank = len(scores), scores.rank
+    order = int(prewhite) if isinstance(prewhite, bool | np.bool_) else whole_number("prewhite", prewhite, 0)
+    if count - order <= order * rank:
+        raise FormulapiError(f"{count} rows are too few to prewhiten {rank} columns of scores. Pass prewhite=False.")
+    meat = bartlett_meat(scores, None if lag is None else whole_number("lag", lag, 0), order)
+    return scores.covariance(meat * (count / (count - rank) if adjust else 1), fit.coef)
+
+
+def _scores_of(fit: Any, purpose: str) -> Scores:
+    scores = Scores.of(require_least_squares(fit, purpose))
+    if not 0 < scores.rank < len(scores):
+        raise FormulapiError(
+            f"{purpose} needs at least one coefficient and more rows than coefficients, "
+            f"but the fit has {scores.rank} for {len(scores)} rows."
+        )
+    return scores
+
+
+def _spreads(fit: LeastSquares, scores: Scores, type: str) -> Floats:
+    """What stands in for the standard deviation of each weighted residual."""
+    residuals, count, rank = scores.residuals, len(scores), scores.rank
+    if type == "const":  # as in R, it is the residuals times the weights whose variance is constant
+        roots = scores.root_weights
+        return np.linalg.norm(residuals * roots) / np.sqrt(count - rank) / np.where(roots > 0, roots, np.inf)
+    if type in ("HC", "HC0", "HC1"):
+        return residuals * np.sqrt(count / (count - rank)) if type == "HC1" else residuals
+    hat = scores.pick(leverages(fit))
+    if (hat == 1).any():
+        rows = listing(scores.pick(np.asarray(fit.frame.rows.index))[hat == 1])
+        warn(f'{type} is undefined, because the row {rows} has leverage 1. Use type="HC1", or leave the row out.')
+        return np.full(count, np.nan)
+    return np.asarray(residuals / (1 - hat) ** (_discount(type, hat * count / rank) / 2))
+
+
+def _discount(type: str, relative: Floats) -> Floats | float:
+    """The power of 1 - h that divides a squared residual, from the leverages h over their mean."""
+    if type == "HC4":  # Cribari-Neto (2004)
+        return np.minimum(relative, 4)
+    if type == "HC4m":  # Cribari-Neto and da Silva (2011)
+        return np.minimum(relative, 1) + np.minimum(relative, 1.5)
+    if type == "HC5":  # Cribari-Neto, Souza and Vasconcellos (2007)
+        return np.minimum(relative, max(4, 0.7 * relative.max())) / 2
+    return 1 if type == "HC2" else 2

@@ -1,0 +1,214 @@
+"""How much each row bears on a fit, from closed forms that need no refit and no n × n matrix.
+
+As in R, rows of weight zero are left out of the results, and na.exclude keeps the places of missing rows.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose
+from ...arrays import Floats
+from ...design.blocks import model_matrix
+from ...protocols import LeastSquares, require_least_squares
+from ...solve.linear.aliasing import column_norms
+
+_FULL_LEVERAGE = 1 - 1e-12  # a row that fixes its own fitted value, up to rounding
+
+
+def leverages(fit: LeastSquares) -> Floats:
+    """The diagonal of the hat matrix, for every row of the fit's frame."""
+    found = model_matrix(fit.predictor.design, fit.frame).squared_norms(fit.predictor.factorization.root)
+    if fit.working_weights is not None:
+        found *= fit.working_weights
+    found[found > _FULL_LEVERAGE] = 1
+    return found
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """The measures as arrays over the rows of the fit's frame."""
+
+    fit: LeastSquares
+
+    @cached_property
+    def hat(self) -> Floats:
+        return leverages(self.fit)
+
+    @cached_property
+    def slack(self) -> Floats:
+        """One minus the leverage; NaN where leaving the row out loses a coefficient."""
+        return np.where(self.hat < 1, 1 - self.hat, np.nan)
+
+    @cached_property
+    def deleted_sigma(self) -> Floats:
+        """The residual standard deviation without each row."""
+        squares = self.fit.deviance_residuals**2
+        remaining = np.maximum(squares.sum() - np.nan_to_num(squares / self.slack), 0)
+        return np.sqrt(remaining / (self.fit.df_residual - 1 if self.fit.df_residual > 1 else np.nan))
+
+    def standardized(self, type: str = "deviance") -> Floats:
+        residuals = self.fit.pearson_residuals if type == "pearson" else self.fit.deviance_residuals
+        return _ratio(residuals, np.sqrt(self.fit.dispersion * self.slack))
+
+    def studentized(self) -> Floats:
+        deviance = self.fit.deviance_residuals
+        # For lm both residuals are the same, and this is residual / sqrt(slack) (Williams 1987).
+        size = np.sign(deviance) * np.sqrt(deviance**2 + self.hat * self.fit.pearson_residuals**2 / self.slack)
+        return size if self.fit.has_fixed_dispersion else _ratio(size, self.deleted_sigma)
+
+    def cooks_distance(self) -> Floats:
+        return _ratio(self.standardized("pearson") ** 2 * self.hat, self.slack * self.fit.rank)
+
+    def deleted_residuals(self) -> Floats:
+        """Each residual over its standard deviation, with the scale estimated without its row."""
+        return _ratio(self.fit.deviance_residuals, self.deleted_sigma * np.sqrt(self.slack))
+
+    def coefficient_changes(self) -> Floats:
+        found, weights = self.fit.predictor.factorization, self.fit.working_weights
+        changes = model_matrix(self.fit.predictor.design, self.fit.frame).times(
+            found.root @ found.original_root[found.kept].T
+        )
+        pull = np.nan_to_num(self.fit.deviance_residuals / self.slack)
+        changes *= (pull if weights is None else pull * np.sqrt(weights))[:, None]
+        return changes
+
+    def labelled(self, values: Floats, missing: float = np.nan) -> Any:
+        """A Series, or a DataFrame with a column for each estimated coefficient."""
+        frame, predictor = self.fit.frame, self.fit.predictor
+        names = [predictor.design.column_names[column] for column in predictor.factorization.kept]
+        result = frame.rows.series(values) if values.ndim == 1 else frame.rows.table(values, names)
+        weights = frame.rows.series(frame.weights_or_ones).to_numpy()
+        if np.isnan(weights).any():
+            result.iloc[np.isnan(weights)] = missing
+        return result if weights.all() else result[weights != 0]
+
+
+def _ratio(numerator: Floats, denominator: Floats) -> Floats:
+    with np.errstate(divide="ignore", invalid="ignore"):
+        quotient = numerator / denominator
+    return np.where(np.isinf(quotient), np.nan, quotient)
+
+
+def _influence(fit: Any, purpose: str) -> Influence:
+    return Influence(require_least_squares(fit, purpose))
+
+
+def hat_values(model: Any) -> pd.Series:
+    """The leverage of each row of an lm or glm: R's `hatvalues`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.hat_values(fp.lm("dist ~ speed", fp.data("cars"))).sum().round(6))
+    2.0
+    """
+    influence = _influence(model, "hat_values")
+    return influence.labelled(influence.hat, missing=0)
+
+
+def rstandard(model: Any, *, type: str = "deviance") -> pd.Series:
+    """Residuals divided by their own standard deviations.
+
+    Parameters
+    ----------
+    model : fit from lm, aov or glm
+    type : {"deviance", "pearson", "sd.1", "predictive"}
+        The first three are the same for lm. "predictive" gives the leave-one-out residuals.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.rstandard(fp.lm("dist ~ speed", fp.data("cars"))).max().round(3))
+    2.919
+    """
+    influence = _influence(model, "rstandard")
+    type = choose("type", type, ("deviance", "pearson", "sd.1", "predictive"))
+    if type == "predictive":
+        return influence.labelled(influence.fit.deviance_residuals / influence.slack)
+    return influence.labelled(influence.standardized(type))
+
+
+def rstudent(model: Any) -> pd.Series:
+    """Standardized residuals, each with the scale estimated from the other rows.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.rstudent(fp.lm("dist ~ speed", fp.data("cars"))).max().round(3))
+    3.185
+    """
+    influence = _influence(model, "rstudent")
+    return influence.labelled(influence.studentized())
+
+
+def cooks_distance(model: Any) -> pd.Series:
+    """How far all the coefficients move when each row is left out.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> int(fp.cooks_distance(fp.lm("dist ~ speed", fp.data("cars"))).idxmax())
+    49
+    """
+    influence = _influence(model, "cooks_distance")
+    return influence.labelled(influence.cooks_distance())
+
+
+def dffits(model: Any) -> pd.Series:
+    """How far each fitted value moves, in standard errors, when its row is left out.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.dffits(fp.lm("dist ~ speed", fp.data("cars")))[49].round(3))
+    0.9
+    """
+    influence = _influence(model, "dffits")
+    return influence.labelled(influence.deleted_residuals() * np.sqrt(influence.hat / influence.slack))
+
+
+def dfbeta(model: Any) -> pd.DataFrame:
+    """Each coefficient minus its value with each row left out.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.dfbeta(fp.lm("dist ~ speed", fp.data("cars"))).loc[49, "speed"].round(3))
+    0.293
+    """
+    influence = _influence(model, "dfbeta")
+    return influence.labelled(influence.coefficient_changes(), missing=0)
+
+
+def dfbetas(model: Any) -> pd.DataFrame:
+    """`dfbeta` in standard errors, with the scale estimated without each row.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.dfbetas(fp.lm("dist ~ speed", fp.data("cars"))).loc[49, "speed"].round(3))
+    0.769
+    """
+    influence = _influence(model, "dfbetas")
+    found = influence.fit.predictor.factorization
+    errors = np.outer(influence.deleted_sigma, column_norms(found.original_root[found.kept].T))
+    return influence.labelled(_ratio(influence.coefficient_changes(), errors), missing=0)
+
+
+def covratio(model: Any) -> pd.Series:
+    """The factor by which the determinant of the covariance changes when each row is left out.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.covratio(fp.lm("dist ~ speed", fp.data("cars")))[49].round(3))
+    0.762
+    """
+    influence = _influence(model, "covratio")
+    df = influence.fit.df_residual
+    variance_ratio = (df - 1 + influence.deleted_residuals() ** 2) / df
+    return influence.labelled(1 / (influence.slack * variance_ratio**influence.fit.rank))

@@ -1,0 +1,228 @@
+"""Tests of a linear model's assumptions: constant variance, independence and normality."""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats
+from ...caller import caller_name
+from ...design.coding import make_design
+from ...design.design import Design
+from ...design.predictor import LinearPredictor, identify
+from ...design.prepare import prepare
+from ...design.variables import refuse_misread_numbers, survey
+from ...errors import FormulapiError
+from ...evaluate.binder import Binder
+from ...evaluate.expression import Constant
+from ...evaluate.source import MemorySource
+from ...evaluate.workspace import workspace_of
+from ...formula.deparse import deparse
+from ...formula.parser import parse_formula
+from ...formula.terms import terms_of
+from ...frame.assemble import training_frame
+from ...frame.call import ModelCall, record, written_out
+from ...frame.frame import Frame
+from ...frame.recipe import make_recipe
+from ...protocols import require_least_squares
+from ...report.htest import HypothesisTest
+from ...solve.linear.shifts import exact_shift
+from ..anova.sequential import chi_squared_tail
+from ..classical.null_distributions import (
+    Tails,
+    alternative_of,
+    normal_tails,
+    quadratic_form_tails,
+    shapiro_p_value,
+    shapiro_weights,
+)
+from ..classical.samples import name_of, sample_of
+from ..covariance.row_keys import row_order, table_beside
+from ..covariance.scores import Scores, overlapping
+
+_EXACT_BELOW = 100
+_MOST_EXACT_ROWS = 2000  # the exact distribution needs the eigenvalues of an n × n matrix
+_CLAIMS = {"greater": "greater than", "two.sided": "not", "less": "less than"}
+
+
+def bp_test(
+    model: Any, varformula: str | None = None, *, studentize: bool = True, data: Any = None, weights: Any = None
+) -> HypothesisTest:
+    """Breusch and Pagan's test that the variance is constant: R's `bptest`.
+
+    Parameters
+    ----------
+    model : fit from lm or aov, or a formula
+        For a weighted fit, the test is whether the weights have made the variance constant.
+    varformula : str, optional
+        What the variance may depend on, such as `"~ x + I(x^2)"`. By default, the model's predictors.
+    studentize : bool
+        Use Koenker's statistic, which does not assume normal errors.
+    data : table, optional
+        The data of the formulas; by default, the fit's.
+    weights : str or array, optional
+        The weights of a model that is given as a formula.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> fp.bp_test(fit)
+    <BLANKLINE>
+        studentized Breusch-Pagan test
+    <BLANKLINE>
+    data:  fit
+    BP = 3.2149, df = 1, p-value = 0.07297
+    """
+    call, scores, name = _regression(bp_test, model, data, weights)
+    frame, design = scores.frame, scores.predictor.design
+    if varformula is not None:
+        frame, design = _variance_design(call, frame, varformula, data)
+    frame = frame if scores.used is None else frame.take(scores.used)
+    squares = np.square(scores.residuals / np.abs(scores.residuals).max())
+    excess = squares / squares.mean() - 1
+    found = identify(design, frame, excess, None)[2]
+    if found.rank < 2:
+        raise FormulapiError("bp_test needs an intercept and a predictor for the variance. Name one in `varformula`.")
+    variance = float(np.mean(excess**2)) if studentize else 2.0
+    statistic, df = float(found.effects @ found.effects) / variance if variance else 0.0, found.rank - 1
+    method = "studentized " * bool(studentize) + "Breusch-Pagan test"
+    return HypothesisTest(method, name, "BP", statistic, chi_squared_tail(statistic, df), df)
+
+
+def dw_test(
+    model: Any, *, order_by: Any = None, alternative: str = "greater", exact: bool | None = None, data: Any = None
+) -> HypothesisTest:
+    """Durbin and Watson's test that successive errors are uncorrelated: R's `dwtest`.
+
+    Parameters
+    ----------
+    model : fit from lm or aov, or a formula
+    order_by : str, array or Series, optional
+        The rows' times, as a formula, a column's name or values. By default the rows are in order.
+    alternative : {"greater", "two.sided", "less"}
+        How the autocorrelation may differ from zero.
+    exact : bool, optional
+        Whether the p-value is exact, or from a normal approximation. By default it is exact below 100 rows.
+    data : table, optional
+        The data of the formulas; by default, the fit's.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> test = fp.dw_test(fp.lm("dist ~ speed", fp.data("cars")))
+    >>> round(test.statistic, 4), round(test.p_value, 5)
+    (1.6762, 0.09522)
+    """
+    alternative = alternative_of(alternative)
+    call, scores, name = _regression(dw_test, model, data, None)
+    scores = scores.in_order(row_order(call, scores.frame.rows, order_by, data))
+    if len(scores) - scores.rank < 2:
+        raise FormulapiError("dw_test needs at least two residual degrees of freedom. Use more rows or fewer terms.")
+    residuals = scores.residuals / np.abs(scores.residuals).max()
+    statistic = float(np.square(np.diff(residuals)).sum() / (residuals @ residuals))
+    is_exact = len(scores) < _EXACT_BELOW if exact is None else exact
+    tails = _exact_tails(scores, statistic) if is_exact else _approximate_tails(scores, statistic)
+    claim = f"true autocorrelation is {_CLAIMS[alternative]} 0"
+    p_value = tails.reversed().p_value(alternative)  # positive autocorrelation makes the statistic small
+    return HypothesisTest("Durbin-Watson test", name, "DW", statistic, p_value, alternative=claim)
+
+
+def shapiro_test(x: Any) -> HypothesisTest:
+    """Shapiro and Wilk's test that a sample is normal: R's `shapiro.test`.
+
+    Parameters
+    ----------
+    x : array or Series
+        From 3 to 5,000 numbers, not counting missing ones.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> test = fp.shapiro_test(fp.lm("dist ~ speed", fp.data("cars")).residuals)
+    >>> round(test.statistic, 5), round(test.p_value, 5)
+    (0.94509, 0.02152)
+    """
+    values = sample_of(x, "x")
+    values = np.sort(values[~np.isnan(values)])
+    if not 3 <= len(values) <= 5000:
+        raise FormulapiError(
+            f"shapiro_test needs from 3 to 5,000 values, not {len(values):,}. Judge other samples by a Q-Q plot."
+        )
+    if values[0] == values[-1]:
+        raise FormulapiError("All the values of `x` are the same, so their shape cannot be tested.")
+    values = (values - values[0]) / (values[-1] - values[0])
+    values -= values.mean()
+    weights = shapiro_weights(len(values))
+    shortfall = float(np.square(values - weights * (weights @ values)).sum() / (values @ values))
+    p_value = shapiro_p_value(shortfall, len(values))
+    return HypothesisTest("Shapiro-Wilk normality test", name_of(x, "x"), "W", 1 - shortfall, p_value)
+
+
+def _regression(test: Callable[..., Any], model: Any, data: Any, weights: Any) -> tuple[ModelCall, Scores, str]:
+    """The call, the least squares solution and the printed name of a fit or a formula."""
+    if isinstance(model, str):
+        call = record(test, formula=model, data=data, weights=weights, env=None)
+        scores, name = _solved(*prepare(call)), deparse(parse_formula(model))
+    else:
+        fit = require_least_squares(model, test.__name__)
+        if fit.family_name not in (None, ("gaussian", "identity")):
+            raise FormulapiError(f"{test.__name__} tests a linear model, not a glm. Pass a fit from lm, or a formula.")
+        if weights is not None:
+            raise FormulapiError("`weights` goes with a formula. A fit brings its own: give them to lm.")
+        call, scores, name = fit.call, Scores.of(fit), caller_name(model, deparse(fit.call.formula))
+    rounding = 1e-15 * np.linalg.norm(scores.predictor.factorization.effects)
+    if len(scores) == scores.rank or np.linalg.norm(scores.residuals) <= rounding:
+        raise FormulapiError("The model fits every row exactly, so there are no residuals to test.")
+    return call, scores, name
+
+
+def _solved(frame: Frame, design: Design) -> Scores:
+    response = frame.numeric_response() - (0 if frame.offset is None else frame.offset)
+    if design.has_intercept:
+        response -= exact_shift(float(response.min()), float(response.max()))
+    design, matrix, found = identify(design, frame, response, frame.weights)
+    predictor = LinearPredictor(design, found, found.solve())
+    return Scores(predictor, frame, frame.weights, response - matrix.times(predictor.working)).in_order(None)
+
+
+def _variance_design(call: ModelCall, frame: Frame, varformula: str, data: Any) -> tuple[Frame, Design]:
+    """The frame and design of `varformula` in the rows of the model's frame."""
+    table, places = table_beside(call, frame.rows, data)
+    binder = Binder(MemorySource(table), workspace_of(call.workspace))
+    terms = replace(terms_of(written_out(parse_formula(varformula), table)), response=None)
+    recipe = replace(make_recipe(binder, terms), subset=Constant(places + 1.0))
+    frame = training_frame(recipe, binder.source.reader, binder.index)
+    if frame.rows.missing_count:
+        raise FormulapiError(
+            f"`varformula` is missing in {frame.rows.missing_count:,} of the fit's rows. Fit again without them."
+        )
+    found = survey(frame)
+    refuse_misread_numbers(found, recipe.variables)
+    return frame, make_design(terms, found, None)
+
+
+def _exact_tails(scores: Scores, statistic: float) -> Tails:
+    """The statistic is a ratio of quadratic forms in the space that the columns leave to the residuals."""
+    if len(scores) > _MOST_EXACT_ROWS:
+        raise FormulapiError(f"The exact p-value is limited to {_MOST_EXACT_ROWS:,} rows. Pass exact=False.")
+    complement = np.linalg.qr(np.concatenate(list(scores.columns())), mode="complete")[0][:, scores.rank :]
+    steps = np.diff(complement, axis=0)
+    return quadratic_form_tails(np.linalg.eigvalsh(steps.T @ steps) - statistic)
+
+
+def _approximate_tails(scores: Scores, statistic: float) -> Tails:
+    """A normal distribution with the statistic's exact mean and variance (Durbin and Watson 1971)."""
+    count, df, edge = len(scores), len(scores) - scores.rank, [np.zeros((1, scores.rank))]
+    steps = (np.diff(block, axis=0) for block in overlapping(scores.columns(), 1))
+    step_products: Floats = np.zeros((scores.rank, scores.rank))
+    bend_squares = 0.0
+    for block in overlapping(itertools.chain(edge, steps, edge), 1):
+        step_products += block[1:].T @ block[1:]
+        bend_squares += np.square(np.diff(block, axis=0)).sum()
+    mean = (2 * (count - 1) - np.trace(step_products)) / df
+    mean_square = (2 * (3 * count - 4) - 2 * bend_squares + np.square(step_products).sum()) / df
+    return normal_tails((statistic - mean) / math.sqrt(2 * (mean_square - mean**2) / (df + 2)))

@@ -1,0 +1,96 @@
+"""A fit term by term: each term's share of the prediction, and how collinear it is with the others."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Floats
+from ...caller import warn
+from ...design.blocks import model_matrix
+from ...errors import FormulapiError, listing
+from ...frame.frame import Frame
+from ...protocols import LeastSquares, require_least_squares
+
+
+class TermEffects(NamedTuple):
+    """One column for each term. With an intercept, each is centred on its mean in the fitted rows."""
+
+    labels: list[str]
+    values: Floats
+    standard_errors: Floats
+    constant: float
+
+
+def term_effects(fit: LeastSquares, frame: Frame) -> TermEffects:
+    design, found = fit.predictor.design.unshifted(), fit.predictor.factorization
+    coefficients = fit.predictor.design.shifts.original_coefficients(fit.predictor.working)
+    means: Floats = np.zeros(found.width)
+    if design.has_intercept:
+        for _, block in model_matrix(design, fit.frame).blocks():
+            means += block.sum(axis=0) / len(fit.frame)
+    values, errors = np.empty((2, len(frame), len(design.labels)))
+    root = found.original_root * np.sqrt(fit.dispersion)
+    for rows, block in model_matrix(design, frame).blocks():
+        block -= means
+        for place, label in enumerate(design.labels):
+            columns = design.columns[label]
+            values[rows, place] = block[:, columns] @ coefficients[columns]
+            errors[rows, place] = np.linalg.norm(block[:, columns] @ root[columns], axis=1)
+    return TermEffects(design.labels, values, errors, float(means @ coefficients))
+
+
+def partial_residuals(model: Any) -> pd.DataFrame:
+    """The working residuals plus each term's effect: R's `residuals(type = "partial")`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.partial_residuals(fp.lm("mpg ~ wt + hp", fp.data("mtcars"))).head(1).round(3)
+                  wt     hp
+    Mazda RX4 -0.256 -1.407
+    """
+    fit = require_least_squares(model, "partial_residuals")
+    effects = term_effects(fit, fit.frame)
+    return fit.frame.rows.table(effects.values + fit.working_residuals[:, None], effects.labels)
+
+
+def vif(mod: Any) -> pd.Series | pd.DataFrame:
+    """Variance inflation factors of an lm or glm.
+
+    Returns
+    -------
+    Series or DataFrame
+        If a term has several columns, the generalised factors of Fox and Monette (1992).
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.vif(fp.lm("mpg ~ wt + hp", fp.data("mtcars"))).round(3).to_dict()
+    {'wt': 1.767, 'hp': 1.767}
+    """
+    fit = require_least_squares(mod, "vif")
+    design, coefficients = fit.predictor.design, fit.coef
+    if len(undefined := coefficients.index[~np.isfinite(coefficients)]):
+        raise FormulapiError(f"The coefficients {listing(undefined)} are aliased or infinite. Drop their terms first.")
+    if len(design.labels) < 2:
+        raise FormulapiError("vif compares terms with each other, so it needs at least two.")
+    if not design.has_intercept:
+        warn("The model has no intercept, so its variance inflation factors may not be sensible.")
+    first = int(design.has_intercept)
+    columns = design.shifts.original_columns(fit.predictor.factorization.triangle)[first:-1, first:-1]
+    root = fit.predictor.factorization.original_root[first:]
+    factors, dfs = [], []
+    for label in design.labels:
+        own = design.columns[label] - first
+        factors.append(np.exp(_log_volume(columns[:, own]) + _log_volume(root[own].T)))
+        dfs.append(len(own))
+    if max(dfs) == 1:
+        return pd.Series(factors, design.labels)
+    comparable = np.power(factors, 0.5 / np.array(dfs))
+    return pd.DataFrame({"GVIF": factors, "Df": dfs, "GVIF^(1/(2*Df))": comparable}, design.labels)
+
+
+def _log_volume(columns: Floats) -> float:
+    """The log determinant of the columns' cross-product."""
+    return 2 * float(np.log(np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))).sum())

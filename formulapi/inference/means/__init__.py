@@ -1,0 +1,1 @@
+"""Means of a factor's levels, and their differences."""

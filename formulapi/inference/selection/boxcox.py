@@ -1,0 +1,140 @@
+"""The profile likelihood of the Box-Cox power of a linear model's response (Box and Cox 1964)."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ...arguments import proportion
+from ...arrays import Floats
+from ...design.blocks import model_matrix
+from ...errors import FormulapiError
+from ...protocols import LeastSquares, is_glm, require_least_squares
+from ...report.figures.boxcox import plot_boxcox
+from ...report.layout import Grid
+from ...report.numbers import format_number
+from ...report.printout import Part, TablePrintout
+from ...report.tables import number_grid
+from ...solve.profile import SearchError, profile_limit
+
+_FINE_POINTS = 100
+_MOST_POINTS = 10_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BoxCox(TablePrintout):
+    """The result of `boxcox`.
+
+    Attributes
+    ----------
+    x, y : ndarray
+        The powers tried and their log-likelihoods, as in R.
+    best : float
+        The power of greatest likelihood, which may lie outside that range.
+    interval : tuple of float
+        Its likelihood-ratio interval; an end that does not exist is infinite.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> len(fp.boxcox(fp.lm("dist ~ speed", fp.data("cars"))).x)
+    41
+    """
+
+    x: Floats
+    y: Floats
+    best: float
+    interval: tuple[float, float]
+    level: float
+
+    def to_frame(self) -> pd.DataFrame:
+        """The profile."""
+        return pd.DataFrame({"lambda": self.x, "log_lik": self.y})
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the profile with its interval, and return the figure."""
+        return plot_boxcox(self.x, self.y, self.best, self.interval, self.level, ax)
+
+    def _parts(self) -> list[Part]:
+        low, high = (format_number(end, 4) for end in self.interval)
+        return [
+            f"Box-Cox power: {format_number(self.best, 4)}",
+            f"{100 * self.level:g}% confidence interval: {low} to {high}",
+        ]
+
+    def _grids(self) -> list[Grid]:
+        return [number_grid(self.to_frame())]
+
+
+def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: float = 0.95) -> BoxCox:
+    """Find the power of a positive response that best suits a linear model, as `boxcox` of R's MASS does.
+
+    Parameters
+    ----------
+    object : fit from lm or aov
+    lambda_ : sequence of float, optional
+        The powers to try; by default -2 to 2 in steps of 0.1.
+    interp : bool
+        Try 100 evenly spaced powers over that range instead.
+    level : float
+        The confidence level of the interval.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.boxcox(fp.lm("Volume ~ log(Height) + log(Girth)", fp.data("trees")))
+    Box-Cox power: -0.06732
+    95% confidence interval: -0.2424 to 0.1095
+    """
+    from scipy.optimize import minimize_scalar
+
+    fit, level = require_least_squares(object, "boxcox"), proportion("level", level)
+    powers = np.arange(-20, 21) / 10 if lambda_ is None else np.sort(pd.to_numeric(np.ravel(lambda_), errors="coerce"))
+    if not 0 < len(powers) <= _MOST_POINTS or not np.isfinite(powers).all():
+        raise FormulapiError(f"`lambda_` must hold from 1 to {_MOST_POINTS:,} finite powers.")
+    powers = np.linspace(powers[0], powers[-1], _FINE_POINTS) if interp else powers
+    profile = _profile(fit)
+    values = profile(powers)
+
+    def deviance(power: float) -> float:
+        with np.errstate(all="ignore"):
+            return float(np.nan_to_num(-2 * profile(np.array([power]))[0], nan=np.inf, posinf=np.inf))
+
+    peak = powers[np.nanargmax(values)]
+    best = minimize_scalar(deviance, (peak, peak + 0.1))
+    if not best.success:
+        raise SearchError("The likelihood has no maximum in the power. Use more rows or fewer terms.")
+
+    def held(starts: tuple[Floats, ...]) -> tuple[Floats, float]:
+        return starts[0], (deviance(starts[0][0]) - best.fun) / special.chdtri(1, 1 - level)
+
+    low, high = (profile_limit(held, np.array([best.x]), 0, np.array([side]), "lambda") for side in (-0.5, 0.5))
+    return BoxCox(powers, values, float(best.x), (low, high), level)
+
+
+def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:
+    frame, response = fit.frame, fit.observed(fit.frame)
+    if is_glm(fit) or frame.offset is not None or not fit.deviance:
+        raise FormulapiError("boxcox needs a fit from lm that has residuals and no offset.")
+    if response.min() <= 0:
+        raise FormulapiError(
+            f"boxcox needs a positive response, but `{frame.recipe.response_label}` has {response.min():g}. "
+            "Add a constant to it."
+        )
+    weights = frame.weights_or_ones
+    scaled = response / np.exp(np.log(response[weights > 0]).mean())  # so that the Jacobian is 1
+    matrix, root = model_matrix(fit.predictor.design, frame), fit.predictor.factorization.root
+
+    def profile(powers: Floats) -> Floats:
+        def transformed(rows: slice) -> Floats:
+            return special.boxcox(scaled[rows, None], powers)
+
+        products = sum(block.T @ (weights[rows, None] * transformed(rows)) for rows, block in matrix.blocks())
+        coefficients = root @ (root.T @ products)
+        sums = sum(weights[rows] @ (transformed(rows) - block @ coefficients) ** 2 for rows, block in matrix.blocks())
+        return -fit.nobs / 2 * np.log(sums)
+
+    return profile

@@ -1,0 +1,135 @@
+"""Stepwise choice of terms by AIC."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from ...arguments import choose, whole_number
+from ...errors import FormulapiError, listing
+from ...formula.deparse import wrapped
+from ...formula.terms import Term, term_code, terms_of
+from ...protocols import LeastSquares, require_least_squares
+from ...report.numbers import Cell, format_number
+from ...report.printout import show
+from ...report.tables import AnovaTable
+from .single_terms import Criterion, addable, additions, deletions, droppable, scope_terms
+
+Row = dict[str, Cell]
+
+
+def step(
+    object: Any,
+    scope: Any = None,
+    scale: float = 0,
+    direction: str | None = None,
+    trace: int = 1,
+    *,
+    steps: int = 1000,
+    k: float = 2,
+    test: str = "none",
+) -> Any:
+    """Choose the terms of an lm or a glm by AIC, adding or dropping one at a time.
+
+    Parameters
+    ----------
+    object : fit from lm, aov or glm
+        The model to start from.
+    scope : str, fit or dict, optional
+        The largest model to consider, or a dict of `lower` and `upper` formulas.
+    scale : float
+        The error variance if it is known, which gives Mallows' Cp.
+    direction : {"both", "backward", "forward"}, optional
+        By default "both" with a `scope`, and "backward" without.
+    trace : int
+        Print R's account of each step, unless 0.
+    steps : int
+        The most steps to take.
+    k : float
+        The penalty for each coefficient: 2 gives AIC, and log(n) BIC.
+    test : {"none", "F", "Chisq"}
+        A test to show in the trace.
+
+    Returns
+    -------
+    The fit of the chosen model.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.step(fp.lm("mpg ~ .", fp.data("mtcars")), trace=0).formula
+    'mpg ~ wt + qsec + am'
+    """
+    fit, criterion = require_least_squares(object, "step"), Criterion(k, scale)
+    direction = choose(
+        "direction", direction or ("backward" if scope is None else "both"), ("both", "backward", "forward")
+    )
+    lower, upper = _bounds(fit, scope)
+    if not math.isfinite(score := criterion.of(fit)):
+        raise FormulapiError(
+            "The AIC is not finite for a perfect fit or a quasi family, so step cannot compare models. Use drop1."
+        )
+
+    def announce(title: str) -> None:
+        if trace:
+            show(f"{title}:  AIC={format_number(round(score, 2))}\n{wrapped(fit.call.formula)}\n")
+
+    announce("Start")
+    for _ in range(whole_number("steps", steps, 0)):
+        terms = terms_of(fit.call.formula).terms
+        to_drop = [] if direction == "forward" else droppable(terms, lower)
+        to_add = [] if direction == "backward" else addable(terms, upper)
+        if (change := _best_change(fit, to_drop, to_add, criterion, test, bool(trace))) is None:
+            break
+        previous, before = fit, score
+        fit = fit.changed(f"~ . {change}", {})
+        if len(fit.frame) != len(previous.frame):
+            raise FormulapiError(
+                f"After the step `{change}` the model uses {len(fit.frame)} rows, not {len(previous.frame)}, so the "
+                "AICs cannot be compared. Drop the rows with missing values first."
+            )
+        score = criterion.of(fit)
+        announce("\nStep")
+        if score >= before + 1e-7:
+            break
+    return fit
+
+
+def _bounds(fit: LeastSquares, scope: Any) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
+    """The terms that must stay, and those that may come."""
+    own = terms_of(fit.call.formula).terms
+    limits = scope if isinstance(scope, Mapping) else {"upper": "~ ." if scope is None else scope}
+    if limits.keys() - {"lower", "upper"}:
+        raise FormulapiError(f"`scope` takes the keys lower and upper, not {listing(limits)}.")
+    lower, upper = (
+        () if limits.get(key) is None else scope_terms(fit, limits[key]).terms for key in ("lower", "upper")
+    )
+    if absent := addable(own, lower):
+        raise FormulapiError(f"The lower scope has terms that are not in the model: {listing(map(':'.join, absent))}.")
+    return lower, upper
+
+
+def _best_change(
+    fit: LeastSquares, to_drop: list[Term], to_add: list[Term], criterion: Criterion, test: str, trace: bool
+) -> str | None:
+    """A change such as `- x`, or None if none helps."""
+    rows: dict[str, Row] = {}
+    changes: dict[str, str] = {}
+    for sign, terms, tabulate in (("-", to_drop, deletions), ("+", to_add, additions)):
+        if not terms:
+            continue
+        table = tabulate(fit, terms, test, criterion)
+        for place, label in enumerate(table.rows):
+            name = f"{sign} {label}" if place else label
+            row = {header: cells[place] for header, cells in table.columns.items()}
+            if row["Df"] != 0 or sign == "-":
+                rows.setdefault(name, row)
+            changes[name] = f"{sign} {term_code(terms[place - 1])}"
+        if redundant := [name for name, row in rows.items() if row["Df"] == 0]:
+            return changes[redundant[-1]]
+    if not rows:
+        return None
+    header = "Cp" if "Cp" in rows["<none>"] else "AIC"
+    order = sorted(rows, key=lambda name: rows[name][header] or 0.0)
+    if trace:
+        show(AnovaTable("", order, {column: [rows[name][column] for name in order] for column in rows["<none>"]}))
+    return None if order[0] == "<none>" else changes[order[0]]

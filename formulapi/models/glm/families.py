@@ -1,0 +1,107 @@
+"""The families of glm: a response distribution with a link."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats
+from ...errors import FormulapiError, listing
+from ...formula.nodes import Call, Name, String
+from ...formula.parser import parse_expression
+from ...solve.glm import distributions
+from ...solve.glm.links import LINKS, Link
+
+_PROBABILITY_LINKS = ("logit", "probit", "cloglog", "cauchit", "log", "identity")
+_COUNT_LINKS = ("log", "identity", "sqrt", "inverse")
+# The first link is the default.
+_FAMILIES: dict[str, tuple[distributions.Distribution, tuple[str, ...]]] = {
+    "gaussian": (distributions.Gaussian(), ("identity", "log", "inverse", "sqrt")),
+    "binomial": (distributions.Binomial(), _PROBABILITY_LINKS),
+    "poisson": (distributions.Poisson(), _COUNT_LINKS),
+    "Gamma": (distributions.Gamma(), ("inverse", "identity", "log", "sqrt")),
+    "inverse.gaussian": (distributions.InverseGaussian(), ("1/mu^2", "inverse", "identity", "log", "sqrt")),
+    "quasibinomial": (distributions.Binomial(), _PROBABILITY_LINKS),
+    "quasipoisson": (distributions.Poisson(), _COUNT_LINKS),
+}
+
+
+@dataclass(frozen=True, repr=False)
+class Family:
+    """A family of glm. Call it to choose another link, as in `binomial(link="probit")`.
+
+    The families are `gaussian`, `binomial`, `poisson`, `Gamma`, `inverse_gaussian`, `quasibinomial`
+    and `quasipoisson`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.binomial(link="probit").link
+    'probit'
+    """
+
+    family: str
+    link: str
+    r_code: str
+
+    def __call__(self, link: str | None = None) -> "Family":
+        links = _FAMILIES[self.family][1]
+        if link is not None and link not in links:
+            raise FormulapiError(f"The {self.family} family takes the links {listing(links)}, not {link!r}.")
+        return Family(self.family, link or links[0], f'{self.family}(link = "{link}")' if link else f"{self.family}()")
+
+    def __repr__(self) -> str:
+        return f"\nFamily: {self.family} \nLink function: {self.link} \n"
+
+    @property
+    def distribution(self) -> distributions.Distribution:
+        return _FAMILIES[self.family][0]
+
+    @property
+    def link_functions(self) -> Link:
+        return LINKS[self.link]
+
+    @property
+    def has_fixed_dispersion(self) -> bool:
+        return self.family in ("binomial", "poisson")
+
+    @property
+    def has_likelihood(self) -> bool:
+        return not self.family.startswith("quasi")
+
+    def linkinv(self, eta: Any) -> Any:
+        """The mean that belongs to a linear predictor."""
+        with np.errstate(all="ignore"):
+            return self.link_functions.inverse(eta)
+
+    def mean_in_range(self, eta: Floats) -> Floats:
+        """`linkinv`, continued monotonically where the predictor leaves the link's domain."""
+        if self.link_functions.needs_positive or (self.link == "inverse" and self.distribution.lowest == 0):
+            eta = np.maximum(eta, 0.0)
+        return np.clip(self.linkinv(eta), self.distribution.lowest, self.distribution.highest)
+
+
+gaussian, binomial, poisson, Gamma, inverse_gaussian, quasibinomial, quasipoisson = (
+    Family(name, links[0], name) for name, (_, links) in _FAMILIES.items()
+)
+
+
+def family_of(given: Any) -> Family:
+    """A family, its name, or R's code for it such as `binomial(link = probit)`."""
+    if isinstance(given, Family):
+        return given
+    name: str | None = None
+    link = None
+    match parse_expression(given) if isinstance(given, str) else None:
+        case Name(name) | Call(name, ()):
+            pass
+        case Call(name, (argument,)) if isinstance(argument.value, Name | String):
+            link = argument.value.text
+    for known, (_, links) in _FAMILIES.items():
+        if known.lower() == str(name).lower().replace("_", "."):
+            return Family(known, links[0], known)(link)
+    is_table = hasattr(given, "columns") or isinstance(given, dict)
+    raise FormulapiError(
+        f"`family` must be one of {listing(_FAMILIES, 7)}"
+        + (". As in R it is glm's second argument, so pass the table as data=." if is_table else f", not {given!r}.")
+    )

@@ -1,0 +1,99 @@
+"""Generalised linear models."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...caller import warn
+from ...design.prepare import prepare
+from ...errors import listing
+from ...frame.call import record
+from .families import family_of
+from .model import GlmFit
+from .response import warn_of_fractions, with_trials_as_weights
+from .setting import setting_of, start_of
+
+
+def glm(
+    formula: str,
+    family: Any = "gaussian",
+    data: Any = None,
+    *,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+    start: Any = None,
+    offset: Any = None,
+    control: Mapping[str, Any] | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> GlmFit:
+    """Fit a generalised linear model, as R's `glm` does.
+
+    Parameters
+    ----------
+    formula : str
+        A binomial response may be 0 or 1, logical, a factor or two-valued text (the first level is
+        failure), `cbind(successes, failures)`, or a proportion with the trials as `weights`.
+    family : str or Family
+        Such as `"poisson"`, `binomial` or `binomial(link="probit")`.
+    data, weights, subset, na_action, offset, contrasts, env
+        As for `lm`.
+    start : sequence, dict or Series, optional
+        Starting coefficients. A dict or a labelled Series goes by name.
+    epsilon, maxit : optional
+        The relative change in deviance at which to stop (1e-8), and the most iterations.
+    control : dict, optional
+        R's way to pass `epsilon` and `maxit`.
+
+    Returns
+    -------
+    GlmFit
+        Under separation, the coefficients that have no finite estimate are infinite, with a warning.
+        A maximum on the boundary of the valid means also gives a warning.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.glm("am ~ wt", "binomial", fp.data("mtcars"))
+    >>> fit.predict({"wt": 3}, type="response", interval="confidence").round(3)
+         fit    lwr   upr
+    0  0.492  0.228  0.76
+    """
+    chosen = family_of(family)
+    call = record(
+        glm,
+        formula=formula,
+        family=family,
+        data=data,
+        weights=weights,
+        subset=subset,
+        na_action=na_action,
+        start=start,
+        offset=offset,
+        control=control,
+        contrasts=contrasts,
+        epsilon=epsilon,
+        maxit=maxit,
+        env=env,
+    )
+    frame, design = prepare(call)
+    frame = with_trials_as_weights(frame, chosen)
+    setting = setting_of(call, frame, chosen)
+    fit = GlmFit.estimate(call, frame, design, setting, start_of(start, setting, frame, design))
+    warn_of_fractions(fit.y, frame, chosen)
+    if fit.separation is not None:
+        warn(
+            "Separation: some responses are predicted perfectly, so there is no finite estimate for "
+            f"{listing(fit.coef.index[np.isinf(fit.coef)], 12)}. "
+            "Merge sparse levels or drop the predictor; likelihood-ratio tests remain valid."
+        )
+    if fit.boundary:
+        warn(
+            "The maximum lies on the boundary: some fitted means are at the edge of their range, so standard "
+            "errors and Wald tests do not hold. Use confint(), the bootstrap, or the family's default link."
+        )
+    return fit

@@ -1,0 +1,166 @@
+"""Poses a glm's frame and design to the solver: for the fit, its submodels and its profiles."""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ...arguments import proportion, whole_number
+from ...arrays import Floats
+from ...design.blocks import model_matrix
+from ...design.design import Design
+from ...errors import FormulapiError, listing
+from ...evaluate.expression import blamed_on
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...inference.wald import chosen_coefficients, interval_table
+from ...protocols import Submodel
+from ...solve.glm.irls import Control, Converged, GlmProblem
+from ...solve.profile import SearchError, profile_limit
+from ...tables.columns import as_array
+from ...tables.decode import decode
+from ...tables.values import vector
+from .families import Family
+from .response import observed_means, response_levels, trials_of
+
+
+@dataclass(frozen=True, eq=False)
+class GlmSetting:
+    family: Family
+    levels: tuple[str, ...] | None  # of a categorical response
+    control: Control
+    has_start: bool
+
+    def observed(self, frame: Frame) -> Floats:
+        return observed_means(frame, self.family, self.levels)
+
+    def problem(self, frame: Frame, design: Design) -> GlmProblem:
+        weights = frame.weights_or_ones
+        family = self.family
+        return GlmProblem(
+            model_matrix(design, frame),
+            self.observed(frame),
+            weights,
+            frame.offset,
+            family.distribution,
+            family.link_functions,
+        )
+
+    def fit(
+        self, frame: Frame, design: Design, start: Floats | None = None, means: Floats | None = None
+    ) -> tuple[Design, GlmProblem, Converged]:
+        """Go on with the design that is returned: its shifts may differ."""
+        problem, trials = self.problem(frame, design), trials_of(frame, self.family)
+        if means is None and trials is not None:
+            means = problem.distribution.start(problem.y, trials)
+        state = problem.solve(self.control, start, means)
+        if len(orphans := design.shifts.orphans(state.factorization.kept)):
+            return self.fit(frame, design.unshifted(orphans), means=means if start is None else state.mean)
+        return design, problem, state
+
+    def fit_near(
+        self, frame: Frame, design: Design, means: Callable[[], Floats]
+    ) -> tuple[Design, GlmProblem, Converged]:
+        """Other terms, from R's start. If that fails or the user chose a start, also from a fit's `means`."""
+        try:
+            usual = self.fit(frame, design)
+        except SearchError:
+            return self.fit(frame, design, means=means())
+        if self.has_start:
+            with suppress(SearchError):
+                near = self.fit(frame, design, means=means())
+                return near if near[2].deviance < usual[2].deviance * (1 - 1e-6) else usual
+        return usual
+
+    def working_residuals(self, y: Floats, state: Converged) -> Floats:
+        with np.errstate(over="ignore"):
+            return (y - state.mean) / self.family.link_functions.slope(state.eta, state.mean)
+
+    def submodel(self, frame: Frame, design: Design, means: Callable[[], Floats]) -> Submodel:
+        _, problem, state = self.fit_near(frame, design, means)
+        return Submodel(
+            state.deviance, state.factorization.rank, state.weights, self.working_residuals(problem.y, state)
+        )
+
+    def null_deviance(self, frame: Frame, intercept_only: Design, means: Floats) -> float:
+        if intercept_only.has_intercept and frame.offset is not None:
+            return self.submodel(frame, intercept_only, lambda: means).deviance
+        y = self.observed(frame)
+        if intercept_only.has_intercept:
+            mean = np.full(1, np.average(y, weights=frame.weights))
+        else:
+            mean = self.family.linkinv(np.zeros(1) if frame.offset is None else frame.offset)
+        with np.errstate(all="ignore"):
+            deviances = np.where(y == mean, 0, self.family.distribution.unit_deviance(y, mean))
+            return float(deviances.sum() if frame.weights is None else frame.weights @ deviances)
+
+
+def setting_of(call: ModelCall, frame: Frame, family: Family) -> GlmSetting:
+    control = call.arguments["control"] or {}
+    if not isinstance(control, Mapping) or control.keys() - {"epsilon", "maxit"}:
+        raise FormulapiError('`control` takes only epsilon and maxit, as in {"maxit": 50}.')
+    epsilon, maxit = (control.get(name, call.arguments[name]) for name in ("epsilon", "maxit"))
+    limits = Control(
+        Control.epsilon if epsilon is None else proportion("epsilon", epsilon),
+        None if maxit is None else whole_number("maxit", maxit),
+    )
+    return GlmSetting(family, response_levels(frame, family), limits, call.arguments["start"] is not None)
+
+
+def start_of(given: Any, setting: GlmSetting, frame: Frame, design: Design) -> Floats | None:
+    """The user's starting coefficients, for the shifted columns. Labelled ones go by name."""
+    if given is None:
+        return None
+    if isinstance(given, Mapping) or (
+        isinstance(given, pd.Series) and not given.index.equals(pd.RangeIndex(len(given)))
+    ):
+        if Counter(list(given.keys())) != Counter(design.column_names):
+            raise FormulapiError(
+                f"`start` names {listing(given.keys())}, but the coefficients are {listing(design.column_names)}. "
+                "Use those names, or pass a list in their order."
+            )
+        given = [given[name] for name in design.column_names]
+    with blamed_on("start"):
+        start = vector(decode(as_array(given)))
+    if len(start) != len(design.column_names) or not np.isfinite(start).all():
+        raise FormulapiError(f"`start` needs {len(design.column_names)} finite numbers, one for each coefficient.")
+    start = design.shifts.solved_coefficients(start)
+    if not setting.problem(frame, design).is_valid(start):
+        raise FormulapiError(
+            "The starting values give means outside the family's range. Pass other `start` values, or none."
+        )
+    return start
+
+
+def profile_intervals(fit: Any, parm: Any, level: float) -> pd.DataFrame:
+    level = proportion("level", level)
+    design, found = fit.predictor.design.unshifted(), fit.predictor.factorization
+    aliased = np.setdiff1d(np.arange(found.width), found.kept)
+    problem = replace(fit.setting.problem(fit.frame, design), held=aliased)
+    estimate = found.shifts.original_coefficients(fit.predictor.working)
+    if fit.boundary:
+        found = problem.factorization_off_edge(fit.state.eta)
+    rise = float(special.ndtri((1 - level) / 2)) ** 2 * fit.dispersion
+    places, coefficients = chosen_coefficients(design.column_names, parm), fit.coef.to_numpy()
+    bounds = np.full((2, len(places)), np.nan)
+    for row, column in enumerate(places):
+        if column in aliased or not rise > 0:
+            continue
+        covariances = found.original_root @ found.original_root[column]
+        step = math.sqrt(rise * covariances[column])
+        if math.isinf(coefficients[column]):
+            step = min(step, max(abs(estimate[column]) / 4, 1e-6 * step))
+        held, name = problem.held_minimum(column, fit.deviance, rise), design.column_names[column]
+        for side, sign in enumerate((-1, 1)):
+            if fit.separation is not None and fit.separation.is_open(column, sign):
+                bounds[side, row] = sign * math.inf
+            else:
+                margins = sign * step * covariances / covariances[column]
+                bounds[side, row] = profile_limit(held, estimate, column, margins, name)
+    return interval_table([design.column_names[column] for column in places], bounds[0], bounds[1], level)

@@ -1,0 +1,1 @@
+"""Linear models with a model of the variance."""

@@ -1,0 +1,67 @@
+"""A response that is known only as a bracket, `cbind(lo, hi)`.
+
+A frame holds no missing or infinite numbers, so it keeps an open end as the largest finite one.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Floats
+from ...design.design import Design
+from ...design.prepare import design_of, recipe_of
+from ...design.variables import survey
+from ...errors import FormulapiError, listing
+from ...evaluate.binder import Binder
+from ...evaluate.expression import Apply
+from ...evaluate.source import MemorySource
+from ...formula.nodes import Argument, Call, Node, String
+from ...formula.terms import terms_of
+from ...frame.assemble import training_frame
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...tables.values import Matrix, Value, numbers
+
+_OPEN = np.finfo(float).max
+_USAGE = "intreg needs the two ends of the response's bracket, as in cbind(lo, hi) ~ x"
+
+
+def prepare_brackets(call: ModelCall) -> tuple[Frame, Design]:
+    """The frame and design. A row counts as missing if both its ends are open."""
+    binder, terms = Binder(MemorySource(call.table), call.workspace), terms_of(call.formula)
+    recipe = recipe_of(call, binder, replace(terms, response=_as_cbind(terms.response)))
+    if recipe.response is None:
+        raise FormulapiError(f"{_USAGE}.")
+    recipe = replace(recipe, response=Apply(_closed, (recipe.response,)))
+    frame = training_frame(recipe, binder.source.reader, binder.index)
+    lower, upper = brackets_of(frame)
+    if (crossed := lower > upper).any():
+        raise FormulapiError(
+            f"In `{recipe.response_label}`, the lower end lies above the upper end in the row "
+            f"{listing(frame.rows.index[crossed][:7])}. The lower end comes first; an open end is missing or infinite."
+        )
+    return frame, design_of(call, terms, recipe, survey(frame))
+
+
+def brackets_of(frame: Frame) -> tuple[Floats, Floats]:
+    """The lower and upper ends, infinite where they are open."""
+    assert frame.response is not None
+    lower, upper = numbers(frame.response).T
+    return np.where(lower == -_OPEN, -np.inf, lower), np.where(upper == _OPEN, np.inf, upper)
+
+
+def _as_cbind(response: Node | None) -> Node | None:
+    """The survival package's spelling is accepted too."""
+    if not isinstance(response, Call) or response.function.removeprefix("survival::") != "Surv":
+        return response
+    if response.arguments[2:] != (Argument(String("interval2"), "type"),):
+        raise FormulapiError(f'{_USAGE}, or Surv(lo, hi, type = "interval2").')
+    return Call("cbind", response.arguments[:2])
+
+
+def _closed(ends: Value) -> Matrix:
+    if not isinstance(ends, Matrix) or ends.values.shape[1] != 2:
+        raise FormulapiError(f"{_USAGE}. For an exact value, both are the same.")
+    closed = np.column_stack([np.fmax(ends.values[:, 0], -_OPEN), np.fmin(ends.values[:, 1], _OPEN)])
+    closed[(closed[:, 0] == -_OPEN) & (closed[:, 1] == _OPEN)] = np.nan
+    return Matrix(closed)

@@ -1,0 +1,59 @@
+"""What trees, forests and boosting share: their parameters and the columns that they split."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from ... import limits
+from ...arguments import random_generator
+from ...design.prepare import design_of, recipe_of
+from ...design.variables import Categorical, survey
+from ...errors import FormulapiError, listing
+from ...evaluate.binder import Binder
+from ...evaluate.contrasts import Contrast
+from ...evaluate.source import MemorySource
+from ...formula.terms import terms_of
+from ...frame.assemble import training_frame
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...tables.values import Matrix
+from .tree_features import TreeFeatures
+
+_IN_UNITS = "the response is rescaled. Use `max_depth` or `min_samples_leaf`, or for a tree, `cp`"
+
+
+def configured(estimator: Any, call: ModelCall, **reserved: str) -> Any:
+    """The estimator with the call's `seed` and `params`. `reserved` says of some parameters why they cannot be set."""
+    params, seed = call.arguments["params"], call.arguments["seed"]
+    if not isinstance(params := {} if params is None else params, Mapping):
+        raise FormulapiError(f'`params` must be a dict such as {{"max_depth": 3}}, not {params!r:.60}.')
+    if unknown := params.keys() - estimator.get_params().keys():
+        raise FormulapiError(f"{type(estimator).__name__} has no parameter {listing(sorted(map(str, unknown)))}.")
+    reserved |= {"ccp_alpha": _IN_UNITS, "min_impurity_decrease": _IN_UNITS}
+    if seed is not None or not isinstance(params.get("random_state"), Integral):
+        reserved["random_state"] = "`seed` sets it. Pass only `seed`"
+    if params.get("criterion") == "poisson":
+        reserved["criterion"] = "the response is centred, which 'poisson' does not allow. Use `learner`"
+    for name in params:
+        if name in reserved:
+            raise FormulapiError(f"`params` cannot set `{name}` here: {reserved[name]}.")
+    return estimator.set_params(**{"random_state": int(random_generator(seed).integers(2**31)), **params})
+
+
+def prepare_for_trees(call: ModelCall) -> tuple[Frame, TreeFeatures]:
+    """A tree can split off any level, so each gets a column; an ordered factor gets one of its ranks."""
+    binder, terms = Binder(MemorySource(call.table), call.workspace), terms_of(call.formula)
+    frame = training_frame(recipe_of(call, binder, terms), binder.source.reader, binder.index)
+    found, codings = survey(frame), {}
+    for label in {label for term in terms.terms for label in term}:
+        if isinstance(variable := found[label], Categorical):
+            levels = variable.like.in_order(variable.counts)
+            if variable.like.is_ordered:
+                codings[label] = Contrast(Matrix(np.arange(1.0, len(levels) + 1)[:, None], ("",)), width=1)
+            elif 2 < len(levels) <= limits.COLUMNS + 1:  # the design refuses more
+                codings[label] = Contrast(Matrix(np.eye(len(levels)), levels), width=len(levels))
+    design = design_of(replace(call, arguments={**call.arguments, "contrasts": codings}), terms, frame.recipe, found)
+    return frame, TreeFeatures.learned(design, frame)

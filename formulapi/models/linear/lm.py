@@ -1,0 +1,81 @@
+"""Linear models, in memory or in partitions."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...design.prepare import prepare
+from ...frame.call import record
+from ...partitioned.table import DaskTable, as_dask_table
+from ...solve.linear.aliasing import DEFAULT_TOLERANCE
+from .model import LinearFit
+from .partitioned import DaskLinearFit
+
+
+def lm(
+    formula: str,
+    data: Any = None,
+    *,
+    subset: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    na_action: str | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    tol: float = DEFAULT_TOLERANCE,
+    env: Mapping[str, Any] | None = None,
+) -> LinearFit:
+    """Fit a linear model, as R's `lm` does.
+
+    Parameters
+    ----------
+    formula : str
+        An R formula, such as `"log(y) ~ x * group"`.
+    data : table or dict, optional
+        A pandas, Polars, Arrow or Dask table, or a dict of columns. A name that is not a column is
+        looked up among the caller's numbers and arrays.
+    subset : str or boolean array, optional
+        The rows to use: an R condition, or R's positions counted from 1, negative to leave out.
+    weights : str or array, optional
+        Inverse variances. Rows of weight zero get fitted values but do not count.
+    offset : str or array, optional
+        A part of the mean whose coefficient is 1.
+    na_action : {"na.omit", "na.exclude", "na.fail"}, optional
+        Rows with a missing value are dropped. "na.exclude" keeps their places in results, as NaN.
+    contrasts : dict, optional
+        For some factors, a coding such as `"contr.sum"` or a matrix with one row for each level.
+    tol : float
+        A column is aliased if the earlier ones explain all but this share of it.
+    env : dict, optional
+        Variables and functions for the formula. The caller's variables are then not read.
+
+    Returns
+    -------
+    LinearFit
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> cars = fp.data("cars")
+    >>> fp.lm("dist ~ speed", cars)
+    <BLANKLINE>
+    Call:
+    lm(formula = dist ~ speed, data = cars)
+    <BLANKLINE>
+    Coefficients:
+    (Intercept)        speed
+        -17.579        3.932
+    """
+    call = record(
+        lm,
+        formula=formula,
+        data=as_dask_table(data),
+        subset=subset,
+        weights=weights,
+        na_action=na_action,
+        contrasts=contrasts,
+        offset=offset,
+        tol=tol,
+        env=env,
+    )
+    if isinstance(call.table, DaskTable):
+        return DaskLinearFit.estimate_in_partitions(call, call.table)
+    return LinearFit.estimate(call, *prepare(call))

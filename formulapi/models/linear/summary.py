@@ -1,0 +1,151 @@
+"""The summary of a linear model."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arrays import Floats
+from ...fits.regression_summary import RegressionSummary
+from ...frame.rows import Rows
+from ...inference.anova.sequential import f_tail, ratio, warn_if_perfect
+from ...inference.wald import correlation_of, covariance_of, wald_columns, wald_statistic
+from ...report.numbers import format_general, format_number, format_p_values, significant, zap_small
+from ...report.printout import Part
+from ...report.summaries import correlation_parts, missing_note, number_row
+from ...solve.linear.aliasing import column_norms
+
+QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
+LISTED_RESIDUALS_DF = 5  # with no more degrees of freedom than this, R lists every residual
+ShownResiduals = tuple[list[str], list[float]]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearSummary(RegressionSummary):
+    """What `summary()` of a linear model returns. It prints as R does.
+
+    Attributes
+    ----------
+    coefficients : DataFrame
+        Estimates, standard errors, t values and p-values.
+    sigma, r_squared, adj_r_squared : float
+    fstatistic : Series or None
+        The overall F test: `value`, `numdf` and `dendf`.
+    df : tuple
+        The rank, the residual degrees of freedom and the number of coefficients.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> round(fp.lm("dist ~ speed", fp.data("cars")).summary().r_squared, 4)
+    0.6511
+    """
+
+    sigma: float
+    r_squared: float
+    adj_r_squared: float
+    df: tuple[int, int, int]
+    f_value: float
+    f_df: int
+    shown_residuals: ShownResiduals
+    is_weighted: bool
+    missing_count: int
+    has_given_covariance: bool
+    correlation: pd.DataFrame | None
+
+    @property
+    def residuals(self) -> pd.Series:
+        """The residuals times the roots of the weights."""
+        return self._residuals()
+
+    @property
+    def fstatistic(self) -> pd.Series | None:
+        """The test that every coefficient but the intercept is zero."""
+        values = [self.f_value, self.f_df, self.df[1]]
+        return pd.Series(values, ["value", "numdf", "dendf"], dtype=float) if self.f_df else None
+
+    @property
+    def p_value(self) -> float:
+        """That of the F statistic."""
+        return f_tail(self.f_value, self.f_df, self.df[1]) if self.f_df else math.nan
+
+    def _parts(self) -> list[Part]:
+        sigma = format_number(significant(self.sigma, 4))
+        return [
+            f"\nCall:\n{self.call}\n",
+            f"{'Weighted ' * self.is_weighted}Residuals:\n{self._residual_text()}\n",
+            *self._table_parts(),
+            f"\nResidual standard error: {sigma} on {self.df[1]} degrees of freedom",
+            *missing_note(self.missing_count),
+            *self._fit_lines(),
+            *["Standard errors and tests use the given covariance matrix."] * self.has_given_covariance,
+            *correlation_parts(self.correlation),
+            "",
+        ]
+
+    def _residual_text(self) -> str:
+        names, values = self.shown_residuals
+        if not self.df[1]:
+            return f"ALL {self.df[0]} residuals are 0: no residual degrees of freedom!"
+        if tuple(names) == QUARTILE_NAMES:
+            values = [value or 0.0 for value in zap_small(values, 5)]
+        return number_row(names, values)
+
+    def _fit_lines(self) -> list[str]:
+        if not self.f_df:
+            return []
+        return [
+            f"Multiple R-squared:  {format_general(self.r_squared, 4)},\t"
+            f"Adjusted R-squared:  {format_general(self.adj_r_squared, 4)} ",
+            f"F-statistic: {format_general(self.f_value, 4)} on {self.f_df} and {self.df[1]} DF,  "
+            f"p-value: {format_p_values([self.p_value], 4)[0]}",
+        ]
+
+
+def shown_residuals(residuals: Floats, rows: Rows, df_residual: int) -> ShownResiduals:
+    """The residuals' quartiles by R's default definition, or all of them if there are few."""
+    if df_residual <= LISTED_RESIDUALS_DF:
+        labels = rows.index + 1 if rows.are_numbered else rows.index  # R counts rows from 1
+        return [str(label) for label in labels], residuals.tolist()
+    ordered = np.sort(residuals)
+    places = [(len(ordered) - 1) * quarter / 4 for quarter in range(5)]
+    quartiles = [ordered[int(at)] + at % 1 * (ordered[math.ceil(at)] - ordered[int(at)]) for at in places]
+    return list(QUARTILE_NAMES), [float(value) for value in quartiles]
+
+
+def summarise(fit: Any, vcov: Any, with_correlation: bool) -> LinearSummary:
+    warn_if_perfect(fit)
+    design, found = fit.predictor.design, fit.predictor.factorization
+    estimates, slopes = fit.solution.coefficients, found.kept[design.has_intercept :]
+    explained = float(np.square(found.effects[design.has_intercept :]).sum())
+    if vcov is None:
+        errors = column_norms(found.original_root.T) * fit.sigma
+        f_value = ratio(explained, len(slopes) * fit.dispersion)
+    else:
+        covariance = covariance_of(fit, vcov)
+        errors = np.sqrt(covariance.diagonal())
+        f_value = wald_statistic(estimates[slopes], covariance[np.ix_(slopes, slopes)]) / max(1, len(slopes))
+    r_squared = ratio(explained, explained + fit.deviance) if len(slopes) else 0.0
+    unexplained = ratio(fit.deviance, explained + fit.deviance) if len(slopes) else 1.0
+    return LinearSummary(
+        call=fit.call.text(),
+        names=tuple(design.column_names),
+        columns=wald_columns(estimates, errors, fit.df_residual),
+        sigma=fit.sigma,
+        r_squared=r_squared,
+        adj_r_squared=1 - ratio(unexplained * (fit.nobs - design.has_intercept), fit.df_residual)
+        if len(slopes)
+        else 0.0,
+        df=(fit.rank, fit.df_residual, found.width),
+        f_value=f_value,
+        f_df=len(slopes),
+        shown_residuals=fit.shown_residuals(),
+        is_weighted=len(set(fit.totals.weight_range)) > 1,
+        missing_count=fit.totals.missing if found.width else 0,
+        has_given_covariance=vcov is not None,
+        correlation=correlation_of(fit, vcov) if with_correlation else None,
+        _predictor=fit.predictor,
+        _residuals=lambda: pd.Series(fit.deviance_residuals, fit.frame.rows.index.view(), copy=True),
+    )

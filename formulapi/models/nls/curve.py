@@ -1,0 +1,224 @@
+"""The right side of a nonlinear formula: an expression in columns and parameters."""
+
+import functools
+import itertools
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from ...arrays import Floats
+from ...caller import silenced
+from ...errors import FormulapiError, listing
+from ...evaluate.binder import Binder
+from ...evaluate.expression import Apply, Bound, Column, blamed_on, columns_in, evaluate
+from ...evaluate.functions import AT_FIT_TIME
+from ...evaluate.functions.foreign import Foreign, holds_in_parts, telling_rows
+from ...evaluate.functions.operators import elementwise
+from ...evaluate.functions.parameters import match_arguments
+from ...evaluate.source import MemorySource
+from ...evaluate.workspace import Workspace
+from ...formula.deparse import deparse
+from ...formula.nodes import Call, Chain, Index, Name, Node, names_in
+from ...frame.frame import Frame
+from ...solve.nonlinear.self_start import SELF_STARTING
+from ...tables.levels import codes_in
+from ...tables.table import Table
+from ...tables.values import Factor, Value, numbers, stretched, vector
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter(Column):
+    """A name whose values are some places of the vector that is estimated."""
+
+    places: slice = field(default_factory=lambda: slice(0))
+
+    @property
+    def size(self) -> int:
+        return int(self.places.stop - self.places.start)
+
+
+@dataclass(frozen=True, eq=False)
+class Curve:
+    bound: Bound
+    label: str
+    calls_foreign: bool = False
+
+    def columns(self) -> dict[str, Bound]:
+        return {column.name: column for column in columns_in(self.bound) if not isinstance(column, Parameter)}
+
+    def with_levels_of(self, frame: Frame) -> "Curve":
+        """The curve with the levels of its subscripts, as in `a[g]`, frozen."""
+        with blamed_on(self.label):
+            return replace(self, bound=_with_levels(self.bound, frame))
+
+    def times(self, coefficients: Parameter) -> "Curve":
+        """The curve that combines the columns of this one linearly."""
+        return replace(self, bound=Apply(_combine, (self.bound, coefficients)))
+
+    def value_on(self, frame: Frame, parameters: Floats) -> Value:
+        with blamed_on(self.label), quietly():
+            return stretched(_specialised(self.bound, frame)(parameters), len(frame))
+
+    def on(self, frame: Frame) -> Callable[[Floats], Floats]:
+        """The curve in the frame's rows as a function of the parameters. Call it `quietly`."""
+        with blamed_on(self.label), quietly():
+            function = _specialised(self.bound, frame)
+        count = len(frame)
+
+        def values(parameters: Floats) -> Floats:
+            with blamed_on(self.label):
+                found = vector(stretched(function(parameters), count))
+                if len(found) != count:
+                    raise FormulapiError(f"the result has {len(found):,} values, but there are {count:,} rows.")
+            return found
+
+        return values
+
+    def is_by_row(self, frame: Frame, parameters: Floats) -> bool:
+        """Whether the curve's value in a row of the frame is the same without the other rows."""
+        if len(frame) < 2:
+            return True
+        whole = self.on(frame)(parameters)
+        rows = telling_rows([whole, *map(frame.value, frame.stores)], 3)
+        return holds_in_parts(lambda part: self.on(frame.take(part))(parameters), whole, rows)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """A search tries parameters at which the curve is undefined, which is no cause for a warning."""
+    with silenced(), np.errstate(all="ignore"):
+        yield
+
+
+def parameters_sized(sizes: Mapping[str, int]) -> dict[str, Parameter]:
+    ends = itertools.accumulate(sizes.values())
+    return {
+        name: Parameter(name, np.zeros(0), places=slice(end - size, end))
+        for (name, size), end in zip(sizes.items(), ends, strict=True)
+    }
+
+
+def self_starting_arguments(call: Call) -> list[Node]:
+    """The arguments of a self-starting model in its own order: the inputs, then the parameters."""
+    matched = match_arguments(call.function, SELF_STARTING[call.function].curve, call.arguments)
+    return [argument.value for _, argument in matched]
+
+
+class CurveBinder(Binder):
+    """Also knows parameters, their subscripts and the self-starting models."""
+
+    def __init__(self, table: Table | None, workspace: Workspace, parameters: Mapping[str, Parameter]) -> None:
+        super().__init__(MemorySource(table), workspace, parameters)
+        self.parameters = parameters
+        self._calls_foreign = False
+
+    def curve(self, node: Node) -> Curve:
+        with blamed_on(label := deparse(node)):
+            return Curve(self.bind(node), label, self._calls_foreign)
+
+    def bind(self, node: Node) -> Bound:
+        match node:
+            case Name(name) if name in self.parameters and (size := self.parameters[name].size) > 1:
+                raise FormulapiError(f"`{name}` has {size} starting values, so it needs a subscript: {name}[group].")
+            case Index(Name(name), "[" | "[[", (subscript,)) if name in self.parameters:
+                self._refuse_parameters(subscript, "a subscript")
+                places = _Places(name, self.parameters[name].size, deparse(subscript))
+                return Apply(_pick, (self.parameters[name], Apply(places, (self.bind(subscript),))))
+            case Call(name) if function := self.workspace.function(name):
+                if self._parameters_in(node):
+                    return self._foreign_curve(node, function)
+            case Call(name) if name in SELF_STARTING:
+                arguments = tuple(map(self.bind, self_starting_arguments(node)))
+                return Apply(functools.partial(elementwise, SELF_STARTING[name].curve), arguments)
+            case Call(name) if name.rpartition("::")[2] in AT_FIT_TIME:
+                self._refuse_parameters(node, f"{name}()")
+            case Index():
+                self._refuse_parameters(node, "this subscript")
+            case Chain(_, operators) if {":", "%in%"} & set(operators):
+                self._refuse_parameters(node, "`:` or %in%")
+        return super().bind(node)
+
+    def _parameters_in(self, node: Node) -> list[str]:
+        return [name for name in names_in(node) if name in self.parameters]
+
+    def _refuse_parameters(self, node: Node, place: str) -> None:
+        if found := self._parameters_in(node):
+            raise FormulapiError(
+                f"{place} is worked out once, from the data, so it cannot hold the parameter {listing(found)}. "
+                'Use pmin, pmax or ifelse, or hand over your own function as env={"f": f}.'
+            )
+
+    def _foreign_curve(self, call: Call, function: Callable[..., Any]) -> Bound:
+        """A Python function gets single numbers as such, and a vector of parameters whole."""
+        self._calls_foreign = True
+        values = [argument.value for argument in call.arguments]
+        bound = [(isinstance(v, Name) and self.parameters.get(v.text)) or self.bind(v) for v in values]
+        constant = tuple(all(isinstance(column, Parameter) for column in columns_in(each)) for each in bound)
+        return Apply(Foreign(function, tuple(argument.name for argument in call.arguments), constant), tuple(bound))
+
+
+@dataclass(frozen=True)
+class _Places:
+    """Turns a subscript into places among a parameter's values."""
+
+    parameter: str
+    size: int
+    label: str
+    levels: tuple[str, ...] = ()
+
+    def __call__(self, subscript: Value) -> Floats:
+        if self.levels:
+            return codes_in(subscript, self.levels, self.label).astype(float)
+        places = vector(subscript) - 1
+        if not np.isin(places, np.arange(self.size)).all():
+            raise FormulapiError(
+                f"the subscript `{self.label}` must be a factor, or count from 1 to {self.size}, "
+                f"the number of starting values of `{self.parameter}`."
+            )
+        return places
+
+    def frozen(self, subscript: Value) -> "_Places":
+        if not isinstance(subscript, Factor):
+            return self
+        levels = subscript.in_order()
+        if len(levels) != self.size:
+            raise FormulapiError(
+                f"`{self.parameter}` has {self.size} starting value(s), but needs one for each of the "
+                f"{len(levels)} levels of `{self.label}` in use: {listing(levels)}."
+            )
+        return replace(self, levels=tuple(levels))
+
+
+def _pick(values: Value, places: Value) -> Floats:
+    return np.append(vector(values), np.nan)[vector(places).astype(int)]
+
+
+def _combine(columns: Value, coefficients: Value) -> Floats:
+    found = numbers(columns)
+    return (found if found.ndim == 2 else found[:, None]) @ vector(coefficients)
+
+
+def _with_levels(bound: Bound, frame: Frame) -> Bound:
+    if not isinstance(bound, Apply):
+        return bound
+    if isinstance(bound.function, _Places):
+        return replace(bound, function=bound.function.frozen(_fixed_value(bound.arguments[0], frame)))
+    return replace(bound, arguments=tuple(_with_levels(argument, frame) for argument in bound.arguments))
+
+
+def _fixed_value(bound: Bound, frame: Frame) -> Value:
+    return evaluate(bound, lambda column: frame.value(column.name))
+
+
+def _specialised(bound: Bound, frame: Frame) -> Callable[[Floats], Value]:
+    """The expression as a function of the parameters. What holds none of them is worked out once."""
+    if isinstance(bound, Parameter):
+        return lambda parameters: parameters[bound.places].copy()
+    if isinstance(bound, Apply) and any(isinstance(column, Parameter) for column in columns_in(bound)):
+        arguments = [_specialised(argument, frame) for argument in bound.arguments]
+        return lambda parameters: bound.function(*[argument(parameters) for argument in arguments])
+    value = _fixed_value(bound, frame)
+    return lambda parameters: value

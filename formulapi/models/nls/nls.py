@@ -1,0 +1,88 @@
+"""Nonlinear least squares."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from ...arguments import choose
+from ...formula.nodes import Formula, Number
+from ...frame.call import record
+from .arguments import control_of
+from .model import NonlinearFit
+from .setup import set_up
+
+
+def nls(
+    formula: str,
+    data: Any = None,
+    start: Any = None,
+    control: Mapping[str, Any] | None = None,
+    algorithm: str = "default",
+    trace: bool = False,
+    *,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    lower: Any = None,
+    upper: Any = None,
+    env: Mapping[str, Any] | None = None,
+) -> NonlinearFit:
+    """Fit a curve by least squares, as R's `nls` does.
+
+    Parameters
+    ----------
+    formula : str
+        The response, and arithmetic in columns and parameters: `"y ~ a * exp(b * x)"`. A one-sided
+        formula gives the residual itself.
+    data : table or dict, optional
+        As for `lm`.
+    start : dict or Series, optional
+        The parameters' starting values; a list for one with a subscript, as in `a[group]`. A
+        self-starting model such as `SSlogis` needs none. Otherwise unknown names start at 1, with a warning.
+    control : dict, optional
+        See `nls_control`.
+    algorithm : {"default", "port", "plinear"}
+        The first two are the same. With "plinear" the right side gives columns, which get linear coefficients.
+    trace : bool
+        Print the sum of squares and the parameters at each iteration.
+    subset, weights, na_action, env
+        As for `lm`.
+    lower, upper : number, list, dict or Series, optional
+        Bounds: one for all parameters, one each in the order of `start`, or some by name.
+
+    Returns
+    -------
+    NonlinearFit
+
+    Raises
+    ------
+    FormulapiError
+        If the search does not converge, or the data do not determine the parameters.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.nls("rate ~ Vm * conc / (K + conc)", fp.data("Puromycin"), {"Vm": 200, "K": 0.05})
+    >>> fit.coef.round(3).to_dict()
+    {'Vm': 190.806, 'K': 0.06}
+    """
+    call = record(
+        nls,
+        formula=formula,
+        data=data,
+        start=start,
+        control=control,
+        algorithm=algorithm,
+        trace=trace,
+        subset=subset,
+        weights=weights,
+        na_action=na_action,
+        lower=lower,
+        upper=upper,
+        env=env,
+    )
+    if call.formula.response is None:
+        call = replace(call, formula=Formula(Number(0), call.formula.predictors))
+    settings = control_of(control, trace)
+    is_partly_linear = choose("algorithm", algorithm, ("default", "plinear", "port")) == "plinear"
+    return NonlinearFit.estimate(call, *set_up(call, is_partly_linear), settings)

@@ -1,0 +1,56 @@
+"""The summary of a nonlinear least squares fit."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ...report.numbers import format_number
+from ...report.printout import Part
+from ...report.summaries import CoefficientSummary, correlation_parts, missing_note
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NonlinearSummary(CoefficientSummary):
+    """What `summary()` of an `nls` fit returns. It prints as R does.
+
+    Attributes
+    ----------
+    coefficients, parameters : DataFrame
+        Estimates, standard errors, t values and p-values.
+    sigma : float
+    df : tuple
+        The number of parameters and the residual degrees of freedom.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.nls("rate ~ SSmicmen(conc, Vm, K)", fp.data("Puromycin")).summary().df
+    (2, 21)
+    """
+
+    formula: str
+    sigma: float
+    df: tuple[int, int]
+    convergence: str
+    missing_count: int
+    has_given_covariance: bool
+    correlation: pd.DataFrame | None
+
+    @property
+    def parameters(self) -> pd.DataFrame:
+        """The same as `coefficients`."""
+        return self.coefficients
+
+    def _parts(self) -> list[Part]:
+        correlations = correlation_parts(self.correlation)[1:]
+        return [
+            f"\nFormula: {self.formula}\n",
+            *self._table_parts("Parameters:"),
+            f"\nResidual standard error: {format_number(self.sigma, 4)} on {self.df[1]} degrees of freedom",
+            *["Standard errors and tests use the given covariance matrix."] * self.has_given_covariance,
+            *["\nCorrelation of Parameter Estimates:"] * len(correlations),
+            *correlations,
+            f"\n{self.convergence}",
+            *missing_note(self.missing_count),
+            "",
+        ]

@@ -1,0 +1,108 @@
+"""How quantile regressions and their summaries print."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ...report.layout import Grid
+from ...report.numbers import format_number, format_numbers, rounded
+from ...report.printout import Part, TablePrintout
+from ...report.summaries import CoefficientSummary, number_row
+from ...report.tables import number_grid
+
+_DECIMALS = 5
+
+
+def fit_parts(call: str, coefficients: pd.Series | pd.DataFrame, nobs: int, df_residual: int) -> list[Part]:
+    table: Part
+    if coefficients.empty:
+        table = "(none)"
+    elif isinstance(coefficients, pd.DataFrame):
+        table = number_grid(coefficients)
+    else:
+        table = number_row(list(coefficients.index), coefficients.tolist(), digits=7)
+    return [f"Call:\n{call}\n\nCoefficients:", table, f"\nDegrees of freedom: {nobs} total; {df_residual} residual"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QuantileSummary(CoefficientSummary):
+    """What `summary()` of a quantile regression returns. It prints as quantreg's does.
+
+    Attributes
+    ----------
+    coefficients : DataFrame
+        Estimates, standard errors, t values and p-values.
+    tau : float
+    rdf : int
+        The residual degrees of freedom.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.rq("dist ~ speed", data=fp.data("cars")).summary().rdf
+    48
+    """
+
+    tau: float
+    rdf: int
+
+    def _parts(self) -> list[Part]:
+        count = len(self.names)
+        cells = format_numbers(rounded([cell for column in self.columns.values() for cell in column], _DECIMALS))
+        columns = [cells[place * count : (place + 1) * count] for place in range(len(self.columns))]
+        return [
+            f"\nCall: {self.call}\n\ntau: [1] {format_number(round(self.tau, _DECIMALS))}\n\nCoefficients:",
+            Grid(self.names, list(self.columns), columns, align_left=True),
+        ]
+
+    def _grids(self) -> list[Grid]:
+        return [part for part in self._parts() if isinstance(part, Grid)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QuantileSummaries(TablePrintout):
+    """The summaries of several quantiles: a sequence, in the order of tau.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> [summary.tau for summary in fp.rq("dist ~ speed", [0.3, 0.5], fp.data("cars")).summary()]
+    [0.3, 0.5]
+    """
+
+    by_label: Mapping[str, QuantileSummary]
+
+    def __len__(self) -> int:
+        return len(self.by_label)
+
+    def __iter__(self) -> Iterator[QuantileSummary]:
+        return iter(self.by_label.values())
+
+    def __getitem__(self, place: int) -> QuantileSummary:
+        return list(self)[place]
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The tables of the coefficients that could be estimated, indexed by tau and then by name."""
+        return pd.concat({label: summary.coefficients for label, summary in self.by_label.items()})
+
+    @property
+    def coef(self) -> pd.DataFrame:
+        """The same as `coefficients`."""
+        return self.coefficients
+
+    def to_frame(self) -> pd.DataFrame:
+        """The tables as they print, indexed by tau and then by name."""
+        return pd.concat({label: summary.to_frame() for label, summary in self.by_label.items()})
+
+    def _parts(self) -> list[Part]:
+        return [part for summary in self for part in summary._parts()]
+
+    def _grids(self) -> list[Grid]:
+        # An exported table has no heading to say which tau it is for.
+        return [
+            Grid(grid.row_labels, ["tau", *grid.headers], [[f"{summary.tau:g}"] * len(summary.names), *grid.columns])
+            for summary in self
+            for grid in summary._grids()
+        ]

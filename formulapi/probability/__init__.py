@@ -1,0 +1,1 @@
+"""R's distribution functions and its random stream."""

@@ -1,0 +1,47 @@
+"""R's rules for a function of several vectors: recycle them, pass on what is missing, keep the labels."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..tables.pairing import paired_with
+from ..vectors.inputs import as_numbers, recycled
+
+Numbers: TypeAlias = float | Floats | pd.Series | pd.DataFrame
+
+
+def check_paired(**arguments: Any) -> None:
+    """Refuse Series or tables whose labels would pair their rows or columns otherwise than their positions do."""
+    for (_, first), (name, second) in itertools.combinations(arguments.items(), 2):
+        paired_with(first, second, name)
+        if isinstance(first, pd.DataFrame) and isinstance(second, pd.DataFrame):
+            paired_with(first.T, second.T, f"{name}.T")
+
+
+def elementwise(function: Callable[..., Floats], **arguments: Any) -> Numbers:
+    """Call `function` on complete vectors of one length. The first longest argument shapes the result."""
+    check_paired(**arguments)
+    arrays = [as_numbers(name, value) for name, value in arguments.items()]
+    length = max(array.size for array in arrays) if all(array.size for array in arrays) else 0
+    vectors = [recycled(array.ravel(order="F"), length) for array in arrays]
+    complete = ~np.any([np.isnan(vector) for vector in vectors], axis=0)
+    result = np.full(length, np.nan)
+    # Zeros and infinities are ordinary arguments here, and the functions pick the right limit.
+    with np.errstate(all="ignore"):
+        result[complete] = function(*(vector[complete] for vector in vectors))
+    for given, array in zip(arguments.values(), arrays, strict=True):
+        if array.ndim and array.size == length:
+            return _labelled_like(given, result.reshape(array.shape, order="F"))
+    return result.item()
+
+
+def _labelled_like(given: Any, values: Floats) -> Numbers:
+    if isinstance(given, pd.Series):
+        return pd.Series(values, index=given.index, name=given.name)
+    if isinstance(given, pd.DataFrame):
+        return pd.DataFrame(values, index=given.index, columns=given.columns)
+    return pd.Series(values, index=list(given)) if isinstance(given, dict) else values

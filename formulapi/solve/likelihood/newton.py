@@ -1,0 +1,90 @@
+"""Newton's method with step halving, for likelihoods whose maximum may not exist.
+
+Its coordinates are scaled so that an ordinary row brings about one unit of information in every direction.
+Where an estimate runs away, the likelihood levels off while the information in that direction vanishes.
+"""
+
+from dataclasses import replace
+from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+
+import numpy as np
+
+from ...arrays import Floats
+from ..linear.aliasing import Factorization
+
+_MOST_ITERATIONS = 200
+_MOST_HALVINGS = 60
+_FLAT = 1e-10  # information at which a direction is not determined
+_SETTLED = 1e-6  # a step this short leaves an error of about its square
+_LONGEST_STEP = 1e3
+
+
+class Point(Protocol):
+    """A likelihood at some parameters, per unit of weight."""
+
+    @property
+    def loglik(self) -> float: ...
+
+    @property
+    def score(self) -> Floats: ...
+
+    @property
+    def information(self) -> Floats: ...
+
+    @property
+    def rounding(self) -> float:
+        """The rounding error of the response, over the smallest standard deviation."""
+
+    def moved(self, step: Floats) -> Self | None:
+        """The likelihood a step away, or None if that is too far to go."""
+
+
+Reached = TypeVar("Reached", bound=Point)
+
+
+class Maximum(NamedTuple, Generic[Reached]):
+    point: Reached
+    iterations: int
+
+
+class NoMaximumError(Exception):
+    """The columns of `directions` are where the likelihood is flat; None if a standard deviation vanishes."""
+
+    def __init__(self, directions: Floats | None) -> None:
+        super().__init__()
+        self.directions = directions
+
+
+def maximise(point: Reached) -> Maximum[Reached]:
+    for iteration in range(1, _MOST_ITERATIONS + 1):
+        if not point.rounding < 1 or not np.isfinite(point.information).all():
+            raise NoMaximumError(None)
+        curvatures, axes = np.linalg.eigh(point.information)
+        slopes = point.score @ axes
+        lengths = slopes / np.maximum(np.abs(curvatures), _FLAT / 100)  # uphill even where it is not concave
+        longest = np.abs(lengths).max(initial=0)
+        if slopes @ lengths < _FLAT / 100 and curvatures.min(initial=1) < _FLAT:
+            break
+        step = axes @ lengths / max(1, longest / _LONGEST_STEP)
+        slack = 1e-13 * (1 + abs(point.loglik))
+        for _ in range(_MOST_HALVINGS):
+            if (trial := point.moved(step)) is not None and trial.loglik >= point.loglik - slack:
+                break
+            step = step / 2
+        else:
+            break
+        point = trial
+        if longest < _SETTLED and curvatures.min(initial=1) >= _FLAT:
+            return Maximum(point, iteration)
+    is_flat = curvatures < _FLAT**0.5
+    raise NoMaximumError(axes[:, is_flat] if is_flat.any() else None)
+
+
+def with_information(found: Factorization, information: Floats) -> Factorization:
+    """The factorization whose `root` gives the covariance, from the information about `columns @ found.root`."""
+    return replace(found, upper=np.asfortranarray(np.linalg.cholesky(information).T @ found.upper))
+
+
+def response_rounding(values: Floats, shift: float) -> float:
+    """A spread about a fitted mean that rounding alone can produce. `shift` has been taken from the values."""
+    return 1e-13 * float(np.abs(values).max()) + float(np.finfo(float).eps) * abs(shift)

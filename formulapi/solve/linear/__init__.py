@@ -1,0 +1,1 @@
+"""Least squares by a blockwise QR."""

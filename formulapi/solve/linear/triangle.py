@@ -1,0 +1,23 @@
+"""Householder QR that takes rows in blocks and keeps only the triangular factor."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy.linalg import lapack
+
+from ...arrays import Floats
+
+
+def triangle_of(blocks: Iterable[Floats], width: int) -> Floats:
+    """The square upper triangle R of the stacked blocks A, so that R'R = A'A. Blocks may be overwritten."""
+    triangle = np.zeros((width, width), order="F")
+    panel = min(width, 4 if width < 48 else 16 if width < 256 else 32)
+    for block in blocks:
+        if block.size:
+            triangle = lapack.dtpqrt(0, panel, triangle, block, overwrite_a=True, overwrite_b=True)[0]
+    return triangle
+
+
+def merge_triangles(*triangles: Floats) -> Floats:
+    """The triangle of all the rows that went into these triangles."""
+    return triangle_of((np.array(triangle, order="F") for triangle in triangles), len(triangles[0]))

@@ -1,0 +1,1 @@
+"""The linear program of quantile regression."""

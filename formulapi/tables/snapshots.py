@@ -1,0 +1,84 @@
+"""Copies of the user's data and functions that later changes do not reach."""
+
+import copy
+import datetime
+import dis
+import enum
+import functools
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from numbers import Number
+from types import CellType, CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+
+from .columns import library_of
+
+_DATA_TYPES = (Number, np.generic, str, list, tuple, range, dict, np.ndarray, datetime.date, datetime.timedelta)
+
+
+class _Marker(enum.Enum):
+    WITHHELD = enum.auto()
+
+
+WITHHELD = _Marker.WITHHELD  # in a pickled fit, in the place of data that it did not use in full
+
+
+def is_data(thing: object) -> bool:
+    """Whether a formula can read it."""
+    if callable(thing):
+        return False
+    in_library = library_of(thing) in ("pandas", "polars", "pyarrow") and hasattr(thing, "__len__")
+    return in_library or isinstance(thing, _DATA_TYPES)
+
+
+def snapshot(thing: Any) -> Any:
+    """A copy that later changes to `thing` do not reach."""
+    if library_of(thing) == "pandas" and hasattr(thing, "copy"):
+        return thing.copy()
+    return copy.deepcopy(thing) if isinstance(thing, list | dict) else copy.copy(thing)
+
+
+@dataclass(frozen=True, eq=False)
+class _FrozenFunction:
+    """A function with its own values of some global and enclosing variables. It pickles if the function does."""
+
+    function: FunctionType
+    variables: Mapping[str, Any]
+
+    @functools.cached_property
+    def _rebuilt(self) -> FunctionType:
+        old, own = self.function, self.variables
+        cells = zip(old.__code__.co_freevars, old.__closure__ or (), strict=True)
+        closure = tuple(CellType(own[name]) if name in own else cell for name, cell in cells)
+        new = FunctionType(old.__code__, {**old.__globals__, **own}, old.__name__, old.__defaults__, closure)
+        new.__kwdefaults__ = old.__kwdefaults__
+        return new
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self._rebuilt(*arguments, **options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.function, self.variables)
+
+
+def frozen_function(function: Callable[..., Any], callers: tuple[object, ...] = ()) -> Callable[..., Any]:
+    """The function with the present values of the data that it, or a helper of its module, reads."""
+    if not isinstance(function, FunctionType) or function in callers:
+        return function
+    outside = {name: function.__globals__.get(name) for name in _global_names(function.__code__)}
+    variables = {}
+    for name, value in {**outside, **inspect.getclosurevars(function).nonlocals}.items():
+        if is_data(value):
+            variables[name] = snapshot(value)
+        elif isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
+            variables[name] = frozen_function(value, (*callers, function))
+    return _FrozenFunction(function, variables) if variables else function
+
+
+def _global_names(code: CodeType) -> set[str]:
+    """Not `co_names`, which also has attributes: `x.data` must not copy a table called `data`."""
+    own = {step.argval for step in dis.get_instructions(code) if step.opname == "LOAD_GLOBAL"}
+    return own.union(*(_global_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))

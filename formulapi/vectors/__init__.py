@@ -1,0 +1,1 @@
+"""R's functions that make vectors and factors, outside a formula."""

@@ -1,0 +1,81 @@
+import hashlib
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import formulapi as fp
+
+CHECKSUMS = json.loads((Path(__file__).parents[1] / "oracle" / "dataset_checksums.json").read_text())
+CATALOGUE = fp.data().set_index("name")
+
+
+def as_doubles(column):
+    if column.dtype == "category":
+        column = (column.cat.codes + 1).where(column.notna())
+    return column.astype(float).fillna(-np.inf)
+
+
+def labels(loaded):
+    if isinstance(loaded, pd.DataFrame):
+        for name, column in loaded.items():
+            yield name
+            if column.dtype == "category":
+                yield from column.cat.categories
+                yield from ["ordered"] * column.cat.ordered
+    is_time_series = isinstance(loaded.index, pd.PeriodIndex) or "DAX" in loaded
+    if not is_time_series:
+        yield from map(str, loaded.index)
+
+
+@pytest.mark.parametrize("name", CATALOGUE.index)
+def test_set_is_r_s_to_the_last_bit(name):
+    loaded = fp.data(name)
+    table = pd.DataFrame(loaded)
+    values = np.concatenate([as_doubles(column) for _, column in table.items()]).astype("<f8")
+    assert hashlib.md5(values.tobytes()).hexdigest() == CHECKSUMS[name]["values"]
+    assert hashlib.md5("|".join(labels(loaded)).encode()).hexdigest() == CHECKSUMS[name]["labels"]
+    assert table.shape == tuple(CATALOGUE.loc[name, ["rows", "columns"]])
+
+
+def test_catalogue_credits_every_file():
+    files = (Path(fp.datasets.__file__).parent / "files").iterdir()
+    assert sorted(file.stem for file in files) == sorted(CATALOGUE.index)
+    assert list(CATALOGUE) == ["title", "rows", "columns", "source"]
+    assert (CATALOGUE["source"].str.len() > 5).all()
+
+
+def test_integers_stay_integers_unless_some_are_missing():
+    air = fp.data("airquality")
+    assert (air["Temp"].dtype, air["Ozone"].dtype) == (np.int64, np.float64)
+    assert list(air.index) == list(range(1, 154))
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "last"),
+    [
+        ("Nile", "1871", "1970"),
+        ("JohnsonJohnson", "1960Q1", "1980Q4"),
+        ("AirPassengers", "1949-01", "1960-12"),
+    ],
+)
+def test_time_series_know_their_dates(name, first, last):
+    series = fp.data(name)
+    assert (series.name, str(series.index[0]), str(series.index[-1])) == (name, first, last)
+
+
+def test_each_call_gives_a_fresh_copy():
+    changed = fp.data("cars")
+    changed.loc[1, "dist"] = -1
+    assert fp.data("cars").loc[1, "dist"] == 2
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("toothgrowth", "`ToothGrowth`"), ("mtcar", "`mtcars`"), ("../catalogue", "lists them"), (3, "text")],
+)
+def test_unknown_name_is_refused(name, message):
+    with pytest.raises(fp.FormulapiError, match=message):
+        fp.data(name)
