@@ -1,6 +1,6 @@
 """The fits of several conditional quantiles, side by side."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn, Self
 
@@ -42,6 +42,9 @@ class QuantileFits(Fit):
 
     def mean_at(self, frame: Frame) -> Floats:
         return np.column_stack([fit.mean_at(frame) for fit in self.fits])
+
+    def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
+        return self.fits[0].quantiles_at(frame, probabilities)
 
     def refit(self, frame: Frame) -> Self:
         return replace(self, frame=frame, fits=fit_quantiles(self.call, frame, self.fits[0].predictor.design, self.tau))

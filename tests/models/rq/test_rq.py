@@ -136,6 +136,11 @@ def test_a_prediction_interval_needs_no_weight_and_ignores_the_scale_of_the_weig
     np.testing.assert_allclose(first, second)
 
 
+def test_several_quantiles_plot_the_raw_pair(data):
+    (ax,) = fp.rq("y ~ x", [0.3, 0.6], data).plot_fit(method="quantile").axes
+    assert "95% prediction (quantile)" in [text.get_text() for text in ax.get_legend().get_texts()]
+
+
 def test_many_rows_take_three_folds_and_come_near_the_raw_quantiles():
     fit, new = fp.rq("y ~ x", data=example_data(5000)), {"x": [2, 4]}
     band = fit.predict(new, "prediction")
