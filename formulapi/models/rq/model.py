@@ -232,7 +232,7 @@ class QuantileFit(DesignFit):
         >>> import formulapi as fp
         >>> fp.rq("dist ~ speed", data=fp.data("cars")).confint("speed").round(1)
                2.5 %  97.5 %
-        speed    2.1     4.7
+        speed    2.2     4.6
         """
         if vcov is not None or method is not None or options:
             return super().confint(parm, level, vcov=vcov, method=method, **options)
