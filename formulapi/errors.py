@@ -50,6 +50,10 @@ class FormulapiWarning(_EscapedMessage, UserWarning):
     """
 
 
+class BadValueError(FormulapiError):
+    """Raised by code that does not know which value it was given. `blamed_on` puts that before the message."""
+
+
 class MissingExtraError(FormulapiError, ImportError):
     """An optional library is not installed."""
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import limits
-from ..errors import FormulapiError, nearest
+from ..errors import BadValueError, FormulapiError, nearest
 from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import EMPTY, Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
 from ..tables.advice import unknown_name
@@ -84,7 +84,7 @@ class Binder:
                     target = self.bind(node.target)
                     return _applied(column_picker(self.source.like(target), node.subscripts[1], self.value_of), target)
                 return self._computed(node, subscripted(node, self.value_of))
-        raise FormulapiError("a formula has only one ~.")
+        raise BadValueError("a formula has only one ~.")
 
     def value_of(self, node: Node) -> Value:
         return self.source.whole(self.bind(node))
@@ -132,7 +132,7 @@ class Binder:
             function = functools.partial(operators.apply_operators, chain.operators)
             return _applied(function, *map(self.bind, chain.operands))
         if len(chain.operators) > limits.NESTING:
-            raise FormulapiError(f"more than {limits.NESTING} operators such as %in% or : are chained.")
+            raise BadValueError(f"more than {limits.NESTING} operators such as %in% or : are chained.")
         symbol, right = chain.operators[-1], chain.operands[-1]
         left = chain.operands[0] if len(chain.operators) == 1 else Chain(chain.operands[:-1], chain.operators[:-1])
         if symbol == ":":
@@ -141,7 +141,7 @@ class Binder:
             return _applied(functools.partial(operators.is_in, self.value_of(right)), self.bind(left))
         if symbol in operators.OPERATORS:
             return _applied(functools.partial(operators.apply_operators, (symbol,)), self.bind(left), self.bind(right))
-        raise FormulapiError(f"the operator {symbol} is not supported here.")
+        raise BadValueError(f"the operator {symbol} is not supported here.")
 
     def _longest(self) -> Longest:
         return Longest(max(self._rows, self._sequence_budget))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..errors import FormulapiError, listing
+from ..errors import BadValueError, listing
 from ..tables.columns import as_array
 from ..tables.decode import decode
 from ..tables.levels import label_of
@@ -32,12 +32,12 @@ class Contrast:
         if isinstance(self.coding, str):
             full = _standard(self.coding, levels, self.base)
         elif len(self.coding.values) != len(levels) or not np.isfinite(self.coding.values).all():
-            raise FormulapiError(
+            raise BadValueError(
                 f"the contrast matrix has {len(self.coding.values)} rows, but needs one row of finite "
                 f"numbers for each level in use: {listing(levels)}."
             )
         elif set(self.row_names) & set(levels) and self.row_names != tuple(levels) and not self._is_numbered():
-            raise FormulapiError(
+            raise BadValueError(
                 f"the contrast matrix has the rows {listing(self.row_names)}, but the levels are {listing(levels)}. "
                 "Pass its .to_numpy() to go by position, or .reindex() it to the levels."
             )
@@ -63,7 +63,7 @@ def contrast_of(given: Any) -> Contrast:
     if isinstance(given, str) or callable(given):
         if coding := coding_named(getattr(given, "__name__", str(given))):
             return Contrast(coding)
-        raise FormulapiError(f"the contrast must be a matrix or one of {listing(CODINGS)}, not {given!r}.")
+        raise BadValueError(f"the contrast must be a matrix or one of {listing(CODINGS)}, not {given!r}.")
     value = decode(as_array(given))
     matrix = value if isinstance(value, Matrix) else Matrix(numbers(value)[:, None])
     if hasattr(given, "columns"):
@@ -87,14 +87,14 @@ def _standard(coding: str, levels: Sequence[str], base: int) -> Matrix:
         return Matrix(_orthogonal_polynomials(size), names[: size - 1])
     base = size if coding == "contr.SAS" else base
     if base > size:
-        raise FormulapiError(f"the base level is number {base}, but there are only {size} levels.")
+        raise BadValueError(f"the base level is number {base}, but there are only {size} levels.")
     kept = [place for place in range(size) if place != base - 1]
     return Matrix(np.eye(size)[:, kept], tuple(levels[place] for place in kept))
 
 
 def _orthogonal_polynomials(size: int) -> Floats:
     if size > _MOST_POLYNOMIAL_LEVELS:
-        raise FormulapiError(
+        raise BadValueError(
             f"polynomial contrasts take at most {_MOST_POLYNOMIAL_LEVELS} levels, not {size}. "
             "Use factor(x, ordered = FALSE), or the variable as a number."
         )

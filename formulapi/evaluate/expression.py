@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import FormulapiError
+from ..errors import BadValueError, FormulapiError
 from ..tables.advice import absent_from_new_data
 from ..tables.decode import conform, decode, is_plain_numeric
 from ..tables.table import Table
@@ -65,12 +65,10 @@ def empty_like(value: Value) -> Value:
 
 @contextmanager
 def blamed_on(label: str) -> Iterator[None]:
-    """Name `label` in errors that do not say where they arose; those start in lower case."""
+    """Name `label` in errors that do not say where they arose."""
     try:
         yield
-    except FormulapiError as error:
-        if not str(error)[:1].islower():
-            raise
+    except BadValueError as error:
         raise FormulapiError(f"In `{label[:200]}`, {error}") from error.__cause__
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Integers
-from ..errors import FormulapiError, listing
+from ..errors import BadValueError, listing
 from ..formula.deparse import deparse
 from ..formula.nodes import EMPTY, Index, Name, Node
 from ..tables.advice import unknown_name
@@ -42,7 +42,7 @@ def subscripted(node: Index, value_of: Evaluator) -> Value:
     """The elements of a vector or matrix that `node` picks."""
     target = value_of(node.target)
     if node.bracket == "$" or len(node.subscripts) != (2 if isinstance(target, Matrix) else 1):
-        raise FormulapiError("the subscript does not fit: a vector takes x[i], a matrix m[i, j], a table d$x.")
+        raise BadValueError("the subscript does not fit: a vector takes x[i], a matrix m[i, j], a table d$x.")
     rows, columns = _rows_and_columns(node, by_column=False)
     picked = take(target, _picked(rows, [""] * length(target), value_of))
     return column_picker(picked, columns, value_of)(picked) if isinstance(picked, Matrix) else picked
@@ -51,10 +51,10 @@ def subscripted(node: Index, value_of: Evaluator) -> Value:
 def column_picker(like: Value, subscript: Node, value_of: Evaluator) -> Callable[[Value], Value]:
     """The function that `m[, subscript]` applies to the rows of a matrix."""
     if not isinstance(like, Matrix):
-        raise FormulapiError("only a matrix or a table has columns to pick.")
+        raise BadValueError("only a matrix or a table has columns to pick.")
     places = _picked(subscript, like.names or [""] * like.values.shape[1], value_of)
     if not 0 < len(places) <= like.values.shape[1]:
-        raise FormulapiError("the subscript picks no column, or more than there are.")
+        raise BadValueError("the subscript picks no column, or more than there are.")
     return functools.partial(_columns, places, like.names and tuple(like.names[place] for place in places))
 
 
@@ -64,7 +64,7 @@ def _columns(places: Integers, names: tuple[str, ...] | None, matrix: Value) -> 
 
 def _rows_and_columns(node: Index, by_column: bool) -> tuple[Node, Node]:
     if len(node.subscripts) > 2:
-        raise FormulapiError("a table takes at most two subscripts.")
+        raise BadValueError("a table takes at most two subscripts.")
     if len(node.subscripts) == 2:
         return node.subscripts[0], node.subscripts[1]
     return (EMPTY, node.subscripts[0]) if by_column else (node.subscripts[0], EMPTY)
@@ -78,5 +78,5 @@ def _picked(subscript: Node, names: Sequence[str], value_of: Evaluator) -> Integ
         return positions(index, len(names))
     wanted = texts(index, "subscript")
     if unknown := [name for name in wanted if not name or name not in names]:
-        raise FormulapiError(f"there is nothing named {listing(unknown)} to pick.")
+        raise BadValueError(f"there is nothing named {listing(unknown)} to pick.")
     return np.array([names.index(name) for name in wanted], int)

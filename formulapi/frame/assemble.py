@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Flags, Floats, Integers
-from ..errors import FormulapiError, listing
+from ..errors import BadValueError, FormulapiError, listing
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound, Column, Constant, Reader, blamed_on, columns_in
 from ..evaluate.functions.parameters import texts
@@ -154,7 +154,7 @@ def _subset(bound: Bound | None, reader: Reader, index: pd.Index) -> tuple[Integ
         if isinstance(value, Factor):
             places = {str(label): place for place, label in enumerate(index)}
             if unknown := [name for name in texts(value, "subset") if name not in places]:
-                raise FormulapiError(f'no row is named {listing(unknown)}. A condition looks like g == "a".')
+                raise BadValueError(f'no row is named {listing(unknown)}. A condition looks like g == "a".')
             return np.array([places[name] for name in texts(value, "subset")], int), None
         if isinstance(value, Logical) and (undecided := is_missing(value)).any():
             selected = positions(Logical(np.where(undecided, 1.0, value.values)), len(index))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..errors import FormulapiError, listing
+from ..errors import BadValueError, FormulapiError, listing
 from ..evaluate.expression import Bound, Reader, blamed_on
 from ..tables.text_numbers import are_misread_numbers, why_not_numbers
 from ..tables.values import Factor, Selection, Value, numbers, take
@@ -125,7 +125,7 @@ def refuse_infinite(values: Floats, rows: Rows, start: int = 0) -> None:
     """`values` are those of the rows in use from `start` on."""
     if (infinite := np.isinf(values)).any():
         places = start + np.unique(np.nonzero(infinite)[0])[:7]
-        raise FormulapiError(
+        raise BadValueError(
             f"the value is infinite in the row {listing(rows.index[places])}. "
             "Leave such rows out with `subset`, or change the transformation."
         )

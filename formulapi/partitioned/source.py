@@ -10,7 +10,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..design.variables import Categorical, Survey
-from ..errors import FormulapiError, listing
+from ..errors import BadValueError, FormulapiError, listing
 from ..evaluate.expression import Bound, Column, Reader, blamed_on, columns_in, empty_like
 from ..evaluate.source import MemorySource, Result, known_numbers
 from ..tables.columns import as_array
@@ -66,7 +66,7 @@ class DaskSource(MemorySource):
 
     def whole(self, bound: Bound) -> Value:
         if names := self.partitioned_names(bound):
-            raise FormulapiError(
+            raise BadValueError(
                 f"all of {listing(names)} would have to be in memory at once. "
                 "Compute this part as a column of the Dask DataFrame, or write its values out."
             )

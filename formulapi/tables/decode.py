@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import FormulapiError, listing
+from ..errors import BadValueError, FormulapiError, listing
 from .columns import arrow_to_pandas, as_array, library_of, polars_to_pandas
 from .levels import LOGICAL_LEVELS, as_factor, codes_in, label_of, labelled
 from .stored import as_doubles, has_long, stored
@@ -53,7 +53,7 @@ def decode(array: Any) -> Value:
     if dtype.kind in "mM" or isinstance(dtype, pd.PeriodDtype):
         return decode_times(array)
     if dtype.kind == "c":
-        raise FormulapiError("complex numbers cannot be modelled. Take their real part or modulus.")
+        raise BadValueError("complex numbers cannot be modelled. Take their real part or modulus.")
     return _decode_objects(array)
 
 
@@ -82,7 +82,7 @@ def _decode_polars(series: Any) -> Value:
 
 def _decode_matrix(array: Any) -> Value:
     if array.ndim > 2 or not array.shape[1]:
-        raise FormulapiError(f"an array of shape {array.shape} is not a column or a matrix.")
+        raise BadValueError(f"an array of shape {array.shape} is not a column or a matrix.")
     table = pd.DataFrame(array)
     columns = [decode(as_array(column)) for _, column in table.items()]
     if len(columns) == 1:
@@ -105,7 +105,7 @@ def _decode_objects(array: Any) -> Value:
     try:
         codes, distinct = pd.factorize(array)
     except (TypeError, NotImplementedError):
-        raise FormulapiError("it holds lists or other containers. Each row needs a single value.") from None
+        raise BadValueError("it holds lists or other containers. Each row needs a single value.") from None
     items = np.asarray(distinct, dtype=object).tolist()
     if kind == "string":
         return Factor(codes.astype(np.int32), tuple(items), is_text=True)
@@ -118,7 +118,7 @@ def _decode_number_objects(items: Any) -> Value:
     try:
         doubles = items.astype(float)
     except OverflowError:
-        raise FormulapiError("it holds a number past 1e308. Rescale it, or convert it to text.") from None
+        raise BadValueError("it holds a number past 1e308. Rescale it, or convert it to text.") from None
     is_long = has_long(doubles) and not all(isinstance(item, float) for item in items)
     return stored(doubles, items) if is_long else doubles
 

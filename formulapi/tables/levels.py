@@ -10,7 +10,7 @@ import pandas as pd
 
 from .. import limits
 from ..arrays import Integers
-from ..errors import FormulapiError, listing
+from ..errors import BadValueError, FormulapiError, listing
 from ..report.numbers import as_character
 from .stored import distinct_numbers
 from .text_numbers import PLAIN_NUMBER
@@ -82,7 +82,7 @@ def _clock_label(moment: pd.Timestamp) -> str:
 
 def check_level_count(count: int) -> None:
     if count > limits.LEVELS:
-        raise FormulapiError(
+        raise BadValueError(
             f"this factor would have more levels than the limit of {limits.LEVELS:,}. "
             "It looks like an identifier or a measurement: leave it out, or use it as a number."
         )

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
-from ..errors import FormulapiError
+from ..errors import BadValueError, FormulapiError
 from .values import SECONDS_PER_DAY, Factor, Times, Value
 
 _YEAR_FIRST = re.compile(r"\s*[0-9]{4}([-/.]?(0?[1-9]|1[0-2])([-/.]?[0-9]{1,2}([ T].*)?)?)?\s*")
@@ -39,7 +39,7 @@ def decode_times(array: Any) -> Times:
         return moments(_seconds(np.asarray(array.tz_convert(None))), array.tz)
     array = np.asarray(array)
     if array.dtype.kind == "m" and np.datetime_data(array.dtype)[0] in "YM":
-        raise FormulapiError("months and years have no fixed length. Convert them to days, or to integers.")
+        raise BadValueError("months and years have no fixed length. Convert them to days, or to integers.")
     return (durations if array.dtype.kind == "m" else moments)(_seconds(array))
 
 
@@ -66,7 +66,7 @@ def check_zones(*values: Value) -> None:
 
 def _refuse_mixed(zones: Iterable[Any]) -> None:
     if len({zone is None for zone in zones}) > 1:
-        raise FormulapiError(
+        raise BadValueError(
             "times with a time zone are mixed with times that have none. Give these a zone with "
             ".dt.tz_localize(zone), or keep only the clock time of those with .dt.tz_localize(None)."
         )
@@ -75,7 +75,7 @@ def _refuse_mixed(zones: Iterable[Any]) -> None:
 def as_times(text: Factor, like: Times) -> Times:
     """Dates written as text, as `like` holds them. Text without a zone is a clock time in the zone of `like`."""
     if like.is_duration:
-        raise FormulapiError("a duration compares with another, or with a number of days, but not with text.")
+        raise BadValueError("a duration compares with another, or with a number of days, but not with text.")
     stamps = [
         _written(level, like.timezone) if is_used else None
         for level, is_used in zip(text.levels, text.present(), strict=True)
@@ -93,7 +93,7 @@ def _written(text: str, timezone: Any) -> pd.Timestamp:
     if stamp is pd.NaT or stamp.tz is not None or timezone is None:
         return None if stamp is pd.NaT else stamp
     if (stamp := stamp.tz_localize(timezone, ambiguous="NaT", nonexistent="NaT")) is pd.NaT:
-        raise FormulapiError(f"the clocks of {timezone} skip or repeat {text!r}. Add its offset, such as +01:00.")
+        raise BadValueError(f"the clocks of {timezone} skip or repeat {text!r}. Add its offset, such as +01:00.")
     return stamp
 
 

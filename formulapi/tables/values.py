@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Flags, Floats, Integers
-from ..errors import FormulapiError, listing
+from ..errors import BadValueError, listing
 from .collation import sort_text
 from .stored import original_of, stored
 from .text_numbers import why_not_numbers
@@ -107,12 +107,12 @@ def numbers(value: Value) -> Floats:
     if not isinstance(value, Factor):
         return value.values
     if not value.is_text:
-        raise FormulapiError(
+        raise BadValueError(
             f"numbers are needed, but this is a factor with the levels {listing(value.levels)}. "
             "as.numeric(as.character(x)) gives the numbers that its labels spell."
         )
     if used := value.used_levels():
-        raise FormulapiError(f"numbers are needed, but this is text. {why_not_numbers(used)}")
+        raise BadValueError(f"numbers are needed, but this is text. {why_not_numbers(used)}")
     return np.full(len(value.codes), np.nan)
 
 
@@ -120,7 +120,7 @@ def vector(value: Value) -> Floats:
     """The numbers of a value that has one column."""
     found = numbers(value)
     if found.ndim == 2 and found.shape[1] != 1:
-        raise FormulapiError(f"one column of numbers is needed, not {found.shape[1]}.")
+        raise BadValueError(f"one column of numbers is needed, not {found.shape[1]}.")
     return found.reshape(-1)
 
 
@@ -128,7 +128,7 @@ def common_length(values: list[Value]) -> int:
     """The length of the values, of which some may be single."""
     lengths = {length(value) for value in values} - {1}
     if len(lengths) > 1:
-        raise FormulapiError(
+        raise BadValueError(
             f"the lengths differ: {min(lengths)} and {max(lengths)} values. "
             "To test for one of several values, write x %in% c(...)."
         )

@@ -11,7 +11,7 @@ import pandas as pd
 
 from ... import limits
 from ...arrays import Floats
-from ...errors import FormulapiError
+from ...errors import BadValueError
 from ...tables.values import Logical, Matrix, Value, common_length, numbers, vector
 from ..expression import Apply, Bound, Constant
 from ..source import Sample, known_numbers
@@ -57,7 +57,7 @@ def _scale(x: Sample, center: Value | None = None, scale: Value | None = None) -
         if given is None or isinstance(given, Logical):
             return np.array([learn(j) if flag(given, name, True) else off for j in range(len(columns))])
         if len(vector(given)) != len(columns):
-            raise FormulapiError(f"the argument `{name}` must be TRUE, FALSE or one number for each column.")
+            raise BadValueError(f"the argument `{name}` must be TRUE, FALSE or one number for each column.")
         return vector(given)
 
     def spread(j: int) -> float:
@@ -66,7 +66,7 @@ def _scale(x: Sample, center: Value | None = None, scale: Value | None = None) -
     centres = setting(center, "center", 0.0, lambda j: columns[j].mean())
     spreads = setting(scale, "scale", 1.0, spread)
     if not spreads.all():
-        raise FormulapiError("the values do not vary, so they cannot be scaled.")
+        raise BadValueError("the values do not vary, so they cannot be scaled.")
     return Apply(functools.partial(_standardise, centres, spreads), (x.bound,))
 
 
@@ -100,12 +100,12 @@ class _Recurrence:
 def _orthonormal(x: Sample, degree: int) -> _Recurrence:
     distinct = np.unique(np.concatenate(x.each(lambda value: pd.unique(known_numbers(value))[: degree + 1])))
     if len(distinct) <= degree:
-        raise FormulapiError(f"the degree must be less than the {len(distinct)} distinct values of `{x.label}`.")
+        raise BadValueError(f"the degree must be less than the {len(distinct)} distinct values of `{x.label}`.")
     recurrence = _Recurrence(x.mean(), (), (math.sqrt(x.count()),))
     for _ in range(degree):
         recurrence = recurrence.extended(x)
         if not 0 < recurrence.norms[-1] < math.inf:
-            raise FormulapiError(f"the values of `{x.label}` are infinite, or too extreme for a polynomial.")
+            raise BadValueError(f"the values of `{x.label}` are infinite, or too extreme for a polynomial.")
     return recurrence
 
 
@@ -141,7 +141,7 @@ def _poly(x: Sample, *more: Sample, degree: Value | None = None, raw: Value | No
     highest = 1 if degree is None else count(degree, "degree", most=limits.POLYNOMIAL_DEGREE)
     variables = [column for sample in (x, *more) for column in _columns_of(sample)]
     if len(variables) > limits.POLYNOMIAL_DEGREE:
-        raise FormulapiError(f"poly takes at most {limits.POLYNOMIAL_DEGREE} variables.")
+        raise BadValueError(f"poly takes at most {limits.POLYNOMIAL_DEGREE} variables.")
     check_matrix_size(1, math.comb(highest + len(variables), highest) - 1)
     is_raw = flag(raw, "raw")
     bases = [functools.partial(_powers, highest) if is_raw else _orthonormal(v, highest) for v in variables]

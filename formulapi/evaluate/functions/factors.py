@@ -10,7 +10,7 @@ import numpy as np
 
 from ... import limits
 from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ...errors import BadValueError, listing
 from ...tables.levels import (
     as_factor,
     check_level_count,
@@ -67,7 +67,7 @@ def _factor(
 ) -> Bound:
     chosen = _levels_in_use(x) if levels is None else tuple(texts(levels, "levels"))
     if len(set(chosen)) < len(chosen):
-        raise FormulapiError("the argument `levels` repeats a level.")
+        raise BadValueError("the argument `levels` repeats a level.")
     if exclude is not None:
         excluded = places_in(chosen, as_factor(exclude).used_levels()) >= 0
         chosen = tuple(itertools.compress(chosen, ~excluded))
@@ -75,7 +75,7 @@ def _factor(
     if len(names) == 1 != len(chosen):
         names = [f"{names[0]}{number}" for number in range(1, len(chosen) + 1)]
     if len(names) != len(chosen):
-        raise FormulapiError(f"there are {len(names)} labels for the {len(chosen)} levels {listing(chosen)}.")
+        raise BadValueError(f"there are {len(names)} labels for the {len(chosen)} levels {listing(chosen)}.")
     is_ordered = flag(ordered, "ordered", getattr(x.like(), "is_ordered", False))
     result = labelled(np.arange(len(chosen)), names, is_ordered)
     # As in R, values outside levels that the user chose are missing.
@@ -98,13 +98,13 @@ def _as_ordered(x: Sample) -> Bound:
 def _relevel(x: Sample, ref: Value) -> Bound:
     like = _declared(x)
     if like.is_ordered:
-        raise FormulapiError("an ordered factor has no reference level. Use factor(x, ordered = FALSE) first.")
+        raise BadValueError("an ordered factor has no reference level. Use factor(x, ordered = FALSE) first.")
     if isinstance(ref, np.ndarray):
         place = int(scalar(ref, "ref")) - 1  # a number is a position, as in R
     else:
         place = int(places_in([text(ref, "ref")], like.levels)[0])
     if not 0 <= place < len(like.levels):
-        raise FormulapiError(
+        raise BadValueError(
             f"the reference {text(ref, 'ref')!r} must be a level in quotes or its position. "
             f"The levels are {listing(like.levels)}."
         )
@@ -158,14 +158,14 @@ def _cut(
 ) -> Bound:
     edges = _even_breaks(x, count(breaks, "breaks", 2)) if length(breaks) == 1 else np.sort(known_numbers(breaks))
     if len(edges) < 2 or not (edges[1:] > edges[:-1]).all():
-        raise FormulapiError("the breaks must be at least two different numbers, with none repeated.")
+        raise BadValueError("the breaks must be at least two different numbers, with none repeated.")
     closed_right, keeps_end = flag(right, "right", True), flag(include_lowest, "include.lowest")
     like = None
     if not (isinstance(labels, Logical) and not flag(labels, "labels")):
         digits = 3 if dig_lab is None else count(dig_lab, "dig.lab", most=17)
         names = _bin_labels(edges, digits, closed_right, keeps_end) if labels is None else texts(labels, "labels")
         if len(names) != len(edges) - 1:
-            raise FormulapiError(f"there are {len(names)} labels for {len(edges) - 1} intervals.")
+            raise BadValueError(f"there are {len(names)} labels for {len(edges) - 1} intervals.")
         like = labelled(np.arange(len(names)), names, flag(ordered_result, "ordered_result"))
     return Apply(functools.partial(_bin, edges, closed_right, keeps_end, like), (x.bound,))
 
@@ -174,7 +174,7 @@ def _even_breaks(x: Sample, bins: int) -> Floats:
     """Equal widths, with the ends moved out by 0.1% of the range."""
     low, high = x.range()
     if not math.isfinite(high - low):
-        raise FormulapiError("the values to cut have no finite range.")
+        raise BadValueError("the values to cut have no finite range.")
     margin = ((high - low) or abs(low) or 1) / 1000
     if low == high:
         return np.linspace(low - margin, high + margin, bins + 1)
@@ -211,7 +211,7 @@ def _set_contrast(
     else:
         coding = contr if isinstance(contr, str | Matrix) else Matrix(numbers(contr)[:, None])
     if isinstance(coding, str) and coding not in CODINGS:
-        raise FormulapiError(f"the contrast must be a matrix or one of {listing(CODINGS)}.")
+        raise BadValueError(f"the contrast must be a matrix or one of {listing(CODINGS)}.")
     width = None if how_many is None else count(how_many, "how.many")
     contrast = Contrast(coding, 1 if base is None else count(base, "base"), width)
     return _with_levels(object_, replace(like, contrast=contrast))
@@ -220,7 +220,7 @@ def _set_contrast(
 def _contrast_matrix(coding: str, n: Value, base: Value | None = None) -> Matrix:
     levels = [str(i + 1) for i in range(count(n, "n", 2, 1000))] if length(n) == 1 else texts(n, "n")
     if not 2 <= len(levels) <= 1000:
-        raise FormulapiError("a contrast matrix made in a formula takes from 2 to 1,000 levels.")
+        raise BadValueError("a contrast matrix made in a formula takes from 2 to 1,000 levels.")
     return Contrast(coding, 1 if base is None else count(base, "base")).matrix(levels)
 
 

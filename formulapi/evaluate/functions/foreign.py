@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Integers
-from ...errors import FormulapiError
+from ...errors import BadValueError, FormulapiError
 from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.levels import as_factor
@@ -46,7 +46,7 @@ class Foreign:
         try:
             result = call_with(self.function, self.keywords, *copies)
         except Exception as error:
-            raise FormulapiError(f"your function raised {type(error).__name__}: {error}") from error
+            raise BadValueError(f"your function raised {type(error).__name__}: {error}") from error
         return decode(as_array(result))
 
     def by_row(self, values: Sequence[Value]) -> list[Value]:
@@ -108,14 +108,14 @@ class ByRow:
 
 
 def looks_across_rows() -> FormulapiError:
-    return FormulapiError(
+    return BadValueError(
         "your function's value for one row depends on the other rows, so it has no one value for these. "
         "Work out what it needs, such as a mean, beforehand, and pass that as an argument."
     )
 
 
 def has_changed() -> FormulapiError:
-    return FormulapiError(
+    return BadValueError(
         "your function no longer gives what it gave when the model was fitted, so something that it reads has "
         "changed. Fit again, or pass that to it as an argument."
     )

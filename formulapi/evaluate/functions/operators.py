@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ...errors import BadValueError, listing
 from ...tables.collation import sort_text
 from ...tables.levels import as_factor, places_in
 from ...tables.stored import LONG, exact, has_long, in_precision_of, is_long, stored
@@ -43,7 +43,7 @@ def elementwise(function: Callable[..., Any], *values: Value) -> Value:
     if not matrices:
         return np.asarray(function(*arrays), dtype=float)
     if len({matrix.values.shape[1] for matrix in matrices}) > 1:
-        raise FormulapiError("the matrices have different numbers of columns.")
+        raise BadValueError("the matrices have different numbers of columns.")
     result = function(*(array if array.ndim == 2 else array[:, None] for array in arrays))
     return Matrix(np.asarray(result, dtype=float), matrices[0].names)
 
@@ -145,11 +145,11 @@ def _comparable(left: Value, right: Value, needs_order: bool) -> tuple[Floats, F
     if not needs_order:
         return first.spread(np.arange(len(first.levels))), second.spread(places_in(second.levels, first.levels))
     if not ordered and not (first.is_text and second.is_text):
-        raise FormulapiError("a factor's levels have no order to compare by. Use %in%, or ordered(x).")
+        raise BadValueError("a factor's levels have no order to compare by. Use %in%, or ordered(x).")
     order = ordered[0].levels if ordered else sort_text({*first.levels, *second.levels})
     ranks = [factor.spread(places_in(factor.levels, order)) for factor in (first, second)]
     if any((rank < 0).any() for rank in ranks):
-        raise FormulapiError(f"an ordered factor compares only with its own levels: {listing(order)}.")
+        raise BadValueError(f"an ordered factor compares only with its own levels: {listing(order)}.")
     return ranks[0], ranks[1]
 
 
@@ -158,7 +158,7 @@ def _comparable_numbers(left: Value, right: Value) -> tuple[Floats, Floats]:
     if not (is_long(left) or is_long(right)) or not np.isin(first[np.abs(first) >= LONG], second).any():
         return first, second  # rounding keeps the order of all that it does not make equal
     if not (is_long(left) and is_long(right) and isinstance(left, np.ndarray) and isinstance(right, np.ndarray)):
-        raise FormulapiError(
+        raise BadValueError(
             "integers this long cannot be told apart from a typed or computed number. Put the number in quotes, "
             'as in id == "9007199254740993", or in a Python variable.'
         )

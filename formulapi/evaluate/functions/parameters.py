@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ... import limits
-from ...errors import FormulapiError, listing
+from ...errors import BadValueError, FormulapiError, listing
 from ...formula.nodes import Argument, Keyword
 from ...tables.levels import as_factor
 from ...tables.values import Value, is_missing, length, vector
@@ -60,14 +60,14 @@ def call_with(function: Callable[..., Any], keywords: tuple[str | None, ...], *v
 def scalar(value: Value, name: str) -> float:
     found = vector(value)
     if len(found) != 1 or not np.isfinite(found[0]):
-        raise FormulapiError(f"the argument `{name}` must be one finite number.")
+        raise BadValueError(f"the argument `{name}` must be one finite number.")
     return float(found[0])
 
 
 def count(value: Value, name: str, least: int = 1, most: int = limits.COLUMNS) -> int:
     number = scalar(value, name)
     if not least <= number <= most:
-        raise FormulapiError(f"the argument `{name}` must be from {least} to the limit of {most:,}.")
+        raise BadValueError(f"the argument `{name}` must be from {least} to the limit of {most:,}.")
     return int(number)
 
 
@@ -77,20 +77,20 @@ def flag(value: Value | None, name: str, default: bool = False) -> bool:
 
 def texts(value: Value, name: str) -> list[str]:
     if is_missing(value).any():
-        raise FormulapiError(f"the argument `{name}` must not hold NA.")
+        raise BadValueError(f"the argument `{name}` must not hold NA.")
     factor = as_factor(value)
     return [factor.levels[code] for code in factor.codes]
 
 
 def text(value: Value, name: str) -> str:
     if length(value) != 1:
-        raise FormulapiError(f"the argument `{name}` must be a single value.")
+        raise BadValueError(f"the argument `{name}` must be a single value.")
     return texts(value, name)[0]
 
 
 def check_matrix_size(rows: int, columns: int) -> None:
     if columns > limits.COLUMNS or rows * columns > limits.MATRIX_SIZE:
-        raise FormulapiError(
+        raise BadValueError(
             f"a matrix of {rows:,} × {columns:,} is past the limit of {limits.COLUMNS:,} columns and "
             f"{limits.MATRIX_SIZE:,} numbers. Ask for fewer columns."
         )

@@ -9,7 +9,7 @@ from scipy import special
 
 from ...arrays import Floats
 from ...caller import warn
-from ...errors import FormulapiError
+from ...errors import BadValueError
 from ...tables.levels import as_factor, labelled
 from ...tables.text_numbers import DRESSED_NUMBER, PLAIN_NUMBER, why_not_numbers
 from ...tables.times import as_times, moments
@@ -105,7 +105,7 @@ def _as_numeric(x: Value) -> Floats:
         return x.spread(np.arange(1.0, len(x.levels) + 1))
     unread = [text for text in x.used_levels() if len(text) > 400 or not PLAIN_NUMBER.fullmatch(text)]
     if dressed := [text for text in unread if DRESSED_NUMBER.fullmatch(text[:50])]:
-        raise FormulapiError(f"numbers would be lost as NA. {why_not_numbers(dressed)}")
+        raise BadValueError(f"numbers would be lost as NA. {why_not_numbers(dressed)}")
     if unread:
         warn(f"NAs introduced by as.numeric(): {unread[0][:60]!r} is not a number, and counts as missing.")
     return x.spread([float(t) if len(t) <= 400 and PLAIN_NUMBER.fullmatch(t) else np.nan for t in x.levels])
@@ -129,7 +129,7 @@ def _as_character(x: Value) -> Factor:
 
 def _as_date(x: Value) -> Times:
     if isinstance(x, Times) and x.timezone is not None:
-        raise FormulapiError("these times have a time zone. Make a column of dates with .dt.date instead.")
+        raise BadValueError("these times have a time zone. Make a column of dates with .dt.date instead.")
     moment = as_times(x, moments(np.zeros(0))) if isinstance(x, Factor) else x
     days = moment.values / SECONDS_PER_DAY if isinstance(moment, Times) else vector(moment)
     return moments(np.floor(days) * SECONDS_PER_DAY)

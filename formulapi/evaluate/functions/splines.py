@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...arrays import Floats
-from ...errors import FormulapiError
+from ...errors import BadValueError
 from ...tables.values import Matrix, Value, vector
 from ..expression import Apply, Bound
 from ..source import Sample
@@ -55,7 +55,7 @@ def _knots(x: Sample, degree: int, inner_count: int, given: Value | None, bounda
     """The full knot sequence. Inner knots that were not given lie at evenly spaced quantiles."""
     ends = np.array(x.range()) if boundary is None else np.sort(vector(boundary))
     if len(ends) != 2 or not np.isfinite(ends).all() or ends[0] >= ends[1]:
-        raise FormulapiError("a spline needs two different, finite boundary knots; by default, the range of x.")
+        raise BadValueError("a spline needs two different, finite boundary knots; by default, the range of x.")
     low, high = ends
     if given is not None:
         inner = np.sort(vector(given))
@@ -68,7 +68,7 @@ def _knots(x: Sample, degree: int, inner_count: int, given: Value | None, bounda
         if (inner < high).any():
             inner[inner == high] -= (high - inner[inner < high].max()) / 8
     if len(inner) > _MOST_KNOTS or not ((inner > low) & (inner < high)).all():
-        raise FormulapiError(
+        raise BadValueError(
             f"a spline takes at most {_MOST_KNOTS:,} knots, all strictly between {low:g} and {high:g}. "
             "Choose other `knots`, a smaller `df` or wider `Boundary.knots`."
         )
@@ -103,7 +103,7 @@ def _ns(
     cubics = np.eye(len(sequence) - 4)[:, not keeps_first :]
     curvature = _b_spline(sequence, 3, cubics)(sequence[[0, -1]], 2)
     if not np.isfinite(curvature).all():
-        raise FormulapiError("the knots are too close together. Rescale x.")
+        raise BadValueError("the knots are too close together. Rescale x.")
     straight_at_ends = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
     return Apply(_Basis(sequence, 3, cubics @ straight_at_ends, is_natural=True), (x.bound,))
 

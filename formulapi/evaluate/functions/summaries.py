@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...errors import FormulapiError
+from ...errors import BadValueError
 from ...tables.values import Logical, Times, Value, length, numbers, vector
 from ..expression import Apply
 from ..source import Sample
@@ -44,7 +44,7 @@ def _mad(x: Sample) -> np.ndarray:
 def _quantile(x: Sample, probs: Value | None = None, na_rm: Value | None = None) -> Value:
     wanted = np.linspace(0, 1, 5) if probs is None else vector(probs)
     if not ((wanted >= 0) & (wanted <= 1)).all():
-        raise FormulapiError("the argument `probs` must lie between 0 and 1.")
+        raise BadValueError("the argument `probs` must lie between 0 and 1.")
     return _location(lambda sample: sample.quantiles(wanted.tolist()), x, na_rm=na_rm)
 
 

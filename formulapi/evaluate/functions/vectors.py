@@ -9,7 +9,7 @@ import pandas as pd
 
 from ... import limits
 from ...arrays import Floats, Integers
-from ...errors import FormulapiError
+from ...errors import BadValueError, FormulapiError
 from ...tables.levels import as_factor, distinct_values, labelled, places_in
 from ...tables.stored import is_long
 from ...tables.times import check_zones
@@ -36,7 +36,7 @@ class Longest(int):
 
     def allow(self, size: float) -> int:
         if not size <= self:
-            raise FormulapiError(
+            raise BadValueError(
                 f"a sequence of {size:,.0f} values is past the limit: a formula's sequences may be as long as "
                 f"the data, or hold {limits.SEQUENCE_LENGTH:,} values between them."
             )
@@ -65,13 +65,13 @@ def _seq(
         size = longest.allow(max(0, np.ceil(scalar(length_out, "length.out"))))
         if from_ is not None and to is not None:
             if by is not None:
-                raise FormulapiError("seq takes at most three of from, to, by and length.out.")
+                raise BadValueError("seq takes at most three of from, to, by and length.out.")
             return np.linspace(start, stop, size)
         return start + step * np.arange(size) if to is None else stop - step * np.arange(size)[::-1]
     if by is None or start == stop:
         return colon(longest, one * start, one * stop)
     if not step or (stop - start) / step < 0:
-        raise FormulapiError("the argument `by` is zero or has the wrong sign.")
+        raise BadValueError("the argument `by` is zero or has the wrong sign.")
     steps = start + step * np.arange(longest.allow(np.floor((stop - start) / step + _FUZZ) + 1))
     return np.minimum(steps, stop) if step > 0 else np.maximum(steps, stop)
 
@@ -99,7 +99,7 @@ def _rep(
         return take(_flat(x), np.resize(places, count(length_out, "length.out", 0, longest)))
     counts = np.ones(1) if times is None else np.floor(vector(times))
     if len(counts) not in (1, len(places)) or not (counts >= 0).all():
-        raise FormulapiError("the argument `times` must be one count, or one for each value.")
+        raise BadValueError("the argument `times` must be one count, or one for each value.")
     longest.allow(counts[0] * max(1, len(places)) if len(counts) == 1 else counts.sum())
     return take(_flat(x), np.tile(places, int(counts[0])) if len(counts) == 1 else places.repeat(counts.astype(int)))
 
@@ -184,11 +184,11 @@ def positions(index: Value, size: int) -> Integers:
         return np.flatnonzero(np.resize(index.values, size) == 1)
     places = np.trunc(vector(index))
     if is_missing(places).any() or (places > size).any() or (places == 0).any():
-        raise FormulapiError(f"positions must be from 1 to {size}, as in R, or negative to leave rows out.")
+        raise BadValueError(f"positions must be from 1 to {size}, as in R, or negative to leave rows out.")
     if (places > 0).all():
         return places.astype(int) - 1
     if (places > 0).any():
-        raise FormulapiError("positive and negative positions cannot be mixed.")
+        raise BadValueError("positive and negative positions cannot be mixed.")
     kept = np.ones(size, bool)
     kept[-places[places >= -size].astype(int) - 1] = False
     return np.flatnonzero(kept)

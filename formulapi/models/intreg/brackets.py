@@ -11,7 +11,7 @@ from ...arrays import Floats
 from ...design.design import Design
 from ...design.prepare import design_of, recipe_of
 from ...design.variables import survey
-from ...errors import FormulapiError, listing
+from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Apply
 from ...evaluate.source import MemorySource
@@ -61,7 +61,7 @@ def _as_cbind(response: Node | None) -> Node | None:
 
 def _closed(ends: Value) -> Matrix:
     if not isinstance(ends, Matrix) or ends.values.shape[1] != 2:
-        raise FormulapiError(f"{_USAGE}. For an exact value, both are the same.")
+        raise BadValueError(f"{_USAGE}. For an exact value, both are the same.")
     closed = np.column_stack([np.fmax(ends.values[:, 0], -_OPEN), np.fmin(ends.values[:, 1], _OPEN)])
     closed[(closed[:, 0] == -_OPEN) & (closed[:, 1] == _OPEN)] = np.nan
     return Matrix(closed)

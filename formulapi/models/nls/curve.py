@@ -11,7 +11,7 @@ import numpy as np
 
 from ...arrays import Floats
 from ...caller import silenced
-from ...errors import FormulapiError, listing
+from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Apply, Bound, Column, blamed_on, columns_in, evaluate
 from ...evaluate.functions import AT_FIT_TIME
@@ -72,7 +72,7 @@ class Curve:
             with blamed_on(self.label):
                 found = vector(stretched(function(parameters), count))
                 if len(found) != count:
-                    raise FormulapiError(f"the result has {len(found):,} values, but there are {count:,} rows.")
+                    raise BadValueError(f"the result has {len(found):,} values, but there are {count:,} rows.")
             return found
 
         return values
@@ -146,7 +146,7 @@ class CurveBinder(Binder):
 
     def _refuse_parameters(self, node: Node, place: str) -> None:
         if found := self._parameters_in(node):
-            raise FormulapiError(
+            raise BadValueError(
                 f"{place} is worked out once, from the data, so it cannot hold the parameter {listing(found)}. "
                 'Use pmin, pmax or ifelse, or hand over your own function as env={"f": f}.'
             )
@@ -174,7 +174,7 @@ class _Places:
             return codes_in(subscript, self.levels, self.label).astype(float)
         places = vector(subscript) - 1
         if not np.isin(places, np.arange(self.size)).all():
-            raise FormulapiError(
+            raise BadValueError(
                 f"the subscript `{self.label}` must be a factor, or count from 1 to {self.size}, "
                 f"the number of starting values of `{self.parameter}`."
             )
