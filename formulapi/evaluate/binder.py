@@ -3,7 +3,7 @@
 import functools
 import inspect
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -24,10 +24,9 @@ from .functions.bases import bind_columns
 from .functions.factors import CodingName
 from .functions.foreign import ByRow, Foreign
 from .functions.parameters import call_with, match_arguments, parameters_of
-from .functions.rowwise import mathematical
 from .functions.vectors import Longest, colon
 from .source import Sample, Source
-from .subscripts import column_picker, subscripted, table_part
+from .subscripts import picked_columns, subscripted, table_part
 from .workspace import Workspace
 
 _TRUE, _FALSE = Logical(np.ones(1)), Logical(np.zeros(1))
@@ -72,7 +71,7 @@ class Binder:
             case Parentheses(inner) | Unary("+", inner):
                 return self.bind(inner)
             case Unary("-" | "!" as symbol, inner):
-                return _applied(operators.negate if symbol == "-" else operators.logical_not, self.bind(inner))
+                return self._applied("negate" if symbol == "-" else "not", [inner])
             case Chain():
                 return self._chain(node)
             case Call():
@@ -82,7 +81,7 @@ class Binder:
                     return self.beside(deparse(node), column)
                 if node.bracket == "[" and len(node.subscripts) == 2 and node.subscripts[0] == EMPTY:
                     target = self.bind(node.target)
-                    return _applied(column_picker(self.source.like(target), node.subscripts[1], self.value_of), target)
+                    return _folded(picked_columns(target, self.source.like(target), node.subscripts[1], self.value_of))
                 return self._computed(node, subscripted(node, self.value_of))
         raise BadValueError("a formula has only one ~.")
 
@@ -101,6 +100,9 @@ class Binder:
         return self._stored(
             name, value, isinstance(value, np.ndarray) and holds_integers(array), is_computed=quote_name(name) != name
         )
+
+    def _applied(self, name: str, arguments: Iterable[Node], *state: object) -> Bound:
+        return _folded(Apply(name, tuple(map(self.bind, arguments)), state))
 
     def _stored(self, name: str, value: Value, of_integers: bool, is_computed: bool) -> Bound:
         if length(value) == 1:
@@ -129,8 +131,7 @@ class Binder:
 
     def _chain(self, chain: Chain) -> Bound:
         if operators.OPERATORS.issuperset(chain.operators):
-            function = functools.partial(operators.apply_operators, chain.operators)
-            return _applied(function, *map(self.bind, chain.operands))
+            return self._applied("operators", chain.operands, chain.operators)
         if len(chain.operators) > limits.NESTING:
             raise BadValueError(f"more than {limits.NESTING} operators such as %in% or : are chained.")
         symbol, right = chain.operators[-1], chain.operands[-1]
@@ -138,9 +139,9 @@ class Binder:
         if symbol == ":":
             return self._computed(chain, colon(self._longest(), self.value_of(left), self.value_of(right)))
         if symbol == "%in%":
-            return _applied(functools.partial(operators.is_in, self.value_of(right)), self.bind(left))
+            return self._applied("in", [left], self.value_of(right))
         if symbol in operators.OPERATORS:
-            return _applied(functools.partial(operators.apply_operators, (symbol,)), self.bind(left), self.bind(right))
+            return self._applied("operators", [left, right], (symbol,))
         raise BadValueError(f"the operator {symbol} is not supported here.")
 
     def _longest(self) -> Longest:
@@ -153,19 +154,18 @@ class Binder:
         if name in ROWWISE:
             matched = match_arguments(name, ROWWISE[name], call.arguments)
             keywords = _keywords([parameter for parameter, _ in matched])
-            bound = [self.bind(argument.value) for _, argument in matched]
-            return _applied(functools.partial(call_with, ROWWISE[name], keywords), *bound)
+            return self._applied("rowwise", [argument.value for _, argument in matched], name, keywords)
         if name in AT_FIT_TIME:
             return self._learn(call, name, AT_FIT_TIME[name])
         if name == "cbind":
             match_arguments(name, functools.partial(bind_columns, ()), call.arguments)
             names = [a.name or (a.value.text if isinstance(a.value, Name) else "") for a in call.arguments]
-            return _applied(functools.partial(bind_columns, names), *(self.bind(a.value) for a in call.arguments))
-        ufunc = vars(np).get(name.partition(".")[2]) if name.startswith(("np.", "numpy.")) else None
+            return self._applied("cbind", [a.value for a in call.arguments], tuple(names))
+        ufunc = vars(np).get(ufunc_name := name.partition(".")[2]) if name.startswith(("np.", "numpy.")) else None
         if isinstance(ufunc, np.ufunc) and ufunc.nout == 1 and not ufunc.signature and _takes_floats(ufunc):
             if len(call.arguments) != ufunc.nin or any(argument.name for argument in call.arguments):
                 raise FormulapiError(f"`{name}` takes {ufunc.nin} argument(s), without names.")
-            return _applied(functools.partial(mathematical, ufunc), *(self.bind(a.value) for a in call.arguments))
+            return self._applied("ufunc", [a.value for a in call.arguments], ufunc_name)
         raise _unknown_function(name)
 
     def _learn(self, call: Call, name: str, function: Callable[..., Any]) -> Bound:
@@ -174,9 +174,7 @@ class Binder:
         matched = match_arguments(name, function, call.arguments)
         given = [self._argument(parameter, argument.value) for parameter, argument in matched]
         result = call_with(function, _keywords([parameter for parameter, _ in matched]), *given)
-        return (
-            _applied(result.function, *result.arguments) if isinstance(result, Apply) else self._computed(call, result)
-        )
+        return _folded(result) if isinstance(result, Apply) else self._computed(call, result)
 
     def _argument(self, parameter: inspect.Parameter, node: Node) -> Any:
         if parameter.annotation is Sample:
@@ -188,21 +186,20 @@ class Binder:
         return self.value_of(node)
 
     def _foreign(self, call: Call, function: Callable[..., Any]) -> Bound:
-        bound = [self.bind(argument.value) for argument in call.arguments]
+        bound = tuple(self.bind(argument.value) for argument in call.arguments)
         constant = tuple(isinstance(argument, Constant) for argument in bound)
         foreign = Foreign(function, tuple(argument.name for argument in call.arguments), constant)
         if all(constant):
-            return self._computed(call, evaluate(Apply(foreign, tuple(bound)), self.source.whole))
-        probes = self.source.each(Apply(foreign.probe, tuple(bound)), lambda probe: probe)
+            return self._computed(call, evaluate(Apply("foreign", bound, (foreign,)), self.source.whole))
+        probes = self.source.each(Apply("foreign", bound, (foreign.probe,)), lambda probe: probe)
         if (by_row := ByRow.of(foreign, probes)) is not None:
-            return Apply(by_row, tuple(bound))
+            return Apply("foreign", bound, (by_row,))
         return self._computed(call, foreign(*map(self.source.whole, bound)))
 
 
-def _applied(function: Callable[..., Value], *arguments: Bound) -> Bound:
+def _folded(applied: Apply) -> Bound:
     """The application, or its value if it reads no column."""
-    applied = Apply(function, arguments)
-    if all(isinstance(argument, Constant) for argument in arguments):
+    if all(isinstance(argument, Constant) for argument in applied.arguments):
         return Constant(evaluate(applied, lambda column: column.like))
     return applied
 

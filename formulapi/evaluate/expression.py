@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from importlib import import_module
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,6 +13,19 @@ from ..tables.advice import absent_from_new_data
 from ..tables.decode import conform, decode, is_plain_numeric
 from ..tables.table import Table
 from ..tables.values import Factor, Selection, Value, common_length, take
+
+Transform = TypeVar("Transform", bound=Callable[..., Value])
+TRANSFORMS: dict[str, Callable[..., Value]] = {}
+
+
+def transform(name: str) -> Callable[[Transform], Transform]:
+    """Register a function that works row by row. Stored fits hold `name`, so it must not change."""
+
+    def register(function: Transform) -> Transform:
+        TRANSFORMS[name] = function
+        return function
+
+    return register
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +45,22 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Apply:
-    """A function that works row by row. It must be picklable."""
+    """A registered transform, which is called with `state` and then the values of `arguments`."""
 
-    function: Callable[..., Value]
+    name: str
     arguments: tuple["Bound", ...]
+    state: tuple[object, ...] = ()  # numbers, text, tuples, arrays and values; no code but the user's own
+
+    def compute(self, *values: Value) -> Value:
+        return TRANSFORMS[self.name](*self.state, *values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (TRANSFORMS[self.name].__module__, self.name, self.arguments, self.state)
+
+
+def _unpickled(module: str, name: str, arguments: tuple["Bound", ...], state: tuple[object, ...]) -> Apply:
+    import_module(module)  # a Dask worker may not have registered the transform yet
+    return Apply(name, arguments, state)
 
 
 Bound = Constant | Column | Apply
@@ -48,7 +74,7 @@ def evaluate(bound: Bound, read: Callable[[Column], Value]) -> Value:
     values = [evaluate(argument, read) for argument in bound.arguments]
     common_length(values)
     with np.errstate(all="ignore"):
-        return bound.function(*values)
+        return bound.compute(*values)
 
 
 def columns_in(bound: Bound) -> list[Column]:

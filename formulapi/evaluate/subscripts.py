@@ -1,6 +1,5 @@
 """R's subscripts inside a formula: `x[-1]`, `m[, 2]`, `d$x` and `d[["x"]]`."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +12,8 @@ from ..formula.deparse import deparse
 from ..formula.nodes import EMPTY, Index, Name, Node
 from ..tables.advice import unknown_name
 from ..tables.table import Table
-from ..tables.values import Factor, Matrix, Value, length, numbers, take
+from ..tables.values import Factor, Matrix, Value, length, take
+from .expression import Apply, Bound, Constant
 from .functions.parameters import texts
 from .functions.vectors import positions
 from .workspace import Workspace
@@ -45,21 +45,22 @@ def subscripted(node: Index, value_of: Evaluator) -> Value:
         raise BadValueError("the subscript does not fit: a vector takes x[i], a matrix m[i, j], a table d$x.")
     rows, columns = _rows_and_columns(node, by_column=False)
     picked = take(target, _picked(rows, [""] * length(target), value_of))
-    return column_picker(picked, columns, value_of)(picked) if isinstance(picked, Matrix) else picked
+    return (
+        picked_columns(Constant(picked), picked, columns, value_of).compute(picked)
+        if isinstance(picked, Matrix)
+        else picked
+    )
 
 
-def column_picker(like: Value, subscript: Node, value_of: Evaluator) -> Callable[[Value], Value]:
-    """The function that `m[, subscript]` applies to the rows of a matrix."""
+def picked_columns(matrix: Bound, like: Value, subscript: Node, value_of: Evaluator) -> Apply:
+    """R's `matrix[, subscript]`, which works row by row."""
     if not isinstance(like, Matrix):
         raise BadValueError("only a matrix or a table has columns to pick.")
     places = _picked(subscript, like.names or [""] * like.values.shape[1], value_of)
     if not 0 < len(places) <= like.values.shape[1]:
         raise BadValueError("the subscript picks no column, or more than there are.")
-    return functools.partial(_columns, places, like.names and tuple(like.names[place] for place in places))
-
-
-def _columns(places: Integers, names: tuple[str, ...] | None, matrix: Value) -> Value:
-    return numbers(matrix)[:, places[0]] if len(places) == 1 else Matrix(numbers(matrix)[:, places], names)
+    names = like.names and tuple(like.names[place] for place in places)
+    return Apply("columns", (matrix,), (tuple(places.tolist()), names))
 
 
 def _rows_and_columns(node: Index, by_column: bool) -> tuple[Node, Node]:

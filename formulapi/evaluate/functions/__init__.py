@@ -2,7 +2,7 @@
 
 A function in `ROWWISE` is applied to each batch of rows. One in `AT_FIT_TIME` runs once: parameters
 annotated `Sample` get the training data to learn from, the others get values, and it returns either
-a value or the frozen function to apply to rows.
+a value or the `Apply` of a registered transform, with what it learned as the state.
 """
 
 from collections.abc import Callable

@@ -1,10 +1,10 @@
 """R's functions that make several numeric columns: cbind, scale and poly."""
 
-import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,11 +13,12 @@ from ... import limits
 from ...arrays import Floats
 from ...errors import BadValueError
 from ...tables.values import Logical, Matrix, Value, common_length, numbers, vector
-from ..expression import Apply, Bound, Constant
+from ..expression import Apply, Bound, Constant, transform
 from ..source import Sample, known_numbers
 from .parameters import check_matrix_size, count, flag
 
 
+@transform("cbind")
 def bind_columns(names: Sequence[str], *values: Value) -> Matrix:
     """R's `cbind`. `names` are those of the vectors; a matrix brings its own."""
     rows = common_length(list(values))
@@ -35,17 +36,19 @@ def _two_dimensional(value: Value) -> Floats:
     return found if found.ndim == 2 else found[:, None]
 
 
-def _column(place: int, x: Value) -> Floats:
-    return numbers(x)[:, place]
+@transform("columns")
+def _columns(places: tuple[int, ...], names: tuple[str, ...] | None, matrix: Value) -> Value:
+    return numbers(matrix)[:, places[0]] if len(places) == 1 else Matrix(numbers(matrix)[:, places], names)
 
 
 def _columns_of(x: Sample) -> list[Sample]:
     like = x.like()
     if not isinstance(like, Matrix):
         return [x]
-    return [replace(x, bound=Apply(functools.partial(_column, j), (x.bound,))) for j in range(like.values.shape[1])]
+    return [replace(x, bound=Apply("columns", (x.bound,), ((j,), None))) for j in range(like.values.shape[1])]
 
 
+@transform("scale")
 def _standardise(centres: Floats, spreads: Floats, x: Value) -> Matrix:
     return Matrix((_two_dimensional(x) - centres) / spreads, x.names if isinstance(x, Matrix) else None)
 
@@ -67,11 +70,10 @@ def _scale(x: Sample, center: Value | None = None, scale: Value | None = None) -
     spreads = setting(scale, "scale", 1.0, spread)
     if not spreads.all():
         raise BadValueError("the values do not vary, so they cannot be scaled.")
-    return Apply(functools.partial(_standardise, centres, spreads), (x.bound,))
+    return Apply("scale", (x.bound,), (centres, spreads))
 
 
-@dataclass(frozen=True)
-class _Recurrence:
+class _Recurrence(NamedTuple):
     """Orthonormal polynomials by their three-term recurrence (Kennedy and Gentle 1980).
 
     With u = x - centre: norms[k + 1] p[k + 1] = (u - shifts[k]) p[k] - norms[k] p[k - 1].
@@ -94,7 +96,7 @@ class _Recurrence:
         shift = float(x.total(lambda known: (known - self.centre) @ self(known)[-1] ** 2))
         unscaled = _Recurrence(self.centre, (*self.shifts, shift), (*self.norms, 1.0))
         norm = math.sqrt(x.total(lambda known: np.square(unscaled(known)[-1]).sum()))
-        return replace(unscaled, norms=(*self.norms, norm))
+        return unscaled._replace(norms=(*self.norms, norm))
 
 
 def _orthonormal(x: Sample, degree: int) -> _Recurrence:
@@ -109,16 +111,17 @@ def _orthonormal(x: Sample, degree: int) -> _Recurrence:
     return recurrence
 
 
-def _powers(degree: int, x: Floats) -> list[Floats]:
-    return [x**power for power in range(degree + 1)]
+def _powers(degree: int, recurrence: tuple[Any, ...] | None, x: Floats) -> list[Floats]:
+    return [x**power for power in range(degree + 1)] if recurrence is None else _Recurrence(*recurrence)(x)
 
 
+@transform("poly")
 def _polynomial(
-    bases: Sequence[Callable[[Floats], list[Floats]]], degrees: Sequence[tuple[int, ...]], *values: Value
+    highest: int, bases: Sequence[tuple[Any, ...] | None], degrees: Sequence[tuple[int, ...]], *values: Value
 ) -> Matrix:
     rows = common_length(list(values))
     check_matrix_size(rows, len(degrees))
-    powers = [basis(vector(value)) for basis, value in zip(bases, values, strict=True)]
+    powers = [_powers(highest, basis, vector(value)) for basis, value in zip(bases, values, strict=True)]
     result = np.ones((rows, len(degrees)), order="F")
     for column, combination in zip(result.T, degrees, strict=True):
         for of_variable, degree in zip(powers, combination, strict=True):
@@ -144,9 +147,9 @@ def _poly(x: Sample, *more: Sample, degree: Value | None = None, raw: Value | No
         raise BadValueError(f"poly takes at most {limits.POLYNOMIAL_DEGREE} variables.")
     check_matrix_size(1, math.comb(highest + len(variables), highest) - 1)
     is_raw = flag(raw, "raw")
-    bases = [functools.partial(_powers, highest) if is_raw else _orthonormal(v, highest) for v in variables]
-    function = functools.partial(_polynomial, bases, _degree_combinations(len(variables), highest))
-    return Apply(function, tuple(variable.bound for variable in variables))
+    bases = tuple(None if is_raw else tuple(_orthonormal(v, highest)) for v in variables)
+    degrees = tuple(_degree_combinations(len(variables), highest))
+    return Apply("poly", tuple(variable.bound for variable in variables), (highest, bases, degrees))
 
 
 BASES: dict[str, Callable[..., Bound]] = {"scale": _scale, "poly": _poly, "polym": _poly}

@@ -23,7 +23,7 @@ from ...tables.levels import (
 from ...tables.stored import in_precision_of
 from ...tables.values import Factor, Logical, Matrix, Value, length, numbers, vector
 from ..contrasts import CODINGS, Contrast
-from ..expression import Apply, Bound, Column
+from ..expression import Apply, Bound, Column, transform
 from ..source import Sample, known_numbers
 from .parameters import count, flag, scalar, text, texts
 
@@ -48,6 +48,7 @@ def _declared(x: Sample) -> Factor:
     return like if isinstance(like, Factor) and not like.is_text else Factor(np.zeros(0, int), _levels_in_use(x))
 
 
+@transform("recode")
 def _recode(levels: tuple[str, ...], result: Factor, name: str | None, x: Value) -> Factor:
     """`result` holds the code that each of `levels` becomes."""
     return replace(result, codes=np.append(result.codes, -1).astype(np.int32)[codes_in(x, levels, name)])
@@ -55,7 +56,7 @@ def _recode(levels: tuple[str, ...], result: Factor, name: str | None, x: Value)
 
 def _with_levels(x: Sample, like: Factor) -> Bound:
     result = replace(like, codes=np.arange(len(like.levels)))
-    return Apply(functools.partial(_recode, like.levels, result, x.label), (x.bound,))
+    return Apply("recode", (x.bound,), (like.levels, result, x.label))
 
 
 def _factor(
@@ -80,7 +81,7 @@ def _factor(
     result = labelled(np.arange(len(chosen)), names, is_ordered)
     # As in R, values outside levels that the user chose are missing.
     name = x.label if levels is None and exclude is None else None
-    return Apply(functools.partial(_recode, chosen, result, name), (x.bound,))
+    return Apply("recode", (x.bound,), (chosen, result, name))
 
 
 def _ordered(x: Sample, levels: Value | None = None, labels: Value | None = None) -> Bound:
@@ -112,6 +113,7 @@ def _relevel(x: Sample, ref: Value) -> Bound:
     return _with_levels(x, Factor(like.codes, order))
 
 
+@transform("interaction")
 def _cross(levels: tuple[str, ...], *values: Value) -> Factor:
     codes, stride = np.zeros(1, int), 1
     for factor in map(as_factor, values):
@@ -130,12 +132,13 @@ def _interaction(
     cells = itertools.product(*(like.levels for like in likes[::-step]))
     levels = tuple(between.join(cell[::-step]) for cell in cells)
     parts = [_with_levels(x, like) for x, like in zip(factors, likes, strict=True)]
-    crossed = Apply(functools.partial(_cross, levels), tuple(parts[::step]))
+    crossed = Apply("interaction", tuple(parts[::step]), (levels,))
     if flag(drop, "drop"):
         return _factor(Sample(crossed, factors[0].source, ", ".join(x.label for x in factors)))
     return crossed
 
 
+@transform("cut")
 def _bin(breaks: Floats, closed_right: bool, keeps_end: bool, like: Factor | None, x: Value) -> Value:
     values, breaks = vector(x), in_precision_of(x, breaks)
     codes = np.searchsorted(breaks, values, side="left" if closed_right else "right") - 1
@@ -167,7 +170,7 @@ def _cut(
         if len(names) != len(edges) - 1:
             raise BadValueError(f"there are {len(names)} labels for {len(edges) - 1} intervals.")
         like = labelled(np.arange(len(names)), names, flag(ordered_result, "ordered_result"))
-    return Apply(functools.partial(_bin, edges, closed_right, keeps_end, like), (x.bound,))
+    return Apply("cut", (x.bound,), (edges, closed_right, keeps_end, like))
 
 
 def _even_breaks(x: Sample, bins: int) -> Floats:

@@ -13,6 +13,7 @@ from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.levels import as_factor
 from ...tables.values import Factor, Logical, Value, is_missing, length, numbers, take
+from ..expression import transform
 from .parameters import call_with
 
 _PROBED_ROWS = 24
@@ -105,6 +106,12 @@ class ByRow:
     def __reduce__(self) -> tuple[Any, ...]:
         self._check_unchanged()
         return type(self), (self.foreign, None)  # the probed rows may lie outside the fit's subset
+
+
+@transform("foreign")
+def _call(function: Callable[..., Value], *values: Value) -> Value:
+    """The one transform whose state is code."""
+    return function(*values)
 
 
 def looks_across_rows() -> FormulapiError:

@@ -15,6 +15,7 @@ from ...tables.levels import as_factor, places_in
 from ...tables.stored import LONG, exact, has_long, in_precision_of, is_long, stored
 from ...tables.times import as_times, check_zones, durations
 from ...tables.values import Factor, Logical, Matrix, Times, Value, is_missing, numbers, vector
+from ..expression import transform
 
 _ARITHMETIC = {
     "+": operator.add,
@@ -48,7 +49,8 @@ def elementwise(function: Callable[..., Any], *values: Value) -> Value:
     return Matrix(np.asarray(result, dtype=float), matrices[0].names)
 
 
-def apply_operators(symbols: tuple[str, ...], left: Value, *rights: Value) -> Value:
+@transform("operators")
+def _apply_operators(symbols: tuple[str, ...], left: Value, *rights: Value) -> Value:
     """`left op right op right ...`, from the left."""
     for symbol, right in zip(symbols, rights, strict=True):
         if symbol in _COMPARISONS:
@@ -115,11 +117,13 @@ def _connect(decisive: float, left: Floats, right: Floats) -> Logical:
     return Logical(np.where((left == decisive) | (right == decisive), decisive, left * right))
 
 
-def negate(value: Value) -> Value:
+@transform("negate")
+def _negate(value: Value) -> Value:
     return elementwise(np.negative, value)
 
 
-def logical_not(x: Value) -> Logical:
+@transform("not")
+def _logical_not(x: Value) -> Logical:
     return Logical(1 - truth(x))
 
 
@@ -167,7 +171,8 @@ def _comparable_numbers(left: Value, right: Value) -> tuple[Floats, Floats]:
     return ranks[: len(first)], ranks[len(first) :]
 
 
-def is_in(table: Value, x: Value) -> Logical:
+@transform("in")
+def _is_in(table: Value, x: Value) -> Logical:
     """`x %in% table`, which is never missing."""
     found, wanted = _comparable(table, x, needs_order=False)
     return Logical((np.isin(wanted, found) | (is_missing(x) & is_missing(table).any())).astype(float))

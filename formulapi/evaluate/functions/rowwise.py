@@ -14,11 +14,12 @@ from ...tables.levels import as_factor, labelled
 from ...tables.text_numbers import DRESSED_NUMBER, PLAIN_NUMBER, why_not_numbers
 from ...tables.times import as_times, moments
 from ...tables.values import SECONDS_PER_DAY, Factor, Logical, Matrix, Times, Value, is_missing, numbers, vector
+from ..expression import transform
 from .operators import choosing, elementwise, truth
-from .parameters import flag
+from .parameters import call_with, flag
 
 
-def mathematical(function: Callable[..., Any], *values: Value) -> Value:
+def _mathematical(function: Callable[..., Any], *values: Value) -> Value:
     """`elementwise`, with R's warning when a number lies outside the function's domain."""
     result = elementwise(function, *values)
     undefined = is_missing(result)
@@ -33,12 +34,22 @@ def _gives_truth(function: Callable[..., Any]) -> bool:
 
 
 def _of_one(function: Callable[..., Any], x: Value) -> Value:
-    return mathematical(function, x)
+    return _mathematical(function, x)
+
+
+@transform("ufunc")
+def _ufunc(name: str, *values: Value) -> Value:
+    return _mathematical(getattr(np, name), *values)
+
+
+@transform("rowwise")
+def _call(name: str, keywords: tuple[str | None, ...], *values: Value) -> Value:
+    return call_with(ROWWISE[name], keywords, *values)
 
 
 def _log(x: Value, base: Value | None = None) -> Value:
-    natural = mathematical(np.log, x)
-    return natural if base is None else elementwise(np.divide, natural, mathematical(np.log, base))
+    natural = _mathematical(np.log, x)
+    return natural if base is None else elementwise(np.divide, natural, _mathematical(np.log, base))
 
 
 def _atan2(y: Value, x: Value) -> Value:

@@ -1,8 +1,7 @@
 """B-splines and natural cubic splines, as R's `bs` and `ns` parametrise them."""
 
-import functools
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from ...arrays import Floats
 from ...errors import BadValueError
 from ...tables.values import Matrix, Value, vector
-from ..expression import Apply, Bound
+from ..expression import Apply, Bound, transform
 from ..source import Sample
 from .parameters import check_matrix_size, count, flag
 
@@ -25,27 +24,21 @@ def _b_spline(knots: Floats, degree: int, coefficients: Floats) -> Any:
     return BSpline(np.array(knots), np.array(coefficients), degree)
 
 
-@dataclass(frozen=True, eq=False)
-class _Basis:
+@transform("spline")
+def _basis(knots: Floats, degree: int, coefficients: Floats, is_natural: bool, value: Value) -> Matrix:
     """Combinations of B-splines, continued past the boundary by the last polynomial piece or a line."""
-
-    knots: Floats
-    degree: int
-    coefficients: Floats
-    is_natural: bool = False
-
-    def __call__(self, value: Value) -> Matrix:
-        x = np.array(vector(value))
-        check_matrix_size(len(x), self.coefficients.shape[1])
-        spline = _b_spline(self.knots, self.degree, self.coefficients)
-        if not self.is_natural:
-            return Matrix(spline(x))
-        inside = np.clip(x, self.knots[0], self.knots[-1])
-        result, outside = spline(inside), x != inside
-        result[outside] += spline(inside[outside], 1) * (x - inside)[outside, None]
-        return Matrix(result)
+    x = np.array(vector(value))
+    check_matrix_size(len(x), coefficients.shape[1])
+    spline = _b_spline(knots, degree, coefficients)
+    if not is_natural:
+        return Matrix(spline(x))
+    inside = np.clip(x, knots[0], knots[-1])
+    result, outside = spline(inside), x != inside
+    result[outside] += spline(inside[outside], 1) * (x - inside)[outside, None]
+    return Matrix(result)
 
 
+@transform("within")
 def _within(low: float, high: float, x: Value) -> Floats:
     values = vector(x)
     return np.where((values >= low) & (values <= high), values, np.nan)
@@ -60,7 +53,7 @@ def _knots(x: Sample, degree: int, inner_count: int, given: Value | None, bounda
     if given is not None:
         inner = np.sort(vector(given))
     else:
-        inside = replace(x, bound=Apply(functools.partial(_within, low, high), (x.bound,)))
+        inside = replace(x, bound=Apply("within", (x.bound,), (low, high)))
         inner = inside.quantiles(np.linspace(0, 1, inner_count + 2)[1:-1].tolist()) if inner_count > 0 else ends[:0]
         # Ties can put a quantile on the boundary. R moves it an eighth of the way to the next knot.
         if (inner > low).any():
@@ -87,7 +80,9 @@ def _bs(
     keeps_first = flag(intercept, "intercept")
     inner_count = 0 if df is None else count(df, "df", most=_MOST_KNOTS) - power - keeps_first
     sequence = _knots(x, power, inner_count, knots, boundary_knots)
-    return Apply(_Basis(sequence, power, np.eye(len(sequence) - power - 1)[:, not keeps_first :]), (x.bound,))
+    return Apply(
+        "spline", (x.bound,), (sequence, power, np.eye(len(sequence) - power - 1)[:, not keeps_first :], False)
+    )
 
 
 def _ns(
@@ -105,7 +100,7 @@ def _ns(
     if not np.isfinite(curvature).all():
         raise BadValueError("the knots are too close together. Rescale x.")
     straight_at_ends = np.linalg.qr(curvature.T, mode="complete").Q[:, 2:]
-    return Apply(_Basis(sequence, 3, cubics @ straight_at_ends, is_natural=True), (x.bound,))
+    return Apply("spline", (x.bound,), (sequence, 3, cubics @ straight_at_ends, True))
 
 
 SPLINES: dict[str, Callable[..., Bound]] = {"bs": _bs, "ns": _ns}

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...errors import BadValueError
 from ...tables.values import Logical, Times, Value, length, numbers, vector
-from ..expression import Apply
+from ..expression import Apply, transform
 from ..source import Sample
 from .parameters import flag
 
@@ -32,12 +32,13 @@ def _variance(x: Sample) -> float:
     return x.sum_of_squares(x.mean()) / (x.count() - 1) if x.count() > 1 else np.nan
 
 
+@transform("distance")
 def _distance(centre: float, x: Value) -> Value:
     return np.abs(numbers(x) - centre)
 
 
 def _mad(x: Sample) -> np.ndarray:
-    distances = Apply(functools.partial(_distance, x.quantiles([0.5])[0]), (x.bound,))
+    distances = Apply("distance", (x.bound,), (x.quantiles([0.5])[0],))
     return _MAD_TO_SD * replace(x, bound=distances).quantiles([0.5])
 
 

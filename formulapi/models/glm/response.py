@@ -7,7 +7,7 @@ import numpy as np
 from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError, listing
-from ...evaluate.expression import Apply
+from ...evaluate.expression import Apply, transform
 from ...frame.frame import Frame
 from ...solve.glm.distributions import Binomial, Gaussian
 from ...tables.levels import codes_in
@@ -34,6 +34,7 @@ def _has_two_counts(frame: Frame, family: Family) -> bool:
     return is_pair and isinstance(family.distribution, Binomial)
 
 
+@transform("glm.trials")
 def _trials(counts: Value, weights: Value | None = None) -> Floats:
     return numbers(counts).sum(axis=1) * (1 if weights is None else vector(weights))
 
@@ -50,7 +51,7 @@ def with_trials_as_weights(frame: Frame, family: Family) -> Frame:
     if not (weights := _trials(frame.response, frame.weights)).any():
         raise FormulapiError(f"No rows are left to fit: `{frame.recipe.response_label}` has no trials.")
     parts = [part for part in (frame.recipe.response, frame.recipe.weights) if part is not None]
-    return replace(frame, weights=weights, recipe=replace(frame.recipe, weights=Apply(_trials, tuple(parts))))
+    return replace(frame, weights=weights, recipe=replace(frame.recipe, weights=Apply("glm.trials", tuple(parts))))
 
 
 def trials_of(frame: Frame, family: Family) -> Floats | None:

@@ -13,7 +13,7 @@ from ...design.prepare import design_of, recipe_of
 from ...design.variables import survey
 from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
-from ...evaluate.expression import Apply
+from ...evaluate.expression import Apply, transform
 from ...evaluate.source import MemorySource
 from ...formula.nodes import Argument, Call, Node, String
 from ...formula.terms import terms_of
@@ -32,7 +32,7 @@ def prepare_brackets(call: ModelCall) -> tuple[Frame, Design]:
     recipe = recipe_of(call, binder, replace(terms, response=_as_cbind(terms.response)))
     if recipe.response is None:
         raise FormulapiError(f"{_USAGE}.")
-    recipe = replace(recipe, response=Apply(_closed, (recipe.response,)))
+    recipe = replace(recipe, response=Apply("intreg.closed", (recipe.response,)))
     frame = training_frame(recipe, binder.source.reader, binder.index)
     lower, upper = brackets_of(frame)
     if (crossed := lower > upper).any():
@@ -59,6 +59,7 @@ def _as_cbind(response: Node | None) -> Node | None:
     return Call("cbind", response.arguments[:2])
 
 
+@transform("intreg.closed")
 def _closed(ends: Value) -> Matrix:
     if not isinstance(ends, Matrix) or ends.values.shape[1] != 2:
         raise BadValueError(f"{_USAGE}. For an exact value, both are the same.")

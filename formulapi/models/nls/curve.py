@@ -1,6 +1,5 @@
 """The right side of a nonlinear formula: an expression in columns and parameters."""
 
-import functools
 import itertools
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ from ...arrays import Floats
 from ...caller import silenced
 from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
-from ...evaluate.expression import Apply, Bound, Column, blamed_on, columns_in, evaluate
+from ...evaluate.expression import Apply, Bound, Column, blamed_on, columns_in, evaluate, transform
 from ...evaluate.functions import AT_FIT_TIME
 from ...evaluate.functions.foreign import Foreign, holds_in_parts, telling_rows
 from ...evaluate.functions.operators import elementwise
@@ -56,7 +55,7 @@ class Curve:
 
     def times(self, coefficients: Parameter) -> "Curve":
         """The curve that combines the columns of this one linearly."""
-        return replace(self, bound=Apply(_combine, (self.bound, coefficients)))
+        return replace(self, bound=Apply("nls.combine", (self.bound, coefficients)))
 
     def value_on(self, frame: Frame, parameters: Floats) -> Value:
         with blamed_on(self.label), quietly():
@@ -125,14 +124,14 @@ class CurveBinder(Binder):
                 raise FormulapiError(f"`{name}` has {size} starting values, so it needs a subscript: {name}[group].")
             case Index(Name(name), "[" | "[[", (subscript,)) if name in self.parameters:
                 self._refuse_parameters(subscript, "a subscript")
-                places = _Places(name, self.parameters[name].size, deparse(subscript))
-                return Apply(_pick, (self.parameters[name], Apply(places, (self.bind(subscript),))))
+                state = (name, self.parameters[name].size, deparse(subscript), ())
+                return Apply("nls.pick", (self.parameters[name], Apply("nls.places", (self.bind(subscript),), state)))
             case Call(name) if function := self.workspace.function(name):
                 if self._parameters_in(node):
                     return self._foreign_curve(node, function)
             case Call(name) if name in SELF_STARTING:
                 arguments = tuple(map(self.bind, self_starting_arguments(node)))
-                return Apply(functools.partial(elementwise, SELF_STARTING[name].curve), arguments)
+                return Apply("nls.self_starting", arguments, (name,))
             case Call(name) if name.rpartition("::")[2] in AT_FIT_TIME:
                 self._refuse_parameters(node, f"{name}()")
             case Index():
@@ -157,45 +156,48 @@ class CurveBinder(Binder):
         values = [argument.value for argument in call.arguments]
         bound = [(isinstance(v, Name) and self.parameters.get(v.text)) or self.bind(v) for v in values]
         constant = tuple(all(isinstance(column, Parameter) for column in columns_in(each)) for each in bound)
-        return Apply(Foreign(function, tuple(argument.name for argument in call.arguments), constant), tuple(bound))
+        foreign = Foreign(function, tuple(argument.name for argument in call.arguments), constant)
+        return Apply("foreign", tuple(bound), (foreign,))
 
 
-@dataclass(frozen=True)
-class _Places:
+@transform("nls.self_starting")
+def _self_starting(name: str, *values: Value) -> Value:
+    return elementwise(SELF_STARTING[name].curve, *values)
+
+
+@transform("nls.places")
+def _places(parameter: str, size: int, label: str, levels: tuple[str, ...], subscript: Value) -> Floats:
     """Turns a subscript into places among a parameter's values."""
+    if levels:
+        return codes_in(subscript, levels, label).astype(float)
+    places = vector(subscript) - 1
+    if not np.isin(places, np.arange(size)).all():
+        raise BadValueError(
+            f"the subscript `{label}` must be a factor, or count from 1 to {size}, "
+            f"the number of starting values of `{parameter}`."
+        )
+    return places
 
-    parameter: str
-    size: int
-    label: str
-    levels: tuple[str, ...] = ()
 
-    def __call__(self, subscript: Value) -> Floats:
-        if self.levels:
-            return codes_in(subscript, self.levels, self.label).astype(float)
-        places = vector(subscript) - 1
-        if not np.isin(places, np.arange(self.size)).all():
-            raise BadValueError(
-                f"the subscript `{self.label}` must be a factor, or count from 1 to {self.size}, "
-                f"the number of starting values of `{self.parameter}`."
-            )
+def _frozen_places(places: Apply, subscript: Value) -> Apply:
+    if not isinstance(subscript, Factor):
         return places
-
-    def frozen(self, subscript: Value) -> "_Places":
-        if not isinstance(subscript, Factor):
-            return self
-        levels = subscript.in_order()
-        if len(levels) != self.size:
-            raise FormulapiError(
-                f"`{self.parameter}` has {self.size} starting value(s), but needs one for each of the "
-                f"{len(levels)} levels of `{self.label}` in use: {listing(levels)}."
-            )
-        return replace(self, levels=tuple(levels))
+    parameter, size, label, _ = places.state
+    levels = subscript.in_order()
+    if len(levels) != size:
+        raise FormulapiError(
+            f"`{parameter}` has {size} starting value(s), but needs one for each of the "
+            f"{len(levels)} levels of `{label}` in use: {listing(levels)}."
+        )
+    return replace(places, state=(parameter, size, label, levels))
 
 
+@transform("nls.pick")
 def _pick(values: Value, places: Value) -> Floats:
     return np.append(vector(values), np.nan)[vector(places).astype(int)]
 
 
+@transform("nls.combine")
 def _combine(columns: Value, coefficients: Value) -> Floats:
     found = numbers(columns)
     return (found if found.ndim == 2 else found[:, None]) @ vector(coefficients)
@@ -204,8 +206,8 @@ def _combine(columns: Value, coefficients: Value) -> Floats:
 def _with_levels(bound: Bound, frame: Frame) -> Bound:
     if not isinstance(bound, Apply):
         return bound
-    if isinstance(bound.function, _Places):
-        return replace(bound, function=bound.function.frozen(_fixed_value(bound.arguments[0], frame)))
+    if bound.name == "nls.places":
+        return _frozen_places(bound, _fixed_value(bound.arguments[0], frame))
     return replace(bound, arguments=tuple(_with_levels(argument, frame) for argument in bound.arguments))
 
 
@@ -219,6 +221,6 @@ def _specialised(bound: Bound, frame: Frame) -> Callable[[Floats], Value]:
         return lambda parameters: parameters[bound.places].copy()
     if isinstance(bound, Apply) and any(isinstance(column, Parameter) for column in columns_in(bound)):
         arguments = [_specialised(argument, frame) for argument in bound.arguments]
-        return lambda parameters: bound.function(*[argument(parameters) for argument in arguments])
+        return lambda parameters: bound.compute(*[argument(parameters) for argument in arguments])
     value = _fixed_value(bound, frame)
     return lambda parameters: value
