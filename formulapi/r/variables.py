@@ -13,7 +13,7 @@ from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
 from ..formula.nodes import Argument, Call, Name
 from ..tables import values
-from ..vectors.factors import Factor, levels
+from ..vectors.factors import Factor, as_categorical, labelled_like, levels
 
 
 def _value(function: str, **given: Any) -> values.Value:
@@ -53,12 +53,7 @@ def cut(
     """
     options = {"include_lowest": include_lowest, "right": right, "dig_lab": dig_lab, "ordered_result": ordered_result}
     bins = _value("cut", x=x, breaks=breaks, labels=labels, **options)
-    result = (
-        pd.Categorical.from_codes(bins.codes, list(bins.levels), bins.is_ordered)
-        if isinstance(bins, values.Factor)
-        else values.numbers(bins)
-    )
-    return pd.Series(result, x.index, name=x.name) if isinstance(x, pd.Series) else result
+    return labelled_like(x, as_categorical(bins) if isinstance(bins, values.Factor) else values.numbers(bins))
 
 
 def poly(x: Any, degree: int = 1, *, raw: bool = False) -> pd.DataFrame:

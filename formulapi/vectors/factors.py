@@ -9,8 +9,11 @@ import pandas as pd
 from ..arguments import whole_number
 from ..arrays import Integers
 from ..errors import FormulapiError, listing
+from ..evaluate.expression import blamed_on
+from ..evaluate.kernels import recoding, reference_first
+from ..tables import values as r_values
 from ..tables.collation import sort_text
-from ..tables.levels import label_of
+from ..tables.levels import label_of, places_in
 from .inputs import as_count, as_switch, as_vector, check_length
 
 Factor: TypeAlias = pd.Categorical | pd.Series
@@ -51,15 +54,19 @@ def factor(
     is_nullable = isinstance(getattr(x, "dtype", None), pd.api.extensions.ExtensionDtype)
     values = pd.array(x) if is_nullable else as_vector("x", x)
     codes, distinct = _factorize(values)
-    excluded = _lookup((value, 0) for value in as_vector("exclude", exclude))
-    offered = _sorted_levels(distinct) if levels is None else _given_levels(levels)
-    kept = [level for level in offered if _find(level, excluded) < 0]
-    names = _as_text(kept) if labels is None else _names(labels, len(kept))
-    merged, categories = pd.factorize(np.array(names, dtype=object))
-    code_of = _lookup(zip(kept, merged, strict=True))
-    recoded = np.array([*(_find(value, code_of) for value in distinct), -1])
+    offered = _sorted_levels(distinct) if levels is None else [v for v in as_vector("levels", levels) if not pd.isna(v)]
+    spellings = {level: label_of(level) for level in offered}
+
+    def spelled(items: Iterable[Any]) -> list[str]:
+        """A value is the level that it equals, as True is 1."""
+        return [spellings.get(item) or label_of(item) for item in items]
+
+    names = None if labels is None else [None if pd.isna(v) else label_of(v) for v in as_vector("labels", labels)]
     is_ordered = getattr(values, "ordered", False) if ordered is None else as_switch("ordered", ordered)
-    return _like(x, pd.Categorical.from_codes(recoded[codes], list(categories), ordered=is_ordered))
+    with blamed_on("factor"):
+        kept, result = recoding(_as_text(offered), names, spelled(as_vector("exclude", exclude)), is_ordered)
+    places = np.append(places_in(spelled(distinct), kept), -1)
+    return labelled_like(x, as_categorical(result).take(places[codes], allow_fill=True))
 
 
 def ordered(x: Any = (), levels: Any = None, labels: Any = None, exclude: Any = None) -> Factor:
@@ -136,17 +143,12 @@ def relevel(x: Factor, ref: str | int) -> Factor:
     ['c', 'a', 'b']
     """
     values = as_vector("x", x)
-    if not isinstance(values, pd.Categorical) or values.ordered:
+    if not isinstance(values, pd.Categorical):
         raise FormulapiError("`relevel` needs an unordered factor. Pass factor(x, ordered=False).")
-    names = _as_text(values.categories)
-    if not isinstance(ref, str):
-        first = whole_number("ref", ref, most=len(names)) - 1
-    elif ref in names:
-        first = names.index(ref)
-    else:
-        raise FormulapiError(f"{ref!r} is not a level. Choose `ref` from {listing(names)}.")
-    order = [first, *range(first), *range(first + 1, len(names))]
-    return _like(x, values.reorder_categories(values.categories[order]))
+    reference = ref if isinstance(ref, str) else whole_number("ref", ref)
+    with blamed_on("relevel"):
+        order = reference_first(_as_text(values.categories), values.ordered, reference)
+    return labelled_like(x, values.reorder_categories(values.categories[order]))
 
 
 def levels(x: Any) -> list[str] | None:
@@ -190,32 +192,9 @@ def _sorted_levels(distinct: np.ndarray | pd.Categorical) -> list[Any]:
     return list({label_of(value): value for value in np.sort(distinct)}.values())
 
 
-def _given_levels(levels: Any) -> list[Any]:
-    values = as_vector("levels", levels)
-    values = values[~pd.isna(values)]
-    names = pd.Index(_as_text(values))
-    if names.has_duplicates:
-        raise FormulapiError(f"`levels` repeats {listing(names[names.duplicated()])}. Give each level once.")
-    return list(values)
+def as_categorical(value: r_values.Factor) -> pd.Categorical:
+    return pd.Categorical.from_codes(value.codes, list(value.levels), value.is_ordered)
 
 
-def _lookup(codes: Iterable[tuple[Any, int]]) -> dict[Any, int]:
-    """Codes by value and by name: 1e5 is the level 100000, and so is "100000"."""
-    return {key: code for level, code in codes for key in (level, label_of(level))}
-
-
-def _find(value: Any, lookup: dict[Any, int]) -> int:
-    return lookup[value] if value in lookup else lookup.get(label_of(value), -1)
-
-
-def _names(labels: Any, count: int) -> list[str | None]:
-    names = [None if pd.isna(label) else label_of(label) for label in as_vector("labels", labels)]
-    if len(names) == count:
-        return names
-    if len(names) == 1:
-        return [f"{names[0]}{number}" for number in range(1, count + 1)]
-    raise FormulapiError(f"`labels` has {len(names)} names for {count} levels. Give one for each.")
-
-
-def _like(x: Any, values: pd.Categorical) -> Factor:
+def labelled_like(x: Any, values: pd.Categorical | np.ndarray) -> Factor | np.ndarray:
     return pd.Series(values, index=x.index, name=x.name) if isinstance(x, pd.Series) else values

@@ -13,9 +13,10 @@ from ..errors import FormulapiError, listing
 MAX_LENGTH = 50_000_000
 
 
-def check_length(what: str, length: float) -> None:
+def check_length(what: str, length: float) -> int:
     if length > MAX_LENGTH:
         raise FormulapiError(f"{what} asks for {length:.10g} values; the limit is {MAX_LENGTH:,}. Ask for fewer.")
+    return int(length)
 
 
 def as_vector(name: str, value: Any) -> np.ndarray | pd.Categorical:
@@ -67,8 +68,7 @@ def as_count(name: str, value: Any) -> int:
     number = as_number(name, value)
     if number < 0:
         raise FormulapiError(f"`{name}` must be 0 or more, not {number:g}.")
-    check_length(f"`{name}`", int(number))
-    return int(number)
+    return check_length(f"`{name}`", int(number))
 
 
 def as_switch(name: str, value: Any) -> bool:

@@ -1,5 +1,6 @@
 """R's ways of building vectors, grids and factors."""
 
+import functools
 import math
 from collections.abc import Iterator, Mapping
 from numbers import Real
@@ -8,17 +9,15 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
 from ..errors import FormulapiError
+from ..evaluate.expression import blamed_on
+from ..evaluate.kernels import joined_factors, repeated_places, sequence
 from ..tables.levels import label_of
-from .factors import factor
-from .inputs import as_count, as_number, as_numbers, as_switch, as_vector, check_length, recycled, refuse_where
+from ..tables.values import Factor
+from .factors import as_categorical, factor
+from .inputs import as_count, as_number, as_numbers, as_switch, as_vector, check_length
 
 Vector: TypeAlias = np.ndarray | pd.Categorical
-
-# How far short of `to` the last step may fall and still count, from R's help for seq and `:`.
-_STEP_SLACK = 1e-10
-_COLON_SLACK = 2.0**-23
 
 
 def c(*values: Any, **named: Any) -> Vector | pd.Series:
@@ -81,16 +80,15 @@ def seq(
     if from_ is not None and all(other is None for other in (to, by, length_out, along_with)):
         values = as_vector("from_", from_)
         is_number = len(values) == 1 and values.dtype.kind in "iuf"
-        return _run(1, as_number("from_", values)) if is_number else np.arange(1, len(values) + 1)
-    start, stop, step = (
-        None if value is None else as_number(name, value) for name, value in (("from_", from_), ("to", to), ("by", by))
-    )
+        return seq(1, values) if is_number else np.arange(1, len(values) + 1)
     if along_with is not None:
         length_out = len(along_with if isinstance(along_with, pd.Series) else as_vector("along_with", along_with))
-    if length_out is not None:
-        return _of_length(start, stop, step, as_count("length_out", math.ceil(as_number("length_out", length_out))))
-    start, stop = 1 if start is None else start, 1 if stop is None else stop
-    return _run(start, stop) if step is None else _stepped(start, stop, step)
+    given = {"from_": from_, "to": to, "by": by, "length_out": length_out}
+    numbers = [None if value is None else as_number(name, value) for name, value in given.items()]
+    with blamed_on("seq"):
+        found = sequence(functools.partial(check_length, "`seq`"), *numbers)
+    is_run = by is None and any(value is None for value in (from_, to, length_out))
+    return found.astype(np.int64) if is_run and all(x % 1 == 0 and abs(x) < 2**53 for x in found[:1]) else found
 
 
 def rep(x: Any, times: Any = 1, length_out: Any = None, each: Any = 1) -> Vector:
@@ -117,21 +115,10 @@ def rep(x: Any, times: Any = 1, length_out: Any = None, each: Any = 1) -> Vector
     array([1, 1, 2, 2, 1, 1, 2, 2])
     """
     values, each = c(x), as_count("each", each)
-    length = len(values) * each
-    if length_out is not None:
-        wanted = as_count("length_out", length_out)
-        if wanted and not length:
-            raise FormulapiError("There is nothing to repeat. Give at least one value, and `each` of 1 or more.")
-        return values[np.arange(wanted) % length // each]
-    counts = np.trunc(as_numbers("times", times).ravel())
-    refuse_where(~(counts >= 0) | np.isinf(counts), counts, "`times` must be finite and 0 or more")
-    if counts.size not in (1, length):
-        raise FormulapiError(f"`times` has {counts.size} counts for {length} values. Give one, or one for each.")
-    check_length("`rep`", max(length, counts[0] * length if counts.size == 1 else counts.sum()))
-    positions = np.arange(length) // each
-    if counts.size == 1:
-        return values[recycled(positions, int(counts[0] * length))]
-    return values[np.repeat(positions, counts.astype(np.int64))]
+    counts = as_numbers("times", times).ravel()
+    length = None if length_out is None else as_count("length_out", length_out)
+    with blamed_on("rep"):
+        return values[repeated_places(functools.partial(check_length, "`rep`"), len(values), counts, each, length)]
 
 
 def expand_grid(*vectors: Any, stringsAsFactors: bool = True, **named: Any) -> pd.DataFrame:
@@ -201,11 +188,9 @@ def _joined(parts: list[Vector]) -> Vector:
     if not parts:
         return np.empty(0)
     check_length("`c`", sum(map(len, parts)))
-    if all(isinstance(part, pd.Categorical) for part in parts):
-        dtypes = [part.dtype for part in parts if isinstance(part, pd.Categorical)]
-        same = all(dtype == dtypes[0] for dtype in dtypes)
-        names = dict.fromkeys(name for dtype in dtypes for name in dtype.categories)
-        return pd.Categorical(np.concatenate(parts), list(names), ordered=same and dtypes[0].ordered)
+    factors = [Factor(p.codes, tuple(p.categories), p.ordered) for p in parts if isinstance(p, pd.Categorical)]
+    if len(factors) == len(parts):
+        return as_categorical(joined_factors(factors))
     arrays = [np.asarray(part) for part in parts]
     kinds = {array.dtype.kind for array in arrays}
     if kinds <= set("biuf") or kinds in ({"M"}, {"m"}) or all(map(_is_text, arrays)):
@@ -214,34 +199,3 @@ def _joined(parts: list[Vector]) -> Vector:
     if any(isinstance(item, str) for item in items):
         return np.array([np.nan if pd.isna(item) else label_of(item) for item in items], dtype=object)
     return np.array([np.nan if pd.isna(item) else item for item in items])
-
-
-def _run(start: float, stop: float) -> np.ndarray:
-    """R's `start:stop`."""
-    span = abs(stop - start) + _COLON_SLACK
-    check_length("`seq`", np.floor(span) + 1)
-    steps = np.arange(int(span) + 1) * (1 if stop >= start else -1)
-    return steps + (int(start) if float(start).is_integer() and abs(start) < 2**53 else start)
-
-
-def _stepped(start: float, stop: float, step: float) -> Floats:
-    if start == stop:
-        return np.array([start], dtype=float)
-    if step == 0 or (stop > start) != (step > 0):
-        raise FormulapiError(f"Steps of {step:g} never lead from {start:g} to {stop:g}. Check the sign of `by`.")
-    count = np.floor((stop - start) / step + _STEP_SLACK) + 1
-    check_length("`seq`", count)
-    return np.clip(start + np.arange(count) * step, min(start, stop), max(start, stop))
-
-
-def _of_length(start: float | None, stop: float | None, step: float | None, length: int) -> np.ndarray:
-    if start is not None and stop is not None:
-        if step is not None:
-            raise FormulapiError("Give at most three of `from_`, `to`, `by` and `length_out`.")
-        return np.linspace(start, stop, length)
-    if step is None:
-        first = (1 if start is None else start) if stop is None else stop - (length - 1)
-        return _run(first, first + length - 1)[:length]
-    if stop is None:
-        return (1 if start is None else start) + np.arange(length) * step
-    return stop - np.arange(length)[::-1] * step

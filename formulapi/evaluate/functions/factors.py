@@ -11,19 +11,12 @@ import numpy as np
 from ... import limits
 from ...arrays import Floats
 from ...errors import BadValueError, listing
-from ...tables.levels import (
-    as_factor,
-    check_level_count,
-    codes_in,
-    distinct_values,
-    labelled,
-    labels_of_numbers,
-    places_in,
-)
+from ...tables.levels import as_factor, check_level_count, codes_in, distinct_values, labelled, labels_of_numbers
 from ...tables.stored import in_precision_of
 from ...tables.values import Factor, Logical, Matrix, Value, length, numbers, vector
 from ..contrasts import CODINGS, Contrast
 from ..expression import Apply, Bound, Column, transform
+from ..kernels import recoding, reference_first
 from ..source import Sample, known_numbers
 from .parameters import count, flag, scalar, text, texts
 
@@ -66,19 +59,14 @@ def _factor(
     exclude: Value | None = None,
     ordered: Value | None = None,
 ) -> Bound:
-    chosen = _levels_in_use(x) if levels is None else tuple(texts(levels, "levels"))
-    if len(set(chosen)) < len(chosen):
-        raise BadValueError("the argument `levels` repeats a level.")
-    if exclude is not None:
-        excluded = places_in(chosen, as_factor(exclude).used_levels()) >= 0
-        chosen = tuple(itertools.compress(chosen, ~excluded))
-    names = list(chosen) if labels is None else texts(labels, "labels")
-    if len(names) == 1 != len(chosen):
-        names = [f"{names[0]}{number}" for number in range(1, len(chosen) + 1)]
-    if len(names) != len(chosen):
-        raise BadValueError(f"there are {len(names)} labels for the {len(chosen)} levels {listing(chosen)}.")
-    is_ordered = flag(ordered, "ordered", getattr(x.like(), "is_ordered", False))
-    result = labelled(np.arange(len(chosen)), names, is_ordered)
+    if isinstance(like := x.like(), Logical) and isinstance(levels, np.ndarray):
+        x = replace(x, bound=Apply("rowwise", (x.bound,), ("as.numeric", (None,))))  # TRUE is the level 1
+    chosen, result = recoding(
+        _levels_in_use(x) if levels is None else texts(levels, "levels"),
+        None if labels is None else texts(labels, "labels"),
+        () if exclude is None else as_factor(exclude).used_levels(),
+        flag(ordered, "ordered", getattr(like, "is_ordered", False)),
+    )
     # As in R, values outside levels that the user chose are missing.
     name = x.label if levels is None and exclude is None else None
     return Apply("recode", (x.bound,), (chosen, result, name))
@@ -98,19 +86,9 @@ def _as_ordered(x: Sample) -> Bound:
 
 def _relevel(x: Sample, ref: Value) -> Bound:
     like = _declared(x)
-    if like.is_ordered:
-        raise BadValueError("an ordered factor has no reference level. Use factor(x, ordered = FALSE) first.")
-    if isinstance(ref, np.ndarray):
-        place = int(scalar(ref, "ref")) - 1  # a number is a position, as in R
-    else:
-        place = int(places_in([text(ref, "ref")], like.levels)[0])
-    if not 0 <= place < len(like.levels):
-        raise BadValueError(
-            f"the reference {text(ref, 'ref')!r} must be a level in quotes or its position. "
-            f"The levels are {listing(like.levels)}."
-        )
-    order = (like.levels[place], *like.levels[:place], *like.levels[place + 1 :])
-    return _with_levels(x, Factor(like.codes, order))
+    reference = int(scalar(ref, "ref")) if isinstance(ref, np.ndarray) else text(ref, "ref")
+    order = reference_first(like.levels, like.is_ordered, reference)
+    return _with_levels(x, Factor(like.codes, tuple(like.levels[place] for place in order)))
 
 
 @transform("interaction")

@@ -10,7 +10,7 @@ import pandas as pd
 from ... import limits
 from ...arrays import Floats, Integers
 from ...errors import BadValueError, FormulapiError
-from ...tables.levels import as_factor, distinct_values, labelled, places_in
+from ...tables.levels import as_factor, distinct_values, places_in
 from ...tables.stored import is_long
 from ...tables.times import check_zones
 from ...tables.values import (
@@ -26,9 +26,8 @@ from ...tables.values import (
     text_value,
     vector,
 )
+from ..kernels import joined_factors, repeated_places, sequence
 from .parameters import count, flag, scalar
-
-_FUZZ = 1e-10  # so that seq(0, 1, 0.1) ends at 1 despite rounding
 
 
 class Longest(int):
@@ -44,8 +43,7 @@ class Longest(int):
 
 
 def colon(longest: Longest, from_: Value, to: Value) -> Floats:
-    start, stop = scalar(from_, "from"), scalar(to, "to")
-    return start + np.copysign(np.arange(longest.allow(abs(stop - start) + 1 + _FUZZ - 1e-11) or 1), stop - start)
+    return sequence(longest.allow, scalar(from_, "from"), scalar(to, "to"))
 
 
 def _seq(
@@ -55,29 +53,14 @@ def _seq(
     by: Value | None = None,
     length_out: Value | None = None,
 ) -> Floats:
-    one = np.ones(1)
     if from_ is not None and to is None and by is None and length_out is None:
-        return colon(longest, one, from_) if length(from_) == 1 else _seq_along(from_)
-    start = 1.0 if from_ is None else scalar(from_, "from")
-    stop = 1.0 if to is None else scalar(to, "to")
-    step = 1.0 if by is None else scalar(by, "by")
-    if length_out is not None:
-        size = longest.allow(max(0, np.ceil(scalar(length_out, "length.out"))))
-        if from_ is not None and to is not None:
-            if by is not None:
-                raise BadValueError("seq takes at most three of from, to, by and length.out.")
-            return np.linspace(start, stop, size)
-        return start + step * np.arange(size) if to is None else stop - step * np.arange(size)[::-1]
-    if by is None or start == stop:
-        return colon(longest, one * start, one * stop)
-    if not step or (stop - start) / step < 0:
-        raise BadValueError("the argument `by` is zero or has the wrong sign.")
-    steps = start + step * np.arange(longest.allow(np.floor((stop - start) / step + _FUZZ) + 1))
-    return np.minimum(steps, stop) if step > 0 else np.maximum(steps, stop)
+        return colon(longest, np.ones(1), from_) if length(from_) == 1 else _seq_along(from_)
+    given = {"from": from_, "to": to, "by": by, "length.out": length_out}
+    return sequence(longest.allow, *(None if value is None else scalar(value, name) for name, value in given.items()))
 
 
 def _seq_len(longest: Longest, length_out: Value) -> Floats:
-    return _seq(longest, length_out=length_out)
+    return _seq(longest, length_out=np.trunc(vector(length_out)))
 
 
 def _seq_along(x: Value) -> Floats:
@@ -93,30 +76,16 @@ def _rep(
     length_out: Value | None = None,
 ) -> Value:
     repeats = 1 if each is None else count(each, "each", 0, longest)
-    longest.allow(length(x) * repeats)
-    places = np.repeat(np.arange(length(x)), repeats)
-    if length_out is not None and len(places):
-        return take(_flat(x), np.resize(places, count(length_out, "length.out", 0, longest)))
-    counts = np.ones(1) if times is None else np.floor(vector(times))
-    if len(counts) not in (1, len(places)) or not (counts >= 0).all():
-        raise BadValueError("the argument `times` must be one count, or one for each value.")
-    longest.allow(counts[0] * max(1, len(places)) if len(counts) == 1 else counts.sum())
-    return take(_flat(x), np.tile(places, int(counts[0])) if len(counts) == 1 else places.repeat(counts.astype(int)))
-
-
-def _flat(x: Value) -> Value:
-    return vector(x) if isinstance(x, Matrix) else x
+    size = None if length_out is None else count(length_out, "length.out", 0, longest)
+    places = repeated_places(longest.allow, length(x), np.ones(1) if times is None else vector(times), repeats, size)
+    return take(vector(x) if isinstance(x, Matrix) else x, places)
 
 
 def _combine(longest: Longest, *values: Value) -> Value:
     longest.allow(sum(length(v) if isinstance(v, Factor) else numbers(v).size for v in values))
     if any(isinstance(value, Factor) for value in values):
-        factors = [as_factor(value) for value in values]
-        starts = np.cumsum([0, *(len(factor.levels) for factor in factors)])
-        codes = [np.where(f.codes < 0, -1, f.codes + start) for f, start in zip(factors, starts, strict=False)]
-        labels = [level for factor in factors for level in factor.levels]
         is_text = not all(isinstance(value, Factor) and not value.is_text for value in values)
-        return labelled(np.concatenate(codes), labels, is_text=is_text)
+        return replace(joined_factors([as_factor(value) for value in values]), is_text=is_text)
     check_zones(*values)
     joined = np.concatenate([numbers(value).ravel(order="F") for value in values])
     if isinstance(first := values[0], Times) and all(

@@ -63,3 +63,13 @@ refused("factor([1, 2], [1, 1])", "repeats")
 refused("factor([1, 2, 3], labels=['a', 'b'])", "2 names for 3")
 refused("relevel(gl(2, 1), 'x')", "not a level")
 refused("relevel(ordered([1, 2]), 2)", "unordered")
+
+# The same rules hold inside a formula.
+given(three, data.frame(height = c(58, 59, 61)))
+seq(1, 3 - 1e-8)
+seq(1, 3 - 1e-8, by = 1)
+model.matrix(~ seq(1, 3 - 1e-8) + I(1:(3 - 1e-8)) + seq_len(3.5) + rep(1:2, c(2, 1.9)), three)
+model.matrix(~ factor(height > 58, levels = c(0, 1)) + c(ordered(1:2), ordered(2, 1:2)), three)
+printed("show(factor([True, False], [0, 1]))", show(factor(c(TRUE, FALSE), c(0, 1))))
+printed("show(c(ordered([1, 2]), ordered(2, [1, 2])))", show(c(ordered(1:2), ordered(2, 1:2))))
+refused("model_matrix('~ c(height, seq(length.out = -1))', three)", "0 or more")
