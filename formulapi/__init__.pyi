@@ -1,160 +1,119 @@
-from .datasets import data
-from .design.matrices import contrast_matrix, model_matrix
-from .errors import FormulapiError, FormulapiWarning
-from .forecast.arima_fit import arima
-from .forecast.random_walk import gbm, naive
-from .inference.anova.coefficient_tests import coef_ci, coef_test, linear_hypothesis
-from .inference.anova.nested_tests import lr_test, wald_test
-from .inference.anova.partial import partial_anova
-from .inference.classical.correlation_tests import cor_test
-from .inference.classical.sample_tests import t_test
-from .inference.comparison import compare_models
-from .inference.covariance.robust import newey_west, sandwich, vcov_cl, vcov_hc
+# The one list of public names. The package and its API reference are both made from it.
+from .datasets import data as data
+from .design.matrices import contrast_matrix as contrast_matrix, model_matrix as model_matrix
+from .errors import FormulapiError as FormulapiError, FormulapiWarning as FormulapiWarning
+from .fits.coefficients import CoefficientFit as CoefficientFit
+from .fits.estimated import DesignFit as DesignFit, EstimatedFit as EstimatedFit, PlainSummary as PlainSummary
+from .fits.fit import Fit as Fit
+from .fits.likelihood import LikelihoodFit as LikelihoodFit
+from .fits.regression import RegressionFit as RegressionFit
+from .fits.stacked import StackedFit as StackedFit
+from .forecast.arima_fit import ArimaFit as ArimaFit, GarchFit as GarchFit, arima as arima
+from .forecast.fit import SeriesFit as SeriesFit
+from .forecast.random_walk import (
+    GeometricFit as GeometricFit,
+    RandomWalkFit as RandomWalkFit,
+    gbm as gbm,
+    naive as naive,
+)
+from .inference.anova.coefficient_tests import (
+    CoefficientTest as CoefficientTest,
+    coef_ci as coef_ci,
+    coef_test as coef_test,
+    linear_hypothesis as linear_hypothesis,
+)
+from .inference.anova.nested_tests import lr_test as lr_test, wald_test as wald_test
+from .inference.anova.partial import partial_anova as partial_anova
+from .inference.classical.correlation_tests import cor_test as cor_test
+from .inference.classical.sample_tests import t_test as t_test
+from .inference.comparison import ModelComparison as ModelComparison, compare_models as compare_models
+from .inference.covariance.robust import (
+    newey_west as newey_west,
+    sandwich as sandwich,
+    vcov_cl as vcov_cl,
+    vcov_hc as vcov_hc,
+)
 from .inference.diagnostics.influence import (
-    cooks_distance,
-    covratio,
-    dfbeta,
-    dfbetas,
-    dffits,
-    hat_values,
-    rstandard,
-    rstudent,
+    cooks_distance as cooks_distance,
+    covratio as covratio,
+    dfbeta as dfbeta,
+    dfbetas as dfbetas,
+    dffits as dffits,
+    hat_values as hat_values,
+    rstandard as rstandard,
+    rstudent as rstudent,
 )
-from .inference.diagnostics.residual_tests import bp_test, dw_test, shapiro_test
-from .inference.diagnostics.term_effects import partial_residuals, vif
-from .inference.means.tukey import tukey_hsd
-from .inference.selection.boxcox import boxcox
-from .inference.selection.cross_validation import cross_validate
-from .inference.selection.single_terms import add1, drop1, extract_aic
-from .inference.selection.stepwise import step
-from .intervals.bayes import NormalInverseGamma
-from .intervals.sample import sample_interval
+from .inference.diagnostics.residual_tests import bp_test as bp_test, dw_test as dw_test, shapiro_test as shapiro_test
+from .inference.diagnostics.term_effects import partial_residuals as partial_residuals, vif as vif
+from .inference.means.tukey import TukeyIntervals as TukeyIntervals, tukey_hsd as tukey_hsd
+from .inference.selection.boxcox import BoxCox as BoxCox, boxcox as boxcox
+from .inference.selection.cross_validation import CrossValidation as CrossValidation, cross_validate as cross_validate
+from .inference.selection.single_terms import add1 as add1, drop1 as drop1, extract_aic as extract_aic
+from .inference.selection.stepwise import step as step
+from .intervals.bayes import NormalInverseGamma as NormalInverseGamma
+from .intervals.sample import sample_interval as sample_interval
 from .models.glm.families import (
-    Family,
-    Gamma,
-    binomial,
-    gaussian,
-    inverse_gaussian,
-    poisson,
-    quasibinomial,
-    quasipoisson,
+    Family as Family,
+    Gamma as Gamma,
+    binomial as binomial,
+    gaussian as gaussian,
+    inverse_gaussian as inverse_gaussian,
+    poisson as poisson,
+    quasibinomial as quasibinomial,
+    quasipoisson as quasipoisson,
 )
-from .models.glm.glm import glm
-from .models.hetlm.hetlm import hetlm
-from .models.intreg.intreg import intreg
-from .models.learners.learner import learner
-from .models.learners.quantile_learners import quantile_boost, quantile_forest
-from .models.learners.tree import tree
-from .models.linear.aov import aov
-from .models.linear.lm import lm
-from .models.nls.arguments import nls_control
-from .models.nls.nls import nls
-from .models.rq.rq import rq
-from .plots.diagnostics import plot_diagnostics
-from .plots.fit import plot_fit
-from .plots.quantiles import ppoints, qqline, qqnorm
-from .plots.termplot import termplot
-from .probability.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
-from .probability.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
-from .vectors.factors import factor, gl, levels, ordered, relevel
-from .vectors.sequences import expand_grid, rep, seq
-
-__all__ = [
-    "Family",
-    "FormulapiError",
-    "FormulapiWarning",
-    "Gamma",
-    "NormalInverseGamma",
-    "add1",
-    "aov",
-    "arima",
-    "binomial",
-    "boxcox",
-    "bp_test",
-    "coef_ci",
-    "coef_test",
-    "compare_models",
-    "contrast_matrix",
-    "cooks_distance",
-    "cor_test",
-    "covratio",
-    "cross_validate",
-    "data",
-    "dchisq",
-    "df",
-    "dfbeta",
-    "dfbetas",
-    "dffits",
-    "dnorm",
-    "drop1",
-    "dt",
-    "dw_test",
-    "expand_grid",
-    "extract_aic",
-    "factor",
-    "gaussian",
-    "gbm",
-    "gl",
-    "glm",
-    "hat_values",
-    "hetlm",
-    "intreg",
-    "inverse_gaussian",
-    "learner",
-    "levels",
-    "linear_hypothesis",
-    "lm",
-    "lr_test",
-    "model_matrix",
-    "naive",
-    "newey_west",
-    "nls",
-    "nls_control",
-    "ordered",
-    "partial_anova",
-    "partial_residuals",
-    "pchisq",
-    "pf",
-    "plot_diagnostics",
-    "plot_fit",
-    "pnorm",
-    "poisson",
-    "ppoints",
-    "pt",
-    "qchisq",
-    "qf",
-    "qnorm",
-    "qqline",
-    "qqnorm",
-    "qt",
-    "quantile_boost",
-    "quantile_forest",
-    "quasibinomial",
-    "quasipoisson",
-    "rbinom",
-    "relevel",
-    "rep",
-    "rexp",
-    "rnorm",
-    "rpois",
-    "rq",
-    "rstandard",
-    "rstudent",
-    "runif",
-    "sample",
-    "sample_int",
-    "sample_interval",
-    "sandwich",
-    "seq",
-    "set_seed",
-    "shapiro_test",
-    "step",
-    "t_test",
-    "termplot",
-    "tree",
-    "tukey_hsd",
-    "vcov_cl",
-    "vcov_hc",
-    "vif",
-    "wald_test",
-]
+from .models.glm.fit import GlmFit as GlmFit
+from .models.glm.glm import glm as glm
+from .models.glm.summary import GlmSummary as GlmSummary
+from .models.hetlm.fit import VarianceFit as VarianceFit
+from .models.hetlm.hetlm import hetlm as hetlm
+from .models.hetlm.summary import VarianceSummary as VarianceSummary
+from .models.intreg.intreg import IntervalFit as IntervalFit, intreg as intreg
+from .models.intreg.summary import IntervalSummary as IntervalSummary
+from .models.learners.learner import LearnerFit as LearnerFit, LearnerSummary as LearnerSummary, learner as learner
+from .models.learners.quantile_learners import quantile_boost as quantile_boost, quantile_forest as quantile_forest
+from .models.learners.tree import TreeFit as TreeFit, tree as tree
+from .models.linear.aov import AovFit as AovFit, AovSummary as AovSummary, aov as aov
+from .models.linear.fit import LinearFit as LinearFit
+from .models.linear.lm import lm as lm
+from .models.linear.partitioned import DaskLinearFit as DaskLinearFit
+from .models.linear.summary import LinearSummary as LinearSummary
+from .models.nls.arguments import nls_control as nls_control
+from .models.nls.fit import NonlinearFit as NonlinearFit
+from .models.nls.nls import nls as nls
+from .models.nls.summary import NonlinearSummary as NonlinearSummary
+from .models.rq.fit import QuantileFit as QuantileFit, QuantileFits as QuantileFits
+from .models.rq.rq import rq as rq
+from .models.rq.summary import QuantileSummaries as QuantileSummaries, QuantileSummary as QuantileSummary
+from .plots.diagnostics import plot_diagnostics as plot_diagnostics
+from .plots.fit import plot_fit as plot_fit
+from .plots.quantiles import ppoints as ppoints, qqline as qqline, qqnorm as qqnorm
+from .plots.termplot import termplot as termplot
+from .probability.distributions import (
+    dchisq as dchisq,
+    df as df,
+    dnorm as dnorm,
+    dt as dt,
+    pchisq as pchisq,
+    pf as pf,
+    pnorm as pnorm,
+    pt as pt,
+    qchisq as qchisq,
+    qf as qf,
+    qnorm as qnorm,
+    qt as qt,
+)
+from .probability.random import (
+    rbinom as rbinom,
+    rexp as rexp,
+    rnorm as rnorm,
+    rpois as rpois,
+    runif as runif,
+    sample as sample,
+    sample_int as sample_int,
+    set_seed as set_seed,
+)
+from .report.htest import HypothesisTest as HypothesisTest
+from .report.tables import AnovaTable as AnovaTable
+from .vectors.factors import factor as factor, gl as gl, levels as levels, ordered as ordered, relevel as relevel
+from .vectors.sequences import expand_grid as expand_grid, rep as rep, seq as seq

@@ -3,13 +3,13 @@
 import itertools
 import math
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..arrays import Floats, Integers
-from ..solve.linear.shifts import Shifts
+from ..solve.linear.shifts import Shifts, exact_shift
 
 INTERCEPT = "(Intercept)"
 TermKey = tuple[tuple[str, tuple[str, ...]], ...]
@@ -66,6 +66,7 @@ class Design:
 
     terms: tuple[CodedTerm, ...]
     levels: Mapping[str, tuple[str, ...]]
+    parts: Mapping[str, "Design"] = field(default_factory=dict)  # of further formulas and of special terms
 
     @property
     def has_intercept(self) -> bool:
@@ -101,6 +102,10 @@ class Design:
     def _by_pieces(self) -> dict[TermKey, CodedTerm]:
         return {term.key(): term for term in self.terms}
 
+    def response_shift(self, low: float, high: float) -> float:
+        """What to take from a response of this range before solving, for the intercept to absorb."""
+        return exact_shift(low, high) if self.has_intercept else 0.0
+
     def unshifted(self, columns: Integers | None = None) -> "Design":
         """The design with R's own values in the terms that hold these columns, or in all."""
         return Design(
@@ -109,6 +114,7 @@ class Design:
                 for term in self.terms
             ),
             self.levels,
+            self.parts,
         )
 
     def keeping(self, labels: Collection[str]) -> "Design":
@@ -118,4 +124,4 @@ class Design:
         orphaned = [any(p.shift and term.key(without=p) not in kept for p in term.pieces) for term in terms]
         terms = [term.shifted() if lost else term for term, lost in zip(terms, orphaned, strict=True)]
         used = {piece.variable for term in terms for piece in term.pieces}
-        return Design(tuple(terms), {name: levels for name, levels in self.levels.items() if name in used})
+        return Design(tuple(terms), {name: levels for name, levels in self.levels.items() if name in used}, self.parts)

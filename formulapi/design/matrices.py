@@ -42,9 +42,7 @@ def model_matrix(
     1          1.0  1.0  0.0
     2          1.0  0.0  1.0
     """
-    frame, design = prepare(
-        record(model_matrix, formula=formula, data=data, contrasts=contrasts, env=env), keep_unused_levels=True
-    )
+    frame, design = prepare(record(model_matrix, locals()), keep_unused_levels=True)
     return frame.rows.table(dense_matrix(design, frame), design.column_names)
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..frame.frame import Frame
-from ..solve.linear.aliasing import DEFAULT_TOLERANCE, Factorization, factorize
+from ..solve.linear.aliasing import Factorization
 from ..solve.linear.blocks import BlockMatrix
 from .blocks import model_matrix
 from .design import Design
@@ -18,24 +18,6 @@ from .design import Design
 class Estimate(NamedTuple):
     mean: Floats
     standard_error: Floats
-
-
-def identify(
-    design: Design,
-    frame: Frame,
-    response: Floats,
-    weights: Floats | None,
-    tolerance: float = DEFAULT_TOLERANCE,
-) -> tuple[Design, BlockMatrix, Factorization]:
-    """Find which columns can be estimated. Go on with the design that is returned: its shifts may differ."""
-    while True:
-        matrix = model_matrix(design, frame)
-        found = factorize(
-            matrix.triangle(response, weights), design.shifts, design.has_intercept, tolerance, len(frame)
-        )
-        if not len(orphans := design.shifts.orphans(found.kept)):
-            return design, matrix, found
-        design = design.unshifted(orphans)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,17 +32,21 @@ class LinearPredictor:
         """The predictor with its offset; NaN in the rows that a rank-deficient fit cannot estimate."""
         return self._values(model_matrix(self.design, frame), frame)
 
-    def estimate_at(self, frame: Frame, scale: float, covariance: Floats | None = None) -> Estimate:
-        """The predictor and its standard error, by `scale` and the factorization or by a given covariance."""
+    def estimate_at(self, frame: Frame, root: Floats) -> Estimate:
+        """The predictor and its standard error, from a root of the working coefficients' covariance."""
         matrix = model_matrix(self.design, frame)
+        return self._estimate(matrix, frame, matrix.squared_norms(root))
+
+    def estimate_by_covariance(self, frame: Frame, covariance: Floats) -> Estimate:
+        """The same, from a covariance of R's coefficients."""
+        matrix, solved = model_matrix(self.design, frame), self._solved_covariance(np.nan_to_num(covariance))
+        variances = np.empty(len(frame))
+        for rows, block in matrix.blocks():
+            variances[rows] = np.einsum("ij,ij->i", block @ solved, block)
+        return self._estimate(matrix, frame, variances)
+
+    def _estimate(self, matrix: BlockMatrix, frame: Frame, variances: Floats) -> Estimate:
         values = self._values(matrix, frame)
-        if covariance is None:
-            variances = matrix.squared_norms(self.factorization.root) * scale**2
-        else:
-            solved = self._solved_covariance(np.nan_to_num(covariance))
-            variances = np.empty(len(frame))
-            for rows, block in matrix.blocks():
-                variances[rows] = np.einsum("ij,ij->i", block @ solved, block)
         variances[np.isnan(values)] = np.nan
         return Estimate(values, np.sqrt(variances, out=variances))
 
@@ -85,16 +71,13 @@ class LinearPredictor:
         original = self.design.shifts.original_coefficients(self.working)
         return pd.Series(self.factorization.reported(original), self.design.column_names)
 
-    def labelled_covariance(self, original: Floats) -> pd.DataFrame:
-        """A covariance of all columns' coefficients with R's labels, and NaN for the aliased ones."""
-        shown = self.factorization.reported(self.factorization.reported(original).T)
-        return pd.DataFrame(shown, self.design.column_names, self.design.column_names)
-
-    def covariance(self, scale: float) -> pd.DataFrame:
-        """`scale` squared times the inverse cross-product of the factorized columns."""
-        root = self.factorization.original_root * scale
-        return self.labelled_covariance(root @ root.T)
+    def covariance(self, root: Floats) -> pd.DataFrame:
+        """That of R's coefficients, from a root of the working ones'; NaN for those that are aliased."""
+        original, reported = self.design.shifts.original_coefficients(root), self.factorization.reported
+        names = self.design.column_names
+        return pd.DataFrame(reported(reported(original @ original.T).T), names, names)
 
     def unscaled_covariance(self) -> pd.DataFrame:
-        """That inverse cross-product, without the aliased columns."""
-        return self.covariance(1.0).iloc[self.factorization.kept, self.factorization.kept]
+        """The inverse cross-product of the factorized columns that are not aliased."""
+        found = self.factorization
+        return self.covariance(found.root).iloc[found.kept, found.kept]

@@ -1,7 +1,14 @@
-"""From a recorded call to its model frame and design."""
+"""From a recorded call to its model frame and design, for a formula in any number of parts."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 from ..evaluate.binder import Binder
+from ..evaluate.expression import Bound
 from ..evaluate.source import MemorySource
+from ..formula.deparse import deparse
+from ..formula.nodes import Formula, Node
 from ..formula.terms import Terms, terms_of
 from ..frame.assemble import training_frame
 from ..frame.call import ModelCall
@@ -14,18 +21,57 @@ from .variables import Survey, refuse_misread_numbers, survey
 _ROW_ARGUMENTS = ("subset", "weights", "offset", "na_action")
 
 
-def prepare(call: ModelCall, keep_unused_levels: bool = False) -> tuple[Frame, Design]:
-    """The frame and design of a call whose formula is made of terms."""
-    binder = Binder(MemorySource(call.table), call.workspace)
-    terms = terms_of(call.formula)
-    frame = training_frame(recipe_of(call, binder, terms), binder.source.reader, binder.index)
-    return frame, design_of(call, terms, frame.recipe, survey(frame, keep_unused_levels))
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """How a model reads its call, where that differs from lm. The rows are those that are complete in every part."""
+
+    response: Callable[[Binder, Node], Bound] = Binder.bind
+    parts: Mapping[str, Callable[[ModelCall], Terms]] = field(default_factory=dict)  # arguments that are formulas
+    specials: tuple[str, ...] = ()  # the special terms that it knows, such as "|"
+    has_terms: bool = True  # if not, the right side is the model's own business
+    finish: Callable[[ModelCall, Frame], Frame] = lambda call, frame: frame
+    contrasts: Callable[[ModelCall, Survey], Mapping[str, Any] | None] = lambda call, _: call.arguments.get("contrasts")
+
+    def terms(self, call: ModelCall) -> tuple[Terms, dict[str, Terms]]:
+        """Those of the formula, and of each part that gets a design: an argument's, or a special term's."""
+        terms = terms_of(call.formula) if self.has_terms else Terms(call.formula.response, {}, (), (), False)
+        inside = {deparse(special.node): special.terms for special in terms.specials}
+        return terms, {name: read(call) for name, read in self.parts.items()} | inside
+
+    def tidied(self, formula: Formula) -> Formula:
+        """An updated formula as the new call should show it."""
+        return terms_of(formula).formula() if self.has_terms else formula
+
+    def written_parts(self, call: ModelCall) -> dict[str, str]:
+        """The arguments that are formulas, written out so that they no longer follow the main one."""
+        return {name: deparse(read(call).formula()) for name, read in self.parts.items()}
+
+    def recipe(self, call: ModelCall, binder: Binder) -> Recipe:
+        terms, parts = self.terms(call)
+        groups = [special.groups for special in terms.specials if special.groups is not None]
+        rows = {name: call.arguments.get(name) for name in _ROW_ARGUMENTS}
+        return make_recipe(
+            binder, terms, *parts.values(), *groups, read_response=self.response, specials=self.specials, **rows
+        )
+
+    def design(self, call: ModelCall, recipe: Recipe, found: Survey) -> Design:
+        terms, parts = self.terms(call)
+        coded = {label for each in (terms, *parts.values()) for term in each.terms for label in term}
+        found = {label: variable for label, variable in found.items() if label in coded}
+        refuse_misread_numbers(found, recipe.variables)
+        contrasts = self.contrasts(call, found)
+        design = make_design(terms, found, contrasts)
+        return replace(design, parts={name: make_design(each, found, contrasts) for name, each in parts.items()})
+
+    def frame(self, call: ModelCall, binder: Binder, columns: Mapping[str, Bound] | None = None) -> Frame:
+        """`columns` are the variables of a formula that has no terms."""
+        recipe = self.recipe(call, binder)
+        recipe = recipe if columns is None else replace(recipe, variables=columns)
+        return self.finish(call, training_frame(recipe, binder.source.reader, binder.index))
+
+    def prepare(self, call: ModelCall, keep_unused_levels: bool = False) -> tuple[Frame, Design]:
+        frame = self.frame(call, Binder(MemorySource(call.table), call.workspace))
+        return frame, self.design(call, frame.recipe, survey(frame, keep_unused_levels))
 
 
-def recipe_of(call: ModelCall, binder: Binder, terms: Terms, *more_terms: Terms) -> Recipe:
-    return make_recipe(binder, terms, *more_terms, **{name: call.arguments.get(name) for name in _ROW_ARGUMENTS})
-
-
-def design_of(call: ModelCall, terms: Terms, recipe: Recipe, found: Survey) -> Design:
-    refuse_misread_numbers(found, recipe.variables)
-    return make_design(terms, found, call.arguments.get("contrasts"))
+prepare = Reading().prepare

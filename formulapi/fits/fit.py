@@ -1,36 +1,30 @@
-"""What every fitted model has. A model supplies its mean and its refit; the rest is shared."""
+"""What every fitted model has. It shows a `Model`, which supplies its mean and its refit."""
 
 import functools
-from abc import abstractmethod
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from dataclasses import replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from ..arguments import choose
 from ..arrays import Floats
-from ..design.predictor import Estimate
 from ..errors import FormulapiError
-from ..formula.deparse import deparse, quote_name
-from ..formula.nodes import Formula
-from ..formula.terms import terms_of
+from ..formula.deparse import deparse
 from ..frame.call import ModelCall
-from ..frame.frame import Frame
-from ..frame.pickling import cut_down
-from ..inference.tidy import augmented
-from ..intervals.held_out_coverage import realised_coverage
-from ..intervals.predict import predict
-from ..intervals.request import Band, Coverage, Options, Request, coverage_of
+from ..inference.wald import covariance_of
+from ..intervals.held_out_coverage import held_out_coverage
+from ..intervals.plan import Plan
+from ..intervals.request import Options, Request
 from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
 from ..plots.diagnostics import plot_diagnostics
 from ..plots.fit import plot_fit
-from ..report.printout import Printout
+from ..protocols import Fitted, Model, changed, coverage_of
+from .augment import augmented
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Fit(Printout):
+class Fit(Fitted):
     """A fitted model. It is immutable and picklable, and later changes to the data do not reach it.
 
     Examples
@@ -41,94 +35,12 @@ class Fit(Printout):
     ('dist ~ speed', 50)
     """
 
-    call: ModelCall
-    frame: Frame
+    _model: Model
 
-    theory_intervals: ClassVar[tuple[str, ...]] = ()
-    prediction_types: ClassVar[tuple[str, ...]] = ("response",)
-    has_additive_noise: ClassVar[bool] = True
-    has_exact_response: ClassVar[bool] = True
-    arguments_by_column: ClassVar[tuple[str, ...]] = ()  # those with an entry for each column of the design
-    is_flexible: ClassVar[bool] = False
-    resamplings: ClassVar[tuple[str, ...]] = ("cases", "residual", "wild")
-
-    # What a model supplies; see protocols.Predictor.
-
-    @abstractmethod
-    def mean_at(self, frame: Frame) -> Floats: ...
-
-    @abstractmethod
-    def refit(self, frame: Frame) -> Self: ...
-
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        raise FormulapiError(
-            f"{self.call.function.__name__} has no standard errors. "
-            'Ask for interval="confidence" with method="bootstrap".'
-        )
-
-    def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
-        """One of the `theory_intervals`."""
-        raise NotImplementedError
-
-    def observed(self, frame: Frame) -> Floats:
-        return frame.numeric_response()
-
-    def noise_scale(self, frame: Frame) -> Floats:
-        with np.errstate(divide="ignore"):
-            return 1 / np.sqrt(frame.weights_or_ones)
-
-    def has_same_rows(self, other: Self) -> bool:
-        first, second = self.frame, other.frame
-        weights = [frame.weights_or_ones for frame in (first, second)]
-        return np.array_equal(weights[0], weights[1]) and np.array_equal(self.observed(first), other.observed(second))
-
-    def _predict(self, newdata: Any, request: Request) -> Any:
-        return predict(self, newdata, request)
-
-    def _for_workers(self) -> "Fit":
-        """The fit as it is sent to the workers that predict the partitions of a Dask DataFrame."""
-        return self
-
-    def _diagnostics(self) -> dict[str, Floats]:
-        """Further columns for `augment`, over the rows of the frame."""
-        return {}
-
-    def _statistics(self) -> dict[str, Any]:
-        """The columns of `glance`."""
-        return {"nobs": self.nobs}
-
-    def _tidied(self, formula: Formula) -> Formula:
-        """An updated formula as the new call should show it."""
-        return terms_of(formula).formula()
-
-    def _outdated_by(self, formula: Formula) -> dict[str, Any]:
-        """The arguments that no longer fit a new formula, as they should become."""
-        changes: dict[str, Any] = dict.fromkeys(self.arguments_by_column)
-        if contrasts := self.call.arguments.get("contrasts"):
-            before, after = (
-                {label for term in terms_of(each).terms for label in term} for each in (self.call.formula, formula)
-            )
-            kept = {
-                name: coding
-                for name, coding in contrasts.items()
-                if not {name, quote_name(str(name))} & (before - after)
-            }
-            if len(kept) < len(contrasts):
-                changes["contrasts"] = kept or None
-        return changes
-
-    def __getstate__(self) -> dict[str, Any]:
-        state = {field.name: getattr(self, field.name) for field in fields(self)}  # without what is cached
-        state["call"], state["frame"] = cut_down(self.call, self.frame)
-        return state
-
-    def __copy__(self) -> Self:
-        return self
-
-    def __deepcopy__(self, memo: object) -> Self:
-        return self
-
-    # What users call.
+    @property
+    def call(self) -> ModelCall:
+        """The call that made the fit. It prints as in R."""
+        return self._model.call
 
     @property
     def formula(self) -> str:
@@ -138,12 +50,12 @@ class Fit(Printout):
     @property
     def nobs(self) -> int:
         """The number of rows that were used, not counting those of weight zero."""
-        return self.frame.weighted_count
+        return self._model.nobs
 
     @property
     def fitted(self) -> pd.Series:
         """The fitted values, on the scale of the response."""
-        return self.frame.rows.series(self.mean_at(self.frame))
+        return self._by_row(self._model.fitted())
 
     @property
     def fitted_values(self) -> pd.Series:
@@ -152,13 +64,13 @@ class Fit(Printout):
 
     @property
     def residuals(self) -> pd.Series:
-        """The response minus the fitted values."""
-        return self.frame.rows.series(self.observed(self.frame) - self.mean_at(self.frame))
+        """The response minus the fitted values; for a glm, the deviance residuals."""
+        return self._by_row(self._model.residuals())
 
     @property
     def weights(self) -> pd.Series | None:
         """The weights of the rows, if there are any."""
-        return None if self.frame.weights is None else self.frame.rows.series(self.frame.weights)
+        return None if (weights := self._model.frame.weights) is None else self._by_row(weights)
 
     def update(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments.
@@ -177,13 +89,7 @@ class Fit(Printout):
         >>> fp.lm("mpg ~ wt + hp", fp.data("mtcars")).update("log(.) ~ . - hp + qsec").formula
         'log(mpg) ~ wt + qsec'
         """
-        return self.changed(formula, {"env": self.call.workspace_for(formula, changes), **changes})
-
-    def changed(self, formula: str | None, changes: dict[str, Any]) -> Self:
-        if formula is not None:
-            updated = self._tidied(self.call.updated_formula(formula))
-            changes = {**self._outdated_by(updated), **changes, "formula": deparse(updated)}
-        return self.call.repeat(changes)
+        return changed(self, formula, {"env": self.call.workspace_for(formula, changes), **changes})
 
     def predict(
         self,
@@ -264,13 +170,13 @@ class Fit(Printout):
         wants_interval = interval not in (None, "none")
         coverage = coverage_of(interval if wants_interval else "confidence", level, side, content)
         options = Options(calibration, n_boot, seed, resample, bca, folds, prior, vcov)
-        type = None if type is None else choose("type", type, self.prediction_types)
+        type = None if type is None else choose("type", type, self._model.prediction_types)
         request = Request(coverage if wants_interval else None, method, se_fit, type, weights, options)
         if is_dask_table(newdata):
             if np.ndim(weights):
                 raise not_a_column(["weights"])
-            return map_rows(newdata, functools.partial(self._for_workers()._predict, request=request))
-        return self._predict(newdata, request)
+            return map_rows(newdata, functools.partial(self._for_workers()._predicted, request=request))
+        return self._predicted(newdata, request)
 
     def augment(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
         """The data with the columns `fitted` and `resid`, and for lm and glm the influence measures.
@@ -289,7 +195,10 @@ class Fit(Printout):
            speed  dist  fitted  resid   hat  sigma  cooksd  std_resid
         1    4.0   2.0   -1.85   3.85  0.11  15.53     0.0       0.27
         """
-        return augmented(self, newdata, self._diagnostics() if newdata is None else {}, options)
+        if options.get("type") and "terms".startswith(str(options["type"])):
+            raise FormulapiError('augment adds one prediction a row. For terms, call predict(type="terms").')
+        predicted = self.predict(newdata, **options)
+        return augmented(self._model, newdata, predicted, self._diagnostics() if newdata is None else {})
 
     def coverage(
         self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, method: Any = None, **options: Any
@@ -324,19 +233,7 @@ class Fit(Printout):
         theory        0.959  1.999  2.193  122
         conformal     0.959  2.024  2.193  122
         """
-        return realised_coverage(self, testdata, interval, level, method, options)
-
-    def glance(self) -> pd.DataFrame:
-        """One row that sums up the fit.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.lm("dist ~ speed", fp.data("cars")).glance()[["r_squared", "aic", "nobs"]].round(2)
-           r_squared     aic  nobs
-        0       0.65  419.16    50
-        """
-        return pd.DataFrame([self._statistics()])
+        return held_out_coverage(self._model, testdata, interval, level, method, options)
 
     def plot_fit(self, x: str | None = None, **options: Any) -> Any:
         """Draw the data, the fitted curve and its bands against one predictor; see `formulapi.plot_fit`."""
@@ -345,3 +242,26 @@ class Fit(Printout):
     def plot(self, which: Any = None, **options: Any) -> Any:
         """Draw R's diagnostic panels; see `formulapi.plot_diagnostics`."""
         return plot_diagnostics(self, which, **options)
+
+    def _by_row(self, values: Floats) -> pd.Series:
+        return self._model.frame.rows.series(values)
+
+    def _plan(self, request: Request) -> Plan:
+        if request.options.vcov is not None:  # a function among these is one of the fit, not of its model
+            request = replace(request, options=replace(request.options, vcov=covariance_of(self, request.options.vcov)))
+        return Plan.of(self._model, request)
+
+    def _predicted(self, newdata: Any, request: Request) -> pd.Series | pd.DataFrame:
+        plan = self._plan(request)
+        return plan.predictions(plan.frame(newdata))
+
+    def _for_workers(self) -> "Fit":
+        """The fit as it is sent to the workers that predict the partitions of a Dask DataFrame."""
+        return self
+
+    def _diagnostics(self) -> dict[str, Floats]:
+        """Further columns for `augment`, over the rows of the frame."""
+        return {}
+
+    def _statistics(self) -> dict[str, float]:
+        return {"nobs": self.nobs}

@@ -1,28 +1,44 @@
-"""What lm and glm share: both end in a weighted regression, so both have its diagnostics."""
+"""What the fits and summaries of lm and glm share: both end in a weighted regression."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..arguments import choose
 from ..arrays import Floats
+from ..design.predictor import LinearPredictor
 from ..errors import FormulapiError
 from ..inference.diagnostics.influence import Influence
 from ..inference.diagnostics.term_effects import partial_residuals
-from ..intervals.by_term import predict_terms
-from ..intervals.new_rows import frame_to_predict
-from ..intervals.request import Request
-from ..protocols import require_least_squares
+from ..protocols import Regression
+from ..report.summaries import CoefficientSummary
 from .estimated import DesignFit
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class RegressionFit(DesignFit):
-    """A fit that meets `protocols.LeastSquares`."""
+    """A fit from lm, aov or glm.
 
-    prediction_types: ClassVar[tuple[str, ...]] = ("response", "terms")
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> round(fp.lm("dist ~ speed", fp.data("cars")).dispersion, 1)
+    236.5
+    """
+
+    _model: Regression
+
+    @property
+    def deviance(self) -> float:
+        """The residual deviance; for lm, the weighted residual sum of squares."""
+        return self._model.deviance
+
+    @property
+    def dispersion(self) -> float:
+        """For lm the residual variance; for a glm 1 if the family fixes it, and otherwise Pearson's estimate."""
+        return self._model.dispersion
 
     def residuals_of(self, type: str) -> pd.Series | pd.DataFrame:
         """Residuals of one of R's types: "deviance", "pearson", "working", "response" or "partial".
@@ -34,34 +50,38 @@ class RegressionFit(DesignFit):
         >>> float(fit.residuals_of("pearson")[1].round(3))
         0.218
         """
-        type = choose("type", type, ("deviance", "pearson", "working", "response", "partial"))
+        model, type = self._model, choose("type", type, ("deviance", "pearson", "working", "response", "partial"))
         if type == "partial":
             return partial_residuals(self)
         if type == "response":
-            return self.frame.rows.series(self.observed(self.frame)) - self.fitted.to_numpy()
-        return self.frame.rows.series(getattr(self, f"{type}_residuals"))
-
-    def _predict(self, newdata: Any, request: Request) -> Any:
-        if request.type != "terms":
-            return super()._predict(newdata, request)
-        if request.method is not None or request.options.given():
-            raise FormulapiError(
-                'type="terms" has only the classical standard errors. Leave `method` and its options out.'
-            )
-        fit = require_least_squares(self, "predict")
-        return predict_terms(fit, frame_to_predict(self, newdata), request.coverage, request.se_fit)
+            return self._by_row(model.observed(model.frame) - model.fitted())
+        return self._by_row(getattr(model, f"{type}_residuals"))
 
     def _diagnostics(self) -> dict[str, Floats]:
-        influence = Influence(require_least_squares(self, "augment"))
-        measures = {
-            "hat": influence.hat,
-            "sigma": influence.deleted_sigma,
-            "cooksd": influence.cooks_distance(),
-            "std_resid": influence.standardized(),
-        }
-        return {name: np.where(self.frame.weights_or_ones > 0, values, np.nan) for name, values in measures.items()}
+        influence, counts = Influence(self._model), self._model.frame.weights_or_ones > 0
+        measures = influence.hat, influence.deleted_sigma, influence.cooks_distance(), influence.standardized()
+        return dict(zip(("hat", "sigma", "cooksd", "std_resid"), np.where(counts, measures, np.nan), strict=True))
 
-    def _statistics(self) -> dict[str, Any]:
-        statistics = super()._statistics()
-        last = {name: statistics.pop(name) for name in ("df_residual", "nobs")}
-        return {**statistics, "deviance": require_least_squares(self, "glance").deviance, **last}
+    def _statistics(self) -> dict[str, float]:
+        _sigma, *criteria, df, nobs = super()._statistics().items()
+        return dict([*criteria, ("deviance", self.deviance), df, nobs])
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RegressionSummary(CoefficientSummary):
+    """Its residuals are worked out when asked for, and stay behind when it is pickled."""
+
+    _predictor: LinearPredictor
+    _residuals: Callable[[], pd.Series]
+
+    @property
+    def cov_unscaled(self) -> pd.DataFrame:
+        """The inverse weighted cross-product of the columns that are not aliased."""
+        return self._predictor.unscaled_covariance()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_residuals": _no_residuals}
+
+
+def _no_residuals() -> pd.Series:
+    raise FormulapiError("A pickled summary holds no rows, and so no residuals. Take them from the fit.")

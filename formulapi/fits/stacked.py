@@ -1,32 +1,34 @@
-"""The fits of several conditional quantiles, side by side."""
+"""Several fits to the same rows, side by side."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, NoReturn, Self
+from abc import abstractmethod
+from collections.abc import Callable, Iterable
+from operator import attrgetter
+from typing import Any, ClassVar
 
-import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import FormulapiError
-from ..formula.nodes import Number
-from ..frame.frame import Frame
 from ..intervals.request import Request
-from ..models.rq.anova import compare_slopes
-from ..models.rq.model import QuantileFit, fit_quantiles
-from ..models.rq.summary import QuantileSummaries, fit_parts
-from ..report.numbers import format_numbers, rounded
-from ..report.printout import Part
-from ..report.tables import AnovaTable
+from ..protocols import Stack
+from .augment import with_columns
+from .estimated import DesignFit
 from .fit import Fit
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class QuantileFits(Fit):
-    """The result of `rq` for several tau. `fit.at(tau)` is the fit of one.
+def side_by_side(name: str, doc: str) -> Any:
+    """A property that is each part's attribute: a column of a table if that is a vector, else an entry of a Series."""
 
-    What is a vector for one tau has a column for each, and what is a number is a Series. `confint` and
-    `vcov` are stacked under an outer index; `tidy`, `glance` and `augment` have a column `tau`.
+    def values(stack: "StackedFit") -> pd.Series | pd.DataFrame:
+        found = stack._each(attrgetter(name))
+        return pd.concat(found, axis=1) if isinstance(next(iter(found.values())), pd.Series) else pd.Series(found)
+
+    return property(values, doc=doc)
+
+
+class StackedFit(Fit):
+    """Several fits of one call, such as those of `rq` at several tau.
+
+    What is a vector for one part has a column for each, and what is a number is a Series. `confint`, `vcov` and
+    `coverage` are stacked under an outer index; `tidy`, `glance` and `augment` have a column that names the part.
 
     Examples
     --------
@@ -36,153 +38,76 @@ class QuantileFits(Fit):
     0      56.4      85.4
     """
 
-    fits: tuple[QuantileFit, ...]
+    _model: Stack
+    _part_class: ClassVar[type[DesignFit]]
 
-    theory_intervals = QuantileFit.theory_intervals
-
-    def mean_at(self, frame: Frame) -> Floats:
-        return np.column_stack([fit.mean_at(frame) for fit in self.fits])
-
-    def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats:
-        return self.fits[0].quantiles_at(frame, probabilities)
-
-    def refit(self, frame: Frame) -> Self:
-        return replace(self, frame=frame, fits=fit_quantiles(self.call, frame, self.fits[0].predictor.design, self.tau))
-
-    def _each(self, result: Callable[[QuantileFit], Any]) -> dict[str, Any]:
-        """Results under R's labels, which get more decimals if they would not differ."""
-        decimals = next((places for places in range(3, 17) if len(set(rounded(self.tau, places))) == len(self.tau)), 17)
-        labels = format_numbers(rounded(self.tau, decimals), decimals)
-        return {f"tau= {label}": result(fit) for label, fit in zip(labels, self.fits, strict=True)}
-
-    def _stacked(self, table: Callable[[QuantileFit], pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat([table(fit).assign(tau=fit.tau) for fit in self.fits])
-
-    def _predict(self, newdata: Any, request: Request) -> pd.DataFrame:
-        return pd.concat(self._each(lambda fit: fit._predict(newdata, request)), axis=1)
-
-    def _parts(self) -> list[Part]:
-        return fit_parts(self.call.text(), self.coef, self.nobs, self.df_residual)
-
-    def at(self, tau: float) -> QuantileFit:
-        """The fit of one of the quantiles.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.rq("dist ~ speed", [0.5, 0.9], fp.data("cars")).at(0.5).coef.tolist()
-        [-11.6, 3.4]
-        """
-        fit = min(self.fits, key=lambda fit: abs(fit.tau - tau))
-        if not abs(fit.tau - tau) < 1e-12:
-            raise FormulapiError(f"tau = {tau} was not fitted. Choose from {self.tau}, or use update(tau={tau}).")
-        arguments, shown = {**self.call.arguments, "tau": fit.tau}, {**self.call.shown, "tau": Number(fit.tau)}
-        return replace(fit, call=replace(self.call, arguments=arguments, shown=shown))
-
-    @property
-    def tau(self) -> list[float]:
-        """The quantiles, in rising order."""
-        return [fit.tau for fit in self.fits]
-
-    @property
-    def coef(self) -> pd.DataFrame:
-        """The coefficients, with NaN for those that are aliased."""
-        return pd.concat(self._each(lambda fit: fit.coef), axis=1)
-
-    coefficients = coef
-
-    @property
-    def fitted(self) -> pd.DataFrame:
-        """The fitted quantiles."""
-        return pd.concat(self._each(lambda fit: fit.fitted), axis=1)
-
-    @property
-    def residuals(self) -> pd.DataFrame:
-        """The response minus the fitted quantiles."""
-        return pd.concat(self._each(lambda fit: fit.residuals), axis=1)
+    coef = coefficients = side_by_side("coef", "The coefficients, with NaN for those that are aliased.")
+    fitted = side_by_side("fitted", "The fitted values.")
+    residuals = side_by_side("residuals", "The response minus the fitted values.")
+    sigma = side_by_side("sigma", "The residual standard deviations.")
+    deviance = side_by_side("deviance", "The deviances.")
+    loglik = side_by_side("loglik", "The log-likelihoods.")
+    aic = side_by_side("aic", "Akaike's information criteria.")
+    bic = side_by_side("bic", "The Bayesian information criteria.")
 
     @property
     def rank(self) -> int:
-        """The number of coefficients that were estimated for each tau."""
-        return self.fits[0].rank
+        """The number of coefficients that were estimated for each part."""
+        return self._first().rank
 
-    parameter_count = rank
+    @property
+    def parameter_count(self) -> int:
+        """The degrees of freedom of each part's likelihood."""
+        return self._first().parameter_count
 
     @property
     def df_residual(self) -> int:
         """The residual degrees of freedom."""
-        return self.fits[0].df_residual
+        return self._first().df_residual
 
-    @property
-    def rho(self) -> pd.Series:
-        """The losses that were minimized."""
-        return pd.Series(self._each(lambda fit: fit.rho))
+    def vcov(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+        """Each part's covariance matrix."""
+        return pd.concat(self._each(lambda part: part.vcov(*arguments, **options)))
 
-    deviance = rho
-
-    @property
-    def sigma(self) -> pd.Series:
-        """The root mean squares of the weighted residuals."""
-        return pd.Series(self._each(lambda fit: fit.sigma))
-
-    @property
-    def loglik(self) -> pd.Series:
-        """The log-likelihoods."""
-        return pd.Series(self._each(lambda fit: fit.loglik))
-
-    @property
-    def aic(self) -> pd.Series:
-        """Akaike's information criteria."""
-        return pd.Series(self._each(lambda fit: fit.aic))
-
-    @property
-    def bic(self) -> pd.Series:
-        """The Bayesian information criteria."""
-        return pd.Series(self._each(lambda fit: fit.bic))
-
-    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> QuantileSummaries:
-        """Each quantile's summary; see `QuantileFit.summary`."""
-        return QuantileSummaries(self._each(lambda fit: fit.summary(se, R=R, seed=seed)))
-
-    def vcov(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> pd.DataFrame:
-        """Each quantile's covariance matrix; see `QuantileFit.vcov`."""
-        return pd.concat(self._each(lambda fit: fit.vcov(se, R=R, seed=seed)))
-
-    def confint(self, parm: Any = None, level: float = 0.95, *, vcov: Any = None) -> pd.DataFrame:
-        """Each quantile's confidence intervals. `vcov` is a function of one quantile's fit."""
-        return pd.concat(self._each(lambda fit: fit.confint(parm, level, vcov=vcov)))
-
-    def anova(self) -> AnovaTable:
-        """The Wald test that the slopes are the same at every tau.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.rq("dist ~ speed", [0.3, 0.5], fp.data("cars")).anova()["Df"].tolist()
-        [1.0]
-        """
-        return compare_slopes(self.fits)
-
-    def tidy(self, *arguments: Any, **options: Any) -> pd.DataFrame:
-        """A row for each quantile and coefficient; see `QuantileFit.tidy`."""
-        return self._stacked(lambda fit: fit.tidy(*arguments, **options)).reset_index(drop=True)
+    def confint(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+        """Each part's confidence intervals. A `vcov` is a function of one part."""
+        return pd.concat(self._each(lambda part: part.confint(*arguments, **options)))
 
     def coverage(self, *arguments: Any, **options: Any) -> pd.DataFrame:
-        """A row for each quantile and method; see `Fit.coverage`."""
-        return self._stacked(lambda fit: fit.coverage(*arguments, **options))
+        """Each part's coverage."""
+        return pd.concat(self._each(lambda part: part.coverage(*arguments, **options)))
+
+    def tidy(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+        """A row for each part and coefficient."""
+        return self._keyed(lambda part: part.tidy(*arguments, **options)).reset_index(drop=True)
 
     def glance(self) -> pd.DataFrame:
-        """A row for each quantile."""
-        return self._stacked(QuantileFit.glance).reset_index(drop=True)
+        """A row for each part."""
+        return pd.concat([part.glance().assign(**key) for key, part in self._keys()], ignore_index=True)
 
     def augment(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
-        """The data with `fitted` and `resid`, once for each quantile; see `Fit.augment`."""
-        return self._stacked(lambda fit: fit.augment(newdata, **options).rename(columns={"tau": "tau_data"}))
+        """The data with `fitted` and `resid`, once for each part."""
+        return self._keyed(lambda part: part.augment(newdata, **options))
 
     def model_matrix(self, newdata: Any = None) -> pd.DataFrame:
         """R's model matrix of the rows that were fitted, or of `newdata`."""
-        return self.fits[0].model_matrix(newdata)
+        return self._first().model_matrix(newdata)
 
-    def plot(self, which: Any = None, **options: Any) -> NoReturn:
-        """Diagnostic panels are drawn for one quantile at a time."""
-        raise FormulapiError(f"Diagnostic plots are for one quantile. Call fit.at({self.tau[0]:g}).plot().")
+    @abstractmethod
+    def _keys(self) -> Iterable[tuple[dict[str, object], DesignFit]]:
+        """Each part, after the column that tells it apart in a long table."""
+
+    def _split(self) -> dict[str, DesignFit]:
+        return {label: self._part_class(part) for label, part in self._model.parts.items()}
+
+    def _first(self) -> DesignFit:
+        return next(iter(self._split().values()))
+
+    def _each(self, result: Callable[[DesignFit], Any]) -> dict[str, Any]:
+        return {label: result(part) for label, part in self._split().items()}
+
+    def _keyed(self, table: Callable[[DesignFit], pd.DataFrame]) -> pd.DataFrame:
+        return pd.concat([with_columns(table(part), key) for key, part in self._keys()])
+
+    def _predicted(self, newdata: Any, request: Request) -> pd.DataFrame:
+        return pd.concat(self._each(lambda part: part._predicted(newdata, request)), axis=1)

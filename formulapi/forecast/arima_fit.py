@@ -19,6 +19,7 @@ from .arima_likelihood import estimate_arima
 from .fit import Outlook, SeriesFit
 from .garch import Garch, estimate_garch
 from .kalman import State
+from .model import SeriesModel
 from .orders import Orders, whole_numbers
 from .series import TimeSeries, read_series
 
@@ -29,14 +30,21 @@ _MOST_OF_GARCH = {"alphas": limits.GARCH_ORDER, "betas": limits.GARCH_ORDER}
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ArimaFit(SeriesFit):
-    """The result of `arima`."""
+    """The result of `arima`.
 
-    state: State
-    level: float
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.arima(fp.data("LakeHuron"), (1, 0, 0)).coef.round(1).tolist()
+    [0.8, 579.1]
+    """
+
+    _state: State
+    _level: float
 
     def _outlook(self, steps: int) -> Outlook:
-        means, variances = self.state.forecast(steps)
-        return Outlook(self.level + means, self.sigma * np.sqrt(variances))
+        means, variances = self._state.forecast(steps)
+        return Outlook(self._level + means, self.sigma * np.sqrt(variances))
 
     def _footer(self) -> str:
         return f"sigma^2 estimated as {format_number(self.sigma * self.sigma, 4)}:  {_likelihood_line(self)}"
@@ -49,34 +57,31 @@ class ArimaFit(SeriesFit):
 class GarchFit(SeriesFit):
     """The result of `arima` with `garch`. Its `sigma` is the root mean square of the residuals."""
 
-    orders: Orders
-    garch: Garch
-
-    @property
-    def parameter_count(self) -> int:
-        """The degrees of freedom of the likelihood. The coefficients include those of the variance."""
-        return len(self.estimates.names)
+    _orders: Orders
+    _garch: Garch
 
     @property
     def volatility(self) -> pd.Series:
         """The standard deviation of each error, given the past."""
-        return self.series.labelled(np.sqrt(self.garch.variances(self._garch_parameters(), self.estimates.residuals)))
+        return self._model.series.labelled(
+            np.sqrt(self._garch.variances(self._garch_parameters(), self._model.estimates.residuals))
+        )
 
     def _garch_parameters(self) -> Floats:
-        return self.estimates.values[-len(self.garch.names) :]
+        return self._model.estimates.values[-len(self._garch.names) :]
 
     def _outlook(self, steps: int) -> Outlook:
         from scipy.signal import lfilter, lfiltic
 
-        coefficients, errors = self.coef, self.estimates.residuals
-        stationary, ma = self.orders.polynomials(coefficients[self.orders.names].to_numpy())
-        ar, level = np.convolve(stationary, self.orders.differencing()), coefficients.get("mu", 0.0) / stationary.sum()
-        past = lfiltic(ma, ar, (self.series.values - level)[::-1], errors[::-1])
+        coefficients, errors = self.coef, self._model.estimates.residuals
+        stationary, ma = self._orders.polynomials(coefficients[self._orders.names].to_numpy())
+        ar, level = np.convolve(stationary, self._orders.differencing()), coefficients.get("mu", 0.0) / stationary.sum()
+        past = lfiltic(ma, ar, (self._model.series.values - level)[::-1], errors[::-1])
         means = lfilter(ma, ar, np.zeros(steps), zi=past)[0] if len(past) else np.zeros(steps)
         # The forecast error is a weighted sum of the errors to come, which are uncorrelated but differ in variance.
         weights = lfilter(ma, ar, np.eye(1, steps)[0])
         with np.errstate(over="ignore", invalid="ignore"):
-            variances = np.convolve(weights**2, self.garch.forecast(self._garch_parameters(), errors, steps))[:steps]
+            variances = np.convolve(weights**2, self._garch.forecast(self._garch_parameters(), errors, steps))[:steps]
         return Outlook(level + means, np.sqrt(np.where(np.isnan(variances), np.inf, variances)))
 
     def _footer(self) -> str:
@@ -150,7 +155,7 @@ def arima(
     }
     call = f"arima({', '.join(f'{name} = {text}' for name, text in shown.items() if text)})"
     fit = _fit(call, series, orders, variance, has_mean=bool(include_mean) and not orders.lost)
-    if len(fit.coef) and np.isnan(fit.estimates.covariance).all():
+    if len(fit.coef) and np.isnan(fit._model.estimates.covariance).all():
         warn("The likelihood is flat at the estimates, so they have no standard errors. Try lower orders.")
     return fit
 
@@ -176,8 +181,10 @@ def _fit(call: str, series: TimeSeries, orders: Orders, garch: Garch | None, has
     series.check_length(len(series.values) - missing - orders.lost, needed)
     with np.errstate(all="ignore"):  # the search tries absurd points
         if garch is None:
-            return ArimaFit(call, series, *estimate_arima(series.values, orders, has_mean))
-        return GarchFit(call, series, estimate_garch(series.values, orders, garch, has_mean), orders, garch)
+            estimates, state, level = estimate_arima(series.values, orders, has_mean)
+            return ArimaFit(SeriesModel(call, series, estimates), state, level)
+        estimates = estimate_garch(series.values, orders, garch, has_mean)
+        return GarchFit(SeriesModel(call, series, estimates, has_variance_apart=False), orders, garch)
 
 
 def _vector(numbers: Sequence[int]) -> str:
@@ -190,5 +197,7 @@ def _likelihood_line(fit: SeriesFit) -> str:
 
 def _printout(fit: SeriesFit) -> list[Part]:
     columns = [format_numbers(rounded(pair, 4)) for pair in zip(fit.coef, standard_errors(fit), strict=True)]
-    table: list[Part] = ["Coefficients:", Grid(["", "s.e."], fit.estimates.names, columns, gap=2)] if columns else []
+    table: list[Part] = (
+        ["Coefficients:", Grid(["", "s.e."], fit._model.estimates.names, columns, gap=2)] if columns else []
+    )
     return [f"\nCall:\n{fit.call}\n", *table, f"\n{fit._footer()}"]

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import Floats
 from .kalman import Filter, State
+from .model import Estimates
 from .orders import Orders
 from .search import Loss, best_of, covariance_at, descend, standardised
-from .summary import Estimates
 
 _ADVICE = "Try lower orders, or difference a series that has a trend or a fixed cycle."
 

@@ -1,10 +1,9 @@
 """What every model of a series has. A model supplies the mean and spread of the steps ahead."""
 
-import math
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,15 @@ import pandas as pd
 from ..arguments import choose, whole_number
 from ..arrays import Floats, Integers
 from ..errors import FormulapiError, listing
-from ..inference.tidy import coefficient_rows
-from ..inference.wald import standard_errors, wald_columns, wald_intervals
-from ..intervals.request import Band, Coverage, coverage_of
+from ..fits.coefficients import CoefficientFit
+from ..fits.estimated import PlainSummary
+from ..inference.wald import coefficient_columns
 from ..intervals.score import interval_scores
+from ..protocols import Band, Coverage, coverage_of
 from ..report.figures.fan import fan_chart
-from ..report.printout import Printout
 from . import limits
-from .series import TimeSeries, read_values
-from .summary import Estimates, SeriesSummary
+from .model import SeriesModel
+from .series import read_values
 
 
 class Outlook(NamedTuple):
@@ -31,7 +30,7 @@ class Outlook(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeriesFit(Printout):
+class SeriesFit(CoefficientFit):
     """A model of one series. It is immutable and picklable, and later changes to the data do not reach it.
 
     Examples
@@ -42,11 +41,12 @@ class SeriesFit(Printout):
     (99, 167.3, 1296.7)
     """
 
-    call: str
-    series: TimeSeries
-    estimates: Estimates
+    _model: SeriesModel
 
-    test_df: ClassVar[float] = math.inf
+    @property
+    def call(self) -> str:
+        """The call that made the fit."""
+        return self._model.call
 
     @abstractmethod
     def _outlook(self, steps: int) -> Outlook:
@@ -64,96 +64,24 @@ class SeriesFit(Printout):
 
     def _ahead(self, h: int) -> Outlook:
         """The steps that follow the last label, which may be past the last observation."""
-        return Outlook(*(part[-h:] for part in self._outlook(self.series.overhang + h)))
-
-    @property
-    def coef(self) -> pd.Series:
-        """The coefficients."""
-        return pd.Series(self.estimates.values, list(self.estimates.names), dtype=float, copy=True)
-
-    @property
-    def coefficients(self) -> pd.Series:
-        """The same as `coef`."""
-        return self.coef
+        return Outlook(*(part[-h:] for part in self._outlook(self._model.series.overhang + h)))
 
     @property
     def residuals(self) -> pd.Series:
         """The one-step errors; NaN where a value is missing or there is no past to predict it from."""
-        return self.series.labelled(self.estimates.residuals)
+        return self._model.series.labelled(self._model.estimates.residuals)
 
     @property
     def fitted(self) -> pd.Series:
         """The series minus the residuals."""
-        return self.series.labelled(self.series.values) - self.residuals
+        return self._model.series.labelled(self._model.series.values) - self.residuals
 
     @property
     def fitted_values(self) -> pd.Series:
         """The same as `fitted`."""
         return self.fitted
 
-    @property
-    def sigma(self) -> float:
-        """The standard deviation of the one-step errors."""
-        return self.estimates.sigma
-
-    @property
-    def nobs(self) -> int:
-        """The number of observations in the likelihood: those that are left after differencing."""
-        return self.estimates.nobs
-
-    @property
-    def loglik(self) -> float:
-        """The Gaussian log-likelihood."""
-        return self.estimates.loglik
-
-    @property
-    def parameter_count(self) -> int:
-        """The degrees of freedom of the likelihood: the coefficients, and the variance."""
-        return len(self.estimates.names) + 1
-
-    @property
-    def aic(self) -> float:
-        """Akaike's information criterion."""
-        return 2 * self.parameter_count - 2 * self.loglik
-
-    @property
-    def bic(self) -> float:
-        """The Bayesian information criterion."""
-        return math.log(self.nobs) * self.parameter_count - 2 * self.loglik
-
-    def vcov(self) -> pd.DataFrame:
-        """The covariance matrix of the coefficients.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.naive(fp.data("Nile"), drift=True).vcov().round(1)
-               drift
-        drift  285.5
-        """
-        names = list(self.estimates.names)
-        return pd.DataFrame(self.estimates.covariance, names, names, copy=True)
-
-    def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
-        """Normal confidence intervals for the coefficients.
-
-        Parameters
-        ----------
-        parm : str, int or list, optional
-            The coefficients' names, or their numbers counted from 1. By default, all.
-        level : float
-            The confidence level.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.naive(fp.data("Nile"), drift=True).confint().round(1)
-               2.5 %  97.5 %
-        drift  -37.0    29.3
-        """
-        return wald_intervals(self, parm, level)
-
-    def summary(self) -> SeriesSummary:
+    def summary(self) -> PlainSummary:
         """The coefficients with their standard errors and z tests.
 
         Examples
@@ -162,36 +90,7 @@ class SeriesFit(Printout):
         >>> list(fp.arima(fp.data("LakeHuron"), (1, 0, 1)).summary().coefficients.index)
         ['ar1', 'ma1', 'intercept']
         """
-        columns = wald_columns(self.estimates.values, standard_errors(self), self.test_df)
-        return SeriesSummary(self.call, self.estimates.names, columns, self._footer())
-
-    def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-        """The coefficient table as plain data, with `conf_low` and `conf_high` if `conf_int`.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.naive(fp.data("Nile"), drift=True).tidy().round(2)
-            term  estimate  std_error  statistic  p_value
-        0  drift     -3.84       16.9      -0.23     0.82
-        """
-        table = coefficient_rows(self, False, conf_level, False, None)
-        if conf_int:
-            table[["conf_low", "conf_high"]] = self.confint(level=conf_level).to_numpy()
-        return table
-
-    def glance(self) -> pd.DataFrame:
-        """One row that sums up the fit.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.naive(fp.data("Nile")).glance().round(1)
-           sigma  log_lik     aic     bic  nobs
-        0  167.3   -647.3  1296.7  1299.3    99
-        """
-        row = {"sigma": self.sigma, "log_lik": self.loglik, "aic": self.aic, "bic": self.bic, "nobs": self.nobs}
-        return pd.DataFrame([row])
+        return PlainSummary(self.call, self._model.estimates.names, coefficient_columns(self), self._footer())
 
     def predict(
         self,
@@ -251,7 +150,7 @@ class SeriesFit(Printout):
                 "as in h=10, and `interval`, `level`, `side` and `se_fit`."
             )
         h = whole_number("h", h, most=limits.STEPS)
-        index, outlook = self.series.timeline.following(h), self._ahead(h)
+        index, outlook = self._model.series.timeline.following(h), self._ahead(h)
         band = self._band(outlook, coverage)
         if not wants_interval and not se_fit:
             return pd.Series(band.fit, index)
@@ -288,10 +187,10 @@ class SeriesFit(Printout):
         known = np.isfinite(observed)
         if not known.any() or len(observed) > limits.STEPS:
             raise FormulapiError(f"`testdata` must hold from 1 to {limits.STEPS:,} of the values that followed `y`.")
-        if labels is None or not self.series.is_labelled or labels.equals(pd.RangeIndex(len(labels))):
+        if labels is None or not self._model.series.is_labelled or labels.equals(pd.RangeIndex(len(labels))):
             steps: Integers = np.arange(1, len(observed) + 1)
         else:
-            steps = self.series.timeline.steps_to(labels)
+            steps = self._model.series.timeline.steps_to(labels)
         band, rows = self._band(self._ahead(steps[-1]), coverage), steps[known] - 1
         scores = interval_scores(observed[known], band.lwr[rows], band.upr[rows], coverage)
         return pd.DataFrame([scores | {"n": len(rows)}], pd.Index(["theory"], name="method"))
@@ -323,7 +222,7 @@ class SeriesFit(Printout):
             each: self.predict(h, "prediction", each)[["lwr", "upr"]].to_numpy()
             for each in np.ravel(np.array(level, dtype=object))
         }
-        past = self.series.labelled(self.series.values)
+        past = self._model.series.labelled(self._model.series.values)
         return fan_chart(
-            past.index, past.to_numpy(), centre.index, centre.to_numpy(), bands, self.call, self.series.name, ax
+            past.index, past.to_numpy(), centre.index, centre.to_numpy(), bands, self.call, self._model.series.name, ax
         )

@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import Floats
 from ..extras import require
+from .model import Estimates
 from .orders import Orders
 from .search import best_of, covariance_at, descend, standardised
-from .summary import Estimates
 
 _ADVICE = "Try garch=(1, 1) and lower orders, difference a series that has a trend, or leave `garch` out."
 # Pairs of the sum of the alphas and the sum of the betas: lasting volatility, and passing.

@@ -9,48 +9,64 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import FormulapiError
-from ..intervals.request import Band, Coverage
+from ..protocols import Band, Coverage
 from ..report.numbers import format_number
 from ..report.printout import Part
 from .fit import Outlook, SeriesFit
+from .model import Estimates, SeriesModel
 from .series import TimeSeries, read_series
-from .summary import Estimates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RandomWalkFit(SeriesFit):
-    """The result of `naive`. Each season walks on from its `latest` value, which is `ages` periods old."""
+    """The result of `naive`. Each season walks on from its latest value, however many periods old.
 
-    latest: Floats
-    ages: Floats
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.naive([3, 1, 4]).predict(h=2).tolist()
+    [4.0, 4.0]
+    """
+
+    _latest: Floats
+    _ages: Floats
 
     def _drift(self) -> tuple[float, float]:
         """The drift and its standard error."""
-        found = self.estimates
+        found = self._model.estimates
         return (float(found.values[0]), math.sqrt(found.covariance[0, 0])) if found.names else (0.0, 0.0)
 
     def _outlook(self, steps: int) -> Outlook:
-        cycles, seasons = np.divmod(np.arange(steps), len(self.latest))
-        spans = cycles + self.ages[seasons]
+        cycles, seasons = np.divmod(np.arange(steps), len(self._latest))
+        spans = cycles + self._ages[seasons]
         drift, drift_error = self._drift()
-        return Outlook(self.latest[seasons] + spans * drift, np.hypot(self.sigma * np.sqrt(spans), spans * drift_error))
+        return Outlook(
+            self._latest[seasons] + spans * drift, np.hypot(self.sigma * np.sqrt(spans), spans * drift_error)
+        )
 
     def _footer(self) -> str:
         return f"Residual sd: {_shown(self.sigma)}"
 
     def _parts(self) -> list[Part]:
-        drift = ["Drift: {}  (se {})".format(*map(_shown, self._drift()))] if self.estimates.names else []
+        drift = ["Drift: {}  (se {})".format(*map(_shown, self._drift()))] if self._model.estimates.names else []
         return [f"Call: {self.call}\n", *drift, self._footer()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeometricFit(RandomWalkFit):
-    """The result of `gbm`. Its drift, `sigma` and residuals are on the log scale."""
+    """The result of `gbm`. Its drift, `sigma` and residuals are on the log scale.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.gbm([1, 3, 4]).predict(h=2).round(1).tolist()
+    [8.0, 16.0]
+    """
 
     @property
     def fitted(self) -> pd.Series:
         """The one-step forecasts, on the scale of the series."""
-        return self.series.labelled(self.series.values) * np.exp(-self.residuals)
+        return self._model.series.labelled(self._model.series.values) * np.exp(-self.residuals)
 
     def _band(self, outlook: Outlook, coverage: Coverage) -> Band:
         with np.errstate(over="ignore"):
@@ -92,7 +108,8 @@ def naive(y: Any, period: int | None = 1, drift: bool = False) -> RandomWalkFit:
     series = read_series(y, is_seasonal=period != 1)
     period = series.period(period, least=1)
     call = f"naive(y = {series.name}{f', period = {period}' * (period > 1)}{', drift = TRUE' * bool(drift)})"
-    return RandomWalkFit(call, series, *_walk(series, series.values, period, drift))
+    estimates, latest, ages = _walk(series, series.values, period, drift)
+    return RandomWalkFit(SeriesModel(call, series, estimates), latest, ages)
 
 
 def gbm(y: Any) -> GeometricFit:
@@ -127,7 +144,7 @@ def gbm(y: Any) -> GeometricFit:
     estimates, latest, ages = _walk(series, logs, period=1, has_drift=True)
     # The likelihood of the series, not of its logarithm, can be compared with that of other models.
     estimates = replace(estimates, loglik=estimates.loglik - float(np.nansum(logs[1:])))
-    return GeometricFit(f"gbm(y = {series.name})", series, estimates, latest, ages)
+    return GeometricFit(SeriesModel(f"gbm(y = {series.name})", series, estimates), latest, ages)
 
 
 def _walk(series: TimeSeries, values: Floats, period: int, has_drift: bool) -> tuple[Estimates, Floats, Floats]:

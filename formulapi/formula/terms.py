@@ -13,13 +13,17 @@ from .nodes import Call, Chain, Formula, Keyword, Name, Node, Number, Parenthese
 Term = tuple[str, ...]  # the labels of the variables that interact
 _TermSet = dict[frozenset[str], None]  # a set that keeps its order
 
-_UNSUPPORTED = {
-    "Error": "Models with Error() strata are not supported. Enter the blocks as an ordinary factor.",
-    **dict.fromkeys(
-        ["s", "te", "ti", "lo"],
-        "Additive models with smooth terms such as s() are not supported. Use a spline: ns(x, df = 4).",
-    ),
-}
+_SMOOTHS = ("s", "te", "ti", "lo")
+
+
+@dataclass(frozen=True, eq=False)
+class Special:
+    """A term that is no part of the model matrix: `(terms | groups)` or `Error(terms)`."""
+
+    kind: str
+    node: Node
+    terms: "Terms"
+    groups: "Terms | None" = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,18 @@ class Terms:
     terms: tuple[Term, ...]
     offsets: tuple[Node, ...]
     has_intercept: bool
+    specials: tuple[Special, ...] = ()
+
+    def refuse_specials(self, known: Sequence[str] = ()) -> "Terms":
+        for special in self.specials:
+            if special.kind == "Error" and "Error" not in known:
+                raise FormulapiError("Error() strata are not supported here. Enter the blocks as an ordinary factor.")
+            if special.kind not in known:
+                raise FormulapiError(
+                    f"`{deparse(special.node)}` asks for a mixed model or absorbed effects, which are not supported "
+                    "here. Enter the group as a factor, or write I(a | b) for a logical or."
+                )
+        return self
 
     @property
     def labels(self) -> list[str]:
@@ -39,7 +55,9 @@ class Terms:
     def formula(self) -> Formula:
         """The formula written out term by term, as R's `update` writes it."""
         products = [nodes.join(":", [self.variables[label] for label in term]) for term in self.terms]
-        total = nodes.join("+", [*products, *self.offsets] or [Number(1)])
+        specials = [special.node for special in self.specials]
+        total = nodes.join("+", [*products, *specials, *self.offsets] or [Number(1)])
+        total = Parentheses(total) if specials == [total] and isinstance(total, Chain) else total
         return Formula(self.response, total if self.has_intercept else _minus_one(total))
 
 
@@ -90,20 +108,32 @@ def terms_of(formula: Formula) -> Terms:
     expanded = expander.expand(formula.predictors, adding=True)
     variables = expander.variables
     offsets = {label: node for label, node in variables.items() if _is_offset(node)}
+    specials = {label: special for label, node in variables.items() if (special := _special(node))}
+    apart = offsets.keys() | specials.keys()
     place = {label: -1 if label == response else place for place, label in enumerate(variables)}
     terms = []
     for term in sorted(expanded, key=len):
-        if len(term) > 1 and (inside := term & offsets.keys()):
+        if len(term) > 1 and (inside := term & apart):
             raise FormulapiError(f"{min(inside)} cannot be part of an interaction. Add it with + alone.")
-        if term != {response} and not term & offsets.keys():
+        if term != {response} and not term & apart:
             terms.append(tuple(sorted(term, key=place.__getitem__)))
     return Terms(
         formula.response,
-        {label: node for label, node in variables.items() if label not in offsets},
+        {label: node for label, node in variables.items() if label not in apart},
         tuple(terms),
         tuple(node for label, node in offsets.items() if frozenset([label]) in expanded),
         expander.has_intercept,
+        tuple(special for label, special in specials.items() if frozenset([label]) in expanded),
     )
+
+
+def _special(node: Node) -> Special | None:
+    match node:
+        case Chain((left, right), ("|" | "||" as bar,)):
+            return Special(bar, node, terms_of(Formula(None, left)), terms_of(Formula(None, right)))
+        case Call("Error", (argument,)):
+            return Special("Error", node, terms_of(Formula(None, argument.value)))
+    return None
 
 
 def _is_offset(node: Node) -> bool:
@@ -192,13 +222,12 @@ class _Expander:
 
 def _refuse_if_not_a_variable(node: Node) -> None:
     match node:
-        case Chain(_, ("|" | "||", *_)):
+        case Chain(_, ("|" | "||", _, *_)):
+            raise FormulapiError(f"`{deparse(node)}` has several bars. For a logical or, write I(a | b | c).")
+        case Call(function) if function in _SMOOTHS:
             raise FormulapiError(
-                f"`{deparse(node)}` asks for a mixed model or absorbed effects, which are not supported. "
-                "Enter the group as a factor, or write I(a | b) for a logical or."
+                "Additive models with smooth terms such as s() are not supported. Use a spline: ns(x, df = 4)."
             )
-        case Call(function) if function in _UNSUPPORTED:
-            raise FormulapiError(_UNSUPPORTED[function])
         case Number() | Keyword():
             raise FormulapiError(
                 f"{deparse(node)} cannot be a term; only 0 and 1 can. For arithmetic, write I(2 * x). "

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -13,10 +13,10 @@ from ..caller import caller_name
 from ..errors import FormulapiError, listing
 from ..evaluate.workspace import Workspace, workspace_of
 from ..formula import nodes
-from ..formula.deparse import as_expression, wrapped
+from ..formula.deparse import as_expression, quote_name, wrapped
 from ..formula.nodes import Argument, Formula, Node
 from ..formula.parser import parse_expression, parse_formula
-from ..formula.terms import expand_dot, update_formula
+from ..formula.terms import expand_dot, terms_of, update_formula
 from ..report.printout import printable
 from ..tables.advice import refuse_row_numbers
 from ..tables.snapshots import WITHHELD, snapshot
@@ -94,30 +94,36 @@ class ModelCall:
                 f"It has {listing(_defaults(self.function), 20)}."
             )
         self._require_data(changes)
-        fit = self.function(**{**self.arguments, **changes})
-        shown = {name: node if name in changes else self.shown.get(name, node) for name, node in fit.call.shown.items()}
-        return replace(fit, call=replace(fit.call, shown=shown))
+        return self.function(**{**self.arguments, **changes})
+
+    def shown_as(self, earlier: "ModelCall", changes: Collection[str]) -> "ModelCall":
+        """This repeat of an `earlier` call, with the arguments that did not change printed as they were."""
+        kept = {name: node for name, node in earlier.shown.items() if name in self.shown and name not in changes}
+        return replace(self, shown={**self.shown, **kept})
+
+    def contrasts_for(self, formula: Formula) -> dict[str, Any]:
+        """The change to `contrasts` that a new formula needs: it must not name a factor that has left."""
+        if not (contrasts := self.arguments.get("contrasts")):
+            return {}
+        before, after = ({label for term in terms_of(each).terms for label in term} for each in (self.formula, formula))
+        gone = [name for name in contrasts if {name, quote_name(str(name))} & (before - after)]
+        return {"contrasts": {name: contrasts[name] for name in contrasts if name not in gone} or None} if gone else {}
 
 
-def record(function: Callable[..., Any], /, **given: Any) -> ModelCall:
-    """Record a call. Pass every argument, `formula`, `data` and `env` among them, in R's order."""
-    formula = parse_formula(given["formula"])
-    arguments = {
-        name: snapshot(value) if _is_mutable(value) else value
-        for name, value in given.items()
-        if name not in ("data", "env")
-    }
-    data = given["data"]
-    table = data if data is None or isinstance(data, Table) else Table(data, caller_name(data, "data"), keep=True)
-    arguments |= {"data": table, "env": workspace_of(given["env"])}
+def record(function: Callable[..., Any], variables: Mapping[str, Any]) -> ModelCall:
+    """Record a call from the function's `locals()`. It prints its arguments in the order of its parameters."""
     defaults = _defaults(function)
+    given = {name: variables[name] for name in defaults}
+    formula, data = parse_formula(given["formula"]), given["data"]
+    table = data if data is None or isinstance(data, Table) else Table(data, caller_name(data, "data"), keep=True)
+    given["data"], env = table, given.pop("env")
     shown = {
-        name: _shown(name, table if name == "data" else value)
+        name: as_expression(formula) if name == "formula" else _shown(name, value)
         for name, value in given.items()
-        if name != "env" and value is not defaults.get(name) and value is not None
+        if value is not defaults[name] and value is not None
     }
-    shown["formula"] = as_expression(formula)
-    return ModelCall(function, arguments, shown, written_out(formula, table))
+    arguments = {name: snapshot(value) if _is_mutable(value) else value for name, value in given.items()}
+    return ModelCall(function, {**arguments, "env": workspace_of(env)}, shown, written_out(formula, table))
 
 
 def written_out(formula: Formula, table: Table | None) -> Formula:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 import numpy as np
 
@@ -49,6 +50,7 @@ class Frame:
     response: Value | None
     weights: Floats | None
     offset: Floats | None
+    is_cut_down: bool = False  # to what a pickle keeps
 
     def __len__(self) -> int:
         return self.rows.count
@@ -109,6 +111,25 @@ class Frame:
         """The response less the offset."""
         response = self.numeric_response()
         return response if self.offset is None else response - self.offset
+
+
+@dataclass(frozen=True, eq=False)
+class RowsElsewhere:
+    """Stands in for a frame, and refuses whatever needs its rows."""
+
+    recipe: Recipe
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_") and name != "__array__":
+            raise AttributeError(name)
+        raise FormulapiError(
+            "This needs the rows in memory. A fit to a Dask DataFrame has its summary, anova, confint, drop1, "
+            "and predict with its own or Bayesian intervals. For more, fit to data.compute() or to a sample."
+        )
 
 
 def _categorical_response(label: str, response: Factor) -> FormulapiError:

@@ -12,14 +12,19 @@ from ..evaluate.expression import Reader, columns_in
 from ..evaluate.workspace import Workspace
 from ..formula.nodes import names_in
 from ..tables.snapshots import WITHHELD
+from ..tables.table import Table
 from ..tables.values import Factor, Value, length, take
 from .call import ModelCall
-from .frame import Frame, fetch
+from .frame import Frame, RowsElsewhere, fetch
 from .rows import Rows
 
 
 def cut_down(call: ModelCall, frame: Frame) -> tuple[ModelCall, Frame]:
     """The call and the frame without whatever the fit did not use."""
+    if isinstance(frame, RowsElsewhere):
+        return without_data(call), frame
+    if frame.is_cut_down:
+        return call, frame
     rows, table = frame.rows, frame.reader.table
     size = len(rows.table_index)
     has_all_rows = rows.positions is None or np.array_equal(rows.positions, np.arange(size))
@@ -38,12 +43,19 @@ def cut_down(call: ModelCall, frame: Frame) -> tuple[ModelCall, Frame]:
         rows=new_rows,
         stores={label: _compact(fetch(store, filled)) for label, store in frame.stores.items()},
         ranges={},
+        is_cut_down=True,
         response=None if frame.response is None else _compact(frame.response),
     )
-    return without_data(call, size, has_all_rows, table, set(beside)), new_frame
+    return _holding(call, size, has_all_rows, table, set(beside)), new_frame
 
 
-def without_data(call: ModelCall, size: int, has_all_rows: bool, table: Any, matrices: set[str]) -> ModelCall:
+def without_data(call: ModelCall) -> ModelCall:
+    """The call with no rows at all."""
+    table = call.table and call.table.part([], np.zeros(0, int), pd.RangeIndex(0))
+    return _holding(call, 2, False, table, set())
+
+
+def _holding(call: ModelCall, size: int, has_all_rows: bool, table: Table | None, matrices: set[str]) -> ModelCall:
     """The call with `table` as its data, and without the arrays and variables that hold more than it used."""
 
     def kept(name: str, value: Any) -> Any:

@@ -1,6 +1,6 @@
 """Everything that a fit evaluates on a table, frozen so that it can be repeated on another."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -54,6 +54,8 @@ def make_recipe(
     binder: Binder,
     terms: Terms,
     *more_terms: Terms,
+    read_response: Callable[[Binder, Node], Bound] = Binder.bind,
+    specials: Sequence[str] = (),
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
@@ -63,17 +65,17 @@ def make_recipe(
 
     learned: dict[str, Node] = {}
 
-    def bound(label: str, node: Node) -> Bound:
+    def bound(label: str, node: Node, read: Callable[[Binder, Node], Bound] = Binder.bind) -> Bound:
         before = binder.samples_taken
         with blamed_on(label):
-            found = binder.bind(node)
+            found = read(binder, node)
         if binder.samples_taken > before:
             learned[label] = node
         return found
 
     label = "response" if terms.response is None else deparse(terms.response)
-    response = None if terms.response is None else bound(label, terms.response)
-    every = (terms, *more_terms)
+    response = None if terms.response is None else bound(label, terms.response, read_response)
+    every = (terms.refuse_specials(specials), *(each.refuse_specials() for each in more_terms))
     variables = {name: bound(name, node) for each in every for name, node in each.variables.items()}
     used = {name for each in every for term in each.terms for name in term}
     offsets = {deparse(node): bound(deparse(node), node) for node in terms.offsets}

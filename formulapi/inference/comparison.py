@@ -11,13 +11,12 @@ import pandas as pd
 from ..arguments import whole_number
 from ..caller import caller_name
 from ..errors import FormulapiError
+from ..protocols import Capability, Estimated, Fitted, Restricted, model_of, parts_of
 from ..report.layout import Grid
 from ..report.numbers import Cell, format_number, stars
 from ..report.printout import Part, TablePrintout
 from ..report.tables import SIGNIFICANCE_LEGEND
-from .anova.coefficient_tests import coefficients_of
-from .anova.sequential import response_text
-from .wald import standard_errors, wald_columns
+from .wald import coefficient_columns
 
 _STATISTICS = {
     "nobs": "n",
@@ -135,7 +134,7 @@ def compare_models(
     R²               0.753       0.827
     ...
     """
-    if not fits or not all(hasattr(fit, "glance") for fit in fits):
+    if not fits or not all(isinstance(fit, Fitted) for fit in fits):
         raise FormulapiError("compare_models takes fits, one argument each. For a list, write compare_models(*fits).")
     if names is None:
         names = [caller_name(fit, f"({number})") for number, fit in enumerate(fits, 1)]
@@ -152,31 +151,25 @@ def compare_models(
     return ModelComparison(models, whole_number("digits", digits, 0, 15))
 
 
-def _columns(heading: str, fit: Any, vcov: Any) -> list[tuple[str, _Model]]:
-    """One column, or one for each quantile of a fit that has several."""
-    if not isinstance(getattr(fit, "coef", None), pd.DataFrame):
-        return [(heading, _model(fit, vcov))]
-    if vcov is not None and not callable(vcov):
-        raise FormulapiError(f"Each tau of `{heading}` has its own covariance, so its `vcov` must be a function.")
-    return [(f"{heading} {label}", _model(fit.at(tau), vcov)) for label, tau in zip(fit.coef, fit.tau, strict=True)]
+def _columns(heading: str, fit: Fitted, vcov: Any) -> list[tuple[str, _Model]]:
+    """One column, or one for each part of a stacked fit."""
+    parts = parts_of(fit, "compare_models")
+    if len(parts) > 1 and vcov is not None and not callable(vcov):
+        raise FormulapiError(f"Each part of `{heading}` has its own covariance, so its `vcov` must be a function.")
+    return [(f"{heading} {label}" if label else heading, _model(part, vcov)) for label, part in parts.items()]
 
 
-def _model(fit: Any, vcov: Any) -> _Model:
+def _model(fit: Fitted, vcov: Any) -> _Model:
+    model, summary, seen = model_of(fit, Capability, "compare_models"), fit.glance().iloc[0], Counter[str]()
+    statistics = {name: float(summary[name]) for name in _STATISTICS if pd.notna(summary.get(name))}
     rows: dict[_Term, tuple[Cell, Cell, Cell]] = {}
-    if hasattr(fit, "coef"):
-        coefficients, seen = coefficients_of(fit), Counter[str]()
-        columns = wald_columns(coefficients.to_numpy(), standard_errors(fit, vcov), getattr(fit, "test_df", math.inf))
-        for name, estimate, error, _, p_value in zip(coefficients.index, *columns.values(), strict=True):
+    if isinstance(model, Estimated):
+        columns = coefficient_columns(fit, vcov)
+        for name, estimate, error, _, p_value in zip(model.coef.index, *columns.values(), strict=True):
             seen[name] += 1
             rows[name, seen[name]] = estimate, error, p_value
-    summary = fit.glance().iloc[0]
-    statistics = {name: float(summary[name]) for name in _STATISTICS if pd.notna(summary.get(name))}
-    if hasattr(fit, "log_variance") and fit.log_variance.design.labels:
-        statistics.pop("sigma")  # it is the spread where the variance's predictors are zero, not that of the rows
-    return _Model(_response(fit), rows, statistics)
-
-
-def _response(fit: Any) -> str:
-    if hasattr(fit, "series"):
-        return str(fit.series.name)
-    return response_text(fit) if hasattr(getattr(fit, "call", None), "formula") else ""
+        if not model.has_common_sigma:
+            del statistics["sigma"]
+    if isinstance(model, Restricted) and "log_lik" in statistics:  # the one from which the criteria come
+        statistics["log_lik"] = model.parameter_count - model.aic / 2
+    return _Model(model.response_name, rows, statistics)

@@ -1,7 +1,6 @@
 """Tests and confidence intervals for single coefficients, from their standard errors."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,32 +10,23 @@ from scipy import special
 from ..arguments import proportion
 from ..arrays import Floats
 from ..errors import FormulapiError, listing
-from ..protocols import Estimated
+from ..protocols import Estimated, Fitted, model_of
 from ..report.numbers import Cell, percent_labels
 
 
-def two_sided_p(statistics: Floats, df: float) -> Floats:
+def two_sided_p(statistics: Floats, df: Floats | float) -> Floats:
     """Student's p-values; the normal ones when `df` is infinite."""
-    return 2 * (special.ndtr(-np.abs(statistics)) if df == np.inf else special.stdtr(df, -np.abs(statistics)))
-
-
-def critical_value(tail: float, df: float) -> float:
-    """Student's quantile with `tail` above it; the normal one when `df` is infinite."""
-    if df == np.inf:
-        return -float(special.ndtri(tail))
-    # Older releases of SciPy stop at nine digits, so take one step of Newton's method.
-    t = float(special.stdtrit(df, tail))
-    density = math.exp(-special.betaln(df / 2, 0.5) - (df + 1) / 2 * math.log1p(t * t / df)) if df > 0 else 0
-    return float((special.stdtr(df, t) - tail) * math.sqrt(df) / density - t) if density > 0 else -t
+    sizes = -np.abs(statistics)
+    return 2 * (special.ndtr(sizes) if np.all(df == np.inf) else special.stdtr(df, sizes))
 
 
 def wald_columns(
-    estimates: Floats, errors: Floats, df: float, estimate_header: str = "Estimate"
+    estimates: Floats, errors: Floats, df: Floats | float, estimate_header: str = "Estimate"
 ) -> dict[str, list[Cell]]:
     """The four columns of a coefficient table. Coefficients that have no finite estimate get NA."""
     with np.errstate(divide="ignore", invalid="ignore"):
         statistics = estimates / errors
-    letter = "z" if df == np.inf else "t"
+    letter = "z" if np.all(df == np.inf) else "t"
     headers = estimate_header, "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
     values = estimates, errors, statistics, two_sided_p(statistics, df)
     columns: dict[str, list[Cell]] = {header: column.tolist() for header, column in zip(headers, values, strict=True)}
@@ -46,12 +36,19 @@ def wald_columns(
     return columns
 
 
-def covariance_of(fit: Estimated, vcov: Any) -> Floats:
+def coefficient_columns(fit: Fitted, vcov: Any = None) -> dict[str, list[Cell]]:
+    """`wald_columns` of a fit."""
+    model = model_of(fit, Estimated, "A coefficient table")
+    return wald_columns(model.coef.to_numpy(), standard_errors(fit, vcov), model.coefficient_df)
+
+
+def covariance_of(fit: Fitted, vcov: Any) -> Floats:
     """The covariance of all coefficients: the fit's own, a given matrix, or a function of the fit."""
+    model = model_of(fit, Estimated, "`vcov`")
     if vcov is None:
-        return fit.vcov().to_numpy()
+        return model.vcov().to_numpy()
     given = vcov(fit) if callable(vcov) else vcov
-    coefficients = fit.coef
+    coefficients = model.coef
     names, estimated = coefficients.index, np.flatnonzero(np.isfinite(coefficients.to_numpy()))
     if isinstance(given, pd.DataFrame) and names.is_unique and not isinstance(given.index, pd.RangeIndex):
         for labels in (given.index, given.columns):
@@ -72,14 +69,14 @@ def covariance_of(fit: Estimated, vcov: Any) -> Floats:
     return full
 
 
-def standard_errors(fit: Estimated, vcov: Any = None) -> Floats:
+def standard_errors(fit: Fitted, vcov: Any = None) -> Floats:
     with np.errstate(invalid="ignore"):
         return np.sqrt(covariance_of(fit, vcov).diagonal())
 
 
-def correlation_of(fit: Estimated, vcov: Any = None) -> pd.DataFrame:
+def correlation_of(fit: Fitted, vcov: Any = None) -> pd.DataFrame:
     """The correlations of the coefficients that have a finite estimate."""
-    coefficients, errors = fit.coef, standard_errors(fit, vcov)
+    coefficients, errors = model_of(fit, Estimated, "summary").coef, standard_errors(fit, vcov)
     with np.errstate(invalid="ignore"):
         full = pd.DataFrame(covariance_of(fit, vcov) / np.outer(errors, errors), coefficients.index, coefficients.index)
     finite = np.isfinite(coefficients.to_numpy())
@@ -114,16 +111,10 @@ def chosen_coefficients(names: Sequence[str], parm: Any) -> list[int]:
     return places
 
 
-def interval_table(names: Sequence[str], lower: Any, upper: Any, level: float) -> pd.DataFrame:
-    """Bounds under R's headers, such as `2.5 %`."""
-    tail = (1 - level) / 2
-    return pd.DataFrame(np.column_stack([lower, upper]), list(names), percent_labels([tail, 1 - tail]))
-
-
-def wald_intervals(fit: Estimated, parm: Any, level: float, vcov: Any = None, df: float | None = None) -> pd.DataFrame:
-    level = proportion("level", level)
-    coefficients, df = fit.coef, fit.test_df if df is None else df
-    critical = critical_value((1 - level) / 2, df)
-    margins, estimates = critical * standard_errors(fit, vcov), coefficients.to_numpy()
-    table = interval_table(coefficients.index, estimates - margins, estimates + margins, level)
-    return table.iloc[chosen_coefficients(list(coefficients.index), parm)]
+def limits_table(
+    coefficients: pd.Series, parm: Any, level: float, limits: Callable[[list[int], float], tuple[Floats, Floats]]
+) -> pd.DataFrame:
+    """The `limits` of the coefficients that `parm` picks, under R's headers such as `2.5 %`."""
+    level, places = proportion("level", level), chosen_coefficients(list(coefficients.index), parm)
+    headers = percent_labels([(1 - level) / 2, (1 + level) / 2])
+    return pd.DataFrame(np.column_stack(limits(places, level)), coefficients.index[places], headers)

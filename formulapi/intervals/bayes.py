@@ -14,11 +14,11 @@ from ..arrays import Floats
 from ..design.predictor import LinearPredictor
 from ..errors import FormulapiError, listing
 from ..frame.frame import Frame
-from ..inference.wald import chosen_coefficients, interval_table
+from ..protocols import Band, Coverage, LeastSquares, coverage_of
 from ..solve.linear.aliasing import factorize
 from ..solve.linear.shifts import Shifts
 from ..solve.linear.triangle import triangle_of
-from .request import Band, Coverage, Options, coverage_of
+from .request import Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +91,13 @@ def _precision_root(covariance: Floats) -> Floats:
     raise FormulapiError("The prior's covariance must be positive variances or a positive definite matrix.")
 
 
-def _posterior(fit: Any, prior: Any) -> _Posterior:
+def _posterior(model: LeastSquares, prior: Any) -> _Posterior:
     """The prior acts as further rows below the data's triangle."""
     if prior is None:
-        return _Posterior(fit.predictor, fit.sigma, fit.df_residual)
+        return _Posterior(model.predictor, model.sigma, model.df_residual)
     if not isinstance(prior, NormalInverseGamma):
         raise FormulapiError("`prior` must be a formulapi.NormalInverseGamma(mean, covariance, shape, rate).")
-    design, names = fit.predictor.design, fit.predictor.design.column_names
+    design, names = model.predictor.design, model.predictor.design.column_names
     mean = _by_coefficient(prior.mean, names, "mean", 0.0)
     if not (
         np.isfinite(mean).all()
@@ -105,28 +105,27 @@ def _posterior(fit: Any, prior: Any) -> _Posterior:
     ):
         raise FormulapiError("The prior's mean must be finite, and its shape and rate numbers of at least 0.")
     root = _precision_root(_by_coefficient(prior.covariance, names, "covariance", math.inf))
-    mean[:1] -= fit.solution.response_shift
+    mean[:1] -= model.solution.response_shift
     rows = np.column_stack([root @ design.shifts.original_coefficients(np.eye(len(names))), root @ mean])
-    triangle = triangle_of([fit.predictor.factorization.triangle.copy(), rows], len(names) + 1)
-    found = factorize(triangle, Shifts(), has_intercept=False, tolerance=1e-12, rows=fit.nobs)
-    df = 2 * prior.shape + fit.nobs + len(root) - found.rank
+    triangle = triangle_of([model.predictor.factorization.triangle.copy(), rows], len(names) + 1)
+    found = factorize(triangle, Shifts(), has_intercept=False, tolerance=1e-12, rows=model.nobs)
+    df = 2 * prior.shape + model.nobs + len(root) - found.rank
     working = found.solve()
-    working[:1] += fit.solution.response_shift
+    working[:1] += model.solution.response_shift
     scale = math.sqrt((2 * prior.rate + found.residual_sum) / df) if df > 0 else math.nan
     return _Posterior(LinearPredictor(design, replace(found, shifts=design.shifts), working), scale, df)
 
 
-def bayes_band(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> Band:
-    predictor, scale, df = _posterior(fit, options.prior)
-    mean, spread = predictor.estimate_at(frame, scale)
+def bayes_band(model: LeastSquares, frame: Frame, coverage: Coverage, options: Options) -> Band:
+    predictor, scale, df = _posterior(model, options.prior)
+    mean, spread = predictor.estimate_at(frame, predictor.factorization.root * scale)
     if coverage.kind == "prediction":
-        spread = np.hypot(spread, scale * fit.noise_scale(frame))
+        spread = np.hypot(spread, scale * model.noise_scale(frame))
     return coverage.around(mean, spread, df)
 
 
-def credible_intervals(fit: Any, parm: Any, level: float, options: Options) -> pd.DataFrame:
-    predictor, scale, df = _posterior(fit, options.prior)
-    spreads = np.sqrt(predictor.covariance(scale).to_numpy().diagonal())
+def credible_limits(model: LeastSquares, options: Options, places: list[int], level: float) -> tuple[Floats, Floats]:
+    predictor, scale, df = _posterior(model, options.prior)
+    spreads = np.sqrt(predictor.covariance(predictor.factorization.root * scale).to_numpy().diagonal())
     band = coverage_of("confidence", level).around(predictor.coefficients().to_numpy(), spreads, df)
-    names = predictor.design.column_names
-    return interval_table(names, band.lwr, band.upr, level).iloc[chosen_coefficients(names, parm)]
+    return band.lwr[places], band.upr[places]

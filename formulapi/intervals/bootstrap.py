@@ -5,18 +5,26 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import special
 
 from ..arguments import random_generator
-from ..arrays import Floats
+from ..arrays import Flags, Floats
 from ..caller import warn
 from ..design.blocks import model_matrix
 from ..errors import FormulapiError
 from ..frame.frame import Frame
-from ..inference.wald import chosen_coefficients, interval_table
-from ..protocols import is_linear_model
-from .request import Band, Coverage, Options, coverage_of
+from ..protocols import (
+    Band,
+    Coverage,
+    Estimated,
+    LeastSquares,
+    LinearBasis,
+    Model,
+    Parametric,
+    ResponseDistribution,
+    coverage_of,
+)
+from .request import Options
 from .resampling import Statistic, bootstrap, jackknife, noise_pool, resampling_of
 
 _KEPT_NUMBERS = 2**24  # more predictions than this are made in batches, from the same resamples
@@ -29,13 +37,13 @@ _SAMPLE_ROWS = 200
 class _Run:
     """One set of resamples, which can be drawn again, and the count of those that were of no use."""
 
-    fit: Any
+    model: Model
     coverage: Coverage
     options: Options
-    lost: Any = field(init=False)
+    lost: Flags = field(init=False)
 
     def __post_init__(self) -> None:
-        self.kind, self.count = resampling_of(self.fit, self.options)
+        self.kind, self.count = resampling_of(self.model, self.options)
         if (self.count + 1) * self.coverage.tail < 1 - 1e-9:
             raise FormulapiError(
                 f"n_boot={self.count} is too few for this level. Use at least {round(1 / self.coverage.tail)}."
@@ -48,13 +56,13 @@ class _Run:
 
     def replicates(self, statistic: Statistic) -> tuple[Floats, Floats]:
         """The statistic of the fit, and of each resample."""
-        original = statistic.of(self.fit)
-        values = bootstrap(self.fit, statistic, self.kind, self.count, self.random(0))
+        original = statistic.of(self.model)
+        values = bootstrap(self.model, statistic, self.kind, self.count, self.random(0))
         missing = np.isnan(values) & ~np.isnan(original)
         if (share := missing.mean(axis=0).max(initial=0)) > _MOST_LOST:
             way_out = (
                 'Use resample="residual", which keeps every row, or merge'
-                if "residual" in self.fit.resamplings and self.kind == "cases"
+                if "residual" in self.model.resamplings and self.kind == "cases"
                 else "Merge"
             )
             raise FormulapiError(
@@ -84,7 +92,7 @@ def _confidence(run: _Run, statistic: Statistic) -> Band:
     original, values = run.replicates(statistic)
     tails: Any = (run.coverage.tail,) * 2
     if run.options.bca:
-        tails = _bca_tails(original, values, jackknife(run.fit, statistic, run.random(1)), run.coverage.tail)
+        tails = _bca_tails(original, values, jackknife(run.model, statistic, run.random(1)), run.coverage.tail)
     return run.coverage.band(original, _quantiles(values, tails[0], False), _quantiles(values, tails[1], True))
 
 
@@ -102,45 +110,46 @@ def _bca_tails(original: Floats, values: Floats, left_out: Floats, tail: float) 
     return special.ndtr(low), special.ndtr(-high)
 
 
-def _predictions(fit: Any, frame: Frame) -> Statistic:
-    change = model_matrix(fit.predictor.design, frame).times if is_linear_model(fit) else None
+def _predictions(model: Model, frame: Frame) -> Statistic:
+    change = model_matrix(model.predictor.design, frame).times if isinstance(model, LeastSquares) else None
     return Statistic(lambda each: each.mean_at(frame), change)
 
 
-def _known_noise(fit: Any) -> Floats:
-    pool = noise_pool(fit)
+def _known_noise(model: Model) -> Floats:
+    pool = noise_pool(model)
     return pool[~np.isnan(pool)]
 
 
 def _prediction(run: _Run, frame: Frame) -> Band:
     """The prediction plus quantiles of its error: new noise, less the error in the estimated mean."""
-    fit, tail = run.fit, run.coverage.tail
-    if fit.is_flexible:
-        sample = fit.frame.take(run.random(2).permutation(len(fit.frame))[:_SAMPLE_ROWS])
+    model, tail = run.model, run.coverage.tail
+    if model.is_flexible:
+        sample = model.frame.take(run.random(2).permutation(len(model.frame))[:_SAMPLE_ROWS])
         centre, means = run.replicates(Statistic(lambda each: np.append(each.mean_at(frame), each.mean_at(sample))))
         usual_spread = np.nanvar(means[:, len(frame) :], axis=0).mean()
         centre, means = centre[: len(frame)], means[:, : len(frame)]
     else:
-        centre, means = run.replicates(_predictions(fit, frame))
-    if not fit.has_additive_noise:
+        centre, means = run.replicates(_predictions(model, frame))
+    if isinstance(model, ResponseDistribution):
+        df = model.test_df if isinstance(model, Estimated) else np.inf
         usable = np.where(np.isnan(means), centre, means)
-        bounds = fit.response_bounds(frame, np.nan_to_num(usable, nan=0.5), run.coverage.widened_tail(fit.test_df))
+        bounds = model.response_bounds(frame, np.nan_to_num(usable, nan=0.5), run.coverage.widened_tail(df))
         return run.coverage.band(centre, *np.where(np.isnan(centre), np.nan, bounds))
     # Evenly spaced quantiles of the residuals add less simulation error than draws would.
-    noise = np.quantile(_known_noise(fit), (run.random(1).permutation(run.count) + 0.5) / run.count, method="weibull")
+    noise = np.quantile(_known_noise(model), (run.random(1).permutation(run.count) + 0.5) / run.count, method="weibull")
     misses = means - centre
-    if fit.is_flexible:  # held-out residuals already hold the mean's usual error, so only the excess is added
+    if model.is_flexible:  # held-out residuals already hold the mean's usual error, so only the excess is added
         spreads = np.ma.masked_invalid(misses).var(axis=0).filled(0)
         misses = misses * np.sqrt(np.maximum(1 - usual_spread / np.maximum(spreads, 1e-300), 0))
-    errors = noise[:, None] * fit.noise_scale(frame) - misses
+    errors = noise[:, None] * model.noise_scale(frame) - misses
     return run.coverage.band(centre, centre + _quantiles(errors, tail, False), centre + _quantiles(errors, tail, True))
 
 
 def _tolerance(run: _Run, frame: Frame) -> Band:
-    fit, coverage = run.fit, run.coverage
-    if not fit.has_additive_noise:
+    model, coverage = run.model, run.coverage
+    if not model.has_additive_noise:
         return _tolerance_by_distribution(run, frame)
-    pool = _known_noise(fit)
+    pool = _known_noise(model)
     sign = {"both": 0, "lower": -1, "upper": 1}[coverage.side]
     middle = (
         0.0 if sign else float(np.mean(np.quantile(pool, [(1 - coverage.content) / 2, (1 + coverage.content) / 2])))
@@ -152,13 +161,13 @@ def _tolerance(run: _Run, frame: Frame) -> Band:
         distances = sign * residuals if sign else np.abs(residuals - middle)
         return float(np.quantile(distances, coverage.content, method="weibull"))
 
-    def own_reach(each: Any) -> float:
-        if each is fit:
+    def own_reach(each: Model) -> float:
+        if each is model:
             return reach(pool)
-        return reach(draws.choice(pool, len(pool)) if fit.is_flexible else _known_noise(each))
+        return reach(draws.choice(pool, len(pool)) if model.is_flexible else _known_noise(each))
 
     original, values = run.replicates(Statistic(lambda each: np.append(each.mean_at(frame), own_reach(each))))
-    centre, scale = original[:-1], fit.noise_scale(frame)
+    centre, scale = original[:-1], model.noise_scale(frame)
     shifts = (values[:, :-1] - centre) / scale
     # Were a resample the population, the bound would need its own reach, and more for being off centre.
     farthest = np.arcsinh(np.nanmax(np.abs(shifts), initial=0) / (pool.std() or 1))
@@ -170,10 +179,11 @@ def _tolerance(run: _Run, frame: Frame) -> Band:
 
 def _tolerance_by_distribution(run: _Run, frame: Frame) -> Band:
     """Confidence bounds for the quantiles of the response that enclose the content."""
-    coverage, centre = run.coverage, run.fit.mean_at(frame)
+    coverage, centre = run.coverage, run.model.mean_at(frame)
     outside = (1 - coverage.content) / (2 if coverage.side == "both" else 1)
 
-    def quantiles(each: Any) -> Floats:
+    def quantiles(each: Model) -> Floats:
+        assert isinstance(each, ResponseDistribution)
         mean = each.mean_at(frame)
         return np.where(
             np.isnan(mean), np.nan, each.response_bounds(frame, np.nan_to_num(mean, nan=0.5)[None], outside)
@@ -183,12 +193,12 @@ def _tolerance_by_distribution(run: _Run, frame: Frame) -> Band:
     return coverage.band(centre, _quantiles(lower, coverage.tail, False), _quantiles(upper, coverage.tail, True))
 
 
-def bootstrap_band(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> Band:
+def bootstrap_band(model: Model, frame: Frame, coverage: Coverage, options: Options) -> Band:
     if options.bca and coverage.kind != "confidence":
         raise FormulapiError('bca=True applies to interval="confidence" only.')
-    run = _Run(fit, coverage, options)
+    run = _Run(model, coverage, options)
     makers: dict[str, Callable[[_Run, Frame], Band]] = {
-        "confidence": lambda run, rows: _confidence(run, _predictions(fit, rows)),
+        "confidence": lambda run, rows: _confidence(run, _predictions(model, rows)),
         "prediction": _prediction,
         "tolerance": _tolerance,
     }
@@ -198,23 +208,21 @@ def bootstrap_band(fit: Any, frame: Frame, coverage: Coverage, options: Options)
     return Band(*np.concatenate(bands, axis=1))
 
 
-def coefficient_intervals(fit: Any, parm: Any, level: float, options: Options) -> pd.DataFrame:
-    names = list(fit.coef.index)
-    places = chosen_coefficients(names, parm)
-    run = _Run(fit, coverage_of("confidence", level), options)
-
-    def change(working: Floats) -> Floats:
-        return fit.predictor.design.shifts.original_coefficients(working)[places]
-
-    band = _confidence(run, Statistic(lambda each: _comparable_coefficients(each, fit)[places], change))
+def bootstrap_limits(model: Parametric, options: Options, places: list[int], level: float) -> tuple[Floats, Floats]:
+    run, change = _Run(model, coverage_of("confidence", level), options), None
+    if isinstance(model, LeastSquares):
+        change = lambda working: model.predictor.design.shifts.original_coefficients(working)[places]  # noqa: E731
+    band = _confidence(run, Statistic(lambda each: _comparable_coefficients(each, model)[places], change))
     run.report()
-    return interval_table([names[place] for place in places], band.lwr, band.upr, level)
+    return band.lwr, band.upr
 
 
-def _comparable_coefficients(resample: Any, fit: Any) -> Floats:
+def _comparable_coefficients(resample: Model, model: Parametric) -> Floats:
     """Without those whose meaning changed: when the reference level is lost, another takes its place."""
+    assert isinstance(resample, Parametric)
     coefficients = resample.coef.to_numpy()
-    if resample.rank == fit.rank:
+    if resample.rank == model.rank or not (isinstance(resample, LinearBasis) and isinstance(model, LinearBasis)):
         return coefficients
-    found = resample.predictor.factorization
-    return np.where(found.entangled(fit.predictor.factorization.kept), np.nan, coefficients)
+    return np.where(
+        resample.predictor.factorization.entangled(model.predictor.factorization.kept), np.nan, coefficients
+    )

@@ -6,8 +6,8 @@ is conformalised around them (Romano, Patterson and Candès 2019); any other aro
 
 import functools
 import math
-from collections.abc import Callable
-from typing import Any
+import weakref
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -15,15 +15,15 @@ from ..arrays import Floats, Integers
 from ..design.blocks import model_matrix
 from ..errors import FormulapiError
 from ..frame.frame import Frame
-from ..inference.diagnostics.influence import leverages
 from ..inference.selection.cross_validation import fold_fits, leave_one_out_residuals
-from ..protocols import is_linear_model
+from ..protocols import Band, Coverage, LeastSquares, Model, Quantiles
 from .held_out import calibration_frame, fold_labels
-from .request import Band, Coverage, Options
+from .request import Options
 
 _BATCH_ROWS = 2048
 _BATCH_NUMBERS = 2**22
-_ROWS_BEYOND = 3  # for each coefficient, the rows that must lie beyond a linear quantile for its fit to be steady
+_LATEST_FOLDS = weakref.WeakKeyDictionary[Model, tuple[Integers, list[tuple[Integers, Model | None]]]]()
+
 Shifts = Callable[[Integers, Integers], Floats]  # for some new rows, the shift that goes with each of some scores
 
 
@@ -32,42 +32,32 @@ def conformal_rank(count: int, level: float) -> int:
     return max(1, math.ceil(level * (count + 1) - 1e-9))
 
 
-def conformal_band(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> Band:
+def conformal_band(model: Model, frame: Frame, coverage: Coverage, options: Options) -> Band:
     if options.calibration is not None:
-        lower, upper = _split(fit, frame, coverage, options)
-    elif is_linear_model(fit) and options.folds is None:
-        lower, upper = _jackknife_plus(fit, frame, coverage)
+        lower, upper = _split(model, frame, coverage, options)
+    elif isinstance(model, LeastSquares) and options.folds is None:
+        lower, upper = _jackknife_plus(model, frame, coverage)
     else:
-        lower, upper = _cv_plus(fit, frame, coverage, options)
-    centre = fit.mean_at(frame)
+        lower, upper = _cv_plus(model, frame, coverage, options)
+    centre = model.mean_at(frame)
     # A negative correction can make quantile bounds cross.
     lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
     return coverage.band(centre, *np.where(np.isnan(centre), np.nan, [lower, upper]))
 
 
-def gives_quantiles(fit: Any) -> bool:
-    return hasattr(fit, "quantiles_at")
-
-
-def _has_linear_quantiles(fit: Any) -> bool:
-    return gives_quantiles(fit) and not fit.is_flexible
-
-
-def _anchors(fit: Any, frame: Frame, coverage: Coverage) -> Floats:
+def _anchors(model: Model, frame: Frame, coverage: Coverage) -> Floats:
     """The lower and upper values that the scores are measured from."""
-    if not gives_quantiles(fit):
-        return np.tile(fit.mean_at(frame), (2, 1))
-    tail = coverage.tail
-    if _has_linear_quantiles(fit):  # with few rows, start from nearer the median and let the scores do the rest
-        least = min(_ROWS_BEYOND * fit.rank / fit.nobs, 0.5)
-        tail = min(max(tail, least), 1 - least)
+    if not isinstance(model, Quantiles):
+        return np.tile(model.mean_at(frame), (2, 1))
+    # With few rows, start from nearer the median and let the scores do the rest.
+    tail = min(max(coverage.tail, model.least_steady_tail), 1 - model.least_steady_tail)
     sides = {"both": [tail, 1 - tail], "lower": [tail] * 2, "upper": [1 - tail] * 2}
-    return fit.quantiles_at(frame, sides[coverage.side])
+    return model.quantiles_at(frame, sides[coverage.side])
 
 
-def _scale(fit: Any, frame: Frame) -> Floats:
-    """The unit of each row's score. The weights of rq only share out its loss, so they give none."""
-    return np.ones(len(frame)) if _has_linear_quantiles(fit) else fit.noise_scale(frame)
+def _scale(model: Model, frame: Frame) -> Floats:
+    """The unit of each row's score."""
+    return model.noise_scale(frame) if model.needs_weights("conformal") else np.ones(len(frame))
 
 
 def _scores(below: Floats, above: Floats, scale: Floats, coverage: Coverage) -> Floats:
@@ -76,16 +66,16 @@ def _scores(below: Floats, above: Floats, scale: Floats, coverage: Coverage) -> 
     return np.where(np.isnan(scores), np.inf, scores)
 
 
-def _scores_on(fit: Any, frame: Frame, coverage: Coverage) -> Floats:
-    (lower, upper), observed = _anchors(fit, frame, coverage), fit.observed(frame)
-    return _scores(lower - observed, observed - upper, _scale(fit, frame), coverage)
+def _scores_on(model: Model, frame: Frame, coverage: Coverage) -> Floats:
+    (lower, upper), observed = _anchors(model, frame, coverage), model.observed(frame)
+    return _scores(lower - observed, observed - upper, _scale(model, frame), coverage)
 
 
-def _split(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
-    held_out = calibration_frame(fit, options)
-    scores = np.append(np.sort(_scores_on(fit, held_out, coverage)), np.inf)
-    margin = scores[conformal_rank(len(held_out), coverage.level) - 1] * _scale(fit, frame)
-    lower, upper = _anchors(fit, frame, coverage)
+def _split(model: Model, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
+    held_out = calibration_frame(model, options, "conformal")
+    scores = np.append(np.sort(_scores_on(model, held_out, coverage)), np.inf)
+    margin = scores[conformal_rank(len(held_out), coverage.level) - 1] * _scale(model, frame)
+    lower, upper = _anchors(model, frame, coverage)
     return _one_side_open(lower - margin, upper + margin, coverage)
 
 
@@ -93,18 +83,18 @@ def _one_side_open(lower: Floats, upper: Floats, coverage: Coverage) -> tuple[Fl
     return coverage.band(lower, lower, upper)[1:]
 
 
-def _jackknife_plus(fit: Any, frame: Frame, coverage: Coverage) -> tuple[Floats, Floats]:
+def _jackknife_plus(model: LeastSquares, frame: Frame, coverage: Coverage) -> tuple[Floats, Floats]:
     """Without row i, the prediction at x moves by -x' (X'WX)^-1 x_i w_i times its held-out residual."""
-    design, root = fit.predictor.design, fit.predictor.factorization.root
-    rows = fit.frame.counted_rows
-    residuals, own_scale = leave_one_out_residuals(fit)[rows], fit.noise_scale(fit.frame)[rows]
+    design, root = model.predictor.design, model.predictor.factorization.root
+    rows = model.frame.counted_rows
+    residuals, own_scale = leave_one_out_residuals(model)[rows], model.noise_scale(model.frame)[rows]
     scores = _scores(-residuals, residuals, own_scale, coverage)
     pulls = np.nan_to_num(residuals) / own_scale**2
-    reach = np.abs(pulls) * own_scale * np.sqrt(leverages(fit)[rows])
-    centre, scale = fit.mean_at(frame), fit.noise_scale(frame)
+    reach = np.abs(pulls) * own_scale * np.sqrt(model.scores().leverages()[rows])
+    centre, scale = model.mean_at(frame), model.noise_scale(frame)
 
     def shifts(new: Integers, old: Integers) -> Floats:
-        moves = model_matrix(design, fit.frame.take(rows[old])).times(root) * pulls[old, None]
+        moves = model_matrix(design, model.frame.take(rows[old])).times(root) * pulls[old, None]
         return -model_matrix(design, frame.take(new)).times(root @ moves.T) / scale[new, None]
 
     sizes = np.sqrt(model_matrix(design, frame).squared_norms(root)) / scale
@@ -114,16 +104,25 @@ def _jackknife_plus(fit: Any, frame: Frame, coverage: Coverage) -> tuple[Floats,
     return _one_side_open(centre - lower * scale, centre + upper * scale, coverage)
 
 
-def _cv_plus(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
-    rows, scale = fit.frame.counted_rows, _scale(fit, frame)
-    labels = fold_labels(fit, options)
+def _fold_models(model: Model, rows: Integers, labels: Integers) -> Iterable[tuple[Integers, Model | None]]:
+    """A flexible model's are costly, so its latest are kept for the next `predict`."""
+    if not model.is_flexible:
+        return fold_fits(model, rows, labels)
+    if model not in _LATEST_FOLDS or not np.array_equal(_LATEST_FOLDS[model][0], labels):
+        _LATEST_FOLDS[model] = labels, list(fold_fits(model, rows, labels))
+    return _LATEST_FOLDS[model][1]
+
+
+def _cv_plus(model: Model, frame: Frame, coverage: Coverage, options: Options) -> tuple[Floats, Floats]:
+    rows, scale = model.frame.counted_rows, _scale(model, frame)
+    labels = fold_labels(model, options)
     scores, anchors, scales = np.empty(len(rows)), [], []
-    for places, other in fit.fold_fits(rows, labels) if hasattr(fit, "fold_fits") else fold_fits(fit, rows, labels):
+    for places, other in _fold_models(model, rows, labels):
         if other is None:
             raise FormulapiError(
                 "The model could not be refitted without one fold. Use more `folds`, or `calibration`."
             )
-        scores[places] = _scores_on(other, fit.frame.take(rows[places]), coverage)
+        scores[places] = _scores_on(other, model.frame.take(rows[places]), coverage)
         anchors.append(_anchors(other, frame, coverage) * [[-1], [1]])
         scales.append(_scale(other, frame))
     # A score is in the units of its own fold, which differ from the fit's if the variance is estimated.

@@ -1,94 +1,99 @@
 """Which methods give which intervals for which models."""
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
 from ..arguments import choose
+from ..arrays import Floats
 from ..errors import FormulapiError, listing
 from ..frame.frame import Frame
-from ..protocols import is_linear_model
-from .bayes import bayes_band, credible_intervals
-from .bootstrap import bootstrap_band, coefficient_intervals
-from .conformal import conformal_band, gives_quantiles
+from ..inference.wald import covariance_of, limits_table
+from ..protocols import (
+    Band,
+    Coverage,
+    Estimated,
+    Fitted,
+    LeastSquares,
+    Model,
+    Parametric,
+    Quantiles,
+    ResponseDistribution,
+    model_of,
+)
+from .bayes import bayes_band, credible_limits
+from .bootstrap import bootstrap_band, bootstrap_limits
+from .conformal import conformal_band
 from .held_out import residual_band
-from .request import Band, Coverage, Options, Request
+from .request import Options
+
+KINDS = ("confidence", "prediction", "tolerance")
+Able = TypeVar("Able", bound=Model)
 
 
 @dataclass(frozen=True)
-class Method:
-    band: Callable[[Any, Frame, Coverage, Options], Band]
-    gives: Callable[[Any, str], bool]  # for this fit, this kind of interval
+class Method(Generic[Able]):
+    needs: type[Able]
+    band: Callable[[Able, Frame, Coverage, Options], Band]
+    kinds: Callable[[Able], Collection[str]]
     options: tuple[str, ...] = ()
 
-
-def _can_be_resampled(fit: Any, kind: str) -> bool:
-    return kind == "confidence" or fit.has_additive_noise or hasattr(fit, "response_bounds")
-
-
-def _can_be_held_out(fit: Any, kind: str) -> bool:
-    return kind == "prediction" and fit.has_exact_response
+    def gives(self, model: Model, kind: str) -> bool:
+        is_possible = kind == "confidence" or model.has_response
+        return is_possible and isinstance(model, self.needs) and kind in self.kinds(model)
 
 
-def _raw_quantiles(fit: Any, frame: Frame, coverage: Coverage, options: Options) -> Band:
-    return coverage.band(fit.mean_at(frame), *fit.quantiles_at(frame, [coverage.tail, 1 - coverage.tail]))
+def _by_theory(model: Model, frame: Frame, coverage: Coverage, options: Options) -> Band:
+    return model.theory_band(frame, coverage, options.vcov)
+
+
+def _raw_quantiles(model: Quantiles, frame: Frame, coverage: Coverage, options: Options) -> Band:
+    return coverage.band(model.mean_at(frame), *model.quantiles_at(frame, [coverage.tail, 1 - coverage.tail]))
+
+
+def _by_resampling(model: Model) -> Collection[str]:
+    return KINDS if model.has_additive_noise or isinstance(model, ResponseDistribution) else ["confidence"]
+
+
+def _by_holding_out(model: Model) -> Collection[str]:
+    return ["prediction"] * model.has_exact_response
 
 
 # The first that is valid is the default.
-METHODS = {
-    "theory": Method(
-        lambda fit, *rest: fit.theory_band(*rest), lambda fit, kind: kind in fit.theory_intervals, ("vcov",)
-    ),
-    "conformal": Method(conformal_band, _can_be_held_out, ("calibration", "folds")),
-    "bootstrap": Method(bootstrap_band, _can_be_resampled, ("resample", "bca")),
-    "residual": Method(residual_band, _can_be_held_out, ("calibration", "folds")),
-    "bayes": Method(bayes_band, lambda fit, kind: kind != "tolerance" and is_linear_model(fit), ("prior",)),
-    "quantile": Method(_raw_quantiles, lambda fit, kind: kind == "prediction" and gives_quantiles(fit)),
+METHODS: dict[str, Method[Any]] = {
+    "theory": Method(Model, _by_theory, lambda model: model.theory_intervals, ("vcov",)),
+    "conformal": Method(Model, conformal_band, _by_holding_out, ("calibration", "folds")),
+    "bootstrap": Method(Model, bootstrap_band, _by_resampling, ("resample", "bca")),
+    "residual": Method(Model, residual_band, _by_holding_out, ("calibration", "folds")),
+    "bayes": Method(LeastSquares, bayes_band, lambda _: KINDS[:2], ("prior",)),
+    "quantile": Method(Quantiles, _raw_quantiles, lambda _: ["prediction"]),
 }
 
 
-def valid_methods(fit: Any, kind: str) -> list[str]:
-    return [name for name, method in METHODS.items() if method.gives(fit, kind)]
+def valid_methods(model: Model, kind: str) -> list[str]:
+    return [name for name, method in METHODS.items() if method.gives(model, kind)]
 
 
-def method_name(fit: Any, kind: str, method: str | None) -> str:
+def method_name(model: Model, kind: str, method: str | None) -> str:
     """The method that was asked for, or the default, if it is valid."""
-    valid = valid_methods(fit, kind)
-    name = next(iter(valid), "theory") if method is None else choose("method", method, METHODS)
-    if name not in valid:
-        other_kinds = [other for other in ("confidence", "prediction", "tolerance") if METHODS[name].gives(fit, other)]
+    if kind != "confidence" and not model.has_response:
+        raise FormulapiError("A one-sided formula has no response to cover. Write the model as response ~ curve.")
+    defaults = (name for name, each in METHODS.items() if each.gives(model, kind))
+    name = next(defaults, "theory") if method is None else choose("method", method, METHODS)
+    if not METHODS[name].gives(model, kind):
+        other_kinds = [other for other in KINDS if METHODS[name].gives(model, other)]
         raise FormulapiError(
-            f'method="{name}" gives no {kind} interval for {fit.call.function.__name__}'
+            f'method="{name}" gives no {kind} interval for {model.title}'
             + (f" (only {' and '.join(other_kinds)} intervals)" if other_kinds else "")
-            + f". The methods that do: {listing(valid) or 'none'}."
+            + f". The methods that do: {listing(valid_methods(model, kind)) or 'none'}."
         )
     return name
 
 
-def choose_method(fit: Any, request: Request) -> Callable[[Frame], Band] | None:
-    coverage, options = request.coverage, request.options
-    if options.vcov is not None and not hasattr(fit, "vcov"):
-        raise FormulapiError(f"{fit.call.function.__name__} has no coefficients for `vcov` to describe. Leave it out.")
-    if coverage is None:
-        if request.method is not None:
-            raise FormulapiError(
-                '`method` says how to make an interval, so also pass interval="prediction" or another kind.'
-            )
-        _refuse_unused(options, ("vcov",) * request.se_fit, "a prediction without `interval`")
-        return None
-    name = method_name(fit, coverage.kind, request.method)
-    _refuse_unused(options, METHODS[name].options, f'method="{name}"')
-    if options.vcov is not None and coverage.kind != "confidence":
-        raise FormulapiError(
-            'A robust `vcov` says nothing about the spread of one observation, so it takes interval="confidence". '
-            "For unequal variance, see hetlm or rq."
-        )
-    return lambda frame: METHODS[name].band(fit, frame, coverage, options)
-
-
-def _refuse_unused(options: Options, used: tuple[str, ...], user: str) -> None:
+def refuse_unused(options: Options, used: tuple[str, ...], user: str) -> None:
     """An option that would have no effect points to a mistake."""
     for option in options.given():
         if option not in used:
@@ -96,10 +101,26 @@ def _refuse_unused(options: Options, used: tuple[str, ...], user: str) -> None:
             raise FormulapiError(f"`{option}` is not used by {user}. It goes with the method {listing(takers)}.")
 
 
-def coefficient_bounds(fit: Any, parm: Any, level: float, method: str | None, given: Mapping[str, Any]) -> pd.DataFrame:
-    """Intervals for the coefficients by a method other than the model's own."""
+def coefficient_limits(
+    fit: Fitted, parm: Any, level: float, vcov: Any, method: str | None, given: Mapping[str, Any]
+) -> pd.DataFrame:
+    """Intervals for the coefficients: the model's own, unless a `method` or a covariance is named."""
+    model = model_of(fit, Estimated, "confint")
     if unknown := given.keys() - {option.name for option in fields(Options)}:
         raise FormulapiError(f"confint has no argument {listing(sorted(unknown))}.")
-    name, options = choose("method", method, ["bootstrap", *["bayes"] * is_linear_model(fit)]), Options(**given)
-    _refuse_unused(options, METHODS[name].options, f'method="{name}"')
-    return (coefficient_intervals if name == "bootstrap" else credible_intervals)(fit, parm, level, options)
+    options = Options(**given, vcov=vcov)
+    limits: dict[str, Callable[[list[int], float], tuple[Floats, Floats]]] = {
+        "wald": lambda places, level: model.wald_limits(places, level, covariance_of(fit, vcov), model.wald_df)
+    }
+    if model.has_profile:
+        limits["profile"] = model.limits
+    if isinstance(model, Parametric):
+        limits["bootstrap"] = functools.partial(bootstrap_limits, model, options)
+    if isinstance(model, LeastSquares):
+        limits["bayes"] = functools.partial(credible_limits, model, options)
+    if method is None and vcov is None and not given:
+        return limits_table(model.coef, parm, level, model.limits)
+    name = choose("method", "wald" if method is None and not given else method, limits)
+    used = METHODS[name].options if name in METHODS else ("vcov",) * (name == "wald")
+    refuse_unused(options, used, f'method="{name}"')
+    return limits_table(model.coef, parm, level, limits[name])

@@ -8,29 +8,22 @@ import pandas as pd
 
 from ..errors import FormulapiError, listing
 from ..evaluate.expression import Bound, columns_in
-from ..frame.assemble import new_frame, new_table
+from ..frame.assemble import new_frame
 from ..frame.frame import Frame
 from ..frame.recipe import Recipe
 from ..tables.table import Table
 
 
-def frame_to_predict(fit: Any, newdata: Any, weights: Any = None, needs_weights: bool = False) -> Frame:
-    """The frame of `newdata`, or the fit's own. A new observation's spread depends on its weight."""
-    recipe = fit.frame.recipe
-    if newdata is None:
-        return fit.frame if weights is None or not needs_weights else _reweighted(fit.frame, weights)
-    table = new_table(recipe, newdata)
-    if not needs_weights:
-        return new_frame(recipe, table)
-    return new_frame(recipe, table, weights=_weights_for(recipe, table) if weights is None else weights)
+def frame_of_rows(recipe: Recipe, table: Table, needs_weights: bool, weights: Any, with_response: bool) -> Frame:
+    """A new observation's spread may depend on its weight: the user's, or else by the fit's own expression."""
+    if needs_weights and weights is None:
+        weights = _weights_for(recipe, table)
+    return new_frame(recipe, table, with_response=with_response, weights=weights if needs_weights else None)
 
 
-def frame_with_response(fit: Any, data: Any, name: str, weights: Any = None) -> Frame:
+def observed_rows(recipe: Recipe, data: Any, name: str, needs_weights: bool, weights: Any = None) -> Frame:
     """The rows of `data` that are complete, response included, and whose weight is not zero."""
-    recipe, table = fit.frame.recipe, Table(data, name)
-    frame = new_frame(
-        recipe, table, with_response=True, weights=_weights_for(recipe, table) if weights is None else weights
-    )
+    frame = frame_of_rows(recipe, Table(data, name), needs_weights, weights, with_response=True)
     if not frame.weighted_count:
         raise FormulapiError(f"`{name}` has no complete row.")
     return frame.counted()
@@ -47,7 +40,7 @@ def _weights_for(recipe: Recipe, table: Table) -> Bound | None:
     return recipe.weights
 
 
-def _reweighted(frame: Frame, weights: Any) -> Frame:
+def reweighted(frame: Frame, weights: Any) -> Frame:
     table = frame.reader.table
     is_for_table = table is not None and (isinstance(weights, str) or np.shape(weights) == (len(table.index),))
     rows = table if is_for_table else Table(pd.DataFrame(index=frame.rows.index))

@@ -1,71 +1,9 @@
-"""Which interval the user asked for."""
+"""The arguments of one call of `predict`."""
 
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-from scipy import special
-
-from ..arguments import choose, proportion
-from ..arrays import Floats
-from ..inference.wald import critical_value
-
-
-class Band(NamedTuple):
-    """Predictions with their bounds."""
-
-    fit: Floats
-    lwr: Floats
-    upr: Floats
-
-
-@dataclass(frozen=True)
-class Coverage:
-    """What an interval is to cover, how surely, and on which side.
-
-    `side="lower"` asks for a lower bound, so the upper end is infinite; `"upper"` is the reverse.
-    """
-
-    kind: str
-    level: float
-    side: str
-    content: float
-
-    @property
-    def tail(self) -> float:
-        """The probability left beyond each finite bound."""
-        return (1 - self.level) / (2 if self.side == "both" else 1)
-
-    def band(self, centre: Any, lower: Any, upper: Any) -> Band:
-        """The band, with the bound that was not asked for opened. Missing bounds stay missing."""
-        if self.side == "upper":
-            lower = np.where(np.isnan(upper), np.nan, -np.inf)
-        if self.side == "lower":
-            upper = np.where(np.isnan(lower), np.nan, np.inf)
-        return Band(centre, lower, upper)
-
-    def critical(self, df: float = np.inf) -> float:
-        """Student's critical value; the normal one when `df` is infinite."""
-        return critical_value(self.tail, df)
-
-    def widened_tail(self, df: float) -> float:
-        """The normal tail that lies as far out as Student's does, to allow for an estimated spread."""
-        return self.tail if df == np.inf else float(special.ndtr(-self.critical(df)))
-
-    def around(self, centre: Any, standard_error: Any, df: float = np.inf) -> Band:
-        """Student's interval; the normal one when `df` is infinite."""
-        margin = self.critical(df) * standard_error
-        return self.band(centre, centre - margin, centre + margin)
-
-
-def coverage_of(interval: object, level: object, side: object = "both", content: object = 0.9) -> Coverage:
-    """Check the user's arguments."""
-    return Coverage(
-        choose("interval", interval, ("confidence", "prediction", "tolerance")),
-        proportion("level", level),
-        choose("side", side, ("both", "lower", "upper")),
-        proportion("content", content),
-    )
+from ..protocols import Coverage
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,3 +43,8 @@ class Request:
     type: str | None
     weights: Any
     options: Options
+
+    @property
+    def kind(self) -> str | None:
+        """That of the interval."""
+        return None if self.coverage is None else self.coverage.kind

@@ -12,10 +12,10 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..evaluate.expression import blamed_on
+from ..protocols import Band, Coverage, coverage_of
 from ..tables.columns import as_array
 from ..tables.decode import decode
 from ..tables.values import vector
-from .request import Band, Coverage, coverage_of
 from .tolerance import half_width, tolerance_factors
 
 

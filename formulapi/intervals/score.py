@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..arrays import Floats
-from .request import Coverage
+from ..protocols import Coverage
 
 
 def interval_scores(observed: Floats, lower: Floats, upper: Floats, coverage: Coverage) -> dict[str, float]:

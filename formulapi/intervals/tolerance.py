@@ -8,7 +8,7 @@ from scipy import special
 
 from ..arrays import Floats
 from ..frame.frame import Frame
-from .request import Band, Coverage
+from ..protocols import Band, Coverage, Parametric
 
 _NORMAL_REACH = 8.5
 _NEGLIGIBLE = 1e-14
@@ -17,11 +17,11 @@ _SOLVED_EXACTLY = 200  # distinct leverages; between that many, the factor is in
 _LEAST_ERROR = 1e-4
 
 
-def tolerance_band(fit: Any, frame: Frame, coverage: Coverage) -> Band:
-    mean, error = fit.estimate_at(frame)
-    noise = fit.noise_sd(frame)
+def tolerance_band(model: Parametric, frame: Frame, coverage: Coverage) -> Band:
+    mean, error = model.estimate_at(frame)
+    noise = model.noise_sd(frame)
     ratio = np.divide(error, noise, out=np.where(np.isnan(error), np.nan, 0.0), where=noise > 0)
-    margin = noise * tolerance_factors(ratio, fit.df_residual, coverage)
+    margin = noise * tolerance_factors(ratio, model.df_residual, coverage)
     return coverage.band(mean, mean - margin, mean + margin)
 
 

@@ -12,14 +12,14 @@ import pandas as pd
 from ..arguments import whole_number
 from ..caller import warn
 from ..errors import FormulapiError, listing
-from ..protocols import LeastSquares, is_least_squares
+from ..formula.deparse import deparse
+from ..protocols import LinearBasis, Model, Regression, model_of
 from ..report.figures import canvas
 from ..tables.levels import codes_in
 from ..tables.pairing import aligned
 from ..tables.values import Factor
 from .panels import Panels
-from .residuals import Leverages, Residuals, least_squares_residuals, plain_residuals
-from .response import frame_of
+from .residuals import Leverages, Residuals, plain_residuals, regression_residuals
 
 
 def plot_diagnostics(
@@ -66,46 +66,46 @@ def plot_diagnostics(
     >>> [ax.get_title() for ax in figure.axes]
     ['Residuals vs Fitted', 'Q-Q Residuals', 'Scale-Location', 'Residuals vs Leverage']
     """
-    frame_of(fit, "plot_diagnostics")
-    numbers, levels = _panel_numbers(fit, which), _cook_levels(cook_levels)
+    model = model_of(fit, Model, "plot_diagnostics")
+    numbers, levels = _panel_numbers(model, which), _cook_levels(cook_levels)
     id_n = whole_number("id_n", id_n or 0, least=0)
-    residuals = least_squares_residuals(fit) if is_least_squares(fit) else plain_residuals(fit)
+    residuals = regression_residuals(model) if isinstance(model, Regression) else plain_residuals(model)
     if labels_id is not None:
-        residuals = replace(residuals, names=_row_names(fit, labels_id)[residuals.rows])
+        residuals = replace(residuals, names=_row_names(model, labels_id)[residuals.rows])
     if numbers != [1]:
         _check_standardized(residuals)
     # Robustness iterations would treat the rarer outcome of a binary response as outliers.
     panels = Panels(residuals, id_n, (0 if residuals.is_glm else 3) if add_smooth else None)
     figure, axes = canvas.panels(len(numbers), ax)
     for number, each in zip(numbers, axes, strict=True):
-        _painter(fit, panels, number, levels)(each)
+        _painter(model, panels, number, levels)(each)
     if ax is None:
-        canvas.heading(figure, f"{fit.call.function.__name__}({fit.formula})" if main is None else main)
+        canvas.heading(figure, f"{model.title}({deparse(model.call.formula)})" if main is None else main)
     return figure
 
 
-def _painter(fit: Any, panels: Panels, number: int, cook_levels: list[float]) -> Callable[[Any], None]:
+def _painter(model: Model, panels: Panels, number: int, cook_levels: list[float]) -> Callable[[Any], None]:
     if number <= 3:
         return (panels.against_fitted, panels.quantiles, panels.scale_location)[number - 1]
     leverages = panels.residuals.leverages
     assert leverages is not None
     if number != 5:
         return partial(panels.cooks_distances if number == 4 else panels.cook_against_leverage, leverages=leverages)
-    if _is_constant(leverages) and (factors := _factors(fit, panels.residuals)):
+    if isinstance(model, LinearBasis) and _is_constant(leverages) and (factors := _factors(model, panels.residuals)):
         return partial(panels.against_levels, leverages=leverages, factors=factors)
     return partial(panels.against_leverage, leverages=leverages, cook_levels=cook_levels)
 
 
-def _panel_numbers(fit: Any, which: Any) -> list[int]:
+def _panel_numbers(model: Model, which: Any) -> list[int]:
     if which is None:
-        return [1, 2, 3, 5] if is_least_squares(fit) else [1, 2, 3]
+        return [1, 2, 3, 5] if isinstance(model, Regression) else [1, 2, 3]
     numbers = sorted({whole_number("which", each, 1, 6) for each in np.ravel(np.array(which, dtype=object))})
     if not numbers:
         raise FormulapiError("`which` must hold at least one panel's number, from 1 to 6.")
-    if numbers[-1] > 3 and not is_least_squares(fit):
+    if numbers[-1] > 3 and not isinstance(model, Regression):
         raise FormulapiError(
             "Panels 4, 5 and 6 show leverage and Cook's distance, which only lm, aov and glm have. "
-            f"For {fit.call.function.__name__}, choose `which` from 1, 2 and 3."
+            f"For {model.title}, choose `which` from 1, 2 and 3."
         )
     return numbers
 
@@ -117,8 +117,8 @@ def _cook_levels(given: Any) -> list[float]:
     return levels
 
 
-def _row_names(fit: Any, given: Any) -> pd.Index:
-    rows, names = fit.frame.rows, pd.Index(np.ravel(given))
+def _row_names(model: Model, given: Any) -> pd.Index:
+    rows, names = model.frame.rows, pd.Index(np.ravel(given))
     if len(names) == len(rows.table_index):
         names = pd.Index(np.ravel(aligned(given, rows.table_index, "labels_id", "argument")))
         return names if rows.positions is None else names[rows.positions]
@@ -142,8 +142,8 @@ def _is_constant(leverages: Leverages) -> bool:
     return bool(np.ptp(leverages.hat) <= 1e-10 * leverages.hat.mean())
 
 
-def _factors(fit: LeastSquares, residuals: Residuals) -> dict[str, Factor]:
+def _factors(model: LinearBasis, residuals: Residuals) -> dict[str, Factor]:
     return {
-        label: Factor(codes_in(fit.frame.value(label), levels, None)[residuals.rows], levels)
-        for label, levels in fit.predictor.design.levels.items()
+        label: Factor(codes_in(model.frame.value(label), levels, None)[residuals.rows], levels)
+        for label, levels in model.predictor.design.levels.items()
     }

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import FormulapiError, escaped
-from ..evaluate.expression import columns_in
+from ..protocols import Model, model_of, parts_of
 from ..report.figures import canvas
 from .curves import Curves, curves_along
 from .layers import draw_legend, draw_model, draw_observations
 from .predictors import shown
-from .response import frame_of, response_label
 from .section import Section, section_of
 
 
@@ -63,19 +62,20 @@ def plot_fit(
     >>> ax.get_xlabel(), ax.get_title(loc="left")
     ('wt', 'Held at hp = 123')
     """
-    frame = frame_of(fit, "plot_fit")
-    if frame.recipe.response is None or not columns_in(frame.recipe.response):
+    parts = parts_of(fit, "plot_fit")
+    model = model_of(next(iter(parts.values())), Model, "plot_fit")
+    if not model.has_response:
         raise FormulapiError("plot_fit needs a response to draw. Fit again with one on the left of the ~.")
-    section = section_of(frame, x, by, at)
-    curves = curves_along(fit, section.newdata(), interval, level, options)
+    section = section_of(model.frame, x, by, at)
+    curves = curves_along(parts, section.newdata(), interval, level, options)
     is_own_figure = ax is None
     figure, ax = canvas.single(ax, (7.8, 4.6))
     if points:
-        draw_observations(ax, fit, section)
+        draw_observations(ax, model, section)
     section.x.mark_axis(ax)
     draw_model(ax, section, curves)
     draw_legend(ax, section, curves, is_outside=is_own_figure)
-    canvas.label(ax, y=response_label(fit))
+    canvas.label(ax, y=model.plot_labels[0])
     if caption := _caption(section, curves):
         ax.set_title(caption, loc="left", fontsize="small", **canvas.PLAIN)
     return figure

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import Floats
 from ..extras import require
+from ..protocols import Model
 from ..report.figures import canvas
 from .curves import Curves
 from .marks import MOST_POINTS, draw_points, spread_out
-from .response import bracket_of
 from .section import Section
 
 _OPACITY = {"tolerance": 0.08, "prediction": 0.13, "confidence": 0.3}
@@ -18,10 +18,9 @@ _DASHES = ("-", "--", ":", "-.")
 _LEVEL_WIDTH = 0.8  # the share of the space between two levels that their marks take
 
 
-def draw_observations(ax: Any, fit: Any, section: Section) -> None:
+def draw_observations(ax: Any, model: Model, section: Section) -> None:
     """The rows that were fitted. Against a factor they lie in a strip beside the error bar."""
-    x, weights, bracket = section.x.positions(), fit.frame.weights, bracket_of(fit)
-    lower, upper = bracket or (fit.observed(fit.frame),) * 2
+    x, weights, (lower, upper) = section.x.positions(), model.frame.weights, model.response_ends(model.frame)
     colours = [canvas.DATA] if section.by is None else _colours(len(section.groups))
     slot = _LEVEL_WIDTH / len(section.groups)
     for group, colour, shift in zip(section.groups, colours, _shifts(len(section.groups)), strict=True):

@@ -1,7 +1,6 @@
 """The numbers that the diagnostic panels show, for each kind of model."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,7 @@ import pandas as pd
 from ..arrays import Floats, Integers
 from ..errors import FormulapiError
 from ..inference.diagnostics.influence import Influence
-from ..protocols import LeastSquares, is_glm
-from .response import bracket_of
+from ..protocols import LeastSquares, Model, Parametric, Regression
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +38,22 @@ class Residuals:
     leverages: Leverages | None = None
 
 
-def least_squares_residuals(fit: LeastSquares) -> Residuals:
+def regression_residuals(model: Regression) -> Residuals:
     """As in R: a glm is shown on the scale of its link, with Pearson residuals but for the Q-Q plot."""
-    rows, influence = fit.frame.counted_rows, Influence(fit)
-    names = fit.frame.rows.index[rows]
-    leverages = Leverages(influence.hat[rows], influence.cooks_distance()[rows], fit.rank)
+    rows, influence = model.frame.counted_rows, Influence(model)
+    names = model.frame.rows.index[rows]
+    leverages = Leverages(influence.hat[rows], influence.cooks_distance()[rows], model.rank)
     pearson = influence.standardized("pearson")[rows]
-    if not is_glm(fit):
-        raw = Measure("Residuals", fit.working_residuals[rows])
-        fitted = Measure("Fitted values", fit.observed(fit.frame)[rows] - raw.values)
+    if isinstance(model, LeastSquares):
+        raw = Measure("Residuals", model.working_residuals[rows])
+        fitted = Measure("Fitted values", model.observed(model.frame)[rows] - raw.values)
         standardized = Measure("Standardized residuals", pearson)
         return Residuals(rows, names, fitted, raw, standardized, standardized, False, leverages)
     return Residuals(
         rows,
         names,
-        Measure("Predicted values", fit.predictor.at(fit.frame)[rows]),
-        Measure("Pearson Residuals", fit.pearson_residuals[rows]),
+        Measure("Predicted values", model.predictor.at(model.frame)[rows]),
+        Measure("Pearson Residuals", model.pearson_residuals[rows]),
         Measure("Std. Pearson resid.", pearson),
         Measure("|Std. Deviance resid.|", np.abs(influence.standardized("deviance")[rows])),
         True,
@@ -63,23 +61,21 @@ def least_squares_residuals(fit: LeastSquares) -> Residuals:
     )
 
 
-def plain_residuals(fit: Any) -> Residuals:
+def plain_residuals(model: Model) -> Residuals:
     """For a model without leverages: residuals over the model's own spread, or over their root mean square."""
-    frame, rows = fit.frame, fit.frame.counted_rows
-    if (bracket := bracket_of(fit)) is not None and (bracket[0] != bracket[1]).any():
+    frame, rows = model.frame, model.frame.counted_rows
+    if not np.array_equal(*model.response_ends(frame)):
         raise FormulapiError(
             "A response that is known only to lie in a bracket has no residuals to plot. "
             "plot_fit() draws the brackets with the fitted curve."
         )
-    fitted = fit.mean_at(frame)
-    if fitted.ndim > 1:
-        raise FormulapiError("Each quantile has its own residuals. Fit one `tau` to plot them, or use plot_fit().")
-    raw = (fit.observed(frame) - fitted)[rows]
+    fitted = model.mean_at(frame)
+    raw = (model.observed(frame) - fitted)[rows]
     with np.errstate(divide="ignore", invalid="ignore"):
-        if "prediction" in fit.theory_intervals and hasattr(fit, "noise_sd"):
-            scaled = raw / fit.noise_sd(frame)[rows]
+        if isinstance(model, Parametric):
+            scaled = raw / model.noise_sd(frame)[rows]
         else:
-            scaled = raw / fit.noise_scale(frame)[rows]
+            scaled = raw / model.noise_scale(frame)[rows]
             scaled /= np.sqrt(np.mean(scaled**2))
     standardized = Measure("Standardized residuals", np.where(np.isfinite(scaled), scaled, np.nan))
     names = frame.rows.index[rows]

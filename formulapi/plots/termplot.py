@@ -12,8 +12,8 @@ from ..design.design import Design
 from ..errors import FormulapiError, listing
 from ..evaluate.expression import columns_in
 from ..frame.frame import Frame
-from ..inference.diagnostics.term_effects import term_effects
-from ..protocols import is_glm, require_least_squares
+from ..inference.diagnostics.term_effects import term_effects, working_residuals
+from ..protocols import LinearBasis, model_of
 from ..report.figures import canvas
 from ..tables.levels import codes_in
 from ..tables.values import Factor, Matrix
@@ -33,11 +33,11 @@ def termplot(
     rug: bool = False,
     ax: Any = None,
 ) -> Any:
-    """Draw each term of an lm or glm against its variable, on a common scale.
+    """Draw each term against its variable, on a common scale.
 
     Parameters
     ----------
-    model : fit from lm, aov or glm
+    model : any fit with a model matrix
     terms : str, int or list, optional
         The terms' labels, or their numbers counted from 1. By default, all but the interactions.
     se : bool
@@ -62,20 +62,20 @@ def termplot(
     >>> [ax.get_xlabel() for ax in fp.termplot(fit, se=True, partial_resid=True).axes]
     ['wt', 'cyl']
     """
-    fit = require_least_squares(model, "termplot")
-    design, effects = fit.predictor.design, term_effects(fit, fit.frame)
-    variables = {label: _variable(fit.frame, design, label) for label in _chosen_terms(design, terms)}
+    basis = model_of(model, LinearBasis, "termplot")
+    design, effects = basis.predictor.design, term_effects(basis, basis.frame)
+    variables = {label: _variable(basis.frame, design, label) for label in _chosen_terms(design, terms)}
     figure, axes = canvas.panels(len(variables), ax)
     for each, (label, variable) in zip(axes, variables.items(), strict=True):
         place = effects.labels.index(label)
         x, effect = variable.positions(), effects.values[:, place]
         margin = 2 * effects.standard_errors[:, place] if se else None
         (_draw_steps if variable.is_discrete else _draw_curve)(each, variable, effect, margin)
-        partial = effect + fit.working_residuals
+        partial = effect + working_residuals(basis)
         if partial_resid:
             draw_points(each, spread_out(x, _HALF_WIDTH * 0.7) if variable.is_discrete else x, partial)
         if smooth and not variable.is_discrete:
-            draw_smooth(each, x, partial, 0 if is_glm(fit) else 3)
+            draw_smooth(each, x, partial, 3 if basis.has_additive_noise else 0)
         if rug:
             ordered = np.unique(x[variable.known])
             marks, style = ordered[spaced_rows(ordered)], {"color": canvas.DATA, "linewidth": 0.6, "gid": "rug"}

@@ -1,14 +1,20 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
-from ..inference.anova.nested_tests import lr_test as lrtest
-from ..inference.anova.nested_tests import wald_test as waldtest
+from ..inference.anova.nested_tests import lr_test as lrtest, wald_test as waldtest
 from ..inference.covariance.robust import sandwich
-from ..inference.diagnostics.influence import cooks_distance, covratio, dfbeta, dfbetas, dffits, rstandard, rstudent
-from ..inference.diagnostics.influence import hat_values as hatvalues
+from ..inference.diagnostics.influence import (
+    cooks_distance,
+    covratio,
+    dfbeta,
+    dfbetas,
+    dffits,
+    hat_values as hatvalues,
+    rstandard,
+    rstudent,
+)
 from ..inference.diagnostics.term_effects import vif
 from ..inference.means.tukey import tukey_hsd as TukeyHSD
-from ..inference.selection.single_terms import add1, drop1
-from ..inference.selection.single_terms import extract_aic as extractAIC
+from ..inference.selection.single_terms import add1, drop1, extract_aic as extractAIC
 from ..inference.selection.stepwise import step
 from ..models.glm.families import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
 from ..models.glm.glm import glm
@@ -19,9 +25,7 @@ from ..models.nls.nls import nls
 from ..models.rq.rq import rq
 from ..plots.quantiles import ppoints, qqline, qqnorm
 from ..plots.termplot import termplot
-from ..probability.distributions import dchisq, dnorm, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
-from ..probability.distributions import df as df
-from ..probability.distributions import dt as dt
+from ..probability.distributions import dchisq, df as df, dnorm, dt as dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
 from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
 from ..vectors.factors import factor, gl, levels, ordered, relevel
 from ..vectors.sequences import c, expand_grid, rep, seq

@@ -7,7 +7,7 @@ import pandas as pd
 from ..caller import caller_name
 from ..design import matrices as matrix
 from ..errors import FormulapiError
-from ..inference.wald import wald_intervals
+from ..inference.anova.coefficient_tests import coef_ci
 from ..models.linear.aov import AovFit
 
 
@@ -79,8 +79,7 @@ def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.Da
         2.5 %  97.5 %
     wt  -6.84   -1.21
     """
-    _part(object, "vcov", "confint_default")
-    return wald_intervals(object, parm, level, df=float("inf"))
+    return coef_ci(object, parm, level, df=0)
 
 
 def vcov(object: Any, complete: bool | None = None) -> Any:

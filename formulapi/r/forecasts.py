@@ -8,6 +8,8 @@ import pandas as pd
 from ..errors import FormulapiError
 from ..forecast import arima_fit, random_walk
 from ..forecast.fit import SeriesFit
+from ..forecast.model import SeriesModel
+from ..protocols import model_of
 
 
 def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True) -> Any:
@@ -49,7 +51,7 @@ def forecast(object: Any, h: int | None = None, level: Any = (80, 95)) -> pd.Dat
     levels = np.ravel(level)
     if levels.dtype.kind not in "iuf" or not ((levels > 0) & (levels < 100)).all():
         raise FormulapiError(f"`level` must be percentages, such as [80, 95], not {level!r}.")
-    h = 2 * (object.series.timeline.period or 5) if h is None else h
+    h = 2 * (model_of(object, SeriesModel, "forecast").series.timeline.period or 5) if h is None else h
     table = object.predict(h).to_frame("Point Forecast")
     for percent in np.sort(levels * 100 if (levels < 1).all() else levels):
         band = object.predict(h, "prediction", percent / 100)

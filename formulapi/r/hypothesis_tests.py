@@ -11,8 +11,7 @@ from ..inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_t
 from ..inference.classical.correlation_tests import cor_test as _cor_test
 from ..inference.classical.sample_tests import t_test as _t_test
 from ..inference.covariance.robust import newey_west, vcov_cl, vcov_hc
-from ..inference.diagnostics.residual_tests import bp_test, dw_test
-from ..inference.diagnostics.residual_tests import shapiro_test as _shapiro_test
+from ..inference.diagnostics.residual_tests import bp_test, dw_test, shapiro_test as _shapiro_test
 from ..report.htest import HypothesisTest
 from ..report.tables import AnovaTable
 
@@ -40,7 +39,7 @@ def _as_typed(test: HypothesisTest, function: str, x: Any, y: Any = None) -> Hyp
     return replace(test, data_name=" and ".join(typed[name] for name in samples))
 
 
-def vcovHC(x: Any, type: str = "HC3") -> pd.DataFrame:
+def vcovHC(x: Any, type: str | None = None) -> pd.DataFrame:
     """`formulapi.vcov_hc`.
 
     Examples

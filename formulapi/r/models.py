@@ -15,9 +15,10 @@ from ..inference.anova.partial import partial_anova
 from ..inference.covariance.robust import vcov_hc
 from ..inference.selection import boxcox as power
 from ..inference.selection.cross_validation import corrected_error
+from ..models.linear.fit import LinearFit
 from ..models.linear.lm import lm
-from ..models.linear.model import LinearFit
 from ..probability.random import sample
+from ..protocols import Model, model_of
 from ..report.tables import AnovaTable
 
 
@@ -84,12 +85,13 @@ def cv_glm(
     >>> cv_glm(cars, fp.glm("dist ~ speed", data=cars)).delta.round(2).tolist()
     [246.41, 246.21]
     """
-    count = len(glmfit.frame)
+    model = model_of(glmfit, Model, "cv_glm")
+    count = len(model.frame)
     if len(data) != count:
         raise FormulapiError(f"`data` has {len(data)} rows, but the fit used {count}. Drop the unused rows first.")
     folds = count if K is None else whole_number("K", K, 2, count)
     labels = sample(np.tile(np.arange(folds), -(-count // folds)), count)
-    return SimpleNamespace(K=folds, delta=np.array(corrected_error(glmfit, labels, cost)))
+    return SimpleNamespace(K=folds, delta=np.array(corrected_error(model, labels, cost)))
 
 
 def _contrast_function(coding: str) -> Callable[..., pd.DataFrame]:

@@ -8,8 +8,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
+from hypothesis import given, settings, strategies as st
 
 import formulapi as fp
 from formulapi.design.blocks import model_matrix
@@ -71,7 +70,7 @@ def test_block_size_and_evaluating_in_batches(formula, weights, size):
 @given(formulas, WEIGHTS, st.booleans())
 def test_the_route_by_cells_equals_the_plain_route(formula, weights, in_small_batches):
     fit = fp.lm(formula, LARGER, weights=weights)
-    design, frame, root = fit.predictor.design, fit.frame, fit.predictor.factorization.root
+    design, frame, root = fit._model.predictor.design, fit._model.frame, fit._model.predictor.factorization.root
     sizes = (
         {"BLOCK_ROWS": 100, "_SORTED_NUMBERS": 2000, "_TABLE_NUMBERS": 300}
         if in_small_batches
@@ -82,13 +81,17 @@ def test_the_route_by_cells_equals_the_plain_route(formula, weights, in_small_ba
         triangles = [matrix.triangle(frame.numeric_response(), frame.weights) for matrix in (quick, plain)]
         sizes = np.linalg.norm(triangles[1], axis=0) + 1e-300
         np.testing.assert_allclose(*((each / sizes).T @ (each / sizes) for each in triangles), atol=1e-12)
-        np.testing.assert_allclose(quick.times(fit.predictor.working), plain.times(fit.predictor.working), atol=1e-8)
+        np.testing.assert_allclose(
+            quick.times(fit._model.predictor.working), plain.times(fit._model.predictor.working), atol=1e-8
+        )
         np.testing.assert_allclose(quick.squared_norms(root), plain.squared_norms(root), rtol=1e-8, atol=1e-12)
 
 
 def test_the_route_by_cells_is_chosen_for_many_rows_of_few_cells():
     fits = [fp.lm("y ~ g * o + x", make_data(rows)) for rows in (100, 20_000)]
-    assert [isinstance(model_matrix(fit.predictor.design, fit.frame), cells.CellMatrix) for fit in fits] == [
+    assert [
+        isinstance(model_matrix(fit._model.predictor.design, fit._model.frame), cells.CellMatrix) for fit in fits
+    ] == [
         False,
         True,
     ]

@@ -1,6 +1,5 @@
 """What every model of a series must do."""
 
-import dataclasses
 import io
 import pickle
 from functools import partial
@@ -65,7 +64,7 @@ def test_is_immutable_and_picklable(model, fit):
     y.iloc[:] = 1
     for handed_out in (own.coef, own.residuals, own.vcov(), own.predict(2)):
         handed_out.iloc[:] = 0
-    with pytest.raises(dataclasses.FrozenInstanceError):
+    with pytest.raises(AttributeError):
         own.call = ""
     own = pickle.loads(pickle.dumps(own))
     assert own.predict(2, "prediction").equals(fit.predict(2, "prediction"))

@@ -1,6 +1,5 @@
 """What every model promises. A model's test file subclasses `ModelContract`."""
 
-import dataclasses
 import pickle
 
 import numpy as np
@@ -86,8 +85,8 @@ class ModelContract:
         handed_out.iloc[0] = -1
         pd.testing.assert_series_equal(fit.fitted, before)
         self.assert_same(fit.update().fitted, before)
-        with pytest.raises(dataclasses.FrozenInstanceError):
-            fit.frame = None
+        with pytest.raises(AttributeError):
+            fit.fitted = None
 
     def test_a_pickled_fit_predicts_prints_and_updates_the_same(self, data):
         fit = self.fit(data)
@@ -130,7 +129,7 @@ class ModelContract:
     def test_every_valid_method_gives_an_ordered_interval(self, data):
         fit = self.fit(data)
         for kind in ("confidence", "prediction", "tolerance"):
-            for method in valid_methods(fit, kind):
+            for method in valid_methods(fit._model, kind):
                 band = fit.predict(data.head(3), kind, 0.8, method=method, n_boot=10, seed=1)
                 assert band.index.equals(data.index[:3])
                 assert (band["lwr"] <= band["upr"]).all(), (kind, method)

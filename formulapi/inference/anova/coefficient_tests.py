@@ -13,15 +13,16 @@ from ...arguments import choose
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
-from ...protocols import is_glm, is_least_squares, is_linear_model
+from ...protocols import Estimated, Fitted, LeastSquares, Model, Regression, coverage_of, model_of
 from ...report.numbers import Cell
 from ...report.printout import Part, TablePrintout
 from ...report.tables import AnovaTable, Columns, coefficient_table, frame_of
 from ...solve.linear.triangle import triangle_of
 from ..covariance.robust import vcov_hc
-from ..wald import covariance_of, standard_errors, wald_columns, wald_intervals, wald_statistic
+from ..wald import covariance_of, limits_table, standard_errors, wald_columns, wald_statistic
 from .hypotheses import Restrictions, restrictions_of
-from .sequential import chi_squared_tail, f_tail, warn_if_perfect
+from .sequential import warn_if_perfect
+from .tables import chi_squared_tail, f_tail
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +38,7 @@ class CoefficientTest(TablePrintout):
 
     names: Sequence[str]
     columns: Columns
-    df: float
+    df: Floats | float
 
     @property
     def coef(self) -> pd.Series:
@@ -53,8 +54,12 @@ class CoefficientTest(TablePrintout):
 
     def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
         """Confidence intervals from the same standard errors; the arguments are those of `coef_ci`."""
-        variances = np.diag(self["Std. Error"] ** 2)
-        return wald_intervals(_Estimates(self.coef, variances, self.df), parm, level)
+
+        def limits(places: list[int], level: float) -> tuple[Floats, Floats]:
+            band = coverage_of("confidence", level).around(self.coef.to_numpy(), self["Std. Error"].to_numpy(), self.df)
+            return band.lwr[places], band.upr[places]
+
+        return limits_table(self.coef, parm, level, limits)
 
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """The table with the columns of R's broom, and with `conf_int` the bounds at `conf_level`."""
@@ -65,19 +70,7 @@ class CoefficientTest(TablePrintout):
 
     def _parts(self) -> list[Part]:
         table = coefficient_table(self.names, self.columns, digits=5) if self.names else []
-        return [f"\n{'z' if self.df == math.inf else 't'} test of coefficients:\n", *table, ""]
-
-
-@dataclass(frozen=True, eq=False)
-class _Estimates:
-    """Coefficients with a chosen covariance; it meets `protocols.Estimated`."""
-
-    coef: pd.Series
-    covariance: Floats
-    test_df: float
-
-    def vcov(self) -> pd.DataFrame:
-        return pd.DataFrame(self.covariance)
+        return [f"\n{'z' if np.all(self.df == math.inf) else 't'} test of coefficients:\n", *table, ""]
 
 
 def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options: Any) -> CoefficientTest:
@@ -85,7 +78,7 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
 
     Parameters
     ----------
-    fit : any fit with `coef` and `vcov()`
+    fit : any fit with coefficients
     vcov : matrix or function, optional
         A covariance, or a function of the fit such as `vcov_hc`. By default, the fit's own.
     df : float, optional
@@ -105,9 +98,15 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
     speed         3.9324     0.4069  9.6643 7.654e-13 ***
     ...
     """
-    found = _estimates(fit, vcov, df, options)
-    columns = wald_columns(found.coef.to_numpy(), standard_errors(found), found.test_df)
-    return CoefficientTest(list(found.coef.index), columns, found.test_df)
+    model, given = model_of(fit, Estimated, "coef_test"), _evaluated(fit, vcov, options)
+    if df is not None and not (isinstance(df, Real) and float(df) >= 0):
+        raise FormulapiError(f"`df` must be a number that is not negative, not {df!r:.60}.")
+    errors, coefficients = standard_errors(fit, given), model.coef
+    shown = coefficients.notna().to_numpy() | (given is None or len(given) == len(coefficients))
+    dfs = model.wald_df if df is None else float(df) or math.inf
+    dfs = dfs[shown] if isinstance(dfs, np.ndarray) else dfs
+    columns = wald_columns(coefficients.to_numpy()[shown], errors[shown], dfs)
+    return CoefficientTest(list(coefficients.index[shown]), columns, dfs)
 
 
 def coef_ci(
@@ -131,7 +130,8 @@ def coef_ci(
            2.5 %  97.5 %
     speed  3.073   4.792
     """
-    return wald_intervals(_estimates(fit, vcov, df, options), parm, level)
+    model_of(fit, Estimated, "coef_ci")
+    return coef_test(fit, vcov, df=df, **options).confint(parm, level)
 
 
 def linear_hypothesis(
@@ -149,14 +149,14 @@ def linear_hypothesis(
 
     Parameters
     ----------
-    fit : any fit with `coef` and `vcov()`
+    fit : any fit with coefficients
     hypothesis : str, list of str or matrix
         Equations in the coefficients' names, such as `"2 * a = b + 1"`; a missing right side is 0.
         A matrix has a row for each restriction and a column for each coefficient.
     rhs : number or list, optional
         The values of the restrictions; by default 0.
     test : {"F", "Chisq"}, optional
-        By default F for a linear model, and Chisq for any other.
+        By default F for lm and a fit by REML, and Chisq for any other.
     vcov, **options
         As for `coef_test`.
     white_adjust : bool or {"hc3", "hc0", "hc1", "hc2", "hc4"}
@@ -173,9 +173,9 @@ def linear_hypothesis(
     1    30.0  278.322  NaN        NaN    NaN     NaN
     2    28.0  186.059  2.0     92.263  6.942   0.004
     """
-    coefficients = coefficients_of(fit)
-    is_linear = is_linear_model(fit)
-    test = choose("test", test or ("F" if is_linear else "Chisq"), ("F", "Chisq"))
+    model = model_of(fit, Estimated, "linear_hypothesis")
+    coefficients = model.coef
+    test = choose("test", test or ("F" if model.has_f_tests else "Chisq"), ("F", "Chisq"))
     if coefficients.isna().any() and not singular_ok:
         raise FormulapiError(
             f"The fit has aliased coefficients, {listing(coefficients.index[coefficients.isna()])}, whose effects "
@@ -188,18 +188,18 @@ def linear_hypothesis(
         vcov = vcov_hc(fit, choose("white_adjust", type, ("hc3", "hc0", "hc1", "hc2", "hc4")).upper())
     restrictions = restrictions_of(hypothesis, rhs, coefficients)
     statistic = restricted_distance(fit, restrictions, _evaluated(fit, vcov, options))
-    count, df = len(restrictions.rhs), getattr(fit, "df_residual", math.inf)
+    count, df = len(restrictions.rhs), model.df_residual if isinstance(model, Model) else math.inf
     columns: dict[str, list[Cell]] = {"Res.Df": [df + count, df]}
-    if is_linear and vcov is None:
-        extra = statistic * fit.dispersion
-        columns |= {"RSS": [fit.deviance + extra, fit.deviance], "Df": [None, count], "Sum of Sq": [None, extra]}
+    if isinstance(model, LeastSquares) and vcov is None:
+        extra = statistic * model.dispersion
+        columns |= {"RSS": [model.deviance + extra, model.deviance], "Df": [None, count], "Sum of Sq": [None, extra]}
     else:
         columns["Df"] = [None, count]
-    columns |= wald_test_columns(test, [(statistic, count, df)])
+    columns |= wald_test_columns(test, [(statistic, count, model.joint_df(restrictions.matrix))])
     equations = "\n".join(restrictions.equations(list(coefficients.index)))
-    model = wrapped(fit.call.formula) if hasattr(getattr(fit, "call", None), "formula") else "unrestricted model"
+    formula = wrapped(model.call.formula) if isinstance(model, Model) else "unrestricted model"
     note = "" if vcov is None else "\nNote: Coefficient covariance matrix supplied.\n"
-    heading = f"\nLinear hypothesis test:\n{equations}\n\nModel 1: restricted model\nModel 2: {model}\n{note}"
+    heading = f"\nLinear hypothesis test:\n{equations}\n\nModel 1: restricted model\nModel 2: {formula}\n{note}"
     return AnovaTable(heading, ["1", "2"], columns)
 
 
@@ -216,18 +216,19 @@ def wald_test_columns(test: str, results: Sequence[tuple[float, int, float]]) ->
     }
 
 
-def restricted_distance(fit: Any, restrictions: Restrictions, vcov: Any) -> float:
+def restricted_distance(fit: Fitted, restrictions: Restrictions, vcov: Any) -> float:
     """The Wald statistic."""
-    coefficients, involved = coefficients_of(fit), restrictions.matrix.any(axis=0)
+    model = model_of(fit, Estimated, "A Wald test")
+    coefficients, involved = model.coef, restrictions.matrix.any(axis=0)
     if (lacking := involved & ~np.isfinite(coefficients.to_numpy())).any():
         raise FormulapiError(f"{listing(coefficients.index[lacking])} has no finite estimate, so it has no Wald test.")
     matrix = restrictions.matrix[:, involved]
     departures = matrix @ coefficients.to_numpy()[involved] - restrictions.rhs
-    if vcov is None and is_least_squares(fit) and fit.dispersion > 0:
+    if vcov is None and isinstance(model, Regression) and model.dispersion > 0:
         # From the covariance's root, which has twice the digits to spare for nearly collinear columns.
-        warn_if_perfect(fit)
-        upper = triangle_of([(matrix @ fit.predictor.factorization.original_root[involved]).T], len(matrix))
-        return float(np.square(np.linalg.solve(upper.T, departures)).sum() / fit.dispersion)
+        warn_if_perfect(model)
+        upper = triangle_of([(matrix @ model.predictor.factorization.original_root[involved]).T], len(matrix))
+        return float(np.square(np.linalg.solve(upper.T, departures)).sum() / model.dispersion)
     statistic = wald_statistic(departures, matrix @ covariance_of(fit, vcov)[np.ix_(involved, involved)] @ matrix.T)
     if math.isnan(statistic):
         raise FormulapiError(
@@ -237,27 +238,7 @@ def restricted_distance(fit: Any, restrictions: Restrictions, vcov: Any) -> floa
     return statistic
 
 
-def coefficients_of(fit: Any) -> pd.Series:
-    coefficients = getattr(fit, "coef", None)
-    if not isinstance(coefficients, pd.Series) or not hasattr(fit, "vcov"):
-        raise FormulapiError(
-            f"A fit with one set of coefficients and their vcov is needed, not a {type(fit).__name__}."
-        )
-    return coefficients
-
-
-def _evaluated(fit: Any, vcov: Any, options: dict[str, Any]) -> Any:
+def _evaluated(fit: Fitted, vcov: Any, options: dict[str, Any]) -> Any:
     if options and not callable(vcov):
         raise FormulapiError(f"There is no argument {listing(options)}. Further ones only go on to a `vcov` function.")
     return vcov(fit, **options) if callable(vcov) else vcov
-
-
-def _estimates(fit: Any, vcov: Any, df: Any, options: dict[str, Any]) -> _Estimates:
-    coefficients, given = coefficients_of(fit), _evaluated(fit, vcov, options)
-    if df is None:  # R takes z tests for every glm, even one whose dispersion is estimated
-        df = math.inf if is_glm(fit) else getattr(fit, "test_df", math.inf)
-    elif not isinstance(df, Real) or not float(df) >= 0:
-        raise FormulapiError(f"`df` must be a number that is not negative, not {df!r:.60}.")
-    covariance = covariance_of(fit, given)
-    shown = coefficients.notna().to_numpy() | (given is None or len(given) == len(coefficients))
-    return _Estimates(coefficients[shown], covariance[np.ix_(shown, shown)], float(df) or math.inf)

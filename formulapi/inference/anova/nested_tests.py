@@ -1,6 +1,5 @@
 """Wald and likelihood ratio tests of nested fits, each against the one before."""
 
-import itertools
 import math
 from collections.abc import Sequence
 from numbers import Real
@@ -12,14 +11,12 @@ from ...arguments import choose, whole_number
 from ...errors import FormulapiError, listing
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
-from ...formula.terms import terms_of
-from ...protocols import is_least_squares
+from ...protocols import Estimated, Fitted, Model, Parametric, Regression, changed, model_of
 from ...report.numbers import Cell
-from ...report.tables import AnovaTable
-from .coefficient_tests import coefficients_of, restricted_distance, wald_test_columns
+from ...report.tables import AnovaTable, Columns
+from .coefficient_tests import restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
-from .restricted import is_restricted, with_comparable_likelihoods
-from .sequential import check_comparable, chi_squared_tail, drops, model_list
+from .tables import chi_squared_tail, comparable, drops, model_list, numbered_table, with_comparable_likelihoods
 
 
 def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
@@ -27,7 +24,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
 
     Parameters
     ----------
-    fit : any fit with a formula, `coef` and `vcov()`
+    fit : any fit with a formula and coefficients
     *others : fit, str, int or list
         Each is a fit, a formula that updates the one before, or terms to drop from it, by name or by
         number from 1. By default, the model with only an intercept.
@@ -43,27 +40,27 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
     >>> float(fp.wald_test(fit, "hp", vcov=fp.vcov_hc)["F"]["2"].round(3))
     11.461
     """
-    fits = _sequence(fit, others)
-    test = choose("test", test or ("F" if is_least_squares(fit) or is_restricted(fit) else "Chisq"), ("F", "Chisq"))
+    fits, models = _sequence(fit, others, "wald_test")
+    is_f = models[0].has_f_tests or isinstance(models[0], Regression)
+    test = choose("test", test or ("F" if is_f else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and vcov is not None and not callable(vcov):
         raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc.")
     results = []
-    for pair in itertools.pairwise(fits):
-        smaller, larger = sorted(pair, key=lambda each: each.rank)
-        check_comparable(pair)
+    for before, following in zip(models, fits[1:], strict=False):
+        smaller, larger = sorted(comparable(before, [following]), key=lambda model: model.rank)
         names, inner = larger.coef.index, _estimated_names(smaller)
         tested = larger.coef.notna().to_numpy() & ~np.array([_unordered(name) in inner for name in names])
         if not inner < _estimated_names(larger):
             raise FormulapiError(
-                f"`{smaller.formula}` is not `{larger.formula}` with some coefficients left out. "
-                "Use linear_hypothesis for other restrictions."
+                f"`{deparse(smaller.call.formula)}` is not `{deparse(larger.call.formula)}` with some coefficients "
+                "left out. Use linear_hypothesis for other restrictions."
             )
         restrictions = Restrictions(np.eye(len(names))[tested], np.zeros(tested.sum()))
-        df = larger.joint_df(restrictions.matrix) if is_restricted(larger) else larger.df_residual
-        results.append((restricted_distance(larger, restrictions, vcov), int(tested.sum()), df))
-    dfs = [each.df_residual for each in fits]
-    columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(test, results)}
-    return _table("Wald test", fits, columns)
+        statistic = restricted_distance(fits[models.index(larger)], restrictions, vcov)
+        results.append((statistic, int(tested.sum()), larger.joint_df(restrictions.matrix)))
+    dfs = [model.df_residual for model in models]
+    columns: Columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(test, results)}
+    return numbered_table(f"Wald test\n\n{model_list(models)}", columns)
 
 
 def lr_test(fit: Any, *others: Any) -> AnovaTable:
@@ -81,67 +78,57 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
     >>> float(fp.lr_test(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp")["Chisq"]["2"].round(3))
     11.377
     """
-    fits = _sequence(fit, others)
-    for other in fits:
-        if math.isnan(getattr(other, "loglik", math.nan)):
-            raise FormulapiError(f"The fit of `{other.formula}` has no likelihood. Use wald_test or anova.")
-        if not _has_same_brackets(fit, other):
+    first, *_ = models = _sequence(fit, others, "lr_test")[1]
+    for other in models:
+        if math.isnan(other.loglik):
+            raise FormulapiError(
+                f"The fit of `{deparse(other.call.formula)}` has no likelihood. Use wald_test or anova."
+            )
+        if not _has_same_brackets(first, other):
             raise FormulapiError(
                 "The likelihood of a bracketed response compares only with that of the same brackets and weights. "
                 "Fit both models with intreg, to the same rows."
             )
-        observed = [each.observed(each.frame) for each in (fit, other)]
-        if fit.nobs != other.nobs or not np.array_equal(observed[0], observed[1], equal_nan=True):
+        if first.nobs != other.nobs or not np.array_equal(first.observed(first.frame), other.observed(other.frame)):
             raise FormulapiError(
-                f"The fits were not made on the same rows of one response ({fit.nobs:,} and {other.nobs:,} rows). "
+                f"The fits were not made on the same rows of one response ({first.nobs:,} and {other.nobs:,} rows). "
                 "Drop the rows with a missing value in any variable first, then refit both."
             )
-    compared, note = with_comparable_likelihoods(fits)
-    counts, logliks = [each.parameter_count for each in fits], [each.loglik for each in compared]
+    compared, note = with_comparable_likelihoods(models)
+    counts, logliks = [model.parameter_count for model in models], [model.loglik for model in compared]
     dfs = _steps(counts)
     statistics = [step and 2 * abs(step) for step in _steps(logliks)]
     p_values = [
         chi_squared_tail(value, abs(df)) if df and value is not None else None
         for value, df in zip(statistics, dfs, strict=True)
     ]
-    columns = {"#Df": counts, "LogLik": logliks, "Df": dfs, "Chisq": statistics, "Pr(>Chisq)": p_values}
-    return _table(f"Likelihood ratio test{note}", fits, columns)
+    columns: Columns = {"#Df": counts, "LogLik": logliks, "Df": dfs, "Chisq": statistics, "Pr(>Chisq)": p_values}
+    return numbered_table(f"Likelihood ratio test{note}\n\n{model_list(models)}", columns)
 
 
-def _has_same_brackets(first: Any, second: Any) -> bool:
+def _has_same_brackets(first: Model, second: Model) -> bool:
     if first.has_exact_response or second.has_exact_response:
         return bool(first.has_exact_response == second.has_exact_response)
     return bool(first.has_same_rows(second))
 
 
-def _sequence(first: Any, others: Sequence[Any]) -> list[Any]:
-    fits = [_checked(first)]
+def _sequence(first: Any, others: Sequence[Any], purpose: str) -> tuple[list[Fitted], list[Parametric]]:
+    fits, models = [first], [model_of(first, Parametric, purpose)]
     for other in others or [". ~ 1"]:
-        fits.append(_following(fits[-1], other))
-    return fits
+        fits.append(_following(fits[-1], models[-1], other) if isinstance(other, str | Real | list | tuple) else other)
+        models.append(model_of(fits[-1], Parametric, purpose))
+    return fits, models
 
 
-def _checked(fit: Any) -> Any:
-    coefficients_of(fit)
-    if not hasattr(fit, "formula"):
-        raise FormulapiError(
-            f"Tests of nested fits need fits with a formula, not a {type(fit).__name__}. "
-            "For a model of a series, use linear_hypothesis or compare `aic`."
-        )
-    return fit
-
-
-def _following(fit: Any, given: Any) -> Any:
+def _following(fit: Fitted, model: Model, given: Any) -> Fitted:
     """The next fit. A smaller one keeps to the rows of `fit`, though it could use those where only it has values."""
-    if not isinstance(given, str | Real | list | tuple):
-        return _checked(given)
     if not (isinstance(given, str) and "~" in given):
-        labels = terms_of(fit.call.formula).labels
+        labels = model.reading.terms(model.call)[0].labels
         dropped = [_term(item, labels) for item in (given if isinstance(given, list | tuple) else [given])]
         given = " - ".join([". ~ .", *dropped])
-    updated, rows = fit.changed(given, {}), fit.frame.rows
-    if len(updated.frame) > len(fit.frame):
-        updated = fit.changed(given, {"subset": np.isin(np.arange(len(rows.table_index)), rows.positions)})
+    updated, rows = changed(fit, given, {}, is_nested=True), model.frame.rows
+    if rows.positions is not None and len(model_of(updated, Model, "A nested test").frame) > len(model.frame):
+        return changed(fit, given, {"subset": np.isin(np.arange(len(rows.table_index)), rows.positions)})
     return updated
 
 
@@ -158,13 +145,9 @@ def _unordered(name: str) -> tuple[str, ...]:
     return tuple(sorted(name.split(":")))
 
 
-def _estimated_names(fit: Any) -> set[tuple[str, ...]]:
-    return set(map(_unordered, fit.coef.dropna().index))
+def _estimated_names(model: Estimated) -> set[tuple[str, ...]]:
+    return set(map(_unordered, model.coef.dropna().index))
 
 
 def _steps(values: Sequence[float]) -> list[Cell]:
     return [None, *np.diff(values).tolist()]
-
-
-def _table(title: str, fits: Sequence[Any], columns: dict[str, Any]) -> AnovaTable:
-    return AnovaTable(f"{title}\n\n{model_list(fits)}", [str(number + 1) for number in range(len(fits))], columns)

@@ -1,32 +1,34 @@
 """Analysis of variance of types II and III: each term is tested after the others."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ...arguments import choose
+from ...arrays import Floats
 from ...errors import FormulapiError
-from ...protocols import LeastSquares, is_glm, require_least_squares
+from ...protocols import LeastSquares, LinearBasis, Regression, Submodels, model_of
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from ..wald import covariance_of, wald_statistic
-from .sequential import chi_squared_tail, f_tail, ratio, response_text
+from .tables import chi_squared_tail, f_tail, ratio
 
 Hypotheses = dict[str, set[str]]  # for each term, the terms that are left out of both models compared
 
 
 def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None = None, vcov: Any = None) -> AnovaTable:
-    """Tests of each term of an lm or a glm after the other terms: `Anova` of R's car package.
+    """Tests of each term after the other terms: `Anova` of R's car package.
 
     Parameters
     ----------
-    mod : fit from lm, aov or glm
+    mod : any fit with a model matrix
     type : {2, 3, "II", "III"}
         Type II leaves out the interactions that contain the term. Type III keeps them, and is only
         meaningful with contrasts that sum to zero, such as "contr.sum".
     test_statistic : {"LR", "F", "Wald"}, optional
-        For a glm; by default the likelihood ratio.
+        By default F for lm, the likelihood ratio for glm and intreg, and Wald for other models.
     vcov : matrix or function, optional
         A robust covariance, which gives Wald tests.
 
@@ -36,52 +38,54 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
     >>> fp.partial_anova(fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars")))["Sum Sq"].round(1).tolist()
     [118.2, 95.3, 183.1]
     """
-    fit = require_least_squares(mod, "partial_anova")
+    model = model_of(mod, LinearBasis, "partial_anova")
     numeral = {"2": "II", "II": "II", "3": "III", "III": "III"}.get(str(type).removesuffix(".0"))
     if numeral is None:
         raise FormulapiError(f"`type` must be 2 or 3, not {type!r}. The fit's own anova() gives type I.")
-    design = fit.predictor.design
-    statistic = choose(
-        "test_statistic",
-        test_statistic or ("LR" if is_glm(fit) else "F"),
-        ("LR", "F", "Wald") if is_glm(fit) else ("F",),
-    )
+    design, is_exact = model.predictor.design, isinstance(model, LeastSquares)
+    statistic = choose("test_statistic", test_statistic or model.anova_tests[0], model.anova_tests)
     is_wald = vcov is not None or statistic == "Wald"
-    if (numeral == "III" or is_wald) and fit.rank < len(design.column_names):
+    if (numeral == "III" or is_wald) and model.rank < len(design.column_names):
         raise FormulapiError(
-            "Some coefficients are aliased, so only type=2 without `vcov` is defined. Or drop their terms."
+            "Some coefficients are aliased, so only type=2 without a Wald test is defined. Or drop their terms."
         )
-    tested = [term for term in design.terms if term.pieces or (numeral == "III" and (is_wald or not is_glm(fit)))]
+    tested = [term for term in design.terms if term.pieces or (numeral == "III" and (is_wald or is_exact))]
     hypotheses = {
         term.label: {other.label for other in design.terms if numeral == "II" and term.variables < other.variables}
         for term in tested
     }
-    columns = _wald_tests(fit, hypotheses, vcov) if is_wald else _comparisons(fit, hypotheses, statistic)
-    title = "Analysis of Deviance Table" if is_glm(fit) or is_wald else "Anova Table"
-    heading = f"{title} (Type {numeral} tests)\n\nResponse: {response_text(fit)}"
-    if is_glm(fit) and statistic == "F" and not is_wald:
-        heading += "\nError estimate based on Pearson residuals \n"
+    title = "Anova Table" if is_exact and not is_wald else "Analysis of Deviance Table"
+    heading = f"{title} (Type {numeral} tests)\n\nResponse: {model.response_name}"
+    if is_wald:
+        columns = _wald_tests(model, hypotheses, covariance_of(mod, vcov))
+    else:
+        columns = _comparisons(model_of(mod, Submodels, "partial_anova"), hypotheses, statistic)
+        heading += "\nError estimate based on Pearson residuals \n" * (statistic == "F" and not is_exact)
     return AnovaTable(heading, [*hypotheses, "Residuals"][: len(columns["Df"])], columns)
 
 
-def _comparisons(fit: LeastSquares, hypotheses: Hypotheses, statistic: str) -> dict[str, Sequence[Cell]]:
-    fit_terms, every = fit.submodels(), {term.label for term in fit.predictor.design.terms}
+def _comparisons(model: Submodels, hypotheses: Hypotheses, statistic: str) -> dict[str, Sequence[Cell]]:
+    fit_terms, every = model.submodels(model.frame, model.predictor.design), set(model.predictor.design.columns)
     gains: list[Cell] = []
     dfs = []
     for label, left_out in hypotheses.items():
-        larger, smaller = fit_terms(every - left_out) if left_out else fit, fit_terms(every - left_out - {label})
-        dfs.append(larger.rank - smaller.rank)
+        larger, smaller = (
+            fit_terms(every - left_out) if left_out else model.as_submodel(),
+            fit_terms(every - left_out - {label}),
+        )
+        dfs.append(larger.size - smaller.size)
         gains.append(max(0.0, smaller.deviance - larger.deviance) if dfs[-1] else None)
-    if statistic == "LR":
-        ratios = [None if gain is None else gain / fit.dispersion for gain in gains]
+    if statistic == "LR" or not isinstance(model, Regression):
+        dispersion = model.dispersion if isinstance(model, Regression) else 1
+        ratios = [None if gain is None else gain / dispersion for gain in gains]
         p_values = [None if x is None else chi_squared_tail(x, df) for x, df in zip(ratios, dfs, strict=True)]
         return {"LR Chisq": ratios, "Df": dfs, "Pr(>Chisq)": p_values}
-    residual_sum = float(np.square(fit.pearson_residuals).sum())
+    residual_sum = float(np.square(model.pearson_residuals).sum())
     values = [
-        None if gain is None else ratio(gain * fit.df_residual, df * residual_sum)
+        None if gain is None else ratio(gain * model.df_residual, df * residual_sum)
         for gain, df in zip(gains, dfs, strict=True)
     ]
-    return {"Sum Sq": [*gains, residual_sum], **_f_columns(values, dfs, fit.df_residual, "F value")}
+    return {"Sum Sq": [*gains, residual_sum], **_f_columns(values, dfs, model.df_residual, "F value")}
 
 
 def _f_columns(values: Sequence[Cell], dfs: Sequence[int], residual_df: int, header: str) -> dict[str, Sequence[Cell]]:
@@ -89,15 +93,23 @@ def _f_columns(values: Sequence[Cell], dfs: Sequence[int], residual_df: int, hea
     return {"Df": [*dfs, residual_df], header: [*values, None], "Pr(>F)": [*p_values, None]}
 
 
-def _wald_tests(fit: LeastSquares, hypotheses: Hypotheses, vcov: Any) -> dict[str, Sequence[Cell]]:
-    columns, estimates, covariance = fit.predictor.design.columns, fit.coef.to_numpy(), covariance_of(fit, vcov)
-
-    def joint(labels: set[str]) -> float:
-        chosen = [column for label in labels for column in columns[label]]
-        return wald_statistic(estimates[chosen], covariance[np.ix_(chosen, chosen)])
-
-    values = [joint(left_out | {label}) - joint(left_out) for label, left_out in hypotheses.items()]
-    dfs = [len(columns[label]) for label in hypotheses]
-    if not is_glm(fit):
-        return _f_columns([value / df for value, df in zip(values, dfs, strict=True)], dfs, fit.df_residual, "F")
-    return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
+def _wald_tests(model: LinearBasis, hypotheses: Hypotheses, covariance: Floats) -> dict[str, Sequence[Cell]]:
+    columns, estimates = model.predictor.design.columns, model.coef.to_numpy()
+    values, dfs, denominators = [], [], []
+    for label, left_out in hypotheses.items():
+        own, others = columns[label].tolist(), [column for other in left_out for column in columns[other]]
+        whole, rest = (
+            wald_statistic(estimates[each], covariance[np.ix_(each, each)]) for each in (own + others, others)
+        )
+        rows = np.eye(len(estimates))[own]  # then made uncorrelated with the terms that are left out
+        if not math.isnan(rest):
+            rows[:, others] = -np.linalg.solve(covariance[np.ix_(others, others)], covariance[np.ix_(others, own)]).T
+        values.append(whole - rest)
+        dfs.append(len(own))
+        denominators.append(model.joint_df(rows))
+    if np.all(model.wald_df == math.inf):
+        return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
+    means = [value / df for value, df in zip(values, dfs, strict=True)]
+    if set(denominators) <= {model.df_residual}:
+        return _f_columns(means, dfs, model.df_residual, "F")
+    return {"Df": dfs, "Den Df": denominators, "F": means, "Pr(>F)": list(map(f_tail, means, dfs, denominators))}

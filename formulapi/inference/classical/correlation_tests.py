@@ -12,7 +12,7 @@ from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError
 from ...report.htest import HypothesisTest
-from ..anova.sequential import ratio
+from ..anova.tables import ratio
 from .null_distributions import Tails, alternative_of, kendall_tails, normal_tails, spearman_tails, student_tails
 from .samples import (
     confidence_bounds,

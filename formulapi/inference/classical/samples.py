@@ -68,7 +68,7 @@ def refuse_formula_arguments(**given: Any) -> None:
 
 
 def terms_in(formula: str, data: Any) -> Terms:
-    return terms_of(written_out(parse_formula(formula), None if data is None else Table(data)))
+    return terms_of(written_out(parse_formula(formula), None if data is None else Table(data))).refuse_specials()
 
 
 def variables_of(nodes: list[Node], data: Any, subset: Any, na_action: Any, env: Any) -> list[Value]:

@@ -5,15 +5,17 @@ import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Floats
+from ...design.design import INTERCEPT
+from ...protocols import Scores, overlapping, sum_of_squares
 from ...solve.linear.triangle import triangle_of
-from .scores import Scores, overlapping, sum_of_squares
 
 _NEGLIGIBLE = 1e-10  # scores this much smaller than the largest are rounding, as in a row fitted exactly
 
 
-def bartlett_meat(scores: Scores, lag: int | None, order: int) -> Floats:
+def bartlett_meat(scores: Scores, coefficients: pd.Series, lag: int | None, order: int) -> Floats:
     """The long-run sum of squares of the scores, after removing an autoregression of this `order`."""
     rank = scores.rank
     slopes = _autoregression(scores, order) if order else np.zeros((0, rank))
@@ -22,7 +24,7 @@ def bartlett_meat(scores: Scores, lag: int | None, order: int) -> Floats:
         return (rows[:, -rank:] - rows[:, :-rank] @ slopes for rows in _with_lags(scores, order))
 
     if lag is None:
-        direction = _slope_scores(scores)
+        direction = _slope_scores(scores, coefficients)
         lag = _automatic_lag(np.concatenate([block @ direction for block in innovations()]), len(scores), order)
     # Two rows j apart share w - j windows of w rows, so squared moving sums have Bartlett's weights.
     width = min(lag + 1, len(scores))
@@ -46,13 +48,11 @@ def _autoregression(scores: Scores, order: int) -> Floats:
     return np.asarray(np.linalg.lstsq(triangle[:lagged, :lagged], triangle[:lagged, lagged:], rcond=_NEGLIGIBLE)[0])
 
 
-def _slope_scores(scores: Scores) -> Floats:
+def _slope_scores(scores: Scores, coefficients: pd.Series) -> Floats:
     """What turns a row of scores into the sum of R's own, leaving out the intercept's unless it is alone."""
-    found = scores.predictor.factorization
-    upper = np.zeros((found.rank, found.width))
-    upper[:, found.kept] = found.upper
-    first = int(scores.predictor.design.has_intercept and found.rank > 1)
-    return np.asarray(found.shifts.original_columns(upper)[:, found.kept[first:]].sum(axis=1))
+    summed = np.ones(scores.rank)
+    summed[0] = coefficients.index[0] != INTERCEPT or scores.rank == 1
+    return np.linalg.solve(scores.root[scores.root.any(axis=1)], summed)
 
 
 def _automatic_lag(series: Floats, count: int, order: int) -> int:

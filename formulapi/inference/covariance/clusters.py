@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...arrays import Floats, Integers
 from ...errors import FormulapiError
-from .scores import Scores, sum_of_squares
+from ...protocols import Scores, sum_of_squares
 
 _TABLE_NUMBERS = 2**22  # beyond this, the clusters' sums are not all held at once
 _FULL_LEVERAGE = 1e-10  # the slack of a direction that one cluster alone determines

@@ -9,24 +9,24 @@ from ...arguments import choose, whole_number
 from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError, listing
-from ...protocols import LeastSquares, require_least_squares
-from ..diagnostics.influence import leverages
+from ...protocols import Scored, Scores, model_of, sum_of_squares
 from .autocorrelation import bartlett_meat
 from .clusters import clustered_meat
 from .row_keys import row_keys, row_order
-from .scores import Scores, sum_of_squares
 
+_PLAIN_TYPES = ("HC1", "HC", "HC0")  # those that need no leverages
 _MOST_WAYS = 8  # every combination of the ways of clustering takes a pass over the rows
 
 
-def vcov_hc(fit: Any, type: str = "HC3") -> pd.DataFrame:
+def vcov_hc(fit: Any, type: str | None = None) -> pd.DataFrame:
     """The covariance that allows each row its own variance: R's `vcovHC`.
 
     Parameters
     ----------
-    fit : fit from lm, aov or glm
+    fit : fit from lm, aov, glm, nls, rq, intreg or hetlm
     type : {"HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"}
         HC0, or HC, is White's. HC1 corrects it for the degrees of freedom, and the higher ones for leverage.
+        The default is HC3; for rq and intreg, which have no leverages, HC1.
 
     Returns
     -------
@@ -41,10 +41,10 @@ def vcov_hc(fit: Any, type: str = "HC3") -> pd.DataFrame:
     (Intercept)       35.186 -2.390
     speed             -2.390  0.183
     """
-    type = choose("type", type, ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"))
-    scores = _scores_of(fit, "vcov_hc")
-    meat = sum_of_squares(scores.columns(_spreads(fit, scores, type)), scores.rank)
-    return scores.covariance(meat, fit.coef)
+    model, scores = _scores_of(fit, "vcov_hc")
+    types = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5") if scores.has_leverages else _PLAIN_TYPES
+    spreads = _spreads(scores, choose("type", types[0] if type is None else type, types))
+    return scores.covariance(sum_of_squares(scores.columns(spreads), scores.rank), model.coef)
 
 
 def sandwich(fit: Any, *, adjust: bool = False) -> pd.DataFrame:
@@ -56,7 +56,8 @@ def sandwich(fit: Any, *, adjust: bool = False) -> pd.DataFrame:
     >>> float(fp.sandwich(fp.lm("dist ~ speed", fp.data("cars"))).loc["speed", "speed"].round(3))
     0.159
     """
-    return vcov_hc(require_least_squares(fit, "sandwich"), "HC1" if adjust else "HC0")
+    model_of(fit, Scored, "sandwich")
+    return vcov_hc(fit, "HC1" if adjust else "HC0")
 
 
 def vcov_cl(
@@ -72,12 +73,12 @@ def vcov_cl(
 
     Parameters
     ----------
-    fit : fit from lm, aov or glm
+    fit : fit from lm, aov, glm, nls, rq, intreg or hetlm
     cluster : str, array, Series, or a list or table of these, optional
         A formula such as `"~ firm + year"`, a column's name, or values for the rows of the data or of
         the fit. Several variables give multi-way clustering. By default each row is a cluster.
     type : {"HC0", "HC1", "HC2", "HC3"}, optional
-        The correction for small samples; by default HC1 for lm and HC0 for aov and glm.
+        The correction for small samples; by default HC1 for lm and HC0 for any other fit.
     cadjust : bool
         Multiply by G / (G - 1) for G clusters.
     multi0 : bool
@@ -92,15 +93,17 @@ def vcov_cl(
     >>> float(fp.vcov_cl(fit, "~ Chick").loc["Time", "Time"].round(3))
     0.281
     """
-    scores = _scores_of(fit, "vcov_cl")
-    default = "HC1" if fit.call.function.__name__ == "lm" else "HC0"
-    type = choose("type", default if type is None else type, ("HC", "HC0", "HC1", "HC2", "HC3"))
-    keys = [np.arange(len(fit.frame))] if cluster is None else row_keys(fit.call, fit.frame.rows, cluster, "cluster")
+    model, scores = _scores_of(fit, "vcov_cl")
+    default = "HC1" if model.title == "lm" else "HC0"
+    type = choose("type", default if type is None else type, _PLAIN_TYPES + ("HC2", "HC3") * scores.has_leverages)
+    keys = (
+        [np.arange(len(model.frame))] if cluster is None else row_keys(model.call, model.frame.rows, cluster, "cluster")
+    )
     if len(keys) > _MOST_WAYS:
         raise FormulapiError(
             f"`cluster` has {len(keys):,} variables; the limit is {_MOST_WAYS}. Pass only the clusters."
         )
-    covariance = scores.covariance(clustered_meat(scores, keys, type, cadjust, multi0), fit.coef)
+    covariance = scores.covariance(clustered_meat(scores, keys, type, cadjust, multi0), model.coef)
     if fix:
         finite = np.flatnonzero(np.isfinite(covariance.to_numpy().diagonal()))
         variances, axes = np.linalg.eigh(covariance.iloc[finite, finite])
@@ -122,7 +125,7 @@ def newey_west(
 
     Parameters
     ----------
-    fit : fit from lm, aov or glm
+    fit : fit from lm, aov, glm, nls, rq, intreg or hetlm
     lag : int, optional
         The longest lag that counts. By default it is chosen from the data (Newey and West 1994).
     order_by : str, array or Series, optional
@@ -141,26 +144,28 @@ def newey_west(
     >>> float(fp.newey_west(fit, lag=2, prewhite=False).iloc[0, 0].round(3))
     0.255
     """
-    scores = _scores_of(fit, "newey_west").in_order(row_order(fit.call, fit.frame.rows, order_by, data))
+    model, scores = _scores_of(fit, "newey_west")
+    scores = scores.in_order(row_order(model.call, model.frame.rows, order_by, data))
     count, rank = len(scores), scores.rank
     order = int(prewhite) if isinstance(prewhite, bool | np.bool_) else whole_number("prewhite", prewhite, 0)
     if count - order <= order * rank:
         raise FormulapiError(f"{count} rows are too few to prewhiten {rank} columns of scores. Pass prewhite=False.")
-    meat = bartlett_meat(scores, None if lag is None else whole_number("lag", lag, 0), order)
-    return scores.covariance(meat * (count / (count - rank) if adjust else 1), fit.coef)
+    meat = bartlett_meat(scores, model.coef, None if lag is None else whole_number("lag", lag, 0), order)
+    return scores.covariance(meat * (count / (count - rank) if adjust else 1), model.coef)
 
 
-def _scores_of(fit: Any, purpose: str) -> Scores:
-    scores = Scores.of(require_least_squares(fit, purpose))
+def _scores_of(fit: Any, purpose: str) -> tuple[Scored, Scores]:
+    model = model_of(fit, Scored, purpose)
+    scores = model.scores()
     if not 0 < scores.rank < len(scores):
         raise FormulapiError(
             f"{purpose} needs at least one coefficient and more rows than coefficients, "
             f"but the fit has {scores.rank} for {len(scores)} rows."
         )
-    return scores
+    return model, scores
 
 
-def _spreads(fit: LeastSquares, scores: Scores, type: str) -> Floats:
+def _spreads(scores: Scores, type: str) -> Floats:
     """What stands in for the standard deviation of each weighted residual."""
     residuals, count, rank = scores.residuals, len(scores), scores.rank
     if type == "const":  # as in R, it is the residuals times the weights whose variance is constant
@@ -168,9 +173,9 @@ def _spreads(fit: LeastSquares, scores: Scores, type: str) -> Floats:
         return np.linalg.norm(residuals * roots) / np.sqrt(count - rank) / np.where(roots > 0, roots, np.inf)
     if type in ("HC", "HC0", "HC1"):
         return residuals * np.sqrt(count / (count - rank)) if type == "HC1" else residuals
-    hat = scores.pick(leverages(fit))
+    hat = scores.pick(scores.leverages())
     if (hat == 1).any():
-        rows = listing(scores.pick(np.asarray(fit.frame.rows.index))[hat == 1])
+        rows = listing(scores.pick(np.asarray(scores.frame.rows.index))[hat == 1])
         warn(f'{type} is undefined, because the row {rows} has leverage 1. Use type="HC1", or leave the row out.')
         return np.full(count, np.nan)
     return np.asarray(residuals / (1 - hat) ** (_discount(type, hat * count / rank) / 2))

@@ -13,30 +13,19 @@ import pandas as pd
 from ...arguments import choose
 from ...arrays import Floats
 from ...design.blocks import model_matrix
-from ...protocols import LeastSquares, require_least_squares
+from ...protocols import Regression, model_of
 from ...solve.linear.aliasing import column_norms
-
-_FULL_LEVERAGE = 1 - 1e-12  # a row that fixes its own fitted value, up to rounding
-
-
-def leverages(fit: LeastSquares) -> Floats:
-    """The diagonal of the hat matrix, for every row of the fit's frame."""
-    found = model_matrix(fit.predictor.design, fit.frame).squared_norms(fit.predictor.factorization.root)
-    if fit.working_weights is not None:
-        found *= fit.working_weights
-    found[found > _FULL_LEVERAGE] = 1
-    return found
 
 
 @dataclass(frozen=True, eq=False)
 class Influence:
     """The measures as arrays over the rows of the fit's frame."""
 
-    fit: LeastSquares
+    model: Regression
 
     @cached_property
     def hat(self) -> Floats:
-        return leverages(self.fit)
+        return self.model.scores().leverages()
 
     @cached_property
     def slack(self) -> Floats:
@@ -46,39 +35,39 @@ class Influence:
     @cached_property
     def deleted_sigma(self) -> Floats:
         """The residual standard deviation without each row."""
-        squares = self.fit.deviance_residuals**2
+        squares = self.model.deviance_residuals**2
         remaining = np.maximum(squares.sum() - np.nan_to_num(squares / self.slack), 0)
-        return np.sqrt(remaining / (self.fit.df_residual - 1 if self.fit.df_residual > 1 else np.nan))
+        return np.sqrt(remaining / (self.model.df_residual - 1 if self.model.df_residual > 1 else np.nan))
 
     def standardized(self, type: str = "deviance") -> Floats:
-        residuals = self.fit.pearson_residuals if type == "pearson" else self.fit.deviance_residuals
-        return _ratio(residuals, np.sqrt(self.fit.dispersion * self.slack))
+        residuals = self.model.pearson_residuals if type == "pearson" else self.model.deviance_residuals
+        return _ratio(residuals, np.sqrt(self.model.dispersion * self.slack))
 
     def studentized(self) -> Floats:
-        deviance = self.fit.deviance_residuals
+        deviance = self.model.deviance_residuals
         # For lm both residuals are the same, and this is residual / sqrt(slack) (Williams 1987).
-        size = np.sign(deviance) * np.sqrt(deviance**2 + self.hat * self.fit.pearson_residuals**2 / self.slack)
-        return size if self.fit.has_fixed_dispersion else _ratio(size, self.deleted_sigma)
+        size = np.sign(deviance) * np.sqrt(deviance**2 + self.hat * self.model.pearson_residuals**2 / self.slack)
+        return size if self.model.has_fixed_dispersion else _ratio(size, self.deleted_sigma)
 
     def cooks_distance(self) -> Floats:
-        return _ratio(self.standardized("pearson") ** 2 * self.hat, self.slack * self.fit.rank)
+        return _ratio(self.standardized("pearson") ** 2 * self.hat, self.slack * self.model.rank)
 
     def deleted_residuals(self) -> Floats:
         """Each residual over its standard deviation, with the scale estimated without its row."""
-        return _ratio(self.fit.deviance_residuals, self.deleted_sigma * np.sqrt(self.slack))
+        return _ratio(self.model.deviance_residuals, self.deleted_sigma * np.sqrt(self.slack))
 
     def coefficient_changes(self) -> Floats:
-        found, weights = self.fit.predictor.factorization, self.fit.working_weights
-        changes = model_matrix(self.fit.predictor.design, self.fit.frame).times(
+        found, weights = self.model.predictor.factorization, self.model.working_weights
+        changes = model_matrix(self.model.predictor.design, self.model.frame).times(
             found.root @ found.original_root[found.kept].T
         )
-        pull = np.nan_to_num(self.fit.deviance_residuals / self.slack)
+        pull = np.nan_to_num(self.model.deviance_residuals / self.slack)
         changes *= (pull if weights is None else pull * np.sqrt(weights))[:, None]
         return changes
 
     def labelled(self, values: Floats, missing: float = np.nan) -> Any:
         """A Series, or a DataFrame with a column for each estimated coefficient."""
-        frame, predictor = self.fit.frame, self.fit.predictor
+        frame, predictor = self.model.frame, self.model.predictor
         names = [predictor.design.column_names[column] for column in predictor.factorization.kept]
         result = frame.rows.series(values) if values.ndim == 1 else frame.rows.table(values, names)
         weights = frame.rows.series(frame.weights_or_ones).to_numpy()
@@ -94,7 +83,7 @@ def _ratio(numerator: Floats, denominator: Floats) -> Floats:
 
 
 def _influence(fit: Any, purpose: str) -> Influence:
-    return Influence(require_least_squares(fit, purpose))
+    return Influence(model_of(fit, Regression, purpose))
 
 
 def hat_values(model: Any) -> pd.Series:
@@ -128,7 +117,7 @@ def rstandard(model: Any, *, type: str = "deviance") -> pd.Series:
     influence = _influence(model, "rstandard")
     type = choose("type", type, ("deviance", "pearson", "sd.1", "predictive"))
     if type == "predictive":
-        return influence.labelled(influence.fit.deviance_residuals / influence.slack)
+        return influence.labelled(influence.model.deviance_residuals / influence.slack)
     return influence.labelled(influence.standardized(type))
 
 
@@ -194,7 +183,7 @@ def dfbetas(model: Any) -> pd.DataFrame:
     0.769
     """
     influence = _influence(model, "dfbetas")
-    found = influence.fit.predictor.factorization
+    found = influence.model.predictor.factorization
     errors = np.outer(influence.deleted_sigma, column_norms(found.original_root[found.kept].T))
     return influence.labelled(_ratio(influence.coefficient_changes(), errors), missing=0)
 
@@ -209,6 +198,6 @@ def covratio(model: Any) -> pd.Series:
     0.762
     """
     influence = _influence(model, "covratio")
-    df = influence.fit.df_residual
+    df = influence.model.df_residual
     variance_ratio = (df - 1 + influence.deleted_residuals() ** 2) / df
-    return influence.labelled(1 / (influence.slack * variance_ratio**influence.fit.rank))
+    return influence.labelled(1 / (influence.slack * variance_ratio**influence.model.rank))

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -12,7 +11,7 @@ from ...arrays import Floats
 from ...caller import caller_name
 from ...design.coding import make_design
 from ...design.design import Design
-from ...design.predictor import LinearPredictor, identify
+from ...design.first_fit import FirstFit
 from ...design.prepare import prepare
 from ...design.variables import refuse_misread_numbers, survey
 from ...errors import FormulapiError
@@ -27,10 +26,9 @@ from ...frame.assemble import training_frame
 from ...frame.call import ModelCall, record, written_out
 from ...frame.frame import Frame
 from ...frame.recipe import make_recipe
-from ...protocols import require_least_squares
+from ...protocols import Regression, Scores, model_of, overlapping
 from ...report.htest import HypothesisTest
-from ...solve.linear.shifts import exact_shift
-from ..anova.sequential import chi_squared_tail
+from ..anova.tables import chi_squared_tail
 from ..classical.null_distributions import (
     Tails,
     alternative_of,
@@ -41,7 +39,6 @@ from ..classical.null_distributions import (
 )
 from ..classical.samples import name_of, sample_of
 from ..covariance.row_keys import row_order, table_beside
-from ..covariance.scores import Scores, overlapping
 
 _EXACT_BELOW = 100
 _MOST_EXACT_ROWS = 2000  # the exact distribution needs the eigenvalues of an n × n matrix
@@ -77,14 +74,14 @@ def bp_test(
     data:  fit
     BP = 3.2149, df = 1, p-value = 0.07297
     """
-    call, scores, name = _regression(bp_test, model, data, weights)
-    frame, design = scores.frame, scores.predictor.design
+    call, design, scores, name = _regression(model, data, weights, purpose="bp_test")
+    frame = scores.frame
     if varformula is not None:
         frame, design = _variance_design(call, frame, varformula, data)
     frame = frame if scores.used is None else frame.take(scores.used)
     squares = np.square(scores.residuals / np.abs(scores.residuals).max())
     excess = squares / squares.mean() - 1
-    found = identify(design, frame, excess, None)[2]
+    found = FirstFit.of(design, replace(frame, offset=None), excess, None).factorization
     if found.rank < 2:
         raise FormulapiError("bp_test needs an intercept and a predictor for the variance. Name one in `varformula`.")
     variance = float(np.mean(excess**2)) if studentize else 2.0
@@ -118,7 +115,7 @@ def dw_test(
     (1.6762, 0.09522)
     """
     alternative = alternative_of(alternative)
-    call, scores, name = _regression(dw_test, model, data, None)
+    call, _, scores, name = _regression(model, data, None, purpose="dw_test")
     scores = scores.in_order(row_order(call, scores.frame.rows, order_by, data))
     if len(scores) - scores.rank < 2:
         raise FormulapiError("dw_test needs at least two residual degrees of freedom. Use more rows or fewer terms.")
@@ -162,31 +159,28 @@ def shapiro_test(x: Any) -> HypothesisTest:
     return HypothesisTest("Shapiro-Wilk normality test", name_of(x, "x"), "W", 1 - shortfall, p_value)
 
 
-def _regression(test: Callable[..., Any], model: Any, data: Any, weights: Any) -> tuple[ModelCall, Scores, str]:
-    """The call, the least squares solution and the printed name of a fit or a formula."""
-    if isinstance(model, str):
-        call = record(test, formula=model, data=data, weights=weights, env=None)
-        scores, name = _solved(*prepare(call)), deparse(parse_formula(model))
+def _regression(
+    formula: Any, data: Any, weights: Any, env: None = None, *, purpose: str
+) -> tuple[ModelCall, Design, Scores, str]:
+    """The call, the design, the least squares scores and the printed name of a fit or a formula."""
+    if isinstance(formula, str):
+        call, name = record(_regression, locals()), deparse(parse_formula(formula))
+        frame, design = prepare(call)
+        first = FirstFit.of(design, frame, frame.numeric_response(), frame.weights)
+        predictor = first.predictor()
+        scores = Scores.of_regression(predictor, frame, frame.weights, first.left_of(frame.numeric_response()))
     else:
-        fit = require_least_squares(model, test.__name__)
-        if fit.family_name not in (None, ("gaussian", "identity")):
-            raise FormulapiError(f"{test.__name__} tests a linear model, not a glm. Pass a fit from lm, or a formula.")
+        model = model_of(formula, Regression, purpose)
+        if not model.is_linear:
+            raise FormulapiError(f"{purpose} tests a linear model, not a glm. Pass a fit from lm, or a formula.")
         if weights is not None:
             raise FormulapiError("`weights` goes with a formula. A fit brings its own: give them to lm.")
-        call, scores, name = fit.call, Scores.of(fit), caller_name(model, deparse(fit.call.formula))
-    rounding = 1e-15 * np.linalg.norm(scores.predictor.factorization.effects)
+        call, predictor, scores = model.call, model.predictor, model.scores()
+        name = caller_name(formula, deparse(call.formula))
+    rounding = 1e-15 * np.linalg.norm(predictor.factorization.effects)
     if len(scores) == scores.rank or np.linalg.norm(scores.residuals) <= rounding:
         raise FormulapiError("The model fits every row exactly, so there are no residuals to test.")
-    return call, scores, name
-
-
-def _solved(frame: Frame, design: Design) -> Scores:
-    response = frame.numeric_response() - (0 if frame.offset is None else frame.offset)
-    if design.has_intercept:
-        response -= exact_shift(float(response.min()), float(response.max()))
-    design, matrix, found = identify(design, frame, response, frame.weights)
-    predictor = LinearPredictor(design, found, found.solve())
-    return Scores(predictor, frame, frame.weights, response - matrix.times(predictor.working)).in_order(None)
+    return call, predictor.design, scores, name
 
 
 def _variance_design(call: ModelCall, frame: Frame, varformula: str, data: Any) -> tuple[Frame, Design]:

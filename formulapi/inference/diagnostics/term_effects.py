@@ -10,7 +10,8 @@ from ...caller import warn
 from ...design.blocks import model_matrix
 from ...errors import FormulapiError, listing
 from ...frame.frame import Frame
-from ...protocols import LeastSquares, require_least_squares
+from ...protocols import LinearBasis, Regression, model_of
+from ...solve.linear.aliasing import column_norms
 
 
 class TermEffects(NamedTuple):
@@ -22,15 +23,15 @@ class TermEffects(NamedTuple):
     constant: float
 
 
-def term_effects(fit: LeastSquares, frame: Frame) -> TermEffects:
-    design, found = fit.predictor.design.unshifted(), fit.predictor.factorization
-    coefficients = fit.predictor.design.shifts.original_coefficients(fit.predictor.working)
+def term_effects(model: LinearBasis, frame: Frame) -> TermEffects:
+    design, found = model.predictor.design.unshifted(), model.predictor.factorization
+    coefficients = model.predictor.design.shifts.original_coefficients(model.predictor.working)
     means: Floats = np.zeros(found.width)
     if design.has_intercept:
-        for _, block in model_matrix(design, fit.frame).blocks():
-            means += block.sum(axis=0) / len(fit.frame)
+        for _, block in model_matrix(design, model.frame).blocks():
+            means += block.sum(axis=0) / len(model.frame)
     values, errors = np.empty((2, len(frame), len(design.labels)))
-    root = found.original_root * np.sqrt(fit.dispersion)
+    root = model.predictor.design.shifts.original_coefficients(model.covariance_root)
     for rows, block in model_matrix(design, frame).blocks():
         block -= means
         for place, label in enumerate(design.labels):
@@ -38,6 +39,11 @@ def term_effects(fit: LeastSquares, frame: Frame) -> TermEffects:
             values[rows, place] = block[:, columns] @ coefficients[columns]
             errors[rows, place] = np.linalg.norm(block[:, columns] @ root[columns], axis=1)
     return TermEffects(design.labels, values, errors, float(means @ coefficients))
+
+
+def working_residuals(model: LinearBasis) -> Floats:
+    """The residuals on the scale of the linear predictor."""
+    return model.working_residuals if isinstance(model, Regression) else model.residuals()
 
 
 def partial_residuals(model: Any) -> pd.DataFrame:
@@ -50,13 +56,13 @@ def partial_residuals(model: Any) -> pd.DataFrame:
                   wt     hp
     Mazda RX4 -0.256 -1.407
     """
-    fit = require_least_squares(model, "partial_residuals")
-    effects = term_effects(fit, fit.frame)
-    return fit.frame.rows.table(effects.values + fit.working_residuals[:, None], effects.labels)
+    basis = model_of(model, LinearBasis, "partial_residuals")
+    effects = term_effects(basis, basis.frame)
+    return basis.frame.rows.table(effects.values + working_residuals(basis)[:, None], effects.labels)
 
 
 def vif(mod: Any) -> pd.Series | pd.DataFrame:
-    """Variance inflation factors of an lm or glm.
+    """Variance inflation factors of any fit with a model matrix, from its coefficients' correlations.
 
     Returns
     -------
@@ -69,8 +75,8 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
     >>> fp.vif(fp.lm("mpg ~ wt + hp", fp.data("mtcars"))).round(3).to_dict()
     {'wt': 1.767, 'hp': 1.767}
     """
-    fit = require_least_squares(mod, "vif")
-    design, coefficients = fit.predictor.design, fit.coef
+    model = model_of(mod, LinearBasis, "vif")
+    design, coefficients = model.predictor.design, model.coef
     if len(undefined := coefficients.index[~np.isfinite(coefficients)]):
         raise FormulapiError(f"The coefficients {listing(undefined)} are aliased or infinite. Drop their terms first.")
     if len(design.labels) < 2:
@@ -78,8 +84,13 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
     if not design.has_intercept:
         warn("The model has no intercept, so its variance inflation factors may not be sensible.")
     first = int(design.has_intercept)
-    columns = design.shifts.original_columns(fit.predictor.factorization.triangle)[first:-1, first:-1]
-    root = fit.predictor.factorization.original_root[first:]
+    root = design.shifts.original_coefficients(
+        model.covariance_root if model.sigma > 0 else model.predictor.factorization.root
+    )
+    root = root[first:] / column_norms(root[first:].T)[:, None]
+    if not np.isfinite(root).all():
+        raise FormulapiError("The coefficients have no covariance, and so no variance to inflate. Use more rows.")
+    columns = np.linalg.inv(np.linalg.qr(root.T, mode="r")).T  # their cross-product is the inverse correlation
     factors, dfs = [], []
     for label in design.labels:
         own = design.columns[label] - first

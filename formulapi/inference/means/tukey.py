@@ -16,7 +16,7 @@ from ...design.blocks import model_matrix
 from ...design.design import CodedTerm
 from ...errors import FormulapiError, listing
 from ...formula.deparse import quote_name
-from ...protocols import LeastSquares, is_glm, require_least_squares
+from ...protocols import LeastSquares, model_of
 from ...report.figures.tukey import plot_tukey
 from ...report.numbers import format_number
 from ...report.printout import Part, TablePrintout
@@ -114,10 +114,10 @@ def tukey_hsd(
     trt2-ctrl  0.494 -0.197  1.185  0.198
     trt2-trt1  0.865  0.174  1.556  0.012
     """
-    fit, level = require_least_squares(x, "tukey_hsd"), proportion("conf_level", conf_level)
-    if is_glm(fit) or not fit.df_residual:
+    model, level = model_of(x, LeastSquares, "tukey_hsd"), proportion("conf_level", conf_level)
+    if not model.df_residual:
         raise FormulapiError("tukey_hsd needs a fit from aov or lm that has residual degrees of freedom.")
-    design, kept = fit.predictor.design, fit.predictor.factorization.kept
+    design, kept = model.predictor.design, model.predictor.factorization.kept
     factors = {
         term.label: term
         for term in design.terms
@@ -135,13 +135,13 @@ def tukey_hsd(
         warn(f"The terms {listing(numeric)} are not factors; means are adjusted only for the terms before their own.")
     tables, unlike_r = {}, []
     for label in wanted:
-        names = _cell_names(fit, factors[label])
-        chosen = sequential = _sequential_means(fit, factors[label], len(names))
+        names = _cell_names(model, factors[label])
+        chosen = sequential = _sequential_means(model, factors[label], len(names))
         if is_marginal:
-            chosen = _marginal_means(fit, factors[label], sequential)
-            unlike_r += [label] * (not chosen.agree_with(sequential, fit.dispersion**0.5))
-        tables[label] = _comparisons(fit, names, chosen, ordered, level)
-    return TukeyIntervals(fit.call.text(), level, ordered, tables, tuple(unlike_r))
+            chosen = _marginal_means(model, factors[label], sequential)
+            unlike_r += [label] * (not chosen.agree_with(sequential, model.dispersion**0.5))
+        tables[label] = _comparisons(model, names, chosen, ordered, level)
+    return TukeyIntervals(model.call.text(), level, ordered, tables, tuple(unlike_r))
 
 
 class _Means(NamedTuple):
@@ -160,8 +160,8 @@ class _Means(NamedTuple):
         )
 
 
-def _cell_names(fit: LeastSquares, term: CodedTerm) -> list[str]:
-    levels = [fit.predictor.design.levels[piece.variable] for piece in term.pieces]
+def _cell_names(model: LeastSquares, term: CodedTerm) -> list[str]:
+    levels = [model.predictor.design.levels[piece.variable] for piece in term.pieces]
     if (size := math.prod(map(len, levels))) > _MOST_MEANS:
         raise FormulapiError(
             f"`{term.label}` has {size:,} means to compare; the limit is {_MOST_MEANS}. Choose `which`."
@@ -169,9 +169,9 @@ def _cell_names(fit: LeastSquares, term: CodedTerm) -> list[str]:
     return [":".join(cell[::-1]) for cell in itertools.product(*levels[::-1])]
 
 
-def _sequential_means(fit: LeastSquares, term: CodedTerm, size: int) -> _Means:
+def _sequential_means(model: LeastSquares, term: CodedTerm, size: int) -> _Means:
     """The cells' means of the fit's parts along this term and its margins, taken as independent."""
-    design, found, frame = fit.predictor.design, fit.predictor.factorization, fit.frame
+    design, found, frame = model.predictor.design, model.predictor.factorization, model.frame
     levels = {piece.variable: design.levels[piece.variable] for piece in term.pieces}
     margins = [design.columns[each.label] for each in design.terms if each.pieces and each.variables <= term.variables]
     own = np.isin(found.kept, np.concatenate(margins))
@@ -186,32 +186,35 @@ def _sequential_means(fit: LeastSquares, term: CodedTerm, size: int) -> _Means:
     )
 
 
-def _marginal_means(fit: LeastSquares, term: CodedTerm, sequential: _Means) -> _Means:
+def _marginal_means(model: LeastSquares, term: CodedTerm, sequential: _Means) -> _Means:
     from scipy.spatial.distance import cdist
 
-    design, found = fit.predictor.design, fit.predictor.factorization
+    design, found = model.predictor.design, model.predictor.factorization
     sizes = {piece.variable: len(design.levels[piece.variable]) for piece in term.pieces}
     cells = np.unravel_index(np.arange(len(sequential.values)), list(sizes.values()), order="F")
-    rows = marginal_rows(design, fit.frame, dict(zip(sizes, cells, strict=True)))
+    rows = marginal_rows(design, model.frame, dict(zip(sizes, cells, strict=True)))
     rows -= rows[0].copy()  # so that what the means share adds no rounding
     whitened, probed = rows @ found.root, rows @ found.null_probe
     variances = np.where(cdist(probed, probed) > 1, np.nan, cdist(whitened, whitened, "sqeuclidean"))
-    values = rows @ fit.predictor.working
+    values = rows @ model.predictor.working
     # An empty cell that compares with no other has no mean, and so is ordered last.
     is_void = np.isnan(sequential.values) & (np.isfinite(variances).sum(axis=0) == 1)
     variances[is_void] = values[is_void] = np.nan
     return _Means(values, variances)
 
 
-def _comparisons(fit: LeastSquares, names: list[str], means: _Means, ordered: bool, level: float) -> pd.DataFrame:
+def _comparisons(model: LeastSquares, names: list[str], means: _Means, ordered: bool, level: float) -> pd.DataFrame:
     order = np.argsort(means.values, kind="stable") if ordered else np.arange(len(names))
     first, second = (order[places] for places in np.triu_indices(len(names), 1))
-    differences, errors = means.differences[first, second], np.sqrt(fit.dispersion / 2 * means.variances[first, second])
+    differences, errors = (
+        means.differences[first, second],
+        np.sqrt(model.dispersion / 2 * means.variances[first, second]),
+    )
     rounding = _TIE * errors + 16 * np.finfo(float).eps * np.nanmax(np.abs(means.values))
     differences[np.abs(differences) <= rounding] = 0
-    margins = studentized_range.quantile(level, len(names), fit.df_residual) * errors
+    margins = studentized_range.quantile(level, len(names), model.df_residual) * errors
     with np.errstate(divide="ignore", invalid="ignore"):
-        p_values = studentized_range.upper_tail(np.abs(differences) / errors, len(names), fit.df_residual)
+        p_values = studentized_range.upper_tail(np.abs(differences) / errors, len(names), model.df_residual)
     return pd.DataFrame(
         {"diff": differences, "lwr": differences - margins, "upr": differences + margins, "p adj": p_values},
         [f"{names[j]}-{names[i]}" for i, j in zip(first, second, strict=True)],

@@ -12,7 +12,7 @@ from ...arguments import proportion
 from ...arrays import Floats
 from ...design.blocks import model_matrix
 from ...errors import FormulapiError
-from ...protocols import LeastSquares, is_glm, require_least_squares
+from ...protocols import LeastSquares, model_of
 from ...report.figures.boxcox import plot_boxcox
 from ...report.layout import Grid
 from ...report.numbers import format_number
@@ -91,12 +91,12 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
     """
     from scipy.optimize import minimize_scalar
 
-    fit, level = require_least_squares(object, "boxcox"), proportion("level", level)
+    model, level = model_of(object, LeastSquares, "boxcox"), proportion("level", level)
     powers = np.arange(-20, 21) / 10 if lambda_ is None else np.sort(pd.to_numeric(np.ravel(lambda_), errors="coerce"))
     if not 0 < len(powers) <= _MOST_POINTS or not np.isfinite(powers).all():
         raise FormulapiError(f"`lambda_` must hold from 1 to {_MOST_POINTS:,} finite powers.")
     powers = np.linspace(powers[0], powers[-1], _FINE_POINTS) if interp else powers
-    profile = _profile(fit)
+    profile = _profile(model)
     values = profile(powers)
 
     def deviance(power: float) -> float:
@@ -115,9 +115,9 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
     return BoxCox(powers, values, float(best.x), (low, high), level)
 
 
-def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:
-    frame, response = fit.frame, fit.observed(fit.frame)
-    if is_glm(fit) or frame.offset is not None or not fit.deviance:
+def _profile(model: LeastSquares) -> Callable[[Floats], Floats]:
+    frame, response = model.frame, model.observed(model.frame)
+    if frame.offset is not None or not model.deviance:
         raise FormulapiError("boxcox needs a fit from lm that has residuals and no offset.")
     if response.min() <= 0:
         raise FormulapiError(
@@ -126,7 +126,7 @@ def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:
         )
     weights = frame.weights_or_ones
     scaled = response / np.exp(np.log(response[weights > 0]).mean())  # so that the Jacobian is 1
-    matrix, root = model_matrix(fit.predictor.design, frame), fit.predictor.factorization.root
+    matrix, root = model_matrix(model.predictor.design, frame), model.predictor.factorization.root
 
     def profile(powers: Floats) -> Floats:
         def transformed(rows: slice) -> Floats:
@@ -135,6 +135,6 @@ def _profile(fit: LeastSquares) -> Callable[[Floats], Floats]:
         products = sum(block.T @ (weights[rows, None] * transformed(rows)) for rows, block in matrix.blocks())
         coefficients = root @ (root.T @ products)
         sums = sum(weights[rows] @ (transformed(rows) - block @ coefficients) ** 2 for rows, block in matrix.blocks())
-        return -fit.nobs / 2 * np.log(sums)
+        return -model.nobs / 2 * np.log(sums)
 
     return profile

@@ -13,18 +13,17 @@ from ...caller import warn
 from ...design.relearn import only_rescales, relearned
 from ...errors import FormulapiError
 from ...progress import progress
-from ...protocols import Predictor, is_linear_model
+from ...protocols import LeastSquares, Model, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Printout
 from ...tables.pairing import aligned
-from ..diagnostics.influence import leverages
 
 _MOST_RELEARNED_ROWS = 2000  # beyond this, leaving one row out hardly moves a knot, and lm has a closed form
 
 
-def assign_folds(fit: Predictor, folds: Any, seed: Any) -> Integers:
+def assign_folds(model: Model, folds: Any, seed: Any) -> Integers:
     """Each counted row's fold, from a number of folds of nearly equal size, or from the user's own labels."""
-    rows = fit.frame.counted().rows
+    rows = model.frame.counted().rows
     if not np.ndim(folds):
         return random_generator(seed).permutation(rows.count) % whole_number("folds", folds, 2, rows.count)
     given = np.asarray(
@@ -38,45 +37,48 @@ def assign_folds(fit: Predictor, folds: Any, seed: Any) -> Integers:
     return labels
 
 
-def fold_fits(fit: Predictor, rows: Integers, labels: Integers) -> Iterator[tuple[Integers, Predictor | None]]:
+def fold_fits(model: Model, rows: Integers, labels: Integers) -> Iterator[tuple[Integers, Model | None]]:
     """For each fold, its places in `rows` and the fit to the other rows; None if that failed."""
     for fold in progress(range(labels.max() + 1), "Cross-validation"):
         try:
-            other = fit.refit(fit.frame.take(rows[labels != fold]))
+            other = model.refit(model.frame.take(rows[labels != fold]))
         except FormulapiError:
             other = None
         yield np.flatnonzero(labels == fold), other
 
 
-def leave_one_out_residuals(fit: Any) -> Floats:
+def leave_one_out_residuals(model: LeastSquares) -> Floats:
     """Those of a linear model, without refitting; NaN where the other rows cannot predict a row."""
-    hat = leverages(fit)
-    return fit.working_residuals / np.where(hat < 1, 1 - hat, np.nan)
+    hat = model.scores().leverages()
+    return model.working_residuals / np.where(hat < 1, 1 - hat, np.nan)
 
 
 def _fold_predictions(
-    fit: Any, rows: Integers, labels: Integers, everywhere: bool
+    model: Model, rows: Integers, labels: Integers, everywhere: bool
 ) -> Iterator[tuple[Integers, Floats]]:
     """For each fold, its places in `rows`, and what is predicted there (or everywhere) with nothing learned from it."""
     for fold in progress(range(labels.max() + 1), "Cross-validation"):
         places = np.flatnonzero(labels == fold)
         wanted = rows if everywhere else rows[places]
         try:
-            frame = relearned(fit.frame, fit.call.workspace, rows[places])
-            yield places, fit.refit(frame.take(rows[labels != fold])).mean_at(frame.take(wanted))
+            frame = relearned(model.frame, model.call.workspace, rows[places])
+            yield places, model.refit(frame.take(rows[labels != fold])).mean_at(frame.take(wanted))
         except FormulapiError:
             yield places, np.full(len(wanted), np.nan)
 
 
-def held_out_predictions(fit: Any, folds: Any, seed: Any) -> Floats:
+def held_out_predictions(model: Model, folds: Any, seed: Any) -> Floats:
     """For each counted row, its prediction without its fold. With `folds` None, each row is a fold."""
-    rows = fit.frame.counted_rows
-    has_closed_form = folds is None and is_linear_model(fit)
-    if has_closed_form and (len(rows) > _MOST_RELEARNED_ROWS or only_rescales(fit.frame, fit.predictor.design)):
-        return (fit.observed(fit.frame) - leave_one_out_residuals(fit))[rows]
+    rows = model.frame.counted_rows
+    if (
+        folds is None
+        and isinstance(model, LeastSquares)
+        and (len(rows) > _MOST_RELEARNED_ROWS or only_rescales(model.frame, model.predictor.design))
+    ):
+        return (model.observed(model.frame) - leave_one_out_residuals(model))[rows]
     predictions = np.full(len(rows), np.nan)
-    labels = np.arange(len(rows)) if folds is None else assign_folds(fit, folds, seed)
-    for places, predicted in _fold_predictions(fit, rows, labels, everywhere=False):
+    labels = np.arange(len(rows)) if folds is None else assign_folds(model, folds, seed)
+    for places, predicted in _fold_predictions(model, rows, labels, everywhere=False):
         predictions[places] = predicted
     return predictions
 
@@ -138,17 +140,16 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     Leave-one-out cross-validation of 50 rows
     MSE: 246.4,  RMSE: 15.7,  MAE: 12.06
     """
-    if not hasattr(fit, "refit"):
-        raise FormulapiError(f"cross_validate needs a fit with a formula, not a {type(fit).__name__}.")
-    if not fit.has_exact_response:
+    model = model_of(fit, Model, "cross_validate")
+    if not model.has_exact_response:
         raise FormulapiError("cross_validate needs exact responses to measure errors by, not brackets. Compare `aic`.")
-    frame = fit.frame.counted()
-    predictions = held_out_predictions(fit, folds, seed)
-    residuals = fit.observed(frame) - predictions
+    frame = model.frame.counted()
+    predictions = held_out_predictions(model, folds, seed)
+    residuals = model.observed(frame) - predictions
     known = usable(residuals)
     weights = None if frame.weights is None else frame.weights[known]
     return CrossValidation(
-        len(frame) if folds is None else int(assign_folds(fit, folds, 0).max()) + 1,
+        len(frame) if folds is None else int(assign_folds(model, folds, 0).max()) + 1,
         float(np.average(residuals[known] ** 2, weights=weights)),
         float(np.average(np.abs(residuals[known]), weights=weights)),
         frame.rows.series(predictions),
@@ -170,12 +171,14 @@ def usable(residuals: Floats) -> np.ndarray:
     return known
 
 
-def corrected_error(fit: Predictor, labels: Integers, cost: Callable[[Any, Any], float] | None) -> tuple[float, float]:
+def corrected_error(model: Model, labels: Integers, cost: Callable[[Any, Any], float] | None) -> tuple[float, float]:
     """The cross-validated cost, and the same corrected for fitting to fewer rows (Burman 1989)."""
     cost = cost or (lambda observed, predicted: np.mean((observed - predicted) ** 2))
-    observed = fit.observed(fit.frame)
-    raw, correction = 0.0, cost(observed, fit.mean_at(fit.frame))
-    for places, predicted in _fold_predictions(fit, np.arange(len(observed)), pd.factorize(labels)[0], everywhere=True):
+    observed = model.observed(model.frame)
+    raw, correction = 0.0, cost(observed, model.mean_at(model.frame))
+    for places, predicted in _fold_predictions(
+        model, np.arange(len(observed)), pd.factorize(labels)[0], everywhere=True
+    ):
         if np.isnan(predicted).any():
             raise FormulapiError(
                 "A fold cannot be predicted from the others. Merge rare levels, or use cross_validate."

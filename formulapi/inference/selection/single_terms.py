@@ -1,4 +1,4 @@
-"""What dropping or adding one term at a time does to an lm or a glm."""
+"""What dropping or adding one term at a time does to a model."""
 
 import math
 from collections.abc import Sequence
@@ -8,15 +8,13 @@ from typing import Any
 
 from ...arguments import choose
 from ...caller import warn
-from ...design.prepare import prepare
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, Terms, term_code, terms_of
-from ...models.glm.deviance import warn_if_f_is_unsuitable
-from ...protocols import LeastSquares, Submodel, is_glm, require_least_squares
+from ...protocols import Regression, Submodel, Submodels, model_of
 from ...report.numbers import Cell, format_number
 from ...report.tables import AnovaTable
-from ..anova.sequential import chi_squared_tail, f_tail, ratio
+from ..anova.tables import chi_squared_tail, f_tail, ratio, warn_if_f_is_unsuitable
 
 
 @dataclass(frozen=True)
@@ -30,18 +28,14 @@ class Criterion:
         if not all(isinstance(x, Real) and 0 <= float(x) < math.inf for x in (self.k, self.scale)):
             raise FormulapiError(f"`k` and `scale` must be numbers of at least 0, not {self.k!r} and {self.scale!r}.")
 
-    def misfit(self, fit: LeastSquares, deviance: float, rows: int) -> float:
-        """Minus twice the log-likelihood, up to a constant."""
-        if fit.family_name is not None and fit.family_name[0] != "gaussian":
-            return ratio(deviance, self.scale or fit.dispersion)
-        if self.scale:
-            return deviance / self.scale - rows
-        return rows * math.log(deviance / rows) if deviance > 0 else -math.inf
+    def score(self, model: Submodels, submodel: Submodel, rows: int) -> float:
+        """The criterion, up to a constant."""
+        return model.misfit(submodel.deviance, rows, self.scale) + self.k * submodel.size
 
-    def of(self, fit: LeastSquares) -> float:
-        if is_glm(fit):
-            return fit.aic + (self.k - 2) * fit.rank
-        return self.misfit(fit, fit.deviance, len(fit.frame)) + self.k * fit.rank
+    def of(self, model: Submodels) -> float:
+        if model.deviance_kind == "deviance":
+            return model.aic + (self.k - 2) * model.rank
+        return self.score(model, model.as_submodel(), len(model.frame))
 
 
 def extract_aic(fit: Any, scale: float = 0, k: float = 2) -> tuple[int, float]:
@@ -56,8 +50,8 @@ def extract_aic(fit: Any, scale: float = 0, k: float = 2) -> tuple[int, float]:
     >>> rank, round(aic, 2)
     (2, 275.26)
     """
-    model = require_least_squares(fit, "extract_aic")
-    return model.rank, Criterion(k, scale).of(model)
+    model = model_of(fit, Submodels, "extract_aic")
+    return model.as_submodel().size, Criterion(k, scale).of(model)
 
 
 def droppable(terms: Sequence[Term], protected: Sequence[Term] = ()) -> list[Term]:
@@ -78,20 +72,21 @@ def addable(terms: Sequence[Term], scope: Sequence[Term]) -> list[Term]:
     return [term for own, term in absent.items() if len(own) == 1 or not any(other < own for other in absent)]
 
 
-def scope_terms(fit: LeastSquares, scope: Any) -> Terms:
+def scope_terms(model: Submodels, scope: Any) -> Terms:
     """Those of a formula in which `.` is the fit's own, of a list of labels, or of another fit."""
     if isinstance(scope, list | tuple) and all(isinstance(label, str) for label in scope):
         scope = "~" + " + ".join(scope or ["1"])
     scope = getattr(scope, "formula", scope)
-    return terms_of(fit.call.updated_formula(f"~ {scope}" if isinstance(scope, str) and "~" not in scope else scope))
+    text = f"~ {scope}" if isinstance(scope, str) and "~" not in scope else scope
+    return terms_of(model.call.updated_formula(text)).refuse_specials(model.reading.specials)
 
 
 def drop1(object: Any, scope: Any = None, *, test: str = "none", k: float = 2, scale: float = 0) -> AnovaTable:
-    """The effect of dropping each term from an lm or a glm.
+    """The effect of dropping each term.
 
     Parameters
     ----------
-    object : fit from lm, aov or glm
+    object : fit from lm, aov, glm, rq, intreg or hetlm
     scope : str or list of str, optional
         The terms to try. By default, those that are not part of an interaction.
     test : {"none", "F", "Chisq", "LRT"}
@@ -113,20 +108,20 @@ def drop1(object: Any, scope: Any = None, *, test: str = "none", k: float = 2, s
     wt      1   252.627 447.67 88.427
     hp      1    83.274 278.32 73.217
     """
-    fit = require_least_squares(object, "drop1")
-    own = {frozenset(term): term for term in terms_of(fit.call.formula).terms}
-    wanted = droppable(list(own.values())) if scope is None else scope_terms(fit, scope).terms
+    model = model_of(object, Submodels, "drop1")
+    own = {frozenset(term): term for term in terms_of(model.call.formula).terms}
+    wanted = droppable(list(own.values())) if scope is None else scope_terms(model, scope).terms
     if absent := [":".join(term) for term in wanted if frozenset(term) not in own]:
         raise FormulapiError(f"`scope` has terms that are not in the model: {listing(absent)}.")
-    return deletions(fit, [own[frozenset(term)] for term in wanted], test, Criterion(k, scale))
+    return deletions(model, [own[frozenset(term)] for term in wanted], test, Criterion(k, scale))
 
 
 def add1(object: Any, scope: Any, *, test: str = "none", k: float = 2, scale: float = 0) -> AnovaTable:
-    """The effect of adding each term to an lm or a glm.
+    """The effect of adding each term.
 
     Parameters
     ----------
-    object : fit from lm, aov or glm
+    object : fit from lm, aov, glm, rq, intreg or hetlm
     scope : str or list of str
         A formula of the terms to try, such as `"~ . + z"`, or their labels.
     test, k, scale
@@ -145,39 +140,42 @@ def add1(object: Any, scope: Any, *, test: str = "none", k: float = 2, scale: fl
     hp      1    83.274 195.05 63.840
     qsec    1    82.858 195.46 63.908
     """
-    fit = require_least_squares(object, "add1")
-    own, offered = terms_of(fit.call.formula).terms, scope_terms(fit, scope).terms
+    model = model_of(object, Submodels, "add1")
+    own, offered = terms_of(model.call.formula).terms, scope_terms(model, scope).terms
     is_list = isinstance(scope, list | tuple)
     wanted = [term for term in offered if addable(own, [term])] if is_list else addable(own, offered)
     if not wanted:
         raise FormulapiError('`scope` has no term to add. Name some, as in "~ . + z".')
-    return additions(fit, wanted, test, Criterion(k, scale))
+    return additions(model, wanted, test, Criterion(k, scale))
 
 
-def deletions(fit: LeastSquares, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
-    fit_terms, every = fit.submodels(), {term.label for term in fit.predictor.design.terms}
+def deletions(model: Submodels, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
+    fit_terms, every = model.submodels(model.frame, model.predictor.design), set(model.predictor.design.columns)
     labels = [":".join(term) for term in terms]
     smaller = [fit_terms(every - {label}) for label in labels]
-    base = Submodel(fit.deviance, fit.rank)
-    return _table(fit, "deletions", base, dict(zip(labels, smaller, strict=True)), len(fit.frame), test, criterion)
+    base = model.as_submodel()
+    return _table(model, "deletions", base, dict(zip(labels, smaller, strict=True)), len(model.frame), test, criterion)
 
 
-def additions(fit: LeastSquares, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
+def additions(model: Submodels, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
     labels = [":".join(term) for term in terms]
     added = " + ".join(map(term_code, terms))
-    frame, design = prepare(fit.call.with_formula(fit.call.updated_formula(f"~ . + {added}")))
-    if len(frame) < len(fit.frame):
-        warn(f"The terms to add have missing values, so only {len(frame)} of {len(fit.frame)} rows are compared.")
+    frame, design = model.reading.prepare(model.call.with_formula(model.call.updated_formula(f"~ . + {added}")))
+    if len(frame) < len(model.frame):
+        warn(f"The terms to add have missing values, so only {len(frame)} of {len(model.frame)} rows are compared.")
     label_of = {term.variables: term.label for term in design.terms}
-    fit_terms, present = fit.submodels(frame, design), {label_of[term.variables] for term in fit.predictor.design.terms}
+    fit_terms, present = (
+        model.submodels(frame, design),
+        {label_of[term.variables] for term in model.predictor.design.terms},
+    )
     larger = [fit_terms(present | {label_of[frozenset(term)]}) for term in terms]
     return _table(
-        fit, "additions", fit_terms(present), dict(zip(labels, larger, strict=True)), len(frame), test, criterion
+        model, "additions", fit_terms(present), dict(zip(labels, larger, strict=True)), len(frame), test, criterion
     )
 
 
 def _table(
-    fit: LeastSquares,
+    model: Submodels,
     title: str,
     base: Submodel,
     others: dict[str, Submodel],
@@ -185,23 +183,26 @@ def _table(
     test: str,
     criterion: Criterion,
 ) -> AnovaTable:
-    test = choose("test", test, ("none", "F", "Chisq", "LRT"))
-    models = [base, *others.values()]
+    kind = model.deviance_kind
+    tests = {"loss": (), "likelihood": ("Chisq", "LRT")}.get(kind, ("F", "Chisq", "LRT"))
+    if (test := choose("test", test, ("none", "F", "Chisq", "LRT"))) not in ("none", *tests):
+        raise FormulapiError(f'test="{test}" is not valid for {model.title}. Use partial_anova for tests of its terms.')
+    every = [base, *others.values()]
     pairs = [(other, base) if title == "deletions" else (base, other) for other in others.values()]
-    dfs = [larger.rank - smaller.rank for smaller, larger in pairs]
+    dfs = [larger.size - smaller.size for smaller, larger in pairs]
     gains = [max(0.0, smaller.deviance - larger.deviance) for smaller, larger in pairs]
-    scores = [criterion.misfit(fit, model.deviance, rows) + criterion.k * model.rank for model in models]
+    scores, deviances = [criterion.score(model, each, rows) for each in every], [each.deviance for each in every]
     columns: dict[str, Sequence[Cell]] = {"Df": [None, *dfs]}
-    if is_glm(fit):
-        columns["Deviance"] = [model.deviance for model in models]
-        if not math.isnan(fit.aic):
-            columns["AIC"] = [score - scores[0] + criterion.of(fit) for score in scores]
+    if kind == "deviance":
+        columns["Deviance"] = deviances
+        if not math.isnan(model.aic):
+            columns["AIC"] = [score - scores[0] + criterion.of(model) for score in scores]
     else:
-        columns |= {"Sum of Sq": [None, *gains], "RSS": [model.deviance for model in models]}
+        columns |= {"Sum of Sq": [None, *gains], "RSS": deviances} if kind == "squares" else {}
         columns["Cp" if criterion.scale else "AIC"] = scores
     if test == "F":
-        warn_if_f_is_unsuitable(fit)
-        left = [fit.nobs - len(fit.frame) + rows - larger.rank for _, larger in pairs]
+        warn_if_f_is_unsuitable(model)
+        left = [model.nobs - len(model.frame) + rows - larger.size for _, larger in pairs]
         values = [
             ratio(gain * rest, df * pair[1].deviance) if df else None
             for gain, df, rest, pair in zip(gains, dfs, left, pairs, strict=True)
@@ -213,16 +214,17 @@ def _table(
         ]
     elif test != "none":
         ratios = [
-            max(0.0, criterion.misfit(fit, a.deviance, rows) - criterion.misfit(fit, b.deviance, rows))
+            max(0.0, model.misfit(a.deviance, rows, criterion.scale) - model.misfit(b.deviance, rows, criterion.scale))
             for a, b in pairs
         ]
-        if is_glm(fit):
-            columns["LRT" if (criterion.scale or fit.dispersion) == 1 else "scaled dev."] = [None, *ratios]
+        if kind != "squares":
+            is_scaled = isinstance(model, Regression) and (criterion.scale or model.dispersion) != 1
+            columns["scaled dev." if is_scaled else "LRT"] = [None, *ratios]
         columns["Pr(>Chi)"] = [
             None,
             *(chi_squared_tail(x, df) if df else None for x, df in zip(ratios, dfs, strict=True)),
         ]
     scale = f"\n\nscale:  {format_number(criterion.scale)} \n" if criterion.scale else ""
     return AnovaTable(
-        f"Single term {title}\n\nModel:\n{wrapped(fit.call.formula)}{scale}", ["<none>", *others], columns
+        f"Single term {title}\n\nModel:\n{wrapped(model.call.formula)}{scale}", ["<none>", *others], columns
     )

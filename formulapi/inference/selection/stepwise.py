@@ -8,7 +8,7 @@ from ...arguments import choose, whole_number
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, term_code, terms_of
-from ...protocols import LeastSquares, require_least_squares
+from ...protocols import Submodels, changed, model_of
 from ...report.numbers import Cell, format_number
 from ...report.printout import show
 from ...report.tables import AnovaTable
@@ -28,11 +28,11 @@ def step(
     k: float = 2,
     test: str = "none",
 ) -> Any:
-    """Choose the terms of an lm or a glm by AIC, adding or dropping one at a time.
+    """Choose the terms of a model by AIC, adding or dropping one at a time.
 
     Parameters
     ----------
-    object : fit from lm, aov or glm
+    object : fit from lm, aov, glm, rq, intreg or hetlm
         The model to start from.
     scope : str, fit or dict, optional
         The largest model to consider, or a dict of `lower` and `upper` formulas.
@@ -59,49 +59,50 @@ def step(
     >>> fp.step(fp.lm("mpg ~ .", fp.data("mtcars")), trace=0).formula
     'mpg ~ wt + qsec + am'
     """
-    fit, criterion = require_least_squares(object, "step"), Criterion(k, scale)
+    fit, model, criterion = object, model_of(object, Submodels, "step"), Criterion(k, scale)
     direction = choose(
         "direction", direction or ("backward" if scope is None else "both"), ("both", "backward", "forward")
     )
-    lower, upper = _bounds(fit, scope)
-    if not math.isfinite(score := criterion.of(fit)):
+    lower, upper = _bounds(model, scope)
+    if not math.isfinite(score := criterion.of(model)):
         raise FormulapiError(
             "The AIC is not finite for a perfect fit or a quasi family, so step cannot compare models. Use drop1."
         )
 
     def announce(title: str) -> None:
         if trace:
-            show(f"{title}:  AIC={format_number(round(score, 2))}\n{wrapped(fit.call.formula)}\n")
+            show(f"{title}:  AIC={format_number(round(score, 2))}\n{wrapped(model.call.formula)}\n")
 
     announce("Start")
     for _ in range(whole_number("steps", steps, 0)):
-        terms = terms_of(fit.call.formula).terms
+        terms = terms_of(model.call.formula).terms
         to_drop = [] if direction == "forward" else droppable(terms, lower)
         to_add = [] if direction == "backward" else addable(terms, upper)
-        if (change := _best_change(fit, to_drop, to_add, criterion, test, bool(trace))) is None:
+        if (change := _best_change(model, to_drop, to_add, criterion, test, bool(trace))) is None:
             break
-        previous, before = fit, score
-        fit = fit.changed(f"~ . {change}", {})
-        if len(fit.frame) != len(previous.frame):
+        previous, before = model, score
+        fit = changed(fit, f"~ . {change}", model.reading.written_parts(model.call), is_nested=True)
+        model = model_of(fit, Submodels, "step")
+        if len(model.frame) != len(previous.frame):
             raise FormulapiError(
-                f"After the step `{change}` the model uses {len(fit.frame)} rows, not {len(previous.frame)}, so the "
+                f"After the step `{change}` the model uses {len(model.frame)} rows, not {len(previous.frame)}, so the "
                 "AICs cannot be compared. Drop the rows with missing values first."
             )
-        score = criterion.of(fit)
+        score = criterion.of(model)
         announce("\nStep")
         if score >= before + 1e-7:
             break
     return fit
 
 
-def _bounds(fit: LeastSquares, scope: Any) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
+def _bounds(model: Submodels, scope: Any) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
     """The terms that must stay, and those that may come."""
-    own = terms_of(fit.call.formula).terms
+    own = terms_of(model.call.formula).terms
     limits = scope if isinstance(scope, Mapping) else {"upper": "~ ." if scope is None else scope}
     if limits.keys() - {"lower", "upper"}:
         raise FormulapiError(f"`scope` takes the keys lower and upper, not {listing(limits)}.")
     lower, upper = (
-        () if limits.get(key) is None else scope_terms(fit, limits[key]).terms for key in ("lower", "upper")
+        () if limits.get(key) is None else scope_terms(model, limits[key]).terms for key in ("lower", "upper")
     )
     if absent := addable(own, lower):
         raise FormulapiError(f"The lower scope has terms that are not in the model: {listing(map(':'.join, absent))}.")
@@ -109,7 +110,7 @@ def _bounds(fit: LeastSquares, scope: Any) -> tuple[tuple[Term, ...], tuple[Term
 
 
 def _best_change(
-    fit: LeastSquares, to_drop: list[Term], to_add: list[Term], criterion: Criterion, test: str, trace: bool
+    model: Submodels, to_drop: list[Term], to_add: list[Term], criterion: Criterion, test: str, trace: bool
 ) -> str | None:
     """A change such as `- x`, or None if none helps."""
     rows: dict[str, Row] = {}
@@ -117,7 +118,7 @@ def _best_change(
     for sign, terms, tabulate in (("-", to_drop, deletions), ("+", to_add, additions)):
         if not terms:
             continue
-        table = tabulate(fit, terms, test, criterion)
+        table = tabulate(model, terms, test, criterion)
         for place, label in enumerate(table.rows):
             name = f"{sign} {label}" if place else label
             row = {header: cells[place] for header, cells in table.columns.items()}

@@ -1,6 +1,6 @@
 """The families of glm: a response distribution with a link."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,11 @@ from ...errors import FormulapiError, listing
 from ...formula.nodes import Call, Name, String
 from ...formula.parser import parse_expression
 from ...solve.glm import distributions
+from ...solve.glm.distributions import Distribution
 from ...solve.glm.links import LINKS, Link
 
 _PROBABILITY_LINKS = ("logit", "probit", "cloglog", "cauchit", "log", "identity")
 _COUNT_LINKS = ("log", "identity", "sqrt", "inverse")
-# The first link is the default.
-_FAMILIES: dict[str, tuple[distributions.Distribution, tuple[str, ...]]] = {
-    "gaussian": (distributions.Gaussian(), ("identity", "log", "inverse", "sqrt")),
-    "binomial": (distributions.Binomial(), _PROBABILITY_LINKS),
-    "poisson": (distributions.Poisson(), _COUNT_LINKS),
-    "Gamma": (distributions.Gamma(), ("inverse", "identity", "log", "sqrt")),
-    "inverse.gaussian": (distributions.InverseGaussian(), ("1/mu^2", "inverse", "identity", "log", "sqrt")),
-    "quasibinomial": (distributions.Binomial(), _PROBABILITY_LINKS),
-    "quasipoisson": (distributions.Poisson(), _COUNT_LINKS),
-}
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,31 +34,22 @@ class Family:
     family: str
     link: str
     r_code: str
+    distribution: Distribution = field(compare=False)
+    links: tuple[str, ...]  # the first is the default
+    has_fixed_dispersion: bool = False
+    has_likelihood: bool = True
 
     def __call__(self, link: str | None = None) -> "Family":
-        links = _FAMILIES[self.family][1]
-        if link is not None and link not in links:
-            raise FormulapiError(f"The {self.family} family takes the links {listing(links)}, not {link!r}.")
-        return Family(self.family, link or links[0], f'{self.family}(link = "{link}")' if link else f"{self.family}()")
+        if link is not None and link not in self.links:
+            raise FormulapiError(f"The {self.family} family takes the links {listing(self.links)}, not {link!r}.")
+        return replace(self, link=link or self.links[0], r_code=self.family + (f'(link = "{link}")' if link else "()"))
 
     def __repr__(self) -> str:
         return f"\nFamily: {self.family} \nLink function: {self.link} \n"
 
     @property
-    def distribution(self) -> distributions.Distribution:
-        return _FAMILIES[self.family][0]
-
-    @property
     def link_functions(self) -> Link:
         return LINKS[self.link]
-
-    @property
-    def has_fixed_dispersion(self) -> bool:
-        return self.family in ("binomial", "poisson")
-
-    @property
-    def has_likelihood(self) -> bool:
-        return not self.family.startswith("quasi")
 
     def linkinv(self, eta: Any) -> Any:
         """The mean that belongs to a linear predictor."""
@@ -81,9 +63,22 @@ class Family:
         return np.clip(self.linkinv(eta), self.distribution.lowest, self.distribution.highest)
 
 
-gaussian, binomial, poisson, Gamma, inverse_gaussian, quasibinomial, quasipoisson = (
-    Family(name, links[0], name) for name, (_, links) in _FAMILIES.items()
+def _family(name: str, distribution: Distribution, links: tuple[str, ...], **traits: bool) -> Family:
+    return Family(name, links[0], name, distribution, links, **traits)
+
+
+gaussian = _family("gaussian", distributions.Gaussian(), ("identity", "log", "inverse", "sqrt"))
+binomial = _family("binomial", distributions.Binomial(), _PROBABILITY_LINKS, has_fixed_dispersion=True)
+poisson = _family("poisson", distributions.Poisson(), _COUNT_LINKS, has_fixed_dispersion=True)
+Gamma = _family("Gamma", distributions.Gamma(), ("inverse", "identity", "log", "sqrt"))
+inverse_gaussian = _family(
+    "inverse.gaussian", distributions.InverseGaussian(), ("1/mu^2", "inverse", "identity", "log", "sqrt")
 )
+quasibinomial = _family("quasibinomial", distributions.Binomial(), _PROBABILITY_LINKS, has_likelihood=False)
+quasipoisson = _family("quasipoisson", distributions.Poisson(), _COUNT_LINKS, has_likelihood=False)
+_FAMILIES = {
+    each.family: each for each in (gaussian, binomial, poisson, Gamma, inverse_gaussian, quasibinomial, quasipoisson)
+}
 
 
 def family_of(given: Any) -> Family:
@@ -97,9 +92,9 @@ def family_of(given: Any) -> Family:
             pass
         case Call(name, (argument,)) if isinstance(argument.value, Name | String):
             link = argument.value.text
-    for known, (_, links) in _FAMILIES.items():
+    for known, family in _FAMILIES.items():
         if known.lower() == str(name).lower().replace("_", "."):
-            return Family(known, links[0], known)(link)
+            return family(link)
     is_table = hasattr(given, "columns") or isinstance(given, dict)
     raise FormulapiError(
         f"`family` must be one of {listing(_FAMILIES, 7)}"

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from ...caller import warn
-from ...design.prepare import prepare
 from ...errors import listing
 from ...frame.call import record
 from .families import family_of
-from .model import GlmFit
-from .response import warn_of_fractions, with_trials_as_weights
+from .fit import GlmFit
+from .model import GlmModel
+from .response import warn_of_fractions
 from .setting import setting_of, start_of
 
 
@@ -63,29 +63,13 @@ def glm(
          fit    lwr   upr
     0  0.492  0.228  0.76
     """
-    chosen = family_of(family)
-    call = record(
-        glm,
-        formula=formula,
-        family=family,
-        data=data,
-        weights=weights,
-        subset=subset,
-        na_action=na_action,
-        start=start,
-        offset=offset,
-        control=control,
-        contrasts=contrasts,
-        epsilon=epsilon,
-        maxit=maxit,
-        env=env,
-    )
-    frame, design = prepare(call)
-    frame = with_trials_as_weights(frame, chosen)
+    chosen, call = family_of(family), record(glm, locals())
+    frame, design = GlmModel.reading.prepare(call)
     setting = setting_of(call, frame, chosen)
-    fit = GlmFit.estimate(call, frame, design, setting, start_of(start, setting, frame, design))
-    warn_of_fractions(fit.y, frame, chosen)
-    if fit.separation is not None:
+    model = GlmModel.estimate(call, frame, design, setting, start_of(start, setting, frame, design))
+    warn_of_fractions(model.y, frame, chosen)
+    fit = GlmFit(model)
+    if model.separation is not None:
         warn(
             "Separation: some responses are predicted perfectly, so there is no finite estimate for "
             f"{listing(fit.coef.index[np.isinf(fit.coef)], 12)}. "

@@ -1,112 +1,102 @@
-"""The fit of a generalised linear model."""
+"""A generalised linear model."""
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
-from ...arguments import choose
 from ...arrays import Floats, read_only
 from ...design.blocks import model_matrix
 from ...design.design import INTERCEPT, Design
 from ...design.predictor import Estimate, LinearPredictor
-from ...design.prepare import prepare
+from ...design.prepare import Reading
 from ...errors import FormulapiError
-from ...fits.regression import RegressionFit
+from ...formula.nodes import Formula
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...inference.wald import covariance_of, wald_intervals
+from ...inference.anova.tables import ratio
 from ...intervals.individuals import are_whole, tally_of
-from ...intervals.request import Band, Coverage, Options, Request
-from ...protocols import Submodel
-from ...report.printout import Part
-from ...report.tables import AnovaTable
-from ...solve.glm.distributions import Binomial
+from ...intervals.link_scale import LinkScale
+from ...protocols import Band, Coverage, Model, Regression, ResponseDistribution, Submodel
+from ...solve.glm.distributions import Binomial, Gaussian
 from ...solve.glm.irls import Converged
+from ...solve.glm.links import Link
 from ...solve.glm.separation import Separation, find_separation
-from ...solve.profile import SearchError
-from .deviance import compare_deviances, sequential_deviance
-from .families import Family
+from ...solve.profile import SearchError, profile_limit
+from ...tables.values import Matrix
+from .families import Family, family_of
 from .response import trials_of, with_trials_as_weights
 from .response_bounds import family_band, mixture_bounds
-from .setting import GlmSetting, profile_intervals
-from .summary import GlmSummary, glm_text, summarise
+from .setting import GlmSetting
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GlmFit(RegressionFit):
-    """The result of `glm`. Its `residuals` are deviance residuals, as R's `residuals()` gives.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.glm("breaks ~ wool", "poisson", fp.data("warpbreaks"))
-    >>> round(fit.deviance, 2), round(fit.null_deviance, 2), fit.iter
-    (281.33, 297.37, 4)
-    """
-
+class GlmModel(Regression, ResponseDistribution):
     setting: GlmSetting
-    y: Floats
-    state: Converged
     separation: Separation | None
-    on_link_scale: bool = False  # what `mean_at` gives
+    estimated_dispersion: float
+    by_row: Converged
 
+    reading = Reading(finish=lambda call, frame: with_trials_as_weights(frame, family_of(call.arguments["family"])))
     prediction_types = ("link", "response", "terms")
     has_additive_noise = False
+    has_profile = True
     resamplings = ("cases",)
     arguments_by_column = ("start",)
+    deviance_kind = "deviance"
 
     @classmethod
     def estimate(
         cls, call: ModelCall, frame: Frame, design: Design, setting: GlmSetting, start: Floats | None = None
     ) -> Self:
         design, problem, state = setting.fit(frame, design, start)
-        predictor = LinearPredictor(design, state.factorization, state.coefficients)
-        return cls(call, frame, predictor, setting, read_only(problem.y), state, find_separation(problem, state))
+        predictor, dispersion = LinearPredictor(design, state.factorization, state.coefficients), 1.0
+        if not setting.family.has_fixed_dispersion:
+            df = frame.weighted_count - state.factorization.rank
+            dispersion = float(state.weights @ setting.working_residuals(problem.y, state) ** 2) / (df or math.nan)
+        return cls(call, frame, predictor, setting, find_separation(problem, state), dispersion, state)
+
+    def with_design(self, frame: Frame, design: Design) -> Self:
+        return self.estimate(self.call, frame, design, self.setting)
 
     def refit(self, frame: Frame) -> Self:
-        start = self.predictor.working if self.separation is None else None
-        try:
-            fit = self.estimate(self.call, frame, self.predictor.design, self.setting, start)
-        except SearchError:
-            if start is None:
-                raise
-            fit = self.estimate(self.call, frame, self.predictor.design, self.setting)
-        return replace(fit, on_link_scale=self.on_link_scale)
+        if self.separation is None:
+            with suppress(SearchError):
+                return self.estimate(self.call, frame, self.predictor.design, self.setting, self.predictor.working)
+        return super().refit(frame)
 
-    def changed(self, formula: str | None, changes: dict[str, Any]) -> Self:
-        if formula is not None and self.setting.has_start and not changes:  # a move of `step`
-            updated = self._tidied(self.call.updated_formula(formula))
-            call = replace(self.call, arguments={**self.call.arguments, **self._outdated_by(updated)})
-            frame, design = prepare(call.with_formula(updated))
-            frame = with_trials_as_weights(frame, self.family)
-            design, _, state = self.setting.fit_near(frame, design, lambda: self._means_to_start(frame))
-            changes = {"start": design.shifts.original_coefficients(state.coefficients).tolist()}
-        return super().changed(formula, changes)
+    def start_for(self, formula: Formula) -> dict[str, Any]:
+        if not self.setting.has_start:
+            return {}
+        call = replace(self.call, arguments={**self.call.arguments, **self.call.contrasts_for(formula)})
+        frame, design = self.reading.prepare(call.with_formula(formula))
+        design, _, state = self.setting.fit_near(frame, design, lambda: self._means_to_start(frame))
+        return {"start": design.shifts.original_coefficients(state.coefficients).tolist()}
 
     def _means_to_start(self, frame: Frame) -> Floats:
         """The fitted means, in a frame that may hold other variables and rows."""
-        if len(frame) == len(self.frame):
-            return self.state.mean
-        return np.full(len(frame), self.state.mean.mean())
+        return self.by_row.mean if len(frame) == len(self.frame) else np.full(len(frame), self.by_row.mean.mean())
 
-    def submodels(
-        self, frame: Frame | None = None, design: Design | None = None
-    ) -> Callable[[Collection[str]], Submodel]:
-        rows = self.frame if frame is None else with_trials_as_weights(frame, self.family)
-        whole = design or self.predictor.design
-        return lambda labels: self.setting.submodel(rows, whole.keeping(labels), lambda: self._means_to_start(rows))
+    def submodels(self, frame: Frame, design: Design) -> Callable[[Collection[str]], Submodel]:
+        return lambda labels: self.setting.submodel(frame, design.keeping(labels), lambda: self._means_to_start(frame))
+
+    def misfit(self, deviance: float, rows: int, scale: float) -> float:
+        if isinstance(self.family.distribution, Gaussian):
+            return super().misfit(deviance, rows, scale)
+        return ratio(deviance, scale or self.dispersion)
 
     # Predictions
 
     def observed(self, frame: Frame) -> Floats:
         return self.setting.observed(frame)
 
-    def _limit(self, eta: Floats, frame: Frame) -> Floats:
+    def limit(self, eta: Floats, frame: Frame) -> Floats:
         """The linear predictor, infinite in the rows that separation drives to a boundary."""
         if self.separation is None:
             return eta
@@ -114,100 +104,129 @@ class GlmFit(RegressionFit):
         diverges = (matrix.squared_norms(self.separation.probe) > 1) & ~np.isnan(eta)
         return np.where(diverges, np.copysign(np.inf, matrix.times(self.separation.direction)), eta)
 
-    def _link_estimate(self, frame: Frame, covariance: Floats | None) -> Estimate:
-        eta, error = self.predictor.estimate_at(frame, self.sigma, covariance)
-        eta = self._limit(eta, frame)
+    def link_at(self, frame: Frame) -> Floats:
+        return self.limit(self.predictor.at(frame), frame)
+
+    def link_estimate(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        eta, error = super().link_estimate(frame, covariance)
+        eta = self.limit(eta, frame)
         is_undefined = np.isinf(eta) | (covariance is not None and self.separation is not None)
         return Estimate(eta, np.where(is_undefined, np.nan, error))
 
     def mean_at(self, frame: Frame) -> Floats:
-        eta = self._limit(self.predictor.at(frame), frame)
-        return eta if self.on_link_scale else self.family.linkinv(eta)
+        return self.family.linkinv(self.link_at(frame))
 
     def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        eta, error = self._link_estimate(frame, covariance)
-        if self.on_link_scale:
-            return Estimate(eta, error)
+        eta, error = self.link_estimate(frame, covariance)
         mean = self.family.linkinv(eta)
-        return Estimate(mean, error * np.abs(self.family.link_functions.slope(eta, mean)))
+        return Estimate(mean, error * np.abs(self.link.slope(eta, mean)))
 
-    def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
-        eta, error = self._link_estimate(frame, None if options.vcov is None else covariance_of(self, options.vcov))
-        family = self.family
-        if not self.on_link_scale:  # no distribution has a mean outside the family's range
-            error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)
+    def on_scale(self, type: str | None, kind: str | None) -> Model:
+        if kind in (None, "confidence"):
+            return LinkScale(self.call, self.frame, self) if type in (None, "link") else self
+        if type == "link":
+            raise FormulapiError('An observation has no value on the link scale. Use type="response".')
+        return self
+
+    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+        (eta, error), family = self.link_estimate(frame, covariance), self.family
+        error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)  # no such mean exists
         if coverage.kind == "prediction":
             weights = frame.weights_or_ones
             band = family_band(
                 family.distribution, family.mean_in_range, eta, error, weights, self.dispersion, coverage, self.test_df
             )
             return band._replace(fit=family.linkinv(eta))
-        if self.on_link_scale:
-            return coverage.around(eta, error, self.test_df)
         margin = coverage.critical(self.test_df) * error
         ends = family.mean_in_range(eta - margin), family.mean_in_range(eta + margin)
-        lower, upper = ends[::-1] if family.link in ("inverse", "1/mu^2") else ends
+        lower, upper = ends[::-1] if (self.link.power or 0) < 0 else ends
         return coverage.band(family.linkinv(eta), lower, upper)
 
     def response_bounds(self, frame: Frame, means: Floats, tail: float) -> Floats:
-        """The `tail` quantiles of a new response whose mean is any row of `means`, with equal chance."""
-        weights = frame.weights_or_ones
         masses = np.full(len(means), 1 / len(means))
-        return mixture_bounds(self.family.distribution, means, masses, weights, self.dispersion, tail)
+        return mixture_bounds(self.family.distribution, means, masses, frame.weights_or_ones, self.dispersion, tail)
 
-    def _predict(self, newdata: Any, request: Request) -> Any:
-        is_of_observations = request.coverage is not None and request.coverage.kind != "confidence"
-        if is_of_observations and request.type == "link":
-            raise FormulapiError('An observation has no value on the link scale. Use type="response".')
-        on_link_scale = request.type != "response" and not is_of_observations
-        return RegressionFit._predict(replace(self, on_link_scale=on_link_scale), newdata, request)
+    def tally(self) -> Frame | None:
+        """Beside a free dispersion or a Poisson rate, the weights count no individuals."""
+        if self.has_fixed_dispersion and isinstance(self.family.distribution, Binomial):
+            return tally_of(self.frame, self.y)
+        return tally_of(self.frame) if self.has_fixed_dispersion and are_whole(self.y) else None
 
     @property
-    def tally(self) -> Frame | None:
-        """The individuals that the weights count. Beside a free dispersion or a Poisson rate, they count none."""
-        if self.family.family == "binomial":
-            return tally_of(self.frame, self.y)
-        return tally_of(self.frame) if self.family.family == "poisson" and are_whole(self.y) else None
+    def plot_labels(self) -> tuple[str, str]:
+        """For a binomial fit of counts or classes, what the proportion is of."""
+        label, levels = self.frame.recipe.response_label, self.setting.levels
+        if levels is not None:
+            return f"P({label} = {levels[1]})" if len(levels) == 2 else f"P({label} ≠ {levels[0]})", "fit"
+        return f"Proportion of successes in {label}" if isinstance(self.frame.response, Matrix) else label, "fit"
+
+    @property
+    def plots_prediction_band(self) -> bool:
+        """A new binary outcome is just 0 or 1, and a quasi family has no distribution to draw one from."""
+        return self.family.has_likelihood and not isinstance(self.family.distribution, Binomial)
 
     # The last weighted regression
 
     @property
-    def family_name(self) -> tuple[str, str]:
-        return self.family.family, self.family.link
+    def family(self) -> Family:
+        return self.setting.family
+
+    @property
+    def link(self) -> Link:
+        return self.family.link_functions
+
+    @cached_property
+    def y(self) -> Floats:
+        return self.observed(self.frame)
+
+    @property
+    def is_linear(self) -> bool:
+        return isinstance(self.family.distribution, Gaussian) and self.family.link == "identity"
 
     @property
     def has_fixed_dispersion(self) -> bool:
         return self.family.has_fixed_dispersion
 
     @property
+    def dispersion(self) -> float:
+        return self.estimated_dispersion
+
+    @property
+    def working_weights(self) -> Floats:
+        return read_only(self.by_row.weights)
+
+    @property
+    def working_residuals(self) -> Floats:
+        return self.setting.working_residuals(self.y, self.by_row)
+
+    @property
+    def deviance_residuals(self) -> Floats:
+        squares = self.frame.weights_or_ones * self.family.distribution.unit_deviance(self.y, self.by_row.mean)
+        return np.sign(self.y - self.by_row.mean) * np.sqrt(np.maximum(squares, 0)) * bool(self.df_residual)
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        return (self.y - self.by_row.mean) * np.sqrt(
+            self.frame.weights_or_ones / self.family.distribution.variance(self.by_row.mean)
+        )
+
+    def residuals(self) -> Floats:
+        return self.deviance_residuals
+
+    # Inference
+
+    @property
     def test_df(self) -> float:
         return math.inf if self.has_fixed_dispersion else self.df_residual
 
     @property
-    def working_weights(self) -> Floats:
-        return read_only(self.state.weights)
+    def wald_df(self) -> float:
+        """R takes z for every glm, even one whose dispersion is estimated."""
+        return math.inf
 
     @property
-    def working_residuals(self) -> Floats:
-        return self.setting.working_residuals(self.y, self.state)
-
-    @property
-    def deviance_residuals(self) -> Floats:
-        squares = self.frame.weights_or_ones * self.family.distribution.unit_deviance(self.y, self.state.mean)
-        return np.sign(self.y - self.state.mean) * np.sqrt(np.maximum(squares, 0)) * bool(self.df_residual)
-
-    @property
-    def pearson_residuals(self) -> Floats:
-        return (self.y - self.state.mean) * np.sqrt(
-            self.frame.weights_or_ones / self.family.distribution.variance(self.state.mean)
-        )
-
-    # What users read
-
-    @property
-    def family(self) -> Family:
-        """The family and its link."""
-        return self.setting.family
+    def anova_tests(self) -> tuple[str, ...]:
+        return ("LR", "F", "Wald")
 
     @property
     def coef(self) -> pd.Series:
@@ -220,58 +239,18 @@ class GlmFit(RegressionFit):
         )
 
     @property
-    def residuals(self) -> pd.Series:
-        """The deviance residuals. `residuals_of` gives the other types."""
-        return self.frame.rows.series(self.deviance_residuals)
-
-    @property
-    def prior_weights(self) -> pd.Series:
-        """The weights that were given, times the trials of a binomial response; 1 by default."""
-        return self.frame.rows.series(self.frame.weights_or_ones)
-
-    @property
-    def linear_predictors(self) -> pd.Series:
-        """The fitted values on the link scale."""
-        return self.frame.rows.series(self._limit(self.state.eta, self.frame))
-
-    @property
     def deviance(self) -> float:
-        """The residual deviance."""
-        return self.state.deviance
+        return self.by_row.deviance
 
     @cached_property
     def null_deviance(self) -> float:
         """The deviance of the intercept and the offset alone."""
-        return self.setting.null_deviance(self.frame, self.predictor.design.keeping([INTERCEPT]), self.state.mean)
+        return self.setting.null_deviance(self.frame, self.predictor.design.keeping([INTERCEPT]), self.by_row.mean)
 
     @property
     def df_null(self) -> int:
         """The degrees of freedom of the null deviance."""
         return self.nobs - self.predictor.design.has_intercept
-
-    @property
-    def iter(self) -> int:
-        """The number of Fisher scoring iterations."""
-        return self.state.iterations
-
-    @property
-    def boundary(self) -> bool:
-        """Whether the maximum has some means at the edge of their range."""
-        return self.state.is_on_boundary
-
-    @cached_property
-    def dispersion(self) -> float:
-        """1 for binomial and poisson; otherwise Pearson's estimate."""
-        if self.has_fixed_dispersion:
-            return 1.0
-        return (
-            float(self.working_weights @ self.working_residuals**2) / self.df_residual if self.df_residual else math.nan
-        )
-
-    @property
-    def sigma(self) -> float:
-        """The root of the dispersion."""
-        return math.sqrt(self.dispersion)
 
     @property
     def parameter_count(self) -> int:
@@ -283,7 +262,7 @@ class GlmFit(RegressionFit):
         if not self.family.has_likelihood:
             return math.nan
         distribution, used = self.family.distribution, self.frame.weights_or_ones > 0
-        y, mean, weights = self.y[used], self.state.mean[used], self.frame.weights_or_ones[used]
+        y, mean, weights = self.y[used], self.by_row.mean[used], self.frame.weights_or_ones[used]
         trials = trials_of(self.frame, self.family)
         if isinstance(distribution, Binomial) and trials is not None and (trials > 1).any():
             return float(weights / trials[used] @ distribution.log_probabilities(y, mean, trials[used]))
@@ -291,84 +270,31 @@ class GlmFit(RegressionFit):
             return distribution.loglik(y, mean, weights, self.deviance)
 
     def vcov(self) -> pd.DataFrame:
-        """The covariance matrix of the coefficients; NaN for those that are aliased or infinite."""
-        covariance = self.predictor.covariance(self.sigma)
         if self.separation is None:
-            return covariance
-        return covariance.mask(np.logical_or.outer(self.separation.signs, self.separation.signs))
+            return super().vcov()
+        return super().vcov().mask(np.logical_or.outer(self.separation.signs, self.separation.signs))
 
-    def confint(
-        self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
-    ) -> pd.DataFrame:
-        """Profile-likelihood intervals for the coefficients, as in R.
-
-        Parameters
-        ----------
-        parm, level, **options
-            As for a linear model.
-        vcov : matrix or function, optional
-            A robust covariance, which gives Wald intervals.
-        method : {"profile", "wald", "bootstrap"}, optional
-            "wald" is R's `confint.default`.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.glm("am ~ wt", "binomial", fp.data("mtcars")).confint("wt").round(2)
-            2.5 %  97.5 %
-        wt   -7.7   -1.83
-        """
-        method = choose("method", method or ("profile" if vcov is None else "wald"), ("profile", "wald", "bootstrap"))
-        if method == "profile" and vcov is not None:
-            raise FormulapiError('A profile interval uses no covariance. With `vcov`, use method="wald".')
-        if method == "bootstrap" or options:
-            return super().confint(parm, level, vcov=vcov, method=method, **options)
-        return (
-            wald_intervals(self, parm, level, vcov, math.inf)
-            if method == "wald"
-            else profile_intervals(self, parm, level)
-        )
-
-    def anova(self, *others: "GlmFit", test: str | bool | None = None) -> AnovaTable:
-        """The sequential analysis of deviance, or the comparison of this fit with nested `others`.
-
-        Parameters
-        ----------
-        *others : GlmFit
-            Fits to the same rows.
-        test : {"Chisq", "LRT", "F", "Rao", "Cp", False}, optional
-            By default "Chisq" if the dispersion is fixed, and "F" if it is estimated.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.glm("am ~ wt + hp", "binomial", fp.data("mtcars")).anova()["Deviance"].round(2).tolist()
-        [nan, 24.05, 9.12]
-        """
-        return compare_deviances([self, *others], test) if others else sequential_deviance(self, test)
-
-    def summary(self, *, dispersion: float | None = None, vcov: Any = None, correlation: bool = False) -> GlmSummary:
-        """R's summary: the coefficient table, the dispersion, the deviances and the AIC.
-
-        Parameters
-        ----------
-        dispersion : float, optional
-            A known dispersion, in place of the family's or the estimate.
-        vcov, correlation
-            As for a linear model.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.glm("am ~ wt", "binomial", fp.data("mtcars")).summary().coefficients.round(3)
-                     Estimate  Std. Error  z value  Pr(>|z|)
-        (Intercept)    12.040       4.510    2.670     0.008
-        wt             -4.024       1.436   -2.801     0.005
-        """
-        return summarise(self, dispersion, vcov, correlation)
-
-    def _statistics(self) -> dict[str, Any]:
-        return {"null_deviance": self.null_deviance, "df_null": self.df_null} | super()._statistics()
-
-    def _parts(self) -> list[Part]:
-        return glm_text(self)
+    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        design, found = self.predictor.design.unshifted(), self.predictor.factorization
+        aliased = np.setdiff1d(np.arange(found.width), found.kept)
+        problem = replace(self.setting.problem(self.frame, design), held=aliased)
+        estimate = found.shifts.original_coefficients(self.predictor.working)
+        if self.by_row.is_on_boundary:
+            found = problem.factorization_off_edge(self.by_row.eta)
+        rise = float(special.ndtri((1 - level) / 2)) ** 2 * self.dispersion
+        bounds, coefficients = np.full((2, len(places)), np.nan), self.coef.to_numpy()
+        for row, column in enumerate(places):
+            if column in aliased or not rise > 0:
+                continue
+            covariances = found.original_root @ found.original_root[column]
+            step = math.sqrt(rise * covariances[column])
+            if math.isinf(coefficients[column]):
+                step = min(step, max(abs(estimate[column]) / 4, 1e-6 * step))
+            held, name = problem.held_minimum(column, self.deviance, rise), design.column_names[column]
+            for side, sign in enumerate((-1, 1)):
+                if self.separation is not None and self.separation.is_open(column, sign):
+                    bounds[side, row] = sign * math.inf
+                else:
+                    margins = sign * step * covariances / covariances[column]
+                    bounds[side, row] = profile_limit(held, estimate, column, margins, name)
+        return bounds[0], bounds[1]

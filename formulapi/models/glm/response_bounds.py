@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...arrays import Floats
-from ...intervals.request import Band, Coverage
+from ...protocols import Band, Coverage
 from ...solve.glm.distributions import Distribution
 
 _BATCH_NUMBERS = 2**18

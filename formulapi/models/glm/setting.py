@@ -1,28 +1,27 @@
-"""Poses a glm's frame and design to the solver: for the fit, its submodels and its profiles."""
+"""Poses a glm's frame and design to the solver: for the fit and its submodels."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ...arguments import proportion, whole_number
 from ...arrays import Floats
 from ...design.blocks import model_matrix
 from ...design.design import Design
+from ...design.first_fit import settled
 from ...errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...inference.wald import chosen_coefficients, interval_table
 from ...protocols import Submodel
 from ...solve.glm.irls import Control, Converged, GlmProblem
-from ...solve.profile import SearchError, profile_limit
+from ...solve.linear.aliasing import Factorization
+from ...solve.profile import SearchError
 from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.values import vector
@@ -56,13 +55,16 @@ class GlmSetting:
         self, frame: Frame, design: Design, start: Floats | None = None, means: Floats | None = None
     ) -> tuple[Design, GlmProblem, Converged]:
         """Go on with the design that is returned: its shifts may differ."""
-        problem, trials = self.problem(frame, design), trials_of(frame, self.family)
-        if means is None and trials is not None:
-            means = problem.distribution.start(problem.y, trials)
-        state = problem.solve(self.control, start, means)
-        if len(orphans := design.shifts.orphans(state.factorization.kept)):
-            return self.fit(frame, design.unshifted(orphans), means=means if start is None else state.mean)
-        return design, problem, state
+        earlier: list[Converged] = []
+
+        def attempt(design: Design) -> tuple[Factorization, GlmProblem]:
+            problem, trials = self.problem(frame, design), trials_of(frame, self.family)
+            first = problem.distribution.start(problem.y, trials) if means is None and trials is not None else means
+            is_resumed = bool(earlier) and start is not None  # `start` is for the columns of the first attempt
+            earlier.append(problem.solve(self.control, *((None, earlier[-1].mean) if is_resumed else (start, first))))
+            return earlier[-1].factorization, problem
+
+        return *settled(design, attempt), earlier[-1]
 
     def fit_near(
         self, frame: Frame, design: Design, means: Callable[[], Floats]
@@ -136,31 +138,3 @@ def start_of(given: Any, setting: GlmSetting, frame: Frame, design: Design) -> F
             "The starting values give means outside the family's range. Pass other `start` values, or none."
         )
     return start
-
-
-def profile_intervals(fit: Any, parm: Any, level: float) -> pd.DataFrame:
-    level = proportion("level", level)
-    design, found = fit.predictor.design.unshifted(), fit.predictor.factorization
-    aliased = np.setdiff1d(np.arange(found.width), found.kept)
-    problem = replace(fit.setting.problem(fit.frame, design), held=aliased)
-    estimate = found.shifts.original_coefficients(fit.predictor.working)
-    if fit.boundary:
-        found = problem.factorization_off_edge(fit.state.eta)
-    rise = float(special.ndtri((1 - level) / 2)) ** 2 * fit.dispersion
-    places, coefficients = chosen_coefficients(design.column_names, parm), fit.coef.to_numpy()
-    bounds = np.full((2, len(places)), np.nan)
-    for row, column in enumerate(places):
-        if column in aliased or not rise > 0:
-            continue
-        covariances = found.original_root @ found.original_root[column]
-        step = math.sqrt(rise * covariances[column])
-        if math.isinf(coefficients[column]):
-            step = min(step, max(abs(estimate[column]) / 4, 1e-6 * step))
-        held, name = problem.held_minimum(column, fit.deviance, rise), design.column_names[column]
-        for side, sign in enumerate((-1, 1)):
-            if fit.separation is not None and fit.separation.is_open(column, sign):
-                bounds[side, row] = sign * math.inf
-            else:
-                margins = sign * step * covariances / covariances[column]
-                bounds[side, row] = profile_limit(held, estimate, column, margins, name)
-    return interval_table([design.column_names[column] for column in places], bounds[0], bounds[1], level)

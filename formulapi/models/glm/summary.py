@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from ...errors import FormulapiError
-from ...fits.regression_summary import RegressionSummary
+from ...fits.regression import RegressionSummary
 from ...inference.wald import correlation_of, standard_errors, wald_columns
+from ...protocols import Fitted
 from ...report.numbers import format_number, format_numbers, significant
 from ...report.printout import Part
 from ...report.summaries import coefficient_row, correlation_parts, missing_note
 from .families import Family
+from .model import GlmModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,43 +85,45 @@ class GlmSummary(RegressionSummary):
         ]
 
 
-def glm_text(fit: Any) -> list[Part]:
+def glm_text(model: GlmModel) -> list[Part]:
     def rounded(value: float) -> str:
         return format_number(None if math.isnan(value) else significant(value, 4))
 
-    coefficients = fit.coef
+    coefficients = model.coef
     return [
-        f"\nCall:  {fit.call.text()}\n",
+        f"\nCall:  {model.call.text()}\n",
         f"Coefficients:\n{coefficient_row(coefficients)}\n" if len(coefficients) else "No coefficients\n\n",
-        f"Degrees of Freedom: {fit.df_null} Total (i.e. Null);  {fit.df_residual} Residual",
-        *missing_note(fit.frame.rows.missing_count),
-        f"Null Deviance:\t    {rounded(fit.null_deviance)} ",
-        f"Residual Deviance: {rounded(fit.deviance)} \tAIC: {rounded(fit.aic)}",
+        f"Degrees of Freedom: {model.df_null} Total (i.e. Null);  {model.df_residual} Residual",
+        *missing_note(model.frame.rows.missing_count),
+        f"Null Deviance:\t    {rounded(model.null_deviance)} ",
+        f"Residual Deviance: {rounded(model.deviance)} \tAIC: {rounded(model.aic)}",
     ]
 
 
-def summarise(fit: Any, dispersion: float | None, vcov: Any, with_correlation: bool) -> GlmSummary:
+def summarise(fit: Fitted, model: GlmModel, dispersion: float | None, vcov: Any, with_correlation: bool) -> GlmSummary:
     errors = standard_errors(fit, vcov)
     if dispersion is not None:
         if vcov is not None or not isinstance(dispersion, Real) or not float(dispersion) > 0:
             raise FormulapiError("`dispersion` must be a positive number, and cannot be combined with `vcov`.")
-        errors = np.sqrt(fit.predictor.covariance(math.sqrt(dispersion)).to_numpy().diagonal())
+        errors = np.sqrt(
+            dispersion * model.predictor.covariance(model.predictor.factorization.root).to_numpy().diagonal()
+        )
     return GlmSummary(
-        call=fit.call.text(),
-        names=tuple(fit.predictor.design.column_names),
-        columns=wald_columns(fit.coef.to_numpy(), errors, fit.test_df if dispersion is None else math.inf),
-        family=fit.family,
-        dispersion=dispersion or fit.dispersion,
-        deviance=fit.deviance,
-        null_deviance=fit.null_deviance,
-        df_residual=fit.df_residual,
-        df_null=fit.df_null,
-        aic=fit.aic,
-        iter=fit.iter,
-        boundary=fit.boundary,
-        missing_count=fit.frame.rows.missing_count,
+        call=model.call.text(),
+        names=tuple(model.predictor.design.column_names),
+        columns=wald_columns(model.coef.to_numpy(), errors, model.test_df if dispersion is None else math.inf),
+        family=model.family,
+        dispersion=dispersion or model.dispersion,
+        deviance=model.deviance,
+        null_deviance=model.null_deviance,
+        df_residual=model.df_residual,
+        df_null=model.df_null,
+        aic=model.aic,
+        iter=model.by_row.iterations,
+        boundary=model.by_row.is_on_boundary,
+        missing_count=model.frame.rows.missing_count,
         has_given_covariance=vcov is not None,
         correlation=correlation_of(fit, vcov) if with_correlation else None,
-        _predictor=fit.predictor,
-        _residuals=lambda: fit.residuals,
+        _predictor=model.predictor,
+        _residuals=lambda: model.frame.rows.series(model.residuals()),
     )

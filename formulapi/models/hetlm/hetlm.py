@@ -6,15 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...arguments import choose
-from ...design.prepare import design_of, recipe_of
-from ...design.variables import survey
 from ...errors import FormulapiError
-from ...evaluate.binder import Binder
-from ...evaluate.source import MemorySource
-from ...formula.terms import terms_of
-from ...frame.assemble import training_frame
 from ...frame.call import record
-from .model import VarianceFit, variance_terms
+from .fit import VarianceFit
+from .model import VarianceModel
 
 _ROWS_PER_SLOPE = 5  # residual df for each slope of the log variance; with 4, 95% intervals can cover under 90%
 _MOST_SLOPES = 2**25  # numbers in a `Sensitivity`
@@ -28,9 +23,9 @@ def hetlm(
     method: str = "REML",
     subset: Any = None,
     weights: Any = None,
-    offset: Any = None,
     na_action: str | None = None,
     contrasts: Mapping[str, Any] | None = None,
+    offset: Any = None,
     env: Mapping[str, Any] | None = None,
 ) -> VarianceFit:
     """Fit a linear mean and a linear log variance together, as nlme's `gls` does.
@@ -70,44 +65,29 @@ def hetlm(
     """
     if not isinstance(variance, str):
         raise FormulapiError('`variance` must be a one-sided formula in a string, such as "~ x".')
-    call = record(
-        hetlm,
-        formula=formula,
-        data=data,
-        variance=variance,
-        method=method,
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        contrasts=contrasts,
-        offset=offset,
-        env=env,
-    )
-    binder, terms = Binder(MemorySource(call.table), call.workspace), (terms_of(call.formula), variance_terms(call))
-    frame = training_frame(recipe_of(call, binder, *terms), binder.source.reader, binder.index)
-    found = survey(frame)
-    mean_design, variance_design = (design_of(call, each, frame.recipe, found) for each in terms)
+    call = record(hetlm, locals())
+    frame, design = VarianceModel.reading.prepare(call)
     is_restricted = choose("method", method, ("REML", "ML")) == "REML"
-    means, variances = len(mean_design.column_names), len(variance_design.column_names)
+    means, variances = len(design.column_names), len(design.parts["variance"].column_names)
     if is_restricted and variances * means**2 > _MOST_SLOPES:
         raise FormulapiError(
             f"With {means:,} columns in the mean, REML's limit is {_MOST_SLOPES // means**2:,} in the variance, "
             f'not {variances:,}. Simplify `variance`, or with many rows use method="ML".'
         )
-    fit = VarianceFit.estimate(call, frame, mean_design, variance_design, is_restricted)
-    _check_rows(fit)
-    return fit
+    model = VarianceModel.estimate(call, frame, design, is_restricted)
+    _check_rows(model)
+    return VarianceFit(model)
 
 
-def _check_rows(fit: VarianceFit) -> None:
-    slopes = fit.log_variance.factorization.rank - 1
-    if fit.sensitivity is None or fit.df_residual >= _ROWS_PER_SLOPE * slopes:
+def _check_rows(model: VarianceModel) -> None:
+    slopes = model.log_variance.factorization.rank - 1
+    if model.sensitivity is None or model.df_residual >= _ROWS_PER_SLOPE * slopes:
         return
     # Where the weights cannot move the estimates, as for group means, the intervals are Welch's and need few rows.
-    if np.allclose(fit.predictor.factorization.upper.diagonal() / fit.sensitivity.unadjusted.upper.diagonal(), 1):
+    if np.allclose(model.predictor.factorization.upper.diagonal() / model.sensitivity.unadjusted.upper.diagonal(), 1):
         return
     raise FormulapiError(
-        f"{fit.nobs:,} rows are too few for intervals that hold their level: {fit.rank} coefficients of the mean and "
-        f"{slopes} slopes of the variance need {fit.rank + _ROWS_PER_SLOPE * slopes:,}. Name fewer terms in "
+        f"{model.nobs:,} rows are too few for intervals that hold their level: {model.rank} coefficients of the mean "
+        f"and {slopes} slopes of the variance need {model.rank + _ROWS_PER_SLOPE * slopes:,}. Name fewer terms in "
         '`variance`, as in variance="~ x", or use lm with vcov=vcov_hc.'
     )

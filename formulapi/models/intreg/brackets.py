@@ -3,21 +3,14 @@
 A frame holds no missing or infinite numbers, so it keeps an open end as the largest finite one.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from ...arrays import Floats
-from ...design.design import Design
-from ...design.prepare import design_of, recipe_of
-from ...design.variables import survey
+from ...design.prepare import Reading
 from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
-from ...evaluate.expression import Apply, transform
-from ...evaluate.source import MemorySource
+from ...evaluate.expression import Apply, Bound, transform
 from ...formula.nodes import Argument, Call, Node, String
-from ...formula.terms import terms_of
-from ...frame.assemble import training_frame
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...tables.values import Matrix, Value, numbers
@@ -26,21 +19,24 @@ _OPEN = np.finfo(float).max
 _USAGE = "intreg needs the two ends of the response's bracket, as in cbind(lo, hi) ~ x"
 
 
-def prepare_brackets(call: ModelCall) -> tuple[Frame, Design]:
-    """The frame and design. A row counts as missing if both its ends are open."""
-    binder, terms = Binder(MemorySource(call.table), call.workspace), terms_of(call.formula)
-    recipe = recipe_of(call, binder, replace(terms, response=_as_cbind(terms.response)))
-    if recipe.response is None:
+def _read_response(binder: Binder, response: Node) -> Bound:
+    """A row counts as missing if both its ends are open."""
+    return Apply("intreg.closed", (binder.bind(_as_cbind(response)),))
+
+
+def _checked(call: ModelCall, frame: Frame) -> Frame:
+    if frame.response is None:
         raise FormulapiError(f"{_USAGE}.")
-    recipe = replace(recipe, response=Apply("intreg.closed", (recipe.response,)))
-    frame = training_frame(recipe, binder.source.reader, binder.index)
     lower, upper = brackets_of(frame)
     if (crossed := lower > upper).any():
         raise FormulapiError(
-            f"In `{recipe.response_label}`, the lower end lies above the upper end in the row "
+            f"In `{frame.recipe.response_label}`, the lower end lies above the upper end in the row "
             f"{listing(frame.rows.index[crossed][:7])}. The lower end comes first; an open end is missing or infinite."
         )
-    return frame, design_of(call, terms, recipe, survey(frame))
+    return frame
+
+
+BRACKETS = Reading(response=_read_response, finish=_checked)
 
 
 def brackets_of(frame: Frame) -> tuple[Floats, Floats]:
@@ -50,7 +46,7 @@ def brackets_of(frame: Frame) -> tuple[Floats, Floats]:
     return np.where(lower == -_OPEN, -np.inf, lower), np.where(upper == _OPEN, np.inf, upper)
 
 
-def _as_cbind(response: Node | None) -> Node | None:
+def _as_cbind(response: Node) -> Node:
     """The survival package's spelling is accepted too."""
     if not isinstance(response, Call) or response.function.removeprefix("survival::") != "Surv":
         return response

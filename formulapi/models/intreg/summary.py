@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ...inference.anova.sequential import chi_squared_tail
+from ...inference.anova.tables import chi_squared_tail
 from ...report.layout import Grid
 from ...report.numbers import format_number, format_numbers, format_p_values, rounded, significant
 from ...report.printout import Part

@@ -1,23 +1,22 @@
 """Any scikit-learn regressor behind a formula."""
 
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
+from ...arrays import Floats
 from ...design.prepare import prepare
 from ...errors import FormulapiError
 from ...extras import require
 from ...fits.fit import Fit
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
-from ...inference.selection.cross_validation import fold_fits
-from ...report.printout import Part
+from ...protocols import Model
+from ...report.printout import Part, Printout
 from ...report.summaries import missing_note
 from .features import Features
 
@@ -62,42 +61,19 @@ def learner(
             f"`estimator` must be a scikit-learn regressor such as Ridge(), not a {type(estimator).__name__}. "
             "It comes first, and a class of your own inherits RegressorMixin."
         )
-    call = record(
-        learner,
-        estimator=estimator,
-        formula=formula,
-        data=data,
-        subset=subset,
-        weights=weights,
-        offset=offset,
-        na_action=na_action,
-        contrasts=contrasts,
-        env=env,
-    )
+    call = record(learner, locals())
     template = base.clone(estimator)
     frame, design = prepare(call := replace(call, arguments={**call.arguments, "estimator": template}))
     selector = require("sklearn.compose", "trees").ColumnTransformer
     by_name = any(isinstance(part, selector) for part in template.get_params().values())
-    return LearnerFit.estimate(call, frame, Features(design.unshifted(), by_name), template)
+    return LearnerFit(LearnerModel.estimate(call, frame, Features(design.unshifted(), by_name), template))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LearnerFit(Fit):
-    """The result of `learner`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> from sklearn.linear_model import LinearRegression
-    >>> fit = fp.learner(LinearRegression(), "dist ~ speed", fp.data("cars"))
-    >>> fit.feature_names, fit.estimator.coef_.round(3).tolist()
-    (['speed'], [3.932])
-    """
-
+class LearnerModel(Model):
     features: Features
     trained: Any
 
-    is_flexible = True
     resamplings = ("cases",)
 
     @classmethod
@@ -110,43 +86,69 @@ class LearnerFit(Fit):
     def mean_at(self, frame: Frame) -> Floats:
         return self.features.predicted(self.trained.predict, frame)[0]
 
-    @cached_property
-    def _latest_folds(self) -> dict[bytes, list[Any]]:
-        return {}
 
-    def fold_fits(self, rows: Integers, labels: Integers) -> Iterable[Any]:
-        """The fits without each fold. They are costly, so the latest are kept for the next `predict`."""
-        if labels.tobytes() not in self._latest_folds:
-            self._latest_folds.clear()
-            self._latest_folds[labels.tobytes()] = list(fold_fits(self, rows, labels))
-        return self._latest_folds[labels.tobytes()]
+@dataclass(frozen=True, eq=False, repr=False)
+class LearnerSummary(Printout):
+    """A learner's printout and table, without its rows.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> list(fp.tree("dist ~ speed", fp.data("cars"), seed=1).summary().tidy())
+    ['term', 'n', 'estimate', 'std_error']
+    """
+
+    _printed: Sequence[Part]
+    _table: pd.DataFrame
+
+    def tidy(self) -> pd.DataFrame:
+        """The fit's own."""
+        return self._table.copy()
+
+    def _parts(self) -> Sequence[Part]:
+        return self._printed
+
+
+class LearnerFit(Fit):
+    """The result of `learner`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> from sklearn.linear_model import LinearRegression
+    >>> fit = fp.learner(LinearRegression(), "dist ~ speed", fp.data("cars"))
+    >>> fit.feature_names, fit.estimator.coef_.round(3).tolist()
+    (['speed'], [3.932])
+    """
+
+    _model: LearnerModel
 
     @property
     def estimator(self) -> Any:
         """A copy of the fitted scikit-learn object."""
-        return copy.deepcopy(self.trained)
+        return copy.deepcopy(self._model.trained)
 
     @property
     def feature_names(self) -> list[str]:
         """The columns that the estimator sees."""
-        return list(self.features.names)
+        return list(self._model.features.names)
 
     def tidy(self) -> pd.DataFrame:
         """The features, with the estimator's coefficients or importances if it has them."""
         table = pd.DataFrame({"term": self.feature_names})
         for column, attribute in (("estimate", "coef_"), ("importance", "feature_importances_")):
-            if np.size(values := getattr(self.trained, attribute, ())) == len(table):
+            if np.size(values := getattr(self._model.trained, attribute, ())) == len(table):
                 table[column] = np.ravel(values)
         return table
 
-    def summary(self) -> Self:
-        """The fit itself, whose printout says all there is."""
-        return self
+    def summary(self) -> LearnerSummary:
+        """The fit's printout, which says all there is."""
+        return LearnerSummary(self._parts(), self.tidy())
 
     def _parts(self) -> list[Part]:
         return [
             f"\nCall:\n{self.call.text()}\n",
-            f"{type(self.trained).__name__} on {self.nobs} rows and {len(self.feature_names)} features",
-            *missing_note(self.frame.rows.missing_count),
+            f"{type(self._model.trained).__name__} on {self.nobs} rows and {len(self.feature_names)} features",
+            *missing_note(self._model.frame.rows.missing_count),
             "",
         ]

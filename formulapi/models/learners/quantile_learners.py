@@ -11,7 +11,8 @@ from ...arrays import Floats
 from ...extras import require
 from ...frame.call import record
 from ...frame.frame import Frame
-from .learner import LearnerFit
+from ...protocols import Quantiles
+from .learner import LearnerFit, LearnerModel
 from .tree_neighbours import Neighbours
 from .tree_setup import configured, prepare_for_trees
 
@@ -28,7 +29,7 @@ def quantile_forest(
     weights: Any = None,
     na_action: str | None = None,
     env: Mapping[str, Any] | None = None,
-) -> "ForestFit":
+) -> LearnerFit:
     """Fit a quantile regression forest (Meinshausen 2006). It predicts the median.
 
     Prediction intervals are its quantiles, conformalised; `method="quantile"` gives the raw ones,
@@ -50,23 +51,13 @@ def quantile_forest(
     >>> fit.predict({"waiting": 80}, interval="prediction").shape
     (1, 3)
     """
-    call = record(
-        quantile_forest,
-        formula=formula,
-        data=data,
-        seed=seed,
-        params=params,
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        env=env,
-    )
+    call = record(quantile_forest, locals())
     frame, features = prepare_for_trees(call)
     forest = require("quantile_forest", "trees").RandomForestQuantileRegressor(min_samples_leaf=_leaf_rows(frame, 10))
     reserved = {"default_quantiles": _QUANTILES}
     if frame.weights is not None:
         reserved |= dict.fromkeys(("monotonic_cst", "max_samples_leaf"), "it has no effect with `weights`. Drop one")
-    return ForestFit.estimate(call, frame, features, configured(forest, call, **reserved))
+    return LearnerFit(ForestModel.estimate(call, frame, features, configured(forest, call, **reserved)))
 
 
 def quantile_boost(
@@ -79,7 +70,7 @@ def quantile_boost(
     weights: Any = None,
     na_action: str | None = None,
     env: Mapping[str, Any] | None = None,
-) -> "BoostFit":
+) -> LearnerFit:
     """Fit gradient boosting of the median, and of other quantiles as intervals need them.
 
     Prediction intervals are conformalised, as for `quantile_forest`.
@@ -98,17 +89,7 @@ def quantile_boost(
     >>> round(fit.predict({"waiting": 80})[0].item())
     4
     """
-    call = record(
-        quantile_boost,
-        formula=formula,
-        data=data,
-        seed=seed,
-        params=params,
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        env=env,
-    )
+    call = record(quantile_boost, locals())
     frame, features = prepare_for_trees(call)
     booster = require("sklearn.ensemble", "trees").HistGradientBoostingRegressor(
         loss="quantile", quantile=0.5, max_leaf_nodes=8, min_samples_leaf=_leaf_rows(frame, 20)
@@ -121,7 +102,7 @@ def quantile_boost(
         categorical_features="the formula codes the factors. Write factor(x) in it",
         monotonic_cst="scikit-learn's quantile loss does not keep to it. Use `quantile_forest`",
     )
-    return BoostFit.estimate(call, frame, features, booster)
+    return LearnerFit(BoostModel.estimate(call, frame, features, booster))
 
 
 def _leaf_rows(frame: Frame, usual: int) -> int:
@@ -130,9 +111,7 @@ def _leaf_rows(frame: Frame, usual: int) -> int:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ForestFit(LearnerFit):
-    """The result of `quantile_forest`."""
-
+class ForestModel(LearnerModel, Quantiles):
     @cached_property
     def _quantiles(self) -> Callable[[Floats, list[float]], Floats]:
         features, rows = self.features, self.frame.counted()
@@ -149,9 +128,7 @@ class ForestFit(LearnerFit):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BoostFit(LearnerFit):
-    """The result of `quantile_boost`."""
-
+class BoostModel(LearnerModel, Quantiles):
     @cached_property
     def _boosters(self) -> dict[float, Any]:
         return {}

@@ -11,7 +11,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy import special
 
 from ...arrays import Floats, Integers
 from ...design.predictor import Estimate
@@ -19,13 +18,13 @@ from ...errors import FormulapiError
 from ...extras import require
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
-from ...intervals.request import Band, Coverage, Options
+from ...protocols import Band, Coverage
 from ...report.numbers import format_number
 from ...report.printout import Part
 from ...report.summaries import missing_note
 from ...report.tables import number_grid
 from .features import Features
-from .learner import LearnerFit
+from .learner import LearnerFit, LearnerModel
 from .tree_features import TreeFeatures
 from .tree_setup import configured, prepare_for_trees
 
@@ -71,25 +70,14 @@ def tree(
     """
     if not isinstance(cp, Real) or not 0 <= cp < 1:
         raise FormulapiError(f"`cp` must be a share of the variance, from 0 to 1, not {cp!r}.")
-    call = record(
-        tree,
-        formula=formula,
-        data=data,
-        seed=seed,
-        cp=cp,
-        params=params,
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        env=env,
-    )
+    call = record(tree, locals())
     frame, features = prepare_for_trees(call)
     if frame.offset is not None:
         raise FormulapiError("A tree takes no offset. Subtract it from the response, as in I(y - z) ~ x.")
     alpha = cp * float(features.target(frame.counted()).var())
     template = require("sklearn.tree", "trees").DecisionTreeRegressor(min_samples_leaf=5, ccp_alpha=alpha)
     template = configured(template, call, monotonic_cst="the leaf means come from other rows. Use `learner`")
-    return TreeFit.estimate(call, frame, features, template)
+    return TreeFit(TreeModel.estimate(call, frame, features, template))
 
 
 @dataclass(frozen=True, eq=False)
@@ -141,18 +129,7 @@ def _cut_text(values: Floats, rank: float) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TreeFit(LearnerFit):
-    """The result of `tree`. It prints its leaves, and `tidy()` lists them.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.tree("eruptions ~ waiting", fp.data("faithful"), seed=1)
-    >>> fit.predict({"waiting": 80}, interval="confidence").round(1)
-       fit  lwr  upr
-    0  4.3  4.2  4.4
-    """
-
+class TreeModel(LearnerModel):
     features: TreeFeatures
     leaves: _Leaves
 
@@ -175,12 +152,11 @@ class TreeFit(LearnerFit):
     def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
         return Estimate(*self._of_leaf(frame, self.leaves.means, self.leaves.errors))
 
-    def theory_band(self, frame: Frame, coverage: Coverage, options: Options) -> Band:
+    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
         mean, error, count = self._of_leaf(frame, self.leaves.means, self.leaves.errors, self.leaves.counts)
-        margin = -special.stdtrit(count - 1, coverage.tail) * error
-        return coverage.band(mean, mean - margin, mean + margin)
+        return coverage.around(mean, error, count - 1)
 
-    def _rules(self) -> Iterator[tuple[int, list[str]]]:
+    def rules(self) -> Iterator[tuple[int, list[str]]]:
         """Each leaf, with the conditions that lead to it."""
         nodes, features = self.trained.tree_, self.features
         pending: list[tuple[int, list[str]]] = [(0, [])]
@@ -194,12 +170,27 @@ class TreeFit(LearnerFit):
             pending.append((nodes.children_right[node], [*conditions, f"{name} > {cut}"]))
             pending.append((nodes.children_left[node], [*conditions, f"{name} <= {cut}"]))
 
+
+class TreeFit(LearnerFit):
+    """The result of `tree`. It prints its leaves, and `tidy()` lists them.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.tree("eruptions ~ waiting", fp.data("faithful"), seed=1)
+    >>> fit.predict({"waiting": 80}, interval="confidence").round(1)
+       fit  lwr  upr
+    0  4.3  4.2  4.4
+    """
+
+    _model: TreeModel
+
     def tidy(self) -> pd.DataFrame:
         """One row for each leaf: its rule, its estimating rows, its mean and that mean's standard error."""
-        leaves = self.leaves
+        leaves = self._model.leaves
         rows = [
             (" & ".join(rule) or "all rows", int(leaves.counts[i]), leaves.means[i], leaves.errors[i])
-            for i, rule in self._rules()
+            for i, rule in self._model.rules()
         ]
         return pd.DataFrame(rows, columns=["term", "n", "estimate", "std_error"])
 
@@ -208,6 +199,6 @@ class TreeFit(LearnerFit):
         return [
             f"\nCall:\n{self.call.text()}\n\nLeaves, estimated from the half of the rows that did not choose them:",
             number_grid(table, 4),
-            *missing_note(self.frame.rows.missing_count),
+            *missing_note(self._model.frame.rows.missing_count),
             "",
         ]

@@ -1,7 +1,6 @@
 """What trees, forests and boosting share: their parameters and the columns that they split."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -9,14 +8,10 @@ import numpy as np
 
 from ... import limits
 from ...arguments import random_generator
-from ...design.prepare import design_of, recipe_of
-from ...design.variables import Categorical, survey
+from ...design.prepare import Reading
+from ...design.variables import Categorical, Survey
 from ...errors import FormulapiError, listing
-from ...evaluate.binder import Binder
 from ...evaluate.contrasts import Contrast
-from ...evaluate.source import MemorySource
-from ...formula.terms import terms_of
-from ...frame.assemble import training_frame
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...tables.values import Matrix
@@ -43,17 +38,19 @@ def configured(estimator: Any, call: ModelCall, **reserved: str) -> Any:
     return estimator.set_params(**{"random_state": int(random_generator(seed).integers(2**31)), **params})
 
 
-def prepare_for_trees(call: ModelCall) -> tuple[Frame, TreeFeatures]:
+def _codings(call: ModelCall, found: Survey) -> dict[str, Contrast]:
     """A tree can split off any level, so each gets a column; an ordered factor gets one of its ranks."""
-    binder, terms = Binder(MemorySource(call.table), call.workspace), terms_of(call.formula)
-    frame = training_frame(recipe_of(call, binder, terms), binder.source.reader, binder.index)
-    found, codings = survey(frame), {}
-    for label in {label for term in terms.terms for label in term}:
-        if isinstance(variable := found[label], Categorical):
+    codings = {}
+    for label, variable in found.items():
+        if isinstance(variable, Categorical):
             levels = variable.like.in_order(variable.counts)
             if variable.like.is_ordered:
                 codings[label] = Contrast(Matrix(np.arange(1.0, len(levels) + 1)[:, None], ("",)), width=1)
             elif 2 < len(levels) <= limits.COLUMNS + 1:  # the design refuses more
                 codings[label] = Contrast(Matrix(np.eye(len(levels)), levels), width=len(levels))
-    design = design_of(replace(call, arguments={**call.arguments, "contrasts": codings}), terms, frame.recipe, found)
+    return codings
+
+
+def prepare_for_trees(call: ModelCall) -> tuple[Frame, TreeFeatures]:
+    frame, design = Reading(contrasts=_codings).prepare(call)
     return frame, TreeFeatures.learned(design, frame)

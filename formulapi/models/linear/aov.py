@@ -17,18 +17,19 @@ from ...report.printout import Part
 from ...report.summaries import missing_note
 from ...report.tables import AnovaTable, statistics_table
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
-from .model import LinearFit
+from .fit import LinearFit
+from .model import LinearModel
 
 
 def aov(
     formula: str,
     data: Any = None,
     *,
+    contrasts: Mapping[str, Any] | None = None,
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
     na_action: str | None = None,
-    contrasts: Mapping[str, Any] | None = None,
     tol: float = DEFAULT_TOLERANCE,
     env: Mapping[str, Any] | None = None,
 ) -> "AovFit":
@@ -44,24 +45,20 @@ def aov(
     ---
     Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1
     """
-    call = record(
-        aov,
-        formula=formula,
-        data=data,
-        contrasts=contrasts,
-        subset=subset,
-        weights=weights,
-        offset=offset,
-        na_action=na_action,
-        tol=tol,
-        env=env,
-    )
-    return AovFit.estimate(call, *prepare(call))
+    call = record(aov, locals())
+    return AovFit(LinearModel.estimate(call, *prepare(call)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AovSummary(AnovaTable):
-    """The analysis of variance table in the layout of R's `summary.aov`."""
+    """The analysis of variance table in the layout of R's `summary.aov`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.aov("weight ~ group", fp.data("PlantGrowth")).summary()["Df"].tolist()
+    [2.0, 27.0]
+    """
 
     least_label_width: int = 0
     missing_count: int = 0
@@ -72,7 +69,6 @@ class AovSummary(AnovaTable):
         return [*table, *(note.strip(" ()") for note in missing_note(self.missing_count))]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class AovFit(LinearFit):
     """The result of `aov`: a linear model whose `summary` and `tidy` are by term.
 
@@ -85,12 +81,12 @@ class AovFit(LinearFit):
 
     def summary(self) -> AovSummary:  # type: ignore[override]
         """The sequential analysis of variance."""
-        table, design = sequential_anova(self), self.predictor.design
+        table, design = sequential_anova(self._model), self._model.predictor.design
         shown = [label for label in table.rows if label != "Residuals" or self.df_residual]
         headers = list(table.columns)[: None if self.df_residual else 3]
         columns = {header: table.columns[header][: len(shown)] for header in headers}
         width = width_of(INTERCEPT) * design.has_intercept
-        return AovSummary("", shown, columns, least_label_width=width, missing_count=self.totals.missing)
+        return AovSummary("", shown, columns, least_label_width=width, missing_count=self._model.totals.missing)
 
     def tidy(self) -> pd.DataFrame:  # type: ignore[override]
         """The analysis of variance as plain data."""
@@ -107,12 +103,12 @@ class AovFit(LinearFit):
             "",
             *error,
             *self._balance_lines(),
-            *(note.strip(" ()") for note in missing_note(self.totals.missing)),
+            *(note.strip(" ()") for note in missing_note(self._model.totals.missing)),
         ]
 
     def _balance_lines(self) -> list[str]:
-        found = self.predictor.factorization
-        if found.rank <= self.predictor.design.has_intercept:
+        found = self._model.predictor.factorization
+        if found.rank <= self._model.predictor.design.has_intercept:
             return []
         columns = found.shifts.original_columns(found.triangle)[:, found.kept]
         upper = np.abs(np.linalg.qr(columns, mode="r"))

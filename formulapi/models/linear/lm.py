@@ -7,8 +7,9 @@ from ...design.prepare import prepare
 from ...frame.call import record
 from ...partitioned.table import DaskTable, as_dask_table
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
-from .model import LinearFit
-from .partitioned import DaskLinearFit
+from .fit import LinearFit
+from .model import LinearModel
+from .partitioned import fit_in_partitions
 
 
 def lm(
@@ -17,9 +18,9 @@ def lm(
     *,
     subset: Any = None,
     weights: Any = None,
-    offset: Any = None,
     na_action: str | None = None,
     contrasts: Mapping[str, Any] | None = None,
+    offset: Any = None,
     tol: float = DEFAULT_TOLERANCE,
     env: Mapping[str, Any] | None = None,
 ) -> LinearFit:
@@ -64,18 +65,7 @@ def lm(
     (Intercept)        speed
         -17.579        3.932
     """
-    call = record(
-        lm,
-        formula=formula,
-        data=as_dask_table(data),
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        contrasts=contrasts,
-        offset=offset,
-        tol=tol,
-        env=env,
-    )
+    call = record(lm, locals() | {"data": as_dask_table(data)})
     if isinstance(call.table, DaskTable):
-        return DaskLinearFit.estimate_in_partitions(call, call.table)
-    return LinearFit.estimate(call, *prepare(call))
+        return fit_in_partitions(call, call.table)
+    return LinearFit(LinearModel.estimate(call, *prepare(call)))

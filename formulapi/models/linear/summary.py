@@ -8,14 +8,17 @@ import numpy as np
 import pandas as pd
 
 from ...arrays import Floats
-from ...fits.regression_summary import RegressionSummary
+from ...fits.regression import RegressionSummary
 from ...frame.rows import Rows
-from ...inference.anova.sequential import f_tail, ratio, warn_if_perfect
+from ...inference.anova.sequential import warn_if_perfect
+from ...inference.anova.tables import f_tail, ratio
 from ...inference.wald import correlation_of, covariance_of, wald_columns, wald_statistic
+from ...protocols import Fitted
 from ...report.numbers import format_general, format_number, format_p_values, significant, zap_small
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, missing_note, number_row
 from ...solve.linear.aliasing import column_norms
+from .model import LinearModel
 
 QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
 LISTED_RESIDUALS_DF = 5  # with no more degrees of freedom than this, R lists every residual
@@ -115,37 +118,39 @@ def shown_residuals(residuals: Floats, rows: Rows, df_residual: int) -> ShownRes
     return list(QUARTILE_NAMES), [float(value) for value in quartiles]
 
 
-def summarise(fit: Any, vcov: Any, with_correlation: bool) -> LinearSummary:
-    warn_if_perfect(fit)
-    design, found = fit.predictor.design, fit.predictor.factorization
-    estimates, slopes = fit.solution.coefficients, found.kept[design.has_intercept :]
+def summarise(
+    fit: Fitted, model: LinearModel, vcov: Any, with_correlation: bool, shown: ShownResiduals
+) -> LinearSummary:
+    warn_if_perfect(model)
+    design, found = model.predictor.design, model.predictor.factorization
+    estimates, slopes = model.solution.coefficients, found.kept[design.has_intercept :]
     explained = float(np.square(found.effects[design.has_intercept :]).sum())
     if vcov is None:
-        errors = column_norms(found.original_root.T) * fit.sigma
-        f_value = ratio(explained, len(slopes) * fit.dispersion)
+        errors = column_norms(found.original_root.T) * model.sigma
+        f_value = ratio(explained, len(slopes) * model.dispersion)
     else:
         covariance = covariance_of(fit, vcov)
         errors = np.sqrt(covariance.diagonal())
         f_value = wald_statistic(estimates[slopes], covariance[np.ix_(slopes, slopes)]) / max(1, len(slopes))
-    r_squared = ratio(explained, explained + fit.deviance) if len(slopes) else 0.0
-    unexplained = ratio(fit.deviance, explained + fit.deviance) if len(slopes) else 1.0
+    r_squared = ratio(explained, explained + model.deviance) if len(slopes) else 0.0
+    unexplained = ratio(model.deviance, explained + model.deviance) if len(slopes) else 1.0
     return LinearSummary(
-        call=fit.call.text(),
+        call=model.call.text(),
         names=tuple(design.column_names),
-        columns=wald_columns(estimates, errors, fit.df_residual),
-        sigma=fit.sigma,
+        columns=wald_columns(estimates, errors, model.df_residual),
+        sigma=model.sigma,
         r_squared=r_squared,
-        adj_r_squared=1 - ratio(unexplained * (fit.nobs - design.has_intercept), fit.df_residual)
+        adj_r_squared=1 - ratio(unexplained * (model.nobs - design.has_intercept), model.df_residual)
         if len(slopes)
         else 0.0,
-        df=(fit.rank, fit.df_residual, found.width),
+        df=(model.rank, model.df_residual, found.width),
         f_value=f_value,
         f_df=len(slopes),
-        shown_residuals=fit.shown_residuals(),
-        is_weighted=len(set(fit.totals.weight_range)) > 1,
-        missing_count=fit.totals.missing if found.width else 0,
+        shown_residuals=shown,
+        is_weighted=len(set(model.totals.weight_range)) > 1,
+        missing_count=model.totals.missing if found.width else 0,
         has_given_covariance=vcov is not None,
         correlation=correlation_of(fit, vcov) if with_correlation else None,
-        _predictor=fit.predictor,
-        _residuals=lambda: pd.Series(fit.deviance_residuals, fit.frame.rows.index.view(), copy=True),
+        _predictor=model.predictor,
+        _residuals=lambda: pd.Series(model.deviance_residuals, model.frame.rows.index.view(), copy=True),
     )

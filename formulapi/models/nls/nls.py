@@ -8,7 +8,8 @@ from ...arguments import choose
 from ...formula.nodes import Formula, Number
 from ...frame.call import record
 from .arguments import control_of
-from .model import NonlinearFit
+from .fit import NonlinearFit
+from .model import NonlinearModel
 from .setup import set_up
 
 
@@ -66,23 +67,9 @@ def nls(
     >>> fit.coef.round(3).to_dict()
     {'Vm': 190.806, 'K': 0.06}
     """
-    call = record(
-        nls,
-        formula=formula,
-        data=data,
-        start=start,
-        control=control,
-        algorithm=algorithm,
-        trace=trace,
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        lower=lower,
-        upper=upper,
-        env=env,
-    )
+    call = record(nls, locals())
     if call.formula.response is None:
         call = replace(call, formula=Formula(Number(0), call.formula.predictors))
     settings = control_of(control, trace)
     is_partly_linear = choose("algorithm", algorithm, ("default", "plinear", "port")) == "plinear"
-    return NonlinearFit.estimate(call, *set_up(call, is_partly_linear), settings)
+    return NonlinearFit(NonlinearModel.estimate(call, *set_up(call, is_partly_linear), settings))

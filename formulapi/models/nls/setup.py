@@ -1,20 +1,18 @@
 """From a call of `nls` to its frame, its curve and the point where the search starts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...arrays import Floats
 from ...caller import warn
-from ...design.prepare import recipe_of
+from ...design.prepare import Reading
 from ...errors import FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.source import MemorySource
 from ...formula.deparse import deparse
 from ...formula.nodes import Call, Index, Name, Node, names_in, walk
-from ...formula.terms import Terms
-from ...frame.assemble import training_frame
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...solve.nonlinear.differences import Bounds, Function
@@ -23,9 +21,11 @@ from ...tables.values import Matrix, numbers, vector
 from .arguments import bounds_of, coefficient_names, starting_values
 from .curve import Curve, CurveBinder, parameters_sized, quietly, self_starting_arguments
 
+READING = Reading(has_terms=False)
+
 
 @dataclass(frozen=True, eq=False)
-class CurveModel:
+class CurveShape:
     """A curve with the names and bounds of its parameters."""
 
     curve: Curve
@@ -42,7 +42,7 @@ class CurveModel:
         return lambda parameters: roots * function(parameters), roots * response
 
 
-def set_up(call: ModelCall, is_partly_linear: bool) -> tuple[Frame, CurveModel, Floats]:
+def set_up(call: ModelCall, is_partly_linear: bool) -> tuple[Frame, CurveShape, Floats]:
     given, right = call.arguments["start"], call.formula.predictors
     self_starting = _self_starting(call) if given is None else None
     starts: dict[str, Floats]
@@ -67,15 +67,14 @@ def set_up(call: ModelCall, is_partly_linear: bool) -> tuple[Frame, CurveModel, 
     inside = np.clip(start, *bounds)
     if given is not None and (outside := [name for name in np.array(names)[inside != start] if name[:4] != ".lin"]):
         raise FormulapiError(f"The start of {listing(outside)} lies outside `lower` and `upper`. Start inside them.")
-    return frame, CurveModel(curve, tuple(names), bounds), inside
+    return frame, CurveShape(curve, tuple(names), bounds), inside
 
 
 def _frame_of(call: ModelCall, binder: Binder, curve: Curve) -> Frame:
     """As in R, the variables are the bare columns: a row is missing only if one of them is."""
     plain = Binder(binder.source, call.workspace)  # in `subset` and `weights`, no name is a parameter
     plain.index = binder.index
-    recipe = recipe_of(call, plain, Terms(call.formula.response, {}, (), (), False))
-    return training_frame(replace(recipe, variables=curve.columns()), plain.source.reader, plain.index)
+    return READING.frame(call, plain, curve.columns())
 
 
 def _self_starting(call: ModelCall) -> tuple[str, list[Node], list[str]] | None:

@@ -6,7 +6,7 @@ apart from the correlation of the two quantiles' scores.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -20,6 +20,7 @@ from ...solve.quantile.problem import QuantileProblem, solve_program
 
 METHODS = ("nid", "iid", "ker", "boot")
 _DRAWS_PER_RESAMPLE = 20
+_PRIOR_ROWS = 2  # for each coefficient, the rows that the mean gap is worth
 
 
 def estimate_root(
@@ -36,7 +37,7 @@ def estimate_root(
     if se == "nid":
         densities = _quotient_densities(problem, tau)
     else:
-        residuals = problem.program.weights * _exact_difference(problem, problem.response, coefficients)
+        residuals = problem.program.weights * exact_difference(problem, problem.response, coefficients)
         densities = _kernel_densities(residuals, tau) if se == "ker" else _common_density(residuals, tau, width)
     weighted = problem.program.columns * problem.program.weights[:, None]
     hessian = weighted.T @ (weighted * densities[:, None])
@@ -51,8 +52,41 @@ def estimate_root(
             f"{crossings} non-positive fis: the fits just below and above tau = {tau:g} meet or cross in that many "
             'rows. If these are a large share, use se="boot".'
         )
-    scores = array_matrix(weighted).triangle(np.zeros(count))[:-1, :-1]
-    return math.sqrt(tau * (1 - tau)) * problem.root @ np.linalg.solve(hessian, scores.T)
+    return math.sqrt(tau * (1 - tau)) * problem.root @ np.linalg.solve(hessian, score_triangle(problem).T)
+
+
+def score_triangle(problem: QuantileProblem) -> Floats:
+    """That of the weighted columns, of which the scores are multiples."""
+    weighted = problem.program.columns * problem.program.weights[:, None]
+    return array_matrix(weighted).triangle(np.zeros(len(weighted)))[:-1, :-1]
+
+
+class Uncertainty(NamedTuple):
+    root: Floats  # of the covariance
+    df: float
+
+
+def steadied_uncertainty(problem: QuantileProblem, tau: float, coefficients: Floats) -> Uncertainty:
+    """The "nid" sandwich for few rows, where noise makes some gaps between fits tiny, and the errors too small.
+
+    The corrections were chosen by simulation, and vanish as the rows grow.
+    """
+    count, width = problem.matrix.shape
+    if 0 < width < count and 0 < tau < 1:
+        bandwidth = _inner_bandwidth(tau, count)
+        lower, upper = (problem.solve(tau + step).coefficients for step in (-bandwidth, bandwidth))
+        gaps = np.maximum(exact_difference(problem, problem.matrix @ upper, lower), 0)
+        if gaps.any():
+            between = 2 * bandwidth * count  # the rows that the densities rest on
+            gaps += (gaps.mean() - gaps) * _PRIOR_ROWS * width / (between + _PRIOR_ROWS * width)
+            weighted = problem.program.columns * problem.program.weights[:, None]
+            hessian = weighted.T @ (problem.program.columns * (2 * bandwidth / gaps)[:, None])
+            factor = math.sqrt(tau * (1 - tau) * (1 + width / between))
+            root = factor * problem.root @ np.linalg.solve(hessian, score_triangle(problem).T)
+            beyond = count * min(tau, 1 - tau)
+            return Uncertainty(root, max(min(between, beyond, count - width), 1))
+    # There is nothing to steady, and "nid" says why.
+    return Uncertainty(estimate_root(problem, tau, coefficients, "nid", None, None), count - width)
 
 
 def _normal_density(values: Any) -> Any:
@@ -71,7 +105,7 @@ def _inner_bandwidth(tau: float, count: int) -> float:
     return bandwidth / 2 ** max(0, math.ceil(math.log2(bandwidth / min(tau, 1 - tau))))
 
 
-def _exact_difference(problem: QuantileProblem, values: Floats, coefficients: Floats) -> Floats:
+def exact_difference(problem: QuantileProblem, values: Floats, coefficients: Floats) -> Floats:
     """`values` less a fit, and zero where they differ only by rounding."""
     difference = values - problem.matrix @ coefficients
     terms = np.abs(values) + np.abs(problem.matrix) @ np.abs(coefficients)
@@ -82,7 +116,7 @@ def _quotient_densities(problem: QuantileProblem, tau: float) -> Floats:
     """Each row's density, from the gap between two neighbouring fits (Hendricks and Koenker 1992)."""
     bandwidth = _inner_bandwidth(tau, len(problem.response))
     lower, upper = (problem.solve(tau + step).coefficients for step in (-bandwidth, bandwidth))
-    gaps = _exact_difference(problem, problem.matrix @ upper, lower)
+    gaps = exact_difference(problem, problem.matrix @ upper, lower)
     gaps[gaps <= 1e-10 * np.median(np.abs(gaps))] = np.inf
     return 2 * bandwidth / (problem.program.weights * gaps)
 

@@ -10,9 +10,9 @@ from ...arguments import proportion
 from ...caller import warn
 from ...design.prepare import prepare
 from ...errors import FormulapiError
-from ...fits.stacked import QuantileFits
 from ...frame.call import record
-from .model import QuantileFit, fit_quantiles
+from .fit import QuantileFit, QuantileFits, stacked
+from .model import fit_quantiles
 
 
 def rq(
@@ -22,9 +22,9 @@ def rq(
     *,
     subset: Any = None,
     weights: Any = None,
-    offset: Any = None,
     na_action: str | None = None,
     contrasts: Mapping[str, Any] | None = None,
+    offset: Any = None,
     env: Mapping[str, Any] | None = None,
 ) -> QuantileFit | QuantileFits:
     """Fit conditional quantiles exactly, as `rq` of R's quantreg does.
@@ -61,23 +61,12 @@ def rq(
     speed             3.4      4.71
     """
     taus = _checked_taus(tau)
-    call = record(
-        rq,
-        formula=formula,
-        tau=tau,
-        data=data,
-        subset=subset,
-        weights=weights,
-        na_action=na_action,
-        contrasts=contrasts,
-        offset=offset,
-        env=env,
-    )
+    call = record(rq, locals())
     frame, design = prepare(call)
-    fits = fit_quantiles(call, frame, design, taus)
-    if doubtful := ", ".join(f"{fit.tau:g}" for fit in fits if not fit.is_unique):
+    models = fit_quantiles(call, frame, design, taus)
+    if doubtful := ", ".join(f"{each.tau:g}" for each in models if not each.is_unique):
         warn(f"Solution may be nonunique at tau = {doubtful}.")
-    return fits[0] if len(fits) == 1 else QuantileFits(call, frame, fits)
+    return QuantileFit(models[0]) if len(models) == 1 else stacked(models)
 
 
 def _checked_taus(tau: Any) -> list[float]:

@@ -83,8 +83,3 @@ def maximise(point: Reached) -> Maximum[Reached]:
 def with_information(found: Factorization, information: Floats) -> Factorization:
     """The factorization whose `root` gives the covariance, from the information about `columns @ found.root`."""
     return replace(found, upper=np.asfortranarray(np.linalg.cholesky(information).T @ found.upper))
-
-
-def response_rounding(values: Floats, shift: float) -> float:
-    """A spread about a fitted mean that rounding alone can produce. `shift` has been taken from the values."""
-    return 1e-13 * float(np.abs(values).max()) + float(np.finfo(float).eps) * abs(shift)

@@ -74,7 +74,7 @@ def test_the_profile_interval_of_an_infinite_coefficient_has_one_finite_end():
 def test_a_fit_on_which_plain_iteration_diverges_still_reaches_the_maximum():
     data = {"x": [0, 0, 1, 1, 2, 2, 3, 3], "y": [0, 1, 0, 1, 1, 0, 1, 0], "w": [900, 100, 500, 500, 200, 800, 990, 10]}
     fit = fp.glm("y ~ x", fp.binomial("log"), data, weights="w")
-    score = fit.model_matrix().T @ (fit.working_weights * fit.working_residuals)
+    score = fit.model_matrix().T @ (fit._model.working_weights * fit._model.working_residuals)
     assert np.abs(score @ fit.vcov() @ score) < 1e-3
 
 
@@ -122,7 +122,7 @@ def test_prediction_intervals_include_the_uncertainty_of_the_mean(formula, famil
     fit, new, random = fp.glm(formula, family, CARS), {"wt": 9, "carb": 1}, np.random.default_rng(1)
     eta, error = fit.predict(new, se_fit=True).iloc[0]
     draws = draw(random, family.linkinv(random.normal(eta, error, 400_000)), fit.dispersion)
-    tail = stats.norm.cdf(stats.t.ppf(0.05, fit.test_df))
+    tail = stats.norm.cdf(stats.t.ppf(0.05, fit._model.test_df))
     expected = np.quantile(draws, [tail, 1 - tail], method="inverted_cdf")
     np.testing.assert_allclose(fit.predict(new, "prediction", 0.9).iloc[0, 1:], expected, rtol=0.005)
 

@@ -42,7 +42,7 @@ def test_prediction_intervals_cover_at_every_spread():
     bands = fit.predict(new, "prediction", level=0.9)
     coverage = new["y"].between(bands["lwr"], bands["upr"]).groupby(new["x"] // 2.5).mean()
     np.testing.assert_allclose(coverage, 0.9, atol=0.025)
-    np.testing.assert_allclose(fit.noise_scale(fit.frame), np.exp(0.3 * fanning(1000)["x"]), rtol=0.15)
+    np.testing.assert_allclose(fit._model.noise_scale(fit._model.frame), np.exp(0.3 * fanning(1000)["x"]), rtol=0.15)
 
 
 @pytest.mark.parametrize(("unit", "origin"), [(1, 1e12), (1e-100, 0), (1e100, 0)])
@@ -184,7 +184,9 @@ def test_a_mean_without_coefficients():
 def test_refit_is_the_fit_to_those_rows():
     data, rows = fanning(100), np.random.default_rng(1).integers(0, 100, 100)
     fit = fp.hetlm("y ~ x", data)
-    np.testing.assert_allclose(fit.refit(fit.frame.take(rows)).coef, fit.update(data=data.iloc[rows]).coef, 1e-9)
+    np.testing.assert_allclose(
+        fit._model.refit(fit._model.frame.take(rows)).coef, fit.update(data=data.iloc[rows]).coef, 1e-9
+    )
 
 
 @pytest.mark.parametrize(

@@ -87,7 +87,9 @@ def test_aliased_columns_are_missing(data):
 
 def test_refit_is_the_fit_to_those_rows(data):
     fit, rows = fp.intreg(FORMULA, data), np.random.default_rng(1).integers(0, 120, 120)
-    np.testing.assert_allclose(fit.refit(fit.frame.take(rows)).coef, fit.update(data=data.iloc[rows]).coef, 1e-9)
+    np.testing.assert_allclose(
+        fit._model.refit(fit._model.frame.take(rows)).coef, fit.update(data=data.iloc[rows]).coef, 1e-9
+    )
 
 
 @pytest.mark.parametrize(

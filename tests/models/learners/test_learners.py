@@ -176,8 +176,8 @@ def test_quantiles_follow_the_weights(model, params):
     rng, is_light = np.random.default_rng(0), np.arange(600) % 3 > 0
     table = {"x": rng.random(600), "y": 10 * is_light + rng.normal(size=600), "w": np.where(is_light, 1e-4, 1)}
     fit = model("y ~ x", table, weights="w", seed=1, params=params)
-    rows = fit.frame.take(np.arange(100))
-    np.testing.assert_allclose(fit.quantiles_at(rows, [0.16, 0.5, 0.84]).mean(axis=1), [-1, 0, 1], atol=0.35)
+    rows = fit._model.frame.take(np.arange(100))
+    np.testing.assert_allclose(fit._model.quantiles_at(rows, [0.16, 0.5, 0.84]).mean(axis=1), [-1, 0, 1], atol=0.35)
 
 
 @pytest.mark.parametrize("weights", [None, "speed^3"])

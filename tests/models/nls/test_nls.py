@@ -119,9 +119,11 @@ def test_a_function_that_looks_across_rows_does_not_predict(puromycin):
 
 def test_refit_is_the_fit_to_those_rows(puromycin):
     fit, rows = fp.nls(MICHAELIS_MENTEN, puromycin, START), np.random.default_rng(1).integers(0, 23, 23)
-    np.testing.assert_allclose(fit.refit(fit.frame.take(rows)).coef, fit.update(data=puromycin.iloc[rows]).coef, 1e-6)
+    np.testing.assert_allclose(
+        fit._model.refit(fit._model.frame.take(rows)).coef, fit.update(data=puromycin.iloc[rows]).coef, 1e-6
+    )
     with pytest.raises(fp.FormulapiError, match="singular"):
-        fit.refit(fit.frame.take(np.array([0, 1, 0, 1])))
+        fit._model.refit(fit._model.frame.take(np.array([0, 1, 0, 1])))
 
 
 def test_trace_prints_a_line_for_each_iteration(puromycin, capsys):

@@ -163,7 +163,9 @@ def test_ties_that_hide_the_density_are_refused_with_advice(data):
 
 def test_refit_is_the_fit_to_those_rows(data):
     fit, rows = fp.rq(FORMULA, 0.31, data), np.arange(200) % 90
-    np.testing.assert_allclose(fit.refit(fit.frame.take(rows)).coef, fit.update(data=data.iloc[rows]).coef)
+    np.testing.assert_allclose(
+        fit._model.refit(fit._model.frame.take(rows)).coef, fit.update(data=data.iloc[rows]).coef
+    )
 
 
 def test_several_quantiles_are_the_single_fits_side_by_side(data):

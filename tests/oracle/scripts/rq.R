@@ -48,9 +48,9 @@ coef(summary(rq(Ozone ~ Wind + Temp, 0.75, airquality), se = "iid"))
 coef(summary(rq(Sepal.Length ~ ., 0.25, iris), se = "ker"))
 coef(summary(rq(dist ~ speed, 0.02, cars), se = "nid"))
 python("fit.vcov()", summary(fit, se = "nid", covariance = TRUE)$cov)
-python("fit.predict({'speed': [10, 30]}, 'confidence', 0.9)",
+python("fit.predict({'speed': [10, 30]}, 'confidence', 0.9, vcov=fit.vcov())",
        unname(predict(fit, data.frame(speed = c(10, 30)), interval = "confidence", level = 0.9, se = "nid")))
-python("fit.predict({'speed': 15}, 'prediction', 0.9)",
+python("fit.predict({'speed': 15}, 'prediction', 0.9, method='quantile')",
        predict(rq(dist ~ speed, c(0.05, 0.5, 0.95), cars), data.frame(speed = 15))[1, c(2, 1, 3)])
 
 # Tests

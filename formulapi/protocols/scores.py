@@ -4,32 +4,53 @@ There the bread is the identity, so a covariance is just a sum of squares of sco
 offset nor nearly collinear columns cost it any digits. `Scores.covariance` turns it into R's basis.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
-from ...design.blocks import model_matrix
-from ...design.predictor import LinearPredictor
-from ...frame.frame import Frame
-from ...protocols import LeastSquares
+from ..arrays import Floats, Integers
+from ..design.blocks import model_matrix
+from ..design.predictor import LinearPredictor
+from ..frame.frame import Frame
+from ..solve.linear.blocks import BlockMatrix, array_matrix
+
+_FULL_LEVERAGE = 1 - 1e-12  # a row that fixes its own fitted value, up to rounding
 
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """A weighted regression in some of its frame's rows: those `used`, in that order. None means all."""
+    """A row's score is its row of `matrix_of(rows) @ whitener`, times its weight and residual.
 
-    predictor: LinearPredictor
+    Only the rows `used` count, in that order. None means all.
+    """
+
     frame: Frame
+    matrix_of: Callable[[Integers | None], BlockMatrix]
+    whitener: Floats
+    root: Floats  # from that basis to the coefficients, and then to any further parameters
     all_weights: Floats | None
     all_residuals: Floats
+    has_leverages: bool = True  # it is a regression, whose residuals they correct
     used: Integers | None = None
 
     @classmethod
-    def of(cls, fit: LeastSquares) -> "Scores":
-        return cls(fit.predictor, fit.frame, fit.working_weights, fit.working_residuals).in_order(None)
+    def of_regression(
+        cls, predictor: LinearPredictor, frame: Frame, weights: Floats | None, residuals: Floats
+    ) -> "Scores":
+        def matrix_of(rows: Integers | None) -> BlockMatrix:
+            return model_matrix(predictor.design, frame if rows is None else frame.take(rows))
+
+        found = predictor.factorization
+        return cls(frame, matrix_of, found.root, found.original_root, weights, residuals).in_order(None)
+
+    @classmethod
+    def of_array(cls, frame: Frame, array: Floats, whitener: Floats, root: Floats, residuals: Floats) -> "Scores":
+        def matrix_of(rows: Integers | None) -> BlockMatrix:
+            return array_matrix(array if rows is None else array[rows])
+
+        return cls(frame, matrix_of, whitener, root, frame.weights, residuals).in_order(None)
 
     def in_order(self, order: Integers | None) -> "Scores":
         """The frame's rows in this order, without those of weight zero, which are not observations."""
@@ -43,7 +64,7 @@ class Scores:
 
     @property
     def rank(self) -> int:
-        return self.predictor.factorization.rank
+        return self.whitener.shape[1]
 
     def pick(self, values: np.ndarray) -> np.ndarray:
         """From one value for each row of the frame, those of the rows that are used."""
@@ -61,10 +82,9 @@ class Scores:
 
     def columns(self, factors: Floats | float = 1.0) -> Iterator[Floats]:
         """Blocks of the orthonormal columns, with each row times its factor."""
-        frame = self.frame if self.used is None else self.frame.take(self.used)
         factors = self.root_weights * factors
-        for rows, block in model_matrix(self.predictor.design, frame).blocks():
-            product = block @ self.predictor.factorization.root
+        for rows, block in self.matrix_of(self.used).blocks():
+            product = block @ self.whitener
             product *= factors[rows, None]
             yield product
 
@@ -72,9 +92,17 @@ class Scores:
         """Blocks of the scores."""
         return self.columns(self.residuals)
 
+    def leverages(self) -> Floats:
+        """The diagonal of the hat matrix, for every row of the frame."""
+        found = self.matrix_of(None).squared_norms(self.whitener)
+        if self.all_weights is not None:
+            found *= self.all_weights
+        found[found > _FULL_LEVERAGE] = 1
+        return found
+
     def covariance(self, meat: Floats, coefficients: pd.Series) -> pd.DataFrame:
         """The sandwich with R's labels: without aliased coefficients, and NaN for infinite ones."""
-        root = self.predictor.factorization.original_root
+        root = self.root[: len(coefficients)]
         product, estimates = root @ meat @ root.T, coefficients.to_numpy()
         finite, shown = np.isfinite(estimates), ~np.isnan(estimates)
         symmetric = np.where(np.outer(finite, finite), (product + product.T) / 2, np.nan)

@@ -1,0 +1,83 @@
+"""The least squares fit with which every model of a linear mean starts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self, TypeVar
+
+import numpy as np
+
+from ..arrays import Floats
+from ..frame.frame import Frame
+from ..solve.linear.aliasing import DEFAULT_TOLERANCE, Factorization, factorize
+from ..solve.linear.blocks import BlockMatrix
+from .blocks import model_matrix
+from .design import Design
+from .predictor import LinearPredictor
+
+Solved = TypeVar("Solved")
+
+
+def settled(design: Design, attempt: Callable[[Design], tuple[Factorization, Solved]]) -> tuple[Design, Solved]:
+    """Solve, and again without the shift of any column whose parent turns out to be aliased."""
+    while True:
+        found, solved = attempt(design)
+        if not len(orphans := design.shifts.orphans(found.kept)):
+            return design, solved
+        design = design.unshifted(orphans)
+
+
+@dataclass(frozen=True, eq=False)
+class FirstFit:
+    """It finds which columns can be estimated, and takes any large offset out of the response.
+
+    Go on with its `design`, whose shifts may differ from those given.
+    """
+
+    design: Design
+    matrix: BlockMatrix
+    factorization: Factorization
+    response: Floats  # less the offset and `shift`
+    offset: Floats | float
+    shift: float
+
+    @classmethod
+    def of(
+        cls,
+        design: Design,
+        frame: Frame,
+        response: Floats,
+        weights: Floats | None,
+        tolerance: float = DEFAULT_TOLERANCE,
+    ) -> Self:
+        net = response if frame.offset is None else response - frame.offset
+        shift = design.response_shift(float(net.min()), float(net.max()))
+        net = net - shift if shift else net
+
+        def attempt(design: Design) -> tuple[Factorization, tuple[BlockMatrix, Factorization]]:
+            matrix = model_matrix(design, frame)
+            found = factorize(matrix.triangle(net, weights), design.shifts, design.has_intercept, tolerance, len(frame))
+            return found, (matrix, found)
+
+        design, (matrix, found) = settled(design, attempt)
+        return cls(design, matrix, found, net, 0.0 if frame.offset is None else frame.offset, shift)
+
+    @cached_property
+    def _explained(self) -> Floats:
+        return self.matrix.times(self.factorization.solve()) + self.offset
+
+    def left_of(self, values: Floats) -> Floats:
+        """`values` less the fitted ones."""
+        return (values - self.shift) - self._explained
+
+    @cached_property
+    def rounding(self) -> float:
+        """A spread about a fitted mean that rounding alone can produce."""
+        taken = self.shift + float(np.abs(self.offset).max())
+        return 1e-13 * float(np.abs(self.response).max()) + float(np.finfo(float).eps) * abs(taken)
+
+    def predictor(self, solved: Floats | None = None, factorization: Factorization | None = None) -> LinearPredictor:
+        """Its own, or that of other coefficients for the shifted response, with another covariance."""
+        working = self.factorization.solve() if solved is None else solved.copy()
+        working[:1] += self.shift
+        return LinearPredictor(self.design, factorization or self.factorization, working)

@@ -1,0 +1,55 @@
+"""The data beside what a fit says of each row, after R's broom."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from ..arrays import Floats
+from ..evaluate.expression import columns_in
+from ..frame.assemble import new_frame, new_table
+from ..frame.frame import Frame
+from ..protocols import Model
+from ..tables.values import Factor, Matrix, numbers
+
+
+def augmented(
+    model: Model, newdata: Any, predicted: pd.Series | pd.DataFrame, diagnostics: Mapping[str, Floats]
+) -> pd.DataFrame:
+    """The data, then the predictions, then what is known about each row's residual."""
+    names, recipe = {0: "fitted", "fit": "fitted", "lwr": "lower", "upr": "upper"}, model.frame.recipe
+    added = {names.get(name, name): column.to_numpy() for name, column in pd.DataFrame(predicted).items()}
+    if newdata is None:
+        data, own = _fitted_rows(model.frame), {"resid": model.residuals(), **diagnostics}
+        added |= {name: model.frame.rows.series(values).to_numpy() for name, values in own.items()}
+    else:
+        data = new_table(recipe, newdata).to_pandas()
+        if recipe.has_response_in(data.columns) and model.has_additive_noise:
+            frame = new_frame(model.recipe_for(None), newdata, with_response=True)
+            added["resid"] = frame.rows.series(model.observed(frame) - model.mean_at(frame)).to_numpy()
+    return with_columns(data, added)
+
+
+def with_columns(data: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
+    """A column of the data whose name is taken gets the suffix `_data`, as often as it needs."""
+
+    def free_name(name: str) -> str:
+        return free_name(f"{name}_data") if name in added or name in data.columns else name
+
+    return data.rename(columns={name: free_name(name) for name in added}).assign(**added)
+
+
+def _fitted_rows(frame: Frame) -> pd.DataFrame:
+    """The rows that results are given for, with the caller's own variables as further columns."""
+    rows, table = frame.rows, frame.reader.table
+    shown = rows.selected if rows.pads else rows.positions
+    has_rows = table is not None and len(table.index) == len(rows.table_index)
+    data = table.to_pandas() if table is not None and has_rows else pd.DataFrame(index=rows.table_index)
+    for name in (column.name for bound in frame.recipe.labelled().values() for column in columns_in(bound)):
+        if (value := frame.reader.beside.get(name)) is not None and not isinstance(value, Matrix):
+            data[name] = (
+                pd.Categorical.from_codes(value.codes, value.levels)
+                if isinstance(value, Factor)
+                else numbers(value).copy()
+            )
+    return data if shown is None else data.iloc[shown]

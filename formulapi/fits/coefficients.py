@@ -1,0 +1,137 @@
+"""What users read from any fit with coefficients, whether of a formula or of a series."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..inference.wald import coefficient_columns
+from ..intervals.methods import coefficient_limits
+from ..protocols import Estimated, Fitted
+
+
+class CoefficientFit(Fitted):
+    """A fit with coefficients, their covariance and a likelihood.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> fit.parameter_count, round(fit.aic, 2)
+    (3, 419.16)
+    """
+
+    _model: Estimated
+
+    @property
+    def coef(self) -> pd.Series:
+        """The coefficients, also called `coefficients`. Those that are aliased are NaN."""
+        return self._model.coef
+
+    coefficients = coef
+
+    @property
+    def nobs(self) -> int:
+        """The number of observations in the likelihood."""
+        return self._model.nobs
+
+    @property
+    def sigma(self) -> float:
+        """The residual standard deviation; for a glm, the root of the dispersion."""
+        return self._model.sigma
+
+    @property
+    def loglik(self) -> float:
+        """The log-likelihood; NaN if there is none."""
+        return self._model.loglik
+
+    @property
+    def parameter_count(self) -> int:
+        """The degrees of freedom of the likelihood."""
+        return self._model.parameter_count
+
+    @property
+    def aic(self) -> float:
+        """Akaike's information criterion. After REML it is by maximum likelihood, so that it compares any means."""
+        return self._model.aic
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion."""
+        return self.aic + (math.log(self.nobs) - 2) * self.parameter_count
+
+    def vcov(self) -> pd.DataFrame:
+        """The covariance matrix of the coefficients.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> float(fp.lm("dist ~ speed", fp.data("cars")).vcov().loc["speed", "speed"].round(4))
+        0.1727
+        """
+        return self._model.vcov()
+
+    def confint(
+        self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
+    ) -> pd.DataFrame:
+        """Confidence intervals for the coefficients.
+
+        Parameters
+        ----------
+        parm : str, int or list, optional
+            The coefficients' names, or their numbers counted from 1. By default, all.
+        level : float
+            The confidence level.
+        vcov : matrix or function, optional
+            A robust covariance, such as `vcov_hc`.
+        method : {"wald", "profile", "bootstrap", "bayes"}, optional
+            By default, the model's own theory: the profile for glm and nls, whose limit is infinite if the data
+            set none, and otherwise Student's t. "wald" is R's `confint.default` for glm. "bayes" is for lm.
+        **options
+            `n_boot`, `seed`, `resample`, `bca` and `prior`, as for `predict`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("dist ~ speed", fp.data("cars")).confint("speed").round(3)
+               2.5 %  97.5 %
+        speed  3.097   4.768
+        """
+        return coefficient_limits(self, parm, level, vcov, method, options)
+
+    def tidy(
+        self, conf_int: bool = False, conf_level: float = 0.95, *, exponentiate: bool = False, vcov: Any = None
+    ) -> pd.DataFrame:
+        """The coefficient table as plain data.
+
+        Parameters
+        ----------
+        conf_int, conf_level
+            Add `conf_low` and `conf_high` at this level.
+        exponentiate : bool
+            Give the estimates and bounds as ratios, as after a log or logit link.
+        vcov : matrix or function, optional
+            A robust covariance, such as `vcov_hc`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("dist ~ speed", fp.data("cars")).tidy().round(3)
+                  term  estimate  std_error  statistic  p_value
+        0  (Intercept)   -17.579      6.758     -2.601    0.012
+        1        speed     3.932      0.416      9.464    0.000
+        """
+        headers, columns = ("estimate", "std_error", "statistic", "p_value"), coefficient_columns(self, vcov).values()
+        table = pd.DataFrame(dict(zip(headers, columns, strict=True)), dtype=float)
+        table.insert(0, "term", self.coef.index)
+        if conf_int:
+            table[["conf_low", "conf_high"]] = self.confint(level=conf_level, vcov=vcov).to_numpy()
+        if exponentiate:
+            scaled = table.columns.intersection(["estimate", "conf_low", "conf_high"])
+            with np.errstate(over="ignore"):
+                table[scaled] = np.exp(table[scaled])
+        return table
+
+    def _statistics(self) -> dict[str, float]:
+        return {"sigma": self.sigma, "log_lik": self.loglik, "aic": self.aic, "bic": self.bic, "nobs": self.nobs}

@@ -1,0 +1,33 @@
+"""A model seen on the scale of its linear predictor."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+from ..arrays import Floats
+from ..design.predictor import Estimate
+from ..frame.frame import Frame
+from ..protocols import Band, Coverage, LinearBasis, Model
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinkScale(Model):
+    """Its mean is the linear predictor of `basis`. It has only confidence intervals."""
+
+    basis: LinearBasis
+
+    resamplings = ("cases",)
+
+    def mean_at(self, frame: Frame) -> Floats:
+        return self.basis.link_at(frame)
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        return self.basis.link_estimate(frame, covariance)
+
+    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+        return coverage.around(*self.estimate_at(frame, covariance), self.basis.test_df)
+
+    def refit(self, frame: Frame) -> Self:
+        return replace(self, frame=frame, basis=self.basis.refit(frame))
+
+    def tally(self) -> Frame | None:
+        return self.basis.tally()

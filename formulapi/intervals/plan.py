@@ -1,0 +1,92 @@
+"""The one path of prediction. A request becomes a plan, which `predict`, `coverage`, `augment` and the plots follow."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..errors import FormulapiError
+from ..frame.assemble import new_table
+from ..frame.frame import Frame
+from ..frame.recipe import Recipe
+from ..inference.diagnostics.term_effects import term_effects
+from ..protocols import Band, LinearBasis, Model
+from .methods import METHODS, method_name, refuse_unused
+from .new_rows import frame_of_rows, reweighted
+from .request import Request
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    model: Model  # whose mean is on the scale that was asked for
+    recipe: Recipe  # what new rows must have
+    method: str | None  # of the interval; it is valid
+    request: Request
+
+    @classmethod
+    def of(cls, model: Model, request: Request) -> "Plan":
+        kind, options, method = request.kind, request.options, None
+        if kind is not None:
+            method = method_name(model, kind, request.method)
+            refuse_unused(options, METHODS[method].options, f'method="{method}"')
+        elif request.method is not None:
+            raise FormulapiError(
+                '`method` says how to make an interval, so also pass interval="prediction" or another kind.'
+            )
+        else:
+            refuse_unused(options, ("vcov",) * request.se_fit, "a prediction without `interval`")
+        if options.vcov is not None and kind not in (None, "confidence"):
+            raise FormulapiError(
+                'A robust `vcov` says nothing about the spread of one observation, so it takes interval="confidence". '
+                "For unequal variance, see hetlm or rq."
+            )
+        return cls(model.on_scale(request.type, kind), model.recipe_for(kind), method, request)
+
+    @property
+    def needs_weights(self) -> bool:
+        return self.method is not None and self.request.kind != "confidence" and self.model.needs_weights(self.method)
+
+    def frame(self, newdata: Any) -> Frame:
+        """That of `newdata`, or the model's own."""
+        own, weights = self.model.frame, self.request.weights
+        if newdata is None:
+            return reweighted(own, weights) if weights is not None and self.needs_weights else own
+        return frame_of_rows(self.recipe, new_table(self.recipe, newdata), self.needs_weights, weights, False)
+
+    def band(self, frame: Frame) -> Band:
+        assert self.method is not None and self.request.coverage is not None
+        with np.errstate(invalid="ignore", over="ignore"):
+            return METHODS[self.method].band(self.model, frame, self.request.coverage, self.request.options)
+
+    def predictions(self, frame: Frame) -> pd.Series | pd.DataFrame:
+        if self.request.type == "terms":
+            return self._by_term(frame)
+        columns = {} if self.method is None else self.band(frame)._asdict()
+        with np.errstate(invalid="ignore", over="ignore"):  # an infinite predictor gives NaN or Inf, as in R
+            if self.request.se_fit:
+                estimate = self.model.estimate_at(frame, self.request.options.vcov)
+                columns = {"fit": estimate.mean, **columns, "se_fit": estimate.standard_error}
+            if not columns:
+                return frame.rows.series(self.model.mean_at(frame))
+        return frame.rows.table(np.array(list(columns.values())).T, list(columns))
+
+    def _by_term(self, frame: Frame) -> pd.DataFrame:
+        """R's `predict(type = "terms")`. With more than the values, `fit`, `lwr` and so on each head a table."""
+        model, request = self.model, self.request
+        assert isinstance(model, LinearBasis)
+        if request.method is not None or request.options.given() or request.kind not in (None, "confidence"):
+            raise FormulapiError(
+                'A term is part of the mean, so type="terms" takes only interval="confidence", with the classical '
+                "standard errors. Leave `method` and its options out."
+            )
+        effects = term_effects(model, frame)
+        parts = {"fit": effects.values}
+        if request.coverage is not None:
+            parts = request.coverage.around(effects.values, effects.standard_errors, model.test_df)._asdict()
+        if request.se_fit:
+            parts["se_fit"] = effects.standard_errors
+        tables = {name: frame.rows.table(values, effects.labels) for name, values in parts.items()}
+        result = tables["fit"] if len(tables) == 1 else pd.concat(tables, axis=1)
+        result.attrs["constant"] = effects.constant
+        return result

@@ -1,0 +1,113 @@
+"""The fit of a generalised linear model."""
+
+from typing import Any
+
+import pandas as pd
+
+from ...fits.regression import RegressionFit
+from ...inference.anova.tables import comparable
+from ...report.printout import Part
+from ...report.tables import AnovaTable
+from .deviance import compare_deviances, sequential_deviance
+from .families import Family
+from .model import GlmModel
+from .summary import GlmSummary, glm_text, summarise
+
+
+class GlmFit(RegressionFit):
+    """The result of `glm`. Its `residuals` are deviance residuals, as R's `residuals()` gives.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.glm("breaks ~ wool", "poisson", fp.data("warpbreaks"))
+    >>> round(fit.deviance, 2), round(fit.null_deviance, 2), fit.iter
+    (281.33, 297.37, 4)
+    """
+
+    _model: GlmModel
+
+    @property
+    def family(self) -> Family:
+        """The family and its link."""
+        return self._model.family
+
+    @property
+    def prior_weights(self) -> pd.Series:
+        """The weights that were given, times the trials of a binomial response; 1 by default."""
+        return self._by_row(self._model.frame.weights_or_ones)
+
+    @property
+    def linear_predictors(self) -> pd.Series:
+        """The fitted values on the link scale."""
+        return self._by_row(self._model.limit(self._model.by_row.eta, self._model.frame))
+
+    @property
+    def y(self) -> pd.Series:
+        """The response as numbers; for binomial, proportions."""
+        return self._by_row(self._model.y)
+
+    @property
+    def null_deviance(self) -> float:
+        """The deviance of the intercept and the offset alone."""
+        return self._model.null_deviance
+
+    @property
+    def df_null(self) -> int:
+        """The degrees of freedom of the null deviance."""
+        return self._model.df_null
+
+    @property
+    def iter(self) -> int:
+        """The number of Fisher scoring iterations."""
+        return self._model.by_row.iterations
+
+    @property
+    def boundary(self) -> bool:
+        """Whether the maximum has some means at the edge of their range."""
+        return self._model.by_row.is_on_boundary
+
+    def anova(self, *others: "GlmFit", test: str | bool | None = None) -> AnovaTable:
+        """The sequential analysis of deviance, or the comparison of this fit with nested `others`.
+
+        Parameters
+        ----------
+        *others : GlmFit
+            Fits to the same rows.
+        test : {"Chisq", "LRT", "F", "Rao", "Cp", False}, optional
+            By default "Chisq" if the dispersion is fixed, and "F" if it is estimated.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.glm("am ~ wt + hp", "binomial", fp.data("mtcars")).anova()["Deviance"].round(2).tolist()
+        [nan, 24.05, 9.12]
+        """
+        model = self._model
+        return compare_deviances(comparable(model, others), test) if others else sequential_deviance(model, test)
+
+    def summary(self, *, dispersion: float | None = None, vcov: Any = None, correlation: bool = False) -> GlmSummary:
+        """R's summary: the coefficient table, the dispersion, the deviances and the AIC.
+
+        Parameters
+        ----------
+        dispersion : float, optional
+            A known dispersion, in place of the family's or the estimate.
+        vcov, correlation
+            As for a linear model.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.glm("am ~ wt", "binomial", fp.data("mtcars")).summary().coefficients.round(3)
+                     Estimate  Std. Error  z value  Pr(>|z|)
+        (Intercept)    12.040       4.510    2.670     0.008
+        wt             -4.024       1.436   -2.801     0.005
+        """
+        return summarise(self, self._model, dispersion, vcov, correlation)
+
+    def _statistics(self) -> dict[str, float]:
+        return {"null_deviance": self.null_deviance, "df_null": self.df_null} | super()._statistics()
+
+    def _parts(self) -> list[Part]:
+        return glm_text(self._model)

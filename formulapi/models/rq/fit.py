@@ -1,0 +1,180 @@
+"""The fits of one conditional quantile, and of several."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import pandas as pd
+
+from ...errors import FormulapiError
+from ...fits.estimated import DesignFit
+from ...fits.stacked import StackedFit, side_by_side
+from ...formula.nodes import Number
+from ...inference.anova.tables import comparable
+from ...inference.wald import wald_columns
+from ...protocols import Stack
+from ...report.numbers import format_numbers, rounded
+from ...report.printout import Part
+from ...report.tables import AnovaTable
+from ...solve.linear.aliasing import column_norms
+from .anova import compare_nested, compare_slopes
+from .model import QuantileModel
+from .summary import QuantileSummaries, QuantileSummary, fit_parts
+
+
+class QuantileFit(DesignFit):
+    """The result of `rq` for one tau. Its confidence intervals come from "nid" errors that are corrected for few rows.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.rq("dist ~ speed", data=fp.data("cars"))
+    >>> fit.coef.to_dict(), round(fit.rho, 1)
+    ({'(Intercept)': -11.6, 'speed': 3.4}, 281.9)
+    """
+
+    _model: QuantileModel
+
+    @property
+    def tau(self) -> float:
+        """The quantile."""
+        return self._model.tau
+
+    @property
+    def is_unique(self) -> bool:
+        """False if other coefficients may fit equally well."""
+        return self._model.is_unique
+
+    @property
+    def rho(self) -> float:
+        """The loss that was minimized, also called `deviance`: each weighted residual times tau or tau - 1."""
+        return self._model.rho
+
+    deviance = rho
+
+    def vcov(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> pd.DataFrame:
+        """The covariance matrix of the coefficients. The arguments are those of `summary`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> float(fp.rq("dist ~ speed", data=fp.data("cars")).vcov().loc["speed", "speed"].round(4))
+        0.3274
+        """
+        return self._model.predictor.covariance(self._model.root_by(se, R, seed))
+
+    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> QuantileSummary:
+        """The coefficient table, as quantreg prints it.
+
+        Parameters
+        ----------
+        se : {"nid", "iid", "ker", "boot"}
+            Standard errors from neighbouring quantile fits, from one density for all rows, from a kernel
+            estimate of the densities, or from resampling the rows.
+        R : int
+            The number of bootstrap resamples.
+        seed : int, optional
+            Makes the resamples reproducible.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.rq("dist ~ speed", data=fp.data("cars")).summary().coefficients.round(3)
+                     Value  Std. Error  t value  Pr(>|t|)
+        (Intercept)  -11.6       8.265   -1.403     0.167
+        speed          3.4       0.572    5.942     0.000
+        """
+        design = self._model.predictor.design
+        errors = column_norms(design.shifts.original_coefficients(self._model.root_by(se, R, seed)).T)
+        columns = wald_columns(self.coef.to_numpy(), errors, self.df_residual, "Value")
+        return QuantileSummary(self.call.text(), design.column_names, columns, self.tau, self.df_residual)
+
+    def anova(self, *others: "QuantileFit") -> AnovaTable:
+        """Wald tests of nested fits at the same tau, each against the largest.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.rq("mpg ~ wt + hp", data=fp.data("mtcars"))
+        >>> fit.anova(fit.update(". ~ wt"))["F value"].round(2).tolist()
+        [14.06]
+        """
+        return compare_nested(comparable(self._model, others))
+
+    def _statistics(self) -> dict[str, float]:
+        _sigma, *others = super()._statistics().items()
+        return dict([("tau", self.tau), *others])
+
+    def _parts(self) -> list[Part]:
+        return fit_parts(self.call.text(), self.coef, self.nobs, self.df_residual)
+
+
+class QuantileFits(StackedFit):
+    """The result of `rq` for several tau. `fit.at(tau)` is the fit of one.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.rq("dist ~ speed", [0.5, 0.9], fp.data("cars")).tidy()["tau"].tolist()
+    [0.5, 0.5, 0.9, 0.9]
+    """
+
+    _part_class = QuantileFit
+
+    rho = side_by_side("rho", "The losses that were minimized.")
+
+    @property
+    def tau(self) -> list[float]:
+        """The quantiles, in rising order."""
+        return [model.tau for model in self._models()]
+
+    def at(self, tau: float) -> QuantileFit:
+        """The fit of one of the quantiles.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.rq("dist ~ speed", [0.5, 0.9], fp.data("cars")).at(0.5).coef.tolist()
+        [-11.6, 3.4]
+        """
+        model = min(self._models(), key=lambda model: abs(model.tau - tau)) if isinstance(tau, Real) else None
+        if model is None or not abs(model.tau - tau) < 1e-12:
+            raise FormulapiError(f"tau = {tau} was not fitted. Choose from {self.tau}, or use update(tau={tau}).")
+        arguments, shown = {**self.call.arguments, "tau": model.tau}, {**self.call.shown, "tau": Number(model.tau)}
+        return QuantileFit(replace(model, call=replace(self.call, arguments=arguments, shown=shown)))
+
+    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> QuantileSummaries:
+        """Each quantile's summary; see `QuantileFit.summary`."""
+        fits = zip(self._model.parts, map(QuantileFit, self._models()), strict=True)
+        return QuantileSummaries({label: fit.summary(se, R=R, seed=seed) for label, fit in fits})
+
+    def anova(self, *others: Any) -> AnovaTable:
+        """The Wald test that the slopes are the same at every tau.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.rq("dist ~ speed", [0.3, 0.5], fp.data("cars")).anova()["Df"].tolist()
+        [1.0]
+        """
+        if others:
+            raise FormulapiError(f"Nested fits are compared at one tau. {self._model.way_to_one}")
+        return compare_slopes(self._models())
+
+    def _models(self) -> list[QuantileModel]:
+        return [part for part in self._model.parts.values() if isinstance(part, QuantileModel)]
+
+    def _keys(self) -> list[tuple[dict[str, object], QuantileFit]]:
+        return [({"tau": model.tau}, QuantileFit(model)) for model in self._models()]
+
+    def _parts(self) -> list[Part]:
+        return fit_parts(self.call.text(), self.coef, self.nobs, self.df_residual)
+
+
+def stacked(models: Sequence[QuantileModel]) -> QuantileFits:
+    """Under R's labels, which get more decimals if they would not differ."""
+    taus = [model.tau for model in models]
+    decimals = next((places for places in range(3, 17) if len(set(rounded(taus, places))) == len(taus)), 17)
+    parts = zip((f"tau= {label}" for label in format_numbers(rounded(taus, decimals), decimals)), models, strict=True)
+    return QuantileFits(Stack(models[0].call, models[0].frame, dict(parts), f"Pick one with fit.at({taus[0]:g})."))

@@ -1,0 +1,16 @@
+"""What a model can opt in to. Inference, intervals and plots ask for one of these, and never import a model."""
+
+from .capabilities import (
+    LeastSquares,
+    Quantiles,
+    Regression,
+    ResponseDistribution,
+    Restricted,
+    Scored,
+    Submodel,
+    Submodels,
+)
+from .coefficients import Estimated, LinearBasis, Parametric
+from .coverage import Band, Coverage, coverage_of, critical_value
+from .model import Capability, Fitted, Model, Stack, changed, model_of, parts_of
+from .scores import Scores, overlapping, sum_of_squares

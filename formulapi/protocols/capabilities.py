@@ -1,0 +1,172 @@
+"""What a model may offer beyond predictions and coefficients."""
+
+import math
+from abc import abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple, Self
+
+import numpy as np
+
+from ..arrays import Floats
+from ..design.design import Design
+from ..errors import FormulapiError
+from ..frame.frame import Frame
+from ..solve.linear.least_squares import Solution
+from .coefficients import LinearBasis, Parametric
+from .model import Model
+from .scores import Scores
+
+
+class Submodel(NamedTuple):
+    deviance: float
+    size: int  # its parameters, as the criterion counts them
+    working_weights: Floats | None = None  # of a glm
+    working_residuals: Floats | None = None
+
+
+class Submodels(LinearBasis):
+    """It can be fitted with any set of terms. That gives `drop1`, `add1`, `step` and likelihood-ratio anova."""
+
+    described = "terms that can be fitted on their own"
+    # What a submodel's deviance is: a sum of "squares", a glm's "deviance", or -2 times a log-"likelihood". The
+    # likelihood of a "loss" is a fiction, which gives an AIC but no test.
+    deviance_kind: ClassVar[Literal["squares", "deviance", "likelihood", "loss"]] = "likelihood"
+
+    @abstractmethod
+    def with_design(self, frame: Frame, design: Design) -> Self:
+        """The same kind of model with other columns."""
+
+    def refit(self, frame: Frame) -> Self:
+        return self.with_design(frame, self.predictor.design)
+
+    def as_submodel(self) -> Submodel:
+        return Submodel(-2 * self.loglik, self.parameter_count)
+
+    def submodels(self, frame: Frame, design: Design) -> Callable[[Collection[str]], Submodel]:
+        """A function that fits any set of the design's terms, named by label."""
+        return lambda labels: self.with_design(frame, design.keeping(labels)).as_submodel()
+
+    def misfit(self, deviance: float, rows: int, scale: float) -> float:
+        """Minus twice a submodel's log-likelihood, up to a constant. `scale` is a known variance, or 0."""
+        if scale:
+            raise FormulapiError(f"`scale` is a known error variance, which {self.title} has no use for. Leave it out.")
+        return deviance
+
+    @property
+    def anova_tests(self) -> tuple[str, ...]:
+        return ("Wald",) if self.deviance_kind == "loss" else ("LR", "Wald")
+
+
+class Scored(Parametric):
+    """Its estimates solve a sum of scores over the rows. That gives every robust covariance."""
+
+    described = "scores for each row"
+
+    @abstractmethod
+    def scores(self) -> Scores: ...
+
+
+class Regression(Submodels, Scored):
+    """It ends in a weighted regression. That gives the influence measures, and R's types of residual."""
+
+    described = "the leverages of lm, aov or glm"
+
+    @property
+    @abstractmethod
+    def working_weights(self) -> Floats | None: ...
+
+    @property
+    @abstractmethod
+    def working_residuals(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def deviance(self) -> float: ...
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        weights = self.working_weights
+        return self.working_residuals if weights is None else np.sqrt(weights) * self.working_residuals
+
+    @property
+    def deviance_residuals(self) -> Floats:
+        return self.pearson_residuals
+
+    @property
+    def dispersion(self) -> float:
+        return self.deviance / self.df_residual if self.df_residual else math.nan
+
+    @property
+    def has_fixed_dispersion(self) -> bool:
+        return False
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether it has normal errors about a linear mean."""
+        return True
+
+    @property
+    def sigma(self) -> float:
+        return math.sqrt(self.dispersion)
+
+    def scores(self) -> Scores:
+        return Scores.of_regression(self.predictor, self.frame, self.working_weights, self.working_residuals)
+
+    def as_submodel(self) -> Submodel:
+        return Submodel(self.deviance, self.rank)
+
+    def misfit(self, deviance: float, rows: int, scale: float) -> float:
+        if scale:
+            return deviance / scale - rows
+        return rows * math.log(deviance / rows) if deviance > 0 else -math.inf
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LeastSquares(Regression):
+    """It is one weighted regression. Leaving rows out, resampling them and adding a prior have closed forms."""
+
+    solution: Solution
+
+    described = "the least squares of lm or aov"
+    deviance_kind = "squares"
+
+    @property
+    def has_f_tests(self) -> bool:
+        return True
+
+    @property
+    def anova_tests(self) -> tuple[str, ...]:
+        return ("F",)
+
+
+class Restricted(Parametric):
+    """It may maximise a restricted likelihood (REML), which compares only between models of one mean."""
+
+    @property
+    @abstractmethod
+    def unrestricted(self) -> Self:
+        """The same model by maximum likelihood; itself if it is."""
+
+    @abstractmethod
+    def has_same_mean(self, other: Self) -> bool: ...
+
+
+class Quantiles(Model):
+    """It estimates any quantile of the response. Its conformal intervals follow them."""
+
+    @abstractmethod
+    def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats: ...
+
+    @property
+    def least_steady_tail(self) -> float:
+        """The quantiles nearer to 0 or 1 than this rest on too few rows to build on."""
+        return 0.0
+
+
+class ResponseDistribution(Model):
+    """Its mean fixes the distribution of the response. That gives bootstrap intervals for new observations."""
+
+    @abstractmethod
+    def response_bounds(self, frame: Frame, means: Floats, tail: float) -> Floats:
+        """The `tail` quantiles of a new response whose mean is any row of `means`, with equal chance."""

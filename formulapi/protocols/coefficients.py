@@ -1,0 +1,175 @@
+"""Models that have coefficients."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..design.predictor import Estimate, LinearPredictor
+from ..frame.frame import Frame
+from ..solve.glm.links import LINKS, Link
+from .coverage import Band, Coverage, coverage_of
+from .model import Capability, Model
+
+
+class Estimated(Capability):
+    """It has coefficients, their covariance and a likelihood. That gives Wald tests and intervals, and AIC."""
+
+    described = "coefficients and their covariance"
+    has_profile: ClassVar[bool] = False  # whether `limits` come from one
+
+    @property
+    @abstractmethod
+    def coef(self) -> pd.Series:
+        """With NaN for those that are aliased."""
+
+    @abstractmethod
+    def vcov(self) -> pd.DataFrame: ...
+
+    @property
+    @abstractmethod
+    def sigma(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def loglik(self) -> float: ...
+
+    @property
+    @abstractmethod
+    def nobs(self) -> int: ...
+
+    @property
+    def rank(self) -> int:
+        return int(self.coef.notna().sum())
+
+    @property
+    def df_residual(self) -> int:
+        return self.nobs - self.rank
+
+    @property
+    def parameter_count(self) -> int:
+        """The degrees of freedom of the likelihood: the coefficients, and the variance."""
+        return self.rank + 1
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.parameter_count - 2 * self.loglik
+
+    @property
+    def has_common_sigma(self) -> bool:
+        """Whether `sigma` describes every row."""
+        return True
+
+    @property
+    def test_df(self) -> float:
+        """The degrees of freedom of its t statistics; infinite for z statistics."""
+        return self.df_residual
+
+    @property
+    def has_f_tests(self) -> bool:
+        """Whether a Wald statistic is close enough to F for that to be the default."""
+        return False
+
+    @property
+    def coefficient_df(self) -> Floats | float:
+        """`test_df`, if need be for each coefficient."""
+        return self.test_df
+
+    @property
+    def wald_df(self) -> Floats | float:
+        """`coefficient_df` as R's Wald functions have it."""
+        return self.coefficient_df
+
+    def joint_df(self, rows: Floats) -> float:
+        """The denominator df of the F test of several combinations of the coefficients."""
+        return self.df_residual
+
+    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        """The model's own confidence limits of some coefficients."""
+        return self.wald_limits(places, level, self.vcov().to_numpy(), self.coefficient_df)
+
+    def wald_limits(
+        self, places: Sequence[int], level: float, covariance: Floats, df: Floats | float
+    ) -> tuple[Floats, Floats]:
+        with np.errstate(invalid="ignore"):
+            band = coverage_of("confidence", level).around(self.coef.to_numpy(), np.sqrt(covariance.diagonal()), df)
+        return band.lwr[list(places)], band.upr[list(places)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Parametric(Model, Estimated):
+    """A model with coefficients. Its `estimate_at` gives it Student's intervals for predictions."""
+
+    described = "a formula and coefficients"
+    theory_intervals: ClassVar[tuple[str, ...]] = ("confidence", "prediction")
+    is_flexible = False
+
+    def noise_sd(self, frame: Frame) -> Floats:
+        """The standard deviation of one new observation in each row."""
+        return self.sigma * self.noise_scale(frame)
+
+    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+        mean, error = self.estimate_at(frame, covariance)
+        if coverage.kind == "prediction":
+            error = np.sqrt(error**2 + self.noise_sd(frame) ** 2)
+        return coverage.around(mean, error, self.test_df)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearBasis(Parametric):
+    """Its coefficients multiply the columns of a model matrix. That gives Wald anova, `vif` and effects by term.
+
+    `predictor` holds the design, the coefficients and the null space.
+    """
+
+    predictor: LinearPredictor
+
+    described = "coefficients of a model matrix"
+    prediction_types: ClassVar[tuple[str, ...]] = ("response", "terms")
+
+    @property
+    def link(self) -> Link:
+        return LINKS["identity"]
+
+    @property
+    def covariance_root(self) -> Floats:
+        """Times its transpose, the covariance of the predictor's working coefficients."""
+        return self.predictor.factorization.root * self.sigma
+
+    @property
+    def anova_tests(self) -> tuple[str, ...]:
+        """Those of `partial_anova`; the first is the default."""
+        return ("Wald",)
+
+    def contrast_df(self, rows: Floats) -> Floats:
+        """The degrees of freedom of each row's combination of the coefficients."""
+        return np.full(len(rows), float(self.test_df))
+
+    @property
+    def coef(self) -> pd.Series:
+        return self.predictor.coefficients()
+
+    @property
+    def rank(self) -> int:
+        return self.predictor.factorization.rank
+
+    def vcov(self) -> pd.DataFrame:
+        return self.predictor.covariance(self.covariance_root)
+
+    def link_at(self, frame: Frame) -> Floats:
+        return self.predictor.at(frame)
+
+    def link_estimate(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        if covariance is None:
+            return self.predictor.estimate_at(frame, self.covariance_root)
+        return self.predictor.estimate_by_covariance(frame, covariance)
+
+    def mean_at(self, frame: Frame) -> Floats:
+        return self.link_at(frame)
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        return self.link_estimate(frame, covariance)

@@ -1,0 +1,251 @@
+"""A model, the fit through which users see it, and the way from one to the other."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from ..arrays import Floats
+from ..design.predictor import Estimate
+from ..design.prepare import Reading
+from ..errors import FormulapiError
+from ..evaluate.expression import columns_in
+from ..formula.deparse import deparse, wrapped
+from ..formula.nodes import Formula
+from ..frame.call import ModelCall
+from ..frame.frame import Frame, RowsElsewhere
+from ..frame.pickling import cut_down, without_data
+from ..frame.recipe import Recipe
+from ..report.printout import Printout
+from .coverage import Band, Coverage
+
+
+class Capability(ABC):
+    """A model opts in by subclassing."""
+
+    described: ClassVar[str]  # as an error names it
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """The function that made the model."""
+
+    @property
+    @abstractmethod
+    def response_name(self) -> str: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Capability):
+    """It predicts, and it can be fitted again to other rows.
+
+    Whatever has an entry for each training row is in `frame`, or in a field named `by_row`. The rest predicts.
+    """
+
+    call: ModelCall
+    frame: Frame
+
+    described = "a model of a formula"
+    reading: ClassVar[Reading] = Reading()
+    theory_intervals: ClassVar[tuple[str, ...]] = ()  # the kinds that `theory_band` gives
+    prediction_types: ClassVar[tuple[str, ...]] = ("response",)
+    resamplings: ClassVar[tuple[str, ...]] = ("cases", "residual", "wild")  # the kinds of bootstrap that are valid
+    has_additive_noise: ClassVar[bool] = True  # the response is the mean plus noise, so residuals can be reused
+    has_exact_response: ClassVar[bool] = True  # each response is a number, not a bracket
+    is_flexible: ClassVar[bool] = True  # it may bend to the rows so far that only held-out residuals show its error
+    arguments_by_column: ClassVar[tuple[str, ...]] = ()  # those with an entry for each column of the design
+
+    @abstractmethod
+    def mean_at(self, frame: Frame) -> Floats: ...
+
+    @abstractmethod
+    def refit(self, frame: Frame) -> Self:
+        """The same model, with its columns frozen, on other rows or another response."""
+
+    @property
+    def title(self) -> str:
+        return self.call.function.__name__
+
+    @property
+    def nobs(self) -> int:
+        return self.frame.weighted_count
+
+    # The response
+
+    @property
+    def response_name(self) -> str:
+        return "" if self.call.formula.response is None else wrapped(self.call.formula.response)
+
+    @property
+    def has_response(self) -> bool:
+        """Whether there is something to observe in a new row."""
+        return self.frame.recipe.response is not None and bool(columns_in(self.frame.recipe.response))
+
+    def observed(self, frame: Frame) -> Floats:
+        """The response of a frame, on the scale of the predictions."""
+        return frame.numeric_response()
+
+    def response_ends(self, frame: Frame) -> tuple[Floats, Floats]:
+        """The least and the most that each response can be."""
+        return (self.observed(frame),) * 2
+
+    def fitted(self) -> Floats:
+        return self.mean_at(self.frame)
+
+    def residuals(self) -> Floats:
+        return self.observed(self.frame) - self.fitted()
+
+    def has_same_rows(self, other: "Model") -> bool:
+        same_weights = np.array_equal(self.frame.weights_or_ones, other.frame.weights_or_ones)
+        return same_weights and np.array_equal(self.response_ends(self.frame), other.response_ends(other.frame))
+
+    def tally(self) -> Frame | None:
+        """If the weights count individuals, a frame of them for the bootstrap to draw from."""
+        return None
+
+    # Predictions
+
+    def on_scale(self, type: str | None, kind: str | None) -> "Model":
+        """The model whose mean is the `type` of prediction that was asked for, with this `kind` of interval."""
+        return self
+
+    def recipe_for(self, kind: str | None) -> Recipe:
+        """What new rows must have for this kind of interval."""
+        return self.frame.recipe
+
+    def needs_weights(self, method: str) -> bool:
+        """Whether this method's interval for a new observation depends on its weight."""
+        return True
+
+    def noise_scale(self, frame: Frame) -> Floats:
+        """Numbers proportional to the spread of one observation in each row."""
+        with np.errstate(divide="ignore"):
+            return 1 / np.sqrt(frame.weights_or_ones)
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        raise FormulapiError(
+            f'{self.title} has no standard errors. Ask for interval="confidence" with method="bootstrap".'
+        )
+
+    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+        raise NotImplementedError
+
+    # Plots
+
+    @property
+    def plot_labels(self) -> tuple[str, str]:
+        """Those of the response's axis and of the fitted curve."""
+        return self.frame.recipe.response_label, "fit"
+
+    @property
+    def plots_prediction_band(self) -> bool:
+        return True
+
+    # Fitting again, and leaving the process
+
+    def start_for(self, formula: Formula) -> dict[str, Any]:
+        """Arguments with which the fit of a nested formula starts from this one."""
+        return {}
+
+    def without_rows(self) -> Self:
+        """What predicts. Anything that needs the training rows is refused."""
+        absent: Any = RowsElsewhere(self.frame.recipe, len(self.frame))
+        by_row = {each.name: absent for each in fields(self) if each.name in ("frame", "by_row")}
+        return replace(self, call=without_data(self.call), **by_row)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {each.name: getattr(self, each.name) for each in fields(self)}  # without what is cached
+        state["call"], state["frame"] = cut_down(self.call, self.frame)
+        return state
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Stack(Model):
+    """Several models of the same rows, by label."""
+
+    parts: Mapping[str, Model]
+    way_to_one: str  # how a user picks a part
+
+    def mean_at(self, frame: Frame) -> Floats:
+        return np.column_stack([part.mean_at(frame) for part in self.parts.values()])
+
+    def refit(self, frame: Frame) -> Self:
+        return replace(self, frame=frame, parts={label: part.refit(frame) for label, part in self.parts.items()})
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = super().__getstate__()
+        shared = {"call": state["call"], "frame": state["frame"]}
+        return {**state, "parts": {label: replace(part, **shared) for label, part in self.parts.items()}}
+
+
+C = TypeVar("C", bound=Capability)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fitted(Printout):
+    """What users hold. It shows only what is meant for them, and is immutable."""
+
+    _model: Capability
+
+    def glance(self) -> pd.DataFrame:
+        """One row that sums up the fit.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("dist ~ speed", fp.data("cars")).glance()[["r_squared", "aic", "nobs"]].round(2)
+           r_squared     aic  nobs
+        0       0.65  419.16    50
+        """
+        return pd.DataFrame([self._statistics()])
+
+    @abstractmethod
+    def _statistics(self) -> dict[str, float]:
+        """The columns of `glance`."""
+
+    def _split(self) -> "Mapping[str, Fitted]":
+        """The fits that it is made of, by label."""
+        return {"": self}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+F = TypeVar("F", bound=Fitted)
+
+
+def parts_of(fit: object, purpose: str) -> Mapping[str, Fitted]:
+    """The parts of a stacked fit by label; any other fit under an empty one."""
+    if not isinstance(fit, Fitted):
+        raise FormulapiError(f"{purpose} needs a fit, not a {type(fit).__name__}.")
+    return fit._split()
+
+
+def model_of(fit: object, capability: type[C], purpose: str) -> C:
+    """The model of a user's fit, if it has the capability."""
+    if not isinstance(fit, Fitted):
+        raise FormulapiError(f"{purpose} needs a fit that has {capability.described}, not a {type(fit).__name__}.")
+    if isinstance(model := fit._model, Stack):
+        raise FormulapiError(f"{purpose} takes one fit, but this one has {len(model.parts)}. {model.way_to_one}")
+    if not isinstance(model, capability):
+        raise FormulapiError(f"{purpose} needs {capability.described}, which a fit from {model.title} lacks.")
+    return model
+
+
+def changed(fit: F, formula: str | None, changes: Mapping[str, Any], *, is_nested: bool = False) -> F:
+    """The fit that the same call gives with some changes. The caller's variables stay frozen."""
+    old = fit._model
+    assert isinstance(old, Model)
+    if formula is not None:
+        updated = old.reading.tidied(old.call.updated_formula(formula))
+        outdated = dict.fromkeys(old.arguments_by_column) | old.call.contrasts_for(updated)
+        start = old.start_for(updated) if is_nested else {}
+        changes = {**outdated, **start, **changes, "formula": deparse(updated)}
+    new = old.call.repeat(changes)
+    return replace(new, _model=replace(new._model, call=new._model.call.shown_as(old.call, changes)))
