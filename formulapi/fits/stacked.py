@@ -27,8 +27,8 @@ def side_by_side(name: str, doc: str) -> Any:
 class StackedFit(Fit):
     """Several fits of one call, such as those of `rq` at several tau.
 
-    What is a vector for one part has a column for each, and what is a number is a Series. `confint`, `vcov` and
-    `coverage` are stacked under an outer index; `tidy`, `glance` and `augment` have a column that names the part.
+    What is a vector for one part has a column for each, and what is a number is a Series. `confint` and `vcov` are
+    stacked under an outer index; `tidy`, `glance`, `augment` and `coverage` have a column that names the part.
 
     Examples
     --------
@@ -75,7 +75,7 @@ class StackedFit(Fit):
 
     def coverage(self, *arguments: Any, **options: Any) -> pd.DataFrame:
         """Each part's coverage."""
-        return pd.concat(self._each(lambda part: part.coverage(*arguments, **options)))
+        return self._keyed(lambda part: part.coverage(*arguments, **options))
 
     def tidy(self, *arguments: Any, **options: Any) -> pd.DataFrame:
         """A row for each part and coefficient."""

@@ -55,7 +55,14 @@ class ArimaFit(SeriesFit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GarchFit(SeriesFit):
-    """The result of `arima` with `garch`. Its `sigma` is the root mean square of the residuals."""
+    """The result of `arima` with `garch`. Its `sigma` is the root mean square of the residuals.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> list(fp.arima(fp.data("EuStockMarkets")["DAX"][:200], (0, 1, 0), garch=(1, 1)).coef.index)
+    ['omega', 'alpha1', 'beta1']
+    """
 
     _orders: Orders
     _garch: Garch

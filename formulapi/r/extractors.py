@@ -1,5 +1,6 @@
 """R's generic functions, which forward to the attributes and methods of a fit."""
 
+import inspect
 from typing import Any
 
 import pandas as pd
@@ -16,6 +17,16 @@ def _part(thing: Any, name: str, function: str) -> Any:
         hint = " For a table or column, use pandas' describe()." if function == "summary" else ""
         raise FormulapiError(f"{function}() does not apply to a {type(thing).__name__}.{hint}")
     return getattr(thing, name)
+
+
+def called(thing: Any, name: str, /, *arguments: Any, **options: Any) -> Any:
+    """R's generics take any arguments, so those that this fit's method lacks get our own error."""
+    method = _part(thing, name, name)
+    try:
+        inspect.signature(method).bind(*arguments, **options)
+    except TypeError as error:
+        raise FormulapiError(f"For a {type(thing).__name__}, {name}() {error}. Leave it out.") from None
+    return method(*arguments, **options)
 
 
 def _drops_aliased(fit: Any, complete: bool | None) -> bool:
@@ -39,7 +50,7 @@ def summary(object: Any, *arguments: Any, **options: Any) -> Any:
     >>> round(summary(fit).r_squared, 3)
     0.651
     """
-    return _part(object, "summary", "summary")(*arguments, **options)
+    return called(object, "summary", *arguments, **options)
 
 
 def anova(object: Any, *others: Any, **options: Any) -> Any:
@@ -52,7 +63,7 @@ def anova(object: Any, *others: Any, **options: Any) -> Any:
     >>> anova(fit)["Df"].tolist()
     [1.0, 48.0]
     """
-    return _part(object, "anova", "anova")(*others, **options)
+    return called(object, "anova", *others, **options)
 
 
 def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) -> Any:
@@ -66,7 +77,7 @@ def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) 
            2.5 %  97.5 %
     speed    3.1    4.77
     """
-    return _part(object, "confint", "confint")(parm, level, **options)
+    return called(object, "confint", parm, level, **options)
 
 
 def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
@@ -274,7 +285,7 @@ def update(object: Any, formula_: str | None = None, **changes: Any) -> Any:
     >>> formula(update(fit, "sqrt(.) ~ ."))
     'sqrt(dist) ~ speed'
     """
-    return _part(object, "update", "update")(changes.pop("formula", formula_), **changes)
+    return called(object, "update", changes.pop("formula", formula_), **changes)
 
 
 def model_matrix(object: Any, data: Any = None, contrasts_arg: Any = None) -> Any:
@@ -290,7 +301,7 @@ def model_matrix(object: Any, data: Any = None, contrasts_arg: Any = None) -> An
     return (
         matrix.model_matrix(object, data, contrasts_arg)
         if isinstance(object, str)
-        else _part(object, "model_matrix", "model_matrix")(data)
+        else called(object, "model_matrix", data)
     )
 
 
@@ -304,7 +315,7 @@ def tidy(x: Any, *arguments: Any, **options: Any) -> Any:
     >>> tidy(fit)["term"].tolist()
     ['(Intercept)', 'speed']
     """
-    return _part(x, "tidy", "tidy")(*arguments, **options)
+    return called(x, "tidy", *arguments, **options)
 
 
 def glance(x: Any) -> Any:
@@ -330,7 +341,7 @@ def augment(x: Any, newdata: Any = None, **options: Any) -> Any:
     >>> augment(fit).shape
     (50, 8)
     """
-    return _part(x, "augment", "augment")(newdata, **options)
+    return called(x, "augment", newdata, **options)
 
 
 def plot(x: Any, *arguments: Any, **options: Any) -> Any:
@@ -343,7 +354,7 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
     >>> len(plot(fit, which=1).axes)
     1
     """
-    return _part(x, "plot", "plot")(*arguments, **options)
+    return called(x, "plot", *arguments, **options)
 
 
 coefficients, fitted_values, resid = coef, fitted, residuals

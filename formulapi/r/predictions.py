@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..errors import FormulapiError, listing
 from ..forecast.fit import SeriesFit
+from .extractors import called
 
 
 def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, terms: Any = None, **options: Any) -> Any:
@@ -44,7 +45,7 @@ def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, ter
     if isinstance(options.get("weights"), str):
         options["weights"] = options["weights"].strip().removeprefix("~")
     given = {"newdata": newdata, "se_fit": se_fit or None}
-    result = object.predict(**{key: x for key, x in given.items() if x is not None}, **options)
+    result = called(object, "predict", **{key: x for key, x in given.items() if x is not None}, **options)
     return result if terms is None else _chosen_terms(result, terms)
 
 

@@ -66,7 +66,7 @@ def names_in(thing):
 @pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
 @pytest.mark.parametrize("term", TERMS)
 def test_every_function_leaves_plain_state(term):
-    assert {"rowwise"} <= names_in(fp.lm(f"log(mpg) ~ {term}", CARS).frame.recipe) <= TRANSFORMS.keys()
+    assert {"rowwise"} <= names_in(fp.lm(f"log(mpg) ~ {term}", CARS)._model.frame.recipe) <= TRANSFORMS.keys()
 
 
 def test_the_steps_that_models_add_are_plain():
@@ -77,19 +77,19 @@ def test_the_steps_that_models_add_are_plain():
         fp.nls("rate ~ conc / (K + conc)", treated, {"K": 0.05}, algorithm="plinear"),
     ]
     recipes = (
-        fp.glm("cbind(carb, gear) ~ wt", "binomial", CARS).frame.recipe,
-        fp.intreg("cbind(mpg - 1, mpg + 1) ~ wt", CARS).frame.recipe,
+        fp.glm("cbind(carb, gear) ~ wt", "binomial", CARS)._model.frame.recipe,
+        fp.intreg("cbind(mpg - 1, mpg + 1) ~ wt", CARS)._model.frame.recipe,
     )
-    assert names_in((*recipes, *(fit.model.curve for fit in curves))) >= {name for name in TRANSFORMS if "." in name}
+    assert names_in((*recipes, *(fit._model.shape.curve for fit in curves))) >= {name for name in TRANSFORMS if "." in name}
 
 
 def test_the_users_function_is_the_only_code():
-    step = fp.lm("mpg ~ f(log(wt))", CARS, env={"f": lambda x: x + 1}).frame.recipe.variables["f(log(wt))"]
+    step = fp.lm("mpg ~ f(log(wt))", CARS, env={"f": lambda x: x + 1})._model.frame.recipe.variables["f(log(wt))"]
     assert (step.name, names_in(step.arguments)) == ("foreign", {"rowwise"})
 
 
 def test_a_new_process_needs_only_the_pickle():
-    recipe = fp.glm("cbind(carb, gear) ~ wt", "binomial", CARS).frame.recipe
+    recipe = fp.glm("cbind(carb, gear) ~ wt", "binomial", CARS)._model.frame.recipe
     code = "import pickle, sys; reader, bound = pickle.load(sys.stdin.buffer); print(reader.evaluate(bound).sum())"
     sent = pickle.dumps((Reader(Table(CARS)), recipe.weights))
     printed = subprocess.run([sys.executable, "-c", code], input=sent, capture_output=True, check=True).stdout

@@ -46,7 +46,7 @@ def test_the_jackknife_leaves_out_one_person_at_a_time():
     people = PEOPLE[::10]
     table = fp.glm("y ~ x", "binomial", people.value_counts().reset_index(name="n"), weights="n")
     statistic, random = Statistic(lambda fit: fit.coef.to_numpy()), np.random.default_rng(0)
-    found, expected = (jackknife(fit, statistic, random) for fit in (table, fp.glm("y ~ x", "binomial", people)))
+    found, expected = (jackknife(fit._model, statistic, random) for fit in (table, fp.glm("y ~ x", "binomial", people)))
     np.testing.assert_allclose(np.sort(found, axis=0), np.sort(expected, axis=0), atol=1e-6)
 
 

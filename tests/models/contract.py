@@ -1,5 +1,6 @@
 """What every model promises. A model's test file subclasses `ModelContract`."""
 
+import inspect
 import pickle
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import formulapi as fp
 from formulapi.intervals.methods import valid_methods
+from formulapi.protocols import LinearBasis, Quantiles, Regression, Scored, Submodels
 
 
 def example_data(rows=120, seed=1):
@@ -32,6 +34,13 @@ class ModelContract:
     @pytest.fixture
     def data(self):
         return example_data()
+
+    def fit_with(self, capability, data, **options):
+        """The fit, if its model declares the capability."""
+        fit = self.fit(data, **options)
+        if not isinstance(fit._model, capability):
+            pytest.skip(f"it does not declare {capability.__name__}")
+        return fit
 
     def assert_same(self, first, second):
         np.testing.assert_allclose(np.asarray(first, float), np.asarray(second, float), rtol=self.rtol)
@@ -144,3 +153,86 @@ class ModelContract:
         lower = self.fit(data).predict(data.head(), interval="prediction", side="lower", seed=1)
         assert np.isposinf(lower["upr"]).all()
         assert np.isfinite(lower["lwr"]).all()
+
+    def test_only_documented_names_show(self, data):
+        fit = self.fit(data)
+        public = [name for name in dir(fit) if not name.startswith("_")]
+        assert [name for name in public if not inspect.getdoc(getattr(type(fit), name))] == []
+        assert type(fit) is getattr(fp, type(fit).__name__)
+
+    def test_a_pickle_holds_nothing_that_was_not_used(self, data):
+        data.loc["r5", ["y", "lo", "count"]], data.loc["r5", "g"] = 123456, "SECRET"
+        fit = self.fit(data.assign(name="SECRET"), subset="-6", env={"token": "SECRET"})
+        for stored in map(pickle.dumps, (fit, fit.summary())):
+            assert b"SECRET" not in stored
+            assert np.float64(123456).tobytes() not in stored
+        assert data["x"].to_numpy()[-1].tobytes() not in pickle.dumps(fit.summary())
+
+    def test_what_predicts_needs_no_training_rows(self, data):
+        fit = self.fit(data)
+        alone = type(fit)(pickle.loads(pickle.dumps(fit._model.without_rows())))
+        if not (fit._model.is_flexible and isinstance(fit._model, Quantiles)):
+            self.assert_same(alone.predict(data), fit.predict(data))
+        with pytest.raises(fp.FormulapiError, match="rows"):
+            _ = alone.fitted
+
+    def test_coverage_counts_the_intervals_of_predict(self, data):
+        fit, new = self.fit(data), example_data(60, seed=2)
+        if not fit._model.has_exact_response:
+            pytest.skip("its response is a bracket")
+        band, observed = fit.predict(new, "prediction", 0.8), new[fit.formula.split()[0]]
+        assert fit.coverage(new, level=0.8)["coverage"].item() == observed.between(band["lwr"], band["upr"]).mean()
+        held_out = fp.cross_validate(fit, np.arange(len(data)) % 3)
+        assert np.mean((fit.fitted - data[observed.name]) ** 2) < held_out.mse < data[observed.name].var()
+
+    def test_a_linear_basis_gives_the_predictions_and_their_errors(self, data):
+        fit = self.fit_with(LinearBasis, data)
+        columns, covariance, on_link = fit.model_matrix().to_numpy(), fit.vcov().to_numpy(), fit.predict(se_fit=True)
+        self.assert_same(on_link["fit"], columns @ fit.coef)
+        self.assert_same(on_link["se_fit"] ** 2, np.diag(columns @ covariance @ columns.T))
+        by_term = fit.predict(type="terms")
+        self.assert_same(by_term.sum(axis=1) + by_term.attrs["constant"], on_link["fit"])
+        assert len(fp.termplot(fit, se=True, partial_resid=True).axes) == 2
+
+    def test_a_linear_basis_gives_wald_anova_and_vif(self, data):
+        fit = self.fit_with(LinearBasis, data)
+        covariance = fit.vcov().to_numpy()
+        table = fp.partial_anova(fit, vcov=covariance).tidy().set_index("term")
+        self.assert_same(table.loc["x", "statistic"], fit.coef["x"] ** 2 / covariance[1, 1])
+        inflation = covariance[1, 1] * np.linalg.inv(covariance[1:, 1:])[0, 0]
+        self.assert_same(fp.vif(fit)["GVIF"], [inflation, inflation])
+
+    def test_submodels_are_the_fits_without_or_with_a_term(self, data):
+        fit = self.fit_with(Submodels, data.assign(noise=np.sin(np.arange(len(data)))))
+        smaller, larger = fit.update(". ~ . - g"), fit.update(". ~ . + noise")
+        assert fp.drop1(fit)["Df"].tolist()[1:] == [1, 2]
+        if not isinstance(fit, fp.GlmFit) or fit.dispersion == 1:  # R scales by the one fit's dispersion
+            self.assert_same(fp.drop1(fit)["AIC"]["g"], fp.extract_aic(smaller)[1])
+            self.assert_same(fp.add1(fit, "~ . + noise")["AIC"]["noise"], fp.extract_aic(larger)[1])
+            self.assert_same(fp.extract_aic(smaller)[1] - fp.extract_aic(fit)[1], smaller.aic - fit.aic)
+        chosen = fp.step(larger, trace=0, k=8)
+        assert "x" in chosen.coef
+        assert "noise" not in chosen.coef
+
+    def test_scores_give_robust_covariances(self):
+        fit = self.fit_with(Scored, example_data(3000))
+        robust = fp.sandwich(fit)
+        np.testing.assert_allclose(np.diag(robust) ** 0.5, np.diag(fit.vcov()) ** 0.5, rtol=0.25)  # the model holds
+        self.assert_same(fp.vcov_cl(fit, type="HC0", cadjust=False), robust)
+        self.assert_same(fp.newey_west(fit, 0, prewhite=False), robust)
+        np.testing.assert_allclose(np.diag(fp.newey_west(fit)), np.diag(robust), rtol=0.3)
+        self.assert_same(fp.coef_test(fit, fp.vcov_hc)["Std. Error"] ** 2, np.diag(fp.vcov_hc(fit)))
+
+    def test_clusters_of_repeated_rows_add_no_information(self):
+        data = example_data(3000).reset_index(names="id")
+        once, twice = self.fit_with(Scored, data), self.fit(pd.concat([data, data], ignore_index=True))
+        np.testing.assert_allclose(np.diag(fp.vcov_cl(twice, "~ id")), np.diag(fp.sandwich(once)), rtol=0.3)
+
+    def test_a_regression_has_leverages_that_sum_to_its_rank(self, data):
+        fit = self.fit_with(Regression, data, weights="w")
+        self.assert_same(fp.hat_values(fit).sum(), fit.rank)
+        self.assert_same((fit.residuals_of("deviance") ** 2).sum(), fit.deviance)
+
+    def test_raw_quantiles_hold_their_share_of_the_fitted_rows(self, data):
+        band = self.fit_with(Quantiles, data).predict(data, "prediction", 0.6, method="quantile")
+        assert 0.45 < data["y"].between(band["lwr"], band["upr"]).mean() < 0.85

@@ -12,7 +12,7 @@ from ...fits.estimated import DesignFit
 from ...fits.stacked import StackedFit, side_by_side
 from ...formula.nodes import Number
 from ...inference.anova.tables import comparable
-from ...inference.wald import wald_columns
+from ...inference.wald import standard_errors, wald_columns
 from ...protocols import Stack
 from ...report.numbers import format_numbers, rounded
 from ...report.printout import Part
@@ -64,7 +64,7 @@ class QuantileFit(DesignFit):
         """
         return self._model.predictor.covariance(self._model.root_by(se, R, seed))
 
-    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> QuantileSummary:
+    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None, vcov: Any = None) -> QuantileSummary:
         """The coefficient table, as quantreg prints it.
 
         Parameters
@@ -76,6 +76,8 @@ class QuantileFit(DesignFit):
             The number of bootstrap resamples.
         seed : int, optional
             Makes the resamples reproducible.
+        vcov : matrix or function, optional
+            A robust covariance, such as `vcov_cl`, in the place of `se`.
 
         Examples
         --------
@@ -86,7 +88,12 @@ class QuantileFit(DesignFit):
         speed          3.4       0.572    5.942     0.000
         """
         design = self._model.predictor.design
-        errors = column_norms(design.shifts.original_coefficients(self._model.root_by(se, R, seed)).T)
+        if vcov is None:
+            errors = column_norms(design.shifts.original_coefficients(self._model.root_by(se, R, seed)).T)
+        elif se == "nid":
+            errors = standard_errors(self, vcov)
+        else:
+            raise FormulapiError("`se` and `vcov` both choose the standard errors. Leave one out.")
         columns = wald_columns(self.coef.to_numpy(), errors, self.df_residual, "Value")
         return QuantileSummary(self.call.text(), design.column_names, columns, self.tau, self.df_residual)
 
@@ -144,10 +151,10 @@ class QuantileFits(StackedFit):
         arguments, shown = {**self.call.arguments, "tau": model.tau}, {**self.call.shown, "tau": Number(model.tau)}
         return QuantileFit(replace(model, call=replace(self.call, arguments=arguments, shown=shown)))
 
-    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> QuantileSummaries:
+    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None, vcov: Any = None) -> QuantileSummaries:
         """Each quantile's summary; see `QuantileFit.summary`."""
         fits = zip(self._model.parts, map(QuantileFit, self._models()), strict=True)
-        return QuantileSummaries({label: fit.summary(se, R=R, seed=seed) for label, fit in fits})
+        return QuantileSummaries({label: fit.summary(se, R=R, seed=seed, vcov=vcov) for label, fit in fits})
 
     def anova(self, *others: Any) -> AnovaTable:
         """The Wald test that the slopes are the same at every tau.

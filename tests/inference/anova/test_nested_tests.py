@@ -9,7 +9,7 @@ CARS = fp.data("cars")
 def test_models_of_a_series_are_refused(test):
     walk = fp.naive(fp.data("Nile"), drift=True)
     for fits in ([walk], [walk, walk], [fp.lm("dist ~ speed", CARS), walk]):
-        with pytest.raises(fp.FormulapiError, match="with a formula"):
+        with pytest.raises(fp.FormulapiError, match="needs a formula"):
             test(*fits)
 
 

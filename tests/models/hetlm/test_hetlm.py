@@ -132,21 +132,19 @@ def test_the_correction_is_that_of_the_published_formulas(is_large, monkeypatch)
     gradients = np.array([(each @ inverse @ x @ phi).diagonal() for each in moves])
     df = 2 * phi.diagonal() ** 2 / np.einsum("ji,jk,ki->i", gradients, w, gradients)
     np.testing.assert_allclose(fit.vcov(), adjusted, rtol=1e-6)
-    np.testing.assert_allclose(fit.contrast_df(np.eye(4)), df, rtol=1e-6)
+    np.testing.assert_allclose(fit._model.contrast_df(np.eye(4)), df, rtol=1e-6)
 
 
 def test_every_table_uses_each_contrast_s_df():
     fit, new = fp.hetlm("y ~ g + x", fanning(30), "~ x"), {"x": [1, 9], "g": ["a", "c"]}
-    tidy, df = fit.tidy(conf_int=True), fit.contrast_df(np.eye(4))
+    tidy, df = fit.tidy(conf_int=True), fit._model.contrast_df(np.eye(4))
     np.testing.assert_allclose(tidy["p_value"], 2 * stats.t.sf(tidy["statistic"].abs(), df))
     np.testing.assert_allclose(tidy["conf_high"] - tidy["estimate"], stats.t.isf(0.025, df) * tidy["std_error"])
     np.testing.assert_allclose(fit.summary().coefficients["p-value"], tidy["p_value"])
     assert fit.anova()["Pr(>F)"]["x"] == pytest.approx(tidy["p_value"].iloc[3])
     assert fp.wald_test(fit, "x")["Pr(>F)"]["2"] == pytest.approx(tidy["p_value"].iloc[3])
-    band, df = fit.predict(new, "confidence", se_fit=True), fit.contrast_df(fit.model_matrix(new).iloc[:, ::-1])
+    band, df = fit.predict(new, "confidence", se_fit=True), fit._model.contrast_df(fit.model_matrix(new).to_numpy())
     np.testing.assert_allclose(band["upr"] - band["fit"], stats.t.isf(0.025, df) * band["se_fit"])
-    with pytest.raises(fp.FormulapiError, match="a column"):
-        fit.contrast_df([1, 0])
 
 
 def test_different_means_are_compared_by_maximum_likelihood():
@@ -166,7 +164,7 @@ def test_too_few_rows_are_refused_unless_the_intervals_are_welch_s():
     with pytest.raises(fp.FormulapiError, match="need 31"):
         fp.hetlm("y ~ .", data)
     groups = fp.hetlm("y ~ 0 + g", data.assign(g=list("abcdefghij") * 3))
-    np.testing.assert_allclose(groups.contrast_df(np.eye(10)), 2)
+    np.testing.assert_allclose(groups._model.contrast_df(np.eye(10)), 2)
 
 
 def test_too_wide_a_model_is_refused():

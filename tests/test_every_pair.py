@@ -1,0 +1,113 @@
+"""Every public function, on every kind of fit, gives a result or a FormulapiError."""
+
+import inspect
+import pickle
+
+import dask.dataframe as dd
+import numpy as np
+import pytest
+from matplotlib import pyplot
+from sklearn.linear_model import Ridge
+
+import formulapi as fp
+from formulapi import r
+from tests.models.contract import example_data
+
+pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
+
+DATA = example_data(60).assign(z=np.sin(np.arange(60)), twin=lambda d: 2 * d.x, high=lambda d: d.x > 3)
+SMALL = {"n_boot": 45, "seed": 1}
+FITS = {
+    "lm": lambda: fp.lm("y ~ x + g", DATA),
+    "aliased and weighted": lambda: fp.lm("y ~ x + twin + g", DATA, weights="w * (x > 1.2)"),
+    "empty": lambda: fp.lm("y ~ 0", DATA),
+    "saturated": lambda: fp.lm("y ~ x + z", DATA[:3]),
+    "pickled": lambda: pickle.loads(pickle.dumps(fp.lm("y ~ x + g", DATA, subset="x > 2"))),
+    "dask": lambda: fp.lm("y ~ x + g", dd.from_pandas(DATA, npartitions=1)),
+    "pickled dask": lambda: pickle.loads(pickle.dumps(FITS["dask"]())),
+    "aov": lambda: fp.aov("y ~ g + x", DATA),
+    "glm": lambda: fp.glm("count ~ x + g", "poisson", DATA),
+    "quasi": lambda: fp.glm("count ~ x + g", "quasipoisson", DATA),
+    "separated": lambda: fp.glm("high ~ x + g", "binomial", DATA),
+    "nls": lambda: fp.nls("y ~ a + b * x", DATA, {"a": 1, "b": 1}),
+    "one-sided nls": lambda: fp.nls("~ y - a - b * x", DATA, {"a": 1, "b": 1}),
+    "rq": lambda: fp.rq("y ~ x + g", 0.47, DATA),
+    "aliased rq": lambda: fp.rq("y ~ x + twin", 0.47, DATA, weights="w * (x > 1.2)"),
+    "empty rq": lambda: fp.rq("y ~ 0", 0.47, DATA),
+    "several rq": lambda: fp.rq("y ~ x + g", [0.3, 0.6], DATA),
+    "intreg": lambda: fp.intreg("cbind(lo, hi) ~ x + g", DATA),
+    "aliased intreg": lambda: fp.intreg("cbind(lo, hi) ~ x + twin", DATA, weights="x > 1.2"),
+    "hetlm": lambda: fp.hetlm("y ~ x + g", DATA),
+    "aliased hetlm": lambda: fp.hetlm("y ~ x + twin", DATA, "~ z", weights="w * (x > 1.2)", method="ML"),
+    "learner": lambda: fp.learner(Ridge(), "y ~ x + g", DATA),
+    "tree": lambda: fp.tree("y ~ x + g", DATA, seed=1),
+    "forest": lambda: fp.quantile_forest("y ~ x", DATA, seed=1, params={"n_estimators": 2}),
+    "boost": lambda: fp.quantile_boost("y ~ x", DATA, seed=1, params={"max_iter": 2}),
+    "naive": lambda: fp.naive(DATA.y.to_numpy()),
+    "gbm": lambda: fp.gbm(DATA.y.to_numpy()),
+    "arima": lambda: fp.arima(DATA.y.to_numpy(), (1, 0, 0)),
+    "summary": lambda: FITS["lm"]().summary(),
+    "table": lambda: DATA,
+}
+OTHER = fp.lm("y ~ x", DATA)
+CALLS = [
+    lambda fit: fp.add1(fit, "~ . + z", test="Chisq"),
+    lambda fit: fp.drop1(fit, test="F"),
+    lambda fit: fp.step(fit, "~ . + z", trace=0),
+    lambda fit: fp.partial_anova(fit, 3),
+    lambda fit: fp.linear_hypothesis(fit, "x = 1"),
+    lambda fit: fp.coef_test(fit, fp.vcov_hc),
+    lambda fit: fp.vcov_cl(fit, "~ g"),
+    lambda fit: fp.compare_models(fit, OTHER, vcov=fp.sandwich),
+    lambda fit: fp.wald_test(OTHER, fit),
+    lambda fit: fp.lr_test(OTHER, fit),
+    lambda fit: r.AIC(OTHER, fit),
+    lambda fit: r.anova(fit, fit),
+    lambda fit: r.anova(fit, OTHER),
+    lambda fit: r.anova(OTHER, fit),
+    lambda fit: r.augment(fit, DATA, interval="prediction"),
+    lambda fit: r.confint(fit, method="bootstrap", **SMALL),
+    lambda fit: r.confint(fit, vcov=fp.sandwich),
+    lambda fit: r.cv_glm(DATA, fit, K=3),
+    lambda fit: r.predict(fit, DATA, se_fit=True),
+    lambda fit: r.predict(fit, type="terms"),
+    lambda fit: r.predict(fit, DATA[:2], interval="tolerance", **SMALL),
+    lambda fit: r.residuals(fit, "partial"),
+    lambda fit: r.tidy(fit, conf_int=True),
+    lambda fit: r.update(fit, ". ~ . + z"),
+    lambda fit: r.summary(fit, vcov=fp.sandwich),
+]
+
+
+def takes_one_argument(function):
+    parameters = inspect.signature(function).parameters.values()
+    return sum(p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters) <= 1
+
+
+PUBLIC = dict.fromkeys(getattr(package, name) for package in (fp, r) for name in package.__all__)
+FUNCTIONS = [each for each in PUBLIC if inspect.isfunction(each) and takes_one_argument(each)]
+
+
+def own_calls(fit):
+    for name in dir(type(fit)) if isinstance(fit, fp.Fit | fp.SeriesFit) else []:
+        member = getattr(type(fit), name)
+        if name == "coverage":
+            yield lambda fit: fit.coverage(DATA)
+        elif isinstance(member, property):
+            yield member.fget
+        elif not name.startswith("_") and inspect.isfunction(member) and takes_one_argument(member):
+            yield member
+
+
+@pytest.mark.parametrize("kind", FITS)
+def test_a_result_or_our_error(kind):
+    fit, raw = FITS[kind](), []
+    for call in [*FUNCTIONS, *CALLS, *own_calls(fit)]:
+        try:
+            str(call(fit))
+        except fp.FormulapiError:
+            pass
+        except Exception as error:
+            raw.append(f"{call.__name__}, line {call.__code__.co_firstlineno}: {error!r}")
+        pyplot.close("all")
+    assert not raw, "\n".join(raw)
