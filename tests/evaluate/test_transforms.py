@@ -80,7 +80,9 @@ def test_the_steps_that_models_add_are_plain():
         fp.glm("cbind(carb, gear) ~ wt", "binomial", CARS)._model.frame.recipe,
         fp.intreg("cbind(mpg - 1, mpg + 1) ~ wt", CARS)._model.frame.recipe,
     )
-    assert names_in((*recipes, *(fit._model.shape.curve for fit in curves))) >= {name for name in TRANSFORMS if "." in name}
+    assert names_in((*recipes, *(fit._model.shape.curve for fit in curves))) >= {
+        name for name in TRANSFORMS if "." in name
+    }
 
 
 def test_the_users_function_is_the_only_code():

@@ -244,12 +244,10 @@ class GlmModel(Regression, ResponseDistribution):
 
     @cached_property
     def null_deviance(self) -> float:
-        """The deviance of the intercept and the offset alone."""
         return self.setting.null_deviance(self.frame, self.predictor.design.keeping([INTERCEPT]), self.by_row.mean)
 
     @property
     def df_null(self) -> int:
-        """The degrees of freedom of the null deviance."""
         return self.nobs - self.predictor.design.has_intercept
 
     @property
@@ -258,7 +256,6 @@ class GlmModel(Regression, ResponseDistribution):
 
     @cached_property
     def loglik(self) -> float:
-        """The log-likelihood; NaN for the quasi families."""
         if not self.family.has_likelihood:
             return math.nan
         distribution, used = self.family.distribution, self.frame.weights_or_ones > 0

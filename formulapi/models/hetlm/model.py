@@ -119,7 +119,6 @@ class VarianceModel(Submodels, Scored, Restricted):
 
     @property
     def is_restricted(self) -> bool:
-        """Whether the fit is by REML."""
         return self.sensitivity is not None
 
     @cached_property
@@ -231,7 +230,6 @@ class VarianceModel(Submodels, Scored, Restricted):
 
     @property
     def parameter_count(self) -> int:
-        """The degrees of freedom of the likelihood: the coefficients of the mean and of the log variance."""
         return self.rank + self.log_variance.factorization.rank
 
     @property

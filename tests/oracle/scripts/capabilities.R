@@ -14,8 +14,16 @@ printed("str(fp.drop1(s, test='Chisq')).split('g\\n', 1)[1]", writeLines(capture
 python("list(fp.extract_aic(s))", extractAIC(s))
 python("fp.partial_anova(s)['LR Chisq'].to_numpy()", Anova(s)$`LR Chisq`)
 python("fp.partial_anova(s, test_statistic='Wald')['Chisq'].to_numpy()", Anova(s, test.statistic = "Wald")$Chisq)
-python("fp.sandwich(s)", sandwich(s)[1:5, 1:5])
-python("fp.vcov_cl(s, '~ firm')", vcovCL(s, firms$firm)[1:5, 1:5])
+r_only(scores <- local({  # by differences, since survreg's own scores for the scale do not sum to zero
+  loglik <- function(p) with(firms, {
+    mean <- model.matrix(s) %*% p[1:5]
+    log(pnorm(hi, mean, exp(p[6])) - pnorm(ifelse(is.na(lo), -Inf, lo), mean, exp(p[6])))
+  })
+  best <- c(coef(s), log(s$scale))
+  sapply(1:6, function(j) (loglik(best + 1e-6 * (1:6 == j)) - loglik(best - 1e-6 * (1:6 == j))) / 2e-6) %*% vcov(s)[, 1:5]
+}))
+python("fp.sandwich(s)", crossprod(scores))
+python("fp.vcov_cl(s, '~ firm')", crossprod(rowsum(scores, firms$firm)) * 40 / 39)
 python("fp.step(s, trace=0).coef", coef(step(s, trace = 0)))
 
 r_only(n <- nls(y ~ a + b * x^c, firms, list(a = 5, b = 2, c = 1), nls.control(tol = 1e-7)))
