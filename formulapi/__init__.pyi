@@ -2,6 +2,16 @@
 from .datasets import data as data
 from .design.matrices import contrast_matrix as contrast_matrix, model_matrix as model_matrix
 from .errors import FormulapiError as FormulapiError, FormulapiWarning as FormulapiWarning
+from .families.family import (
+    Family as Family,
+    Gamma as Gamma,
+    binomial as binomial,
+    gaussian as gaussian,
+    inverse_gaussian as inverse_gaussian,
+    poisson as poisson,
+    quasibinomial as quasibinomial,
+    quasipoisson as quasipoisson,
+)
 from .fits.coefficients import CoefficientFit as CoefficientFit
 from .fits.estimated import DesignFit as DesignFit, EstimatedFit as EstimatedFit, PlainSummary as PlainSummary
 from .fits.fit import Fit as Fit
@@ -52,16 +62,6 @@ from .inference.selection.single_terms import add1 as add1, drop1 as drop1, extr
 from .inference.selection.stepwise import step as step
 from .intervals.bayes import NormalInverseGamma as NormalInverseGamma
 from .intervals.sample import sample_interval as sample_interval
-from .models.glm.families import (
-    Family as Family,
-    Gamma as Gamma,
-    binomial as binomial,
-    gaussian as gaussian,
-    inverse_gaussian as inverse_gaussian,
-    poisson as poisson,
-    quasibinomial as quasibinomial,
-    quasipoisson as quasipoisson,
-)
 from .models.glm.fit import GlmFit as GlmFit
 from .models.glm.glm import glm as glm
 from .models.glm.summary import GlmSummary as GlmSummary

@@ -1,5 +1,6 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
+from ..families.family import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
 from ..inference.anova.nested_tests import lr_test as lrtest, wald_test as waldtest
 from ..inference.covariance.robust import sandwich
 from ..inference.diagnostics.influence import (
@@ -16,7 +17,6 @@ from ..inference.diagnostics.term_effects import vif
 from ..inference.means.tukey import tukey_hsd as TukeyHSD
 from ..inference.selection.single_terms import add1, drop1, extract_aic as extractAIC
 from ..inference.selection.stepwise import step
-from ..models.glm.families import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
 from ..models.glm.glm import glm
 from ..models.linear.aov import aov
 from ..models.linear.lm import lm

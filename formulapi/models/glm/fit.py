@@ -4,12 +4,12 @@ from typing import Any
 
 import pandas as pd
 
+from ...families.family import Family
 from ...fits.regression import RegressionFit
 from ...inference.anova.tables import comparable
 from ...report.printout import Part
 from ...report.tables import AnovaTable
 from .deviance import compare_deviances, sequential_deviance
-from .families import Family
 from .model import GlmModel
 from .summary import GlmSummary, glm_text, summarise
 

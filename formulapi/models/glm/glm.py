@@ -7,11 +7,11 @@ import numpy as np
 
 from ...caller import warn
 from ...errors import listing
+from ...families.family import family_of
+from ...families.response import warn_of_fractions
 from ...frame.call import record
-from .families import family_of
 from .fit import GlmFit
 from .model import GlmModel
-from .response import warn_of_fractions
 from .setting import setting_of, start_of
 
 

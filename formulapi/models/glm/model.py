@@ -17,6 +17,8 @@ from ...design.design import INTERCEPT, Design
 from ...design.predictor import Estimate, LinearPredictor
 from ...design.prepare import Reading
 from ...errors import FormulapiError
+from ...families.family import Family, family_of
+from ...families.response import trials_of, with_trials_as_weights
 from ...formula.nodes import Formula
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
@@ -30,8 +32,6 @@ from ...solve.glm.links import Link
 from ...solve.glm.separation import Separation, find_separation
 from ...solve.profile import SearchError, profile_limit
 from ...tables.values import Matrix
-from .families import Family, family_of
-from .response import trials_of, with_trials_as_weights
 from .response_bounds import family_band, mixture_bounds
 from .setting import GlmSetting
 

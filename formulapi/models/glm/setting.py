@@ -16,6 +16,8 @@ from ...design.design import Design
 from ...design.first_fit import settled
 from ...errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
+from ...families.family import Family
+from ...families.response import observed_means, response_levels, trials_of
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...protocols import Submodel
@@ -25,8 +27,6 @@ from ...solve.profile import SearchError
 from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.values import vector
-from .families import Family
-from .response import observed_means, response_levels, trials_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from ...errors import FormulapiError
+from ...families.family import Family
 from ...fits.regression import RegressionSummary
 from ...inference.wald import correlation_of, standard_errors, wald_columns
 from ...protocols import Fitted
 from ...report.numbers import format_number, format_numbers, significant
 from ...report.printout import Part
 from ...report.summaries import coefficient_row, correlation_parts, missing_note
-from .families import Family
 from .model import GlmModel
 
 

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats
-from ...caller import warn
-from ...errors import FormulapiError, listing
-from ...evaluate.expression import Apply, transform
-from ...frame.frame import Frame
-from ...solve.glm.distributions import Binomial, Gaussian
-from ...tables.levels import codes_in
-from ...tables.values import Factor, Matrix, Value, numbers, vector
-from .families import Family
+from ..arrays import Floats
+from ..caller import warn
+from ..errors import FormulapiError, listing
+from ..evaluate.expression import Apply, transform
+from ..frame.frame import Frame
+from ..solve.glm.distributions import Binomial, Gaussian
+from ..tables.levels import codes_in
+from ..tables.values import Factor, Matrix, Value, numbers, vector
+from .family import Family
 
 
 def response_levels(frame: Frame, family: Family) -> tuple[str, ...] | None:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
-from ...formula.nodes import Call, Name, String
-from ...formula.parser import parse_expression
-from ...solve.glm import distributions
-from ...solve.glm.distributions import Distribution
-from ...solve.glm.links import LINKS, Link
+from ..arrays import Floats
+from ..errors import FormulapiError, listing
+from ..formula.nodes import Call, Name, String
+from ..formula.parser import parse_expression
+from ..solve.glm import distributions
+from ..solve.glm.distributions import Distribution
+from ..solve.glm.links import LINKS, Link
 
 _PROBABILITY_LINKS = ("logit", "probit", "cloglog", "cauchit", "log", "identity")
 _COUNT_LINKS = ("log", "identity", "sqrt", "inverse")
