@@ -34,6 +34,7 @@ from .inference.anova.coefficient_tests import (
 )
 from .inference.anova.nested_tests import lr_test as lr_test, wald_test as wald_test
 from .inference.anova.partial import partial_anova as partial_anova
+from .inference.classical.adjustments import p_adjust as p_adjust
 from .inference.classical.correlation_tests import cor_test as cor_test
 from .inference.classical.sample_tests import t_test as t_test
 from .inference.comparison import ModelComparison as ModelComparison, compare_models as compare_models

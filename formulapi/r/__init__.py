@@ -2,6 +2,7 @@
 
 from ..families.family import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
 from ..inference.anova.nested_tests import lr_test as lrtest, wald_test as waldtest
+from ..inference.classical.adjustments import p_adjust
 from ..inference.covariance.robust import sandwich
 from ..inference.diagnostics.influence import (
     cooks_distance,
