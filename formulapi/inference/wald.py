@@ -1,5 +1,6 @@
 """Tests and confidence intervals for single coefficients, from their standard errors."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -12,6 +13,7 @@ from ..arrays import Floats
 from ..errors import FormulapiError, listing
 from ..protocols import Estimated, Fitted, model_of
 from ..report.numbers import Cell, percent_labels
+from .covariance.robust import HC_TYPES, vcov_cl, vcov_hc
 
 
 def two_sided_p(statistics: Floats, df: Floats | float) -> Floats:
@@ -42,12 +44,36 @@ def coefficient_columns(fit: Fitted, vcov: Any = None) -> dict[str, list[Cell]]:
     return wald_columns(model.coef.to_numpy(), standard_errors(fit, vcov), model.coefficient_df)
 
 
+def is_matrix(vcov: Any) -> bool:
+    """Whether a `vcov` argument belongs to one fit, and is not a way to get the covariance of any."""
+    return not (vcov is None or callable(vcov) or isinstance(vcov, str))
+
+
+def given_covariance(fit: Fitted, vcov: Any, **options: Any) -> Any:
+    """The matrix that a `vcov` argument is, computes or names. The `options` go on to a function."""
+    if options and not callable(vcov):
+        raise FormulapiError(f"There is no argument {listing(options)}. Further ones only go on to a `vcov` function.")
+    function = _named_covariance(vcov) if isinstance(vcov, str) else vcov
+    return function(fit, **options) if callable(function) else vcov
+
+
+def _named_covariance(name: str) -> Callable[[Fitted], pd.DataFrame]:
+    if name.lstrip().startswith("~"):
+        return functools.partial(vcov_cl, cluster=name)
+    types = {type.lower(): type for type in HC_TYPES}
+    if name.lower() not in types:
+        raise FormulapiError(
+            f'As text, `vcov` must be one of {listing(HC_TYPES, 12)}, or clusters such as "~ firm", not {name!r:.60}.'
+        )
+    return functools.partial(vcov_hc, type=types[name.lower()])
+
+
 def covariance_of(fit: Fitted, vcov: Any) -> Floats:
-    """The covariance of all coefficients: the fit's own, a given matrix, or a function of the fit."""
+    """The covariance of all coefficients: the fit's own, or the `given_covariance`."""
     model = model_of(fit, Estimated, "`vcov`")
     if vcov is None:
         return model.vcov().to_numpy()
-    given = vcov(fit) if callable(vcov) else vcov
+    given = given_covariance(fit, vcov)
     coefficients = model.coef
     names, estimated = coefficients.index, np.flatnonzero(np.isfinite(coefficients.to_numpy()))
     if isinstance(given, pd.DataFrame) and names.is_unique and not isinstance(given.index, pd.RangeIndex):
@@ -62,7 +88,7 @@ def covariance_of(fit: Fitted, vcov: Any) -> Floats:
     if np.shape(given) != (len(estimated),) * 2:
         raise FormulapiError(
             f"`vcov` must be a {len(estimated)} × {len(estimated)} matrix, such as vcov_hc(fit), "
-            "or a function of the fit that returns one."
+            'a function of the fit that returns one, or a name such as "HC3".'
         )
     full = np.full((len(names),) * 2, np.nan)
     full[np.ix_(estimated, estimated)] = given

@@ -19,7 +19,7 @@ from ...report.printout import Part, TablePrintout
 from ...report.tables import AnovaTable, Columns, coefficient_table, frame_of
 from ...solve.linear.triangle import triangle_of
 from ..covariance.robust import vcov_hc
-from ..wald import covariance_of, limits_table, standard_errors, wald_columns, wald_statistic
+from ..wald import covariance_of, given_covariance, limits_table, standard_errors, wald_columns, wald_statistic
 from .hypotheses import Restrictions, restrictions_of
 from .sequential import warn_if_perfect
 from .tables import chi_squared_tail, f_tail
@@ -79,7 +79,7 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
     Parameters
     ----------
     fit : any fit with coefficients
-    vcov : matrix or function, optional
+    vcov : matrix, function or str, optional
         A covariance, or a function of the fit such as `vcov_hc`. By default, the fit's own.
     df : float, optional
         The degrees of freedom of the t tests; 0 or infinity gives z tests, as a glm gets by default.
@@ -98,7 +98,7 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
     speed         3.9324     0.4069  9.6643 7.654e-13 ***
     ...
     """
-    model, given = model_of(fit, Estimated, "coef_test"), _evaluated(fit, vcov, options)
+    model, given = model_of(fit, Estimated, "coef_test"), given_covariance(fit, vcov, **options)
     if df is not None and not (isinstance(df, Real) and float(df) >= 0):
         raise FormulapiError(f"`df` must be a number that is not negative, not {df!r:.60}.")
     errors, coefficients = standard_errors(fit, given), model.coef
@@ -187,7 +187,7 @@ def linear_hypothesis(
         type = white_adjust.lower() if isinstance(white_adjust, str) else "hc3"
         vcov = vcov_hc(fit, choose("white_adjust", type, ("hc3", "hc0", "hc1", "hc2", "hc4")).upper())
     restrictions = restrictions_of(hypothesis, rhs, coefficients)
-    statistic = restricted_distance(fit, restrictions, _evaluated(fit, vcov, options))
+    statistic = restricted_distance(fit, restrictions, given_covariance(fit, vcov, **options))
     count, df = len(restrictions.rhs), model.df_residual if isinstance(model, Model) else math.inf
     columns: dict[str, list[Cell]] = {"Res.Df": [df + count, df]}
     if isinstance(model, LeastSquares) and vcov is None:
@@ -236,9 +236,3 @@ def restricted_distance(fit: Fitted, restrictions: Restrictions, vcov: Any) -> f
             "than restrictions. Test fewer at once, or use another covariance."
         )
     return statistic
-
-
-def _evaluated(fit: Fitted, vcov: Any, options: dict[str, Any]) -> Any:
-    if options and not callable(vcov):
-        raise FormulapiError(f"There is no argument {listing(options)}. Further ones only go on to a `vcov` function.")
-    return vcov(fit, **options) if callable(vcov) else vcov

@@ -14,6 +14,7 @@ from ...formula.parser import parse_expression
 from ...protocols import Estimated, Fitted, Model, Parametric, Regression, changed, model_of
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable, Columns
+from ..wald import is_matrix
 from .coefficient_tests import restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
 from .tables import chi_squared_tail, comparable, drops, model_list, numbered_table, with_comparable_likelihoods
@@ -28,7 +29,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
     *others : fit, str, int or list
         Each is a fit, a formula that updates the one before, or terms to drop from it, by name or by
         number from 1. By default, the model with only an intercept.
-    vcov : matrix or function, optional
+    vcov : matrix, function or str, optional
         The covariance of the larger fit of each pair. For more than two fits it must be a function.
     test : {"F", "Chisq"}, optional
         By default F for lm, glm and a fit by REML, and Chisq for any other fit.
@@ -43,8 +44,8 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
     fits, models = _sequence(fit, others, "wald_test")
     is_f = models[0].has_f_tests or isinstance(models[0], Regression)
     test = choose("test", test or ("F" if is_f else "Chisq"), ("F", "Chisq"))
-    if len(fits) > 2 and vcov is not None and not callable(vcov):
-        raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc.")
+    if len(fits) > 2 and is_matrix(vcov):
+        raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc, or a name.")
     results = []
     for before, following in zip(models, fits[1:], strict=False):
         smaller, larger = sorted(comparable(before, [following]), key=lambda model: model.rank)

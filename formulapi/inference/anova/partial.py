@@ -29,7 +29,7 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
         meaningful with contrasts that sum to zero, such as "contr.sum".
     test_statistic : {"LR", "F", "Wald"}, optional
         By default F for lm, the likelihood ratio for glm and intreg, and Wald for other models.
-    vcov : matrix or function, optional
+    vcov : matrix, function or str, optional
         A robust covariance, which gives Wald tests.
 
     Examples

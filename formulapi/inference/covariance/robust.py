@@ -15,6 +15,7 @@ from .clusters import clustered_meat
 from .row_keys import row_keys, row_order
 
 _PLAIN_TYPES = ("HC1", "HC", "HC0")  # those that need no leverages
+HC_TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
 _MOST_WAYS = 8  # every combination of the ways of clustering takes a pass over the rows
 
 
@@ -42,9 +43,10 @@ def vcov_hc(fit: Any, type: str | None = None) -> pd.DataFrame:
     speed             -2.390  0.183
     """
     model, scores = _scores_of(fit, "vcov_hc")
-    types = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5") if scores.has_leverages else _PLAIN_TYPES
-    spreads = _spreads(scores, choose("type", types[0] if type is None else type, types))
-    return scores.covariance(sum_of_squares(scores.columns(spreads), scores.rank), model.coef)
+    types = HC_TYPES if scores.has_leverages else _PLAIN_TYPES
+    type = choose("type", types[0] if type is None else type, types)
+    covariance = scores.covariance(sum_of_squares(scores.columns(_spreads(scores, type)), scores.rank), model.coef)
+    return _of_kind(covariance, "model-based" if type == "const" else f"heteroskedasticity-robust ({type})")
 
 
 def sandwich(fit: Any, *, adjust: bool = False) -> pd.DataFrame:
@@ -109,7 +111,8 @@ def vcov_cl(
         variances, axes = np.linalg.eigh(covariance.iloc[finite, finite])
         if (variances < 0).any():
             covariance.iloc[finite, finite] = axes * np.maximum(variances, 0) @ axes.T
-    return covariance
+    by = f" by {cluster.strip('~ ')}" if isinstance(cluster, str) else ""
+    return _of_kind(covariance, f"clustered{by} ({type})")
 
 
 def newey_west(
@@ -151,7 +154,14 @@ def newey_west(
     if count - order <= order * rank:
         raise FormulapiError(f"{count} rows are too few to prewhiten {rank} columns of scores. Pass prewhite=False.")
     meat = bartlett_meat(scores, model.coef, None if lag is None else whole_number("lag", lag, 0), order)
-    return scores.covariance(meat * (count / (count - rank) if adjust else 1), model.coef)
+    covariance = scores.covariance(meat * (count / (count - rank) if adjust else 1), model.coef)
+    return _of_kind(covariance, "Newey-West" if lag is None else f"Newey-West (lag {lag})")
+
+
+def _of_kind(covariance: pd.DataFrame, kind: str) -> pd.DataFrame:
+    """The note of a table names the kind, even if it is handed only the matrix."""
+    covariance.attrs["kind"] = kind
+    return covariance
 
 
 def _scores_of(fit: Any, purpose: str) -> tuple[Scored, Scores]:
