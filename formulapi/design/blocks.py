@@ -1,7 +1,8 @@
 """The model matrix of a frame, as an object that never holds all of it."""
 
+import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -43,8 +44,8 @@ def model_matrix(design: Design, frame: Frame, by_cells: bool | None = None) -> 
         return plain
     monomials, monomial_of_column = _monomials(design)
 
-    def monomial_rows(rows: slice, out: Floats) -> None:
-        _fill_monomials(frame, monomials, rows, out)
+    readers = {variable: _reader(frame, variable) for monomial in monomials for variable, _, _ in monomial}
+    monomial_rows = functools.partial(_fill_monomials, readers, monomials)
 
     if not codes:  # without factors, the monomials are the columns
         return BlockMatrix(len(frame), width, monomial_rows, design.has_intercept, design.shifts)
@@ -76,14 +77,21 @@ def _monomials(design: Design) -> tuple[list[Monomial], Integers]:
     return list(places), np.array(of_column)
 
 
-def _fill_monomials(frame: Frame, monomials: list[Monomial], rows: slice, out: Floats) -> None:
-    values: dict[str, Floats] = {}
+def _reader(frame: Frame, variable: str) -> Callable[[slice], Floats]:
+    """A variable's numbers in a block. A plain column is sliced directly, since a fit reads thousands of blocks."""
+    if frame.rows.positions is None and isinstance(store := frame.stores[variable], np.ndarray):
+        return numbers(store).__getitem__
+    return lambda rows: numbers(frame.value(variable, rows))
+
+
+def _fill_monomials(
+    readers: Mapping[str, Callable[[slice], Floats]], monomials: list[Monomial], rows: slice, out: Floats
+) -> None:
+    values = {variable: read(rows) for variable, read in readers.items()}
     for column, monomial in zip(out.T, monomials, strict=True):
         if not monomial:
             column[:] = 1
         for place, (variable, shift, j) in enumerate(monomial):
-            if variable not in values:
-                values[variable] = numbers(frame.value(variable, rows))
             part = values[variable] if values[variable].ndim == 1 else values[variable][:, j]
             if place:
                 column *= part - shift

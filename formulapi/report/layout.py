@@ -27,8 +27,8 @@ def pad_right(text: str, width: int) -> str:
     return text + " " * (width - width_of(text))
 
 
-def _escaped(texts: Sequence[str]) -> list[str]:
-    return [escaped(text) for text in texts]
+def _escaped(texts: Sequence[str]) -> Sequence[str]:
+    return texts if "".join(texts).isprintable() else [escaped(text) for text in texts]
 
 
 def named_vector(names: Sequence[str], cells: Sequence[str], gap: int = 1) -> str:
