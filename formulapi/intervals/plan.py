@@ -83,7 +83,10 @@ class Plan:
         effects = term_effects(model, frame)
         parts = {"fit": effects.values}
         if request.coverage is not None:
-            parts = request.coverage.around(effects.values, effects.standard_errors, model.test_df)._asdict()
+            errors, df = effects.standard_errors, model.test_df
+            if (corrected := model.corrected) is not None:
+                errors, df = term_effects(model, frame, corrected.root).standard_errors, corrected.df
+            parts = request.coverage.around(effects.values, errors, df)._asdict()
         if request.se_fit:
             parts["se_fit"] = effects.standard_errors
         tables = {name: frame.rows.table(values, effects.labels) for name, values in parts.items()}

@@ -10,7 +10,7 @@ from .capabilities import (
     Submodel,
     Submodels,
 )
-from .coefficients import Estimated, LinearBasis, Parametric
+from .coefficients import Estimated, LinearBasis, Parametric, Uncertainty
 from .coverage import Band, Coverage, coverage_of, critical_value
 from .model import Capability, Fitted, Model, Stack, changed, model_of, parts_of
 from .scores import Scores, overlapping, sum_of_squares

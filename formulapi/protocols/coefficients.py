@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -119,6 +119,12 @@ class Parametric(Model, Estimated):
         return coverage.around(mean, error, self.test_df)
 
 
+class Uncertainty(NamedTuple):
+    root: Floats  # of the working coefficients' covariance
+    df: float
+    noise: float = 0.0  # the standard deviation of a new observation
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearBasis(Parametric):
     """Its coefficients multiply the columns of a model matrix. That gives Wald anova, `vif` and effects by term.
@@ -139,6 +145,22 @@ class LinearBasis(Parametric):
     def covariance_root(self) -> Floats:
         """Times its transpose, the covariance of the predictor's working coefficients."""
         return self.predictor.factorization.root * self.sigma
+
+    @property
+    def corrected(self) -> Uncertainty | None:
+        """What its intervals rest on, if R's standard errors would make them too short in few rows."""
+        return None
+
+    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        if (corrected := self.corrected) is None:
+            return super().limits(places, level)
+        return self.wald_limits(places, level, self.predictor.covariance(corrected.root).to_numpy(), corrected.df)
+
+    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+        if covariance is not None or (corrected := self.corrected) is None:
+            return super().theory_band(frame, coverage, covariance)
+        mean, error = self.predictor.estimate_at(frame, corrected.root)
+        return coverage.around(mean, np.hypot(error, corrected.noise * (coverage.kind == "prediction")), corrected.df)
 
     @property
     def anova_tests(self) -> tuple[str, ...]:

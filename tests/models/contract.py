@@ -223,6 +223,20 @@ class ModelContract:
         np.testing.assert_allclose(np.diag(fp.newey_west(fit)), np.diag(robust), rtol=0.3)
         self.assert_same(fp.coef_test(fit, fp.vcov_hc)["Std. Error"] ** 2, np.diag(fp.vcov_hc(fit)))
 
+    def test_robust_covariances_allow_for_the_weights(self):
+        data = example_data(300)
+        plain = self.fit_with(Scored, data)
+        if isinstance(plain, fp.IntervalFit):
+            pytest.skip("its weights count rows")
+        np.testing.assert_allclose(fp.sandwich(self.fit(data, weights=np.full(300, 3))), fp.sandwich(plain), rtol=1e-3)
+
+    def test_a_term_s_interval_is_that_of_its_coefficient(self, data):
+        fit = self.fit_with(LinearBasis, data)
+        if isinstance(fit, fp.GlmFit | fp.VarianceFit):
+            pytest.skip("its coefficients' intervals are from the profile, or have df of their own")
+        band = fit.predict(data.head(1).assign(x=data["x"].mean() + 1), "confidence", type="terms")
+        self.assert_same([band["lwr", "x"].iloc[0], band["upr", "x"].iloc[0]], fit.confint("x").iloc[0])
+
     def test_clusters_of_repeated_rows_add_no_information(self):
         data = example_data(3000).reset_index(names="id")
         once, twice = self.fit_with(Scored, data), self.fit(pd.concat([data, data], ignore_index=True))

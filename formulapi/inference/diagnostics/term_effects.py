@@ -23,7 +23,7 @@ class TermEffects(NamedTuple):
     constant: float
 
 
-def term_effects(model: LinearBasis, frame: Frame) -> TermEffects:
+def term_effects(model: LinearBasis, frame: Frame, root: Floats | None = None) -> TermEffects:
     design, found = model.predictor.design.unshifted(), model.predictor.factorization
     coefficients = model.predictor.design.shifts.original_coefficients(model.predictor.working)
     means: Floats = np.zeros(found.width)
@@ -31,7 +31,7 @@ def term_effects(model: LinearBasis, frame: Frame) -> TermEffects:
         for _, block in model_matrix(design, model.frame).blocks():
             means += block.sum(axis=0) / len(model.frame)
     values, errors = np.empty((2, len(frame), len(design.labels)))
-    root = model.predictor.design.shifts.original_coefficients(model.covariance_root)
+    root = model.predictor.design.shifts.original_coefficients(model.covariance_root if root is None else root)
     for rows, block in model_matrix(design, frame).blocks():
         block -= means
         for place, label in enumerate(design.labels):

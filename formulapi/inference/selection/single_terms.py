@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
 
@@ -160,7 +160,8 @@ def deletions(model: Submodels, terms: Sequence[Term], test: str, criterion: Cri
 def additions(model: Submodels, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
     labels = [":".join(term) for term in terms]
     added = " + ".join(map(term_code, terms))
-    frame, design = model.reading.prepare(model.call.with_formula(model.call.updated_formula(f"~ . + {added}")))
+    call = replace(model.call, arguments={**model.call.arguments, **model.reading.written_parts(model.call)})
+    frame, design = model.reading.prepare(call.with_formula(call.updated_formula(f"~ . + {added}")))
     if len(frame) < len(model.frame):
         warn(f"The terms to add have missing values, so only {len(frame)} of {len(model.frame)} rows are compared.")
     label_of = {term.variables: term.label for term in design.terms}

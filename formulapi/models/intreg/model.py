@@ -2,7 +2,6 @@
 
 import itertools
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -16,7 +15,7 @@ from ...errors import FormulapiError, listing
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...intervals.individuals import tally_of
-from ...protocols import Band, Coverage, Scored, Scores, Submodels
+from ...protocols import Scored, Scores, Submodels, Uncertainty
 from ...solve.likelihood.interval_regression import BracketProblem, typical_values
 from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
 from ...solve.likelihood.normal_brackets import bracket_terms
@@ -88,21 +87,11 @@ class IntervalModel(Submodels, Scored):
         return tally_of(self.frame)
 
     @property
-    def _correction(self) -> tuple[float, float]:
+    def corrected(self) -> Uncertainty:
         """Maximum likelihood understates the variance. With this factor and df, exact values give lm's intervals."""
         count = max(self.nobs, float(self.frame.weights_or_ones.sum()))
-        return count / (count - self.rank), count - self.rank
-
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        if covariance is not None:
-            return super().theory_band(frame, coverage, covariance)
-        (mean, error), (inflation, df) = self.estimate_at(frame), self._correction
-        spread = np.hypot(error, self.sigma) if coverage.kind == "prediction" else error
-        return coverage.around(mean, spread * math.sqrt(inflation), df)
-
-    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        inflation, df = self._correction
-        return self.wald_limits(places, level, self.vcov().to_numpy() * inflation, df)
+        factor = math.sqrt(count / (count - self.rank))
+        return Uncertainty(self.covariance_root * factor, count - self.rank, self.sigma * factor)
 
     def scores(self) -> Scores:
         frame, found, sigma = self.frame, self.predictor.factorization, self.sigma

@@ -6,7 +6,7 @@ apart from the correlation of the two quantiles' scores.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import special
@@ -15,6 +15,7 @@ from ...arguments import choose, random_generator, whole_number
 from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError
+from ...protocols import Uncertainty
 from ...solve.linear.blocks import array_matrix
 from ...solve.quantile.problem import QuantileProblem, solve_program
 
@@ -59,11 +60,6 @@ def score_triangle(problem: QuantileProblem) -> Floats:
     """That of the weighted columns, of which the scores are multiples."""
     weighted = problem.program.columns * problem.program.weights[:, None]
     return array_matrix(weighted).triangle(np.zeros(len(weighted)))[:-1, :-1]
-
-
-class Uncertainty(NamedTuple):
-    root: Floats  # of the covariance
-    df: float
 
 
 def steadied_uncertainty(problem: QuantileProblem, tau: float, coefficients: Floats) -> Uncertainty:

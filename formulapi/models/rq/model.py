@@ -15,11 +15,11 @@ from ...design.predictor import LinearPredictor
 from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...protocols import Band, Coverage, Quantiles, Scored, Scores, Submodels
+from ...protocols import Quantiles, Scored, Scores, Submodels, Uncertainty
 from ...solve.linear.aliasing import column_norms
 from ...solve.quantile.interior import check_loss
 from ...solve.quantile.problem import QuantileProblem
-from .covariance import Uncertainty, estimate_root, exact_difference, score_triangle, steadied_uncertainty
+from .covariance import estimate_root, exact_difference, score_triangle, steadied_uncertainty
 
 _ROWS_BEYOND = 3  # for each coefficient, the rows that must lie beyond a quantile for its fit to be steady
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole
@@ -86,15 +86,6 @@ class QuantileModel(Submodels, Scored, Quantiles):
     def plot_labels(self) -> tuple[str, str]:
         return super().plot_labels[0], f"tau= {self.tau}"
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        if covariance is not None:
-            return super().theory_band(frame, coverage, covariance)
-        return coverage.around(*self.predictor.estimate_at(frame, self._uncertainty.root), self._uncertainty.df)
-
-    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        root, df = self._uncertainty
-        return self.wald_limits(places, level, self.predictor.covariance(root).to_numpy(), df)
-
     @cached_property
     def _other_quantiles(self) -> dict[float, LinearPredictor]:
         return {self.tau: self.predictor}
@@ -157,10 +148,10 @@ class QuantileModel(Submodels, Scored, Quantiles):
         return regression.widened(estimate_root(regression.problem, self.tau, self.solved, se, resamples, seed))
 
     @cached_property
-    def _uncertainty(self) -> Uncertainty:
+    def corrected(self) -> Uncertainty:
         regression = _Regression.of(self.frame, self.predictor.design)
-        root, df = steadied_uncertainty(regression.problem, self.tau, self.solved)
-        return Uncertainty(regression.widened(root), df)
+        found = steadied_uncertainty(regression.problem, self.tau, self.solved)
+        return Uncertainty(regression.widened(found.root), found.df)
 
     def scores(self) -> Scores:
         """The bread is that of "nid" (Parente and Santos Silva 2016)."""
@@ -168,9 +159,10 @@ class QuantileModel(Submodels, Scored, Quantiles):
         problem = regression.problem
         signs[self.frame.counted_rows] = self.tau - (exact_difference(problem, problem.response, self.solved) < 0)
         root = self.predictor.design.shifts.original_coefficients(self.covariance_root)
+        triangle = score_triangle(problem) * problem.weights.max()  # the solver's weights are shares of the largest
         return replace(
-            Scores.of_regression(self.predictor, self.frame, self.frame.weights_or_ones**2, signs),
-            whitener=regression.widened(problem.root @ np.linalg.inv(score_triangle(problem))),
+            Scores.of_regression(self.predictor, self.frame, self.frame.weights, signs),
+            whitener=regression.widened(problem.root @ np.linalg.inv(triangle)),
             root=root / math.sqrt(self.tau * (1 - self.tau)),
             has_leverages=False,
         )

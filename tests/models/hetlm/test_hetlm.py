@@ -202,3 +202,9 @@ def test_refit_is_the_fit_to_those_rows():
 def test_what_cannot_be_fitted_is_refused(formula, variance, message):
     with pytest.raises(fp.FormulapiError, match=message):
         fp.hetlm(formula, example_data(), variance)
+
+
+def test_terms_on_trial_stay_out_of_the_variance():
+    fit = fp.hetlm("y ~ x", fanning(200))
+    expected = [fit.aic, fit.update(". ~ . + g", variance="~ x").aic]
+    np.testing.assert_allclose(fp.add1(fit, "~ . + g")["AIC"], expected)

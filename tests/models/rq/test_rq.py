@@ -207,3 +207,10 @@ def test_a_matrix_past_the_limit_is_refused(data, monkeypatch):
     monkeypatch.setattr(rq_fit, "MOST_NUMBERS", 100)
     with pytest.raises(fp.FormulapiError, match="limit"):
         fp.rq(FORMULA, data=data)
+
+
+def test_the_sandwich_of_a_weighted_fit_is_that_of_the_rows_times_their_weights():
+    table = normal_table(np.random.default_rng(0), 200, 1).assign(w=np.linspace(1, 5, 200))
+    weighted = fp.rq("y ~ x0", 0.4, table, weights="w")
+    scaled = fp.rq("I(w * y) ~ 0 + w + I(w * x0)", 0.4, table)
+    np.testing.assert_allclose(fp.sandwich(weighted), fp.sandwich(scaled), rtol=1e-6)
