@@ -37,7 +37,8 @@ from .inference.anova.partial import partial_anova as partial_anova
 from .inference.classical.adjustments import p_adjust as p_adjust
 from .inference.classical.correlation_tests import cor_test as cor_test
 from .inference.classical.sample_tests import t_test as t_test
-from .inference.comparison import ModelComparison as ModelComparison, compare_models as compare_models
+from .inference.comparison.compare import compare_models as compare_models
+from .inference.comparison.table import ModelComparison as ModelComparison
 from .inference.covariance.robust import (
     newey_west as newey_west,
     sandwich as sandwich,

@@ -6,32 +6,46 @@ from collections.abc import Callable
 from ..errors import escaped
 from .layout import Grid
 
+NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"  # the classes that stop MathJax from reading `$a$`
+_GREEK = (
+    "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi ρrho σsigma τtau "  # noqa: RUF001
+    "υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega"  # noqa: RUF001
+)
 _LATEX_ESCAPES = str.maketrans(
     {special: "\\" + special for special in "&%$#_{}"}
     | {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\textasciitilde{}", "|": r"\textbar{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "`": r"\textasciigrave{}"}
     | {"[": "{[}", "*": "{*}"}  # at the start of a row, both would be read as part of the line break
+    # pdfLaTeX stops at these, which are common in labels.
+    | {symbol[0]: f"$\\{symbol[1:]}$" for symbol in f"{_GREEK} ≤leq ≥geq ≠neq ≈approx ∞infty".split()}
+    | {"−": "$-$", "²": r"\textsuperscript{2}"}
+    | {digit: rf"\textsubscript{{{value}}}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 )
 
 
+def markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", escaped(text).strip())
+
+
+def latex_text(text: str) -> str:
+    return escaped(text).strip().translate(_LATEX_ESCAPES).replace("--", "-{}-")
+
+
 def to_markdown(grid: Grid) -> str:
-    return _tabulated(grid, "pipe", lambda text: re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", text))
+    return _tabulated(grid, "pipe", markdown_text)
 
 
 def to_latex(grid: Grid) -> str:
-    return _tabulated(grid, "latex_raw", lambda text: text.translate(_LATEX_ESCAPES))
+    return _tabulated(grid, "latex_raw", latex_text)
 
 
 def to_html(grid: Grid) -> str:
-    # tabulate escapes HTML itself; the classes stop MathJax from reading `$a$` as mathematics.
-    return _tabulated(grid, "html", str).replace("<table>", '<table class="tex2jax_ignore mathjax_ignore">', 1)
+    table = _tabulated(grid, "html", lambda text: escaped(text).strip())  # tabulate escapes HTML itself
+    return table.replace("<table>", f'<table class="{NOT_MATHEMATICS}">', 1)
 
 
-def _tabulated(grid: Grid, style: str, escape: Callable[[str], str]) -> str:
+def _tabulated(grid: Grid, style: str, clean: Callable[[str], str]) -> str:
     from tabulate import tabulate
-
-    def clean(text: str) -> str:
-        return escape(escaped(text).strip())
 
     rows = [[clean(cell) for cell in row] for row in zip(grid.row_labels, *grid.columns, strict=True)]
     headers = [clean(header) for header in ("", *grid.headers)]

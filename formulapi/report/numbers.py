@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 Cell = float | None
 EPSILON = sys.float_info.epsilon
-_STAR_THRESHOLDS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
+STAR_THRESHOLDS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 
 
 def format_numbers(values: Sequence[Cell], digits: int = 7) -> list[str]:
@@ -112,9 +112,9 @@ def _tiny_p_value(digits: int, neighbours_width: int) -> str:
     return f"<{gap}{format_number(EPSILON, digits)}"
 
 
-def stars(p_value: Cell) -> str:
+def stars(p_value: Cell, thresholds: Sequence[tuple[float, str]] = STAR_THRESHOLDS) -> str:
     """The significance code of a p-value."""
-    return next((code for limit, code in _STAR_THRESHOLDS if p_value is not None and p_value <= limit), "")
+    return next((code for limit, code in thresholds if p_value is not None and p_value <= limit), "")
 
 
 def percent_labels(probabilities: Sequence[float]) -> list[str]:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import formulapi as fp
-from formulapi.inference.comparison import compare_models
+from formulapi import compare_models
 
 MTCARS = fp.data("mtcars")
 
@@ -65,7 +65,7 @@ def test_small_and_aliased_coefficients_stay_visible():
 
 def test_names_stay_text_in_exports():
     table = compare_models(fp.lm("mpg ~ I(wt < 3)", MTCARS), names=["<i>50%|"])
-    assert "<i>" not in table.to_html()
+    assert "<i>50" not in table.to_html()
     assert r"50\%" in table.to_latex()
     assert r"\|" in table.to_markdown()
 
@@ -75,3 +75,76 @@ def test_arguments_that_do_not_match_the_fits_are_refused(options):
     fit = fp.lm("mpg ~ wt", MTCARS)
     with pytest.raises(fp.FormulapiError, match=next(iter(options))):
         compare_models(fit, fit, **options)
+
+
+LINEAR, LOGISTIC = fp.lm("mpg ~ wt + factor(cyl)", MTCARS), fp.glm("am ~ wt", "binomial", MTCARS)
+
+
+@pytest.mark.parametrize("vcov", [None, "HC1"])
+@pytest.mark.parametrize("fit", [LINEAR, LOGISTIC, fp.hetlm("mpg ~ wt", MTCARS)], ids=["lm", "glm", "hetlm"])
+def test_intervals_and_ratios_are_those_of_tidy(fit, vcov):
+    column = compare_models(fit, vcov=vcov, conf_int=True, conf_level=0.9, exponentiate=True).to_frame()["fit"]
+    tidy = fit.tidy(True, 0.9, exponentiate=True, vcov=vcov)
+    for name in ("estimate", "p_value", "conf_low", "conf_high"):
+        np.testing.assert_allclose(column[:, name], tidy[name])
+    np.testing.assert_allclose(column[:, "std_error"], tidy["estimate"] * tidy["std_error"])
+
+
+def test_terms_are_kept_in_order_dropped_and_labelled():
+    table = compare_models(
+        LINEAR,
+        keep=["factor(cyl)", "wt"],
+        drop="factor(cyl)6",
+        statistics=["df_residual", "aic"],
+        labels={"wt": "Weight", "aic": "Akaike", "mpg": "Mileage"},
+        stars=[0.01, 0.05],
+        digits=1,
+        caption="Fuel",
+        notes="From 1974.",
+    )
+    assert [" ".join(line.split()) for line in str(table).splitlines()] == [
+        *("Fuel", "", "LINEAR", "Response Mileage", "factor(cyl)8 -6.1 **", "(1.7)", "Weight -3.2 **", "(0.8)"),
+        *("Residual df 28", "Akaike 156.6", "** p < 0.01; * p < 0.05", "Standard errors in parentheses.", "From 1974."),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("vcov", "note"),
+    [
+        (fp.vcov_hc, "heteroskedasticity-robust (HC3)."),
+        ([fp.vcov_cl(LINEAR, "~ carb"), None], "clustered by carb (HC1) for LINEAR; model-based for LOGISTIC."),
+        (lambda fit: fp.newey_west(fit, 2), "Newey-West (lag 2)."),
+        (lambda fit: 2 * fit.vcov().to_numpy(), "from a supplied covariance."),
+    ],
+)
+def test_every_form_names_the_kind_of_standard_error(vcov, note):
+    table = compare_models(LINEAR, LOGISTIC, vcov=vcov)
+    for text in (str(table), table.to_latex(), table.to_html(), table.to_markdown()):
+        assert f"Standard errors in parentheses: {note}" in text
+
+
+def test_latex_has_rules_aligned_numbers_and_raised_stars():
+    lines = compare_models(LOGISTIC, caption="A & β").to_latex("tab:a").splitlines()
+    assert {r"\caption{A \& $\beta$}\label{tab:a}", r"\begin{tabular}{lD{.}{.}{3.5}}", r"\toprule"} < set(lines)
+    assert r"wt & -4.024{}^{**} \\" in lines
+    assert r"${}^{**}p<0.01$" in lines[-3]
+    with pytest.raises(fp.FormulapiError, match="plain key"):
+        compare_models(LOGISTIC, caption="A").to_latex(r"}\input{x")
+
+
+def test_html_keeps_each_number_whole_and_users_text_as_text():
+    text = compare_models(LOGISTIC, caption="<b>", notes="<b>", labels={"wt": "<b>β"}).to_html()
+    assert "<b>" not in text and text.isascii()
+    assert ">&minus;4.024</td>" in text and ">**</sup>" in text and ">32&#8200;&#8199;&#8199;&#8199;<" in text
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"keep": "w"}, {"drop": ["cyl"]}, {"labels": {"Wt": "Weight"}}, {"labels": ["a"]}, {"statistics": "r2"}),
+        *({"stars": [5]}, {"exponentiate": [True, False]}, {"conf_level": 95}),
+    ],
+)
+def test_a_choice_that_no_fit_has_is_refused(options):
+    with pytest.raises(fp.FormulapiError, match=next(iter(options))):
+        compare_models(LINEAR, **options)

@@ -1,0 +1,177 @@
+"""The table of several fits: which rows it has, how its numbers are rounded, and what its notes say."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ...report.journal import html, latex
+from ...report.journal.sheet import Entry, Row, Sheet, Stars
+from ...report.numbers import Cell, format_number
+from ...report.printout import Part, TablePrintout
+from .columns import MODEL_BASED, Coefficient, Column, Key
+
+USUAL_STATISTICS = {
+    "nobs": "n",
+    "r_squared": "R²",
+    "adj_r_squared": "Adjusted R²",
+    "sigma": "Residual SD",
+    "log_lik": "Log-likelihood",
+    "aic": "AIC",
+    "bic": "BIC",
+}
+_STATISTICS = USUAL_STATISTICS | {
+    "statistic": "F",
+    "p_value": "p",
+    "deviance": "Deviance",
+    "null_deviance": "Null deviance",
+    "df_null": "Null df",
+    "df_residual": "Residual df",
+}
+_COUNTS = ("nobs", "df", "df_null", "df_residual")
+RESPONSE = "Response"
+
+
+@dataclass(frozen=True)
+class Layout:
+    keys: Sequence[Key]
+    statistics: Sequence[str]
+    labels: Mapping[str, str]
+    digits: int
+    level: float | None  # of the intervals that stand in for standard errors
+    stars: Stars
+    caption: str
+    notes: Sequence[str]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelComparison(TablePrintout):
+    """What `compare_models` returns.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> float(fp.compare_models(fit).to_frame().loc[("speed", "std_error"), "fit"].round(3))
+    0.416
+    """
+
+    _columns: dict[str, Column]
+    _layout: Layout
+
+    def to_frame(self) -> pd.DataFrame:
+        """The numbers, unrounded: a column for each fit, and rows named by coefficient and statistic."""
+        columns, layout, rows = self._columns.values(), self._layout, []
+        for key in layout.keys:
+            for place, name in enumerate(Coefficient._fields[: 3 if layout.level is None else 5]):
+                rows.append(((key[0], name), [each.coefficients.get(key, Coefficient())[place] for each in columns]))
+        rows += [(("", name), [each.statistics.get(name) for each in columns]) for name in layout.statistics]
+        index = pd.MultiIndex.from_tuples([label for label, _ in rows], names=["term", "statistic"])
+        return pd.DataFrame([cells for _, cells in rows], index, list(self._columns), dtype=float)
+
+    def to_markdown(self) -> str:
+        """The table as Markdown, with its caption and notes.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> print(fp.compare_models(fp.lm("dist ~ speed", fp.data("cars")), caption="Stopping").to_markdown())
+        Table: Stopping
+        ...
+        """
+        return self._sheet().markdown()
+
+    def to_latex(self, label: str | None = None) -> str:
+        r"""The table as LaTeX, for the packages `booktabs` and `dcolumn`.
+
+        Parameters
+        ----------
+        label : str, optional
+            The key for `\ref`. With a caption the result is a `table`, and otherwise a bare `tabular`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> print(fp.compare_models(fp.lm("dist ~ speed", fp.data("cars"))).to_latex())
+        % Needs \usepackage{booktabs, dcolumn}
+        \begin{tabular}{lD{.}{.}{5.6}}
+        \toprule
+        ...
+        """
+        return latex.table(self._sheet(), label)
+
+    def to_html(self) -> str:
+        """The table as HTML. Its styles are inline, so that it keeps them when pasted into a word processor.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> print(fp.compare_models(fp.lm("dist ~ speed", fp.data("cars"))).to_html())
+        <table...
+        """
+        return html.table(self._sheet())
+
+    def _repr_html_(self) -> str:
+        return self.to_html()
+
+    def _parts(self) -> list[Part]:
+        return self._sheet().parts()
+
+    def _sheet(self) -> Sheet:
+        layout, columns = self._layout, self._columns.values()
+        responses = Row(self._label(RESPONSE), [Entry(self._label(each.response), is_text=True) for each in columns])
+        coefficients = []
+        for key in layout.keys:
+            found = [each.coefficients.get(key) for each in columns]
+            coefficients.append(Row(self._label(key[0]), [self._estimate(each) for each in found]))
+            coefficients.append(Row("", [self._uncertainty(each) for each in found]))
+        statistics = [
+            Row(self._label(name, _STATISTICS.get(name)), [self._statistic(each, name) for each in columns])
+            for name in layout.statistics
+        ]
+        stars, notes = (layout.stars, self._notes()) if coefficients else (Stars(()), [])
+        sections = [rows for rows in (coefficients, statistics) if rows]
+        return Sheet(layout.caption, list(self._columns), responses, sections, stars, [*notes, *layout.notes])
+
+    def _label(self, name: str, usual: str | None = None) -> str:
+        return self._layout.labels.get(name, usual or name)
+
+    def _number(self, value: Cell) -> str:
+        digits = self._layout.digits
+        if value is None or not math.isfinite(value):
+            return format_number(value)
+        vanishes = 0 < abs(value) < 10.0**-digits
+        return f"{value:.{max(digits - 1, 0)}e}" if vanishes or abs(value) >= 1e15 else f"{value:.{digits}f}"
+
+    def _estimate(self, row: Coefficient | None) -> Entry:
+        return Entry() if row is None else Entry(self._number(row.estimate), self._layout.stars.code(row.p_value))
+
+    def _uncertainty(self, row: Coefficient | None) -> Entry:
+        if row is not None and row.conf_low is not None:
+            return Entry(f"{self._number(row.conf_low)}, {self._number(row.conf_high)}", brackets="[]")
+        return Entry() if row is None or row.std_error is None else Entry(self._number(row.std_error), brackets="()")
+
+    def _statistic(self, column: Column, name: str) -> Entry:
+        if (value := column.statistics.get(name)) is None:
+            return Entry()
+        return Entry(f"{value:.0f}" if name in _COUNTS and value.is_integer() else self._number(value))
+
+    def _notes(self) -> list[str]:
+        level = self._layout.level
+        columns = {heading: column for heading, column in self._columns.items() if column.coefficients}
+        kinds: dict[str, list[str]] = {}
+        for heading, column in columns.items():
+            kinds.setdefault(column.kind, []).append(heading)
+        note = (
+            "Standard errors in parentheses" if level is None else f"{100 * level:g}% confidence intervals in brackets"
+        )
+        if len(kinds) > 1:
+            note += ": " + "; ".join(f"{kind} for {', '.join(headings)}" for kind, headings in kinds.items())
+        elif MODEL_BASED not in kinds:
+            note += f": {next(iter(kinds))}"
+        if not (ratios := [heading for heading, column in columns.items() if column.is_exponentiated]):
+            return [f"{note}."]
+        which = "" if len(ratios) == len(columns) else f" for {', '.join(ratios)}"
+        errors = ", with standard errors by the delta method" if level is None else ""
+        return [f"{note}.", f"Estimates are exponentiated{which}{errors}."]

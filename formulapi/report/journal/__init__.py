@@ -1,0 +1,1 @@
+"""A regression table as a journal sets it: rules, raised stars, aligned decimals and notes."""
