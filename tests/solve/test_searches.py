@@ -117,3 +117,18 @@ def test_boxcox_looks_beyond_the_powers_tried():
     fit = fp.lm("dist ~ speed", fp.data("cars"))
     whole, part = fp.boxcox(fit), fp.boxcox(fit, [1, 1.5, 2])
     assert_allclose([part.best, *part.interval], [whole.best, *whole.interval], rtol=1e-5)
+
+
+@pytest.mark.parametrize("origin", [0, 1e6])
+def test_a_mean_on_the_boundary_keeps_its_uncertainty(origin):
+    random, x, covered = np.random.default_rng(1), np.linspace(0, 1, 30), []
+    risk = np.exp(-1.5 + 1.45 * x)
+    for _ in range(60):
+        with warnings.catch_warnings(action="ignore"):
+            fit = fp.glm("y ~ x", fp.binomial(link="log"), {"x": x + origin, "y": random.binomial(1, risk)})
+        if fit.boundary:
+            band = fit.predict(type="response", interval="confidence")
+            assert (band.upr - band.lwr).max() < 0.9
+            covered.append((band.lwr <= risk) & (risk <= band.upr))
+    assert len(covered) > 20
+    assert np.mean(covered, axis=0).min() > 0.85

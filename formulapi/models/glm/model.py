@@ -42,6 +42,7 @@ class GlmModel(Regression, ResponseDistribution):
     separation: Separation | None
     estimated_dispersion: float
     by_row: Converged
+    root_off_edge: Floats | None  # for a maximum on the boundary, where the information would leave no uncertainty
 
     reading = Reading(finish=lambda call, frame: with_trials_as_weights(frame, family_of(call.arguments["family"])))
     prediction_types = ("link", "response", "terms")
@@ -60,7 +61,8 @@ class GlmModel(Regression, ResponseDistribution):
         if not setting.family.has_fixed_dispersion:
             df = frame.weighted_count - state.factorization.rank
             dispersion = float(state.weights @ setting.working_residuals(problem.y, state) ** 2) / (df or math.nan)
-        return cls(call, frame, predictor, setting, find_separation(problem, state), dispersion, state)
+        root = problem.factorization_off_edge(state.eta).root * dispersion**0.5 if state.is_on_boundary else None
+        return cls(call, frame, predictor, setting, find_separation(problem, state), dispersion, state, root)
 
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(self.call, frame, design, self.setting)
@@ -108,7 +110,10 @@ class GlmModel(Regression, ResponseDistribution):
         return self.limit(self.predictor.at(frame), frame)
 
     def link_estimate(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        eta, error = super().link_estimate(frame, covariance)
+        if covariance is None and self.root_off_edge is not None:
+            eta, error = self.predictor.estimate_at(frame, self.root_off_edge)
+        else:
+            eta, error = super().link_estimate(frame, covariance)
         eta = self.limit(eta, frame)
         is_undefined = np.isinf(eta) | (covariance is not None and self.separation is not None)
         return Estimate(eta, np.where(is_undefined, np.nan, error))
