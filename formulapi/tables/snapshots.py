@@ -6,7 +6,7 @@ import dis
 import enum
 import functools
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Number
 from types import CellType, CodeType, FunctionType
@@ -72,10 +72,34 @@ def frozen_function(function: Callable[..., Any], callers: tuple[object, ...] = 
     variables = {}
     for name, value in {**outside, **inspect.getclosurevars(function).nonlocals}.items():
         if is_data(value):
-            variables[name] = snapshot(value)
+            variables[name] = snapshot(_part_read(value, name, function.__code__))
         elif isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
             variables[name] = frozen_function(value, (*callers, function))
     return _FrozenFunction(function, variables) if variables else function
+
+
+def _part_read(data: Any, name: str, code: CodeType) -> Any:
+    """Of a table that the code reads only as `name.x` or `name["x"]`, just those columns, so that no others pickle."""
+    if not hasattr(data, "columns") or getattr(data.columns, "nlevels", 1) > 1:
+        return data
+    keys = dict.fromkeys(_keys_read(data, name, code))
+    names = getattr(data, "column_names", data.columns)
+    if not all(isinstance(key, str) and key in names for key in keys):
+        return data
+    return data[list(keys)] if library_of(data) == "pandas" else data.select(list(keys))
+
+
+def _keys_read(table: Any, name: str, code: CodeType) -> Iterator[object]:
+    """For each use of the variable, the key or attribute that is looked up in it; None for any other use."""
+    steps = list(dis.get_instructions(code))
+    for step, key, after in zip(steps, steps[1:], [*steps[2:], steps[-1]], strict=False):
+        if step.opname.startswith("LOAD") and step.opname != "LOAD_CONST" and step.argval == name:
+            is_item = key.opname == "LOAD_CONST" and (after.opname == "BINARY_SUBSCR" or after.argrepr == "[]")
+            is_attribute = key.opname == "LOAD_ATTR" and not hasattr(type(table), key.argval)
+            yield key.argval if is_item or is_attribute else None
+    for inner in code.co_consts:
+        if isinstance(inner, CodeType):
+            yield from _keys_read(table, name, inner)
 
 
 def _global_names(code: CodeType) -> set[str]:

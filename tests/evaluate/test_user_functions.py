@@ -65,3 +65,25 @@ def test_a_curve_that_centres_on_replicated_rows_is_refused():
     fit = fp.nls("y ~ a + f(x, b)", table, {"a": 1, "b": 1}, env={"f": lambda x, b: b * (x - x.mean())})
     with pytest.raises(fp.FormulapiError, match="other rows"):
         fit.predict({"x": 9})
+
+
+PATIENTS = CARS.assign(name="private")
+
+
+def standardised(x):
+    return (x - PATIENTS.speed.mean()) / PATIENTS["dist"].std()
+
+
+def by_position(x):
+    return x - PATIENTS.speed.mean() - PATIENTS.iloc[0, 1]
+
+
+def test_a_function_pickles_only_the_columns_that_it_names():
+    fit = fp.lm("dist ~ f(speed)", PATIENTS, env={"f": standardised})
+    assert b"private" not in pickle.dumps(fit)
+    assert_allclose(pickle.loads(pickle.dumps(fit)).predict(CARS), fit.fitted)
+
+
+def test_a_function_keeps_a_table_that_it_uses_whole():
+    fit = fp.lm("dist ~ f(speed)", PATIENTS, env={"f": by_position})
+    assert_allclose(fit.coef, fp.lm("dist ~ I(speed - 15.4 - 2)", CARS).coef)
