@@ -16,6 +16,7 @@ from ..tables.advice import unknown_name
 from ..tables.columns import as_array
 from ..tables.decode import decode, holds_integers
 from ..tables.pairing import Role, aligned
+from ..tables.stored import is_narrow
 from ..tables.values import Logical, Value, length, text_value
 from .contrasts import coding_named
 from .expression import Apply, Bound, Column, Constant, empty_like, evaluate
@@ -34,6 +35,8 @@ _KEYWORDS: dict[str, Value] = {"TRUE": _TRUE, "FALSE": _FALSE, "NA": Logical(np.
 _KEYWORDS |= {"Inf": np.full(1, np.inf), "NULL": np.zeros(0)}
 _BUILT_IN: dict[str, Value] = {"T": _TRUE, "F": _FALSE, "True": _TRUE, "False": _FALSE}
 _BUILT_IN |= dict.fromkeys(["pi", "np.pi"], np.full(1, math.pi))
+_STEPS = {"floor", "ceiling", "ceil", "trunc", "round", "rint", "signif", "sign", "as.integer", "as.logical", "cut"}
+_STEPS |= {"factor", "as.factor", "ordered", "as.ordered", "as.character", "interaction"}
 _PATSY_HABITS = {
     "Q": "Put the column's name in backticks.",
     "center": "Write scale(x, scale = FALSE).",
@@ -54,9 +57,23 @@ class Binder:
         self._names = dict(fixed or {})
         self._rows = 0 if self.index is None else len(self.index)
         self._sequence_budget = limits.SEQUENCE_LENGTH
+        self._is_inside_step = False
         self.samples_taken = 0  # it rises whenever a function learns from the rows
 
     def bind(self, node: Node) -> Bound:
+        """Inside a step function, a float32 is the decimal that it prints as: its last bit would move the step."""
+        outside = self._is_inside_step
+        self._is_inside_step = outside or _is_step(node)
+        try:
+            bound = self._bind(node)
+        finally:
+            self._is_inside_step = outside
+        if not outside or isinstance(bound, Apply):
+            return bound
+        value = bound.like if isinstance(bound, Column) else bound.value
+        return _folded(Apply("decimals", (bound,))) if is_narrow(value) else bound
+
+    def _bind(self, node: Node) -> Bound:
         match node:
             case Name(text):
                 if text not in self._names:
@@ -90,6 +107,8 @@ class Binder:
 
     def beside(self, name: str, data: Any, role: Role = "column") -> Bound:
         """The user's own number or array, as a constant or a further column."""
+        if role == "argument" and self.table is not None and not self.table.has_labels:
+            role = "unlabelled argument"
         if self.index is not None:
             data = aligned(data, self.index, name, "peer" if self.table is None and role == "column" else role)
         elif hasattr(data, "iloc") and len(data) > 1:
@@ -195,6 +214,12 @@ class Binder:
         if (by_row := ByRow.of(foreign, probes)) is not None:
             return Apply("foreign", bound, (by_row,))
         return self._computed(call, foreign(*map(self.source.whole, bound)))
+
+
+def _is_step(node: Node) -> bool:
+    if isinstance(node, Chain):
+        return not operators.STEPPED_OPERATORS.isdisjoint(node.operators)
+    return isinstance(node, Call) and node.function.rpartition("::")[2].removeprefix("np.") in _STEPS
 
 
 def _folded(applied: Apply) -> Bound:

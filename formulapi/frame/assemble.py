@@ -15,6 +15,7 @@ from ..evaluate.functions.parameters import texts
 from ..evaluate.functions.vectors import positions
 from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
+from ..tables.pairing import Role, is_numbered
 from ..tables.table import Table
 from ..tables.values import Factor, Logical, Matrix, Value, is_missing, length, numbers, stretched, vector
 from .frame import Deferred, Frame, Store, fetch, refuse_infinite
@@ -91,7 +92,9 @@ def _assemble(recipe: Recipe, reader: Reader, index: pd.Index) -> Frame:
             f"There are missing values in {listing(culprits)}, and na_action is na.fail. "
             'Fill them in, or drop their rows with na_action="na.omit".'
         )
-    rows = Rows(index, selected, ~missing if culprits else None, recipe.na_action == "na.exclude")
+    has_labels = not is_numbered(index) if reader.table is None else reader.table.has_labels
+    role: Role = "argument" if has_labels else "unlabelled argument"
+    rows = Rows(index, selected, ~missing if culprits else None, recipe.na_action == "na.exclude", argument_role=role)
 
     def in_use(label: str) -> Value:
         return fetch(stores[label], slice(None) if rows.positions is None else rows.positions)

@@ -80,9 +80,10 @@ def _only_rows_in_use(rows: Rows) -> tuple[Rows, Integers]:
     shown = selected if rows.pads else selected[complete]
     index = rows.table_index[shown]
     index = index.remove_unused_levels() if isinstance(index, pd.MultiIndex) else index
+    cut = replace(rows, table_index=index, selected=None, were_numbered=rows.are_numbered)
     if rows.pads:
-        return Rows(index, None, rows.complete, True, rows.are_numbered), np.where(complete, selected, -1)
-    return Rows(index, np.maximum(np.cumsum(complete) - 1, 0), rows.complete, False, rows.are_numbered), shown
+        return cut, np.where(complete, selected, -1)
+    return replace(cut, selected=np.maximum(np.cumsum(complete) - 1, 0)), shown
 
 
 def _compact(value: Value) -> Value:

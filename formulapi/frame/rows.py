@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Flags, Integers
-from ..tables.pairing import is_numbered
+from ..tables.pairing import Role, is_numbered
 
 
 @lru_cache(maxsize=16)
@@ -30,6 +30,7 @@ class Rows:
     complete: Flags | None = None
     pads: bool = False
     were_numbered: bool = False  # before the table was cut down to these rows
+    argument_role: Role = "argument"  # how a Series that describes these rows pairs with them
 
     @property
     def are_numbered(self) -> bool:
@@ -57,7 +58,8 @@ class Rows:
         return self.table_index if self.positions is None else self.table_index[self.positions]
 
     def take(self, rows: Integers) -> "Rows":
-        return Rows(self.table_index, rows if self.positions is None else self.positions[rows])
+        selected = rows if self.positions is None else self.positions[rows]
+        return Rows(self.table_index, selected, argument_role=self.argument_role)
 
     def series(self, values: Any, name: str | None = None) -> pd.Series:
         """A labelled copy of one value for each row in use."""

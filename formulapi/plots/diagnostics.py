@@ -120,7 +120,7 @@ def _cook_levels(given: Any) -> list[float]:
 def _row_names(model: Model, given: Any) -> pd.Index:
     rows, names = model.frame.rows, pd.Index(np.ravel(given))
     if len(names) == len(rows.table_index):
-        names = pd.Index(np.ravel(aligned(given, rows.table_index, "labels_id", "argument")))
+        names = pd.Index(np.ravel(aligned(given, rows.table_index, "labels_id", rows.argument_role)))
         return names if rows.positions is None else names[rows.positions]
     if len(names) != rows.count:
         raise FormulapiError(f"`labels_id` has {len(names):,} names, but needs one for each of {rows.count:,} rows.")

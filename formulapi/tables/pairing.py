@@ -7,8 +7,9 @@ import pandas as pd
 from ..errors import FormulapiError
 
 # An "argument" describes a table's rows, as weights do. A "column" is a variable beside a table, and a "peer" is
-# one beside other variables, of which none has the last word on which rows there are.
-Role = Literal["argument", "column", "peer"]
+# one beside other variables, of which none has the last word on which rows there are. An
+# "unlabelled argument" describes rows that have no labels of their own, such as a Polars table's.
+Role = Literal["argument", "unlabelled argument", "column", "peer"]
 
 
 def is_numbered(index: pd.Index) -> bool:
@@ -24,6 +25,13 @@ def aligned(values: Any, index: pd.Index, name: str, role: Role = "peer") -> Any
     if not isinstance(values, pd.Series | pd.DataFrame) or values.index.equals(index):
         return values
     own, has_positions = values.index, len(values) == len(index)
+    if role == "unlabelled argument":
+        if has_positions:
+            return aligned(values, index, name, "column")
+        raise FormulapiError(
+            f"`{name}` has {len(values):,} values for {len(index):,} rows, which have no labels to pick them by. "
+            "Pass one for each row, or make it a column of the data."
+        )
     if not has_positions and role != "argument":
         return values
     is_known = index.isin(own) if own.nlevels == index.nlevels else pd.Index([False])

@@ -58,6 +58,17 @@ def in_precision_of(value: object, doubles: Floats) -> Floats:
     return np.where(np.isinf(narrowed) | (narrowed == 0), doubles, narrowed)
 
 
+def as_decimals(narrow: Floats) -> Floats:
+    """A narrow column with each value that a short decimal is stored as replaced by that decimal."""
+    original, doubles = original_of(narrow), np.asarray(narrow)
+    decimals, sure_digits = doubles, np.finfo(original.dtype).precision
+    scale = 10.0 ** np.maximum(sure_digits - np.floor(np.log10(np.abs(doubles))), 1)
+    for each in (scale, scale / 10):  # the shorter decimal wins
+        rounded = np.rint(doubles * each) / each
+        decimals = np.where(rounded.astype(original.dtype) == original, rounded, decimals)
+    return stored(decimals, original)
+
+
 def exact(doubles: Floats) -> Any:
     """Python's numbers, of which the whole ones are integers and so never round."""
     items = original_of(doubles) if is_long(doubles) else doubles

@@ -25,6 +25,7 @@ class Table:
     """
 
     _dropped: frozenset[int] = frozenset()  # checksums of the names of the columns that `part` left out
+    has_labels = False  # whether `index` is the user's, or just numbers the rows
 
     def __init__(self, data: Any, name: str = "data", *, keep: bool = False) -> None:
         self.name = name
@@ -35,8 +36,9 @@ class Table:
                 raise FormulapiError(f"`{name}` has several header rows. Flatten its columns to one level.")
             self.source = data.copy(deep=_needs_deep_copy(data)) if keep else data
             keys, self.index = data.columns.tolist(), data.index.view()
+            self.has_labels = True
         elif isinstance(data, Mapping | pd.Series):
-            self.source, self.index = _dict_columns(dict(data.items()), name, keep)
+            self.source, self.index, self.has_labels = _dict_columns(dict(data.items()), name, keep)
             keys = list(self.source)
         elif library_of(data) == "polars" and hasattr(data, "get_column"):
             self.source, keys, self.index = data.clone(), data.columns, pd.RangeIndex(len(data))
@@ -65,6 +67,7 @@ class Table:
         part = Table({}, self.name)
         part.source, part.index = {name: _taken(self.column(name), rows) for name in names}, index
         part.names, part.keys = list(names), {name: name for name in names}
+        part.has_labels = self.has_labels
         part._dropped = self._dropped | {_checksum(name) for name in set(self.names) - set(names)}
         return part
 
@@ -101,7 +104,7 @@ def _needs_deep_copy(data: pd.DataFrame) -> bool:
     return int(pd.__version__.partition(".")[0]) < 3 and pd.options.mode.copy_on_write is not True
 
 
-def _dict_columns(data: dict[Any, Any], name: str, keep: bool) -> tuple[dict[Any, Any], pd.Index]:
+def _dict_columns(data: dict[Any, Any], name: str, keep: bool) -> tuple[dict[Any, Any], pd.Index, bool]:
     indexes = [column.index for column in data.values() if isinstance(column, pd.Series | pd.DataFrame)]
     arrays = {
         key: as_array(aligned(column, indexes[0], str(key)) if indexes else column) for key, column in data.items()
@@ -116,7 +119,8 @@ def _dict_columns(data: dict[Any, Any], name: str, keep: bool) -> tuple[dict[Any
             arrays[key] = array[np.zeros(count, int)]
         elif keep:
             arrays[key] = snapshot(array)
-    return arrays, indexes[0].view() if indexes and len(indexes[0]) == count else pd.RangeIndex(count)
+    has_labels = bool(indexes) and len(indexes[0]) == count
+    return arrays, indexes[0].view() if has_labels else pd.RangeIndex(count), has_labels
 
 
 def _conversion_hint(data: Any) -> str:

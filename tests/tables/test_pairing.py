@@ -4,6 +4,8 @@ import io
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from numpy.testing import assert_allclose
 
@@ -88,3 +90,22 @@ def test_augment_keeps_every_column_and_blanks_weightless_rows():
 def test_an_offset_with_its_package_name():
     fits = (fp.glm(f"carb ~ wt + {name}(log(hp))", "poisson", MTCARS) for name in ("offset", "stats::offset"))
     assert_allclose(*(fit.coef for fit in fits))
+
+
+@pytest.mark.parametrize("convert", [pl.from_pandas, pa.Table.from_pandas, lambda table: table.to_dict("list")])
+def test_rows_without_labels_are_not_looked_up_by_their_numbers(convert):
+    table, fast = convert(SHUFFLED), SHUFFLED[SHUFFLED.speed > 10]
+    fit = fp.lm("dist ~ speed", table)
+    for call in (
+        lambda: fp.lm("dist ~ speed", table, weights=SHUFFLED.speed),
+        lambda: fp.lm("dist ~ speed", table, subset=SHUFFLED.speed > 10),
+        lambda: fit.predict(table, interval="prediction", weights=SHUFFLED.speed),
+        lambda: fp.vcov_cl(fit, SHUFFLED.speed),
+        lambda: fp.cross_validate(fit, folds=SHUFFLED.speed),
+    ):
+        with pytest.raises(fp.FormulapiError, match="to_numpy"):
+            call()
+    with pytest.raises(fp.FormulapiError, match="no labels"):
+        fp.lm("dist ~ speed", convert(fast), weights=SHUFFLED.speed)
+    weighted = fp.lm("dist ~ speed", convert(fast), weights=fast.speed)
+    assert_allclose(weighted.coef, fp.lm("dist ~ speed", fast, weights="speed").coef)

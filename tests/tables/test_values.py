@@ -193,3 +193,33 @@ def test_matrix_columns_go_by_name():
         assert_allclose(fit.predict({"X": new}), 23.572329, rtol=1e-6)
     with pytest.raises(fp.FormulapiError, match="to_numpy"):
         fit.predict({"X": first[["wt", "qsec"]]})
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(dose * 10 <= 2)",
+        "I(-dose >= -0.2)",
+        "I(abs(dose) %in% c(0.1, 0.7))",
+        "I(dose * 10 == max(dose) * 10)",
+        "I(dose * 10 > limit * 10)",
+        "floor(dose * 10)",
+        "round(dose, 1)",
+        "I(dose %/% 0.05)",
+        "factor(dose * 100)",
+        "cut(dose * 10, c(0, 2, 3.5, 7))",
+    ],
+)
+def test_steps_of_float32_fall_where_those_of_its_decimals_do(term):
+    doses = np.array([0.1, 0.2, 0.35, 0.7] * 2)
+    narrow, wide = (
+        fp.lm(f"y ~ {term}", {"y": Y, "dose": doses.astype(kind)}, env={"limit": kind(0.2)})
+        for kind in (np.float32, np.float64)
+    )
+    pd.testing.assert_series_equal(narrow.coef, wide.coef)
+    assert_allclose(pickle.loads(pickle.dumps(narrow)).predict({"dose": doses.astype(np.float32)}), wide.fitted)
+
+
+def test_float32_equals_its_own_double():
+    dose = np.float32([0.1, 0.2, 0.35, 0.7] * 2)
+    assert fp.lm("y ~ 1", {"y": Y, "a": dose, "b": dose.astype(float)}, subset="a == b").nobs == 8

@@ -118,7 +118,7 @@ def _interaction(
 
 @transform("cut")
 def _bin(breaks: Floats, closed_right: bool, keeps_end: bool, like: Factor | None, x: Value) -> Value:
-    values, breaks = vector(x), in_precision_of(x, breaks)
+    values, breaks = in_precision_of(x, vector(x)), in_precision_of(x, breaks)
     codes = np.searchsorted(breaks, values, side="left" if closed_right else "right") - 1
     if keeps_end:
         codes[values == breaks[0 if closed_right else -1]] = 0 if closed_right else len(breaks) - 2

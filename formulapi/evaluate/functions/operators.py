@@ -12,7 +12,7 @@ from ...arrays import Floats
 from ...errors import BadValueError, listing
 from ...tables.collation import sort_text
 from ...tables.levels import as_factor, places_in
-from ...tables.stored import LONG, exact, has_long, in_precision_of, is_long, stored
+from ...tables.stored import LONG, as_decimals, exact, has_long, in_precision_of, is_long, is_narrow, stored
 from ...tables.times import as_times, check_zones, durations
 from ...tables.values import Factor, Logical, Matrix, Times, Value, is_missing, numbers, vector
 from ..expression import transform
@@ -35,6 +35,7 @@ _COMPARISONS = {
     ">=": operator.ge,
 }
 OPERATORS = frozenset([*_ARITHMETIC, *_COMPARISONS, "&", "&&", "|", "||"])
+STEPPED_OPERATORS = frozenset([*_COMPARISONS, "%%", "%/%", "%in%"])
 
 
 def elementwise(function: Callable[..., Any], *values: Value) -> Value:
@@ -122,6 +123,11 @@ def _negate(value: Value) -> Value:
     return elementwise(np.negative, value)
 
 
+@transform("decimals")
+def _decimals(value: Value) -> Value:
+    return as_decimals(value) if isinstance(value, np.ndarray) and is_narrow(value) else value
+
+
 @transform("not")
 def _logical_not(x: Value) -> Logical:
     return Logical(1 - truth(x))
@@ -158,7 +164,7 @@ def _comparable(left: Value, right: Value, needs_order: bool) -> tuple[Floats, F
 
 
 def _comparable_numbers(left: Value, right: Value) -> tuple[Floats, Floats]:
-    first, second = in_precision_of(right, vector(left)), in_precision_of(left, vector(right))
+    first, second = (in_precision_of(left, in_precision_of(right, vector(side))) for side in (left, right))
     if not (is_long(left) or is_long(right)) or not np.isin(first[np.abs(first) >= LONG], second).any():
         return first, second  # rounding keeps the order of all that it does not make equal
     if not (is_long(left) and is_long(right) and isinstance(left, np.ndarray) and isinstance(right, np.ndarray)):

@@ -39,7 +39,9 @@ def places_of(rows: Rows, count: int, labels: pd.Index | None, name: str) -> Int
         )
     index, used = (matching or choices)[0]
     places = (
-        np.arange(count) if labels is None else aligned(pd.Series(np.arange(count), labels), index, name, "argument")
+        np.arange(count)
+        if labels is None
+        else aligned(pd.Series(np.arange(count), labels), index, name, rows.argument_role)
     )
     return np.asarray(places) if used is None else np.asarray(places)[used]
 

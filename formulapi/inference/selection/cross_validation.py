@@ -27,7 +27,9 @@ def assign_folds(model: Model, folds: Any, seed: Any) -> Integers:
     if not np.ndim(folds):
         return random_generator(seed).permutation(rows.count) % whole_number("folds", folds, 2, rows.count)
     given = np.asarray(
-        aligned(folds, rows.table_index if len(folds) == len(rows.table_index) else rows.index, "folds", "argument")
+        aligned(
+            folds, rows.table_index if len(folds) == len(rows.table_index) else rows.index, "folds", rows.argument_role
+        )
     )
     if len(given) == len(rows.table_index) and rows.positions is not None:
         given = given[rows.positions]
