@@ -9,8 +9,9 @@ from .capabilities import (
     Scored,
     Submodel,
     Submodels,
+    TermSubsets,
 )
-from .coefficients import Estimated, LinearBasis, Parametric, Uncertainty
+from .coefficients import Estimated, LinearBasis, Parametric, Termwise, Uncertainty
 from .coverage import Band, Coverage, coverage_of, critical_value
 from .model import Capability, Fitted, Model, Stack, changed, model_of, parts_of
 from .scores import Scores, overlapping, sum_of_squares

@@ -13,7 +13,7 @@ from ..design.design import Design
 from ..errors import FormulapiError
 from ..frame.frame import Frame
 from ..solve.linear.least_squares import Solution
-from .coefficients import LinearBasis, Parametric
+from .coefficients import LinearBasis, Parametric, Termwise
 from .model import Model
 from .scores import Scores
 
@@ -25,7 +25,7 @@ class Submodel(NamedTuple):
     working_residuals: Floats | None = None
 
 
-class Submodels(LinearBasis):
+class TermSubsets(Termwise):
     """It can be fitted with any set of terms. That gives `drop1`, `add1`, `step` and likelihood-ratio anova."""
 
     described = "terms that can be fitted on their own"
@@ -38,7 +38,7 @@ class Submodels(LinearBasis):
         """The same kind of model with other columns."""
 
     def refit(self, frame: Frame) -> Self:
-        return self.with_design(frame, self.predictor.design)
+        return self.with_design(frame, self.design)
 
     def as_submodel(self) -> Submodel:
         return Submodel(-2 * self.loglik, self.parameter_count)
@@ -56,6 +56,10 @@ class Submodels(LinearBasis):
     @property
     def anova_tests(self) -> tuple[str, ...]:
         return ("Wald",) if self.deviance_kind == "loss" else ("LR", "Wald")
+
+
+class Submodels(TermSubsets, LinearBasis):
+    """It has one linear predictor, which can be fitted with any set of terms."""
 
 
 class Scored(Parametric):

@@ -1,14 +1,15 @@
 """Models that have coefficients."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
+from ..design.design import Design
 from ..design.predictor import Estimate, LinearPredictor
 from ..frame.frame import Frame
 from ..solve.glm.links import LINKS, Link
@@ -125,16 +126,36 @@ class Uncertainty(NamedTuple):
     noise: float = 0.0  # the standard deviation of a new observation
 
 
+class Termwise(Parametric):
+    """Its coefficients belong to the terms of a design. That gives Wald anova."""
+
+    described = "coefficients of a model matrix"
+
+    @property
+    @abstractmethod
+    def design(self) -> Design: ...
+
+    @property
+    def term_places(self) -> Mapping[str, Integers]:
+        """The places in `coef` of each term that has any."""
+        return self.design.columns
+
+    @property
+    def anova_tests(self) -> tuple[str, ...]:
+        """Those of `partial_anova`; the first is the default."""
+        return ("Wald",)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearBasis(Parametric):
-    """Its coefficients multiply the columns of a model matrix. That gives Wald anova, `vif` and effects by term.
+class LinearBasis(Termwise):
+    """Its coefficients multiply the columns of a model matrix. That gives `vif` and effects by term.
 
     `predictor` holds the design, the coefficients and the null space.
     """
 
     predictor: LinearPredictor
 
-    described = "coefficients of a model matrix"
+    described = "one linear predictor"
     prediction_types: ClassVar[tuple[str, ...]] = ("response", "terms")
 
     @property
@@ -163,9 +184,8 @@ class LinearBasis(Parametric):
         return coverage.around(mean, np.hypot(error, corrected.noise * (coverage.kind == "prediction")), corrected.df)
 
     @property
-    def anova_tests(self) -> tuple[str, ...]:
-        """Those of `partial_anova`; the first is the default."""
-        return ("Wald",)
+    def design(self) -> Design:
+        return self.predictor.design
 
     def contrast_df(self, rows: Floats) -> Floats:
         """The degrees of freedom of each row's combination of the coefficients."""

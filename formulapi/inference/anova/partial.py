@@ -8,8 +8,9 @@ import numpy as np
 
 from ...arguments import choose
 from ...arrays import Floats
+from ...design.design import INTERCEPT
 from ...errors import FormulapiError
-from ...protocols import LeastSquares, LinearBasis, Regression, Submodels, model_of
+from ...protocols import LeastSquares, Regression, TermSubsets, Termwise, model_of
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from ..wald import covariance_of, wald_statistic
@@ -38,18 +39,19 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
     >>> fp.partial_anova(fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars")))["Sum Sq"].round(1).tolist()
     [118.2, 95.3, 183.1]
     """
-    model = model_of(mod, LinearBasis, "partial_anova")
+    model = model_of(mod, Termwise, "partial_anova")
     numeral = {"2": "II", "II": "II", "3": "III", "III": "III"}.get(str(type).removesuffix(".0"))
     if numeral is None:
         raise FormulapiError(f"`type` must be 2 or 3, not {type!r}. The fit's own anova() gives type I.")
-    design, is_exact = model.predictor.design, isinstance(model, LeastSquares)
+    design, is_exact = model.design, isinstance(model, LeastSquares)
     statistic = choose("test_statistic", test_statistic or model.anova_tests[0], model.anova_tests)
     is_wald = vcov is not None or statistic == "Wald"
-    if (numeral == "III" or is_wald) and model.rank < len(design.column_names):
+    if (numeral == "III" or is_wald) and model.rank < len(model.coef):
         raise FormulapiError(
             "Some coefficients are aliased, so only type=2 without a Wald test is defined. Or drop their terms."
         )
-    tested = [term for term in design.terms if term.pieces or (numeral == "III" and (is_wald or is_exact))]
+    tests_intercept = numeral == "III" and (is_wald or is_exact) and INTERCEPT in model.term_places
+    tested = [term for term in design.terms if term.pieces or tests_intercept]
     hypotheses = {
         term.label: {other.label for other in design.terms if numeral == "II" and term.variables < other.variables}
         for term in tested
@@ -59,13 +61,13 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
     if is_wald:
         columns = _wald_tests(model, hypotheses, covariance_of(mod, vcov))
     else:
-        columns = _comparisons(model_of(mod, Submodels, "partial_anova"), hypotheses, statistic)
+        columns = _comparisons(model_of(mod, TermSubsets, "partial_anova"), hypotheses, statistic)
         heading += "\nError estimate based on Pearson residuals \n" * (statistic == "F" and not is_exact)
     return AnovaTable(heading, [*hypotheses, "Residuals"][: len(columns["Df"])], columns)
 
 
-def _comparisons(model: Submodels, hypotheses: Hypotheses, statistic: str) -> dict[str, Sequence[Cell]]:
-    fit_terms, every = model.submodels(model.frame, model.predictor.design), set(model.predictor.design.columns)
+def _comparisons(model: TermSubsets, hypotheses: Hypotheses, statistic: str) -> dict[str, Sequence[Cell]]:
+    fit_terms, every = model.submodels(model.frame, model.design), set(model.design.columns)
     gains: list[Cell] = []
     dfs = []
     for label, left_out in hypotheses.items():
@@ -93,8 +95,8 @@ def _f_columns(values: Sequence[Cell], dfs: Sequence[int], residual_df: int, hea
     return {"Df": [*dfs, residual_df], header: [*values, None], "Pr(>F)": [*p_values, None]}
 
 
-def _wald_tests(model: LinearBasis, hypotheses: Hypotheses, covariance: Floats) -> dict[str, Sequence[Cell]]:
-    columns, estimates = model.predictor.design.columns, model.coef.to_numpy()
+def _wald_tests(model: Termwise, hypotheses: Hypotheses, covariance: Floats) -> dict[str, Sequence[Cell]]:
+    columns, estimates = model.term_places, model.coef.to_numpy()
     values, dfs, denominators = [], [], []
     for label, left_out in hypotheses.items():
         own, others = columns[label].tolist(), [column for other in left_out for column in columns[other]]

@@ -11,7 +11,7 @@ from ...caller import warn
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, Terms, term_code, terms_of
-from ...protocols import Regression, Submodel, Submodels, model_of
+from ...protocols import Regression, Submodel, TermSubsets, model_of
 from ...report.numbers import Cell, format_number
 from ...report.tables import AnovaTable
 from ..anova.tables import chi_squared_tail, f_tail, ratio, warn_if_f_is_unsuitable
@@ -28,11 +28,11 @@ class Criterion:
         if not all(isinstance(x, Real) and 0 <= float(x) < math.inf for x in (self.k, self.scale)):
             raise FormulapiError(f"`k` and `scale` must be numbers of at least 0, not {self.k!r} and {self.scale!r}.")
 
-    def score(self, model: Submodels, submodel: Submodel, rows: int) -> float:
+    def score(self, model: TermSubsets, submodel: Submodel, rows: int) -> float:
         """The criterion, up to a constant."""
         return model.misfit(submodel.deviance, rows, self.scale) + self.k * submodel.size
 
-    def of(self, model: Submodels) -> float:
+    def of(self, model: TermSubsets) -> float:
         if model.deviance_kind == "deviance":
             return model.aic + (self.k - 2) * model.rank
         return self.score(model, model.as_submodel(), len(model.frame))
@@ -50,7 +50,7 @@ def extract_aic(fit: Any, scale: float = 0, k: float = 2) -> tuple[int, float]:
     >>> rank, round(aic, 2)
     (2, 275.26)
     """
-    model = model_of(fit, Submodels, "extract_aic")
+    model = model_of(fit, TermSubsets, "extract_aic")
     return model.as_submodel().size, Criterion(k, scale).of(model)
 
 
@@ -72,7 +72,7 @@ def addable(terms: Sequence[Term], scope: Sequence[Term]) -> list[Term]:
     return [term for own, term in absent.items() if len(own) == 1 or not any(other < own for other in absent)]
 
 
-def scope_terms(model: Submodels, scope: Any) -> Terms:
+def scope_terms(model: TermSubsets, scope: Any) -> Terms:
     """Those of a formula in which `.` is the fit's own, of a list of labels, or of another fit."""
     if isinstance(scope, list | tuple) and all(isinstance(label, str) for label in scope):
         scope = "~" + " + ".join(scope or ["1"])
@@ -108,7 +108,7 @@ def drop1(object: Any, scope: Any = None, *, test: str = "none", k: float = 2, s
     wt      1   252.627 447.67 88.427
     hp      1    83.274 278.32 73.217
     """
-    model = model_of(object, Submodels, "drop1")
+    model = model_of(object, TermSubsets, "drop1")
     own = {frozenset(term): term for term in terms_of(model.call.formula).terms}
     wanted = droppable(list(own.values())) if scope is None else scope_terms(model, scope).terms
     if absent := [":".join(term) for term in wanted if frozenset(term) not in own]:
@@ -140,7 +140,7 @@ def add1(object: Any, scope: Any, *, test: str = "none", k: float = 2, scale: fl
     hp      1    83.274 195.05 63.840
     qsec    1    82.858 195.46 63.908
     """
-    model = model_of(object, Submodels, "add1")
+    model = model_of(object, TermSubsets, "add1")
     own, offered = terms_of(model.call.formula).terms, scope_terms(model, scope).terms
     is_list = isinstance(scope, list | tuple)
     wanted = [term for term in offered if addable(own, [term])] if is_list else addable(own, offered)
@@ -149,15 +149,15 @@ def add1(object: Any, scope: Any, *, test: str = "none", k: float = 2, scale: fl
     return additions(model, wanted, test, Criterion(k, scale))
 
 
-def deletions(model: Submodels, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
-    fit_terms, every = model.submodels(model.frame, model.predictor.design), set(model.predictor.design.columns)
+def deletions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
+    fit_terms, every = model.submodels(model.frame, model.design), set(model.design.columns)
     labels = [":".join(term) for term in terms]
     smaller = [fit_terms(every - {label}) for label in labels]
     base = model.as_submodel()
     return _table(model, "deletions", base, dict(zip(labels, smaller, strict=True)), len(model.frame), test, criterion)
 
 
-def additions(model: Submodels, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
+def additions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
     labels = [":".join(term) for term in terms]
     added = " + ".join(map(term_code, terms))
     call = replace(model.call, arguments={**model.call.arguments, **model.reading.written_parts(model.call)})
@@ -167,7 +167,7 @@ def additions(model: Submodels, terms: Sequence[Term], test: str, criterion: Cri
     label_of = {term.variables: term.label for term in design.terms}
     fit_terms, present = (
         model.submodels(frame, design),
-        {label_of[term.variables] for term in model.predictor.design.terms},
+        {label_of[term.variables] for term in model.design.terms},
     )
     larger = [fit_terms(present | {label_of[frozenset(term)]}) for term in terms]
     return _table(
@@ -176,7 +176,7 @@ def additions(model: Submodels, terms: Sequence[Term], test: str, criterion: Cri
 
 
 def _table(
-    model: Submodels,
+    model: TermSubsets,
     title: str,
     base: Submodel,
     others: dict[str, Submodel],

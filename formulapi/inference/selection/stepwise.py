@@ -8,7 +8,7 @@ from ...arguments import choose, whole_number
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, term_code, terms_of
-from ...protocols import Submodels, changed, model_of
+from ...protocols import TermSubsets, changed, model_of
 from ...report.numbers import Cell, format_number
 from ...report.printout import show
 from ...report.tables import AnovaTable
@@ -59,7 +59,7 @@ def step(
     >>> fp.step(fp.lm("mpg ~ .", fp.data("mtcars")), trace=0).formula
     'mpg ~ wt + qsec + am'
     """
-    fit, model, criterion = object, model_of(object, Submodels, "step"), Criterion(k, scale)
+    fit, model, criterion = object, model_of(object, TermSubsets, "step"), Criterion(k, scale)
     direction = choose(
         "direction", direction or ("backward" if scope is None else "both"), ("both", "backward", "forward")
     )
@@ -82,7 +82,7 @@ def step(
             break
         previous, before = model, score
         fit = changed(fit, f"~ . {change}", model.reading.written_parts(model.call), is_nested=True)
-        model = model_of(fit, Submodels, "step")
+        model = model_of(fit, TermSubsets, "step")
         if len(model.frame) != len(previous.frame):
             raise FormulapiError(
                 f"After the step `{change}` the model uses {len(model.frame)} rows, not {len(previous.frame)}, so the "
@@ -95,7 +95,7 @@ def step(
     return fit
 
 
-def _bounds(model: Submodels, scope: Any) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
+def _bounds(model: TermSubsets, scope: Any) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
     """The terms that must stay, and those that may come."""
     own = terms_of(model.call.formula).terms
     limits = scope if isinstance(scope, Mapping) else {"upper": "~ ." if scope is None else scope}
@@ -110,7 +110,7 @@ def _bounds(model: Submodels, scope: Any) -> tuple[tuple[Term, ...], tuple[Term,
 
 
 def _best_change(
-    model: Submodels, to_drop: list[Term], to_add: list[Term], criterion: Criterion, test: str, trace: bool
+    model: TermSubsets, to_drop: list[Term], to_add: list[Term], criterion: Criterion, test: str, trace: bool
 ) -> str | None:
     """A change such as `- x`, or None if none helps."""
     rows: dict[str, Row] = {}
