@@ -76,8 +76,3 @@ class LinearPredictor:
         original, reported = self.design.shifts.original_coefficients(root), self.factorization.reported
         names = self.design.column_names
         return pd.DataFrame(reported(reported(original @ original.T).T), names, names)
-
-    def unscaled_covariance(self) -> pd.DataFrame:
-        """The inverse cross-product of the factorized columns that are not aliased."""
-        found = self.factorization
-        return self.covariance(found.root).iloc[found.kept, found.kept]

@@ -71,13 +71,17 @@ class RegressionFit(DesignFit):
 class RegressionSummary(CoefficientSummary):
     """Its residuals are worked out when asked for, and stay behind when it is pickled."""
 
+    missing_count: int
+    has_given_covariance: bool
+    correlation: pd.DataFrame | None
     _predictor: LinearPredictor
     _residuals: Callable[[], pd.Series]
 
     @property
     def cov_unscaled(self) -> pd.DataFrame:
         """The inverse weighted cross-product of the columns that are not aliased."""
-        return self._predictor.unscaled_covariance()
+        found = self._predictor.factorization
+        return self._predictor.covariance(found.root).iloc[found.kept, found.kept]
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_residuals": _no_residuals}

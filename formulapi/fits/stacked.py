@@ -24,6 +24,10 @@ def side_by_side(name: str, doc: str) -> Any:
     return property(values, doc=doc)
 
 
+def _shared(name: str, doc: str) -> Any:
+    return property(lambda stack: getattr(stack._first(), name), doc=doc)
+
+
 class StackedFit(Fit):
     """Several fits of one call, such as those of `rq` at several tau.
 
@@ -49,21 +53,9 @@ class StackedFit(Fit):
     loglik = side_by_side("loglik", "The log-likelihoods.")
     aic = side_by_side("aic", "Akaike's information criteria.")
     bic = side_by_side("bic", "The Bayesian information criteria.")
-
-    @property
-    def rank(self) -> int:
-        """The number of coefficients that were estimated for each part."""
-        return self._first().rank
-
-    @property
-    def parameter_count(self) -> int:
-        """The degrees of freedom of each part's likelihood."""
-        return self._first().parameter_count
-
-    @property
-    def df_residual(self) -> int:
-        """The residual degrees of freedom."""
-        return self._first().df_residual
+    rank = _shared("rank", "The number of coefficients that were estimated for each part.")
+    parameter_count = _shared("parameter_count", "The degrees of freedom of each part's likelihood.")
+    df_residual = _shared("df_residual", "The residual degrees of freedom.")
 
     def vcov(self, *arguments: Any, **options: Any) -> pd.DataFrame:
         """Each part's covariance matrix."""

@@ -39,7 +39,7 @@ def conformal_band(model: Model, frame: Frame, coverage: Coverage, options: Opti
         lower, upper = _jackknife_plus(model, frame, coverage)
     else:
         lower, upper = _cv_plus(model, frame, coverage, options)
-    centre = model.mean_at(frame)
+    centre, lower, upper = coverage.band(model.mean_at(frame), lower, upper)
     # A negative correction can make quantile bounds cross.
     lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
     return coverage.band(centre, *np.where(np.isnan(centre), np.nan, [lower, upper]))
@@ -76,11 +76,7 @@ def _split(model: Model, frame: Frame, coverage: Coverage, options: Options) -> 
     scores = np.append(np.sort(_scores_on(model, held_out, coverage)), np.inf)
     margin = scores[conformal_rank(len(held_out), coverage.level) - 1] * _scale(model, frame)
     lower, upper = _anchors(model, frame, coverage)
-    return _one_side_open(lower - margin, upper + margin, coverage)
-
-
-def _one_side_open(lower: Floats, upper: Floats, coverage: Coverage) -> tuple[Floats, Floats]:
-    return coverage.band(lower, lower, upper)[1:]
+    return lower - margin, upper + margin
 
 
 def _jackknife_plus(model: LeastSquares, frame: Frame, coverage: Coverage) -> tuple[Floats, Floats]:
@@ -101,7 +97,7 @@ def _jackknife_plus(model: LeastSquares, frame: Frame, coverage: Coverage) -> tu
     rank = conformal_rank(len(rows), coverage.level)
     upper = _shifted_order_statistic(scores, rank, shifts, sizes, reach)
     lower = _shifted_order_statistic(scores, rank, lambda new, old: -shifts(new, old), sizes, reach)
-    return _one_side_open(centre - lower * scale, centre + upper * scale, coverage)
+    return centre - lower * scale, centre + upper * scale
 
 
 def _fold_models(model: Model, rows: Integers, labels: Integers) -> Iterable[tuple[Integers, Model | None]]:
@@ -137,7 +133,7 @@ def _cv_plus(model: Model, frame: Frame, coverage: Coverage, options: Options) -
         shifts = functools.partial(_by_fold, moves, stretches, finite, labels)
         sizes = np.maximum(np.abs(moves), np.abs(stretches)).max(axis=1)
         bounds.append(middle + _shifted_order_statistic(scores, rank, shifts, sizes, reach) * scale)
-    return _one_side_open(-bounds[0], bounds[1], coverage)
+    return -bounds[0], bounds[1]
 
 
 def _by_fold(

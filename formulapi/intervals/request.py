@@ -1,6 +1,6 @@
 """The arguments of one call of `predict`."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from ..protocols import Coverage
@@ -21,16 +21,9 @@ class Options:
 
     def given(self) -> list[str]:
         """Those that were set, apart from `seed` and `n_boot`, which do no harm where they are not used."""
-        values = (
-            (each.name, getattr(self, each.name), each.default)
-            for each in fields(self)
-            if each.name not in ("seed", "n_boot")
-        )
-        return [
-            name
-            for name, value, default in values
-            if not (value == default if isinstance(value, str) else value is default)
-        ]
+        values = {name: x for name, x in vars(self).items() if name not in ("seed", "n_boot")}
+        pairs = ((name, x, getattr(Options, name)) for name, x in values.items())
+        return [name for name, x, default in pairs if (x != default if isinstance(x, str) else x is not default)]
 
 
 @dataclass(frozen=True, eq=False)

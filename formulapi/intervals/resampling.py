@@ -8,7 +8,6 @@ import numpy as np
 
 from ..arguments import choose, whole_number
 from ..arrays import Floats, Integers
-from ..design.blocks import model_matrix
 from ..errors import FormulapiError
 from ..frame.frame import Frame
 from ..inference.selection.cross_validation import held_out_predictions
@@ -133,18 +132,18 @@ def _with_counts(model: Model, statistic: Statistic, batches: Iterable[Integers]
 
     if statistic.change is None or not _has_closed_form(model, statistic):
         return _collected((map(by_refit, batch) for batch in batches), count)
-    basis, change, residuals = _Orthonormal(model, rows), statistic.change, model.deviance_residuals[rows]
+    scores, change, residuals = model.scores(), statistic.change, model.deviance_residuals[rows]
 
     def in_closed_form(batch: Integers) -> Floats:
         # In the fit's orthonormal basis a resample's normal equations are near the identity, so they are safe.
         products, pulls = np.zeros((len(batch), model.rank, model.rank)), np.zeros((len(batch), model.rank))
-        for part, block in basis.blocks():
+        for part, block in scores.placed_columns():
             weighted = batch[:, None, part] * block.T
             products += weighted @ block
             pulls += weighted @ residuals[part]
         is_singular = np.linalg.eigvalsh(products)[:, 0] < 1e-6
         products[is_singular] = np.eye(model.rank)
-        values = original + change(basis.root @ np.linalg.solve(products, pulls[:, :, None])[:, :, 0].T).T
+        values = original + change(scores.whitener @ np.linalg.solve(products, pulls[:, :, None])[:, :, 0].T).T
         for place in np.flatnonzero(is_singular):
             values[place] = by_refit(batch[place])
         return values
@@ -155,23 +154,10 @@ def _with_counts(model: Model, statistic: Statistic, batches: Iterable[Integers]
 def _with_noise(model: Model, statistic: Statistic, batches: Iterable[Floats], count: int) -> Floats:
     rows, original = model.frame.counted_rows, statistic.of(model)
     if statistic.change is not None and _has_closed_form(model, statistic):
-        basis, change = _Orthonormal(model, rows), statistic.change
-        pulls = (sum(block.T @ noise[:, part].T for part, block in basis.blocks()) for noise in batches)
-        return _collected((original + change(basis.root @ pull).T for pull in pulls), count)
+        scores, change = model.scores(), statistic.change
+        pulls = (sum(block.T @ noise[:, part].T for part, block in scores.placed_columns()) for noise in batches)
+        return _collected((original + change(scores.whitener @ pull).T for pull in pulls), count)
     frame = model.frame.take(rows)
     mean, scale = model.mean_at(frame), model.noise_scale(frame)
     frames = (replace(frame, response=mean + scale * noise) for batch in batches for noise in batch)
     return _collected(([_refitted(model, each, statistic, original)] for each in frames), count)
-
-
-class _Orthonormal:
-    """The Q of a linear model's weighted QR, in blocks."""
-
-    def __init__(self, model: LeastSquares, rows: Integers) -> None:
-        self.frame = model.frame.take(rows)
-        self.matrix = model_matrix(model.predictor.design, self.frame)
-        self.root = model.predictor.factorization.root
-
-    def blocks(self) -> Iterator[tuple[slice, Floats]]:
-        for rows, block in self.matrix.weighted_blocks(np.zeros(len(self.frame)), self.frame.weights):
-            yield rows, block[:, :-1] @ self.root

@@ -11,11 +11,8 @@ from scipy import special
 from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError
-from ..evaluate.expression import blamed_on
+from ..inference.classical.samples import numbers_in
 from ..protocols import Band, Coverage, coverage_of
-from ..tables.columns import as_array
-from ..tables.decode import decode
-from ..tables.values import vector
 from .tolerance import half_width, tolerance_factors
 
 
@@ -57,8 +54,7 @@ def sample_interval(
     [20.0, 1.0, 39.0]
     """
     coverage = coverage_of(interval, level, side, content)
-    with blamed_on("x"):
-        values = vector(decode(as_array(x)))
+    values = numbers_in(x, "x")
     values = values[~np.isnan(values)]
     if not len(values) or np.isinf(values).any():
         raise FormulapiError("`x` must hold at least one number, and no infinite ones.")

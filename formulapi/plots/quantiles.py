@@ -9,12 +9,9 @@ from scipy import special
 from ..arguments import proportion, whole_number
 from ..arrays import Floats
 from ..errors import FormulapiError
-from ..evaluate.expression import blamed_on
 from ..extras import require
+from ..inference.classical.samples import numbers_in
 from ..report.figures import canvas
-from ..tables.columns import as_array
-from ..tables.decode import decode
-from ..tables.values import vector
 from .marks import draw_points
 
 
@@ -136,8 +133,7 @@ def qqline(y: Any, *, probs: Sequence[float] = (0.25, 0.75), ax: Any = None) -> 
 
 
 def _sample(y: Any) -> Floats:
-    with blamed_on("y"):
-        sample = vector(decode(as_array(y)))
+    sample = numbers_in(y, "y")
     if np.isinf(sample).any() or np.isnan(sample).all():
         raise FormulapiError("`y` needs at least one number, and none that is infinite. Leave those out first.")
     return sample

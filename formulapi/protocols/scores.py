@@ -6,6 +6,7 @@ offset nor nearly collinear columns cost it any digits. `Scores.covariance` turn
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -80,13 +81,20 @@ class Scores:
         weights = self.root_weights
         return weights * np.where(weights > 0, self.pick(self.all_residuals), 0)
 
-    def columns(self, factors: Floats | float = 1.0) -> Iterator[Floats]:
-        """Blocks of the orthonormal columns, with each row times its factor."""
+    @cached_property
+    def _matrix(self) -> BlockMatrix:
+        return self.matrix_of(self.used)
+
+    def placed_columns(self, factors: Floats | float = 1.0) -> Iterator[tuple[slice, Floats]]:
+        """Blocks of the orthonormal columns, with each row times its factor, after their places among the rows used."""
         factors = self.root_weights * factors
-        for rows, block in self.matrix_of(self.used).blocks():
+        for rows, block in self._matrix.blocks():
             product = block @ self.whitener
             product *= factors[rows, None]
-            yield product
+            yield rows, product
+
+    def columns(self, factors: Floats | float = 1.0) -> Iterator[Floats]:
+        return (block for _, block in self.placed_columns(factors))
 
     def blocks(self) -> Iterator[Floats]:
         """Blocks of the scores."""

@@ -1,6 +1,7 @@
 """R's generic functions, which forward to the attributes and methods of a fit."""
 
 import inspect
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -33,11 +34,40 @@ def _drops_aliased(fit: Any, complete: bool | None) -> bool:
     return isinstance(fit, AovFit) if complete is None else not complete
 
 
-def _criterion(name: str, fits: tuple[Any, ...], values: list[float]) -> Any:
+def _criterion(name: str, fits: tuple[Any, ...], k: float = 2) -> Any:
+    values = [_part(fit, name.lower(), name) + (k - 2) * fit.parameter_count for fit in fits]
     if len(fits) == 1:
         return values[0]
     labels = [caller_name(fit, f"model {number}") for number, fit in enumerate(fits, 1)]
     return pd.DataFrame({"df": [fit.parameter_count for fit in fits], name: values}, labels)
+
+
+def _extractor(name: str, description: str, example: str, result: str) -> Callable[[Any], Any]:
+    """A generic that only reads the attribute of its name."""
+
+    def function(object: Any) -> Any:
+        return _part(object, name.lower(), name)
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = f"""{description}
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> {example}
+    {result}
+    """
+    return function
+
+
+fitted = _extractor("fitted", "The fitted values.", "float(fitted(fit)[1].round(2))", "-1.85")
+weights = _extractor("weights", "The weights of the rows, or None.", "weights(fit) is None", "True")
+sigma = _extractor("sigma", "The residual standard deviation.", "round(sigma(fit), 2)", "15.38")
+nobs = _extractor("nobs", "The number of rows that were used.", "nobs(fit)", "50")
+df_residual = _extractor("df_residual", "The residual degrees of freedom.", "df_residual(fit)", "48")
+deviance = _extractor("deviance", "The deviance; for lm, the residual sum of squares.", "round(deviance(fit))", "11354")
+logLik = _extractor("logLik", "The log-likelihood.", "round(logLik(fit), 2)", "-206.58")
 
 
 def summary(object: Any, *arguments: Any, **options: Any) -> Any:
@@ -126,19 +156,6 @@ def coef(object: Any, complete: bool | None = None) -> Any:
     return estimates.dropna(how="all") if _drops_aliased(object, complete) else estimates
 
 
-def fitted(object: Any) -> Any:
-    """The fitted values.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> float(fitted(fit)[1].round(2))
-    -1.85
-    """
-    return _part(object, "fitted", "fitted")
-
-
 def residuals(object: Any, type: str | None = None) -> Any:
     """The residuals; lm and glm have several types.
 
@@ -154,84 +171,6 @@ def residuals(object: Any, type: str | None = None) -> Any:
     return _part(object, "residuals_of", "residuals(type=)")(type)
 
 
-def weights(object: Any) -> Any:
-    """The weights of the rows, or None.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> weights(fit) is None
-    True
-    """
-    return _part(object, "weights", "weights")
-
-
-def sigma(object: Any) -> Any:
-    """The residual standard deviation.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> round(sigma(fit), 2)
-    15.38
-    """
-    return _part(object, "sigma", "sigma")
-
-
-def nobs(object: Any) -> Any:
-    """The number of rows that were used.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> nobs(fit)
-    50
-    """
-    return _part(object, "nobs", "nobs")
-
-
-def df_residual(object: Any) -> Any:
-    """The residual degrees of freedom.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> df_residual(fit)
-    48
-    """
-    return _part(object, "df_residual", "df_residual")
-
-
-def deviance(object: Any) -> Any:
-    """The deviance; for lm, the residual sum of squares.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> round(deviance(fit))
-    11354
-    """
-    return _part(object, "deviance", "deviance")
-
-
-def logLik(object: Any) -> Any:
-    """The log-likelihood.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> round(logLik(fit), 2)
-    -206.58
-    """
-    return _part(object, "loglik", "logLik")
-
-
 def AIC(object: Any, *others: Any, k: float = 2) -> Any:
     """Akaike's criterion with penalty `k`; a table for several fits.
 
@@ -242,11 +181,7 @@ def AIC(object: Any, *others: Any, k: float = 2) -> Any:
     >>> round(AIC(fit), 2)
     419.16
     """
-    return _criterion(
-        "AIC",
-        (object, *others),
-        [_part(fit, "aic", "AIC") + (k - 2) * fit.parameter_count for fit in (object, *others)],
-    )
+    return _criterion("AIC", (object, *others), k)
 
 
 def BIC(object: Any, *others: Any) -> Any:
@@ -259,7 +194,7 @@ def BIC(object: Any, *others: Any) -> Any:
     >>> round(BIC(fit), 2)
     424.89
     """
-    return _criterion("BIC", (object, *others), [_part(fit, "bic", "BIC") for fit in (object, *others)])
+    return _criterion("BIC", (object, *others))
 
 
 def formula(x: Any) -> Any:
@@ -298,11 +233,9 @@ def model_matrix(object: Any, data: Any = None, contrasts_arg: Any = None) -> An
     >>> model_matrix(fit).shape
     (50, 2)
     """
-    return (
-        matrix.model_matrix(object, data, contrasts_arg)
-        if isinstance(object, str)
-        else called(object, "model_matrix", data)
-    )
+    if isinstance(object, str):
+        return matrix.model_matrix(object, data, contrasts_arg)
+    return called(object, "model_matrix", data)
 
 
 def tidy(x: Any, *arguments: Any, **options: Any) -> Any:

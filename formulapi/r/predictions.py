@@ -38,8 +38,6 @@ def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, ter
     """
     if isinstance(object, SeriesFit) and terms is None:
         return _forecast(object, newdata, se_fit, options)
-    if isinstance(object, pd.DataFrame | pd.Series) or not hasattr(object, "predict"):
-        raise FormulapiError(f"predict() does not apply to a {type(object).__name__}.")
     if terms is not None and not "terms".startswith(options.get("type") or "response"):
         raise FormulapiError('`terms` goes with type="terms".')
     if isinstance(options.get("weights"), str):

@@ -24,15 +24,11 @@ def _value(function: str, **given: Any) -> values.Value:
         return Binder(MemorySource(None), Workspace(env)).value_of(call)
 
 
-def _index_of(x: Any) -> pd.Index | None:
-    return x.index if isinstance(x, pd.Series | pd.DataFrame) else None
-
-
 def _basis(function: str, x: Any, **options: Any) -> pd.DataFrame:
     matrix = _value(function, x=x, **options)
     columns = values.numbers(matrix)
     names = getattr(matrix, "names", None) or [str(place + 1) for place in range(columns.shape[1])]
-    return pd.DataFrame(columns, _index_of(x), list(names))
+    return pd.DataFrame(columns, x.index if isinstance(x, pd.Series | pd.DataFrame) else None, list(names))
 
 
 def cut(

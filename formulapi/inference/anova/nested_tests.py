@@ -12,12 +12,11 @@ from ...errors import FormulapiError, listing
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
 from ...protocols import Estimated, Fitted, Model, Parametric, Regression, changed, model_of
-from ...report.numbers import Cell
 from ...report.tables import AnovaTable, Columns
 from ..wald import is_matrix
 from .coefficient_tests import restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
-from .tables import chi_squared_tail, comparable, drops, model_list, numbered_table, with_comparable_likelihoods
+from .tables import change_tests, comparable, drops, model_list, numbered_table, with_comparable_likelihoods
 
 
 def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
@@ -97,12 +96,9 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
             )
     compared, note = with_comparable_likelihoods(models)
     counts, logliks = [model.parameter_count for model in models], [model.loglik for model in compared]
-    dfs = _steps(counts)
-    statistics = [step and 2 * abs(step) for step in _steps(logliks)]
-    p_values = [
-        chi_squared_tail(value, abs(df)) if df and value is not None else None
-        for value, df in zip(statistics, dfs, strict=True)
-    ]
+    dfs = drops([-count for count in counts])
+    statistics = [step and 2 * abs(step) for step in drops(logliks)]
+    p_values = change_tests("Chisq", [df and abs(df) for df in dfs], statistics, 1, math.inf)["Pr(>Chi)"]
     columns: Columns = {"#Df": counts, "LogLik": logliks, "Df": dfs, "Chisq": statistics, "Pr(>Chisq)": p_values}
     return numbered_table(f"Likelihood ratio test{note}\n\n{model_list(models)}", columns)
 
@@ -148,7 +144,3 @@ def _unordered(name: str) -> tuple[str, ...]:
 
 def _estimated_names(model: Estimated) -> set[tuple[str, ...]]:
     return set(map(_unordered, model.coef.dropna().index))
-
-
-def _steps(values: Sequence[float]) -> list[Cell]:
-    return [None, *np.diff(values).tolist()]

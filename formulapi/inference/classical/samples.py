@@ -32,12 +32,17 @@ def name_of(sample: Any, default: str) -> str:
     return caller_name(sample, column if isinstance(column, str) and column else default)
 
 
+def numbers_in(given: Any, name: str) -> Floats:
+    """Those of a user's list, array or column, with NaN for missing ones."""
+    with blamed_on(name):
+        return vector(decode(as_array(given)))
+
+
 def sample_of(given: Any, name: str) -> Floats:
     """Finite numbers, with NaN for missing ones."""
     if not hasattr(given, "__len__") or isinstance(given, str | Mapping | set):
         raise FormulapiError(f"`{name}` must be a list, array or column of numbers, not a {type(given).__name__}.")
-    with blamed_on(name):
-        values = vector(decode(as_array(given)))
+    values = numbers_in(given, name)
     if np.isinf(values).any():
         raise FormulapiError(f"`{name}` has infinite values. Leave them out, or change the transformation.")
     return values

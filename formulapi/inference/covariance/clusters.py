@@ -52,11 +52,10 @@ def _sums(scores: Scores, codes: Integers) -> Iterator[Floats]:
         scores = scores.in_order(np.argsort(codes, kind="stable"))
         yield from _run_totals(scores.blocks(), scores.pick(codes), np.add.reduceat)
         return
-    table, codes, start = np.zeros((scores.rank, count)), scores.pick(codes), 0
-    for block in scores.blocks():
+    table, codes = np.zeros((scores.rank, count)), scores.pick(codes)
+    for rows, block in scores.placed_columns(scores.residuals):
         for totals, column in zip(table, block.T, strict=True):
-            np.add.at(totals, codes[start : start + len(block)], column)
-        start += len(block)
+            np.add.at(totals, codes[rows], column)
     yield table.T
 
 
@@ -85,10 +84,8 @@ def _corrected_sums(scores: Scores, codes: Integers, power: float) -> Iterator[F
     residuals, size = scores.residuals, max(1, _TABLE_NUMBERS // (scores.rank + 1) ** 2)
 
     def with_residuals() -> Iterator[Floats]:
-        start = 0
-        for block in scores.columns():
-            joined = np.column_stack([block, residuals[start : start + len(block)]])
-            start += len(block)
+        for rows, block in scores.placed_columns():
+            joined = np.column_stack([block, residuals[rows]])
             yield from np.split(joined, range(size, len(block), size))
 
     def cross_products(block: Floats, starts: Integers) -> Floats:

@@ -1,17 +1,24 @@
 """The fit of a generalised linear model."""
 
+import math
+from numbers import Real
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from ...errors import FormulapiError
 from ...families.family import Family
 from ...fits.regression import RegressionFit
 from ...inference.anova.tables import comparable
+from ...inference.wald import correlation_of, standard_errors, wald_columns
+from ...report.numbers import format_number, significant
 from ...report.printout import Part
+from ...report.summaries import coefficient_row, missing_note
 from ...report.tables import AnovaTable
 from .deviance import compare_deviances, sequential_deviance
 from .model import GlmModel
-from .summary import GlmSummary, glm_text, summarise
+from .summary import GlmSummary
 
 
 class GlmFit(RegressionFit):
@@ -104,10 +111,45 @@ class GlmFit(RegressionFit):
         (Intercept)    12.040       4.510    2.670     0.008
         wt             -4.024       1.436   -2.801     0.005
         """
-        return summarise(self, self._model, dispersion, vcov, correlation)
+        model, errors = self._model, standard_errors(self, vcov)
+        if dispersion is not None:
+            if vcov is not None or not isinstance(dispersion, Real) or not float(dispersion) > 0:
+                raise FormulapiError("`dispersion` must be a positive number, and cannot be combined with `vcov`.")
+            unscaled = model.predictor.covariance(model.predictor.factorization.root)
+            errors = np.sqrt(dispersion * unscaled.to_numpy().diagonal())
+        return GlmSummary(
+            call=model.call.text(),
+            names=tuple(model.predictor.design.column_names),
+            columns=wald_columns(model.coef.to_numpy(), errors, model.test_df if dispersion is None else math.inf),
+            family=model.family,
+            dispersion=dispersion or model.dispersion,
+            deviance=model.deviance,
+            null_deviance=model.null_deviance,
+            df_residual=model.df_residual,
+            df_null=model.df_null,
+            aic=model.aic,
+            iter=model.by_row.iterations,
+            boundary=model.by_row.is_on_boundary,
+            missing_count=model.frame.rows.missing_count,
+            has_given_covariance=vcov is not None,
+            correlation=correlation_of(self, vcov) if correlation else None,
+            _predictor=model.predictor,
+            _residuals=lambda: model.frame.rows.series(model.residuals()),
+        )
 
     def _statistics(self) -> dict[str, float]:
         return {"null_deviance": self.null_deviance, "df_null": self.df_null} | super()._statistics()
 
     def _parts(self) -> list[Part]:
-        return glm_text(self._model)
+        def rounded(value: float) -> str:
+            return format_number(None if math.isnan(value) else significant(value, 4))
+
+        coefficients = self.coef
+        return [
+            f"\nCall:  {self.call.text()}\n",
+            f"Coefficients:\n{coefficient_row(coefficients)}\n" if len(coefficients) else "No coefficients\n\n",
+            f"Degrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual",
+            *missing_note(self._model.frame.rows.missing_count),
+            f"Null Deviance:\t    {rounded(self.null_deviance)} ",
+            f"Residual Deviance: {rounded(self.deviance)} \tAIC: {rounded(self.aic)}",
+        ]

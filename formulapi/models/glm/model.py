@@ -32,7 +32,7 @@ from ...solve.glm.links import Link
 from ...solve.glm.separation import Separation, find_separation
 from ...solve.profile import SearchError, profile_limit
 from ...tables.values import Matrix
-from .response_bounds import family_band, mixture_bounds
+from .response_bounds import family_bounds, mixture_bounds
 from .setting import GlmSetting
 
 
@@ -137,11 +137,9 @@ class GlmModel(Regression, ResponseDistribution):
         (eta, error), family = self.link_estimate(frame, covariance), self.family
         error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)  # no such mean exists
         if coverage.kind == "prediction":
-            weights = frame.weights_or_ones
-            band = family_band(
-                family.distribution, family.mean_in_range, eta, error, weights, self.dispersion, coverage, self.test_df
-            )
-            return band._replace(fit=family.linkinv(eta))
+            tail = coverage.widened_tail(self.test_df)
+            bounds = family_bounds(family, eta, error, frame.weights_or_ones, self.dispersion, tail)
+            return coverage.band(family.linkinv(eta), *bounds)
         margin = coverage.critical(self.test_df) * error
         ends = family.mean_in_range(eta - margin), family.mean_in_range(eta + margin)
         lower, upper = ends[::-1] if (self.link.power or 0) < 0 else ends

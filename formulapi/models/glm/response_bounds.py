@@ -1,11 +1,9 @@
 """Prediction intervals of a glm: quantiles of its response distribution, mixed over the uncertain mean."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ...arrays import Floats
-from ...protocols import Band, Coverage
+from ...families.family import Family
 from ...solve.glm.distributions import Distribution
 
 _BATCH_NUMBERS = 2**18
@@ -15,19 +13,11 @@ _HALVINGS = 36
 _GRIDS = ((0.25, 1.0), (1.0, 0.4), (4.0, 0.1), (np.inf, 0.02))
 
 
-def family_band(
-    distribution: Distribution,
-    to_mean: Callable[[Floats], Floats],
-    eta: Floats,
-    error: Floats,
-    weights: Floats,
-    dispersion: float,
-    coverage: Coverage,
-    df: float,
-) -> Band:
-    """The linear predictor is normal with this `error`. `df` widens the level as Student's t would."""
-    tail = coverage.widened_tail(df)
-    centre = to_mean(eta)
+def family_bounds(
+    family: Family, eta: Floats, error: Floats, weights: Floats, dispersion: float, tail: float
+) -> Floats:
+    """Both `tail` quantiles of a new response, whose linear predictor is normal with this `error`."""
+    distribution, to_mean, centre = family.distribution, family.mean_in_range, family.mean_in_range(eta)
     with np.errstate(all="ignore"):
         doubt = np.abs(to_mean(eta + error) - to_mean(eta - error)) / 2
         doubt = np.nan_to_num(doubt / np.sqrt(dispersion * distribution.variance(centre) / weights), nan=np.inf)
@@ -42,7 +32,7 @@ def family_band(
             bounds[:, rows] = mixture_bounds(
                 distribution, means, masses / masses.sum(), weights[rows], dispersion, tail
             )
-    return coverage.band(centre, *bounds)
+    return bounds
 
 
 def mixture_bounds(

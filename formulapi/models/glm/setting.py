@@ -15,18 +15,15 @@ from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import settled
 from ...errors import FormulapiError, listing
-from ...evaluate.expression import blamed_on
 from ...families.family import Family
 from ...families.response import observed_means, response_levels, trials_of
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
+from ...inference.classical.samples import numbers_in
 from ...protocols import Submodel
 from ...solve.glm.irls import Control, Converged, GlmProblem
 from ...solve.linear.aliasing import Factorization
 from ...solve.profile import SearchError
-from ...tables.columns import as_array
-from ...tables.decode import decode
-from ...tables.values import vector
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,16 +37,8 @@ class GlmSetting:
         return observed_means(frame, self.family, self.levels)
 
     def problem(self, frame: Frame, design: Design) -> GlmProblem:
-        weights = frame.weights_or_ones
-        family = self.family
-        return GlmProblem(
-            model_matrix(design, frame),
-            self.observed(frame),
-            weights,
-            frame.offset,
-            family.distribution,
-            family.link_functions,
-        )
+        matrix, y, family = model_matrix(design, frame), self.observed(frame), self.family
+        return GlmProblem(matrix, y, frame.weights_or_ones, frame.offset, family.distribution, family.link_functions)
 
     def fit(
         self, frame: Frame, design: Design, start: Floats | None = None, means: Floats | None = None
@@ -128,8 +117,7 @@ def start_of(given: Any, setting: GlmSetting, frame: Frame, design: Design) -> F
                 "Use those names, or pass a list in their order."
             )
         given = [given[name] for name in design.column_names]
-    with blamed_on("start"):
-        start = vector(decode(as_array(given)))
+    start = numbers_in(given, "start")
     if len(start) != len(design.column_names) or not np.isfinite(start).all():
         raise FormulapiError(f"`start` needs {len(design.column_names)} finite numbers, one for each coefficient.")
     start = design.shifts.solved_coefficients(start)

@@ -81,10 +81,8 @@ class VarianceFit(LikelihoodFit):
 
         Parameters
         ----------
-        vcov : matrix or function, optional
-            Another covariance for the standard errors of the mean's coefficients.
-        correlation : bool
-            Also print their correlations.
+        vcov, correlation
+            As for a linear model. They apply to the mean's coefficients.
 
         Examples
         --------

@@ -17,7 +17,7 @@ from ...report.numbers import format_number
 from ...report.printout import Part
 from ...report.summaries import number_row
 from .model import IntervalModel
-from .summary import HEADERS, IntervalSummary, OverallTest, count_line
+from .summary import HEADERS, IntervalSummary, count_line, overall_lines
 
 
 def intreg(
@@ -80,20 +80,15 @@ class IntervalFit(LikelihoodFit):
 
     _model: IntervalModel
 
-    @property
-    def scale(self) -> float:
-        """survreg's name for `sigma`."""
-        return self.sigma
+    scale = LikelihoodFit.sigma  # survreg's name
 
     def summary(self, *, vcov: Any = None, correlation: bool = False) -> IntervalSummary:
         """survreg's summary: the coefficients and the log scale, and the test against an intercept alone.
 
         Parameters
         ----------
-        vcov : matrix or function, optional
-            Another covariance for the standard errors of the coefficients.
-        correlation : bool
-            Also print the correlations of the estimates.
+        vcov, correlation
+            As for a linear model.
 
         Examples
         --------
@@ -109,7 +104,8 @@ class IntervalFit(LikelihoodFit):
             names=names,
             columns=dict(zip(HEADERS, wald_columns(estimates, errors, math.inf).values(), strict=True)),
             scale=self.sigma,
-            overall=self._overall,
+            loglik=(self._null_loglik, self.loglik),
+            slopes=self.rank - 1,
             iterations=self._model.iterations,
             n=self.nobs,
             missing_count=self._model.frame.rows.missing_count,
@@ -123,12 +119,11 @@ class IntervalFit(LikelihoodFit):
         return pd.DataFrame(covariance / np.outer(errors, errors), names, names).loc[errors > 0, errors > 0]
 
     @cached_property
-    def _overall(self) -> OverallTest:
+    def _null_loglik(self) -> float:
         try:
-            null_loglik = self._model.with_design(self._model.frame, Design((CodedTerm(INTERCEPT, ()),), {})).loglik
+            return self._model.with_design(self._model.frame, Design((CodedTerm(INTERCEPT, ()),), {})).loglik
         except FormulapiError:  # a model without an intercept can have a maximum where this has none
-            null_loglik = math.nan
-        return OverallTest(null_loglik, self.loglik, self.rank - 1)
+            return math.nan
 
     def _parts(self) -> list[Part]:
         coefficients = self.coef
@@ -137,6 +132,6 @@ class IntervalFit(LikelihoodFit):
         row = number_row(list(coefficients.index), coefficients.tolist(), digits=7) if len(coefficients) else "none"
         return [
             f"Call:\n{self.call.text()}\n\nCoefficients:{note}\n{row}\n\nScale= {format_number(self.sigma)} \n",
-            *self._overall.lines(is_brief=True),
+            *overall_lines(self._null_loglik, self.loglik, self.rank - 1, is_brief=True),
             count_line(self.nobs, self._model.frame.rows.missing_count),
         ]

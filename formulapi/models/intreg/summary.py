@@ -15,27 +15,14 @@ from ...report.tables import coefficient_table
 HEADERS = ("Value", "Std. Error", "z", "p")
 
 
-@dataclass(frozen=True)
-class OverallTest:
+def overall_lines(null_loglik: float, loglik: float, df: int, is_brief: bool) -> list[str]:
     """A fit against that of an intercept alone."""
-
-    null_loglik: float
-    loglik: float
-    df: int
-
-    @property
-    def statistic(self) -> float:
-        return 2 * (self.loglik - self.null_loglik)
-
-    @property
-    def p_value(self) -> float:
-        return chi_squared_tail(max(self.statistic, 0), self.df) if self.df > 0 else math.nan
-
-    def lines(self, is_brief: bool) -> list[str]:
-        model, null = (format_number(round(value, 1)) for value in (self.loglik, self.null_loglik))
-        p = format_p_values([self.p_value], 3)[0] if is_brief else format_number(significant(self.p_value, 2))
-        test = f"\tChisq= {format_number(round(self.statistic, 2))} on {self.df} degrees of freedom, p= {p} "
-        return [f"Loglik(model)= {model}   Loglik(intercept only)= {null}", *[test] * (self.df > 0)]
+    statistic = 2 * (loglik - null_loglik)
+    p_value = chi_squared_tail(max(statistic, 0), df)
+    p = format_p_values([p_value], 3)[0] if is_brief else format_number(significant(p_value, 2))
+    model, null = (format_number(round(value, 1)) for value in (loglik, null_loglik))
+    test = f"\tChisq= {format_number(round(statistic, 2))} on {df} degrees of freedom, p= {p} "
+    return [f"Loglik(model)= {model}   Loglik(intercept only)= {null}", *[test] * (df > 0)]
 
 
 def count_line(rows: int, missing: int) -> str:
@@ -64,31 +51,24 @@ class IntervalSummary(CoefficientSummary):
     """
 
     scale: float
-    overall: OverallTest
+    loglik: tuple[float, float]
+    slopes: int
     iterations: int
     n: int
     missing_count: int
     correlation: pd.DataFrame | None
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """The same as `coefficients`."""
-        return self.coefficients
-
-    @property
-    def loglik(self) -> tuple[float, float]:
-        """That of an intercept alone, and that of the fit."""
-        return self.overall.null_loglik, self.overall.loglik
+    table = CoefficientSummary.coefficients
 
     @property
     def chi(self) -> float:
         """The likelihood-ratio statistic against an intercept alone."""
-        return self.overall.statistic
+        return 2 * (self.loglik[1] - self.loglik[0])
 
     @property
     def p_value(self) -> float:
         """That of `chi`."""
-        return self.overall.p_value
+        return chi_squared_tail(max(self.chi, 0), self.slopes) if self.slopes > 0 else math.nan
 
     def _parts(self) -> list[Part]:
         columns = dict(zip((*HEADERS[:3], "Pr(>|z|)"), self.columns.values(), strict=True))
@@ -98,7 +78,7 @@ class IntervalSummary(CoefficientSummary):
             f"\nCall:\n{self.call}",
             replace(starred, headers=HEADERS, columns=starred.columns[:4]),
             f"\nScale= {format_number(self.scale, 3)} \n\nGaussian distribution",
-            *self.overall.lines(is_brief=False),
+            *overall_lines(*self.loglik, self.slopes, is_brief=False),
             f"Number of Newton-Raphson Iterations: {self.iterations} ",
             count_line(self.n, self.missing_count),
             *lower_triangle("\nCorrelation of Coefficients:", self.correlation),

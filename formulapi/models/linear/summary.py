@@ -54,9 +54,6 @@ class LinearSummary(RegressionSummary):
     f_df: int
     shown_residuals: ShownResiduals
     is_weighted: bool
-    missing_count: int
-    has_given_covariance: bool
-    correlation: pd.DataFrame | None
 
     @property
     def residuals(self) -> pd.Series:

@@ -80,10 +80,8 @@ class NonlinearFit(EstimatedFit):
 
         Parameters
         ----------
-        vcov : matrix or function, optional
-            Another covariance for the standard errors.
-        correlation : bool
-            Also print the correlations of the estimates.
+        vcov, correlation
+            As for a linear model.
 
         Examples
         --------

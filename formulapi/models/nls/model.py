@@ -109,10 +109,6 @@ class NonlinearModel(Scored):
         return pd.DataFrame(self._root @ self._root.T, list(self.shape.names), list(self.shape.names))
 
     @property
-    def rank(self) -> int:
-        return len(self.shape.names)
-
-    @property
     def coef(self) -> pd.Series:
         return pd.Series(self.minimum.parameters, list(self.shape.names), copy=True)
 

@@ -36,10 +36,7 @@ class NonlinearSummary(CoefficientSummary):
     has_given_covariance: bool
     correlation: pd.DataFrame | None
 
-    @property
-    def parameters(self) -> pd.DataFrame:
-        """The same as `coefficients`."""
-        return self.coefficients
+    parameters = CoefficientSummary.coefficients
 
     def _parts(self) -> list[Part]:
         correlations = correlation_parts(self.correlation)[1:]

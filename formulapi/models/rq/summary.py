@@ -87,10 +87,7 @@ class QuantileSummaries(TablePrintout):
         """The tables of the coefficients that could be estimated, indexed by tau and then by name."""
         return pd.concat({label: summary.coefficients for label, summary in self.by_label.items()})
 
-    @property
-    def coef(self) -> pd.DataFrame:
-        """The same as `coefficients`."""
-        return self.coefficients
+    coef = coefficients
 
     def to_frame(self) -> pd.DataFrame:
         """The tables as they print, indexed by tau and then by name."""

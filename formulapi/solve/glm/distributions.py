@@ -16,8 +16,8 @@ class Distribution(ABC):
     is_discrete = False  # then the response times its weight is a count
     power: int  # of the mean, where the variance is one
 
-    @abstractmethod
-    def variance(self, mean: Floats) -> Floats: ...
+    def variance(self, mean: Floats) -> Floats:
+        return mean**self.power
 
     @abstractmethod
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats: ...
@@ -41,9 +41,6 @@ class Distribution(ABC):
 class Gaussian(Distribution):
     lowest = -math.inf
     power = 0
-
-    def variance(self, mean: Floats) -> Floats:
-        return np.ones_like(mean)
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
         return (y - mean) ** 2
@@ -107,9 +104,6 @@ class Poisson(Distribution):
     power = 1
     is_discrete = True
 
-    def variance(self, mean: Floats) -> Floats:
-        return mean
-
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
         return 2 * (_x_log_ratio(y, mean) - (y - mean))
 
@@ -128,9 +122,6 @@ class Poisson(Distribution):
 class Gamma(Distribution):
     power = 2
 
-    def variance(self, mean: Floats) -> Floats:
-        return mean**2
-
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
         return 2 * ((y - mean) / mean - np.log(y / mean))
 
@@ -145,9 +136,6 @@ class Gamma(Distribution):
 
 class InverseGaussian(Distribution):
     power = 3
-
-    def variance(self, mean: Floats) -> Floats:
-        return mean**3
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
         return (y - mean) ** 2 / (y * mean**2)

@@ -5,7 +5,7 @@ Where an estimate runs away, the likelihood levels off while the information in 
 """
 
 from dataclasses import replace
-from typing import Generic, NamedTuple, Protocol, Self, TypeVar
+from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
@@ -42,11 +42,6 @@ class Point(Protocol):
 Reached = TypeVar("Reached", bound=Point)
 
 
-class Maximum(NamedTuple, Generic[Reached]):
-    point: Reached
-    iterations: int
-
-
 class NoMaximumError(Exception):
     """The columns of `directions` are where the likelihood is flat; None if a standard deviation vanishes."""
 
@@ -55,7 +50,8 @@ class NoMaximumError(Exception):
         self.directions = directions
 
 
-def maximise(point: Reached) -> Maximum[Reached]:
+def maximise(point: Reached) -> tuple[Reached, int]:
+    """The maximum, and the iterations that it took."""
     for iteration in range(1, _MOST_ITERATIONS + 1):
         if not point.rounding < 1 or not np.isfinite(point.information).all():
             raise NoMaximumError(None)
@@ -75,7 +71,7 @@ def maximise(point: Reached) -> Maximum[Reached]:
             break
         point = trial
         if longest < _SETTLED and curvatures.min(initial=1) >= _FLAT:
-            return Maximum(point, iteration)
+            return point, iteration
     is_flat = curvatures < _FLAT**0.5
     raise NoMaximumError(axes[:, is_flat] if is_flat.any() else None)
 

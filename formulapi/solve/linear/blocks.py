@@ -95,6 +95,6 @@ class BlockMatrix:
         return norms
 
 
-def array_matrix(array: Floats, has_intercept: bool = False) -> BlockMatrix:
+def array_matrix(array: Floats) -> BlockMatrix:
     """An array that is already in memory, as a block matrix."""
-    return BlockMatrix(len(array), array.shape[1], lambda rows, out: np.copyto(out, array[rows]), has_intercept)
+    return BlockMatrix(len(array), array.shape[1], lambda rows, out: np.copyto(out, array[rows]))
