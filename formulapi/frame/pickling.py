@@ -1,6 +1,6 @@
 """What a pickled fit keeps of its data: the rows, columns and variables that it used, and no others."""
 
-from collections.abc import Sized
+from collections.abc import Iterable, Sized
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Integers
-from ..evaluate.expression import Reader, columns_in
+from ..evaluate.expression import Bound, Reader, columns_in
 from ..evaluate.workspace import Workspace
 from ..formula.nodes import names_in
 from ..tables.snapshots import WITHHELD
@@ -22,16 +22,19 @@ from .rows import Rows
 def cut_down(call: ModelCall, frame: Frame) -> tuple[ModelCall, Frame]:
     """The call and the frame without whatever the fit did not use."""
     if isinstance(frame, RowsElsewhere):
-        return without_data(call), frame
+        return without_data(call), replace(frame, recipe=replace(frame.recipe, removed={}))
     if frame.is_cut_down:
         return call, frame
     rows, table = frame.rows, frame.reader.table
     size = len(rows.table_index)
     has_all_rows = rows.positions is None or np.array_equal(rows.positions, np.arange(size))
     new_rows, places = (rows, np.arange(size)) if has_all_rows else _only_rows_in_use(rows)
-    names = {column.name for bound in frame.recipe.labelled().values() for column in columns_in(bound)}
+    new_rows = replace(new_rows, table_index=_compact_index(new_rows.table_index))
+    recipe = replace(frame.recipe, removed={})  # `- name` leaves a column out
+    names = _columns_of(recipe.labelled().values())
     if has_all_rows:  # so that it can be fitted again, also with what only its summaries and `subset` read
-        names |= {name for node in call.code() for name in names_in(node)}
+        left_out = _columns_of(frame.recipe.removed.values()) - _columns_of([recipe.subset] if recipe.subset else [])
+        names |= {name for node in call.code() for name in names_in(node)} - left_out
     if table is not None:
         names_kept = [name for name in table.names if name in names and len(table.index) == size]
         table = table.part(names_kept, places, new_rows.table_index)
@@ -39,6 +42,7 @@ def cut_down(call: ModelCall, frame: Frame) -> tuple[ModelCall, Frame]:
     beside = {name: value for name, value in frame.reader.beside.items() if name in names and length(value) == size}
     new_frame = replace(
         frame,
+        recipe=recipe,
         reader=Reader(table, {name: _compact(take(value, filled)) for name, value in beside.items()}),
         rows=new_rows,
         stores={label: _compact(fetch(store, filled)) for label, store in frame.stores.items()},
@@ -63,7 +67,12 @@ def _holding(call: ModelCall, size: int, has_all_rows: bool, table: Table | None
             return value
         is_table = isinstance(value, dict) or hasattr(value, "columns")
         is_whole = has_all_rows and len(value) == size and (name in matrices or not is_table)
-        return value if is_whole or (len(value) < size and not is_table) else WITHHELD
+        if not is_whole and (len(value) >= size or is_table):
+            return WITHHELD
+        if isinstance(value, pd.Series | pd.DataFrame):
+            value = value.set_axis(_compact_index(value.index))
+            value.attrs = {}
+        return value
 
     old = call.workspace
     workspace = Workspace(old.env and {}, {name: kept(name, value) for name, value in old.read.items()}, old.functions)
@@ -79,11 +88,22 @@ def _only_rows_in_use(rows: Rows) -> tuple[Rows, Integers]:
     complete = np.ones(len(selected), bool) if rows.complete is None else rows.complete
     shown = selected if rows.pads else selected[complete]
     index = rows.table_index[shown]
-    index = index.remove_unused_levels() if isinstance(index, pd.MultiIndex) else index
     cut = replace(rows, table_index=index, selected=None, were_numbered=rows.are_numbered)
     if rows.pads:
         return cut, np.where(complete, selected, -1)
     return replace(cut, selected=np.maximum(np.cumsum(complete) - 1, 0)), shown
+
+
+def _columns_of(bounds: Iterable[Bound]) -> set[str]:
+    return {column.name for bound in bounds for column in columns_in(bound)}
+
+
+def _compact_index(index: pd.Index) -> pd.Index:
+    """pandas remembers the labels of rows that were filtered out."""
+    if isinstance(index, pd.MultiIndex):
+        used = index.remove_unused_levels()
+        return used.set_levels([_compact_index(level) for level in used.levels])
+    return index.remove_unused_categories() if isinstance(index, pd.CategoricalIndex) else index
 
 
 def _compact(value: Value) -> Value:

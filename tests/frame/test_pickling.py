@@ -78,3 +78,24 @@ def test_threads_leave_the_warning_filters_alone():
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(job, range(40)))
     assert warnings.filters == before
+
+
+@pytest.mark.parametrize("kind", [object, "category"])
+def test_a_column_that_the_formula_leaves_out_stays_behind(kind):
+    table = fp.data("cars").assign(name=TABLE.name[:50].to_numpy()).astype({"name": kind})
+    fit = fp.lm("dist ~ . - name", table)
+    restored = assert_no_secret(fit)
+    assert str(restored.summary()) == str(fit.summary())
+    assert_allclose(restored.update("log(.) ~ .").coef, fit.update("log(.) ~ .").coef)
+    with pytest.raises(fp.FormulapiError, match="data="):
+        restored.update()
+
+
+@pytest.mark.parametrize("kind", [object, "category"])
+@pytest.mark.parametrize("labels", ["ward", ["ward", "speed"]])
+def test_labels_of_rows_that_were_filtered_out_stay_behind(kind, labels):
+    whole = fp.data("cars").assign(ward=["a"] * 40 + ["SECRET"] * 10).astype({"ward": kind})
+    table = whole.set_index(labels, drop=False)[:40]
+    table.attrs["source"] = "SECRET"
+    fit = fp.lm("dist ~ speed", table, weights=table.speed)
+    assert_allclose(assert_no_secret(fit).update().coef, fit.coef)
