@@ -223,3 +223,24 @@ def test_steps_of_float32_fall_where_those_of_its_decimals_do(term):
 def test_float32_equals_its_own_double():
     dose = np.float32([0.1, 0.2, 0.35, 0.7] * 2)
     assert fp.lm("y ~ 1", {"y": Y, "a": dose, "b": dose.astype(float)}, subset="a == b").nobs == 8
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "I(id - min(id))",
+        "I(max(id) - id)",
+        "I(id == max(id))",
+        "factor(ifelse(x > 1, id, 0))",
+        "factor(ifelse(x > 1, id, NA))",
+        "factor(pmin(id, other))",
+        "factor(pmax(ifelse(x > 1, id, NA), other, na.rm = TRUE))",
+    ],
+)
+def test_choices_among_long_integers_are_exact(term):
+    steps = np.array([7, 8, 9, 7, 8, 9, 7, 8])
+    long, short = (
+        fp.lm(f"y ~ {term}", {"y": Y, "x": np.arange(8), "id": start + steps, "other": start + steps[::-1]})
+        for start in (2**60, 0)
+    )
+    assert_allclose(long.coef, short.coef)

@@ -101,12 +101,21 @@ def _in_seconds(like: Times, value: Value) -> Floats:
 
 
 def choosing(function: Callable[..., Any], *values: Value) -> Value:
-    """`elementwise` for a function that picks among its arguments, so that times stay times."""
+    """`elementwise` for a function that picks among its arguments, so that times and long integers stay so."""
+    if any(map(is_long, values)) and all(isinstance(value, np.ndarray | Logical) for value in values):
+        return _choose_exactly(function, [vector(value) if isinstance(value, Logical) else value for value in values])
     like = next((value for value in values if isinstance(value, Times)), None)
     if like is None:
         return elementwise(function, *values)
     check_zones(*values)
     return replace(like, values=vector(elementwise(function, *(_in_seconds(like, value) for value in values))))
+
+
+def _choose_exactly(function: Callable[..., Any], values: list[Any]) -> Floats:
+    codes, distinct = pd.factorize(np.concatenate([exact(value) for value in values]), sort=True)
+    ranks = np.split(np.where(codes < 0, np.nan, codes), np.cumsum([len(value) for value in values[:-1]], dtype=int))
+    items = np.append(distinct, np.nan)[np.nan_to_num(function(*ranks), nan=-1).astype(int)]
+    return stored(doubles, items) if has_long(doubles := items.astype(float)) else doubles
 
 
 def truth(value: Value) -> Floats:

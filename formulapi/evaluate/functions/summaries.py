@@ -3,10 +3,12 @@
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from ...errors import BadValueError
+from ...tables.stored import exact, has_long, is_long, stored
 from ...tables.values import Logical, Times, Value, length, numbers, vector
 from ..expression import Apply, transform
 from ..source import Sample
@@ -51,7 +53,15 @@ def _quantile(x: Sample, probs: Value | None = None, na_rm: Value | None = None)
 
 def _extreme(side: int, *samples: Sample, na_rm: Value | None = None) -> Value:
     found = [_location(lambda sample: sample.range()[side], x, na_rm=na_rm) for x in samples]
-    return found[int((np.argmax if side else np.argmin)([numbers(value)[0] for value in found]))]
+    extreme = found[int((np.argmax if side else np.argmin)([numbers(value)[0] for value in found]))]
+    if not isinstance(extreme, np.ndarray) or not has_long(extreme):
+        return extreme
+
+    def long_ties(value: Any) -> list[int]:
+        return list(exact(value)[numbers(value) == extreme]) if is_long(value) else []
+
+    ties = [item for x in samples for part in x.each(long_ties) for item in part]
+    return stored(extreme, np.array([(max if side else min)(ties)], object)) if ties else extreme
 
 
 def _any_or_all(decisive: bool, x: Sample, *, na_rm: Value | None = None) -> Logical:
