@@ -20,11 +20,11 @@ def width_of(text: str) -> int:
 
 
 def pad_left(text: str, width: int) -> str:
-    return " " * (width - width_of(text)) + text
+    return text.rjust(width) if text.isascii() else " " * (width - width_of(text)) + text
 
 
 def pad_right(text: str, width: int) -> str:
-    return text + " " * (width - width_of(text))
+    return text.ljust(width) if text.isascii() else text + " " * (width - width_of(text))
 
 
 def _escaped(texts: Sequence[str]) -> Sequence[str]:

@@ -14,8 +14,8 @@ def format_numbers(values: Sequence[Cell], digits: int = 7) -> list[str]:
 
     Fixed notation wins unless scientific notation is narrower.
     """
-    decimals = significant = whole_width = negative = 0
-    exponent_width = 4
+    shapes = [(0, 0, 0)]  # the whole digits, significant digits and decimals that each value needs
+    negative, exponent_width = 0, 4
     for value in values:
         if value is None or not math.isfinite(value):
             continue
@@ -27,11 +27,10 @@ def format_numbers(values: Sequence[Cell], digits: int = 7) -> list[str]:
             whole_digits -= 1  # 99999 rounds to 1e+05, but fixed notation still writes five digits
         if value < 0:
             negative, whole_digits = 1, whole_digits + 1
-        whole_width = max(whole_width, whole_digits)
-        significant = max(significant, needed)
-        decimals = max(decimals, needed - exponent - 1)
+        shapes.append((whole_digits, needed, needed - exponent - 1))
         if not -100 < exponent < 100:
             exponent_width = 5
+    whole_width, significant, decimals = map(max, zip(*shapes, strict=True))
     fixed_width = whole_width + (decimals + 1 if decimals else 0)
     scientific_width = negative + significant + (significant > 1) + exponent_width
     if fixed_width <= scientific_width:
@@ -94,9 +93,9 @@ def format_p_values(values: Sequence[float], digits: int) -> list[str]:
     cells = ["NA"] * len(values)
     smallest_fixed = 1e-4 if digits > 1 else 1e-3
     for low, high in ((smallest_fixed, math.inf), (EPSILON, smallest_fixed)):
-        places = [place for place, value in enumerate(values) if low <= value < high]
-        for place, cell in zip(places, format_numbers([values[i] for i in places], digits), strict=True):
-            cells[place] = cell
+        if places := [place for place, value in enumerate(values) if low <= value < high]:
+            for place, cell in zip(places, format_numbers([values[i] for i in places], digits), strict=True):
+                cells[place] = cell
     if any(value < EPSILON for value in values):
         widths = [len(cell) for cell, value in zip(cells, values, strict=True) if value >= EPSILON]
         bound = _tiny_p_value(max(1, digits - 2), max(widths, default=0))

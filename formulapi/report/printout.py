@@ -95,4 +95,6 @@ def printable(text: str) -> str:
     encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
     if not "‘’".encode(encoding, "ignore"):
         text = text.replace("‘", "'").replace("’", "'")
-    return escaped(text, _LAYOUT).encode(encoding, "backslashreplace").decode(encoding)
+    if not text.replace("\n", "").replace("\t", "").isprintable():
+        text = escaped(text, _LAYOUT)
+    return text.encode(encoding, "backslashreplace").decode(encoding)
