@@ -13,13 +13,9 @@ _NORMAL_GRID = np.arange(-8.5, 8.5, 0.125)
 _NEGLIGIBLE = 1e-15
 
 
-def upper_tail(q: Floats, means: int, df: float) -> Floats:
+def upper_tail(q: Floats, means: float, df: float) -> Floats:
     """The chance that the range of `means` normal values exceeds `q` estimated standard deviations."""
-    low, high = (
-        np.log(2 * inverse(df / 2, _NEGLIGIBLE) / df) / 2 for inverse in (special.gammaincinv, special.gammainccinv)
-    )
-    log_sd = np.linspace(low, high, max(50, int((high - low) / 0.04)))
-    sd_mass = np.exp(df * (log_sd - np.expm1(2 * log_sd) / 2))
+    log_sd, sd_mass = _estimated_sd(df)
     below = special.ndtr(_NORMAL_GRID)
     largest_mass = np.exp(-(_NORMAL_GRID**2) / 2) * below ** (means - 1)
 
@@ -31,7 +27,18 @@ def upper_tail(q: Floats, means: int, df: float) -> Floats:
     return np.array([tail(one) for one in q]) / (sd_mass.sum() * largest_mass.sum())
 
 
-def quantile(probability: float, means: int, df: float) -> float:
+def _estimated_sd(df: float) -> tuple[Floats, Floats]:
+    """Its logarithm on a grid, and numbers proportional to the density there."""
+    if df > 1e12:
+        return np.zeros(1), np.ones(1)
+    low, high = (
+        np.log(2 * inverse(df / 2, _NEGLIGIBLE) / df) / 2 for inverse in (special.gammaincinv, special.gammainccinv)
+    )
+    log_sd = np.linspace(low, high, max(50, int((high - low) / 0.04)))
+    return log_sd, np.exp(df * (log_sd - np.expm1(2 * log_sd) / 2))
+
+
+def quantile(probability: float, means: float, df: float) -> float:
     from scipy.optimize import brentq
 
     # Bonferroni's bound over all pairs lies above the quantile.
