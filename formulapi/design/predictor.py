@@ -39,7 +39,7 @@ class LinearPredictor:
 
     def estimate_by_covariance(self, frame: Frame, covariance: Floats) -> Estimate:
         """The same, from a covariance of R's coefficients."""
-        matrix, solved = model_matrix(self.design, frame), self._solved_covariance(np.nan_to_num(covariance))
+        matrix, solved = model_matrix(self.design, frame), self.solved_covariance(np.nan_to_num(covariance))
         variances = np.empty(len(frame))
         for rows, block in matrix.blocks():
             variances[rows] = np.einsum("ij,ij->i", block @ solved, block)
@@ -50,7 +50,8 @@ class LinearPredictor:
         variances[np.isnan(values)] = np.nan
         return Estimate(values, np.sqrt(variances, out=variances))
 
-    def _solved_covariance(self, original: Floats) -> Floats:
+    def solved_covariance(self, original: Floats) -> Floats:
+        """That of the working coefficients, from that of R's."""
         shifts = self.design.shifts
         solved = shifts.solved_coefficients(shifts.solved_coefficients(original).T)
         if (solved.diagonal() < 1e-10 * original.diagonal()).any():

@@ -51,6 +51,11 @@ class Family:
     def link_functions(self) -> Link:
         return LINKS[self.link]
 
+    @property
+    def mean_name(self) -> str:
+        """What a table of means calls the mean."""
+        return {"binomial": "prob", "poisson": "rate"}.get(self.family.removeprefix("quasi"), "response")
+
     def linkinv(self, eta: Any) -> Any:
         """The mean that belongs to a linear predictor."""
         with np.errstate(all="ignore"):

@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import FormulapiError, escaped
+from ..frame.raw_columns import shown
 from ..protocols import Model, model_of, parts_of
 from ..report.figures import canvas
 from .curves import Curves, curves_along
 from .layers import draw_legend, draw_model, draw_observations
-from .predictors import shown
+from .predictors import mark_axis
 from .section import Section, section_of
 
 
@@ -72,7 +73,7 @@ def plot_fit(
     figure, ax = canvas.single(ax, (7.8, 4.6))
     if points:
         draw_observations(ax, model, section)
-    section.x.mark_axis(ax)
+    mark_axis(section.x, ax)
     draw_model(ax, section, curves)
     draw_legend(ax, section, curves, is_outside=is_own_figure)
     canvas.label(ax, y=model.plot_labels[0])

@@ -10,6 +10,7 @@ from ..protocols import Model
 from ..report.figures import canvas
 from .curves import Curves
 from .marks import MOST_POINTS, draw_points, spread_out
+from .predictors import positions
 from .section import Section
 
 _OPACITY = {"tolerance": 0.08, "prediction": 0.13, "confidence": 0.3}
@@ -20,7 +21,7 @@ _LEVEL_WIDTH = 0.8  # the share of the space between two levels that their marks
 
 def draw_observations(ax: Any, model: Model, section: Section) -> None:
     """The rows that were fitted. Against a factor they lie in a strip beside the error bar."""
-    x, weights, (lower, upper) = section.x.positions(), model.frame.weights, model.response_ends(model.frame)
+    x, weights, (lower, upper) = positions(section.x), model.frame.weights, model.response_ends(model.frame)
     colours = [canvas.DATA] if section.by is None else _colours(len(section.groups))
     slot = _LEVEL_WIDTH / len(section.groups)
     for group, colour, shift in zip(section.groups, colours, _shifts(len(section.groups)), strict=True):
@@ -75,7 +76,7 @@ def _places(section: Section, aside: float) -> list[Floats]:
     """The x of each group's grid. At a level, groups stand side by side, and quantiles a share `aside` apart."""
     count = len(section.groups)
     shifts = (_shifts(count) + 0.5 * aside * _LEVEL_WIDTH / count) * section.x.is_discrete
-    return [section.x.positions(group.grid) + shift for group, shift in zip(section.groups, shifts, strict=True)]
+    return [positions(section.x, group.grid) + shift for group, shift in zip(section.groups, shifts, strict=True)]
 
 
 def draw_legend(ax: Any, section: Section, curves: Curves, is_outside: bool) -> None:

@@ -11,8 +11,8 @@ from ..arrays import Floats, Integers
 from ..errors import FormulapiError, listing, nearest
 from ..evaluate.expression import columns_in
 from ..frame.frame import Frame
+from ..frame.raw_columns import RawColumn, as_data, raw_column
 from ..tables.values import Matrix, Value, length, stretched, take
-from .predictors import RawColumn, as_data, raw_column
 
 _MOST_GROUPS = 20
 

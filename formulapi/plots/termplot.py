@@ -12,13 +12,14 @@ from ..design.design import Design
 from ..errors import FormulapiError, listing
 from ..evaluate.expression import columns_in
 from ..frame.frame import Frame
+from ..frame.raw_columns import RawColumn, raw_column
 from ..inference.diagnostics.term_effects import term_effects, working_residuals
 from ..protocols import LinearBasis, model_of
 from ..report.figures import canvas
 from ..tables.levels import codes_in
 from ..tables.values import Factor, Matrix
 from .marks import draw_points, draw_smooth, spaced_rows, spread_out
-from .predictors import RawColumn, raw_column
+from .predictors import mark_axis, positions
 
 _HALF_WIDTH = 0.35
 
@@ -68,7 +69,7 @@ def termplot(
     figure, axes = canvas.panels(len(variables), ax)
     for each, (label, variable) in zip(axes, variables.items(), strict=True):
         place = effects.labels.index(label)
-        x, effect = variable.positions(), effects.values[:, place]
+        x, effect = positions(variable), effects.values[:, place]
         margin = 2 * effects.standard_errors[:, place] if se else None
         (_draw_steps if variable.is_discrete else _draw_curve)(each, variable, effect, margin)
         partial = effect + working_residuals(basis)
@@ -80,7 +81,7 @@ def termplot(
             ordered = np.unique(x[variable.known])
             marks, style = ordered[spaced_rows(ordered)], {"color": canvas.DATA, "linewidth": 0.6, "gid": "rug"}
             each.vlines(marks, 0, 0.03, transform=each.get_xaxis_transform(), **style)
-        variable.mark_axis(each)
+        mark_axis(variable, each)
         canvas.label(each, y=f"Partial for {label}")
     limits = np.array([each.get_ylim() for each in axes])
     for each in axes:
@@ -123,7 +124,7 @@ def _variable(frame: Frame, design: Design, label: str) -> RawColumn:
 
 
 def _draw_curve(ax: Any, variable: RawColumn, effect: Floats, margin: Floats | None) -> None:
-    x = variable.positions()
+    x = positions(variable)
     rows = variable.known[np.argsort(x[variable.known])]
     rows = rows[spaced_rows(x[rows])]
     if margin is not None:

@@ -13,6 +13,7 @@ from ..design.design import Design
 from ..design.predictor import Estimate, LinearPredictor
 from ..frame.frame import Frame
 from ..solve.glm.links import LINKS, Link
+from ..solve.glm.separation import Separation
 from .coverage import Band, Coverage, coverage_of
 from .model import Capability, Model
 
@@ -161,6 +162,16 @@ class LinearBasis(Termwise):
     @property
     def link(self) -> Link:
         return LINKS["identity"]
+
+    @property
+    def mean_name(self) -> str:
+        """What a table of means calls the inverse of the link."""
+        return "prob" if self.link.reaches_one else "response"
+
+    @property
+    def divergence(self) -> Separation | None:
+        """The directions in which the coefficients have no finite estimate, if there are any."""
+        return None
 
     @property
     def covariance_root(self) -> Floats:

@@ -178,6 +178,14 @@ class GlmModel(Regression, ResponseDistribution):
     def link(self) -> Link:
         return self.family.link_functions
 
+    @property
+    def mean_name(self) -> str:
+        return self.family.mean_name
+
+    @property
+    def divergence(self) -> Separation | None:
+        return self.separation
+
     @cached_property
     def y(self) -> Floats:
         return self.observed(self.frame)
