@@ -84,6 +84,7 @@ from .models.nls.arguments import nls_control as nls_control
 from .models.nls.fit import NonlinearFit as NonlinearFit
 from .models.nls.nls import nls as nls
 from .models.nls.summary import NonlinearSummary as NonlinearSummary
+from .models.rlm.rlm import RobustFit as RobustFit, RobustSummary as RobustSummary, rlm as rlm
 from .models.rq.fit import QuantileFit as QuantileFit, QuantileFits as QuantileFits
 from .models.rq.rq import rq as rq
 from .models.rq.summary import QuantileSummaries as QuantileSummaries, QuantileSummary as QuantileSummary

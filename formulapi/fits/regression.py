@@ -1,5 +1,6 @@
 """What the fits and summaries of lm and glm share: both end in a weighted regression."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -11,11 +12,17 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..design.predictor import LinearPredictor
 from ..errors import FormulapiError
+from ..frame.rows import Rows
 from ..inference.diagnostics.influence import Influence
 from ..inference.diagnostics.term_effects import partial_residuals
 from ..protocols import Regression
-from ..report.summaries import CoefficientSummary
+from ..report.numbers import zap_small
+from ..report.summaries import CoefficientSummary, number_row
 from .estimated import DesignFit
+
+QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
+LISTED_RESIDUALS_DF = 5  # with no more degrees of freedom than this, R lists every residual
+ShownResiduals = tuple[list[str], list[float]]
 
 
 class RegressionFit(DesignFit):
@@ -85,6 +92,26 @@ class RegressionSummary(CoefficientSummary):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_residuals": _no_residuals}
+
+
+def shown_residuals(residuals: Floats, rows: Rows, df_residual: int) -> ShownResiduals:
+    """The residuals' quartiles by R's default definition, or all of them if there are few."""
+    if df_residual <= LISTED_RESIDUALS_DF:
+        labels = rows.index + 1 if rows.are_numbered else rows.index  # R counts rows from 1
+        return [str(label) for label in labels], residuals.tolist()
+    ordered = np.sort(residuals)
+    places = [(len(ordered) - 1) * quarter / 4 for quarter in range(5)]
+    quartiles = [ordered[int(at)] + at % 1 * (ordered[math.ceil(at)] - ordered[int(at)]) for at in places]
+    return list(QUARTILE_NAMES), [float(value) for value in quartiles]
+
+
+def residual_text(shown: ShownResiduals, rank: int, df_residual: int) -> str:
+    names, values = shown
+    if not df_residual:
+        return f"ALL {rank} residuals are 0: no residual degrees of freedom!"
+    if tuple(names) == QUARTILE_NAMES:
+        values = [value or 0.0 for value in zap_small(values, 5)]
+    return number_row(names, values)
 
 
 def _no_residuals() -> pd.Series:

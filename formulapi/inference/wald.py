@@ -68,6 +68,11 @@ def _named_covariance(name: str) -> Callable[[Fitted], pd.DataFrame]:
     return functools.partial(vcov_hc, type=types[name.lower()])
 
 
+def value_columns(fit: Fitted, vcov: Any = None) -> dict[str, list[Cell]]:
+    """The table as R's MASS package has it, without p-values."""
+    return dict(zip(("Value", "Std. Error", "t value"), coefficient_columns(fit, vcov).values(), strict=False))
+
+
 def covariance_of(fit: Fitted, vcov: Any) -> Floats:
     """The covariance of all coefficients: the fit's own, or the `given_covariance`."""
     model = model_of(fit, Estimated, "`vcov`")

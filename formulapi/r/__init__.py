@@ -23,6 +23,8 @@ from ..models.linear.aov import aov
 from ..models.linear.lm import lm
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
+from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
+from ..models.rlm.rlm import rlm
 from ..models.rq.rq import rq
 from ..plots.quantiles import ppoints, qqline, qqnorm
 from ..plots.termplot import termplot

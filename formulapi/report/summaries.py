@@ -25,12 +25,13 @@ def missing_note(count: int) -> list[str]:
     return [f"  ({count} observation{'s' * (count > 1)} deleted due to missingness)"] if count else []
 
 
-def correlation_parts(correlation: pd.DataFrame | None) -> list[Part]:
+def correlation_parts(correlation: pd.DataFrame | None, decimals: int = 2) -> list[Part]:
     """The lower triangle of the coefficients' correlations."""
     if correlation is None or len(correlation) < 2:
         return []
     names, size = list(correlation.index), len(correlation)
-    cells = [f"{value + 0.0:.2f}" for value in rounded(correlation.to_numpy().ravel().tolist(), 2) if value is not None]
+    values = rounded(correlation.to_numpy().ravel().tolist(), decimals)
+    cells = [f"{value + 0.0:.{decimals}f}" for value in values if value is not None]
     width = max(map(len, cells))
     columns = [[cells[i * size + j].rjust(width) * (i > j) for i in range(1, size)] for j in range(size - 1)]
     return ["\nCorrelation of Coefficients:", Grid(names[1:], names[:-1], columns, align_left=True)]

@@ -81,6 +81,13 @@ def number_grid(table: pd.DataFrame, digits: int = 7, gap: int = 1) -> Grid:
     return Grid([str(row) for row in table.index], [str(name) for name in table.columns], columns, gap)
 
 
+def rounded_grid(table: pd.DataFrame, decimals: int) -> Grid:
+    """A numeric matrix as R prints it after `format(round(...))`: all in one layout, aligned left."""
+    cells, size = format_numbers(rounded(missing_as_na(table.to_numpy(float).T.ravel().tolist()), decimals)), len(table)
+    columns = [cells[place * size : (place + 1) * size] for place in range(table.shape[1])]
+    return Grid(list(table.index), list(table.columns), columns, align_left=True)
+
+
 def frame_of(rows: Sequence[str], columns: Columns) -> pd.DataFrame:
     """The table's numbers, with NaN for NA."""
     return pd.DataFrame(dict(columns), index=list(rows), dtype=float)

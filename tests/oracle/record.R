@@ -18,7 +18,7 @@ args <- commandArgs(trailingOnly = TRUE)
 suite <- args[1]
 PRINTED <- c("lm", "summary.lm", "summary.glm", "summary.aov", "anova", "TukeyHSD", "htest",
              "coeftest", "nls", "summary.nls", "chisqTest", "outlierTest")
-FITTERS <- c("lm", "glm", "aov", "nls", "rq", "update")
+FITTERS <- c("rlm", "polr", "multinom", "glm.nb", "lm", "glm", "aov", "nls", "rq", "update")
 KEYWORDS <- c("lambda", "from", "class", "in")
 
 one_line <- function(e) gsub(" +", " ", paste(deparse(e, width.cutoff = 500), collapse = " "))

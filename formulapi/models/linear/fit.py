@@ -4,12 +4,12 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ...fits.regression import RegressionFit
+from ...fits.regression import RegressionFit, ShownResiduals, shown_residuals
 from ...inference.anova.sequential import compare_variances, sequential_anova
 from ...inference.anova.tables import comparable
 from ...report.tables import AnovaTable
 from .model import LinearModel
-from .summary import LinearSummary, ShownResiduals, shown_residuals, summarise
+from .summary import LinearSummary, summarise
 
 
 @dataclass(frozen=True, eq=False, repr=False)

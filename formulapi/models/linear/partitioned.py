@@ -18,6 +18,7 @@ from ...design.variables import Survey, merge, survey
 from ...errors import FormulapiError
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Reader, columns_in
+from ...fits.regression import LISTED_RESIDUALS_DF, QUARTILE_NAMES, ShownResiduals
 from ...frame.assemble import training_frame
 from ...frame.call import ModelCall
 from ...frame.frame import Frame, RowsElsewhere
@@ -34,7 +35,6 @@ from ...tables.table import Table
 from ...tables.values import Logical
 from .fit import LinearFit
 from .model import LinearModel, Totals, tolerance_of
-from .summary import LISTED_RESIDUALS_DF, QUARTILE_NAMES, ShownResiduals
 
 
 class _Census(NamedTuple):

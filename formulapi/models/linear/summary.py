@@ -7,22 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...fits.regression import RegressionSummary
-from ...frame.rows import Rows
+from ...fits.regression import RegressionSummary, ShownResiduals, residual_text
 from ...inference.anova.sequential import warn_if_perfect
 from ...inference.anova.tables import f_tail, ratio
 from ...inference.wald import correlation_of, covariance_of, wald_columns, wald_statistic
 from ...protocols import Fitted
-from ...report.numbers import format_general, format_number, format_p_values, significant, zap_small
+from ...report.numbers import format_general, format_number, format_p_values, significant
 from ...report.printout import Part
-from ...report.summaries import correlation_parts, missing_note, number_row
+from ...report.summaries import correlation_parts, missing_note
 from ...solve.linear.aliasing import column_norms
 from .model import LinearModel
-
-QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
-LISTED_RESIDUALS_DF = 5  # with no more degrees of freedom than this, R lists every residual
-ShownResiduals = tuple[list[str], list[float]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +69,7 @@ class LinearSummary(RegressionSummary):
         sigma = format_number(significant(self.sigma, 4))
         return [
             f"\nCall:\n{self.call}\n",
-            f"{'Weighted ' * self.is_weighted}Residuals:\n{self._residual_text()}\n",
+            f"{'Weighted ' * self.is_weighted}Residuals:\n{residual_text(self.shown_residuals, *self.df[:2])}\n",
             *self._table_parts(),
             f"\nResidual standard error: {sigma} on {self.df[1]} degrees of freedom",
             *missing_note(self.missing_count),
@@ -84,14 +78,6 @@ class LinearSummary(RegressionSummary):
             *correlation_parts(self.correlation),
             "",
         ]
-
-    def _residual_text(self) -> str:
-        names, values = self.shown_residuals
-        if not self.df[1]:
-            return f"ALL {self.df[0]} residuals are 0: no residual degrees of freedom!"
-        if tuple(names) == QUARTILE_NAMES:
-            values = [value or 0.0 for value in zap_small(values, 5)]
-        return number_row(names, values)
 
     def _fit_lines(self) -> list[str]:
         if not self.f_df:
@@ -102,17 +88,6 @@ class LinearSummary(RegressionSummary):
             f"F-statistic: {format_general(self.f_value, 4)} on {self.f_df} and {self.df[1]} DF,  "
             f"p-value: {format_p_values([self.p_value], 4)[0]}",
         ]
-
-
-def shown_residuals(residuals: Floats, rows: Rows, df_residual: int) -> ShownResiduals:
-    """The residuals' quartiles by R's default definition, or all of them if there are few."""
-    if df_residual <= LISTED_RESIDUALS_DF:
-        labels = rows.index + 1 if rows.are_numbered else rows.index  # R counts rows from 1
-        return [str(label) for label in labels], residuals.tolist()
-    ordered = np.sort(residuals)
-    places = [(len(ordered) - 1) * quarter / 4 for quarter in range(5)]
-    quartiles = [ordered[int(at)] + at % 1 * (ordered[math.ceil(at)] - ordered[int(at)]) for at in places]
-    return list(QUARTILE_NAMES), [float(value) for value in quartiles]
 
 
 def summarise(

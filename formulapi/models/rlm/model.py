@@ -1,0 +1,100 @@
+"""A linear model whose outlying rows count for less."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from ...arrays import Floats
+from ...design.blocks import model_matrix
+from ...design.design import Design
+from ...design.first_fit import FirstFit
+from ...errors import FormulapiError
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...protocols import Scored, Scores, Submodels
+from ...solve.glm.distributions import gaussian_loglik
+from ...solve.likelihood.newton import with_information
+from ...solve.robust.m_estimation import RobustProblem, effective_sd
+from ...solve.robust.starts import resistant_fit, s_scale, trimmed_spread
+from .psi import RobustSetting
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RobustModel(Submodels, Scored):
+    setting: RobustSetting
+    scale: float
+    effective_sd: float
+    iterations: int
+    is_exact: bool  # most rows lie on the fit, so the scale is only rounding
+    by_row: Floats  # the robustness weights of the counted rows
+
+    deviance_kind = "loss"
+    theory_intervals = ("confidence",)  # errors with outliers are not normal, so new rows get conformal intervals
+
+    @classmethod
+    def estimate(cls, call: ModelCall, frame: Frame, design: Design, setting: RobustSetting) -> Self:
+        counted = frame.counted()
+        first = FirstFit.of(design, counted, counted.numeric_response(), counted.weights)
+        problem = _problem(first, counted.weights)
+        start, held = first.factorization.effects, None
+        if setting.start != "ls":
+            spread, start = resistant_fit(problem, s_scale if setting.start == "S" else trimmed_spread)
+            held = spread if setting.start == "S" else None
+        found = problem.solve(setting.psi, start, setting.accuracy, setting.most_iterations, held)
+        predictor, sd = first.predictor(first.factorization.root @ found.coefficients), effective_sd(setting.psi, found)
+        is_exact = found.scale <= 10 * problem.rounding
+        return cls(call, frame, predictor, setting, found.scale, sd, found.iterations, is_exact, found.weights)
+
+    def with_design(self, frame: Frame, design: Design) -> Self:
+        return self.estimate(self.call, frame, design, self.setting)
+
+    @property
+    def sigma(self) -> float:
+        return self.scale
+
+    @property
+    def covariance_root(self) -> Floats:
+        return self.predictor.factorization.root * self.effective_sd
+
+    @property
+    def has_f_tests(self) -> bool:
+        return True
+
+    @property
+    def weighted_residuals(self) -> Floats:
+        """Those of the counted rows, on a common scale."""
+        return (self.residuals() * np.sqrt(self.frame.weights_or_ones))[self.frame.counted_rows]
+
+    @property
+    def deviance(self) -> float:
+        return float(np.square(self.weighted_residuals).sum())
+
+    @property
+    def loglik(self) -> float:
+        """As in R, the normal one at these coefficients."""
+        return gaussian_loglik(self.deviance, self.nobs, float(np.log(self.frame.counted().weights_or_ones).sum()))
+
+    def scores(self) -> Scores:
+        found, weights, residuals = self.predictor.factorization, self.frame.weights_or_ones, self.residuals()
+        units, psi = np.nan_to_num(residuals) * np.sqrt(weights) / self.scale, self.setting.psi
+        columns = model_matrix(self.predictor.design, self.frame).times(found.root)
+        try:
+            bread = with_information(found, (columns.T * (weights * psi.slope(units))) @ columns)
+        except np.linalg.LinAlgError:
+            raise FormulapiError(
+                "Some coefficient rests on outlying rows alone, so it has no robust covariance. Merge rare levels."
+            ) from None
+        predictor, pulls = replace(self.predictor, factorization=bread), residuals * psi.weight(units)
+        return replace(Scores.of_regression(predictor, self.frame, self.frame.weights, pulls), has_leverages=False)
+
+
+def _problem(first: FirstFit, weights: Floats | None) -> RobustProblem:
+    columns, y = first.matrix.times(first.factorization.root), first.response
+    if weights is not None:
+        columns *= np.sqrt(weights)[:, None]
+        y = y * np.sqrt(weights)
+    sizes = np.abs(y[y != 0])  # by a middling one, since the largest may be an outlier
+    usual = float(np.median(sizes[:: 1 + len(sizes) // 1000])) if len(sizes) else math.sqrt(np.finfo(float).tiny)
+    return RobustProblem(columns, y, 1e-13 * usual)

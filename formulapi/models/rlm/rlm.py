@@ -1,0 +1,175 @@
+"""Robust regression, with the printouts of `rlm` in R's MASS package."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...caller import warn
+from ...design.prepare import prepare
+from ...fits.estimated import DesignFit
+from ...fits.regression import ShownResiduals, residual_text, shown_residuals
+from ...frame.call import record
+from ...inference.wald import correlation_of, value_columns
+from ...report.layout import Grid
+from ...report.numbers import format_number
+from ...report.printout import Part
+from ...report.summaries import CoefficientSummary, correlation_parts, missing_note, number_row
+from ...report.tables import rounded_grid
+from .model import RobustModel
+from .psi import setting_of
+
+
+def rlm(
+    formula: str,
+    data: Any = None,
+    *,
+    weights: Any = None,
+    psi: Any = None,
+    k: float | None = None,
+    a: float | None = None,
+    b: float | None = None,
+    c: float | None = None,
+    init: str | None = None,
+    maxit: int | None = None,
+    acc: float = 1e-4,
+    subset: Any = None,
+    na_action: str | None = None,
+    method: str = "M",
+    contrasts: Mapping[str, Any] | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> "RobustFit":
+    """Fit a linear model in which rows with large residuals count for less, as `rlm` of R's MASS package does.
+
+    Parameters
+    ----------
+    formula, data, weights, subset, na_action, contrasts, env
+        As for `lm`. The weights are inverse variances.
+    psi : {"huber", "bisquare", "hampel"}, optional
+        By default Huber's, which bounds a row's pull. The others give gross outliers no weight at all.
+    k, a, b, c : float, optional
+        The tuning constants: `k` for Huber's (1.345), `c` for the bisquare (4.685), and `a`, `b` and `c` for Hampel's.
+    init : {"ls", "lts"}, optional
+        Start from least squares, the default, or from least trimmed squares.
+    maxit, acc : optional
+        The most iterations, and the relative change in the residuals at which to stop.
+    method : {"M", "MM"}
+        "MM" also resists outliers in the predictors. It is the bisquare, from an S-estimate and with its scale.
+
+    Returns
+    -------
+    RobustFit
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.rlm("stack.loss ~ .", fp.data("stackloss")).coef.round(2).tolist()
+    [-41.03, 0.83, 0.93, -0.13]
+    """
+    call = record(rlm, locals())
+    model = RobustModel.estimate(call, *prepare(call), setting_of(call))
+    if model.is_exact:
+        warn("Most rows lie exactly on the fit, so its scale and standard errors are zero. Use lm, or glm for counts.")
+    return RobustFit(model)
+
+
+class RobustFit(DesignFit):
+    """The result of `rlm`. Its prediction intervals are conformal.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.rlm("stack.loss ~ .", fp.data("stackloss"))
+    >>> fit.w[fit.w < 1].round(2).to_dict()
+    {3: 0.79, 4: 0.5, 21: 0.37}
+    """
+
+    _model: RobustModel
+
+    @property
+    def s(self) -> float:
+        """The robust scale of the residuals; the same as `sigma`."""
+        return self.sigma
+
+    @property
+    def w(self) -> pd.Series:
+        """The weight that each row's residual earned it, from 0 to 1."""
+        found = np.full(len(self._model.frame), np.nan)
+        found[self._model.frame.counted_rows] = self._model.by_row
+        return self._by_row(found)
+
+    @property
+    def deviance(self) -> float:
+        """The weighted sum of squares of the residuals."""
+        return self._model.deviance
+
+    def summary(self, *, vcov: Any = None, correlation: bool = False) -> "RobustSummary":
+        """R's summary, which has no p-values; `tidy` has them. `vcov` and `correlation` are as for a linear model.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> round(fp.rlm("stack.loss ~ .", fp.data("stackloss")).summary().sigma, 2)
+        2.44
+        """
+        model = self._model
+        return RobustSummary(
+            call=self.call.text(),
+            names=list(self.coef.index),
+            columns=value_columns(self, vcov),
+            sigma=self.sigma,
+            stddev=model.effective_sd,
+            df=(self.rank, self.df_residual, len(self.coef)),
+            correlation=correlation_of(self, vcov) if correlation else None,
+            _residuals=shown_residuals(model.weighted_residuals, model.frame.counted().rows, self.df_residual),
+            _missing_count=model.frame.rows.missing_count,
+        )
+
+    def _parts(self) -> list[Part]:
+        row = number_row(list(self.coef.index), self.coef.tolist(), digits=7) if len(self.coef) else "none"
+        return [
+            f"Call:\n{self.call.text()}\nConverged in {self._model.iterations} iterations\n\nCoefficients:\n{row}\n",
+            f"Degrees of freedom: {self.nobs} total; {self.df_residual} residual",
+            *missing_note(self._model.frame.rows.missing_count),
+            f"Scale estimate: {format_number(self.sigma, 3)} ",
+        ]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RobustSummary(CoefficientSummary):
+    """What `summary()` of an `rlm` fit returns. It prints as R does.
+
+    Attributes
+    ----------
+    coefficients : DataFrame
+    sigma, stddev : float
+        The robust scale, and the one from which the standard errors come.
+    df : tuple
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> list(fp.rlm("dist ~ speed", fp.data("cars")).summary().coefficients.columns)
+    ['Value', 'Std. Error', 't value']
+    """
+
+    sigma: float
+    stddev: float
+    df: tuple[int, int, int]
+    correlation: pd.DataFrame | None
+    _residuals: ShownResiduals
+    _missing_count: int
+
+    def _parts(self) -> list[Part]:
+        return [
+            f"\nCall: {self.call}\nResiduals:\n{residual_text(self._residuals, *self.df[:2])}\n\nCoefficients:",
+            *self._grids(),
+            f"\nResidual standard error: {format_number(self.sigma, 4)} on {self.df[1]} degrees of freedom",
+            *missing_note(self._missing_count),
+            *correlation_parts(self.correlation, 4),
+        ]
+
+    def _grids(self) -> list[Grid]:
+        return [rounded_grid(self.to_frame(), 4)]

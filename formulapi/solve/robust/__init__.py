@@ -1,0 +1,1 @@
+"""M-estimation of a linear mean, and starts that resist outliers."""

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+
+import formulapi as fp
+from formulapi.solve.robust.m_estimation import Bisquare, Hampel, Huber
+from tests.models.contract import ModelContract, example_data
+
+
+class TestContract(ModelContract):
+    def fit(self, data, **options):
+        return fp.rlm("y ~ x + g", data, **options)
+
+
+@pytest.fixture
+def data():
+    return example_data()
+
+
+@pytest.mark.parametrize("psi", [Huber(), Bisquare(), Hampel()])
+def test_the_slope_is_that_of_the_pull(psi):
+    u = np.linspace(-9.05, 9.05, 50)
+    pulls = [(u + change) * psi.weight(u + change) for change in (-1e-6, 1e-6)]
+    np.testing.assert_allclose(psi.slope(u), (pulls[1] - pulls[0]) / 2e-6, atol=1e-6)
+
+
+@pytest.mark.parametrize("psi", ["huber", "bisquare"])
+@pytest.mark.parametrize("size", [1e5, 1e9, 1e18])
+def test_the_size_of_a_gross_outlier_does_not_matter(data, psi, size):
+    mild, gross = (fp.rlm("y ~ x + g", data.assign(y=data.y.mask(data.index == "r3", y)), psi=psi) for y in (50, size))
+    np.testing.assert_allclose(gross.predict(data), mild.predict(data), atol=0.01)
+    assert gross.s == pytest.approx(mild.s, rel=0.01)
+
+
+@pytest.mark.parametrize(("factor", "shift"), [(1e-30, 0), (1e30, 0), (1, 1e9)])
+def test_units_do_not_matter(data, factor, shift):
+    moved = fp.rlm("y ~ x + g", data.assign(y=data.y * factor + shift, x=data.x + shift))
+    np.testing.assert_allclose(moved.tidy()["statistic"][1:], fp.rlm("y ~ x + g", data).tidy()["statistic"][1:], 1e-4)
+
+
+def test_a_wide_psi_gives_lm(data):
+    fit, line = fp.rlm("y ~ x + g", data, weights="w", k=100), fp.lm("y ~ x + g", data, weights="w")
+    np.testing.assert_allclose(fit.predict(data, "confidence"), line.predict(data, "confidence"))
+    np.testing.assert_allclose(fp.sandwich(fit), fp.sandwich(line))
+
+
+@pytest.mark.parametrize("options", [{"method": "MM"}, {"init": "lts", "psi": "bisquare"}])
+@pytest.mark.parametrize("rows", [100, 3000])
+def test_resistant_starts_ignore_outlying_predictors(options, rows):
+    data = example_data(rows)
+    data.loc[data.index[: rows // 4], "x"] += 30
+    assert fp.rlm("y ~ x + g", data).coef["x"] < 0.5
+    assert fp.rlm("y ~ x + g", data, **options).coef["x"] == pytest.approx(2, abs=0.2)
+
+
+def test_a_line_through_most_rows_is_found_with_a_warning():
+    with pytest.warns(fp.FormulapiWarning, match="exactly"):
+        fit = fp.rlm("y ~ x", {"x": range(10), "y": [1, 3, 5, 7, 90, 11, 13, 15, 17, 19]})
+    np.testing.assert_allclose(fit.coef, [1, 2])
+
+
+def test_small_samples_converge():
+    for seed in range(150):
+        random = np.random.default_rng(seed)
+        data = {"x": random.standard_t(2, 9), "z": random.normal(size=9), "y": random.standard_t(2, 9)}
+        fit = fp.rlm("y ~ x + z", data, psi="bisquare" if seed % 2 else "huber")
+        assert fit.s == pytest.approx(fit.residuals.abs().median() / 0.6745, rel=0.02)
+
+
+@pytest.mark.parametrize(
+    ("options", "word"),
+    [
+        ({"psi": "cauchy"}, "bisquare"),
+        ({"psi": abs}, "huber"),
+        ({"c": 3}, "not c=3"),
+        ({"k": -1}, "positive"),
+        ({"psi": "hampel", "b": 9}, "b < c"),
+        ({"method": "MM", "psi": "huber"}, "Leave"),
+        ({"maxit": 1}, "maxit"),
+    ],
+)
+def test_bad_options_are_refused(data, options, word):
+    with pytest.raises(fp.FormulapiError, match=word):
+        fp.rlm("y ~ x", data, **options)

@@ -1,0 +1,40 @@
+# Robust regression against the MASS package's rlm. The data phones are from that package (Rousseeuw and Leroy 1987).
+library(MASS); library(car); library(sandwich)
+given(phones, as.data.frame(MASS::phones))
+fit <- rlm(stack.loss ~ ., stackloss)
+printed("fit", print(fit))
+printed("summary(fit, correlation=True)", print(summary(fit, correlation = TRUE)))
+vcov(fit)
+python("fit.w", fit$w)
+fit$s
+AIC(fit)
+deviance(fit)
+confint.default(fit)
+Anova(fit)
+python("sandwich(fit).to_numpy()", unname(sandwich(fit)))
+predict(fit, data.frame(Air.Flow = 60, Water.Temp = 20, Acid.Conc. = 85))
+coef(summary(rlm(stack.loss ~ ., stackloss, psi = psi.bisquare)))
+coef(summary(rlm(stack.loss ~ ., stackloss, psi = psi.bisquare, c = 3, maxit = 100)))
+coef(summary(rlm(stack.loss ~ ., stackloss, k = 1)))
+coef(rlm(stack.loss ~ ., stackloss, psi = psi.hampel, a = 1, b = 2))
+printed("summary(rlm('calls ~ year', phones, maxit=50))", print(summary(rlm(calls ~ year, phones, maxit = 50))))
+psi.hampel(c(-9, -5, 0, 1, 3))
+psi.bisquare(c(-9, -3, 0, 1), deriv = 1)
+
+weighted <- rlm(Ozone ~ Temp + Wind + factor(Month), airquality, weights = Day / 10, subset = Day > 2)
+printed("weighted", print(weighted))
+printed("summary(weighted)", print(summary(weighted)))
+logLik(weighted)
+residuals(weighted)
+coef(summary(rlm(breaks ~ wool * tension, warpbreaks, contrasts = list(tension = "contr.sum"))))
+coef(rlm(dist ~ speed + offset(speed^2 / 10), cars))
+printed("summary(rlm('demand ~ Time', BOD))", print(summary(rlm(demand ~ Time, BOD))))
+
+# R starts from random rows, and stops its S-estimate at about four digits.
+tolerance(2e-3)
+set.seed(1)
+coef(rlm(stack.loss ~ ., stackloss, psi = psi.hampel, init = "lts"))
+python("rlm('stack.loss ~ .', stackloss, method='MM').summary().coefficients",
+       coef(summary(rlm(stack.loss ~ ., stackloss, method = "MM", lqs.control = list(nsamp = "exact")))))
+coef(summary(rlm(calls ~ year, phones, method = "MM")))
+rlm(mpg ~ wt + hp, mtcars, method = "MM")$s
