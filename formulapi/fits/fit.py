@@ -18,8 +18,6 @@ from ..intervals.plan import Plan
 from ..intervals.request import Options, Request
 from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
-from ..plots.diagnostics import plot_diagnostics
-from ..plots.fit import plot_fit
 from ..protocols import Fitted, Model, changed, coverage_of
 from .augment import augmented
 
@@ -237,10 +235,14 @@ class Fit(Fitted):
 
     def plot_fit(self, x: str | None = None, **options: Any) -> Any:
         """Draw the data, the fitted curve and its bands against one predictor; see `formulapi.plot_fit`."""
+        from ..plots.fit import plot_fit  # here, so that a script that draws nothing starts sooner
+
         return plot_fit(self, x, **options)
 
     def plot(self, which: Any = None, **options: Any) -> Any:
         """Draw R's diagnostic panels; see `formulapi.plot_diagnostics`."""
+        from ..plots.diagnostics import plot_diagnostics
+
         return plot_diagnostics(self, which, **options)
 
     def _by_row(self, values: Floats) -> pd.Series:

@@ -9,7 +9,6 @@ from ...partitioned.table import DaskTable, as_dask_table
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
 from .fit import LinearFit
 from .model import LinearModel
-from .partitioned import fit_in_partitions
 
 
 def lm(
@@ -67,5 +66,7 @@ def lm(
     """
     call = record(lm, locals() | {"data": as_dask_table(data)})
     if isinstance(call.table, DaskTable):
+        from .partitioned import fit_in_partitions  # here, so that other scripts start sooner
+
         return fit_in_partitions(call, call.table)
     return LinearFit(LinearModel.estimate(call, *prepare(call)))
