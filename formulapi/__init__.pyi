@@ -57,6 +57,10 @@ from .inference.diagnostics.influence import (
 )
 from .inference.diagnostics.residual_tests import bp_test as bp_test, dw_test as dw_test, shapiro_test as shapiro_test
 from .inference.diagnostics.term_effects import partial_residuals as partial_residuals, vif as vif
+from .inference.means.emmeans import emmeans as emmeans, emtrends as emtrends
+from .inference.means.joint import joint_tests as joint_tests
+from .inference.means.results import MarginalMeans as MarginalMeans, MeansAndContrasts as MeansAndContrasts
+from .inference.means.table import MeansTable as MeansTable
 from .inference.means.tukey import TukeyIntervals as TukeyIntervals, tukey_hsd as tukey_hsd
 from .inference.selection.boxcox import BoxCox as BoxCox, boxcox as boxcox
 from .inference.selection.cross_validation import CrossValidation as CrossValidation, cross_validate as cross_validate

@@ -15,6 +15,7 @@ from ..inference.diagnostics.influence import (
     rstudent,
 )
 from ..inference.diagnostics.term_effects import vif
+from ..inference.means.joint import joint_tests
 from ..inference.means.tukey import tukey_hsd as TukeyHSD
 from ..inference.selection.single_terms import add1, drop1, extract_aic as extractAIC
 from ..inference.selection.stepwise import step
@@ -68,12 +69,14 @@ from .hypothesis_tests import (
     coeftest,
     cor_test,
     dwtest,
+    hccm,
     linearHypothesis,
     shapiro_test,
     t_test,
     vcovCL,
     vcovHC,
 )
+from .means import cld, contrast, emmeans, emtrends, lsmeans, pairs, regrid, test
 from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm
 from .plots import lowess
 from .predictions import predict

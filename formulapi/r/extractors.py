@@ -96,8 +96,8 @@ def anova(object: Any, *others: Any, **options: Any) -> Any:
     return called(object, "anova", *others, **options)
 
 
-def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) -> Any:
-    """The fit's `confint()`.
+def confint(object: Any, parm: Any = None, level: float | None = None, **options: Any) -> Any:
+    """The `confint()` of a fit, or of marginal means. `level` is by default 0.95, or that of the means.
 
     Examples
     --------
@@ -107,7 +107,8 @@ def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) 
            2.5 %  97.5 %
     speed    3.1    4.77
     """
-    return called(object, "confint", parm, level, **options)
+    given = {name: value for name, value in (("parm", parm), ("level", level)) if value is not None}
+    return called(object, "confint", **given, **options)
 
 
 def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:

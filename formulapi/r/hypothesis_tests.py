@@ -216,3 +216,15 @@ def shapiro_test(x: Any) -> HypothesisTest:
     'fit.residuals'
     """
     return _as_typed(_shapiro_test(x), "shapiro_test", x)
+
+
+def hccm(model: Any, type: str = "hc3") -> Any:
+    """car's name for `vcov_hc`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(hccm(fp.lm("dist ~ speed", fp.data("cars"))).loc["speed", "speed"].round(4))
+    0.1828
+    """
+    return vcovHC(model, str(type).upper())

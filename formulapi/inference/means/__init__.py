@@ -1,1 +1,1 @@
-"""Means of a factor's levels, and their differences."""
+"""Marginal means, their contrasts and tests, and marginal effects, for any model with a linear basis."""

@@ -23,7 +23,11 @@ from ...report.printout import Part, TablePrintout
 from ...report.tables import number_grid
 from ...solve import studentized_range
 from ...tables.levels import codes_in
-from .marginal_rows import marginal_rows
+from .combinations import Basis
+from .contrasts import Choices, contrasts_among
+from .grid.axes import every_combination
+from .grid.reference import ReferenceGrid, grid_of_variables
+from .grid.rows import marginal_rows
 
 _MOST_MEANS = 500
 _TIE = 1e-11  # of a standard error: a smaller difference is rounding
@@ -133,19 +137,19 @@ def tukey_hsd(
     numeric = [term.label for term in design.terms if not term.variables <= design.levels.keys()]
     if numeric and not is_marginal:
         warn(f"The terms {listing(numeric)} are not factors; means are adjusted only for the terms before their own.")
-    tables, unlike_r = {}, []
+    tables, unlike_r, grid = {}, [], grid_of_variables(design, model.frame)
     for label in wanted:
         names = _cell_names(model, factors[label])
         chosen = sequential = _sequential_means(model, factors[label], len(names))
         if is_marginal:
-            chosen = _marginal_means(model, factors[label], sequential)
+            chosen = _marginal_means(model, grid, factors[label], sequential)
             unlike_r += [label] * (not chosen.agree_with(sequential, model.dispersion**0.5))
         tables[label] = _comparisons(model, names, chosen, ordered, level)
     return TukeyIntervals(model.call.text(), level, ordered, tables, tuple(unlike_r))
 
 
 class _Means(NamedTuple):
-    """`values` are right up to a constant; `variances` are those of each two's difference, over the dispersion."""
+    """`values` are right up to a constant; `variances` are those of each two's difference."""
 
     values: Floats
     variances: Floats
@@ -182,21 +186,20 @@ def _sequential_means(model: LeastSquares, term: CodedTerm, size: int) -> _Means
     totals = np.bincount(cells, weights, size)
     totals[totals == 0] = np.nan
     return _Means(
-        np.bincount(cells, weights * parts, size) / totals, (1 / totals + 1 / totals[:, None]) * (1 - np.eye(size))
+        np.bincount(cells, weights * parts, size) / totals,
+        model.dispersion * (1 / totals + 1 / totals[:, None]) * (1 - np.eye(size)),
     )
 
 
-def _marginal_means(model: LeastSquares, term: CodedTerm, sequential: _Means) -> _Means:
-    from scipy.spatial.distance import cdist
-
-    design, found = model.predictor.design, model.predictor.factorization
-    sizes = {piece.variable: len(design.levels[piece.variable]) for piece in term.pieces}
-    cells = np.unravel_index(np.arange(len(sequential.values)), list(sizes.values()), order="F")
-    rows = marginal_rows(design, model.frame, dict(zip(sizes, cells, strict=True)))
-    rows -= rows[0].copy()  # so that what the means share adds no rounding
-    whitened, probed = rows @ found.root, rows @ found.null_probe
-    variances = np.where(cdist(probed, probed) > 1, np.nan, cdist(whitened, whitened, "sqeuclidean"))
-    values = rows @ model.predictor.working
+def _marginal_means(model: LeastSquares, grid: ReferenceGrid, term: CodedTerm, sequential: _Means) -> _Means:
+    cells = every_combination({piece.variable: len(grid.axes[piece.variable]) for piece in term.pieces})
+    rows, offsets = marginal_rows(grid, cells)
+    rows -= rows[np.argmin(np.isnan(offsets))].copy()  # so that what the means share adds no rounding
+    means, count = Basis(model).combinations(rows, offsets), len(rows)
+    pairs = means.combined(contrasts_among([""] * count, "pairwise", Choices()).weights)
+    values, variances = means.values, np.zeros((count, count))
+    variances[np.triu_indices(count, 1)] = pairs.errors**2
+    variances += variances.T
     # An empty cell that compares with no other has no mean, and so is ordered last.
     is_void = np.isnan(sequential.values) & (np.isfinite(variances).sum(axis=0) == 1)
     variances[is_void] = values[is_void] = np.nan
@@ -208,7 +211,7 @@ def _comparisons(model: LeastSquares, names: list[str], means: _Means, ordered: 
     first, second = (order[places] for places in np.triu_indices(len(names), 1))
     differences, errors = (
         means.differences[first, second],
-        np.sqrt(model.dispersion / 2 * means.variances[first, second]),
+        np.sqrt(means.variances[first, second] / 2),
     )
     rounding = _TIE * errors + 16 * np.finfo(float).eps * np.nanmax(np.abs(means.values))
     differences[np.abs(differences) <= rounding] = 0

@@ -1,0 +1,179 @@
+"""Linear combinations of a model's coefficients: their values, errors, degrees of freedom and joint tests."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import linalg, sparse
+
+from ...arrays import Flags, Floats, Integers
+from ...errors import FormulapiError
+from ...protocols import LinearBasis, model_of
+from ..wald import covariance_of, wald_statistic
+
+_BLOCK = 2**20  # numbers
+_DEPENDENT = 1e-9  # of a row's length
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """A model, with the user's covariance of its working coefficients and degrees of freedom, if any."""
+
+    model: LinearBasis
+    covariance: Floats | None = None
+    df: float | None = None
+
+    @classmethod
+    def of(cls, fit: Any, purpose: str, vcov: Any = None, df: Any = None) -> Self:
+        model = model_of(fit, LinearBasis, purpose)
+        if df is not None and not (isinstance(df, int | float | np.number) and df > 0):
+            raise FormulapiError(f"`df` must be a positive number, or np.inf for z tests, not {df!r:.60}.")
+        df = None if df is None else float(df)
+        if vcov is None:
+            return cls(model, None, df)
+        if model.divergence is not None:
+            raise FormulapiError("Some coefficients are infinite, so `vcov` does not cover them all. Leave it out.")
+        return cls(model, model.predictor.solved_covariance(np.nan_to_num(covariance_of(fit, vcov))), df)
+
+    def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "Combinations":
+        """Of rows of the shifted columns. Times `unit`, they are of the size of the data's rows."""
+        predictor, divergence = self.model.predictor, self.model.divergence
+        left = rows @ (self.model.covariance_root if self.covariance is None else self.covariance)
+        escapes = np.zeros((rows.shape[1], 0))
+        if divergence is not None:
+            escapes = np.column_stack([divergence.direction, divergence.probe])
+        return Combinations(
+            self,
+            rows,
+            rows @ predictor.working + offsets,
+            left,
+            left if self.covariance is None else rows,
+            unit * rows @ predictor.factorization.null_probe,
+            unit * rows @ escapes,
+            sparse.eye_array(len(rows), format="csr"),
+        )
+
+
+class JointTest(NamedTuple):
+    statistic: float  # Wald's, which is F times the rank
+    rank: int
+    df: float
+    has_dependent_rows: bool
+    has_inestimable_rows: bool
+    rows: Floats  # independent and estimable ones that span the hypothesis
+
+
+@dataclass(frozen=True, eq=False)
+class Combinations:
+    """`weights` times some rows. The product is never held, since a few rows can have very many contrasts."""
+
+    basis: Basis
+    rows: Floats
+    values: Floats
+    left: Floats  # `left @ right.T` is the rows' covariance
+    right: Floats
+    probed: Floats  # the part that the data leave open
+    escapes: Floats  # the way that a separated fit takes each row, then the part that has no finite estimate
+    weights: Any  # sparse
+
+    def __len__(self) -> int:
+        return int(self.weights.shape[0])
+
+    def combined(self, weights: Any) -> Self:
+        product = sparse.csr_array(weights) @ self.weights
+        product.eliminate_zeros()
+        return replace(self, weights=product)
+
+    def taken(self, places: Integers) -> Self:
+        return replace(self, weights=self.weights[places])
+
+    def mapped(self, values: Floats, slopes: Floats) -> "Combinations":
+        """Functions of the combinations, which have these values and slopes, by the delta method."""
+        is_known = np.isfinite(self.estimates) & np.isfinite(slopes)
+        found = self.basis.combinations((self.weights @ self.rows) * np.where(is_known, slopes, 0)[:, None], unit=0)
+        return replace(found, values=np.where(is_known, values, np.nan))
+
+    @cached_property
+    def estimates(self) -> Floats:
+        """NaN where the data leave it open, and infinite where a separated fit diverges."""
+        values, way = self.weights @ self.values, (self.weights @ self.escapes[:, :1]).sum(axis=1)
+        limits = np.where(np.abs(way) > 1e-8 * np.abs(self.escapes[:, :1]).max(initial=0), way, np.nan) * np.inf
+        values = np.where(self._exceeds(self.escapes[:, 1:]) & ~np.isnan(values), limits, values)
+        return np.where(self._exceeds(self.probed), np.nan, values)
+
+    @cached_property
+    def errors(self) -> Floats:
+        def variances(weights: Any) -> Floats:
+            left = weights @ self.left
+            return np.einsum("ij,ij->i", left, left if self.right is self.left else weights @ self.right)
+
+        with np.errstate(invalid="ignore"):
+            return np.where(np.isfinite(self.estimates), np.sqrt(self._by_blocks(variances)), np.nan)
+
+    @cached_property
+    def df(self) -> Floats:
+        model, df = self.basis.model, self.basis.df
+        with np.errstate(invalid="ignore", divide="ignore"):
+            found = df or self._by_blocks(lambda weights: model.contrast_df(self._original(weights @ self.rows)))
+        return np.where(np.isnan(self.estimates), np.nan, found)
+
+    def covariance(self) -> Floats:
+        return np.asarray((self.weights @ self.left) @ (self.weights @ self.right).T)
+
+    def rank(self) -> int:
+        return len(_independent(self.weights @ self.rows @ self.basis.model.predictor.factorization.root))
+
+    def joint_test(self, null: Floats | float = 0.0) -> JointTest:
+        """That all equal `null`, as far as that can be estimated."""
+        model, departures = self.basis.model, self.weights @ self.values - null
+        found, known = model.predictor.factorization, np.flatnonzero(~np.isnan(departures))
+        tested = self.taken(known)
+        open_parts = tested._per_unit(np.hstack([self.probed, self.escapes[:, 1:]]))
+        rows = tested.weights @ self.rows
+        mixtures = sparse.diags_array(1 / tested._sizes, format="csr")
+        if is_reduced := bool((np.square(open_parts).sum(axis=1) > 1).any()):
+            axes, sizes, _ = np.linalg.svd(open_parts)
+            mixtures = sparse.csr_array(axes[:, (sizes > 1).sum() :].T) @ mixtures
+        # What is left when rows cancel is rounding, however long it would be if it were scaled up.
+        floors = _DEPENDENT * (abs(mixtures @ tested.weights) @ np.linalg.norm(self.rows @ found.root, axis=1))
+        whitened = mixtures @ rows @ found.root
+        kept = _independent(whitened * (np.linalg.norm(whitened, axis=1) > 1e-3 * floors)[:, None])
+        rows, df = mixtures[kept] @ rows, self.basis.df
+        statistic = wald_statistic(mixtures[kept] @ departures[known], tested.combined(mixtures[kept]).covariance())
+        df = df or (model.joint_df(self._original(rows)) if len(kept) and model.test_df < np.inf else model.test_df)
+        return JointTest(
+            statistic, len(kept), df, len(kept) < len(whitened), is_reduced or len(known) < len(self), rows
+        )
+
+    def _original(self, rows: Floats) -> Floats:
+        return self.basis.model.predictor.design.shifts.original_columns(rows)
+
+    @cached_property
+    def _sizes(self) -> Floats:
+        sizes = np.sqrt(self.weights.multiply(self.weights).sum(axis=1))
+        return np.where(sizes > 0, sizes, 1)
+
+    def _per_unit(self, probed: Floats) -> Floats:
+        return np.asarray(self.weights @ probed / self._sizes[:, None])
+
+    def _exceeds(self, probed: Floats) -> Flags:
+        if not probed.size:
+            return np.zeros(len(self), bool)
+        return self._by_blocks(lambda weights: np.linalg.norm(weights @ probed, axis=1)) > self._sizes
+
+    def _by_blocks(self, compute: Callable[[Any], Floats]) -> Floats:
+        step = _BLOCK // max(self.rows.shape[1], 1)
+        if len(self) <= step:
+            return compute(self.weights)
+        return np.concatenate([compute(self.weights[start : start + step]) for start in range(0, len(self), step)])
+
+
+def _independent(rows: Floats) -> Integers:
+    """As many of the rows as are linearly independent."""
+    lengths = np.linalg.norm(rows, axis=1)
+    if not lengths.any():
+        return np.zeros(0, int)
+    upper, order = linalg.qr((rows / np.where(lengths > 0, lengths, 1)[:, None]).T, mode="r", pivoting=True)
+    return np.sort(order[: (np.abs(upper.diagonal()) > _DEPENDENT).sum()])

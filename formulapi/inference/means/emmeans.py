@@ -1,0 +1,245 @@
+"""Estimated marginal means and trends (Searle, Speed and Milliken 1980; Lenth 2016)."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ...caller import warn
+from ...errors import FormulapiError, listing
+from ...evaluate.expression import Apply, Constant
+from ...formula.deparse import deparse
+from ...formula.parser import parse_expression
+from ...tables.values import Times, numbers
+from ...vectors.inputs import as_number
+from .combinations import Basis, Combinations
+from .estimates import Estimates
+from .grid.axes import Axis, Codes
+from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
+from .grid.rows import marginal_rows
+from .grid.weights import averaged_over
+from .results import MarginalMeans, MeansAndContrasts
+from .scales import scale_of
+from .specs import Specs, names_of, specs_of
+
+_STEP = 1e-3  # of a predictor's range, as in R
+_BEND = 0.01  # the share of a slope, or of its standard error, by which it may change over one step
+_CHOICES = ("interaction", "ref", "reverse", "include", "exclude")
+_TESTING = ("adjust", "null", "side", "delta", *_CHOICES)
+
+
+def emmeans(
+    fit: Any,
+    specs: Any,
+    *,
+    by: Any = None,
+    at: Any = None,
+    type: str = "link",
+    weights: Any = "equal",
+    level: float = 0.95,
+    vcov: Any = None,
+    df: float | None = None,
+    offset: float | None = None,
+    cov_reduce: Any = None,
+    nesting: bool = True,
+    **options: Any,
+) -> Any:
+    """The model's mean at each level of some predictors, averaged over the others: R's `emmeans`.
+
+    The average is over every level of the other factors, with each covariate at its mean. A covariate with only two
+    values counts as a factor. A mean that the data cannot estimate is NaN, and prints as `nonEst`.
+
+    Parameters
+    ----------
+    fit : fit with a model matrix
+    specs : str or list of str
+        Columns of the data, or a formula of them: `"~ a * b"`, `"~ a | b"` for a table at each level of `b`, or
+        `"pairwise ~ a"` for contrasts too.
+    by : str or list of str, optional
+        The same as after a `|`.
+    at : dict, optional
+        The values that some predictors take in place of their mean or of all their levels.
+    type : {"link", "response"}
+        "response" maps the means back through the link and any transform of the response, after averaging.
+    weights : {"equal", "proportional", "outer", "cells", "flat"} or list
+        Of the combinations that are averaged over: equal; by their frequencies; by the product of each factor's
+        frequencies; by their frequencies within each mean's own rows; or equal among those that occur there.
+    level : float
+        The confidence level.
+    vcov : matrix or function, optional
+        Another covariance of the coefficients, such as `vcov_hc`.
+    df : float, optional
+        Degrees of freedom to use in place of the model's.
+    offset : float, optional
+        Replaces the model's offset: 0 gives rates for one unit of exposure.
+    cov_reduce : function or False, optional
+        Gives a covariate's values from its column, as `np.median` does. False keeps them all.
+    nesting : bool
+        Whether to average a nested factor only over the levels that each level of its parent has.
+    **options
+        Those of `MarginalMeans.summary` and `contrast`. If `specs` asks for contrasts, `adjust` is theirs.
+
+    Returns
+    -------
+    MarginalMeans or MeansAndContrasts
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.emmeans(fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars")), "cyl")
+     cyl emmean    SE df lower.CL upper.CL
+       4   23.7 1.040 28     21.5     25.8
+       6   19.4 0.969 28     17.4     21.4
+       8   17.6 0.903 28     15.8     19.5
+    <BLANKLINE>
+    Confidence level used: 0.95
+    """
+    basis = Basis.of(fit, "emmeans", vcov, df)
+    grid = _grid(basis, at, offset, cov_reduce, nesting)
+    wanted = _wanted(grid, specs, by)
+    _warn_of_interactions(grid, wanted.names + wanted.by)
+    means = means_on(grid, basis, wanted.names, wanted.by, weights)
+    return _result(means, wanted.method, "emmeans", {"type": type, "level": level, **options})
+
+
+def emtrends(
+    fit: Any,
+    specs: Any,
+    var: str,
+    *,
+    by: Any = None,
+    at: Any = None,
+    weights: Any = "equal",
+    level: float = 0.95,
+    vcov: Any = None,
+    df: float | None = None,
+    delta_var: float | None = None,
+    cov_reduce: Any = None,
+    nesting: bool = True,
+    **options: Any,
+) -> Any:
+    """The slope of the linear predictor in one covariate, at each level of some predictors: R's `emtrends`.
+
+    Parameters
+    ----------
+    fit : fit with a model matrix
+    specs : str or list of str
+        As for `emmeans`.
+    var : str
+        A numeric column of the data, or a variable of the formula such as `"log(dose)"`.
+    delta_var : float, optional
+        The step of the difference quotient. By default a thousandth of the range, or less where the curve bends.
+    by, at, weights, level, vcov, df, cov_reduce, nesting, **options
+        As for `emmeans`.
+
+    Returns
+    -------
+    MarginalMeans or MeansAndContrasts
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("mpg ~ wt * factor(cyl)", fp.data("mtcars"))
+    >>> fp.emtrends(fit, "cyl", var="wt")["wt.trend"].round(2).tolist()
+    [-5.65, -2.78, -2.19]
+    """
+    basis = Basis.of(fit, "emtrends", vcov, df)
+    grid = _grid(basis, at, None, cov_reduce, nesting)
+    wanted = _wanted(grid, specs, by)
+    cells = grid.cells(wanted.names + wanted.by)
+    label, slopes = _slopes(grid, basis, cells, weights, var, delta_var)
+    trends = _labelled(grid, slopes, cells, wanted.by, f"{label}.trend")
+    return _result(trends, wanted.method, "emtrends", {"level": level, **options})
+
+
+def means_on(grid: ReferenceGrid, basis: Basis, names: Sequence[str], by: Sequence[str], weights: Any) -> Estimates:
+    cells = grid.cells(grid.with_parents([*names, *by]))
+    means = _labelled(grid, basis.combinations(*marginal_rows(grid, cells, weights)), cells, by, "emmean")
+    return replace(means, scale=scale_of(basis.model))
+
+
+def _grid(basis: Basis, at: Any, offset: Any, cov_reduce: Any, nesting: Any) -> ReferenceGrid:
+    if not (cov_reduce is None or isinstance(cov_reduce, bool) or callable(cov_reduce)):
+        raise FormulapiError("`cov_reduce` must be a function such as np.median, or False to keep every value.")
+    reduce = cov_reduce if callable(cov_reduce) else np.unique if cov_reduce is False else None
+    offset = None if offset is None else as_number("offset", offset)
+    return reference_grid(basis.model.predictor.design, basis.model.frame, at, reduce, offset, bool(nesting))
+
+
+def _wanted(grid: ReferenceGrid, specs: Any, by: Any) -> Specs:
+    found = specs_of(specs, grid.axes)
+    by = list(dict.fromkeys(found.by + names_of(by, grid.axes, "by")))
+    return Specs([name for name in grid.with_parents(found.names + by) if name not in by], by, found.left)
+
+
+def _warn_of_interactions(grid: ReferenceGrid, names: Sequence[str]) -> None:
+    others = set(averaged_over(grid, names)) - grid.parents.keys()
+    for term in grid.design.terms:
+        varying = grid.varying_in_term(term)
+        if names and set(names) <= set(varying) and (hidden := [name for name in varying if name in others]):
+            warn(
+                f"These means average over {listing(hidden)}, with which {listing(names)} interacts, so they may "
+                "mislead. Put it in `by` to see the means at each of its levels."
+            )
+            return
+
+
+def _labelled(grid: ReferenceGrid, found: Combinations, cells: Codes, by: Sequence[str], heading: str) -> Estimates:
+    axes = {name: replace(grid.axes[name], observed=None) for name in cells}
+    if len(by) == len(cells):
+        axes, cells = {"1": Axis.of_labels(["overall"]), **axes}, {"1": np.zeros(len(found), int), **cells}
+    return Estimates(found, axes, cells, heading, averaged=averaged_over(grid, cells), by=by)
+
+
+def _result(means: Estimates, method: str | None, name: str, options: dict[str, Any]) -> Any:
+    if method is None:
+        return MarginalMeans(means).update(**options)
+    testing = {key: options.pop(key) for key in _TESTING if key in options}
+    found = MarginalMeans(means).update(**options)
+    return MeansAndContrasts(found, found.contrast(method, infer=options.get("infer"), **testing), name)
+
+
+def _slopes(
+    grid: ReferenceGrid, basis: Basis, cells: Codes, weights: Any, var: Any, step: Any
+) -> tuple[str, Combinations]:
+    start = marginal_rows(grid, cells, weights)
+
+    def quotient(moved: ReferenceGrid, step: float, span: float) -> Combinations:
+        end = marginal_rows(moved, cells, weights)
+        return basis.combinations((end.matrix - start.matrix) / step, (end.offsets - start.offsets) / step, span)
+
+    label = deparse(parse_expression(var)) if isinstance(var, str) and "(" in var and var not in grid.axes else ""
+    if label in grid.variables and label not in grid.design.levels and numbers(grid.frame.value(label)).ndim == 1:
+        span = float(np.ptp(numbers(grid.frame.value(label)))) or 1.0
+        moved = Apply("operators", (grid.variables[label], Constant(np.array([span]))), (("+",),))
+        return label, quotient(replace(grid, variables={**grid.variables, label: moved}), span, span)
+    name = predictor_named(var, grid.axes, "var")
+    column, values = (
+        raw_columns(grid.frame, [*grid.variables.values(), *grid.offsets.values()])[name],
+        grid.axes[name].values,
+    )
+    if column.is_discrete or not isinstance(values, np.ndarray | Times):
+        raise FormulapiError(f"`{name}` is not one numeric column in the model. Compare its levels with emmeans.")
+    span = float(np.ptp(numbers(column.value)[column.known])) or 1.0
+
+    def over(step: float) -> Combinations:
+        moved = (
+            replace(values, values=values.values + step * values.unit) if isinstance(values, Times) else values + step
+        )
+        step = float(np.mean(numbers(moved) - numbers(values)))  # as it was rounded
+        return quotient(grid.with_values(name, moved), step, span)
+
+    if step is not None:
+        if not (step := as_number("delta_var", step)):
+            raise FormulapiError("`delta_var` is a step, so it cannot be 0. Leave it out.")
+        return name, over(step)
+    slopes = over(_STEP * span)
+    for shrinking in (1e-1, 1e-2, 1e-3, 1e-4, 1e-5):
+        finer = over(_STEP * span * shrinking)
+        if not (
+            np.abs(finer.estimates - slopes.estimates) > _BEND * np.fmax(np.abs(finer.estimates), finer.errors)
+        ).any():
+            break
+        slopes = finer
+    return name, slopes

@@ -1,0 +1,260 @@
+"""Labelled estimates, and what is done with them: contrasts, intervals and tests."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+
+from ...arguments import choose
+from ...arrays import Floats, Integers
+from ...errors import FormulapiError, listing
+from ...report.numbers import format_number
+from ...vectors.inputs import as_numbers
+from .combinations import Combinations
+from .contrasts import (
+    MINUS,
+    Choices,
+    Contrasts,
+    cell_labels,
+    check_contrast_count,
+    contrasts_among,
+    method_of_contrasts,
+)
+from .grid.axes import Axis, Codes, every_combination, groups_of, members_of
+from .multiplicity import Family, described, method_that_applies
+from .scales import Scale, bounds_back
+from .table import MeansTable
+
+_SIDES = {
+    **dict.fromkeys(["=", "!=", "two-sided", "two.sided", "both", "equivalence", "0", "2"], 0),
+    **dict.fromkeys(["<", "-", "left", "less", "nonsuperiority", "-1"], -1),
+    **dict.fromkeys([">", "+", "right", "greater", "noninferiority", "1"], 1),
+}
+
+
+def side_named(side: Any) -> int:
+    return _SIDES[choose("side", str(side), _SIDES)]
+
+
+class Hypothesis(NamedTuple):
+    """`delta` is the threshold of a test of equivalence, or on one side of noninferiority or nonsuperiority."""
+
+    null: Any = 0.0
+    side: int = 0
+    delta: float = 0.0
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """The estimates of one `by` group are a family. The fields after `by` say how they are shown."""
+
+    combinations: Combinations
+    axes: Mapping[str, Axis]
+    codes: Codes
+    heading: str
+    scale: Scale | None = None
+    averaged: Sequence[str] = ()
+    paired_by: frozenset[str] | None = None  # the groups within which these are all pairwise differences
+    by: Sequence[str] = ()
+    is_mapped_back: bool = False
+    level: float = 0.95
+    adjust: str = "none"
+    has_intervals: bool = True
+    has_tests: bool = False
+    hypothesis: Hypothesis = Hypothesis()  # noqa: RUF009
+    seed: Any = 0
+
+    def __len__(self) -> int:
+        return len(self.combinations)
+
+    @property
+    def primary(self) -> list[str]:
+        return [name for name in self.axes if name not in self.by]
+
+    def groups(self) -> list[Integers]:
+        return members_of(self.codes, self.by, len(self))
+
+    def taken(self, rows: Integers) -> Self:
+        codes = {name: each[rows] for name, each in self.codes.items()}
+        return replace(self, combinations=self.combinations.taken(rows), codes=codes, paired_by=None)
+
+    def regridded(self) -> Self:
+        """On the response's scale for good, by the delta method."""
+        if self.scale is None or (transform := self.scale.transform) is None:
+            return self
+        values = self.combinations.estimates
+        combinations = self.combinations.mapped(transform.inverse(values), transform.derivative(values))
+        axes = replace(self, is_mapped_back=True).shown_axes()
+        return replace(
+            self, combinations=combinations, axes=axes, heading=self.scale.heading, scale=None, paired_by=None
+        )
+
+    # Contrasts
+
+    def contrasts(self, method: Any, choices: Choices) -> Self:
+        """Within each group."""
+        axes, groups = {name: self.axes[name] for name in self.primary}, self.groups()
+        made: dict[tuple[str, ...], Contrasts] = {}
+        found = []
+        for rows in groups:
+            if (labels := tuple(cell_labels(axes, self.codes, rows))) not in made:
+                plain = [" ".join(axis.labels[self.codes[name][row]] for name, axis in axes.items()) for row in rows]
+                is_alone = len(rows) == 1 and len(groups) < len(self)  # as a nested factor's level can be
+                none = Contrasts([], sparse.csr_array((0, 1)))
+                made[labels] = none if is_alone else contrasts_among(labels, method, choices, plain)
+            found.append(made[labels])
+        check_contrast_count(sum(len(each.labels) for each in found))
+        places = {label: place for place, label in enumerate(dict.fromkeys(x for each in found for x in each.labels))}
+        name = "contrast" if "contrast" not in self.by else "contrast1"
+        codes = {name: np.array([places[label] for each in found for label in each.labels])}
+        result = self._combined(groups, [each.weights for each in found], {name: Axis.of_labels(list(places))}, codes)
+        adjust = next(each.adjust for each in found if each.labels)
+        return replace(result, adjust=adjust, paired_by=frozenset(self.by) if adjust == "tukey" else None)
+
+    def interaction_contrasts(self, methods: Sequence[Any], choices: Choices) -> Self:
+        """The products of a contrast of each factor. The last factor's vary fastest."""
+        names, groups = self.primary, self.groups()
+        sizes = {name: len(self.axes[name]) for name in reversed(names)}
+        if not names or len(self) != len(groups) * math.prod(sizes.values()):
+            raise FormulapiError(
+                f"Interaction contrasts need every combination of {listing(names)}. Put a parent factor in `by`."
+            )
+        found = {}
+        for place, name in enumerate(names):
+            method = methods[place % len(methods)]
+            suffix = method_of_contrasts(method) if isinstance(method, str) else "custom"
+            found[f"{name}_{suffix}"] = contrasts_among(self.axes[name].labels, method, choices)
+        check_contrast_count(len(groups) * math.prod(len(each.labels) for each in found.values()))
+        weights = reduce(lambda a, b: sparse.kron(a, b, "csr"), [each.weights for each in found.values()])
+        groups = [rows[groups_of([self.codes[name][rows] for name in sizes], len(rows))[1]] for rows in groups]
+        codes = every_combination({name: len(found[name].labels) for name in reversed(found)})
+        axes = {name: Axis.of_labels(each.labels) for name, each in found.items()}
+        tiled = {name: np.tile(codes[name], len(groups)) for name in found}
+        return self._combined(groups, [weights] * len(groups), axes, tiled)
+
+    def _combined(
+        self, groups: Sequence[Integers], blocks: Sequence[Any], axes: dict[str, Axis], codes: dict[str, Integers]
+    ) -> Self:
+        joined = sparse.csr_array(blocks[0] if len(blocks) == 1 else sparse.block_diag(blocks, "csr"))
+        weights = sparse.csr_array((joined.data, np.concatenate(groups)[joined.indices], joined.indptr), joined.shape)
+        examples = np.repeat([rows[0] for rows in groups], [block.shape[0] for block in blocks])
+        sum_to_zero = bool((np.abs(weights.sum(axis=1)) <= 1e-8 * abs(weights).sum(axis=1)).all())
+        return replace(
+            self,
+            combinations=self.combinations.combined(weights),
+            axes=axes | {name: self.axes[name] for name in self.by},
+            codes=codes | {name: self.codes[name][examples] for name in self.by},
+            heading="estimate",
+            scale=self.scale and self.scale.of_contrasts(sum_to_zero),
+            paired_by=None,
+            adjust="none",
+            has_intervals=False,
+            has_tests=True,
+            hypothesis=Hypothesis(),
+        )
+
+    # Intervals and tests
+
+    def table(self) -> MeansTable:
+        found, transform = self.combinations, self.scale.transform if self.scale and self.is_mapped_back else None
+        heading = self.scale.heading if self.scale and transform else self.heading
+        columns = {heading: found.estimates, "SE": found.errors, "df": found.df}
+        if transform is not None:
+            columns[heading] = transform.inverse(found.estimates)
+            columns["SE"] = found.errors * np.abs(transform.derivative(found.estimates))
+        is_asymptotic = bool((found.df[~np.isnan(found.df)] == np.inf).all() and not np.isnan(found.df).all())
+        notes = [f"Results are averaged over the levels of: {', '.join(self.averaged)}"] * bool(self.averaged)
+        if self.scale is not None and transform is None:
+            notes.append(_scale_note(self.scale))
+        families = self.families(self.hypothesis.side)
+        if self.has_intervals:
+            bounds = self._bounds(families)
+            names = ("asymp.LCL", "asymp.UCL") if is_asymptotic else ("lower.CL", "upper.CL")
+            columns |= zip(
+                names, bounds_back(transform, found.estimates, *bounds) if transform else bounds, strict=True
+            )
+            notes.append(f"Confidence level used: {format_number(self.level)}")
+            notes += self._adjustment_note("Conf-level", families, "estimates")
+            notes += (
+                [f"Intervals are back-transformed from the {self.scale.name} scale"] if self.scale and transform else []
+            )
+        if self.has_tests:
+            null, side, delta = self.nulls(), *self.hypothesis[1:]
+            if (shown := transform.inverse(null) if transform else null).any():
+                columns["null"] = shown
+            families = self.families(-1) if delta and not side else families
+            columns["z.ratio" if is_asymptotic else "t.ratio"], columns["p.value"] = self.tests(families)
+            notes += self._adjustment_note("P value", families, "tests")
+            if delta:
+                kind = ("equivalence", "noninferiority", "nonsuperiority")[side]
+                notes.append(f"Statistics are tests of {kind} with a threshold of {format_number(delta, 5)}")
+            notes += [f"P values are {'right' if side > 0 else 'left'}-tailed"] * bool(side or delta)
+            notes += [f"Tests are performed on the {self.scale.name} scale"] if self.scale and transform else []
+        return MeansTable(self.shown_axes(), self.codes, columns, self.by, notes, heading)
+
+    def shown_axes(self) -> dict[str, Axis]:
+        sign = "/" if self.is_mapped_back and self.scale and self.scale.is_of_ratios else "-"
+        return {
+            name: Axis.of_labels([label.replace(MINUS, sign) for label in axis.labels])
+            if axis.observed is None and any(MINUS in label for label in axis.labels)
+            else axis
+            for name, axis in self.axes.items()
+        }
+
+    def nulls(self) -> Floats:
+        null = as_numbers("null", self.hypothesis.null).ravel()
+        if not len(null) or len(self) % len(null) or not np.isfinite(null).all():
+            raise FormulapiError(f"`null` must be one finite number, or one for each of the {len(self)} estimates.")
+        return np.resize(null, len(self))
+
+    def families(self, side: int) -> list[tuple[Integers, Family]]:
+        """Each group's estimates that can be tested."""
+        found = self.combinations
+        method = method_that_applies(self.adjust, not side, self.paired_by == frozenset(self.by))
+        groups = [np.arange(len(self))] if method == "none" else self.groups()
+        groups = [rows[found.errors[rows] > 0] for rows in groups]
+        return [
+            (
+                rows,
+                Family(found if len(rows) == len(self) else found.taken(rows), found.df[rows], method, side, self.seed),
+            )
+            for rows in groups
+            if len(rows)
+        ]
+
+    def tests(self, families: Sequence[tuple[Integers, Family]]) -> tuple[Floats, Floats]:
+        """The statistics and their p-values."""
+        departures, (_, side, delta) = self.combinations.estimates - self.nulls(), self.hypothesis
+        departures = np.abs(departures) - delta if delta and not side else departures + side * delta
+        with np.errstate(divide="ignore", invalid="ignore"):
+            statistics = departures / self.combinations.errors
+        p_values = np.full(len(self), np.nan)
+        for rows, family in families:
+            p_values[rows] = family.p_values(statistics[rows])
+        return statistics, p_values
+
+    def _bounds(self, families: Sequence[tuple[Integers, Family]]) -> tuple[Floats, Floats]:
+        margins, side = self.combinations.errors.copy(), self.hypothesis.side
+        for rows, family in families:
+            margins[rows] *= family.critical_values(self.level)
+        wide = np.where(np.isnan(margins), np.nan, np.inf)
+        estimates = self.combinations.estimates
+        return estimates - (wide if side < 0 else margins), estimates + (wide if side > 0 else margins)
+
+    def _adjustment_note(self, what: str, families: Sequence[tuple[Integers, Family]], things: str) -> list[str]:
+        if self.adjust == "none" or not families or len(self.groups()) == len(self):
+            return []
+        return [f"{what} adjustment: {described(families[0][1].method, [each for _, each in families], things)}"]
+
+
+def _scale_note(scale: Scale) -> str:
+    if scale.transform is not None:
+        return f"Results are given on the {scale.name} (not the response) scale."
+    return (
+        f"Note: contrasts are still on the {scale.name} scale. Consider using\n"
+        "      regrid() if you want contrasts of back-transformed estimates."
+    )

@@ -1,0 +1,203 @@
+"""A model's reference grid: every level of each factor, and each covariate at its mean."""
+
+import itertools
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ....arrays import Floats, Integers
+from ....design.design import CodedTerm, Design
+from ....errors import FormulapiError, listing, nearest
+from ....evaluate.expression import Bound, Column, columns_in, empty_like
+from ....frame.frame import Frame
+from ....frame.raw_columns import RawColumn, raw_column
+from ....tables.levels import as_factor, codes_in
+from ....tables.values import Factor, Matrix, Times, Value, numbers, take, vector
+from .axes import Axis, every_combination, groups_of, matches
+
+Reducer = Callable[[Floats], Any]
+_GLANCE = 500  # rows that show at once that a column has many values, or that two factors are crossed
+_OFFSET_ARGUMENT = "(offset)"
+
+
+@dataclass(frozen=True, eq=False)
+class ReferenceGrid:
+    """`variables` and `offsets` are expressions of the `axes`. `parents` has the factors that each is nested in."""
+
+    design: Design
+    frame: Frame
+    axes: Mapping[str, Axis]
+    variables: Mapping[str, Bound]
+    offsets: Mapping[str, Bound] = field(default_factory=dict)
+    fixed_offset: float = 0.0
+    parents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+
+    def varying_in(self, bounds: Iterable[Bound]) -> list[str]:
+        """The axes with several values that some expressions read."""
+        names = dict.fromkeys(column.name for bound in bounds for column in columns_in(bound))
+        return [name for name in names if len(self.axes[name]) > 1]
+
+    def varying_in_term(self, term: CodedTerm) -> list[str]:
+        return self.varying_in(self.variables[piece.variable] for piece in term.pieces)
+
+    def with_parents(self, names: Iterable[str]) -> list[str]:
+        names = list(names)
+        return list(dict.fromkeys([*names, *(outer for name in names for outer in self.parents.get(name, ()))]))
+
+    def with_values(self, name: str, values: Value) -> "ReferenceGrid":
+        return replace(self, axes={**self.axes, name: replace(self.axes[name], values=values)})
+
+    def cells(self, names: Collection[str]) -> dict[str, Integers]:
+        """The combinations of some axes, the first fastest. A nested factor takes only its parents' own levels."""
+        codes = every_combination({name: len(self.axes[name]) for name in names if name not in self.parents})
+        count = len(next(iter(codes.values()), [0]))
+        for name in filter(names.__contains__, self.parents):
+            nest, totals = self.tally([*self.parents[name], name])
+            left, right = matches(codes, count, nest, len(totals), self.parents[name])
+            codes, count = {**{each: codes[each][left] for each in codes}, name: nest[name][right]}, len(left)
+        if not count:
+            raise FormulapiError("No row has the levels that `at` gives a nested factor and its parent. Choose others.")
+        order = groups_of([codes[name] for name in names], count)[1]
+        return {name: codes[name][order] for name in names}
+
+    def tally(self, names: Iterable[str]) -> tuple[dict[str, Integers], Floats]:
+        """The combinations of some factors that the fitted rows have, and their total weights."""
+        codes, weights = self._observed
+        names = list(names)
+        groups, examples = groups_of([codes[name] for name in names], len(weights))
+        return {name: codes[name][examples] for name in names}, np.bincount(groups, weights).astype(float)
+
+    @cached_property
+    def _observed(self) -> tuple[dict[str, Integers], Floats]:
+        codes = {
+            name: codes_in(axis.observed, tuple(axis.labels), None)
+            for name, axis in self.axes.items()
+            if axis.observed is not None
+        }
+        weights = self.frame.weights_or_ones
+        is_in_grid = np.logical_and.reduce([weights > 0, *(each >= 0 for each in codes.values())])
+        if is_in_grid.all():
+            return codes, weights
+        return {name: each[is_in_grid] for name, each in codes.items()}, weights[is_in_grid]
+
+
+def reference_grid(
+    design: Design,
+    frame: Frame,
+    at: Any = None,
+    reduce: Reducer | None = None,
+    offset: float | None = None,
+    finds_nesting: bool = True,
+) -> ReferenceGrid:
+    """The grid of the raw columns. `reduce` gives a covariate's values; `offset` replaces the model's."""
+    used = {piece.variable for term in design.terms for piece in term.pieces}
+    variables = {label: bound for label, bound in frame.recipe.variables.items() if label in used}
+    offsets = dict(frame.recipe.offsets) if offset is None else {}
+    if (argument := offsets.pop(_OFFSET_ARGUMENT, None)) is not None:
+        offset = float(np.mean(vector(frame.evaluate(argument))))
+    columns = raw_columns(frame, [*variables.values(), *offsets.values()])
+    if at is not None and not isinstance(at, Mapping | pd.DataFrame):
+        raise FormulapiError('`at` must be a dict of predictors and their values, such as {"wt": [2, 4]}.')
+    given = {predictor_named(name, columns, "at"): values for name, values in ({} if at is None else at).items()}
+    axes = {
+        name: _given_axis(column, given[name]) if name in given else _default_axis(column, reduce)
+        for name, column in columns.items()
+    }
+    grid = ReferenceGrid(design, frame, axes, variables, offsets, offset or 0.0)
+    return with_nesting(grid) if finds_nesting else grid
+
+
+def grid_of_variables(design: Design, frame: Frame) -> ReferenceGrid:
+    """The grid of the formula's variables themselves, in which `log(x)` is at the weighted mean of the logs."""
+    axes = {}
+    for label in dict.fromkeys(piece.variable for term in design.terms for piece in term.pieces):
+        value = frame.value(label)
+        if (levels := design.levels.get(label)) is not None:
+            axes[label] = replace(Axis.of_labels(levels), observed=value, is_factor=True)
+        else:
+            axes[label] = Axis(Matrix(np.average(numbers(value), 0, frame.weights).reshape(1, -1)))
+    variables = {label: Column(label, empty_like(axis.values)) for label, axis in axes.items()}
+    return with_nesting(ReferenceGrid(design, frame, axes, variables))
+
+
+def raw_columns(frame: Frame, bounds: Iterable[Bound]) -> dict[str, RawColumn]:
+    columns = {column.name: column for bound in bounds for column in columns_in(bound)}
+    return {name: raw_column(frame, column) for name, column in columns.items()}
+
+
+def predictor_named(name: object, names: Collection[str], argument: str) -> str:
+    """The predictor that a user's `name` means. An underscore may stand for a dot."""
+    spelled = [each for each in names if each.replace(".", "_") == str(name)]
+    if str(name) in names or len(spelled) == 1:
+        return str(name) if str(name) in names else spelled[0]
+    guess = nearest(str(name), names)
+    raise FormulapiError(
+        f"`{argument}` names {name!r:.60}, which is not among the predictors ({listing(names, 12) or 'none'})."
+        + (f" Did you mean `{guess}`?" if guess else " Name one of them.")
+    )
+
+
+def _default_axis(column: RawColumn, reduce: Reducer | None) -> Axis:
+    value = column.value
+    if isinstance(value, Factor):
+        places = {level: place for place, level in enumerate(value.levels)}
+        return Axis(replace(value, codes=np.array([places[level] for level in value.in_order()])), value, True)
+    if isinstance(value, Matrix):
+        return Axis(replace(value, values=value.values[column.known].mean(axis=0, keepdims=True)))
+    if column.is_discrete or (reduce is None and _has_two_values(column)):
+        return Axis(take(value, column.level_rows()), value, column.is_discrete)
+    found = numbers(value)
+    found = found if np.isfinite(found.sum()) else found[column.known]
+    reduced = np.ravel(np.mean(found) if reduce is None else reduce(found.copy())).astype(float)
+    return Axis(replace(value, values=reduced * value.unit) if isinstance(value, Times) else reduced)
+
+
+def _has_two_values(column: RawColumn) -> bool:
+    glance = numbers(column.value)[:_GLANCE]
+    return len(np.unique(glance[np.isfinite(glance)])) <= 2 and column.distinct_count == 2
+
+
+def _given_axis(column: RawColumn, given: Any) -> Axis:
+    value = column.read(given)
+    if isinstance(value, Matrix):
+        return Axis(value)
+    codes = value.codes if isinstance(value, Factor) else numbers(value)
+    value = take(value, np.sort(np.unique(codes, return_index=True)[1]))
+    if column.is_discrete:
+        codes_in(value, column.factor.levels, column.name)  # refuses a level that was not fitted
+        return Axis(value, column.value, True)
+    is_counted = _has_two_values(column) and (codes_in(value, column.factor.levels, None) >= 0).all()
+    return Axis(value, column.value if is_counted else None)
+
+
+def with_nesting(grid: ReferenceGrid) -> ReferenceGrid:
+    """A factor is nested in another if it occurs only in terms with it, or if its level fixes the other's."""
+    factors = {name: axis.observed for name, axis in grid.axes.items() if axis.is_factor and axis.observed is not None}
+    if len(factors) < 2:
+        return grid
+    terms: dict[str, set[str]] = {name: set() for name in grid.axes}
+    for term in grid.design.terms:
+        for column in (column for label in term.variables for column in columns_in(grid.variables[label])):
+            terms[column.name].add(term.label)
+    glances = {name: as_factor(take(value, slice(_GLANCE))).codes for name, value in factors.items()}
+    parents: dict[str, list[str]] = {name: [] for name in factors}
+    for outer, inner in itertools.permutations(factors, 2):
+        is_nested = terms[inner] < terms[outer] or (
+            _fixes(glances[inner], glances[outer])
+            and _fixes(as_factor(factors[inner]).codes, as_factor(factors[outer]).codes)
+        )
+        if is_nested and terms[inner] and inner not in parents[outer]:
+            for name in [inner, *(name for name in factors if inner in parents[name])]:
+                parents[name] = list(dict.fromkeys([*parents[name], outer, *parents[outer]]))
+    outermost_first = sorted(filter(parents.get, parents), key=lambda name: len(parents[name]))
+    return replace(grid, parents={name: tuple(parents[name]) for name in outermost_first})
+
+
+def _fixes(inner: Integers, outer: Integers) -> bool:
+    parents = np.zeros(int(inner.max()) + 2, int)
+    parents[inner] = outer
+    return np.array_equal(parents[inner], outer)

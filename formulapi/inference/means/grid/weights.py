@@ -1,0 +1,104 @@
+"""How much each combination of the predictors that are averaged over counts.
+
+A weighting is a chain of small tables, each of which shares weight among the values of some axes, given others.
+"""
+
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ....arguments import choose
+from ....arrays import Floats, Integers
+from ....errors import FormulapiError, listing
+from ....vectors.inputs import as_numbers
+from .axes import Codes, every_combination, groups_of, matches
+from .reference import ReferenceGrid
+
+WEIGHTINGS = ("equal", "proportional", "outer", "cells", "flat")
+
+
+class Shares(NamedTuple):
+    codes: Codes
+    weights: Floats
+    given: Sequence[str] = ()
+
+    def margin(self, names: Collection[str]) -> "Shares":
+        """Of some of its axes, with weights that sum to 1 for each combination that is given."""
+        kept = [name for name in self.codes if name in names or name in self.given]
+        groups, examples = groups_of([self.codes[name] for name in kept], len(self.weights))
+        codes, weights = {name: self.codes[name][examples] for name in kept}, np.bincount(groups, self.weights)
+        conditions, _ = groups_of([codes[name] for name in self.given], len(weights))
+        return Shares(codes, weights / np.bincount(conditions, weights)[conditions], self.given)
+
+
+class Points(NamedTuple):
+    """Places in the grid, each with the cell whose average it is part of."""
+
+    codes: Codes
+    owners: Integers
+    weights: Floats
+
+
+def averaged_over(grid: ReferenceGrid, names: Collection[str]) -> list[str]:
+    others = [name for name, axis in grid.axes.items() if name not in names and len(axis) > 1]
+    return sorted(others, key=lambda name: name not in grid.parents)
+
+
+def weighting(grid: ReferenceGrid, names: Collection[str], weights: Any) -> list[Shares]:
+    """The chain that averages over all axes but `names`."""
+    others = averaged_over(grid, names)
+    if not isinstance(weights, str):
+        return [_given(grid, others, weights)]
+    kind = choose("weights", weights, WEIGHTINGS)
+    counted = [name for name in others if grid.axes[name].observed is not None]
+    nested = [name for name in grid.parents if name in others]
+    crossed = [name for name in counted if name not in nested]
+
+    def even(name: str) -> Shares:
+        return Shares({name: np.arange(len(grid.axes[name]))}, np.ones(len(grid.axes[name])))
+
+    def tallied(own: Sequence[str], given: Sequence[str] = ()) -> Shares:
+        codes, totals = grid.tally([*given, *own])
+        return Shares(codes, np.ones(len(totals)) if kind in ("equal", "flat") else totals, given)
+
+    chain = [even(name) for name in others if name not in counted]
+    if not counted:
+        return chain
+    if kind in ("cells", "flat"):
+        return [*chain, tallied(counted, [name for name in names if grid.axes[name].observed is not None])]
+    if kind == "proportional":
+        chain += [tallied(crossed)] if crossed else []
+    else:
+        chain += [even(name) if kind == "equal" else tallied([name]) for name in crossed]
+    return chain + [
+        tallied([name], [each for each in grid.parents[name] if each in (*names, *others)]) for name in nested
+    ]
+
+
+def _given(grid: ReferenceGrid, others: list[str], weights: Any) -> Shares:
+    codes = every_combination({name: len(grid.axes[name]) for name in others})
+    count, values = len(next(iter(codes.values()), [0])), as_numbers("weights", weights).ravel()
+    if len(values) != count or not np.isfinite(values).all() or values.min() < 0 or not values.any():
+        raise FormulapiError(
+            f"`weights` must be one of {listing(WEIGHTINGS)}, or {count} numbers that are not negative: one for "
+            f"each combination of what is averaged over ({listing(others) or 'nothing'}), the first fastest."
+        )
+    return Shares({name: each[values > 0] for name, each in codes.items()}, values[values > 0])
+
+
+def points_of(cells: Codes, count: int, chain: Sequence[Shares], names: Collection[str]) -> Points:
+    """Each cell spread over the values of the axes that one term needs."""
+    needed = set(names)
+    links: list[Shares] = []
+    for shares in reversed(chain):
+        if needed & (shares.codes.keys() - shares.given):
+            links.insert(0, shares)
+            needed.update(shares.given)
+    points = Points({name: cells[name] for name in cells if name in needed}, np.arange(count), np.ones(count))
+    for shares in (each.margin(needed) for each in links):
+        left, right = matches(points.codes, len(points.owners), shares.codes, len(shares.weights), shares.given)
+        codes = {name: each[left] for name, each in points.codes.items()}
+        codes |= {name: each[right] for name, each in shares.codes.items()}
+        points = Points(codes, points.owners[left], points.weights[left] * shares.weights[right])
+    return points

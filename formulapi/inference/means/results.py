@@ -1,0 +1,311 @@
+"""What `emmeans` and `emtrends` return."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose, proportion, random_generator
+from ...errors import FormulapiError
+from ...report.layout import Grid
+from ...report.printout import Part, Printout
+from ...vectors.inputs import as_number
+from .contrasts import Choices
+from .drawing import draw_intervals
+from .estimates import Estimates, side_named
+from .joint import joint_test_of
+from .letters import SYMBOLS, letter_table
+from .multiplicity import method_named
+from .specs import names_of
+from .table import IndexedTable, MeansTable
+
+_TYPES = ("link", "lp", "linear", "response", "original")
+
+
+def with_options(
+    estimates: Estimates,
+    *,
+    infer: Any = None,
+    level: float | None = None,
+    adjust: str | None = None,
+    by: Any = ...,
+    type: str | None = None,
+    null: Any = None,
+    side: Any = None,
+    delta: float | None = None,
+    seed: Any = None,
+    **unknown: Any,
+) -> Estimates:
+    """The estimates, to be shown as the user asks."""
+    if unknown:
+        raise FormulapiError(
+            f"There is no option `{next(iter(unknown))}`. "
+            "Those of a summary are infer, level, adjust, by, type, null, side, delta and seed."
+        )
+    changes: dict[str, Any] = {}
+    if infer is not None:
+        if np.shape(infer) not in ((), (1,), (2,)) or np.asarray(infer).dtype != bool:
+            raise FormulapiError("`infer` must be True, False, or a pair of them for intervals and for tests.")
+        changes["has_intervals"], changes["has_tests"] = np.resize(infer, 2).tolist()
+    if level is not None:
+        changes["level"] = proportion("level", level)
+    if adjust is not None:
+        changes["adjust"] = method_named(adjust)
+    if by is not ...:
+        changes["by"] = names_of(by, estimates.axes, "by")
+    if type is not None:
+        changes["is_mapped_back"] = choose("type", type, _TYPES) in ("response", "original")
+    if seed is not None:
+        changes["seed"] = int(random_generator(seed).integers(2**62))
+    old = estimates.hypothesis
+    new = old._replace(
+        null=old.null if null is None else null,
+        side=old.side if side is None else side_named(side),
+        delta=old.delta if delta is None else abs(as_number("delta", delta)),
+    )
+    return replace(estimates, hypothesis=new, **changes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MarginalMeans(IndexedTable):
+    """Marginal means, trends or contrasts of them. It prints as its `summary()`, and is indexed as that is.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> means = fp.emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "group")
+    >>> means["emmean"].round(3).tolist()
+    [5.032, 4.661, 5.526]
+    """
+
+    _estimates: Estimates
+
+    def __len__(self) -> int:
+        return len(self._estimates)
+
+    def summary(self, infer: Any = None, **options: Any) -> MeansTable:
+        """The table of estimates. Options that are left out stay as they were set.
+
+        Parameters
+        ----------
+        infer : bool or pair of bool
+            Whether to show intervals, and tests.
+        level : float
+            The confidence level.
+        adjust : str
+            "tukey", "scheffe", "sidak", "dunnettx", "mvt", or a method of `p_adjust`, whose intervals are
+            Bonferroni's. It applies within each `by` group. Sidak's stands in for one that does not apply.
+        by : str, list of str or None
+            The predictors whose levels split the table into families.
+        type : {"link", "response"}
+            "response" maps the estimates and intervals back through the link and any transform of the response.
+        null : float or list
+            The value that is tested, on the scale of the linear predictor.
+        side : {"=", "<", ">"}
+            The alternative, for tests and intervals.
+        delta : float
+            The threshold of a test of equivalence; with `side`, of noninferiority or nonsuperiority.
+        seed : int
+            Of the "mvt" adjustment, which by default gives the same numbers every time.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> means = fp.emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "group")
+        >>> list(means.summary(infer=True).to_frame())
+        ['group', 'emmean', 'SE', 'df', 'lower.CL', 'upper.CL', 't.ratio', 'p.value']
+        """
+        return with_options(self._estimates, infer=infer, **options).table()
+
+    def confint(self, level: float | None = None, **options: Any) -> MeansTable:
+        """The `summary` with intervals alone."""
+        return self.summary([True, False], level=level, **options)
+
+    def test(self, null: Any = None, *, joint: bool = False, **options: Any) -> MeansTable:
+        """The `summary` with tests alone; or with `joint`, one F test for each group."""
+        estimates = with_options(self._estimates, infer=[False, True], null=null, **options)
+        return joint_test_of(estimates) if joint else estimates.table()
+
+    def update(self, **options: Any) -> "MarginalMeans":
+        """The same estimates, with other defaults for the options of `summary`."""
+        return MarginalMeans(with_options(self._estimates, **options))
+
+    def contrast(
+        self,
+        method: Any = "eff",
+        *,
+        interaction: Any = False,
+        by: Any = ...,
+        simple: Any = None,
+        ref: Any = None,
+        reverse: bool = False,
+        include: Any = None,
+        exclude: Any = None,
+        **options: Any,
+    ) -> "MarginalMeans":
+        """Contrasts of the estimates within each `by` group. On a log or logit scale they map back to ratios.
+
+        Parameters
+        ----------
+        method : str or dict
+            "pairwise", "revpairwise", "trt.vs.ctrl", "trt.vs.ctrlk", "consec", "mean_chg", "eff", "del.eff", "poly",
+            "helmert" or "identity". A dict gives each contrast a list of weights, or a dict of them by label.
+        interaction : bool, str or list
+            Take the products of each factor's contrasts: by `method`, by this one, or by one for each factor.
+        by, simple : str or list of str, optional
+            The predictors that make the groups; or those that are compared, with all others in `by`.
+        ref : level or list of levels, optional
+            The control of "trt.vs.ctrl". A level is a label, or a position from 1.
+        reverse : bool
+            Turn the differences round.
+        include, exclude : list of levels, optional
+            Compare only some.
+        **options
+            Those of `summary`, such as `adjust`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> means = fp.emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "group")
+        >>> means.contrast({"treated": [-1, 0.5, 0.5]})
+         contrast estimate    SE df t.ratio p.value
+         treated    0.0615 0.241 27   0.255  0.8009
+        """
+        if simple is not None:
+            compared = names_of(simple, self._estimates.axes, "simple")
+            by = [name for name in self._estimates.axes if name not in compared]
+        estimates, choices = with_options(self._estimates, by=by), Choices(ref, bool(reverse), include, exclude)
+        if interaction is False or interaction is None:
+            return MarginalMeans(estimates.contrasts(method, choices)).update(**options)
+        chosen = method if interaction is True else interaction
+        methods = list(chosen) if isinstance(chosen, list | tuple) and chosen else [chosen]
+        return MarginalMeans(estimates.interaction_contrasts(methods, choices)).update(**options)
+
+    def pairs(self, reverse: bool = False, **options: Any) -> "MarginalMeans":
+        """All pairwise differences, with Tukey's adjustment. The options are those of `contrast`."""
+        return self.contrast("pairwise", reverse=reverse, **options)
+
+    def regrid(self) -> "MarginalMeans":
+        """The estimates on the response's scale, so that their contrasts are differences and not ratios."""
+        return MarginalMeans(self._estimates.regridded())
+
+    def cld(
+        self, alpha: float = 0.05, *, letters: Any = SYMBOLS, sort: bool = True, reverse: bool = False, **options: Any
+    ) -> MeansTable:
+        """A compact letter display: two estimates share a symbol unless they differ at the level `alpha`.
+
+        Parameters
+        ----------
+        alpha : float
+        letters : str or list of str
+            The symbols, in order.
+        sort, reverse : bool
+            Whether to sort the estimates, and whether to start from the largest.
+        **options
+            Those of `summary`. `adjust`, by default "tukey", is that of the comparisons.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> means = fp.emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "group")
+        >>> means.cld(letters="abc")[".group"].str.strip().tolist()
+        ['a', 'ab', 'b']
+        """
+        estimates, adjust = with_options(self._estimates, **options), method_named(options.get("adjust") or "tukey")
+        return letter_table(estimates, proportion("alpha", alpha), "".join(letters), adjust, sort, reverse)
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the intervals, in a panel for each group, and return the figure. The options are those of `summary`."""
+        estimates = replace(with_options(self._estimates, **options), has_intervals=True, has_tests=False)
+        return draw_intervals(estimates, ax)
+
+    def vcov(self) -> pd.DataFrame:
+        """The covariance of the estimates, on the scale of the linear predictor."""
+        found = self._estimates.combinations
+        is_known = np.isfinite(found.estimates)
+        return pd.DataFrame(np.where(np.outer(is_known, is_known), found.covariance(), np.nan))
+
+    def to_frame(self) -> pd.DataFrame:
+        """The labels and the unrounded numbers, in emmeans's columns. What is not estimable is NaN."""
+        return self._table.to_frame()
+
+    def tidy(self, conf_int: bool | None = None, conf_level: float | None = None) -> pd.DataFrame:
+        """The table with the snake_case names of R's broom, with tests and, if asked for or shown, intervals."""
+        has_intervals = self._estimates.has_intervals if conf_int is None else bool(conf_int)
+        return self.summary([has_intervals, True], level=conf_level).tidy()
+
+    def _headed(self, heading: str) -> "MarginalMeans":
+        return MarginalMeans(replace(self._estimates, heading=heading))
+
+    @cached_property
+    def _table(self) -> MeansTable:
+        return self._estimates.table()
+
+    def _parts(self) -> list[Part]:
+        return self._table._parts()
+
+    def _grids(self) -> list[Grid]:
+        return self._table._grids()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class MeansAndContrasts(Printout):
+    """The result of `emmeans` with a method on the left of the formula: `emmeans` and their `contrasts`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> both = fp.emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "pairwise ~ group")
+    >>> both.contrasts["p.value"].round(3).tolist()
+    [0.391, 0.198, 0.012]
+    """
+
+    emmeans: MarginalMeans
+    contrasts: MarginalMeans
+    _name: str = "emmeans"
+
+    @property
+    def emtrends(self) -> MarginalMeans:
+        """R's name for `emmeans` if they are trends."""
+        return self.emmeans
+
+    def __iter__(self) -> Iterator[MarginalMeans]:
+        return iter((self.emmeans, self.contrasts))
+
+    def summary(self, infer: Any = None, **options: Any) -> "MeansAndContrasts":
+        """Both, with these options of `MarginalMeans.summary`."""
+        means, contrasts = (each.update(infer=infer, **options) for each in self)
+        return replace(self, emmeans=means, contrasts=contrasts)
+
+    def confint(self, level: float | None = None, **options: Any) -> "MeansAndContrasts":
+        """Both, with intervals."""
+        return self.summary([True, False], level=level, **options)
+
+    def test(self, null: Any = None, **options: Any) -> "MeansAndContrasts":
+        """Both, with tests."""
+        return self.summary([False, True], null=null, **options)
+
+    def contrast(self, method: Any = "eff", **options: Any) -> MarginalMeans:
+        """Other contrasts of the means."""
+        return self.emmeans.contrast(method, **options)
+
+    def pairs(self, reverse: bool = False, **options: Any) -> MarginalMeans:
+        """The pairwise differences of the means."""
+        return self.emmeans.pairs(reverse, **options)
+
+    def cld(self, alpha: float = 0.05, **options: Any) -> MeansTable:
+        """The compact letter display of the means."""
+        return self.emmeans.cld(alpha, **options)
+
+    def plot(self, ax: Any = None, **options: Any) -> Any:
+        """Draw the means, and return the figure."""
+        return self.emmeans.plot(ax, **options)
+
+    def _headed(self, heading: str) -> "MeansAndContrasts":
+        return replace(self, emmeans=self.emmeans._headed(heading), _name=f"{heading}s")
+
+    def _parts(self) -> list[Part]:
+        return [f"${self._name}", *self.emmeans._parts(), "", "$contrasts", *self.contrasts._parts()]
