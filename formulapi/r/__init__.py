@@ -80,6 +80,8 @@ from .means import cld, contrast, emmeans, emtrends, lsmeans, pairs, regrid, tes
 from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm
 from .plots import lowess
 from .predictions import predict
+from .statements.matrices import matrix
+from .statements.tabulation import prop_table, table
 from .variables import bs, contrasts, cut, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.

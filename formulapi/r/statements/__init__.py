@@ -1,0 +1,1 @@
+"""The statements that stand around a model in an R script."""
