@@ -62,10 +62,16 @@ from .inference.means.joint import joint_tests as joint_tests
 from .inference.means.results import MarginalMeans as MarginalMeans, MeansAndContrasts as MeansAndContrasts
 from .inference.means.table import MeansTable as MeansTable
 from .inference.means.tukey import TukeyIntervals as TukeyIntervals, tukey_hsd as tukey_hsd
+from .inference.resampling.boot import Boot as Boot, boot as boot
+from .inference.resampling.boot_ci import BootIntervals as BootIntervals, boot_ci as boot_ci
+from .inference.selection.best_subsets import regsubsets as regsubsets
 from .inference.selection.boxcox import BoxCox as BoxCox, boxcox as boxcox
+from .inference.selection.criteria import aicc as aicc
 from .inference.selection.cross_validation import CrossValidation as CrossValidation, cross_validate as cross_validate
+from .inference.selection.path import StepPath as StepPath
 from .inference.selection.single_terms import add1 as add1, drop1 as drop1, extract_aic as extract_aic
 from .inference.selection.stepwise import step as step
+from .inference.selection.subset_results import Subsets as Subsets, SubsetsSummary as SubsetsSummary
 from .intervals.bayes import NormalInverseGamma as NormalInverseGamma
 from .intervals.sample import sample_interval as sample_interval
 from .models.glm.fit import GlmFit as GlmFit
@@ -79,10 +85,13 @@ from .models.intreg.summary import IntervalSummary as IntervalSummary
 from .models.learners.learner import LearnerFit as LearnerFit, LearnerSummary as LearnerSummary, learner as learner
 from .models.learners.quantile_learners import quantile_boost as quantile_boost, quantile_forest as quantile_forest
 from .models.learners.tree import TreeFit as TreeFit, tree as tree
-from .models.linear.aov import AovFit as AovFit, AovSummary as AovSummary, aov as aov
+from .models.linear.aov import AovFit as AovFit, aov as aov
+from .models.linear.aov_table import AovSummary as AovSummary
 from .models.linear.fit import LinearFit as LinearFit
 from .models.linear.lm import lm as lm
+from .models.linear.model_tables import ModelTables as ModelTables, model_tables as model_tables
 from .models.linear.partitioned import DaskLinearFit as DaskLinearFit
+from .models.linear.strata_fit import StrataFit as StrataFit, StrataSummary as StrataSummary
 from .models.linear.summary import LinearSummary as LinearSummary
 from .models.nls.arguments import nls_control as nls_control
 from .models.nls.fit import NonlinearFit as NonlinearFit

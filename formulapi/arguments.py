@@ -20,6 +20,14 @@ def choose(name: str, value: object, choices: Collection[str]) -> str:
     raise FormulapiError(f"`{name}` must be one of {listing(choices, most=20)}, not {value!r}.")
 
 
+def named_key(key: Any, names: Collection[str], keys: Collection[Any] = ()) -> Any:
+    """The name that a key means: itself, or else the one that has `.` for its `_`, unless that is among `keys` too."""
+    if key in names or not isinstance(key, str):
+        return key
+    spelled = [name for name in names if name.replace(".", "_") == key]
+    return spelled[0] if len(spelled) == 1 and spelled[0] not in keys else key
+
+
 def proportion(name: str, value: Any) -> float:
     """A number strictly between 0 and 1."""
     number = float(value) if _is_number(value) else float("nan")

@@ -54,6 +54,10 @@ class BadValueError(FormulapiError):
     """Raised by code that does not know which value it was given. `blamed_on` puts that before the message."""
 
 
+class UnknownArgumentError(FormulapiError, TypeError):
+    """A function has no argument of that name."""
+
+
 class MissingExtraError(FormulapiError, ImportError):
     """An optional library is not installed."""
 

@@ -12,3 +12,9 @@ SEQUENCE_LENGTH = 100_000
 MATRIX_SIZE = 50_000_000
 LEVELS = 100_000
 POLYNOMIAL_DEGREE = 100
+# An exhaustive search for best subsets must keep within one limit of each pair.
+SUBSET_COLUMNS, SUBSETS = 50, 100_000_000
+DEPENDENT_SUBSET_COLUMNS, DEPENDENT_SUBSETS = 4, 1_000_000
+SUBSETS_KEPT = 1_000  # of each size
+# Rows times resamples in `boot`, which must draw all before it can tell R's first.
+BOOT_DRAWS = 500_000_000

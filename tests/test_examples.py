@@ -13,6 +13,7 @@ import formulapi.r
 
 ROOT = Path(__file__).parents[1]
 MODULES = [module.name for module in pkgutil.walk_packages(formulapi.__path__, "formulapi.")]
+WRAPPERS = "formulapi.r"  # its functions' examples run in the modules that define them
 PAGES = {
     str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
     for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
@@ -32,7 +33,7 @@ def docstring_examples(module):
     return [test for test in doctest.DocTestFinder().find(importlib.import_module(module)) if test.examples]
 
 
-@pytest.mark.parametrize("module", [module for module in MODULES if docstring_examples(module)])
+@pytest.mark.parametrize("module", [module for module in MODULES if module != WRAPPERS and docstring_examples(module)])
 def test_docstrings(module):
     assert_examples_hold(docstring_examples(module))
 

@@ -40,7 +40,7 @@ class Terms:
     def refuse_specials(self, known: Sequence[str] = ()) -> "Terms":
         for special in self.specials:
             if special.kind == "Error" and "Error" not in known:
-                raise FormulapiError("Error() strata are not supported here. Enter the blocks as an ordinary factor.")
+                raise FormulapiError("Error() strata are not supported here. Use aov, or enter the blocks as a factor.")
             if special.kind not in known:
                 raise FormulapiError(
                     f"`{deparse(special.node)}` asks for a mixed model or absorbed effects, which are not supported "

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ..abbreviations import unknown_argument
 from ..caller import caller_name
 from ..errors import FormulapiError, listing
 from ..evaluate.workspace import Workspace, workspace_of
@@ -89,10 +90,7 @@ class ModelCall:
     def repeat(self, changes: Mapping[str, Any]) -> Any:
         """The fit that this call gives with some arguments changed."""
         if unknown := changes.keys() - _defaults(self.function).keys():
-            raise FormulapiError(
-                f"{self.function.__name__} has no argument {listing(sorted(unknown))}. "
-                f"It has {listing(_defaults(self.function), 20)}."
-            )
+            raise unknown_argument(self.function.__name__, min(unknown), _defaults(self.function))
         self._require_data(changes)
         return self.function(**{**self.arguments, **changes})
 
@@ -124,6 +122,15 @@ def record(function: Callable[..., Any], variables: Mapping[str, Any]) -> ModelC
     }
     arguments = {name: snapshot(value) if _is_mutable(value) else value for name, value in given.items()}
     return ModelCall(function, {**arguments, "env": workspace_of(env)}, shown, written_out(formula, table))
+
+
+def call_text(function: Callable[..., Any], variables: Mapping[str, Any], more: Mapping[str, Any] | None = None) -> str:
+    """A call that has no formula, from the function's `locals()`, as R prints it. `more` are its `**` arguments."""
+    defaults = _defaults(function)
+    given = {name: variables[name] for name in defaults if variables[name] is not more} | dict(more or {})
+    shown = {name: _shown(name, value) for name, value in given.items() if value is not defaults.get(name)}
+    arguments = (Argument(node, name.replace("_", ".")) for name, node in shown.items())
+    return wrapped(nodes.Call(function.__name__.replace("_", "."), tuple(arguments)))
 
 
 def written_out(formula: Formula, table: Table | None) -> Formula:
@@ -166,6 +173,6 @@ def _shown(name: str, value: Any) -> Node:
         return nodes.Call("list", tuple(Argument(_shown("value", item), str(key)) for key, item in value.items()))
     if isinstance(value, list | tuple) and len(value) <= _MOST_SHOWN and all(map(np.isscalar, value)):
         return nodes.Call("c", tuple(Argument(_shown("value", item)) for item in value))
-    if inspect.isfunction(value):
+    if inspect.isfunction(value) and value.__name__.isidentifier():
         return nodes.Name(value.__name__.replace("_", "."))
     return nodes.Name(caller_name(value, name))

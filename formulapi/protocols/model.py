@@ -211,7 +211,8 @@ class Fitted(Printout):
         return {"": self}
 
     def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self)}
+        kept = {each.name for each in fields(self)} | {"anova"}  # `step` leaves its path there
+        return {name: value for name, value in vars(self).items() if name in kept}
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

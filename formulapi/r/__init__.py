@@ -1,5 +1,6 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
+from .. import abbreviations as _abbreviations
 from ..families.family import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
 from ..inference.anova.nested_tests import lr_test as lrtest, wald_test as waldtest
 from ..inference.classical.adjustments import p_adjust
@@ -17,11 +18,14 @@ from ..inference.diagnostics.influence import (
 from ..inference.diagnostics.term_effects import vif
 from ..inference.means.joint import joint_tests
 from ..inference.means.tukey import tukey_hsd as TukeyHSD
+from ..inference.resampling.boot import boot
+from ..inference.resampling.boot_ci import boot_ci
 from ..inference.selection.single_terms import add1, drop1, extract_aic as extractAIC
 from ..inference.selection.stepwise import step
 from ..models.glm.glm import glm
 from ..models.linear.aov import aov
 from ..models.linear.lm import lm
+from ..models.linear.model_tables import model_tables
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
@@ -80,9 +84,15 @@ from .means import cld, contrast, emmeans, emtrends, lsmeans, pairs, regrid, tes
 from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm
 from .plots import lowess
 from .predictions import predict
+from .selection import AICc, regsubsets, stepAIC
 from .statements.matrices import matrix
 from .statements.tabulation import prop_table, table
 from .variables import bs, contrasts, cut, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.
 __all__ = sorted(name for name, thing in globals().items() if callable(thing) and name not in ("df", "dt"))
+
+# Every function here takes abbreviated argument names.
+globals().update(
+    {name: _abbreviations.exported(globals()[name], __name__, name, completes=True) for name in (*__all__, "df", "dt")}
+)

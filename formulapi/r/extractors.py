@@ -6,10 +6,12 @@ from typing import Any
 
 import pandas as pd
 
+from ..abbreviations import in_full
 from ..caller import caller_name
 from ..design import matrices as matrix
 from ..errors import FormulapiError
 from ..inference.anova.coefficient_tests import coef_ci
+from ..inference.selection.subset_results import Subsets
 from ..models.linear.aov import AovFit
 
 
@@ -23,6 +25,7 @@ def _part(thing: Any, name: str, function: str) -> Any:
 def called(thing: Any, name: str, /, *arguments: Any, **options: Any) -> Any:
     """R's generics take any arguments, so those that this fit's method lacks get our own error."""
     method = _part(thing, name, name)
+    options = in_full(method, options)
     try:
         inspect.signature(method).bind(*arguments, **options)
     except TypeError as error:
@@ -36,6 +39,10 @@ def _drops_aliased(fit: Any, complete: bool | None) -> bool:
 
 def _criterion(name: str, fits: tuple[Any, ...], k: float = 2) -> Any:
     values = [_part(fit, name.lower(), name) + (k - 2) * fit.parameter_count for fit in fits]
+    return criterion_table(name, fits, values)
+
+
+def criterion_table(name: str, fits: tuple[Any, ...], values: list[float]) -> Any:
     if len(fits) == 1:
         return values[0]
     labels = [caller_name(fit, f"model {number}") for number, fit in enumerate(fits, 1)]
@@ -124,8 +131,8 @@ def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.Da
     return coef_ci(object, parm, level, df=0)
 
 
-def vcov(object: Any, complete: bool | None = None) -> Any:
-    """The covariance matrix of the coefficients. `complete` is as for `coef`.
+def vcov(object: Any, complete: Any = None, *, id: Any = None) -> Any:
+    """The covariance matrix of the coefficients. `complete` and `id` are as for `coef`.
 
     Examples
     --------
@@ -134,6 +141,8 @@ def vcov(object: Any, complete: bool | None = None) -> Any:
     >>> vcov(fit).shape
     (2, 2)
     """
+    if isinstance(object, Subsets):
+        return object.vcov(complete if id is None else id)
     covariance = _part(object, "vcov", "vcov")()
     if not _drops_aliased(object, complete):
         return covariance
@@ -141,10 +150,11 @@ def vcov(object: Any, complete: bool | None = None) -> Any:
     return covariance.loc[estimated, estimated]
 
 
-def coef(object: Any, complete: bool | None = None) -> Any:
+def coef(object: Any, complete: Any = None, *, id: Any = None) -> Any:
     """A fit's coefficients, or a summary's table of them.
 
     `complete` keeps the aliased ones, as NaN. As in R, that is the default except for `aov`.
+    For the result of `regsubsets`, the second argument is the subset's `id`.
 
     Examples
     --------
@@ -153,6 +163,8 @@ def coef(object: Any, complete: bool | None = None) -> Any:
     >>> coef(fit).round(2).tolist()
     [-17.58, 3.93]
     """
+    if isinstance(object, Subsets):
+        return object.coef(complete if id is None else id)
     estimates = _part(object, "coef", "coef")
     return estimates.dropna(how="all") if _drops_aliased(object, complete) else estimates
 
@@ -221,6 +233,8 @@ def update(object: Any, formula_: str | None = None, **changes: Any) -> Any:
     >>> formula(update(fit, "sqrt(.) ~ ."))
     'sqrt(dist) ~ speed'
     """
+    _part(object, "update", "update")
+    changes = in_full(object.call.function, changes)
     return called(object, "update", changes.pop("formula", formula_), **changes)
 
 

@@ -1,6 +1,7 @@
 """Results that print as R does in a console, and as tables in a notebook."""
 
 import html
+import inspect
 import itertools
 import sys
 from abc import ABC, abstractmethod
@@ -8,6 +9,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from ..abbreviations import checked
 from ..errors import escaped
 from ..progress import is_open
 from . import export
@@ -19,6 +21,12 @@ _LAYOUT = "\n\t"
 
 class Printout(ABC):
     """A result whose `str` and `repr` are R's printed text."""
+
+    def __init_subclass__(cls) -> None:
+        """A public method names the argument that a misspelled or abbreviated one may mean."""
+        for name, member in list(vars(cls).items()):
+            if inspect.isfunction(member) and not name.startswith("_"):
+                setattr(cls, name, checked(member, f"{cls.__name__}.{name}"))
 
     @abstractmethod
     def _parts(self) -> Sequence[Part]:

@@ -1,8 +1,8 @@
 """Stepwise choice of terms by AIC."""
 
 import math
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from ...arguments import choose, whole_number
 from ...errors import FormulapiError, listing
@@ -12,9 +12,15 @@ from ...protocols import TermSubsets, changed, model_of
 from ...report.numbers import Cell, format_number
 from ...report.printout import show
 from ...report.tables import AnovaTable
+from .path import Stage, with_path
 from .single_terms import Criterion, addable, additions, deletions, droppable, scope_terms
 
 Row = dict[str, Cell]
+
+
+class _Change(NamedTuple):
+    shown: str
+    code: str
 
 
 def step(
@@ -51,7 +57,7 @@ def step(
 
     Returns
     -------
-    The fit of the chosen model.
+    The fit of the chosen model. As in R, its `anova` prints as the path that was taken; it can still be called.
 
     Examples
     --------
@@ -59,7 +65,14 @@ def step(
     >>> fp.step(fp.lm("mpg ~ .", fp.data("mtcars")), trace=0).formula
     'mpg ~ wt + qsec + am'
     """
-    fit, model, criterion = object, model_of(object, TermSubsets, "step"), Criterion(k, scale)
+    return with_path(*search(object, scope, Criterion(k, scale), direction, trace, steps, test))
+
+
+def search(
+    fit: Any, scope: Any, criterion: Criterion, direction: str | None, trace: int, steps: int, test: str
+) -> tuple[Any, Sequence[Stage]]:
+    """The chosen fit, and the models on the way to it."""
+    model = model_of(fit, TermSubsets, "step")
     direction = choose(
         "direction", direction or ("backward" if scope is None else "both"), ("both", "backward", "forward")
     )
@@ -74,6 +87,7 @@ def step(
             show(f"{title}:  AIC={format_number(round(score, 2))}\n{wrapped(model.call.formula)}\n")
 
     announce("Start")
+    stages = [Stage.of("", model, score)]
     for _ in range(whole_number("steps", steps, 0)):
         terms = terms_of(model.call.formula).terms
         to_drop = [] if direction == "forward" else droppable(terms, lower)
@@ -81,18 +95,19 @@ def step(
         if (change := _best_change(model, to_drop, to_add, criterion, test, bool(trace))) is None:
             break
         previous, before = model, score
-        fit = changed(fit, f"~ . {change}", model.reading.written_parts(model.call), is_nested=True)
+        fit = changed(fit, f"~ . {change.code}", model.reading.written_parts(model.call), is_nested=True)
         model = model_of(fit, TermSubsets, "step")
         if len(model.frame) != len(previous.frame):
             raise FormulapiError(
-                f"After the step `{change}` the model uses {len(model.frame)} rows, not {len(previous.frame)}, so the "
-                "AICs cannot be compared. Drop the rows with missing values first."
+                f"After the step `{change.shown}` the model uses {len(model.frame)} rows, not {len(previous.frame)}, "
+                "so the AICs cannot be compared. Drop the rows with missing values first."
             )
         score = criterion.of(model)
         announce("\nStep")
+        stages.append(Stage.of(change.shown, model, score))
         if score >= before + 1e-7:
             break
-    return fit
+    return fit, stages
 
 
 def _bounds(model: TermSubsets, scope: Any) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
@@ -111,10 +126,10 @@ def _bounds(model: TermSubsets, scope: Any) -> tuple[tuple[Term, ...], tuple[Ter
 
 def _best_change(
     model: TermSubsets, to_drop: list[Term], to_add: list[Term], criterion: Criterion, test: str, trace: bool
-) -> str | None:
+) -> _Change | None:
     """A change such as `- x`, or None if none helps."""
     rows: dict[str, Row] = {}
-    changes: dict[str, str] = {}
+    changes: dict[str, _Change] = {}
     for sign, terms, tabulate in (("-", to_drop, deletions), ("+", to_add, additions)):
         if not terms:
             continue
@@ -124,7 +139,7 @@ def _best_change(
             row = {header: cells[place] for header, cells in table.columns.items()}
             if row["Df"] != 0 or sign == "-":
                 rows.setdefault(name, row)
-            changes[name] = f"{sign} {term_code(terms[place - 1])}"
+            changes[name] = _Change(name, f"{sign} {term_code(terms[place - 1])}")
         if redundant := [name for name, row in rows.items() if row["Df"] == 0]:
             return changes[redundant[-1]]
     if not rows:

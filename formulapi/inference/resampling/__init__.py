@@ -1,0 +1,1 @@
+"""The bootstrap of a statistic that the user writes."""

@@ -1,0 +1,200 @@
+"""The bootstrap of any statistic (Davison and Hinkley 1997)."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ... import limits
+from ...arguments import choose, whole_number
+from ...arrays import Floats, Integers, read_only
+from ...errors import FormulapiError
+from ...frame.call import call_text
+from ...progress import progress
+from ...report.figures.replicates import plot_replicates
+from ...report.printout import Part, TablePrintout
+from ...report.tables import number_grid
+from ...tables.collation import sort_text
+from ...tables.pairing import aligned
+from .draws import Scheme
+
+_TITLES = {
+    "ordinary": "ORDINARY NONPARAMETRIC BOOTSTRAP",
+    "parametric": "PARAMETRIC BOOTSTRAP",
+    "balanced": "BALANCED BOOTSTRAP",
+    "permutation": "DATA PERMUTATION",
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Boot(TablePrintout):
+    """The result of `boot`.
+
+    Attributes
+    ----------
+    t0 : ndarray
+        The statistics of the data.
+    t : ndarray
+        Those of the resamples, one in each row.
+    R, sim
+        As they were given.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.boot(fp.data("precip").to_numpy(), lambda x, i: x[i - 1].mean(), 99).t.shape
+    (99, 1)
+    """
+
+    t0: Floats
+    t: Floats
+    R: int
+    sim: str
+    _call: str
+    _scheme: Scheme
+    _rows: Integers | None  # of each resample
+    _statistic: Callable[[Any], Any] | None  # of the second argument alone
+
+    def to_frame(self) -> pd.DataFrame:
+        """The original value, the bias and the standard error of each statistic. Missing replicates are left out."""
+        replicates = pd.DataFrame(self.t, columns=[f"t{number}*" for number in range(1, len(self.t0) + 1)])
+        with np.errstate(invalid="ignore"):
+            columns = {"original": self.t0, "bias": replicates.mean() - self.t0, "std. error": replicates.std()}
+        return pd.DataFrame(columns)
+
+    @property
+    def loc(self) -> Any:
+        """pandas' indexer of `to_frame()`."""
+        return self.to_frame().loc
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.to_frame()[column]
+
+    def plot(self, index: int = 1, *, ax: Any = None) -> Any:
+        """Draw a histogram and a normal quantile plot of the replicates of one statistic, counted from 1."""
+        place = whole_number("index", index, 1, len(self.t0)) - 1
+        if len(np.unique(values := self.t[np.isfinite(self.t[:, place]), place])) < 2:
+            raise FormulapiError("The replicates do not vary, so there is nothing to draw. Check the statistic.")
+        return plot_replicates(values, self.t0[place], ax)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**self.__dict__, "_statistic": None}  # it holds the data, and may be a lambda
+
+    def _parts(self) -> list[Part]:
+        title = _TITLES[self.sim]
+        if self._scheme.strata.any():
+            title = f"STRATIFIED {title.removeprefix('ORDINARY NONPARAMETRIC ')}"
+        table, is_lost = self.to_frame(), np.isnan(self.t).all(axis=0)
+        grid = number_grid(table[~is_lost].set_axis(["original", " bias  ", " std. error"], axis=1))
+        lost = [f"WARNING: All values of {name} are NA" for name in table.index[is_lost]]
+        return [f"\n{title}\n\n\nCall:\n{self._call}\n\n\nBootstrap Statistics :", grid, *lost]
+
+
+def boot(
+    data: Any,
+    statistic: Callable[..., Any],
+    R: int,
+    sim: str = "ordinary",
+    stype: str = "i",
+    strata: Any = None,
+    *,
+    ran_gen: Callable[[Any, Any], Any] | None = None,
+    mle: Any = None,
+    **arguments: Any,
+) -> Boot:
+    """Bootstrap a statistic of your own, as R's `boot` does. After `set_seed`, the resamples are R's.
+
+    Parameters
+    ----------
+    data : table or array
+        Its rows are resampled.
+    statistic : function
+        Of the data and a resample; it returns one or several numbers. The resample's positions count from 1, as
+        `sample`'s do, so write `lambda d, i: f(d.iloc[i - 1])`.
+    R : int
+        The number of resamples.
+    sim : {"ordinary", "parametric", "balanced", "permutation"}
+        With "parametric", the statistic is of `ran_gen(data, mle)` alone.
+    stype : {"i", "f", "w"}
+        Whether the statistic gets positions, each row's frequency, or weights that sum to 1 in each stratum.
+    strata : array, optional
+        Resample within these groups.
+    ran_gen, mle : optional
+        The function that simulates data for a parametric bootstrap, and its second argument.
+    **arguments
+        Passed on to the statistic.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.set_seed(1)
+    >>> result = fp.boot(fp.data("cars"), lambda d, i: fp.lm("dist ~ speed", d.iloc[i - 1]).coef, 999)
+    >>> result.to_frame().round(3)
+         original   bias  std. error
+    t1*   -17.579  0.150       5.704
+    t2*     3.932 -0.015       0.413
+    """
+    call = call_text(boot, locals(), arguments)
+    count, sim = whole_number("R", R, 1, limits.BOOT_DRAWS), choose("sim", sim, _TITLES)
+    if not callable(statistic):
+        raise FormulapiError("`statistic` must be a function, such as lambda d, i: d.iloc[i - 1].mean().")
+    if (ran_gen is None) == (sim == "parametric"):
+        raise FormulapiError('sim="parametric" and `ran_gen`, the function that simulates data, go together.')
+    if ran_gen is not None:
+        original = _numbers(statistic(data, **arguments))
+        values = _replicates(lambda _: statistic(ran_gen(data, mle), **arguments), count, len(original))
+        return Boot(original, values, count, sim, call, Scheme("i", np.zeros(0, int)), None, None)
+    if isinstance(data, dict | str) or not hasattr(data, "__len__") or not len(data):
+        raise FormulapiError("`data` must be a table or an array with some rows. For a dict, use pandas.DataFrame.")
+    if len(data) * count > limits.BOOT_DRAWS:
+        raise FormulapiError(f"Rows times `R` may be at most {limits.BOOT_DRAWS:,}. Lower `R`.")
+    scheme = Scheme(choose("stype", stype, ("i", "f", "w")), _strata(strata, data))
+    of_resample = functools.partial(statistic, np.array(data) if isinstance(data, list) else data, **arguments)
+    rows = scheme.draw(sim, count)
+    try:
+        original = _numbers(of_resample(scheme.told(np.arange(len(data)))))
+    except (IndexError, KeyError) as error:
+        raise FormulapiError(
+            f"The statistic failed with {error!r}. "
+            "Its positions count from 1: take rows with d.iloc[i - 1] or x[i - 1]."
+        ) from error
+    values = _replicates(lambda resample: of_resample(scheme.told(rows[resample])), count, len(original))
+    return Boot(original, values, count, sim, call, scheme, rows, of_resample)
+
+
+def _numbers(result: Any) -> Floats:
+    try:
+        if result is not None and (values := np.array(result, float).ravel(order="F")).size:
+            return values
+    except (TypeError, ValueError):
+        pass
+    raise FormulapiError(f"The statistic must return one or more numbers, not this {type(result).__name__}.")
+
+
+def _replicates(of_resample: Callable[[int], Any], count: int, width: int) -> Floats:
+    values = np.empty((count, width))
+    for resample in progress(range(count), "boot", count):
+        if len(found := _numbers(of_resample(resample))) != width:
+            raise FormulapiError(
+                f"The statistic gave {width} numbers for the data, but {len(found)} for resample {resample + 1}. "
+                "If a resample can lack a level of a factor, pass the factor as `strata`."
+            )
+        values[resample] = found
+    return read_only(values)
+
+
+def _strata(strata: Any, data: Any) -> Integers:
+    """Each row's stratum, numbered in the order of R's levels."""
+    if strata is None:
+        return np.zeros(len(data), int)
+    if isinstance(data, pd.Series | pd.DataFrame):
+        strata = aligned(strata, data.index, "strata", "argument")
+    if np.ndim(strata) != 1 or len(strata) != len(data) or pd.isna(np.asarray(strata)).any():
+        raise FormulapiError(f"`strata` must give a group for each of the {len(data):,} rows, with none missing.")
+    codes, levels = pd.factorize(pd.Series(strata), sort=True)
+    if levels.inferred_type == "string":
+        return pd.Index(sort_text(levels)).get_indexer(levels)[codes]
+    return codes

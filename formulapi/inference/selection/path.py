@@ -1,0 +1,87 @@
+"""The models that a stepwise search went through."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import pandas as pd
+
+from ...errors import FormulapiError
+from ...formula.deparse import wrapped
+from ...protocols import TermSubsets
+from ...report.layout import Grid
+from ...report.numbers import format_numbers, missing_as_na
+from ...report.printout import Part, TablePrintout
+
+
+class Stage(NamedTuple):
+    change: str
+    formula: str
+    df_residual: int
+    deviance: float
+    criterion: float
+
+    @classmethod
+    def of(cls, change: str, model: TermSubsets, criterion: float) -> Self:
+        return cls(change, wrapped(model.call.formula), model.df_residual, model.as_submodel().deviance, criterion)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StepPath(TablePrintout):
+    """The `anova` of a fit from `step`: a row for each step. Called, it is the fit's own `anova`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.step(fp.lm("sr ~ .", fp.data("LifeCycleSavings")), trace=0).anova
+       Step Df Deviance Resid. Df Resid. Dev      AIC
+    1       NA       NA        45   650.7130 138.3023
+    2 - dpi  1 1.893148        46   652.6061 136.4475
+    """
+
+    _fit: Any
+    _stages: Sequence[Stage]
+    _as_mass: bool  # in the layout of stepAIC
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table's numbers, unrounded."""
+        changes, _, dfs, deviances, scores = zip(*self._stages, strict=True)
+        steps = [after - before for before, after in itertools.pairwise(dfs)]
+        columns = {
+            "Step": changes,
+            "Df": [float("nan"), *(map(abs, steps) if self._as_mass else steps)],
+            "Deviance": pd.Series(deviances).diff().abs().to_numpy(),
+            "Resid. Df": dfs,
+            "Resid. Dev": deviances,
+            "AIC": scores,
+        }
+        return pd.DataFrame(columns, range(1, len(dfs) + 1))
+
+    def __call__(self, *others: Any, **options: Any) -> Any:
+        if "anova" not in dir(self._fit):
+            raise FormulapiError(f"A {type(self._fit).__name__} has no anova. Use partial_anova.")
+        return self._fit.anova(*others, **options)
+
+    @property
+    def loc(self) -> Any:
+        """pandas' indexer of `to_frame()`."""
+        return self.to_frame().loc
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.to_frame()[column]
+
+    def _parts(self) -> list[Part]:
+        table = self.to_frame()
+        numbers = [format_numbers(missing_as_na(table[name].tolist())) for name in table.columns[1:]]
+        cells = [["" if self._as_mass and text.strip() == "NA" else text for text in column] for column in numbers]
+        grid = Grid([str(row) for row in table.index], list(table.columns), [table["Step"].tolist(), *cells])
+        models = f"Initial Model:\n{self._stages[0].formula}\n\nFinal Model:\n{self._stages[-1].formula}\n\n"
+        return [f"Stepwise Model Path \nAnalysis of Deviance Table\n\n{models}", grid] if self._as_mass else [grid]
+
+
+def with_path(fit: Any, stages: Sequence[Stage], as_mass: bool = False) -> Any:
+    """A copy of the fit whose `anova` is the path. R has both `fit$anova` and `anova(fit)`, which port to one name."""
+    plain, shown = replace(fit), replace(fit)
+    vars(shown)["anova"] = StepPath(plain, stages, as_mass)
+    return shown

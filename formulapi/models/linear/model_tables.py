@@ -1,0 +1,201 @@
+"""Tables of the effects and means of a designed experiment."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose
+from ...arrays import Floats
+from ...caller import warn
+from ...design.blocks import model_matrix
+from ...design.design import CodedTerm, Design
+from ...errors import FormulapiError, listing
+from ...frame.frame import Frame
+from ...protocols import LeastSquares, Model, model_of
+from ...report.layout import Grid, named_vector
+from ...report.level_tables import level_table
+from ...report.numbers import format_number, format_numbers
+from ...report.printout import Part, Printout
+from ...solve.linear.aliasing import factorize
+from ...solve.linear.shifts import Shifts
+from ...solve.linear.triangle import merge_triangles
+from ...tables.levels import codes_in
+from .model import tolerance_of
+from .strata import StrataModel
+
+_MOST_CELLS = 1_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ModelTables(Printout):
+    """The result of `model_tables`. Index it by a term for that term's table.
+
+    Attributes
+    ----------
+    type : {"effects", "means"}
+    grand_mean : float or None
+    tables, n : dict of Series
+        For each term, the value and the number of rows of each combination of its levels.
+    se : Series or None
+        For each term, the standard error of an effect, or of the difference between two means.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.model_tables(fp.aov("yield ~ block + N", fp.data("npk")), "means")["N"].round(2).tolist()
+    [52.07, 57.68]
+    """
+
+    type: str
+    grand_mean: float | None
+    tables: Mapping[str, pd.Series]
+    n: Mapping[str, pd.Series]
+    se: pd.Series | None
+
+    def __getitem__(self, term: str) -> pd.Series:
+        return self.tables[choose("term", term, self.tables)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each term and combination of levels."""
+        rows = [
+            (term, ":".join(np.ravel(levels)), value, count)
+            for term, table in self.tables.items()
+            for (levels, value), count in zip(table.items(), self.n[term], strict=True)
+        ]
+        return pd.DataFrame(rows, columns=["term", "levels", self.type[:-1], "n"]).set_index(["term", "levels"])
+
+    @property
+    def loc(self) -> Any:
+        """pandas' indexer of `to_frame()`."""
+        return self.to_frame().loc
+
+    def _parts(self) -> list[Part]:
+        parts: list[Part] = [f"Tables of {self.type}"]
+        if self.type == "means" and self.grand_mean is not None:
+            parts += ["Grand mean", named_vector([""], [format_number(self.grand_mean)])]
+        for term, table in self.tables.items():
+            parts += [f"\n {term} ", level_table(table, None if self.n[term].nunique() == 1 else self.n[term])]
+        if self.se is not None:
+            errors = zip(self.se.index, format_numbers(self.se.tolist(), 4), strict=True)
+            cells = [[error, str(self.n[term].iloc[0])] for term, error in errors]
+            title = "for differences of means" if self.type == "means" else "of effects"
+            parts += [f"\nStandard errors {title}", Grid(["", "replic."], list(self.se.index), cells)]
+        return parts
+
+
+class _Effect(NamedTuple):
+    coefficients: Floats  # of the model matrix; they give the term's projection of the response
+    variance: float  # of one row, over the efficiency with which the term is estimated
+
+
+def model_tables(x: Any, type: str = "effects", se: bool = False, cterms: Any = None) -> ModelTables:
+    """Tables of the effects or means of each term of factors, as R's `model.tables`.
+
+    A term's effects are what it adds to the terms before it. So in an unbalanced design they depend on the order of
+    the terms, and the means are not adjusted for later ones: use `emmeans` there.
+
+    Parameters
+    ----------
+    x : fit from aov or lm
+        Without weights. With `Error()` strata, each term comes from the stratum that estimates it best.
+    type : {"effects", "means"}
+    se : bool
+        Add standard errors, if the design is balanced.
+    cterms : str or list of str, optional
+        The terms to show; by default all.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.model_tables(fp.aov("yield ~ block + N", fp.data("npk")), cterms="N")
+    Tables of effects
+    <BLANKLINE>
+     N
+    N
+          0       1
+    -2.8083  2.8083
+    """
+    type, model = choose("type", type, ("effects", "means")), model_of(x, Model, "model_tables")
+    if isinstance(model, StrataModel):
+        design, effects = model.design, _effects_in_strata(model)
+    else:
+        plain = model_of(x, LeastSquares, "model_tables")
+        design, effects = plain.predictor.design, _effects(plain)
+    if model.frame.weights is not None:
+        raise FormulapiError("model_tables takes no weighted fit. Use emmeans for its means.")
+    terms = [term for term in design.terms if term.label in effects]
+    matrix, mean = model_matrix(design, model.frame), float(model.frame.net_response().mean())
+    tables, counts = {}, {}
+    for term in _chosen(terms, design, cterms):
+        parts = [term] if type == "effects" else [each for each in terms if each.variables <= term.variables]
+        values = matrix.times(np.sum([effects[part.label].coefficients for part in parts], axis=0))
+        values += mean * (type == "means" and design.has_intercept)
+        tables[term.label], counts[term.label] = _by_levels(values, term, design, model.frame)
+    errors = None
+    if se and any(count.nunique() > 1 for count in counts.values()):
+        warn("The design is unbalanced, so the tables have no common standard errors. Use emmeans.")
+    elif se and type == "means" and isinstance(model, StrataModel):
+        warn('With Error() strata, the standard errors are those of type="effects" only.')
+    elif se:
+        variances = pd.Series({label: effects[label].variance / count.iloc[0] for label, count in counts.items()})
+        errors = np.sqrt(variances * (2 if type == "means" else 1))
+    return ModelTables(type, mean if design.has_intercept else None, tables, counts, errors)
+
+
+def _effects(model: LeastSquares) -> dict[str, _Effect]:
+    design, found = model.predictor.design, model.predictor.factorization
+    places = {label: np.isin(found.kept, design.columns[label]) for label in design.labels}
+    return {
+        label: _Effect(found.root[:, own] @ found.effects[own], model.dispersion)
+        for label, own in places.items()
+        if own.any()
+    }
+
+
+def _effects_in_strata(model: StrataModel) -> dict[str, _Effect]:
+    """They exist if the design is generally balanced: in a stratum, all contrasts of a term are equally efficient."""
+    strata, design = list(model.strata.values()), model.design
+    whole = merge_triangles(*(stratum.found.triangle for stratum in strata))
+    found = factorize(whole, Shifts(), design.has_intercept, tolerance_of(model.call))
+    bases = [stratum.found.triangle[:, :-1] @ found.root for stratum in strata]
+    effects = {}
+    for label in design.labels:
+        if not (own := np.isin(found.kept, design.columns[label])).any():
+            continue
+        efficiencies = [np.sum(basis[:, own] ** 2) / own.sum() for basis in bases]
+        best = len(strata) - 1 - int(np.argmax(np.round(efficiencies, 8)[::-1]))
+        share = bases[best][:, own].T / efficiencies[best]
+        if not np.allclose(share @ bases[best], np.eye(found.rank)[own], atol=1e-7):
+            raise FormulapiError(
+                f"The design is unbalanced, so no stratum estimates `{label}` on its own. Use lmer and emmeans."
+            )
+        coefficients = found.root[:, own] @ (share @ strata[best].found.triangle[:, -1])
+        effects[label] = _Effect(coefficients, strata[best].variance / efficiencies[best])
+    return effects
+
+
+def _chosen(terms: list[CodedTerm], design: Design, cterms: Any) -> list[CodedTerm]:
+    of_factors = {term.label: term for term in terms if term.variables <= design.levels.keys()}
+    if not of_factors:
+        raise FormulapiError("model_tables needs a term of factors. If numbers stand for groups, write factor(x).")
+    wanted = list(of_factors) if cterms is None else np.ravel(cterms).tolist()
+    if unknown := [label for label in wanted if label not in of_factors]:
+        raise FormulapiError(f"`cterms` has {listing(unknown)}, but the terms of factors are {listing(of_factors)}.")
+    return [term for label, term in of_factors.items() if label in wanted]
+
+
+def _by_levels(values: Floats, term: CodedTerm, design: Design, frame: Frame) -> tuple[pd.Series, pd.Series]:
+    """The mean of the values, and their number, for each combination of the term's levels."""
+    levels = {piece.variable: design.levels[piece.variable] for piece in term.pieces}
+    shape = tuple(map(len, levels.values()))
+    if (size := math.prod(shape)) > _MOST_CELLS:
+        raise FormulapiError(f"`{term.label}` has over {_MOST_CELLS:,} cells. Choose other terms with `cterms`.")
+    cells = np.ravel_multi_index([codes_in(frame.value(name), own, name) for name, own in levels.items()], shape)
+    index = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))
+    index = index if len(levels) > 1 else index.get_level_values(0)
+    counts = pd.Series(np.bincount(cells, minlength=size), index)
+    return pd.Series(np.bincount(cells, values, size), index) / counts, counts

@@ -1,0 +1,110 @@
+"""An analysis of variance with `Error()` strata: least squares in each stratum on its own."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import NoReturn, Self
+
+import numpy as np
+
+from ...arrays import Floats
+from ...caller import warn
+from ...design.blocks import dense_matrix
+from ...design.coding import make_design
+from ...design.design import INTERCEPT, Design
+from ...design.first_fit import FirstFit
+from ...design.prepare import Reading
+from ...design.variables import Categorical, Survey, refuse_misread_numbers, survey
+from ...errors import FormulapiError, listing
+from ...formula.terms import Terms, terms_of
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...frame.recipe import Recipe
+from ...protocols import Model
+from ...solve.linear.aliasing import column_norms, factorize
+from ...solve.linear.shifts import Shifts
+from ...solve.linear.strata import Projection, are_orthogonal, by_bases, by_means, crossed
+from ...solve.linear.triangle import triangle_of
+from ...tables.levels import codes_in
+from .aov_table import Stratum
+from .model import tolerance_of
+
+
+class _StrataReading(Reading):
+    """The error terms get no columns here: one for each subject and occasion would be a square matrix."""
+
+    def design(self, call: ModelCall, recipe: Recipe, found: Survey) -> Design:
+        terms = terms_of(call.formula)
+        refuse_misread_numbers({label: found[label] for term in terms.terms for label in term}, recipe.variables)
+        return make_design(terms, found, call.arguments.get("contrasts"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StrataModel(Model):
+    design: Design
+    strata: Mapping[str, Stratum]
+    by_row: Floats  # a column of residuals for each stratum
+
+    reading = _StrataReading(specials=("Error",))
+
+    @classmethod
+    def estimate(cls, call: ModelCall) -> Self:
+        if call.arguments["weights"] is not None:
+            raise FormulapiError("Error() strata take no weights. Leave them out, or fit a mixed model with lmer.")
+        if len(specials := terms_of(call.formula).refuse_specials(["Error"]).specials) > 1:
+            raise FormulapiError("The formula has several Error() terms. Join them in one, as in Error(a + b).")
+        frame, design = cls.reading.prepare(call)
+        errors, design = replace(specials[0].terms, has_intercept=design.has_intercept), design.unshifted()
+        columns = np.column_stack([dense_matrix(design, frame), frame.net_response()])
+        # What is left of a column in a stratum that it does not reach is rounding, and is judged by the whole column.
+        spreads = column_norms(columns - columns.mean(axis=0) * design.has_intercept)
+        floors = np.maximum(tolerance_of(call) * spreads, 1e-13 * column_norms(columns))[:-1]
+        names = [INTERCEPT] * design.has_intercept + [*errors.labels, "Within"]
+        fitted = {
+            name: _fit_stratum(design, projection, floors, tolerance_of(call))
+            for name, projection in zip(names, _projections(columns, errors, frame), strict=True)
+            if projection.df
+        }
+        residuals = np.column_stack([residuals for _, residuals in fitted.values()])
+        return cls(call, frame, design, {name: stratum for name, (stratum, _) in fitted.items()}, residuals)
+
+    @property
+    def title(self) -> str:
+        return "aov with Error() strata"
+
+    def mean_at(self, frame: Frame) -> NoReturn:
+        raise FormulapiError("A fit with Error() strata makes no predictions. Fit the same design with lmer.")
+
+    def refit(self, frame: Frame) -> NoReturn:
+        self.mean_at(frame)
+
+
+def _projections(columns: Floats, errors: Terms, frame: Frame) -> Iterator[Projection]:
+    found = survey(frame)
+    used = {label: found[label] for term in errors.terms for label in term}
+    codes = {
+        label: codes_in(frame.value(label), tuple(variable.counts), label)
+        for label, variable in used.items()
+        if isinstance(variable, Categorical)
+    }
+    if numeric := [label for label in used if label not in codes]:
+        warn(f"Error() takes {listing(numeric)} as a number, not as groups. For groups, write factor({numeric[0]}).")
+    else:
+        terms = [()] * errors.has_intercept + list(errors.terms)
+        groupings = [crossed([codes[label] for label in term], len(frame)) for term in terms]
+        if are_orthogonal(groupings):
+            return by_means(columns, groupings)
+    first = FirstFit.of(make_design(errors, used), frame, columns[:, -1], None)
+    basis, kept = first.matrix.dense() @ first.factorization.root, first.factorization.kept
+    return by_bases(columns, [basis[:, np.isin(kept, own)] for own in first.design.columns.values()])
+
+
+def _fit_stratum(design: Design, projection: Projection, floors: Floats, tolerance: float) -> tuple[Stratum, Floats]:
+    """The stratum and its residuals."""
+    columns = projection.columns
+    triangle = triangle_of([np.array(columns, order="F")], columns.shape[1])
+    is_absent = column_norms(triangle[:, :-1]) <= floors
+    triangle[:, np.flatnonzero(is_absent)] = 0
+    found = factorize(triangle, Shifts(), False, tolerance)
+    df = projection.df - found.rank
+    stratum = Stratum(design, found, found.effects, df, found.residual_sum * (df > 0), int(np.sum(~is_absent)))
+    return stratum, (columns[:, -1] - columns[:, :-1] @ found.solve()) * (df > 0)

@@ -1,0 +1,142 @@
+"""The fit and the summary of an analysis of variance with `Error()` strata."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NoReturn, Self
+
+import numpy as np
+import pandas as pd
+
+from ...design.design import INTERCEPT
+from ...errors import FormulapiError, listing
+from ...formula.deparse import deparse
+from ...frame.call import ModelCall
+from ...protocols import Fitted, changed
+from ...report.numbers import format_number
+from ...report.printout import Part, TablePrintout
+from .aov_table import AovSummary, Stratum, missing_lines, splits_of
+from .strata import StrataModel
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StrataSummary(TablePrintout):
+    """An analysis of variance table for each stratum. Index it by a stratum's name, or by a column's.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> summary = fp.aov("yield ~ N + Error(block)", fp.data("npk")).summary()
+    >>> summary["Within"]["Df"].to_dict()
+    {'N': 1.0, 'Residuals': 17.0}
+    """
+
+    tables: Mapping[str, AovSummary]
+    missing_count: int
+
+    def to_frame(self) -> pd.DataFrame:
+        """The numbers of all tables, by stratum and term."""
+        return pd.concat({name: table.to_frame() for name, table in self.tables.items()}, names=["stratum", "term"])
+
+    def tidy(self) -> pd.DataFrame:
+        """The tables as plain data, with a column for the stratum."""
+        tables = pd.concat({name: table.tidy() for name, table in self.tables.items()}, names=["stratum"])
+        return tables.reset_index("stratum").reset_index(drop=True)
+
+    @property
+    def loc(self) -> Any:
+        """pandas' indexer of `to_frame()`."""
+        return self.to_frame().loc
+
+    def __getitem__(self, name: str) -> Any:
+        if (stratum := str(name).removeprefix("Error: ")) in self.tables:
+            return self.tables[stratum]
+        if name not in (table := self.to_frame()):
+            raise FormulapiError(f"{name!r} is neither a stratum, {listing(self.tables)}, nor a column.")
+        return table[name]
+
+    def _parts(self) -> list[Part]:
+        parts = [part for name, table in self.tables.items() for part in (f"\nError: {name}", *table._parts())]
+        return [*parts, *missing_lines(self.missing_count)]
+
+
+class StrataFit(Fitted):
+    """The result of `aov` with `Error()` strata. Each term is tested against the residuals of its own stratum.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.aov("yield ~ N + Error(block)", fp.data("npk")).df_residual.to_dict()
+    {'block': 5, 'Within': 17}
+    """
+
+    _model: StrataModel
+
+    @property
+    def call(self) -> ModelCall:
+        """The call that made the fit. It prints as in R."""
+        return self._model.call
+
+    @property
+    def formula(self) -> str:
+        """The formula, with `.` written out."""
+        return deparse(self.call.formula)
+
+    @property
+    def nobs(self) -> int:
+        """The number of rows that were used."""
+        return self._model.nobs
+
+    @property
+    def coef(self) -> pd.Series:
+        """The coefficients that each stratum estimates, by stratum and name."""
+        names = np.array(self._model.design.column_names, object)
+        found = {name: stratum.found for name, stratum in self._model.strata.items()}
+        return pd.concat({name: pd.Series(each.solve(), names).iloc[each.kept] for name, each in found.items()})
+
+    @property
+    def residuals(self) -> pd.DataFrame:
+        """Each row's residual in each stratum, as in R's `proj`."""
+        return self._model.frame.rows.table(self._model.by_row.copy(), list(self._model.strata))[list(self._strata)]
+
+    @property
+    def df_residual(self) -> pd.Series:
+        """The residual degrees of freedom of each stratum."""
+        return pd.Series({name: stratum.df_residual for name, stratum in self._strata.items()})
+
+    @property
+    def sigma(self) -> pd.Series:
+        """The residual standard error of each stratum."""
+        return pd.Series({name: stratum.variance**0.5 for name, stratum in self._strata.items()})
+
+    def summary(self, *, split: Any = None, expand_split: bool = True, keep_zero_df: bool = True) -> StrataSummary:
+        """The analysis of variance of each stratum. The arguments are those of `AovFit.summary`."""
+        splits = splits_of(self._model.design, split, expand_split)
+        tables = {name: stratum.summary(splits, keep_zero_df=keep_zero_df) for name, stratum in self._strata.items()}
+        return StrataSummary(tables, self._model.frame.rows.missing_count)
+
+    def tidy(self) -> pd.DataFrame:
+        """The analysis of variance as plain data."""
+        return self.summary().tidy()
+
+    def predict(self, *arguments: Any, **options: Any) -> NoReturn:
+        """Refused, as in R: the strata have no coefficients in common."""
+        self._model.mean_at(self._model.frame)
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with a changed formula or other arguments; see `Fit.update`."""
+        return changed(self, formula, {"env": self.call.workspace_for(formula, changes), **changes})
+
+    @property
+    def _strata(self) -> dict[str, Stratum]:
+        return {name: stratum for name, stratum in self._model.strata.items() if name != INTERCEPT}
+
+    def _statistics(self) -> dict[str, float]:
+        return {"nobs": self.nobs}
+
+    def _parts(self) -> list[Part]:
+        parts: list[Part] = [f"\nCall:\n{self.call.text()}"]
+        if INTERCEPT in self._model.strata:
+            parts.append(f"\nGrand Mean: {format_number(self._model.strata[INTERCEPT].found.solve()[0])}")
+        for number, (name, stratum) in enumerate(self._strata.items(), 1):
+            parts += [f"\nStratum {number}: {name}", *stratum.printout()]
+        return [*parts, *missing_lines(self._model.frame.rows.missing_count)]

@@ -1,0 +1,77 @@
+"""R's spellings of the functions that choose among models."""
+
+import string
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..abbreviations import checked
+from ..errors import FormulapiError
+from ..inference.selection import best_subsets
+from ..inference.selection.criteria import aicc
+from ..inference.selection.path import with_path
+from ..inference.selection.single_terms import Criterion
+from ..inference.selection.stepwise import search
+from ..inference.selection.subset_results import Subsets
+from .extractors import criterion_table
+
+_RESPONSE = ".response"
+_search_subsets = checked(best_subsets.regsubsets, "regsubsets", completes=True)
+
+
+def stepAIC(
+    object: Any,
+    scope: Any = None,
+    scale: float = 0,
+    direction: str | None = None,
+    trace: int = 1,
+    *,
+    steps: int = 1000,
+    k: float = 2,
+    test: str = "none",
+) -> Any:
+    """`formulapi.step`, whose path prints as in R's MASS.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> stepAIC(fp.lm("sr ~ .", fp.data("LifeCycleSavings")), trace=0).anova["Step"].tolist()
+    ['', '- dpi']
+    """
+    return with_path(*search(object, scope, Criterion(k, scale), direction, trace, steps, test), as_mass=True)
+
+
+def AICc(object: Any, *others: Any) -> Any:
+    """`formulapi.aicc`; a table for several fits.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> round(AICc(fp.lm("dist ~ speed", fp.data("cars"))), 2)
+    419.68
+    """
+    return criterion_table("AICc", (object, *others), [aicc(fit) for fit in (object, *others)])
+
+
+def regsubsets(x: Any, data: Any = None, weights: Any = None, *, y: Any = None, **options: Any) -> Subsets:
+    """`formulapi.regsubsets` of a formula and a table, or of a matrix `x` and a response `y`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> swiss = fp.data("swiss")
+    >>> regsubsets(swiss.iloc[:, 1:], swiss.Fertility).coef(1).round(2).to_dict()
+    {'(Intercept)': 79.61, 'Education': -0.86}
+    """
+    if isinstance(x, str):
+        return _search_subsets(x, data, weights=weights, **options)
+    if np.ndim(x) != 2 or (y is None) == (data is None):
+        raise FormulapiError("regsubsets takes a formula and a table, or a matrix `x` and a response `y`.")
+    if not isinstance(x, pd.DataFrame):
+        names = string.ascii_lowercase if np.shape(x)[1] <= 26 else [f"x{j + 1}" for j in range(np.shape(x)[1])]
+        x = dict(zip(names, np.asarray(x).T, strict=False))
+    table = {**dict(x.items()), _RESPONSE: data if y is None else y}
+    found = _search_subsets(f"{_RESPONSE} ~ .", table, weights=weights, **options)
+    return replace(found, _search=replace(found._search, call=""))

@@ -1,0 +1,1 @@
+"""Searches for the best subsets of the columns of a triangular factor."""
