@@ -12,6 +12,7 @@ from .families.family import (
     quasibinomial as quasibinomial,
     quasipoisson as quasipoisson,
 )
+from .fits.classes import ClassFit as ClassFit
 from .fits.coefficients import CoefficientFit as CoefficientFit
 from .fits.estimated import DesignFit as DesignFit, EstimatedFit as EstimatedFit, PlainSummary as PlainSummary
 from .fits.fit import Fit as Fit
@@ -34,6 +35,7 @@ from .inference.anova.coefficient_tests import (
 )
 from .inference.anova.nested_tests import lr_test as lr_test, wald_test as wald_test
 from .inference.anova.partial import partial_anova as partial_anova
+from .inference.anova.ratios import RatioTable as RatioTable
 from .inference.classical.adjustments import p_adjust as p_adjust
 from .inference.classical.correlation_tests import cor_test as cor_test
 from .inference.classical.sample_tests import t_test as t_test
@@ -74,6 +76,13 @@ from .inference.selection.stepwise import step as step
 from .inference.selection.subset_results import Subsets as Subsets, SubsetsSummary as SubsetsSummary
 from .intervals.bayes import NormalInverseGamma as NormalInverseGamma
 from .intervals.sample import sample_interval as sample_interval
+from .models.categorical.fit import CategoricalFit as CategoricalFit
+from .models.categorical.multinom import (
+    MultinomialFit as MultinomialFit,
+    MultinomialSummary as MultinomialSummary,
+    multinom as multinom,
+)
+from .models.categorical.polr import OrdinalFit as OrdinalFit, OrdinalSummary as OrdinalSummary, polr as polr
 from .models.glm.fit import GlmFit as GlmFit
 from .models.glm.glm import glm as glm
 from .models.glm.summary import GlmSummary as GlmSummary

@@ -11,6 +11,7 @@ from ..errors import FormulapiError
 from ..frame.frame import Frame
 from ..solve.linear.aliasing import Factorization
 from ..solve.linear.blocks import BlockMatrix
+from ..solve.linear.shifts import Shifts
 from .blocks import model_matrix
 from .design import Design
 
@@ -39,7 +40,10 @@ class LinearPredictor:
 
     def estimate_by_covariance(self, frame: Frame, covariance: Floats) -> Estimate:
         """The same, from a covariance of R's coefficients."""
-        matrix, solved = model_matrix(self.design, frame), self.solved_covariance(np.nan_to_num(covariance))
+        matrix, solved = (
+            model_matrix(self.design, frame),
+            solved_covariance(self.design.shifts, np.nan_to_num(covariance)),
+        )
         variances = np.empty(len(frame))
         for rows, block in matrix.blocks():
             variances[rows] = np.einsum("ij,ij->i", block @ solved, block)
@@ -49,17 +53,6 @@ class LinearPredictor:
         values = self._values(matrix, frame)
         variances[np.isnan(values)] = np.nan
         return Estimate(values, np.sqrt(variances, out=variances))
-
-    def solved_covariance(self, original: Floats) -> Floats:
-        """That of the working coefficients, from that of R's."""
-        shifts = self.design.shifts
-        solved = shifts.solved_coefficients(shifts.solved_coefficients(original).T)
-        if (solved.diagonal() < 1e-10 * original.diagonal()).any():
-            raise FormulapiError(
-                "A predictor lies so far from zero that a covariance matrix has too few digits to give standard "
-                "errors of predictions. Centre it, as in I(x - mean(x)), and compute `vcov` again."
-            )
-        return solved
 
     def _values(self, matrix: BlockMatrix, frame: Frame) -> Floats:
         values = matrix.times(self.working)
@@ -77,3 +70,14 @@ class LinearPredictor:
         original, reported = self.design.shifts.original_coefficients(root), self.factorization.reported
         names = self.design.column_names
         return pd.DataFrame(reported(reported(original @ original.T).T), names, names)
+
+
+def solved_covariance(shifts: Shifts, original: Floats) -> Floats:
+    """That of the working coefficients, from that of R's."""
+    solved = shifts.solved_coefficients(shifts.solved_coefficients(original).T)
+    if (solved.diagonal() < 1e-10 * original.diagonal()).any():
+        raise FormulapiError(
+            "A predictor lies so far from zero that a covariance matrix has too few digits to give standard "
+            "errors of predictions. Centre it, as in I(x - mean(x)), and compute `vcov` again."
+        )
+    return solved

@@ -9,18 +9,21 @@ from ..arrays import Floats
 from ..evaluate.expression import columns_in
 from ..frame.assemble import new_frame, new_table
 from ..frame.frame import Frame
-from ..protocols import Model
+from ..protocols import Classes, Model
 from ..tables.values import Factor, Matrix, numbers
+
+_NAMES: dict[Any, str] = {0: "fitted", "fit": "fitted", "lwr": "lower", "upr": "upper"}
 
 
 def augmented(
     model: Model, newdata: Any, predicted: pd.Series | pd.DataFrame, diagnostics: Mapping[str, Floats]
 ) -> pd.DataFrame:
     """The data, then the predictions, then what is known about each row's residual."""
-    names, recipe = {0: "fitted", "fit": "fitted", "lwr": "lower", "upr": "upper"}, model.frame.recipe
-    added = {names.get(name, name): column.to_numpy() for name, column in pd.DataFrame(predicted).items()}
+    recipe = model.frame.recipe
+    added = {_column_name(model, key): column.values for key, column in pd.DataFrame(predicted).items()}
     if newdata is None:
-        data, own = _fitted_rows(model.frame), {"resid": model.residuals(), **diagnostics}
+        data = _fitted_rows(model.frame)
+        own = {} if isinstance(model, Classes) else {"resid": model.residuals(), **diagnostics}
         added |= {name: model.frame.rows.series(values).to_numpy() for name, values in own.items()}
     else:
         data = new_table(recipe, newdata).to_pandas()
@@ -28,6 +31,14 @@ def augmented(
             frame = new_frame(model.recipe_for(None), newdata, with_response=True)
             added["resid"] = frame.rows.series(model.observed(frame) - model.mean_at(frame)).to_numpy()
     return with_columns(data, added)
+
+
+def _column_name(model: Model, key: Any) -> str:
+    """A class's columns end in its name."""
+    if isinstance(key, tuple):
+        return f"{_NAMES.get(key[1], key[1])}_{key[0]}"
+    is_class = isinstance(model, Classes) and len(model.levels) > 2 and key in model.levels
+    return f"fitted_{key}" if is_class else _NAMES.get(key, key)
 
 
 def with_columns(data: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:

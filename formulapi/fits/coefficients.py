@@ -124,9 +124,9 @@ class CoefficientFit(Fitted):
         """
         headers, columns = ("estimate", "std_error", "statistic", "p_value"), coefficient_columns(self, vcov).values()
         table = pd.DataFrame(dict(zip(headers, columns, strict=True)), dtype=float)
-        table.insert(0, "term", self.coef.index)
+        table.insert(0, "term", self._model.coef.index)
         if conf_int:
-            table[["conf_low", "conf_high"]] = self.confint(level=conf_level, vcov=vcov).to_numpy()
+            table[["conf_low", "conf_high"]] = self.confint(table.index + 1, conf_level, vcov=vcov).to_numpy()
         if exponentiate:
             scaled = table.columns.intersection(["estimate", "conf_low", "conf_high"])
             with np.errstate(over="ignore"):

@@ -10,6 +10,7 @@ from scipy import special
 
 from ..arguments import proportion
 from ..arrays import Floats
+from ..caller import warn
 from ..errors import FormulapiError, listing
 from ..protocols import Estimated, Fitted, model_of
 from ..report.numbers import Cell, percent_labels
@@ -66,6 +67,14 @@ def _named_covariance(name: str) -> Callable[[Fitted], pd.DataFrame]:
             f'As text, `vcov` must be one of {listing(HC_TYPES, 12)}, or clusters such as "~ firm", not {name!r:.60}.'
         )
     return functools.partial(vcov_hc, type=types[name.lower()])
+
+
+def warn_of_separation(coefficients: pd.Series) -> None:
+    if len(infinite := coefficients.index[np.isinf(coefficients)]):
+        warn(
+            "Separation: some responses are predicted perfectly, so there is no finite estimate for "
+            f"{listing(infinite, 12)}. Merge sparse levels or drop the predictor; likelihood-ratio tests remain valid."
+        )
 
 
 def value_columns(fit: Fitted, vcov: Any = None) -> dict[str, list[Cell]]:

@@ -18,10 +18,10 @@ from ..protocols import (
     Coverage,
     Estimated,
     LeastSquares,
-    LinearBasis,
     Model,
     Parametric,
     ResponseDistribution,
+    Termwise,
     coverage_of,
 )
 from .request import Options
@@ -221,8 +221,8 @@ def _comparable_coefficients(resample: Model, model: Parametric) -> Floats:
     """Without those whose meaning changed: when the reference level is lost, another takes its place."""
     assert isinstance(resample, Parametric)
     coefficients = resample.coef.to_numpy()
-    if resample.rank == model.rank or not (isinstance(resample, LinearBasis) and isinstance(model, LinearBasis)):
+    if resample.rank == model.rank or not (isinstance(resample, Termwise) and isinstance(model, Termwise)):
         return coefficients
     return np.where(
-        resample.predictor.factorization.entangled(model.predictor.factorization.kept), np.nan, coefficients
+        resample.factorization.entangled(model.factorization.kept)[model.coef_columns], np.nan, coefficients
     )

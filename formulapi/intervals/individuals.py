@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats, Integers
+from ..errors import FormulapiError
 from ..frame.frame import Frame
 
 _MOST_INDIVIDUALS = 2**53  # beyond which every float is whole
@@ -13,6 +14,15 @@ _MOST_INDIVIDUALS = 2**53  # beyond which every float is whole
 
 def are_whole(values: Floats) -> bool:
     return bool(np.allclose(values, np.rint(values), rtol=0, atol=1e-6))
+
+
+def refuse_counts(frame: Frame, title: str) -> None:
+    """For a robust covariance of a model whose weights are frequencies."""
+    if not np.isin(frame.weights_or_ones, (0, 1)).all():
+        raise FormulapiError(
+            f"The weights of {title} count observations, but a robust covariance would take each row for one. "
+            "Fit a row for each observation, as in data.loc[data.index.repeat(counts)]."
+        )
 
 
 def tally_of(frame: Frame, successes: Floats | None = None) -> Frame | None:

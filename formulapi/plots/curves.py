@@ -79,7 +79,7 @@ def _default_kinds(model: Model, options: dict[str, Any], is_several: bool) -> l
     if (method := options.get("method")) is not None:
         name = choose("method", method, METHODS)
         kinds = [kind for kind in _KINDS[1:] if name in valid_methods(model, kind)] or ["prediction"]
-    elif is_several:  # the quantiles themselves show the spread
+    elif is_several and model.plots_prediction_band:  # the quantiles themselves show the spread
         return []
     else:
         kinds = [kind for kind in _KINDS[1:] if valid_methods(model, kind)[:1] not in ([], ["bootstrap"])]

@@ -6,10 +6,11 @@ from typing import Any
 
 from ..errors import FormulapiError, escaped
 from ..frame.raw_columns import shown
-from ..protocols import Model, model_of, parts_of
+from ..intervals.class_scale import ClassScale
+from ..protocols import Model, curves_of, model_of
 from ..report.figures import canvas
 from .curves import Curves, curves_along
-from .layers import draw_legend, draw_model, draw_observations
+from .layers import draw_legend, draw_model, draw_observations, draw_shares
 from .predictors import mark_axis
 from .section import Section, section_of
 
@@ -29,7 +30,8 @@ def plot_fit(
     """Draw the data, the fitted curve and its bands against one predictor. `fit.plot_fit()` is the same.
 
     The other predictors are held at their medians or commonest levels, which the figure states.
-    Against a factor, the curve becomes points and the bands become error bars.
+    Against a factor, the curve becomes points and the bands become error bars. A model of classes has a curve for
+    each class's probability, and its points are the classes' shares in bins of the data.
 
     Parameters
     ----------
@@ -63,7 +65,7 @@ def plot_fit(
     >>> ax.get_xlabel(), ax.get_title(loc="left")
     ('wt', 'Held at hp = 123')
     """
-    parts = parts_of(fit, "plot_fit")
+    parts = curves_of(fit, "plot_fit")
     model = model_of(next(iter(parts.values())), Model, "plot_fit")
     if not model.has_response:
         raise FormulapiError("plot_fit needs a response to draw. Fit again with one on the left of the ~.")
@@ -71,7 +73,9 @@ def plot_fit(
     curves = curves_along(parts, section.newdata(), interval, level, options)
     is_own_figure = ax is None
     figure, ax = canvas.single(ax, (7.8, 4.6))
-    if points:
+    if points and isinstance(model, ClassScale):
+        draw_shares(ax, model.whole.counts(), section, curves)
+    elif points:
         draw_observations(ax, model, section)
     mark_axis(section.x, ax)
     draw_model(ax, section, curves)

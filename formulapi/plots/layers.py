@@ -16,6 +16,7 @@ from .section import Section
 _OPACITY = {"tolerance": 0.08, "prediction": 0.13, "confidence": 0.3}
 _BARS = {"tolerance": (9.0, 0.15), "prediction": (1.3, 1.0), "confidence": (4.5, 1.0)}  # width and opacity
 _DASHES = ("-", "--", ":", "-.")
+_MOST_BINS = 10
 _LEVEL_WIDTH = 0.8  # the share of the space between two levels that their marks take
 
 
@@ -31,6 +32,25 @@ def draw_observations(ax: Any, model: Model, section: Section) -> None:
         draw_points(ax, across[is_exact], lower[rows[is_exact]], colour)
         if not is_exact.all():
             _draw_brackets(ax, across[~is_exact], lower[rows[~is_exact]], upper[rows[~is_exact]], colour)
+
+
+def draw_shares(ax: Any, counts: Floats, section: Section, curves: Curves) -> None:
+    """Each class's share of the individuals, at each level or in bins of about equal size."""
+    x, totals = positions(section.x), counts.sum(axis=1)
+    for place, group in enumerate(section.groups):
+        rows = group.rows[(totals[group.rows] > 0) & np.isfinite(x[group.rows])]
+        if not len(rows):
+            continue
+        edges, most = np.unique(x[rows]), int(np.clip(totals[rows].sum() // 10, 2, _MOST_BINS))
+        if not section.x.is_discrete and len(edges) > _MOST_BINS:
+            edges = np.quantile(x[rows], np.arange(most) / most)
+        bins = np.unique(np.searchsorted(edges, x[rows], "right"), return_inverse=True)[1]
+        sizes = np.bincount(bins, totals[rows])
+        middles = np.bincount(bins, (x * totals)[rows]) / sizes
+        for number, column in enumerate(counts[rows].T):
+            aside = _shifts(len(section.groups))[place] + (number - 0.5) / len(counts.T) * 0.4 / len(section.groups)
+            colour = _curve_style(section, curves, number, place)["color"]
+            draw_points(ax, middles + aside * section.x.is_discrete, np.bincount(bins, column) / sizes, colour)
 
 
 def _draw_brackets(ax: Any, x: Floats, lower: Floats, upper: Floats, colour: str) -> None:

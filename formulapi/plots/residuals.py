@@ -8,7 +8,7 @@ import pandas as pd
 from ..arrays import Floats, Integers
 from ..errors import FormulapiError
 from ..inference.diagnostics.influence import Influence
-from ..protocols import LeastSquares, Model, Parametric, Regression
+from ..protocols import Classes, LeastSquares, Model, Parametric, Regression
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +64,8 @@ def regression_residuals(model: Regression) -> Residuals:
 def plain_residuals(model: Model) -> Residuals:
     """For a model without leverages: residuals over the model's own spread, or over their root mean square."""
     frame, rows = model.frame, model.frame.counted_rows
+    if isinstance(model, Classes):
+        raise FormulapiError("A class has no residual to plot. plot_fit() draws the classes' shares with their curves.")
     if not np.array_equal(*model.response_ends(frame)):
         raise FormulapiError(
             "A response that is known only to lie in a bracket has no residuals to plot. "

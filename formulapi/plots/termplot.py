@@ -72,7 +72,7 @@ def termplot(
         x, effect = positions(variable), effects.values[:, place]
         margin = 2 * effects.standard_errors[:, place] if se else None
         (_draw_steps if variable.is_discrete else _draw_curve)(each, variable, effect, margin)
-        partial = effect + working_residuals(basis)
+        partial = effect + working_residuals(basis) if partial_resid or smooth else effect
         if partial_resid:
             draw_points(each, spread_out(x, _HALF_WIDTH * 0.7) if variable.is_discrete else x, partial)
         if smooth and not variable.is_discrete:

@@ -10,10 +10,11 @@ import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..design.design import Design
-from ..design.predictor import Estimate, LinearPredictor
+from ..design.predictor import Estimate, LinearPredictor, solved_covariance
 from ..frame.frame import Frame
 from ..solve.glm.links import LINKS, Link
 from ..solve.glm.separation import Separation
+from ..solve.linear.aliasing import Factorization
 from .coverage import Band, Coverage, coverage_of
 from .model import Capability, Model
 
@@ -137,6 +138,16 @@ class Termwise(Parametric):
     def design(self) -> Design: ...
 
     @property
+    @abstractmethod
+    def factorization(self) -> Factorization:
+        """That of the design's columns, which says what is aliased."""
+
+    @property
+    def coef_columns(self) -> Integers:
+        """The column of the design that each coefficient belongs to."""
+        return np.arange(self.factorization.width)
+
+    @property
     def term_places(self) -> Mapping[str, Integers]:
         """The places in `coef` of each term that has any."""
         return self.design.columns
@@ -197,6 +208,14 @@ class LinearBasis(Termwise):
     @property
     def design(self) -> Design:
         return self.predictor.design
+
+    @property
+    def factorization(self) -> Factorization:
+        return self.predictor.factorization
+
+    def working_covariance(self, covariance: Floats) -> Floats:
+        """That of the predictor's working coefficients, from one of `coef`."""
+        return solved_covariance(self.design.shifts, np.nan_to_num(covariance))
 
     def contrast_df(self, rows: Floats) -> Floats:
         """The degrees of freedom of each row's combination of the coefficients."""

@@ -210,6 +210,10 @@ class Fitted(Printout):
         """The fits that it is made of, by label."""
         return {"": self}
 
+    def _curves(self) -> "Mapping[str, Fitted]":
+        """Fits that each predict one number a row, by label."""
+        return self._split()
+
     def __getstate__(self) -> dict[str, Any]:
         kept = {each.name for each in fields(self)} | {"anova"}  # `step` leaves its path there
         return {name: value for name, value in vars(self).items() if name in kept}
@@ -226,6 +230,11 @@ def parts_of(fit: object, purpose: str) -> Mapping[str, Fitted]:
     if not isinstance(fit, Fitted):
         raise FormulapiError(f"{purpose} needs a fit, not a {type(fit).__name__}.")
     return fit._split()
+
+
+def curves_of(fit: object, purpose: str) -> Mapping[str, Fitted]:
+    """The same, but a model of classes has a part for each class's probability."""
+    return fit._curves() if isinstance(fit, Fitted) else parts_of(fit, purpose)
 
 
 def model_of(fit: object, capability: type[C], purpose: str) -> C:

@@ -22,6 +22,8 @@ from ..inference.resampling.boot import boot
 from ..inference.resampling.boot_ci import boot_ci
 from ..inference.selection.single_terms import add1, drop1, extract_aic as extractAIC
 from ..inference.selection.stepwise import step
+from ..models.categorical.multinom import multinom
+from ..models.categorical.polr import polr
 from ..models.glm.glm import glm
 from ..models.linear.aov import aov
 from ..models.linear.lm import lm

@@ -146,7 +146,7 @@ def vcov(object: Any, complete: Any = None, *, id: Any = None) -> Any:
     covariance = _part(object, "vcov", "vcov")()
     if not _drops_aliased(object, complete):
         return covariance
-    estimated = object.coef.notna().to_numpy()
+    estimated = object.tidy()["estimate"].notna().to_numpy()
     return covariance.loc[estimated, estimated]
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import formulapi as fp
 from formulapi.intervals.methods import valid_methods
-from formulapi.protocols import LinearBasis, Quantiles, Regression, Scored, Submodels
+from formulapi.protocols import Classes, LinearBasis, Quantiles, Regression, Scored, TermSubsets
 
 
 def example_data(rows=120, seed=1):
@@ -42,6 +42,16 @@ class ModelContract:
             pytest.skip(f"it does not declare {capability.__name__}")
         return fit
 
+    def fit_of_numbers(self, data, capability=object):
+        """The same, if its response is a number."""
+        if isinstance((fit := self.fit_with(capability, data))._model, Classes):
+            pytest.skip("its response is a class")
+        return fit
+
+    def predicted(self, fit, data):
+        """The default prediction; for classes, their probabilities."""
+        return fit.predict(data, type="probs" if isinstance(fit._model, Classes) else None)
+
     def assert_same(self, first, second):
         np.testing.assert_allclose(np.asarray(first, float), np.asarray(second, float), rtol=self.rtol)
 
@@ -61,7 +71,7 @@ class ModelContract:
         data.loc[["r3", "r7"], "x"] = np.nan
         self.assert_same(self.fit(data).fitted, self.fit(data.dropna()).fitted)
         padded = self.fit(data, na_action="na.exclude")
-        assert padded.residuals.isna().equals(data["x"].isna().rename(None))
+        assert pd.DataFrame(padded.residuals).isna().any(axis=1).equals(data["x"].isna().rename(None))
         assert padded.predict(data).isna().equals(data["x"].isna().rename(None))
         with pytest.raises(fp.FormulapiError, match="x"):
             self.fit(data, na_action="na.fail")
@@ -76,8 +86,9 @@ class ModelContract:
         self.assert_same(self.fit(data, weights=data["w"].to_numpy()).fitted, weighted.fitted)
         assert not np.allclose(weighted.fitted, self.fit(data).fitted, rtol=1e-6)
         zeroed = self.fit(data, weights="w * (x > 2)")
-        assert zeroed.nobs == (data["x"] > 2).sum()
-        self.assert_same(zeroed.predict(data), self.fit(data, weights="w", subset="x > 2").predict(data))
+        counts = data["w"] if isinstance(zeroed._model, Classes) else 1
+        assert zeroed.nobs == pytest.approx((counts * (data["x"] > 2)).sum())
+        self.assert_same(*(self.predicted(fit, data) for fit in (zeroed, self.fit(data, weights="w", subset="x > 2"))))
 
     def test_other_table_libraries_give_the_same_fit(self, data):
         expected = self.fit(data).fitted
@@ -92,7 +103,7 @@ class ModelContract:
         data.loc[:, "x"] = 0.0
         handed_out = fit.fitted
         handed_out.iloc[0] = -1
-        pd.testing.assert_series_equal(fit.fitted, before)
+        assert fit.fitted.equals(before)
         self.assert_same(fit.update().fitted, before)
         with pytest.raises(AttributeError):
             fit.fitted = None
@@ -117,17 +128,17 @@ class ModelContract:
     def test_tables_are_plain_data(self, data):
         fit = self.fit(data)
         assert fit.glance()["nobs"].tolist() == [len(data)]
-        self.assert_same(fit.augment(type="response")["fitted"], fit.fitted)
+        self.assert_same(fit.augment(type="response").filter(regex="^fitted").squeeze(axis=1), fit.fitted)
         if self.has_coefficients:
-            table = fit.tidy(conf_int=True).set_index("term").loc[fit.coef.index]
-            self.assert_same(table["estimate"], fit.coef)
+            table = fit.tidy(conf_int=True).set_index("term").loc[fit._model.coef.index]
+            self.assert_same(table["estimate"][: fit.coef.size], np.ravel(fit.coef))
             self.assert_same(table["std_error"], np.sqrt(np.diag(fit.vcov())))
             assert ((table["conf_low"] < table["estimate"]) & (table["estimate"] < table["conf_high"])).all()
             assert all(name in str(fit.summary()) for name in fit.coef.index)
             assert "<table" in fit.summary()._repr_html_()
 
     def test_prediction_intervals_cover_new_rows_and_widen_with_the_level(self, data):
-        fit, new = self.fit(data), example_data(400, seed=2)
+        fit, new = self.fit_of_numbers(data), example_data(400, seed=2)
         wide = fit.predict(new, interval="prediction", level=0.9, seed=1)
         narrow = fit.predict(new, interval="prediction", level=0.5, seed=1)
         assert list(wide.columns) == ["fit", "lwr", "upr"]
@@ -141,16 +152,16 @@ class ModelContract:
             for method in valid_methods(fit._model, kind):
                 band = fit.predict(data.head(3), kind, 0.8, method=method, n_boot=10, seed=1)
                 assert band.index.equals(data.index[:3])
-                assert (band["lwr"] <= band["upr"]).all(), (kind, method)
+                assert (band.filter(like="lwr").to_numpy() <= band.filter(like="upr").to_numpy()).all(), (kind, method)
 
     def test_plot_fit_draws_the_fitted_curve(self, data):
-        fit = self.fit(data)
+        fit = self.fit_of_numbers(data)
         curves = [line.get_xydata() for line in fit.plot_fit("x").axes[0].lines]
         x, drawn = max(curves, key=len).T
         self.assert_same(drawn, fit.predict({"x": x, "g": data["g"].mode()[0]}, type="response"))
 
     def test_one_sided_intervals_are_open_at_the_other_end(self, data):
-        lower = self.fit(data).predict(data.head(), interval="prediction", side="lower", seed=1)
+        lower = self.fit_of_numbers(data).predict(data.head(), interval="prediction", side="lower", seed=1)
         assert np.isposinf(lower["upr"]).all()
         assert np.isfinite(lower["lwr"]).all()
 
@@ -172,12 +183,12 @@ class ModelContract:
         fit = self.fit(data)
         alone = type(fit)(pickle.loads(pickle.dumps(fit._model.without_rows())))
         if not (fit._model.is_flexible and isinstance(fit._model, Quantiles)):
-            self.assert_same(alone.predict(data), fit.predict(data))
+            self.assert_same(self.predicted(alone, data), self.predicted(fit, data))
         with pytest.raises(fp.FormulapiError, match="rows"):
             _ = alone.fitted
 
     def test_coverage_counts_the_intervals_of_predict(self, data):
-        fit, new = self.fit(data), example_data(60, seed=2)
+        fit, new = self.fit_of_numbers(data), example_data(60, seed=2)
         if not fit._model.has_exact_response:
             pytest.skip("its response is a bracket")
         band, observed = fit.predict(new, "prediction", 0.8), new[fit.formula.split()[0]]
@@ -186,7 +197,7 @@ class ModelContract:
         assert np.mean((fit.fitted - data[observed.name]) ** 2) < held_out.mse < data[observed.name].var()
 
     def test_a_linear_basis_gives_the_predictions_and_their_errors(self, data):
-        fit = self.fit_with(LinearBasis, data)
+        fit = self.fit_of_numbers(data, LinearBasis)
         columns, covariance, on_link = fit.model_matrix().to_numpy(), fit.vcov().to_numpy(), fit.predict(se_fit=True)
         self.assert_same(on_link["fit"], columns @ fit.coef)
         self.assert_same(on_link["se_fit"] ** 2, np.diag(columns @ covariance @ columns.T))
@@ -195,7 +206,7 @@ class ModelContract:
         assert len(fp.termplot(fit, se=True, partial_resid=True).axes) == 2
 
     def test_a_linear_basis_gives_wald_anova_and_vif(self, data):
-        fit = self.fit_with(LinearBasis, data)
+        fit = self.fit_of_numbers(data, LinearBasis)
         covariance = fit.vcov().to_numpy()
         table = fp.partial_anova(fit, vcov=covariance).tidy().set_index("term")
         self.assert_same(table.loc["x", "statistic"], fit.coef["x"] ** 2 / covariance[1, 1])
@@ -203,9 +214,10 @@ class ModelContract:
         self.assert_same(fp.vif(fit)["GVIF"], [inflation, inflation])
 
     def test_submodels_are_the_fits_without_or_with_a_term(self, data):
-        fit = self.fit_with(Submodels, data.assign(noise=np.sin(np.arange(len(data)))))
+        fit = self.fit_with(TermSubsets, data.assign(noise=np.sin(np.arange(len(data)))))
         smaller, larger = fit.update(". ~ . - g"), fit.update(". ~ . + noise")
-        assert fp.drop1(fit)["Df"].tolist()[1:] == [1, 2]
+        per_column = len(fit._model.term_places["x"])
+        assert fp.drop1(fit)["Df"].tolist()[1:] == [per_column, 2 * per_column]
         if not isinstance(fit, fp.GlmFit) or fit.dispersion == 1:  # R scales by the one fit's dispersion
             self.assert_same(fp.drop1(fit)["AIC"]["g"], fp.extract_aic(smaller)[1])
             self.assert_same(fp.add1(fit, "~ . + noise")["AIC"]["noise"], fp.extract_aic(larger)[1])
@@ -226,12 +238,12 @@ class ModelContract:
     def test_robust_covariances_allow_for_the_weights(self):
         data = example_data(300)
         plain = self.fit_with(Scored, data)
-        if isinstance(plain, fp.IntervalFit):
+        if isinstance(plain, fp.IntervalFit | fp.ClassFit):
             pytest.skip("its weights count rows")
         np.testing.assert_allclose(fp.sandwich(self.fit(data, weights=np.full(300, 3))), fp.sandwich(plain), rtol=1e-3)
 
     def test_a_term_s_interval_is_that_of_its_coefficient(self, data):
-        fit = self.fit_with(LinearBasis, data)
+        fit = self.fit_of_numbers(data, LinearBasis)
         if isinstance(fit, fp.GlmFit | fp.VarianceFit):
             pytest.skip("its coefficients' intervals are from the profile, or have df of their own")
         band = fit.predict(data.head(1).assign(x=data["x"].mean() + 1), "confidence", type="terms")
@@ -241,6 +253,32 @@ class ModelContract:
         data = example_data(3000).reset_index(names="id")
         once, twice = self.fit_with(Scored, data), self.fit(pd.concat([data, data], ignore_index=True))
         np.testing.assert_allclose(np.diag(fp.vcov_cl(twice, "~ id")), np.diag(fp.sandwich(once)), rtol=0.3)
+
+    def test_classes_have_probabilities_with_intervals_between_0_and_1(self, data):
+        fit, new = self.fit_with(Classes, data), data.head(5).assign(x=[-30, 1, 3, 5, 40])
+        chances, band = fit.predict(new, type="probs"), fit.predict(new, "confidence", se_fit=True)
+        self.assert_same(chances.sum(axis=1), np.ones(5))
+        assert fit.predict(new).tolist() == chances.idxmax(axis=1).tolist()
+        for level in fit.lev:
+            self.assert_same(band[level, "fit"], chances[level])
+            assert (np.diff(band[level][["lwr", "fit", "upr"]], prepend=0, append=1) >= 0).all()
+        self.assert_same(fit.predict(new, "confidence", se_fit=True, vcov=fit.vcov()), band)
+
+    def test_the_weights_of_classes_count_rows(self, data):
+        data = data.assign(w=np.arange(len(data)) % 3)
+        counted, repeated = self.fit_with(Classes, data, weights="w"), self.fit(data.loc[data.index.repeat(data.w)])
+        self.assert_same(counted.tidy(True).iloc[:, 1:], repeated.tidy(True).iloc[:, 1:])
+        self.assert_same(counted.glance()[["bic", "nobs"]], repeated.glance()[["bic", "nobs"]])
+
+    def test_plots_and_means_of_classes_are_their_probabilities(self, data):
+        fit = self.fit_with(Classes, data)
+        curves = [line.get_xydata() for line in fit.plot_fit("x").axes[0].lines if line.get_gid() == "fit"]
+        expected = fit.predict({"x": curves[0][:, 0], "g": data["g"].mode()[0]}, type="probs")
+        self.assert_same(np.array(curves)[:, :, 1].T, expected)
+        band = fit.predict({"x": data["x"].mean(), "g": "b"}, se_fit=True).to_numpy().reshape(-1, 2)
+        for vcov in (None, fit.vcov()):
+            means = fp.emmeans(fit, "~ .", at={"g": "b"}, mode="prob", vcov=vcov).to_frame()
+            self.assert_same(means[["prob", "SE"]], band)
 
     def test_a_regression_has_leverages_that_sum_to_its_rank(self, data):
         fit = self.fit_with(Regression, data, weights="w")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...protocols import Capability, Estimated, Fitted, LinearBasis, Restricted, model_of
+from ...protocols import Capability, Estimated, Fitted, Restricted, Termwise, model_of
 from ...report.numbers import Cell
 from ..wald import coefficient_columns, covariance_of, given_covariance
 
@@ -50,8 +50,8 @@ def keys_by_name(fits: Iterable[Fitted]) -> tuple[list[Key], dict[str, list[Key]
         every += keys
         for key in keys:
             named.setdefault(key[0], []).append(key)
-        if isinstance(model, LinearBasis):
-            for label, places in model.predictor.design.columns.items():
+        if isinstance(model, Termwise):
+            for label, places in model.term_places.items():
                 named.setdefault(label, []).extend(keys[place] for place in places)
     return list(dict.fromkeys(every)), named
 

@@ -10,7 +10,7 @@ from ...caller import warn
 from ...design.blocks import model_matrix
 from ...errors import FormulapiError, listing
 from ...frame.frame import Frame
-from ...protocols import LinearBasis, Regression, model_of
+from ...protocols import Classes, LinearBasis, Regression, model_of
 from ...solve.linear.aliasing import column_norms
 
 
@@ -43,6 +43,8 @@ def term_effects(model: LinearBasis, frame: Frame, root: Floats | None = None) -
 
 def working_residuals(model: LinearBasis) -> Floats:
     """The residuals on the scale of the linear predictor."""
+    if isinstance(model, Classes):
+        raise FormulapiError(f"The linear predictor of {model.title} is not observed, so it has no partial residuals.")
     return model.working_residuals if isinstance(model, Regression) else model.residuals()
 
 

@@ -17,6 +17,12 @@ _BLOCK = 2**20  # numbers
 _DEPENDENT = 1e-9  # of a row's length
 
 
+def df_of(df: Any) -> float | None:
+    if df is not None and not (isinstance(df, int | float | np.number) and df > 0):
+        raise FormulapiError(f"`df` must be a positive number, or np.inf for z tests, not {df!r:.60}.")
+    return None if df is None else float(df)
+
+
 @dataclass(frozen=True, eq=False)
 class Basis:
     """A model, with the user's covariance of its working coefficients and degrees of freedom, if any."""
@@ -28,14 +34,17 @@ class Basis:
     @classmethod
     def of(cls, fit: Any, purpose: str, vcov: Any = None, df: Any = None) -> Self:
         model = model_of(fit, LinearBasis, purpose)
-        if df is not None and not (isinstance(df, int | float | np.number) and df > 0):
-            raise FormulapiError(f"`df` must be a positive number, or np.inf for z tests, not {df!r:.60}.")
-        df = None if df is None else float(df)
+        df = df_of(df)
         if vcov is None:
             return cls(model, None, df)
         if model.divergence is not None:
             raise FormulapiError("Some coefficients are infinite, so `vcov` does not cover them all. Leave it out.")
-        return cls(model, model.predictor.solved_covariance(np.nan_to_num(covariance_of(fit, vcov))), df)
+        return cls(model, model.working_covariance(covariance_of(fit, vcov)), df)
+
+    @property
+    def whitener(self) -> Floats:
+        """Rows times this are on a common scale."""
+        return self.model.predictor.factorization.root
 
     def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "Combinations":
         """Of rows of the shifted columns. Times `unit`, they are of the size of the data's rows."""
@@ -123,12 +132,12 @@ class Combinations:
         return np.asarray((self.weights @ self.left) @ (self.weights @ self.right).T)
 
     def rank(self) -> int:
-        return len(_independent(self.weights @ self.rows @ self.basis.model.predictor.factorization.root))
+        return len(_independent(self.weights @ self.rows @ self.basis.whitener))
 
     def joint_test(self, null: Floats | float = 0.0) -> JointTest:
         """That all equal `null`, as far as that can be estimated."""
         model, departures = self.basis.model, self.weights @ self.values - null
-        found, known = model.predictor.factorization, np.flatnonzero(~np.isnan(departures))
+        whitener, known = self.basis.whitener, np.flatnonzero(~np.isnan(departures))
         tested = self.taken(known)
         open_parts = tested._per_unit(np.hstack([self.probed, self.escapes[:, 1:]]))
         rows = tested.weights @ self.rows
@@ -137,8 +146,8 @@ class Combinations:
             axes, sizes, _ = np.linalg.svd(open_parts)
             mixtures = sparse.csr_array(axes[:, (sizes > 1).sum() :].T) @ mixtures
         # What is left when rows cancel is rounding, however long it would be if it were scaled up.
-        floors = _DEPENDENT * (abs(mixtures @ tested.weights) @ np.linalg.norm(self.rows @ found.root, axis=1))
-        whitened = mixtures @ rows @ found.root
+        floors = _DEPENDENT * (abs(mixtures @ tested.weights) @ np.linalg.norm(self.rows @ whitener, axis=1))
+        whitened = mixtures @ rows @ whitener
         kept = _independent(whitened * (np.linalg.norm(whitened, axis=1) > 1e-3 * floors)[:, None])
         rows, df = mixtures[kept] @ rows, self.basis.df
         statistic = wald_statistic(mixtures[kept] @ departures[known], tested.combined(mixtures[kept]).covariance())

@@ -11,8 +11,10 @@ from ...errors import FormulapiError, listing
 from ...evaluate.expression import Apply, Constant
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
+from ...protocols import Classes, LinearBasis, Termwise, model_of
 from ...tables.values import Times, numbers
 from ...vectors.inputs import as_number
+from .classes import ClassBasis
 from .combinations import Basis, Combinations
 from .estimates import Estimates
 from .grid.axes import Axis, Codes
@@ -43,6 +45,7 @@ def emmeans(
     offset: float | None = None,
     cov_reduce: Any = None,
     nesting: bool = True,
+    mode: str | None = None,
     **options: Any,
 ) -> Any:
     """The model's mean at each level of some predictors, averaged over the others: R's `emmeans`.
@@ -77,6 +80,9 @@ def emmeans(
         Gives a covariate's values from its column, as `np.median` does. False keeps them all.
     nesting : bool
         Whether to average a nested factor only over the levels that each level of its parent has.
+    mode : {"latent", "prob", "cum.prob", "exc.prob", "mean.class"}, optional
+        For polr, by default the latent mean; multinom has only "prob". Probabilities are averaged as they are, and
+        `specs` names the response, or for "cum.prob" and "exc.prob" the `cut` between classes.
     **options
         Those of `MarginalMeans.summary` and `contrast`. If `specs` asks for contrasts, `adjust` is theirs.
 
@@ -95,8 +101,9 @@ def emmeans(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    basis = Basis.of(fit, "emmeans", vcov, df)
+    basis = _basis(fit, mode, vcov, df)
     grid = _grid(basis, at, offset, cov_reduce, nesting)
+    grid = basis.with_axis(grid) if isinstance(basis, ClassBasis) else grid
     wanted = _wanted(grid, specs, by)
     _warn_of_interactions(grid, wanted.names + wanted.by)
     means = means_on(grid, basis, wanted.names, wanted.by, weights)
@@ -155,8 +162,21 @@ def emtrends(
 
 def means_on(grid: ReferenceGrid, basis: Basis, names: Sequence[str], by: Sequence[str], weights: Any) -> Estimates:
     cells = grid.cells(grid.with_parents([*names, *by]))
+    if isinstance(basis, ClassBasis):
+        return _labelled(grid, basis.means(grid, cells, weights), cells, by, basis.heading)
     means = _labelled(grid, basis.combinations(*marginal_rows(grid, cells, weights)), cells, by, "emmean")
     return replace(means, scale=scale_of(basis.model))
+
+
+def _basis(fit: Any, mode: Any, vcov: Any, df: Any) -> Basis:
+    model = model_of(fit, Termwise, "emmeans")
+    if isinstance(model, Classes):
+        default = "latent" if isinstance(model, LinearBasis) else "prob"
+        if (basis := ClassBasis.of_classes(fit, model, mode or default, vcov, df)).mode != "latent":
+            return basis
+    elif mode is not None:
+        raise FormulapiError("`mode` is for polr and multinom. Leave it out.")
+    return Basis.of(fit, "emmeans", vcov, df)
 
 
 def _grid(basis: Basis, at: Any, offset: Any, cov_reduce: Any, nesting: Any) -> ReferenceGrid:
@@ -164,7 +184,7 @@ def _grid(basis: Basis, at: Any, offset: Any, cov_reduce: Any, nesting: Any) -> 
         raise FormulapiError("`cov_reduce` must be a function such as np.median, or False to keep every value.")
     reduce = cov_reduce if callable(cov_reduce) else np.unique if cov_reduce is False else None
     offset = None if offset is None else as_number("offset", offset)
-    return reference_grid(basis.model.predictor.design, basis.model.frame, at, reduce, offset, bool(nesting))
+    return reference_grid(basis.model.design, basis.model.frame, at, reduce, offset, bool(nesting))
 
 
 def _wanted(grid: ReferenceGrid, specs: Any, by: Any) -> Specs:

@@ -132,7 +132,7 @@ def _steps(codes: Integers) -> Any:
 
 def _tests(basis: Basis, terms: Mapping[str, Floats]) -> dict[str, JointTest]:
     def tested(blocks: Sequence[Floats]) -> JointTest:
-        rows = np.vstack([np.zeros((0, len(basis.model.coef))), *blocks])
+        rows = np.vstack([np.zeros((0, len(basis.whitener))), *blocks])
         return basis.combinations(np.nan_to_num(rows), np.where(np.isnan(rows).any(axis=1), np.nan, 0)).joint_test()
 
     tests = {label: tested([rows]) for label, rows in terms.items() if len(rows)}

@@ -144,7 +144,7 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     """
     model = model_of(fit, Model, "cross_validate")
     if not model.has_exact_response:
-        raise FormulapiError("cross_validate needs exact responses to measure errors by, not brackets. Compare `aic`.")
+        raise FormulapiError("cross_validate needs exact numbers as responses, not brackets or classes. Compare `aic`.")
     frame = model.frame.counted()
     predictions = held_out_predictions(model, folds, seed)
     residuals = model.observed(frame) - predictions

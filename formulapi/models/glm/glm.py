@@ -3,13 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-
 from ...caller import warn
-from ...errors import listing
 from ...families.family import family_of
 from ...families.response import warn_of_fractions
 from ...frame.call import record
+from ...inference.wald import warn_of_separation
 from .fit import GlmFit
 from .model import GlmModel
 from .setting import setting_of, start_of
@@ -69,12 +67,7 @@ def glm(
     model = GlmModel.estimate(call, frame, design, setting, start_of(start, setting, frame, design))
     warn_of_fractions(model.y, frame, chosen)
     fit = GlmFit(model)
-    if model.separation is not None:
-        warn(
-            "Separation: some responses are predicted perfectly, so there is no finite estimate for "
-            f"{listing(fit.coef.index[np.isinf(fit.coef)], 12)}. "
-            "Merge sparse levels or drop the predictor; likelihood-ratio tests remain valid."
-        )
+    warn_of_separation(model.coef)
     if fit.boundary:
         warn(
             "The maximum lies on the boundary: some fitted means are at the edge of their range, so standard "

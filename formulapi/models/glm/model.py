@@ -29,8 +29,8 @@ from ...protocols import Band, Coverage, Model, Regression, ResponseDistribution
 from ...solve.glm.distributions import Binomial, Gaussian
 from ...solve.glm.irls import Converged
 from ...solve.glm.links import Link
-from ...solve.glm.separation import Separation, find_separation
-from ...solve.profile import SearchError, profile_limit
+from ...solve.glm.separation import Separation, find_separation, separated_limits
+from ...solve.profile import SearchError
 from ...tables.values import Matrix
 from .response_bounds import family_bounds, mixture_bounds
 from .setting import GlmSetting
@@ -290,19 +290,11 @@ class GlmModel(Regression, ResponseDistribution):
         if self.by_row.is_on_boundary:
             found = problem.factorization_off_edge(self.by_row.eta)
         rise = float(special.ndtri((1 - level) / 2)) ** 2 * self.dispersion
-        bounds, coefficients = np.full((2, len(places)), np.nan), self.coef.to_numpy()
+        bounds = np.full((2, len(places)), np.nan)
         for row, column in enumerate(places):
             if column in aliased or not rise > 0:
                 continue
-            covariances = found.original_root @ found.original_root[column]
-            step = math.sqrt(rise * covariances[column])
-            if math.isinf(coefficients[column]):
-                step = min(step, max(abs(estimate[column]) / 4, 1e-6 * step))
+            covariances = found.original_root @ found.original_root[column] * rise
             held, name = problem.held_minimum(column, self.deviance, rise), design.column_names[column]
-            for side, sign in enumerate((-1, 1)):
-                if self.separation is not None and self.separation.is_open(column, sign):
-                    bounds[side, row] = sign * math.inf
-                else:
-                    margins = sign * step * covariances / covariances[column]
-                    bounds[side, row] = profile_limit(held, estimate, column, margins, name)
+            bounds[:, row] = separated_limits(held, estimate, column, covariances, name, self.separation, column)
         return bounds[0], bounds[1]

@@ -14,7 +14,7 @@ from ...design.first_fit import FirstFit
 from ...errors import FormulapiError, listing
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...intervals.individuals import tally_of
+from ...intervals.individuals import refuse_counts, tally_of
 from ...protocols import Scored, Scores, Submodels, Uncertainty
 from ...solve.likelihood.interval_regression import BracketProblem, typical_values
 from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
@@ -95,11 +95,7 @@ class IntervalModel(Submodels, Scored):
 
     def scores(self) -> Scores:
         frame, found, sigma = self.frame, self.predictor.factorization, self.sigma
-        if not np.isin(frame.weights_or_ones, (0, 1)).all():
-            raise FormulapiError(
-                "The weights of intreg count observations, but a robust covariance would take each row for one. "
-                "Fit a row for each observation, as in data.loc[data.index.repeat(counts)]."
-            )
+        refuse_counts(frame, self.title)
         (lower, upper), mean = brackets_of(frame), np.nan_to_num(self.fitted())
         matrix, width = model_matrix(self.predictor.design, frame), upper - lower
         problem = BracketProblem(matrix, found.root, lower - mean, upper - mean, width, frame.weights_or_ones, 0)

@@ -5,12 +5,15 @@ other rows as they are: along it the likelihood rises for ever. A fit that has s
 still moving along it when its deviance has settled, so other fits are cleared at a glance.
 """
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...arrays import Flags, Floats, Integers
 from ..linear.aliasing import Factorization, column_norms, factorize, without_rounding
+from ..linear.blocks import BlockMatrix
+from ..profile import HeldMinimum, profile_limit
 from .irls import Converged, GlmProblem
 
 _STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less
@@ -36,19 +39,27 @@ class Separation:
 
 
 def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
-    link = problem.link
+    link, matrix = problem.link, problem.matrix
     if not (problem.distribution.is_discrete and link.reaches_zero) or np.abs(fit.last_change).max() < _STILL_MOVING:
         return None
     sides = (link.reaches_one & (problem.y == 1)).astype(float) - (problem.y == 0)
     sides[problem.weights == 0] = 0
     is_moving = sides * fit.last_change > _STILL_MOVING
     suspects = is_moving | ((sides != 0) & (np.abs(problem.y - fit.mean) < _NEAR_BOUNDARY))
-    kept = fit.factorization.kept
-    if not is_moving.any() or not (free := _without(problem, kept, suspects).null_directions(kept)).size:
+    if not is_moving.any():
         return None
-    scales = column_norms(problem.matrix.triangle(problem.y)[:, :-1])
+    return separation_among(matrix, sides, suspects, problem.weights > 0, fit.factorization.kept, fit.coefficients)
+
+
+def separation_among(
+    matrix: BlockMatrix, sides: Floats, suspects: Flags, counted: Flags, kept: Integers, coefficients: Floats
+) -> Separation | None:
+    """A row gains as its predictor moves to its side. Only the `suspects` may be separated."""
+    if not (free := _factorized(matrix, kept, counted & ~suspects).null_directions(kept)).size or not suspects.any():
+        return None
+    scales = column_norms(matrix.triangle(sides)[:, :-1])
     free = without_rounding(free, scales)
-    pulls = problem.matrix.times(free)[suspects] * sides[suspects, None]
+    pulls = matrix.times(free)[suspects] * sides[suspects, None]
     units = column_norms(pulls)
     units[units == 0] = 1
     free, pulls = free / units, pulls / units
@@ -58,22 +69,45 @@ def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
     if not separated.any():
         return None
     suspects[suspects] = separated
-    overlap = _without(problem, kept, suspects)
+    overlap = _factorized(matrix, kept, counted & ~suspects)
     probe = overlap.null_directions(kept)
     direction = free @ mixture
     # Where several directions separate, the one that the fit took agrees best with the data's margin.
-    taken = probe @ np.linalg.lstsq(probe * scales[:, None], fit.coefficients * scales, rcond=None)[0]
-    if (problem.matrix.times(taken)[suspects] * sides[suspects] > 0).all():
+    taken = probe @ np.linalg.lstsq(probe * scales[:, None], coefficients * scales, rcond=None)[0]
+    if (matrix.times(taken)[suspects] * sides[suspects] > 0).all():
         direction = taken
-    signs = np.where(problem.matrix.shifts.original_coefficients(direction) < 0, -1.0, 1.0)
-    moves = problem.matrix.shifts.original_coefficients(free)
+    signs = np.where(matrix.shifts.original_coefficients(direction) < 0, -1.0, 1.0)
+    moves = matrix.shifts.original_coefficients(free)
     return Separation(direction, probe, signs * overlap.entangled(kept, scales), pulls, moves)
 
 
-def _without(problem: GlmProblem, kept: Integers, left_out: Flags) -> Factorization:
-    """The factorization of the `kept` columns in the other rows."""
-    matrix = problem.matrix
-    triangle = matrix.triangle(problem.y, ((problem.weights > 0) & ~left_out).astype(float))
+def separated_limits(
+    held: HeldMinimum,
+    estimate: Floats,
+    column: int,
+    covariances: Floats,
+    name: str,
+    separation: Separation | None,
+    place: int,
+) -> list[float]:
+    """Both profile limits of `estimate[column]`, which is the coefficient at `place`.
+
+    Its `covariances` with all of `estimate` are scaled so that one standard error reaches Wald's limit.
+    """
+    step = math.sqrt(covariances[column])
+    if separation is not None and separation.signs[place]:
+        step = min(step, max(abs(estimate[column]) / 4, 1e-6 * step))
+    return [
+        sign * math.inf
+        if separation is not None and separation.is_open(place, sign)
+        else profile_limit(held, estimate, column, sign * step * covariances / covariances[column], name)
+        for sign in (-1, 1)
+    ]
+
+
+def _factorized(matrix: BlockMatrix, kept: Integers, rows: Flags) -> Factorization:
+    """That of the `kept` columns in some rows."""
+    triangle = matrix.triangle(np.zeros(len(rows)), rows.astype(float))
     triangle[:, np.setdiff1d(np.arange(matrix.width), kept)] = 0
     return factorize(triangle, matrix.shifts, matrix.has_intercept, rows=matrix.row_count)
 

@@ -45,16 +45,16 @@ Reached = TypeVar("Reached", bound=Point)
 class NoMaximumError(Exception):
     """The columns of `directions` are where the likelihood is flat; None if a standard deviation vanishes."""
 
-    def __init__(self, directions: Floats | None) -> None:
+    def __init__(self, directions: Floats | None, reached: Point) -> None:
         super().__init__()
-        self.directions = directions
+        self.directions, self.reached = directions, reached
 
 
 def maximise(point: Reached) -> tuple[Reached, int]:
     """The maximum, and the iterations that it took."""
     for iteration in range(1, _MOST_ITERATIONS + 1):
         if not point.rounding < 1 or not np.isfinite(point.information).all():
-            raise NoMaximumError(None)
+            raise NoMaximumError(None, point)
         curvatures, axes = np.linalg.eigh(point.information)
         slopes = point.score @ axes
         lengths = slopes / np.maximum(np.abs(curvatures), _FLAT / 100)  # uphill even where it is not concave
@@ -73,7 +73,7 @@ def maximise(point: Reached) -> tuple[Reached, int]:
         if longest < _SETTLED and curvatures.min(initial=1) >= _FLAT:
             return point, iteration
     is_flat = curvatures < _FLAT**0.5
-    raise NoMaximumError(axes[:, is_flat] if is_flat.any() else None)
+    raise NoMaximumError(axes[:, is_flat] if is_flat.any() else None, point)
 
 
 def with_information(found: Factorization, information: Floats) -> Factorization:

@@ -58,9 +58,9 @@ def marginal_rows(grid: ReferenceGrid, cells: Codes, weights: object = "equal") 
     matrix, offsets = np.empty((count, width)), np.full(count, grid.fixed_offset)
     for term in design.terms:
         at = functools.partial(columns, term.pieces)
-        matrix[:, design.columns[term.label]] = _average(at, grid.varying_in_term(term), cells, count, chain)
+        matrix[:, design.columns[term.label]] = average(at, grid.varying_in_term(term), cells, count, chain)
     for label, bound in grid.offsets.items():
-        offsets += _average(functools.partial(offset, label), grid.varying_in([bound]), cells, count, chain)[:, 0]
+        offsets += average(functools.partial(offset, label), grid.varying_in([bound]), cells, count, chain)[:, 0]
     is_void = ~(np.isfinite(matrix).all(axis=1) & np.isfinite(offsets))
     matrix[is_void], offsets[is_void] = 0, np.nan
     return MarginalRows(matrix, offsets)
@@ -93,7 +93,7 @@ def _on_own_grid(grid: ReferenceGrid, label: str, bound: Bound) -> Value:
         return Reader(None, {name: take(grid.axes[name].values, each) for name, each in codes.items()}).evaluate(bound)
 
 
-def _average(
+def average(
     at: Callable[[Codes], Floats], names: Sequence[str], cells: Codes, count: int, chain: Sequence[Shares]
 ) -> Floats:
     if all(name in cells for name in names):

@@ -1,0 +1,217 @@
+"""What polr and multinom share: all but the law that turns predictors into probabilities."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ... import limits
+from ...arrays import Floats, Integers
+from ...design.blocks import model_matrix
+from ...design.design import Design
+from ...design.first_fit import FirstFit
+from ...design.predictor import Estimate, LinearPredictor, solved_covariance
+from ...errors import FormulapiError
+from ...frame.frame import Frame
+from ...intervals.individuals import refuse_counts, tally_of
+from ...protocols import Classes, Scored, Scores, TermSubsets
+from ...solve.classes.law import ClassLaw
+from ...solve.classes.problem import ClassProblem, expanded_shifts
+from ...solve.glm.separation import Separation, separated_limits
+from ...solve.linear.aliasing import Factorization
+from ...solve.linear.shifts import Shifts
+from .response import class_counts, individuals
+
+
+@dataclass(frozen=True, eq=False)
+class ClassEstimates:
+    law: ClassLaw
+    levels: tuple[str, ...]
+    blank: LinearPredictor  # of no coefficients: the offset, and NaN in the rows that cannot be estimated
+    shifts: Shifts
+    working: Floats  # the parameters of the shifted columns
+    root: Floats  # of their covariance
+    loglik: float
+    total: float  # of the weights
+    separation: Separation | None
+
+    @classmethod
+    def of(cls, frame: Frame, design: Design, law: ClassLaw) -> Self:
+        """The law's count is taken from the response."""
+        first, problem, levels, total = _posed(frame, design, law)
+        (best, separation), expanded = problem.solve(), problem.law.expanded(problem.whitener)
+        working, root = expanded @ best.parameters, expanded @ best.covariance_root() / total**0.5
+        shifts = expanded_shifts(problem.law, first.matrix)
+        return cls(
+            problem.law, levels, first.predictor(), shifts, working, root, best.loglik * total, total, separation
+        )
+
+
+def _posed(frame: Frame, design: Design, law: ClassLaw) -> tuple[FirstFit, ClassProblem, tuple[str, ...], float]:
+    rows, classes = individuals(frame)
+    law, total = replace(law, count=len(classes.levels)), float(rows.weights_or_ones.sum())
+    size = len(law.column_of_parameter(len(design.column_names)))
+    if law.count > limits.CLASSES or size > limits.CLASS_PARAMETERS:
+        raise FormulapiError(
+            f"`{frame.recipe.response_label}` has {law.count:,} classes, which need {size:,} coefficients. The limits "
+            f"are {limits.CLASSES} and {limits.CLASS_PARAMETERS:,}. Merge classes, or for a measurement use lm."
+        )
+    zeros, shares = np.zeros(len(rows)), rows.weights_or_ones / total
+    first, offset = FirstFit.of(design, replace(rows, offset=None), zeros, shares), rows.offset
+    problem = ClassProblem.of(
+        law, first.matrix, first.factorization, zeros if offset is None else offset, classes.codes, shares
+    )
+    return first, problem, classes.levels, total
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassModel(Classes, TermSubsets, Scored):
+    found: ClassEstimates
+
+    @property
+    @abstractmethod
+    def names(self) -> list[str]:
+        """Those of the parameters."""
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        return self.found.levels
+
+    @property
+    def design(self) -> Design:
+        return self.found.blank.design
+
+    @property
+    def factorization(self) -> Factorization:
+        return self.found.blank.factorization
+
+    @property
+    def coef_columns(self) -> Integers:
+        return self.found.law.column_of_parameter(self.factorization.width)
+
+    @property
+    def term_places(self) -> Mapping[str, Integers]:
+        return {label: np.flatnonzero(np.isin(self.coef_columns, own)) for label, own in self.design.columns.items()}
+
+    def refit(self, frame: Frame) -> Self:
+        if (other := super().refit(frame)).levels != self.levels:
+            raise FormulapiError("These rows lack one of the classes. Merge rare classes.")
+        return other
+
+    def tally(self) -> Frame | None:
+        return tally_of(individuals(self.frame)[0])
+
+    # Predictions
+
+    def observed(self, frame: Frame) -> Floats:
+        counts = class_counts(frame, self.levels)
+        return counts / np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(float).tiny)
+
+    def counts(self) -> Floats:
+        return class_counts(self.frame, self.levels) * self.frame.weights_or_ones[:, None]
+
+    def _blocks(self, frame: Frame) -> Iterator[tuple[slice, Floats, Floats]]:
+        """Rows, their columns and their predictors."""
+        offset = self.found.blank.at(frame)
+        for rows, block in model_matrix(self.design, frame).blocks():
+            yield rows, block, self.found.law.predictors(block, offset[rows], self.found.working)
+
+    @np.errstate(all="ignore")
+    def mean_at(self, frame: Frame) -> Floats:
+        log_odds = np.empty((len(frame), len(self.levels)))
+        for rows, _, predictors in self._blocks(frame):
+            for place in range(len(self.levels)):
+                log_odds[rows, place] = self.found.law.log_odds(predictors, place)[0]
+        return special.expit(log_odds)
+
+    @np.errstate(all="ignore")
+    def log_odds_at(self, frame: Frame, place: int, covariance: Floats | None = None) -> Estimate:
+        (values, variances), law = np.empty((2, len(frame))), self.found.law
+        solved = None if covariance is None else self._solved(covariance)
+        for rows, block, predictors in self._blocks(frame):
+            values[rows], slopes = law.log_odds(predictors, place)
+            gradient = law.gradient(block, slopes)
+            pair = (gradient @ self.found.root,) * 2 if solved is None else (gradient @ solved, gradient)
+            variances[rows] = np.einsum("ij,ij->i", *pair)
+        return Estimate(values, np.sqrt(variances))
+
+    @np.errstate(all="ignore")
+    def linearised(self, rows: Floats, offsets: Floats, covariance: Floats | None) -> Floats:
+        law, root = self.found.law, self.found.root
+        if covariance is not None:
+            variances, axes = np.linalg.eigh(self._solved(covariance))
+            root = (axes * np.sqrt(np.maximum(variances, 0)))[:, len(axes) - self.rank :]
+        is_open = np.linalg.norm(rows @ self.factorization.null_probe, axis=1) > 1
+        predictors, found = law.predictors(rows, np.where(is_open, np.nan, offsets), self.found.working), []
+        for place in range(law.count):
+            log_odds, slopes = law.log_odds(predictors, place)
+            chance, rest = special.expit([log_odds, -log_odds])
+            found.append(np.column_stack([chance, law.gradient(rows, slopes * chance * rest) @ root]))
+        return np.array(found)
+
+    def _solved(self, covariance: Floats) -> Floats:
+        if self.found.separation is not None:
+            raise FormulapiError("Some coefficients are infinite, so `vcov` does not cover them all. Leave it out.")
+        return solved_covariance(self.found.shifts, np.nan_to_num(covariance))
+
+    # Inference
+
+    @property
+    def nobs(self) -> int:
+        """As in R, the sum of the weights, which need not be whole."""
+        total = self.found.total
+        return round(total) if abs(total - round(total)) < 1e-6 else total  # type: ignore[return-value]
+
+    @property
+    def loglik(self) -> float:
+        return self.found.loglik
+
+    @property
+    def coef(self) -> pd.Series:
+        """NaN if aliased, and infinite if separation leaves no finite estimate."""
+        values, separation = self.found.shifts.original_coefficients(self.found.working), self.found.separation
+        if separation is not None:
+            values = np.where(separation.signs != 0, np.copysign(np.inf, separation.signs), values)
+        return pd.Series(values, self.names).where(np.isin(self.coef_columns, self.factorization.kept))
+
+    def vcov(self) -> pd.DataFrame:
+        root, is_finite = self.found.shifts.original_coefficients(self.found.root), np.isfinite(self.coef.to_numpy())
+        return pd.DataFrame(root @ root.T, self.names, self.names).where(np.outer(is_finite, is_finite))
+
+    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        """Those of the profile likelihood."""
+        found, problem = self.found, _posed(self.frame, self.design, self.found.law)[1]
+        best, rise = problem.solve()[0], float(special.ndtri((1 - level) / 2)) ** 2 / found.total
+        combinations, root = (
+            found.shifts.original_coefficients(found.law.expanded(problem.whitener)),
+            best.covariance_root(),
+        )
+        bounds = np.full((2, len(places)), np.nan)
+        for row, place in enumerate(places):
+            if (combination := combinations[place]).any():
+                held, both = (
+                    problem.held_minimum(combination, best.loglik, rise / 2),
+                    np.vstack([combination @ root, root]),
+                )
+                estimate, covariances = np.append(combination @ best.parameters, best.parameters), both @ both[0] * rise
+                bounds[:, row] = separated_limits(
+                    held, estimate, 0, covariances, self.names[place], found.separation, place
+                )
+        return bounds[0], bounds[1]
+
+    @np.errstate(all="ignore")
+    def scores(self) -> Scores:
+        refuse_counts(individuals(self.frame)[0], self.title)
+        found, observed, rows = self.found, self.observed(self.frame), np.zeros((len(self.frame), len(self.names)))
+        for part, block, predictors in self._blocks(self.frame):
+            slopes = np.zeros_like(predictors)
+            for place, is_own in enumerate(observed[part].T > 0):
+                log_odds, own = found.law.log_odds(predictors[:, is_own], place)
+                slopes[:, is_own] += own * special.expit(-log_odds)
+            rows[part] = found.law.gradient(block, slopes)
+        root, ones = found.shifts.original_coefficients(found.root), np.ones(len(rows))
+        return replace(Scores.of_array(self.frame, rows, found.root, root, ones), has_leverages=False)

@@ -1,0 +1,56 @@
+"""Models whose response is one of several classes."""
+
+import math
+from abc import abstractmethod
+from typing import ClassVar
+
+from ..arrays import Floats
+from ..design.predictor import Estimate
+from ..frame.frame import Frame
+from .coefficients import Termwise
+
+
+class Classes(Termwise):
+    """It gives each class a probability. `mean_at` and `observed` have a column for each class.
+
+    That gives predicted classes, intervals for their probabilities, and their curves in `plot_fit`.
+    """
+
+    described = "the probabilities of classes"
+    theory_intervals = ("confidence",)
+    prediction_types: ClassVar[tuple[str, ...]] = ("class", "probs", "response")
+    resamplings = ("cases",)
+    has_additive_noise = False
+    has_exact_response = False
+
+    @property
+    @abstractmethod
+    def levels(self) -> tuple[str, ...]: ...
+
+    @abstractmethod
+    def log_odds_at(self, frame: Frame, place: int, covariance: Floats | None = None) -> Estimate:
+        """Those of one class against all others."""
+
+    @abstractmethod
+    def linearised(self, rows: Floats, offsets: Floats, covariance: Floats | None) -> Floats:
+        """By class and row of the shifted columns: the probability, then its gradient in `rank` independent units."""
+
+    @abstractmethod
+    def counts(self) -> Floats:
+        """The individuals of each class in each row that was fitted."""
+
+    @property
+    def sigma(self) -> float:
+        return 1.0
+
+    @property
+    def has_common_sigma(self) -> bool:
+        return False
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank
+
+    @property
+    def test_df(self) -> float:
+        return math.inf

@@ -1,0 +1,1 @@
+"""Likelihoods of a response that is one of several classes."""
