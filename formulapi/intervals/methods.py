@@ -14,6 +14,7 @@ from ..frame.frame import Frame
 from ..inference.wald import covariance_of, limits_table
 from ..protocols import (
     Band,
+    Clustered,
     Coverage,
     Estimated,
     Fitted,
@@ -40,9 +41,12 @@ class Method(Generic[Able]):
     band: Callable[[Able, Frame, Coverage, Options], Band]
     kinds: Callable[[Able], Collection[str]]
     options: tuple[str, ...] = ()
+    takes_rows_as_independent: bool = True
 
     def gives(self, model: Model, kind: str) -> bool:
         is_possible = kind == "confidence" or model.has_response
+        if isinstance(model, Clustered) and self.takes_rows_as_independent:
+            return False
         return is_possible and isinstance(model, self.needs) and kind in self.kinds(model)
 
 
@@ -64,7 +68,7 @@ def _by_holding_out(model: Model) -> Collection[str]:
 
 # The first that is valid is the default.
 METHODS: dict[str, Method[Any]] = {
-    "theory": Method(Model, _by_theory, lambda model: model.theory_intervals, ("vcov",)),
+    "theory": Method(Model, _by_theory, lambda model: model.theory_intervals, ("vcov",), False),
     "conformal": Method(Model, conformal_band, _by_holding_out, ("calibration", "folds")),
     "bootstrap": Method(Model, bootstrap_band, _by_resampling, ("resample", "bca")),
     "residual": Method(Model, residual_band, _by_holding_out, ("calibration", "folds")),
@@ -114,7 +118,7 @@ def coefficient_limits(
     }
     if model.has_profile:
         limits["profile"] = model.limits
-    if isinstance(model, Parametric):
+    if isinstance(model, Parametric) and not isinstance(model, Clustered):
         limits["bootstrap"] = functools.partial(bootstrap_limits, model, options)
     if isinstance(model, LeastSquares):
         limits["bayes"] = functools.partial(credible_limits, model, options)

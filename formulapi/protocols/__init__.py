@@ -1,6 +1,7 @@
 """What a model can opt in to. Inference, intervals and plots ask for one of these, and never import a model."""
 
 from .capabilities import (
+    Clustered,
     LeastSquares,
     Quantiles,
     Regression,

@@ -8,10 +8,11 @@ from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..design.design import Design
 from ..errors import FormulapiError
 from ..frame.frame import Frame
+from ..report.tables import AnovaTable
 from ..solve.linear.least_squares import Solution
 from .coefficients import LinearBasis, Parametric, Termwise
 from .model import Model
@@ -46,6 +47,10 @@ class TermSubsets(Termwise):
     def submodels(self, frame: Frame, design: Design) -> Callable[[Collection[str]], Submodel]:
         """A function that fits any set of the design's terms, named by label."""
         return lambda labels: self.with_design(frame, design.keeping(labels)).as_submodel()
+
+    def deletion_table(self, labels: Sequence[str], test: str, refitted: Callable[[], AnovaTable]) -> AnovaTable:
+        """What `drop1` shows for these terms; as a rule, the table of the `refitted` submodels."""
+        return refitted()
 
     def misfit(self, deviance: float, rows: int, scale: float) -> float:
         """Minus twice a submodel's log-likelihood, up to a constant. `scale` is a known variance, or 0."""
@@ -154,6 +159,14 @@ class Restricted(Parametric):
 
     @abstractmethod
     def has_same_mean(self, other: Self) -> bool: ...
+
+
+class Clustered(Model):
+    """Its rows depend on each other within groups. Folds keep a group whole, and no method resamples single rows."""
+
+    @abstractmethod
+    def clusters(self) -> Integers:
+        """The group of each counted row, numbered from 0 without gaps."""
 
 
 class Quantiles(Model):

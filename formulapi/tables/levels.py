@@ -69,6 +69,8 @@ def labels_of_numbers(distinct: list[float], like: Value, as_integers: bool = Fa
 
 def _number_label(number: float) -> str:
     """R's 15 digits, unless they would merge whole numbers."""
+    if abs(number) < 1e15 and not number % 1 and number % 100_000:  # too few zeros for an exponent to be shorter
+        return str(int(number))
     label = as_character(float(number))
     is_whole = isinstance(number, int) or abs(number) < 1e20
     return str(int(number)) if abs(number) >= 1e15 and is_whole and Decimal(label) != int(number) else label

@@ -17,7 +17,7 @@ stopifnot(identical(sort(c("B", "a", "A")), c("a", "A", "B")), l10n_info()$`UTF-
 args <- commandArgs(trailingOnly = TRUE)
 suite <- args[1]
 PRINTED <- c("lm", "summary.lm", "summary.glm", "summary.aov", "anova", "TukeyHSD", "htest",
-             "coeftest", "nls", "summary.nls", "chisqTest", "outlierTest")
+             "coeftest", "nls", "summary.nls", "chisqTest", "summary.merMod", "VarCorr.merMod", "outlierTest")
 FITTERS <- c("rlm", "polr", "multinom", "glm.nb", "lm", "glm", "aov", "nls", "rq", "update")
 KEYWORDS <- c("lambda", "from", "class", "in")
 

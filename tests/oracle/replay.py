@@ -15,7 +15,9 @@ import formulapi as fp
 import formulapi.r
 
 NUMBER = re.compile(r"\d+(?:\.(\d+))?(?:e([-+]\d+))?")
-CALL = re.compile(r"^(?:Call|Fit):.*?(?=\n\n)|^   data: [^\n]*|^data:  [^\n]*", re.M | re.S)
+CALL = re.compile(
+    r"^(?:Call:|Fit:|(?:Generalized l|L)inear mixed model fit).*?(?=\n\n)|^   data: [^\n]*|^data:  [^\n]*", re.M | re.S
+)
 DTYPES = {"double": "float64", "integer": "Int64", "logical": "boolean", "character": "object"}
 INFINITY = 1e308  # JSON has no infinity
 

@@ -28,8 +28,8 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
     type : {2, 3, "II", "III"}
         Type II leaves out the interactions that contain the term. Type III keeps them, and is only
         meaningful with contrasts that sum to zero, such as "contr.sum".
-    test_statistic : {"LR", "F", "Wald"}, optional
-        By default F for lm, the likelihood ratio for glm and intreg, and Wald for other models.
+    test_statistic : {"LR", "F", "Wald", "Chisq"}, optional
+        By default F for lm, the likelihood ratio for glm and intreg, Chisq for mixed models, and else Wald.
     vcov : matrix, function or str, optional
         A robust covariance, which gives Wald tests.
 
@@ -45,7 +45,7 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
         raise FormulapiError(f"`type` must be 2 or 3, not {type!r}. The fit's own anova() gives type I.")
     design, is_exact = model.design, isinstance(model, LeastSquares)
     statistic = choose("test_statistic", test_statistic or model.anova_tests[0], model.anova_tests)
-    is_wald = vcov is not None or statistic == "Wald"
+    is_wald = vcov is not None or statistic in ("Wald", "Chisq")
     if (numeral == "III" or is_wald) and model.rank < len(model.coef):
         raise FormulapiError(
             "Some coefficients are aliased, so only type=2 without a Wald test is defined. Or drop their terms."
@@ -57,9 +57,10 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
         for term in tested
     }
     title = "Anova Table" if is_exact and not is_wald else "Analysis of Deviance Table"
-    heading = f"{title} (Type {numeral} tests)\n\nResponse: {model.response_name}"
+    tests = "Wald chisquare tests" if statistic == "Chisq" else "tests"
+    heading = f"{title} (Type {numeral} {tests})\n\nResponse: {model.response_name}"
     if is_wald:
-        columns = _wald_tests(model, hypotheses, covariance_of(mod, vcov))
+        columns = _wald_tests(model, hypotheses, covariance_of(mod, vcov), statistic)
     else:
         columns = _comparisons(model_of(mod, TermSubsets, "partial_anova"), hypotheses, statistic)
         heading += "\nError estimate based on Pearson residuals \n" * (statistic == "F" and not is_exact)
@@ -95,7 +96,9 @@ def _f_columns(values: Sequence[Cell], dfs: Sequence[int], residual_df: int, hea
     return {"Df": [*dfs, residual_df], header: [*values, None], "Pr(>F)": [*p_values, None]}
 
 
-def _wald_tests(model: Termwise, hypotheses: Hypotheses, covariance: Floats) -> dict[str, Sequence[Cell]]:
+def _wald_tests(
+    model: Termwise, hypotheses: Hypotheses, covariance: Floats, statistic: str
+) -> dict[str, Sequence[Cell]]:
     columns, estimates = model.term_places, model.coef.to_numpy()
     values, dfs, denominators = [], [], []
     for label, left_out in hypotheses.items():
@@ -109,6 +112,8 @@ def _wald_tests(model: Termwise, hypotheses: Hypotheses, covariance: Floats) -> 
         values.append(whole - rest)
         dfs.append(len(own))
         denominators.append(model.joint_df(rows))
+    if statistic == "Chisq":
+        return {"Chisq": values, "Df": dfs, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
     if np.all(model.wald_df == math.inf):
         return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
     means = [value / df for value, df in zip(values, dfs, strict=True)]

@@ -13,7 +13,7 @@ from ...caller import warn
 from ...design.relearn import only_rescales, relearned
 from ...errors import FormulapiError
 from ...progress import progress
-from ...protocols import LeastSquares, Model, model_of
+from ...protocols import Clustered, LeastSquares, Model, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Printout
 from ...tables.pairing import aligned
@@ -24,6 +24,9 @@ _MOST_RELEARNED_ROWS = 2000  # beyond this, leaving one row out hardly moves a k
 def assign_folds(model: Model, folds: Any, seed: Any) -> Integers:
     """Each counted row's fold, from a number of folds of nearly equal size, or from the user's own labels."""
     rows = model.frame.counted().rows
+    if not np.ndim(folds) and isinstance(model, Clustered):
+        count = int((clusters := model.clusters()).max()) + 1
+        return random_generator(seed).permutation(count)[clusters] % whole_number("folds", folds, 2, count)
     if not np.ndim(folds):
         return random_generator(seed).permutation(rows.count) % whole_number("folds", folds, 2, rows.count)
     given = np.asarray(
@@ -131,7 +134,7 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
         Each fold learns its own knots and scalings, and refits the parameters. Factor levels stay.
     folds : int or array, optional
         The number of random folds, or a fold label for each row of the data. By default one row is left
-        out at a time, which for lm needs no refits.
+        out at a time, which for lm needs no refits. For a mixed model, whole groups take the place of rows.
     seed : int, optional
         Makes the folds reproducible.
 
@@ -145,6 +148,8 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     model = model_of(fit, Model, "cross_validate")
     if not model.has_exact_response:
         raise FormulapiError("cross_validate needs exact numbers as responses, not brackets or classes. Compare `aic`.")
+    if folds is None and isinstance(model, Clustered):
+        folds = int(model.clusters().max()) + 1
     frame = model.frame.counted()
     predictions = held_out_predictions(model, folds, seed)
     residuals = model.observed(frame) - predictions
@@ -175,6 +180,8 @@ def usable(residuals: Floats) -> np.ndarray:
 
 def corrected_error(model: Model, labels: Integers, cost: Callable[[Any, Any], float] | None) -> tuple[float, float]:
     """The cross-validated cost, and the same corrected for fitting to fewer rows (Burman 1989)."""
+    if isinstance(model, Clustered):
+        raise FormulapiError(f"These folds would split the groups of {model.title}. Use cross_validate.")
     cost = cost or (lambda observed, predicted: np.mean((observed - predicted) ** 2))
     observed = model.observed(model.frame)
     raw, correction = 0.0, cost(observed, model.mean_at(model.frame))

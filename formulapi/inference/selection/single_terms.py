@@ -113,7 +113,8 @@ def drop1(object: Any, scope: Any = None, *, test: str = "none", k: float = 2, s
     wanted = droppable(list(own.values())) if scope is None else scope_terms(model, scope).terms
     if absent := [":".join(term) for term in wanted if frozenset(term) not in own]:
         raise FormulapiError(f"`scope` has terms that are not in the model: {listing(absent)}.")
-    return deletions(model, [own[frozenset(term)] for term in wanted], test, Criterion(k, scale))
+    terms, criterion = [own[frozenset(term)] for term in wanted], Criterion(k, scale)
+    return model.deletion_table(list(map(":".join, terms)), test, lambda: deletions(model, terms, test, criterion))
 
 
 def add1(object: Any, scope: Any, *, test: str = "none", k: float = 2, scale: float = 0) -> AnovaTable:

@@ -25,6 +25,7 @@ from ...frame.frame import Frame
 from ...inference.anova.tables import ratio
 from ...intervals.individuals import are_whole, tally_of
 from ...intervals.link_scale import LinkScale
+from ...intervals.response_bounds import family_bounds, mixture_bounds
 from ...protocols import Band, Coverage, Model, Regression, ResponseDistribution, Submodel
 from ...solve.glm.distributions import Binomial, Gaussian
 from ...solve.glm.irls import Converged
@@ -32,7 +33,6 @@ from ...solve.glm.links import Link
 from ...solve.glm.separation import Separation, find_separation, separated_limits
 from ...solve.profile import SearchError
 from ...tables.values import Matrix
-from .response_bounds import family_bounds, mixture_bounds
 from .setting import GlmSetting
 
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...arrays import Floats
-from ...families.family import Family
-from ...solve.glm.distributions import Distribution
+from ..arrays import Floats
+from ..families.family import Family
+from ..solve.glm.distributions import Distribution
 
 _BATCH_NUMBERS = 2**18
 _MOST_DOUBLINGS = 60
