@@ -86,6 +86,20 @@ from .models.categorical.polr import OrdinalFit as OrdinalFit, OrdinalSummary as
 from .models.glm.fit import GlmFit as GlmFit
 from .models.glm.glm import glm as glm
 from .models.glm.summary import GlmSummary as GlmSummary
+from .models.gls.fit import GlsFit as GlsFit
+from .models.gls.gls import gls as gls
+from .models.gls.structures import (
+    ErrorStructure as ErrorStructure,
+    cor_ar1 as cor_ar1,
+    cor_car1 as cor_car1,
+    cor_comp_symm as cor_comp_symm,
+    var_comb as var_comb,
+    var_exp as var_exp,
+    var_fixed as var_fixed,
+    var_ident as var_ident,
+    var_power as var_power,
+)
+from .models.gls.summary import GlsSummary as GlsSummary
 from .models.hetlm.fit import VarianceFit as VarianceFit
 from .models.hetlm.hetlm import hetlm as hetlm
 from .models.hetlm.summary import VarianceSummary as VarianceSummary
@@ -139,6 +153,7 @@ from .probability.random import (
     set_seed as set_seed,
 )
 from .report.htest import HypothesisTest as HypothesisTest
+from .report.nlme import GlsAnova as GlsAnova
 from .report.tables import AnovaTable as AnovaTable
 from .vectors.factors import factor as factor, gl as gl, levels as levels, ordered as ordered, relevel as relevel
 from .vectors.sequences import expand_grid as expand_grid, rep as rep, seq as seq

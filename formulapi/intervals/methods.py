@@ -59,6 +59,8 @@ def _raw_quantiles(model: Quantiles, frame: Frame, coverage: Coverage, options: 
 
 
 def _by_resampling(model: Model) -> Collection[str]:
+    if not model.resamplings:
+        return []
     return KINDS if model.has_additive_noise or isinstance(model, ResponseDistribution) else ["confidence"]
 
 
@@ -118,7 +120,7 @@ def coefficient_limits(
     }
     if model.has_profile:
         limits["profile"] = model.limits
-    if isinstance(model, Parametric) and not isinstance(model, Clustered):
+    if isinstance(model, Parametric) and model.resamplings and not isinstance(model, Clustered):
         limits["bootstrap"] = functools.partial(bootstrap_limits, model, options)
     if isinstance(model, LeastSquares):
         limits["bayes"] = functools.partial(credible_limits, model, options)

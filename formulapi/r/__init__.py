@@ -25,6 +25,17 @@ from ..inference.selection.stepwise import step
 from ..models.categorical.multinom import multinom
 from ..models.categorical.polr import polr
 from ..models.glm.glm import glm
+from ..models.gls.gls import gls
+from ..models.gls.structures import (
+    cor_ar1 as corAR1,
+    cor_car1 as corCAR1,
+    cor_comp_symm as corCompSymm,
+    var_comb as varComb,
+    var_exp as varExp,
+    var_fixed as varFixed,
+    var_ident as varIdent,
+    var_power as varPower,
+)
 from ..models.linear.aov import aov
 from ..models.linear.lm import lm
 from ..models.linear.model_tables import model_tables

@@ -1,13 +1,15 @@
 """Analysis of variance: terms added in sequence, and nested least squares fits compared."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from ...arguments import choose
+from ...arrays import Floats
 from ...caller import warn
-from ...protocols import LeastSquares, Regression
+from ...protocols import LeastSquares, LinearBasis, Regression
 from ...report.tables import AnovaTable
+from ...solve.linear.triangle import triangle_of
 from .tables import change_tests, f_tail, model_list, numbered_table, ratio, step_columns
 
 
@@ -41,6 +43,20 @@ def sequential_anova(model: LeastSquares) -> AnovaTable:
             "Pr(>F)": [*p_values, None],
         },
     )
+
+
+def wald_sequence(model: LinearBasis, is_marginal: bool = False) -> Iterator[tuple[str, Floats, float]]:
+    """Each term's label, hypothesis on the kept working coefficients and Wald F: after the earlier terms, or all."""
+    found, working, shifts = model.predictor.factorization, model.predictor.working, model.design.shifts
+    rows = (
+        shifts.original_coefficients(np.eye(found.width))[np.ix_(found.kept, found.kept)]
+        if is_marginal
+        else found.upper
+    )
+    for label, columns in model.design.columns.items():
+        if len(own := rows[np.isin(found.kept, columns)]):
+            upper = triangle_of([(own @ model.covariance_root[found.kept]).T], len(own))
+            yield label, own, float(np.mean(np.linalg.solve(upper.T, own @ working[found.kept]) ** 2))
 
 
 def compare_variances(models: Sequence[LeastSquares], test: str | None) -> AnovaTable:

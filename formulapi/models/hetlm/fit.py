@@ -9,17 +9,16 @@ import pandas as pd
 from ...arguments import choose
 from ...fits.likelihood import LikelihoodFit
 from ...formula.deparse import wrapped
+from ...inference.anova.sequential import wald_sequence
 from ...inference.anova.tables import f_tail
 from ...inference.wald import coefficient_columns, correlation_of, wald_columns
+from ...report import nlme
 from ...report.numbers import format_number
 from ...report.printout import Part
-from ...report.summaries import number_row
 from ...report.tables import AnovaTable, Columns
 from ...solve.linear.aliasing import column_norms
 from .model import VarianceModel, variance_terms
 from .summary import VarianceSummary
-
-_HEADERS = ("Value", "Std.Error", "t-value", "p-value")
 
 
 class VarianceFit(LikelihoodFit):
@@ -61,14 +60,13 @@ class VarianceFit(LikelihoodFit):
         model, design, found = self._model, self._model.predictor.design, self._model.predictor.factorization
         if others or choose("test", test or ("F" if model.is_restricted else "Chisq"), ("F", "Chisq", "LRT")) != "F":
             return super().anova(*others, test=test)
-        effects = found.upper @ model.predictor.working[found.kept] / model.inflation
         table: dict[str, tuple[float, ...]] = {}
-        for label in design.labels:
-            if count := int((own := np.isin(found.kept, design.columns[label])).sum()):
-                statistic, df = float(np.mean(effects[own] ** 2)), float(self.df_residual)
+        for label, rows, statistic in wald_sequence(model):
+            if label in design.labels:
+                df = float(self.df_residual)
                 if model.sensitivity is not None:
-                    df = model.sensitivity.joint_df(found.upper[own] @ model.sensitivity.unadjusted.root[found.kept])
-                table[label] = count, df, statistic, f_tail(statistic, count, df)
+                    df = model.sensitivity.joint_df(rows @ model.sensitivity.unadjusted.root[found.kept])
+                table[label] = len(rows), df, statistic, f_tail(statistic, len(rows), df)
         headers = "Df", "Den Df", "F value", "Pr(>F)"
         return AnovaTable(
             f"Analysis of Variance Table\n\n{self._sequence_heading()}",
@@ -114,7 +112,7 @@ class VarianceFit(LikelihoodFit):
         )
 
     def _mean_columns(self, vcov: Any) -> Columns:
-        columns = list(zip(_HEADERS, coefficient_columns(self, vcov).values(), strict=True))
+        columns = list(zip(nlme.HEADERS, coefficient_columns(self, vcov).values(), strict=True))
         if self._model.is_restricted:
             dfs = zip(self.coef, self._model.coefficient_df, strict=True)
             columns.insert(2, ("DF", [None if math.isnan(estimate) else float(df) for estimate, df in dfs]))
@@ -127,21 +125,18 @@ class VarianceFit(LikelihoodFit):
         return f"{wrapped(self.call.formula)}, variance {self._variance_text()}"
 
     def _heading(self) -> str:
-        data = "NULL" if self.call.table is None else self.call.table.name
-        method = "REML" if self._model.is_restricted else "maximum likelihood"
-        return f"Generalized least squares fit by {method}\n  Model: {self.formula} \n  Data: {data} "
+        return nlme.heading(
+            self.formula, self.call.table.name if self.call.table else "NULL", self._model.is_restricted
+        )
 
     def _counts(self) -> str:
         return f"Degrees of freedom: {self.nobs} total; {self.df_residual} residual"
 
     def _parts(self) -> list[Part]:
-        mean, variance = (
-            number_row(list(each.index), each.tolist(), digits=7) if len(each) else "none"
-            for each in (self.coef, self.variance_coef)
-        )
+        mean, variance = map(nlme.value_row, (self.coef, self.variance_coef))
         return [
             self._heading(),
-            f"  Log-{'restricted-' * self._model.is_restricted}likelihood: {format_number(self.loglik)}",
+            nlme.loglik_line(self.loglik, self._model.is_restricted),
             f"\nCoefficients:\n{mean}\n\nLog variance: {self._variance_text()}\n{variance}\n",
             f"{self._counts()}\nResidual standard error: {format_number(self.sigma)} ",
         ]

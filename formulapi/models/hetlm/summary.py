@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ...report import nlme
 from ...report.layout import Grid
-from ...report.numbers import Cell, format_number, format_numbers, rounded, zap_small
+from ...report.numbers import format_number
 from ...report.printout import Part
-from ...report.summaries import CoefficientSummary, correlation_parts, missing_note, number_row
+from ...report.summaries import CoefficientSummary, correlation_parts, missing_note
 from ...report.tables import Columns, frame_of
 
-_QUARTILE_NAMES = ("Min", "Q1", "Med", "Q3", "Max")
 _REML_CRITERIA = ("AIC (ML)", "BIC (ML)", "logLik")
 _REML_NOTE = "Kenward-Roger standard errors, with Satterthwaite's degrees of freedom"
 _ML_NOTE = 'These standard errors take the variances as known; method="REML" does not.'
@@ -59,26 +59,12 @@ class VarianceSummary(CoefficientSummary):
             self.heading,
             Grid([" "], _REML_CRITERIA if self.is_restricted else ["AIC", "BIC", "logLik"], criteria).text(),
             "\nCoefficients:",
-            _table(self.names, self.columns),
+            nlme.estimates_grid(self.names, self.columns),
             _REML_NOTE if self.is_restricted else _ML_NOTE,
             *correlation_parts(self.correlation),
             f"\nLog variance: {self.variance}",
-            _table(self.variance_names, self.variance_columns),
-            f"\nStandardized residuals:\n{number_row(_QUARTILE_NAMES, self.residual_quartiles, digits=7)}",
+            nlme.estimates_grid(self.variance_names, self.variance_columns),
+            nlme.quartile_text(self.residual_quartiles),
             f"\nResidual standard error: {format_number(self.sigma)} \n{self.counts}",
             *missing_note(self.missing_count),
         ]
-
-
-def _table(names: Sequence[str], columns: Columns) -> Grid:
-    *others, p_values = columns.values()
-    return Grid(names, list(columns), [*map(_column, others), format_numbers(rounded(p_values, 4))])
-
-
-def _column(cells: Sequence[Cell]) -> list[str]:
-    """Seven digits of the largest, unless that leaves a small value fewer than three."""
-    zapped = zap_small(cells, 7)
-    is_faithful = all(
-        not cell or abs((short or 0) / cell - 1) < 1e-3 for cell, short in zip(cells, zapped, strict=True)
-    )
-    return format_numbers(zapped if is_faithful else cells)

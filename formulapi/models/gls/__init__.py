@@ -1,0 +1,1 @@
+"""Generalised least squares: linear models whose errors are correlated or differ in variance."""

@@ -1,0 +1,202 @@
+"""The fit by generalised least squares."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose
+from ...caller import caller_name
+from ...fits.estimated import DesignFit
+from ...inference.anova.sequential import wald_sequence
+from ...inference.anova.tables import chi_squared_tail, comparable, drops, f_tail, with_comparable_likelihoods
+from ...inference.wald import coefficient_columns, correlation_of
+from ...report import nlme
+from ...report.numbers import Cell, format_number
+from ...report.printout import Part
+from .errors import VarianceFunction, arranged
+from .model import GlsModel
+from .structures import structures_of
+from .summary import GlsSummary
+
+_TITLES = {
+    "corAR1": "AR(1)",
+    "corCAR1": "Continuous AR(1)",
+    "corCompSymm": "Compound symmetry",
+    "varIdent": "Different standard deviations per stratum",
+    "varPower": "Power of variance covariate",
+    "varExp": "Exponential of variance covariate",
+    "varFixed": "fixed weights",
+}
+
+
+class GlsFit(DesignFit):
+    """The result of `gls`. A prediction interval is for an observation that is independent of those fitted.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.gls("extra ~ group", fp.data("sleep"), fp.cor_comp_symm(form="~ 1 | ID"))
+    >>> fit.confint("group2").round(2)
+            2.5 %  97.5 %
+    group2    0.7    2.46
+    """
+
+    _model: GlsModel
+
+    @property
+    def correlation(self) -> float:
+        """The parameter of the errors' correlation, nlme's Phi or Rho; zero without a structure."""
+        return self._model.correlation
+
+    @property
+    def variance_coef(self) -> pd.Series:
+        """The variance functions' parameters as they print: powers, exponents and ratios of standard deviations."""
+        found = [values for _, values in self._variance_parameters() if len(values)]
+        return pd.concat(found) if found else pd.Series(dtype=float)
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion. As in nlme, after REML it compares only fits of one mean."""
+        return super().aic
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion. After REML it counts the residual degrees of freedom as the rows."""
+        count = self.df_residual if self._model.is_restricted else self.nobs
+        return self.aic + (math.log(count) - 2) * self.parameter_count
+
+    def residuals_of(self, type: str) -> pd.Series:
+        """Residuals of nlme's types: "response"; "pearson", over their standard deviations; or "normalized".
+
+        The last are also freed of the correlation, so they look independent if the model holds.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.gls("Employed ~ GNP", fp.data("longley"), fp.cor_ar1())
+        >>> bool(fit.residuals_of("normalized").autocorr() < fit.residuals.autocorr())
+        True
+        """
+        model, frame = self._model, self._model.frame
+        if choose("type", type, ("response", "pearson", "normalized")) == "response":
+            return self.residuals
+        found = model.residuals() / model.noise_sd(frame)
+        if type.startswith("n"):
+            order, correlation, _ = arranged(structures_of(self.call)[0], frame.counted())
+            rows = frame.counted_rows[order]
+            found[rows] = correlation.freed(model.correlation, found[None, rows])[0]
+        return self._by_row(found)
+
+    def anova(self, *others: Self, type: str = "sequential") -> nlme.GlsAnova:
+        """Wald F tests of the terms, or likelihood-ratio tests of this fit and nested `others`.
+
+        Parameters
+        ----------
+        *others : GlsFit
+            Unless all are by REML and have one mean, they are compared by maximum likelihood.
+        type : {"sequential", "marginal"}
+            Test each term after the earlier ones, or after all others.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> equal = fp.gls("dist ~ speed", fp.data("cars"))
+        >>> float(equal.anova(equal.update(weights=fp.var_exp(form="~ speed")))["p-value"].iloc[1].round(4))
+        0.0116
+        """
+        if others:
+            return _comparison([self, *others])
+        is_marginal = choose("type", type, ("sequential", "marginal")) == "marginal"
+        tests = {label: (len(rows), value) for label, rows, value in wald_sequence(self._model, is_marginal)}
+        p_values = [f_tail(value, count, self.df_residual) for count, value in tests.values()]
+        columns = {name: [test[i] for test in tests.values()] for i, name in enumerate(("numDF", "F-value"))}
+        return nlme.GlsAnova(f"Denom. DF: {self.df_residual} ", list(tests), columns | {"p-value": p_values})
+
+    def summary(self, *, vcov: Any = None) -> GlsSummary:
+        """nlme's summary. Its tests take the errors' parameters as known; `confint` does not.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> round(fp.gls("Employed ~ GNP", fp.data("longley"), fp.cor_ar1()).summary().sigma, 2)
+        0.69
+        """
+        model = self._model
+        standardised = (model.residuals() / model.noise_sd(model.frame))[model.frame.counted_rows]
+        return GlsSummary(
+            self.call.text(),
+            model.design.column_names,
+            dict(zip(nlme.HEADERS, coefficient_columns(self, vcov).values(), strict=True)),
+            *(self.sigma, self.aic, self.bic, self.loglik),
+            np.quantile(standardised, np.linspace(0, 1, 5)).tolist(),
+            correlation_of(self, vcov),
+            self._heading(),
+            self._structure_lines(),
+            self._counts(),
+        )
+
+    def _variance_parameters(self) -> Iterator[tuple[VarianceFunction, pd.Series]]:
+        estimates = iter(self._model.variance_coefficients[1:])
+        for function in self._model.functions:
+            structure, values = function.structure, [next(estimates) for _ in function.names]
+            if structure.kind == "varIdent":
+                yield function, pd.Series(np.exp([0, *values]), function.strata)
+            elif structure.is_fixed and structure.kind != "varFixed":
+                yield function, pd.Series({"power" if structure.kind == "varPower" else "expon": structure.value})
+            else:
+                yield function, pd.Series(values, function.names, dtype=float)
+
+    def _structure_lines(self) -> list[str]:
+        lines, (correlation, variances) = [], structures_of(self.call)
+        if correlation:
+            value = pd.Series({"Rho" if correlation.kind == "corCompSymm" else "Phi": self.correlation})
+            lines += [f"Correlation Structure: {_TITLES[correlation.kind]}", f" Formula: {correlation.formula} "]
+            lines += [" Parameter estimate(s):", nlme.value_row(value)]
+        if variances:
+            lines.append("Combination of variance functions: " if len(variances) > 1 else "Variance function:")
+        for function, values in self._variance_parameters():
+            structure = function.structure
+            strata = ", different strata" * (bool(structure.groups) and structure.kind != "varIdent")
+            lines += [f" Structure: {_TITLES[structure.kind]}{strata}", f" Formula: {structure.formula} "]
+            lines += [" Parameter estimates:", nlme.value_row(values)] if len(values) else []
+        return lines
+
+    def _heading(self) -> str:
+        return nlme.heading(
+            self.formula, self.call.table.name if self.call.table else "NULL", self._model.is_restricted
+        )
+
+    def _counts(self) -> str:
+        return f"Degrees of freedom: {self.nobs} total; {self.df_residual} residual"
+
+    def _parts(self) -> list[Part]:
+        return [
+            self._heading(),
+            nlme.loglik_line(self.loglik, self._model.is_restricted),
+            f"\nCoefficients:\n{nlme.value_row(self.coef)}\n",
+            *self._structure_lines(),
+            f"{self._counts()}\nResidual standard error: {format_number(self.sigma)} ",
+        ]
+
+
+def _comparison(given: Sequence[GlsFit]) -> nlme.GlsAnova:
+    models, note = with_comparable_likelihoods(comparable(given[0]._model, given[1:]))
+    fits = [GlsFit(model) for model in models]
+    columns: dict[str, Sequence[Cell]] = {
+        "Model": range(1, len(fits) + 1),
+        "df": (sizes := [fit.parameter_count for fit in fits]),
+        "AIC": [fit.aic for fit in fits],
+        "BIC": [fit.bic for fit in fits],
+        "logLik": (logliks := [fit.loglik for fit in fits]),
+    }
+    # The larger of two nested models cannot fit worse, so such a pair gets no test.
+    steps = zip(drops(sizes), drops(logliks), strict=True)
+    tests = [(2 * abs(gain), abs(df)) if df and gain is not None and gain * df > -1e-8 else None for df, gain in steps]
+    if any(tests):
+        columns["L.Ratio"] = [test and test[0] for test in tests]
+        columns["p-value"] = [test and chi_squared_tail(*test) for test in tests]
+    names = [caller_name(fit, f"model {number}") for number, fit in enumerate(given, 1)]
+    return nlme.GlsAnova(note.strip(), names, columns)

@@ -1,0 +1,61 @@
+"""Generalised least squares."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ...arguments import choose
+from ...frame.call import record
+from .fit import GlsFit
+from .model import GlsModel
+from .structures import ErrorStructure, read_correlation, read_weights
+
+
+def gls(
+    formula: str,
+    data: Any = None,
+    correlation: ErrorStructure | str | None = None,
+    weights: Any = None,
+    *,
+    subset: Any = None,
+    method: str = "REML",
+    na_action: str | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    offset: Any = None,
+    env: Mapping[str, Any] | None = None,
+) -> GlsFit:
+    """Fit a linear model whose errors are correlated or differ in variance, as nlme's `gls` does.
+
+    Parameters
+    ----------
+    formula, data
+        As for `lm`.
+    correlation : ErrorStructure or str, optional
+        From `cor_ar1`, `cor_car1` or `cor_comp_symm`; or R's code for it, such as `"corAR1(form = ~ t | id)"`.
+    weights : ErrorStructure, str or array, optional
+        From `var_ident`, `var_power`, `var_exp`, `var_fixed` or `var_comb`, or R's code for it. As in nlme, `"~ v"`
+        makes the variance proportional to `v`. Without a `~`, inverse variances, as for `lm`.
+    method : {"REML", "ML"}
+        The likelihood that is maximised.
+    subset, na_action, contrasts, offset, env
+        As for `lm`.
+
+    Returns
+    -------
+    GlsFit
+
+    Raises
+    ------
+    FormulapiError
+        If the likelihood has no maximum, as when the correlation runs to 1.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.gls("Employed ~ GNP + Population", fp.data("longley"), fp.cor_ar1(form="~ Year"))
+    >>> fit.coef.round(3).tolist(), round(fit.correlation, 3)
+    ([101.858, 0.072, -0.549], 0.644)
+    """
+    correlation, weights = read_correlation(correlation), read_weights(weights)
+    call = record(gls, locals())
+    is_restricted = choose("method", method, ("REML", "ML")) == "REML"
+    return GlsFit(GlsModel.estimate(call, *GlsModel.reading.prepare(call), is_restricted))

@@ -1,0 +1,236 @@
+"""A linear mean whose errors follow variance functions and a correlation structure."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ...arrays import Floats
+from ...design.blocks import model_matrix
+from ...design.design import Design
+from ...design.first_fit import FirstFit
+from ...errors import FormulapiError
+from ...formula.deparse import deparse
+from ...formula.terms import terms_of
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...frame.recipe import Recipe
+from ...protocols import Band, Coverage, Model, Restricted, Submodel, Submodels, Uncertainty
+from ...solve.likelihood.correlated_regression import CorrelatedPoint, CorrelatedProblem
+from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
+from ...solve.likelihood.small_sample import Sensitivity, matching_df
+from ...solve.linear.aliasing import factorize
+from ...solve.linear.blocks import array_matrix
+from ...solve.linear.shifts import Shifts
+from ...solve.nonlinear.differences import norm
+from .errors import VarianceFunction, arranged, variance_columns
+from .structures import GlsReading, structures_of
+
+_MOST_ROUNDS = 200  # of a variance that follows the fitted mean
+_NO_MAXIMUM = (
+    "The likelihood has no maximum: the correlation runs to the end of its range or is not determined, or the "
+    "variance of some rows shrinks to zero. Difference a series that wanders, merge small groups, or simplify "
+    "`correlation` or `weights`."
+)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GlsModel(Submodels, Restricted):
+    """Its covariance and tests are nlme's. Its intervals allow for the estimation of the errors' parameters."""
+
+    is_restricted: bool
+    maximum: float
+    functions: tuple[VarianceFunction, ...]
+    variance_coefficients: Floats  # the log of sigma, then the functions' parameters
+    correlation: float
+    parameter_root: Floats  # of the covariance of those, and then of the correlation's logit if it is estimated
+    sensitivity: Sensitivity
+    adjusted_root: Floats | None  # of Kenward and Roger's covariance, after REML
+
+    reading = GlsReading()
+
+    @classmethod
+    def estimate(cls, call: ModelCall, frame: Frame, design: Design, is_restricted: bool) -> Self:
+        (structure, variances), counted = structures_of(call), frame.counted()
+        response, count = counted.numeric_response(), len(counted)
+        first = FirstFit.of(design, counted, response, None)
+        left, found = first.left_of(response), first.factorization
+        if np.abs(left).max() <= first.rounding or count == found.rank:
+            raise FormulapiError(
+                "The mean fits the response exactly, so there are no errors to model. Use fewer terms."
+            )
+        order, correlation, value = arranged(structure, counted)
+        functions = tuple(VarianceFunction.of(each, counted, order) for each in variances)
+        columns = np.vstack([first.matrix.times(found.root).T, left]).take(order, axis=1)
+        fixed_value = value if structure is None or structure.is_fixed else None
+        mean: Floats = response - left
+        spread = None
+        for _ in range(_MOST_ROUNDS):
+            variance, known = (each.take(order, axis=-1) for each in variance_columns(functions, counted, mean))
+            whitener = _whitener(variance, known)
+            problem = CorrelatedProblem(
+                columns, whitener.T @ variance, known, correlation, fixed_value, first.rounding, is_restricted
+            )
+            if spread is None:
+                spread = np.full(count, 2 * math.log(norm(columns[-1] * np.exp(known / -2))) - math.log(count))
+            logit = [problem.logit_of(value)] * (fixed_value is None)
+            best, errors = _maximum(problem, np.append(problem.variance_columns @ spread / count, logit))
+            coefficients = whitener @ best.parameters[: len(variance)]
+            predictor = first.predictor(
+                found.solve() + found.root @ best.mean_coefficients, with_information(found, best.mean_information)
+            )
+            if not any(each.follows_mean for each in variances):
+                break
+            before, mean, spread, value = mean, predictor.at(counted), coefficients @ variance, best.correlation
+            if np.abs(mean - before).max() <= 1e-9 * np.abs(left).max() + 100 * first.rounding:
+                break
+        else:
+            raise FormulapiError('The fitted mean and its variance did not settle. Name a covariate: form="~ x".')
+        sensitivity = Sensitivity(predictor.factorization, np.tensordot(errors, best.slopes, 1))
+        maximum, adjusted = best.loglik * count, None
+        if is_restricted:
+            maximum -= float(np.log(np.abs(found.upper.diagonal())).sum())
+            adjusted = sensitivity.unadjusted.root @ np.linalg.cholesky(sensitivity.inflation(best.curvature(errors)))
+        root = np.vstack([whitener @ errors.T[: len(variance)], errors.T[len(variance) :]])
+        estimates = functions, coefficients, best.correlation, root, sensitivity, adjusted
+        return cls(call, frame, predictor, is_restricted, maximum, *estimates)
+
+    def refit(self, frame: Frame) -> Self:
+        return self.estimate(self.call, frame, self.design, self.is_restricted)
+
+    def with_design(self, frame: Frame, design: Design) -> Self:
+        """By maximum likelihood, which compares any means."""
+        return self.estimate(self.call, frame, design, is_restricted=False)
+
+    def as_submodel(self) -> Submodel:
+        return Submodel(-2 * self.unrestricted.loglik, self.parameter_count)
+
+    @cached_property
+    def unrestricted(self) -> Self:
+        return self.with_design(self.frame, self.design) if self.is_restricted else self
+
+    @cached_property
+    def restricted(self) -> Self:
+        return self if self.is_restricted else self.estimate(self.call, self.frame, self.design, is_restricted=True)
+
+    def has_same_mean(self, other: Self) -> bool:
+        return np.array_equal(self.predictor.factorization.triangle, other.predictor.factorization.triangle)
+
+    def has_same_rows(self, other: Model) -> bool:
+        """Weights are a model of the variance, which likelihoods compare."""
+        return np.array_equal(self.response_ends(self.frame.counted()), other.response_ends(other.frame.counted()))
+
+    @property
+    def resamplings(self) -> tuple[str, ...]:  # type: ignore[override]
+        """Each kind would break up correlated rows."""
+        return Model.resamplings if self.call.arguments["correlation"] is None else ()
+
+    @property
+    def loglik(self) -> float:
+        return self.maximum
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank + len(self.parameter_root)
+
+    @property
+    def sigma(self) -> float:
+        with np.errstate(over="ignore"):
+            return float(np.exp(self.variance_coefficients[0]))
+
+    @property
+    def has_common_sigma(self) -> bool:
+        return not self.functions
+
+    def noise_scale(self, frame: Frame) -> Floats:
+        """The standard deviations themselves, since `sigma` may lie far outside the data."""
+        columns, known = variance_columns(self.functions, frame, self.mean_at(frame))
+        with np.errstate(invalid="ignore"):
+            return np.exp((self.variance_coefficients @ columns + known) / 2)
+
+    def noise_sd(self, frame: Frame) -> Floats:
+        return self.noise_scale(frame)
+
+    def recipe_for(self, kind: str | None) -> Recipe:
+        """New rows need the variance's variables only for the spread of an observation, and never the correlation's."""
+        recipe, needed = self.frame.recipe, set(terms_of(self.call.formula).variables)
+        if kind not in (None, "confidence"):
+            needed |= {deparse(node) for each in self.functions for node in each.structure.variables}
+        return replace(recipe, variables={label: x for label, x in recipe.variables.items() if label in needed})
+
+    # nlme's covariance, and the tests that R's packages make from it
+
+    @property
+    def covariance_root(self) -> Floats:
+        return self.predictor.factorization.root * (1 if self.is_restricted else (self.nobs / self.df_residual) ** 0.5)
+
+    @property
+    def wald_df(self) -> float:
+        return math.inf
+
+    @property
+    def anova_tests(self) -> tuple[str, ...]:
+        return ("Wald", "LR")
+
+    def contrast_df(self, rows: Floats) -> Floats:
+        """Satterthwaite's."""
+        gradients = self.sensitivity.gradients(rows @ self.sensitivity.unadjusted.original_root)
+        return matching_df(np.square(gradients).sum(axis=1))
+
+    # Intervals, whose widths are those of the fit by REML
+
+    @cached_property
+    def _each_df(self) -> Floats:
+        return self.restricted.contrast_df(np.eye(self.predictor.factorization.width))
+
+    @property
+    def corrected(self) -> Uncertainty:
+        assert self.restricted.adjusted_root is not None
+        return Uncertainty(self.restricted.adjusted_root, float(self._each_df.min(initial=self.df_residual)))
+
+    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        return self.wald_limits(places, level, self.predictor.covariance(self.corrected.root).to_numpy(), self._each_df)
+
+    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+        if covariance is not None:
+            return super().theory_band(frame, coverage, covariance)
+        restricted, (mean, error) = self.restricted, self.predictor.estimate_at(frame, self.corrected.root)
+        whitened = model_matrix(self.design, frame).times(restricted.sensitivity.unadjusted.root)
+        gradients = restricted.sensitivity.gradients(whitened)
+        if coverage.kind == "prediction":
+            noise, columns = restricted.noise_sd(frame), variance_columns(self.functions, frame, mean)[0]
+            error, own = (
+                np.hypot(error, noise),
+                np.nan_to_num(columns.T, neginf=0) @ restricted.parameter_root[: len(columns)],
+            )
+            gradients += np.square(noise / error)[:, None] * (own - gradients)
+        return coverage.around(mean, error, matching_df(np.square(gradients).sum(axis=1)))
+
+
+def _whitener(columns: Floats, known: Floats) -> Floats:
+    """What makes the log variance's columns orthogonal, with a mean square of 1."""
+    if not (np.isfinite(columns).all() and np.isfinite(known).all()):
+        raise FormulapiError(
+            "The covariate of varPower or varFixed is zero in some row, whose variance would be zero too. "
+            "Use varExp, or add a constant to the covariate."
+        )
+    found = factorize(array_matrix(columns.T).triangle(known), Shifts(), has_intercept=True)
+    if found.rank < len(columns):
+        raise FormulapiError(
+            "The parameters of the variance cannot be told apart: a covariate is constant, or two functions "
+            "say the same. Simplify `weights`."
+        )
+    return found.root * math.sqrt(len(known))
+
+
+def _maximum(problem: CorrelatedProblem, start: Floats) -> tuple[CorrelatedPoint, Floats]:
+    """The best point, and as rows the independent standard errors of its parameters."""
+    try:
+        with np.errstate(all="ignore"):
+            best, _ = maximise(problem.at(start))
+        return best, np.linalg.inv(np.linalg.cholesky(best.information * problem.columns.shape[1]))
+    except (NoMaximumError, np.linalg.LinAlgError):
+        raise FormulapiError(_NO_MAXIMUM) from None

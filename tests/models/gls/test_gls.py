@@ -1,0 +1,148 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import linalg, stats
+
+import formulapi as fp
+from tests.models.contract import ModelContract, example_data
+
+
+class TestContract(ModelContract):
+    def fit(self, data, **options):
+        return fp.gls("y ~ x + g", data, fp.cor_ar1(form="~ 1 | g"), method="ML", **options)
+
+    def test_a_term_s_interval_is_that_of_its_coefficient(self, data):
+        """Terms take the smallest of the coefficients' df, so theirs is a little wider."""
+        fit = self.fit(data)
+        band = fit.predict(data.head(1).assign(x=data["x"].mean() + 1), "confidence", type="terms")
+        assert 1 <= (band["upr", "x"] - band["lwr", "x"]).item() / np.ptp(fit.confint("x").to_numpy()) < 1.05
+
+
+def panel(groups=12, size=5, seed=1):
+    random = np.random.default_rng(seed)
+    data = example_data(groups * size, seed).assign(id=np.repeat(np.arange(groups), size))
+    data["t"] = random.integers(1, 3, (groups, size)).cumsum(axis=1).ravel()
+    data["y"] += random.normal(size=groups)[data["id"]]
+    return data.sample(frac=0.9, random_state=seed)
+
+
+STRUCTURES = {
+    fp.cor_ar1: lambda value, lags: value**lags,
+    fp.cor_car1: lambda value, lags: value**lags,
+    fp.cor_comp_symm: lambda value, lags: np.where(lags == 0, 1, value),
+}
+
+
+@pytest.mark.parametrize("structure", STRUCTURES)
+def test_the_fit_and_its_intervals_are_those_of_the_dense_covariance(structure):
+    data = panel()
+    fit = fp.gls("y ~ x + g", data, structure(form="~ t | id"), fp.var_exp(form="~ x"))
+    columns, x, y = fit.model_matrix().to_numpy(), data["x"].to_numpy(), data["y"].to_numpy()
+    lags, apart = (np.abs(np.subtract.outer(*[data[name].to_numpy()] * 2)) for name in ("t", "id"))
+
+    def covariance(at):
+        sd = np.exp(at[0] + at[1] * x)
+        return np.outer(sd, sd) * STRUCTURES[structure](at[2], lags) * (apart == 0)
+
+    def solved(at):
+        inverse = np.linalg.inv(covariance(at))
+        vcov = np.linalg.inv(columns.T @ inverse @ columns)
+        coef = vcov @ columns.T @ inverse @ y
+        density = stats.multivariate_normal(columns @ coef, covariance(at)).logpdf(y)
+        return coef, vcov, density + np.linalg.slogdet(2 * np.pi * vcov)[1] / 2
+
+    best, steps = np.array([np.log(fit.sigma), fit.variance_coef["expon"], fit.correlation]), 1e-4 * np.eye(3)
+
+    def slopes(function, at=best):
+        return np.array([(function(at + step) - function(at - step)) / 2e-4 for step in steps])
+
+    coef, vcov, loglik = solved(best)
+    np.testing.assert_allclose([*fit.coef, fit.loglik], [*coef, loglik], rtol=1e-9)
+    np.testing.assert_allclose(slopes(lambda at: solved(at)[2]), 0, atol=1e-4)
+    spread = np.linalg.inv(-slopes(lambda at: slopes(lambda inner: solved(inner)[2], at)))
+    moves = slopes(lambda at: np.linalg.inv(covariance(at))) @ columns
+    between = covariance(best) - columns @ vcov @ columns.T
+    adjusted = vcov + 2 * vcov @ np.einsum("ab,aij,ik,bkl->jl", spread, moves, between, moves, optimize=True) @ vcov
+    gradients = slopes(lambda at: np.log(solved(at)[1].diagonal()))
+    df = 2 / np.einsum("ai,ab,bi->i", gradients, spread, gradients)
+    np.testing.assert_allclose(
+        fit.confint()["97.5 %"] - coef, stats.t.isf(0.025, df) * adjusted.diagonal() ** 0.5, 1e-4
+    )
+    residuals = fit.residuals.to_numpy()
+    assert (fit.residuals_of("normalized") ** 2).sum() == pytest.approx(
+        residuals @ linalg.solve(covariance(best), residuals)
+    )
+
+
+@pytest.mark.parametrize("method", ["REML", "ML"])
+def test_without_structures_the_intervals_are_those_of_lm(method):
+    data = example_data(15)
+    fit, plain = fp.gls("y ~ x", data, weights="w", method=method), fp.lm("y ~ x", data, weights="w")
+    pd.testing.assert_frame_equal(fit.predict(data, "prediction"), plain.predict(data, "prediction"))
+
+
+def test_without_a_correlation_it_is_hetlm():
+    data = example_data(40)
+    fit, other = fp.gls("y ~ x + g", data, weights=fp.var_power(form="~ x")), fp.hetlm("y ~ x + g", data, "~ log(x)")
+    pd.testing.assert_frame_equal(fit.predict(data, "prediction"), other.predict(data, "prediction"))
+
+
+def test_pairs_give_the_paired_t_interval():
+    sleep = fp.data("sleep")
+    differences = sleep["extra"].to_numpy()[10:] - sleep["extra"].to_numpy()[:10]
+    fit = fp.gls("extra ~ group", sleep, "corCompSymm(form = ~ 1 | ID)")
+    np.testing.assert_allclose(fit.confint("group2").iloc[0], stats.ttest_1samp(differences, 0).confidence_interval())
+
+
+def test_units_offsets_and_the_order_of_the_rows_do_not_matter():
+    data, errors = panel(), (fp.cor_ar1(form="~ t | id"), fp.var_exp(form="~ x"))
+    fit = fp.gls("y ~ x", data, *errors)
+    moved = fp.gls("I(1e-9 * y + 1e-3) ~ I(x + 1e6)", data.assign(t=data["t"] + 10**9)[::-1], *errors)
+    np.testing.assert_allclose([moved.correlation, moved.coef.iloc[1] * 1e9], [fit.correlation, fit.coef["x"]], 1e-7)
+
+
+def test_a_long_series_needs_no_square_matrix():
+    random = np.random.default_rng(1)
+    shocks = random.normal(size=100_001)
+    assert fp.gls("y ~ 1", {"y": shocks[1:] + shocks[:-1]}, fp.cor_ar1()).correlation == pytest.approx(0.5, abs=0.01)
+
+
+def test_new_rows_need_only_what_their_interval_uses():
+    fit = fp.gls("y ~ x", panel(), fp.cor_ar1(form="~ t | id"), fp.var_ident(form="~ 1 | g"))
+    assert fit.predict({"x": 2}, "confidence").notna().all(axis=None)
+    assert fit.predict({"x": 2, "g": "a"}, "prediction").notna().all(axis=None)
+    with pytest.raises(fp.FormulapiError, match="new"):
+        fit.predict({"x": 2, "g": "new"}, "prediction")
+    with pytest.raises(fp.FormulapiError, match="bootstrap"):
+        fit.predict({"x": 2}, "confidence", method="bootstrap")
+
+
+def test_fits_by_reml_with_different_means_are_compared_by_ml():
+    larger = fp.gls("y ~ x + g", panel(), fp.cor_comp_symm(form="~ 1 | id"))
+    table = larger.update(". ~ . - g").anova(larger)
+    assert table["L.Ratio"].iloc[1] == pytest.approx(fp.drop1(larger, test="Chisq")["LRT"]["g"])
+    assert "maximum likelihood" in str(table)
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"correlation": "corAR1(form = ~ t)"}, "same time"),
+        ({"correlation": "corAR1(form = ~ x | id)"}, "corCAR1"),
+        ({"correlation": "corAR1(form = ~ 1 | x)"}, "two rows"),
+        ({"correlation": "corAR1(1.5)"}, "between -1 and 1"),
+        ({"correlation": "corARMA(p = 2)"}, "It knows"),
+        ({"correlation": "corAR1(shape = 2)"}, "shape"),
+        ({"correlation": "corCompSymm()"}, "no maximum"),
+        ({"correlation": 0.5}, "structure"),
+        ({"weights": fp.cor_ar1()}, "correlation="),
+        ({"weights": "varPower(form = ~ id)"}, "zero"),
+        ({"weights": "varExp(form = ~ y)"}, "response"),
+        ({"weights": "varExp(form = ~ 0 * x)"}, "constant"),
+        ({"weights": "~ x - 3"}, "negative"),
+        ({"weights": "varIdent(form = ~ g)"}, "groups"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(options, words):
+    with pytest.raises(fp.FormulapiError, match=words):
+        fp.gls("y ~ x", panel(), **options)
