@@ -38,7 +38,32 @@ from .inference.anova.partial import partial_anova as partial_anova
 from .inference.anova.ratios import RatioTable as RatioTable
 from .inference.classical.adjustments import p_adjust as p_adjust
 from .inference.classical.correlation_tests import cor_test as cor_test
+from .inference.classical.counts.chi_squared import (
+    ChiSquaredTest as ChiSquaredTest,
+    chisq_test as chisq_test,
+    mcnemar_test as mcnemar_test,
+)
+from .inference.classical.counts.fisher import fisher_test as fisher_test
+from .inference.classical.counts.proportions import binom_test as binom_test, prop_test as prop_test
+from .inference.classical.group_tests import (
+    friedman_test as friedman_test,
+    kruskal_test as kruskal_test,
+    oneway_test as oneway_test,
+)
+from .inference.classical.kolmogorov import ks_test as ks_test
+from .inference.classical.pairwise import PairwiseTests as PairwiseTests, pairwise_t_test as pairwise_t_test
+from .inference.classical.power import (
+    PowerCalculation as PowerCalculation,
+    power_anova_test as power_anova_test,
+    power_t_test as power_t_test,
+)
 from .inference.classical.sample_tests import t_test as t_test
+from .inference.classical.variance_tests import (
+    bartlett_test as bartlett_test,
+    levene_test as levene_test,
+    var_test as var_test,
+)
+from .inference.classical.wilcoxon import wilcox_test as wilcox_test
 from .inference.comparison.compare import compare_models as compare_models
 from .inference.comparison.table import ModelComparison as ModelComparison
 from .inference.covariance.robust import (
@@ -46,6 +71,16 @@ from .inference.covariance.robust import (
     sandwich as sandwich,
     vcov_cl as vcov_cl,
     vcov_hc as vcov_hc,
+)
+from .inference.diagnostics.autocorrelations import (
+    Autocorrelations as Autocorrelations,
+    acf as acf,
+    ccf as ccf,
+    pacf as pacf,
+)
+from .inference.diagnostics.durbin_watson import (
+    DurbinWatsonTest as DurbinWatsonTest,
+    durbin_watson_test as durbin_watson_test,
 )
 from .inference.diagnostics.influence import (
     cooks_distance as cooks_distance,
@@ -56,8 +91,25 @@ from .inference.diagnostics.influence import (
     hat_values as hat_values,
     rstandard as rstandard,
     rstudent as rstudent,
+    studres as studres,
+)
+from .inference.diagnostics.influence_tables import (
+    InfluenceMeasures as InfluenceMeasures,
+    OutlierTest as OutlierTest,
+    RowInfluence as RowInfluence,
+    hat as hat,
+    influence as influence,
+    influence_measures as influence_measures,
+    outlier_test as outlier_test,
 )
 from .inference.diagnostics.residual_tests import bp_test as bp_test, dw_test as dw_test, shapiro_test as shapiro_test
+from .inference.diagnostics.specification_tests import (
+    SerialCorrelationTest as SerialCorrelationTest,
+    VarianceScoreTest as VarianceScoreTest,
+    bg_test as bg_test,
+    ncv_test as ncv_test,
+    reset_test as reset_test,
+)
 from .inference.diagnostics.term_effects import partial_residuals as partial_residuals, vif as vif
 from .inference.means.emmeans import emmeans as emmeans, emtrends as emtrends
 from .inference.means.joint import joint_tests as joint_tests
@@ -71,6 +123,13 @@ from .inference.selection.boxcox import BoxCox as BoxCox, boxcox as boxcox
 from .inference.selection.criteria import aicc as aicc
 from .inference.selection.cross_validation import CrossValidation as CrossValidation, cross_validate as cross_validate
 from .inference.selection.path import StepPath as StepPath
+from .inference.selection.power_families import bc_power as bc_power, yj_power as yj_power
+from .inference.selection.power_transform import (
+    PowerTest as PowerTest,
+    PowerTransform as PowerTransform,
+    PowerTransformSummary as PowerTransformSummary,
+    power_transform as power_transform,
+)
 from .inference.selection.single_terms import add1 as add1, drop1 as drop1, extract_aic as extract_aic
 from .inference.selection.stepwise import step as step
 from .inference.selection.subset_results import Subsets as Subsets, SubsetsSummary as SubsetsSummary
@@ -124,6 +183,12 @@ from .models.rlm.rlm import RobustFit as RobustFit, RobustSummary as RobustSumma
 from .models.rq.fit import QuantileFit as QuantileFit, QuantileFits as QuantileFits
 from .models.rq.rq import rq as rq
 from .models.rq.summary import QuantileSummaries as QuantileSummaries, QuantileSummary as QuantileSummary
+from .plots.checks.half_normal import plot_half_normal as plot_half_normal
+from .plots.checks.interaction import plot_interaction as plot_interaction
+from .plots.checks.terms import (
+    plot_added_variables as plot_added_variables,
+    plot_component_residuals as plot_component_residuals,
+)
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics
 from .plots.fit import plot_fit as plot_fit
 from .plots.quantiles import ppoints as ppoints, qqline as qqline, qqnorm as qqnorm
@@ -152,6 +217,7 @@ from .probability.random import (
     sample_int as sample_int,
     set_seed as set_seed,
 )
+from .probability.tukey import ptukey as ptukey, qtukey as qtukey
 from .report.htest import HypothesisTest as HypothesisTest
 from .report.nlme import GlsAnova as GlsAnova
 from .report.tables import AnovaTable as AnovaTable

@@ -90,7 +90,7 @@ def qnorm(p: Any, mean: Any = 0, sd: Any = 1, lower_tail: bool = True, log_p: bo
     is_log = as_switch("log_p", log_p)
 
     def quantile(p: Floats, mean: Floats, sd: Floats) -> Floats:
-        _check_probabilities(p, is_log)
+        check_probabilities(p, is_log)
         _check_sd(sd)
         z = sign * (special.ndtri_exp if is_log else special.ndtri)(p)
         return np.where(np.isinf(z), z, mean + sd * z)
@@ -299,7 +299,7 @@ def _quantile(law: laws.Law, p: Any, lower_tail: bool, log_p: bool, **parameters
     lower, is_log = as_switch("lower_tail", lower_tail), as_switch("log_p", log_p)
 
     def quantile(law: laws.Law, p: Floats, values: list[Floats]) -> Floats:
-        _check_probabilities(p, is_log)
+        check_probabilities(p, is_log)
         return tails.quantile(law, p, lower, is_log, values)
 
     return _evaluate(quantile, law, p=p, **parameters)
@@ -334,7 +334,7 @@ def _check_parameters(law: laws.Law, dfs: list[Floats], ncp: Floats) -> None:
         )
 
 
-def _check_probabilities(p: Floats, is_log: bool) -> None:
+def check_probabilities(p: Floats, is_log: bool) -> None:
     if is_log:
         refuse_where(p > 0, p, "With log_p=True, `p` must be 0 or less")
     else:

@@ -4,7 +4,9 @@ from .. import abbreviations as _abbreviations
 from ..families.family import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
 from ..inference.anova.nested_tests import lr_test as lrtest, wald_test as waldtest
 from ..inference.classical.adjustments import p_adjust
+from ..inference.classical.power import power_anova_test
 from ..inference.covariance.robust import sandwich
+from ..inference.diagnostics.durbin_watson import durbin_watson_test as durbinWatsonTest, durbin_watson_test as dwt
 from ..inference.diagnostics.influence import (
     cooks_distance,
     covratio,
@@ -14,12 +16,16 @@ from ..inference.diagnostics.influence import (
     hat_values as hatvalues,
     rstandard,
     rstudent,
+    studres,
 )
+from ..inference.diagnostics.influence_tables import hat, influence, influence_measures, outlier_test as outlierTest
+from ..inference.diagnostics.specification_tests import ncv_test as ncvTest
 from ..inference.diagnostics.term_effects import vif
 from ..inference.means.joint import joint_tests
 from ..inference.means.tukey import tukey_hsd as TukeyHSD
 from ..inference.resampling.boot import boot
 from ..inference.resampling.boot_ci import boot_ci
+from ..inference.selection.power_families import bc_power as bcPower, yj_power as yjPower
 from ..inference.selection.single_terms import add1, drop1, extract_aic as extractAIC
 from ..inference.selection.stepwise import step
 from ..models.categorical.multinom import multinom
@@ -44,12 +50,50 @@ from ..models.nls.nls import nls
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
 from ..models.rlm.rlm import rlm
 from ..models.rq.rq import rq
+from ..plots.checks.half_normal import plot_half_normal as halfnorm
 from ..plots.quantiles import ppoints, qqline, qqnorm
 from ..plots.termplot import termplot
 from ..probability.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
 from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
+from ..probability.tukey import ptukey, qtukey
 from ..vectors.factors import factor, gl, levels, ordered, relevel
 from ..vectors.sequences import c, expand_grid, rep, seq
+from .classical import (
+    bartlett_test,
+    binom_test,
+    chisq_test,
+    cor_test,
+    fisher_test,
+    friedman_test,
+    kruskal_test,
+    ks_test,
+    leveneTest,
+    mcnemar_test,
+    oneway_test,
+    pairwise_t_test,
+    power_t_test,
+    prop_test,
+    shapiro_test,
+    t_test,
+    var_test,
+    wilcox_test,
+)
+from .diagnostics import (
+    acf,
+    avPlot,
+    avPlots,
+    bgtest,
+    ccf,
+    crPlot,
+    crPlots,
+    hccm,
+    interaction_plot,
+    lm_influence,
+    pacf,
+    powerTransform,
+    resettest,
+    testTransform,
+)
 from .extractors import (
     AIC,
     BIC,
@@ -84,12 +128,8 @@ from .hypothesis_tests import (
     bptest,
     coefci,
     coeftest,
-    cor_test,
     dwtest,
-    hccm,
     linearHypothesis,
-    shapiro_test,
-    t_test,
     vcovCL,
     vcovHC,
 )

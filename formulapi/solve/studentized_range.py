@@ -4,6 +4,8 @@ SciPy integrates each value adaptively, which takes seconds for a factor with a 
 Both integrands here are smooth and die away quickly, so the trapezoidal rule gives ten digits.
 """
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
@@ -15,16 +17,26 @@ _NEGLIGIBLE = 1e-15
 
 def upper_tail(q: Floats, means: float, df: float) -> Floats:
     """The chance that the range of `means` normal values exceeds `q` estimated standard deviations."""
+    return np.array([*map(tail_function(means, df), q)])
+
+
+def tail_function(means: float, df: float, ranges: float = 1, lower: bool = False) -> Callable[[float], float]:
+    """Either tail of the largest of several such ranges, which share the estimate."""
     log_sd, sd_mass = _estimated_sd(df)
     below = special.ndtr(_NORMAL_GRID)
     largest_mass = np.exp(-(_NORMAL_GRID**2) / 2) * below ** (means - 1)
+    sd_mass, largest_mass, sds = sd_mass / sd_mass.sum(), largest_mass / largest_mass.sum(), np.exp(log_sd)[:, None]
 
-    def tail(one: float) -> float:
-        # Given the largest value, the chance that some other lies more than the range below it.
-        far = special.ndtr(_NORMAL_GRID - one * np.exp(log_sd)[:, None]) / below
-        return sd_mass @ -special.expm1(special.xlog1py(means - 1, -np.minimum(far, 1))) @ largest_mass
+    def tail(q: float) -> float:
+        # Given the largest value, the chance that no other lies more than the range below it.
+        with np.errstate(divide="ignore"):
+            log_near = (means - 1) * np.log1p(-np.minimum(special.ndtr(_NORMAL_GRID - q * sds) / below, 1))
+        if lower:
+            return float(sd_mass @ (np.exp(log_near) @ largest_mass) ** ranges)
+        beyond = np.minimum(-np.expm1(log_near) @ largest_mass, 1)
+        return float(sd_mass @ -special.expm1(special.xlog1py(ranges, -beyond)))
 
-    return np.array([tail(one) for one in q]) / (sd_mass.sum() * largest_mass.sum())
+    return tail
 
 
 def _estimated_sd(df: float) -> tuple[Floats, Floats]:
@@ -38,11 +50,11 @@ def _estimated_sd(df: float) -> tuple[Floats, Floats]:
     return log_sd, np.exp(df * (log_sd - np.expm1(2 * log_sd) / 2))
 
 
-def quantile(probability: float, means: float, df: float) -> float:
+def quantile(probability: float, means: float, df: float, ranges: float = 1, lower: bool = True) -> float:
     from scipy.optimize import brentq
 
+    above, below = (1 - probability, probability) if lower else (probability, 1 - probability)
+    tail = tail_function(means, df, ranges, lower=below < above)
     # Bonferroni's bound over all pairs lies above the quantile.
-    bound = -np.sqrt(2) * special.stdtrit(df, (1 - probability) / (means * (means - 1)))
-    return float(
-        brentq(lambda q: upper_tail(np.array([q]), means, df)[0] - (1 - probability), 0, 1.01 * bound, xtol=1e-12)
-    )
+    bound = -np.sqrt(2) * special.stdtrit(df, min(above, 0.5) / (ranges * means * (means - 1)))
+    return float(brentq(lambda q: tail(q) - min(above, below), 0, 1.01 * bound, xtol=1e-12))

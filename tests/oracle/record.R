@@ -17,9 +17,10 @@ stopifnot(identical(sort(c("B", "a", "A")), c("a", "A", "B")), l10n_info()$`UTF-
 args <- commandArgs(trailingOnly = TRUE)
 suite <- args[1]
 PRINTED <- c("lm", "summary.lm", "summary.glm", "summary.aov", "anova", "TukeyHSD", "htest",
-             "coeftest", "nls", "summary.nls", "chisqTest", "summary.merMod", "VarCorr.merMod", "outlierTest")
+             "coeftest", "nls", "summary.nls", "chisqTest", "summary.merMod", "VarCorr.merMod", "outlierTest",
+             "pairwise.htest", "power.htest", "infl", "durbinWatsonTest", "acf")
 FITTERS <- c("rlm", "polr", "multinom", "glm.nb", "lm", "glm", "aov", "nls", "rq", "update")
-KEYWORDS <- c("lambda", "from", "class", "in")
+KEYWORDS <- c("lambda", "from", "class", "in", "or")
 
 one_line <- function(e) gsub(" +", " ", paste(deparse(e, width.cutoff = 500), collapse = " "))
 quoted <- function(s) as.character(jsonlite::toJSON(s, auto_unbox = TRUE))

@@ -10,6 +10,7 @@ from scipy import special
 from ...arrays import Floats
 from ...caller import warn
 from ...errors import BadValueError
+from ...solve import powers
 from ...tables.levels import as_factor, labelled
 from ...tables.text_numbers import DRESSED_NUMBER, PLAIN_NUMBER, why_not_numbers
 from ...tables.times import as_times, moments
@@ -54,6 +55,10 @@ def _log(x: Value, base: Value | None = None) -> Value:
 
 def _atan2(y: Value, x: Value) -> Value:
     return elementwise(np.arctan2, y, x)
+
+
+def _power(family: str, U: Value, lambda_: Value) -> Value:
+    return elementwise(functools.partial(powers.transformed, family=family), U, lambda_)
 
 
 def _to_decimals(x: Floats, decimals: Floats) -> Floats:
@@ -168,6 +173,7 @@ _OF_ONE = {
 
 ROWWISE: dict[str, Callable[..., Value]] = {
     **{name: functools.partial(_of_one, function) for name, function in _OF_ONE.items()},
+    **{family: functools.partial(_power, family) for family in powers.FAMILIES},
     "I": _identity,
     "offset": _identity,
     "log": _log,

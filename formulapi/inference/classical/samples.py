@@ -1,6 +1,9 @@
 """The samples of a classical test, from vectors or from a formula."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -19,17 +22,38 @@ from ...formula.terms import Terms, terms_of
 from ...frame.assemble import training_frame
 from ...frame.call import written_out
 from ...frame.recipe import make_recipe
+from ...report.numbers import as_character
 from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.pairing import paired_with
 from ...tables.table import Table
-from ...tables.values import Value, vector
+from ...tables.values import Value, numbers, vector
+
+_TYPED: ContextVar[Mapping[str, str] | None] = ContextVar("typed", default=None)
 
 
-def name_of(sample: Any, default: str) -> str:
-    """The caller's variable that holds the sample, else the name of its column."""
+@contextmanager
+def typed_as(arguments: Mapping[str, str]) -> Iterator[None]:
+    """Name the samples by these texts, one for each parameter."""
+    token = _TYPED.set(arguments)
+    try:
+        yield
+    finally:
+        _TYPED.reset(token)
+
+
+def typed_text(parameter: str) -> str | None:
+    return (_TYPED.get() or {}).get(parameter)
+
+
+def name_of(sample: Any, parameter: str) -> str:
+    """The argument as it was typed, else the caller's variable that holds it, else its column's name."""
+    if typed := typed_text(parameter):
+        return typed
+    if isinstance(sample, Real):  # any variable that holds the same small number would seem to be it
+        return as_character(float(sample))
     column = getattr(sample, "name", None)
-    return caller_name(sample, column if isinstance(column, str) and column else default)
+    return caller_name(sample, column if isinstance(column, str) and column else parameter)
 
 
 def numbers_in(given: Any, name: str) -> Floats:
@@ -40,12 +64,40 @@ def numbers_in(given: Any, name: str) -> Floats:
 
 def sample_of(given: Any, name: str) -> Floats:
     """Finite numbers, with NaN for missing ones."""
-    if not hasattr(given, "__len__") or isinstance(given, str | Mapping | set):
+    if not isinstance(given, Sized | Real) or isinstance(given, str | Mapping | set):
         raise FormulapiError(f"`{name}` must be a list, array or column of numbers, not a {type(given).__name__}.")
     values = numbers_in(given, name)
     if np.isinf(values).any():
         raise FormulapiError(f"`{name}` has infinite values. Leave them out, or change the transformation.")
     return values
+
+
+def known_sample(given: Any, name: str) -> Floats:
+    """Without its missing values."""
+    values = sample_of(given, name)
+    return values[~np.isnan(values)]
+
+
+def matrix_of(given: Any, name: str) -> Floats:
+    """Two dimensions of finite numbers, with NaN for missing ones. A vector is one column."""
+    if isinstance(given, Mapping):
+        columns = [sample_of(column, name) for column in given.values()]
+        if len(set(map(len, columns))) != 1:
+            raise FormulapiError(f"The columns of `{name}` must have one length.")
+        return np.column_stack(columns)
+    if not isinstance(given, Sized) or isinstance(given, str | set):
+        raise FormulapiError(f"`{name}` must be an array or table of numbers, not a {type(given).__name__}.")
+    with blamed_on(name):
+        values = numbers(decode(as_array(given)))
+    if np.isinf(values).any():
+        raise FormulapiError(f"`{name}` has infinite values. Leave them out, or change the transformation.")
+    return values if values.ndim == 2 else values[:, None]
+
+
+def ranks_of(values: Floats) -> Floats:
+    """Tied values share the mean of their ranks."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[places])
 
 
 def pairs_of(x: Any, y: Any) -> tuple[Floats, Floats]:

@@ -35,7 +35,10 @@ class Influence:
     @cached_property
     def deleted_sigma(self) -> Floats:
         """The residual standard deviation without each row."""
-        squares = self.model.deviance_residuals**2
+        return self.spread_without_each(self.model.deviance_residuals)
+
+    def spread_without_each(self, residuals: Floats) -> Floats:
+        squares = residuals**2
         remaining = np.maximum(squares.sum() - np.nan_to_num(squares / self.slack), 0)
         return np.sqrt(remaining / (self.model.df_residual - 1 if self.model.df_residual > 1 else np.nan))
 
@@ -64,6 +67,18 @@ class Influence:
         pull = np.nan_to_num(self.model.deviance_residuals / self.slack)
         changes *= (pull if weights is None else pull * np.sqrt(weights))[:, None]
         return changes
+
+    def scaled_coefficient_changes(self) -> Floats:
+        found = self.model.predictor.factorization
+        errors = np.outer(self.deleted_sigma, column_norms(found.original_root[found.kept].T))
+        return _ratio(self.coefficient_changes(), errors)
+
+    def fitted_changes(self) -> Floats:
+        return self.deleted_residuals() * np.sqrt(self.hat / self.slack)
+
+    def covariance_ratios(self) -> Floats:
+        df = self.model.df_residual
+        return 1 / (self.slack * ((df - 1 + self.deleted_residuals() ** 2) / df) ** self.model.rank)
 
     def labelled(self, values: Floats, missing: float = np.nan) -> Any:
         """A Series, or a DataFrame with a column for each estimated coefficient."""
@@ -134,6 +149,20 @@ def rstudent(model: Any) -> pd.Series:
     return influence.labelled(influence.studentized())
 
 
+def studres(object: Any) -> pd.Series:
+    """`rstudent` of the last weighted regression of a fit, as in R's MASS. For lm the two are the same.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.studres(fp.lm("dist ~ speed", fp.data("cars"))).max().round(3))
+    3.185
+    """
+    influence = _influence(object, "studres")
+    residuals = influence.model.pearson_residuals
+    return influence.labelled(_ratio(residuals, influence.spread_without_each(residuals) * np.sqrt(influence.slack)))
+
+
 def cooks_distance(model: Any) -> pd.Series:
     """How far all the coefficients move when each row is left out.
 
@@ -157,7 +186,7 @@ def dffits(model: Any) -> pd.Series:
     0.9
     """
     influence = _influence(model, "dffits")
-    return influence.labelled(influence.deleted_residuals() * np.sqrt(influence.hat / influence.slack))
+    return influence.labelled(influence.fitted_changes())
 
 
 def dfbeta(model: Any) -> pd.DataFrame:
@@ -183,9 +212,7 @@ def dfbetas(model: Any) -> pd.DataFrame:
     0.769
     """
     influence = _influence(model, "dfbetas")
-    found = influence.model.predictor.factorization
-    errors = np.outer(influence.deleted_sigma, column_norms(found.original_root[found.kept].T))
-    return influence.labelled(_ratio(influence.coefficient_changes(), errors), missing=0)
+    return influence.labelled(influence.scaled_coefficient_changes(), missing=0)
 
 
 def covratio(model: Any) -> pd.Series:
@@ -198,6 +225,4 @@ def covratio(model: Any) -> pd.Series:
     0.762
     """
     influence = _influence(model, "covratio")
-    df = influence.model.df_residual
-    variance_ratio = (df - 1 + influence.deleted_residuals() ** 2) / df
-    return influence.labelled(1 / (influence.slack * variance_ratio**influence.model.rank))
+    return influence.labelled(influence.covariance_ratios())

@@ -2,31 +2,13 @@
 
 import itertools
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...arrays import Floats
-from ...caller import caller_name
-from ...design.coding import make_design
-from ...design.design import Design
-from ...design.first_fit import FirstFit
-from ...design.prepare import prepare
-from ...design.variables import refuse_misread_numbers, survey
 from ...errors import FormulapiError
-from ...evaluate.binder import Binder
-from ...evaluate.expression import Constant
-from ...evaluate.source import MemorySource
-from ...evaluate.workspace import workspace_of
-from ...formula.deparse import deparse
-from ...formula.parser import parse_formula
-from ...formula.terms import terms_of
-from ...frame.assemble import training_frame
-from ...frame.call import ModelCall, record, written_out
-from ...frame.frame import Frame
-from ...frame.recipe import make_recipe
-from ...protocols import Regression, Scores, model_of, overlapping
+from ...protocols import Scores, overlapping
 from ...report.htest import HypothesisTest
 from ..anova.tables import chi_squared_tail
 from ..classical.null_distributions import (
@@ -38,7 +20,8 @@ from ..classical.null_distributions import (
     shapiro_weights,
 )
 from ..classical.samples import name_of, sample_of
-from ..covariance.row_keys import row_order, table_beside
+from ..covariance.row_keys import row_order
+from .tested import tested_regression, variance_design, variance_score
 
 _EXACT_BELOW = 100
 _MOST_EXACT_ROWS = 2000  # the exact distribution needs the eigenvalues of an n × n matrix
@@ -74,18 +57,11 @@ def bp_test(
     data:  fit
     BP = 3.2149, df = 1, p-value = 0.07297
     """
-    call, design, scores, name = _regression(model, data, weights, purpose="bp_test")
-    frame = scores.frame
+    call, predictor, scores, name = tested_regression(model, data, weights, purpose="bp_test")
+    frame, design = scores.frame, predictor.design
     if varformula is not None:
-        frame, design = _variance_design(call, frame, varformula, data)
-    frame = frame if scores.used is None else frame.take(scores.used)
-    squares = np.square(scores.residuals / np.abs(scores.residuals).max())
-    excess = squares / squares.mean() - 1
-    found = FirstFit.of(design, replace(frame, offset=None), excess, None).factorization
-    if found.rank < 2:
-        raise FormulapiError("bp_test needs an intercept and a predictor for the variance. Name one in `varformula`.")
-    variance = float(np.mean(excess**2)) if studentize else 2.0
-    statistic, df = float(found.effects @ found.effects) / variance if variance else 0.0, found.rank - 1
+        frame, design = variance_design(call, frame, varformula, data)
+    statistic, df = variance_score(scores, frame, design, studentize)
     method = "studentized " * bool(studentize) + "Breusch-Pagan test"
     return HypothesisTest(method, name, "BP", statistic, chi_squared_tail(statistic, df), df)
 
@@ -115,7 +91,7 @@ def dw_test(
     (1.6762, 0.09522)
     """
     alternative = alternative_of(alternative)
-    call, _, scores, name = _regression(model, data, None, purpose="dw_test")
+    call, _, scores, name = tested_regression(model, data, None, purpose="dw_test")
     scores = scores.in_order(row_order(call, scores.frame.rows, order_by, data))
     if len(scores) - scores.rank < 2:
         raise FormulapiError("dw_test needs at least two residual degrees of freedom. Use more rows or fewer terms.")
@@ -157,46 +133,6 @@ def shapiro_test(x: Any) -> HypothesisTest:
     shortfall = float(np.square(values - weights * (weights @ values)).sum() / (values @ values))
     p_value = shapiro_p_value(shortfall, len(values))
     return HypothesisTest("Shapiro-Wilk normality test", name_of(x, "x"), "W", 1 - shortfall, p_value)
-
-
-def _regression(
-    formula: Any, data: Any, weights: Any, env: None = None, *, purpose: str
-) -> tuple[ModelCall, Design, Scores, str]:
-    """The call, the design, the least squares scores and the printed name of a fit or a formula."""
-    if isinstance(formula, str):
-        call, name = record(_regression, locals()), deparse(parse_formula(formula))
-        frame, design = prepare(call)
-        first = FirstFit.of(design, frame, frame.numeric_response(), frame.weights)
-        predictor = first.predictor()
-        scores = Scores.of_regression(predictor, frame, frame.weights, first.left_of(frame.numeric_response()))
-    else:
-        model = model_of(formula, Regression, purpose)
-        if not model.is_linear:
-            raise FormulapiError(f"{purpose} tests a linear model, not a glm. Pass a fit from lm, or a formula.")
-        if weights is not None:
-            raise FormulapiError("`weights` goes with a formula. A fit brings its own: give them to lm.")
-        call, predictor, scores = model.call, model.predictor, model.scores()
-        name = caller_name(formula, deparse(call.formula))
-    rounding = 1e-15 * np.linalg.norm(predictor.factorization.effects)
-    if len(scores) == scores.rank or np.linalg.norm(scores.residuals) <= rounding:
-        raise FormulapiError("The model fits every row exactly, so there are no residuals to test.")
-    return call, predictor.design, scores, name
-
-
-def _variance_design(call: ModelCall, frame: Frame, varformula: str, data: Any) -> tuple[Frame, Design]:
-    """The frame and design of `varformula` in the rows of the model's frame."""
-    table, places = table_beside(call, frame.rows, data)
-    binder = Binder(MemorySource(table), workspace_of(call.workspace))
-    terms = replace(terms_of(written_out(parse_formula(varformula), table)), response=None)
-    recipe = replace(make_recipe(binder, terms), subset=Constant(places + 1.0))
-    frame = training_frame(recipe, binder.source.reader, binder.index)
-    if frame.rows.missing_count:
-        raise FormulapiError(
-            f"`varformula` is missing in {frame.rows.missing_count:,} of the fit's rows. Fit again without them."
-        )
-    found = survey(frame)
-    refuse_misread_numbers(found, recipe.variables)
-    return frame, make_design(terms, found, None)
 
 
 def _exact_tails(scores: Scores, statistic: float) -> Tails:

@@ -1,0 +1,1 @@
+"""Tests of counts: contingency tables and proportions."""

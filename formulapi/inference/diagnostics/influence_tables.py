@@ -1,0 +1,286 @@
+"""The influence measures of a fit together, and the test of its largest residuals."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from ...arguments import whole_number
+from ...arrays import Floats
+from ...errors import FormulapiError, escaped
+from ...protocols import LeastSquares, Regression, model_of
+from ...report.abbreviations import abbreviated
+from ...report.layout import Grid, named_vector
+from ...report.numbers import format_number, format_numbers, missing_as_na, rounded, significant
+from ...report.printout import Part, Printout, TablePrintout
+from ...report.tables import number_grid
+from ...solve.linear.aliasing import DEFAULT_TOLERANCE
+from ...vectors.inputs import as_number
+from ..classical.samples import matrix_of
+from .influence import Influence
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class InfluenceMeasures(TablePrintout):
+    """The result of `influence_measures`.
+
+    Attributes
+    ----------
+    infmat : DataFrame
+        Each row's `dfbetas`, `dffits`, `covratio`, Cook's distance and leverage.
+    is_inf : DataFrame
+        Whether each of those is large.
+    call : str
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> measures = fp.influence_measures(fp.lm("dist ~ speed", fp.data("cars")))
+    >>> list(measures.summary().infmat.index)
+    [1, 2, 23, 49, 50]
+    """
+
+    infmat: pd.DataFrame
+    is_inf: pd.DataFrame
+    call: str
+
+    def to_frame(self) -> pd.DataFrame:
+        """The measures, unrounded."""
+        return self.infmat.copy()
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.infmat[column]
+
+    def summary(self) -> "InfluenceMeasures":
+        """Only the rows with a large measure, each of which prints with a mark."""
+        flagged = self.is_inf.any(axis=1).to_numpy()
+        return _Influential(self.infmat[flagged], self.is_inf[flagged], self.call)
+
+    def _parts(self) -> list[Part]:
+        grid, marks = number_grid(self.infmat, 3), ["*" if flag else " " for flag in self.is_inf.any(axis=1)]
+        table = Grid(grid.row_labels, [*grid.headers, "inf"], [*grid.columns, marks])
+        return [f"Influence measures of\n\t {self.call} :\n", table]
+
+
+class _Influential(InfluenceMeasures):
+    def _parts(self) -> list[Part]:
+        heading, count = f"Potentially influential observations of\n\t {self.call} :", len(self.infmat)
+        if not count:
+            return [heading, "NONE"]
+        numbers = format_numbers(rounded(self.infmat.to_numpy().T.ravel().tolist(), 2), 2)
+        cells = [
+            text + "_*" * flag for text, flag in zip(numbers, self.is_inf.to_numpy().T.ravel().tolist(), strict=True)
+        ]
+        columns = [cells[start : start + count] for start in range(0, len(cells), count)]
+        return [heading + "\n", Grid(list(map(str, self.infmat.index)), list(self.infmat), columns, align_left=True)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RowInfluence(Printout):
+    """The result of `influence`: what leaving out each row does.
+
+    Attributes
+    ----------
+    hat : Series
+    coefficients : DataFrame or None
+        As from `dfbeta`.
+    sigma : Series
+        The residual standard deviation without the row.
+    wt_res, dev_res, pear_res : Series
+        The weighted residuals, which for a glm are the deviance residuals; those again; and Pearson's.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.influence(fp.lm("dist ~ speed", fp.data("cars"))).sigma[49].round(2))
+    14.1
+    """
+
+    hat: pd.Series
+    coefficients: pd.DataFrame | None
+    sigma: pd.Series
+    wt_res: pd.Series
+    dev_res: pd.Series
+    pear_res: pd.Series
+    _printed_residuals: tuple[str, ...]
+
+    def _parts(self) -> list[Part]:
+        parts: list[Part] = []
+        for name in ("hat", "coefficients", "sigma", *self._printed_residuals):
+            values, title = getattr(self, name), "$" + name.replace("_", ".")
+            if isinstance(values, pd.DataFrame):
+                parts += [title, number_grid(values), ""]
+            elif values is not None:
+                parts += [title, named_vector(list(map(str, values.index)), format_numbers(missing_as_na(values))), ""]
+        return parts
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OutlierTest(TablePrintout):
+    """The result of `outlier_test`.
+
+    Attributes
+    ----------
+    rstudent, p, bonf_p : Series
+        The studentized residuals, their p-values, and those times the number of rows: NaN where that is above 1.
+    signif : bool
+        Whether any is within `cutoff`. If not, the largest residual is shown.
+    cutoff : float
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.outlier_test(fp.lm("dist ~ speed", fp.data("cars"))).bonf_p.round(3).to_dict()
+    {49: 0.129}
+    """
+
+    rstudent: pd.Series
+    p: pd.Series
+    bonf_p: pd.Series
+    signif: bool
+    cutoff: float
+
+    def to_frame(self) -> pd.DataFrame:
+        """The table's numbers, unrounded."""
+        values = np.column_stack([self.rstudent, self.p, self.bonf_p])
+        return pd.DataFrame(values, self.rstudent.index, ["rstudent", "unadjusted p-value", "Bonferroni p"])
+
+    def __getitem__(self, column: str) -> pd.Series:
+        return self.to_frame()[column]
+
+    def _parts(self) -> list[Part]:
+        table = self.to_frame()
+        table.iloc[:, 1:] = table.iloc[:, 1:].map(lambda p: significant(p, 5))
+        none = f"No Studentized residuals with Bonferroni p < {format_number(self.cutoff)}\nLargest |rstudent|:"
+        return [number_grid(table)] if self.signif else [none, number_grid(table)]
+
+
+def influence_measures(model: Any) -> InfluenceMeasures:
+    """All the influence measures of an lm or glm in one table, with the large ones marked: R's `influence.measures`.
+
+    With k coefficients and n rows, large is a `dfbetas` beyond 1, a `dffits` beyond 3 sqrt(k / (n - k)), a
+    `covratio` further than 3 k / (n - k) from 1, a Cook's distance above the median of F, or a leverage above 3 k / n.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.influence_measures(fp.lm("dist ~ speed", fp.data("cars"))).infmat.loc[[49]].round(2)
+        dfb.1_  dfb.sped  dffit  cov.r  cook.d   hat
+    49   -0.58      0.77    0.9   0.76    0.34  0.07
+    """
+    found = Influence(model_of(model, Regression, "influence_measures"))
+    size, rows = found.model.rank, np.count_nonzero(found.hat)
+    if not 0 < size < rows:
+        raise FormulapiError("influence_measures needs a fit with coefficients, and more rows than those.")
+    changes = found.labelled(found.scaled_coefficient_changes(), missing=0)
+    names = abbreviated(["1_" if name == "(Intercept)" else name for name in changes.columns])
+    others = {
+        "dffit": found.labelled(found.fitted_changes()),
+        "cov.r": found.labelled(found.covariance_ratios(), missing=1),
+        "cook.d": found.labelled(found.cooks_distance()),
+        "hat": found.labelled(found.hat, missing=0),
+    }
+    values, headers = np.column_stack([changes, *others.values()]), [*(f"dfb.{name}" for name in names), *others]
+    share = size / (rows - size)
+    limits = [*[1] * size, 3 * math.sqrt(share), 3 * share, special.fdtri(size, rows - size, 0.5), 3 * size / rows]
+    is_large = np.abs(values - [header == "cov.r" for header in headers]) > limits
+    tables = (pd.DataFrame(each, changes.index, headers, copy=False) for each in (values, is_large))
+    return InfluenceMeasures(next(tables), next(tables), escaped(found.model.call.text().replace("\n", " ")))
+
+
+def influence(model: Any, do_coef: bool = True) -> RowInfluence:
+    """The parts from which the influence measures of an lm or glm are made: R's `influence` and `lm.influence`.
+
+    Parameters
+    ----------
+    model : fit from lm, aov or glm
+    do_coef : bool
+        Include the changes in the coefficients.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> float(fp.influence(fp.lm("dist ~ speed", fp.data("cars"))).hat.max().round(3))
+    0.115
+    """
+    found = Influence(model_of(model, Regression, "influence"))
+    residuals = found.labelled(found.model.deviance_residuals)
+    whole_sigma = math.sqrt(found.model.deviance / found.model.df_residual) if found.model.df_residual else math.nan
+    return RowInfluence(
+        found.labelled(found.hat, missing=0),
+        found.labelled(found.coefficient_changes(), missing=0) if do_coef else None,
+        found.labelled(found.deleted_sigma, missing=whole_sigma),
+        residuals,
+        residuals.copy(),
+        found.labelled(found.model.pearson_residuals),
+        ("wt_res",) if isinstance(found.model, LeastSquares) else ("dev_res", "pear_res"),
+    )
+
+
+def hat(x: Any, intercept: bool = True) -> Floats:
+    """The leverages of the rows of a matrix.
+
+    Parameters
+    ----------
+    x : matrix, DataFrame or array
+    intercept : bool
+        Add a column of ones, which does no harm if there is one.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.hat([1, 2, 6]).round(3).tolist()
+    [0.619, 0.405, 0.976]
+    """
+    from scipy import linalg
+
+    columns = matrix_of(x, "x")
+    if not columns.size or np.isnan(columns).any():
+        raise FormulapiError("`x` needs numbers, and none that is missing. Leave out the incomplete rows.")
+    if intercept:
+        columns = columns - columns[0]
+        columns -= columns.mean(axis=0)
+    norms = np.linalg.norm(columns, axis=0)
+    basis, triangle, _ = linalg.qr(columns / np.where(norms, norms, 1), mode="economic", pivoting=True)
+    basis = basis[:, np.abs(triangle.diagonal()) > DEFAULT_TOLERANCE]
+    return np.asarray(np.einsum("ij,ij->i", basis, basis) + bool(intercept) / len(columns))
+
+
+def outlier_test(model: Any, cutoff: float = 0.05, n_max: float = 10, order: bool = True) -> OutlierTest:
+    """Test the largest studentized residuals, with Bonferroni's correction: `outlierTest` of R's car.
+
+    Parameters
+    ----------
+    model : fit from lm, aov or glm
+    cutoff : float
+        The largest corrected p-value to show. With `np.inf` here and for `n_max`, every row is shown.
+    n_max : int
+        The most rows to show.
+    order : bool
+        Put the largest residuals first.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.outlier_test(fp.lm("dist ~ speed", fp.data("cars")))
+    No Studentized residuals with Bonferroni p < 0.05
+    Largest |rstudent|:
+       rstudent unadjusted p-value Bonferroni p
+    49 3.184993          0.0025707      0.12853
+    """
+    found = Influence(model_of(model, Regression, "outlier_test"))
+    cutoff = cutoff if cutoff == math.inf else as_number("cutoff", cutoff)
+    most = None if n_max == math.inf else whole_number("n_max", n_max)
+    residuals = found.labelled(found.studentized()).dropna()
+    if residuals.empty:
+        raise FormulapiError("The fit has no studentized residuals. Use more rows or fewer terms.")
+    sizes, count = np.abs(residuals.to_numpy()), len(residuals)
+    df = found.model.df_residual - 1 if isinstance(found.model, LeastSquares) else math.inf
+    rows = np.flatnonzero(sizes >= -special.stdtrit(df, np.clip(cutoff / count / 2, 1e-300, 0.5)))
+    shown = (rows[np.argsort(-sizes[rows], kind="stable")] if order else rows)[:most] if len(rows) else [sizes.argmax()]
+    residuals = residuals.iloc[shown]
+    p_values = pd.Series(2 * special.stdtr(df, -sizes[shown]), residuals.index)
+    return OutlierTest(residuals, p_values, (count * p_values).where(count * p_values <= 1), len(rows) > 0, cutoff)
