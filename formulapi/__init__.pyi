@@ -8,7 +8,9 @@ from .families.family import (
     binomial as binomial,
     gaussian as gaussian,
     inverse_gaussian as inverse_gaussian,
+    negative_binomial as negative_binomial,
     poisson as poisson,
+    quasi as quasi,
     quasibinomial as quasibinomial,
     quasipoisson as quasipoisson,
 )
@@ -144,6 +146,11 @@ from .models.categorical.multinom import (
 from .models.categorical.polr import OrdinalFit as OrdinalFit, OrdinalSummary as OrdinalSummary, polr as polr
 from .models.glm.fit import GlmFit as GlmFit
 from .models.glm.glm import glm as glm
+from .models.glm.negative_binomial import (
+    NegativeBinomialFit as NegativeBinomialFit,
+    NegativeBinomialSummary as NegativeBinomialSummary,
+    glm_nb as glm_nb,
+)
 from .models.glm.summary import GlmSummary as GlmSummary
 from .models.gls.fit import GlsFit as GlsFit
 from .models.gls.gls import gls as gls

@@ -1,14 +1,20 @@
 """The families of glm: a response distribution with a link."""
 
+import inspect
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError, listing
-from ..formula.nodes import Call, Name, String
+from ..formula.deparse import deparse
+from ..formula.nodes import Argument, Call, Name, Node, Number, String
 from ..formula.parser import parse_expression
+from ..report.numbers import as_character, format_number
 from ..solve.glm import distributions
 from ..solve.glm.distributions import Distribution
 from ..solve.glm.links import LINKS, Link
@@ -22,7 +28,7 @@ class Family:
     """A family of glm. Call it to choose another link, as in `binomial(link="probit")`.
 
     The families are `gaussian`, `binomial`, `poisson`, `Gamma`, `inverse_gaussian`, `quasibinomial`
-    and `quasipoisson`.
+    and `quasipoisson`, and those that `quasi` and `negative_binomial` make.
 
     Examples
     --------
@@ -40,9 +46,12 @@ class Family:
     has_likelihood: bool = True
 
     def __call__(self, link: str | None = None) -> "Family":
-        if link is not None and link not in self.links:
+        if link is not None and (not isinstance(link, str) or link not in self.links):
             raise FormulapiError(f"The {self.family} family takes the links {listing(self.links)}, not {link!r}.")
-        return replace(self, link=link or self.links[0], r_code=self.family + (f'(link = "{link}")' if link else "()"))
+        call = parse_expression(self.r_code)
+        others = [each for each in call.arguments if each.name != "link"] if isinstance(call, Call) else []
+        arguments = (*others, *[Argument(String(link or ""), "link")] * bool(link))
+        return replace(self, link=link or self.links[0], r_code=deparse(Call(self.r_code.split("(")[0], arguments)))
 
     def __repr__(self) -> str:
         return f"\nFamily: {self.family} \nLink function: {self.link} \n"
@@ -86,22 +95,89 @@ _FAMILIES = {
 }
 
 
+_VARIANCES: dict[str, Distribution] = {
+    "constant": distributions.Gaussian(),
+    "mu(1-mu)": distributions.QuasiBinomial(),
+    "mu": distributions.QuasiPoisson(),
+    "mu^2": distributions.QuasiGamma(),
+    "mu^3": distributions.InverseGaussian(),
+}
+
+
+def quasi(link: str = "identity", variance: str = "constant") -> Family:
+    """A family of glm that states only how the variance follows the mean. It has no likelihood.
+
+    Parameters
+    ----------
+    link : {"identity", "log", "sqrt", "inverse", "1/mu^2", "logit", "probit", "cloglog", "cauchit"}
+    variance : {"constant", "mu(1-mu)", "mu", "mu^2", "mu^3"}
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> round(fp.glm("breaks ~ wool", fp.quasi("log", "mu^2"), fp.data("warpbreaks")).dispersion, 3)
+    0.198
+    """
+    variance = choose("variance", variance.replace(" ", "") if isinstance(variance, str) else variance, _VARIANCES)
+    code, links = f'quasi(variance = "{variance}")', tuple(dict.fromkeys(["identity", *LINKS]))
+    return Family("quasi", "identity", code, _VARIANCES[variance], links, has_likelihood=False)(link)
+
+
+def negative_binomial(theta: float, link: str = "log") -> Family:
+    """The family of glm for counts whose variance is mean + mean² / theta, at a known theta. `glm_nb` estimates it.
+
+    Parameters
+    ----------
+    theta : float
+    link : {"log", "sqrt", "identity"}
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.negative_binomial(2).family
+    'Negative Binomial(2)'
+    """
+    if not (isinstance(theta, Real) and 0 < float(theta) < np.inf):
+        raise FormulapiError(f"`theta` must be a positive number, not {theta!r:.60}. To estimate it, use glm_nb.")
+    name, links = f"Negative Binomial({format_number(round(float(theta), 4))})", ("log", "sqrt", "identity")
+    family = Family(
+        name, "log", f"negative.binomial({as_character(theta)})", distributions.NegativeBinomial(theta), links
+    )
+    return family if link == "log" else family(link)
+
+
+_MAKERS: dict[str, Callable[..., Family]] = {**_FAMILIES, "quasi": quasi, "negative.binomial": negative_binomial}
+
+
 def family_of(given: Any) -> Family:
     """A family, its name, or R's code for it such as `binomial(link = probit)`."""
     if isinstance(given, Family):
         return given
     name: str | None = None
-    link = None
+    arguments = []
     match parse_expression(given) if isinstance(given, str) else None:
-        case Name(name) | Call(name, ()):
+        case Name(name):
             pass
-        case Call(name, (argument,)) if isinstance(argument.value, Name | String):
-            link = argument.value.text
-    for known, family in _FAMILIES.items():
-        if known.lower() == str(name).lower().replace("_", "."):
-            return family(link)
+        case Call(name, written):
+            arguments = [(each.name, _constant(each.value)) for each in written]
+    for known, make in _MAKERS.items():
+        if (inspect.isfunction(given) and inspect.unwrap(given) is make) or known.lower() == str(name).lower().replace(
+            "_", "."
+        ):
+            values, named = [value for key, value in arguments if not key], {k: value for k, value in arguments if k}
+            try:
+                inspect.signature(make).bind(*values, **named)
+            except TypeError as error:
+                raise FormulapiError(f"The {known} family: {error}. See its help for what it takes.") from None
+            return make(*values, **named)
     is_table = hasattr(given, "columns") or isinstance(given, dict)
     raise FormulapiError(
-        f"`family` must be one of {listing(_FAMILIES, 7)}"
+        f"`family` must be one of {listing(_MAKERS, 9)}"
         + (". As in R it is glm's second argument, so pass the table as data=." if is_table else f", not {given!r}.")
     )
+
+
+def _constant(node: Node | None) -> str | float | None:
+    if isinstance(node, Number):
+        return node.value
+    return node.text if isinstance(node, Name | String) else None if node is None else deparse(node).replace(" ", "")

@@ -73,19 +73,20 @@ def observed_means(frame: Frame, family: Family, levels: tuple[str, ...] | None)
             f"The binomial response `{label}` runs from {low:g} to {high:g}. It must be 0 or 1, logical, a factor, "
             "cbind(successes, failures), or a proportion with the trials as `weights`."
         )
-    if not isinstance(distribution, Gaussian) and (low < 0 or (low == 0 and not distribution.is_discrete)):
+    has_zeros = distribution.is_discrete or distribution.allows_zero
+    if not isinstance(distribution, Gaussian) and (low < 0 or (low == 0 and not has_zeros)):
         raise FormulapiError(
             f"The response `{label}` has the value {low:g}, but the {family.family} family allows no negative "
-            f"values{'' if distribution.is_discrete else ' or zeros'}. Choose another family, or leave those rows out."
+            f"values{'' if has_zeros else ' or zeros'}. Choose another family, or leave those rows out."
         )
     return y
 
 
 def warn_of_fractions(y: Floats, frame: Frame, family: Family) -> None:
     if family.has_fixed_dispersion:
-        counts = y if frame.weights is None or family.family == "poisson" else y * frame.weights
+        counts = y if frame.weights is None or not isinstance(family.distribution, Binomial) else y * frame.weights
         if np.abs(counts - np.rint(counts)).max() > 1e-3:
             warn(
                 f"`{frame.recipe.response_label}` gives counts that are not whole numbers, which the "
-                f"{family.family} family assumes. Check the weights, or use quasi{family.family}."
+                f"{family.family} family assumes. Check the weights, or use a quasi family."
             )

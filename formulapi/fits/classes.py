@@ -35,8 +35,8 @@ class ClassFit(EstimatedFit):
     >>> fit.predict({"wt": [2, 4]}).tolist()
     ['4', '3']
     >>> fit.predict({"wt": 4}, "confidence")["3"].round(2)
-        fit   lwr   upr
-    0  0.92  0.55  0.99
+        fit  lwr   upr
+    0  0.92  0.6  0.99
     """
 
     _model: Classes

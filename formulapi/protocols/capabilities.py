@@ -33,6 +33,7 @@ class TermSubsets(Termwise):
     # What a submodel's deviance is: a sum of "squares", a glm's "deviance", or -2 times a log-"likelihood". The
     # likelihood of a "loss" is a fiction, which gives an AIC but no test.
     deviance_kind: ClassVar[Literal["squares", "deviance", "likelihood", "loss"]] = "likelihood"
+    held_count: ClassVar[int] = 0  # of the parameters that all submodels take from the fit, and so do not count
 
     @abstractmethod
     def with_design(self, frame: Frame, design: Design) -> Self:

@@ -1,7 +1,17 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
 from .. import abbreviations as _abbreviations
-from ..families.family import Gamma, binomial, gaussian, inverse_gaussian, poisson, quasibinomial, quasipoisson
+from ..families.family import (
+    Gamma,
+    binomial,
+    gaussian,
+    inverse_gaussian,
+    negative_binomial,
+    poisson,
+    quasi,
+    quasibinomial,
+    quasipoisson,
+)
 from ..inference.anova.nested_tests import lr_test as lrtest, wald_test as waldtest
 from ..inference.classical.adjustments import p_adjust
 from ..inference.classical.power import power_anova_test
@@ -31,6 +41,7 @@ from ..inference.selection.stepwise import step
 from ..models.categorical.multinom import multinom
 from ..models.categorical.polr import polr
 from ..models.glm.glm import glm
+from ..models.glm.negative_binomial import glm_nb
 from ..models.gls.gls import gls
 from ..models.gls.structures import (
     cor_ar1 as corAR1,

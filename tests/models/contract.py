@@ -28,12 +28,14 @@ class ModelContract:
     has_coefficients = True
     rtol = 1e-6  # how closely two routes to the same fit agree
 
+    example = staticmethod(example_data)
+
     def fit(self, data, **options):
         raise NotImplementedError
 
     @pytest.fixture
     def data(self):
-        return example_data()
+        return self.example()
 
     def fit_with(self, capability, data, **options):
         """The fit, if its model declares the capability."""
@@ -138,7 +140,7 @@ class ModelContract:
             assert "<table" in fit.summary()._repr_html_()
 
     def test_prediction_intervals_cover_new_rows_and_widen_with_the_level(self, data):
-        fit, new = self.fit_of_numbers(data), example_data(400, seed=2)
+        fit, new = self.fit_of_numbers(data), self.example(400, seed=2)
         wide = fit.predict(new, interval="prediction", level=0.9, seed=1)
         narrow = fit.predict(new, interval="prediction", level=0.5, seed=1)
         assert list(wide.columns) == ["fit", "lwr", "upr"]
@@ -188,7 +190,7 @@ class ModelContract:
             _ = alone.fitted
 
     def test_coverage_counts_the_intervals_of_predict(self, data):
-        fit, new = self.fit_of_numbers(data), example_data(60, seed=2)
+        fit, new = self.fit_of_numbers(data), self.example(60, seed=2)
         if not fit._model.has_exact_response:
             pytest.skip("its response is a bracket")
         band, observed = fit.predict(new, "prediction", 0.8), new[fit.formula.split()[0]]
@@ -218,7 +220,8 @@ class ModelContract:
         smaller, larger = fit.update(". ~ . - g"), fit.update(". ~ . + noise")
         per_column = len(fit._model.term_places["x"])
         assert fp.drop1(fit)["Df"].tolist()[1:] == [per_column, 2 * per_column]
-        if not isinstance(fit, fp.GlmFit) or fit.dispersion == 1:  # R scales by the one fit's dispersion
+        # R scales by the one fit's dispersion, and holds its theta.
+        if not isinstance(fit, fp.GlmFit) or (fit.dispersion == 1 and not fit._model.held_count):
             self.assert_same(fp.drop1(fit)["AIC"]["g"], fp.extract_aic(smaller)[1])
             self.assert_same(fp.add1(fit, "~ . + noise")["AIC"]["noise"], fp.extract_aic(larger)[1])
             self.assert_same(fp.extract_aic(smaller)[1] - fp.extract_aic(fit)[1], smaller.aic - fit.aic)
@@ -227,7 +230,7 @@ class ModelContract:
         assert "noise" not in chosen.coef
 
     def test_scores_give_robust_covariances(self):
-        fit = self.fit_with(Scored, example_data(3000))
+        fit = self.fit_with(Scored, self.example(3000))
         robust = fp.sandwich(fit)
         np.testing.assert_allclose(np.diag(robust) ** 0.5, np.diag(fit.vcov()) ** 0.5, rtol=0.25)  # the model holds
         self.assert_same(fp.vcov_cl(fit, type="HC0", cadjust=False), robust)
@@ -236,7 +239,7 @@ class ModelContract:
         self.assert_same(fp.coef_test(fit, fp.vcov_hc)["Std. Error"] ** 2, np.diag(fp.vcov_hc(fit)))
 
     def test_robust_covariances_allow_for_the_weights(self):
-        data = example_data(300)
+        data = self.example(300)
         plain = self.fit_with(Scored, data)
         if isinstance(plain, fp.IntervalFit | fp.ClassFit):
             pytest.skip("its weights count rows")
@@ -250,7 +253,7 @@ class ModelContract:
         self.assert_same([band["lwr", "x"].iloc[0], band["upr", "x"].iloc[0]], fit.confint("x").iloc[0])
 
     def test_clusters_of_repeated_rows_add_no_information(self):
-        data = example_data(3000).reset_index(names="id")
+        data = self.example(3000).reset_index(names="id")
         once, twice = self.fit_with(Scored, data), self.fit(pd.concat([data, data], ignore_index=True))
         np.testing.assert_allclose(np.diag(fp.vcov_cl(twice, "~ id")), np.diag(fp.sandwich(once)), rtol=0.3)
 

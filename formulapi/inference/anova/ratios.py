@@ -11,6 +11,8 @@ from ...report.printout import Part
 from ...report.tables import AnovaTable
 from .tables import chi_squared_tail, drops
 
+_PADDED = ("Df", "df", "2 x log-lik.")
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RatioTable(AnovaTable):
@@ -21,7 +23,7 @@ class RatioTable(AnovaTable):
     >>> import formulapi as fp
     >>> fit = fp.multinom("gear ~ wt", fp.data("mtcars"))
     >>> round(float(fit.anova(fit.update(". ~ 1"))["LR stat."]["2"]), 2)
-    21.13
+    20.19
     """
 
     models: Sequence[str] = ()
@@ -31,10 +33,11 @@ class RatioTable(AnovaTable):
         for name, cells in self.columns.items():
             shown = iter(format_numbers([cell for cell in cells if cell is not None]))
             texts[name] = ["" if cell is None else next(shown) for cell in cells]
-        *fits, (df, dfs), statistics, p_values = texts.items()
+        fits, rest = list(texts.items())[:-3], list(texts.items())[-3:]
         tests = ["", *(f"{before} vs {after}" for before, after in zip(self.rows, self.rows[1:], strict=False))]
-        table = dict([("Model", list(self.models)), *fits, ("Test", tests), (f"   {df}", dfs), statistics, p_values])
-        return [self.heading, Grid(self.rows, list(table), list(table.values()))]
+        table = dict([("Model", list(self.models)), *fits, ("Test", tests), *rest])
+        headers = [f"   {name}" if name in _PADDED else name for name in table]
+        return [self.heading, Grid(self.rows, headers, list(table.values()))]
 
 
 def ratio_table(

@@ -34,7 +34,7 @@ class Criterion:
 
     def of(self, model: TermSubsets) -> float:
         if model.deviance_kind == "deviance":
-            return model.aic + (self.k - 2) * model.rank
+            return model.aic - 2 * model.held_count + (self.k - 2) * model.rank
         return self.score(model, model.as_submodel(), len(model.frame))
 
 

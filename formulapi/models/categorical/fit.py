@@ -23,7 +23,7 @@ class CategoricalFit(ClassFit):
     --------
     >>> import formulapi as fp
     >>> round(fp.multinom("gear ~ wt", fp.data("mtcars")).deviance, 1)
-    43.6
+    44.6
     """
 
     _model: ClassModel

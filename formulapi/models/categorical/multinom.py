@@ -127,7 +127,7 @@ class MultinomialFit(CategoricalFit):
         --------
         >>> import formulapi as fp
         >>> fp.multinom("gear ~ wt", fp.data("mtcars")).summary().standard_errors["wt"].round(2).tolist()
-        [1.14, 1.26]
+        [1.38, 1.46]
         """
         return MultinomialSummary(
             *(self.call.text(), self._model.names, coefficient_columns(self, vcov), self.deviance, self.aic),

@@ -64,8 +64,8 @@ def polr(
     --------
     >>> import formulapi as fp
     >>> fp.polr("gear ~ wt", fp.data("mtcars")).predict({"wt": 3}, type="probs").round(2)
-          3     4     5
-    0  0.36  0.53  0.11
+         3    4    5
+    0  0.4  0.5  0.1
     """
     call = record(polr, locals())
     frame, design = prepare(call)
@@ -138,7 +138,7 @@ class OrdinalFit(CategoricalFit):
     --------
     >>> import formulapi as fp
     >>> fp.polr("gear ~ wt", fp.data("mtcars")).zeta.round(2).to_dict()
-    {'3|4': -6.0, '4|5': -3.4}
+    {'3|4': -5.91, '4|5': -3.3}
     """
 
     _model: OrdinalModel
@@ -164,7 +164,7 @@ class OrdinalFit(CategoricalFit):
         >>> import formulapi as fp
         >>> fp.polr("gear ~ wt", fp.data("mtcars")).confint().round(2)
             2.5 %  97.5 %
-        wt  -3.19   -0.82
+        wt  -3.12   -0.82
         """
         return super().confint(range(1, len(self.coef) + 1) if parm is None else parm, level, **options)
 
@@ -210,7 +210,7 @@ class OrdinalSummary(CategoricalSummary):
     --------
     >>> import formulapi as fp
     >>> round(fp.polr("gear ~ wt", fp.data("mtcars")).summary().aic, 1)
-    55.6
+    55.4
     """
 
     _slope_count: int

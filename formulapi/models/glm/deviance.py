@@ -13,6 +13,7 @@ from ...inference.anova.tables import change_tests, model_list, numbered_table, 
 from ...protocols import Submodel
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
+from ...solve.glm.distributions import NegativeBinomial
 from .model import GlmModel
 
 _HEADERS = ("Resid. Df", "Resid. Dev", "Df", "Deviance")
@@ -43,7 +44,7 @@ def sequential_deviance(model: GlmModel, test: Any) -> AnovaTable:
 
 def compare_deviances(models: Sequence[GlmModel], test: Any) -> AnovaTable:
     """Each fit against the one before, judged by the dispersion of the largest."""
-    if len({model.family.family for model in models}) > 1:
+    if len({(model.family.family, type(model.family.distribution)) for model in models}) > 1:
         raise FormulapiError("The fits have different families, so their deviances cannot be compared. Use `aic`.")
     columns = step_columns(_HEADERS, [model.df_residual for model in models], [model.deviance for model in models])
     largest = min(models, key=lambda model: model.df_residual)
@@ -53,8 +54,10 @@ def compare_deviances(models: Sequence[GlmModel], test: Any) -> AnovaTable:
 
 
 def _chosen_test(test: Any, model: GlmModel) -> str | None:
+    if test is None and not model.has_fixed_dispersion:  # R leaves it open whether a given theta fixes the dispersion
+        return None if isinstance(model.family.distribution, NegativeBinomial) else "F"
     if test is None:
-        return "Chisq" if model.has_fixed_dispersion else "F"
+        return "Chisq"
     return None if test is False else choose("test", test, ("Chisq", "LRT", "F", "Rao", "Cp"))
 
 

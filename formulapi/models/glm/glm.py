@@ -65,12 +65,15 @@ def glm(
     frame, design = GlmModel.reading.prepare(call)
     setting = setting_of(call, frame, chosen)
     model = GlmModel.estimate(call, frame, design, setting, start_of(start, setting, frame, design))
-    warn_of_fractions(model.y, frame, chosen)
-    fit = GlmFit(model)
+    warn_of_trouble(model)
+    return GlmFit(model)
+
+
+def warn_of_trouble(model: GlmModel) -> None:
+    warn_of_fractions(model.y, model.frame, model.family)
     warn_of_separation(model.coef)
-    if fit.boundary:
+    if model.by_row.is_on_boundary:
         warn(
             "The maximum lies on the boundary: some fitted means are at the edge of their range, so standard "
             "errors and Wald tests do not hold. Use confint(), the bootstrap, or the family's default link."
         )
-    return fit

@@ -263,7 +263,7 @@ class GlmModel(Regression, ResponseDistribution):
 
     @property
     def parameter_count(self) -> int:
-        return self.rank + (self.family.has_likelihood and not self.has_fixed_dispersion)
+        return self.rank + (self.family.has_likelihood and not self.family.distribution.is_discrete)
 
     @cached_property
     def loglik(self) -> float:

@@ -1,5 +1,6 @@
 """The psi functions of rlm, and the reading of its options."""
 
+import inspect
 import math
 from dataclasses import dataclass
 from numbers import Real
@@ -87,7 +88,8 @@ def setting_of(call: ModelCall) -> RobustSetting:
 
 
 def _psi_of(given: Any, constants: dict[str, Any]) -> Psi:
-    name = given.__name__ if any(given is each for each in (psi_huber, psi_bisquare, psi_hampel)) else given
+    is_ours = inspect.isfunction(given) and inspect.unwrap(given) in (psi_huber, psi_bisquare, psi_hampel)
+    name = given.__name__ if is_ours else given
     name = choose("psi", name.replace(".", "_").removeprefix("psi_") if isinstance(name, str) else name, _PSIS)
     kind, known = _PSIS[name]
     constants = {key: value for key, value in constants.items() if value is not None}

@@ -70,7 +70,7 @@ class ClassProblem:
                 start = start + combination * (value - combination @ start) / (combination @ combination)
                 if self.law.is_valid(start):
                     point = _climbed(self.at(start, free))[0]
-                    if np.abs(point.score).max(initial=0) < _SETTLED_SCORE:
+                    if np.linalg.norm(point.score) <= _SETTLED_SCORE * np.linalg.norm(point.axes):
                         return np.append(value, point.parameters), (loglik - point.loglik) / allowed
             raise SearchError
 

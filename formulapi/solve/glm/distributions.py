@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
@@ -14,6 +15,7 @@ class Distribution(ABC):
 
     lowest, highest = 0.0, math.inf  # of the mean
     is_discrete = False  # then the response times its weight is a count
+    allows_zero = False  # in a response that is not discrete
     power: int  # of the mean, where the variance is one
 
     def variance(self, mean: Floats) -> Floats:
@@ -119,6 +121,33 @@ class Poisson(Distribution):
         return y + 0.1
 
 
+@dataclass(frozen=True)
+class NegativeBinomial(Distribution):
+    theta: float
+
+    is_discrete = True
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean * (1 + mean / self.theta)
+
+    def variance_elasticity(self, mean: Floats) -> Floats:
+        return 1 + mean / (mean + self.theta)
+
+    def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
+        return 2 * (_x_log_ratio(y, mean) - (y + self.theta) * np.log1p((y - mean) / (mean + self.theta)))
+
+    def loglik(self, y: Floats, mean: Floats, weights: Floats, deviance: float) -> float:
+        ways = special.gammaln(y + self.theta) - special.gammaln(self.theta) - special.gammaln(y + 1)
+        return float(weights @ (ways - y * np.log1p(self.theta / mean) - self.theta * np.log1p(mean / self.theta)))
+
+    def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats:
+        above = _effective_count(y * weights, dispersion)
+        return special.betainc(self.theta * weights / dispersion, above, self.theta / (self.theta + mean))
+
+    def start(self, y: Floats, weights: Floats) -> Floats:
+        return y + (y == 0) / 6
+
+
 class Gamma(Distribution):
     power = 2
 
@@ -132,6 +161,28 @@ class Gamma(Distribution):
 
     def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats:
         return special.gammainc(weights / dispersion, y / mean * weights / dispersion)
+
+
+class QuasiBinomial(Binomial):
+    def start(self, y: Floats, weights: Floats) -> Floats:
+        return np.clip(y, 0.001, 0.999)
+
+
+class QuasiPoisson(Poisson):
+    def start(self, y: Floats, weights: Floats) -> Floats:
+        return y + 0.1 * (y == 0)
+
+
+class QuasiGamma(Gamma):
+    """A zero's deviance is infinite, so it is counted less a constant and may be negative."""
+
+    allows_zero = True
+
+    def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
+        return 2 * ((y - mean) / mean - np.log((y + (y == 0)) / mean))
+
+    def start(self, y: Floats, weights: Floats) -> Floats:
+        return y + 0.1 * (y == 0)
 
 
 class InverseGaussian(Distribution):

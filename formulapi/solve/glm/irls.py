@@ -262,7 +262,7 @@ class GlmProblem:
                 return None
             lowest = min(lowest, new.deviance)
             if abs(new.deviance - point.deviance) < epsilon * (abs(new.deviance) + self._floor(new.deviance)):
-                if new.deviance > lowest + 1e-3 * (lowest + 0.1):  # stuck far out, where the means are clipped
+                if new.deviance > lowest + 1e-3 * (abs(lowest) + 0.1):  # stuck far out, where the means are clipped
                     return None
                 change = new.eta - point.eta
                 return Converged(new.coefficients, *new[1:], weights, found, change, iteration, was_cut_short=is_cut)

@@ -69,6 +69,8 @@ def maximise(point: Reached) -> tuple[Reached, int]:
             step = step / 2
         else:
             break
+        if np.linalg.norm(step) < 1e-3 * min(longest, 1) and curvatures.min(initial=1) < _FLAT**0.5:
+            break  # it is so far out that rounding blocks the way
         point = trial
         if longest < _SETTLED and curvatures.min(initial=1) >= _FLAT:
             return point, iteration

@@ -1,0 +1,212 @@
+"""Negative binomial regression with an estimated theta, as `glm.nb` of R's MASS package."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+from ...arguments import choose
+from ...arrays import Floats
+from ...design.design import Design
+from ...design.prepare import Reading
+from ...errors import FormulapiError
+from ...families.family import negative_binomial, poisson
+from ...frame.call import ModelCall, record
+from ...frame.frame import Frame
+from ...inference.anova.ratios import ratio_table
+from ...inference.anova.tables import comparable
+from ...report.printout import Part
+from ...report.tables import AnovaTable, Columns
+from ...solve.glm.distributions import NegativeBinomial
+from ...solve.glm.theta import ThetaProblem
+from ...solve.profile import SearchError
+from .fit import GlmFit
+from .glm import warn_of_trouble
+from .model import GlmModel
+from .setting import GlmSetting, setting_of, start_of
+from .summary import GlmSummary
+
+_MOST_ALTERNATIONS = 200
+_SETTLED = 1e-7  # the relative change in theta
+
+
+def glm_nb(
+    formula: str,
+    data: Any = None,
+    *,
+    weights: Any = None,
+    subset: Any = None,
+    na_action: str | None = None,
+    start: Any = None,
+    control: Mapping[str, Any] | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    epsilon: float | None = None,
+    maxit: int | None = None,
+    link: str = "log",
+    env: Mapping[str, Any] | None = None,
+) -> "NegativeBinomialFit":
+    """Fit counts whose variance is mean + mean² / theta, and estimate theta, as `glm.nb` of R's MASS package does.
+
+    Parameters
+    ----------
+    formula, data, weights, subset, na_action, start, control, contrasts, epsilon, maxit, env
+        As for `glm`. Write an exposure in the formula, as `offset(log(time))`.
+    link : {"log", "sqrt", "identity"}
+
+    Returns
+    -------
+    NegativeBinomialFit
+
+    Raises
+    ------
+    FormulapiError
+        If the counts vary no more than Poisson counts do, so that theta has no finite estimate.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> round(fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks")).theta, 2)
+    9.94
+    """
+    call = record(glm_nb, locals())
+    frame, design = NegativeBinomialModel.reading.prepare(call)
+    setting = setting_of(call, frame, negative_binomial(1, link))
+    model = NegativeBinomialModel.estimate(call, frame, design, setting, start_of(start, setting, frame, design))
+    if math.isinf(model.theta):
+        raise FormulapiError(
+            f"`{frame.recipe.response_label}` shows no overdispersion about this model, so theta has no finite "
+            'estimate. Use glm with family="poisson", or "quasipoisson" for counts that vary less than that.'
+        )
+    warn_of_trouble(model)
+    return NegativeBinomialFit(model)
+
+
+class NegativeBinomialModel(GlmModel):
+    """As in R, the tests of its terms and its profiles hold theta. A resample may end at the Poisson limit."""
+
+    reading = Reading()
+    held_count = 1
+
+    @classmethod
+    def estimate(
+        cls, call: ModelCall, frame: Frame, design: Design, setting: GlmSetting, start: Floats | None = None
+    ) -> Self:
+        problem = ThetaProblem(setting.observed(frame), frame.weights_or_ones)
+        design, _, state = _with_theta(setting, math.inf).fit(frame, design, start)
+        theta = problem.first(state.mean)
+        for _ in range(_MOST_ALTERNATIONS):
+            design, _, state = _with_theta(setting, theta).fit(frame, design, state.coefficients)
+            before, theta = theta, theta if math.isinf(theta) else problem.best(state.mean, theta)
+            if math.isclose(before, theta, rel_tol=_SETTLED * max(1, min(before, 1e4) / state.mean.max())):
+                return super().estimate(call, frame, design, _with_theta(setting, theta), state.coefficients)
+        raise SearchError('The estimate of theta did not settle. Use fewer terms, or glm with family="quasipoisson".')
+
+    @property
+    def theta(self) -> float:
+        distribution = self.family.distribution
+        return distribution.theta if isinstance(distribution, NegativeBinomial) else math.inf
+
+    @cached_property
+    def theta_error(self) -> float:
+        return ThetaProblem(self.y, self.frame.weights_or_ones).standard_error(self.by_row.mean, self.theta)
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank + 1
+
+
+def _with_theta(setting: GlmSetting, theta: float) -> GlmSetting:
+    link = setting.family.link
+    family = poisson(link) if math.isinf(theta) else replace(negative_binomial(theta, link), has_fixed_dispersion=True)
+    return replace(setting, family=family)
+
+
+class NegativeBinomialFit(GlmFit):
+    """The result of `glm_nb`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks"))
+    >>> fit.predict({"wool": "A", "tension": "L"}, "prediction").round(1)
+        fit   lwr   upr
+    0  39.4  16.0  73.0
+    """
+
+    _model: NegativeBinomialModel
+
+    @property
+    def theta(self) -> float:
+        """The smaller it is, the more the counts vary."""
+        return self._model.theta
+
+    @property
+    def SE_theta(self) -> float:
+        """The standard error of `theta`."""
+        return self._model.theta_error
+
+    @property
+    def twologlik(self) -> float:
+        """Twice the log-likelihood."""
+        return 2 * self.loglik
+
+    def anova(self, *others: GlmFit, test: str | bool | None = None) -> AnovaTable:
+        """Likelihood-ratio tests of this fit and nested `others`; or else of its terms in sequence, at its theta.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks"))
+        >>> fit.anova(fit.update(". ~ wool"))["theta"].round(1).tolist()
+        [7.0, 9.9]
+        """
+        if not others:
+            return super().anova(test=test)
+        choose("test", test or "Chisq", ("Chisq", "LRT"))
+        models = sorted(comparable(self._model, others), key=lambda model: model.rank)
+        columns: Columns = {
+            "theta": [model.theta for model in models],
+            "Resid. df": [model.df_residual for model in models],
+            "2 x log-lik.": [2 * model.loglik for model in models],
+        }
+        return ratio_table("Negative Binomial Models", models, columns, "df")
+
+    def summary(self, **options: Any) -> "NegativeBinomialSummary":
+        """That of a glm, with the same options, and then theta.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> round(fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks")).summary().SE_theta, 2)
+        2.56
+        """
+        own: dict[str, Any] = {"theta": self.theta, "SE_theta": self.SE_theta, "twologlik": self.twologlik}
+        return NegativeBinomialSummary(**vars(super().summary(**options)), **own)
+
+    def _statistics(self) -> dict[str, float]:
+        return {"theta": self.theta} | super()._statistics()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NegativeBinomialSummary(GlmSummary):
+    """What `summary()` of a `glm_nb` fit returns: a glm's, with `theta`, `SE_theta` and `twologlik`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> round(fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks")).summary().twologlik, 1)
+    -398.8
+    """
+
+    theta: float
+    SE_theta: float
+    twologlik: float
+
+    def _parts(self) -> list[Part]:
+        decimals = max(2 - math.floor(math.log10(min(self.SE_theta, 100))), 0)
+        return [
+            *super()._parts(),
+            f"\n              Theta:  {self.theta:.{decimals}f} \n          Std. Err.:  {self.SE_theta:.{decimals}f} ",
+            f"\n 2 x log-likelihood:  {round(self.twologlik, 3):.{max(decimals, 3)}f} ",
+        ]
