@@ -24,7 +24,7 @@ def named_key(key: Any, names: Collection[str], keys: Collection[Any] = ()) -> A
     """The name that a key means: itself, or else the one that has `.` for its `_`, unless that is among `keys` too."""
     if key in names or not isinstance(key, str):
         return key
-    spelled = [name for name in names if name.replace(".", "_") == key]
+    spelled = [name for name in set(names) if name.replace(".", "_") == key]
     return spelled[0] if len(spelled) == 1 and spelled[0] not in keys else key
 
 

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from .. import limits
+from ..arguments import named_key
 from ..errors import FormulapiError, listing, nearest
 from ..evaluate.contrasts import Contrast, contrast_of
 from ..evaluate.expression import blamed_on
@@ -49,7 +50,8 @@ def _chosen_contrasts(given: Mapping[str, Any] | None, factors: Collection[str])
         raise FormulapiError('`contrasts` must be a dict such as {"group": "contr.sum"}.')
     chosen = {}
     for name, contrast in given.items():
-        label = name if name in factors else quote_name(str(name))
+        label = named_key(name, factors, given)
+        label = label if label in factors else quote_name(str(name))
         if label not in factors:
             close = nearest(str(name), factors)
             raise FormulapiError(

@@ -20,10 +20,12 @@ from ..tables.stored import is_narrow
 from ..tables.values import Logical, Value, length, text_value
 from .contrasts import coding_named
 from .expression import Apply, Bound, Column, Constant, empty_like, evaluate
+from .fit_parts import fit_part
 from .functions import AT_FIT_TIME, ROWWISE, operators
 from .functions.bases import bind_columns
 from .functions.factors import CodingName
 from .functions.foreign import ByRow, Foreign
+from .functions.groups import FunctionName
 from .functions.parameters import call_with, match_arguments, parameters_of
 from .functions.vectors import Longest, colon
 from .source import Sample, Source
@@ -74,7 +76,11 @@ class Binder:
         return _folded(Apply("decimals", (bound,))) if is_narrow(value) else bound
 
     def _bind(self, node: Node) -> Bound:
+        if isinstance(node, Call | Index) and (part := fit_part(node, self.workspace)) is not None:
+            return self.beside(deparse(node), part)
         match node:
+            case Keyword(""):
+                raise BadValueError("an argument is missing beside a comma.")
             case Name(text):
                 if text not in self._names:
                     self._names[text] = self._name(text)
@@ -144,6 +150,8 @@ class Binder:
             if isinstance(data, dict):
                 raise FormulapiError(f"`{name}` is a dict. Pass it as `data`, or write {name}$column.")
             return self.beside(name, data)
+        if self.workspace.fit(name) is not None:
+            raise FormulapiError(f"`{name}` is a fit. Write what to take from it, as in fitted({name}).")
         if name in _BUILT_IN:
             return Constant(_BUILT_IN[name])
         raise unknown_name(name, self.table)
@@ -200,6 +208,8 @@ class Binder:
             bound = self.bind(node)
             self.samples_taken += not isinstance(bound, Constant)
             return Sample(bound, self.source, deparse(node))
+        if parameter.annotation is FunctionName:
+            return node.text if isinstance(node, String) else deparse(node)
         if parameter.annotation == CodingName | None and isinstance(node, Name) and coding_named(node.text):
             return coding_named(node.text)
         return self.value_of(node)

@@ -12,6 +12,23 @@ from ..errors import FormulapiError
 from ..tables.snapshots import WITHHELD, frozen_function, is_data, snapshot
 
 
+class EarlierFit:
+    """A fit, as a formula sees it. Parts go by R's names, and one that the fit lacks is None."""
+
+    def _formula_part(self, name: str, kind: str | None) -> Any:
+        """What `name(fit, type = kind)` gives."""
+        attribute = name.replace(".", "_")
+        if attribute not in dir(self):
+            return None
+        if name == "predict":
+            return getattr(self, attribute)(**{"type": kind} if kind else {})
+        return None if kind else getattr(self, attribute)
+
+    def _formula_field(self, name: str) -> Any:
+        """What `fit$name` gives."""
+        return self._formula_part(name, None)
+
+
 @dataclass(frozen=True, eq=False)
 class Workspace:
     """`env` if the user gave one, else the caller's variables. What was read is kept for later refits."""
@@ -28,10 +45,19 @@ class Workspace:
 
     def variable(self, name: str) -> Any:
         """The data of that name, or None."""
+        found = self._frozen(name)
+        return None if isinstance(found, EarlierFit) else found
+
+    def fit(self, name: str) -> EarlierFit | None:
+        """The fit of that name, or None."""
+        found = self._frozen(name)
+        return found if isinstance(found, EarlierFit) else None
+
+    def _frozen(self, name: str) -> Any:
         if name not in self.read:
-            if not is_data(found := self._now(name)):
+            if not isinstance(found := self._now(name), EarlierFit) and not is_data(found):
                 return None
-            self.read[name] = snapshot(found)
+            self.read[name] = found if isinstance(found, EarlierFit) else snapshot(found)
         if self.read[name] is WITHHELD:
             raise FormulapiError(f"This fit was pickled without all of `{name}`. Hand it over again, in env=.")
         return self.read[name]
@@ -40,7 +66,9 @@ class Workspace:
         """Whether a variable that was read now holds something else."""
         if self.read.get(name, WITHHELD) is WITHHELD:
             return False
-        return is_data(now := self._now(name)) and not _are_equal(self.read[name], now)
+        if isinstance(now := self._now(name), EarlierFit):
+            return now is not self.read[name]
+        return is_data(now) and not _are_equal(self.read[name], now)
 
     def without(self, names: Collection[str]) -> "Workspace":
         """A workspace that will read these variables afresh."""

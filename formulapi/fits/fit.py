@@ -12,6 +12,7 @@ from ..arrays import Floats
 from ..errors import FormulapiError
 from ..formula.deparse import deparse
 from ..frame.call import ModelCall
+from ..frame.display import frame_table
 from ..inference.wald import covariance_of
 from ..intervals.held_out_coverage import held_out_coverage
 from ..intervals.plan import Plan
@@ -69,6 +70,11 @@ class Fit(Fitted):
     def weights(self) -> pd.Series | None:
         """The weights of the rows, if there are any."""
         return None if (weights := self._model.frame.weights) is None else self._by_row(weights)
+
+    @property
+    def model(self) -> pd.DataFrame:
+        """R's model frame: the response, the variables and the weights, in the rows that were used."""
+        return frame_table(self._model.frame, self.call.formula)
 
     def update(self, formula: str | None = None, **changes: Any) -> Self:
         """Fit again with a changed formula or other arguments.

@@ -13,7 +13,7 @@ from ..arrays import Floats
 from ..design.predictor import LinearPredictor
 from ..errors import FormulapiError
 from ..frame.rows import Rows
-from ..inference.diagnostics.influence import Influence
+from ..inference.diagnostics.influence import Influence, cooks_distance, hat_values, rstandard, rstudent
 from ..inference.diagnostics.term_effects import partial_residuals
 from ..protocols import Regression
 from ..report.numbers import zap_small
@@ -23,6 +23,13 @@ from .estimated import DesignFit
 QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
 LISTED_RESIDUALS_DF = 5  # with no more degrees of freedom than this, R lists every residual
 ShownResiduals = tuple[list[str], list[float]]
+
+_INFLUENCE: dict[str, Callable[[Any], Any]] = {
+    "hatvalues": hat_values,
+    "rstandard": rstandard,
+    "rstudent": rstudent,
+    "cooks.distance": cooks_distance,
+}
 
 
 class RegressionFit(DesignFit):
@@ -63,6 +70,17 @@ class RegressionFit(DesignFit):
         if type == "response":
             return self._by_row(model.observed(model.frame) - model.fitted())
         return self._by_row(getattr(model, f"{type}_residuals"))
+
+    def _formula_part(self, name: str, kind: str | None) -> Any:
+        if name == "residuals" and kind:
+            return self.residuals_of(kind)
+        return _INFLUENCE[name](self) if name in _INFLUENCE else super()._formula_part(name, kind)
+
+    def _formula_field(self, name: str) -> Any:
+        """R's fit holds the residuals and weights of its last regression, which for a glm are the working ones."""
+        if name == "weights":
+            return None if (weights := self._model.working_weights) is None else self._by_row(weights)
+        return self._formula_part(name, "working" if name == "residuals" else None)
 
     def _diagnostics(self) -> dict[str, Floats]:
         influence, counts = Influence(self._model), self._model.frame.weights_or_ones > 0

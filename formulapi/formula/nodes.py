@@ -73,7 +73,7 @@ class Index:
 Node = Name | Keyword | Number | String | Parentheses | Unary | Chain | Call | Index
 
 DOT = Name(".")
-EMPTY = Keyword("")  # the subscript left out of d[, 1]
+EMPTY = Keyword("")  # what is left out of d[, 1] or C(g, , 1)
 KEYWORDS = frozenset(["TRUE", "FALSE", "NULL", "NA", "NA_real_", "NA_integer_", "NA_character_", "NaN", "Inf"])
 RESERVED = frozenset(["if", "else", "repeat", "while", "function", "for", "next", "break", "in"])
 

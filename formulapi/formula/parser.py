@@ -138,9 +138,9 @@ class _Parser:
         return tuple(found)
 
     def argument(self) -> Argument:
-        value = self.expression(0)
+        value = self.unless_empty(")")
         if isinstance(value, Name | String) and value.text and self.accept("="):
-            return Argument(self.expression(0), value.text)
+            return Argument(self.unless_empty(")"), value.text)
         return Argument(value)
 
     def indexed(self, target: Node) -> Index:
@@ -151,12 +151,12 @@ class _Parser:
             return Index(target, "$", (String(self.pending.pop().text),))
         self.expect("[")
         bracket = "[[" if self.accept("[") else "["
-        subscripts = [self.subscript()]
+        subscripts = [self.unless_empty("]")]
         while self.accept(","):
-            subscripts.append(self.subscript())
+            subscripts.append(self.unless_empty("]"))
         for _ in bracket:
             self.expect("]")
         return Index(target, bracket, tuple(subscripts))
 
-    def subscript(self) -> Node:
-        return nodes.EMPTY if self.symbol in (",", "]") else self.expression(0)
+    def unless_empty(self, closing: str) -> Node:
+        return nodes.EMPTY if self.symbol in (",", closing) else self.expression(0)

@@ -59,7 +59,12 @@ def new_table(recipe: Recipe, data: Any, name: str = "newdata") -> Table:
     """A Series is a column if it has a predictor's name, and otherwise one row."""
     if isinstance(data, pd.Series) and str(data.name) in (column.name for column in recipe.predictors()):
         data = data.to_frame()
-    return data if isinstance(data, Table) else Table(data, name)
+    if isinstance(data, Table):
+        return data
+    table = Table(data, name)
+    if any(name not in table.keys for name in recipe.dotted_names):
+        table.respell(recipe.dotted_names, recipe.own_spellings)
+    return table
 
 
 def _row_labels(recipe: Recipe, reader: Reader, index: pd.Index | None) -> pd.Index:

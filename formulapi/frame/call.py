@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..abbreviations import unknown_argument
+from ..arguments import named_key
 from ..caller import caller_name
 from ..errors import FormulapiError, listing
 from ..evaluate.workspace import Workspace, workspace_of
@@ -104,7 +105,7 @@ class ModelCall:
         if not (contrasts := self.arguments.get("contrasts")):
             return {}
         before, after = ({label for term in terms_of(each).terms for label in term} for each in (self.formula, formula))
-        gone = [name for name in contrasts if {name, quote_name(str(name))} & (before - after)]
+        gone = [name for name in contrasts if {named_key(name, before), quote_name(str(name))} & (before - after)]
         return {"contrasts": {name: contrasts[name] for name in contrasts if name not in gone} or None} if gone else {}
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..arrays import Integers
 from ..evaluate.expression import Bound, Reader, columns_in
-from ..evaluate.workspace import Workspace
+from ..evaluate.workspace import EarlierFit, Workspace
 from ..formula.nodes import names_in
 from ..tables.snapshots import WITHHELD
 from ..tables.table import Table
@@ -63,6 +63,8 @@ def _holding(call: ModelCall, size: int, has_all_rows: bool, table: Table | None
     """The call with `table` as its data, and without the arrays and variables that hold more than it used."""
 
     def kept(name: str, value: Any) -> Any:
+        if isinstance(value, EarlierFit):
+            return WITHHELD
         if not isinstance(value, Sized) or isinstance(value, str) or getattr(value, "ndim", 1) == 0:
             return value
         is_table = isinstance(value, dict) or hasattr(value, "columns")

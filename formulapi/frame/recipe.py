@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 from ..arguments import choose
@@ -28,6 +29,7 @@ class Recipe:
     subset: Bound | None = None
     na_action: str = "na.omit"
     learned: Mapping[str, Node] = field(default_factory=dict)  # the code of what learned from the rows, by label
+    own_spellings: tuple[str, ...] = ()  # a column `a_b` that stood beside `a.b`, and so cannot mean it
 
     def labelled(self) -> dict[str, Bound]:
         """Every expression that needs a value in each row that is used."""
@@ -39,6 +41,11 @@ class Recipe:
         """The columns that new data must have."""
         bounds = [*self.variables.values(), *self.offsets.values()]
         return list({column.name: column for bound in bounds for column in columns_in(bound)}.values())
+
+    @cached_property
+    def dotted_names(self) -> tuple[str, ...]:
+        """The columns that Python's keywords can only spell with `_`."""
+        return tuple(each.name for bound in self.labelled().values() for each in columns_in(bound) if "." in each.name)
 
     def has_response_in(self, names: Iterable[object]) -> bool:
         """Whether a table with these columns has what the response is made of."""
@@ -81,6 +88,7 @@ def make_recipe(
     offsets = {deparse(node): bound(deparse(node), node) for node in terms.offsets}
     if (extra := bind_argument(binder, "offset", offset)) is not None:
         offsets["(offset)"] = extra
+    names = [*binder.source.reader.beside, *(binder.table.names if binder.table else ())]
     return Recipe(
         {name: value for name, value in variables.items() if name in used},
         {name: value for name, value in variables.items() if name not in used},
@@ -91,6 +99,7 @@ def make_recipe(
         _bind_subset(binder, subset),
         _na_action(na_action),
         learned,
+        tuple({name.replace(".", "_") for name in names if "." in name}.intersection(names)),
     )
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..arguments import named_key
 from ..arrays import Floats, Integers
 from ..errors import FormulapiError, listing, nearest
 from ..evaluate.expression import columns_in
@@ -53,7 +54,9 @@ def section_of(frame: Frame, x: str | None, by: str | None, at: Mapping[str, Any
     columns = {column.name: raw_column(frame, column) for column in frame.recipe.predictors()}
     if at is not None and not isinstance(at, Mapping):
         raise FormulapiError('`at` must be a dict of predictors and their values, such as {"hp": 100}.')
-    given = {str(name): _chosen(columns, "at", name).read(value) for name, value in (at or {}).items()}
+    given = {
+        str(named_key(name, columns)): _chosen(columns, "at", name).read(value) for name, value in (at or {}).items()
+    }
     grouping = None if by is None else _chosen(columns, "by", by)
     varying = _default_x(frame, columns, grouping, given) if x is None else _chosen(columns, "x", x)
     if varying is grouping:
@@ -82,6 +85,7 @@ def section_of(frame: Frame, x: str | None, by: str | None, at: Mapping[str, Any
 
 
 def _chosen(columns: dict[str, RawColumn], argument: str, name: Any) -> RawColumn:
+    name = named_key(name, columns)
     if isinstance(name, str | int) and str(name) in columns:
         return columns[str(name)]
     guess = nearest(str(name), columns)

@@ -13,6 +13,7 @@ from ..design.predictor import Estimate
 from ..design.prepare import Reading
 from ..errors import FormulapiError
 from ..evaluate.expression import columns_in
+from ..evaluate.workspace import EarlierFit
 from ..formula.deparse import deparse, wrapped
 from ..formula.nodes import Formula
 from ..frame.call import ModelCall
@@ -185,7 +186,7 @@ C = TypeVar("C", bound=Capability)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fitted(Printout):
+class Fitted(Printout, EarlierFit):
     """What users hold. It shows only what is meant for them, and is immutable."""
 
     _model: Capability

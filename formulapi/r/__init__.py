@@ -109,11 +109,16 @@ from .extractors import (
     AIC,
     BIC,
     anova,
+    anova_glm,
+    anova_lm,
+    as_formula,
     augment,
     coef,
     coefficients,
     confint,
     confint_default,
+    confint_glm,
+    confint_lm,
     deviance,
     df_residual,
     fitted,
@@ -124,16 +129,21 @@ from .extractors import (
     model_matrix,
     nobs,
     plot,
+    plot_lm,
     resid,
     residuals,
+    residuals_glm,
+    residuals_lm,
     sigma,
     summary,
+    summary_glm,
     tidy,
     update,
     vcov,
     weights,
 )
 from .forecasts import arima, forecast, naive, rwf, snaive
+from .formulas import all_vars, attr, model_frame, reformulate, terms
 from .hypothesis_tests import (
     NeweyWest,
     bptest,
@@ -145,9 +155,23 @@ from .hypothesis_tests import (
     vcovHC,
 )
 from .means import cld, contrast, emmeans, emtrends, lsmeans, pairs, regrid, test
-from .models import Anova, boxcox, contr_helmert, contr_poly, contr_SAS, contr_sum, contr_treatment, cv_glm, summary_lm
+from .models import (
+    Anova,
+    boxcox,
+    contr_helmert,
+    contr_poly,
+    contr_SAS,
+    contr_sum,
+    contr_treatment,
+    cv_glm,
+    glm_control,
+    summary_aov,
+    summary_lm,
+    weighted_residuals,
+)
 from .plots import lowess
-from .predictions import predict
+from .predictions import predict, predict_glm, predict_lm, predict_nls
+from .printouts import printCoefmat, sumary
 from .selection import AICc, regsubsets, stepAIC
 from .statements.matrices import matrix
 from .statements.tabulation import prop_table, table

@@ -16,7 +16,7 @@ from ..models.linear.aov import AovFit
 
 
 def _part(thing: Any, name: str, function: str) -> Any:
-    if isinstance(thing, pd.DataFrame | pd.Series) or name not in dir(thing):
+    if name not in (vars(thing) if isinstance(thing, pd.DataFrame | pd.Series) else dir(thing)):
         hint = " For a table or column, use pandas' describe()." if function == "summary" else ""
         raise FormulapiError(f"{function}() does not apply to a {type(thing).__name__}.{hint}")
     return getattr(thing, name)
@@ -146,7 +146,8 @@ def vcov(object: Any, complete: Any = None, *, id: Any = None) -> Any:
     covariance = _part(object, "vcov", "vcov")()
     if not _drops_aliased(object, complete):
         return covariance
-    estimated = object.tidy()["estimate"].notna().to_numpy()
+    estimates = object.coef if isinstance(object, AovFit) else object.tidy()["estimate"]
+    estimated = estimates.notna().to_numpy()
     return covariance.loc[estimated, estimated]
 
 
@@ -305,4 +306,10 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
     return called(x, "plot", *arguments, **options)
 
 
-coefficients, fitted_values, resid = coef, fitted, residuals
+coefficients, fitted_values, resid, as_formula = coef, fitted, residuals, formula
+# R's methods, as scripts spell them out.
+anova_lm = anova_glm = anova
+confint_lm = confint_glm = confint
+residuals_lm = residuals_glm = residuals
+summary_glm = summary
+plot_lm = plot

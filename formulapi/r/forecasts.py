@@ -10,6 +10,7 @@ from ..forecast import arima_fit, random_walk
 from ..forecast.fit import SeriesFit
 from ..forecast.model import SeriesModel
 from ..protocols import model_of
+from .annotated import annotated
 
 
 def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True) -> Any:
@@ -30,6 +31,8 @@ def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean:
 
 def forecast(object: Any, h: int | None = None, level: Any = (80, 95)) -> pd.DataFrame:
     """The fit's `predict()` at each level, under R's headers.
+
+    The table has the attributes `fitted`, `residuals` and `model`.
 
     Parameters
     ----------
@@ -56,7 +59,7 @@ def forecast(object: Any, h: int | None = None, level: Any = (80, 95)) -> pd.Dat
     for percent in np.sort(levels * 100 if (levels < 1).all() else levels):
         band = object.predict(h, "prediction", percent / 100)
         table[f"Lo {percent:g}"], table[f"Hi {percent:g}"] = band["lwr"], band["upr"]
-    return table
+    return annotated(table, fitted=object.fitted, residuals=object.residuals, model=object)
 
 
 def naive(y: Any, h: int = 10, level: Any = (80, 95)) -> pd.DataFrame:

@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arguments import whole_number
+from ..abbreviations import in_full
+from ..arguments import proportion, whole_number
 from ..design.matrices import contrast_matrix
 from ..errors import FormulapiError
 from ..evaluate.contrasts import CODINGS
@@ -15,11 +16,14 @@ from ..inference.anova.partial import partial_anova
 from ..inference.covariance.robust import vcov_hc
 from ..inference.selection import boxcox as power
 from ..inference.selection.cross_validation import corrected_error
+from ..models.linear.aov import AovFit
 from ..models.linear.fit import LinearFit
 from ..models.linear.lm import lm
+from ..models.linear.model import LinearModel
 from ..probability.random import sample
-from ..protocols import Model, model_of
+from ..protocols import Model, Regression, model_of
 from ..report.tables import AnovaTable
+from .extractors import called
 
 
 def Anova(
@@ -68,7 +72,46 @@ def summary_lm(object: LinearFit, **options: Any) -> Any:
     """
     if not isinstance(object, LinearFit):
         raise FormulapiError(f"summary_lm needs a fit from lm or aov, not a {type(object).__name__}.")
-    return LinearFit.summary(object, **options)
+    return LinearFit.summary(object, **in_full(LinearFit.summary, options))
+
+
+def summary_aov(object: LinearFit, **options: Any) -> Any:
+    """The analysis of variance of any linear model, also of one from `lm`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> summary_aov(fp.lm("weight ~ group", fp.data("PlantGrowth")))["Df"].tolist()
+    [2.0, 27.0]
+    """
+    return called(AovFit(model_of(object, LinearModel, "summary_aov")), "summary", **options)
+
+
+def weighted_residuals(obj: Any, drop0: bool = True) -> pd.Series:
+    """The deviance residuals; for lm, the residuals times the root of the weights. `drop0` omits weights of zero.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> len(weighted_residuals(fp.lm("dist ~ speed", fp.data("cars"), weights="speed > 10")))
+    41
+    """
+    model_of(obj, Regression, "weighted_residuals")
+    found = obj.residuals_of("deviance")
+    return found[obj.weights.to_numpy() != 0] if drop0 and obj.weights is not None else found
+
+
+def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> dict[str, float]:
+    """The `control` of `glm`.
+
+    Examples
+    --------
+    >>> glm_control(maxit=50)
+    {'epsilon': 1e-08, 'maxit': 50}
+    """
+    if trace:
+        raise FormulapiError("glm prints no trace. Leave out `trace`; the fit's `iter` counts the iterations.")
+    return {"epsilon": proportion("epsilon", epsilon), "maxit": whole_number("maxit", maxit)}
 
 
 def cv_glm(

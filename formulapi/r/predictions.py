@@ -5,8 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..abbreviations import in_full
 from ..errors import FormulapiError, listing
+from ..fits.fit import Fit
+from ..fits.regression import RegressionFit
 from ..forecast.fit import SeriesFit
+from .annotated import annotated
 from .extractors import called
 
 
@@ -20,6 +24,7 @@ def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, ter
         For a series, the number of steps, which can also be named `n_ahead`. As in R, such a forecast
         has the columns `pred` and `se`, unless an `interval` is asked for or `se_fit` is False.
     se_fit : bool, optional
+        For lm and glm, the result then also has the attributes `df` and `residual_scale`.
     terms : str, int or list, optional
         With type="terms", the terms to keep, by label or by position counted from 1.
     **options
@@ -38,16 +43,21 @@ def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, ter
     """
     if isinstance(object, SeriesFit) and terms is None:
         return _forecast(object, newdata, se_fit, options)
+    options = in_full(object.predict, options) if isinstance(object, Fit) else options
     if terms is not None and not "terms".startswith(options.get("type") or "response"):
         raise FormulapiError('`terms` goes with type="terms".')
     if isinstance(options.get("weights"), str):
         options["weights"] = options["weights"].strip().removeprefix("~")
     given = {"newdata": newdata, "se_fit": se_fit or None}
     result = called(object, "predict", **{key: x for key, x in given.items() if x is not None}, **options)
-    return result if terms is None else _chosen_terms(result, terms)
+    result = result if terms is None else _chosen_terms(result, terms)
+    if se_fit and isinstance(object, RegressionFit) and isinstance(result, pd.DataFrame):
+        return annotated(result, df=object.df_residual, residual_scale=object.dispersion**0.5)
+    return result
 
 
 def _forecast(fit: SeriesFit, steps: Any, se_fit: bool | None, options: dict[str, Any]) -> Any:
+    options = in_full(fit.predict, options)
     is_r_spelling = "h" not in options and options.get("interval") is None
     counts = [n for n in (steps, options.pop("n_ahead", None), options.pop("h", None)) if n is not None]
     if len(counts) > 1:
@@ -68,3 +78,6 @@ def _chosen_terms(table: pd.DataFrame, terms: Any) -> pd.DataFrame:
     if table.columns.nlevels == 1:
         return table[chosen]
     return table[[(part, label) for part in table.columns.unique(0) for label in chosen]]
+
+
+predict_lm = predict_glm = predict_nls = predict

@@ -2,13 +2,14 @@
 
 import zlib
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from ..arguments import named_key
 from ..arrays import Integers
 from ..errors import FormulapiError, listing
 from .columns import as_array, library_of, polars_to_pandas
@@ -70,6 +71,12 @@ class Table:
         part.has_labels = self.has_labels
         part._dropped = self._dropped | {_checksum(name) for name in set(self.names) - set(names)}
         return part
+
+    def respell(self, names: Collection[str], taken: Collection[str]) -> None:
+        """Let a column `a_b` stand for an absent `a.b` among `names`, unless its own name is `taken`."""
+        for place, own in enumerate(self.names):
+            if own not in taken and own not in self._repeated and (name := named_key(own, names, self.keys)) != own:
+                self.names[place], self.keys[name] = name, self.keys.pop(own)
 
     def has_dropped(self, name: str) -> bool:
         return _checksum(name) in self._dropped

@@ -10,6 +10,7 @@ from typing import Any
 
 from .bases import BASES
 from .factors import FACTORS
+from .groups import GROUPS
 from .rowwise import ROWWISE
 from .splines import SPLINES
 from .summaries import SUMMARIES
@@ -17,4 +18,4 @@ from .vectors import VECTORS
 
 __all__ = ["AT_FIT_TIME", "ROWWISE"]
 
-AT_FIT_TIME: dict[str, Callable[..., Any]] = {**SUMMARIES, **VECTORS, **FACTORS, **BASES, **SPLINES}
+AT_FIT_TIME: dict[str, Callable[..., Any]] = {**SUMMARIES, **VECTORS, **FACTORS, **GROUPS, **BASES, **SPLINES}

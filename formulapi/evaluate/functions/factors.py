@@ -35,7 +35,7 @@ def _levels_in_use(x: Sample) -> tuple[str, ...]:
     return tuple(dict.fromkeys(labels_of_numbers(distinct, like, as_integers)))
 
 
-def _declared(x: Sample) -> Factor:
+def declared(x: Sample) -> Factor:
     """An empty factor with the levels that `x` has, or would get from `factor`."""
     like = x.like()
     return like if isinstance(like, Factor) and not like.is_text else Factor(np.zeros(0, int), _levels_in_use(x))
@@ -47,7 +47,7 @@ def _recode(levels: tuple[str, ...], result: Factor, name: str | None, x: Value)
     return replace(result, codes=np.append(result.codes, -1).astype(np.int32)[codes_in(x, levels, name)])
 
 
-def _with_levels(x: Sample, like: Factor) -> Bound:
+def with_levels(x: Sample, like: Factor) -> Bound:
     result = replace(like, codes=np.arange(len(like.levels)))
     return Apply("recode", (x.bound,), (like.levels, result, x.label))
 
@@ -77,7 +77,7 @@ def _ordered(x: Sample, levels: Value | None = None, labels: Value | None = None
 
 
 def _as_factor(x: Sample) -> Bound:
-    return _with_levels(x, _declared(x))
+    return with_levels(x, declared(x))
 
 
 def _as_ordered(x: Sample) -> Bound:
@@ -85,10 +85,10 @@ def _as_ordered(x: Sample) -> Bound:
 
 
 def _relevel(x: Sample, ref: Value) -> Bound:
-    like = _declared(x)
+    like = declared(x)
     reference = int(scalar(ref, "ref")) if isinstance(ref, np.ndarray) else text(ref, "ref")
     order = reference_first(like.levels, like.is_ordered, reference)
-    return _with_levels(x, Factor(like.codes, tuple(like.levels[place] for place in order)))
+    return with_levels(x, Factor(like.codes, tuple(like.levels[place] for place in order)))
 
 
 @transform("interaction")
@@ -100,16 +100,16 @@ def _cross(levels: tuple[str, ...], *values: Value) -> Factor:
     return labelled(codes, levels)
 
 
-def _interaction(
+def interaction(
     *factors: Sample, drop: Value | None = None, sep: Value | None = None, lex_order: Value | None = None
 ) -> Bound:
-    likes = [_declared(x) for x in factors]
+    likes = [declared(x) for x in factors]
     check_level_count(math.prod(max(1, len(like.levels)) for like in likes))
     between = "." if sep is None else text(sep, "sep")
     step = -1 if flag(lex_order, "lex.order") else 1  # by default the first factor varies fastest
     cells = itertools.product(*(like.levels for like in likes[::-step]))
     levels = tuple(between.join(cell[::-step]) for cell in cells)
-    parts = [_with_levels(x, like) for x, like in zip(factors, likes, strict=True)]
+    parts = [with_levels(x, like) for x, like in zip(factors, likes, strict=True)]
     crossed = Apply("interaction", tuple(parts[::step]), (levels,))
     if flag(drop, "drop"):
         return _factor(Sample(crossed, factors[0].source, ", ".join(x.label for x in factors)))
@@ -183,7 +183,7 @@ def _set_contrast(
     *,
     base: Value | None = None,
 ) -> Bound:
-    like = _declared(object_)
+    like = declared(object_)
     coding: str | Matrix
     if contr is None:
         coding = "contr.poly" if like.is_ordered else "contr.treatment"
@@ -195,7 +195,7 @@ def _set_contrast(
         raise BadValueError(f"the contrast must be a matrix or one of {listing(CODINGS)}.")
     width = None if how_many is None else count(how_many, "how.many")
     contrast = Contrast(coding, 1 if base is None else count(base, "base"), width)
-    return _with_levels(object_, replace(like, contrast=contrast))
+    return with_levels(object_, replace(like, contrast=contrast))
 
 
 def _contrast_matrix(coding: str, n: Value, base: Value | None = None) -> Matrix:
@@ -212,7 +212,7 @@ FACTORS: dict[str, Callable[..., Bound | Value]] = {
     "ordered": _ordered,
     "as.ordered": _as_ordered,
     "relevel": _relevel,
-    "interaction": _interaction,
+    "interaction": interaction,
     "cut": _cut,
     "C": _set_contrast,
     **{coding: functools.partial(_contrast_matrix, coding) for coding in CODINGS},

@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import limits
 from ...errors import BadValueError, FormulapiError, listing
-from ...formula.nodes import Argument, Keyword
+from ...formula.nodes import EMPTY, Argument, Keyword
 from ...tables.levels import as_factor
 from ...tables.values import Value, is_missing, length, vector
 
@@ -22,7 +22,7 @@ def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 
 def match_arguments(name: str, function: Callable[..., Any], arguments: Sequence[Argument]) -> Matched:
-    """Pair arguments with parameters as R does: by name or its start, then by position. NULL is left out."""
+    """Pair arguments with parameters as R does: by name or its start, then by position. NULL and gaps are left out."""
     parameters = parameters_of(function)
     rest = next((p for p in parameters if p.kind is p.VAR_POSITIONAL), None)
     free = {p.name.rstrip("_").replace("_", ".").lower(): p for p in parameters if p is not rest}
@@ -42,7 +42,7 @@ def match_arguments(name: str, function: Callable[..., Any], arguments: Sequence
         if (parameter := positional.pop(0) if positional else rest) is None:
             raise FormulapiError(f"`{name}` was given too many arguments. It takes {listing(known, 9)}.")
         matched.append((parameter, argument))
-    matched = [pair for pair in matched if pair[1].value != Keyword("NULL")]
+    matched = [pair for pair in matched if pair[1].value not in (Keyword("NULL"), EMPTY)]
     supplied = {parameter.name for parameter, _ in matched}
     for parameter in parameters:
         is_needed = parameter is parameters[0] if parameter is rest else parameter.default is parameter.empty

@@ -116,6 +116,14 @@ def _rev(x: Value) -> Value:
     return take(x, slice(None, None, -1))
 
 
+def _head(x: Value, n: Value | None = None) -> Value:
+    return take(x, slice(6 if n is None else int(scalar(n, "n"))))
+
+
+def _tail(x: Value, n: Value | None = None) -> Value:
+    return _rev(_head(_rev(x), n))
+
+
 def _rank(x: Value) -> Floats:
     return pd.Series(_sort_keys(x)).rank().to_numpy()
 
@@ -172,6 +180,8 @@ VECTORS: dict[str, Callable[..., Value]] = {
     "sort": _sort,
     "unique": _unique,
     "rev": _rev,
+    "head": _head,
+    "tail": _tail,
     "rank": _rank,
     "levels": _levels,
     "matrix": _matrix,

@@ -13,6 +13,7 @@ from ...arguments import choose, whole_number
 from ...arrays import Floats, Integers, read_only
 from ...errors import FormulapiError
 from ...frame.call import call_text
+from ...probability.random import sample_int
 from ...progress import progress
 from ...report.figures.replicates import plot_replicates
 from ...report.printout import Part, TablePrintout
@@ -101,6 +102,7 @@ def boot(
     stype: str = "i",
     strata: Any = None,
     *,
+    m: int = 0,
     ran_gen: Callable[[Any, Any], Any] | None = None,
     mle: Any = None,
     **arguments: Any,
@@ -122,6 +124,8 @@ def boot(
         Whether the statistic gets positions, each row's frequency, or weights that sum to 1 in each stratum.
     strata : array, optional
         Resample within these groups.
+    m : int
+        Give the statistic a third argument: this many further positions, for the errors of predictions.
     ran_gen, mle : optional
         The function that simulates data for a parametric bootstrap, and its second argument.
     **arguments
@@ -143,6 +147,10 @@ def boot(
         raise FormulapiError("`statistic` must be a function, such as lambda d, i: d.iloc[i - 1].mean().")
     if (ran_gen is None) == (sim == "parametric"):
         raise FormulapiError('sim="parametric" and `ran_gen`, the function that simulates data, go together.')
+    if (m := whole_number("m", m, 0)) and (sim != "ordinary" or strata is not None):
+        raise FormulapiError(
+            "`m` goes only with the ordinary bootstrap, without strata. Draw further rows with sample."
+        )
     if ran_gen is not None:
         original = _numbers(statistic(data, **arguments))
         values = _replicates(lambda _: statistic(ran_gen(data, mle), **arguments), count, len(original))
@@ -154,15 +162,20 @@ def boot(
     scheme = Scheme(choose("stype", stype, ("i", "f", "w")), _strata(strata, data))
     of_resample = functools.partial(statistic, np.array(data) if isinstance(data, list) else data, **arguments)
     rows = scheme.draw(sim, count)
+    further = sample_int(len(data), m * count, True).reshape(m, count).T
+
+    def value(resample: Integers, more: Integers) -> Any:
+        return of_resample(scheme.told(resample), *[more] * bool(m))
+
     try:
-        original = _numbers(of_resample(scheme.told(np.arange(len(data)))))
+        original = _numbers(value(np.arange(len(data)), np.ones(m, int)))
     except (IndexError, KeyError) as error:
         raise FormulapiError(
             f"The statistic failed with {error!r}. "
             "Its positions count from 1: take rows with d.iloc[i - 1] or x[i - 1]."
         ) from error
-    values = _replicates(lambda resample: of_resample(scheme.told(rows[resample])), count, len(original))
-    return Boot(original, values, count, sim, call, scheme, rows, of_resample)
+    values = _replicates(lambda resample: value(rows[resample], further[resample]), count, len(original))
+    return Boot(original, values, count, sim, call, scheme, rows, None if m else of_resample)
 
 
 def _numbers(result: Any) -> Floats:

@@ -1,7 +1,7 @@
 """What dropping or adding one term at a time does to a model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any
@@ -14,7 +14,10 @@ from ...formula.terms import Term, Terms, term_code, terms_of
 from ...protocols import Regression, Submodel, TermSubsets, model_of
 from ...report.numbers import Cell, format_number
 from ...report.tables import AnovaTable
+from ..anova.score_statistic import score_statistic
 from ..anova.tables import chi_squared_tail, f_tail, ratio, warn_if_f_is_unsuitable
+
+_TESTS = ("F", "Chisq", "LRT", "Rao")
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,8 @@ def drop1(object: Any, scope: Any = None, *, test: str = "none", k: float = 2, s
     object : fit from lm, aov, glm, rq, intreg or hetlm
     scope : str or list of str, optional
         The terms to try. By default, those that are not part of an interaction.
-    test : {"none", "F", "Chisq", "LRT"}
+    test : {"none", "F", "Chisq", "LRT", "Rao"}
+        "Rao" is the score test of a glm.
     k : float
         The penalty for each coefficient: 2 gives AIC, and log(n) BIC.
     scale : float
@@ -155,7 +159,10 @@ def deletions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
     labels = [":".join(term) for term in terms]
     smaller = [fit_terms(every - {label}) for label in labels]
     base = model.as_submodel()
-    return _table(model, "deletions", base, dict(zip(labels, smaller, strict=True)), len(model.frame), test, criterion)
+    scores = (score_statistic(model.design, model.frame, each) for each in smaller)
+    return _table(
+        model, "deletions", base, dict(zip(labels, smaller, strict=True)), scores, len(model.frame), test, criterion
+    )
 
 
 def additions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
@@ -170,10 +177,9 @@ def additions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
         model.submodels(frame, design),
         {label_of[term.variables] for term in model.design.terms},
     )
-    larger = [fit_terms(present | {label_of[frozenset(term)]}) for term in terms]
-    return _table(
-        model, "additions", fit_terms(present), dict(zip(labels, larger, strict=True)), len(frame), test, criterion
-    )
+    sets, base = [present | {label_of[frozenset(term)]} for term in terms], fit_terms(present)
+    larger, scores = list(map(fit_terms, sets)), (score_statistic(design.keeping(each), frame, base) for each in sets)
+    return _table(model, "additions", base, dict(zip(labels, larger, strict=True)), scores, len(frame), test, criterion)
 
 
 def _table(
@@ -181,13 +187,14 @@ def _table(
     title: str,
     base: Submodel,
     others: dict[str, Submodel],
+    score_statistics: Iterable[float],  # worked out only if asked for
     rows: int,
     test: str,
     criterion: Criterion,
 ) -> AnovaTable:
     kind = model.deviance_kind
-    tests = {"loss": (), "likelihood": ("Chisq", "LRT")}.get(kind, ("F", "Chisq", "LRT"))
-    if (test := choose("test", test, ("none", "F", "Chisq", "LRT"))) not in ("none", *tests):
+    tests = {"loss": (), "likelihood": ("Chisq", "LRT"), "squares": ("F", "Chisq", "LRT")}.get(kind, _TESTS)
+    if (test := choose("test", test, ("none", *_TESTS))) not in ("none", *tests):
         raise FormulapiError(f'test="{test}" is not valid for {model.title}. Use partial_anova for tests of its terms.')
     every = [base, *others.values()]
     pairs = [(other, base) if title == "deletions" else (base, other) for other in others.values()]
@@ -219,9 +226,12 @@ def _table(
             max(0.0, model.misfit(a.deviance, rows, criterion.scale) - model.misfit(b.deviance, rows, criterion.scale))
             for a, b in pairs
         ]
-        if kind != "squares":
-            is_scaled = isinstance(model, Regression) and (criterion.scale or model.dispersion) != 1
-            columns["scaled dev." if is_scaled else "LRT"] = [None, *ratios]
+        dispersion = criterion.scale or model.dispersion if isinstance(model, Regression) else 1
+        if test == "Rao":
+            ratios = [ratio(score, dispersion) for score in score_statistics]
+            columns["Rao score" if dispersion == 1 else "scaled Rao sc."] = [None, *ratios]
+        elif kind != "squares":
+            columns["LRT" if dispersion == 1 else "scaled dev."] = [None, *ratios]
         columns["Pr(>Chi)"] = [
             None,
             *(chi_squared_tail(x, df) if df else None for x, df in zip(ratios, dfs, strict=True)),

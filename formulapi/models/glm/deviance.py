@@ -1,16 +1,12 @@
 """Analysis of deviance for generalised linear models."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from ...arguments import choose
-from ...design.design import Design
-from ...design.first_fit import FirstFit
 from ...errors import FormulapiError
-from ...frame.frame import Frame
+from ...inference.anova.score_statistic import score_statistic
 from ...inference.anova.tables import change_tests, model_list, numbered_table, step_columns, warn_if_f_is_unsuitable
-from ...protocols import Submodel
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from ...solve.glm.distributions import NegativeBinomial
@@ -32,7 +28,8 @@ def sequential_deviance(model: GlmModel, test: Any) -> AnovaTable:
     columns = {"Df": found["Df"], "Deviance": found["Deviance"], **found}
     if (test := _chosen_test(test, model)) == "Rao":
         scores = (
-            _score(design.keeping(step), model.frame, each) for step, each in zip(steps[1:], fitted, strict=False)
+            score_statistic(design.keeping(step), model.frame, each)
+            for step, each in zip(steps[1:], fitted, strict=False)
         )
         columns["Rao"] = [None, *scores]
     heading = (
@@ -79,15 +76,7 @@ def _with_test(columns: dict[str, Sequence[Cell]], test: str | None, model: GlmM
     }
 
 
-def _score(larger: Design, frame: Frame, smaller: Submodel | GlmModel) -> float:
-    """Rao's statistic: what the larger design explains of the smaller fit's working residuals."""
-    assert smaller.working_residuals is not None
-    first = FirstFit.of(larger, replace(frame, offset=None), smaller.working_residuals, smaller.working_weights)
-    effects = first.factorization.effects[larger.has_intercept :]
-    return float(effects @ effects)
-
-
 def _score_between(first: GlmModel, second: GlmModel) -> float:
     smaller, larger = (first, second) if first.rank <= second.rank else (second, first)
-    score = _score(larger.predictor.design, larger.frame, smaller)
+    score = score_statistic(larger.predictor.design, larger.frame, smaller)
     return score if smaller is first else -score

@@ -1,6 +1,5 @@
 """Poses a glm's frame and design to the solver: for the fit and its submodels."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import proportion, whole_number
+from ...arguments import named_key, proportion, whole_number
 from ...arrays import Floats
 from ...design.blocks import model_matrix
 from ...design.design import Design
@@ -111,12 +110,13 @@ def start_of(given: Any, setting: GlmSetting, frame: Frame, design: Design) -> F
     if isinstance(given, Mapping) or (
         isinstance(given, pd.Series) and not given.index.equals(pd.RangeIndex(len(given)))
     ):
-        if Counter(list(given.keys())) != Counter(design.column_names):
+        keys = {named_key(key, design.column_names): key for key, _ in given.items()}
+        if len(keys) < len(given) or keys.keys() != set(design.column_names):
             raise FormulapiError(
                 f"`start` names {listing(given.keys())}, but the coefficients are {listing(design.column_names)}. "
                 "Use those names, or pass a list in their order."
             )
-        given = [given[name] for name in design.column_names]
+        given = [given[keys[name]] for name in design.column_names]
     start = numbers_in(given, "start")
     if len(start) != len(design.column_names) or not np.isfinite(start).all():
         raise FormulapiError(f"`start` needs {len(design.column_names)} finite numbers, one for each coefficient.")

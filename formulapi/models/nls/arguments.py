@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import proportion, whole_number
+from ...arguments import named_key, proportion, whole_number
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ...report.numbers import format_number
@@ -105,7 +105,8 @@ def _bound(side: str, given: Any, default: float, sizes: Mapping[str, int], name
     owners = np.repeat(list(sizes), list(sizes.values()))
     chosen: list[tuple[Any, Any]] = [] if given is None else [(np.arange(count), given)]
     if isinstance(given, Mapping | pd.Series):
-        if unknown := [name for name in dict(given) if name not in sizes and name not in names]:
+        given = {named_key(key, [*sizes, *names], dict(given)): value for key, value in given.items()}
+        if unknown := [name for name in given if name not in sizes and name not in names]:
             raise FormulapiError(f"`{side}` names {listing(unknown)}, but the parameters are {listing(names, 12)}.")
         chosen = [
             (np.flatnonzero(owners == name) if name in sizes else [names.index(name)], value)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...arguments import named_key
 from ...arrays import Floats
 from ...caller import warn
 from ...design.prepare import Reading
@@ -50,6 +51,7 @@ def set_up(call: ModelCall, is_partly_linear: bool) -> tuple[Frame, CurveShape, 
         starts = dict.fromkeys(self_starting[2], np.ones(1))
     else:
         starts = _guessed_starts(call) if given is None else starting_values(given)
+        starts = {named_key(key, names_in(right), starts): values for key, values in starts.items()}
     _check_names(call, starts)
     sizes = {name: len(values) for name, values in starts.items()}
     binder = CurveBinder(call.table, call.workspace, parameters_sized(sizes))

@@ -77,6 +77,7 @@ python("boot(cars, lambda d, i: i[:4], 9, sim='permutation', strata=cars.speed).
 python("boot(cars, moments, 9, strata=cars.speed).t", boot(cars, moments, 9, strata = cars$speed)$t)
 printed("boot(cars.dist, np.mean, 30, 'parametric', ran_gen=lambda d, m: rexp(50, 1 / m), mle=40)", boot(cars$dist, mean, 30, "parametric", ran.gen = function(d, m) rexp(50, 1 / m), mle = 40))
 printed("boot(cars, lambda d, i, add: [np.nan, np.nan if i[1] > 40 else i[0] + add], 30, add=2)", boot(cars, function(d, i, add) c(NA, if (i[2] > 40) NA else i[1] + add), 30, add = 2))
+python("boot(cars, lambda d, i, j: [i[0], *j], 9, m=2).t", boot(cars, function(d, i, j) c(i[1], j), 9, m = 2)$t)
 refused("boot(cars, lambda d, i: d.iloc[i].dist.mean(), 9)", "count from 1")
 refused("boot_ci(b, index=2, type='stud')", "needs variances")
 refused("boot_ci(boot(cars, lambda d, i: d.dist.mean(), 9))", "does not vary")

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ....arguments import named_key
 from ....arrays import Floats, Integers
 from ....design.design import CodedTerm, Design
 from ....errors import FormulapiError, listing, nearest
@@ -131,9 +132,8 @@ def raw_columns(frame: Frame, bounds: Iterable[Bound]) -> dict[str, RawColumn]:
 
 def predictor_named(name: object, names: Collection[str], argument: str) -> str:
     """The predictor that a user's `name` means. An underscore may stand for a dot."""
-    spelled = [each for each in names if each.replace(".", "_") == str(name)]
-    if str(name) in names or len(spelled) == 1:
-        return str(name) if str(name) in names else spelled[0]
+    if (found := named_key(str(name), names)) in names:
+        return found
     guess = nearest(str(name), names)
     raise FormulapiError(
         f"`{argument}` names {name!r:.60}, which is not among the predictors ({listing(names, 12) or 'none'})."

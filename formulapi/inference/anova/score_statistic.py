@@ -1,0 +1,16 @@
+"""Rao's score statistic for adding columns to a glm."""
+
+from dataclasses import replace
+
+from ...design.design import Design
+from ...design.first_fit import FirstFit
+from ...frame.frame import Frame
+from ...protocols import Regression, Submodel
+
+
+def score_statistic(larger: Design, frame: Frame, smaller: Submodel | Regression) -> float:
+    """What the larger design explains of the smaller fit's working residuals."""
+    assert smaller.working_residuals is not None
+    first = FirstFit.of(larger, replace(frame, offset=None), smaller.working_residuals, smaller.working_weights)
+    effects = first.factorization.effects[larger.has_intercept :]
+    return float(effects @ effects)
