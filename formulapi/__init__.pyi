@@ -20,7 +20,7 @@ from .fits.estimated import DesignFit as DesignFit, EstimatedFit as EstimatedFit
 from .fits.fit import Fit as Fit
 from .fits.likelihood import LikelihoodFit as LikelihoodFit
 from .fits.regression import RegressionFit as RegressionFit
-from .fits.stacked import StackedFit as StackedFit
+from .fits.stacked import StackedFit as StackedFit, StackedSummary as StackedSummary
 from .forecast.arima_fit import ArimaFit as ArimaFit, GarchFit as GarchFit, arima as arima
 from .forecast.fit import SeriesFit as SeriesFit
 from .forecast.random_walk import (
@@ -178,7 +178,9 @@ from .models.linear.aov import AovFit as AovFit, aov as aov
 from .models.linear.aov_table import AovSummary as AovSummary
 from .models.linear.fit import LinearFit as LinearFit
 from .models.linear.lm import lm as lm
+from .models.linear.manova import manova as manova
 from .models.linear.model_tables import ModelTables as ModelTables, model_tables as model_tables
+from .models.linear.multiple.fit import LinearFits as LinearFits, ManovaFit as ManovaFit
 from .models.linear.partitioned import DaskLinearFit as DaskLinearFit
 from .models.linear.strata_fit import StrataFit as StrataFit, StrataSummary as StrataSummary
 from .models.linear.summary import LinearSummary as LinearSummary

@@ -1,6 +1,6 @@
 """The least squares fit with which every model of a linear mean starts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeVar
@@ -11,6 +11,7 @@ from ..arrays import Floats
 from ..frame.frame import Frame
 from ..solve.linear.aliasing import DEFAULT_TOLERANCE, Factorization, factorize
 from ..solve.linear.blocks import BlockMatrix
+from ..solve.linear.triangle import split_triangle
 from .blocks import model_matrix
 from .design import Design
 from .predictor import LinearPredictor
@@ -50,17 +51,27 @@ class FirstFit:
         weights: Floats | None,
         tolerance: float = DEFAULT_TOLERANCE,
     ) -> Self:
-        net = response if frame.offset is None else response - frame.offset
-        shift = design.response_shift(float(net.min()), float(net.max()))
-        net = net - shift if shift else net
+        return cls.of_each(design, frame, [response], weights, tolerance)[0]
 
-        def attempt(design: Design) -> tuple[Factorization, tuple[BlockMatrix, Factorization]]:
+    @classmethod
+    def of_each(
+        cls, design: Design, frame: Frame, responses: Sequence[Floats], weights: Floats | None, tolerance: float
+    ) -> list[Self]:
+        """The fits of several responses, from one pass over the rows."""
+        nets = [each if frame.offset is None else each - frame.offset for each in responses]
+        shifts = [design.response_shift(float(net.min()), float(net.max())) for net in nets]
+        nets = [net - shift if shift else net for net, shift in zip(nets, shifts, strict=True)]
+        offset = 0.0 if frame.offset is None else frame.offset
+
+        def attempt(design: Design) -> tuple[Factorization, list[Self]]:
             matrix = model_matrix(design, frame)
-            found = factorize(matrix.triangle(net, weights), design.shifts, design.has_intercept, tolerance, len(frame))
-            return found, (matrix, found)
+            whole, fits = matrix.triangle(nets[0] if len(nets) == 1 else np.transpose(nets), weights), []
+            for net, shift, own in zip(nets, shifts, split_triangle(whole, matrix.width), strict=True):
+                found = factorize(own, design.shifts, design.has_intercept, tolerance, len(frame))
+                fits.append(cls(design, matrix, found, net, offset, shift))
+            return found, fits
 
-        design, (matrix, found) = settled(design, attempt)
-        return cls(design, matrix, found, net, 0.0 if frame.offset is None else frame.offset, shift)
+        return settled(design, attempt)[1]
 
     @cached_property
     def _explained(self) -> Floats:

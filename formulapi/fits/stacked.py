@@ -1,14 +1,18 @@
 """Several fits to the same rows, side by side."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from operator import attrgetter
 from typing import Any, ClassVar
 
 import pandas as pd
 
+from ..errors import FormulapiError, listing
 from ..intervals.request import Request
 from ..protocols import Stack
+from ..report.layout import Grid
+from ..report.printout import Part, TablePrintout
 from .augment import with_columns
 from .estimated import DesignFit
 from .fit import Fit
@@ -103,3 +107,49 @@ class StackedFit(Fit):
 
     def _predicted(self, newdata: Any, request: Request) -> pd.DataFrame:
         return pd.concat(self._each(lambda part: part._predicted(newdata, request)), axis=1)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class StackedSummary(TablePrintout):
+    """A summary for each response. Index it by the response's name, or by its place.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> round(fp.lm("cbind(mpg, qsec) ~ wt", fp.data("mtcars")).summary()["mpg"].r_squared, 3)
+    0.753
+    """
+
+    _by_label: Mapping[str, TablePrintout]
+    _heading: str  # with a place for the label
+
+    def __len__(self) -> int:
+        return len(self._by_label)
+
+    def __iter__(self) -> Iterator[TablePrintout]:
+        return iter(self._by_label.values())
+
+    def __getitem__(self, key: str | int) -> TablePrintout:
+        if isinstance(key, str) and key not in self._by_label:
+            raise FormulapiError(f"There is no response {key!r}. Choose from {listing(self._by_label)}.")
+        return self._by_label[key] if isinstance(key, str) else list(self)[key]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The tables as they print, under an outer index of the responses."""
+        return pd.concat({label: summary.to_frame() for label, summary in self._by_label.items()})
+
+    @property
+    def coefficients(self) -> pd.DataFrame:
+        """The same, without the rows of aliased coefficients. Also called `coef`."""
+        return self.to_frame().dropna(how="all")
+
+    coef = coefficients
+
+    def _parts(self) -> list[Part]:
+        summaries = self._by_label.items()
+        return [part for label, each in summaries for part in (self._heading.format(label), *each._parts(), "")]
+
+    def _grids(self) -> list[Grid]:
+        # An exported table has no heading to say which response it is for.
+        grids = ((label, grid) for label, summary in self._by_label.items() for grid in summary._grids())
+        return [replace(grid, row_labels=[f"{label}:{row}" for row in grid.row_labels]) for label, grid in grids]

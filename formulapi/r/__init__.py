@@ -55,6 +55,7 @@ from ..models.gls.structures import (
 )
 from ..models.linear.aov import aov
 from ..models.linear.lm import lm
+from ..models.linear.manova import manova
 from ..models.linear.model_tables import model_tables
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls

@@ -114,6 +114,20 @@ def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> 
     return {"epsilon": proportion("epsilon", epsilon), "maxit": whole_number("maxit", maxit)}
 
 
+def summary_aov(object: Any, **options: Any) -> Any:
+    """The analysis of variance of any linear model, and of each response if there are several.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> len(summary_aov(fp.manova("cbind(mpg, qsec) ~ wt", fp.data("mtcars"))))
+    2
+    """
+    if isinstance(object, LinearFit):
+        return called(AovFit(object._model), "summary", **options)
+    return called(object, "summary_aov", **options)
+
+
 def cv_glm(
     data: Any, glmfit: Any, cost: Callable[[Any, Any], float] | None = None, K: int | None = None
 ) -> SimpleNamespace:

@@ -14,10 +14,12 @@ from .printout import Part, TablePrintout
 SIGNIFICANCE_LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
 _TIDY_NAMES = {
     **dict.fromkeys(["F", "F value", "Chisq", "LR Chisq", "LRT", "scaled dev."], "statistic"),
-    **dict.fromkeys(["Rao", "Rao score", "scaled Rao sc."], "statistic"),
+    **dict.fromkeys(["Rao", "approx F", "Rao score", "scaled Rao sc."], "statistic"),
     **dict.fromkeys(["Sum Sq", "Sum of Sq"], "sumsq"),
     **dict.fromkeys(["Res.Df", "Resid. Df"], "df_residual"),
     "Mean Sq": "meansq",
+    "num Df": "num_df",
+    "den Df": "den_df",
     "Resid. Dev": "residual_deviance",
 }
 Columns = Mapping[str, Sequence[Cell]]

@@ -41,7 +41,6 @@ def test_a_syntax_error_has_a_caret_under_the_place(formula, place):
         ("mpg ~ wt + Error(cyl)", "Error.*not supported"),
         ("mpg ~ s(wt)", "smooth.*not supported"),
         ("~ wt", "needs a response"),
-        ("cbind(mpg, hp) ~ wt", "several columns"),
         ("mpg ~ 2 * wt", r"I\(2 \* x\)"),
         ("mpg ~ wt^0.5", r"I\(x\^0.5\)"),
         ("mpg ~ 'wt'", "backticks"),

@@ -10,10 +10,11 @@ from ...arguments import choose
 from ...arrays import Floats
 from ...design.design import INTERCEPT
 from ...errors import FormulapiError
-from ...protocols import LeastSquares, Regression, TermSubsets, Termwise, model_of
+from ...protocols import Fitted, LeastSquares, Regression, Responses, TermSubsets, Termwise, model_of
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from ..wald import covariance_of, wald_statistic
+from .multivariate import TESTS, partial_manova
 from .tables import chi_squared_tail, f_tail, ratio
 
 Hypotheses = dict[str, set[str]]  # for each term, the terms that are left out of both models compared
@@ -30,6 +31,7 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
         meaningful with contrasts that sum to zero, such as "contr.sum".
     test_statistic : {"LR", "F", "Wald", "Chisq"}, optional
         By default F for lm, the likelihood ratio for glm and intreg, Chisq for mixed models, and else Wald.
+        Several responses take "Pillai", "Wilks", "Hotelling-Lawley" or "Roy".
     vcov : matrix, function or str, optional
         A robust covariance, which gives Wald tests.
 
@@ -39,12 +41,16 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
     >>> fp.partial_anova(fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars")))["Sum Sq"].round(1).tolist()
     [118.2, 95.3, 183.1]
     """
-    model = model_of(mod, Termwise, "partial_anova")
+    several = mod._model if isinstance(mod, Fitted) and isinstance(mod._model, Responses) else None
+    model = several.first if several else model_of(mod, Termwise, "partial_anova")
     numeral = {"2": "II", "II": "II", "3": "III", "III": "III"}.get(str(type).removesuffix(".0"))
     if numeral is None:
         raise FormulapiError(f"`type` must be 2 or 3, not {type!r}. The fit's own anova() gives type I.")
     design, is_exact = model.design, isinstance(model, LeastSquares)
-    statistic = choose("test_statistic", test_statistic or model.anova_tests[0], model.anova_tests)
+    known = TESTS if several else model.anova_tests
+    statistic = choose("test_statistic", test_statistic or known[0], known)
+    if several and (vcov is not None or model.rank < len(model.coef)):
+        raise FormulapiError(f"Multivariate tests take no `vcov` and no aliased terms. {several.way_to_one}")
     is_wald = vcov is not None or statistic in ("Wald", "Chisq")
     if (numeral == "III" or is_wald) and model.rank < len(model.coef):
         raise FormulapiError(
@@ -56,6 +62,8 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
         term.label: {other.label for other in design.terms if numeral == "II" and term.variables < other.variables}
         for term in tested
     }
+    if several:
+        return partial_manova(several, hypotheses, statistic, numeral)
     title = "Anova Table" if is_exact and not is_wald else "Analysis of Deviance Table"
     tests = "Wald chisquare tests" if statistic == "Chisq" else "tests"
     heading = f"{title} (Type {numeral} {tests})\n\nResponse: {model.response_name}"

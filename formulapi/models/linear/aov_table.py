@@ -34,12 +34,15 @@ class AovSummary(AnovaTable):
     [2.0, 27.0]
     """
 
+    digits: int = 4
     least_label_width: int = 0
     missing_count: int = 0
 
     def _parts(self) -> list[Part]:
         rows = [pad_right(row, self.least_label_width) for row in self.rows]
-        table = statistics_table(rows, self.columns, 4, statistics=["F value"], zapped=["Df", "Sum Sq", "Mean Sq"])
+        table = statistics_table(
+            rows, self.columns, self.digits, statistics=["F value"], zapped=["Df", "Sum Sq", "Mean Sq"]
+        )
         return [*table, *missing_lines(self.missing_count)]
 
 
@@ -93,7 +96,7 @@ class Stratum:
             Grid(["Sum of Squares", "Deg. of Freedom"], table.rows, cells),
             "",
             *error,
-            *self._balance(),
+            *self.balance(),
         ]
 
     @property
@@ -106,7 +109,7 @@ class Stratum:
         statistic = ratio(total / df, self.variance)
         return [float(df), total, total / df, statistic, f_tail(statistic, df, self.df_residual)]
 
-    def _balance(self) -> list[str]:
+    def balance(self) -> list[str]:
         found = self.found
         if found.rank <= self._has_intercept:
             return []

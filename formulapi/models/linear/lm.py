@@ -9,6 +9,8 @@ from ...partitioned.table import DaskTable, as_dask_table
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
 from .fit import LinearFit
 from .model import LinearModel
+from .multiple.fit import LinearFits
+from .multiple.model import fit_responses, has_several_responses
 
 
 def lm(
@@ -22,7 +24,7 @@ def lm(
     offset: Any = None,
     tol: float = DEFAULT_TOLERANCE,
     env: Mapping[str, Any] | None = None,
-) -> LinearFit:
+) -> LinearFit | LinearFits:
     """Fit a linear model, as R's `lm` does.
 
     Parameters
@@ -50,6 +52,7 @@ def lm(
     Returns
     -------
     LinearFit
+        Or `LinearFits` for several responses, as in `"cbind(a, b) ~ x"`.
 
     Examples
     --------
@@ -69,4 +72,7 @@ def lm(
         from .partitioned import fit_in_partitions  # here, so that other scripts start sooner
 
         return fit_in_partitions(call, call.table)
-    return LinearFit(LinearModel.estimate(call, *prepare(call)))
+    frame, design = prepare(call)
+    if has_several_responses(frame):
+        return LinearFits(fit_responses(call, frame, design, lm))
+    return LinearFit(LinearModel.estimate(call, frame, design))

@@ -74,6 +74,10 @@ class LinearModel(LeastSquares):
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design) -> Self:
         first = FirstFit.of(design, frame, frame.numeric_response(), frame.weights, tolerance_of(call))
+        return cls.refined(call, frame, first)
+
+    @classmethod
+    def refined(cls, call: ModelCall, frame: Frame, first: FirstFit) -> Self:
         problem = Problem(first.matrix, first.response, frame.weights)
         solution = solve(problem, first.factorization, len(frame), first.shift)
         residuals = problem.residuals(solution)

@@ -15,6 +15,10 @@ BLOCK_ROWS = 4096
 _BLOCK_NUMBERS = 2**21  # wide matrices get shorter blocks
 
 
+def column_count(response: Floats) -> int:
+    return response.shape[1] if response.ndim > 1 else 1
+
+
 @dataclass(eq=False)
 class BlockMatrix:
     """`fill(rows, out)` writes a block. Column 0 is all ones if `has_intercept`."""
@@ -54,16 +58,17 @@ class BlockMatrix:
     def weighted_blocks(
         self, response: Floats, weights: Floats | None, size: int | None = None
     ) -> Iterator[tuple[slice, Floats]]:
-        """Blocks of `sqrt(weights) * [matrix, response]`."""
-        for rows, block in self.blocks(spare=1, size=size):
-            block[:, -1] = response[rows]
+        """Blocks of `sqrt(weights) * [matrix, response]`. The response may have several columns."""
+        for rows, block in self.blocks(spare=column_count(response), size=size):
+            block[:, self.width :] = response[rows].reshape(len(block), -1)
             if weights is not None:
                 block *= np.sqrt(weights[rows])[:, None]
             yield rows, block
 
     def triangle(self, response: Floats, weights: Floats | None = None) -> Floats:
         """The triangular factor of `sqrt(weights) * [matrix, response]`."""
-        return triangle_of((block for _, block in self.weighted_blocks(response, weights)), self.width + 1)
+        blocks = (block for _, block in self.weighted_blocks(response, weights))
+        return triangle_of(blocks, self.width + column_count(response))
 
     def quick_triangle(self, response: Floats, weights: Floats) -> Floats:
         """The triangle to about ten digits, which is enough for a step of an iteration.

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ...arrays import Floats, Integers
-from .blocks import BLOCK_ROWS, BlockMatrix
+from .blocks import BLOCK_ROWS, BlockMatrix, column_count
 from .triangle import triangle_of
 
 _SORTED_NUMBERS = 2**21  # rows are sorted by cell this many numbers at a time
@@ -62,18 +62,19 @@ class CellMatrix(BlockMatrix):
         return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
     def triangle(self, response: Floats, weights: Floats | None = None) -> Floats:
-        return triangle_of(self._shrunk_rows(response, weights), self.width + 1)
+        return triangle_of(self._shrunk_rows(response, weights), self.width + column_count(response))
 
     def quick_triangle(self, response: Floats, weights: Floats) -> Floats:
         return self.triangle(response, weights)
 
     def _shrunk_rows(self, response: Floats, weights: Floats | None) -> Iterator[Floats]:
-        narrow = self.monomials.width + 1
+        count = column_count(response)
+        narrow = self.monomials.width + count
         for rows, block in self.monomials.weighted_blocks(response, weights, self._sorted_rows):
             order, runs = self._runs(rows)
             for column in block.T:
                 column[:] = column.take(order)
-            for batch in self._batches(len(runs), narrow * self.width):
+            for batch in self._batches(len(runs), narrow * (self.width + count)):
                 shrunk = np.zeros((len(runs[batch]), narrow, narrow))
                 for triangle, (_, start, end) in zip(shrunk, runs[batch], strict=True):
                     if end - start > BLOCK_ROWS:
@@ -81,9 +82,9 @@ class CellMatrix(BlockMatrix):
                         triangle[:] = triangle_of(parts, narrow)
                     else:
                         triangle[: end - start] = lapack.dgeqrf(block[start:end])[0][:narrow]
-                wide = np.triu(shrunk)[:, :, [*self.monomial_of_column, -1]]
-                wide[:, :, :-1] *= self.cell_rows(np.array([cell for cell, _, _ in runs[batch]]))[:, None, :]
-                yield wide.reshape(-1, self.width + 1)
+                wide = np.triu(shrunk)[:, :, [*self.monomial_of_column, *range(-count, 0)]]
+                wide[:, :, :-count] *= self.cell_rows(np.array([cell for cell, _, _ in runs[batch]]))[:, None, :]
+                yield wide.reshape(-1, self.width + count)
 
     def _by_cell(self, transform: Floats, reduce: Callable[[Floats], Floats]) -> Floats:
         """`reduce` of each cell's `C @ transform`, which has one row for each monomial."""

@@ -1,6 +1,6 @@
 """Householder QR that takes rows in blocks and keeps only the triangular factor."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from scipy.linalg import lapack
@@ -21,3 +21,12 @@ def triangle_of(blocks: Iterable[Floats], width: int) -> Floats:
 def merge_triangles(*triangles: Floats) -> Floats:
     """The triangle of all the rows that went into these triangles."""
     return triangle_of((np.array(triangle, order="F") for triangle in triangles), len(triangles[0]))
+
+
+def split_triangle(whole: Floats, width: int) -> Iterator[Floats]:
+    """From the triangle of `width` columns and several responses, that of the columns and each response."""
+    yield np.asfortranarray(whole[: width + 1, : width + 1])
+    for response in whole.T[width + 1 :]:
+        own = whole[: width + 1, : width + 1].copy(order="F")
+        own[:, -1] = np.append(response[:width], np.hypot.reduce(response[width:]))
+        yield own
