@@ -176,7 +176,7 @@ from .printouts import printCoefmat, sumary
 from .selection import AICc, regsubsets, stepAIC
 from .statements.matrices import matrix
 from .statements.tabulation import prop_table, table
-from .variables import bs, contrasts, cut, ns, poly
+from .variables import bs, contrasts, cut, interaction, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.
 __all__ = sorted(name for name, thing in globals().items() if callable(thing) and name not in ("df", "dt"))

@@ -139,7 +139,7 @@ avPlots = spelled(plot_added_variables, "avPlots", "model terms intercept layout
 crPlots = spelled(plot_component_residuals, "crPlots", "model terms layout ask")
 
 
-def avPlot(model: Any, variable: str, id: bool = True, *, ax: Any = None) -> Any:
+def avPlot(model: Any, variable: str, id: Any = True, **options: Any) -> Any:
     """One panel of `formulapi.plot_added_variables`.
 
     Examples
@@ -148,12 +148,10 @@ def avPlot(model: Any, variable: str, id: bool = True, *, ax: Any = None) -> Any
     >>> avPlot(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp").axes[0].get_xlabel()
     'hp | others'
     """
-    return plot_added_variables(model, variable, id=id, ax=ax)
+    return avPlots(model, variable, id=id, **options)
 
 
-def crPlot(
-    model: Any, variable: str, id: bool = False, *, line: bool = True, smooth: bool = True, ax: Any = None
-) -> Any:
+def crPlot(model: Any, variable: str, id: Any = False, **options: Any) -> Any:
     """One panel of `formulapi.plot_component_residuals`.
 
     Examples
@@ -162,4 +160,4 @@ def crPlot(
     >>> crPlot(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp").axes[0].get_xlabel()
     'hp'
     """
-    return plot_component_residuals(model, variable, id=id, line=line, smooth=smooth, ax=ax)
+    return crPlots(model, variable, id=id, **options)

@@ -131,7 +131,7 @@ def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.Da
     return coef_ci(object, parm, level, df=0)
 
 
-def vcov(object: Any, complete: Any = None, *, id: Any = None) -> Any:
+def vcov(object: Any, complete: Any = None, *, id: Any = None, round: bool = False) -> Any:
     """The covariance matrix of the coefficients. `complete` and `id` are as for `coef`.
 
     Examples
@@ -151,11 +151,12 @@ def vcov(object: Any, complete: Any = None, *, id: Any = None) -> Any:
     return covariance.loc[estimated, estimated]
 
 
-def coef(object: Any, complete: Any = None, *, id: Any = None) -> Any:
+def coef(object: Any, complete: Any = None, *, id: Any = None, round: bool = False) -> Any:
     """A fit's coefficients, or a summary's table of them.
 
     `complete` keeps the aliased ones, as NaN. As in R, that is the default except for `aov`.
-    For the result of `regsubsets`, the second argument is the subset's `id`.
+    For the result of `regsubsets`, the second argument is the subset's `id`. For that of `powerTransform`, `round`
+    gives the rounded powers.
 
     Examples
     --------
@@ -164,6 +165,8 @@ def coef(object: Any, complete: Any = None, *, id: Any = None) -> Any:
     >>> coef(fit).round(2).tolist()
     [-17.58, 3.93]
     """
+    if round:
+        return _part(object, "roundlam", "coef(round=True)")
     if isinstance(object, Subsets):
         return object.coef(complete if id is None else id)
     estimates = _part(object, "coef", "coef")

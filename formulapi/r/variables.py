@@ -13,15 +13,17 @@ from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
 from ..formula.nodes import Argument, Call, Name
 from ..tables import values
+from ..tables.levels import as_factor
 from ..vectors.factors import Factor, as_categorical, labelled_like, levels
 
 
-def _value(function: str, **given: Any) -> values.Value:
+def _value(function: str, *unnamed: Any, **given: Any) -> values.Value:
     """What the call gives in a formula."""
     env = {name: value for name, value in given.items() if value is not None}
-    call = Call(function, tuple(Argument(Name(name), name) for name in env))
+    places = {f"x{place}": value for place, value in enumerate(unnamed, 1)}
+    call = Call(function, tuple(Argument(Name(name), name if name in env else None) for name in places | env))
     with blamed_on(function):
-        return Binder(MemorySource(None), Workspace(env)).value_of(call)
+        return Binder(MemorySource(None), Workspace(places | env)).value_of(call)
 
 
 def _basis(function: str, x: Any, **options: Any) -> pd.DataFrame:
@@ -107,3 +109,17 @@ def contrasts(x: Factor) -> pd.DataFrame:
     if (names := levels(x)) is None:
         raise FormulapiError("contrasts() needs a factor. Pass factor(x).")
     return contrast_matrix("contr.poly" if pd.Categorical(x).ordered else "contr.treatment", names)
+
+
+def interaction(*factors: Any, drop: bool = False, sep: str = ".", lex_order: bool = False) -> Factor | np.ndarray:
+    """A factor with a level for each combination. The first varies fastest, unless `lex_order`.
+
+    Examples
+    --------
+    >>> interaction(["a", "b", "a"], [1, 1, 2], drop=True).categories.tolist()
+    ['a.1', 'b.1', 'a.2']
+    """
+    if not factors:
+        raise FormulapiError("interaction needs at least one factor.")
+    crossed = _value("interaction", *factors, drop=drop, sep=sep, lex_order=lex_order)
+    return labelled_like(factors[0], as_categorical(as_factor(crossed)))

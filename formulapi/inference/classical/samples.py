@@ -1,5 +1,6 @@
 """The samples of a classical test, from vectors or from a formula."""
 
+import inspect
 from collections.abc import Callable, Iterator, Mapping, Sized
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -64,6 +65,8 @@ def numbers_in(given: Any, name: str) -> Floats:
 
 def sample_of(given: Any, name: str) -> Floats:
     """Finite numbers, with NaN for missing ones."""
+    if inspect.ismethod(given):  # as `table.count` is, even where a column has that name
+        raise FormulapiError(f'`{name}` is a method. For the column, write table["{given.__name__}"].')
     if not isinstance(given, Sized | Real) or isinstance(given, str | Mapping | set):
         raise FormulapiError(f"`{name}` must be a list, array or column of numbers, not a {type(given).__name__}.")
     values = numbers_in(given, name)

@@ -18,7 +18,7 @@ from ...report.numbers import format_number, format_numbers, missing_as_na, roun
 from ...report.printout import Part, Printout, TablePrintout
 from ...report.tables import number_grid
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
-from ...vectors.inputs import as_number
+from ...vectors.inputs import as_number, as_switch
 from ..classical.samples import matrix_of
 from .influence import Influence
 
@@ -240,13 +240,13 @@ def hat(x: Any, intercept: bool = True) -> Floats:
     columns = matrix_of(x, "x")
     if not columns.size or np.isnan(columns).any():
         raise FormulapiError("`x` needs numbers, and none that is missing. Leave out the incomplete rows.")
-    if intercept:
+    if intercept := as_switch("intercept", intercept):
         columns = columns - columns[0]
         columns -= columns.mean(axis=0)
     norms = np.linalg.norm(columns, axis=0)
     basis, triangle, _ = linalg.qr(columns / np.where(norms, norms, 1), mode="economic", pivoting=True)
     basis = basis[:, np.abs(triangle.diagonal()) > DEFAULT_TOLERANCE]
-    return np.asarray(np.einsum("ij,ij->i", basis, basis) + bool(intercept) / len(columns))
+    return np.asarray(np.einsum("ij,ij->i", basis, basis) + intercept / len(columns))
 
 
 def outlier_test(model: Any, cutoff: float = 0.05, n_max: float = 10, order: bool = True) -> OutlierTest:

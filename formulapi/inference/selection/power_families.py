@@ -1,5 +1,6 @@
 """Power transformations of users' columns."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,11 +9,11 @@ import pandas as pd
 from ...errors import FormulapiError
 from ...report.numbers import format_number
 from ...solve.powers import log_jacobians, transformed
-from ...vectors.inputs import as_numbers
+from ...vectors.inputs import as_number, as_numbers
 from ..classical.samples import matrix_of
 
 
-def bc_power(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
+def bc_power(U: Any, lambda_: Any, jacobian_adjusted: bool = False, gamma: float = 0) -> Any:
     """Box and Cox's (U ** lambda - 1) / lambda, which is the logarithm at 0: `bcPower` of R's car.
 
     Parameters
@@ -23,6 +24,8 @@ def bc_power(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
         The power, or one for each column.
     jacobian_adjusted : bool
         Scale the result so that sums of squares compare between powers.
+    gamma : float
+        Added to the values first.
 
     Examples
     --------
@@ -30,11 +33,11 @@ def bc_power(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
     >>> fp.bc_power([1, 4, 9], 0.5).round(6).tolist()
     [0.0, 2.0, 4.0]
     """
-    return _applied("bcPower", U, lambda_, jacobian_adjusted)
+    return _applied("bcPower", U, lambda_, jacobian_adjusted, as_number("gamma", gamma))
 
 
 def yj_power(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
-    """Yeo and Johnson's power of values of any sign: `yjPower` of R's car. The arguments are those of `bc_power`.
+    """Yeo and Johnson's power of values of any sign: `yjPower` of R's car. The arguments are as for `bc_power`.
 
     Examples
     --------
@@ -45,19 +48,19 @@ def yj_power(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
     return _applied("yjPower", U, lambda_, jacobian_adjusted)
 
 
-def _applied(family: str, given: Any, lambda_: Any, is_adjusted: bool) -> Any:
-    given = pd.DataFrame(given) if isinstance(given, dict) else given
+def _applied(family: str, given: Any, lambda_: Any, is_adjusted: bool, start: float = 0) -> Any:
     values, powers = (
         matrix_of(np.atleast_1d(given) if np.isscalar(given) else given, "U"),
         as_numbers("lambda_", lambda_),
     )
     if powers.size not in (1, values.shape[1]) or not np.isfinite(powers).all() or np.isnan(values).all(axis=0).any():
         raise FormulapiError("`U` needs values, and `lambda_` one finite power or one for each column.")
+    values = values + start
     powers, slopes = np.resize(powers, values.shape[1]), log_jacobians(values.T, family)
     result = transformed(values, powers, family) * (np.exp((1 - powers) * slopes) if is_adjusted else 1)
-    if isinstance(given, pd.DataFrame):
+    if isinstance(given, pd.DataFrame | Mapping):
         names = [f"{name}^{format_number(round(power, 2))}" for name, power in zip(given, powers.tolist(), strict=True)]
-        return pd.DataFrame(result, given.index, names)
+        return pd.DataFrame(result, given.index if isinstance(given, pd.DataFrame) else None, names)
     if isinstance(given, pd.Series):
         return pd.Series(result[:, 0], given.index, name=given.name)
     return result.reshape(np.shape(given))[()]

@@ -1,10 +1,11 @@
 """Added-variable and component-plus-residual plots."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ...arguments import whole_number
 from ...arrays import Floats, Integers
 from ...design.blocks import model_matrix
 from ...errors import FormulapiError, listing
@@ -14,14 +15,21 @@ from ...protocols import Regression, model_of
 from ...report.figures import canvas
 from ...tables.levels import codes_in
 from ...tables.values import Matrix, numbers
-from ..marks import draw_points, draw_smooth, name_points, spread_out
+from ..marks import MOST_POINTS, draw_points, draw_smooth, name_points, spread_out
 
 _MOST_PANELS = 48
-_NAMED = 2
+_MOST_NAMED = 100
 
 
 def plot_added_variables(
-    model: Any, terms: str | Sequence[str] | None = None, *, intercept: bool = False, id: bool = True, ax: Any = None
+    model: Any,
+    terms: str | Sequence[str] | None = None,
+    *,
+    intercept: bool = False,
+    id: Any = True,
+    pt_wts: bool = False,
+    marginal_scale: bool = False,
+    ax: Any = None,
 ) -> Any:
     """For each coefficient, draw the response against its column, both less what the other columns explain.
 
@@ -34,8 +42,12 @@ def plot_added_variables(
         Names of terms or of coefficients, or a formula such as `"~ . - x"`. By default, all.
     intercept : bool
         Add the intercept's panel.
-    id : bool
-        Name the two rows with the largest residuals, and the two furthest out.
+    id : bool or dict
+        Name the two rows with the largest residuals, and the two furthest out; with `{"n": 3}`, three of each.
+    pt_wts : bool
+        Make the points' areas proportional to their weights.
+    marginal_scale : bool
+        Widen the axes to the spread of the column and the response themselves, to show how much the others explain.
     ax : matplotlib Axes or list of them, optional
         One for each coefficient. By default, a new figure.
 
@@ -64,11 +76,15 @@ def plot_added_variables(
     for each, place, x in zip(axes, shown, own_parts.T, strict=True):
         slope = fit.coef.iloc[place]
         y = slope * x + fit.working_residuals[rows]
-        draw_points(each, x, y)
+        points = draw_points(each, x, y)
+        if pt_wts and fit.working_weights is not None and len(rows) <= MOST_POINTS:
+            points.set_sizes(points.get_sizes()[0] * fit.working_weights[rows] / fit.working_weights[rows].mean())
         _draw_line(each, x, slope * x)
+        if marginal_scale:
+            _widen(each, fit, place)
         canvas.label(each, f"{design.column_names[place]} | others", f"{fit.frame.recipe.response_label} | others")
         if id:
-            _name_extremes(each, fit, x, y)
+            _name_extremes(each, fit, x, y, id)
     return figure
 
 
@@ -78,7 +94,7 @@ def plot_component_residuals(
     *,
     line: bool = True,
     smooth: bool = True,
-    id: bool = False,
+    id: Any = False,
     ax: Any = None,
 ) -> Any:
     """For each term, draw its share of the fit plus the residuals against its values: car's `crPlots`.
@@ -92,8 +108,8 @@ def plot_component_residuals(
         Names of terms, or a formula such as `"~ . - x"`. By default, all.
     line, smooth : bool
         Draw the fitted term, and a lowess curve of the points.
-    id : bool
-        Name the two rows with the largest residuals, and the two furthest out.
+    id : bool or dict
+        As for `plot_added_variables`.
     ax : matplotlib Axes or list of them, optional
         One for each term. By default, a new figure.
 
@@ -130,7 +146,7 @@ def plot_component_residuals(
                 draw_smooth(each, x, y, 3 if fit.has_additive_noise else 0)
         canvas.label(each, label, f"Component+Residual({fit.frame.recipe.response_label})")
         if id:
-            _name_extremes(each, fit, x, y)
+            _name_extremes(each, fit, x, y, id)
     return figure
 
 
@@ -174,8 +190,20 @@ def _draw_boxes(ax: Any, codes: Integers, y: Floats, levels: Sequence[str]) -> F
     return x
 
 
-def _name_extremes(ax: Any, fit: Regression, x: Floats, y: Floats) -> None:
+def _widen(ax: Any, fit: Regression, place: int) -> None:
+    design, rows = fit.predictor.design, fit.frame.counted_rows
+    column = model_matrix(design.unshifted(), fit.frame).times(np.eye(1, len(design.column_names), place)[0])
+    marginal = np.column_stack([column, fit.predictor.at(fit.frame) + fit.working_residuals])[rows]
+    ax.update_datalim(marginal - marginal.mean(axis=0))
+    ax.autoscale_view()
+
+
+def _name_extremes(ax: Any, fit: Regression, x: Floats, y: Floats, id: Any) -> None:
+    options = id if isinstance(id, Mapping) else {}
+    if options.keys() - {"n"}:
+        raise FormulapiError('`id` must be True, False, or the number of rows to name, as in {"n": 3}.')
+    count = whole_number("n", options.get("n", 2), 0, _MOST_NAMED)
     rows = fit.frame.counted_rows
     sizes = np.abs(fit.pearson_residuals[rows]), np.abs(x - x.mean())
-    named = np.unique([np.argsort(-size, kind="stable")[:_NAMED] for size in sizes])
+    named = np.unique([np.argsort(-size, kind="stable")[:count] for size in sizes])
     name_points(ax, x[named], y[named], fit.frame.rows.index[rows[named]])

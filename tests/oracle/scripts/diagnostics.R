@@ -104,6 +104,7 @@ python("ccf(wave, gappy**2, plot=False, na_action='na.pass').acf", c(ccf(wave, g
 refused("acf(gappy)", "na.pass")
 bcPower(farms$crop, 0.3, jacobian.adjusted = TRUE)
 yjPower(wave, -0.5, jacobian.adjusted = TRUE)
+python("bcPower(wave, 0.5, True, gamma=9)", c(bcPower(wave, 0.5, TRUE, gamma = 9)))
 bcPower(trees, c(0, 0.5, -1))
 coef(lm(bcPower(crop, 0.25) ~ yjPower(rain - 4, lambda = 2), farms))
 tolerance(1e-4)
@@ -115,7 +116,7 @@ r_only(best <- function(fit) optimize(function(power) {
 }, c(-3, 3), maximum = TRUE, tol = 1e-9)$maximum)
 python("powerTransform(weighted).lambda_", best(weighted))
 python("powerTransform(bare).lambda_", best(bare))
-powerTransform(trees)$roundlam
+coef(powerTransform(trees), round = TRUE)
 powerTransform(cbind(crop, w) ~ region, farms)$lambda
 powerTransform(wave, family = "yjPower")$lambda
 testTransform(powerTransform(trees), c(0, 1, 0.5))$LRT
