@@ -62,12 +62,11 @@ def var_test(
         name, (variances, dfs) = f"{name_of(x, 'x')} and {name_of(y, 'y')}", _residual_variances([x, y], "var_test")
     else:
         name, samples, *_ = compared("var_test", x, y, False, data, subset, na_action, env)
-        if len(samples) != 2 or min(map(len, samples)) < 2 or not max(map(np.ptp, samples)):
+        if len(samples) != 2 or min(map(len, samples)) < 2 or not min(map(np.ptp, samples)):
             raise FormulapiError('var_test needs two samples of at least two values that vary, or "y ~ group".')
         variances = np.array([(sample - sample[0]).var(ddof=1) for sample in samples])
         dfs = np.array([len(sample) - 1.0 for sample in samples])
-    with np.errstate(divide="ignore"):
-        estimate = float(variances[0] / variances[1])
+    estimate = float(variances[0] / variances[1])
     statistic, tail = estimate / ratio, (1 - level) / (2 if alternative == "two.sided" else 1)
     tails = Tails(float(special.fdtr(*dfs, statistic)), float(special.fdtrc(*dfs, statistic)))
     lower = 0.0 if alternative == "less" else estimate * float(special.fdtri(*dfs[::-1], tail))
