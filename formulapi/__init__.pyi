@@ -135,7 +135,7 @@ from .inference.selection.power_transform import (
 from .inference.selection.single_terms import add1 as add1, drop1 as drop1, extract_aic as extract_aic
 from .inference.selection.stepwise import step as step
 from .inference.selection.subset_results import Subsets as Subsets, SubsetsSummary as SubsetsSummary
-from .intervals.bayes import NormalInverseGamma as NormalInverseGamma
+from .intervals.methods.bayes import NormalInverseGamma as NormalInverseGamma
 from .intervals.sample import sample_interval as sample_interval
 from .models.categorical.fit import CategoricalFit as CategoricalFit
 from .models.categorical.multinom import (

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..inference.wald import coefficient_columns
-from ..intervals.methods import coefficient_limits
+from ..intervals.methods.choice import coefficient_limits
 from ..protocols import Estimated, Fitted
 
 

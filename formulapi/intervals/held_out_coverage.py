@@ -9,7 +9,7 @@ import pandas as pd
 
 from ..errors import FormulapiError, listing
 from ..protocols import Model, coverage_of
-from .methods import METHODS, method_name, valid_methods
+from .methods.choice import METHODS, method_name, valid_methods
 from .new_rows import observed_rows
 from .plan import Plan
 from .request import Options, Request

@@ -12,7 +12,7 @@ from ..frame.frame import Frame
 from ..frame.recipe import Recipe
 from ..inference.diagnostics.term_effects import term_effects
 from ..protocols import Band, LinearBasis, Model
-from .methods import METHODS, method_name, refuse_unused
+from .methods.choice import METHODS, method_name, refuse_unused
 from .new_rows import frame_of_rows, reweighted
 from .request import Request
 

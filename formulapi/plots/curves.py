@@ -10,7 +10,7 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..evaluate.expression import columns_in
-from ..intervals.methods import METHODS, method_name, valid_methods
+from ..intervals.methods.choice import METHODS, method_name, valid_methods
 from ..protocols import Model, coverage_of, model_of
 from ..report.figures import canvas
 

@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 import formulapi as fp
-from formulapi.intervals import bootstrap
+from formulapi.intervals.methods import bootstrap
 from tests.models.contract import example_data
 
 DATA, NEW = example_data(150), example_data(4, seed=5)
@@ -40,7 +40,7 @@ def test_the_closed_form_equals_refitting(resample, monkeypatch):
     fit = fp.lm("y ~ I(x + 1e6) + g + I(2 * x)", DATA, weights="w * (x > 1.5)")
     options = {"method": "bootstrap", "resample": resample, "bca": True, "n_boot": 60, "seed": 4}
     quick = fit.confint(**options), fit.predict(NEW, "confidence", **options)
-    monkeypatch.setattr("formulapi.intervals.resampling._has_closed_form", lambda *_: False)
+    monkeypatch.setattr("formulapi.intervals.methods.resampling._has_closed_form", lambda *_: False)
     np.testing.assert_allclose(quick[0], fit.confint(**options), rtol=1e-7)
     np.testing.assert_allclose(quick[1], fit.predict(NEW, "confidence", **options), rtol=1e-7)
 

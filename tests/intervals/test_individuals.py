@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import formulapi as fp
-from formulapi.intervals.resampling import Statistic, jackknife
+from formulapi.intervals.methods.resampling import Statistic, jackknife
 
 X = np.repeat(np.arange(8.0), 50)
 PEOPLE = pd.DataFrame({"x": X, "y": 1 * (np.random.default_rng(0).random(400) < 1 / (1 + np.exp(1 - 0.3 * X)))})

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 import formulapi as fp
-from formulapi.intervals.methods import valid_methods
+from formulapi.intervals.methods.choice import valid_methods
 from formulapi.protocols import Classes, LinearBasis, Quantiles, Regression, Scored, TermSubsets
 
 

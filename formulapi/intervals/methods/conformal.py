@@ -11,14 +11,14 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..design.blocks import model_matrix
-from ..errors import FormulapiError
-from ..frame.frame import Frame
-from ..inference.selection.cross_validation import fold_fits, leave_one_out_residuals
-from ..protocols import Band, Coverage, LeastSquares, Model, Quantiles
+from ...arrays import Floats, Integers
+from ...design.blocks import model_matrix
+from ...errors import FormulapiError
+from ...frame.frame import Frame
+from ...inference.selection.cross_validation import fold_fits, leave_one_out_residuals
+from ...protocols import Band, Coverage, LeastSquares, Model, Quantiles
+from ..request import Options
 from .held_out import calibration_frame, fold_labels
-from .request import Options
 
 _BATCH_ROWS = 2048
 _BATCH_NUMBERS = 2**22

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..arguments import random_generator
-from ..arrays import Flags, Floats
-from ..caller import warn
-from ..design.blocks import model_matrix
-from ..errors import FormulapiError
-from ..frame.frame import Frame
-from ..protocols import (
+from ...arguments import random_generator
+from ...arrays import Flags, Floats
+from ...caller import warn
+from ...design.blocks import model_matrix
+from ...errors import FormulapiError
+from ...frame.frame import Frame
+from ...protocols import (
     Band,
     Coverage,
     Estimated,
@@ -24,7 +24,7 @@ from ..protocols import (
     Termwise,
     coverage_of,
 )
-from .request import Options
+from ..request import Options
 from .resampling import Statistic, bootstrap, jackknife, noise_pool, resampling_of
 
 _KEPT_NUMBERS = 2**24  # more predictions than this are made in batches, from the same resamples

@@ -6,16 +6,16 @@ from typing import TypeGuard
 
 import numpy as np
 
-from ..arguments import choose, whole_number
-from ..arrays import Floats, Integers
-from ..errors import FormulapiError
-from ..frame.frame import Frame
-from ..inference.selection.cross_validation import held_out_predictions
-from ..progress import progress
-from ..protocols import LeastSquares, Model, Parametric
+from ...arguments import choose, whole_number
+from ...arrays import Floats, Integers
+from ...errors import FormulapiError
+from ...frame.frame import Frame
+from ...inference.selection.cross_validation import held_out_predictions
+from ...progress import progress
+from ...protocols import LeastSquares, Model, Parametric
+from ..individuals import drawn_counts, jackknife_counts
+from ..request import Options
 from .held_out import default_folds
-from .individuals import drawn_counts, jackknife_counts
-from .request import Options
 
 _MOST_RESAMPLES = 1_000_000
 _BATCH_NUMBERS = 2**20

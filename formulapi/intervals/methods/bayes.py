@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from ..arrays import Floats
-from ..design.predictor import LinearPredictor
-from ..errors import FormulapiError, listing
-from ..frame.frame import Frame
-from ..protocols import Band, Coverage, LeastSquares, coverage_of
-from ..solve.linear.aliasing import factorize
-from ..solve.linear.shifts import Shifts
-from ..solve.linear.triangle import triangle_of
-from .request import Options
+from ...arrays import Floats
+from ...design.predictor import LinearPredictor
+from ...errors import FormulapiError, listing
+from ...frame.frame import Frame
+from ...protocols import Band, Coverage, LeastSquares, coverage_of
+from ...solve.linear.aliasing import factorize
+from ...solve.linear.shifts import Shifts
+from ...solve.linear.triangle import triangle_of
+from ..request import Options
 
 
 @dataclass(frozen=True, eq=False)

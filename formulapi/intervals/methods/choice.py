@@ -7,12 +7,12 @@ from typing import Any, Generic, TypeVar
 
 import pandas as pd
 
-from ..arguments import choose
-from ..arrays import Floats
-from ..errors import FormulapiError, listing
-from ..frame.frame import Frame
-from ..inference.wald import covariance_of, limits_table
-from ..protocols import (
+from ...arguments import choose
+from ...arrays import Floats
+from ...errors import FormulapiError, listing
+from ...frame.frame import Frame
+from ...inference.wald import covariance_of, limits_table
+from ...protocols import (
     Band,
     Clustered,
     Coverage,
@@ -25,11 +25,11 @@ from ..protocols import (
     ResponseDistribution,
     model_of,
 )
+from ..request import Options
 from .bayes import bayes_band, credible_limits
 from .bootstrap import bootstrap_band, bootstrap_limits
 from .conformal import conformal_band
 from .held_out import residual_band
-from .request import Options
 
 KINDS = ("confidence", "prediction", "tolerance")
 Able = TypeVar("Able", bound=Model)

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..errors import FormulapiError
-from ..frame.frame import Frame
-from ..inference.selection.cross_validation import assign_folds, fold_fits, held_out_predictions, usable
-from ..protocols import Band, Coverage, LeastSquares, Model, Parametric, Regression
-from .new_rows import observed_rows
-from .request import Options
+from ...arrays import Floats, Integers
+from ...errors import FormulapiError
+from ...frame.frame import Frame
+from ...inference.selection.cross_validation import assign_folds, fold_fits, held_out_predictions, usable
+from ...protocols import Band, Coverage, LeastSquares, Model, Parametric, Regression
+from ..new_rows import observed_rows
+from ..request import Options
 
 _DEFAULT_FOLDS = 10
 _FEWEST_FOLDS = 3
