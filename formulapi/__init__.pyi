@@ -31,10 +31,12 @@ from .forecast.random_walk import (
 )
 from .inference.anova.coefficient_tests import (
     CoefficientTest as CoefficientTest,
+    LinearHypothesis as LinearHypothesis,
     coef_ci as coef_ci,
     coef_test as coef_test,
     linear_hypothesis as linear_hypothesis,
 )
+from .inference.anova.lack_of_fit import lack_of_fit as lack_of_fit
 from .inference.anova.nested_tests import lr_test as lr_test, wald_test as wald_test
 from .inference.anova.partial import partial_anova as partial_anova
 from .inference.anova.ratios import RatioTable as RatioTable
@@ -74,6 +76,7 @@ from .inference.covariance.robust import (
     vcov_cl as vcov_cl,
     vcov_hc as vcov_hc,
 )
+from .inference.delta import DeltaEstimates as DeltaEstimates, delta_method as delta_method
 from .inference.diagnostics.autocorrelations import (
     Autocorrelations as Autocorrelations,
     acf as acf,
@@ -135,6 +138,7 @@ from .inference.selection.power_transform import (
 from .inference.selection.single_terms import add1 as add1, drop1 as drop1, extract_aic as extract_aic
 from .inference.selection.stepwise import step as step
 from .inference.selection.subset_results import Subsets as Subsets, SubsetsSummary as SubsetsSummary
+from .intervals.inverse import inverse_predict as inverse_predict
 from .intervals.methods.bayes import NormalInverseGamma as NormalInverseGamma
 from .intervals.sample import sample_interval as sample_interval
 from .models.categorical.fit import CategoricalFit as CategoricalFit

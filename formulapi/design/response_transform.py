@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy import special
 
 from ..arrays import Floats
-from ..evaluate.expression import Apply, Bound, Constant
+from ..evaluate.expression import Apply, Bound, Column, Constant
 from ..frame.frame import Frame
 from ..tables.values import Matrix, Value, numbers
 
@@ -27,6 +27,7 @@ class Step:
     derivative: Function  # of the inverse
     is_increasing: bool = True
     is_linear: bool = False
+    log_rate: float | None = None  # of a logarithm: the natural log of its base
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,14 @@ class ResponseTransform:
     def is_linear(self) -> bool:
         return all(step.is_linear for step in self.steps)
 
+    @property
+    def log_rate(self) -> float | None:
+        """If it is a logarithm, give or take linear steps: the r for which the inverse is linear in exp(r t)."""
+        curved = [place for place, step in enumerate(self.steps) if not step.is_linear]
+        if len(curved) != 1 or (rate := self.steps[curved[0]].log_rate) is None:
+            return None
+        return rate * math.prod(float(step.derivative(1.0)) for step in self.steps[curved[0] + 1 :])
+
     def forward(self, original: Floats) -> Floats:
         with np.errstate(all="ignore"):
             for step in self.steps:
@@ -82,16 +91,23 @@ class ResponseTransform:
 
 
 def response_transform(frame: Frame) -> ResponseTransform | None:
-    """The transform of a training frame's response; None if it has none that can be undone.
+    """The transform of a training frame's response; None if it has none that can be undone."""
+    found = None if frame.recipe.response is None else unwound(frame.recipe.response, frame)
+    return found if found is not None and found.steps else None
 
-    The rows are read only for the sign of what is raised to an even or negative power.
-    """
-    if (bound := frame.recipe.response) is None:
-        return None
+
+def transform_of_column(frame: Frame, response: Bound | None) -> ResponseTransform | None:
+    """The transform that leads all the way from one column. It has no steps if the response is that column."""
+    found = None if response is None else unwound(response, frame)
+    return found if found is not None and isinstance(found.original, Column) else None
+
+
+def unwound(bound: Bound, frame: Frame) -> ResponseTransform:
+    """As many steps as can be undone. The rows are read only for the sign of an even or negative power's base."""
     steps: list[Step] = []
     while isinstance(bound, Apply) and (peeled := _peel(bound, frame)) is not None:
         bound, steps = peeled[0], peeled[1] + steps
-    return ResponseTransform(bound, tuple(steps)) if steps else None
+    return ResponseTransform(bound, tuple(steps))
 
 
 def _peel(applied: Apply, frame: Frame) -> tuple[Bound, list[Step]] | None:
@@ -164,7 +180,7 @@ def _logarithm(base: float, name: str = "") -> Step:
     rate = math.log(base)
     pattern = f"{name}({{}})" if name else f"log({{}}, {base:g})"
     return Step(
-        name, pattern, lambda x: np.log(x) / rate, lambda t: base**t, lambda t: rate * base**t, is_increasing=rate > 0
+        name, pattern, lambda x: np.log(x) / rate, lambda t: base**t, lambda t: rate * base**t, rate > 0, log_rate=rate
     )
 
 
@@ -183,9 +199,9 @@ def _raised(base: Bound, power: float, frame: Frame) -> tuple[Bound, list[Step]]
     if power % 1:
         return base, [_power(power)]
     values = numbers(frame.evaluate(base))
-    if values.min() < 0 < values.max():
+    if (is_negative := (values < 0).any()) and (values > 0).any():
         return None
-    return base, [_power(power, -1 if values.min() < 0 else 1)]
+    return base, [_power(power, -1 if is_negative else 1)]
 
 
 def _power(power: float, sign: int = 1) -> Step:
@@ -224,10 +240,10 @@ _UFUNC_POWERS = {"square": 2.0, "reciprocal": -1.0}
 _FUNCTIONS = {
     step.name: step
     for step in (
-        _named("log", np.log, np.exp, np.exp),
+        replace(_named("log", np.log, np.exp, np.exp), log_rate=1.0),
         _logarithm(2.0, "log2"),
         _logarithm(10.0, "log10"),
-        _named("log1p", np.log1p, np.expm1, np.exp),
+        replace(_named("log1p", np.log1p, np.expm1, np.exp), log_rate=1.0),
         _power(0.5),
         _named("cbrt", np.cbrt, lambda t: t**3, lambda t: 3 * t**2),
         _named("exp", np.exp, np.log, np.reciprocal, 0.0),

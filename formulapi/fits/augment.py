@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from ..arrays import Floats
+from ..design.response_transform import ResponseTransform
 from ..evaluate.expression import columns_in
 from ..frame.assemble import new_frame, new_table
 from ..frame.frame import Frame
@@ -16,10 +17,17 @@ _NAMES: dict[Any, str] = {0: "fitted", "fit": "fitted", "lwr": "lower", "upr": "
 
 
 def augmented(
-    model: Model, newdata: Any, predicted: pd.Series | pd.DataFrame, diagnostics: Mapping[str, Floats]
+    model: Model,
+    newdata: Any,
+    predicted: pd.Series | pd.DataFrame,
+    diagnostics: Mapping[str, Floats],
+    transform: ResponseTransform | None,
 ) -> pd.DataFrame:
-    """The data, then the predictions, then what is known about each row's residual."""
-    recipe = model.frame.recipe
+    """The data, then the predictions, then what is known about each row's residual.
+
+    With the `transform` that the predictions have undone, the residuals are in their units.
+    """
+    frame, recipe = model.frame, model.frame.recipe
     added = {_column_name(model, key): column.values for key, column in pd.DataFrame(predicted).items()}
     if newdata is None:
         data = _fitted_rows(model.frame)
@@ -30,6 +38,8 @@ def augmented(
         if recipe.has_response_in(data.columns) and model.has_additive_noise:
             frame = new_frame(model.recipe_for(None), newdata, with_response=True)
             added["resid"] = frame.rows.series(model.observed(frame) - model.mean_at(frame)).to_numpy()
+    if transform is not None and "resid" in added:
+        added["resid"] = frame.rows.series(transform.inverse(model.observed(frame))).to_numpy() - added["fitted"]
     return with_columns(data, added)
 
 

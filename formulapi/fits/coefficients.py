@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..inference.wald import coefficient_columns
-from ..intervals.methods.choice import coefficient_limits
+from ..intervals.methods.coefficients import coefficient_limits
 from ..protocols import Estimated, Fitted
 
 
@@ -73,7 +73,14 @@ class CoefficientFit(Fitted):
         return self._model.vcov()
 
     def confint(
-        self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
+        self,
+        parm: Any = None,
+        level: float = 0.95,
+        *,
+        vcov: Any = None,
+        method: str | None = None,
+        simultaneous: str | None = None,
+        **options: Any,
     ) -> pd.DataFrame:
         """Confidence intervals for the coefficients.
 
@@ -88,6 +95,8 @@ class CoefficientFit(Fitted):
         method : {"wald", "profile", "bootstrap", "bayes"}, optional
             By default, the model's own theory: the profile for glm and nls, whose limit is infinite if the data
             set none, and otherwise Student's t. "wald" is R's `confint.default` for glm. "bayes" is for lm.
+        simultaneous : {"bonferroni", "scheffe", "mvt"}, optional
+            Make the chosen intervals hold together. The last two are Wald intervals; the first suits any method.
         **options
             `n_boot`, `seed`, `resample`, `bca` and `prior`, as for `predict`.
 
@@ -98,7 +107,7 @@ class CoefficientFit(Fitted):
                2.5 %  97.5 %
         speed  3.097   4.768
         """
-        return coefficient_limits(self, parm, level, vcov, method, options)
+        return coefficient_limits(self, parm, level, vcov, method, simultaneous, options)
 
     def tidy(
         self, conf_int: bool = False, conf_level: float = 0.95, *, exponentiate: bool = False, vcov: Any = None

@@ -1,22 +1,21 @@
 """What every fitted model has. It shows a `Model`, which supplies its mean and its refit."""
 
 import functools
-from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..formula.deparse import deparse
 from ..frame.call import ModelCall
 from ..frame.display import frame_table
-from ..inference.wald import covariance_of
+from ..inference.simultaneous import adjustment_named
 from ..intervals.held_out_coverage import held_out_coverage
+from ..intervals.original_scale import ORIGINAL_TYPES, prediction_type
 from ..intervals.plan import Plan
-from ..intervals.request import Options, Request
+from ..intervals.request import Options, Request, with_covariance_of
 from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
 from ..protocols import Fitted, Model, changed, coverage_of
@@ -104,6 +103,7 @@ class Fit(Fitted):
         method: str | None = None,
         side: str = "both",
         content: float = 0.9,
+        simultaneous: str | None = None,
         se_fit: bool = False,
         type: str | None = None,
         weights: Any = None,
@@ -133,10 +133,14 @@ class Fit(Fitted):
             "lower" gives a lower bound, with `upr` infinite; "upper" is the reverse.
         content : float
             The share of the population that a tolerance interval covers.
+        simultaneous : {"bonferroni", "scheffe", "mvt"}, optional
+            Make the intervals of all rows hold together. Scheffé's confidence band is Working and Hotelling's,
+            which holds for the whole curve.
         se_fit : bool
             Add the standard error of the mean.
         type : str, optional
-            "response"; "terms" for lm and glm; and "link", the default of glm.
+            "response"; "terms" for lm and glm; and "link", the default of glm. For a response such as `log(y)`,
+            "original" undoes the transform, which gives a median, and "mean" gives the mean of `y` by smearing.
         weights : str, number or array, optional
             The new observations' weights. By default, the fit's weights expression on `newdata`.
         calibration : table, optional
@@ -174,9 +178,10 @@ class Fit(Fitted):
         wants_interval = interval not in (None, "none")
         coverage = coverage_of(interval if wants_interval else "confidence", level, side, content)
         options = Options(calibration, n_boot, seed, resample, bca, folds, prior, vcov)
-        type = None if type is None else choose("type", type, self._model.prediction_types)
-        request = Request(coverage if wants_interval else None, method, se_fit, type, weights, options)
+        type, adjustment = prediction_type(self._model, type), adjustment_named(simultaneous)
+        request = Request(coverage if wants_interval else None, method, se_fit, type, weights, options, adjustment)
         if is_dask_table(newdata):
+            request.refuse_partitions()
             if np.ndim(weights):
                 raise not_a_column(["weights"])
             return map_rows(newdata, functools.partial(self._for_workers()._predicted, request=request))
@@ -199,10 +204,11 @@ class Fit(Fitted):
            speed  dist  fitted  resid   hat  sigma  cooksd  std_resid
         1    4.0   2.0   -1.85   3.85  0.11  15.53     0.0       0.27
         """
-        if options.get("type") and "terms".startswith(str(options["type"])):
+        if (type := prediction_type(self._model, options.get("type"))) == "terms":
             raise FormulapiError('augment adds one prediction a row. For terms, call predict(type="terms").')
         predicted = self.predict(newdata, **options)
-        return augmented(self._model, newdata, predicted, self._diagnostics() if newdata is None else {})
+        transform = self._model.response_transform if type in ORIGINAL_TYPES else None
+        return augmented(self._model, newdata, predicted, self._diagnostics() if newdata is None else {}, transform)
 
     def coverage(
         self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, method: Any = None, **options: Any
@@ -218,7 +224,8 @@ class Fit(Fitted):
         method : str or list of str, optional
             One or several methods of `predict`, or "all". By default, the model's default.
         **options
-            Those of `predict`; each method gets the ones that it uses.
+            Those of `predict`; each method gets the ones that it uses. With type="original", widths and scores
+            are in the units of a transformed response's column.
 
         Returns
         -------
@@ -255,9 +262,7 @@ class Fit(Fitted):
         return self._model.frame.rows.series(values)
 
     def _plan(self, request: Request) -> Plan:
-        if request.options.vcov is not None:  # a function among these is one of the fit, not of its model
-            request = replace(request, options=replace(request.options, vcov=covariance_of(self, request.options.vcov)))
-        return Plan.of(self._model, request)
+        return Plan.of(self._model, with_covariance_of(self, request))
 
     def _predicted(self, newdata: Any, request: Request) -> pd.Series | pd.DataFrame:
         plan = self._plan(request)

@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -132,6 +133,13 @@ def wald_statistic(departures: Floats, covariance: Floats) -> float:
     errors = np.sqrt(covariance.diagonal())
     variances, axes = np.linalg.eigh(covariance / np.outer(errors, errors))
     return float(np.sum(((departures / errors) @ axes) ** 2 / variances)) if variances[0] > 1e-14 else np.nan
+
+
+def chosen_df(df: Any) -> float:
+    """The user's degrees of freedom, of which 0 stands for infinity, as in R."""
+    if not (isinstance(df, Real) and float(df) >= 0):
+        raise FormulapiError(f"`df` must be a number that is not negative, not {df!r:.60}.")
+    return float(df) or np.inf
 
 
 def chosen_coefficients(names: Sequence[str], parm: Any) -> list[int]:

@@ -11,6 +11,7 @@ from ..errors import FormulapiError, listing
 from ..protocols import Model, coverage_of
 from .methods.choice import METHODS, method_name, valid_methods
 from .new_rows import observed_rows
+from .original_scale import ORIGINAL_TYPES, prediction_type
 from .plan import Plan
 from .request import Options, Request
 from .score import interval_scores
@@ -26,6 +27,9 @@ def held_out_coverage(
             "Coverage is counted on observed values, so it needs "
             'interval="prediction" or "tolerance" and an exact response.'
         )
+    type = prediction_type(model, rest.pop("type", None))
+    if type not in (None, "response", *ORIGINAL_TYPES):
+        raise FormulapiError('Coverage is counted on the response, so `type` can only be "response" or "original".')
     weights, asked = rest.pop("weights", None), method if isinstance(method, list | tuple) else [method]
     asked = (valid_methods(model, coverage.kind) or [None]) if asked == ["all"] else asked
     names = [method_name(model, coverage.kind, each) for each in asked]
@@ -37,8 +41,10 @@ def held_out_coverage(
     rows = {}
     for name in names:
         options = Options(**{option: value for option, value in rest.items() if option in used[name]})
-        plan = Plan.of(model, Request(coverage, name, False, None, weights, options))
-        frame = observed_rows(plan.recipe, testdata, "testdata", plan.needs_weights, weights)
+        plan = Plan.of(model, Request(coverage, name, False, type, weights, options))
+        # The column itself is read, so that a value outside the transform's domain counts as a miss.
+        recipe = plan.recipe if plan.transform is None else replace(plan.recipe, response=plan.transform.original)
+        frame = observed_rows(recipe, testdata, "testdata", plan.needs_weights, weights)
         observed, (_, lower, upper) = model.observed(frame), plan.band(frame)
         with np.errstate(invalid="ignore"):
             if not (known := ~np.isnan(lower + 0 * observed) & ~np.isnan(upper)).any():

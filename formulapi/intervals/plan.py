@@ -6,29 +6,37 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..design.response_transform import ResponseTransform
 from ..errors import FormulapiError
 from ..frame.assemble import new_table
 from ..frame.frame import Frame
 from ..frame.recipe import Recipe
 from ..inference.diagnostics.term_effects import term_effects
-from ..protocols import Band, LinearBasis, Model
+from ..protocols import Band, Coverage, LinearBasis, Model
+from .joint import joint_coverage, refuse_unsuited
 from .methods.choice import METHODS, method_name, refuse_unused
 from .new_rows import frame_of_rows, reweighted
+from .original_scale import SmearedMean, on_scale, original_band, transformed_coverage
 from .request import Request
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
+    fitted: Model
     model: Model  # whose mean is on the scale that was asked for
     recipe: Recipe  # what new rows must have
     method: str | None  # of the interval; it is valid
     request: Request
+    transform: ResponseTransform | None  # it is undone on the band of `fitted`; without one, the band is `model`'s
 
     @classmethod
     def of(cls, model: Model, request: Request) -> "Plan":
         kind, options, method = request.kind, request.options, None
+        scaled, transform = on_scale(model, request.type, kind)
+        is_smeared = isinstance(scaled, SmearedMean)
+        banded = scaled if is_smeared and transform is None else model
         if kind is not None:
-            method = method_name(model, kind, request.method)
+            method = method_name(banded, kind, request.method)
             refuse_unused(options, METHODS[method].options, f'method="{method}"')
         elif request.method is not None:
             raise FormulapiError(
@@ -41,11 +49,14 @@ class Plan:
                 'A robust `vcov` says nothing about the spread of one observation, so it takes interval="confidence". '
                 "For unequal variance, see hetlm or rq."
             )
-        return cls(model.on_scale(request.type, kind), model.recipe_for(kind), method, request)
+        refuse_unsuited(banded, method, request)
+        return cls(model, scaled, model.recipe_for("prediction" if is_smeared else kind), method, request, transform)
 
     @property
     def needs_weights(self) -> bool:
-        return self.method is not None and self.request.kind != "confidence" and self.model.needs_weights(self.method)
+        if isinstance(self.model, SmearedMean) and self.fitted.needs_weights("theory"):
+            return True
+        return self.method is not None and self.request.kind != "confidence" and self.fitted.needs_weights(self.method)
 
     def frame(self, newdata: Any) -> Frame:
         """That of `newdata`, or the model's own."""
@@ -54,10 +65,17 @@ class Plan:
             return reweighted(own, weights) if weights is not None and self.needs_weights else own
         return frame_of_rows(self.recipe, new_table(self.recipe, newdata), self.needs_weights, weights, False)
 
-    def band(self, frame: Frame) -> Band:
-        assert self.method is not None and self.request.coverage is not None
+    def band(self, frame: Frame, coverage: Coverage | None = None) -> Band:
+        """By default, simultaneous intervals hold over the rows of the frame."""
+        assert self.method is not None
+        make, options, transform = METHODS[self.method].band, self.request.options, self.transform
         with np.errstate(invalid="ignore", over="ignore"):
-            return METHODS[self.method].band(self.model, frame, self.request.coverage, self.request.options)
+            coverage = coverage or joint_coverage(self.fitted, self.request, len(frame), frame)
+            if transform is None:
+                return make(self.model, frame, coverage, options)
+            band = make(self.fitted, frame, transformed_coverage(coverage, transform), options)
+            band = original_band(band, coverage, transform)
+            return band._replace(fit=self.model.mean_at(frame)) if isinstance(self.model, SmearedMean) else band
 
     def predictions(self, frame: Frame) -> pd.Series | pd.DataFrame:
         if self.request.type == "terms":

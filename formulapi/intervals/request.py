@@ -1,9 +1,11 @@
 """The arguments of one call of `predict`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from ..protocols import Coverage
+from ..errors import FormulapiError
+from ..inference.wald import covariance_of
+from ..protocols import Coverage, Fitted
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +38,24 @@ class Request:
     type: str | None
     weights: Any
     options: Options
+    simultaneous: str | None = None
 
     @property
     def kind(self) -> str | None:
         """That of the interval."""
         return None if self.coverage is None else self.coverage.kind
+
+    def refuse_partitions(self) -> None:
+        """Each partition is predicted on its own, so no interval may depend on the other rows."""
+        if self.simultaneous is not None and (self.simultaneous, self.kind) != ("scheffe", "confidence"):
+            raise FormulapiError(
+                'Of the simultaneous intervals, a Dask DataFrame gets only the "scheffe" confidence band, which holds '
+                "for any number of rows. For the others, pass rows in memory."
+            )
+
+
+def with_covariance_of(fit: Fitted, request: Request) -> Request:
+    """The request with its `vcov` as a matrix. A function there is one of the fit, not of its model."""
+    if request.options.vcov is None:
+        return request
+    return replace(request, options=replace(request.options, vcov=covariance_of(fit, request.options.vcov)))

@@ -13,7 +13,7 @@ from ..arrays import Floats
 from ..errors import FormulapiError
 from ..inference.classical.samples import numbers_in
 from ..protocols import Band, Coverage, coverage_of
-from .tolerance import half_width, tolerance_factors
+from .methods.tolerance import half_width, tolerance_factors
 
 
 def sample_interval(

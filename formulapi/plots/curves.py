@@ -10,7 +10,9 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..evaluate.expression import columns_in
+from ..inference.simultaneous import adjustment_named
 from ..intervals.methods.choice import METHODS, method_name, valid_methods
+from ..intervals.original_scale import SmearedMean, on_scale
 from ..protocols import Model, coverage_of, model_of
 from ..report.figures import canvas
 
@@ -36,32 +38,45 @@ class Curves:
 
 
 def curves_along(
-    parts: Mapping[str, Any], newdata: dict[str, Any], interval: Any, level: float, options: dict[str, Any]
+    parts: Mapping[str, Any], newdata: dict[str, Any], interval: Any, level: float, type: str, options: dict[str, Any]
 ) -> Curves:
-    if options.keys() & {"type", "se_fit", "newdata"}:
-        raise FormulapiError(
-            "plot_fit draws on the scale of the response, so it takes no `type`, `se_fit` or `newdata`. "
-            "Use `at` to choose the predictors' values, and termplot for the link scale."
-        )
+    if options.keys() & {"se_fit", "newdata"}:
+        raise FormulapiError("plot_fit takes no `se_fit` or `newdata`. Use `at` to choose the predictors' values.")
     model = model_of(next(iter(parts.values())), Model, "plot_fit")
-    parts = {label or model.plot_labels[1]: part for label, part in parts.items()}
-    centres = {label: part.predict(newdata, type="response").to_numpy() for label, part in parts.items()}
+    parts = {label or ("mean" if type == "mean" else model.plot_labels[1]): part for label, part in parts.items()}
+    options, scale = dict(options), dict[str, Any](type=type)
+    simultaneous, weight = adjustment_named(options.pop("simultaneous", None)), None
+    of_mean = on_scale(model, type, "confidence")[0]
+    if isinstance(of_mean, SmearedMean):  # it depends on the spread, and so on the weight
+        weight = _weight(model, newdata, given := options.pop("weights", None))
+        scale["weights"] = given if weight is None else weight
+    else:
+        of_mean = model
+    centres = {label: part.predict(newdata, **scale).to_numpy() for label, part in parts.items()}
     if np.isnan(list(centres.values())).all():
         raise FormulapiError(
             "The fit cannot estimate the response with the other predictors held at these values, "
             "as when one is determined by another. Choose other values with `at`, or drop the aliased terms."
         )
-    ribbons, weight = [], None
-    for kind in _default_kinds(model, options, len(parts) > 1) if interval is None else _asked_kinds(interval):
+    kinds = _default_kinds(model, of_mean, options, len(parts) > 1) if interval is None else _asked_kinds(interval)
+    if simultaneous and "confidence" not in kinds:
+        raise FormulapiError('`simultaneous` widens the band of the curve. Ask for it with interval="confidence".')
+    ribbons = []
+    for kind in kinds:
         chosen = dict(options)
         if kind == "confidence":
             chosen.pop("weights", None)
-        elif (weight := _weight(model, newdata, options.get("weights"))) is not None:
+            chosen["simultaneous"] = simultaneous
+        elif "weights" not in scale and (weight := _weight(model, newdata, options.get("weights"))) is not None:
             chosen["weights"] = weight
         for number, (label, part) in enumerate(parts.items()):
             # The centre is read again, because a prior moves it.
-            centres[label], lower, upper = part.predict(newdata, kind, level, type="response", **chosen).to_numpy().T
-            ribbons.append(Ribbon(kind, _name(model, kind, level, options), number, lower, upper))
+            centres[label], lower, upper = part.predict(newdata, kind, level, **chosen | scale).to_numpy().T
+            ribbons.append(
+                Ribbon(
+                    kind, _name(of_mean if kind == "confidence" else model, kind, level, chosen), number, lower, upper
+                )
+            )
     if not ribbons and options:
         raise FormulapiError(f"`{next(iter(options))}` is for a band, but none is drawn. Choose one with `interval`.")
     return Curves(centres, ribbons, weight)
@@ -72,17 +87,18 @@ def _asked_kinds(interval: Any) -> list[str]:
     return [kind for kind in _KINDS if kind in asked]
 
 
-def _default_kinds(model: Model, options: dict[str, Any], is_several: bool) -> list[str]:
+def _default_kinds(model: Model, of_mean: Model, options: dict[str, Any], is_several: bool) -> list[str]:
     """The bands that the method gives; without one, those that need no bootstrap, which may be slow."""
+    valid = {"prediction": valid_methods(model, "prediction"), "confidence": valid_methods(of_mean, "confidence")}
     if options.get("vcov") is not None or options.get("bca"):  # these apply only to the mean
         return ["confidence"]
     if (method := options.get("method")) is not None:
         name = choose("method", method, METHODS)
-        kinds = [kind for kind in _KINDS[1:] if name in valid_methods(model, kind)] or ["prediction"]
+        kinds = [kind for kind in valid if name in valid[kind]] or ["prediction"]
     elif is_several and model.plots_prediction_band:  # the quantiles themselves show the spread
         return []
     else:
-        kinds = [kind for kind in _KINDS[1:] if valid_methods(model, kind)[:1] not in ([], ["bootstrap"])]
+        kinds = [kind for kind in valid if valid[kind][:1] not in ([], ["bootstrap"])]
     is_of_means = is_several or not model.plots_prediction_band
     return ["confidence"] if is_of_means and "confidence" in kinds else kinds
 
@@ -105,4 +121,5 @@ def _name(model: Model, kind: str, level: float, options: dict[str, Any]) -> str
     details += [] if coverage.side == "both" else [f"{coverage.side} bound"]
     method = method_name(model, kind, options.get("method"))
     details += [] if method == "theory" else [f"({method})"]
+    details += [f"(simultaneous, {options['simultaneous']})"] if options.get("simultaneous") else []
     return " ".join([canvas.percent(level), kind, *details])

@@ -5,8 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ..errors import FormulapiError, escaped
+from ..evaluate.expression import columns_in
 from ..frame.raw_columns import shown
 from ..intervals.class_scale import ClassScale
+from ..intervals.original_scale import ORIGINAL_TYPES, prediction_type, transform_of
 from ..protocols import Model, curves_of, model_of
 from ..report.figures import canvas
 from .curves import Curves, curves_along
@@ -23,6 +25,7 @@ def plot_fit(
     at: Mapping[str, Any] | None = None,
     interval: str | Sequence[str] | None = None,
     level: float = 0.95,
+    type: str = "response",
     points: bool = True,
     ax: Any = None,
     **options: Any,
@@ -46,12 +49,15 @@ def plot_fit(
         By default the first two, as far as the model and the method give them.
     level : float
         The confidence level.
+    type : {"response", "original", "mean"}
+        For a response such as `log(y)`, the last two draw in the units of `y`: the median, or the mean.
     points : bool
         Whether to draw the data.
     ax : matplotlib Axes, optional
         By default, a new figure.
     **options
         Those of `predict`, such as `method`, `side`, `content`, `weights`, `n_boot` and `seed`.
+        `simultaneous` applies to the confidence band.
 
     Returns
     -------
@@ -69,21 +75,32 @@ def plot_fit(
     model = model_of(next(iter(parts.values())), Model, "plot_fit")
     if not model.has_response:
         raise FormulapiError("plot_fit needs a response to draw. Fit again with one on the left of the ~.")
+    if (scale := prediction_type(model, type) or "response") not in ("response", *ORIGINAL_TYPES):
+        raise FormulapiError(
+            'plot_fit draws on the scale of the response, so `type` is "response", "original" or "mean". '
+            "Use termplot for the link scale."
+        )
+    transform = None if scale == "response" else transform_of(model, scale)
     section = section_of(model.frame, x, by, at)
-    curves = curves_along(parts, section.newdata(), interval, level, options)
+    curves = curves_along(parts, section.newdata(), interval, level, scale, options)
     is_own_figure = ax is None
     figure, ax = canvas.single(ax, (7.8, 4.6))
     if points and isinstance(model, ClassScale):
         draw_shares(ax, model.whole.counts(), section, curves)
     elif points:
-        draw_observations(ax, model, section)
+        draw_observations(ax, model, section, transform)
     mark_axis(section.x, ax)
     draw_model(ax, section, curves)
     draw_legend(ax, section, curves, is_outside=is_own_figure)
-    canvas.label(ax, y=model.plot_labels[0])
+    canvas.label(ax, y=model.plot_labels[0] if transform is None else _columns_of_response(model))
     if caption := _caption(section, curves):
         ax.set_title(caption, loc="left", fontsize="small", **canvas.PLAIN)
     return figure
+
+
+def _columns_of_response(model: Model) -> str:
+    assert model.frame.recipe.response is not None
+    return ", ".join(column.name for column in columns_in(model.frame.recipe.response))
 
 
 def _caption(section: Section, curves: Curves) -> str:

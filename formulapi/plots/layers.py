@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
+from ..design.response_transform import ResponseTransform
 from ..extras import require
 from ..protocols import Model
 from ..report.figures import canvas
@@ -20,9 +21,11 @@ _MOST_BINS = 10
 _LEVEL_WIDTH = 0.8  # the share of the space between two levels that their marks take
 
 
-def draw_observations(ax: Any, model: Model, section: Section) -> None:
+def draw_observations(ax: Any, model: Model, section: Section, transform: ResponseTransform | None) -> None:
     """The rows that were fitted. Against a factor they lie in a strip beside the error bar."""
     x, weights, (lower, upper) = positions(section.x), model.frame.weights, model.response_ends(model.frame)
+    if transform is not None:
+        lower, upper = transform.bounds(lower, upper)
     colours = [canvas.DATA] if section.by is None else _colours(len(section.groups))
     slot = _LEVEL_WIDTH / len(section.groups)
     for group, colour, shift in zip(section.groups, colours, _shifts(len(section.groups)), strict=True):

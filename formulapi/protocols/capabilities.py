@@ -140,6 +140,7 @@ class LeastSquares(Regression):
 
     described = "the least squares of lm or aov"
     deviance_kind = "squares"
+    minimises_squares = True
 
     @property
     def has_f_tests(self) -> bool:

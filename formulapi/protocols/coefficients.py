@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
+from ..design.blocks import model_matrix
 from ..design.design import Design
 from ..design.predictor import Estimate, LinearPredictor, solved_covariance
+from ..errors import FormulapiError
 from ..frame.frame import Frame
 from ..solve.glm.links import LINKS, Link
 from ..solve.glm.separation import Separation
@@ -114,6 +116,10 @@ class Parametric(Model, Estimated):
     def noise_sd(self, frame: Frame) -> Floats:
         """The standard deviation of one new observation in each row."""
         return self.sigma * self.noise_scale(frame)
+
+    def covariance_between(self, frame: Frame, covariance: Floats | None) -> Floats:
+        """That of the estimates in each pair of rows, before any link, as its intervals take it."""
+        raise FormulapiError(f'{self.title} gives no covariance of its predictions. Use simultaneous="bonferroni".')
 
     def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
         mean, error = self.estimate_at(frame, covariance)
@@ -239,6 +245,13 @@ class LinearBasis(Termwise):
         if covariance is None:
             return self.predictor.estimate_at(frame, self.covariance_root)
         return self.predictor.estimate_by_covariance(frame, covariance)
+
+    def covariance_between(self, frame: Frame, covariance: Floats | None) -> Floats:
+        matrix = model_matrix(self.design, frame)
+        if covariance is not None:
+            return matrix.times(matrix.times(self.predictor.solved_covariance(np.nan_to_num(covariance))).T)
+        loadings = matrix.times(self.covariance_root if self.corrected is None else self.corrected.root)
+        return loadings @ loadings.T
 
     def mean_at(self, frame: Frame) -> Floats:
         return self.link_at(frame)

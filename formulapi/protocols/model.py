@@ -11,6 +11,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..design.predictor import Estimate
 from ..design.prepare import Reading
+from ..design.response_transform import ResponseTransform, transform_of_column
 from ..errors import FormulapiError
 from ..evaluate.expression import columns_in
 from ..evaluate.workspace import EarlierFit
@@ -57,6 +58,7 @@ class Model(Capability):
     has_additive_noise: ClassVar[bool] = True  # the response is the mean plus noise, so residuals can be reused
     has_exact_response: ClassVar[bool] = True  # each response is a number, not a bracket
     is_flexible: ClassVar[bool] = True  # it may bend to the rows so far that only held-out residuals show its error
+    minimises_squares: ClassVar[bool] = False  # of the residuals, with weights that are known
     arguments_by_column: ClassVar[tuple[str, ...]] = ()  # those with an entry for each column of the design
 
     @abstractmethod
@@ -84,6 +86,11 @@ class Model(Capability):
     def has_response(self) -> bool:
         """Whether there is something to observe in a new row."""
         return self.frame.recipe.response is not None and bool(columns_in(self.frame.recipe.response))
+
+    @property
+    def response_transform(self) -> ResponseTransform | None:
+        """What leads from a column to the scale of the predictions, if it can be undone."""
+        return transform_of_column(self.frame, self.frame.recipe.response)
 
     def observed(self, frame: Frame) -> Floats:
         """The response of a frame, on the scale of the predictions."""

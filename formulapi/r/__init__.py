@@ -150,6 +150,7 @@ from .hypothesis_tests import (
     bptest,
     coefci,
     coeftest,
+    deltaMethod,
     dwtest,
     linearHypothesis,
     vcovCL,

@@ -7,6 +7,7 @@ import pandas as pd
 from ..errors import FormulapiError
 from ..inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
 from ..inference.covariance.robust import newey_west, vcov_cl, vcov_hc
+from ..inference.delta import DeltaEstimates, delta_method
 from ..inference.diagnostics.residual_tests import bp_test, dw_test
 from ..inference.diagnostics.specification_tests import SerialCorrelationTest
 from ..report.htest import HypothesisTest
@@ -125,6 +126,30 @@ def linearHypothesis(
     5.036
     """
     return linear_hypothesis(model, hypothesis_matrix, rhs, test=test, vcov=_either(vcov_, vcov), **options)
+
+
+def deltaMethod(
+    object: Any,
+    g_: Any,
+    vcov_: Any = None,
+    *,
+    func: str | None = None,
+    constants: Any = None,
+    parameterNames: Any = None,
+    vcov: Any = None,
+    **options: Any,
+) -> DeltaEstimates:
+    """`formulapi.delta_method`. `func` labels the result, and `constants` is a dict.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> deltaMethod(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "b1 / b2", parameterNames=["b0", "b1", "b2"])
+          Estimate      SE   2.5 % 97.5 %
+    b1/b2  122.048  50.097  23.860 220.24
+    """
+    code, covariance = g_ if func is None else {func: g_}, _either(vcov_, vcov)
+    return delta_method(object, code, vcov=covariance, parameter_names=parameterNames, env=constants, **options)
 
 
 def bptest(

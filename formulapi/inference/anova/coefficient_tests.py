@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from numbers import Real
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -18,8 +17,17 @@ from ...report.numbers import Cell
 from ...report.printout import Part, TablePrintout
 from ...report.tables import AnovaTable, Columns, coefficient_table, frame_of
 from ...solve.linear.triangle import triangle_of
+from ..combinations import Combinations
 from ..covariance.robust import vcov_hc
-from ..wald import covariance_of, given_covariance, limits_table, standard_errors, wald_columns, wald_statistic
+from ..wald import (
+    chosen_df,
+    covariance_of,
+    given_covariance,
+    limits_table,
+    standard_errors,
+    wald_columns,
+    wald_statistic,
+)
 from .hypotheses import Restrictions, restrictions_of
 from .sequential import warn_if_perfect
 from .tables import chi_squared_tail, f_tail
@@ -73,6 +81,51 @@ class CoefficientTest(TablePrintout):
         return [f"\n{'z' if np.all(self.df == math.inf) else 't'} test of coefficients:\n", *table, ""]
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearHypothesis(AnovaTable):
+    """What `linear_hypothesis` returns: the test, and the estimate of each equation's left side.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> test = fp.linear_hypothesis(fp.lm("mpg ~ wt + qsec", fp.data("mtcars")), "wt + qsec = -3")
+    >>> float(test.estimate["wt + qsec"].round(3))
+    -4.119
+    """
+
+    _sides: Sequence[str] = field(kw_only=True)
+    _combinations: Combinations = field(kw_only=True)
+
+    @property
+    def estimate(self) -> pd.Series:
+        """The left sides of the equations, as they are printed, at the estimates."""
+        return pd.Series(self._combinations.estimates, self._sides, copy=True)
+
+    @property
+    def std_error(self) -> pd.Series:
+        """Their standard errors."""
+        return pd.Series(self._combinations.standard_errors, self._sides)
+
+    def confint(
+        self, parm: Any = None, level: float = 0.95, *, simultaneous: str | None = None, seed: Any = None
+    ) -> pd.DataFrame:
+        """Their Wald intervals; the arguments are those of a fit's `confint`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.linear_hypothesis(fp.lm("mpg ~ wt + qsec", fp.data("mtcars")), "wt + qsec").confint().round(2)
+                   2.5 %  97.5 %
+        wt + qsec  -5.33   -2.91
+        """
+        return limits_table(
+            self.estimate,
+            parm,
+            level,
+            lambda rows, level: self._combinations.take(rows).limits(level, simultaneous, seed),
+        )
+
+
 def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options: Any) -> CoefficientTest:
     """Test each coefficient under a covariance of your choice: R's `coeftest`.
 
@@ -99,11 +152,9 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
     ...
     """
     model, given = model_of(fit, Estimated, "coef_test"), given_covariance(fit, vcov, **options)
-    if df is not None and not (isinstance(df, Real) and float(df) >= 0):
-        raise FormulapiError(f"`df` must be a number that is not negative, not {df!r:.60}.")
     errors, coefficients = standard_errors(fit, given), model.coef
     shown = coefficients.notna().to_numpy() | (given is None or len(given) == len(coefficients))
-    dfs = model.wald_df if df is None else float(df) or math.inf
+    dfs = model.wald_df if df is None else chosen_df(df)
     dfs = dfs[shown] if isinstance(dfs, np.ndarray) else dfs
     columns = wald_columns(coefficients.to_numpy()[shown], errors[shown], dfs)
     return CoefficientTest(list(coefficients.index[shown]), columns, dfs)
@@ -144,7 +195,7 @@ def linear_hypothesis(
     white_adjust: bool | str = False,
     singular_ok: bool = False,
     **options: Any,
-) -> AnovaTable:
+) -> LinearHypothesis:
     """The Wald test of linear restrictions on the coefficients: R's `linearHypothesis`.
 
     Parameters
@@ -163,6 +214,11 @@ def linear_hypothesis(
         Use this type of `vcov_hc`; True means "hc3".
     singular_ok : bool
         Allow a fit with aliased coefficients, which the hypothesis must leave out.
+
+    Returns
+    -------
+    LinearHypothesis
+        R's table, with `estimate`, `std_error` and `confint()` for the left side of each equation.
 
     Examples
     --------
@@ -187,7 +243,7 @@ def linear_hypothesis(
         type = white_adjust.lower() if isinstance(white_adjust, str) else "hc3"
         vcov = vcov_hc(fit, choose("white_adjust", type, ("hc3", "hc0", "hc1", "hc2", "hc4")).upper())
     restrictions = restrictions_of(hypothesis, rhs, coefficients)
-    statistic = restricted_distance(fit, restrictions, given_covariance(fit, vcov, **options))
+    statistic = restricted_distance(fit, restrictions, given := given_covariance(fit, vcov, **options))
     count, df = len(restrictions.rhs), model.df_residual if isinstance(model, Model) else math.inf
     columns: dict[str, list[Cell]] = {"Res.Df": [df + count, df]}
     if isinstance(model, LeastSquares) and vcov is None:
@@ -200,7 +256,8 @@ def linear_hypothesis(
     formula = wrapped(model.call.formula) if isinstance(model, Model) else "unrestricted model"
     note = "" if vcov is None else "\nNote: Coefficient covariance matrix supplied.\n"
     heading = f"\nLinear hypothesis test:\n{equations}\n\nModel 1: restricted model\nModel 2: {formula}\n{note}"
-    return AnovaTable(heading, ["1", "2"], columns)
+    sides, combinations = restrictions.sides(list(coefficients.index)), Combinations.of(fit, restrictions.matrix, given)
+    return LinearHypothesis(heading, ["1", "2"], columns, _sides=sides, _combinations=combinations)
 
 
 def wald_test_columns(test: str, results: Sequence[tuple[float, int, float]]) -> dict[str, list[Cell]]:

@@ -22,12 +22,19 @@ class Restrictions(NamedTuple):
     rhs: Floats
 
     def equations(self, names: Sequence[str]) -> list[str]:
-        lines = []
-        for row, value in zip(self.matrix, self.rhs, strict=True):
-            terms = (_written(multiple, name) for multiple, name in zip(row, names, strict=True) if multiple)
-            left = "".join(terms).lstrip().removeprefix("+ ")
-            lines.append(f"{left} = {'- ' * bool(value < 0)}{as_character(abs(value))}")
-        return lines
+        return [
+            f"{_left_side(row, names)} = {'- ' * bool(value < 0)}{as_character(abs(value))}"
+            for row, value in zip(self.matrix, self.rhs, strict=True)
+        ]
+
+    def sides(self, names: Sequence[str]) -> list[str]:
+        """The left sides as labels, without car's double spaces."""
+        return [_left_side(row, names).replace("  + ", " + ") for row in self.matrix]
+
+
+def _left_side(row: Floats, names: Sequence[str]) -> str:
+    terms = (_written(multiple, name) for multiple, name in zip(row, names, strict=True) if multiple)
+    return "".join(terms).lstrip().removeprefix("+ ")
 
 
 def _written(multiple: float, name: str) -> str:

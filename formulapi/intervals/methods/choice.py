@@ -1,33 +1,24 @@
 """Which methods give which intervals for which models."""
 
-import functools
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-import pandas as pd
-
 from ...arguments import choose
-from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ...frame.frame import Frame
-from ...inference.wald import covariance_of, limits_table
 from ...protocols import (
     Band,
     Clustered,
     Coverage,
-    Estimated,
-    Fitted,
     LeastSquares,
     Model,
-    Parametric,
     Quantiles,
     ResponseDistribution,
-    model_of,
 )
 from ..request import Options
-from .bayes import bayes_band, credible_limits
-from .bootstrap import bootstrap_band, bootstrap_limits
+from .bayes import bayes_band
+from .bootstrap import bootstrap_band
 from .conformal import conformal_band
 from .held_out import residual_band
 
@@ -105,28 +96,3 @@ def refuse_unused(options: Options, used: tuple[str, ...], user: str) -> None:
         if option not in used:
             takers = [name for name, method in METHODS.items() if option in method.options]
             raise FormulapiError(f"`{option}` is not used by {user}. It goes with the method {listing(takers)}.")
-
-
-def coefficient_limits(
-    fit: Fitted, parm: Any, level: float, vcov: Any, method: str | None, given: Mapping[str, Any]
-) -> pd.DataFrame:
-    """Intervals for the coefficients: the model's own, unless a `method` or a covariance is named."""
-    model = model_of(fit, Estimated, "confint")
-    if unknown := given.keys() - {option.name for option in fields(Options)}:
-        raise FormulapiError(f"confint has no argument {listing(sorted(unknown))}.")
-    options = Options(**given, vcov=vcov)
-    limits: dict[str, Callable[[list[int], float], tuple[Floats, Floats]]] = {
-        "wald": lambda places, level: model.wald_limits(places, level, covariance_of(fit, vcov), model.wald_df)
-    }
-    if model.has_profile:
-        limits["profile"] = model.limits
-    if isinstance(model, Parametric) and model.resamplings and not isinstance(model, Clustered):
-        limits["bootstrap"] = functools.partial(bootstrap_limits, model, options)
-    if isinstance(model, LeastSquares):
-        limits["bayes"] = functools.partial(credible_limits, model, options)
-    if method is None and vcov is None and not given:
-        return limits_table(model.coef, parm, level, model.limits)
-    name = choose("method", "wald" if method is None and not given else method, limits)
-    used = METHODS[name].options if name in METHODS else ("vcov",) * (name == "wald")
-    refuse_unused(options, used, f'method="{name}"')
-    return limits_table(model.coef, parm, level, limits[name])

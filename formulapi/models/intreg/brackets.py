@@ -7,9 +7,10 @@ import numpy as np
 
 from ...arrays import Floats
 from ...design.prepare import Reading
+from ...design.response_transform import ResponseTransform, transform_of_column, unwound
 from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
-from ...evaluate.expression import Apply, Bound, transform
+from ...evaluate.expression import Apply, Bound, Column, transform
 from ...formula.nodes import Argument, Call, Node, String
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
@@ -44,6 +45,21 @@ def brackets_of(frame: Frame) -> tuple[Floats, Floats]:
     assert frame.response is not None
     lower, upper = numbers(frame.response).T
     return np.where(lower == -_OPEN, -np.inf, lower), np.where(upper == _OPEN, np.inf, upper)
+
+
+def transform_of_ends(frame: Frame) -> ResponseTransform | None:
+    """That of both ends, as in `cbind(log(lo), log(hi))` or `log(cbind(lo, hi))`, if it is the same."""
+    closed = frame.recipe.response
+    assert isinstance(closed, Apply)
+    outer = unwound(closed.arguments[0], frame)
+    if not (isinstance(pair := outer.original, Apply) and pair.name == "cbind"):
+        return outer if isinstance(pair, Column) else None
+    first, last = (transform_of_column(frame, end) for end in (pair.arguments[0], pair.arguments[-1]))
+    if first is None or last is None:
+        return None
+    ends = outer.inverse(np.concatenate(brackets_of(frame)))
+    is_same = np.array_equal(first.inverse(ends), last.inverse(ends), equal_nan=True)
+    return ResponseTransform(first.original, first.steps + outer.steps) if is_same else None
 
 
 def _as_cbind(response: Node) -> Node:

@@ -11,6 +11,7 @@ from ...arrays import Floats
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import FirstFit
+from ...design.response_transform import ResponseTransform
 from ...errors import FormulapiError, listing
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
@@ -21,7 +22,7 @@ from ...solve.likelihood.newton import NoMaximumError, maximise, with_informatio
 from ...solve.likelihood.normal_brackets import bracket_terms
 from ...solve.linear.aliasing import column_norms
 from ...solve.nonlinear.differences import norm
-from .brackets import BRACKETS, brackets_of
+from .brackets import BRACKETS, brackets_of, transform_of_ends
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,6 +69,10 @@ class IntervalModel(Submodels, Scored):
 
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(self.call, frame, design)
+
+    @property
+    def response_transform(self) -> ResponseTransform | None:
+        return transform_of_ends(self.frame)
 
     def observed(self, frame: Frame) -> Floats:
         """As in survreg's residuals: the middle of each bracket, or its one end."""

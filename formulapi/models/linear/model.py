@@ -16,7 +16,7 @@ from ...design.first_fit import FirstFit
 from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame, RowsElsewhere
-from ...intervals.tolerance import tolerance_band
+from ...intervals.methods.tolerance import tolerance_band
 from ...protocols import Band, Coverage, LeastSquares, Model, Submodel
 from ...solve.glm.distributions import gaussian_loglik
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE, factorize

@@ -176,6 +176,7 @@ class DaskLinearFit(LinearFit):
             return super()._predicted(newdata, request)
         if request.type == "terms" or request.method is not None or request.weights is not None:
             raise FormulapiError("With `type`, `method` or `weights`, pass the rows to predict as `newdata`.")
+        request.refuse_partitions()
         plan = self._for_workers()._plan(request)
         return self._partitions.lazily(lambda frame, _: plan.predictions(frame))
 

@@ -36,6 +36,7 @@ class NonlinearModel(Scored):
 
     reading = READING
     has_profile = True
+    minimises_squares = True
 
     @classmethod
     def estimate(
@@ -90,6 +91,14 @@ class NonlinearModel(Scored):
             if covariance is None:
                 return Estimate(mean, column_norms((slopes @ self._root).T))
             return Estimate(mean, np.sqrt(np.einsum("ij,ij->i", slopes @ covariance, slopes)))
+
+    def covariance_between(self, frame: Frame, covariance: Floats | None) -> Floats:
+        mean = self.mean_at(frame)
+        with quietly():
+            slopes = self._slopes(frame, mean)
+        if covariance is not None:
+            return slopes @ covariance @ slopes.T
+        return (loadings := slopes @ self._root) @ loadings.T
 
     def scores(self) -> Scores:
         with quietly():

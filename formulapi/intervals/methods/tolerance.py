@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
-from ..frame.frame import Frame
-from ..protocols import Band, Coverage, Parametric
+from ...arrays import Floats
+from ...frame.frame import Frame
+from ...protocols import Band, Coverage, Parametric
 
 _NORMAL_REACH = 8.5
 _NEGLIGIBLE = 1e-14
