@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..protocols import Estimated, Fitted, LinearBasis, coverage_of, model_of
+from ..protocols import Classes, Estimated, Fitted, LinearBasis, coverage_of, model_of
 from .simultaneous import adjustment_named, bonferroni, multivariate_t, scheffe
 from .wald import covariance_of
 
@@ -23,12 +23,12 @@ class Combinations:
         model, involved = model_of(fit, Estimated, "An interval"), rows.any(axis=0)
         used = rows[:, involved]
         estimates = used @ model.coef.to_numpy()[involved]
-        if vcov is not None or not isinstance(model, LinearBasis):
+        if vcov is not None or not isinstance(model, LinearBasis) or isinstance(model, Classes):
             return cls(estimates, used @ covariance_of(fit, vcov)[np.ix_(involved, involved)] @ used.T, model.test_df)
-        corrected = model.corrected
+        corrected = model.corrected  # a root has twice the digits to spare for nearly collinear columns
         root = model.covariance_root if corrected is None else corrected.root
         loadings = used @ model.design.shifts.original_coefficients(root)[involved]
-        return cls(estimates, loadings @ loadings.T, model.contrast_df(rows) if corrected is None else corrected.df)
+        return cls(estimates, loadings @ loadings.T, model.interval_df(rows))
 
     def take(self, places: list[int]) -> "Combinations":
         df = self.df[places] if isinstance(self.df, np.ndarray) else self.df

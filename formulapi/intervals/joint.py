@@ -8,7 +8,7 @@ from ..arrays import Floats
 from ..errors import FormulapiError
 from ..frame.frame import Frame
 from ..inference.simultaneous import bonferroni, multivariate_t, scheffe
-from ..protocols import Coverage, Model, Parametric, ResponseDistribution
+from ..protocols import Classes, Coverage, Model, Parametric, ResponseDistribution
 from .request import Request
 
 
@@ -20,6 +20,8 @@ def refuse_unsuited(model: Model, method: str | None, request: Request) -> None:
         raise FormulapiError(
             '`simultaneous` widens the intervals of predictions, so pass `interval` and no type="terms".'
         )
+    if request.simultaneous == "mvt" and isinstance(model, Classes):
+        raise FormulapiError('The probabilities of classes take simultaneous="scheffe" or "bonferroni", not "mvt".')
     is_normal = request.kind == "confidence" or (
         request.kind == "prediction" and not isinstance(model, ResponseDistribution)
     )

@@ -14,7 +14,7 @@ from ..design.predictor import Estimate
 from ..design.response_transform import ResponseTransform
 from ..errors import FormulapiError
 from ..frame.frame import Frame
-from ..protocols import Band, Coverage, Model, Parametric, Quantiles
+from ..protocols import Band, Classes, Coverage, Model, Parametric, Quantiles
 from .methods.resampling import noise_pool
 
 ORIGINAL_TYPES = ("original", "mean")
@@ -143,9 +143,9 @@ def on_scale(model: Model, type: str | None, kind: str | None) -> tuple[Model, R
 
 
 def prediction_type(model: Model, type: object) -> str | None:
-    """Check the user's choice. Whatever predicts a response can do so in its original units."""
-    types = model.prediction_types
-    return None if type is None else choose("type", type, types + ORIGINAL_TYPES * ("response" in types))
+    """Check the user's choice. Whatever predicts a number can do so in its original units."""
+    types = model.prediction_types + ORIGINAL_TYPES * (not isinstance(model, Classes))
+    return None if type is None else choose("type", type, types)
 
 
 def _condensed(values: Floats) -> tuple[Floats, Floats]:

@@ -223,6 +223,10 @@ class LinearBasis(Termwise):
         """That of the predictor's working coefficients, from one of `coef`."""
         return solved_covariance(self.design.shifts, np.nan_to_num(covariance))
 
+    def interval_df(self, rows: Floats) -> Floats | float:
+        """`contrast_df` as its own intervals take it."""
+        return self.contrast_df(rows) if self.corrected is None else self.corrected.df
+
     def contrast_df(self, rows: Floats) -> Floats:
         """The degrees of freedom of each row's combination of the coefficients."""
         return np.full(len(rows), float(self.test_df))
@@ -249,7 +253,7 @@ class LinearBasis(Termwise):
     def covariance_between(self, frame: Frame, covariance: Floats | None) -> Floats:
         matrix = model_matrix(self.design, frame)
         if covariance is not None:
-            return matrix.times(matrix.times(self.predictor.solved_covariance(np.nan_to_num(covariance))).T)
+            return matrix.times(matrix.times(self.working_covariance(covariance)).T)
         loadings = matrix.times(self.covariance_root if self.corrected is None else self.corrected.root)
         return loadings @ loadings.T
 

@@ -13,6 +13,8 @@ FITS = {
     "nls": fp.nls("mpg ~ a * wt^b + c * hp", MTCARS, {"a": 40, "b": -1, "c": 0}),
     "rq": fp.rq("mpg ~ wt + hp", 0.55, MTCARS),
     "intreg": fp.intreg("cbind(mpg - 1, mpg + 1) ~ wt + hp", MTCARS),
+    "gls": fp.gls("mpg ~ wt + hp", MTCARS, correlation=fp.cor_ar1()),
+    "rlm": fp.rlm("mpg ~ wt + hp", MTCARS),
     "hetlm": fp.hetlm("mpg ~ wt + hp", MTCARS, "~ wt"),
 }
 LM = FITS["lm"]
@@ -22,10 +24,10 @@ def widths(table):
     return np.diff(table.to_numpy()[:, -2:]).ravel()
 
 
-@pytest.mark.parametrize("vcov", [None, "HC1"])
+@pytest.mark.parametrize("vcov", [False, True])
 @pytest.mark.parametrize("name", FITS)
 def test_the_multivariate_t_lies_between_one_interval_and_the_bounds(name, vcov):
-    fit = FITS[name]
+    fit, vcov = FITS[name], FITS[name].vcov() * 1.5 if vcov else None
     single, exact, *bounds = (
         widths(fit.predict(ROWS, "confidence", simultaneous=each, vcov=vcov))
         for each in (None, "mvt", "bonferroni", "scheffe")
@@ -34,7 +36,7 @@ def test_the_multivariate_t_lies_between_one_interval_and_the_bounds(name, vcov)
 
 
 @pytest.mark.parametrize("simultaneous", ["bonferroni", "scheffe", "mvt"])
-@pytest.mark.parametrize("name", ["lm", "rq", "intreg", "hetlm"])
+@pytest.mark.parametrize("name", ["lm", "rq", "intreg", "hetlm", "gls", "rlm"])
 def test_a_family_of_one_is_the_plain_interval(name, simultaneous):
     fit = FITS[name]
     np.testing.assert_allclose(fit.confint("wt", simultaneous=simultaneous), fit.confint("wt"), rtol=1e-7)

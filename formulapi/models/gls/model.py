@@ -191,6 +191,9 @@ class GlsModel(Submodels, Restricted):
         assert self.restricted.adjusted_root is not None
         return Uncertainty(self.restricted.adjusted_root, float(self._each_df.min(initial=self.df_residual)))
 
+    def interval_df(self, rows: Floats) -> Floats:
+        return self.restricted.contrast_df(rows)
+
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
         return self.wald_limits(places, level, self.predictor.covariance(self.corrected.root).to_numpy(), self._each_df)
 
