@@ -156,6 +156,12 @@ from .models.glm.negative_binomial import (
     glm_nb as glm_nb,
 )
 from .models.glm.summary import GlmSummary as GlmSummary
+from .models.glmnet.fit import (
+    CrossValidatedFit as CrossValidatedFit,
+    PenalisedFit as PenalisedFit,
+    PenaltyPath as PenaltyPath,
+)
+from .models.glmnet.glmnet import cv_glmnet as cv_glmnet, glmnet as glmnet
 from .models.gls.fit import GlsFit as GlsFit
 from .models.gls.gls import gls as gls
 from .models.gls.structures import (
@@ -188,6 +194,8 @@ from .models.linear.multiple.fit import LinearFits as LinearFits, ManovaFit as M
 from .models.linear.partitioned import DaskLinearFit as DaskLinearFit
 from .models.linear.strata_fit import StrataFit as StrataFit, StrataSummary as StrataSummary
 from .models.linear.summary import LinearSummary as LinearSummary
+from .models.loess.fit import LoessFit as LoessFit, LoessSummary as LoessSummary
+from .models.loess.loess import loess as loess
 from .models.nls.arguments import nls_control as nls_control
 from .models.nls.fit import NonlinearFit as NonlinearFit
 from .models.nls.nls import nls as nls

@@ -57,6 +57,7 @@ from ..models.linear.aov import aov
 from ..models.linear.lm import lm
 from ..models.linear.manova import manova
 from ..models.linear.model_tables import model_tables
+from ..models.loess.loess import loess
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
@@ -167,10 +168,12 @@ from .models import (
     contr_treatment,
     cv_glm,
     glm_control,
+    loess_control,
     summary_aov,
     summary_lm,
     weighted_residuals,
 )
+from .penalties import cv_glmnet, glmnet
 from .plots import lowess
 from .predictions import predict, predict_glm, predict_lm, predict_nls
 from .printouts import printCoefmat, sumary

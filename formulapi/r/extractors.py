@@ -12,7 +12,9 @@ from ..design import matrices as matrix
 from ..errors import FormulapiError
 from ..inference.anova.coefficient_tests import coef_ci
 from ..inference.selection.subset_results import Subsets
+from ..models.glmnet.fit import PenalisedFit, PenaltyPath
 from ..models.linear.aov import AovFit
+from .penalties import coefficients_at
 
 
 def _part(thing: Any, name: str, function: str) -> Any:
@@ -131,7 +133,9 @@ def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.Da
     return coef_ci(object, parm, level, df=0)
 
 
-def vcov(object: Any, complete: Any = None, *, id: Any = None, round: bool = False) -> Any:
+def vcov(
+    object: Any, complete: Any = None, *, id: Any = None, round: bool = False, s: Any = None, exact: bool = False
+) -> Any:
     """The covariance matrix of the coefficients. `complete` and `id` are as for `coef`.
 
     Examples
@@ -151,12 +155,14 @@ def vcov(object: Any, complete: Any = None, *, id: Any = None, round: bool = Fal
     return covariance.loc[estimated, estimated]
 
 
-def coef(object: Any, complete: Any = None, *, id: Any = None, round: bool = False) -> Any:
+def coef(
+    object: Any, complete: Any = None, *, id: Any = None, round: bool = False, s: Any = None, exact: bool = False
+) -> Any:
     """A fit's coefficients, or a summary's table of them.
 
     `complete` keeps the aliased ones, as NaN. As in R, that is the default except for `aov`.
     For the result of `regsubsets`, the second argument is the subset's `id`. For that of `powerTransform`, `round`
-    gives the rounded powers.
+    gives the rounded powers. For that of `glmnet`, the path is interpolated at the penalty `s`, unless `exact`.
 
     Examples
     --------
@@ -169,6 +175,8 @@ def coef(object: Any, complete: Any = None, *, id: Any = None, round: bool = Fal
         return _part(object, "roundlam", "coef(round=True)")
     if isinstance(object, Subsets):
         return object.coef(complete if id is None else id)
+    if isinstance(object, PenalisedFit | PenaltyPath):
+        return coefficients_at(object, complete if s is None else s, exact)
     estimates = _part(object, "coef", "coef")
     return estimates.dropna(how="all") if _drops_aliased(object, complete) else estimates
 

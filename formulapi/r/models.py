@@ -20,6 +20,7 @@ from ..models.linear.aov import AovFit
 from ..models.linear.fit import LinearFit
 from ..models.linear.lm import lm
 from ..models.linear.model import LinearModel
+from ..models.linear.multiple.fit import LinearFits
 from ..probability.random import sample
 from ..protocols import Model, Regression, model_of
 from ..report.tables import AnovaTable
@@ -75,8 +76,8 @@ def summary_lm(object: LinearFit, **options: Any) -> Any:
     return LinearFit.summary(object, **in_full(LinearFit.summary, options))
 
 
-def summary_aov(object: LinearFit, **options: Any) -> Any:
-    """The analysis of variance of any linear model, also of one from `lm`.
+def summary_aov(object: LinearFit | LinearFits, **options: Any) -> Any:
+    """The analysis of variance of any linear model, also of one from `lm`; for several responses, of each.
 
     Examples
     --------
@@ -84,6 +85,8 @@ def summary_aov(object: LinearFit, **options: Any) -> Any:
     >>> summary_aov(fp.lm("weight ~ group", fp.data("PlantGrowth")))["Df"].tolist()
     [2.0, 27.0]
     """
+    if isinstance(object, LinearFits):
+        return called(object, "summary_aov", **options)
     return called(AovFit(model_of(object, LinearModel, "summary_aov")), "summary", **options)
 
 
@@ -114,18 +117,15 @@ def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> 
     return {"epsilon": proportion("epsilon", epsilon), "maxit": whole_number("maxit", maxit)}
 
 
-def summary_aov(object: Any, **options: Any) -> Any:
-    """The analysis of variance of any linear model, and of each response if there are several.
+def loess_control(surface: str = "interpolate", **settings: Any) -> dict[str, Any]:
+    """The `control` of `loess`: `surface`, `statistics`, `trace_hat`, `cell` and `iterations`.
 
     Examples
     --------
-    >>> import formulapi as fp
-    >>> len(summary_aov(fp.manova("cbind(mpg, qsec) ~ wt", fp.data("mtcars"))))
-    2
+    >>> loess_control(surface="direct")
+    {'surface': 'direct'}
     """
-    if isinstance(object, LinearFit):
-        return called(AovFit(object._model), "summary", **options)
-    return called(object, "summary_aov", **options)
+    return {"surface": surface, **settings}
 
 
 def cv_glm(

@@ -10,11 +10,15 @@ from ..errors import FormulapiError, listing
 from ..fits.fit import Fit
 from ..fits.regression import RegressionFit
 from ..forecast.fit import SeriesFit
+from ..models.glmnet.fit import PenalisedFit, PenaltyPath
 from .annotated import annotated
 from .extractors import called
+from .penalties import predicted
 
 
-def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, terms: Any = None, **options: Any) -> Any:
+def predict(
+    object: Any, newdata: Any = None, se_fit: bool | None = None, *, terms: Any = None, s: Any = None, **options: Any
+) -> Any:
     """The fit's `predict()`, with R's spellings.
 
     Parameters
@@ -27,6 +31,8 @@ def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, ter
         For lm and glm, the result then also has the attributes `df` and `residual_scale`.
     terms : str, int or list, optional
         With type="terms", the terms to keep, by label or by position counted from 1.
+    s : float, list or str, optional
+        The penalty, for a fit from `glmnet`.
     **options
         Those of the fit's `predict()`. `weights` may be a one-sided formula.
 
@@ -41,8 +47,11 @@ def predict(object: Any, newdata: Any = None, se_fit: bool | None = None, *, ter
             pred    se
     1973  579.82  0.71
     """
+    options |= {} if s is None else {"s": s}
     if isinstance(object, SeriesFit) and terms is None:
         return _forecast(object, newdata, se_fit, options)
+    if isinstance(object, PenalisedFit | PenaltyPath) and not se_fit and terms is None:
+        return predicted(object, newdata, options)
     options = in_full(object.predict, options) if isinstance(object, Fit) else options
     if terms is not None and not "terms".startswith(options.get("type") or "response"):
         raise FormulapiError('`terms` goes with type="terms".')

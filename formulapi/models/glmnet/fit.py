@@ -1,0 +1,263 @@
+"""The fits at one penalty, along a path of them, and at the one that cross-validation chose."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose
+from ...arrays import Floats
+from ...errors import FormulapiError
+from ...fits.fit import Fit
+from ...formula.nodes import Number
+from ...frame.assemble import new_frame
+from ...frame.call import ModelCall
+from ...protocols import Fitted, changed
+from ...report.figures.penalties import plot_errors, plot_path
+from ...report.numbers import significant
+from ...report.printout import Part
+from ...report.tables import AnovaTable, number_grid
+from .model import ChosenModel, PathModel, PenalisedModel, checked_penalties
+
+MEASURES = {"mse": "Mean-Squared Error", "mae": "Mean Absolute Error"}
+
+
+def _steps(model: PenalisedModel, counts: Any, explained: Any, penalties: Any) -> AnovaTable:
+    columns = {
+        "Df": list(map(float, counts)),
+        "%Dev": np.round(100 * np.asarray(explained), 2).tolist(),
+        "Lambda": [significant(float(each), 4) for each in penalties],
+    }
+    return AnovaTable(f"\nCall:  {model.call.text()} \n", [str(row + 1) for row in range(len(counts))], columns)
+
+
+class PenalisedFit(Fit):
+    """The result of `glmnet` at one penalty. Its prediction intervals are conformal.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.glmnet("mpg ~ wt + hp + qsec", fp.data("mtcars"), lambda_=1)
+    >>> fit.coef.round(2).to_dict(), fit.df
+    ({'(Intercept)': 33.9, 'wt': -3.25, 'hp': -0.02, 'qsec': 0.0}, 2)
+    """
+
+    _model: PenalisedModel
+
+    @property
+    def coef(self) -> pd.Series:
+        """The coefficients on the scale of the data, also called `coefficients`."""
+        return pd.Series(self._model.coefficients, self._model.names, copy=True)
+
+    coefficients = coef
+
+    @property
+    def lambda_(self) -> float | Floats:
+        """The penalty."""
+        return self._model.penalty
+
+    @property
+    def df(self) -> int:
+        """The number of slopes that are not zero."""
+        return int(np.count_nonzero(self._model.coefficients[self._model.design.has_intercept :]))
+
+    @property
+    def dev_ratio(self) -> float:
+        """The share of the variation that is explained."""
+        frame = self._model.frame
+        response, weights = frame.net_response(), frame.weights_or_ones
+        total = response - self._model.design.has_intercept * np.average(response, weights=weights)
+        return float(1 - weights @ self._model.residuals() ** 2 / (weights @ total**2))
+
+    def tidy(self) -> pd.DataFrame:
+        """The coefficients as plain data. Shrunk ones have no standard errors."""
+        return self.coef.rename_axis("term").reset_index(name="estimate")
+
+    def summary(self) -> AnovaTable:
+        """The table of the coefficients."""
+        heading = f"\nCall:  {self.call.text()} \n\nCoefficients at lambda = {self._model.penalty:.4g}:"
+        return AnovaTable(heading, self._model.names, {"Estimate": self.coef.tolist()}, digits=7)
+
+    def _statistics(self) -> dict[str, float]:
+        return {"lambda": self._model.penalty, "df": self.df, "dev_ratio": self.dev_ratio, "nobs": self.nobs}
+
+    def _parts(self) -> list[Part]:
+        return _steps(self._model, [self.df], [self.dev_ratio], [self._model.penalty])._parts()
+
+
+class PenaltyPath(Fitted):
+    """The result of `glmnet` along a path of penalties. `at` gives the fit at one.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> path = fp.glmnet("mpg ~ .", fp.data("mtcars"))
+    >>> path.coef.shape, path.at(1).df
+    ((11, 78), 3)
+    """
+
+    _model: PathModel
+
+    @property
+    def call(self) -> ModelCall:
+        """The call that made the path. It prints as in R."""
+        return self._model.call
+
+    @property
+    def lambda_(self) -> Floats:
+        """The penalties, falling."""
+        return self._first.path.penalties.copy()
+
+    @property
+    def coef(self) -> pd.DataFrame:
+        """The coefficients, with a column for each penalty."""
+        return pd.DataFrame(self._first.path.coefficients, self._first.names, list(self._model.parts), copy=True)
+
+    @property
+    def df(self) -> Floats:
+        """For each penalty, the number of slopes that are not zero."""
+        return self._first.counts
+
+    @property
+    def dev_ratio(self) -> Floats:
+        """For each penalty, the share of the variation that is explained."""
+        return self._first.path.explained.copy()
+
+    def at(self, s: float) -> PenalisedFit:
+        """The fit at the penalty `s`, which need not be on the path."""
+        return fit_at(self._first, s)
+
+    def predict(self, newdata: Any = None) -> pd.DataFrame:
+        """A column of predictions for each penalty. For intervals, pick one with `at`."""
+        return predictions(self._first, self.coef, newdata)
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with a changed formula or other arguments; see `Fit.update`."""
+        return changed(self, formula, {"env": self._model.call.workspace_for(formula, changes), **changes})
+
+    def tidy(self) -> pd.DataFrame:
+        """A row for each penalty and coefficient that is not zero."""
+        coef = self.coef
+        terms, steps = np.nonzero(coef.to_numpy())
+        found = {"term": coef.index[terms], "step": steps + 1, "estimate": coef.to_numpy()[terms, steps]}
+        return pd.DataFrame(found | {"lambda": self.lambda_[steps], "dev_ratio": self.dev_ratio[steps]})
+
+    def plot(self, xvar: str = "lambda", *, ax: Any = None) -> Any:
+        """Draw the slopes against the log of "lambda", their L1 "norm", or the share explained, "dev"."""
+        slopes = self.coef.iloc[int(self._first.design.has_intercept) :]
+        axes = {
+            "lambda": (_logs(self.lambda_), "log(λ)"),
+            "norm": (slopes.abs().sum().to_numpy(), "L1 Norm"),
+            "dev": (self.dev_ratio, "Fraction Deviance Explained"),
+        }
+        return plot_path(*axes[choose("xvar", xvar, axes)], slopes, ax)
+
+    @property
+    def _first(self) -> PenalisedModel:
+        first = self._model.parts["s0"]
+        assert isinstance(first, PenalisedModel)
+        return first
+
+    def _statistics(self) -> dict[str, float]:
+        return {"nobs": self._model.nobs}
+
+    def _parts(self) -> list[Part]:
+        return _steps(self._first, self.df, self.dev_ratio, self.lambda_)._parts()
+
+
+class CrossValidatedFit(PenalisedFit):
+    """The result of `cv_glmnet`: the fit at `lambda_1se`, with the errors of every penalty.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.set_seed(1)
+    >>> fit = fp.cv_glmnet("mpg ~ .", fp.data("mtcars"))
+    >>> round(fit.lambda_1se, 3), fit.df, fit.at("lambda.min").df
+    (1.399, 3, 4)
+    """
+
+    _model: ChosenModel
+
+    @property
+    def lambda_(self) -> Floats:
+        """The penalties that were tried, falling."""
+        return self._model.path.penalties.copy()
+
+    @property
+    def lambda_min(self) -> float:
+        """The penalty with the least error."""
+        return float(self.lambda_[self._model.chosen["lambda.min"]])
+
+    @property
+    def lambda_1se(self) -> float:
+        """The largest penalty whose error is within one standard error of the least."""
+        return self._model.penalty
+
+    @property
+    def cvm(self) -> Floats:
+        """Each penalty's cross-validated error."""
+        return self._model.errors.copy()
+
+    @property
+    def cvsd(self) -> Floats:
+        """The standard errors of `cvm`."""
+        return self._model.spreads.copy()
+
+    @property
+    def glmnet_fit(self) -> PenaltyPath:
+        """The path on all rows."""
+        return PenaltyPath(PathModel.of(self._model.plain))
+
+    def at(self, s: float | str) -> PenalisedFit:
+        """The fit at "lambda.min", "lambda.1se" or any penalty."""
+        return fit_at(self._model.plain, self._penalty(s))
+
+    def plot(self, which: Any = None, **options: Any) -> Any:
+        """Draw the errors against the penalty; or with `which`, those diagnostic panels."""
+        if which is not None:
+            return super().plot(which, **options)
+        return plot_errors(
+            _logs(self.lambda_), self._model.errors, self._model.spreads, self._measure, self._model.chosen, **options
+        )
+
+    def _penalty(self, s: Any) -> Any:
+        return (
+            self.lambda_[self._model.chosen[choose("s", s.replace("_", "."), self._model.chosen)]]
+            if isinstance(s, str)
+            else s
+        )
+
+    @property
+    def _measure(self) -> str:
+        return MEASURES[choose("type_measure", self.call.arguments["type_measure"], MEASURES)]
+
+    def _parts(self) -> list[Part]:
+        columns = {
+            "Lambda": self.lambda_,
+            "Index": np.arange(len(self._model.errors)) + 1,
+            "Measure": self._model.errors,
+        }
+        table = pd.DataFrame(columns | {"SE": self._model.spreads, "Nonzero": self._model.counts})
+        grid = number_grid(table.iloc[list(self._model.chosen.values())].set_axis(["min", "1se"]), 4)
+        return [f"\nCall:  {self.call.text()} \n\nMeasure: {self._measure} \n", grid]
+
+
+def predictions(model: PenalisedModel, coefficients: pd.DataFrame, newdata: Any) -> pd.DataFrame:
+    frame = model.frame if newdata is None else new_frame(model.frame.recipe, newdata)
+    return frame.rows.table(model.means_of(coefficients.to_numpy(), frame), list(coefficients))
+
+
+def fit_at(model: PenalisedModel, s: Any) -> PenalisedFit:
+    if len(penalties := checked_penalties("s", s)) > 1:
+        raise FormulapiError("`at` takes one penalty. For several, use update(lambda_=...).")
+    call, penalty = model.call, float(penalties[0])
+    call = replace(
+        call, arguments={**call.arguments, "lambda_": penalty}, shown={**call.shown, "lambda_": Number(penalty)}
+    )
+    return PenalisedFit(replace(model.at(penalty), call=call))
+
+
+def _logs(penalties: Floats) -> Floats:
+    return np.log(np.where(penalties > 0, penalties, np.nan))

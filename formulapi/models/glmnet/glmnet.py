@@ -1,0 +1,137 @@
+"""Ridge, lasso and elastic net, and the choice of their penalty."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...arguments import choose, whole_number
+from ...arrays import Floats, Integers
+from ...frame.call import record
+from ...inference.selection.cross_validation import assign_folds
+from ...probability.random import sample
+from .fit import MEASURES, CrossValidatedFit, PenalisedFit, PenaltyPath
+from .model import ChosenModel, PathModel, PenalisedModel, solved
+
+_LEAST_FOLD = 3  # rows; with fewer, the standard error comes from the rows and not from the folds
+
+
+def glmnet(
+    formula: str,
+    data: Any = None,
+    alpha: float = 1,
+    lambda_: Any = None,
+    *,
+    nlambda: int = 100,
+    lambda_min_ratio: float | None = None,
+    standardize: bool = True,
+    subset: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    na_action: str | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> PenalisedFit | PenaltyPath:
+    """Fit a linear model with a penalty on its slopes, as R's `glmnet` does for the Gaussian family.
+
+    Parameters
+    ----------
+    formula, data
+        As for `lm`. The intercept has no penalty.
+    alpha : float
+        1 for the lasso, 0 for ridge, and between them for the elastic net.
+    lambda_ : float or array, optional
+        The penalty, or several. By default, a path that ends when a step explains hardly more.
+    nlambda, lambda_min_ratio
+        That path's most steps, and its least penalty over its first: 0.0001, or 0.01 with more columns than rows.
+    standardize : bool
+        Penalise the slopes of columns scaled to a variance of 1. Coefficients are always on the scale of the data.
+    subset, weights, offset, na_action, contrasts, env
+        As for `lm`.
+
+    Returns
+    -------
+    PenalisedFit or PenaltyPath
+        The first if `lambda_` is one number.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.glmnet("mpg ~ wt + hp", fp.data("mtcars"), alpha=0, lambda_=2).coef.round(2).tolist()
+    [34.03, -2.95, -0.03]
+    """
+    model = PenalisedModel.estimate(record(glmnet, locals()))
+    return PenalisedFit(model) if len(model.path.penalties) == 1 else PenaltyPath(PathModel.of(model))
+
+
+def cv_glmnet(
+    formula: str,
+    data: Any = None,
+    alpha: float = 1,
+    lambda_: Any = None,
+    *,
+    nfolds: int = 10,
+    foldid: Any = None,
+    type_measure: str = "mse",
+    nlambda: int = 100,
+    lambda_min_ratio: float | None = None,
+    standardize: bool = True,
+    subset: Any = None,
+    weights: Any = None,
+    offset: Any = None,
+    na_action: str | None = None,
+    contrasts: Mapping[str, Any] | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> CrossValidatedFit:
+    """Choose the penalty of `glmnet` by cross-validation, as R's `cv.glmnet` does.
+
+    Parameters
+    ----------
+    nfolds : int
+        The number of folds. They come from R's random stream, so after `set_seed` they are R's.
+    foldid : array, optional
+        A fold's label for each row, in place of random folds.
+    type_measure : {"mse", "mae"}
+        The mean squared or absolute error.
+    formula, data, alpha, lambda_, nlambda, lambda_min_ratio, standardize
+        As for `glmnet`.
+    subset, weights, offset, na_action, contrasts, env
+        As for `lm`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.set_seed(1)
+    >>> round(fp.cv_glmnet("mpg ~ .", fp.data("mtcars")).lambda_min, 3)
+    0.665
+    """
+    model = PenalisedModel.estimate(record(cv_glmnet, locals()))
+    power = 2 if choose("type_measure", type_measure, MEASURES) == "mse" else 1
+    if foldid is None:
+        labels = sample(np.arange(model.nobs) % whole_number("nfolds", nfolds, 3, max(3, model.nobs)))
+    else:
+        labels = assign_folds(model, np.atleast_1d(foldid), None)
+    errors, spreads = _errors(model, labels.astype(int), power)
+    least = int(errors.argmin())
+    chosen = {"lambda.min": least, "lambda.1se": int(np.argmax(errors <= errors[least] + spreads[least]))}
+    model = model.at(float(model.path.penalties[chosen["lambda.1se"]]))
+    return CrossValidatedFit(
+        ChosenModel(**vars(model), errors=errors, spreads=spreads, chosen=chosen, plain_function=glmnet)
+    )
+
+
+def _errors(model: PenalisedModel, labels: Integers, power: int) -> tuple[Floats, Floats]:
+    """Each penalty's mean error and its standard error. As in R, a fold has its own path, which is interpolated."""
+    frame, losses, weights = model.frame.counted(), [], []
+    for fold in range(count := labels.max() + 1):
+        others, own = (frame.take(np.flatnonzero(rows)) for rows in (labels != fold, labels == fold))
+        path = solved(model.call, others, model.design, model.call.arguments["lambda_"])
+        missed = (
+            np.abs(model.means_of(path.between(model.path.penalties), own) - own.numeric_response()[:, None]) ** power
+        )
+        is_grouped = len(frame) >= _LEAST_FOLD * count
+        losses.append(np.average(missed, 0, own.weights)[None] if is_grouped else missed)
+        weights.append(own.weights_or_ones.sum(keepdims=True) if is_grouped else own.weights_or_ones)
+    table, shares = np.concatenate(losses), np.concatenate(weights)
+    means = np.average(table, 0, shares)
+    return means, np.sqrt(np.average((table - means) ** 2, 0, shares) / (len(table) - 1))

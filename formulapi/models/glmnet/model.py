@@ -1,0 +1,133 @@
+"""A linear mean whose coefficients are shrunk by a penalty."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from numbers import Real
+from typing import Any, Self
+
+import numpy as np
+
+from ...arguments import proportion, whole_number
+from ...arrays import Floats
+from ...design.blocks import model_matrix
+from ...design.design import Design
+from ...design.prepare import prepare
+from ...errors import FormulapiError
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...protocols import Model, Stack
+from ...solve.linear.penalised import ElasticNet, Path
+
+MOST_PENALTIES = 10_000
+
+
+def checked_penalties(name: str, given: Any) -> Floats:
+    found = np.ravel(given)
+    if (
+        found.dtype.kind not in "iuf"
+        or not 0 < len(found) <= MOST_PENALTIES
+        or not (np.isfinite(found) & (found >= 0)).all()
+    ):
+        raise FormulapiError(f"`{name}` must be 1 to {MOST_PENALTIES:,} finite numbers, none of them negative.")
+    return found.astype(float)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PenalisedModel(Model):
+    """It holds a path of penalties, and predicts from one of them."""
+
+    design: Design
+    path: Path
+    penalty: float
+    coefficients: Floats
+
+    resamplings = ()  # a bootstrap cannot see the bias of shrinking, so its intervals would not hold their level
+
+    @classmethod
+    def estimate(cls, call: ModelCall) -> Self:
+        if not isinstance(alpha := call.arguments["alpha"], Real) or not 0 <= float(alpha) <= 1:
+            raise FormulapiError(f"`alpha` must be from 0, for ridge, to 1, for the lasso; not {alpha!r}.")
+        frame, design = prepare(call)
+        if not design.labels:
+            raise FormulapiError("A penalty needs at least one predictor on the right of the ~.")
+        design = design.unshifted()  # a shift would change what an interaction's penalty means
+        path = solved(call, frame, design, call.arguments["lambda_"])
+        return cls(call, frame, design, path, float(path.penalties[0]), path.coefficients[:, 0])
+
+    def at(self, penalty: float, exact: bool = True) -> Self:
+        return replace(self, penalty=penalty, coefficients=self.coefficients_at(np.array([penalty]), exact)[:, 0])
+
+    def refit(self, frame: Frame) -> Self:
+        path = solved(self.call, frame, self.design, self.penalty)
+        return replace(self, frame=frame, path=path, coefficients=path.coefficients[:, 0])
+
+    def mean_at(self, frame: Frame) -> Floats:
+        return self.means_of(self.coefficients, frame)
+
+    def means_of(self, coefficients: Floats, frame: Frame) -> Floats:
+        means = model_matrix(self.design, frame).times(coefficients)
+        return means if frame.offset is None else (means.T + frame.offset).T
+
+    @property
+    def names(self) -> list[str]:
+        """As for the columns of a matrix, a plain name has no backticks."""
+        return [re.sub(r"^`([^`]*)`$", r"\1", name) for name in self.design.column_names]
+
+    @property
+    def counts(self) -> Floats:
+        """Of the slopes that are not zero."""
+        return np.count_nonzero(self.path.coefficients[self.design.has_intercept :], axis=0)
+
+    def coefficients_at(self, penalties: Floats, exact: bool) -> Floats:
+        """Beyond the path they are always solved for, where R would give those of its end."""
+        found, known = self.path.between(penalties), self.path.penalties
+        is_new = ~np.isin(penalties, known) if exact else (penalties < known[-1]) | (penalties > known[0])
+        if is_new.any():
+            found[:, is_new] = solved(self.call, self.frame, self.design, penalties[is_new]).between(penalties[is_new])
+        return found
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PathModel(Stack):
+    """A model for each penalty of a path."""
+
+    @classmethod
+    def of(cls, model: PenalisedModel) -> Self:
+        steps = enumerate(zip(model.path.penalties.tolist(), model.path.coefficients.T, strict=True))
+        parts = {f"s{step}": replace(model, penalty=penalty, coefficients=own) for step, (penalty, own) in steps}
+        return cls(model.call, model.frame, parts, "Pick a penalty with fit.at(0.1), or let cv_glmnet choose.")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ChosenModel(PenalisedModel):
+    """Its penalty was chosen by cross-validation."""
+
+    errors: Floats
+    spreads: Floats
+    chosen: dict[str, int]  # places on the path
+    plain_function: Callable[..., object]  # which fits without choosing
+
+    @property
+    def plain(self) -> PenalisedModel:
+        """The same path, as that function would have made it."""
+        call, known = self.call, inspect.signature(self.plain_function).parameters
+        arguments, shown = (
+            {name: each[name] for name in each if name in known} for each in (call.arguments, call.shown)
+        )
+        call = replace(call, function=self.plain_function, arguments=arguments, shown=shown)
+        return PenalisedModel(call, self.frame, self.design, self.path, self.penalty, self.coefficients)
+
+
+def solved(call: ModelCall, frame: Frame, design: Design, penalties: Any) -> Path:
+    """At these penalties, or along a path of its own."""
+    arguments, frame = call.arguments, frame.counted()
+    matrix, alpha = model_matrix(design, frame), float(arguments["alpha"])
+    net = ElasticNet.of(matrix, frame.net_response(), frame.weights_or_ones, alpha, arguments["standardize"])
+    if penalties is not None:
+        return net.path(np.sort(checked_penalties("lambda_", penalties))[::-1])
+    if (ratio := arguments["lambda_min_ratio"]) is None:
+        ratio = 0.01 if len(frame) < matrix.width - design.has_intercept else 1e-4
+    count = whole_number("nlambda", arguments["nlambda"], 2, MOST_PENALTIES)
+    return net.path(net.penalties(count, proportion("lambda_min_ratio", ratio)), may_stop=True)

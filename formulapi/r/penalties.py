@@ -1,0 +1,95 @@
+"""R's spellings for glmnet: a matrix and a response in place of a formula, and penalties by `s`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ..abbreviations import in_full
+from ..arguments import choose
+from ..errors import FormulapiError, listing
+from ..models.glmnet import glmnet as by_formula
+from ..models.glmnet.fit import CrossValidatedFit, PenalisedFit, PenaltyPath, fit_at, predictions
+from ..models.glmnet.model import checked_penalties
+
+_RESPONSE = ".response"
+
+
+def _table(x: Any, names: list[str] | None = None) -> Any:
+    """A matrix without names gets R's, or those of the fit that it is for."""
+    if not isinstance(x, np.ndarray):
+        return x
+    x = np.atleast_2d(x)
+    if x.ndim > 2 or (names and x.shape[1] != len(names)):
+        raise FormulapiError(f"The matrix must have one column for each predictor, but its shape is {x.shape}.")
+    return pd.DataFrame(x, columns=names or [f"V{place + 1}" for place in range(x.shape[1])])
+
+
+def _fitted(function: Callable[..., Any], x: Any, y: Any, options: dict[str, Any]) -> Any:
+    if options.pop("family", "gaussian") != "gaussian":
+        raise FormulapiError('glmnet has only family="gaussian". For others, use glm, which has no penalty.')
+    for name in ("thresh", "maxit"):  # the descent always goes to the optimum
+        options.pop(name, None)
+    if isinstance(x, str):
+        return function(x, *[y] * (y is not None), **in_full(function, options))
+    if np.ndim(x) != 2 or y is None:
+        raise FormulapiError("glmnet takes a formula and a table, or a matrix `x` and a response `y`.")
+    formula = f"{_RESPONSE} ~ ." + " - 1" * (not options.pop("intercept", True))
+    columns = _table(x if isinstance(x, pd.DataFrame) else np.asarray(x))
+    return function(formula, {**dict(columns.items()), _RESPONSE: y}, **in_full(function, options))
+
+
+def glmnet(x: Any, y: Any = None, **options: Any) -> PenalisedFit | PenaltyPath:
+    """`formulapi.glmnet` of a formula and a table, or of a matrix `x` and a response `y`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> mtcars = fp.data("mtcars")
+    >>> glmnet(mtcars[["wt", "qsec"]], mtcars.mpg, lambda_=3).df
+    1
+    """
+    return _fitted(by_formula.glmnet, x, y, options)
+
+
+def cv_glmnet(x: Any, y: Any = None, **options: Any) -> CrossValidatedFit:
+    """`formulapi.cv_glmnet` of a formula and a table, or of a matrix `x` and a response `y`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> mtcars = fp.data("mtcars")
+    >>> fp.set_seed(1)
+    >>> round(cv_glmnet(mtcars.iloc[:, 1:], mtcars.mpg).lambda_min, 3)
+    0.665
+    """
+    return _fitted(by_formula.cv_glmnet, x, y, options)
+
+
+def coefficients_at(fit: PenalisedFit | PenaltyPath, s: Any, exact: bool = False) -> pd.Series | pd.DataFrame:
+    """As in R, they are interpolated between the penalties of the path unless they are to be `exact`."""
+    if s is None:
+        return fit.coef
+    model = fit._first if isinstance(fit, PenaltyPath) else fit._model
+    penalties = checked_penalties("s", fit._penalty(s) if isinstance(fit, CrossValidatedFit) else s)
+    found = pd.DataFrame(model.coefficients_at(penalties, exact), model.names, [f"s={each:g}" for each in penalties])
+    return found if np.ndim(s) else found.iloc[:, 0].rename(None)
+
+
+def predicted(fit: PenalisedFit | PenaltyPath, newdata: Any, options: dict[str, Any]) -> Any:
+    """R's `predict` with `newx`, `s`, `exact`, and type="coefficients"."""
+    model = fit._first if isinstance(fit, PenaltyPath) else fit._model
+    s, exact, kind = options.pop("s", None), options.pop("exact", False), options.pop("type", None) or "response"
+    newdata = _table(options.pop("newx", newdata), [column.name for column in model.frame.recipe.predictors()])
+    if options and s is not None:
+        return fit_at(model, fit._penalty(s) if isinstance(fit, CrossValidatedFit) else s).predict(newdata, **options)
+    if options and isinstance(fit, PenalisedFit):
+        return fit.predict(newdata, **options)
+    if options:
+        raise FormulapiError(f"{listing(options)} needs one penalty. Give it as s=.")
+    coefficients = coefficients_at(fit, s, exact)
+    if choose("type", kind, ("link", "response", "coefficients")) == "coefficients":
+        return coefficients
+    found = predictions(model, pd.DataFrame(coefficients).rename(columns=str), newdata)
+    return found if coefficients.ndim > 1 else found.iloc[:, 0].rename(None)

@@ -1,0 +1,88 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import formulapi as fp
+from tests.models.contract import ModelContract, example_data
+
+
+class TestContract(ModelContract):
+    has_coefficients = False  # with a covariance
+
+    def fit(self, data, **options):
+        return fp.glmnet("y ~ x + g", data, 0.5, 0.05, **options)
+
+
+class TestCrossValidated(TestContract):
+    def fit(self, data, **options):
+        fp.set_seed(1)
+        return fp.cv_glmnet("y ~ x + g", data, 0, [0.05], nfolds=3, **options)
+
+
+@pytest.mark.parametrize("alpha", [0, 0.4, 1])
+@pytest.mark.parametrize(("rows", "width"), [(5000, 6), (40, 8), (15, 30)])
+def test_the_coefficients_meet_the_conditions_of_the_optimum(alpha, rows, width):
+    random = np.random.default_rng(rows)
+    x = random.normal(size=(rows, width)) + random.normal(size=(rows, 1)) + 100
+    y = x[:, 0] - x[:, 1] + random.normal(size=rows)
+    fit = fp.glmnet("y ~ x", None, alpha, 0.1, env={"x": x, "y": y})
+    slopes = fit.coef.to_numpy()[1:] * x.std(axis=0)
+    pulls = (
+        fit.residuals.to_numpy() @ (x - x.mean(axis=0)) / x.std(axis=0) / rows - 0.1 * (1 - alpha) * slopes / y.std()
+    )
+    np.testing.assert_allclose(pulls[slopes != 0], 0.1 * alpha * np.sign(slopes[slopes != 0]), atol=1e-7)
+    assert (np.abs(pulls[slopes == 0]) <= 0.1 * alpha).all()
+
+
+def test_no_penalty_is_least_squares_and_a_constant_column_gets_zero():
+    data = example_data().assign(same=0.1)
+    fit = fp.glmnet("y ~ x + same + g", data, weights="w").at(0)
+    pd.testing.assert_series_equal(fit.coef, fp.lm("y ~ x + same + g", data, weights="w").coef.fillna(0))
+
+
+def test_a_path_gives_the_fits_at_its_penalties():
+    data = example_data().assign(name="SECRET")
+    stored = pickle.dumps(fp.glmnet("y ~ x + g", data, nlambda=8))
+    assert b"SECRET" not in stored
+    path = pickle.loads(stored)
+    one = path.at(path.lambda_[3])
+    np.testing.assert_allclose(path.predict(data)["s3"], one.fitted)
+    np.testing.assert_allclose(one.update().coef, path.coef["s3"], rtol=1e-7)
+    assert (one.df, one.dev_ratio) == (path.df[3], pytest.approx(path.dev_ratio[3]))
+    assert path.tidy().query("step == 1")["term"].tolist() == ["(Intercept)"]
+    drawn = {tuple(line.get_ydata()) for line in path.plot().axes[0].lines}
+    assert drawn == set(map(tuple, path.coef.to_numpy()[1:]))
+    with pytest.raises(fp.FormulapiError, match=r"fit\.at"):
+        fp.cross_validate(path)
+
+
+def test_given_folds_give_the_errors_of_cross_validate():
+    data, folds = example_data(), np.arange(120) % 4
+    fit = fp.cv_glmnet("y ~ x + g", data, lambda_=[1, 0.1], foldid=folds)
+    assert fit.cvm.tolist() == pytest.approx([fp.cross_validate(fit.at(s), folds).mse for s in (1, 0.1)])
+    assert fit.at("lambda.min").update(subset="x > 2").lambda_ == 0.1
+    assert fit.glmnet_fit.update(alpha=0).coef.shape == (4, 2)
+    assert fit.plot().axes[0].lines[0].get_ydata().tolist() == fit.cvm.tolist()
+
+
+def test_a_shrunk_mean_has_no_confidence_interval():
+    with pytest.raises(fp.FormulapiError, match="no confidence interval"):
+        fp.glmnet("y ~ x", example_data(), lambda_=1).predict(interval="confidence")
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "words"),
+    [
+        ("y ~ 1", {}, "predictor"),
+        ("I(0 * y + 0.1) ~ x", {}, "constant"),
+        ("y ~ x", {"alpha": 2}, "alpha"),
+        ("y ~ x", {"lambda_": [1, -1]}, "negative"),
+        ("y ~ x", {"nfolds": 2}, "nfolds"),
+        ("y ~ x", {"foldid": [1, 2]}, "label for each row"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(formula, options, words):
+    with pytest.raises(fp.FormulapiError, match=words):
+        fp.cv_glmnet(formula, example_data(), **options)
