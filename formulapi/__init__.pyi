@@ -117,7 +117,9 @@ from .inference.diagnostics.specification_tests import (
 )
 from .inference.diagnostics.term_effects import partial_residuals as partial_residuals, vif as vif
 from .inference.means.emmeans import emmeans as emmeans, emtrends as emtrends
+from .inference.means.glht import GeneralHypotheses as GeneralHypotheses
 from .inference.means.joint import joint_tests as joint_tests
+from .inference.means.margins.effects import MarginalEffects as MarginalEffects, marginal_effects as marginal_effects
 from .inference.means.results import MarginalMeans as MarginalMeans, MeansAndContrasts as MeansAndContrasts
 from .inference.means.table import MeansTable as MeansTable
 from .inference.means.tukey import TukeyIntervals as TukeyIntervals, tukey_hsd as tukey_hsd
@@ -211,6 +213,9 @@ from .plots.checks.terms import (
     plot_component_residuals as plot_component_residuals,
 )
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics
+from .plots.effects.displays import Effects as Effects, effects as effects
+from .plots.effects.interaction import emmip as emmip
+from .plots.effects.predictions import AdjustedPredictions as AdjustedPredictions
 from .plots.fit import plot_fit as plot_fit
 from .plots.quantiles import ppoints as ppoints, qqline as qqline, qqnorm as qqnorm
 from .plots.termplot import termplot as termplot

@@ -84,6 +84,11 @@ CALLS = [
     lambda fit: fp.drop1(fit, test="F"),
     lambda fit: fp.step(fit, "~ . + z", trace=0),
     lambda fit: fp.partial_anova(fit, 3),
+    lambda fit: fp.emmeans(fit, "pairwise ~ g", type="response", weights="cells", vcov=fp.sandwich),
+    lambda fit: fp.emmeans(fit, "g").cld(),
+    lambda fit: fp.emtrends(fit, "~ 1", "x"),
+    lambda fit: r.glht(fit, r.mcp(g="Dunnett")).confint(),
+    lambda fit: r.ggpredict(fit, "x"),
     lambda fit: fp.linear_hypothesis(fit, "x = 1"),
     lambda fit: fp.coef_test(fit, fp.vcov_hc),
     lambda fit: fp.vcov_cl(fit, "~ g"),
@@ -119,7 +124,8 @@ CALLS = [
 
 def takes_one_argument(function):
     parameters = inspect.signature(function).parameters.values()
-    return sum(p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters) <= 1
+    takes_none = all(p.kind in (p.KEYWORD_ONLY, p.VAR_KEYWORD) for p in parameters)
+    return not takes_none and sum(p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters) <= 1
 
 
 PUBLIC = dict.fromkeys(getattr(package, name) for package in (fp, r) for name in package.__all__)

@@ -26,7 +26,7 @@ def draw_observations(ax: Any, model: Model, section: Section, transform: Respon
     x, weights, (lower, upper) = positions(section.x), model.frame.weights, model.response_ends(model.frame)
     if transform is not None:
         lower, upper = transform.bounds(lower, upper)
-    colours = [canvas.DATA] if section.by is None else _colours(len(section.groups))
+    colours = [canvas.DATA] if section.by is None else colours_for(len(section.groups))
     slot = _LEVEL_WIDTH / len(section.groups)
     for group, colour, shift in zip(section.groups, colours, _shifts(len(section.groups)), strict=True):
         rows = group.rows if weights is None else group.rows[weights[group.rows] > 0]
@@ -126,7 +126,7 @@ def draw_legend(ax: Any, section: Section, curves: Curves, is_outside: bool) -> 
 
 def _curve_style(section: Section, curves: Curves, number: int, group: int) -> dict[str, Any]:
     """Colour tells the groups apart; or, if there are none, the quantiles."""
-    colour = _colours(len(curves.means))[number] if section.by is None else _colours(len(section.groups))[group]
+    colour = colours_for(len(curves.means))[number] if section.by is None else colours_for(len(section.groups))[group]
     variant = 0 if section.by is None else number % len(_DASHES)
     if section.x.is_discrete:
         return {"color": colour, "linestyle": "none", "marker": "osD^"[variant], "mfc": "white", "mew": 1.8}
@@ -147,7 +147,7 @@ def _shifts(count: int) -> Floats:
     return (np.arange(count) - (count - 1) / 2) * _LEVEL_WIDTH / count
 
 
-def _colours(count: int) -> list[Any]:
+def colours_for(count: int) -> list[Any]:
     if count <= len(canvas.COLOURS):
         return list(canvas.COLOURS[:count])
     return [tuple(row) for row in require("matplotlib", "plot").colormaps["turbo"](np.linspace(0.05, 0.95, count))]

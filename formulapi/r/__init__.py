@@ -107,6 +107,7 @@ from .diagnostics import (
     resettest,
     testTransform,
 )
+from .effects import Effect, allEffects, effect, ggpredict, margins
 from .extractors import (
     AIC,
     BIC,
@@ -157,7 +158,24 @@ from .hypothesis_tests import (
     vcovCL,
     vcovHC,
 )
-from .means import cld, contrast, emmeans, emtrends, lsmeans, pairs, regrid, test
+from .means import (
+    Chisqtest,
+    Ftest,
+    adjusted,
+    cld,
+    contrast,
+    emmeans,
+    emmip,
+    emtrends,
+    glht,
+    lsmeans,
+    mcp,
+    pairs,
+    regrid,
+    test,
+    univariate,
+    univariate_calpha,
+)
 from .models import (
     Anova,
     boxcox,

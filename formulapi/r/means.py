@@ -1,8 +1,13 @@
 """R's spellings from emmeans and multcomp."""
 
+from collections.abc import Callable
 from typing import Any
 
+from ..arguments import choose
+from ..inference.classical.adjustments import ADJUSTMENTS
 from ..inference.means import emmeans as means
+from ..inference.means.glht import FactorComparisons, GeneralHypotheses, general_hypotheses
+from ..plots.effects import interaction
 from .extractors import called
 
 _RENAMED = {"vcov_": "vcov", "Letters": "letters", "reversed": "reverse", "decreasing": "reverse"}
@@ -107,3 +112,94 @@ def cld(object: Any, **options: Any) -> Any:
     ['A', 'AB', 'B']
     """
     return called(object, "cld", **_renamed(options))
+
+
+def emmip(object: Any, formula: str, CIs: bool = False, plotit: bool = True, **options: Any) -> Any:
+    """`formulapi.emmip`, whose `intervals` are `CIs`. With `plotit=False` it gives the means and draws nothing.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("breaks ~ wool * tension", fp.data("warpbreaks"))
+    >>> len(emmip(fit, "~ tension | wool", CIs=True).axes)
+    2
+    """
+    if not plotit:
+        return interaction.means_to_plot(object, formula, _renamed(options))[0]
+    return interaction.emmip(object, formula, intervals=CIs, **_renamed(options))
+
+
+def glht(
+    model: Any, linfct: Any = None, alternative: Any = None, rhs: Any = None, vcov_: Any = None, df: Any = None
+) -> GeneralHypotheses:
+    """Linear hypotheses, whose `summary` and `confint` hold for all of them together.
+
+    Parameters
+    ----------
+    model : fit with a model matrix
+    linfct : `mcp`, equations, matrix, DataFrame or dict of rows, optional
+        Equations are in the coefficients' names, as in `"a - b = 1"` or `"a <= 0"`. By default, each coefficient.
+    alternative : {"two.sided", "less", "greater"}, optional
+    rhs : number or list, optional
+    vcov_ : matrix or function, optional
+        Another covariance of the coefficients.
+    df : float, optional
+        In place of the model's; 0 means z tests.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> found = glht(fp.lm("breaks ~ tension", fp.data("warpbreaks")), mcp(tension="Dunnett"))
+    >>> found.summary()["Pr(>|t|)"].round(3).tolist()
+    [0.028, 0.001]
+    """
+    return general_hypotheses(model, linfct, alternative, rhs, vcov_, df)
+
+
+def mcp(*, interaction_average: bool | None = None, **factors: Any) -> FactorComparisons:
+    """The comparisons of factors' levels that `glht` is to make.
+
+    Each factor gets "Tukey", "Dunnett", "Sequen", "GrandMean", equations in its levels, or rows of weights. For one
+    in an interaction, `interaction_average` says whether to average over the other predictors.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> glht(fp.lm("breaks ~ tension", fp.data("warpbreaks")), mcp(tension="M - L = 0")).coef.round(1).to_dict()
+    {'M - L': -10.0}
+    """
+    return FactorComparisons(factors, interaction_average)
+
+
+def adjusted(type: str = "single-step") -> str:
+    """The `test` of a `glht`'s summary: "single-step", or a method of `p_adjust`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> found = glht(fp.lm("breaks ~ tension", fp.data("warpbreaks")), mcp(tension="Tukey"))
+    >>> found.summary(adjusted("holm"))["Pr(>|t|)"].round(3).tolist()
+    [0.029, 0.002, 0.239]
+    """
+    return choose("type", type, ("single-step", *ADJUSTMENTS))
+
+
+def _choice(name: str, choice: str, description: str) -> Callable[[], str]:
+    def function() -> str:
+        return choice
+
+    function.__name__ = function.__qualname__ = name
+    function.__doc__ = f"""{description}
+
+    Examples
+    --------
+    >>> {name}()
+    {choice!r}
+    """
+    return function
+
+
+univariate = _choice("univariate", "univariate", "The `test` of a `glht`'s summary that adjusts nothing.")
+Ftest = _choice("Ftest", "F", "The `test` of a `glht`'s summary that is one F test of all its hypotheses.")
+Chisqtest = _choice("Chisqtest", "Chisq", "The `test` of a `glht`'s summary that is one Wald test of them all.")
+univariate_calpha = _choice("univariate_calpha", "univariate", "The `calpha` of a `glht`'s unadjusted intervals.")

@@ -14,6 +14,7 @@ from ...protocols import LinearBasis, model_of
 from ..wald import covariance_of, wald_statistic
 
 _BLOCK = 2**20  # numbers
+_CANCELLED = 1e-12  # of the parts of a sum
 _DEPENDENT = 1e-9  # of a row's length
 
 
@@ -108,18 +109,26 @@ class Combinations:
     def estimates(self) -> Floats:
         """NaN where the data leave it open, and infinite where a separated fit diverges."""
         values, way = self.weights @ self.values, (self.weights @ self.escapes[:, :1]).sum(axis=1)
+        values[(self._errors == 0) & (np.abs(values) <= _CANCELLED * (abs(self.weights) @ np.abs(self.values)))] = 0
         limits = np.where(np.abs(way) > 1e-8 * np.abs(self.escapes[:, :1]).max(initial=0), way, np.nan) * np.inf
         values = np.where(self._exceeds(self.escapes[:, 1:]) & ~np.isnan(values), limits, values)
         return np.where(self._exceeds(self.probed), np.nan, values)
 
     @cached_property
     def errors(self) -> Floats:
+        return np.where(np.isfinite(self.estimates), self._errors, np.nan)
+
+    @cached_property
+    def _errors(self) -> Floats:
+        """Exactly 0 where the rows cancel, as an interaction contrast's do in an additive model."""
+
         def variances(weights: Any) -> Floats:
             left = weights @ self.left
             return np.einsum("ij,ij->i", left, left if self.right is self.left else weights @ self.right)
 
+        found, own = self._by_blocks(variances), np.sqrt(np.abs(np.einsum("ij,ij->i", self.left, self.right)))
         with np.errstate(invalid="ignore"):
-            return np.where(np.isfinite(self.estimates), np.sqrt(self._by_blocks(variances)), np.nan)
+            return np.where(np.sqrt(np.abs(found)) <= _CANCELLED * (abs(self.weights) @ own), 0, np.sqrt(found))
 
     @cached_property
     def df(self) -> Floats:
@@ -146,9 +155,9 @@ class Combinations:
             axes, sizes, _ = np.linalg.svd(open_parts)
             mixtures = sparse.csr_array(axes[:, (sizes > 1).sum() :].T) @ mixtures
         # What is left when rows cancel is rounding, however long it would be if it were scaled up.
-        floors = _DEPENDENT * (abs(mixtures @ tested.weights) @ np.linalg.norm(self.rows @ whitener, axis=1))
+        floors = _CANCELLED * (abs(mixtures @ tested.weights) @ np.linalg.norm(self.rows @ whitener, axis=1))
         whitened = mixtures @ rows @ whitener
-        kept = _independent(whitened * (np.linalg.norm(whitened, axis=1) > 1e-3 * floors)[:, None])
+        kept = _independent(whitened * (np.linalg.norm(whitened, axis=1) > floors)[:, None])
         rows, df = mixtures[kept] @ rows, self.basis.df
         statistic = wald_statistic(mixtures[kept] @ departures[known], tested.combined(mixtures[kept]).covariance())
         df = df or (model.joint_df(self._original(rows)) if len(kept) and model.test_df < np.inf else model.test_df)

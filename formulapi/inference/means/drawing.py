@@ -49,7 +49,7 @@ def draw_intervals(estimates: Estimates, ax: Any) -> Any:
         for title, rows in zip(titles, groups, strict=True)
     ]
     heading = str(table._estimate)
-    reference = {"estimate": 0.0, "ratio": 1.0, "odds.ratio": 1.0}.get(heading)
+    reference = {"estimate": 0.0, "AME": 0.0, "ratio": 1.0, "odds.ratio": 1.0}.get(heading)
     adjusted = next((note.split()[2] for note in table._notes if note.startswith("Conf-level")), None)
     interval = f"{canvas.percent(estimates.level)} confidence interval" + (f" ({adjusted})" if adjusted else "")
     return plot_intervals(panels, f"{heading}, with {interval}", ", ".join(names), reference, ax)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ...arguments import choose
 from ...caller import warn
 from ...errors import FormulapiError, listing
 from ...evaluate.expression import Apply, Constant
@@ -20,10 +21,10 @@ from .estimates import Estimates
 from .grid.axes import Axis, Codes
 from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
 from .grid.rows import marginal_rows
+from .grid.specs import Specs, names_of, specs_of
 from .grid.weights import averaged_over
 from .results import MarginalMeans, MeansAndContrasts
-from .scales import scale_of
-from .specs import Specs, names_of, specs_of
+from .scales import TYPES, Scale, scale_for, scale_of
 
 _STEP = 1e-3  # of a predictor's range, as in R
 _BEND = 0.01  # the share of a slope, or of its standard error, by which it may change over one step
@@ -168,6 +169,15 @@ def means_on(grid: ReferenceGrid, basis: Basis, names: Sequence[str], by: Sequen
     return replace(means, scale=scale_of(basis.model))
 
 
+def basis_for_predictions(fit: Any, purpose: str, type: Any, vcov: Any, df: Any = None) -> tuple[Basis, Scale | None]:
+    """With the way back from its scale to that `type` of prediction. Those of classes are their probabilities."""
+    model = model_of(fit, Termwise, purpose)
+    if isinstance(model, Classes) and choose("type", type, TYPES) != "link":
+        return ClassBasis.of_classes(fit, model, "prob", vcov, df), None
+    basis = Basis.of(fit, purpose, vcov, df)
+    return basis, scale_for(basis.model, type)
+
+
 def _basis(fit: Any, mode: Any, vcov: Any, df: Any) -> Basis:
     model = model_of(fit, Termwise, "emmeans")
     if isinstance(model, Classes):
@@ -206,7 +216,7 @@ def _warn_of_interactions(grid: ReferenceGrid, names: Sequence[str]) -> None:
 
 
 def _labelled(grid: ReferenceGrid, found: Combinations, cells: Codes, by: Sequence[str], heading: str) -> Estimates:
-    axes = {name: replace(grid.axes[name], observed=None) for name in cells}
+    axes = {name: grid.axes[name].for_tables() for name in cells}
     if len(by) == len(cells):
         axes, cells = {"1": Axis.of_labels(["overall"]), **axes}, {"1": np.zeros(len(found), int), **cells}
     return Estimates(found, axes, cells, heading, averaged=averaged_over(grid, cells), by=by)

@@ -116,9 +116,9 @@ class Estimates:
         return replace(result, adjust=adjust, paired_by=frozenset(self.by) if adjust == "tukey" else None)
 
     def interaction_contrasts(self, methods: Sequence[Any], choices: Choices) -> Self:
-        """The products of a contrast of each factor. The last factor's vary fastest."""
+        """The products of a contrast of each factor. The first factor's vary fastest."""
         names, groups = self.primary, self.groups()
-        sizes = {name: len(self.axes[name]) for name in reversed(names)}
+        sizes = {name: len(self.axes[name]) for name in names}
         if not names or len(self) != len(groups) * math.prod(sizes.values()):
             raise FormulapiError(
                 f"Interaction contrasts need every combination of {listing(names)}. Put a parent factor in `by`."
@@ -129,12 +129,14 @@ class Estimates:
             suffix = method_of_contrasts(method) if isinstance(method, str) else "custom"
             found[f"{name}_{suffix}"] = contrasts_among(self.axes[name].labels, method, choices)
         check_contrast_count(len(groups) * math.prod(len(each.labels) for each in found.values()))
-        weights = reduce(lambda a, b: sparse.kron(a, b, "csr"), [each.weights for each in found.values()])
+        weights = reduce(lambda a, b: sparse.kron(b, a, "csr"), [each.weights for each in found.values()])
         groups = [rows[groups_of([self.codes[name][rows] for name in sizes], len(rows))[1]] for rows in groups]
-        codes = every_combination({name: len(found[name].labels) for name in reversed(found)})
+        codes = every_combination({name: len(found[name].labels) for name in found})
         axes = {name: Axis.of_labels(each.labels) for name, each in found.items()}
         tiled = {name: np.tile(codes[name], len(groups)) for name in found}
-        return self._combined(groups, [weights] * len(groups), axes, tiled)
+        result = self._combined(groups, [weights] * len(groups), axes, tiled)
+        needs_note = self.is_mapped_back or (result.scale is not None and result.scale.is_of_ratios)  # R gives none
+        return result if needs_note else replace(result, scale=None)
 
     def _combined(
         self, groups: Sequence[Integers], blocks: Sequence[Any], axes: dict[str, Axis], codes: dict[str, Integers]
@@ -166,13 +168,13 @@ class Estimates:
         if transform is not None:
             columns[heading] = transform.inverse(found.estimates)
             columns["SE"] = found.errors * np.abs(transform.derivative(found.estimates))
-        is_asymptotic = bool((found.df[~np.isnan(found.df)] == np.inf).all() and not np.isnan(found.df).all())
+        is_asymptotic = not np.isfinite(found.df).any()
         notes = [f"Results are averaged over the levels of: {', '.join(self.averaged)}"] * bool(self.averaged)
         if self.scale is not None and transform is None:
             notes.append(_scale_note(self.scale))
         families = self.families(self.hypothesis.side)
         if self.has_intervals:
-            bounds = self._bounds(families)
+            bounds = self.bounds(families)
             names = ("asymp.LCL", "asymp.UCL") if is_asymptotic else ("lower.CL", "upper.CL")
             columns |= zip(
                 names, bounds_back(transform, found.estimates, *bounds) if transform else bounds, strict=True
@@ -200,7 +202,7 @@ class Estimates:
         sign = "/" if self.is_mapped_back and self.scale and self.scale.is_of_ratios else "-"
         return {
             name: Axis.of_labels([label.replace(MINUS, sign) for label in axis.labels])
-            if axis.observed is None and any(MINUS in label for label in axis.labels)
+            if sign == "/" or any(MINUS in label for label in axis.labels)
             else axis
             for name, axis in self.axes.items()
         }
@@ -232,12 +234,12 @@ class Estimates:
         departures = np.abs(departures) - delta if delta and not side else departures + side * delta
         with np.errstate(divide="ignore", invalid="ignore"):
             statistics = departures / self.combinations.errors
-        p_values = np.full(len(self), np.nan)
+        p_values = np.where(np.isinf(statistics), (side or -bool(delta)) * np.sign(statistics) < 0, np.nan)
         for rows, family in families:
             p_values[rows] = family.p_values(statistics[rows])
         return statistics, p_values
 
-    def _bounds(self, families: Sequence[tuple[Integers, Family]]) -> tuple[Floats, Floats]:
+    def bounds(self, families: Sequence[tuple[Integers, Family]]) -> tuple[Floats, Floats]:
         margins, side = self.combinations.errors.copy(), self.hypothesis.side
         for rows, family in families:
             margins[rows] *= family.critical_values(self.level)

@@ -18,7 +18,7 @@ from .estimates import Estimates
 from .grid.axes import Axis, Codes, groups_of, members_of
 from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
 from .grid.rows import marginal_rows
-from .specs import names_of
+from .grid.specs import names_of
 from .table import MeansTable
 
 _MOST_TERMS = 5000
@@ -76,7 +76,7 @@ def joint_tests(
             labels.append(label)
             tests.append(test._replace(has_dependent_rows=False))
             places.append(group)
-    axes = {_TERM: Axis.of_labels(labels)} | {name: grid.axes[name] for name in by}
+    axes = {_TERM: Axis.of_labels(labels)} | {name: grid.axes[name].for_tables() for name in by}
     return _table(axes, {_TERM: np.arange(len(labels))} | {name: groups[name][places] for name in by}, tests, by)
 
 

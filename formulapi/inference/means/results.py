@@ -16,10 +16,10 @@ from ...vectors.inputs import as_number
 from .contrasts import Choices
 from .drawing import draw_intervals
 from .estimates import Estimates, side_named
+from .grid.specs import names_of
 from .joint import joint_test_of
 from .letters import SYMBOLS, letter_table
 from .multiplicity import method_named
-from .specs import names_of
 from .table import IndexedTable, MeansTable
 
 _TYPES = ("link", "lp", "linear", "response", "original")

@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...arguments import choose
 from ...arrays import Floats
 from ...design.response_transform import ResponseTransform, Step, response_transform
 from ...evaluate.expression import Constant
 from ...protocols import LinearBasis
 from ...solve.glm.links import LINKS, Link
+
+TYPES = ("link", "response", "original")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,12 @@ def scale_of(model: LinearBasis) -> Scale | None:
         return link if transform is None else Scale(transform.name, transform)
     both = replace(transform, steps=transform.steps + link.transform.steps)
     return Scale(f"{transform.name}[{link.name}]", both)
+
+
+def scale_for(model: LinearBasis, type: object) -> Scale | None:
+    """What a `type` of `predict` undoes: nothing, the link, or the response's transform too."""
+    chosen = choose("type", type, TYPES)
+    return None if chosen == "link" else link_scale(model) if chosen == "response" else scale_of(model)
 
 
 def link_scale(model: LinearBasis) -> Scale | None:

@@ -99,7 +99,7 @@ class MeansTable(IndexedTable):
         return [Grid(first, [name for name, _ in others], [cells for _, cells in others])]
 
     def _holds_text(self, name: str) -> bool:
-        return name in self._axes and isinstance(self._axes[name].values, Factor)
+        return name in self._axes and isinstance(self._axes[name].values, Factor | Logical)
 
     def _texts(self, digits: int | None = None) -> dict[str, list[str]]:
         digits, texts = digits or self._digits(), {}

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...arrays import Floats
 from ...errors import FormulapiError, escaped
 from ...extras import require
 
@@ -103,3 +104,11 @@ def date_ticks(axis: Any, timezone: Any = None) -> None:
 def percent(share: float) -> str:
     """A level as it is shown in a legend, such as 95%."""
     return f"{100 * share:.10g}%"
+
+
+def limits_around(arrays: Sequence[Floats]) -> tuple[float, float]:
+    """An axis that holds all the finite numbers."""
+    found = np.concatenate([each[np.isfinite(each)] for each in arrays])
+    low, high = (found.min(), found.max()) if len(found) else (0, 0)
+    margin = 0.05 * (high - low or abs(high) or 1)
+    return low - margin, high + margin

@@ -1,4 +1,4 @@
-"""Estimates with their intervals: one above another, or joined along a predictor."""
+"""Estimates with their intervals, one above another."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -24,7 +24,7 @@ def plot_intervals(panels: Sequence[Intervals], x: str, y: str, reference: float
     """Intervals that miss the `reference` stand out. An infinite bound runs to the edge."""
     height = min(1.5 + _INCHES_PER_ROW * max(4, *(len(panel.labels) for panel in panels)), _TALLEST_INCHES)
     figure, axes = canvas.panels(len(panels), ax, (6.4 if len(panels) == 1 else 4.8, height))
-    limits = _limits([panel.numbers for panel in panels] + [np.array([reference], float)])
+    limits = canvas.limits_around([panel.numbers for panel in panels] + [np.array([reference], float)])
     for each, panel in zip(axes, panels, strict=True):
         centre, lower, upper = np.clip(panel.numbers, *limits).T
         rows, colours = np.arange(len(centre)), np.full(len(centre), canvas.FIT)
@@ -39,11 +39,3 @@ def plot_intervals(panels: Sequence[Intervals], x: str, y: str, reference: float
         each.set(xlim=limits, ylim=(len(rows) - 0.4, -0.6))
         canvas.label(each, x, y, panel.title)
     return figure
-
-
-def _limits(arrays: Sequence[Floats]) -> tuple[float, float]:
-    """An axis that holds all the finite numbers."""
-    found = np.concatenate([each[np.isfinite(each)] for each in arrays])
-    low, high = (found.min(), found.max()) if len(found) else (0, 0)
-    margin = 0.05 * (high - low or abs(high) or 1)
-    return low - margin, high + margin

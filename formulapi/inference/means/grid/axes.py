@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ class Axis:
     values: Value
     observed: Value | None = None
     is_factor: bool = False  # in the model, even if it holds numbers
+    is_chosen: bool = False  # by the user
 
     @classmethod
     def of_labels(cls, labels: Sequence[str]) -> Self:
@@ -44,6 +45,12 @@ class Axis:
             return [as_character(value) for value in self.values]
         factor = as_factor(self.values)
         return [factor.levels[code] for code in factor.codes]
+
+    def for_tables(self) -> "Axis":
+        """Without the data. As in R, the numbers that were chosen as a factor's levels become labels."""
+        if self.is_factor and self.is_chosen and isinstance(self.values, np.ndarray):
+            return Axis.of_labels(self.labels)
+        return replace(self, observed=None)
 
     def column(self, codes: Integers) -> Any:
         """Some of the values, as a column of a DataFrame."""

@@ -169,7 +169,7 @@ def _given_axis(column: RawColumn, given: Any) -> Axis:
     value = take(value, np.sort(np.unique(codes, return_index=True)[1]))
     if column.is_discrete:
         codes_in(value, column.factor.levels, column.name)  # refuses a level that was not fitted
-        return Axis(value, column.value, True)
+        return Axis(value, column.value, is_factor=True, is_chosen=True)
     is_counted = _has_two_values(column) and (codes_in(value, column.factor.levels, None) >= 0).all()
     return Axis(value, column.value if is_counted else None)
 

@@ -42,7 +42,7 @@ class Points(NamedTuple):
 
 def averaged_over(grid: ReferenceGrid, names: Collection[str]) -> list[str]:
     others = [name for name, axis in grid.axes.items() if name not in names and len(axis) > 1]
-    return sorted(others, key=lambda name: name not in grid.parents)
+    return sorted(others, key=lambda name: any(name in outer for outer in grid.parents.values()))
 
 
 def weighting(grid: ReferenceGrid, names: Collection[str], weights: Any) -> list[Shares]:
@@ -52,6 +52,7 @@ def weighting(grid: ReferenceGrid, names: Collection[str], weights: Any) -> list
         return [_given(grid, others, weights)]
     kind = choose("weights", weights, WEIGHTINGS)
     counted = [name for name in others if grid.axes[name].observed is not None]
+    varying = {*names, *others}
     nested = [name for name in grid.parents if name in others]
     crossed = [name for name in counted if name not in nested]
 
@@ -59,6 +60,7 @@ def weighting(grid: ReferenceGrid, names: Collection[str], weights: Any) -> list
         return Shares({name: np.arange(len(grid.axes[name]))}, np.ones(len(grid.axes[name])))
 
     def tallied(own: Sequence[str], given: Sequence[str] = ()) -> Shares:
+        given = [name for name in given if name in varying]
         codes, totals = grid.tally([*given, *own])
         return Shares(codes, np.ones(len(totals)) if kind in ("equal", "flat") else totals, given)
 
@@ -67,13 +69,13 @@ def weighting(grid: ReferenceGrid, names: Collection[str], weights: Any) -> list
         return chain
     if kind in ("cells", "flat"):
         return [*chain, tallied(counted, [name for name in names if grid.axes[name].observed is not None])]
-    if kind == "proportional":
-        chain += [tallied(crossed)] if crossed else []
-    else:
-        chain += [even(name) if kind == "equal" else tallied([name]) for name in crossed]
-    return chain + [
-        tallied([name], [each for each in grid.parents[name] if each in (*names, *others)]) for name in nested
-    ]
+    if kind == "equal":
+        return [*chain, *map(even, crossed), *(tallied([name], grid.parents[name]) for name in nested)]
+    # As in R, frequencies are taken within the parents of what is nested.
+    outer = list(dict.fromkeys(parent for name in nested for parent in grid.parents[name]))
+    first, rest = [name for name in counted if name in outer], [name for name in counted if name not in outer]
+    chain += [tallied(first, [name for name in outer if name not in first])] if first else []
+    return chain + [tallied(own, outer) for own in ([rest] if kind == "proportional" else [[name] for name in rest])]
 
 
 def _given(grid: ReferenceGrid, others: list[str], weights: Any) -> Shares:

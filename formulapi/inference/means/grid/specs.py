@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ...errors import FormulapiError
-from ...formula.deparse import deparse
-from ...formula.nodes import Chain, Formula, Node, names_in
-from ...formula.parser import parse_formula
-from .grid.reference import predictor_named
+from ....errors import FormulapiError
+from ....formula.deparse import deparse
+from ....formula.nodes import Chain, Formula, Node, names_in
+from ....formula.parser import parse_formula
+from .reference import predictor_named
 
 
 class Specs(NamedTuple):

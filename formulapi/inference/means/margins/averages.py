@@ -1,0 +1,135 @@
+"""The effects on the predictions and their gradients, summed over blocks of rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from ....arrays import Floats
+from ....frame.raw_columns import RawColumn
+from ....tables.values import Value, take, vector
+from ..classes import ClassBasis
+from ..combinations import Basis, Combinations
+from ..grid.reference import ReferenceGrid
+from ..scales import Scale
+from .changes import STEP, Block, Change, Effect, names_read
+
+_BLOCK = 2**18  # numbers
+
+
+def average_effects(
+    basis: Basis,
+    scale: Scale | None,
+    grid: ReferenceGrid,
+    columns: Mapping[str, RawColumn],
+    effects: Sequence[Effect],
+    settings: Sequence[Mapping[str, Value]],
+    weighted: bool,
+) -> Combinations:
+    """For each setting of some columns, each effect, and within that each class, if the model has classes."""
+    frame, reads = grid.frame, names_read(grid)
+    given = [vector(frame.evaluate(bound)) for label, bound in frame.recipe.offsets.items() if label not in reads]
+    offset, shares = sum(given, np.zeros(len(frame))), frame.weights_or_ones
+    shares = shares / shares.sum() if weighted else np.sign(shares) / frame.weighted_count
+    rows, step = frame.counted_rows, max(_BLOCK // max(len(grid.design.column_names), 1), 1000)
+    sums: Floats = np.zeros(1)
+    for part in np.split(rows, np.arange(step, len(rows), step)):
+        values, found = {name: take(column.value, part) for name, column in columns.items()}, []
+        for setting in settings:
+            with np.errstate(all="ignore"):
+                block = Block(grid, reads, {**values, **setting}, offset[part])
+                means = (
+                    _Chances(basis, block, shares[part])
+                    if isinstance(basis, ClassBasis)
+                    else _Means(basis, scale, block, shares[part])
+                )
+                found += _effects(block, means, effects)
+        sums = sums + np.vstack(found)
+    is_known = np.isfinite(sums).all(axis=1)
+    estimates, gradients = np.where(is_known, sums[:, 0], np.nan), np.where(is_known[:, None], sums[:, 1:], 0)
+    if isinstance(basis, ClassBasis):
+        return basis.combinations(gradients, estimates)
+    gradients, link_rows = np.split(gradients, 2, axis=1)
+    linear = basis.combinations(link_rows * np.tile([effect.unit for effect in effects], len(settings))[:, None])
+    return replace(basis.combinations(gradients), values=estimates, probed=linear.probed, escapes=linear.escapes)
+
+
+def _effects(block: Block, means: "_Means | _Chances", effects: Sequence[Effect]) -> list[Floats]:
+    starts: dict[str, Floats] = {}
+    found = []
+    for effect in effects:
+        if effect.start is None or effect.end is None:
+            found.append(means.slope(block.slopes(effect), effect.unit))
+            continue
+        if effect.name not in starts:
+            starts[effect.name] = means.after(block.set_to(effect.name, effect.start))
+        found.append(means.after(block.set_to(effect.name, effect.end)) - starts[effect.name])
+    return found
+
+
+class _Means:
+    """A block's share of an average: its value, its gradient, and its row on the link scale, to test estimability."""
+
+    def __init__(self, basis: Basis, scale: Scale | None, block: Block, shares: Floats) -> None:
+        self.matrix, self.shares, self.working = block.matrix, shares, basis.model.predictor.working
+        self.eta = block.matrix @ self.working + block.offset
+        transform = scale and scale.transform
+        self.inverse = transform.inverse if transform else np.positive
+        self.derivative = transform.derivative if transform else np.ones_like
+
+    def slope(self, slopes: Change, unit: float) -> Floats:
+        rise = np.zeros(len(self.eta)) + slopes.offset
+        for columns, part in slopes.parts:
+            rise += part @ self.working[columns]
+        first, second = self._derivatives
+        gradient, row = (second * rise) @ self.matrix if second.any() else 0 * self.working, 0 * self.working
+        for columns, part in slopes.parts:
+            gradient[columns] += _weighted_sum(first, part)
+            row[columns] += _weighted_sum(self.shares, part)
+        return np.concatenate([[first @ rise], gradient, row])
+
+    def after(self, change: Change) -> Floats:
+        eta = self.eta + change.offset
+        for columns, part in change.parts:
+            eta += part @ self.working[columns] - self.matrix[:, columns] @ self.working[columns]
+        weights = self.shares * self.derivative(eta)
+        gradient, row = weights @ self.matrix, 0 * self.working
+        for columns, part in change.parts:
+            gradient[columns], row[columns] = _weighted_sum(weights, part), _weighted_sum(self.shares, part)
+        return np.concatenate([[self.shares @ self.inverse(eta)], gradient, row])
+
+    @cached_property
+    def _derivatives(self) -> tuple[Floats, Floats]:
+        """The first and second of the mean in the linear predictor, times the rows' shares."""
+        step = STEP * np.maximum(np.abs(self.eta), 1e-3 * np.abs(self.eta).mean() or 1.0)
+        second = (self.derivative(self.eta + step) - self.derivative(self.eta - step)) / (2 * step)
+        return self.shares * self.derivative(self.eta), self.shares * second
+
+
+class _Chances:
+    """A block's share of each class's average probability, and of its gradient."""
+
+    def __init__(self, basis: ClassBasis, block: Block, shares: Floats) -> None:
+        self.basis, self.block, self.shares = basis, block, shares
+
+    def slope(self, slopes: Change, unit: float) -> Floats:
+        step, rise = STEP * unit, np.zeros_like(self.block.matrix)
+        for columns, part in slopes.parts:
+            rise[:, columns] += part
+        above, below = (self._at(self.block.matrix + each * rise, each * slopes.offset) for each in (step, -step))
+        return (above - below) / (2 * step)
+
+    def after(self, change: Change) -> Floats:
+        matrix = self.block.matrix.copy()
+        for columns, part in change.parts:
+            matrix[:, columns] = part
+        return self._at(matrix, change.offset)
+
+    def _at(self, matrix: Floats, rise: Floats | float) -> Floats:
+        return self.shares @ self.basis.classes.linearised(matrix, self.block.offset + rise, self.basis.covariance)
+
+
+def _weighted_sum(weights: Floats, rows: Floats) -> Floats:
+    """One row stands for all."""
+    return weights.sum() * rows[0] if len(rows) == 1 else weights @ rows

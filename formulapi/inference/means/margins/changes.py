@@ -1,0 +1,120 @@
+"""How the model matrix of some rows changes when one predictor moves, or is set to a level."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ....arrays import Floats, Integers
+from ....design.design import Piece
+from ....evaluate.expression import Bound, Column, Reader, blamed_on, columns_in
+from ....frame.raw_columns import RawColumn
+from ....tables.values import Logical, Matrix, Times, Value, numbers, take, text_value, vector
+from ..grid.reference import ReferenceGrid
+from ..grid.rows import piece_columns, term_columns
+
+STEP = 1e-5  # relative; for a central difference, that balances its error and its rounding
+
+
+class Effect(NamedTuple):
+    """A slope in a column, or a change from `start` to `end` in a column or in a factor of the formula."""
+
+    label: str
+    name: str
+    start: Value | None = None
+    end: Value | None = None
+    unit: float = 1.0  # a typical change in the column
+
+
+class Change(NamedTuple):
+    """New values or derivatives of some terms' columns, in which one row may stand for all; and the offset's rise."""
+
+    parts: list[tuple[slice, Floats]]
+    offset: Floats | float
+
+
+def names_read(grid: ReferenceGrid) -> dict[str, list[str]]:
+    """The columns that each variable and offset is made of."""
+    bounds = {**grid.variables, **grid.offsets}
+    return {label: [column.name for column in columns_in(bound)] for label, bound in bounds.items()}
+
+
+def effects_of(grid: ReferenceGrid, reads: Mapping[str, list[str]], column: RawColumn) -> Iterator[Effect]:
+    if column.is_discrete:
+        rows = column.level_rows()
+        first, *others = (take(column.value, rows[[place]]) for place in range(len(rows)))
+        for level, value in zip(column.factor.levels[1:], others, strict=True):
+            yield Effect(column.name + ("" if isinstance(value, Logical) else level), column.name, first, value)
+        return
+    labels = [label for label, names in reads.items() if column.name in names]
+    if any(label not in grid.design.levels for label in labels) and not isinstance(column.value, Matrix):
+        seen = numbers(column.value)
+        spread = np.std(seen if np.isfinite(seen.sum()) else seen[column.known])
+        yield Effect(column.name, column.name, unit=float(spread) or 1.0)
+    for label in filter(grid.design.levels.__contains__, labels):  # such as cut(x, 3), whose steps have no slope
+        if reads[label][0] == column.name:
+            reference, *levels = grid.design.levels[label]
+            yield from (Effect(label + level, label, text_value(reference), text_value(level)) for level in levels)
+
+
+class Block:
+    """Some rows, with the `values` of their columns. A value of one row stands for all."""
+
+    def __init__(
+        self, grid: ReferenceGrid, reads: Mapping[str, list[str]], values: Mapping[str, Value], offset: Floats
+    ) -> None:
+        self._grid, self._reads, self._values = grid, reads, values
+        self._bounds: dict[str, Bound] = {**grid.variables, **grid.offsets}
+        self._variables = {label: self._evaluate(label, {}) for label in reads}
+        self.offset = offset + sum(vector(self._variables[label]) for label in grid.offsets)
+        self.matrix = np.empty((len(offset), len(grid.design.column_names)), order="F")
+        for term in grid.design.terms:
+            self.matrix[:, self._columns(term.label)] = term_columns(self._part(piece, {}) for piece in term.pieces)
+
+    def slopes(self, effect: Effect) -> Change:
+        """By the product rule, so that a term may have several parts."""
+        design = self._grid.design
+        labels = [label for label, names in self._reads.items() if effect.name in names and label not in design.levels]
+        slopes, parts = {label: self._derivative(label, effect) for label in labels}, []
+        for label, slope in slopes.items():
+            for term in (term for term in design.terms if label in term.variables):
+                factors = (slope if piece.variable == label else self._part(piece, {}) for piece in term.pieces)
+                parts.append((self._columns(term.label), term_columns(factors)))
+        return Change(parts, sum(slopes[label][:, 0] for label in slopes if label in self._grid.offsets))
+
+    def set_to(self, name: str, value: Value) -> Change:
+        labels = [label for label, names in self._reads.items() if name in names]
+        changed = {label: self._evaluate(label, {name: value}) for label in labels} or {name: value}
+        parts = [
+            (self._columns(term.label), term_columns(self._part(piece, changed) for piece in term.pieces))
+            for term in self._grid.design.terms
+            if not term.variables.isdisjoint(changed)
+        ]
+        offsets = [label for label in changed if label in self._grid.offsets]
+        return Change(parts, sum(vector(changed[label]) - vector(self._variables[label]) for label in offsets))
+
+    def _columns(self, term: str) -> slice:
+        places: Integers = self._grid.design.columns[term]
+        return slice(places[0], places[-1] + 1)
+
+    def _derivative(self, label: str, effect: Effect) -> Floats:
+        if isinstance(self._bounds[label], Column):
+            return np.ones((1, 1))
+        value = self._values[effect.name]
+        x = numbers(value)
+        # The step shrinks near 0, where log(x) bends sharply.
+        step = STEP * np.where(x == 0, effect.unit, np.clip(np.abs(x), 1e-4 * effect.unit, effect.unit))
+        ends = [
+            replace(value, values=end * value.unit) if isinstance(value, Times) else end for end in (x + step, x - step)
+        ]
+        above, below = (numbers(self._evaluate(label, {effect.name: end})) for end in ends)
+        return np.asarray((above - below).reshape(len(above), -1) / (numbers(ends[0]) - numbers(ends[1]))[:, None])
+
+    def _evaluate(self, label: str, changed: Mapping[str, Value]) -> Value:
+        values = {name: changed.get(name, self._values[name]) for name in self._reads[label]}
+        with blamed_on(label):
+            return Reader(None, values).evaluate(self._bounds[label])
+
+    def _part(self, piece: Piece, changed: Mapping[str, Value]) -> Floats:
+        return piece_columns(self._grid.design, piece, changed.get(piece.variable, self._variables[piece.variable]))

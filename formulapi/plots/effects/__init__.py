@@ -1,0 +1,1 @@
+"""Plots of marginal means along a predictor: interaction plots and effect displays."""

@@ -1,0 +1,231 @@
+"""Effect displays (Fox 2003): the model's mean along the predictors of each highest-order term."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose, proportion, whole_number
+from ...arrays import Floats
+from ...errors import FormulapiError, listing
+from ...evaluate.expression import columns_in
+from ...formula.deparse import wrapped
+from ...frame.raw_columns import RawColumn
+from ...inference.means.classes import ClassBasis
+from ...inference.means.combinations import Basis
+from ...inference.means.drawing import intervals_of
+from ...inference.means.emmeans import basis_for_predictions, means_on
+from ...inference.means.estimates import Estimates
+from ...inference.means.grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
+from ...inference.means.grid.specs import names_of
+from ...inference.means.scales import TYPES
+from ...inference.means.table import IndexedTable
+from ...report.layout import Grid, named_vector
+from ...report.numbers import format_numbers, missing_as_na, significant
+from ...report.printout import Part
+from ...tables.values import Matrix, Times, Value, numbers, take
+from .traces import Traces, plot_traces
+
+_COLUMNS = ("fit", "se", "lower", "upper")
+
+
+class _Display(NamedTuple):
+    """`table` has a few values of each numeric predictor, and `traces` a curve along the first."""
+
+    names: Sequence[str]
+    table: Estimates
+    traces: Traces
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Effects(IndexedTable):
+    """The result of `effects`. Index it by a term for that term's effect, or by a column for its numbers.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> found = fp.effects(fp.lm("breaks ~ wool + tension", fp.data("warpbreaks")))
+    >>> found["wool"]["fit"].round(2).tolist()
+    [31.04, 25.26]
+    """
+
+    _displays: Mapping[str, _Display]
+    _heading: str = ""
+    _has_limits: bool = False
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._displays)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str) and key in self._displays and self._heading:
+            return replace(self, _displays={key: self._displays[key]}, _heading="")
+        return self.to_frame()[key]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The predictors' values, then `fit`, `se`, `lower` and `upper`. Several terms are stacked by name."""
+        frames = {}
+        for term, display in self._displays.items():
+            labels, found = display.table.table().to_frame().pipe(lambda each: (each.iloc[:, :-5], each.iloc[:, -5:]))
+            frames[term] = pd.concat([labels, found.iloc[:, [0, 1, 3, 4]].set_axis(_COLUMNS, axis=1)], axis=1)
+        if not self._heading:
+            return next(iter(frames.values()))
+        stacked = pd.concat(frames, names=["term", None])
+        return stacked[[*(name for name in stacked if name not in _COLUMNS), *_COLUMNS]]
+
+    def summary(self) -> "Effects":
+        """The same, which prints with its confidence limits."""
+        return replace(self, _has_limits=True)
+
+    def plot(self, ax: Any = None, *, rug: bool = True, intervals: bool = True) -> Any:
+        """Draw a panel for each term, and return the figure. `rug` marks the data along a numeric axis."""
+        return plot_traces(
+            [each.traces._replace(has_rug=rug, has_intervals=intervals) for each in self._displays.values()], ax
+        )
+
+    def _parts(self) -> list[Part]:
+        parts: list[Part] = [self._heading] * bool(self._heading)
+        for display in self._displays.values():
+            level = f"{100 * display.table.level:g} Percent Confidence Limits"
+            titles = [f"{'*'.join(display.names)} effect", *[f"Lower {level}", f"Upper {level}"] * self._has_limits]
+            for title, values in zip(titles, intervals_of(display.table)[1].T, strict=False):
+                parts += [f"\n {title}", *_array(display, values)]
+        return parts
+
+    def _grids(self) -> list[Grid]:
+        return [grid for display in self._displays.values() for grid in display.table.table()._grids()]
+
+
+def effects(
+    fit: Any,
+    terms: Any = None,
+    *,
+    at: Mapping[str, Any] | None = None,
+    points: int = 5,
+    others: str = "average",
+    type: str = "response",
+    level: float = 0.95,
+    vcov: Any = None,
+) -> Effects:
+    """The model's mean along each highest-order term, with the other predictors held: R's `allEffects`.
+
+    Its `plot()` draws them. Other numeric predictors are at their means.
+
+    Parameters
+    ----------
+    fit : fit with a model matrix
+    terms : str or list of str, optional
+        Columns of the data, joined by `:` within a term. In the plot the first numeric one lies along the axis,
+        the next gets colours, and any others panels.
+    at : dict, optional
+        The values of a term's predictors, or the one at which another is held.
+    points : int
+        The number of round values that a numeric predictor takes in the table.
+    others : {"average", "reference"}
+        Other factors are averaged in proportion to their levels' counts, or held at their first level.
+    type : {"response", "link", "original"}
+        The scale, as for `predict`.
+    level, vcov
+        As for `emmeans`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.glm("case ~ education + age", "binomial", fp.data("infert"))
+    >>> [ax.get_xlabel() for ax in fp.effects(fit).plot().axes]
+    ['education', 'age']
+    """
+    basis, scale = basis_for_predictions(fit, "effects", type, vcov)
+    model, level, points = basis.model, proportion("level", level), whole_number("points", points, 2, 1000)
+    holds_first = choose("others", others, ("average", "reference")) == "reference"
+    grid = reference_grid(model.design, model.frame, at, np.mean)
+    columns = raw_columns(model.frame, [*grid.variables.values(), *grid.offsets.values()])
+    given = {predictor_named(name, columns, "at") for name in ({} if at is None else at)}
+    grid = basis.with_axis(grid) if isinstance(basis, ClassBasis) else grid
+    classes = [name for name in grid.axes if name not in columns]
+    label = _y_label(basis, scale is None, choose("type", type, TYPES))
+
+    def means(names: Sequence[str], values: Mapping[str, Value], by: Sequence[str] = ()) -> Estimates:
+        held = grid
+        for name in columns.keys() - given:
+            if name in values:
+                held = held.with_values(name, values[name])
+            elif holds_first and name not in grid.with_parents(names) and name not in grid.parents:
+                held = held.with_values(name, take(grid.axes[name].values, slice(1)))
+        found = means_on(held, basis, [name for name in names if name not in by], by, "outer")
+        return replace(found, scale=scale, is_mapped_back=True, level=level)
+
+    displays = {}
+    for names in _highest_terms(grid) if terms is None else _named_terms(terms, columns):
+        if any(isinstance(columns[name].value, Matrix) for name in names):
+            raise FormulapiError(f"The term {listing([':'.join(names)])} has a matrix. Choose others with `terms`.")
+        few = {name: _round_values(columns[name], points) for name in names if not columns[name].is_discrete}
+        x = columns[next(iter(few), names[0])]
+        rest = [*classes, *(name for name in names if name != x.name)]
+        along = few | ({} if x.is_discrete or x.distinct_count < 3 else {x.name: x.grid(x.known)})
+        traces = Traces(means([x.name, *rest], along, rest[1:]), x, label)
+        displays[":".join(names)] = _Display(names, means([*names, *classes], few), traces)
+    if not displays:
+        raise FormulapiError("The model has no predictor whose effect could be shown. Use predict().")
+    return Effects(displays, "" if isinstance(terms, str) else f" model: {wrapped(model.call.formula)}")
+
+
+def _y_label(basis: Basis, is_unmapped: bool, type: str) -> str:
+    model = basis.model
+    if isinstance(basis, ClassBasis):
+        return "Probability"
+    if type == "original" and model.frame.recipe.response is not None and not is_unmapped:
+        read = columns_in(model.frame.recipe.response)
+        return read[0].name if len(read) == 1 and model.link.power == 1 else f"{model.mean_name} in original units"
+    return "Linear prediction" if type == "link" and model.link.power != 1 else model.plot_labels[0]
+
+
+def _highest_terms(grid: ReferenceGrid) -> list[list[str]]:
+    read = (
+        list(
+            dict.fromkeys(column.name for piece in term.pieces for column in columns_in(grid.variables[piece.variable]))
+        )
+        for term in grid.design.terms
+    )
+    terms = {frozenset(names): names for names in read if names}
+    return [names for key, names in terms.items() if not any(key < other for other in terms)]
+
+
+def _named_terms(terms: Any, columns: Mapping[str, RawColumn]) -> list[list[str]]:
+    each = terms if isinstance(terms, list | tuple) else [terms]
+    return [names for term in each if (names := names_of(term, columns, "terms"))]
+
+
+def _round_values(column: RawColumn, count: int) -> Value:
+    """Evenly spaced over the range, with the fewest digits that keep them apart; or else values that occur."""
+    seen = numbers(column.value)[column.known]
+    exact = np.linspace(seen.min(), seen.max(), count)
+    if column.distinct_count < 3 or isinstance(column.value, Times):
+        distinct, rows = np.unique(seen, return_index=True)
+        return take(column.value, column.known[rows[np.unique(np.searchsorted(distinct, exact))]])
+    candidates = (np.array([significant(value, digits) for value in exact], float) for digits in range(1, 16))
+    return next((values for values in candidates if len(set(values)) == count), exact)
+
+
+def _array(display: _Display, values: Floats) -> list[Part]:
+    """As R prints an array with named dimensions."""
+    table, (first, *others) = display.table, list(display.table.axes)
+    cells = np.full([len(axis) for axis in table.axes.values()], np.nan)
+    cells[tuple(table.codes[name] for name in table.axes)] = values
+    if not others:
+        return [first, named_vector(table.axes[first].labels, format_numbers(missing_as_na(cells.tolist())))]
+    parts: list[Part] = []
+    for reversed_place in np.ndindex(cells.shape[:1:-1]):
+        place = reversed_place[::-1]
+        held = ", ".join(
+            f"{name} = {table.axes[name].labels[code]}" for name, code in zip(others[1:], place, strict=True)
+        )
+        labels = [first, *(f"  {label}" for label in table.axes[first].labels)]
+        columns = [
+            [label, *format_numbers(missing_as_na(column))]
+            for label, column in zip(table.axes[others[0]].labels, cells[(..., *place)].T.tolist(), strict=True)
+        ]
+        grid = Grid(labels, [""] * len(columns), columns).text().split("\n", 1)[1]
+        parts += [*[f", , {held}\n"] * bool(held), " " * max(map(len, labels)) + others[0], grid, *[""] * bool(held)]
+    return parts
