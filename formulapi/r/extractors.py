@@ -105,8 +105,8 @@ def anova(object: Any, *others: Any, **options: Any) -> Any:
     return called(object, "anova", *others, **options)
 
 
-def confint(object: Any, parm: Any = None, level: float | None = None, **options: Any) -> Any:
-    """The `confint()` of a fit, or of marginal means. `level` is by default 0.95, or that of the means.
+def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) -> Any:
+    """The `confint()` of a fit, or of marginal means.
 
     Examples
     --------
@@ -116,8 +116,7 @@ def confint(object: Any, parm: Any = None, level: float | None = None, **options
            2.5 %  97.5 %
     speed    3.1    4.77
     """
-    given = {name: value for name, value in (("parm", parm), ("level", level)) if value is not None}
-    return called(object, "confint", **given, **options)
+    return called(object, "confint", **({} if parm is None else {"parm": parm}), level=level, **options)
 
 
 def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:

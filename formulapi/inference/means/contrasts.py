@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...arguments import choose
+from ...arguments import choose, named_key
 from ...arrays import Integers
 from ...errors import FormulapiError, listing
 from ...tables.levels import label_of
@@ -57,8 +57,7 @@ def cell_labels(axes: Mapping[str, Axis], codes: Codes, rows: Integers) -> list[
 
 
 def method_of_contrasts(method: Any) -> str:
-    spellings = {name.replace(".", "_"): name for name in _ADJUSTMENTS}
-    return choose("method", spellings.get(method, method) if isinstance(method, str) else method, _ADJUSTMENTS)
+    return choose("method", named_key(method, _ADJUSTMENTS) if isinstance(method, str) else method, _ADJUSTMENTS)
 
 
 def contrasts_among(labels: Sequence[str], method: Any, choices: Choices, plain: Sequence[str] = ()) -> Contrasts:

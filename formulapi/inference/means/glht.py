@@ -138,7 +138,7 @@ class GeneralHypotheses(IndexedTable):
         if self._shows == "intervals":
             margins = np.fmin(table["upr"] - table["Estimate"], table["Estimate"] - table["lwr"])
             quantile = format_number(round((margins / estimates.combinations.errors).max(), 4))
-            cells = np.reshape(format_numbers(missing_as_na(table.round(4).to_numpy().T.ravel())), (3, -1)).tolist()
+            cells = np.reshape(format_numbers(missing_as_na(table.to_numpy().T.ravel()), 4), (3, -1)).tolist()
             kind = "confidence" if estimates.adjust == "none" else "family-wise confidence"
             return [
                 "\n\t Simultaneous Confidence Intervals\n",
