@@ -11,6 +11,7 @@ import pandas as pd
 
 from ...arguments import choose, proportion
 from ...arrays import Floats
+from ...design.design import Design
 from ...errors import FormulapiError, listing
 from ...report.layout import Grid
 from ...report.numbers import as_character, format_number, format_numbers, format_p_values, missing_as_na
@@ -138,7 +139,7 @@ class GeneralHypotheses(IndexedTable):
         if self._shows == "intervals":
             margins = np.fmin(table["upr"] - table["Estimate"], table["Estimate"] - table["lwr"])
             quantile = format_number(round((margins / estimates.combinations.errors).max(), 4))
-            cells = np.reshape(format_numbers(missing_as_na(table.to_numpy().T.ravel()), 4), (3, -1)).tolist()
+            cells = np.reshape(_with_four_decimals(table.to_numpy().T.ravel()), (3, -1)).tolist()
             kind = "confidence" if estimates.adjust == "none" else "family-wise confidence"
             return [
                 "\n\t Simultaneous Confidence Intervals\n",
@@ -171,6 +172,16 @@ class GeneralHypotheses(IndexedTable):
         return Grid(["1"], [*columns, f"Pr(>{self._shows})"], cells)
 
 
+def _with_four_decimals(values: Floats) -> list[str]:
+    """Or more, if four significant digits need them."""
+    cells = format_numbers(missing_as_na(values.tolist()), 4)
+    if any("e" in cell or len(cell.partition(".")[2]) >= 4 for cell in cells):
+        return cells
+    cells = [f"{value:.4f}" if np.isfinite(value) else cell for value, cell in zip(values, cells, strict=True)]
+    width = max(map(len, cells))
+    return [cell.rjust(width) for cell in cells]
+
+
 def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: Any, df: Any) -> GeneralHypotheses:
     basis = Basis.of(fit, "glht", vcov, np.inf if df == 0 else df)
     design, family, levels = basis.model.predictor.design, "", tuple[str, ...]()
@@ -185,10 +196,12 @@ def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: 
         family = families.pop() if len(families) == 1 else "User-defined"
         levels = design.levels[next(iter(asked))] if family == "Tukey" and len(asked) == 1 else ()
     else:
-        rows = _given(linfct, basis.model.coef)
-        rows = rows._replace(
-            matrix=replace(design.shifts, amounts=-design.shifts.amounts).original_columns(rows.matrix)
-        )
+        coefficients, names = basis.model.coef, design.column_names
+        own = coefficients[coefficients.index.isin(names)]  # polr has no intercept, and its thresholds no columns
+        rows = _given(linfct, own)
+        matrix = np.zeros((len(rows.labels), len(names)))
+        matrix[:, len(names) - len(own) :] = rows.matrix
+        rows = rows._replace(matrix=_shifted(design, matrix))
     sides = {1 if sign == "<=" else -1 for sign in rows.signs}
     sides |= set() if alternative is None else {side_named(alternative)}
     if len(sides) > 1 or (rhs is not None and rows.rhs.any()):
@@ -198,6 +211,11 @@ def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: 
     found = basis.combinations(np.nan_to_num(rows.matrix), np.where(np.isnan(rows.matrix).any(axis=1), np.nan, 0))
     estimates = Estimates(found, axes, codes, "estimate", adjust="mvt", hypothesis=hypothesis)
     return GeneralHypotheses(estimates, basis.model.call.text(), family, levels)
+
+
+def _shifted(design: Design, rows: Floats) -> Floats:
+    """Rows of the columns that are solved for, from rows of R's."""
+    return replace(design.shifts, amounts=-design.shifts.amounts).original_columns(rows)
 
 
 def _stacked(parts: Sequence[_Rows]) -> _Rows:
@@ -247,7 +265,7 @@ def _of_factor(grid: ReferenceGrid, name: str, asked: Any, averages: bool | None
             raise FormulapiError(f"`{name}` has no term of its own. Give mcp interaction_average=True.")
         means: Floats = np.zeros((len(levels), len(design.column_names)))
         means[:, design.columns[name]] = own.terms[0].pieces[0].contrast
-        means = replace(design.shifts, amounts=-design.shifts.amounts).original_columns(means)
+        means = _shifted(design, means)
     else:
         means, offsets = marginal_rows(grid, {name: np.arange(len(levels))})
         means += offsets[:, None]

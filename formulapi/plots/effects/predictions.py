@@ -44,7 +44,8 @@ class AdjustedPredictions(IndexedTable):
         (display,) = self._effects._displays.values()
         found, table = self._effects.to_frame(), display.table
         roles = {role: found[name] for role, name in zip(_ROLES, display.names, strict=False)}
-        roles |= {"response.level": found[name] for name in table.axes if name not in display.names}
+        for name in table.axes.keys() - set(display.names) - {"1"}:  # the classes, or a nested factor's parent
+            roles[name] = found[name]
         numbers = {"predicted": found["fit"], "std.error": table.combinations.errors, "conf.low": found["lower"]}
         frame = pd.DataFrame({"x": roles.pop("x"), **numbers, "conf.high": found["upper"], "group": "1", **roles})
         return frame.iloc[np.lexsort([table.codes[name] for name in reversed(display.names)])].reset_index(drop=True)

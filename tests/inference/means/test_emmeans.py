@@ -35,8 +35,8 @@ def test_many_factors_need_no_grid():
 )
 def test_any_linear_basis_gives_its_own_predictions_and_intervals(fit):
     fit = fit("mpg ~ factor(cyl) + wt")
-    found = fp.emmeans(fit, "cyl", at={"wt": 3})[["emmean", "lower.CL", "upper.CL"]]
-    expected = fit.predict({"cyl": [4, 6, 8], "wt": [3, 3, 3]}, interval="confidence")
+    found = fp.emmeans(fit, "cyl", at={"wt": 3}).tidy()[["estimate", "conf_low", "conf_high"]]
+    expected = fit.predict({"cyl": [4, 6, 8], "wt": [3, 3, 3]}, interval="confidence", method="theory")
     assert found.to_numpy() == pytest.approx(expected.to_numpy())
 
 

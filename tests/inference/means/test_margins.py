@@ -9,7 +9,7 @@ MTCARS = fp.data("mtcars").assign(kind=lambda d: d.gear.map({3: "a", 4: "b", 5: 
 
 def slope(fit, name, **options):
     above, below = (fit.predict(MTCARS.assign(**{name: MTCARS[name] + step}), **options) for step in (1e-5, -1e-5))
-    return np.asarray((above - below).mean(axis=0) / 2e-5)
+    return np.asarray((above - below).mean(axis=0) / 2e-5).tolist()
 
 
 @pytest.mark.parametrize(

@@ -46,7 +46,7 @@ def average_effects(
                 )
                 found += _effects(block, means, effects)
         sums = sums + np.vstack(found)
-    is_known = np.isfinite(sums).all(axis=1)
+    is_known = np.asarray(np.isfinite(sums).all(axis=1))
     estimates, gradients = np.where(is_known, sums[:, 0], np.nan), np.where(is_known[:, None], sums[:, 1:], 0)
     if isinstance(basis, ClassBasis):
         return basis.combinations(gradients, estimates)
