@@ -132,6 +132,7 @@ class Uncertainty(NamedTuple):
     root: Floats  # of the working coefficients' covariance
     df: float
     noise: float = 0.0  # the standard deviation of a new observation
+    is_least_df: bool = False  # `df` is only the least of the coefficients'; each contrast has `contrast_df`
 
 
 class Termwise(Parametric):

@@ -13,10 +13,15 @@ from ..arrays import Floats
 
 _NORMAL_GRID = np.arange(-8.5, 8.5, 0.125)
 _NEGLIGIBLE = 1e-15
+_NODES = 600
 
 
 def upper_tail(q: Floats, means: float, df: float) -> Floats:
     """The chance that the range of `means` normal values exceeds `q` estimated standard deviations."""
+    if np.count_nonzero(is_finite := np.isfinite(q)) > 2 * _NODES:
+        found = np.where(q == np.inf, 0, np.nan)
+        found[is_finite] = _interpolated(q[is_finite], means, df)
+        return found
     return np.array([*map(tail_function(means, df), q)])
 
 
@@ -37,6 +42,17 @@ def tail_function(means: float, df: float, ranges: float = 1, lower: bool = Fals
         return float(sd_mass @ -special.expm1(special.xlog1py(ranges, -beyond)))
 
     return tail
+
+
+def _interpolated(q: Floats, means: float, df: float) -> Floats:
+    """The logarithm of the tail is smooth, so a spline through a few hundred values serves any number of them."""
+    from scipy.interpolate import make_interp_spline
+
+    nodes = np.linspace(0, np.arcsinh(max(q.max(), 1)), _NODES)
+    tails = upper_tail(np.sinh(nodes), means, df)
+    nodes, places = nodes[tails > 1e-250], np.arcsinh(q)
+    spline = make_interp_spline(nodes, np.log(tails[: len(nodes)]), k=min(7, len(nodes) - 1))
+    return np.where(places > nodes[-1], 0, np.exp(np.minimum(spline(np.minimum(places, nodes[-1])), 0)))
 
 
 def _estimated_sd(df: float) -> tuple[Floats, Floats]:

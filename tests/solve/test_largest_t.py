@@ -28,3 +28,10 @@ def test_one_side_of_independent_normals(statistic):
 
 def test_the_range_of_two_normals():
     assert studentized_range.upper_tail(np.array([2 * 2**0.5]), 2, np.inf) == pytest.approx(2 * stats.norm.sf(2))
+
+
+@pytest.mark.parametrize(("means", "df", "largest_q"), [(60, 3, 40), (500, 2000, 1e4), (100, np.inf, 12)])
+def test_many_studentized_ranges_agree_with_a_few(means, df, largest_q):
+    q = np.append(np.random.default_rng(0).uniform(0, 12, 2000), [np.inf, np.nan, largest_q])
+    many, few = (studentized_range.upper_tail(each, means, df)[-200:] for each in (q, q[-200:]))
+    assert many == pytest.approx(few, rel=1e-6, abs=1e-14, nan_ok=True)

@@ -45,6 +45,10 @@ class ClassBasis(Basis):
         return np.eye(self.model.rank)
 
     @property
+    def corrected(self) -> None:
+        return None
+
+    @property
     def heading(self) -> str:
         return _HEADINGS[self.mode]
 
@@ -71,7 +75,7 @@ class ClassBasis(Basis):
 
         def at(codes: Codes) -> Floats:
             matrix, offsets = marginal_rows(grid, codes)
-            check_cell_count(len(matrix), codes, MOST_NUMBERS // (len(below) * len(model.coef)))
+            check_cell_count(len(matrix), codes, MOST_NUMBERS // (len(below) * max(len(model.coef), 1)))
             chances = model.linearised(matrix, offsets, self.covariance)
             return np.einsum("ik,kij->ij", mixture[codes.get(name, np.zeros(len(matrix), int))], chances)
 
@@ -86,4 +90,5 @@ class ClassBasis(Basis):
 def class_axis(model: Classes) -> str:
     """The name by which `specs` asks for the classes: the response's own, or that of the one column it is made of."""
     response = model.call.formula.response
-    return names[0] if len(names := list(dict.fromkeys(names_in(response)))) == 1 else "class"
+    names = set(names_in(response)) - {column.name for column in model.frame.recipe.predictors()}
+    return names.pop() if len(names) == 1 else "class"

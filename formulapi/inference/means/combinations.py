@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 
 from ...arrays import Flags, Floats, Integers
 from ...errors import FormulapiError
-from ...protocols import LinearBasis, model_of
+from ...protocols import LinearBasis, Uncertainty, model_of
 from ..wald import covariance_of, wald_statistic
 
 _BLOCK = 2**20  # numbers
@@ -46,6 +46,10 @@ class Basis:
     def whitener(self) -> Floats:
         """Rows times this are on a common scale."""
         return self.model.predictor.factorization.root
+
+    @property
+    def corrected(self) -> Uncertainty | None:
+        return self.model.corrected
 
     def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "Combinations":
         """Of rows of the shifted columns. Times `unit`, they are of the size of the data's rows."""
@@ -98,6 +102,15 @@ class Combinations:
 
     def taken(self, places: Integers) -> Self:
         return replace(self, weights=self.weights[places])
+
+    @cached_property
+    def for_intervals(self) -> Self:
+        """With the errors that the model's own intervals rest on, if they are not R's."""
+        basis = self.basis
+        if basis.covariance is not None or (corrected := basis.corrected) is None:
+            return self
+        left, df = self.rows @ corrected.root, basis.df or (None if corrected.is_least_df else corrected.df)
+        return replace(self, basis=replace(basis, df=df), left=left, right=left)
 
     def mapped(self, values: Floats, slopes: Floats) -> "Combinations":
         """Functions of the combinations, which have these values and slopes, by the delta method."""

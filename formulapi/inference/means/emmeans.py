@@ -267,9 +267,9 @@ def _slopes(
     slopes = over(_STEP * span)
     for shrinking in (1e-1, 1e-2, 1e-3, 1e-4, 1e-5):
         finer = over(_STEP * span * shrinking)
-        if not (
-            np.abs(finer.estimates - slopes.estimates) > _BEND * np.fmax(np.abs(finer.estimates), finer.errors)
-        ).any():
+        with np.errstate(invalid="ignore"):
+            change = np.abs(finer.estimates - slopes.estimates)
+        if not (change > _BEND * np.fmax(np.abs(finer.estimates), finer.errors)).any():
             break
         slopes = finer
     return name, slopes

@@ -172,14 +172,17 @@ class Estimates:
         notes = [f"Results are averaged over the levels of: {', '.join(self.averaged)}"] * bool(self.averaged)
         if self.scale is not None and transform is None:
             notes.append(_scale_note(self.scale))
-        families = self.families(self.hypothesis.side)
         if self.has_intervals:
-            bounds = self.bounds(families)
-            names = ("asymp.LCL", "asymp.UCL") if is_asymptotic else ("lower.CL", "upper.CL")
+            lower, upper, families = self.bounds()
+            bounds = lower, upper
+            names = (
+                ("lower.CL", "upper.CL") if np.isfinite(found.for_intervals.df).any() else ("asymp.LCL", "asymp.UCL")
+            )
             columns |= zip(
                 names, bounds_back(transform, found.estimates, *bounds) if transform else bounds, strict=True
             )
             notes.append(f"Confidence level used: {format_number(self.level)}")
+            notes += ["Intervals use errors that are corrected for few rows"] * (found.for_intervals is not found)
             notes += self._adjustment_note("Conf-level", families, "estimates")
             notes += (
                 [f"Intervals are back-transformed from the {self.scale.name} scale"] if self.scale and transform else []
@@ -188,7 +191,7 @@ class Estimates:
             null, side, delta = self.nulls(), *self.hypothesis[1:]
             if (shown := transform.inverse(null) if transform else null).any():
                 columns["null"] = shown
-            families = self.families(-1) if delta and not side else families
+            families = self.families(side or -bool(delta))
             columns["z.ratio" if is_asymptotic else "t.ratio"], columns["p.value"] = self.tests(families)
             notes += self._adjustment_note("P value", families, "tests")
             if delta:
@@ -239,13 +242,15 @@ class Estimates:
             p_values[rows] = family.p_values(statistics[rows])
         return statistics, p_values
 
-    def bounds(self, families: Sequence[tuple[Integers, Family]]) -> tuple[Floats, Floats]:
-        margins, side = self.combinations.errors.copy(), self.hypothesis.side
+    def bounds(self) -> tuple[Floats, Floats, list[tuple[Integers, Family]]]:
+        """The lower and the upper ones, and the families that they hold for."""
+        found, side = self.combinations.for_intervals, self.hypothesis.side
+        margins, families = found.errors.copy(), replace(self, combinations=found).families(side)
         for rows, family in families:
             margins[rows] *= family.critical_values(self.level)
         wide = np.where(np.isnan(margins), np.nan, np.inf)
-        estimates = self.combinations.estimates
-        return estimates - (wide if side < 0 else margins), estimates + (wide if side > 0 else margins)
+        estimates = np.where(np.isnan(margins), np.nan, found.estimates)
+        return estimates - (wide if side < 0 else margins), estimates + (wide if side > 0 else margins), families
 
     def _adjustment_note(self, what: str, families: Sequence[tuple[Integers, Family]], things: str) -> list[str]:
         if self.adjust == "none" or not families or len(self.groups()) == len(self):

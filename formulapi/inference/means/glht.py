@@ -105,7 +105,7 @@ class GeneralHypotheses(IndexedTable):
         found, side = estimates.combinations, estimates.hypothesis.side
         columns = {"Estimate": found.estimates}
         if self._shows == "intervals":
-            columns["lwr"], columns["upr"] = estimates.bounds(estimates.families(side))
+            columns["lwr"], columns["upr"], _ = estimates.bounds()
         elif self._shows not in ("estimates", "F", "Chisq"):
             letter = "t" if np.isfinite(found.df).any() else "z"
             tail = (f">|{letter}|", f">{letter}", f"<{letter}")[side]
@@ -138,7 +138,7 @@ class GeneralHypotheses(IndexedTable):
         fit = [*family, f"Fit: {self._call}\n"]
         if self._shows == "intervals":
             margins = np.fmin(table["upr"] - table["Estimate"], table["Estimate"] - table["lwr"])
-            quantile = format_number(round((margins / estimates.combinations.errors).max(), 4))
+            quantile = format_number(round((margins / estimates.combinations.for_intervals.errors).max(), 4))
             cells = np.reshape(_with_four_decimals(table.to_numpy().T.ravel()), (3, -1)).tolist()
             kind = "confidence" if estimates.adjust == "none" else "family-wise confidence"
             return [

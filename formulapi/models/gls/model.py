@@ -189,7 +189,8 @@ class GlsModel(Submodels, Restricted):
     @property
     def corrected(self) -> Uncertainty:
         assert self.restricted.adjusted_root is not None
-        return Uncertainty(self.restricted.adjusted_root, float(self._each_df.min(initial=self.df_residual)))
+        least = float(self._each_df.min(initial=self.df_residual))
+        return Uncertainty(self.restricted.adjusted_root, least, is_least_df=True)
 
     def interval_df(self, rows: Floats) -> Floats:
         return self.restricted.contrast_df(rows)

@@ -29,6 +29,7 @@ def test_many_factors_need_no_grid():
     [
         lambda formula: fp.rq(formula, 0.43, MTCARS),
         lambda formula: fp.hetlm(formula, MTCARS),
+        lambda formula: fp.gls(formula, MTCARS, weights=fp.var_power(form="~ wt")),
         lambda formula: fp.rlm(formula, MTCARS),
         lambda formula: fp.intreg(formula.replace("mpg", "cbind(mpg - 1, mpg + 1)"), MTCARS),
     ],

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....arrays import Floats, Integers
+from ....caller import silenced
 from ....design.design import Piece
 from ....evaluate.expression import Bound, Column, Reader, blamed_on, columns_in
 from ....frame.raw_columns import RawColumn
@@ -108,7 +109,8 @@ class Block:
         ends = [
             replace(value, values=end * value.unit) if isinstance(value, Times) else end for end in (x + step, x - step)
         ]
-        above, below = (numbers(self._evaluate(label, {effect.name: end})) for end in ends)
+        with silenced():  # a step out of a function's domain is reported as an undefined effect
+            above, below = (numbers(self._evaluate(label, {effect.name: end})) for end in ends)
         return np.asarray((above - below).reshape(len(above), -1) / (numbers(ends[0]) - numbers(ends[1]))[:, None])
 
     def _evaluate(self, label: str, changed: Mapping[str, Value]) -> Value:
