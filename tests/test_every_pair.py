@@ -28,6 +28,7 @@ FITS = {
     "aov": lambda: fp.aov("y ~ g + x", DATA),
     "strata": lambda: fp.aov("y ~ x + Error(g)", DATA),
     "stepped": lambda: fp.step(FITS["lm"](), trace=0),
+    "boot": lambda: fp.boot(DATA.y.to_numpy(), lambda y, i: y[i - 1].mean(), 99),
     "subsets": lambda: fp.regsubsets("y ~ x + g", DATA),
     "glm": lambda: fp.glm("count ~ x + g", "poisson", DATA),
     "quasi": lambda: fp.glm("count ~ x + g", "quasipoisson", DATA),

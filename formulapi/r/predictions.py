@@ -49,7 +49,7 @@ def predict(
     """
     options |= {} if s is None else {"s": s}
     if isinstance(object, SeriesFit) and terms is None:
-        return _forecast(object, newdata, se_fit, options)
+        return _forecast(object, newdata, se_fit, **in_full(_forecast, options))
     if isinstance(object, PenalisedFit | PenaltyPath) and not se_fit and terms is None:
         return predicted(object, newdata, options)
     options = in_full(object.predict, options) if isinstance(object, Fit) else options
@@ -65,10 +65,10 @@ def predict(
     return result
 
 
-def _forecast(fit: SeriesFit, steps: Any, se_fit: bool | None, options: dict[str, Any]) -> Any:
+def _forecast(fit: SeriesFit, steps: Any, se_fit: bool | None, /, n_ahead: Any = None, **options: Any) -> Any:
     options = in_full(fit.predict, options)
     is_r_spelling = "h" not in options and options.get("interval") is None
-    counts = [n for n in (steps, options.pop("n_ahead", None), options.pop("h", None)) if n is not None]
+    counts = [n for n in (steps, n_ahead, options.pop("h", None)) if n is not None]
     if len(counts) > 1:
         raise FormulapiError("The number of steps is given twice. Pass only `n_ahead`.")
     if not is_r_spelling or se_fit is False:

@@ -14,26 +14,18 @@ from ..models.linear.fit import LinearFit
 from ..protocols import Regression, model_of
 from ..report.layout import Grid
 from ..report.numbers import missing_as_na
-from ..report.printout import Part, TablePrintout
+from ..report.printout import Indexed, Part, TablePrintout
 from ..report.tables import statistics_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Coefficients(TablePrintout):
+class _Coefficients(TablePrintout, Indexed):
     _table: pd.DataFrame
     _shown: Sequence[Part]
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
         return self._table.copy()
-
-    @property
-    def loc(self) -> Any:
-        """pandas' indexer of `to_frame()`."""
-        return self.to_frame().loc
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def _parts(self) -> Sequence[Part]:
         return self._shown

@@ -6,6 +6,7 @@ import itertools
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
@@ -90,6 +91,22 @@ class TablePrintout(Printout):
 
     def _grids(self) -> list[Grid]:
         return [part for part in self._parts() if isinstance(part, Grid)]
+
+
+class Indexed(ABC):
+    """A result that is indexed like its `to_frame()`."""
+
+    @abstractmethod
+    def to_frame(self) -> pd.DataFrame:
+        """The table's numbers, unrounded."""
+
+    @property
+    def loc(self) -> Any:
+        """pandas' indexer of `to_frame()`."""
+        return self.to_frame().loc
+
+    def __getitem__(self, column: str) -> Any:
+        return self.to_frame()[column]
 
 
 def show(text: str | Printout) -> None:

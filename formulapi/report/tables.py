@@ -9,7 +9,7 @@ import pandas as pd
 
 from .layout import Grid
 from .numbers import Cell, format_numbers, format_p_values, missing_as_na, rounded, stars, zap_small
-from .printout import Part, TablePrintout
+from .printout import Indexed, Part, TablePrintout
 
 SIGNIFICANCE_LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
 _TIDY_NAMES = {
@@ -97,7 +97,7 @@ def frame_of(rows: Sequence[str], columns: Columns) -> pd.DataFrame:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AnovaTable(TablePrintout):
+class AnovaTable(TablePrintout, Indexed):
     """An analysis of variance or deviance table. Index it by R's column name for the numbers.
 
     Examples
@@ -123,9 +123,6 @@ class AnovaTable(TablePrintout):
             "p_value" if re.match(r"Pr?\(", name) else _TIDY_NAMES.get(name, name.lower()) for name in self.columns
         ]
         return self.to_frame().set_axis(names, axis=1).rename_axis("term").reset_index()
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
         statistics = [name for name in self.columns if re.fullmatch(r". value|F|Cp|Chisq", name)]

@@ -26,6 +26,10 @@ def test_a_generic_completes_the_arguments_of_the_method():
     assert r.update(fit, weight="speed").coef.equals(fp.lm("dist ~ speed", cars, weights="speed").coef)
 
 
+def test_the_steps_of_a_forecast_may_be_abbreviated():
+    assert len(r.predict(fp.naive(cars.dist.to_numpy()), n_a=3)) == 3
+
+
 def test_the_callers_variables_and_names_are_still_read():
     power, own = 2, cars[:30]
     found = r.lm("dist ~ I(speed^power)", dat=own, weight="speed^-power")

@@ -48,10 +48,10 @@ def _ave(x: Sample, *groups: Sample, fun: FunctionName = _MEAN) -> Bound:
 
 
 def _reorder(
-    x: Sample, by: Sample, fun: FunctionName = _MEAN, *, na_rm: Value | None = None, decreasing: Value | None = None
+    x: Sample, X: Sample, fun: FunctionName = _MEAN, *, na_rm: Value | None = None, decreasing: Value | None = None
 ) -> Bound:
     like = declared(x)
-    scores = _by_group(by, replace(x, bound=with_levels(x, like)), fun, flag(na_rm, "na.rm"))
+    scores = _by_group(X, replace(x, bound=with_levels(x, like)), fun, flag(na_rm, "na.rm"))
     order = np.argsort(-scores if flag(decreasing, "decreasing") else scores, kind="stable")
     return with_levels(x, Factor(like.codes, tuple(like.levels[place] for place in order), like.is_ordered))
 

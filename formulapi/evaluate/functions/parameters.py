@@ -25,11 +25,12 @@ def match_arguments(name: str, function: Callable[..., Any], arguments: Sequence
     """Pair arguments with parameters as R does: by name or its start, then by position. NULL and gaps are left out."""
     parameters = parameters_of(function)
     rest = next((p for p in parameters if p.kind is p.VAR_POSITIONAL), None)
-    free = {p.name.rstrip("_").replace("_", ".").lower(): p for p in parameters if p is not rest}
+    free = {p.name.rstrip("_").replace("_", "."): p for p in parameters if p is not rest}
     known = list(free)
     matched, unmatched = [], []
     for argument in arguments:
-        given = (argument.name or "").replace("_", ".").lower()
+        given = (argument.name or "").replace("_", ".")
+        given = given if given in known else given.lower()
         starts = [key for key in free if given and rest is None and key.startswith(given)]
         if given in free or len(starts) == 1:
             matched.append((free.pop(given if given in free else starts[0]), argument))

@@ -16,7 +16,7 @@ from ...frame.call import call_text
 from ...probability.random import sample_int
 from ...progress import progress
 from ...report.figures.replicates import plot_replicates
-from ...report.printout import Part, TablePrintout
+from ...report.printout import Indexed, Part, TablePrintout
 from ...report.tables import number_grid
 from ...tables.collation import sort_text
 from ...tables.pairing import aligned
@@ -31,7 +31,7 @@ _TITLES = {
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Boot(TablePrintout):
+class Boot(TablePrintout, Indexed):
     """The result of `boot`.
 
     Attributes
@@ -65,14 +65,6 @@ class Boot(TablePrintout):
         with np.errstate(invalid="ignore"):
             columns = {"original": self.t0, "bias": replicates.mean() - self.t0, "std. error": replicates.std()}
         return pd.DataFrame(columns)
-
-    @property
-    def loc(self) -> Any:
-        """pandas' indexer of `to_frame()`."""
-        return self.to_frame().loc
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def plot(self, index: int = 1, *, ax: Any = None) -> Any:
         """Draw a histogram and a normal quantile plot of the replicates of one statistic, counted from 1."""
@@ -171,8 +163,12 @@ def boot(
         original = _numbers(value(np.arange(len(data)), np.ones(m, int)))
     except (IndexError, KeyError) as error:
         raise FormulapiError(
-            f"The statistic failed with {error!r}. "
+            f"The statistic failed with {type(error).__name__}: {error!s:.80}. "
             "Its positions count from 1: take rows with d.iloc[i - 1] or x[i - 1]."
+        ) from error
+    except TypeError as error:
+        raise FormulapiError(
+            f"The statistic failed: {error!s:.200}. It gets the data, the resample, and any argument that boot lacks."
         ) from error
     values = _replicates(lambda resample: value(rows[resample], further[resample]), count, len(original))
     return Boot(original, values, count, sim, call, scheme, rows, None if m else of_resample)

@@ -15,7 +15,7 @@ from ...caller import warn
 from ...errors import FormulapiError
 from ...frame.call import call_text
 from ...report.numbers import format_number, format_numbers, rounded
-from ...report.printout import Part, Printout
+from ...report.printout import Indexed, Part, Printout
 from .boot import Boot
 from .influence_values import influence_values
 
@@ -41,7 +41,7 @@ def _interval(kind: str) -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BootIntervals(Printout):
+class BootIntervals(Printout, Indexed):
     """The result of `boot_ci`.
 
     As in R, `normal`, `basic`, `student`, `percent` and `bca` are arrays with a row for each level. The level comes
@@ -68,14 +68,6 @@ class BootIntervals(Printout):
         """A row for each kind of interval and level."""
         rows = [(_KINDS[kind].name, row[0], *row[-2:]) for kind, table in self._intervals.items() for row in table]
         return pd.DataFrame(rows, columns=["type", "level", "lower", "upper"]).set_index("type")
-
-    @property
-    def loc(self) -> Any:
-        """pandas' indexer of `to_frame()`."""
-        return self.to_frame().loc
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
         kinds = list(self._intervals)

@@ -9,6 +9,8 @@ from ...progress import progress
 from .boot import Boot
 
 _STEP = 0.001  # of one row's weight, for numerical derivatives
+_MOST_REGRESSORS = 5_000  # their cross-products take 200 MB
+_AT_ONCE = 500  # resamples
 
 
 def influence_values(result: Boot, place: int, replicates: Floats | None) -> Floats:
@@ -19,21 +21,25 @@ def influence_values(result: Boot, place: int, replicates: Floats | None) -> Flo
     usable, sizes = np.isfinite(values), scheme.stratum_sizes
     if replicates is None and scheme.stype == "w" and result._statistic is not None:
         return _by_derivatives(result, place)
-    if usable.sum() > len(sizes):
+    if len(sizes) < min(usable.sum(), _MOST_REGRESSORS):
         found = _by_regression(result._rows[usable], values[usable], scheme.strata) * sizes
     elif replicates is None and result._statistic is not None:
         found = _by_jackknife(result, place)
     else:
-        raise FormulapiError("Here a BCa interval needs more resamples than rows. Raise `R`, or pass `L`.")
+        raise FormulapiError("Here a BCa interval needs more resamples than rows, and under 5,000 rows. Or pass `L`.")
     return found - np.bincount(scheme.strata, found)[scheme.strata] / sizes
 
 
 def _by_regression(rows: Integers, values: Floats, strata: Integers) -> Floats:
     """The slopes of the replicates on the frequencies, with that of each stratum's first row at 0."""
-    counts = np.array([np.bincount(resample, minlength=len(strata)) for resample in rows], float)
     free = np.delete(np.arange(len(strata)), np.unique(strata, return_index=True)[1])
-    centred = counts[:, free] - counts[:, free].mean(axis=0)
-    slopes = linalg.lstsq(centred.T @ centred, centred.T @ (values - values.mean()), lapack_driver="gelsy")[0]
+    products = np.zeros((len(free) + 2, len(free) + 2))
+    for start in range(0, len(rows), _AT_ONCE):
+        some = slice(start, start + _AT_ONCE)
+        counts = np.array([np.bincount(resample, minlength=len(strata)) for resample in rows[some]])
+        block = np.column_stack([counts[:, free] - 1, np.ones(len(counts)), values[some] - values.mean()])
+        products += block.T @ block
+    slopes = linalg.lstsq(products[:-1, :-1], products[:-1, -1], lapack_driver="gelsy")[0][:-1]
     return np.bincount(free, slopes, len(strata)).astype(float)
 
 

@@ -127,7 +127,9 @@ def _after_fixed(
     floors = np.maximum(DEFAULT_TOLERANCE * column_norms(own[int(design.has_intercept) :]), 1e-13 * column_norms(own))
     if not (independent := [place - len(fixed) for place in kept[len(fixed) :]]):
         raise FormulapiError("There is nothing to choose: no predictor varies apart from the forced ones.")
-    floors[-1] = 0
+    floors[-1] = 1e-13 * column_norms(own[:, -1])
+    if lengths[-1] <= floors[-1]:
+        raise FormulapiError("The response is constant, or the forced columns explain it. Check the formula.")
     return left / np.where(lengths > floors, lengths, np.inf), independent
 
 

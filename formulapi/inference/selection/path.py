@@ -12,7 +12,7 @@ from ...formula.deparse import wrapped
 from ...protocols import TermSubsets
 from ...report.layout import Grid
 from ...report.numbers import format_numbers, missing_as_na
-from ...report.printout import Part, TablePrintout
+from ...report.printout import Indexed, Part, TablePrintout
 
 
 class Stage(NamedTuple):
@@ -28,7 +28,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StepPath(TablePrintout):
+class StepPath(TablePrintout, Indexed):
     """The `anova` of a fit from `step`: a row for each step. Called, it is the fit's own `anova`.
 
     Examples
@@ -62,14 +62,6 @@ class StepPath(TablePrintout):
         if "anova" not in dir(self._fit):
             raise FormulapiError(f"A {type(self._fit).__name__} has no anova. Use partial_anova.")
         return self._fit.anova(*others, **options)
-
-    @property
-    def loc(self) -> Any:
-        """pandas' indexer of `to_frame()`."""
-        return self.to_frame().loc
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
         table = self.to_frame()

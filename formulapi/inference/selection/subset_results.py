@@ -18,7 +18,7 @@ from ...frame.assemble import new_frame
 from ...frame.recipe import Recipe
 from ...report.figures.subsets import plot_subsets
 from ...report.layout import Grid
-from ...report.printout import Part, Printout, TablePrintout
+from ...report.printout import Indexed, Part, Printout, TablePrintout
 from ...solve.linear.aliasing import factorize
 from ...solve.linear.shifts import Shifts
 from ...solve.subsets.board import upper_factor
@@ -40,7 +40,7 @@ class Search:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SubsetsSummary(TablePrintout):
+class SubsetsSummary(TablePrintout, Indexed):
     """The criteria of the best subsets. Each is a Series by the subset's `id`, which counts from 1.
 
     Attributes
@@ -72,14 +72,6 @@ class SubsetsSummary(TablePrintout):
         """The size and the criteria of each subset."""
         criteria = {name: getattr(self, name) for name in ("rsq", "rss", "adjr2", "cp", "bic")}
         return pd.DataFrame({"size": self.which.index, **criteria})
-
-    @property
-    def loc(self) -> Any:
-        """pandas' indexer of `to_frame()`."""
-        return self.to_frame().loc
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
         cells = [[f'"{mark}"' for mark in column] for column in self.outmat.to_numpy().T]

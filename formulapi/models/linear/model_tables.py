@@ -19,7 +19,7 @@ from ...protocols import LeastSquares, Model, model_of
 from ...report.layout import Grid, named_vector
 from ...report.level_tables import level_table
 from ...report.numbers import format_number, format_numbers
-from ...report.printout import Part, Printout
+from ...report.printout import Indexed, Part, Printout
 from ...solve.linear.aliasing import factorize
 from ...solve.linear.shifts import Shifts
 from ...solve.linear.triangle import merge_triangles
@@ -31,7 +31,7 @@ _MOST_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelTables(Printout):
+class ModelTables(Printout, Indexed):
     """The result of `model_tables`. Index it by a term for that term's table.
 
     Attributes
@@ -67,11 +67,6 @@ class ModelTables(Printout):
             for (levels, value), count in zip(table.items(), self.n[term], strict=True)
         ]
         return pd.DataFrame(rows, columns=["term", "levels", self.type[:-1], "n"]).set_index(["term", "levels"])
-
-    @property
-    def loc(self) -> Any:
-        """pandas' indexer of `to_frame()`."""
-        return self.to_frame().loc
 
     def _parts(self) -> list[Part]:
         parts: list[Part] = [f"Tables of {self.type}"]

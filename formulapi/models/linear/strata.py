@@ -58,7 +58,10 @@ class StrataModel(Model):
         # What is left of a column in a stratum that it does not reach is rounding, and is judged by the whole column.
         spreads = column_norms(columns - columns.mean(axis=0) * design.has_intercept)
         floors = np.maximum(tolerance_of(call) * spreads, 1e-13 * column_norms(columns))[:-1]
-        names = [INTERCEPT] * design.has_intercept + [*errors.labels, "Within"]
+        names = [INTERCEPT] * design.has_intercept + [
+            *errors.labels,
+            "(Within)" if "Within" in errors.labels else "Within",
+        ]
         fitted = {
             name: _fit_stratum(design, projection, floors, tolerance_of(call))
             for name, projection in zip(names, _projections(columns, errors, frame), strict=True)

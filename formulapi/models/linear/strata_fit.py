@@ -13,13 +13,13 @@ from ...formula.deparse import deparse
 from ...frame.call import ModelCall
 from ...protocols import Fitted, changed
 from ...report.numbers import format_number
-from ...report.printout import Part, TablePrintout
+from ...report.printout import Indexed, Part, TablePrintout
 from .aov_table import AovSummary, Stratum, missing_lines, splits_of
 from .strata import StrataModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StrataSummary(TablePrintout):
+class StrataSummary(TablePrintout, Indexed):
     """An analysis of variance table for each stratum. Index it by a stratum's name, or by a column's.
 
     Examples
@@ -41,11 +41,6 @@ class StrataSummary(TablePrintout):
         """The tables as plain data, with a column for the stratum."""
         tables = pd.concat({name: table.tidy() for name, table in self.tables.items()}, names=["stratum"])
         return tables.reset_index("stratum").reset_index(drop=True)
-
-    @property
-    def loc(self) -> Any:
-        """pandas' indexer of `to_frame()`."""
-        return self.to_frame().loc
 
     def __getitem__(self, name: str) -> Any:
         if (stratum := str(name).removeprefix("Error: ")) in self.tables:

@@ -24,7 +24,7 @@ refused("predict(lm('mpg ~ fitted(fit)', mtcars), mtcars)", "cannot be worked ou
 # Groups, and arguments left empty
 coef(lm(mpg ~ ave(wt, cyl, am) + ave(hp, gear, FUN = median) + ave(hp, carb, FUN = length) + ave(qsec, vs, FUN = sd), mtcars))
 coef(lm(Temp ~ ave(Solar.R, Month), airquality))
-coef(lm(count ~ reorder(spray, count, median), InsectSprays))
+coef(lm(count ~ reorder(spray, X = count, FUN = median), InsectSprays))
 coef(lm(Temp ~ reorder(Month, Ozone, max, na.rm = TRUE, decreasing = TRUE), airquality))
 coef(lm(ncases ~ reorder(alcgp, -ncontrols), esoph))
 coef(lm(ncases ~ C(agegp, , 2) + cut(ncontrols, 3, , TRUE) + log(ncontrols + 1, ), esoph))
