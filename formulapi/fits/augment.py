@@ -34,8 +34,8 @@ def augmented(
         own = {} if isinstance(model, Classes) else {"resid": model.residuals(), **diagnostics}
         added |= {name: model.frame.rows.series(values).to_numpy() for name, values in own.items()}
     else:
-        data = new_table(recipe, newdata).to_pandas()
-        if recipe.has_response_in(data.columns) and model.has_additive_noise:
+        data = (table := new_table(recipe, newdata)).to_pandas()
+        if recipe.has_response_in(table.names) and model.has_additive_noise:
             frame = new_frame(model.recipe_for(None), newdata, with_response=True)
             added["resid"] = frame.rows.series(model.observed(frame) - model.mean_at(frame)).to_numpy()
     if transform is not None and "resid" in added:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import FormulapiError, listing
 from ..evaluate.expression import Bound, columns_in
-from ..frame.assemble import new_frame
+from ..frame.assemble import new_frame, new_table
 from ..frame.frame import Frame
 from ..frame.recipe import Recipe
 from ..tables.table import Table
@@ -23,7 +23,7 @@ def frame_of_rows(recipe: Recipe, table: Table, needs_weights: bool, weights: An
 
 def observed_rows(recipe: Recipe, data: Any, name: str, needs_weights: bool, weights: Any = None) -> Frame:
     """The rows of `data` that are complete, response included, and whose weight is not zero."""
-    frame = frame_of_rows(recipe, Table(data, name), needs_weights, weights, with_response=True)
+    frame = frame_of_rows(recipe, new_table(recipe, data, name), needs_weights, weights, with_response=True)
     if not frame.weighted_count:
         raise FormulapiError(f"`{name}` has no complete row.")
     return frame.counted()

@@ -61,6 +61,13 @@ def test_a_respelled_key_leaves_the_users_table_alone():
     assert list(new.columns) == ["Petal_Width"]
 
 
+def test_a_respelled_response_is_found():
+    iris = fp.data("iris")
+    fit, respelled = fp.lm("Sepal.Length ~ Petal.Width", iris), iris.rename(columns=lambda name: name.replace(".", "_"))
+    assert fit.coverage(respelled).equals(fit.coverage(iris))
+    assert fit.augment(respelled).resid.equals(fit.augment(iris).resid)
+
+
 def test_the_model_frame_keeps_each_kind_of_column_and_is_a_copy():
     table = mtcars.assign(day=pd.date_range("2020-01-01", periods=32), **{"the word": list("ab" * 16)})
     fit = fp.lm("mpg ~ day + `the word` + factor(cyl) + I(hp > 99)", table)

@@ -72,8 +72,9 @@ class ModelTables(Printout, Indexed):
         parts: list[Part] = [f"Tables of {self.type}"]
         if self.type == "means" and self.grand_mean is not None:
             parts += ["Grand mean", named_vector([""], [format_number(self.grand_mean)])]
+        is_balanced = all(counts.nunique() == 1 for counts in self.n.values())
         for term, table in self.tables.items():
-            parts += [f"\n {term} ", level_table(table, None if self.n[term].nunique() == 1 else self.n[term])]
+            parts += [f"\n {term} ", level_table(table, None if is_balanced else self.n[term])]
         if self.se is not None:
             errors = zip(self.se.index, format_numbers(self.se.tolist(), 4), strict=True)
             cells = [[error, str(self.n[term].iloc[0])] for term, error in errors]

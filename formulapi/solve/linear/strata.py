@@ -59,6 +59,11 @@ def by_bases(columns: Floats, bases: Sequence[Floats]) -> Iterator[Projection]:
 
 def _joined(first: Integers, second: Integers) -> Integers:
     """The finest grouping that splits no group of either."""
+    for fine, coarse in ((first, second), (second, first)):  # mostly one is nested in the other
+        owners = np.zeros(int(fine.max()) + 1, int)
+        owners[fine] = coarse
+        if np.array_equal(owners[fine], coarse):
+            return coarse
     start = int(first.max()) + 1
     size = start + int(second.max()) + 1
     links = sparse.csr_matrix((np.ones(len(first)), (first, second + start)), (size, size))

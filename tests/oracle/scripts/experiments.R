@@ -55,6 +55,9 @@ printed("model_tables(aov('breaks ~ tension - 1', warpbreaks), 'means')", model.
 printed("model_tables(aov('uptake ~ factor(conc) * Plant', CO2), 'means')", model.tables(aov(uptake ~ factor(conc) * Plant, CO2), "means"))
 printed("model_tables(split_plot, se=True)", model.tables(split_plot, se = TRUE))
 printed("model_tables(aov('yield ~ N * P * K + Error(block)', npk), 'means')", model.tables(aov(yield ~ N * P * K + Error(block), npk), "means"))
+given(uneven, warpbreaks[-c(1, 28), ])
+printed("model_tables(aov('breaks ~ wool + tension', uneven))", model.tables(aov(breaks ~ wool + tension, uneven)))
+printed("model_tables(aov('breaks ~ tension + wool', uneven))", model.tables(aov(breaks ~ tension + wool, uneven)))
 # Partial confounding: each replicate gives up another interaction
 given(partial, {
   d <- expand.grid(A = gl(2, 1), B = gl(2, 1), C = gl(2, 1), replicate = 1:4)
