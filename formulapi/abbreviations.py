@@ -86,6 +86,11 @@ def checked(function: Function, name: str, completes: bool = False) -> Function:
     return wrapper
 
 
+def completing(function: Function) -> Function:
+    """The function as `formulapi.r` calls it with `**options`, which may still hold abbreviations."""
+    return checked(function, function.__name__, completes=True)
+
+
 def exported(thing: Any, package: str, name: str, completes: bool = False) -> Any:
     """A public object of a package. A function is `checked`, and pickles under its public name."""
     if not inspect.isfunction(thing):

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..abbreviations import completing
 from ..arguments import choose
 from ..caller import caller_arguments
 from ..errors import FormulapiError
@@ -148,7 +149,7 @@ def avPlot(model: Any, variable: str, id: Any = True, **options: Any) -> Any:
     >>> avPlot(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp").axes[0].get_xlabel()
     'hp | others'
     """
-    return avPlots(model, variable, id=id, **options)
+    return completing(avPlots)(model, variable, id=id, **options)
 
 
 def crPlot(model: Any, variable: str, id: Any = False, **options: Any) -> Any:
@@ -160,4 +161,4 @@ def crPlot(model: Any, variable: str, id: Any = False, **options: Any) -> Any:
     >>> crPlot(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp").axes[0].get_xlabel()
     'hp'
     """
-    return crPlots(model, variable, id=id, **options)
+    return completing(crPlots)(model, variable, id=id, **options)

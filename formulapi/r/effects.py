@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..abbreviations import completing
 from ..errors import FormulapiError
 from ..inference.means.margins.effects import MarginalEffects, marginal_effects
 from ..plots.effects.displays import Effects, effects
@@ -23,7 +24,7 @@ def margins(
     >>> margins(fp.lm("mpg ~ wt * hp", fp.data("mtcars")))["estimate"].round(3).tolist()
     [-4.132, -0.031]
     """
-    return marginal_effects(model, variables, at=at, type=type, **options)
+    return completing(marginal_effects)(model, variables, at=at, type=type, **options)
 
 
 def allEffects(mod: Any, xlevels: Any = None, **options: Any) -> Effects:
@@ -35,7 +36,7 @@ def allEffects(mod: Any, xlevels: Any = None, **options: Any) -> Effects:
     >>> list(allEffects(fp.lm("mpg ~ wt * factor(cyl) + log(hp)", fp.data("mtcars"))))
     ['hp', 'wt:cyl']
     """
-    return effect(None, mod, xlevels, **options)
+    return completing(effect)(None, mod, xlevels, **options)
 
 
 def effect(term: Any, mod: Any, xlevels: Any = None, vcov_: Any = None, **options: Any) -> Effects:
@@ -58,7 +59,7 @@ def effect(term: Any, mod: Any, xlevels: Any = None, vcov_: Any = None, **option
         options["points"] = xlevels
     if isinstance(term, list | tuple):
         term = ":".join(f"`{name}`" if re.search(r"[^\w.]", str(name)) else str(name) for name in term)
-    return effects(mod, term, **{"vcov": vcov_, **options})
+    return completing(effects)(mod, term, **{"vcov": vcov_, **options})
 
 
 Effect = effect

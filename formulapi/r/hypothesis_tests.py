@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from ..abbreviations import completing
 from ..errors import FormulapiError
 from ..inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
 from ..inference.covariance.robust import newey_west, vcov_cl, vcov_hc
@@ -43,7 +44,7 @@ def vcovCL(x: Any, cluster: Any = None, type: str | None = None, **options: Any)
     >>> float(vcovCL(fit, cluster="~ Chick").iloc[1, 1].round(3))
     0.281
     """
-    return vcov_cl(x, cluster, type, **options)
+    return completing(vcov_cl)(x, cluster, type, **options)
 
 
 def NeweyWest(
@@ -81,7 +82,7 @@ def coeftest(
     """
     if isinstance(x, SerialCorrelationTest) and vcov_ is vcov is df is None:
         return x.coef_test()
-    return coef_test(x, _either(vcov_, vcov), df=df, **options)
+    return completing(coef_test)(x, _either(vcov_, vcov), df=df, **options)
 
 
 def coefci(
@@ -103,7 +104,7 @@ def coefci(
     >>> coefci(fit, vcov_=vcovHC).loc["speed"].round(3).tolist()
     [3.073, 4.792]
     """
-    return coef_ci(x, parm, level, vcov=_either(vcov_, vcov), df=df, **options)
+    return completing(coef_ci)(x, parm, level, vcov=_either(vcov_, vcov), df=df, **options)
 
 
 def linearHypothesis(
@@ -125,7 +126,7 @@ def linearHypothesis(
     >>> float(linearHypothesis(fit, "speed = 3")["F"]["2"].round(3))
     5.036
     """
-    return linear_hypothesis(model, hypothesis_matrix, rhs, test=test, vcov=_either(vcov_, vcov), **options)
+    return completing(linear_hypothesis)(model, hypothesis_matrix, rhs, test=test, vcov=_either(vcov_, vcov), **options)
 
 
 def deltaMethod(
@@ -149,7 +150,9 @@ def deltaMethod(
     b1/b2  122.048  50.097  23.860 220.24
     """
     code, covariance = g_ if func is None else {func: g_}, _either(vcov_, vcov)
-    return delta_method(object, code, vcov=covariance, parameter_names=parameterNames, env=constants, **options)
+    return completing(delta_method)(
+        object, code, vcov=covariance, parameter_names=parameterNames, env=constants, **options
+    )
 
 
 def bptest(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ..abbreviations import completing
 from ..arguments import choose
 from ..inference.classical.adjustments import ADJUSTMENTS
 from ..inference.means import emmeans as means
@@ -26,7 +27,7 @@ def emmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
     >>> lsmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group")["lsmean"].round(2).tolist()
     [5.03, 4.66, 5.53]
     """
-    return means.emmeans(object, specs, by=by, **_renamed(options))
+    return completing(means.emmeans)(object, specs, by=by, **_renamed(options))
 
 
 def lsmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
@@ -45,7 +46,7 @@ def emtrends(object: Any, specs: Any, var: str, **options: Any) -> Any:
     >>> emtrends(fp.lm("mpg ~ wt * am", fp.data("mtcars")), "~ am", "wt")["wt.trend"].round(2).tolist()
     [-3.79, -9.08]
     """
-    return means.emtrends(object, specs, var, **_renamed(options))
+    return completing(means.emtrends)(object, specs, var, **_renamed(options))
 
 
 def contrast(object: Any, method: Any = "eff", **options: Any) -> Any:
@@ -126,7 +127,7 @@ def emmip(object: Any, formula: str, CIs: bool = False, plotit: bool = True, **o
     """
     if not plotit:
         return interaction.means_to_plot(object, formula, _renamed(options))[0]
-    return interaction.emmip(object, formula, intervals=CIs, **_renamed(options))
+    return completing(interaction.emmip)(object, formula, intervals=CIs, **_renamed(options))
 
 
 def glht(

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..abbreviations import checked
+from ..abbreviations import completing
 from ..errors import FormulapiError
 from ..inference.selection import best_subsets
 from ..inference.selection.criteria import aicc
@@ -18,7 +18,7 @@ from ..inference.selection.subset_results import Subsets
 from .extractors import criterion_table
 
 _RESPONSE = ".response"
-_search_subsets = checked(best_subsets.regsubsets, "regsubsets", completes=True)
+_search_subsets = completing(best_subsets.regsubsets)
 
 
 def stepAIC(

@@ -26,6 +26,13 @@ def test_a_generic_completes_the_arguments_of_the_method():
     assert r.update(fit, weight="speed").coef.equals(fp.lm("dist ~ speed", cars, weights="speed").coef)
 
 
+def test_arguments_that_are_passed_on_are_completed():
+    groups = fp.lm("mpg ~ factor(cyl)", mtcars)
+    assert r.emmeans(groups, "cyl", lev=0.8).to_frame().equals(fp.emmeans(groups, "cyl", level=0.8).to_frame())
+    assert r.vcovCL(groups, mtcars.gear, cadj=False).equals(fp.vcov_cl(groups, mtcars.gear, cadjust=False))
+    assert len(r.regsubsets("mpg ~ .", mtcars, nv=2).summary().rss) == 2
+
+
 def test_the_steps_of_a_forecast_may_be_abbreviated():
     assert len(r.predict(fp.naive(cars.dist.to_numpy()), n_a=3)) == 3
 
