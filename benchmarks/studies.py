@@ -9,7 +9,6 @@ from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 
 import formulapi as fp
-from formulapi.models.rq.model import QuantileFit
 
 CONTENT = 0.9
 RESAMPLES = 999
@@ -65,6 +64,7 @@ MODELS = {
     "rq": lambda data: fp.rq("y ~ x", 0.5, data),
     "intreg": lambda data: fp.intreg("cbind(floor(y), floor(y) + 1) ~ x", data),
     "hetlm": lambda data: fp.hetlm("y ~ x", data, variance="~ x"),
+    "rlm": lambda data: fp.rlm("y ~ x", data),
     "tree": lambda data: fp.tree("y ~ x", data, seed=1),
     "forest": lambda data: fp.quantile_forest("y ~ x", data, seed=1),
     "boost": lambda data: fp.quantile_boost("y ~ x", data, seed=1),
@@ -142,7 +142,7 @@ def several_predictors(fit_to, response="normal", kinds=("coefficients", "confid
             found[0] = np.mean((lower <= slope) & (slope <= upper))
         if "confidence" in kinds:
             _, lower, upper = fit.predict(new, "confidence", type="response", seed=random, **options).to_numpy().T
-            target = truth.ppf(fit.tau) if isinstance(fit, QuantileFit) else truth.mean()
+            target = truth.ppf(fit.tau) if isinstance(fit, fp.QuantileFit) else truth.mean()
             found[1] = np.mean((lower <= target) & (target <= upper))
         if "prediction" in kinds:
             _, lower, upper = fit.predict(new, "prediction").to_numpy().T
@@ -155,11 +155,33 @@ def several_predictors(fit_to, response="normal", kinds=("coefficients", "confid
 RESPONSES = {
     "normal": lambda eta, x: stats.norm(eta),
     "unequal": lambda eta, x: stats.norm(eta, np.exp(x / 4)),
+    "heavy": lambda eta, x: stats.t(3, eta),
+    "overdispersed": lambda eta, x: stats.nbinom(2, 2 / (2 + np.exp(2 + eta))),
     "curved": lambda eta, x: stats.norm(np.exp(2 + eta)),
     "poisson": lambda eta, x: stats.poisson(np.exp(1 + eta)),
     "binary": lambda eta, x: stats.bernoulli(special.expit(eta)),
     "Gamma": lambda eta, x: stats.gamma(4, scale=np.exp(eta) / 4),
 }
+
+
+def classes(model):
+    """The intervals of the slopes and of the probabilities of three classes, where the model holds."""
+
+    def chances(eta):
+        if model is fp.multinom:
+            return special.softmax(np.outer(eta, [0, 1, 1]), axis=1)
+        return np.diff(special.expit([-0.8, 0.8] - eta[:, None]), prepend=0, append=1)
+
+    def trial(rows, predictors, random):
+        old, new = (pd.DataFrame(random.normal(size=(n, predictors))).add_prefix("x") for n in (rows, NEW_ROWS))
+        slope = predictors**-0.5
+        law, truth = (chances(slope * table.to_numpy().sum(axis=1)) for table in (old, new))
+        fit = model("y ~ .", old.assign(y=random.multinomial(1, law).argmax(axis=1)))
+        lower, upper = fit.confint().filter(like="x", axis=0).to_numpy().T
+        _, low, high = fit.predict(new, "confidence").to_numpy().reshape(NEW_ROWS, 3, 3).transpose(2, 0, 1)
+        return np.mean((lower <= slope) & (slope <= upper)), np.mean((low <= truth) & (truth <= high)), np.nan
+
+    return trial
 
 
 def exponential_curve(data):
@@ -219,6 +241,7 @@ STUDIES = {
         "rq, raw quantiles": (regression("rq", "prediction", method="quantile"), 150),
         "intreg": (regression("intreg", "prediction"), 150),
         "hetlm": (regression("hetlm", "prediction"), 50),
+        "rlm, conformal": (regression("rlm", "prediction"), 40),
         "tree, conformal": (regression("tree", "prediction"), 60),
         "quantile_forest, conformal": (regression("forest", "prediction"), 12),
         "quantile_forest, raw quantiles": (regression("forest", "prediction", method="quantile"), 12),
@@ -277,6 +300,10 @@ SEVERAL_PREDICTORS = {
     "rq, tau = 0.9": (several_predictors(lambda data: fp.rq("y ~ .", 0.9, data)), 100),
     "intreg": (several_predictors(brackets), 300),
     "hetlm": (several_predictors(lambda data: fp.hetlm("y ~ .", data), "unequal"), 200),
+    "glm_nb": (several_predictors(lambda data: fp.glm_nb("y ~ .", data), "overdispersed"), 150),
+    "polr": (classes(fp.polr), 150),
+    "multinom": (classes(fp.multinom), 300),
+    "rlm": (several_predictors(lambda data: fp.rlm("y ~ .", data), "heavy"), 150),
     "tree": (learned(fp.tree, seed=1), 20),
     "quantile_forest": (learned(fp.quantile_forest, seed=1), 4),
     "quantile_boost": (learned(fp.quantile_boost, seed=1), 4),
