@@ -63,7 +63,9 @@ def main():
                 formula = f"{response} ~ {terms}"
                 own, peer = own_seconds(name, formula, data), r_seconds(call.format(formula), path)
                 found.append([name, f"{rows:,}", 1000 * own, 1000 * peer, peer / own])
-    print(tabulate(found, ["Model", "Rows", "formulapi (ms)", "R (ms)", "Ratio"], "pipe", ["", "", ",.0f", ",.0f", ".1f"]))
+    print(
+        tabulate(found, ["Model", "Rows", "formulapi (ms)", "R (ms)", "Ratio"], "pipe", ["", "", ",.0f", ",.0f", ".1f"])
+    )
 
 
 if __name__ == "__main__":

@@ -300,7 +300,7 @@ SEVERAL_PREDICTORS = {
     "rq, tau = 0.9": (several_predictors(lambda data: fp.rq("y ~ .", 0.9, data)), 100),
     "intreg": (several_predictors(brackets), 300),
     "hetlm": (several_predictors(lambda data: fp.hetlm("y ~ .", data), "unequal"), 200),
-    "glm_nb": (several_predictors(lambda data: fp.glm_nb("y ~ .", data), "overdispersed"), 150),
+    "glm_nb": (several_predictors(lambda data: fp.glm_nb("y ~ .", data), "overdispersed"), 100),
     "polr": (classes(fp.polr), 150),
     "multinom": (classes(fp.multinom), 300),
     "rlm": (several_predictors(lambda data: fp.rlm("y ~ .", data), "heavy"), 150),

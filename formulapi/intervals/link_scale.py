@@ -24,7 +24,7 @@ class LinkScale(Model):
         return self.basis.link_estimate(frame, covariance)
 
     def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        return coverage.around(*self.estimate_at(frame, covariance), self.basis.test_df)
+        return coverage.around(*self.basis.link_spread(frame, covariance))
 
     def refit(self, frame: Frame) -> Self:
         return replace(self, frame=frame, basis=self.basis.refit(frame))

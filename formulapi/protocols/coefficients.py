@@ -97,6 +97,10 @@ class Estimated(Capability):
         """The model's own confidence limits of some coefficients."""
         return self.wald_limits(places, level, self.vcov().to_numpy(), self.coefficient_df)
 
+    def profile_limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        """Those of the plain profile, if it `has_profile`."""
+        return self.limits(places, level)
+
     def wald_limits(
         self, places: Sequence[int], level: float, covariance: Floats, df: Floats | float
     ) -> tuple[Floats, Floats]:
@@ -257,6 +261,10 @@ class LinearBasis(Termwise):
             return matrix.times(matrix.times(self.working_covariance(covariance)).T)
         loadings = matrix.times(self.covariance_root if self.corrected is None else self.corrected.root)
         return loadings @ loadings.T
+
+    def link_spread(self, frame: Frame, covariance: Floats | None) -> tuple[Floats, Floats, float]:
+        """The linear predictor, with the standard error and df on which its intervals rest."""
+        return *self.link_estimate(frame, covariance), self.test_df
 
     def mean_at(self, frame: Frame) -> Floats:
         return self.link_at(frame)

@@ -56,6 +56,14 @@ def format_number(value: Cell, digits: int = 7) -> str:
     return format_numbers([value], digits)[0].lstrip()
 
 
+def format_with_decimals(value: float, least: int) -> str:
+    """R's `format(value, nsmall=)`."""
+    text = format_number(value)
+    return (
+        f"{value:.{least}f}" if text[-1].isdigit() and "e" not in text and len(text.partition(".")[2]) < least else text
+    )
+
+
 def as_character(value: float) -> str:
     """R's `as.character`: up to 15 significant digits."""
     return format_number(float(value), 15)

@@ -49,7 +49,7 @@ def _named(fit: Fitted, model: Estimated, method: str | None, options: Options, 
         "wald": lambda places, level: model.wald_limits(places, level, covariance_of(fit, options.vcov), model.wald_df)
     }
     if model.has_profile:
-        limits["profile"] = model.limits
+        limits["profile"] = model.profile_limits
     if isinstance(model, Parametric) and model.resamplings and not isinstance(model, Clustered):
         limits["bootstrap"] = functools.partial(bootstrap_limits, model, options)
     if isinstance(model, LeastSquares):

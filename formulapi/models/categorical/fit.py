@@ -10,7 +10,7 @@ from ...design.design import INTERCEPT
 from ...fits.classes import ClassFit
 from ...inference.anova.ratios import RatioTable, ratio_table
 from ...inference.anova.tables import comparable
-from ...report.numbers import format_number
+from ...report.numbers import format_with_decimals
 from ...report.summaries import CoefficientSummary
 from ...report.tables import Columns
 from .model import ClassModel
@@ -50,11 +50,9 @@ class CategoricalFit(ClassFit):
         return ratio_table(self._anova_title, models, columns, "Df", names)
 
     def _footer(self) -> str:
-        def shown(value: float) -> str:
-            text = format_number(value)
-            return f"{value:.2f}" if "e" not in text and len(text.partition(".")[2]) < 2 else text
-
-        return f"\nResidual Deviance: {shown(self.deviance)} \nAIC: {shown(self.aic)} "
+        return (
+            f"\nResidual Deviance: {format_with_decimals(self.deviance, 2)} \nAIC: {format_with_decimals(self.aic, 2)} "
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -134,13 +134,13 @@ class GlmModel(Regression, ResponseDistribution):
         return self
 
     def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        (eta, error), family = self.link_estimate(frame, covariance), self.family
+        (eta, error, df), family = self.link_spread(frame, covariance), self.family
         error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)  # no such mean exists
         if coverage.kind == "prediction":
-            tail = coverage.widened_tail(self.test_df)
+            tail = coverage.widened_tail(df)
             bounds = family_bounds(family, eta, error, frame.weights_or_ones, self.dispersion, tail)
             return coverage.band(family.linkinv(eta), *bounds)
-        margin = coverage.critical(self.test_df) * error
+        margin = coverage.critical(df) * error
         ends = family.mean_in_range(eta - margin), family.mean_in_range(eta + margin)
         lower, upper = ends[::-1] if (self.link.power or 0) < 0 else ends
         return coverage.band(family.linkinv(eta), lower, upper)
@@ -283,13 +283,20 @@ class GlmModel(Regression, ResponseDistribution):
         return super().vcov().mask(np.logical_or.outer(self.separation.signs, self.separation.signs))
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        return self.profile_limits(places, level)
+
+    def profile_limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        return self.limits_at_distance(places, float(special.ndtri((1 - level) / 2)))
+
+    def limits_at_distance(self, places: Sequence[int], z: float) -> tuple[Floats, Floats]:
+        """Where the profile of the scaled deviance has risen by the square of `z`."""
         design, found = self.predictor.design.unshifted(), self.predictor.factorization
         aliased = np.setdiff1d(np.arange(found.width), found.kept)
         problem = replace(self.setting.problem(self.frame, design), held=aliased)
         estimate = found.shifts.original_coefficients(self.predictor.working)
         if self.by_row.is_on_boundary:
             found = problem.factorization_off_edge(self.by_row.eta)
-        rise = float(special.ndtri((1 - level) / 2)) ** 2 * self.dispersion
+        rise = z**2 * self.dispersion
         bounds = np.full((2, len(places)), np.nan)
         for row, column in enumerate(places):
             if column in aliased or not rise > 0:

@@ -1,7 +1,7 @@
 """Negative binomial regression with an estimated theta, as `glm.nb` of R's MASS package."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -16,6 +16,8 @@ from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
 from ...inference.anova.ratios import ratio_table
 from ...inference.anova.tables import comparable
+from ...protocols import Uncertainty, critical_value
+from ...report.numbers import format_with_decimals
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
 from ...solve.glm.distributions import NegativeBinomial
@@ -115,6 +117,24 @@ class NegativeBinomialModel(GlmModel):
     def parameter_count(self) -> int:
         return self.rank + 1
 
+    @property
+    def _correction(self) -> tuple[float, float]:
+        """Maximum likelihood understates the spread, as it does a normal's. This factor and df make up for that."""
+        count = max(self.nobs, float(self.frame.weights_or_ones.sum()))
+        return math.sqrt(count / (df := max(count - self.rank, 1))), df
+
+    @property
+    def corrected(self) -> Uncertainty:
+        return Uncertainty(self.covariance_root * self._correction[0], self._correction[1])
+
+    def link_spread(self, frame: Frame, covariance: Floats | None) -> tuple[Floats, Floats, float]:
+        (eta, error, df), (factor, own_df) = super().link_spread(frame, covariance), self._correction
+        return (eta, error * factor, own_df) if covariance is None else (eta, error, df)
+
+    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        factor, df = self._correction
+        return self.limits_at_distance(places, factor * critical_value((1 - level) / 2, df))
+
 
 def _with_theta(setting: GlmSetting, theta: float) -> GlmSetting:
     link = setting.family.link
@@ -123,7 +143,7 @@ def _with_theta(setting: GlmSetting, theta: float) -> GlmSetting:
 
 
 class NegativeBinomialFit(GlmFit):
-    """The result of `glm_nb`.
+    """The result of `glm_nb`. Its intervals allow for estimating theta; `confint(method="profile")` gives R's.
 
     Examples
     --------
@@ -131,7 +151,7 @@ class NegativeBinomialFit(GlmFit):
     >>> fit = fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks"))
     >>> fit.predict({"wool": "A", "tension": "L"}, "prediction").round(1)
         fit   lwr   upr
-    0  39.4  16.0  73.0
+    0  39.4  16.0  74.0
     """
 
     _model: NegativeBinomialModel
@@ -208,5 +228,5 @@ class NegativeBinomialSummary(GlmSummary):
         return [
             *super()._parts(),
             f"\n              Theta:  {self.theta:.{decimals}f} \n          Std. Err.:  {self.SE_theta:.{decimals}f} ",
-            f"\n 2 x log-likelihood:  {round(self.twologlik, 3):.{max(decimals, 3)}f} ",
+            f"\n 2 x log-likelihood:  {format_with_decimals(round(self.twologlik, 3), decimals)} ",
         ]

@@ -68,6 +68,16 @@ def test_prediction_bounds_are_the_quantiles_when_the_mean_is_sure():
     )
 
 
+def test_intervals_of_large_counts_are_those_of_lm_on_the_logs():
+    data = example_data(15)
+    data = data.assign(count=np.rint(1e6 * np.exp(data.y / 100)))
+    fit, line = fp.glm_nb("count ~ x + g", data), fp.lm("log(count) ~ x + g", data)
+    np.testing.assert_allclose(np.diff(fit.confint()), np.diff(line.confint()), rtol=0.01)
+    band = fit.predict(data, "confidence")
+    np.testing.assert_allclose(np.diff(band), np.diff(line.predict(data, "confidence")), rtol=0.01)
+    np.testing.assert_allclose(fit.predict(data, "confidence", type="response"), np.exp(band))
+
+
 def test_zeros_count_in_the_deviance_of_a_squared_variance():
     y, g = np.array([0, 0, 0, 1, 0, 2, 1, 0, 3, 2]), np.repeat(["a", "b"], 5)
     table = fp.glm("y ~ g", fp.quasi("log", "mu^2"), {"y": y, "g": g}).anova()

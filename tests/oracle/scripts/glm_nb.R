@@ -25,6 +25,10 @@ summary(glm.nb(Claims ~ District + offset(log(Holders)), Insurance))
 tolerance(1e-4)
 coef(glm.nb(breaks ~ wool + tension, warpbreaks, link = "identity"))
 
+# R interpolates its profiles.
+tolerance(1e-3)
+python("confint(glm_nb('Days ~ Eth + Age', quine), method='profile')[:2]", confint(glm.nb(Days ~ Eth + Age, quine))[1:2, ])
+
 tolerance(1e-8)
 known <- glm(Days ~ Sex + Age, negative.binomial(2), quine)
 summary(known)
