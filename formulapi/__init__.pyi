@@ -198,6 +198,14 @@ from .models.linear.strata_fit import StrataFit as StrataFit, StrataSummary as S
 from .models.linear.summary import LinearSummary as LinearSummary
 from .models.loess.fit import LoessFit as LoessFit, LoessSummary as LoessSummary
 from .models.loess.loess import loess as loess
+from .models.mixed.fit import MixedFit as MixedFit
+from .models.mixed.lmer import glmer as glmer, lmer as lmer
+from .models.mixed.results import (
+    GroupTables as GroupTables,
+    RandomEffects as RandomEffects,
+    VarianceComponents as VarianceComponents,
+)
+from .models.mixed.summary import MixedSummary as MixedSummary
 from .models.nls.arguments import nls_control as nls_control
 from .models.nls.fit import NonlinearFit as NonlinearFit
 from .models.nls.nls import nls as nls

@@ -14,7 +14,7 @@ from ..design.predictor import Estimate
 from ..design.response_transform import ResponseTransform
 from ..errors import FormulapiError
 from ..frame.frame import Frame
-from ..protocols import Band, Classes, Coverage, Model, Parametric, Quantiles
+from ..protocols import Band, Classes, Clustered, Coverage, Model, Parametric, Quantiles
 from .methods.resampling import noise_pool
 
 ORIGINAL_TYPES = ("original", "mean")
@@ -133,6 +133,8 @@ def on_scale(model: Model, type: str | None, kind: str | None) -> tuple[Model, R
     transform = transform_of(model, type)
     if type == "original" or (transform.is_linear and not isinstance(model, Quantiles)):
         return OriginalScale(model.call, model.frame, model, transform), transform
+    if isinstance(model, Clustered):
+        raise FormulapiError(f'type="mean" takes residuals as independent, unlike {model.title}. Use type="original".')
     if model.has_exact_response and not model.has_additive_noise:
         raise FormulapiError(
             f'type="mean" adds residuals to the prediction, which does not suit {model.title}. '

@@ -58,6 +58,7 @@ from ..models.linear.lm import lm
 from ..models.linear.manova import manova
 from ..models.linear.model_tables import model_tables
 from ..models.loess.loess import loess
+from ..models.mixed.lmer import glmer, lmer
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
@@ -176,6 +177,7 @@ from .means import (
     univariate,
     univariate_calpha,
 )
+from .mixed import VarCorr, fixef, getME, isSingular, ngrps, ranef
 from .models import (
     Anova,
     boxcox,

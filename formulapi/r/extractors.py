@@ -14,7 +14,10 @@ from ..inference.anova.coefficient_tests import coef_ci
 from ..inference.selection.subset_results import Subsets
 from ..models.glmnet.fit import PenalisedFit, PenaltyPath
 from ..models.linear.aov import AovFit
+from ..models.mixed.fit import MixedFit
 from .penalties import coefficients_at
+
+_LME4_NAMES = {"nsim": "n_boot", "oldNames": "signames"}
 
 
 def _part(thing: Any, name: str, function: str) -> Any:
@@ -36,7 +39,7 @@ def called(thing: Any, name: str, /, *arguments: Any, **options: Any) -> Any:
 
 
 def _drops_aliased(fit: Any, complete: bool | None) -> bool:
-    return isinstance(fit, AovFit) if complete is None else not complete
+    return isinstance(fit, AovFit | MixedFit) if complete is None else not complete
 
 
 def _criterion(name: str, fits: tuple[Any, ...], k: float = 2) -> Any:
@@ -116,6 +119,8 @@ def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) 
            2.5 %  97.5 %
     speed    3.1    4.77
     """
+    if isinstance(object, MixedFit):
+        options = {_LME4_NAMES.get(name, name): value for name, value in options.items()}
     return called(object, "confint", **({} if parm is None else {"parm": parm}), level=level, **options)
 
 
@@ -149,7 +154,7 @@ def vcov(
     covariance = _part(object, "vcov", "vcov")()
     if not _drops_aliased(object, complete):
         return covariance
-    estimates = object.coef if isinstance(object, AovFit) else object.tidy()["estimate"]
+    estimates = object.coef if isinstance(object, AovFit | MixedFit) else object.tidy()["estimate"]
     estimated = estimates.notna().to_numpy()
     return covariance.loc[estimated, estimated]
 
@@ -162,6 +167,7 @@ def coef(
     `complete` keeps the aliased ones, as NaN. As in R, that is the default except for `aov`.
     For the result of `regsubsets`, the second argument is the subset's `id`. For that of `powerTransform`, `round`
     gives the rounded powers. For that of `glmnet`, the path is interpolated at the penalty `s`, unless `exact`.
+    A mixed model has each group's.
 
     Examples
     --------
@@ -176,6 +182,8 @@ def coef(
         return object.coef(complete if id is None else id)
     if isinstance(object, PenalisedFit | PenaltyPath):
         return coefficients_at(object, complete if s is None else s, exact)
+    if isinstance(object, MixedFit):
+        return object.group_coef()
     estimates = _part(object, "coef", "coef")
     return estimates.dropna(how="all") if _drops_aliased(object, complete) else estimates
 

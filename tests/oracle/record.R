@@ -19,7 +19,7 @@ suite <- args[1]
 PRINTED <- c("lm", "summary.lm", "summary.glm", "summary.aov", "anova", "TukeyHSD", "htest",
              "coeftest", "nls", "summary.nls", "chisqTest", "summary.merMod", "VarCorr.merMod", "outlierTest",
              "pairwise.htest", "power.htest", "infl", "durbinWatsonTest", "acf")
-FITTERS <- c("rlm", "polr", "multinom", "glm.nb", "lm", "glm", "aov", "nls", "rq", "update")
+FITTERS <- c("lmer", "glmer", "rlm", "polr", "multinom", "glm.nb", "lm", "glm", "aov", "nls", "rq", "update")
 KEYWORDS <- c("lambda", "from", "class", "in", "or")
 
 one_line <- function(e) gsub(" +", " ", paste(deparse(e, width.cutoff = 500), collapse = " "))

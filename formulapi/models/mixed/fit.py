@@ -1,0 +1,413 @@
+"""What users see of a mixed model."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import choose, random_generator, whole_number
+from ...arrays import Floats
+from ...caller import warn
+from ...errors import FormulapiError
+from ...evaluate.expression import columns_in
+from ...fits.estimated import DesignFit
+from ...fits.fit import Fit
+from ...inference.wald import coefficient_columns, correlation_of, covariance_of, limits_table
+from ...report.printout import Part
+from ...report.tables import AnovaTable, Columns
+from .comparison import likelihood_ratios
+from .generalised import GeneralisedMixedModel
+from .hypotheses import hypotheses
+from .limits import Parameters, bootstrap_limits, profile_limits
+from .linear import LinearMixedModel
+from .matrices import PARTS
+from .model import MixedModel
+from .predictions import Conditioned
+from .results import (
+    GroupTables,
+    RandomEffects,
+    VarianceComponents,
+    group_coefficients,
+    random_effects,
+    variance_components,
+)
+from .summary import MOST_CORRELATED, MixedSummary, criteria, group_counts, heading, printed_fit
+
+_TYPES = {"1": "I", "2": "II", "3": "III", "I": "I", "II": "II", "III": "III"}
+
+
+class MixedFit(DesignFit):
+    """The result of `lmer` or `glmer`. `coef` holds the fixed effects.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight"))
+    >>> fit.coef.round(2).tolist(), fit.is_singular
+    ([29.18, 8.45], False)
+    """
+
+    _model: MixedModel
+
+    @property
+    def is_singular(self) -> bool:
+        """Whether a variance of the random effects is zero, or some are perfectly correlated."""
+        return self._model.is_singular
+
+    @property
+    def deviance(self) -> float:
+        """For `lmer`, minus twice the log-likelihood that was maximised; for `glmer`, the squared residuals' sum."""
+        model = self._model
+        return -2 * self.loglik if model.has_residual_variance else float(np.square(model.residuals()).sum())
+
+    @property
+    def r_squared(self) -> pd.Series:
+        """The shares of variance that the fixed effects explain (`marginal`), and all effects (`conditional`)."""
+        return pd.Series(self._model.r_squared(), ["marginal", "conditional"])
+
+    def ranef(self) -> RandomEffects:
+        """Each group's random effects, with their conditional variances. Its `plot()` is the caterpillar plot.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight"))
+        >>> fit.ranef()["Chick"].loc["1"].round(2).tolist()
+        [0.47, -0.77]
+        """
+        return random_effects(self._model)
+
+    def group_coef(self) -> GroupTables:
+        """Each group's coefficients: the fixed effects plus its own. It is lme4's `coef`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight"))
+        >>> fit.group_coef()["Chick"].loc["1"].round(2).tolist()
+        [29.65, 7.68]
+        """
+        return group_coefficients(self._model)
+
+    def var_corr(self) -> VarianceComponents:
+        """The variances and correlations of the random effects.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight")).var_corr()
+         Groups   Name        Std.Dev. Corr
+         Chick    (Intercept) 11.8547
+                  Time         3.7608  -0.951
+         Residual             12.7869
+        """
+        return variance_components(self._model)
+
+    def part(self, name: str) -> Any:
+        """A part of the model as lme4's `getME` names it, such as "theta", "Z" or "Lambda". Those two are sparse.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight")).part("Z").shape
+        (578, 100)
+        """
+        return PARTS[choose("name", name, PARTS)](self._model)
+
+    def residuals_of(self, type: str) -> pd.Series:
+        """The "response", "pearson" or "deviance" residuals, given the random effects.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> len(fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).residuals_of("pearson"))
+        84
+        """
+        model, type = self._model, choose("type", type, ("response", "pearson", "deviance"))
+        if type == "response":
+            return self._by_row(model.observed(model.frame) - model.fitted())
+        return (
+            self._by_row(model.pearson_residuals)
+            if type == "pearson" or model.has_residual_variance
+            else self.residuals
+        )
+
+    def summary(self, *, correlation: bool | None = None) -> MixedSummary:
+        """The variances and the fixed effects. For `lmer` the t tests have Satterthwaite's degrees of freedom.
+
+        Parameters
+        ----------
+        correlation : bool, optional
+            Whether to print the fixed effects' correlations; by default, if there are at most 12.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight")).summary().ngrps.to_dict()
+        {'Chick': 50}
+        """
+        model = self._model
+        is_correlated = self.rank <= MOST_CORRELATED if correlation is None else correlation
+        scaled = model.pearson_residuals[model.frame.counted_rows] / self.sigma
+        return MixedSummary(
+            call=self.call.text(),
+            names=model.design.column_names,
+            columns=self._columns(None),
+            heading=heading(model, has_tests=True),
+            criteria=criteria(model, is_brief=True),
+            residual_quartiles=np.quantile(scaled, np.linspace(0, 1, 5)).tolist(),
+            varcor=self.var_corr(),
+            group_counts=group_counts(model),
+            nobs=self.nobs,
+            sigma=self.sigma,
+            loglik=self.loglik,
+            is_singular=self.is_singular,
+            correlation=correlation_of(self) if is_correlated else None,
+        )
+
+    def anova(self, *others: Fit, type: int | str | None = None, refit: bool = True, test: str = "Chisq") -> AnovaTable:
+        """Tests of the fixed terms, or likelihood-ratio tests of this fit and nested `others`.
+
+        Parameters
+        ----------
+        *others
+            Fits to the same rows, of which some may be by `lm` or `glm`.
+        type : {3, 2, 1}, optional
+            For `lmer`, the type of the F tests, which have Satterthwaite's degrees of freedom. Type 3, the default,
+            does not depend on the contrasts. `glmer` has only lme4's sequential table; see `partial_anova`.
+        refit : bool
+            Whether to compare by maximum likelihood. REML serves if the fixed effects are the same.
+        test : {"Chisq", "LRT"}
+            Two names for the test of several fits.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.lmer("weight ~ Time + Diet + (Time | Chick)", fp.data("ChickWeight"))
+        >>> fit.anova()["DenDF"].round(1).tolist()
+        [48.7, 45.5]
+        """
+        choose("test", test, ("Chisq", "LRT"))
+        model, numeral = self._model, _TYPES.get(str(type).removesuffix(".0"))
+        if type is not None and (others or numeral is None):
+            raise FormulapiError("`type` must be 1, 2 or 3, and is for the terms of a single fit.")
+        if others:
+            return likelihood_ratios([self, *others], refit)
+        if isinstance(model, LinearMixedModel):
+            if numeral in (None, "III") and model.rank < len(self.coef):
+                warn("Some coefficients are aliased, as by empty cells, so type III tests compare only what is left.")
+            title = f"Type {numeral or 'III'} Analysis of Variance Table with Satterthwaite's method"
+            return model.f_tests(title, hypotheses(model, numeral or "III"))
+        assert isinstance(model, GeneralisedMixedModel)
+        if numeral not in (None, "I"):
+            raise FormulapiError(f"For tests of type {numeral} after glmer, use partial_anova or drop1.")
+        return model.sequential_table()
+
+    def confint(  # type: ignore[override]
+        self,
+        parm: Any = None,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        n_boot: int = 500,
+        seed: Any = None,
+        signames: bool = True,
+        vcov: Any = None,
+    ) -> pd.DataFrame:
+        """Confidence intervals for the standard deviations, their correlations and the fixed effects.
+
+        Parameters
+        ----------
+        parm : str, int or list, optional
+            Names, or numbers from 1; "beta_" for the fixed effects and "theta_" for the others.
+        level : float
+        method : {"profile", "bootstrap", "wald"}, optional
+            The profile of the likelihood is the default. The bootstrap simulates new groups and rows. "wald" is for
+            the fixed effects, with Satterthwaite's degrees of freedom, and is the best for them if groups are few.
+        n_boot, seed
+            For the bootstrap.
+        signames : bool
+            Whether to number the random effects' parameters as lme4 does, or to spell them out.
+        vcov : matrix, optional
+            Another covariance, for "wald".
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).confint(signames=False).round(2)
+                             2.5 %  97.5 %
+        sd_(Intercept)|Seed   0.00    1.80
+        sigma                 2.39    3.34
+        (Intercept)          -2.56   -0.06
+        age                   2.51    2.67
+        """
+        model, given = self._model, ("profile" if vcov is None else "wald") if method is None else str(method).lower()
+        method, parameters = choose("method", given, ("profile", "bootstrap", "wald")), Parameters(self._model)
+        if vcov is not None and method != "wald":
+            raise FormulapiError('`vcov` goes with method="wald".')
+        names, own = parameters.names(signames), parameters.variance_count
+        if isinstance(parm, str) and parm in ("theta_", "beta_"):
+            parm = list(range(1, own + 1) if parm == "theta_" else range(own + 1, len(names) + 1))
+
+        def wald(places: list[int], level: float) -> tuple[Floats, Floats]:
+            ends = model.wald_limits(range(len(names) - own), level, covariance_of(self, vcov), model.coefficient_df)
+            lower, upper = np.hstack([np.full((2, own), np.nan), ends])[:, places]
+            return lower, upper
+
+        count = whole_number("n_boot", n_boot, 2, 10**6)
+        limits: dict[str, Any] = {
+            "profile": functools.partial(profile_limits, parameters),
+            "bootstrap": functools.partial(bootstrap_limits, parameters, count, random_generator(seed)),
+            "wald": wald,
+        }
+        return limits_table(pd.Series(np.nan, names), parm, level, limits[method])
+
+    def tidy(
+        self, conf_int: bool = False, conf_level: float = 0.95, *, exponentiate: bool = False, vcov: Any = None
+    ) -> pd.DataFrame:
+        """The fixed effects, then the standard deviations and correlations, as plain data after R's broom.mixed.
+
+        Parameters
+        ----------
+        conf_int, conf_level
+            Add Wald's limits for the fixed effects.
+        exponentiate, vcov
+            As for `lm`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).tidy()["term"].tolist()
+        ['(Intercept)', 'age', 'sd__(Intercept)', 'sd__Observation']
+        """
+        fixed = super().tidy(exponentiate=exponentiate, vcov=vcov)
+        if self._model.has_residual_variance:
+            fixed.insert(4, "df", np.where(self.coef.isna(), np.nan, self._model.coefficient_df))
+        if conf_int:
+            limits = self.confint("beta_", conf_level, method="wald", vcov=vcov).to_numpy()
+            fixed[["conf_low", "conf_high"]] = np.exp(limits) if exponentiate else limits
+        rows = [{"effect": "fixed", "group": None, **row} for row in fixed.to_dict("records")]
+        for group, first, second, _, value in self.var_corr().to_frame().itertuples(index=False):
+            term = f"cor__{first}.{second}" if pd.notna(second) else f"sd__{'Observation' if pd.isna(first) else first}"
+            rows.append({"effect": "ran_pars", "group": group, "term": term, "estimate": value})
+        return pd.DataFrame(rows, columns=["effect", "group", *fixed.columns])
+
+    def predict(
+        self,
+        newdata: Any = None,
+        interval: str | None = None,
+        level: float = 0.95,
+        *,
+        re_form: Any = None,
+        allow_new_levels: bool = False,
+        **options: Any,
+    ) -> Any:
+        """Predict for fitted groups, new groups or the population, with any interval.
+
+        Parameters
+        ----------
+        newdata, level
+            As for `lm`.
+        interval : {"confidence", "prediction"}, optional
+            Whether to cover the mean of the row's groups, or one new observation in them. Both allow for the errors
+            in the fixed effects, the random effects and the variances.
+        re_form : str, optional
+            The random terms to use, as in "~ (1 | g)"; by default all. With "~0" the mean is the population's, and
+            a new observation is from a new group.
+        allow_new_levels : bool
+            Whether to take a group that the fit has not seen as a new draw from the population, or to refuse it.
+        **options
+            `type`, `se_fit`, `side` and `weights`, as for `lm` and `glm`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fit = fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight"))
+        >>> fit.predict({"Time": 10, "Chick": ["1", "new"]}, "prediction", allow_new_levels=True).round()
+             fit   lwr    upr
+        0  106.0  81.0  132.0
+        1  114.0  54.0  173.0
+        """
+        if options.get("type") and "terms".startswith(str(options["type"])):
+            return super().predict(newdata, interval, level, **options)
+        if options.get("vcov") is not None:
+            options["vcov"] = covariance_of(self, options["vcov"])
+        return self._given(re_form, allow_new_levels).predict(newdata, interval, level, **options)
+
+    def augment(
+        self, newdata: Any = None, *, re_form: Any = None, allow_new_levels: bool = False, **options: Any
+    ) -> pd.DataFrame:
+        """The data with the columns `fitted` and `resid`. The options are those of `predict`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> list(fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).augment())
+        ['height', 'age', 'Seed', 'fitted', 'resid']
+        """
+        return self._given(re_form, allow_new_levels).augment(newdata, **options)
+
+    def coverage(
+        self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, re_form: Any = None, **options: Any
+    ) -> pd.DataFrame:
+        """How well prediction intervals do on rows that were not fitted, of fitted groups or new ones.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> chicks = fp.data("ChickWeight")
+        >>> int(fp.lmer("weight ~ Time + (Time | Chick)", chicks[:400]).coverage(chicks[400:])["n"].item())
+        178
+        """
+        return self._given(re_form, True).coverage(testdata, interval, level, **options)
+
+    def plot_fit(self, x: str | None = None, *, re_form: Any = "~0", **options: Any) -> Any:
+        """Draw the population's curve, or those of the groups that `x`, `by` or `at` names; see `formulapi.plot_fit`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> figure = fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).plot_fit("age", by="Seed")
+        """
+        model, at = self._model, options.get("at")
+        named = {str(name) for name in (x, options.get("by"), *(at if isinstance(at, Mapping) else ()))}
+        variables, view = model.frame.recipe.variables, Conditioned.of(model, re_form, True)
+        included = tuple(
+            place
+            for place, term in enumerate(model.random.terms)
+            if place in view.included
+            or {column.name for label in term.grouping.variables for column in columns_in(variables[label])} <= named
+        )
+        needed = model.recipe_with(included, model.every_term).variables
+        recipe = replace(model.frame.recipe, variables={label: variables[label] for label in needed})
+        frame = replace(
+            model.frame, recipe=recipe, stores={name: model.frame.stores[name] for name in recipe.variables}
+        )
+        return _Predictions(replace(view, frame=frame, included=included)).plot_fit(x, **options)
+
+    def _given(self, re_form: Any, allows_new: bool) -> Fit:
+        return _Predictions(Conditioned.of(self._model, re_form, allows_new))
+
+    def _columns(self, vcov: Any) -> Columns:
+        columns = list(coefficient_columns(self, vcov).items())
+        if self._model.has_residual_variance:
+            dfs = zip(self.coef, np.asarray(self._model.coefficient_df).tolist(), strict=True)
+            columns.insert(2, ("df", [None if np.isnan(estimate) else df for estimate, df in dfs]))
+        return dict(columns)
+
+    def _statistics(self) -> dict[str, float]:
+        marginal, conditional = self._model.r_squared()
+        return {"r_squared_marginal": marginal, "r_squared_conditional": conditional, **super()._statistics()}
+
+    def _parts(self) -> list[Part]:
+        return printed_fit(self._model)
+
+
+class _Predictions(Fit):
+    """What predicts, given some of the random terms."""
+
+    def _parts(self) -> list[Part]:
+        return [self.call.text()]

@@ -1,0 +1,221 @@
+"""The binomial or Poisson mixed model, by maximum likelihood."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from ...arrays import Floats
+from ...design.design import Design
+from ...design.first_fit import FirstFit
+from ...design.prepare import Reading
+from ...errors import FormulapiError, listing
+from ...families.family import Family, family_of
+from ...families.response import observed_means, trials_of, with_trials_as_weights
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...intervals.response_bounds import family_bounds
+from ...protocols import Band, Coverage
+from ...report.tables import AnovaTable, Columns
+from ...solve.glm.distributions import Binomial
+from ...solve.glm.irls import Control, GlmProblem
+from ...solve.glm.links import Link
+from ...solve.glm.separation import find_separation
+from ...solve.mixed.coupling import Coupling
+from ...solve.mixed.laplace import LaplaceProblem
+from ...solve.mixed.linear import LinearProblem, Solved
+from ...solve.mixed.region import support_points
+from ...solve.mixed.search import Deviance, Minimum, least_of, minimise
+from ...solve.profile import SearchError
+from .model import MixedModel, Scaling
+from .terms import RandomPart
+
+_LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**2 / 6}
+
+
+@dataclass(frozen=True)
+class Setting:
+    family: Family
+    levels: tuple[str, ...] | None  # of a categorical response
+    points: int  # of the quadrature
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GeneralisedMixedModel(MixedModel):
+    setting: Setting
+    by_row: LaplaceProblem
+
+    reading = Reading(
+        specials=("|", "||"),
+        finish=lambda call, frame: with_trials_as_weights(frame, family_of(call.arguments["family"])),
+    )
+    prediction_types = ("link", "response", "terms")
+    has_additive_noise = False
+    has_residual_variance = False
+
+    @classmethod
+    def estimate(cls, call: ModelCall, frame: Frame, design: Design, setting: Setting) -> Self:
+        counted, family = frame.counted(), setting.family
+        y, weights = observed_means(counted, family, setting.levels), counted.weights_or_ones
+        if np.ptp(y) == 0:
+            raise FormulapiError(f"`{frame.recipe.response_label}` is the same in every row, so nothing varies to fit.")
+        random, factors = RandomPart.of(call.formula, design, counted, None)
+        if setting.points > 1 and (len(factors) > 1 or factors[0].width > 1):
+            raise FormulapiError("Quadrature needs a single random term of one column, as in (1 | g). Use nAGQ=1.")
+        first = FirstFit.of(design, counted, y, None)
+        basis, size = first.factorization, math.sqrt(len(counted))
+        scaling = Scaling(first.design, basis, size, np.zeros(basis.width), 1.0)
+        ungrouped = GlmProblem(first.matrix, y, weights, counted.offset, family.distribution, family.link_functions)
+        plain = _without_groups(ungrouped, first.design)
+        offset = 0.0 if counted.offset is None else counted.offset
+        fixed = first.matrix.times(basis.root * size)
+        problem = LaplaceProblem(
+            factors,
+            Coupling(factors, 0),
+            random.roots,
+            fixed,
+            y,
+            weights,
+            offset,
+            family.distribution,
+            family.link,
+            setting.points,
+        )
+        start = np.append(0.5 * random.roots.identity(), fixed.T @ first.matrix.times(plain) / len(counted))
+        optimum = least_of(problem.searched(), start, random.roots, min(each.count for each in random.groupings))
+        own, mode = random.roots.count, problem.mode(optimum.parameters)
+        spread = optimum.spread()[own:]
+        try:
+            predictor = scaling.predictor(optimum.parameters[own:], np.linalg.inv(spread @ spread.T))
+        except np.linalg.LinAlgError:
+            raise SearchError("The data do not determine the fixed effects. Use fewer terms.") from None
+        maximum = (
+            _saturated(counted, family, y, family.linkinv(mode.eta), mode.rows.deviances.sum()) - optimum.value / 2
+        )
+        return cls(call, frame, predictor, random, scaling, optimum, mode.effects(), maximum, setting, problem)
+
+    def with_design(self, frame: Frame, design: Design) -> Self:
+        return self.estimate(self.call, frame, design, self.setting)
+
+    @property
+    def family(self) -> Family:
+        return self.setting.family
+
+    @property
+    def link(self) -> Link:
+        return self.family.link_functions
+
+    @property
+    def sigma(self) -> float:
+        return 1.0
+
+    @property
+    def mean_name(self) -> str:
+        return "prob" if isinstance(self.family.distribution, Binomial) else "rate"
+
+    def joint_df(self, rows: Floats) -> float:
+        return math.inf
+
+    def observed(self, frame: Frame) -> Floats:
+        return observed_means(frame, self.family, self.setting.levels)
+
+    def to_mean(self, eta: Floats) -> Floats:
+        return self.family.linkinv(eta)
+
+    def residuals(self) -> Floats:
+        """The deviance residuals."""
+        y, mean = self.observed(self.frame), self.fitted()
+        squares = self.frame.weights_or_ones * self.family.distribution.unit_deviance(y, mean)
+        return np.sign(y - mean) * np.sqrt(np.maximum(squares, 0))
+
+    def noise_sd(self, frame: Frame) -> Floats:
+        return np.sqrt(self.family.distribution.variance(self.mean_at(frame))) * self.noise_scale(frame)
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        return (self.observed(self.frame) - self.fitted()) / self.noise_sd(self.frame)
+
+    @property
+    def own_variance(self) -> float:
+        """That of the latent variable, or for counts the log-normal approximation; NaN for other links."""
+        if isinstance(self.family.distribution, Binomial):
+            return _LATENT_VARIANCES.get(self.family.link, math.nan)
+        return math.log1p(1 / self.by_row.y.mean()) if self.family.link == "log" else math.nan
+
+    @property
+    def plots_prediction_band(self) -> bool:
+        return not isinstance(self.family.distribution, Binomial)
+
+    def sequential_table(self) -> AnovaTable:
+        """lme4's: each term's Wald statistic after the earlier ones, with the variances taken as known."""
+        effects = self.linear.solve(self.parameters).fixed_upper @ self.optimum.parameters[self.random.roots.count :]
+        owns = {label: np.isin(self.scaling.basis.kept, self.design.columns[label]) for label in self.design.labels}
+        labels = [label for label, own in owns.items() if own.any()]
+        counts, means = [int(owns[x].sum()) for x in labels], [float(np.mean(effects[owns[x]] ** 2)) for x in labels]
+        sums = [count * mean for count, mean in zip(counts, means, strict=True)]
+        columns: Columns = {"npar": counts, "Sum Sq": sums, "Mean Sq": means, "F value": means}
+        return AnovaTable("Analysis of Variance Table", labels, columns)
+
+    # Intervals
+
+    @cached_property
+    def linear(self) -> LinearProblem:
+        return self.by_row.linearised(self.by_row.mode(self.optimum.parameters))
+
+    @cached_property
+    def support(self) -> tuple[LinearProblem, list[Floats], Floats]:
+        return self.linear, *support_points(self.by_row.searched(), self.optimum, self.random.roots.count)
+
+    def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
+        return 1.0
+
+    def band(self, frame: Frame, coverage: Coverage, eta: Floats, error: Floats, df: Floats, is_link: bool) -> Band:
+        band, to_mean = coverage.around(eta, error, df), self.family.mean_in_range
+        if is_link:
+            return band
+        if coverage.kind == "prediction":
+            as_normal = error * (coverage.critical(df) / coverage.critical() if coverage.tail != 0.5 else 1)
+            bounds = family_bounds(self.family, eta, as_normal, frame.weights_or_ones, 1.0, coverage.tail)
+            return coverage.band(self.to_mean(eta), *bounds)
+        margin = coverage.critical(df) * error * (-1 if (self.link.power or 0) < 0 else 1)
+        return coverage.band(self.to_mean(eta), to_mean(eta - margin), to_mean(eta + margin))
+
+    def likelihood(self) -> tuple[Deviance, Minimum]:
+        return self.by_row.searched(), self.optimum
+
+    def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
+        problem, own = self.by_row, self.optimum.parameters
+        if not np.allclose(counts := np.rint(problem.weights), problem.weights):
+            raise FormulapiError('Responses cannot be simulated for weights that are not whole. Use method="profile".')
+        fixed = problem.fixed @ own[problem.roots.count :] + problem.offset
+        is_binomial = isinstance(problem.distribution, Binomial)
+        while True:
+            mean = self.family.mean_in_range(fixed + self.drawn_effects(random))
+            y = (random.binomial(counts.astype(int), mean) if is_binomial else random.poisson(counts * mean)) / counts
+            try:
+                yield minimise(replace(problem, y=y).searched(), own, problem.roots).parameters
+            except SearchError:
+                yield None
+
+
+def _without_groups(problem: GlmProblem, design: Design) -> Floats:
+    """The coefficients of the glm, from which the search starts."""
+    state = problem.solve(Control())
+    if (separation := find_separation(problem, state)) is not None:
+        names = [name for name, sign in zip(design.column_names, separation.signs, strict=True) if sign]
+        raise FormulapiError(
+            f"Separation: some responses are predicted perfectly, so there is no finite estimate for {listing(names)}. "
+            "Merge sparse levels or drop the predictor."
+        )
+    return state.coefficients
+
+
+def _saturated(frame: Frame, family: Family, y: Floats, mean: Floats, deviance: float) -> float:
+    """The log-likelihood from which deviances are measured."""
+    distribution, weights, trials = family.distribution, frame.weights_or_ones, trials_of(frame, family)
+    if isinstance(distribution, Binomial) and trials is not None:
+        return float(weights / trials @ distribution.log_probabilities(y, mean, trials)) + deviance / 2
+    return distribution.loglik(y, mean, weights, deviance) + deviance / 2

@@ -1,0 +1,237 @@
+"""The linear mixed model, by REML or maximum likelihood."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy import linalg
+
+from ...arguments import choose
+from ...arrays import Floats
+from ...design.design import Design
+from ...design.first_fit import FirstFit
+from ...design.prepare import Reading
+from ...errors import FormulapiError
+from ...formula.deparse import wrapped
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...inference.anova.tables import f_tail
+from ...protocols import Band, Coverage, Restricted, Submodel
+from ...report.tables import AnovaTable
+from ...solve.likelihood.small_sample import matching_df
+from ...solve.mixed.linear import LinearProblem, Solved
+from ...solve.mixed.region import support_points
+from ...solve.mixed.search import Deviance, Minimum, derivatives, least_of, minimise
+from ...solve.nonlinear.differences import norm
+from ...solve.profile import SearchError
+from .hypotheses import hypotheses
+from .model import MixedModel, Scaling
+from .terms import RandomPart
+
+_EXACT = "fit the response exactly, so there is no residual variance to estimate. Use fewer terms or more rows."
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LinearMixedModel(MixedModel, Restricted):
+    deviation: float
+    is_restricted: bool
+    by_row: LinearProblem
+
+    reading = Reading(specials=("|", "||"))
+
+    @classmethod
+    def estimate(cls, call: ModelCall, frame: Frame, design: Design, is_restricted: bool) -> Self:
+        counted = frame.counted()
+        response, weights, count = counted.numeric_response(), counted.weights, len(counted)
+        random, factors = RandomPart.of(call.formula, design, counted, weights)
+        _check_replication(random, count)
+        first = FirstFit.of(design, counted, response, weights)
+        left = first.left_of(response)
+        if np.abs(left).max() <= first.rounding or count <= first.factorization.rank:
+            raise FormulapiError(f"The fixed effects {_EXACT}")
+        size = math.sqrt(count)
+        unit = norm(left if weights is None else left * np.sqrt(weights)) / size
+        scaling = Scaling(first.design, first.factorization, size, first.predictor().working, unit)
+        fixed = first.matrix.times(first.factorization.root * size)
+        problem = LinearProblem.of(factors, random.roots, fixed, left / unit, weights, is_restricted)
+        return cls._solved(call, frame, random, scaling, problem)
+
+    @classmethod
+    def _solved(
+        cls, call: ModelCall, frame: Frame, random: RandomPart, scaling: Scaling, problem: LinearProblem
+    ) -> Self:
+        optimum = _least(problem, random)
+        solved, unit = problem.solve(optimum.parameters), scaling.unit
+        criterion = optimum.value + 2 * problem.df * math.log(unit)
+        if problem.is_restricted:  # which depends on the scale of the columns
+            criterion += 2 * float(np.log(np.abs(scaling.basis.upper.diagonal()) / scaling.size).sum())
+        return cls(
+            call,
+            frame,
+            scaling.predictor(solved.fixed, solved.fixed_upper.T @ solved.fixed_upper),
+            random,
+            scaling,
+            optimum,
+            [each * unit for each in solved.effects()],
+            -criterion / 2,
+            unit * math.sqrt(solved.squares / problem.df),
+            problem.is_restricted,
+            problem,
+        )
+
+    def refit(self, frame: Frame) -> Self:
+        return self.estimate(self.call, frame, self.design, self.is_restricted)
+
+    def with_design(self, frame: Frame, design: Design) -> Self:
+        return self.estimate(self.call, frame, design, is_restricted=False)
+
+    @cached_property
+    def unrestricted(self) -> Self:
+        if not self.is_restricted:
+            return self
+        return self._solved(self.call, self.frame, self.random, self.scaling, replace(self.linear, is_restricted=False))
+
+    def has_same_mean(self, other: Restricted) -> bool:
+        return isinstance(other, LinearMixedModel) and np.array_equal(
+            self.scaling.basis.triangle, other.scaling.basis.triangle
+        )
+
+    def as_submodel(self) -> Submodel:
+        return Submodel(-2 * self.unrestricted.loglik, self.parameter_count)
+
+    @property
+    def aic(self) -> float:
+        return 2 * self.parameter_count - 2 * self.unrestricted.loglik
+
+    @property
+    def sigma(self) -> float:
+        return self.deviation
+
+    @property
+    def own_variance(self) -> float:
+        return self.sigma**2 * float(np.mean(1 / self.frame.counted().weights_or_ones))
+
+    @property
+    def pearson_residuals(self) -> Floats:
+        return self.residuals() * np.sqrt(self.frame.weights_or_ones)
+
+    # Satterthwaite's degrees of freedom (Kuznetsova, Brockhoff and Christensen 2017)
+
+    @cached_property
+    def _sensitivity(self) -> tuple[Floats, Floats]:
+        """The covariance of the solver's fixed effects, and its changes for one standard error of the variances."""
+        slopes = derivatives(self.linear.covariance, self.parameters)
+        return self.linear.covariance(self.parameters), np.tensordot(self.optimum.spread().T, slopes, 1)
+
+    def solver_df(self, rows: Floats) -> Floats:
+        """Those of combinations of the solver's fixed effects."""
+        covariance, slopes = self._sensitivity
+        variances = np.maximum(np.einsum("ij,ij->i", rows @ covariance, rows), np.finfo(float).tiny)
+        squares = sum((np.einsum("ij,ij->i", rows @ slope, rows) / variances) ** 2 for slope in slopes)
+        return matching_df(squares + np.full(len(rows), 2 / self.linear.df))
+
+    def contrast_df(self, rows: Floats) -> Floats:
+        return self.solver_df(rows @ self.scaling.basis.original_root)
+
+    @cached_property
+    def coefficient_df(self) -> Floats:
+        return self.contrast_df(np.eye(len(self.design.column_names)))
+
+    @property
+    def test_df(self) -> float:
+        """For what takes one df for all coefficients: the smallest of theirs."""
+        return float(self.coefficient_df.min(initial=self.linear.df))
+
+    def joint_df(self, rows: Floats) -> float:
+        """Fai and Cornelius's (1996): F has the mean of the squared t statistics of the principal components."""
+        axes = np.linalg.svd(rows @ self.predictor.factorization.original_root, full_matrices=False)[0]
+        dfs = self.contrast_df(axes.T @ rows)
+        if np.allclose(dfs, dfs[0], rtol=1e-6):
+            return float(dfs.mean())
+        total = float(np.sum(dfs / (dfs - 2)))
+        return 2.0 if dfs.min() <= 2 else 2 * total / (total - len(dfs))
+
+    def f_tests(self, heading: str, tested: dict[str, Floats]) -> AnovaTable:
+        """Those of each hypothesis's combinations of the coefficients."""
+        estimates = np.nan_to_num(self.coef.to_numpy())
+        table: list[tuple[float | None, ...]] = []
+        for rows in tested.values():
+            if not (count := len(rows)):
+                table.append((None,) * 6)
+                continue
+            upper = np.linalg.qr((rows @ self.predictor.factorization.original_root).T, mode="r")
+            whitened = linalg.solve_triangular(upper, rows @ estimates, trans="T")
+            squares, df = float(whitened @ whitened), self.joint_df(rows)
+            statistic = squares / count / self.sigma**2
+            table.append((squares, squares / count, count, df, statistic, f_tail(statistic, count, df)))
+        headers = "Sum Sq", "Mean Sq", "NumDF", "DenDF", "F value", "Pr(>F)"
+        return AnovaTable(heading, list(tested), {name: [row[i] for row in table] for i, name in enumerate(headers)})
+
+    def deletion_table(self, labels: Sequence[str], test: str, refitted: Callable[[], AnovaTable]) -> AnovaTable:
+        """lmerTest's F tests, unless likelihood ratios are asked for."""
+        if choose("test", test, ("none", "F", "Chisq", "LRT")) not in ("none", "F"):
+            return super().deletion_table(labels, test, refitted)
+        heading = f"Single term deletions using Satterthwaite's method:\n\nModel:\n{wrapped(self.call.formula)}"
+        tested = hypotheses(self, "marginal")
+        return self.f_tests(heading, {label: tested[label] for label in labels})
+
+    # Intervals
+
+    @property
+    def linear(self) -> LinearProblem:
+        return self.by_row
+
+    @cached_property
+    def support(self) -> tuple[LinearProblem, list[Floats], Floats]:
+        """By the restricted likelihood, whichever was maximised, since it allows for the fixed effects."""
+        problem = replace(self.linear, is_restricted=True)
+        optimum = self.optimum if self.is_restricted else _least(problem, self.random)
+        return problem, *support_points(problem.deviance, optimum, problem.roots.count)
+
+    def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
+        return solved.squares / problem.df
+
+    def band(self, frame: Frame, coverage: Coverage, eta: Floats, error: Floats, df: Floats, is_link: bool) -> Band:
+        return coverage.around(eta, error, df)
+
+    def likelihood(self) -> tuple[Deviance, Minimum]:
+        problem = self.unrestricted.linear
+        start = _all_parameters(problem, self.unrestricted.parameters)
+        return problem.full_deviance, minimise(problem.full_deviance, start, problem.roots)
+
+    def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
+        frame, own = self.frame.counted(), _all_parameters(self.linear, self.parameters)
+        fixed, roots = self.scaling.columns(frame), self.random.roots
+        mean, noise = fixed @ own[roots.count : -1], self.noise_scale(frame)
+        while True:
+            response = mean + math.exp(own[-1]) * (self.drawn_effects(random) + random.normal(0, noise))
+            problem = LinearProblem.of(self.counted_factors, roots, fixed, response, frame.weights, self.is_restricted)
+            try:
+                yield _all_parameters(problem, minimise(problem.deviance, problem.start(), roots).parameters)
+            except SearchError:
+                yield None
+
+
+def _least(problem: LinearProblem, random: RandomPart) -> Minimum:
+    try:
+        start = problem.start()
+    except np.linalg.LinAlgError:
+        raise SearchError(f"The fixed and random effects {_EXACT}") from None
+    return least_of(problem.deviance, start, random.roots, min(each.count for each in random.groupings))
+
+
+def _all_parameters(problem: LinearProblem, parameters: Floats) -> Floats:
+    solved = problem.solve(parameters)
+    return np.concatenate([parameters, solved.fixed, [math.log(solved.squares / problem.df) / 2]])
+
+
+def _check_replication(random: RandomPart, rows: int) -> None:
+    for term in random.terms:
+        if (count := term.grouping.count * term.width) >= rows:
+            raise FormulapiError(
+                f"`{term.grouping.name}` has {count:,} random effects for {rows:,} rows, so their variance cannot be "
+                "told from the residual's. Use fewer random slopes, or groups that have several rows."
+            )

@@ -1,0 +1,136 @@
+"""The functions that fit mixed models."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from ...arguments import whole_number
+from ...caller import warn
+from ...errors import FormulapiError
+from ...families.family import family_of
+from ...families.response import response_levels, warn_of_fractions
+from ...formula.terms import terms_of
+from ...frame.call import ModelCall, record
+from .fit import MixedFit
+from .generalised import GeneralisedMixedModel, Setting
+from .linear import LinearMixedModel
+from .model import MixedModel
+from .summary import SINGULAR
+
+_MOST_POINTS = 100
+
+
+def lmer(
+    formula: str,
+    data: Any = None,
+    REML: bool = True,
+    *,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    offset: Any = None,
+    contrasts: Mapping[str, Any] | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> MixedFit:
+    """Fit a linear mixed model, as lme4 does, with the tests of lmerTest.
+
+    Parameters
+    ----------
+    formula : str
+        With random terms such as `(1 | g)`, `(x | g)`, `(x || g)`, `(1 | a / b)` or `(1 | a) + (1 | b)`.
+    data : table or dict, optional
+        As for `lm`.
+    REML : bool
+        Whether to maximise the restricted likelihood, or the full one.
+    weights : str or array, optional
+        Known divisors of the residual variance.
+    subset, na_action, offset, contrasts, env
+        As for `lm`.
+
+    Returns
+    -------
+    MixedFit
+        A singular fit comes with a warning.
+
+    Raises
+    ------
+    FormulapiError
+        If the search does not converge.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight"))
+    >>> fit.coef.round(2).tolist(), round(fit.sigma, 2)
+    ([29.18, 8.45], 12.79)
+    """
+    if not isinstance(REML, bool | np.bool_):
+        raise FormulapiError(f"`REML` must be True or False, not {REML!r:.60}. For a family, use glmer.")
+    call = record(lmer, locals())
+    _require_random_term(call, "lm")
+    return _shown(LinearMixedModel.estimate(call, *LinearMixedModel.reading.prepare(call), bool(REML)))
+
+
+def glmer(
+    formula: str,
+    data: Any = None,
+    family: Any = None,
+    nAGQ: int = 1,
+    *,
+    subset: Any = None,
+    weights: Any = None,
+    na_action: str | None = None,
+    offset: Any = None,
+    contrasts: Mapping[str, Any] | None = None,
+    env: Mapping[str, Any] | None = None,
+) -> MixedFit:
+    """Fit a binomial or Poisson mixed model by maximum likelihood, as lme4 does.
+
+    Parameters
+    ----------
+    formula, data
+        As for `lmer`. The response takes the forms that it has in `glm`.
+    family : Family or str
+        `binomial` or `poisson`, with any of their links.
+    nAGQ : int
+        The points of adaptive Gauss-Hermite quadrature. 1 is Laplace's approximation. More are more exact, most of
+        all for small groups of binary rows, and need a single random term of one column.
+    subset, weights, na_action, offset, contrasts, env
+        As for `glm`.
+
+    Returns
+    -------
+    MixedFit
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.glmer("cbind(ncases, ncontrols) ~ as.numeric(alcgp) + (1 | agegp)", fp.data("esoph"), "binomial")
+    >>> fit.coef.round(2).tolist()
+    [-4.02, 1.09]
+    """
+    chosen = None if family is None else family_of(family)
+    if chosen is None or chosen.family not in ("binomial", "poisson"):
+        raise FormulapiError(
+            'glmer needs family="binomial" or "poisson". For a normal response use lmer, and for overdispersed '
+            "counts add a random intercept for each row."
+        )
+    call = record(glmer, locals())
+    _require_random_term(call, "glm")
+    frame, design = GeneralisedMixedModel.reading.prepare(call)
+    setting = Setting(chosen, response_levels(frame, chosen), whole_number("nAGQ", nAGQ, 1, _MOST_POINTS))
+    model = GeneralisedMixedModel.estimate(call, frame, design, setting)
+    warn_of_fractions(model.observed(frame), frame, chosen)
+    return _shown(model)
+
+
+def _require_random_term(call: ModelCall, plain: str) -> None:
+    if not terms_of(call.formula).specials:
+        raise FormulapiError(f"The formula has no random term. Add one such as (1 | group), or use {plain}.")
+
+
+def _shown(model: MixedModel) -> MixedFit:
+    if model.is_singular:
+        warn(f"{SINGULAR} The estimates stand, and a simpler random part may fit as well.")
+    return MixedFit(model)

@@ -1,0 +1,172 @@
+"""Predictions given some random terms: for fitted groups, new groups or the population, with their intervals.
+
+The error of a prediction comes from the fixed and the random effects together (Henderson 1975). Taking the variances
+as known would understate it, most of all when one is estimated as zero. So it is averaged over the values that their
+likelihood supports, and the result is matched by Student's t in its second and fourth moments.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from ...arrays import Floats, Integers
+from ...design.predictor import Estimate
+from ...errors import FormulapiError, listing
+from ...formula.deparse import deparse
+from ...formula.parser import parse_formula
+from ...formula.terms import terms_of
+from ...frame.frame import Frame
+from ...frame.recipe import Recipe
+from ...protocols import Band, Clustered, Coverage, Model
+from ...solve.mixed.linear import LinearProblem
+from .linear import LinearMixedModel
+from .model import MixedModel
+from .terms import groupings_in
+
+Moments = Callable[[LinearProblem, Floats], tuple[Floats, Floats]]
+
+
+def included_terms(model: MixedModel, re_form: Any) -> tuple[int, ...]:
+    """The places of the terms that `re_form` names: all for None, and none for "~0" or NaN, which is R's NA."""
+    if re_form is None:
+        return tuple(model.every_term)
+    if (isinstance(re_form, float) and math.isnan(re_form)) or (isinstance(re_form, str) and re_form == "NA"):
+        return ()
+    if not isinstance(re_form, str) or "~" not in re_form or (given := terms_of(parse_formula(re_form))).terms:
+        raise FormulapiError('`re_form` must be None for all random terms, "~0" for none, or some, as in "~ (1 | g)".')
+    found: set[int] = set()
+    for special in given.refuse_specials(("|", "||")).specials:
+        wanted = set(map(frozenset, special.terms.terms + ((),) * special.terms.has_intercept))
+        for variables in groupings_in(special):
+            own = {
+                place: {each.variables for each in term.design.terms}
+                for place, term in enumerate(model.random.terms)
+                if set(term.grouping.variables) == set(variables)
+            }
+            own = {place: parts for place, parts in own.items() if parts <= wanted}
+            if set().union(*own.values()) != wanted:
+                known = listing(term.label for term in model.random.in_order())
+                raise FormulapiError(f"`re_form` has `{deparse(special.node)}`, but the fit's terms are {known}.")
+            found |= own.keys()
+    return tuple(sorted(found))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Conditioned(Clustered):
+    """A mixed model's predictions given the `included` terms. A new observation varies by the others too."""
+
+    basis: MixedModel
+    included: tuple[int, ...]
+    allows_new: bool
+    is_link: bool = False
+
+    theory_intervals = ("confidence", "prediction")
+    is_flexible = False
+
+    @classmethod
+    def of(cls, model: MixedModel, re_form: Any, allows_new: bool) -> Self:
+        kind = cls if model.has_residual_variance else _OfCounts
+        return kind(model.call, model.frame, model, included_terms(model, re_form), bool(allows_new))  # type: ignore[return-value]
+
+    def refit(self, frame: Frame) -> Self:
+        return replace(self, frame=frame, basis=self.basis.refit(frame))
+
+    def clusters(self) -> Integers:
+        return self.basis.clusters()
+
+    def observed(self, frame: Frame) -> Floats:
+        return self.basis.observed(frame)
+
+    def residuals(self) -> Floats:
+        return super().residuals() if self.has_additive_noise else self.basis.residuals()
+
+    @property
+    def plots_prediction_band(self) -> bool:
+        return self.basis.plots_prediction_band
+
+    def on_scale(self, type: str | None, kind: str | None) -> Model:
+        if kind not in (None, "confidence") and type == "link":
+            raise FormulapiError('An observation has no value on the link scale. Use type="response".')
+        return replace(self, is_link=kind in (None, "confidence") and type != "response")
+
+    def recipe_for(self, kind: str | None) -> Recipe:
+        return self.basis.recipe_with(self.included, self.basis.every_term if kind == "prediction" else ())
+
+    def _eta(self, frame: Frame) -> Floats:
+        # A fitted row of weight zero may be the only one of its group.
+        return self.basis.eta_at(frame, self.included, self.allows_new or frame.recipe is self.frame.recipe)
+
+    def mean_at(self, frame: Frame) -> Floats:
+        return self._eta(frame) if self.is_link else self.basis.to_mean(self._eta(frame))
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        """The standard error takes the variances as known."""
+        model, eta = self.basis, self._eta(frame)
+        if self._is_population(covariance):
+            error = model.link_estimate(frame, covariance).standard_error
+        else:
+            error = (
+                np.sqrt(self._moments(frame, False)(model.linear, model.parameters)[1]) * model.scaling.unit + 0 * eta
+            )
+        if self.is_link:
+            return Estimate(eta, error)
+        return Estimate(mean := model.to_mean(eta), error * np.abs(model.link.slope(eta, mean)))
+
+    def _is_population(self, covariance: Floats | None) -> bool:
+        if covariance is not None and self.included:
+            raise FormulapiError('`vcov` says nothing of the random effects, so it goes with re_form="~0".')
+        return not self.included
+
+    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+        model, eta = self.basis, self._eta(frame)
+        is_of_fixed_effects = self._is_population(covariance) and coverage.kind == "confidence"
+        if is_of_fixed_effects and isinstance(model, LinearMixedModel):
+            error, df = model.link_estimate(frame, covariance)[1], model.solver_df(model.scaling.columns(frame))
+        elif covariance is not None:
+            error, df = model.link_estimate(frame, covariance)[1], np.full(len(frame), 1e15)
+        else:
+            error, df = self._averaged(self._moments(frame, coverage.kind == "prediction"))
+        return model.band(frame, coverage, eta, error, df, self.is_link)
+
+    def _averaged(self, moments: Moments) -> tuple[Floats, Floats]:
+        problem, points, masses = self.basis.support
+        centre, second, fourth = None, np.zeros(1), np.zeros(1)
+        for point, mass in zip(points, masses, strict=True):
+            mean, variance = moments(problem, point)
+            centre = mean if centre is None else centre
+            squares = (mean - centre) ** 2
+            second = second + mass * (variance + squares)
+            fourth = fourth + mass * (3 * variance**2 + 6 * variance * squares + squares**2)
+        with np.errstate(divide="ignore"):
+            df = 4 + 6 / np.fmax(fourth / second**2 - 3, 1e-12)
+        error = np.sqrt(second * (df - 2) / df) * self.basis.scaling.unit
+        return error, 1 / (1 / df + self.basis.has_residual_variance / problem.df)
+
+    def _moments(self, frame: Frame, is_observation: bool) -> Moments:
+        """The function that gives the predictions and their errors' variances, in the solver's units."""
+        model, random = self.basis, self.basis.random
+        codes = random.codes(frame, self.included, allows_new=True)
+        fixed, factors = model.scaling.columns(frame), random.factors(frame, codes, self.included)
+        unknown = {}  # the columns of the effects about which the data say nothing
+        for place in model.every_term if is_observation else self.included:
+            is_unknown = (codes[random.roots.terms[place][0]] < 0) | (place not in self.included)
+            if is_unknown.any():
+                unknown[place] = random.terms[place].columns(frame) * is_unknown
+        noise = self.noise_scale(frame) ** 2 if is_observation and model.has_residual_variance else 0
+
+        def moments(problem: LinearProblem, parameters: Floats) -> tuple[Floats, Floats]:
+            solved, roots = problem.solve(parameters), random.roots.by_term(parameters)
+            mean = fixed @ solved.fixed + sum(z.times(b) for z, b in zip(factors, solved.effects(), strict=True))
+            variance = solved.system.error_variances(factors, fixed) + noise
+            variance += sum(np.square(roots[place] @ columns).sum(axis=0) for place, columns in unknown.items())
+            return mean, variance * model.variance_in(problem, solved)
+
+        return moments
+
+
+class _OfCounts(Conditioned):
+    prediction_types = ("link", "response")
+    has_additive_noise = False

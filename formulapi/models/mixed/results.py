@@ -1,0 +1,222 @@
+"""The variances of the random effects, and tables by grouping factor."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...arguments import proportion
+from ...arrays import Floats
+from ...errors import FormulapiError, listing
+from ...protocols import critical_value
+from ...report.figures.caterpillar import plot_caterpillar
+from ...report.layout import Grid
+from ...report.numbers import format_numbers
+from ...report.printout import Part, Printout, TablePrintout
+from ...report.tables import number_grid
+from .model import MixedModel
+
+
+class _Tables(Mapping[str, pd.DataFrame]):
+    """Tables by name, which can also be read as attributes, as R's `$` ports."""
+
+    _tables: Mapping[str, pd.DataFrame]
+
+    def __getitem__(self, name: str) -> pd.DataFrame:
+        return self._tables[name].copy()
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._tables)
+
+    def __len__(self) -> int:
+        return len(self._tables)
+
+    def __getattr__(self, name: str) -> pd.DataFrame:
+        if not name.startswith("_"):
+            for key in self._tables:
+                if name in (key, key.replace(".", "_")):
+                    return self[key]
+        raise AttributeError(name)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VarianceComponents(_Tables, TablePrintout):
+    """The covariance matrix of each random term, by the name of its grouping factor.
+
+    Attributes
+    ----------
+    sigma : float or None
+        The residual standard deviation of a linear model.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).var_corr()["Seed"].round(2)
+                 (Intercept)
+    (Intercept)         0.77
+    """
+
+    _tables: Mapping[str, pd.DataFrame]
+    sigma: float | None
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each variance and covariance, with its standard deviation or correlation in `sdcor`."""
+        rows: list[tuple[str, str | None, str | None, float, float]] = []
+        for group, table in self._tables.items():
+            names, values = list(table.index), table.to_numpy()
+            rows += [(group, name, None, values[a, a], values[a, a] ** 0.5) for a, name in enumerate(names)]
+            pairs, correlations = itertools.combinations(range(len(names)), 2), _correlations(values)
+            rows += [(group, names[a], names[b], values[a, b], correlations[a, b]) for a, b in pairs]
+        rows += [] if self.sigma is None else [("Residual", None, None, self.sigma**2, self.sigma)]
+        return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])
+
+    def _grid(self, digits: int, has_variances: bool) -> Grid:
+        rows = [
+            (group * (not a), name, values[a, a], _correlations(values)[a, :a])
+            for group, table in self._tables.items()
+            for values in [table.to_numpy()]
+            for a, name in enumerate(table.index)
+        ]
+        rows += [] if self.sigma is None else [("Residual", "", self.sigma**2, np.zeros(0))]
+        groups, names, variances, correlations = zip(*rows, strict=True)
+        headers, columns = ["Groups", "Name"], [list(groups), list(names)]
+        for header, power in [("Variance", 1)] * has_variances + [("Std.Dev.", 0.5)]:
+            headers.append(header)
+            columns.append(format_numbers([value**power for value in variances], digits))
+        for b in range(max(map(len, correlations))):
+            cells = [f"{row[b]:.{digits - 2}f} ".replace("nan", "NaN") if b < len(row) else "" for row in correlations]
+            headers.append("" if b else "Corr")
+            columns.append(cells)
+        return _correlations_joined(headers, columns, 3 + has_variances)
+
+    def _parts(self) -> list[Part]:
+        return [self._grid(5, has_variances=False)]
+
+
+def _correlations_joined(headers: list[str], columns: list[list[str]], plain: int) -> Grid:
+    """The correlations share one width and one column, in which each is set to the right."""
+    if cells := columns[plain:]:
+        width = max(len(cell) for column in cells for cell in column)
+        joined = ["".join(cell.rjust(width) for cell in row) for row in zip(*cells, strict=True)]
+        headers, columns = headers[: plain + 1], [*columns[:plain], joined]
+    return Grid([""] * len(columns[0]), headers, columns, align_left=True)
+
+
+def _correlations(covariance: Floats) -> Floats:
+    deviations = np.sqrt(covariance.diagonal())
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.clip(covariance / np.outer(deviations, deviations), -1, 1)
+
+
+def variance_components(model: MixedModel) -> VarianceComponents:
+    tables, seen = {}, Counter[str]()
+    has_repeats = len(model.random.terms) > len(model.random.groupings)  # then lme4 rewrites every name
+    for term, covariance in zip(model.random.in_order(), model.covariances(), strict=True):
+        name = term.grouping.name.replace(":", ".") if has_repeats else term.grouping.name
+        tables[f"{name}.{seen[name]}" if seen[name] else name] = pd.DataFrame(covariance, term.names, term.names)
+        seen[name] += 1
+    return VarianceComponents(tables, model.sigma if model.has_residual_variance else None)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class GroupTables(_Tables, Printout):
+    """For each grouping factor, a table with a row for each group.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).group_coef()["Seed"].shape
+    (14, 2)
+    """
+
+    _tables: Mapping[str, pd.DataFrame]
+
+    def _parts(self) -> list[Part]:
+        return [part for name, table in self._tables.items() for part in (f"${name}", number_grid(table), "")]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RandomEffects(GroupTables):
+    """The conditional modes of the random effects, by grouping factor.
+
+    Attributes
+    ----------
+    variances : GroupTables
+        Their conditional variances, which take the fixed effects and the variance components as known.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> effects = fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).ranef()
+    >>> effects.to_frame().head(2).round(2)
+      grpvar         term  grp  condval  condsd
+    0   Seed  (Intercept)  329    -0.76     0.7
+    1   Seed  (Intercept)  327    -0.65     0.7
+    """
+
+    variances: GroupTables
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each effect, with its conditional standard deviation."""
+        parts = []
+        for name, table in self._tables.items():
+            errors = np.sqrt(self.variances[name].to_numpy())
+            for place, term in enumerate(table.columns):
+                values = {"condval": table.iloc[:, place].to_numpy(), "condsd": errors[:, place]}
+                parts.append(pd.DataFrame({"grpvar": name, "term": term, "grp": table.index, **values}))
+        return pd.concat(parts, ignore_index=True)
+
+    def plot(self, group: str | None = None, *, level: float = 0.95, ax: Any = None) -> Any:
+        """A caterpillar plot: each group's effects in order of the first, with bands from their conditional variances.
+
+        Parameters
+        ----------
+        group : str, optional
+            The grouping factor; by default the first.
+        level : float
+        ax : matplotlib Axes or list of them, optional
+            One for each effect.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).ranef().plot().axes[0].get_ylabel()
+        'Seed'
+        """
+        if (group := next(iter(self)) if group is None else group) not in list(self):
+            raise FormulapiError(f"`group` must be one of {listing(self)}, not {group!r}.")
+        margins = critical_value((1 - proportion("level", level)) / 2, np.inf) * np.sqrt(
+            self.variances[group].to_numpy()
+        )
+        return plot_caterpillar(self[group], margins, group, ax)
+
+
+def _by_group(model: MixedModel, values: Sequence[Floats]) -> dict[str, pd.DataFrame]:
+    """From levels × effects for each term."""
+    terms, found = model.random.in_order(), {}
+    for grouping in dict.fromkeys(term.grouping for term in terms):
+        own = [place for place, term in enumerate(terms) if term.grouping is grouping]
+        names = [name for place in own for name in terms[place].names]
+        found[grouping.name] = pd.DataFrame(np.hstack([values[place] for place in own]), list(grouping.labels()), names)
+    return found
+
+
+def random_effects(model: MixedModel) -> RandomEffects:
+    return RandomEffects(_by_group(model, model.modes()), GroupTables(_by_group(model, model.conditional_variances())))
+
+
+def group_coefficients(model: MixedModel) -> GroupTables:
+    """As in lme4, effects that have no fixed part come first."""
+    modes, fixed, found = _by_group(model, model.modes()), model.coef.dropna(), {}
+    lone = list(dict.fromkeys(name for table in modes.values() for name in table.columns if name not in fixed.index))
+    names = [*lone, *fixed.index]
+    for group, table in modes.items():
+        values = np.tile(np.append(np.zeros(len(lone)), fixed), (len(table), 1))
+        for name, column in table.items():
+            values[:, names.index(name)] += column.to_numpy()
+        found[group] = pd.DataFrame(values, table.index, names)
+    return GroupTables(found)

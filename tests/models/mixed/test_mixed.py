@@ -1,0 +1,172 @@
+"""What lme4 cannot check: invariances, hard cases, intervals and refusals. Its numbers are in the oracle's mixed.R."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import formulapi as fp
+from formulapi import r
+from formulapi.report.abbreviation import abbreviated
+
+pytestmark = pytest.mark.filterwarnings("ignore:The fit is singular")
+
+
+def grouped(groups=12, size=6, seed=1, spread=1.0, slope=0.5):
+    random, g = np.random.default_rng(seed), np.repeat(np.arange(groups), size)
+    x = random.normal(size=len(g))
+    mean = 1 + x + spread * random.normal(size=groups)[g] + slope * random.normal(size=groups)[g] * x
+    columns = {"y": mean + random.normal(size=len(g)), "count": random.poisson(np.exp(np.clip(mean / 2, -5, 5)))}
+    return pd.DataFrame({"g": g, "h": np.tile(np.arange(size), groups), "x": x, "mean": mean, **columns})
+
+
+@pytest.mark.parametrize(("shift", "scale"), [(0, 1e-8), (0, 1e8), (1e9, 1), (2000, 1)])
+def test_the_units_of_a_predictor_and_the_response_do_not_matter(shift, scale):
+    data = grouped(seed=2, slope=1).round(3)
+    plain = fp.lmer("y ~ x + (x | g)", data, REML=False)
+    moved = fp.lmer("y ~ x + (x | g)", data.assign(x=data.x * scale + shift, y=data.y / scale + shift), REML=False)
+    np.testing.assert_allclose((moved.fitted - shift) * scale, plain.fitted, atol=1e-5)
+    np.testing.assert_allclose(moved.anova().to_frame().iloc[:, 2:], plain.anova().to_frame().iloc[:, 2:], rtol=1e-4)
+    assert not moved.is_singular
+
+
+@pytest.mark.parametrize("spread", [1, 1e3, 1e7])
+def test_a_balanced_design_gives_the_analysis_of_variance(spread):
+    data = grouped(spread=spread, slope=0).assign(y=lambda d: d.y - d.x)
+    fit, means = fp.lmer("y ~ (1 | g)", data), data.groupby("g").y.mean()
+    within = np.square(data.y - means[data.g].to_numpy()).sum() / 60
+    np.testing.assert_allclose(fit.var_corr().to_frame()["vcov"], [means.var() - within / 6, within], rtol=1e-5)
+    expected = stats.ttest_1samp(means, 0).confidence_interval()
+    np.testing.assert_allclose(fit.predict({"x": 0}, "confidence", re_form="~0").iloc[0, 1:], expected, rtol=1e-5)
+
+
+def test_a_singular_fit_says_so_and_is_the_plain_regression():
+    data = grouped().assign(y=lambda d: d.y - d.groupby("g").y.transform("mean"))
+    with pytest.warns(fp.FormulapiWarning, match="singular"):
+        fit = fp.lmer("y ~ (1 | g)", data)
+    assert fit.is_singular
+    assert "singular" in str(fit)
+    assert "singular" in str(fit.summary())
+    assert fit.part("theta").item() == 0
+    assert fit.confint(".sig01").iloc[0, 0] == 0
+    assert fit.sigma == pytest.approx(data.y.std())
+    # The data do not rule out that the groups differ.
+    widths = [np.ptp(fit.predict(data[:1], "confidence", re_form=each).to_numpy()) for each in (None, "~0")]
+    assert widths[0] > 1.1 * widths[1]
+
+
+@pytest.mark.parametrize("label", [lambda g: g, lambda g: g + 0.5, lambda g: pd.Categorical(g)])
+def test_more_than_100_000_groups(label):
+    data = grouped(100_001, 2, slope=0).assign(g=lambda d: label(d.g))
+    fit = fp.lmer("y ~ x + (1 | g)", data)
+    np.testing.assert_allclose(fit.var_corr().to_frame()["sdcor"], 1, atol=0.02)
+    np.testing.assert_allclose(fit.predict(data.tail(3)), fit.fitted.tail(3))
+
+
+def test_intervals_hold_their_level_for_fitted_and_new_groups():
+    hits = []
+    for seed in range(120):
+        data = grouped(24, 7, seed, spread=0.6, slope=0)
+        fit, new = fp.lmer("y ~ x + (1 | g)", data.query("g < 12 and h < 6")), data.query("h == 6")
+        for kind, truth in (("confidence", new["mean"]), ("prediction", new["y"])):
+            band = fit.predict(new, kind, allow_new_levels=True)
+            hits.append(truth.between(band.lwr, band.upr).to_numpy().reshape(2, -1).mean(axis=1))
+    np.testing.assert_allclose(np.reshape(hits, (-1, 4)).mean(axis=0), 0.95, atol=0.02)
+
+
+def test_a_new_group_is_a_draw_from_the_population():
+    fit, new = fp.lmer("y ~ (x | g) + (1 | h)", grouped()), {"x": 2, "g": 99, "h": 99}
+    pd.testing.assert_frame_equal(
+        fit.predict(new, "prediction", allow_new_levels=True), fit.predict({"x": 2}, "prediction", re_form=np.nan)
+    )
+    partly = fit.predict({**new, "h": 1}, "prediction", allow_new_levels=True)
+    pd.testing.assert_frame_equal(partly, fit.predict({"x": 2, "h": 1}, "prediction", re_form="~ (1 | h)"))
+
+
+@pytest.mark.parametrize("group", ["g", "factor(g)", "text", "category", "as.factor(category)"])
+def test_every_kind_of_grouping_variable_takes_new_levels(group):
+    data = grouped().assign(text=lambda d: "id" + d.g.astype(str), category=lambda d: d.text.astype("category"))
+    fit, new = fp.lmer(f"y ~ (1 | {group})", data), {"g": [0, 99], "text": ["id0", "?"], "category": ["id0", "?"]}
+    np.testing.assert_allclose(fit.predict(new, allow_new_levels=True), [fit.fitted[0], fit.coef.item()])
+    with pytest.raises(fp.FormulapiError, match="allow_new_levels"):
+        fit.predict(new)
+
+
+def test_an_unseen_pair_of_known_levels_is_a_new_group():
+    fit = fp.lmer("y ~ (1 | g / b)", grouped().assign(b=lambda d: d.h % 2).query("g + b > 0"))
+    with pytest.raises(fp.FormulapiError, match="0:0"):
+        fit.predict({"g": 0, "b": 0})
+    assert fit.predict({"g": 0, "b": 0}, allow_new_levels=True).item() == pytest.approx(fit.group_coef().g.iloc[0, 0])
+
+
+def test_cross_validation_holds_out_whole_groups():
+    data = grouped(5)
+    fit = fp.lmer("y ~ x + (1 | g)", data)
+    expected = fit.update(subset="g != 2").predict(data[data.g == 2], re_form="~0")
+    np.testing.assert_allclose(fp.cross_validate(fit).predictions[data.g == 2], expected)
+    levels = fp.cross_validate(fit.update("y ~ (1 | g)"), 2, seed=1).predictions.round(9)
+    assert (levels.nunique(), levels.groupby(data.g).nunique().max()) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    "fitter", [lambda d: fp.lmer("y ~ x + (1 | g)", d), lambda d: fp.glmer("count ~ x + (1 | g)", d, "poisson")]
+)
+def test_the_bootstrap_agrees_with_the_profile_in_many_groups(fitter):
+    fit = fitter(grouped(80, slope=0))
+    drawn, profiled = r.confint(fit, method="boot", nsim=150, seed=1), fit.confint()
+    assert (np.abs(drawn - profiled).max(axis=1) < 0.2 * np.ptp(profiled.to_numpy(), axis=1)).all()
+
+
+def test_r_squared_shares_out_the_variance():
+    fit = fp.lmer("y ~ x + (x | g)", grouped(2000))
+    np.testing.assert_allclose(fit.r_squared, [1 / 3.25, 2.25 / 3.25], atol=0.02)
+    assert fit.glance()["r_squared_conditional"].item() == fit.r_squared["conditional"]
+
+
+def test_the_plots_show_the_groups():
+    fit = fp.lmer("y ~ x + (x | g)", grouped())
+    panels = fit.ranef().plot().axes
+    drawn = next(each for each in panels[0].collections if each.get_gid() == "estimate").get_offsets()[:, 0]
+    np.testing.assert_allclose(drawn, np.sort(fit.ranef().g["(Intercept)"]))
+    curves = [
+        line.get_xydata()
+        for line in fit.plot_fit("x", by="g", interval="none").axes[0].lines
+        if len(line.get_xdata()) > 20
+    ]
+    np.testing.assert_allclose([np.polyfit(*each.T, 1)[::-1] for each in curves], fit.group_coef().g)
+    assert (len(panels), len(fit.plot().axes)) == (2, 3)
+
+
+def test_names_are_abbreviated_as_in_r():
+    names = ["(Intercept)", "temperature.L", "poly(Day, 2)1", "poly(Day, 2)2", "big group name", "factor(cyl)6"]
+    assert abbreviated(names, 6) == ["(Intr)", "tmpr.L", "p(D,2)1", "p(D,2)2", "bggrpn", "fct()6"]
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda d: fp.lmer("y ~ x", d), "use lm"),
+        (lambda d: fp.lmer("y ~ (0 | g)", d), "no effect"),
+        (lambda d: fp.lmer("y ~ (1 | 1)", d), "grouping variable"),
+        (lambda d: fp.lmer("y ~ (1 | x)", d), "72 random effects for 72 rows"),
+        (lambda d: fp.lmer("y ~ (1 | g)", d[:6]), "one group"),
+        (lambda d: fp.lmer("g ~ (1 | g)", d), "exactly"),
+        (lambda d: fp.lmer("I(g + h) ~ (1 | g) + (1 | h)", d), "exactly"),
+        (lambda d: fp.lmer("x ~ I(2 * x) + (1 | g)", d), "exactly"),
+        (lambda d: fp.lmer("y ~ (factor(round(9 * x)) | g)", d), "limit is 120"),
+        (lambda _: fp.lmer("y ~ (1 | g) + (1 | k)", grouped(5001, 2).assign(k=lambda d: d.index % 5001)), "5,000"),
+        (lambda d: fp.lmer("y ~ (1 | g)", d, "binomial"), "glmer"),
+        (lambda d: fp.glmer("y ~ (1 | g)", d), "lmer"),
+        (lambda d: fp.glmer("count ~ (x | g)", d, "poisson", 5), "nAGQ=1"),
+        (lambda d: fp.glmer("I(x > 0) ~ x + (1 | g)", d, "binomial"), "Separation"),
+        (lambda d: fp.lmer("y ~ (x | g)", d).predict(d, re_form="~ (1 | g)"), r"1 \+ x \| g"),
+        (lambda d: fp.lmer("y ~ (1 | g)", d).predict(d, "prediction", method="conformal"), "theory"),
+        (lambda d: fp.lmer("y ~ (1 | g)", d).predict(d, "confidence", method="bootstrap"), "theory"),
+        (lambda d: fp.lmer("log(y + 9) ~ (1 | g)", d).predict(d, type="mean"), "original"),
+        (lambda d: r.cv_glm(d, fp.lmer("y ~ (1 | g)", d)), "split the groups"),
+        (lambda d: fp.lmer("y ~ (1 | g)", d).anova(fp.lmer("y ~ x + (1 | g)", d), refit=False), "same fixed"),
+    ],
+)
+def test_refusals_name_the_cause(call, words):
+    with pytest.raises(fp.FormulapiError, match=words):
+        call(grouped())
