@@ -7,6 +7,7 @@ import sys
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 
+import after_the_fit
 import numpy as np
 from studies import GRID, NOISES, SEVERAL_PREDICTORS, STUDIES
 from tabulate import tabulate
@@ -14,12 +15,13 @@ from threadpoolctl import threadpool_limits
 
 import formulapi as fp
 
+TABLES = STUDIES | after_the_fit.STUDIES
 SIZES = (20, 100, 1000)
 DESIGNS = ((32, 3), (50, 5), (100, 10))  # rows and predictors
 
 
 def simulate(table, name, noise, n):
-    trial, count = STUDIES[table][name]
+    trial, count = TABLES[table][name]
     return average(lambda random: trial(NOISES[noise], n, random), count, n)
 
 
@@ -60,7 +62,7 @@ def print_designs(pool, words):
 
 def main(words=""):
     with ProcessPoolExecutor() as pool:
-        for table, studies in STUDIES.items():
+        for table, studies in TABLES.items():
             noises = ["Normal"] if table.startswith("glm") else list(NOISES)
             names = [name for name in studies if words in f"{table}: {name}"]
             runs = {

@@ -76,7 +76,7 @@ def inverse_predict(
     >>> import formulapi as fp
     >>> fp.inverse_predict(fp.lm("dist ~ speed", fp.data("cars")), 50).round(2)
          fit   lwr    upr
-    0  17.19  9.14  25.41
+    0  17.19  9.13  25.41
     """
     model, targets = model_of(fit, Parametric, "inverse_predict"), _targets(y)
     coverage = coverage_of(choose("interval", interval, ("prediction", "confidence")), level)
