@@ -81,7 +81,7 @@ STUDIES = {
         "lm, the curve, scheffe": (whole_curve("lm", "scheffe"), 1000),
         "lm, the curve, bonferroni": (whole_curve("lm", "bonferroni"), 500),
         "lm, the curve, mvt": (whole_curve("lm", "mvt"), 200),
-        "lm, the curve, scheffe with HC3": (whole_curve("lm", "scheffe", vcov="HC3"), 500),
+        "lm, the curve, scheffe with HC3": (whole_curve("lm", "scheffe", vcov="HC3"), 1000),
         **{
             f"{name}, the curve, scheffe": (whole_curve(name, "scheffe"), 200)
             for name in ("nls", "rq", "intreg", "hetlm")

@@ -63,7 +63,7 @@ def print_designs(pool, words):
 def main(words=""):
     with ProcessPoolExecutor() as pool:
         for table, studies in TABLES.items():
-            noises = ["Normal"] if table.startswith("glm") else list(NOISES)
+            noises = ["Normal"] if table.startswith("glm") or table in after_the_fit.STUDIES else list(NOISES)
             names = [name for name in studies if words in f"{table}: {name}"]
             runs = {
                 (name, noise, n): pool.submit(simulate, table, name, noise, n)

@@ -15,7 +15,7 @@ from ..errors import FormulapiError, listing
 from ..evaluate.expression import Reader, columns_in
 from ..frame.raw_columns import RawColumn, as_data, raw_column
 from ..inference.simultaneous import adjustment_named
-from ..protocols import Classes, Coverage, Parametric, coverage_of, model_of
+from ..protocols import Classes, Coverage, Parametric, ResponseDistribution, coverage_of, model_of
 from ..solve.level_sets import Crossings, crossings, search_grid
 from ..tables.table import Table
 from ..tables.values import Value, length, stretched, vector
@@ -24,6 +24,8 @@ from .plan import Plan
 from .request import Options, Request, with_covariance_of
 
 _BATCH = 4096
+# Doublings of the data's range, beyond which a region counts as unbounded. A glm's quantiles overflow far sooner.
+_REACH, _FAMILY_REACH = 30, 4
 Stretch = tuple[float, float]
 
 
@@ -176,7 +178,8 @@ class _Search:
 
     def solve(self, targets: Floats) -> list[tuple[float, list[Stretch]]]:
         """For each target, the estimate and the stretches of its region."""
-        grid = search_grid(*self.span, is_whole_line=not self.is_kept_to_span)
+        is_of_family = self.coverage.kind == "prediction" and isinstance(self.plan.fitted, ResponseDistribution)
+        grid = search_grid(*self.span, 0 if self.is_kept_to_span else _FAMILY_REACH if is_of_family else _REACH)
         with silenced(), np.errstate(all="ignore"):  # the search leaves the data's range, and perhaps the domain
             roots, lower, upper = crossings(self.curves, grid, np.array([targets, targets, -targets]))
         answers = []

@@ -16,7 +16,7 @@ from ..protocols import Band, Coverage, LinearBasis, Model
 from .joint import joint_coverage, refuse_unsuited
 from .methods.choice import METHODS, method_name, refuse_unused
 from .new_rows import frame_of_rows, reweighted
-from .original_scale import SmearedMean, on_scale, original_band, transformed_coverage
+from .original_scale import ORIGINAL_TYPES, SmearedMean, on_scale, original_band, transformed_coverage
 from .request import Request
 
 
@@ -32,6 +32,7 @@ class Plan:
     @classmethod
     def of(cls, model: Model, request: Request) -> "Plan":
         kind, options, method = request.kind, request.options, None
+        model = model.on_scale("response", kind) if request.type in ORIGINAL_TYPES else model
         scaled, transform = on_scale(model, request.type, kind)
         is_smeared = isinstance(scaled, SmearedMean)
         banded = scaled if is_smeared and transform is None else model

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Flags, Floats, Integers
 
 _INNER_POINTS = 257
-_REACH = 30  # doublings of the data's range, beyond which a region counts as unbounded
+_HALVINGS = 30
 _POINTS_A_ROUND, _MOST_SECTIONS = 2048, 64
 _BITS = 56
 
@@ -32,15 +32,15 @@ class Crossings(NamedTuple):
         return list(zip(ends[::2], [*ends[1::2], np.inf], strict=False))
 
 
-def search_grid(low: float, high: float, is_whole_line: bool) -> Floats:
-    """Even between the two values. On the whole line, it then thins outwards, and thickens towards zero."""
+def search_grid(low: float, high: float, reach: int) -> Floats:
+    """Even between the two values. It then thins outwards for `reach` doublings, and thickens towards zero."""
     inner = np.linspace(low, high, _INNER_POINTS)
-    if not is_whole_line:
+    if not reach:
         return inner
-    doublings = 2 ** np.arange(-8, _REACH, 0.25)
-    towards_zero = np.outer([low, high], 2.0 ** -np.arange(_REACH)).ravel()
-    outer = [low - (high - low) * doublings, high + (high - low) * doublings, towards_zero, [0.0]]
-    return np.unique(np.concatenate([inner, *outer]))
+    doublings = 2 ** np.arange(-8, reach, 0.25)
+    towards_zero = np.outer([low, high], 2.0 ** -np.arange(_HALVINGS)).ravel()
+    left, right = low - (high - low) * doublings, high + (high - low) * doublings
+    return np.unique(np.concatenate([inner, left, right, np.clip([*towards_zero, 0], left[-1], right[-1])]))
 
 
 def crossings(curves: Curves, grid: Floats, heights: Floats) -> list[Crossings]:
