@@ -67,7 +67,7 @@ def plot_diagnostics(
     ['Residuals vs Fitted', 'Q-Q Residuals', 'Scale-Location', 'Residuals vs Leverage']
     """
     model = model_of(fit, Model, "plot_diagnostics")
-    numbers, levels = _panel_numbers(model, which), _cook_levels(cook_levels)
+    numbers, levels = panel_numbers(model, which), _cook_levels(cook_levels)
     id_n = whole_number("id_n", id_n or 0, least=0)
     residuals = regression_residuals(model) if isinstance(model, Regression) else plain_residuals(model)
     if labels_id is not None:
@@ -96,7 +96,7 @@ def _painter(model: Model, panels: Panels, number: int, cook_levels: list[float]
     return partial(panels.against_leverage, leverages=leverages, cook_levels=cook_levels)
 
 
-def _panel_numbers(model: Model, which: Any) -> list[int]:
+def panel_numbers(model: Model, which: Any) -> list[int]:
     if which is None:
         return [1, 2, 3, 5] if isinstance(model, Regression) else [1, 2, 3]
     numbers = sorted({whole_number("which", each, 1, 6) for each in np.ravel(np.array(which, dtype=object))})

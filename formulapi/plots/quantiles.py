@@ -90,7 +90,7 @@ def qqnorm(
     >>> fp.qqnorm(fp.data("cars")["dist"]).axes[0].get_title()
     'Normal Q-Q Plot'
     """
-    sample = _sample(y)
+    sample = sample_of(y)
     figure, ax = canvas.single(ax, (5.2, 4.6))
     draw_points(ax, matching_quantiles(sample), sample, shade_crowds=False)
     canvas.label(ax, xlab, ylab, main)
@@ -121,9 +121,7 @@ def qqline(y: Any, *, probs: Sequence[float] = (0.25, 0.75), ax: Any = None) -> 
     >>> fp.qqline(dist) is figure
     True
     """
-    sample, pair = _sample(y), [proportion("probs", each) for each in np.ravel(probs).tolist()]
-    if len(pair) != 2 or pair[0] == pair[1]:
-        raise FormulapiError(f"`probs` must be two different probabilities, such as (0.25, 0.75), not {probs!r}.")
+    sample, pair = sample_of(y), probability_pair(probs)
     if ax is None:
         pyplot = require("matplotlib.pyplot", "plot")
         ax = (pyplot.gcf() if pyplot.get_fignums() else qqnorm(sample)).gca()
@@ -132,7 +130,14 @@ def qqline(y: Any, *, probs: Sequence[float] = (0.25, 0.75), ax: Any = None) -> 
     return figure
 
 
-def _sample(y: Any) -> Floats:
+def probability_pair(probs: Any) -> list[float]:
+    pair = [proportion("probs", each) for each in np.ravel(probs).tolist()]
+    if len(pair) != 2 or pair[0] == pair[1]:
+        raise FormulapiError(f"`probs` must be two different probabilities, such as (0.25, 0.75), not {probs!r}.")
+    return pair
+
+
+def sample_of(y: Any) -> Floats:
     sample = numbers_in(y, "y")
     if np.isinf(sample).any() or np.isnan(sample).all():
         raise FormulapiError("`y` needs at least one number, and none that is infinite. Leave those out first.")

@@ -10,6 +10,7 @@ import numpy as np
 from ...arrays import Floats
 from ...errors import FormulapiError, escaped
 from ...extras import require
+from . import pages
 
 # From the palette of Okabe and Ito, which colour-blind readers can tell apart.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#999933")
@@ -22,7 +23,6 @@ PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
 _CHARACTERS_PER_INCH = 12
 _SINGLE_INCHES = (6.8, 4.6)
-_PANEL_INCHES = (4.6, 3.7)
 
 
 def panels(count: int, ax: Any = None, size: tuple[float, float] | None = None) -> tuple[Any, list[Any]]:
@@ -34,16 +34,14 @@ def panels(count: int, ax: Any = None, size: tuple[float, float] | None = None) 
             wanted = "one matplotlib Axes" if count == 1 else f"{count} matplotlib Axes, one for each panel"
             raise FormulapiError(f"`ax` must be {wanted}. Leave it out to get a new figure.")
         return given[0].figure.figure, given  # the second `.figure` leads out of a subfigure
-    from .figure import ShownOnce
-
+    if pages.is_divided():
+        cells = [pages.next_cell() for _ in range(count)]
+        return cells[-1].figure, cells
     columns = count if count <= 3 else 2 if count == 4 else 3
     rows = math.ceil(count / columns)
-    width, height = size or (_SINGLE_INCHES if count == 1 else _PANEL_INCHES)
-    figure = pyplot.figure(figsize=(width * columns, height * rows), layout="constrained", FigureClass=ShownOnce)
-    axes = [figure.add_subplot(rows, columns, place + 1) for place in range(count)]
-    for each in axes:
-        each.spines[["top", "right"]].set_visible(False)
-    return figure, axes
+    width, height = size or (_SINGLE_INCHES if count == 1 else pages.PANEL_INCHES)
+    figure = pages.new_figure(width * columns, height * rows)
+    return figure, [pages.add_axes(figure, rows, columns, place) for place in range(count)]
 
 
 def single(ax: Any = None, size: tuple[float, float] | None = None) -> tuple[Any, Any]:
@@ -73,7 +71,9 @@ def name_levels(ax: Any, positions: Iterable[float], names: Sequence[str]) -> No
 
 
 def heading(figure: Any, text: str) -> None:
-    """A title above all panels, cut to two lines."""
+    """A title above all panels, cut to two lines. A divided page, which holds other plots too, gets none."""
+    if pages.is_divided():
+        return
     width = int(_CHARACTERS_PER_INCH * figure.get_figwidth())
     figure.suptitle(textwrap.fill(escaped(text), width, max_lines=2, placeholder=" …"), fontsize="medium", **PLAIN)
 
