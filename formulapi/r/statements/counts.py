@@ -22,11 +22,13 @@ class Counts(pd.Series):
         return Counts
 
     def __repr__(self) -> str:
-        if self.empty or self.dtype.kind not in "iuf":
+        if self.empty:
+            return "< table of extent 0 >"
+        if self.dtype.kind not in "iuf":
             return super().__repr__()
         if self.index.nlevels == 1:
             return printable(f"{_title(self.index)}\n{named_vector(_labels(self.index), _cells(self))}")
-        levels = [self.index.unique(level) for level in range(self.index.nlevels)]
+        levels = axes_of(self)
         if self.index.nlevels == 2 or not self.index.equals(pd.MultiIndex.from_product(levels)):
             return super().__repr__()
         return printable(_layers(levels, np.reshape(_cells(self), [len(each) for each in levels])))
@@ -41,7 +43,9 @@ class CrossCounts(pd.DataFrame):
 
     def __repr__(self) -> str:
         is_flat = self.index.nlevels == self.columns.nlevels == 1
-        if self.empty or not is_flat or any(dtype.kind not in "iuf" for dtype in self.dtypes):
+        if self.empty:
+            return f"< table of extent {len(self)} x {len(self.columns)} >"
+        if not is_flat or any(dtype.kind not in "iuf" for dtype in self.dtypes):
             return super().__repr__()
         return printable(_two_way(self.index, self.columns, np.reshape(_cells(self), self.shape)))
 
@@ -52,6 +56,13 @@ def labelled_cells(cells: np.ndarray, levels: list[pd.Index], counts: bool) -> p
         return (CrossCounts if counts else pd.DataFrame)(cells, *levels)
     index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
     return (Counts if counts else pd.Series)(cells.ravel(), index)
+
+
+def axes_of(table: pd.Series | pd.DataFrame) -> list[pd.Index]:
+    """The levels of each variable."""
+    if isinstance(table, pd.DataFrame):
+        return [table.index, table.columns]
+    return [table.index.unique(level) for level in range(table.index.nlevels)]
 
 
 def _title(axis: pd.Index) -> str:

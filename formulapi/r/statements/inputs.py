@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...caller import caller_arguments
+from ...arrays import Floats
+from ...caller import caller_arguments, caller_name
 from ...errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
 from ...tables.columns import as_array, library_of, polars_to_pandas
@@ -14,7 +15,9 @@ from ...tables.decode import decode, holds_integers
 from ...tables.levels import as_factor, check_level_count, codes_in, distinct_values, labelled, labels_of_numbers
 from ...tables.pairing import aligned
 from ...tables.table import Table
-from ...tables.values import Factor, Matrix, Value
+from ...tables.times import timestamps
+from ...tables.values import Factor, Logical, Matrix, Times, Value, numbers
+from ...vectors.factors import as_categorical
 
 Named = list[tuple[str, Any]]  # names may be blank, and may repeat
 _FOREIGN_TABLES = ("DataFrame", "Table", "RecordBatch")
@@ -25,12 +28,17 @@ def is_table(thing: Any) -> bool:
     return is_foreign or isinstance(thing, pd.DataFrame | Mapping)
 
 
+def is_list_of_vectors(thing: Any) -> bool:
+    """Whether it stands for R's `list(a, b)`, and not for `c(1, 2)`."""
+    return isinstance(thing, list | tuple) and bool(thing) and pd.api.types.is_list_like(thing[0])
+
+
 def as_frame(table: Any) -> pd.DataFrame:
     """A table of any library, or a matrix, as pandas'. It may be the user's own, so it must not be changed."""
     if isinstance(table, pd.DataFrame):
         return table
     if isinstance(table, np.ndarray) and not table.dtype.names:
-        return pd.DataFrame(table)
+        return pd.DataFrame(table, columns=[f"V{place + 1}" for place in range(table.shape[1])])
     return Table(table, "x").to_pandas()
 
 
@@ -60,12 +68,32 @@ def value_of(name: str, given: Any) -> Value:
         return decode(array)
 
 
+def numbers_of(name: str, given: Any) -> Floats:
+    value = value_of(name, given)
+    with blamed_on(name):
+        return numbers(value)
+
+
+def as_pandas(value: Value) -> Any:
+    """The array that decodes to `value`."""
+    if isinstance(value, Factor):
+        return np.asarray(as_categorical(value), object) if value.is_text else as_categorical(value)
+    if isinstance(value, Logical):
+        return pd.arrays.BooleanArray(value.values == 1, np.isnan(value.values))
+    if not isinstance(value, Times):
+        return numbers(value)
+    if value.is_duration:
+        return pd.to_timedelta(value.values, unit="s").array
+    is_known = np.isfinite(value.values)
+    return timestamps(np.where(is_known, value.values, 0), value.timezone).where(is_known).array
+
+
 def side_by_side(named: Named) -> Named:
     """Vectors of one length, whose rows pair up in only one way."""
     index = next((thing.index for _, thing in named if isinstance(thing, pd.Series | pd.DataFrame)), None)
     if index is not None:
         named = [(name, aligned(thing, index, name or "the column")) for name, thing in named]
-    sizes = [len(thing if isinstance(thing, pd.DataFrame) else pandas_array(name, thing)) for name, thing in named]
+    sizes = [len(pandas_array(name or "x", thing)) for name, thing in named]
     if len(set(sizes)) > 1:
         raise FormulapiError(f"The arguments must have one value for each row, but have {listing(sizes)} values.")
     return named
@@ -75,6 +103,10 @@ def grouping(name: str, given: Any) -> Factor:
     """R's `as.factor`: a factor keeps all its levels, and anything else gets those that occur, sorted."""
     array = pandas_array(name, given)
     with blamed_on(name):
+        if isinstance(array, np.ndarray) and array.dtype.kind in "iu" and array.ndim == 1:  # hashing beats sorting
+            codes, distinct = pd.factorize(array, sort=True)
+            check_level_count(len(distinct))
+            return Factor(codes, tuple(map(str, distinct.tolist())))
         value = decode(array)
         if isinstance(value, np.ndarray):
             codes, distinct = distinct_values(value)
@@ -97,5 +129,6 @@ def named_arguments(function: str, unnamed: Sequence[Any], named: Mapping[str, A
     """As in R, an argument that is a plain variable goes by that variable's name."""
     places = tuple(map(str, range(len(unnamed))))
     typed = caller_arguments(function, places) if unnamed else {}
-    names = [text if (text := typed.get(place, "")).isidentifier() else "" for place in places]
+    texts = [typed.get(place) or caller_name(thing, "") for place, thing in zip(places, unnamed, strict=True)]
+    names = [text if text.isidentifier() else "" for text in texts]
     return [*zip(names, unnamed, strict=True), *named.items()]

@@ -14,11 +14,11 @@ from ...tables.levels import label_of, places_in
 from ...tables.values import Factor
 from ...vectors.inputs import as_numbers, as_vector, check_length
 from .counts import labelled_cells
-from .inputs import columns_of, grouping, is_table, named_arguments, side_by_side
+from .inputs import columns_of, grouping, is_list_of_vectors, is_table, named_arguments, side_by_side
 
 
 def table(
-    *factors: Any, exclude: Any = None, useNA: str | None = None, dnn: Any = None, **named: Any
+    *factors: Any, exclude: Any = np.nan, useNA: str | None = None, dnn: Any = None, **named: Any
 ) -> pd.Series | pd.DataFrame:
     """Count each combination of levels.
 
@@ -26,7 +26,7 @@ def table(
     ----------
     *factors, **named : array_like
         Vectors of one length, or one table of them.
-    exclude : array_like, optional
+    exclude : array_like or None
         Values to leave out. As in R, missing values are then counted, unless they are among these.
     useNA : {"no", "ifany", "always"}, optional
         Whether missing values get a level. By default they are left out.
@@ -52,13 +52,15 @@ def table(
     given = named_arguments("table", factors, named)
     if len(given) == 1 and is_table(given[0][1]):
         given = columns_of(given[0][1])
+    elif len(given) == 1 and is_list_of_vectors(given[0][1]):
+        given = [("", vector) for vector in given[0][1]]
     if not given:
         raise FormulapiError("table() needs at least one vector to count.")
     names = [name for name, _ in given] if dnn is None else [label_of(name) for name in as_vector("dnn", dnn)]
     if len(names) != len(given):
         raise FormulapiError(f"`dnn` has {len(names)} names for {len(given)} variables. Give one for each.")
     excluded = as_vector("exclude", exclude)
-    default = "no" if exclude is None or pd.isna(excluded).any() else "ifany"
+    default = "no" if pd.isna(excluded).any() else "ifany"
     missing = choose("useNA", useNA or default, ("no", "ifany", "always"))
     left_out = [label_of(item) for item in excluded if not pd.isna(item)]
     counted = [_counted(grouping(name or "x", vector), left_out, missing) for name, vector in side_by_side(given)]
@@ -128,3 +130,6 @@ def _margins(margin: Any, names: list[Any]) -> list[int]:
         names.index(each) if isinstance(each, str) else whole_number("margin", each, 1, len(names)) - 1
         for each in wanted
     ]
+
+
+proportions = prop_table

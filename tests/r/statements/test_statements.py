@@ -1,0 +1,103 @@
+"""What the statements do with Python's containers. Their numbers are held to R's in oracle/scripts/statements.R."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import formulapi as fp
+from formulapi import r
+
+COLUMNS = {"y": [4, None, 1, 7, 2], "x": [0.5, 1.5, 1.0, 3.0, 2.0], "g": ["b", "a", "B", None, "b"]}
+TABLES = {
+    "nullable": lambda columns: pd.DataFrame(columns).convert_dtypes(),
+    "arrow-backed": lambda columns: pd.DataFrame(columns).convert_dtypes(dtype_backend="pyarrow"),
+    "polars": pl.DataFrame,
+    "arrow": pa.table,
+    "dict": dict,
+}
+STATEMENTS = [
+    lambda d: r.summary(d),
+    lambda d: r.table(d["g"], d["y"], useNA="ifany"),
+    lambda d: (r.mean(d["y"]), r.sd(d["y"], True), r.median(d["y"], True), r.cor(d["x"], d["y"], "complete")),
+    lambda d: r.quantile(d["y"], na_rm=True),
+    lambda d: r.tapply(d["y"], d["g"], max).to_dict(),
+    lambda d: r.tapply(d["y"], d["g"], r.mean, trim=0.1).to_dict(),
+    lambda d: r.aggregate("y ~ g", d, sum).to_dict("list"),
+    lambda d: r.na_omit(d).x.tolist(),
+    lambda d: r.data_frame(d, z=d["x"]).z.tolist(),
+    lambda d: r.cbind(1, d["x"]).shape,
+    lambda d: r.levels(r.as_factor(d["g"])),
+    lambda d: r.scale(d["x"]).tolist(),
+]
+
+
+@pytest.mark.parametrize("kind", TABLES)
+def test_every_library_gives_what_pandas_does(kind):
+    for statement in STATEMENTS:
+        assert str(statement(TABLES[kind](COLUMNS))) == str(statement(pd.DataFrame(COLUMNS)))
+
+
+def test_results_share_no_memory_with_the_data():
+    data = pd.DataFrame({"x": [1.0, 2.0], "y": [3.0, 5.0]})
+    before, column = data.copy(), np.array([1.0, 2.0])
+    for result in (r.data_frame(data), r.cbind(data), r.na_omit(data), r.scale(data, False, False)):
+        result.iloc[0, 0] = 99
+    for result in (r.matrix(column), r.cbind(column), r.na_omit(column), r.scale(column, False, False)):
+        result[0] = 99
+    assert data.equals(before)
+    assert column.tolist() == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [r.table, r.cor, r.cbind, r.data_frame, lambda x, g: r.tapply(x, g, sum), lambda x, g: r.aggregate(x, [g], sum)],
+)
+def test_rows_that_could_pair_in_two_ways_are_refused(statement):
+    x = pd.Series([1, 2, 4])
+    with pytest.raises(fp.FormulapiError, match="by position or by label"):
+        statement(x, x[::-1])
+
+
+def test_variables_name_their_columns():
+    dose, plot = [1, 2], ["a", "b"]
+    assert list(r.data_frame(dose, plot, [3, 4])) == ["dose", "plot", "X3"]
+    assert str(r.table(dose, plot)).split()[:2] == ["plot", "dose"]
+
+
+def test_a_table_of_counts_is_a_pandas_object():
+    counts = r.table(["a", "b", "b"], [1, 1, 2])
+    assert counts.loc["b", "2"] == 1
+    assert counts.sum(axis=1).to_dict() == {"a": 1, "b": 2}
+    assert str(pickle.loads(pickle.dumps(counts))) == str(counts)
+    assert "index" in str(counts.reset_index())
+
+
+def test_a_summary_is_a_series_whose_offspring_print_their_own_values():
+    found = r.summary([1, 2, 6])
+    assert found["Mean"] == 3
+    assert str(pickle.loads(pickle.dumps(found))) == str(found)
+    assert "12" in str(found * 2)
+    assert "Max." not in str(found[:2])
+
+
+def test_dates_stay_dates():
+    days = pd.to_datetime(["2020-01-01", "2020-01-02", "2020-01-06"])
+    assert (r.mean(days), r.median(days), r.quantile(days, 1)) == (pd.Timestamp("2020-01-03"), days[1], days[2])
+
+
+def test_an_ordered_factor_has_quantiles():
+    assert r.quantile(r.ordered(["z", "z", "a"], ["z", "a"]), [0.5, 1], type=1).tolist() == ["z", "a"]
+
+
+def test_labels_cannot_steer_the_terminal():
+    data = {"\x1b[2J": pd.Categorical(["\x1b[31m", "b"])}
+    assert "\x1b" not in f"{r.summary(data)}{r.table(data)}{r.table(*data.values(), [1, 2])}"
+
+
+def test_a_table_past_the_limit_is_refused():
+    with pytest.raises(fp.FormulapiError, match="limit"):
+        r.table(range(10_000), range(10_000))
