@@ -42,6 +42,10 @@ def caller_variable(name: str) -> Any:
     return None if _package_of(frame) in _WORKERS else variable_at(frame, name)
 
 
+def caller_globals() -> dict[str, Any]:
+    return _user_frame()[0].f_globals
+
+
 def caller_name(value: object, default: str) -> str:
     """The caller's variable that holds `value`, or `default` if it was passed as an expression."""
     frame, _ = _user_frame()

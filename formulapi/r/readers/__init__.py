@@ -1,0 +1,1 @@
+"""R's readers of files, with R's defaults."""

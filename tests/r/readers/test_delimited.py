@@ -1,0 +1,101 @@
+"""The readers give R's table, or an error that names the cause."""
+
+import gzip
+import io
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import formulapi as fp
+from formulapi import r
+
+CASES = json.loads((Path(__file__).parent / "files" / "expected.json").read_text(encoding="utf-8"))
+KINDS = {"logical": "b", "integer": "if", "numeric": "if", "character": "O", "factor": "O", "Date": "M"}
+CLEAN = "y,x,g\n1.5,2,é\n2.5,4,b\n"
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["text"][:20])
+def test_the_table_is_that_of_r(case):
+    options = {name.replace(".", "_"): value for name, value in dict(case["options"]).items()}
+    table = getattr(r, case["reader"].replace(".", "_"))(text=case["text"], **options)
+    assert list(table.columns) == [column["name"] for column in case["columns"]]
+    assert list(map(str, table.index)) == case["rows"]
+    for (_, got), want in zip(table.items(), case["columns"], strict=True):
+        assert got.dtype.kind in KINDS[want["class"]]
+        assert (r.levels(got) or []) == want["levels"]
+        got = got.dt.strftime("%Y-%m-%d") if want["class"] == "Date" else got
+        assert [None if pd.isna(cell) else cell for cell in got] == want["values"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r"),
+        "y,x,g\n1.5,2,é,\n2.5,4,b,\n",  # R takes `y` for row names, and shifts the rest
+        CLEAN + "   \n",
+    ],
+)
+def test_files_as_people_save_them_give_the_clean_table(text, tmp_path):
+    (tmp_path / "saved.csv").write_bytes(text.encode())
+    pd.testing.assert_frame_equal(r.read_csv(tmp_path / "saved.csv"), r.read_csv(text=CLEAN))
+
+
+def test_compressed_and_open_files_and_other_encodings(tmp_path):
+    (tmp_path / "saved.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
+    for table in (
+        r.read_csv(str(tmp_path / "saved.csv.gz")),
+        r.read_csv(io.StringIO(CLEAN)),
+        r.read_csv(io.BytesIO(CLEAN.encode("latin1")), fileEncoding="latin1"),
+        r.read_csv(io.BytesIO(CLEAN.encode("utf-8-sig")), fileEncoding="UTF-8-BOM"),
+    ):
+        assert table.to_dict("list") == {"y": [1.5, 2.5], "x": [2, 4], "g": ["é", "b"]}
+
+
+def test_a_mark_of_inches_or_an_apostrophe_swallows_no_rows():
+    assert r.read_csv(text='a,b\n1,5" x\n2,y\n3,7" z').b.tolist() == ['5" x', "y", '7" z']
+    assert r.read_table(text="O'Neil\t1\nx\t2\nd'Arc\t3", sep="\t").V1.tolist() == ["O'Neil", "x", "d'Arc"]
+
+
+def test_numbers_stay_numbers_and_long_ones_stay_apart():
+    table = r.read_csv(text="id,y\n9007199254740993, NA\n,Inf\n9007199254740992, 3")
+    assert table.id.dropna().tolist() == [9007199254740993, 9007199254740992]
+    assert table.y.fillna(0).tolist() == [0, float("inf"), 3]
+
+
+@pytest.mark.parametrize(
+    ("reader", "text", "options", "message"),
+    [
+        (r.read_csv, "y;x\n1,5;2\n2,5;3", {}, "read_csv2"),
+        (r.read_csv, '"y";"x"\n1;2', {}, "read_csv2"),
+        (r.read_csv, "y\tx\n1\t2", {}, r'sep="\\t"'),
+        (r.read_table, CLEAN, {}, "read_csv"),
+        (r.read_csv, "My data\n\n" + CLEAN, {}, "skip=2"),
+        (r.read_csv, "My data,,\n" + CLEAN, {}, "skip=1"),
+        (r.read_csv, "My data\ny,x\n1,2\n3,4", {}, "skip=1"),
+        (r.read_csv, CLEAN + "1,2,a,b\n", {}, "Line 4 has 4 fields"),
+        (r.read_csv, CLEAN + '1,2,"a\n3,4,b\n', {}, "Line 4 has a quote"),
+        (r.read_table, "a b\n1 'x\n2 y", {}, "Line 2 has a quote"),
+        (r.read_table, "a b\n1 2\n3", {"header": True}, "fill=True"),
+        (r.read_csv, "a\nr,1\nr,2", {}, "row_names=None"),
+        (r.read_csv, CLEAN, {"row_names": "id"}, "the columns are"),
+        (r.read_csv, CLEAN, {"colClasses": "integer"}, "`y` is integer, but it holds '1.5'"),
+        (r.read_csv, CLEAN, {"colClasses": {"z": "factor"}}, "'z'"),
+        (r.read_csv, CLEAN, {"col_names": ["a"]}, "3 columns"),
+        (r.read_csv, CLEAN, {"sep": ", "}, "one character"),
+        (r.read_csv, "\n", {}, "no lines"),
+    ],
+)
+def test_what_cannot_be_a_table_is_explained(reader, text, options, message):
+    with pytest.raises(fp.FormulapiError, match=message):
+        reader(text=text, **options)
+
+
+def test_what_is_not_text_is_explained(tmp_path):
+    for encoding in ("cp1252", "utf-16", "utf-16-le"):
+        with pytest.raises(fp.FormulapiError, match="fileEncoding"):
+            r.read_csv(io.BytesIO(CLEAN.encode(encoding)))
+    with pytest.raises(fp.FormulapiError, match="working directory"):
+        r.read_csv(tmp_path / "absent.csv")
