@@ -1,0 +1,1 @@
+"""R's base graphics, on matplotlib's current axes."""
