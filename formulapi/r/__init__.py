@@ -65,7 +65,7 @@ from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
 from ..models.rlm.rlm import rlm
 from ..models.rq.rq import rq
 from ..plots.checks.half_normal import plot_half_normal as halfnorm
-from ..plots.quantiles import ppoints, qqline, qqnorm
+from ..plots.quantiles import ppoints
 from ..plots.termplot import termplot
 from ..probability.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
 from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
@@ -132,8 +132,6 @@ from .extractors import (
     logLik,
     model_matrix,
     nobs,
-    plot,
-    plot_lm,
     resid,
     residuals,
     residuals_glm,
@@ -148,6 +146,15 @@ from .extractors import (
 )
 from .forecasts import arima, forecast, naive, rwf, snaive
 from .formulas import all_vars, attr, model_frame, reformulate, terms
+from .graphics.additions import abline, lines, points, text, title
+from .graphics.boxes import boxplot
+from .graphics.columns import matlines, matplot, matpoints
+from .graphics.fits import qqline, qqnorm
+from .graphics.histograms import hist
+from .graphics.legends import legend
+from .graphics.parameters import par
+from .graphics.plot import plot, plot_lm
+from .graphics.vocabulary import rgb
 from .hypothesis_tests import (
     NeweyWest,
     bptest,
@@ -197,9 +204,15 @@ from .penalties import cv_glmnet, glmnet
 from .plots import lowess
 from .predictions import predict, predict_glm, predict_lm, predict_nls
 from .printouts import printCoefmat, sumary
+from .readers.delimited import read_csv, read_csv2, read_delim, read_table
+from .readers.serialized import load, readRDS
 from .selection import AICc, regsubsets, stepAIC
+from .statements.covariance import cor, cov, scale, var
+from .statements.descriptive import mean, median, quantile, sd
+from .statements.frames import as_factor, cbind, data_frame, na_omit, rbind
+from .statements.groups import aggregate, tapply
 from .statements.matrices import matrix
-from .statements.tabulation import prop_table, table
+from .statements.tabulation import prop_table, proportions, table
 from .variables import bs, contrasts, cut, interaction, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.

@@ -16,14 +16,14 @@ from ..models.glmnet.fit import PenalisedFit, PenaltyPath
 from ..models.linear.aov import AovFit
 from ..models.mixed.fit import MixedFit
 from .penalties import coefficients_at
+from .statements.summaries import is_data, summary_of_data
 
 _LME4_NAMES = {"nsim": "n_boot", "oldNames": "signames"}
 
 
 def _part(thing: Any, name: str, function: str) -> Any:
     if name not in (vars(thing) if isinstance(thing, pd.DataFrame | pd.Series) else dir(thing)):
-        hint = " For a table or column, use pandas' describe()." if function == "summary" else ""
-        raise FormulapiError(f"{function}() does not apply to a {type(thing).__name__}.{hint}")
+        raise FormulapiError(f"{function}() does not apply to a {type(thing).__name__}.")
     return getattr(thing, name)
 
 
@@ -83,7 +83,7 @@ logLik = _extractor("logLik", "The log-likelihood.", "round(logLik(fit), 2)", "-
 
 
 def summary(object: Any, *arguments: Any, **options: Any) -> Any:
-    """The fit's `summary()`.
+    """The fit's `summary()`, or R's summary of a vector or table, which takes `maxsum` and `digits`.
 
     Examples
     --------
@@ -92,6 +92,8 @@ def summary(object: Any, *arguments: Any, **options: Any) -> Any:
     >>> round(summary(fit).r_squared, 3)
     0.651
     """
+    if is_data(object):
+        return summary_of_data(object, *arguments, **options)
     return called(object, "summary", *arguments, **options)
 
 
@@ -311,23 +313,9 @@ def augment(x: Any, newdata: Any = None, **options: Any) -> Any:
     return called(x, "augment", newdata, **options)
 
 
-def plot(x: Any, *arguments: Any, **options: Any) -> Any:
-    """The `plot()` of a fit, or of Tukey's intervals.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> len(plot(fit, which=1).axes)
-    1
-    """
-    return called(x, "plot", *arguments, **options)
-
-
 coefficients, fitted_values, resid, as_formula = coef, fitted, residuals, formula
 # R's methods, as scripts spell them out.
 anova_lm = anova_glm = anova
 confint_lm = confint_glm = confint
 residuals_lm = residuals_glm = residuals
 summary_glm = summary
-plot_lm = plot

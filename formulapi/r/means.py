@@ -10,6 +10,9 @@ from ..inference.means import emmeans as means
 from ..inference.means.glht import FactorComparisons, GeneralHypotheses, general_hypotheses
 from ..plots.effects import interaction
 from .extractors import called
+from .graphics.columns import pairs_of_data
+from .statements.formulas import is_formula
+from .statements.summaries import is_data
 
 _RENAMED = {"vcov_": "vcov", "Letters": "letters", "reversed": "reverse", "decreasing": "reverse"}
 
@@ -62,8 +65,10 @@ def contrast(object: Any, method: Any = "eff", **options: Any) -> Any:
     return called(object, "contrast", method, **options)
 
 
-def pairs(x: Any, reverse: bool = False, **options: Any) -> Any:
-    """The `pairs()` of marginal means. For R's matrix of scatterplots, use pandas' `scatter_matrix`.
+def pairs(x: Any, *arguments: Any, **options: Any) -> Any:
+    """The `pairs()` of marginal means or, of a table, matrix or formula, a scatterplot of each pair of columns.
+
+    The scatterplots take the parameters of `plot`, and `labels`, `panel`, `lower_panel`, `upper_panel` and `gap`.
 
     Examples
     --------
@@ -71,7 +76,9 @@ def pairs(x: Any, reverse: bool = False, **options: Any) -> Any:
     >>> pairs(emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group"))["contrast"].tolist()
     ['ctrl - trt1', 'ctrl - trt2', 'trt1 - trt2']
     """
-    return called(x, "pairs", reverse, **options)
+    if is_data(x) or is_formula(x):
+        return pairs_of_data(x, *arguments, **options)
+    return called(x, "pairs", *arguments, **options)
 
 
 def test(object: Any, null: Any = None, **options: Any) -> Any:

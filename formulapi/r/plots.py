@@ -10,6 +10,8 @@ from ..errors import FormulapiError
 from ..solve.lowess import lowess as smooth
 from ..tables.pairing import paired_with
 from ..vectors.inputs import as_number, as_numbers
+from .graphics.coordinates import columns_given, point_pairs
+from .graphics.parameters import Parameters
 
 
 class Smooth(NamedTuple):
@@ -17,12 +19,13 @@ class Smooth(NamedTuple):
     y: Floats
 
 
-def lowess(x: Any, y: Any, f: float = 2 / 3, iter: int = 3, delta: float | None = None) -> Smooth:
+def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float | None = None) -> Smooth:
     """Cleveland's robust scatterplot smoother.
 
     Parameters
     ----------
     x, y : array
+        Or, as for `plot`, a table of the two.
     f : float
         The share of the points that bear on the smooth at each one.
     iter : int
@@ -42,6 +45,8 @@ def lowess(x: Any, y: Any, f: float = 2 / 3, iter: int = 3, delta: float | None 
     >>> float(lowess(cars.speed, cars.dist).y[0].round(3))
     4.965
     """
+    if y is None:
+        x, y = (each.values for each in point_pairs(columns_given("lowess", x, None, Parameters())[0]))
     x, y = as_numbers("x", x).ravel(), as_numbers("y", paired_with(x, y, "y")).ravel()
     if len(x) != len(y) or not (np.isfinite(x).all() and np.isfinite(y).all()):
         raise FormulapiError("`x` and `y` must be finite and of one length. Drop the rows with missing values first.")
