@@ -1,9 +1,10 @@
 """Times best subsets, error strata and the bootstrap beside R, on the same data. It needs R's leaps and boot.
 
-Usage: python benchmarks/experiments.py
+Usage: OMP_NUM_THREADS=1 python benchmarks/experiments.py
+
+Times are those of the processor.
 """
 
-import statistics
 import subprocess
 import tempfile
 import time
@@ -17,11 +18,9 @@ import formulapi as fp
 
 R_TIMER = """
 library(leaps); library(boot); d <- read.csv(commandArgs(TRUE)[1], stringsAsFactors = TRUE)
-times <- c()
-while (length(times) < 20 && sum(times) < 1) {{
-  start <- Sys.time(); capture.output(print({})); times <- c(times, as.numeric(Sys.time() - start, units = "secs"))
-}}
-cat(median(times))
+runs <- 0; start <- sum(proc.time()[1:2])
+while ((spent <- sum(proc.time()[1:2]) - start) < 0.5) {{ capture.output(print({})); runs <- runs + 1 }}
+cat(spent / runs)
 """
 
 
@@ -52,7 +51,7 @@ def strata(subjects):
 WORKLOADS = {
     "regsubsets, 19 columns": lambda: subsets(19, 0.5, 5, 19),
     "regsubsets, 36 correlated columns": lambda: subsets(36, 0.8, 36, 36),
-    "regsubsets, 40 columns of noise": lambda: subsets(40, 0.0, 0, 40),
+    "regsubsets, 36 columns of noise": lambda: subsets(36, 0.0, 0, 36),
     "regsubsets, 8 of 50 columns of noise": lambda: subsets(50, 0.3, 0, 8),
     "aov, 12 subjects at 6 times": lambda: strata(12),
     "aov, 300 subjects at 6 times": lambda: strata(300),
@@ -71,16 +70,15 @@ WORKLOADS = {
 
 def compare(table, job, r_code):
     str(job(table))  # the first run also imports
-    times = []
-    while len(times) < 20 and sum(times) < 1:
-        start = time.perf_counter()
+    runs, start = 0, time.process_time()
+    while (spent := time.process_time() - start) < 0.5:
         str(job(table))
-        times.append(time.perf_counter() - start)
+        runs += 1
     with tempfile.TemporaryDirectory() as folder:
         table.to_csv(path := Path(folder) / "table.csv", index=False)
         command = ["Rscript", "-e", R_TIMER.format(r_code), path]
         theirs = float(subprocess.run(command, capture_output=True, text=True, check=True).stdout)
-    return 1000 * statistics.median(times), 1000 * theirs, theirs / statistics.median(times)
+    return 1000 * spent / runs, 1000 * theirs, theirs * runs / spent
 
 
 if __name__ == "__main__":

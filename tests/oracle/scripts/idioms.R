@@ -1,4 +1,4 @@
-r_only(sumary <- faraway::sumary)
+r_only(sumary <- faraway::sumary)  # recording needs R's faraway package
 tolerance(1e-8)
 
 # Earlier fits in a formula
