@@ -152,6 +152,44 @@ def several_predictors(fit_to, response="normal", kinds=("coefficients", "confid
     return trial
 
 
+def correlated(structure, size=None, method="REML"):
+    """Errors and predictors with a correlation of 0.5, in one series or in groups of this size."""
+
+    def trial(rows, predictors, random):
+        times, groups = np.arange(rows), np.arange(rows) // (size or rows)
+        lags = np.abs(times - times[:, None]).clip(max=1 if structure is fp.cor_comp_symm else None)
+        root = np.linalg.cholesky(0.5**lags * (groups == groups[:, None]))
+        old = pd.DataFrame(root @ random.normal(size=(rows, predictors))).add_prefix("x")
+        new, slope = pd.DataFrame(random.normal(size=(NEW_ROWS, predictors))).add_prefix("x"), predictors**-0.5
+        spread, new_spread = (np.exp(table["x0"] / 4 * bool(size)) for table in (old, new))
+        data = old.assign(y=slope * old.sum(axis=1) + spread * (root @ random.normal(size=rows)), group=groups)
+        weights = fp.var_exp(form="~ x0") if size else None
+        fit = fp.gls("y ~ . - group", data, structure(form="~ 1 | group"), weights, method=method)
+        lower, upper = fit.confint().to_numpy()[1:].T
+        truth = stats.norm(slope * new.sum(axis=1), new_spread)
+        return [np.mean((lower <= slope) & (slope <= upper)), *bands_cover(fit, new, truth)]
+
+    return trial
+
+
+def local(rows, predictors, random):
+    """loess on up to four of the predictors, judged within their range."""
+    old, new = (pd.DataFrame(random.normal(size=(n, min(predictors, 4)))).add_prefix("x") for n in (rows, NEW_ROWS))
+    new = new[((new >= old.min()) & (new <= old.max())).all(axis=1)]
+    fit = fp.loess("y ~ .", old.assign(y=random.normal(old.sum(axis=1) / 2)))
+    return [np.nan, *bands_cover(fit, new, stats.norm(new.sum(axis=1) / 2))]
+
+
+def bands_cover(fit, new, truth):
+    mean, one = (fit.predict(new, kind) for kind in ("confidence", "prediction"))
+    inside = (mean["lwr"] <= truth.mean()) & (truth.mean() <= mean["upr"])
+    return inside.mean(), np.mean(truth.cdf(one["upr"]) - truth.cdf(one["lwr"]))
+
+
+def cross_validated(data):
+    return fp.cv_glmnet("y ~ .", data, foldid=np.arange(len(data)) % 10)
+
+
 RESPONSES = {
     "normal": lambda eta, x: stats.norm(eta),
     "unequal": lambda eta, x: stats.norm(eta, np.exp(x / 4)),
@@ -304,6 +342,13 @@ SEVERAL_PREDICTORS = {
     "polr": (classes(fp.polr), 150),
     "multinom": (classes(fp.multinom), 300),
     "rlm": (several_predictors(lambda data: fp.rlm("y ~ .", data), "heavy"), 150),
+    "gls, one AR(1) series": (correlated(fp.cor_ar1), 200),
+    "gls, AR(1) in fives": (correlated(fp.cor_ar1, 5), 200),
+    "gls, compound symmetry in fives": (correlated(fp.cor_comp_symm, 5), 200),
+    "gls, the same by ML": (correlated(fp.cor_comp_symm, 5, "ML"), 200),
+    "loess": (local, 200),
+    "glmnet, lasso": (learned(fp.glmnet, lambda_=0.1), 60),
+    "cv_glmnet": (several_predictors(cross_validated, kinds=["prediction"]), 60),
     "tree": (learned(fp.tree, seed=1), 20),
     "quantile_forest": (learned(fp.quantile_forest, seed=1), 4),
     "quantile_boost": (learned(fp.quantile_boost, seed=1), 4),

@@ -20,6 +20,7 @@ from ..extras import require
 
 MOST_WEIGHTED_ROWS = {"interpolate": 5000, "direct": 300}  # for standard errors, which take a fit for each row
 _LEAST_ROBUST_ROWS = 10
+_FEW_ROWS = 200
 _BATCH_NUMBERS = 2**22  # of the operator from the responses to the predictions
 _MARGIN = 1e-12  # of a predictor's range, within which a new value counts as at its end
 
@@ -96,9 +97,13 @@ class Smoother:
                 raise FormulapiError("A predictor is constant in its middle 80%. Drop it, or pass normalize=False.")
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_fitted"}
+        return {name: value for name, value in vars(self).items() if name not in ("_fitted", "_surface")}
 
-    def _fit(self, y: Floats, settings: Settings) -> Any:
+    def _fit(self, y: Floats, is_quick: bool) -> Any:
+        """A quick fit has the same surface, without the statistics whose time grows with the square of the rows."""
+        settings = (
+            replace(self.settings, trace_hat="approximate", statistics="approximate") if is_quick else self.settings
+        )
         options = asdict(replace(settings, iterations=settings.iterations - 1))
         options |= {name: list(options[name]) for name in ("parametric", "drop_square")}
         weights = None if self.weights is None else self.weights.copy()
@@ -109,7 +114,12 @@ class Smoother:
 
     @cached_property
     def _fitted(self) -> Any:
-        return self._fit(self.y, self.settings)
+        return self._fit(self.y, is_quick=False)
+
+    @cached_property
+    def _surface(self) -> Any:
+        is_cheap = len(self.y) <= _FEW_ROWS or self.settings.surface == "direct"
+        return self._fitted if is_cheap else self._fit(self.y, is_quick=True)
 
     @property
     def statistics(self) -> Statistics:
@@ -126,7 +136,7 @@ class Smoother:
     def at(self, x: Floats) -> Floats:
         values = np.full(len(x), np.nan)
         if (reached := self._reaches(x)).any():
-            values[reached] = _predicted(self._fitted, x[reached])
+            values[reached] = _predicted(self._surface, x[reached])
         return values
 
     def errors_at(self, x: Floats) -> Floats:
@@ -144,8 +154,8 @@ class Smoother:
         """The surface is linear in the responses, so each row adds the square of the fit to its own noise."""
         if len(weights) > (most := MOST_WEIGHTED_ROWS[self.settings.surface]):
             raise FormulapiError(f'With weights, standard errors are for up to {most:,} rows. Use method="bootstrap".')
-        quick, rows = replace(self.settings, trace_hat="approximate", statistics="approximate"), np.arange(len(weights))
-        squares = (_predicted(self._fit((rows == row) / np.sqrt(weights), quick), x) ** 2 for row in rows)
+        noises = ((np.arange(len(weights)) == row) / np.sqrt(weights) for row in range(len(weights)))
+        squares = (_predicted(self._fit(noise, is_quick=True), x) ** 2 for noise in noises)
         return self.statistics.scale * np.sqrt(sum(squares))
 
 

@@ -1,17 +1,20 @@
 """Ridge, lasso and elastic net, and the choice of their penalty."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ...arguments import choose, whole_number
 from ...arrays import Floats, Integers
+from ...design.blocks import model_matrix
 from ...frame.call import record
 from ...inference.selection.cross_validation import assign_folds
 from ...probability.random import sample
+from ...solve.linear.blocks import array_matrix
 from .fit import MEASURES, CrossValidatedFit, PenalisedFit, PenaltyPath
-from .model import ChosenModel, PathModel, PenalisedModel, solved
+from .model import ChosenModel, PathModel, PenalisedModel, path_of
 
 _LEAST_FOLD = 3  # rows; with fewer, the standard error comes from the rows and not from the folds
 
@@ -123,12 +126,13 @@ def cv_glmnet(
 def _errors(model: PenalisedModel, labels: Integers, power: int) -> tuple[Floats, Floats]:
     """Each penalty's mean error and its standard error. As in R, a fold has its own path, which is interpolated."""
     frame, losses, weights = model.frame.counted(), [], []
+    whole = model_matrix(model.design, frame).dense()
     for fold in range(count := labels.max() + 1):
-        others, own = (frame.take(np.flatnonzero(rows)) for rows in (labels != fold, labels == fold))
-        path = solved(model.call, others, model.design, model.call.arguments["lambda_"])
-        missed = (
-            np.abs(model.means_of(path.between(model.path.penalties), own) - own.numeric_response()[:, None]) ** power
-        )
+        is_own = labels == fold
+        others, own = frame.take(np.flatnonzero(~is_own)), frame.take(np.flatnonzero(is_own))
+        matrix = replace(array_matrix(whole.T.compress(~is_own, axis=1).T), has_intercept=model.design.has_intercept)
+        path = path_of(model.call, others, matrix, model.call.arguments["lambda_"])
+        missed = np.abs(whole[is_own] @ path.between(model.path.penalties) - own.net_response()[:, None]) ** power
         is_grouped = len(frame) >= _LEAST_FOLD * count
         losses.append(np.average(missed, 0, own.weights)[None] if is_grouped else missed)
         weights.append(own.weights_or_ones.sum(keepdims=True) if is_grouped else own.weights_or_ones)

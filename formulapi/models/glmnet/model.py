@@ -18,6 +18,7 @@ from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...protocols import Model, Stack
+from ...solve.linear.blocks import BlockMatrix
 from ...solve.linear.penalised import ElasticNet, Path
 
 MOST_PENALTIES = 10_000
@@ -122,12 +123,15 @@ class ChosenModel(PenalisedModel):
 
 def solved(call: ModelCall, frame: Frame, design: Design, penalties: Any) -> Path:
     """At these penalties, or along a path of its own."""
-    arguments, frame = call.arguments, frame.counted()
-    matrix, alpha = model_matrix(design, frame), float(arguments["alpha"])
+    return path_of(call, frame.counted(), model_matrix(design, frame.counted()), penalties)
+
+
+def path_of(call: ModelCall, frame: Frame, matrix: BlockMatrix, penalties: Any) -> Path:
+    arguments, alpha = call.arguments, float(call.arguments["alpha"])
     net = ElasticNet.of(matrix, frame.net_response(), frame.weights_or_ones, alpha, arguments["standardize"])
     if penalties is not None:
         return net.path(np.sort(checked_penalties("lambda_", penalties))[::-1])
     if (ratio := arguments["lambda_min_ratio"]) is None:
-        ratio = 0.01 if len(frame) < matrix.width - design.has_intercept else 1e-4
+        ratio = 0.01 if len(frame) < matrix.width - matrix.has_intercept else 1e-4
     count = whole_number("nlambda", arguments["nlambda"], 2, MOST_PENALTIES)
     return net.path(net.penalties(count, proportion("lambda_min_ratio", ratio)), may_stop=True)

@@ -156,7 +156,7 @@ class GlsModel(Submodels, Restricted):
 
     def recipe_for(self, kind: str | None) -> Recipe:
         """New rows need the variance's variables only for the spread of an observation, and never the correlation's."""
-        recipe, needed = self.frame.recipe, set(terms_of(self.call.formula).variables)
+        recipe, needed = self.frame.recipe, {label for term in terms_of(self.call.formula).terms for label in term}
         if kind not in (None, "confidence"):
             needed |= {deparse(node) for each in self.functions for node in each.structure.variables}
         return replace(recipe, variables={label: x for label, x in recipe.variables.items() if label in needed})

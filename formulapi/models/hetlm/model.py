@@ -208,7 +208,7 @@ class VarianceModel(Submodels, Scored, Restricted):
 
     def recipe_for(self, kind: str | None) -> Recipe:
         """New rows need the variance's predictors only for the spread of an observation."""
-        recipe, needed = self.frame.recipe, terms_of(self.call.formula).variables
+        recipe, needed = self.frame.recipe, {label for term in terms_of(self.call.formula).terms for label in term}
         if kind not in (None, "confidence"):
             return recipe
         return replace(recipe, variables={label: x for label, x in recipe.variables.items() if label in needed})

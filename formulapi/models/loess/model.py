@@ -1,6 +1,6 @@
 """A surface of local polynomials."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
@@ -26,14 +26,12 @@ class LoessModel(Model):
     def estimate(cls, call: ModelCall, frame: Frame, settings: Settings) -> Self:
         rows = frame.counted()
         smoother = Smoother(_predictors(rows), rows.numeric_response().copy(), rows.weights, settings)
-        if not np.isfinite(smoother.statistics.enp):
+        if not np.isfinite(smoother.at(smoother.x[:1])).all():
             raise FormulapiError("loess could not fit these rows. Rescale the variables, or raise `span`.")
         return cls(call, frame, smoother)
 
     def refit(self, frame: Frame) -> Self:
-        """Without the exact trace, whose time grows with the square of the rows."""
-        settings = replace(self.smoother.settings, trace_hat="approximate", statistics="approximate")
-        return self.estimate(self.call, frame, settings)
+        return self.estimate(self.call, frame, self.smoother.settings)
 
     def mean_at(self, frame: Frame) -> Floats:
         return self.smoother.at(_predictors(frame))

@@ -16,7 +16,9 @@ from .blocks import BlockMatrix
 _CONSTANT = 1e-13  # a column's spread over its size, at which it is only rounding
 _LEAST_ALPHA = 1e-3  # no finite penalty makes a ridge's coefficients zero, so its path starts as if from this
 _LEAST_STEPS, _LEAST_GAIN, _MOST_EXPLAINED = 5, 1e-5, 0.999  # where a path ends early, as in `glmnet.control`
-_STEPS_AT_ONCE = 10
+_STEPS_AT_ONCE = 20
+_FEW_COLUMNS = 50  # with no more, all are tried
+_LIKELY = 0.9  # a column's product with the residuals, over that at which it enters
 _TOLERANCE, _MOST_SWEEPS = 1e-9, 10**6
 
 
@@ -96,23 +98,38 @@ class ElasticNet:
             yield right.T @ (gains * (self.response @ left)[:, None]) * np.isfinite(self.scales[:-1, None])
 
     def _descents(self, penalties: Floats) -> Iterator[Floats]:
-        descend, (count, width) = require("sklearn.linear_model", "trees").enet_path, self.columns.shape
-        products = self.response @ self.columns
-        gram = {"precompute": np.ascontiguousarray(self.columns.T @ self.columns), "Xy": products}
-        options: dict[str, object] = {
-            "tol": _TOLERANCE,
-            "max_iter": _MOST_SWEEPS,
-            "check_input": False,
-            "return_n_iter": True,
-        }
-        options |= gram if count >= width else {"precompute": False}
-        start = np.zeros(width)
+        """Each batch runs on the columns that are likely to enter, and again if another should have."""
+        start, pulls = np.zeros(self.columns.shape[1]), np.abs(self.response @ self.columns)
+        largest = pulls.max()
         for batch in np.array_split(penalties, math.ceil(len(penalties) / _STEPS_AT_ONCE)):
-            _, slopes, _, sweeps = descend(
-                self.columns, self.response, l1_ratio=self.alpha, alphas=batch / count, coef_init=start, **options
-            )
-            if max(sweeps) >= _MOST_SWEEPS:
-                raise FormulapiError("The descent did not converge. Use a larger penalty, or an `alpha` below 1.")
-            slopes[:, batch * self.alpha >= np.abs(products).max() * (1 - 1e-12)] = 0  # whatever rounding left
-            start = slopes[:, -1].copy()
+            is_tried = (start != 0) | (pulls >= min(_LIKELY * self.alpha * batch[-1], pulls.max()))
+            is_tried |= len(start) <= _FEW_COLUMNS
+            slopes = np.zeros((len(start), len(batch)))
+            while True:
+                slopes[is_tried] = self._descent(self.columns[:, is_tried], batch, start[is_tried])
+                each = np.abs(self.columns.T @ (self.response[:, None] - self.columns @ slopes))
+                if not (is_missed := (each > self.alpha * batch).any(axis=1) & ~is_tried).any():
+                    break
+                is_tried |= is_missed
+            slopes[:, batch * self.alpha >= largest * (1 - 1e-12)] = 0  # whatever rounding left
+            start, pulls = slopes[:, -1], each[:, -1]
             yield slopes
+
+    def _descent(self, columns: Floats, penalties: Floats, start: Floats) -> Floats:
+        count, width = columns.shape
+        _, slopes, _, sweeps = require("sklearn.linear_model", "trees").enet_path(
+            np.asfortranarray(columns),
+            self.response,
+            l1_ratio=self.alpha,
+            alphas=penalties / count,
+            coef_init=start,
+            precompute=np.ascontiguousarray(columns.T @ columns) if width <= 4 * count else False,
+            Xy=self.response @ columns,
+            tol=_TOLERANCE,
+            max_iter=_MOST_SWEEPS,
+            check_input=False,
+            return_n_iter=True,
+        )
+        if max(sweeps) >= _MOST_SWEEPS:
+            raise FormulapiError("The descent did not converge. Use a larger penalty, or an `alpha` below 1.")
+        return slopes

@@ -108,7 +108,7 @@ def test_a_long_series_needs_no_square_matrix():
 
 
 def test_new_rows_need_only_what_their_interval_uses():
-    fit = fp.gls("y ~ x", panel(), fp.cor_ar1(form="~ t | id"), fp.var_ident(form="~ 1 | g"))
+    fit = fp.gls("y ~ x + t - t", panel(), fp.cor_ar1(form="~ t | id"), fp.var_ident(form="~ 1 | g"))
     assert fit.predict({"x": 2}, "confidence").notna().all(axis=None)
     assert fit.predict({"x": 2, "g": "a"}, "prediction").notna().all(axis=None)
     with pytest.raises(fp.FormulapiError, match="new"):
