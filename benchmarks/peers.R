@@ -17,6 +17,10 @@ job <- switch(workload,
   small = function() { fit <- fit_model(); summary_text(fit); predict(fit, data.frame(a = "a001"), interval = "prediction") },
   predict = function() predict(fit, new, interval = "prediction"),
   quantile = function() coef(quantreg::rq(model, 0.5, d, method = "fn")),
+  gls = function() summary_text(nlme::gls(model, d, nlme::corCompSymm(form = ~ 1 | h))),
+  manova = function() summary_text(manova(update(model, cbind(y, x11, x12) ~ .), d)),
+  loess = function() capture.output(loess(model, d)),
+  lasso = function() coef(glmnet::cv.glmnet(model.matrix(model, d)[, -1], d$y)),
   bootstrap = function() apply(boot::boot(d, function(d, rows) coef(lm(model, d[rows, ])), 2000)$t, 2, quantile, c(0.025, 0.975)),
   function() summary_text(fit_model()))
 

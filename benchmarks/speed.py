@@ -20,8 +20,23 @@ from tabulate import tabulate
 from workloads import JOBS, SHAPES, formula_of, make_data
 
 EVERY_PEER = ("statsmodels", "pyfixest", "R", "fixest")
-PEERS = {"quantile": ("quantreg",), "bootstrap": ("boot",), "start": ("statsmodels",)}
-R_PACKAGES = {"R": "stats", "fixest": "fixest", "quantreg": "quantreg", "boot": "boot"}
+PEERS = {
+    "gls": ("nlme",),
+    "manova": ("R",),
+    "loess": ("R",),
+    "lasso": ("glmnet",),
+    "quantile": ("quantreg",),
+    "bootstrap": ("boot",),
+    "start": ("statsmodels",),
+}
+R_PACKAGES = {
+    "R": "stats",
+    "fixest": "fixest",
+    "quantreg": "quantreg",
+    "boot": "boot",
+    "nlme": "nlme",
+    "glmnet": "glmnet",
+}
 START = {
     "formulapi": "import formulapi as fp; print(fp.lm('weight ~ feed', fp.data('chickwts')).summary())",
     "statsmodels": "import sys, pandas, statsmodels.formula.api as smf; "

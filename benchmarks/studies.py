@@ -344,7 +344,7 @@ SEVERAL_PREDICTORS = {
     "rlm": (several_predictors(lambda data: fp.rlm("y ~ .", data), "heavy"), 150),
     "gls, one AR(1) series": (correlated(fp.cor_ar1), 200),
     "gls, AR(1) in fives": (correlated(fp.cor_ar1, 5), 200),
-    "gls, compound symmetry in fives": (correlated(fp.cor_comp_symm, 5), 200),
+    "gls, compound symmetry": (correlated(fp.cor_comp_symm, 5), 200),
     "gls, the same by ML": (correlated(fp.cor_comp_symm, 5, "ML"), 200),
     "loess": (local, 200),
     "glmnet, lasso": (learned(fp.glmnet, lambda_=0.1), 60),

@@ -20,6 +20,10 @@ SHAPES = {
     "predict": (1_000_000, ["x"], "abg", "a*b + x + a:x + g", None),
     "logistic": (500_000, numerics(20), "", " + ".join(numerics(20)), None),
     "quantile": (100_000, numerics(10), "", " + ".join(numerics(10)), None),
+    "gls": (50_000, numerics(5), "h", " + ".join(numerics(5)), None),
+    "manova": (500_000, numerics(12), "", " + ".join(numerics(10)), None),
+    "loess": (10_000, ["x"], "", "x", None),
+    "lasso": (100_000, numerics(50), "", " + ".join(numerics(50)), None),
     "bootstrap": (1_000, numerics(5), "", " + ".join(numerics(5)), None),
 }
 
@@ -58,6 +62,10 @@ def formulapi_job(workload, formula, data):
         "small": small,
         "logistic": lambda: str(fp.glm(formula, "binomial", data).summary()),
         "quantile": lambda: fp.rq(formula, 0.5, data).coef,
+        "gls": lambda: str(fp.gls(formula, data, fp.cor_comp_symm(form="~ 1 | h")).summary()),
+        "manova": lambda: str(fp.manova(formula.replace("y", "cbind(y, x11, x12)"), data).summary()),
+        "loess": lambda: str(fp.loess(formula, data)),
+        "lasso": lambda: fp.cv_glmnet(formula, data).coef,
         "bootstrap": lambda: fp.lm(formula, data).confint(method="bootstrap", n_boot=2000, seed=1),
     }.get(workload, lambda: str(fp.lm(formula, data).summary()))
 

@@ -78,10 +78,11 @@ class VarianceFunction:
     """Its columns times its parameters are a part of the log standard deviation."""
 
     structure: Structure
-    strata: tuple[str, ...]  # as in R, in the order in which they first occur
+    strata: tuple[str, ...]  # as in R, in the order in which they first occur once the rows are sorted by group
 
     @classmethod
-    def of(cls, structure: Structure, frame: Frame, order: Integers) -> Self:
+    def of(cls, structure: Structure, frame: Frame, correlation: Structure | None) -> Self:
+        order = np.argsort(_group_codes(frame, correlation.groups if correlation else ()), kind="stable")
         strata = tuple(pd.unique(_strata(structure, frame)[order])) if structure.groups else ()
         if len(strata) > MOST_STRATA:
             raise FormulapiError(f"{structure.kind} takes up to {MOST_STRATA} groups, not {len(strata):,}. Merge some.")

@@ -20,7 +20,7 @@ from ...frame.frame import Frame
 from ...frame.recipe import Recipe
 from ...protocols import Band, Coverage, Model, Restricted, Submodel, Submodels, Uncertainty
 from ...solve.likelihood.correlated_regression import CorrelatedPoint, CorrelatedProblem
-from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
+from ...solve.likelihood.newton import NoMaximumError, with_information
 from ...solve.likelihood.small_sample import Sensitivity, matching_df
 from ...solve.linear.aliasing import factorize
 from ...solve.linear.blocks import array_matrix
@@ -63,7 +63,7 @@ class GlsModel(Submodels, Restricted):
                 "The mean fits the response exactly, so there are no errors to model. Use fewer terms."
             )
         order, correlation, value = arranged(structure, counted)
-        functions = tuple(VarianceFunction.of(each, counted, order) for each in variances)
+        functions = tuple(VarianceFunction.of(each, counted, structure) for each in variances)
         columns = np.vstack([first.matrix.times(found.root).T, left]).take(order, axis=1)
         fixed_value = value if structure is None or structure.is_fixed else None
         mean: Floats = response - left
@@ -76,15 +76,15 @@ class GlsModel(Submodels, Restricted):
             )
             if spread is None:
                 spread = np.full(count, 2 * math.log(norm(columns[-1] * np.exp(known / -2))) - math.log(count))
-            logit = [problem.logit_of(value)] * (fixed_value is None)
-            best, errors = _maximum(problem, np.append(problem.variance_columns @ spread / count, logit))
+            best, errors = _maximum(problem, problem.variance_columns @ spread / count, value)
             coefficients = whitener @ best.parameters[: len(variance)]
             predictor = first.predictor(
                 found.solve() + found.root @ best.mean_coefficients, with_information(found, best.mean_information)
             )
             if not any(each.follows_mean for each in variances):
                 break
-            before, mean, spread, value = mean, predictor.at(counted), coefficients @ variance, best.correlation
+            before, mean, spread = mean, predictor.at(counted), coefficients @ variance
+            value = best.correlation or value
             if np.abs(mean - before).max() <= 1e-9 * np.abs(left).max() + 100 * first.rounding:
                 break
         else:
@@ -134,7 +134,8 @@ class GlsModel(Submodels, Restricted):
 
     @property
     def parameter_count(self) -> int:
-        return self.rank + len(self.parameter_root)
+        correlation = structures_of(self.call)[0]
+        return self.rank + len(self.variance_coefficients) + bool(correlation and not correlation.is_fixed)
 
     @property
     def sigma(self) -> float:
@@ -230,11 +231,11 @@ def _whitener(columns: Floats, known: Floats) -> Floats:
     return found.root * math.sqrt(len(known))
 
 
-def _maximum(problem: CorrelatedProblem, start: Floats) -> tuple[CorrelatedPoint, Floats]:
+def _maximum(problem: CorrelatedProblem, start: Floats, value: float) -> tuple[CorrelatedPoint, Floats]:
     """The best point, and as rows the independent standard errors of its parameters."""
     try:
         with np.errstate(all="ignore"):
-            best, _ = maximise(problem.at(start))
+            best = problem.maximum(start, value)
         return best, np.linalg.inv(np.linalg.cholesky(best.information * problem.columns.shape[1]))
     except (NoMaximumError, np.linalg.LinAlgError):
         raise FormulapiError(_NO_MAXIMUM) from None

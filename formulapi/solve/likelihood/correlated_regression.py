@@ -5,15 +5,17 @@ it is free, the logit of the correlation's place in its range. Each column of da
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from ...arrays import Floats
-from .correlations import Correlation
+from .correlations import Correlation, independent
+from .newton import NoMaximumError, maximise
 
 _LARGEST_CHANGE = 6.0  # of any row's log variance in one step
+_TIE = 1e-9  # in the log-likelihood of a row
 _LARGEST_TURN = 2.0  # of the logit in one step
 _LARGEST_LOGIT = 18.0  # beyond which the inverse has too few digits
 
@@ -28,8 +30,26 @@ class CorrelatedProblem:
     rounding: float
     is_restricted: bool
 
-    def logit_of(self, value: float) -> float:
-        return math.log((value - self.correlation.lowest) / (1 - value))
+    def maximum(self, start: Floats, value: float) -> "CorrelatedPoint":
+        """From the log variance's coefficients `start`, and this value of the correlation."""
+        if self.fixed_value is not None:
+            return maximise(self.at(start))[0]
+        found, failures = [], []
+        for each in self.correlation.starts(value):
+            try:
+                found.append(
+                    maximise(self.at(np.append(start, np.log((each - self.correlation.lowest) / (1 - each)))))[0]
+                )
+            except NoMaximumError as error:
+                failures.append(error)
+        if failures and self.correlation.lowest == 0:  # that end of the range is a model too: independent errors
+            found.append(
+                replace(self, correlation=independent(self.columns.shape[1]), fixed_value=0.0).maximum(start, 0)
+            )
+        for failure in failures:
+            if not any(point.loglik > failure.reached.loglik - _TIE for point in found):
+                raise failure
+        return max(found, key=lambda point: point.loglik)
 
     def _correlation_at(self, parameters: Floats) -> tuple[float, Floats, Floats]:
         """Its value, the scales of its inverse, and its log determinant; those with two derivatives by the logit."""

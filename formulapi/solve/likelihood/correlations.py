@@ -16,6 +16,10 @@ from ...arrays import Floats, Integers
 class Correlation(ABC):
     lowest: float  # the parameter lies between this and 1
 
+    def starts(self, value: float) -> list[float]:
+        """Where to search from, given one place."""
+        return [value]
+
     @abstractmethod
     def divisors(self, value: float) -> Floats:
         """They, and their first and second derivatives: three tables of two rows."""
@@ -45,6 +49,11 @@ class Serial(Correlation):
     gaps: Floats  # the distinct ones; zero stands for the start of another group
     gap_of_pair: Integers  # for each row after the first, the gap before it
     lowest: float
+
+    def starts(self, value: float) -> list[float]:
+        """Even gaps are blind to the sign, so among odd ones they can leave a maximum on each side of zero."""
+        is_mixed = self.lowest < 0 and set(self.gaps[self.gaps > 0] % 2) == {0, 1}
+        return [value, -value] if is_mixed else [value]
 
     def divisors(self, value: float) -> Floats:
         factors = np.array([self.gaps > 0, self.gaps, self.gaps * (self.gaps - 1)])

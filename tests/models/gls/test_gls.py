@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import linalg, stats
+from scipy import linalg, signal, stats
 
 import formulapi as fp
 from tests.models.contract import ModelContract, example_data
@@ -146,3 +146,25 @@ def test_fits_by_reml_with_different_means_are_compared_by_ml():
 def test_what_cannot_be_fitted_is_refused(options, words):
     with pytest.raises(fp.FormulapiError, match=words):
         fp.gls("y ~ x", panel(), **options)
+
+
+def test_a_continuous_correlation_may_be_zero():
+    data = {"y": np.cos(2.5 * np.arange(30)), "t": np.arange(30) / 2}
+    fit = fp.gls("y ~ 1", data, fp.cor_car1(form="~ t"))
+    assert (fit.correlation, fit.parameter_count) == (0, 3)
+    np.testing.assert_allclose(fit.confint(), fp.lm("y ~ 1", data).confint())
+
+
+def test_even_gaps_do_not_hide_a_negative_correlation():
+    times = np.sort([*range(0, 120, 2), 11, 51, 91])
+    series = signal.lfilter([1], [1, 0.9], np.random.default_rng(1).normal(size=120))[times]
+    fit = fp.gls("y ~ 1", {"y": series, "t": times}, fp.cor_ar1(form="~ t"))
+    held = [fit.update(correlation=fp.cor_ar1(value, "~ t", fixed=True)).loglik for value in np.linspace(-0.9, 0.9, 19)]
+    assert fit.correlation < 0
+    assert fit.loglik >= max(held)
+
+
+def test_the_first_stratum_is_that_of_the_first_row_of_the_first_group():
+    data = panel()
+    fit = fp.gls("y ~ x", data, fp.cor_ar1(form="~ t | id"), fp.var_ident(form="~ 1 | g"))
+    assert list(fit.variance_coef.index) == list(data.sort_values("id", kind="stable")["g"].unique())
