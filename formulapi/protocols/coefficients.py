@@ -232,6 +232,11 @@ class LinearBasis(Termwise):
         """`contrast_df` as its own intervals take it."""
         return self.contrast_df(rows) if self.corrected is None else self.corrected.df
 
+    @property
+    def df_method(self) -> str:
+        """How `contrast_df` approximates them, if a table of means is to say."""
+        return ""
+
     def contrast_df(self, rows: Floats) -> Floats:
         """The degrees of freedom of each row's combination of the coefficients."""
         return np.full(len(rows), float(self.test_df))

@@ -11,6 +11,7 @@ from ..caller import caller_name
 from ..design import matrices as matrix
 from ..errors import FormulapiError
 from ..inference.anova.coefficient_tests import coef_ci
+from ..inference.means.table import IndexedTable
 from ..inference.selection.subset_results import Subsets
 from ..models.glmnet.fit import PenalisedFit, PenaltyPath
 from ..models.linear.aov import AovFit
@@ -255,6 +256,8 @@ def update(object: Any, formula_: str | None = None, **changes: Any) -> Any:
     'sqrt(dist) ~ speed'
     """
     _part(object, "update", "update")
+    if isinstance(object, IndexedTable):  # marginal means, which take the options of their summary
+        return called(object, "update", **changes)
     changes = in_full(object.call.function, changes)
     return called(object, "update", changes.pop("formula", formula_), **changes)
 

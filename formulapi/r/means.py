@@ -1,5 +1,6 @@
 """R's spellings from emmeans and multcomp."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,12 @@ _RENAMED = {"vcov_": "vcov", "Letters": "letters", "reversed": "reverse", "decre
 
 
 def _renamed(options: dict[str, Any]) -> dict[str, Any]:
-    return {_RENAMED.get(name, name): value for name, value in options.items()}
+    """By their names in `formulapi`. `adjust` may be abbreviated."""
+    options = {_RENAMED.get(name, name): value for name, value in options.items()}
+    # Satterthwaite's are the model's own degrees of freedom.
+    if choose("lmer_df", str(options.pop("lmer_df", "s")).lower(), ("satterthwaite", "asymptotic")) == "asymptotic":
+        options["df"] = math.inf
+    return {"adjust" if len(name) > 2 and "adjust".startswith(name) else name: value for name, value in options.items()}
 
 
 def emmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
@@ -62,7 +68,7 @@ def contrast(object: Any, method: Any = "eff", **options: Any) -> Any:
     >>> contrast(groups, "consec")["estimate"].round(3).tolist()
     [-0.371, 0.865]
     """
-    return called(object, "contrast", method, **options)
+    return called(object, "contrast", method, **_renamed(options))
 
 
 def pairs(x: Any, *arguments: Any, **options: Any) -> Any:
@@ -78,7 +84,7 @@ def pairs(x: Any, *arguments: Any, **options: Any) -> Any:
     """
     if is_data(x) or is_formula(x):
         return pairs_of_data(x, *arguments, **options)
-    return called(x, "pairs", *arguments, **options)
+    return called(x, "pairs", *arguments, **_renamed(options))
 
 
 def test(object: Any, null: Any = None, **options: Any) -> Any:
@@ -90,7 +96,7 @@ def test(object: Any, null: Any = None, **options: Any) -> Any:
     >>> test(emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group"), 5)["p.value"].round(3).tolist()
     [0.872, 0.097, 0.013]
     """
-    return called(object, "test", null, **options)
+    return called(object, "test", null, **_renamed(options))
 
 
 vars(test)["__test__"] = False  # or pytest would run it in every module that has the star import

@@ -18,6 +18,13 @@ def test_means_are_drawn_in_a_panel_for_each_group():
     assert ends == pytest.approx(means[["lower.CL", "upper.CL"]][3:].to_numpy())
 
 
+def test_a_table_draws_its_own_intervals():
+    pairs = fp.emmeans(WOOLS, "~ tension | wool").pairs()
+    assert pairs.confint(0.9).plot().axes[0].get_xlabel() == "estimate, with 90% confidence interval (tukey)"
+    with pytest.raises(fp.FormulapiError, match="no intervals"):
+        pairs.test().plot()
+
+
 def test_emmip_has_a_line_for_each_level():
     (ax,) = fp.emmip(WOOLS, "wool ~ tension", intervals=True, type="response").axes
     means = fp.emmeans(WOOLS, "~ tension | wool", type="response")[3:]

@@ -48,6 +48,10 @@ class Basis:
         return self.model.predictor.factorization.root
 
     @property
+    def df_method(self) -> str:
+        return self.model.df_method if self.df is None else ""
+
+    @property
     def corrected(self) -> Uncertainty | None:
         return self.model.corrected
 

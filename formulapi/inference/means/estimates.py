@@ -170,6 +170,8 @@ class Estimates:
             columns["SE"] = found.errors * np.abs(transform.derivative(found.estimates))
         is_asymptotic = not np.isfinite(found.df).any()
         notes = [f"Results are averaged over the levels of: {', '.join(self.averaged)}"] * bool(self.averaged)
+        if df_method := found.basis.df_method:
+            notes.append(f"Degrees-of-freedom method: {df_method}")
         if self.scale is not None and transform is None:
             notes.append(_scale_note(self.scale))
         if self.has_intervals:
@@ -199,7 +201,11 @@ class Estimates:
                 notes.append(f"Statistics are tests of {kind} with a threshold of {format_number(delta, 5)}")
             notes += [f"P values are {'right' if side > 0 else 'left'}-tailed"] * bool(side or delta)
             notes += [f"Tests are performed on the {self.scale.name} scale"] if self.scale and transform else []
-        return MeansTable(self.shown_axes(), self.codes, columns, self.by, notes, heading)
+        level = self.level if self.has_intervals else None
+        return MeansTable(self.shown_axes(), self.codes, columns, self.by, notes, heading, level)
+
+    def intervals(self) -> MeansTable:
+        return replace(self, has_intervals=True, has_tests=False).table()
 
     def shown_axes(self) -> dict[str, Axis]:
         sign = "/" if self.is_mapped_back and self.scale and self.scale.is_of_ratios else "-"

@@ -24,7 +24,6 @@ from ..anova.tables import chi_squared_tail, f_tail
 from ..classical.adjustments import ADJUSTMENTS
 from .combinations import Basis
 from .contrasts import MINUS, Choices, contrasts_among
-from .drawing import draw_intervals
 from .estimates import Estimates, Hypothesis, side_named
 from .grid.axes import Axis
 from .grid.reference import ReferenceGrid, grid_of_variables, predictor_named
@@ -97,7 +96,7 @@ class GeneralHypotheses(IndexedTable):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the intervals, and return the figure."""
-        return draw_intervals(self._estimates, ax)
+        return self._estimates.intervals().plot(ax)
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded, indexed by hypothesis."""

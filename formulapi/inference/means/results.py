@@ -14,7 +14,6 @@ from ...report.layout import Grid
 from ...report.printout import Part, Printout
 from ...vectors.inputs import as_number
 from .contrasts import Choices
-from .drawing import draw_intervals
 from .estimates import Estimates, side_named
 from .grid.specs import names_of
 from .joint import joint_test_of
@@ -215,12 +214,12 @@ class MarginalMeans(IndexedTable):
         ['a', 'ab', 'b']
         """
         estimates, adjust = with_options(self._estimates, **options), method_named(options.get("adjust") or "tukey")
-        return letter_table(estimates, proportion("alpha", alpha), "".join(letters), adjust, sort, reverse)
+        symbols = letters if isinstance(letters, str) else "".join(map(str, np.ravel(letters)))
+        return letter_table(estimates, proportion("alpha", alpha), symbols, adjust, sort, reverse)
 
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the intervals, in a panel for each group, and return the figure. The options are those of `summary`."""
-        estimates = replace(with_options(self._estimates, **options), has_intervals=True, has_tests=False)
-        return draw_intervals(estimates, ax)
+        return with_options(self._estimates, **options).intervals().plot(ax)
 
     def vcov(self) -> pd.DataFrame:
         """The covariance of the estimates, on the scale of the linear predictor."""

@@ -1,21 +1,24 @@
 """A table of means, contrasts or joint tests, laid out as emmeans prints it."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
 from ...errors import FormulapiError, escaped, listing
+from ...report.figures.canvas import percent
+from ...report.figures.means import Intervals, plot_intervals
 from ...report.layout import Grid, pad_right, width_of
 from ...report.numbers import format_numbers, missing_as_na, rounded, significant, zap_small
 from ...report.printout import Part, TablePrintout
 from ...tables.values import Factor, Logical
 from .grid.axes import Axis, Codes, members_of
 
+_NO_EFFECT = {"estimate": 0.0, "AME": 0.0, "ratio": 1.0, "odds.ratio": 1.0}
 _TIDY_NAMES = {
     "SE": "std_error",
     **dict.fromkeys(["lower.CL", "asymp.LCL"], "conf_low"),
@@ -34,6 +37,9 @@ class IndexedTable(TablePrintout):
 
     def __getitem__(self, column: Any) -> Any:
         return self.to_frame()[column]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.to_frame())
 
     @property
     def loc(self) -> Any:
@@ -59,6 +65,7 @@ class MeansTable(IndexedTable):
     _by: Sequence[str] = ()
     _notes: Sequence[str] = ()
     _estimate: str | None = None  # the heading of the estimates
+    _level: float | None = None  # of the intervals, if there are any
 
     def __post_init__(self) -> None:
         if clashes := self._axes.keys() & self._columns.keys():
@@ -76,6 +83,33 @@ class MeansTable(IndexedTable):
         """The table with the snake_case names of R's broom."""
         names = {name: _TIDY_NAMES.get(name, name) for name in self._columns}
         return self.to_frame().rename(columns=names | {self._estimate: "estimate"})
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draw the intervals, in a panel for each group, and return the figure."""
+        if self._level is None:
+            raise FormulapiError("This table has no intervals to draw. Plot the result of confint().")
+        groups, names = (
+            members_of(self._codes, self._by, len(self)),
+            [name for name in self._axes if name not in self._by],
+        )
+        titles = self._labels(self._by, np.array([rows[0] for rows in groups]), with_names=True)
+        labels, numbers = self._labels(names, np.arange(len(self))), self._intervals()
+        panels = [
+            Intervals(title, [labels[row] for row in rows], numbers[rows])
+            for title, rows in zip(titles, groups, strict=True)
+        ]
+        adjusted = "".join(f" ({note.split()[2]})" for note in self._notes if note.startswith("Conf-level"))
+        x = f"{self._estimate}, with {percent(self._level)} confidence interval{adjusted}"
+        return plot_intervals(panels, x, ", ".join(names), _NO_EFFECT.get(str(self._estimate)), ax)
+
+    def _intervals(self) -> Floats:
+        """The estimates, the lower and the upper bounds, in three columns."""
+        centre, _, _, lower, upper, *_ = self._columns.values()
+        return np.column_stack([centre, lower, upper])
+
+    def _labels(self, names: Sequence[str], rows: Integers, with_names: bool = False) -> list[str]:
+        texts = replace(self, _columns={}, _estimate=None)._texts(digits=4)
+        return [", ".join(f"{name} = " * with_names + texts[name][row].strip() for name in names) for row in rows]
 
     def _parts(self) -> list[Part]:
         texts, parts = self._texts(), list[Part]()

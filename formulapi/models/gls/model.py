@@ -176,6 +176,10 @@ class GlsModel(Submodels, Restricted):
     def anova_tests(self) -> tuple[str, ...]:
         return ("Wald", "LR")
 
+    @property
+    def df_method(self) -> str:
+        return "satterthwaite"
+
     def contrast_df(self, rows: Floats) -> Floats:
         """Satterthwaite's."""
         gradients = self.sensitivity.gradients(rows @ self.sensitivity.unadjusted.original_root)

@@ -133,6 +133,10 @@ class LinearMixedModel(MixedModel, Restricted):
         squares = sum((np.einsum("ij,ij->i", rows @ slope, rows) / variances) ** 2 for slope in slopes)
         return matching_df(squares + np.full(len(rows), 2 / self.linear.df))
 
+    @property
+    def df_method(self) -> str:
+        return "satterthwaite"
+
     def contrast_df(self, rows: Floats) -> Floats:
         return self.solver_df(rows @ self.scaling.basis.original_root)
 

@@ -15,7 +15,6 @@ from ...formula.deparse import wrapped
 from ...frame.raw_columns import RawColumn
 from ...inference.means.classes import ClassBasis
 from ...inference.means.combinations import Basis
-from ...inference.means.drawing import intervals_of
 from ...inference.means.emmeans import basis_for_predictions, means_on
 from ...inference.means.estimates import Estimates
 from ...inference.means.grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
@@ -89,7 +88,7 @@ class Effects(IndexedTable):
         for display in self._displays.values():
             level = f"{100 * display.table.level:g} Percent Confidence Limits"
             titles = [f"{'*'.join(display.names)} effect", *[f"Lower {level}", f"Upper {level}"] * self._has_limits]
-            for title, values in zip(titles, intervals_of(display.table)[1].T, strict=False):
+            for title, values in zip(titles, display.table.intervals()._intervals().T, strict=False):
                 parts += [f"\n {title}", *_array(display, values)]
         return parts
 

@@ -9,10 +9,10 @@ from ...arrays import Floats, Integers
 from ...errors import FormulapiError
 from ...extras import require
 from ...frame.raw_columns import RawColumn
-from ...inference.means.drawing import check_panel_count, intervals_of, labels_of
 from ...inference.means.estimates import Estimates
 from ...inference.means.grid.axes import groups_of
 from ...report.figures import canvas
+from ...report.figures.means import check_panel_count
 from ..layers import colours_for
 from ..predictors import mark_axis, positions
 
@@ -43,7 +43,8 @@ def plot_traces(displays: Sequence[Traces], ax: Any = None) -> Any:
 
 def _draw(display: Traces, axes: Sequence[Any]) -> None:
     estimates, column = display.estimates, display.x
-    table, numbers = intervals_of(estimates)
+    table = estimates.intervals()
+    numbers = table._intervals()
     names = [name for name in estimates.primary if name != column.name]
     traces, examples = groups_of([estimates.codes[name] for name in names], len(estimates))
     if len(examples) > _MOST_TRACES:
@@ -67,13 +68,13 @@ def _draw(display: Traces, axes: Sequence[Any]) -> None:
         if display.has_rug and not column.is_discrete:
             _draw_rug(each, positions(column)[column.known], places)
         each.set_ylim(limits)
-        canvas.label(each, y=display.y_label, title=labels_of(table, estimates.by, rows[:1], with_names=True)[0])
+        canvas.label(each, y=display.y_label, title=table._labels(estimates.by, rows[:1], with_names=True)[0])
     if names:
         handles = [require("matplotlib.lines", "plot").Line2D([], [], color=colour, linewidth=2) for colour in colours]
         canvas.legend(
             axes[-1],
             handles,
-            labels_of(table, names, examples),
+            table._labels(names, examples),
             ", ".join(names),
             loc="upper left",
             bbox_to_anchor=(1, 1),

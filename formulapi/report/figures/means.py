@@ -6,10 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...arrays import Floats
+from ...errors import FormulapiError
 from . import canvas
 
 _INCHES_PER_ROW = 0.26
 _TALLEST_INCHES = 40
+_MOST_PANELS = 24
+_MOST_INTERVALS = 500  # in a panel
 
 
 class Intervals(NamedTuple):
@@ -20,8 +23,18 @@ class Intervals(NamedTuple):
     numbers: Floats
 
 
+def check_panel_count(count: int) -> None:
+    if count > _MOST_PANELS:
+        raise FormulapiError(f"The figure would have {count:,} panels; the limit is {_MOST_PANELS}. Ask for fewer.")
+
+
 def plot_intervals(panels: Sequence[Intervals], x: str, y: str, reference: float | None, ax: Any = None) -> Any:
     """Intervals that miss the `reference` stand out. An infinite bound runs to the edge."""
+    check_panel_count(len(panels))
+    if max(len(panel.labels) for panel in panels) > _MOST_INTERVALS:
+        raise FormulapiError(
+            f"A panel has room for {_MOST_INTERVALS} intervals. Split them with `by`, or ask for fewer."
+        )
     height = min(1.5 + _INCHES_PER_ROW * max(4, *(len(panel.labels) for panel in panels)), _TALLEST_INCHES)
     figure, axes = canvas.panels(len(panels), ax, (6.4 if len(panels) == 1 else 4.8, height))
     limits = canvas.limits_around([panel.numbers for panel in panels] + [np.array([reference], float)])

@@ -136,6 +136,21 @@ def test_weights_by_label_and_pickles():
     assert by_label["estimate"].tolist() == by_place["estimate"].tolist() == pytest.approx([20, 9.444444])
 
 
+def test_r_s_update_and_abbreviations():
+    means = fp.emmeans(WOOLS, "~ tension | wool")
+    assert len(r.pairs(r.update(means, by=None))) == 15
+    assert "holm method" in str(r.pairs(means, adj="holm"))
+
+
+def test_a_mixed_model_of_balanced_blocks_has_the_contrasts_of_fixed_blocks():
+    data = fp.data("sleep")
+    mixed = r.emmeans(fp.lmer("extra ~ group + (1 | ID)", data), "group", lmer_df="Satterthwaite").pairs()
+    fixed = fp.emmeans(fp.lm("extra ~ group + ID", data), "group").pairs()
+    columns = ["estimate", "SE", "df"]
+    assert mixed[columns].to_numpy() == pytest.approx(fixed[columns].to_numpy(), rel=1e-4)
+    assert "Degrees-of-freedom method: satterthwaite" in str(mixed)
+
+
 def test_users_text_stays_text():
     fit = fp.lm("y ~ g", {"y": [1, 2, 4, 6], "g": ["<b>\x1b", "<b>\x1b", "a_$", "a_$"]})
     found = fp.emmeans(fit, "g").pairs()

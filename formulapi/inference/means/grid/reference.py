@@ -18,6 +18,7 @@ from ....frame.frame import Frame
 from ....frame.raw_columns import RawColumn, raw_column
 from ....tables.levels import as_factor, codes_in
 from ....tables.values import Factor, Matrix, Times, Value, numbers, take, vector
+from ....vectors.inputs import as_numbers
 from .axes import Axis, every_combination, groups_of, matches
 
 Reducer = Callable[[Floats], Any]
@@ -152,7 +153,9 @@ def _default_axis(column: RawColumn, reduce: Reducer | None) -> Axis:
         return Axis(take(value, column.level_rows()), value, column.is_discrete)
     found = numbers(value)
     found = found if np.isfinite(found.sum()) else found[column.known]
-    reduced = np.ravel(np.mean(found) if reduce is None else reduce(found.copy())).astype(float)
+    reduced = as_numbers("cov_reduce", np.mean(found) if reduce is None else reduce(found.copy())).ravel()
+    if not len(reduced) or not np.isfinite(reduced).all():
+        raise FormulapiError(f"`{column.name}` has no finite value to be held at. Give it one with `at`.")
     return Axis(replace(value, values=reduced * value.unit) if isinstance(value, Times) else reduced)
 
 

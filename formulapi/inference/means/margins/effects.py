@@ -14,7 +14,6 @@ from ....report.layout import Grid
 from ....report.printout import Part
 from ....tables.values import take
 from ..classes import ClassBasis, class_axis
-from ..drawing import draw_intervals
 from ..emmeans import basis_for_predictions
 from ..estimates import Estimates
 from ..grid.axes import Axis, every_combination
@@ -58,7 +57,7 @@ class MarginalEffects(IndexedTable):
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the intervals, and return the figure."""
-        return draw_intervals(self._estimates, ax)
+        return self._estimates.intervals().plot(ax)
 
     @cached_property
     def _table(self) -> MeansTable:
