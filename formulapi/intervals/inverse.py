@@ -15,7 +15,7 @@ from ..errors import FormulapiError, listing
 from ..evaluate.expression import Reader, columns_in
 from ..frame.raw_columns import RawColumn, as_data, raw_column
 from ..inference.simultaneous import adjustment_named
-from ..protocols import Classes, Coverage, Parametric, ResponseDistribution, coverage_of, model_of
+from ..protocols import Classes, Coverage, Model, Parametric, ResponseDistribution, coverage_of, model_of
 from ..solve.level_sets import Crossings, crossings, search_grid
 from ..tables.table import Table
 from ..tables.values import Value, length, stretched, vector
@@ -89,7 +89,7 @@ def inverse_predict(
     # Every step of the search must see the same folds.
     options = Options(vcov=vcov, seed=None if seed is None else int(random_generator(seed).integers(2**63)))
     request = Request(coverage, None, False, _units(model, type), weights, options, adjustment)
-    plan = Plan.of(model, with_covariance_of(fit, request))
+    plan = Plan.of(model_of(fit._predicting(), Model, "inverse_predict"), with_covariance_of(fit, request))
     search = _Search.of(plan, int(targets.notna().sum()), x, at)
     values = targets.to_numpy()
     answers = [each for start in range(0, len(values), _BATCH) for each in search.solve(values[start : start + _BATCH])]

@@ -140,11 +140,6 @@ def on_scale(model: Model, type: str | None, kind: str | None) -> tuple[Model, R
             f'type="mean" adds residuals to the prediction, which does not suit {model.title}. '
             'Model the mean itself with a link, such as Gamma(link="log"), or use type="original".'
         )
-    if isinstance(model, Clustered) and not isinstance(model, Parametric):  # it predicts with its groups' own effects
-        raise FormulapiError(
-            f'type="mean" needs one distribution of errors, but in {model.title} that depends on what is known of '
-            'the group. Use type="original", which gives the median.'
-        )
     smeared = (LeastSquaresMean if model.minimises_squares else SmearedMean)(model.call, model.frame, model, transform)
     return smeared, None if kind == "confidence" else transform
 

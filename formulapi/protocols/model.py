@@ -218,6 +218,10 @@ class Fitted(Printout, EarlierFit):
         """The fits that it is made of, by label."""
         return {"": self}
 
+    def _predicting(self) -> "Fitted":
+        """The fit whose model makes the default predictions."""
+        return self
+
     def _curves(self) -> "Mapping[str, Fitted]":
         """Fits that each predict one number a row, by label."""
         return self._split()

@@ -90,3 +90,10 @@ def test_the_family_is_the_values_of_y():
 def test_refusals(formula, options, words):
     with pytest.raises(fp.FormulapiError, match=words):
         fp.inverse_predict(fp.lm(formula, fp.data("mtcars")), **{"y": 20} | options)
+
+
+def test_a_mixed_model_is_inverted_for_the_group():
+    fit = fp.lmer("mpg ~ wt + (1 | cyl)", fp.data("mtcars"))
+    found = fp.inverse_predict(fit, 20, at={"cyl": 4}).iloc[0]
+    band = fit.predict({"wt": found.to_numpy(), "cyl": 4}, "prediction")
+    np.testing.assert_allclose(np.diag(band), 20, rtol=1e-8)

@@ -97,3 +97,11 @@ def test_the_plot_widens_only_the_band_of_the_curve():
 def test_refusals(call, words):
     with pytest.raises(fp.FormulapiError, match=words):
         call()
+
+
+def test_a_mixed_models_family_is_the_parameters_that_get_an_interval():
+    fit = fp.lmer("mpg ~ wt + (1 | cyl)", MTCARS)
+    joint = fit.confint(level=0.9, method="wald", simultaneous="bonferroni")
+    np.testing.assert_allclose(joint, fit.confint(method="wald"))
+    assert (widths(fit.confint(level=0.9, method="wald", simultaneous="scheffe"))[2:] > widths(joint)[2:]).all()
+    np.testing.assert_allclose(fit.confint("beta_", 0.9, simultaneous="bonferroni"), fit.confint("beta_"))

@@ -15,7 +15,9 @@ from ...errors import FormulapiError
 from ...evaluate.expression import columns_in
 from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
+from ...inference.simultaneous import adjustment_named, bonferroni
 from ...inference.wald import coefficient_columns, correlation_of, covariance_of, limits_table
+from ...protocols import coverage_of
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
 from .comparison import likelihood_ratios
@@ -216,6 +218,7 @@ class MixedFit(DesignFit):
         seed: Any = None,
         signames: bool = True,
         vcov: Any = None,
+        simultaneous: str | None = None,
     ) -> pd.DataFrame:
         """Confidence intervals for the standard deviations, their correlations and the fixed effects.
 
@@ -233,6 +236,8 @@ class MixedFit(DesignFit):
             Whether to number the random effects' parameters as lme4 does, or to spell them out.
         vcov : matrix, optional
             Another covariance, for "wald".
+        simultaneous : {"bonferroni", "scheffe", "mvt"}, optional
+            Make the chosen intervals hold together. The last two need method="wald".
 
         Examples
         --------
@@ -263,7 +268,19 @@ class MixedFit(DesignFit):
             "bootstrap": functools.partial(bootstrap_limits, parameters, count, random_generator(seed)),
             "wald": wald,
         }
-        return limits_table(pd.Series(np.nan, names), parm, level, limits[method])
+        if (adjustment := adjustment_named(simultaneous)) in ("scheffe", "mvt") and method != "wald":
+            raise FormulapiError(f'simultaneous="{adjustment}" goes with method="wald". "bonferroni" suits any method.')
+
+        def adjusted(places: list[int], level: float) -> tuple[Floats, Floats]:
+            if adjustment is None or method != "wald":
+                family = len(set(places)) if adjustment else 1
+                return limits[method](places, bonferroni(coverage_of("confidence", level), family).level)
+            ends, fixed = np.full((2, len(names)), np.nan), sorted({place for place in places if place >= own})
+            numbers = [place - own + 1 for place in fixed]
+            ends[:, fixed] = DesignFit.confint(self, numbers, level, vcov=vcov, simultaneous=adjustment).to_numpy().T
+            return ends[0, places], ends[1, places]
+
+        return limits_table(pd.Series(np.nan, names), parm, level, adjusted)
 
     def tidy(
         self, conf_int: bool = False, conf_level: float = 0.95, *, exponentiate: bool = False, vcov: Any = None
@@ -387,6 +404,9 @@ class MixedFit(DesignFit):
             model.frame, recipe=recipe, stores={name: model.frame.stores[name] for name in recipe.variables}
         )
         return _Predictions(replace(view, frame=frame, included=included)).plot_fit(x, **options)
+
+    def _predicting(self) -> Fit:
+        return self._given(None, False)
 
     def _given(self, re_form: Any, allows_new: bool) -> Fit:
         return _Predictions(Conditioned.of(self._model, re_form, allows_new))
