@@ -64,7 +64,6 @@ from ..models.nls.nls import nls
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
 from ..models.rlm.rlm import rlm
 from ..models.rq.rq import rq
-from ..plots.checks.half_normal import plot_half_normal as halfnorm
 from ..plots.quantiles import ppoints
 from ..plots.termplot import termplot
 from ..probability.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
@@ -72,6 +71,7 @@ from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, samp
 from ..probability.tukey import ptukey, qtukey
 from ..vectors.factors import factor, gl, levels, ordered, relevel
 from ..vectors.sequences import c, expand_grid, rep, seq
+from .checks import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
 from .classical import (
     bartlett_test,
     binom_test,
@@ -94,14 +94,9 @@ from .classical import (
 )
 from .diagnostics import (
     acf,
-    avPlot,
-    avPlots,
     bgtest,
     ccf,
-    crPlot,
-    crPlots,
     hccm,
-    interaction_plot,
     lm_influence,
     pacf,
     powerTransform,

@@ -1,4 +1,4 @@
-"""R's spellings and argument order for diagnostics and their plots."""
+"""R's spellings and argument order for diagnostics."""
 
 from dataclasses import replace
 from typing import Any
@@ -16,20 +16,13 @@ from ..inference.diagnostics.autocorrelations import Autocorrelations
 from ..inference.diagnostics.influence_tables import RowInfluence, influence
 from ..inference.diagnostics.specification_tests import bg_test, reset_test
 from ..inference.selection.power_transform import PowerTest, PowerTransform, power_transform
-from ..plots.checks.interaction import plot_interaction
-from ..plots.checks.terms import plot_added_variables, plot_component_residuals
 from ..protocols import Scored, model_of
-from .extractors import called
+from .checks import restyle_correlogram, styled
 from .spellings import spelled
 
 resettest = spelled(reset_test, "resettest", "model power type data")
 bgtest = spelled(bg_test, "bgtest", "model order order_by type data fill")
 powerTransform = spelled(power_transform, "powerTransform", "object data subset weights na_action family")
-interaction_plot = spelled(
-    plot_interaction,
-    "interaction_plot",
-    "x_factor trace_factor response fun type legend trace_label fixed xlab ylab ylim",
-)
 
 
 def lm_influence(model: Any, do_coef: bool = True) -> RowInfluence:
@@ -72,9 +65,12 @@ def testTransform(object: Any, lambda_: Any = 1) -> PowerTest:
     return object.test(lambda_)
 
 
+_plot_correlations = completing(styled(Autocorrelations.plot, restyle_correlogram, "ci_col"))
+
+
 def _drawn(found: Autocorrelations, plot: bool, style: dict[str, Any]) -> Autocorrelations:
     if plot:
-        called(found, "plot", **style)
+        _plot_correlations(found, **style)
     return found
 
 
@@ -134,31 +130,3 @@ def ccf(
     """
     with typed_as(caller_arguments("ccf", ("x", "y"))):
         return _drawn(autocorrelations.ccf(x, y, lag_max, type, na_action=na_action), plot, style)
-
-
-avPlots = spelled(plot_added_variables, "avPlots", "model terms intercept layout ask")
-crPlots = spelled(plot_component_residuals, "crPlots", "model terms layout ask")
-
-
-def avPlot(model: Any, variable: str, id: Any = True, **options: Any) -> Any:
-    """One panel of `formulapi.plot_added_variables`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> avPlot(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp").axes[0].get_xlabel()
-    'hp | others'
-    """
-    return completing(avPlots)(model, variable, id=id, **options)
-
-
-def crPlot(model: Any, variable: str, id: Any = False, **options: Any) -> Any:
-    """One panel of `formulapi.plot_component_residuals`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> crPlot(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp").axes[0].get_xlabel()
-    'hp'
-    """
-    return completing(crPlots)(model, variable, id=id, **options)

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+from matplotlib.colors import to_hex
 from scipy import stats
 
 import formulapi as fp
+from formulapi import r
 from tests.plots.drawn import bars, curve, legend, marks, names, points, ticks
 
 MTCARS, TEETH = fp.data("mtcars"), fp.data("ToothGrowth")
@@ -66,3 +68,25 @@ def test_correlogram_has_bartletts_limits():
     assert bars(ax, "data")[2] == pytest.approx(found.acf)
     limits = stats.norm.ppf(0.975) * np.sqrt(np.array([1, 1 + 2 * found.acf[1] ** 2]) / 32)
     assert curve(ax, "limit", 1)[1:3, 1] == pytest.approx(limits)
+
+
+def test_r_parameters_restyle_the_traces_and_their_legend():
+    figure = r.interaction_plot(TEETH.dose, TEETH.supp, TEETH.len, col=["red", "blue"], pch=[19, 17], cex_axis=0.5)
+    (ax,) = figure.axes
+    looks = [(to_hex(line.get_color()), line.get_marker()) for line in marks(ax, "trace")]
+    assert looks == [("#ff0000", "o"), ("#0000ff", "^")]
+    assert legend(ax) == ["VC", "OJ"]
+    assert [to_hex(handle.get_color()) for handle in ax.get_legend().legend_handles] == ["#0000ff", "#ff0000"]
+
+
+def test_r_parameters_reach_only_the_new_panels_of_a_page():
+    old = r.par(mfrow=[2, 2])
+    try:
+        r.acf(MTCARS.mpg, main="first", ci_col="red")
+        r.halfnorm(MTCARS.mpg, pch=19)
+        figure = r.avPlot(FIT, "hp", main="third", col_lines="red")
+    finally:
+        r.par(old)
+    assert [ax.get_title() for ax in figure.axes] == ["first", "", "third"]
+    assert to_hex(marks(figure.axes[0], "limit")[0].get_color()) == "#ff0000"
+    assert to_hex(marks(figure.axes[2], "fit")[0].get_color()) == "#ff0000"

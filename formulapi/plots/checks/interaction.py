@@ -108,6 +108,7 @@ def plot_interaction(
             linestyle="" if type == "p" else _DASHES[(number + number // len(canvas.COLOURS)) % len(_DASHES)],
             marker="" if type == "l" else _MARKERS[number % len(_MARKERS)],
             gid="trace",
+            label=traces.levels[number],
         )[0]
         for number, row in enumerate(cells)
     ]

@@ -25,7 +25,7 @@ from .parameters import LAYOUT, NAMES, Parameters
 from .vocabulary import entries
 
 _diagnostics = checked(plot_diagnostics, "plot", completes=True)
-_OF_POINTS = ("col", "bg", "pch", "cex")
+OF_POINTS = ("col", "bg", "pch", "cex")
 
 
 def plot_of_fit(fit: Fit, which: Any, options: dict[str, Any]) -> Any:
@@ -39,8 +39,8 @@ def plot_of_fit(fit: Fit, which: Any, options: dict[str, Any]) -> Any:
         options["ax"] = canvas.panels(len(panel_numbers(model, which)), options.get("ax"))[1]
     figure = _diagnostics(fit, which, **options)
     for ax in options.get("ax") or figure.axes:
-        if styling.keys() & _OF_POINTS:
-            _restyle_points(ax, model, given)
+        if styling.keys() & OF_POINTS:
+            restyle_points(ax, model, given)
         for line in ax.lines if styling.keys() & {"lwd", "lty"} else ():
             if line.get_gid() == "smooth":
                 line.set(**line_looks(replace(given, col=line.get_color()))[0])
@@ -48,7 +48,7 @@ def plot_of_fit(fit: Fit, which: Any, options: dict[str, Any]) -> Any:
     return ax.figure.figure
 
 
-def _restyle_points(ax: Any, model: Model, given: Parameters) -> None:
+def restyle_points(ax: Any, model: Model, given: Parameters) -> None:
     rows, counted = model.frame.rows, model.frame.counted_rows
     for drawn in [each for each in ax.collections if each.get_gid() == "data"]:
         if not isinstance(drawn, require("matplotlib.collections", "plot").PathCollection):
