@@ -71,8 +71,7 @@ from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, samp
 from ..probability.tukey import ptukey, qtukey
 from ..vectors.factors import factor, gl, levels, ordered, relevel
 from ..vectors.sequences import c, expand_grid, rep, seq
-from .checks import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
-from .classical import (
+from .checks.classical import (
     bartlett_test,
     binom_test,
     chisq_test,
@@ -92,7 +91,7 @@ from .classical import (
     var_test,
     wilcox_test,
 )
-from .diagnostics import (
+from .checks.diagnostics import (
     acf,
     bgtest,
     ccf,
@@ -103,6 +102,7 @@ from .diagnostics import (
     resettest,
     testTransform,
 )
+from .checks.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
 from .effects import Effect, allEffects, effect, ggpredict, margins
 from .extractors import (
     AIC,

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
 from typing import Any
 
-from ..caller import caller_arguments
-from ..errors import FormulapiError
-from ..inference.classical.samples import typed_as
+from ...caller import caller_arguments
+from ...errors import FormulapiError
+from ...inference.classical.samples import typed_as
 
 
 def spelled(function: Callable[..., Any], name: str, order: str) -> Callable[..., Any]:

@@ -1,6 +1,6 @@
 """R's spellings and argument order for the classical tests."""
 
-from ..inference.classical import (
+from ...inference.classical import (
     correlation_tests,
     group_tests,
     kolmogorov,
@@ -10,8 +10,8 @@ from ..inference.classical import (
     variance_tests,
     wilcoxon,
 )
-from ..inference.classical.counts import chi_squared, fisher, proportions
-from ..inference.diagnostics import residual_tests
+from ...inference.classical.counts import chi_squared, fisher, proportions
+from ...inference.diagnostics import residual_tests
 from .spellings import spelled
 
 t_test = spelled(sample_tests.t_test, "t_test", "x y alternative mu paired var_equal conf_level")

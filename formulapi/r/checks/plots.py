@@ -8,20 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from ..abbreviations import completing
-from ..errors import FormulapiError
-from ..extras import require
-from ..plots.checks.half_normal import plot_half_normal
-from ..plots.checks.interaction import plot_interaction
-from ..plots.checks.terms import plot_added_variables, plot_component_residuals
-from ..protocols import Model, model_of
-from ..report.figures import canvas
-from ..vectors.inputs import recycled
-from .graphics.axes import adjust
-from .graphics.fits import OF_POINTS, restyle_points
-from .graphics.marks import draw, line_looks
-from .graphics.parameters import LAYOUT, NAMES, Parameters
-from .graphics.vocabulary import entries, symbol
+from ...abbreviations import completing
+from ...errors import FormulapiError
+from ...extras import require
+from ...plots.checks.half_normal import plot_half_normal
+from ...plots.checks.interaction import plot_interaction
+from ...plots.checks.terms import plot_added_variables, plot_component_residuals
+from ...protocols import Model, model_of
+from ...report.figures import canvas
+from ...vectors.inputs import recycled
+from ..graphics.axes import adjust
+from ..graphics.fits import OF_POINTS, restyle_points
+from ..graphics.marks import draw, line_looks
+from ..graphics.parameters import LAYOUT, NAMES, Parameters
+from ..graphics.vocabulary import entries, symbol
 from .spellings import spelled
 
 Restyle = Callable[[Any, dict[str, Any], Any], None]  # of the axes, the parameters and the plot's first argument

@@ -5,19 +5,19 @@ from typing import Any
 
 import pandas as pd
 
-from ..abbreviations import completing
-from ..arguments import choose
-from ..caller import caller_arguments
-from ..errors import FormulapiError
-from ..inference.classical.samples import typed_as
-from ..inference.covariance.robust import vcov_hc
-from ..inference.diagnostics import autocorrelations
-from ..inference.diagnostics.autocorrelations import Autocorrelations
-from ..inference.diagnostics.influence_tables import RowInfluence, influence
-from ..inference.diagnostics.specification_tests import bg_test, reset_test
-from ..inference.selection.power_transform import PowerTest, PowerTransform, power_transform
-from ..protocols import Scored, model_of
-from .checks import restyle_correlogram, styled
+from ...abbreviations import completing
+from ...arguments import choose
+from ...caller import caller_arguments
+from ...errors import FormulapiError
+from ...inference.classical.samples import typed_as
+from ...inference.covariance.robust import vcov_hc
+from ...inference.diagnostics import autocorrelations
+from ...inference.diagnostics.autocorrelations import Autocorrelations
+from ...inference.diagnostics.influence_tables import RowInfluence, influence
+from ...inference.diagnostics.specification_tests import bg_test, reset_test
+from ...inference.selection.power_transform import PowerTest, PowerTransform, power_transform
+from ...protocols import Scored, model_of
+from .plots import restyle_correlogram, styled
 from .spellings import spelled
 
 resettest = spelled(reset_test, "resettest", "model power type data")

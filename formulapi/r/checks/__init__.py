@@ -1,0 +1,1 @@
+"""R's spellings of the classical tests, the diagnostics and their plots."""
