@@ -1,8 +1,8 @@
 """Cross-validation of any model: each row is predicted by a fit that did not see it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
@@ -12,13 +12,33 @@ from ...arrays import Floats, Integers
 from ...caller import warn
 from ...design.relearn import only_rescales, relearned
 from ...errors import FormulapiError
+from ...frame.rows import Rows
 from ...progress import progress
 from ...protocols import Clustered, LeastSquares, Model, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Printout
+from ...tables.advice import unknown_name
 from ...tables.pairing import aligned
 
 _MOST_RELEARNED_ROWS = 2000  # beyond this, leaving one row out hardly moves a knot, and lm has a closed form
+
+Split = tuple[Integers, Integers]  # the places of the rows to fit, and of those to predict
+
+
+@runtime_checkable
+class Splitter(Protocol):
+    """One of scikit-learn's, such as `KFold`."""
+
+    def split(self, X: Any, y: Any, groups: Any) -> Iterable[Split]: ...
+
+    def get_n_splits(self) -> int: ...
+
+
+def _in_rows(labels: Any, rows: Rows, name: str) -> np.ndarray:
+    """Labels for the rows in use, from those for them or for the whole table."""
+    index = rows.table_index if len(labels) == len(rows.table_index) else rows.index
+    given = np.asarray(aligned(labels, index, name, rows.argument_role))
+    return given[rows.positions] if len(given) == len(rows.table_index) and rows.positions is not None else given
 
 
 def assign_folds(model: Model, folds: Any, seed: Any) -> Integers:
@@ -29,13 +49,7 @@ def assign_folds(model: Model, folds: Any, seed: Any) -> Integers:
         return random_generator(seed).permutation(count)[clusters] % whole_number("folds", folds, 2, count)
     if not np.ndim(folds):
         return random_generator(seed).permutation(rows.count) % whole_number("folds", folds, 2, rows.count)
-    given = np.asarray(
-        aligned(
-            folds, rows.table_index if len(folds) == len(rows.table_index) else rows.index, "folds", rows.argument_role
-        )
-    )
-    if len(given) == len(rows.table_index) and rows.positions is not None:
-        given = given[rows.positions]
+    given = _in_rows(folds, rows, "folds")
     labels = pd.factorize(given)[0] if given.shape == (rows.count,) else np.zeros(1, int)
     if labels.min() < 0 or labels.max() < 1:
         raise FormulapiError("`folds` must be a number, or a label for each row of the data, of two or more kinds.")
@@ -64,12 +78,49 @@ def _fold_predictions(
     """For each fold, its places in `rows`, and what is predicted there (or everywhere) with nothing learned from it."""
     for fold in progress(range(labels.max() + 1), "Cross-validation"):
         places = np.flatnonzero(labels == fold)
-        wanted = rows if everywhere else rows[places]
-        try:
-            frame = relearned(model.frame, model.call.workspace, rows[places])
-            yield places, model.refit(frame.take(rows[labels != fold])).mean_at(frame.take(wanted))
-        except FormulapiError:
-            yield places, np.full(len(wanted), np.nan)
+        yield places, _predicted(model, rows[labels != fold], rows[places], rows if everywhere else rows[places])
+
+
+def _predicted(model: Model, seen: Integers, unseen: Integers, wanted: Integers) -> Floats:
+    try:
+        frame = relearned(model.frame, model.call.workspace, unseen)
+        return model.refit(frame.take(seen)).mean_at(frame.take(wanted))
+    except FormulapiError:
+        return np.full(len(wanted), np.nan)
+
+
+def _splits(model: Model, splitter: Splitter, groups: Any) -> list[Split]:
+    frame, table = model.frame.counted(), model.call.table
+    if isinstance(groups, str):
+        if table is None or groups not in table.names:
+            raise unknown_name(groups, table)
+        groups = np.asarray(table.column(groups))
+    if np.ndim(groups):
+        groups = _in_rows(groups, frame.rows, "groups")
+    if groups is not None and np.shape(groups) != (len(frame),):
+        raise FormulapiError("`groups` must be the name of a column, or a label for each row of the data.")
+    name = type(splitter).__name__
+    try:
+        splits = list(splitter.split(np.empty((len(frame), 1)), model.observed(frame), groups))
+    except (ValueError, TypeError) as error:
+        raise FormulapiError(f"{name} cannot split these rows: {error} Change its arguments, or `groups`.") from None
+    if not splits or any(np.max(part, initial=0) >= len(frame) for split in splits for part in split):
+        raise FormulapiError(
+            f"{name} must give splits of the {len(frame):,} rows that the fit used. Make it for those."
+        )
+    return splits
+
+
+def _split_predictions(model: Model, splits: list[Split]) -> tuple[Integers, Floats]:
+    """The places that are predicted, in order and as often as they are held out, and the predictions."""
+    rows = model.frame.counted_rows
+    predictions = [
+        _predicted(model, rows[train], np.delete(rows, train), rows[test])
+        for train, test in progress(splits, "Cross-validation")
+    ]
+    places = np.concatenate([test for _, test in splits])
+    order = np.argsort(places, kind="stable")
+    return places[order], np.concatenate(predictions)[order]
 
 
 def held_out_predictions(model: Model, folds: Any, seed: Any) -> Floats:
@@ -97,7 +148,8 @@ class CrossValidation(Printout):
     mse, rmse, mae : float
         The held-out errors' mean square, its root, and their mean size, weighted as the fit is.
     predictions, residuals : Series
-        For each row; NaN where the other folds could not predict it.
+        For each row; NaN where the other folds could not predict it. With a splitter, a row appears as often as
+        it was held out.
 
     Examples
     --------
@@ -111,6 +163,7 @@ class CrossValidation(Printout):
     mae: float
     predictions: pd.Series
     residuals: pd.Series
+    splitter: str | None = None
 
     @property
     def rmse(self) -> float:
@@ -118,23 +171,29 @@ class CrossValidation(Printout):
 
     def _parts(self) -> list[Part]:
         kind = "Leave-one-out" if self.folds == len(self.residuals) else f"{self.folds}-fold"
+        heading = f"{kind} cross-validation of {self.residuals.count()} rows"
+        if self.splitter:
+            heading = f"Cross-validation by {self.splitter}: {self.folds} splits, {self.residuals.count()} predictions"
         errors = {"MSE": self.mse, "RMSE": self.rmse, "MAE": self.mae}
         return [
-            f"{kind} cross-validation of {self.residuals.count()} rows",
+            heading,
             ",  ".join(f"{name}: {format_number(value, 4)}" for name, value in errors.items()),
         ]
 
 
-def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossValidation:
+def cross_validate(fit: Any, folds: Any = None, *, groups: Any = None, seed: Any = None) -> CrossValidation:
     """Estimate a model's error on new rows.
 
     Parameters
     ----------
     fit : any fit with a formula
         Each fold learns its own knots and scalings, and refits the parameters. Factor levels stay.
-    folds : int or array, optional
+    folds : int, array or splitter, optional
         The number of random folds, or a fold label for each row of the data. By default one row is left
         out at a time, which for lm needs no refits. For a mixed model, whole groups take the place of rows.
+        A scikit-learn splitter, such as `TimeSeriesSplit()`, divides the rows that the fit used as it sees fit.
+    groups : str or array, optional
+        For a splitter such as `GroupKFold()`: a column's name, or a label for each row of the data.
     seed : int, optional
         Makes the folds reproducible.
 
@@ -148,19 +207,31 @@ def cross_validate(fit: Any, folds: Any = None, *, seed: Any = None) -> CrossVal
     model = model_of(fit, Model, "cross_validate")
     if not model.has_exact_response:
         raise FormulapiError("cross_validate needs exact numbers as responses, not brackets or classes. Compare `aic`.")
-    if folds is None and isinstance(model, Clustered):
-        folds = int(model.clusters().max()) + 1
-    frame = model.frame.counted()
-    predictions = held_out_predictions(model, folds, seed)
+    frame, splitter = model.frame.counted(), None
+    if isinstance(folds, Splitter):
+        if seed is not None:
+            raise FormulapiError("A splitter draws its own folds. Give it a `random_state`, and leave out `seed`.")
+        splits = _splits(model, folds, groups)
+        places, predictions = _split_predictions(model, splits)
+        frame = frame if np.array_equal(places, np.arange(len(frame))) else frame.take(places)
+        count, splitter = len(splits), type(folds).__name__
+    elif groups is not None:
+        raise FormulapiError("`groups` goes with a splitter such as GroupKFold(). Or pass the labels as `folds`.")
+    else:
+        if folds is None and isinstance(model, Clustered):
+            folds = int(model.clusters().max()) + 1
+        predictions = held_out_predictions(model, folds, seed)
+        count = len(frame) if folds is None else int(assign_folds(model, folds, 0).max()) + 1
     residuals = model.observed(frame) - predictions
     known = usable(residuals)
     weights = None if frame.weights is None else frame.weights[known]
     return CrossValidation(
-        len(frame) if folds is None else int(assign_folds(model, folds, 0).max()) + 1,
+        count,
         float(np.average(residuals[known] ** 2, weights=weights)),
         float(np.average(np.abs(residuals[known]), weights=weights)),
         frame.rows.series(predictions),
         frame.rows.series(residuals),
+        splitter,
     )
 
 
