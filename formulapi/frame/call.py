@@ -46,7 +46,7 @@ class ModelCall:
 
     def text(self) -> str:
         """The call as R prints it."""
-        arguments = (Argument(node, name.replace("_", ".")) for name, node in self.shown.items())
+        arguments = (Argument(node, name.rstrip("_").replace("_", ".")) for name, node in self.shown.items())
         return wrapped(nodes.Call(self.function.__name__, tuple(arguments)))
 
     def __repr__(self) -> str:

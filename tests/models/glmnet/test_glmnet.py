@@ -50,6 +50,7 @@ def test_a_path_gives_the_fits_at_its_penalties():
     one = path.at(path.lambda_[3])
     np.testing.assert_allclose(path.predict(data)["s3"], one.fitted)
     np.testing.assert_allclose(one.update().coef, path.coef["s3"], rtol=1e-7)
+    assert "lambda = " in one.call.text()
     assert (one.df, one.dev_ratio) == (path.df[3], pytest.approx(path.dev_ratio[3]))
     assert path.tidy().query("step == 1")["term"].tolist() == ["(Intercept)"]
     drawn = {tuple(line.get_ydata()) for line in path.plot().axes[0].lines}

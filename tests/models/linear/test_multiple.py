@@ -74,3 +74,8 @@ def test_what_has_no_test_is_refused(formula, words):
 def test_other_models_take_one_response():
     with pytest.raises(fp.FormulapiError, match="several columns"):
         fp.hetlm("cbind(y, w) ~ x", example_data())
+
+
+def test_responses_are_not_drawn_on_one_axis():
+    with pytest.raises(fp.FormulapiError, match="Pick a response"):
+        fp.lm("cbind(y, w) ~ x", example_data()).plot_fit()

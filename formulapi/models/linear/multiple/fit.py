@@ -1,7 +1,7 @@
 """The fits of several responses."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -93,6 +93,9 @@ class LinearFits(StackedFit):
         if others:
             return compare_responses([fit._model for fit in (self, *others)], test)
         return sequential_manova(self._model, test, intercept=True, heading="Analysis of Variance Table\n")
+
+    def _curves(self) -> NoReturn:
+        raise FormulapiError(f"The responses have no common scale to draw on. {self._model.way_to_one}")
 
     def _models(self) -> dict[str, LinearModel]:
         return {label: part for label, part in self._model.parts.items() if isinstance(part, LinearModel)}
