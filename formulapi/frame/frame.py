@@ -102,7 +102,9 @@ class Frame:
             raise _categorical_response(label, response)
         found = numbers(response)
         if found.ndim == 2 and found.shape[1] > 1:
-            raise FormulapiError(f"The response `{label}` has several columns. Fit each on its own, or use lm or manova.")
+            raise FormulapiError(
+                f"The response `{label}` has several columns. Fit each on its own, or use lm or manova."
+            )
         with blamed_on(label):
             refuse_infinite(found, self.rows)
         return found.reshape(-1)

@@ -52,8 +52,10 @@ def arranged(structure: Structure | None, frame: Frame) -> tuple[Integers, Corre
         order, found, start = np.argsort(groups, kind="stable"), Exchangeable(sizes, -1 / (sizes.max() - 1)), _START
     else:
         order, found, start = _in_time(structure, frame, groups)
-    if structure.value is not None and not found.lowest < (start := structure.value) < 1:
+    if structure.value is not None and not found.lowest < structure.value < 1:
         raise FormulapiError(f"The `value` of {structure.kind} must lie between {found.lowest:.3g} and 1 here.")
+    if structure.value is not None and (structure.value or structure.is_fixed):  # zero, R's default, may be a flat spot
+        start = structure.value
     return order, found, start
 
 

@@ -117,7 +117,7 @@ def cor_ar1(value: float | None = None, form: str = "~ 1", fixed: bool = False) 
     >>> round(fp.gls("Employed ~ GNP", fp.data("longley"), fp.cor_ar1(form="~ Year")).correlation, 2)
     0.32
     """
-    return _structure("corAR1", form, value or (0 if fixed else None), fixed)
+    return _structure("corAR1", form, 0 if fixed and value is None else value, fixed)
 
 
 def cor_car1(value: float | None = None, form: str = "~ 1", fixed: bool = False) -> ErrorStructure:
@@ -141,7 +141,7 @@ def cor_comp_symm(value: float | None = None, form: str = "~ 1", fixed: bool = F
     >>> round(fp.gls("extra ~ group", fp.data("sleep"), fp.cor_comp_symm(form="~ 1 | ID")).correlation, 2)
     0.79
     """
-    return _structure("corCompSymm", form, value or (0 if fixed else None), fixed)
+    return _structure("corCompSymm", form, 0 if fixed and value is None else value, fixed)
 
 
 def var_ident(value: None = None, form: str = "~ 1") -> ErrorStructure:
