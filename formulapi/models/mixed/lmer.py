@@ -131,6 +131,11 @@ def _require_random_term(call: ModelCall, plain: str) -> None:
 
 
 def _shown(model: MixedModel) -> MixedFit:
-    if model.is_singular:
+    if not model.optimum.is_determined(model.random.roots.count):
+        warn(
+            "The data do not determine all the variances, so others fit as well as those shown. A random term may "
+            "repeat a fixed term or another random one: leave it out."
+        )
+    elif model.is_singular:
         warn(f"{SINGULAR} The estimates stand, and a simpler random part may fit as well.")
     return MixedFit(model)

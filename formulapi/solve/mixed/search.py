@@ -18,6 +18,7 @@ _SMALLEST_SIZE = 0.02
 _SETTLED = 1e-14  # the fall that is still expected; its root is the error in standard errors
 _CLOSE = 1e-6  # a fall that rounding can hide
 _FLAT = 1e-6  # a curvature, where each parameter's own is 1
+_LEVEL = 1e-5  # a curvature, over the parameters' own sizes
 _FARTHEST = 1e9
 NEGLIGIBLE_ROOT = 1e-4
 
@@ -26,6 +27,11 @@ class Minimum(NamedTuple):
     parameters: Floats
     value: float
     curvature: Floats
+
+    def is_determined(self, count: int) -> bool:
+        """Whether the deviance rises in every direction of the first `count` parameters."""
+        sizes = np.maximum(np.abs(self.parameters[:count]), 0.5)
+        return bool(np.linalg.eigvalsh(self.curvature[:count, :count] * np.outer(sizes, sizes))[0] > _LEVEL)
 
     def spread(self) -> Floats:
         """Times its transpose, the parameters' covariance. Directions that the data leave open are held."""

@@ -55,6 +55,12 @@ def test_a_singular_fit_says_so_and_is_the_plain_regression():
     assert widths[0] > 1.1 * widths[1]
 
 
+@pytest.mark.parametrize("right", ["factor(g) + (1 | g)", "(1 | g) + (1 | I(2 * g))"])
+def test_variances_that_the_data_leave_open_are_named(right):
+    with pytest.warns(fp.FormulapiWarning, match="do not determine"):
+        fp.lmer(f"y ~ {right}", grouped())
+
+
 @pytest.mark.parametrize("label", [lambda g: g, lambda g: g + 0.5, lambda g: pd.Categorical(g)])
 def test_more_than_100_000_groups(label):
     data = grouped(100_001, 2, slope=0).assign(g=lambda d: label(d.g))
