@@ -56,7 +56,7 @@ def trial(family, groups, size, intercept, slope, crossed, random):
     return slope_low <= 0.5 <= slope_high, np.mean((low <= population) & (population <= high)), *map(np.mean, parts)
 
 
-def main(words="", trials=1000):
+def main(words="", trials=400):
     warnings.simplefilter("ignore", fp.FormulapiWarning)
     table = []
     for name in (name for name in DESIGNS if words in name):

@@ -167,7 +167,22 @@ class GeneralisedMixedModel(MixedModel):
 
     @cached_property
     def support(self) -> tuple[LinearProblem, list[Floats], Floats]:
-        return self.linear, *support_points(self.by_row.searched(), self.optimum, self.random.roots.count)
+        """As by REML, since maximum likelihood understates the variances of few groups."""
+        deviance, roots = self.by_row.searched(), self.random.roots
+
+        def restricted(parameters: Floats) -> tuple[float, Floats]:
+            value, gradient = deviance(parameters)
+            added, slopes = self.linear.restriction(parameters[: roots.count]) if value < math.inf else (0, np.zeros(0))
+            return value + added, gradient + np.pad(slopes, (0, len(gradient) - len(slopes)))
+
+        try:
+            return self.linear, *support_points(
+                restricted, minimise(restricted, self.optimum.parameters, roots), roots.count
+            )
+        except (SearchError, np.linalg.LinAlgError):
+            raise SearchError(
+                "The data set no bound on the variances, so give no interval. Simplify the random terms."
+            ) from None
 
     def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
         return 1.0

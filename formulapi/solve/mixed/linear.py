@@ -107,6 +107,13 @@ class LinearProblem:
         weighting += np.outer(solved.combination / variance, solved.combination)
         return value - self.log_weights, self.roots.gathered(system.slopes(weighting))
 
+    def restriction(self, parameters: Floats) -> tuple[float, Floats]:
+        """What integrating out the fixed effects adds to a deviance, with its gradient."""
+        solved = self.solve(parameters)
+        system, rest = solved.system, solved.system.coupling.rest
+        whole, part = (self.roots.gathered(system.slopes(system.inverse(size))) for size in (rest + self.rank, rest))
+        return 2 * float(np.log(solved.fixed_upper.diagonal()).sum()), whole - part
+
     def start(self) -> Floats:
         """Roots of about the right size, by MacKay's (1992) fixed point: each term's squares over its effective df."""
         at = self.roots.identity()
