@@ -85,7 +85,7 @@ class GeneralisedMixedModel(MixedModel):
             setting.points,
         )
         start = np.append(0.5 * random.roots.identity(), fixed.T @ first.matrix.times(plain) / len(counted))
-        optimum = least_of(problem.searched(), start, random.roots, min(each.count for each in random.groupings))
+        optimum = least_of(problem.searched(), start, random.roots, [each.count for each in random.groupings])
         own, mode = random.roots.count, problem.mode(optimum.parameters)
         spread = optimum.spread()[own:]
         try:

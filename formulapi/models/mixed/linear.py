@@ -224,7 +224,7 @@ def _least(problem: LinearProblem, random: RandomPart) -> Minimum:
         start = problem.start()
     except np.linalg.LinAlgError:
         raise SearchError(f"The fixed and random effects {_EXACT}") from None
-    return least_of(problem.deviance, start, random.roots, min(each.count for each in random.groupings))
+    return least_of(problem.deviance, start, random.roots, [each.count for each in random.groupings])
 
 
 def _all_parameters(problem: LinearProblem, parameters: Floats) -> Floats:

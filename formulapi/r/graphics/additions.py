@@ -11,6 +11,7 @@ from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError, escaped
 from ...fits.fit import Fit
+from ...models.mixed.fit import MixedFit
 from ...report.figures import canvas
 from ...tables.levels import label_of
 from ...tables.pairing import paired_with
@@ -143,7 +144,7 @@ def abline(
 
 def _line(given: Any, slope: Any) -> tuple[float, float]:
     if isinstance(given, Fit):
-        estimates = coefficients_of(given)
+        estimates = given.coef if isinstance(given, MixedFit) else coefficients_of(given)
         if estimates.ndim > 1:
             raise FormulapiError("The fit has several sets of coefficients. Pass one column of coef(fit).")
         given = estimates.tolist()

@@ -1,7 +1,7 @@
 """The least value of a deviance whose gradient is known: quasi-Newton steps, checked by the true curvature."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +19,7 @@ _SETTLED = 1e-14  # the fall that is still expected; its root is the error in st
 _CLOSE = 1e-6  # a fall that rounding can hide
 _FLAT = 1e-6  # a curvature, where each parameter's own is 1
 _LEVEL = 1e-5  # a curvature, over the parameters' own sizes
+_MANY_LEVELS = 500
 _FARTHEST = 1e9
 NEGLIGIBLE_ROOT = 1e-4
 
@@ -127,10 +128,15 @@ def _off_saddle(deviance: Deviance, at: Floats, value: float, direction: Floats)
     return None
 
 
-def least_of(deviance: Deviance, start: Floats, roots: Roots, levels: int) -> Minimum:
+def least_of(deviance: Deviance, start: Floats, roots: Roots, levels: Sequence[int]) -> Minimum:
     """With few `levels` for its parameters a likelihood can have several maxima, so other starts are tried too."""
     best = minimise(deviance, start, roots)
-    if levels > (40 if roots.least(best.parameters) < NEGLIGIBLE_ROOT else 5) * roots.count:
+    counts = np.bincount([factor for factor, _ in roots.terms], [len(np.unique(each)) for each in roots.places()])
+    if sum(levels) > _MANY_LEVELS:  # searches are costly, and the factors hardly compete
+        is_sure = bool((levels > 5 * counts).all())
+    else:
+        is_sure = min(levels) > (40 if roots.least(best.parameters) < NEGLIGIBLE_ROOT else 5) * roots.count
+    if is_sure:
         return best
     for size in (0.1, 1.0, 5.0):
         try:
