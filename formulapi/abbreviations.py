@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
-from .errors import UnknownArgumentError, listing, nearest
+from .errors import FormulapiError, UnknownArgumentError, listing, nearest
 
 Function = Callable[..., Any]
 
@@ -74,16 +74,27 @@ def _matched(function: Function, name: str, completes: bool, count: int, keys: t
 
 
 def checked(function: Function, name: str, completes: bool = False) -> Function:
-    """The function, refusing unknown argument names. The caller's variables are still read: our frames are skipped."""
+    """The function as users call it: it refuses unknown argument names, and our errors leave our frames behind."""
 
     @functools.wraps(function)
     def wrapper(*arguments: Any, **options: Any) -> Any:
-        if options and (names := _matched(function, name, completes, len(arguments), tuple(options))):
-            values = (*arguments, *options.values())
-            arguments, options = values[: -len(names)], dict(zip(names, values[-len(names) :], strict=True))
-        return function(*arguments, **options)
+        try:
+            if options and (names := _matched(function, name, completes, len(arguments), tuple(options))):
+                values = (*arguments, *options.values())
+                arguments, options = values[: -len(names)], dict(zip(names, values[-len(names) :], strict=True))
+            return function(*arguments, **options)
+        except FormulapiError as error:
+            error._shorten_traceback()
+            raise  # a bare raise does not add this frame again
 
     return wrapper
+
+
+def check_methods(cls: type) -> None:
+    """Make each public method that the class itself defines `checked`."""
+    for name, member in list(vars(cls).items()):
+        if inspect.isfunction(member) and not name.startswith("_"):
+            setattr(cls, name, checked(member, f"{cls.__name__}.{name}"))
 
 
 def completing(function: Function) -> Function:

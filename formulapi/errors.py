@@ -2,7 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from types import TracebackType
+from typing import Any
 
 # What a terminal obeys, what breaks a line, and what reverses the direction of the text.
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
@@ -29,6 +31,8 @@ class _EscapedMessage(Exception):
 class FormulapiError(_EscapedMessage, ValueError):
     """Bad input, or a model that cannot be fitted. The message names the cause and the way out.
 
+    Its traceback ends in your own code, without formulapi's frames. Any other exception keeps them.
+
     Examples
     --------
     >>> import formulapi as fp
@@ -36,6 +40,54 @@ class FormulapiError(_EscapedMessage, ValueError):
     Traceback (most recent call last):
     formulapi.errors.FormulapiError: `sped` is not a column of the data. Did you mean `speed`?
     """
+
+    _hidden_in: Sequence[TracebackType] = ()  # every entry, as far out as the traceback was last shortened
+    _shown_count = 0  # how many of them are left in it
+
+    @property
+    def full_traceback(self) -> TracebackType | None:
+        """The traceback with formulapi's own frames, for a bug report or `pdb.post_mortem`.
+
+        Examples
+        --------
+        >>> import traceback
+        >>> import formulapi as fp
+        >>> try:
+        ...     fp.lm("dist ~ sped", fp.data("cars"))
+        ... except fp.FormulapiError as error:
+        ...     "lm" in [frame.name for frame in traceback.extract_tb(error.full_traceback)]
+        True
+        """
+        return _linked(self._every_entry())
+
+    def _every_entry(self) -> list[TracebackType]:
+        entries, entry = [], self.__traceback__
+        while entry is not None:
+            entries.append(entry)
+            entry = entry.tb_next
+        return [*entries[: len(entries) - self._shown_count], *self._hidden_in]
+
+    def _shorten_traceback(self) -> None:
+        self._hidden_in = self._every_entry()
+        shown = [entry for entry in self._hidden_in if not _is_ours(entry)]
+        self.__traceback__, self._shown_count = _linked(shown), len(shown)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Frames cannot be pickled, and they hold the user's data."""
+        state = {name: value for name, value in vars(self).items() if name not in ("_hidden_in", "_shown_count")}
+        return type(self), self.args, state
+
+
+def _is_ours(entry: TracebackType) -> bool:
+    """Whether a frame is the package's, or that of the helpers through which it calls itself."""
+    return str(entry.tb_frame.f_globals.get("__name__")).partition(".")[0] in ("formulapi", "contextlib", "functools")
+
+
+def _linked(entries: Sequence[TracebackType]) -> TracebackType | None:
+    linked = None
+    for entry in reversed(entries):
+        linked = TracebackType(linked, entry.tb_frame, entry.tb_lasti, entry.tb_lineno)
+    return linked
 
 
 class FormulapiWarning(_EscapedMessage, UserWarning):
@@ -56,6 +108,10 @@ class BadValueError(FormulapiError):
 
 class UnknownArgumentError(FormulapiError, TypeError):
     """A function has no argument of that name."""
+
+
+class UnknownNameError(FormulapiError, AttributeError):
+    """The package or a fit spells that name differently."""
 
 
 class MissingExtraError(FormulapiError, ImportError):

@@ -1,7 +1,6 @@
 """Results that print as R does in a console, and as tables in a notebook."""
 
 import html
-import inspect
 import itertools
 import sys
 from abc import ABC, abstractmethod
@@ -10,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..abbreviations import checked
+from ..abbreviations import check_methods
 from ..errors import escaped
 from ..progress import is_open
 from . import export
@@ -25,9 +24,7 @@ class Printout(ABC):
 
     def __init_subclass__(cls) -> None:
         """A public method names the argument that a misspelled or abbreviated one may mean."""
-        for name, member in list(vars(cls).items()):
-            if inspect.isfunction(member) and not name.startswith("_"):
-                setattr(cls, name, checked(member, f"{cls.__name__}.{name}"))
+        check_methods(cls)
 
     @abstractmethod
     def _parts(self) -> Sequence[Part]:

@@ -8,6 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
+from ..abbreviations import check_methods
 from ..errors import FormulapiError
 from ..tables.columns import library_of
 from ..tables.table import Table
@@ -15,6 +16,10 @@ from ..tables.table import Table
 
 class NamedColumns(BaseEstimator):
     """A table's columns are found by name. An array's are `x0`, `x1` and so on, or those of the fitted table."""
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        check_methods(cls)
+        super().__init_subclass__(**options)
 
     def _training_table(self, X: Any) -> Table:
         self.__dict__.pop("feature_names_in_", None)
