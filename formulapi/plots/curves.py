@@ -38,7 +38,13 @@ class Curves:
 
 
 def curves_along(
-    parts: Mapping[str, Any], newdata: dict[str, Any], interval: Any, level: float, type: str, options: dict[str, Any]
+    parts: Mapping[str, Any],
+    newdata: dict[str, Any],
+    interval: Any,
+    level: float,
+    type: str,
+    options: dict[str, Any],
+    is_crowded: bool = False,
 ) -> Curves:
     if options.keys() & {"se_fit", "newdata"}:
         raise FormulapiError("plot_fit takes no `se_fit` or `newdata`. Use `at` to choose the predictors' values.")
@@ -59,6 +65,8 @@ def curves_along(
             "as when one is determined by another. Choose other values with `at`, or drop the aliased terms."
         )
     kinds = _default_kinds(model, of_mean, options, len(parts) > 1) if interval is None else _asked_kinds(interval)
+    if is_crowded and interval is None and "confidence" in kinds and not options.keys() & {"weights", "calibration"}:
+        kinds = ["confidence"]
     if simultaneous and "confidence" not in kinds:
         raise FormulapiError('`simultaneous` widens the band of the curve. Ask for it with interval="confidence".')
     ribbons = []

@@ -46,7 +46,8 @@ def plot_fit(
     at : dict, optional
         Values at which to hold other predictors; for `x`, the range to draw, such as `[0, 40]`.
     interval : {"confidence", "prediction", "tolerance", "none"} or list of them, optional
-        By default the first two, as far as the model and the method give them.
+        By default the first two, as far as the model and the method give them. Three or more groups of `by`,
+        whose prediction bands would hide each other, get only the first.
     level : float
         The confidence level.
     type : {"response", "original", "mean"}
@@ -82,7 +83,8 @@ def plot_fit(
         )
     transform = None if scale == "response" else transform_of(model, scale)
     section = section_of(model.frame, x, by, at)
-    curves = curves_along(parts, section.newdata(), interval, level, scale, options)
+    is_crowded = len(section.groups) > 2 and not section.x.is_discrete
+    curves = curves_along(parts, section.newdata(), interval, level, scale, options, is_crowded)
     is_own_figure = ax is None
     figure, ax = canvas.single(ax, (7.8, 4.6))
     if points and isinstance(model, ClassScale):

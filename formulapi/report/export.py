@@ -1,5 +1,6 @@
 """A grid as Markdown, LaTeX or HTML, in which users' text stays text."""
 
+import html
 import re
 from collections.abc import Callable
 
@@ -7,6 +8,8 @@ from ..errors import escaped
 from .layout import Grid
 
 NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"  # the classes that stop MathJax from reading `$a$`
+# nbconvert's page makes a <pre> inherit the proportional font of the text. Wrapped lines would also break the columns.
+_CONSOLE = "font-family: var(--jp-code-font-family, monospace); white-space: pre; overflow-x: auto"
 _GREEK = (
     "αalpha βbeta γgamma δdelta εvarepsilon ζzeta ηeta θtheta ιiota κkappa λlambda μmu νnu ξxi πpi ρrho σsigma τtau "  # noqa: RUF001
     "υupsilon φphi χchi ψpsi ωomega ΓGamma ΔDelta ΘTheta ΛLambda ΞXi ΠPi ΣSigma ΦPhi ΨPsi ΩOmega"  # noqa: RUF001
@@ -42,6 +45,11 @@ def to_latex(grid: Grid) -> str:
 def to_html(grid: Grid) -> str:
     table = _tabulated(grid, "html", lambda text: escaped(text).strip())  # tabulate escapes HTML itself
     return table.replace("<table>", f'<table class="{NOT_MATHEMATICS}">', 1)
+
+
+def preformatted(text: str) -> str:
+    """Lines whose columns line up in HTML as they do in a console."""
+    return f'<pre style="{_CONSOLE}">{html.escape(text)}</pre>'
 
 
 def _tabulated(grid: Grid, style: str, clean: Callable[[str], str]) -> str:

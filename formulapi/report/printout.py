@@ -1,6 +1,5 @@
 """Results that print as R does in a console, and as tables in a notebook."""
 
-import html
 import itertools
 import sys
 from abc import ABC, abstractmethod
@@ -42,7 +41,7 @@ class Printout(ABC):
             if not is_text:
                 pieces += [export.to_html(part) for part in parts if isinstance(part, Grid)]
             elif text := "\n".join(map(str, parts)).strip("\n"):
-                pieces.append(f"<pre>{html.escape(escaped(text, _LAYOUT))}</pre>")
+                pieces.append(export.preformatted(escaped(text, _LAYOUT)))
         return "<div>" + "\n".join(pieces) + "</div>"
 
 
