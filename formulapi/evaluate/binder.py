@@ -12,7 +12,7 @@ from .. import limits
 from ..errors import BadValueError, FormulapiError, nearest
 from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import EMPTY, Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
-from ..tables.advice import unknown_name
+from ..tables.advice import refuse_unquoted_column, unknown_name
 from ..tables.columns import as_array
 from ..tables.decode import decode, holds_integers
 from ..tables.pairing import Role, aligned
@@ -45,6 +45,10 @@ _PATSY_HABITS = {
     "standardize": "Write scale(x).",
     "Treatment": 'Write relevel(factor(x), ref = "level").',
     "cr": "Write ns(x, df = 4).",
+    "np.where": "Write ifelse(condition, yes, no).",
+    "np.clip": "Write pmin(pmax(x, low), high).",
+    "np.isin": "Write I(x %in% c(1, 2)).",
+    "not": "R writes it as !, as in !is.na(x).",
 }
 
 
@@ -193,6 +197,7 @@ class Binder:
             if len(call.arguments) != ufunc.nin or any(argument.name for argument in call.arguments):
                 raise FormulapiError(f"`{name}` takes {ufunc.nin} argument(s), without names.")
             return self._applied("ufunc", [a.value for a in call.arguments], ufunc_name)
+        refuse_unquoted_column(call, self.table)
         raise _unknown_function(name)
 
     def _learn(self, call: Call, name: str, function: Callable[..., Any]) -> Bound:

@@ -9,6 +9,14 @@ from .nodes import Argument, Call, Chain, Formula, Index, Keyword, Name, Node, N
 from .tokens import Token, syntax_error, tokenize
 
 _TOO_DEEP = f"The formula is nested more than {limits.NESTING} deep. Compute part of it as a column first."
+_PYTHON_WORDS = {
+    "and": "R writes `and` as &, as in x > 1 & y < 2.",
+    "or": "R writes `or` as |. In a formula it goes inside I(), as in I(x < 1 | y > 2).",
+    "not": 'R writes `not` as !, as in !is.na(x) or !(g %in% c("a", "b")).',
+    "in": 'R writes `in` as %in%, as in g %in% c("a", "b"). In a formula that goes inside I().',
+    "is": "R compares with ==, and finds missing values with is.na(x).",
+    "if": "To choose row by row, write ifelse(condition, yes, no).",
+}
 
 
 def parse_formula(text: object) -> Formula:
@@ -45,7 +53,8 @@ class _Parser:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.pending = tokenize(text)[::-1]
+        self.tokens = tokenize(text)
+        self.pending = self.tokens[::-1]
         self.depth = 0
 
     @property
@@ -63,8 +72,11 @@ class _Parser:
         token = self.pending[-1]
         if wanted == token.kind == "end" or self.accept(wanted):
             return
+        before = self.tokens[-len(self.pending) - 1]
         if token.kind == "end":
             message = f"A closing {wanted} is missing."
+        elif words := [each for each in (token, before) if each.kind == "name" and each.text in _PYTHON_WORDS]:
+            raise self.error(_PYTHON_WORDS[words[0].text] + " A name with spaces goes in backticks.", words[0])
         elif token.kind != "symbol":
             message = "An operator is missing here. A name with spaces goes in backticks: `net pay`."
         elif token.text == "=":

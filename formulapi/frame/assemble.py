@@ -219,8 +219,16 @@ def _why_empty(frame: Frame) -> str:
         return "`subset` picks none" if len(frame.rows.table_index) else "the data has none"
     labelled = frame.recipe.labelled().items()
     if blank := [label for label, bound in labelled if is_missing(frame.reader.evaluate(bound)).all()]:
-        return (
-            f"{listing(blank)} is missing in every row. "
-            "A summary of a column with missing values needs na.rm = TRUE, as in mean(x, na.rm = TRUE)"
-        )
+        return f"{listing(blank)} is missing in every row. {_why_blank(frame, blank[0])}"
     return "every row has a missing value in some variable"
+
+
+def _why_blank(frame: Frame, label: str) -> str:
+    if label in frame.recipe.learned:
+        return "A summary of a column with missing values needs na.rm = TRUE, as in mean(x, na.rm = TRUE)"
+    for column in columns_in(frame.recipe.labelled()[label]):
+        if is_missing(value := frame.reader.evaluate(column)).all():
+            return f"The column `{column.name}` is empty: check how it was read, or leave it out"
+        if isinstance(value, Factor) and value.is_text:
+            return f"`{column.name}` is text. Use it as it is, or for its codes write as.numeric(factor(...))"
+    return "Check that its functions are defined at these values"

@@ -13,6 +13,7 @@ from ..formula.deparse import deparse
 from ..formula.nodes import Node
 from ..formula.parser import parse_expression
 from ..formula.terms import Terms
+from ..tables.columns import library_of
 from ..tables.values import Logical
 
 NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
@@ -107,6 +108,12 @@ def bind_argument(binder: Binder, name: str, given: Any) -> Bound | None:
     """An argument that is an R expression in a string, or the user's own numbers."""
     if given is None:
         return None
+    if library_of(given) == "polars" and type(given).__name__ == "Expr":
+        example = '"x > 1 & !is.na(y)"' if name == "subset" else '"1 / x"'
+        raise FormulapiError(
+            f"`{name}` takes R code in a string, such as {name}={example}, not a Polars expression. "
+            "Or pass its values: data.select(expression).to_series()."
+        )
     with blamed_on(name):
         if isinstance(given, str):
             return binder.bind(parse_expression(given))

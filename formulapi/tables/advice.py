@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..errors import FormulapiError, listing, nearest
-from ..formula.deparse import quote_name
+from ..formula.deparse import deparse, quote_name
+from ..formula.nodes import Call
 from .decode import holds_integers
 from .table import Table
 from .text_numbers import DRESSED_NUMBER
@@ -32,6 +33,17 @@ def absent_from_new_data(name: str, table: Table, is_computed: bool) -> Formulap
     return FormulapiError(f"The new data has no column `{name}`. {_likely_cause(name, table)}")
 
 
+def refuse_unquoted_column(call: Call, table: Table | None) -> None:
+    """A column such as `CO(GT)` reads as the call of a function."""
+    written = "".join(deparse(call).split())
+    for name in table.names if table else ():
+        if "".join(name.split()) == written:
+            raise FormulapiError(
+                f"There is no function `{call.function}`. For the column of that name, keep the backticks: "
+                f"{quote_name(name)}."
+            )
+
+
 def _likely_cause(name: str, table: Table) -> str:
     names = table.names
     if table.has_dropped(name):
@@ -41,7 +53,8 @@ def _likely_cause(name: str, table: Table) -> str:
     for separator, spelled in _SEPARATORS.items():
         joined = [header for header in names if separator in header and header.strip() != name]
         if joined and (len(names) == 1 or name in [part.strip(" \"'") for part in joined[0].split(separator)]):
-            return _wrong_separator(joined[0], spelled)
+            is_aligned = separator == "\t" and _is_aligned_with_spaces(name, joined[0], table)
+            return _wrong_separator(joined[0], r"\s+" if is_aligned else spelled)
     if len(names) == 1 and name in names[0].replace('"', " ").split() and len(names[0].split()) > 1:
         return _wrong_separator(names[0], r"\s+")
     # R's read.csv puts an X before a name that starts with a digit.
@@ -58,6 +71,14 @@ def _likely_cause(name: str, table: Table) -> str:
             "Read the file again with header=None and names=[...]."
         )
     return f"Its columns are {listing(names, 12)}." if names else "It has no columns."
+
+
+def _is_aligned_with_spaces(name: str, header: str, table: Table) -> bool:
+    """Whether the tabs in a header are only padding: spaces set `name` apart, or the rows have other tabs."""
+    if name in header.split() and name not in [part.strip() for part in header.split("\t")]:
+        return True
+    rows = [row for row in table.column(header)[:20] if isinstance(row, str)]
+    return any(row.count("\t") != header.count("\t") and len(row.split()) == len(header.split()) for row in rows)
 
 
 def _backticks(name: str) -> str:
