@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from ..caller import warn
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound
 from ..evaluate.source import MemorySource
@@ -16,7 +17,7 @@ from ..frame.frame import Frame
 from ..frame.recipe import Recipe, make_recipe
 from .coding import make_design
 from .design import Design
-from .variables import Survey, refuse_misread_numbers, survey
+from .variables import Survey, refuse_misread_numbers, survey, warn_of_levels_spelled_alike
 
 _ROW_ARGUMENTS = ("subset", "weights", "offset", "na_action")
 
@@ -48,6 +49,8 @@ class Reading:
 
     def recipe(self, call: ModelCall, binder: Binder) -> Recipe:
         terms, parts = self.terms(call)
+        for power in (power for each in (terms, *parts.values()) for power in each.idle_powers):
+            warn(f"In a formula ^ crosses terms, so `{power}` raises nothing to a power. For that, write I({power}).")
         groups = [special.groups for special in terms.specials if special.groups is not None]
         rows = {name: call.arguments.get(name) for name in _ROW_ARGUMENTS}
         return make_recipe(
@@ -59,6 +62,7 @@ class Reading:
         coded = {label for each in (terms, *parts.values()) for term in each.terms for label in term}
         found = {label: variable for label, variable in found.items() if label in coded}
         refuse_misread_numbers(found, recipe.variables)
+        warn_of_levels_spelled_alike(found, recipe.variables)
         contrasts = self.contrasts(call, found)
         design = make_design(terms, found, contrasts)
         return replace(design, parts={name: make_design(each, found, contrasts) for name, each in parts.items()})

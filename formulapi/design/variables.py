@@ -1,12 +1,13 @@
 """What coding a variable needs to know about it. Surveys of partitions merge into that of the whole."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..errors import FormulapiError
+from ..caller import warn
+from ..errors import FormulapiError, listing
 from ..evaluate.expression import Bound, Column
 from ..frame.frame import Frame
 from ..tables.levels import LOGICAL_LEVELS
@@ -70,11 +71,29 @@ def merge(surveys: Sequence[Survey]) -> Survey:
 
 def refuse_misread_numbers(found: Survey, variables: Mapping[str, Bound]) -> None:
     """A text column of numbers would silently become a factor with a level for each."""
+    for label, variable in _text_columns(found, variables):
+        texts = list(variable.counts)
+        if are_misread_numbers(texts, np.array(list(variable.counts.values()))):
+            raise FormulapiError(
+                f"`{label}` holds numbers that were read as text. {why_not_numbers(texts)} "
+                f"If they are categories, write factor({label})."
+            )
+
+
+def warn_of_levels_spelled_alike(found: Survey, variables: Mapping[str, Bound]) -> None:
+    """One word typed in two ways would silently get two levels."""
+    for label, variable in _text_columns(found, variables):
+        first: dict[str, str] = {}
+        for text in variable.counts:
+            if (earlier := first.setdefault("".join(text.casefold().split()), text)) != text:
+                warn(
+                    f"`{label}` has the levels {listing([earlier, text])}, which differ only by case or spaces. "
+                    f"If they are one, clean the column with .str.strip().str.lower(); if not, write factor({label})."
+                )
+                break
+
+
+def _text_columns(found: Survey, variables: Mapping[str, Bound]) -> Iterator[tuple[str, Categorical]]:
     for label, variable in found.items():
         if isinstance(variable, Categorical) and variable.like.is_text and isinstance(variables[label], Column):
-            texts = list(variable.counts)
-            if are_misread_numbers(texts, np.array(list(variable.counts.values()))):
-                raise FormulapiError(
-                    f"`{label}` holds numbers that were read as text. {why_not_numbers(texts)} "
-                    f"If they are categories, write factor({label})."
-                )
+            yield label, variable

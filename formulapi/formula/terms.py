@@ -36,6 +36,7 @@ class Terms:
     offsets: tuple[Node, ...]
     has_intercept: bool
     specials: tuple[Special, ...] = ()
+    idle_powers: tuple[str, ...] = ()  # such as x^2, which crosses one term with itself and so is that term
 
     def refuse_specials(self, known: Sequence[str] = ()) -> "Terms":
         for special in self.specials:
@@ -124,6 +125,7 @@ def terms_of(formula: Formula) -> Terms:
         tuple(node for label, node in offsets.items() if frozenset([label]) in expanded),
         expander.has_intercept,
         tuple(special for label, special in specials.items() if frozenset([label]) in expanded),
+        tuple(expander.idle_powers),
     )
 
 
@@ -152,6 +154,7 @@ class _Expander:
         self.variables: dict[str, Node] = {}
         self.has_intercept = True
         self.work = 0
+        self.idle_powers: list[str] = []
 
     def expand(self, node: Node, adding: bool) -> _TermSet:
         """The terms of `node`. `adding` is false under a minus, where 1 removes the intercept."""
@@ -167,7 +170,10 @@ class _Expander:
             case Keyword("NULL"):
                 return {}
             case Chain((base, power), ("^",)):
-                return self.power(self.expand(base, adding), power)
+                crossed = self.power(self.expand(base, adding), power)
+                if len(crossed) == 1 and power != Number(1):
+                    self.idle_powers.append(deparse(node))
+                return crossed
             case Chain(_, operators) if set(operators) <= {"+", "-", "*", "/", ":", "%in%"}:
                 return self.chain(node, adding)
         _refuse_if_not_a_variable(node)

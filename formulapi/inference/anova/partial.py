@@ -8,8 +8,9 @@ import numpy as np
 
 from ...arguments import choose
 from ...arrays import Floats
-from ...design.design import INTERCEPT
-from ...errors import FormulapiError
+from ...caller import warn
+from ...design.design import INTERCEPT, Design
+from ...errors import FormulapiError, listing
 from ...protocols import Fitted, LeastSquares, Regression, Responses, TermSubsets, Termwise, model_of
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
@@ -56,6 +57,8 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
         raise FormulapiError(
             "Some coefficients are aliased, so only type=2 without a Wald test is defined. Or drop their terms."
         )
+    if numeral == "III":
+        _warn_of_reference_levels(design)
     tests_intercept = numeral == "III" and (is_wald or is_exact) and INTERCEPT in model.term_places
     tested = [term for term in design.terms if term.pieces or tests_intercept]
     hypotheses = {
@@ -73,6 +76,24 @@ def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None =
         columns = _comparisons(model_of(mod, TermSubsets, "partial_anova"), hypotheses, statistic)
         heading += "\nError estimate based on Pearson residuals \n" * (statistic == "F" and not is_exact)
     return AnovaTable(heading, [*hypotheses, "Residuals"][: len(columns["Df"])], columns)
+
+
+def _warn_of_reference_levels(design: Design) -> None:
+    """A term inside an interaction is tested where the other factors' columns are zero."""
+    factors = {
+        piece.variable: None
+        for outer in design.terms
+        for piece in outer.pieces
+        if piece.contrast is not None
+        and not np.allclose(piece.contrast.sum(axis=0), 0)
+        and any(inner.pieces and inner.variables <= outer.variables - {piece.variable} for inner in design.terms)
+    }
+    if factors:
+        advice = ", ".join(f'{name!r}: "contr.sum"' for name in factors)
+        warn(
+            f"The contrasts of {listing(factors)} do not sum to zero, so type III tests of the terms inside their "
+            f"interactions depend on the reference levels. Refit with contrasts={{{advice}}}, or use type=2."
+        )
 
 
 def _comparisons(model: TermSubsets, hypotheses: Hypotheses, statistic: str) -> dict[str, Sequence[Cell]]:
