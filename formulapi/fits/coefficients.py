@@ -9,6 +9,7 @@ import pandas as pd
 from ..inference.wald import coefficient_columns
 from ..intervals.methods.coefficients import coefficient_limits
 from ..protocols import Estimated, Fitted
+from .habits import OF_COEFFICIENTS
 
 
 class CoefficientFit(Fitted):
@@ -23,6 +24,7 @@ class CoefficientFit(Fitted):
     """
 
     _model: Estimated
+    _habits = OF_COEFFICIENTS
 
     @property
     def coef(self) -> pd.Series:

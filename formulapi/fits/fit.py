@@ -20,6 +20,7 @@ from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
 from ..protocols import Fitted, Model, changed, coverage_of
 from .augment import augmented
+from .habits import OF_ANY_FIT
 
 
 class Fit(Fitted):
@@ -34,6 +35,7 @@ class Fit(Fitted):
     """
 
     _model: Model
+    _habits = OF_ANY_FIT
 
     @property
     def call(self) -> ModelCall:

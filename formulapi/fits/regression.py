@@ -19,6 +19,7 @@ from ..protocols import Regression
 from ..report.numbers import zap_small
 from ..report.summaries import CoefficientSummary, number_row
 from .estimated import DesignFit
+from .habits import OF_REGRESSIONS
 
 QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
 LISTED_RESIDUALS_DF = 5  # with no more degrees of freedom than this, R lists every residual
@@ -43,6 +44,7 @@ class RegressionFit(DesignFit):
     """
 
     _model: Regression
+    _habits = OF_REGRESSIONS
 
     @property
     def deviance(self) -> float:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from ..arrays import Floats
 from ..design.predictor import Estimate
 from ..design.prepare import Reading
 from ..design.response_transform import ResponseTransform, transform_of_column
-from ..errors import FormulapiError
+from ..errors import FormulapiError, UnknownNameError
 from ..evaluate.expression import columns_in
 from ..evaluate.workspace import EarlierFit
 from ..formula.deparse import deparse, wrapped
@@ -197,6 +197,16 @@ class Fitted(Printout, EarlierFit):
     """What users hold. It shows only what is meant for them, and is immutable."""
 
     _model: Capability
+    _habits: ClassVar[Mapping[str, str]] = {}  # other libraries' names, and our code; each class adds its own
+
+    if not TYPE_CHECKING:  # or a type checker would accept every name
+
+        def __getattr__(self, name: str) -> object:
+            for cls in type(self).__mro__:
+                for names, code in vars(cls).get("_habits", {}).items():
+                    if name in names.split():
+                        raise UnknownNameError(f"A {type(self).__name__} has no `{name}`. Write: {code}")
+            return object.__getattribute__(self, name)  # Python's own error, or the one that a property raised
 
     def glance(self) -> pd.DataFrame:
         """One row that sums up the fit.

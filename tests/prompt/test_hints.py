@@ -62,3 +62,50 @@ def test_the_separator_that_is_advised_reads_the_file(text, separator):
         fp.lm("y ~ x", pd.read_csv(io.StringIO(text)))
     assert str(caught.value).endswith(f'"{separator}".')
     assert pd.read_csv(io.StringIO(text), sep=separator, engine="python")["x"].tolist() == [2]
+
+
+CARS = fp.data("mtcars")
+FITS = [fp.lm("mpg ~ wt", CARS), fp.glm("am ~ wt", "binomial", CARS)]
+
+
+@pytest.mark.parametrize(
+    ("fit", "name"),
+    [(fit, names.split()[0]) for fit in FITS for cls in type(fit).__mro__ for names in vars(cls).get("_habits", ())],
+    ids=lambda each: each if isinstance(each, str) else type(each).__name__,
+)
+def test_the_code_advised_for_an_attribute_runs(fit, name):
+    assert not hasattr(fit, name)
+    with pytest.raises(fp.FormulapiError) as caught:
+        getattr(fit, name)
+    variables = {"fp": fp, "fit": fit, "newdata": CARS, "data": CARS, "formula": "mpg ~ wt", "hypothesis": "wt = 0"}
+    assert eval(str(caught.value).partition("Write: ")[2], variables) is not None  # noqa: S307
+
+
+def test_a_fit_is_advised_only_what_it_has():
+    with pytest.raises(AttributeError, match="object has no attribute 'rsquared'"):
+        _ = fp.rq("mpg ~ wt", data=CARS).rsquared
+
+
+def test_a_bug_in_a_property_is_not_hidden(monkeypatch):
+    monkeypatch.setattr(fp.LinearFit, "sigma", property(lambda fit: fit._model.absent))
+    with pytest.raises(AttributeError, match="absent"):
+        _ = FITS[0].sigma
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [
+        ("summary", "write fit.summary(). R's spelling comes with: from formulapi.r import summary"),
+        ("AIC", "write fit.aic."),
+        ("TukeyHSD", "Write fp.tukey_hsd."),
+        ("Anova", "Write fp.partial_anova."),
+        ("read_csv", "from formulapi.r import read_csv"),
+        ("OLS", "Write fp.lm("),
+        ("FormulaRegressor", "from formulapi.sklearn import"),
+        ("cross_validation", "Did you mean `cross_validate`?"),
+    ],
+)
+def test_a_function_of_another_name(name, hint):
+    with pytest.raises(AttributeError) as caught:
+        getattr(fp, name)
+    assert hint in str(caught.value)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...errors import FormulapiError
 from ...families.family import Family
+from ...fits.habits import OF_GLM
 from ...fits.regression import RegressionFit
 from ...inference.anova.tables import comparable
 from ...inference.wald import correlation_of, standard_errors, wald_columns
@@ -33,6 +34,7 @@ class GlmFit(RegressionFit):
     """
 
     _model: GlmModel
+    _habits = OF_GLM
 
     @property
     def family(self) -> Family:

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from ...fits.habits import OF_LM
 from ...fits.regression import RegressionFit, ShownResiduals, shown_residuals
 from ...inference.anova.sequential import compare_variances, sequential_anova
 from ...inference.anova.tables import comparable
@@ -25,6 +26,7 @@ class LinearFit(RegressionFit):
     """
 
     _model: LinearModel
+    _habits = OF_LM
 
     def anova(self, *others: "LinearFit", test: str | None = None) -> AnovaTable:
         """The sequential analysis of variance, or the comparison of this fit with nested `others`.

@@ -1,0 +1,42 @@
+"""What to write in place of a function that statsmodels or R has, and `formulapi` calls something else."""
+
+import inspect
+from collections.abc import Collection
+
+from .errors import UnknownNameError, nearest
+
+_FROM_STATSMODELS = {
+    "ols": "lm(formula, data)",
+    "wls": "lm(formula, data, weights=)",
+    "logit": 'glm(formula, "binomial", data)',
+    "probit": 'glm(formula, fp.binomial("probit"), data)',
+    "quantreg": "rq(formula, data=data, tau=)",
+    "mixedlm": "lmer(formula, data)",
+    "mnlogit": "multinom(formula, data)",
+    "anova_lm": "partial_anova(fit) for types II and III, or fit.anova()",
+}
+_FROM_R = {"Anova": "partial_anova", "stepAIC": "step", "hccm": "vcov_hc"}
+
+
+def unknown_function(name: str, own: Collection[str]) -> UnknownNameError:
+    return UnknownNameError(f"formulapi has no `{name}`. {_advice(name, own)}")
+
+
+def _advice(name: str, own: Collection[str]) -> str:
+    from . import r
+    from .models.linear.fit import LinearFit
+
+    if name in ("FormulaRegressor", "FormulaTransformer"):
+        return f"Write: from formulapi.sklearn import {name}"
+    if code := _FROM_STATSMODELS.get(name.lower()):
+        return f"Write fp.{code}."
+    in_r = f"R's spelling comes with: from formulapi.r import {name}" if name in r.__all__ else ""
+    if name in _FROM_R:
+        return f"Write fp.{_FROM_R[name]}. {in_r}"
+    if (member := inspect.getattr_static(LinearFit, name.lower(), None)) is not None:
+        return f"It belongs to the fit: write fit.{name.lower()}{'()' * callable(member)}. {in_r}".strip()
+    close = nearest(name, [each for each in own if each.islower()]) or nearest(name, own)
+    if in_r:
+        is_same = close is not None and close.replace("_", "").lower() == name.replace("_", "").lower()
+        return f"Write fp.{close}. {in_r}" if is_same else in_r
+    return f"Did you mean `{close}`?" if close else "dir(formulapi) lists what it has."
