@@ -91,6 +91,17 @@ from .checks.classical import (
     var_test,
     wilcox_test,
 )
+from .checks.coefficients import (
+    NeweyWest,
+    bptest,
+    coefci,
+    coeftest,
+    deltaMethod,
+    dwtest,
+    linearHypothesis,
+    vcovCL,
+    vcovHC,
+)
 from .checks.diagnostics import (
     acf,
     bgtest,
@@ -104,7 +115,9 @@ from .checks.diagnostics import (
 )
 from .checks.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
 from .effects import Effect, allEffects, effect, ggpredict, margins
-from .extractors import (
+from .forecasts import arima, forecast, naive, rwf, snaive
+from .formulas import all_vars, attr, model_frame, reformulate, terms
+from .generics.extractors import (
     AIC,
     BIC,
     anova,
@@ -139,8 +152,8 @@ from .extractors import (
     vcov,
     weights,
 )
-from .forecasts import arima, forecast, naive, rwf, snaive
-from .formulas import all_vars, attr, model_frame, reformulate, terms
+from .generics.predictions import predict, predict_glm, predict_lm, predict_nls
+from .generics.printouts import printCoefmat, sumary
 from .graphics.additions import abline, lines, points, text, title
 from .graphics.boxes import boxplot
 from .graphics.columns import matlines, matplot, matpoints
@@ -149,18 +162,8 @@ from .graphics.histograms import hist
 from .graphics.legends import legend
 from .graphics.parameters import par
 from .graphics.plot import plot, plot_lm
+from .graphics.smoother import lowess
 from .graphics.vocabulary import rgb
-from .hypothesis_tests import (
-    NeweyWest,
-    bptest,
-    coefci,
-    coeftest,
-    deltaMethod,
-    dwtest,
-    linearHypothesis,
-    vcovCL,
-    vcovHC,
-)
 from .means import (
     Chisqtest,
     Ftest,
@@ -196,9 +199,6 @@ from .models import (
     weighted_residuals,
 )
 from .penalties import cv_glmnet, glmnet
-from .plots import lowess
-from .predictions import predict, predict_glm, predict_lm, predict_nls
-from .printouts import printCoefmat, sumary
 from .readers.delimited import read_csv, read_csv2, read_delim, read_table
 from .readers.serialized import load, readRDS
 from .selection import AICc, regsubsets, stepAIC

@@ -10,7 +10,7 @@ from ..forecast import arima_fit, random_walk
 from ..forecast.fit import SeriesFit
 from ..forecast.model import SeriesModel
 from ..protocols import model_of
-from .annotated import annotated
+from .generics.annotated import annotated
 
 
 def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True) -> Any:

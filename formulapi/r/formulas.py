@@ -17,7 +17,7 @@ from ..frame.call import record, written_out
 from ..frame.display import frame_table
 from ..protocols import Model, model_of
 from ..tables.table import Table
-from .extractors import formula as formula_of
+from .generics.extractors import formula as formula_of
 
 _ATTRIBUTES = ("term.labels", "order", "intercept", "response", "variables", "factors")
 

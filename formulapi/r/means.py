@@ -10,7 +10,7 @@ from ..inference.classical.adjustments import ADJUSTMENTS
 from ..inference.means import emmeans as means
 from ..inference.means.glht import FactorComparisons, GeneralHypotheses, general_hypotheses
 from ..plots.effects import interaction
-from .extractors import called
+from .generics.extractors import called
 from .graphics.columns import pairs_of_data
 from .statements.formulas import is_formula
 from .statements.summaries import is_data

@@ -24,7 +24,7 @@ from ..models.linear.multiple.fit import LinearFits
 from ..probability.random import sample
 from ..protocols import Model, Regression, model_of
 from ..report.tables import AnovaTable
-from .extractors import called
+from .generics.extractors import called
 
 
 def Anova(

@@ -15,7 +15,7 @@ from ..inference.selection.path import with_path
 from ..inference.selection.single_terms import Criterion
 from ..inference.selection.stepwise import search
 from ..inference.selection.subset_results import Subsets
-from .extractors import criterion_table
+from .generics.extractors import criterion_table
 
 _RESPONSE = ".response"
 _search_subsets = completing(best_subsets.regsubsets)

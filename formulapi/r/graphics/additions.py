@@ -16,7 +16,7 @@ from ...report.figures import canvas
 from ...tables.levels import label_of
 from ...tables.pairing import paired_with
 from ...vectors.inputs import as_numbers, as_switch, as_vector, recycled
-from ..extractors import coef as coefficients_of
+from ..generics.extractors import coef as coefficients_of
 from ..statements.formulas import is_formula
 from .axes import annotate, current_axes, text_style
 from .coordinates import coordinates, in_model_units, positions

@@ -12,7 +12,7 @@ from ...fits.fit import Fit
 from ...tables.text_numbers import are_misread_numbers, why_not_numbers
 from ...tables.values import Factor
 from ...vectors.inputs import as_number, as_numbers, as_switch
-from ..extractors import called
+from ..generics.extractors import called
 from ..statements.counts import Counts, CrossCounts
 from ..statements.formulas import is_formula
 from ..statements.inputs import Named, value_of

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..abbreviations import in_full
-from ..errors import FormulapiError, listing
-from ..fits.fit import Fit
-from ..fits.regression import RegressionFit
-from ..forecast.fit import SeriesFit
-from ..models.glmnet.fit import PenalisedFit, PenaltyPath
+from ...abbreviations import in_full
+from ...errors import FormulapiError, listing
+from ...fits.fit import Fit
+from ...fits.regression import RegressionFit
+from ...forecast.fit import SeriesFit
+from ...models.glmnet.fit import PenalisedFit, PenaltyPath
+from ..penalties import predicted
 from .annotated import annotated
 from .extractors import called
-from .penalties import predicted
 
 
 def predict(

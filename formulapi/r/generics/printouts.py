@@ -7,15 +7,15 @@ from typing import Any
 
 import pandas as pd
 
-from ..arguments import whole_number
-from ..errors import FormulapiError
-from ..models.glm.fit import GlmFit
-from ..models.linear.fit import LinearFit
-from ..protocols import Regression, model_of
-from ..report.layout import Grid
-from ..report.numbers import missing_as_na
-from ..report.printout import Indexed, Part, TablePrintout
-from ..report.tables import statistics_table
+from ...arguments import whole_number
+from ...errors import FormulapiError
+from ...models.glm.fit import GlmFit
+from ...models.linear.fit import LinearFit
+from ...protocols import Regression, model_of
+from ...report.layout import Grid
+from ...report.numbers import missing_as_na
+from ...report.printout import Indexed, Part, TablePrintout
+from ...report.tables import statistics_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -1,17 +1,17 @@
-"""R's spellings of the plots and of their smoother."""
+"""R's `lowess`, the smoother that `lines` draws."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arguments import whole_number
-from ..arrays import Floats
-from ..errors import FormulapiError
-from ..solve.lowess import lowess as smooth
-from ..tables.pairing import paired_with
-from ..vectors.inputs import as_number, as_numbers
-from .graphics.coordinates import columns_given, point_pairs
-from .graphics.parameters import Parameters
+from ...arguments import whole_number
+from ...arrays import Floats
+from ...errors import FormulapiError
+from ...solve.lowess import lowess as smooth
+from ...tables.pairing import paired_with
+from ...vectors.inputs import as_number, as_numbers
+from .coordinates import columns_given, point_pairs
+from .parameters import Parameters
 
 
 class Smooth(NamedTuple):

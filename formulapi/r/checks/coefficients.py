@@ -4,15 +4,15 @@ from typing import Any
 
 import pandas as pd
 
-from ..abbreviations import completing
-from ..errors import FormulapiError
-from ..inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
-from ..inference.covariance.robust import newey_west, vcov_cl, vcov_hc
-from ..inference.delta import DeltaEstimates, delta_method
-from ..inference.diagnostics.residual_tests import bp_test, dw_test
-from ..inference.diagnostics.specification_tests import SerialCorrelationTest
-from ..report.htest import HypothesisTest
-from ..report.tables import AnovaTable
+from ...abbreviations import completing
+from ...errors import FormulapiError
+from ...inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
+from ...inference.covariance.robust import newey_west, vcov_cl, vcov_hc
+from ...inference.delta import DeltaEstimates, delta_method
+from ...inference.diagnostics.residual_tests import bp_test, dw_test
+from ...inference.diagnostics.specification_tests import SerialCorrelationTest
+from ...report.htest import HypothesisTest
+from ...report.tables import AnovaTable
 
 
 def _either(vcov_: Any, vcov: Any) -> Any:

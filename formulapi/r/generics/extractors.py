@@ -6,18 +6,18 @@ from typing import Any
 
 import pandas as pd
 
-from ..abbreviations import in_full
-from ..caller import caller_name
-from ..design import matrices as matrix
-from ..errors import FormulapiError
-from ..inference.anova.coefficient_tests import coef_ci
-from ..inference.means.table import IndexedTable
-from ..inference.selection.subset_results import Subsets
-from ..models.glmnet.fit import PenalisedFit, PenaltyPath
-from ..models.linear.aov import AovFit
-from ..models.mixed.fit import MixedFit
-from .penalties import coefficients_at
-from .statements.summaries import is_data, summary_of_data
+from ...abbreviations import in_full
+from ...caller import caller_name
+from ...design import matrices as matrix
+from ...errors import FormulapiError
+from ...inference.anova.coefficient_tests import coef_ci
+from ...inference.means.table import IndexedTable
+from ...inference.selection.subset_results import Subsets
+from ...models.glmnet.fit import PenalisedFit, PenaltyPath
+from ...models.linear.aov import AovFit
+from ...models.mixed.fit import MixedFit
+from ..penalties import coefficients_at
+from ..statements.summaries import is_data, summary_of_data
 
 _LME4_NAMES = {"nsim": "n_boot", "oldNames": "signames"}
 

@@ -1,0 +1,1 @@
+"""R's generic functions, which forward to a fit or another result."""
