@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...abbreviations import checked
+from ...abbreviations import checked, in_full
 from ...errors import FormulapiError
 from ...extras import require
 from ...fits.fit import Fit
@@ -24,7 +24,7 @@ from .marks import draw, line_looks
 from .parameters import LAYOUT, NAMES, Parameters
 from .vocabulary import entries
 
-_diagnostics = checked(plot_diagnostics, "plot", completes=True)
+_diagnostics = checked(plot_diagnostics, "plot")
 OF_POINTS = ("col", "bg", "pch", "cex")
 
 
@@ -34,6 +34,9 @@ def plot_of_fit(fit: Fit, which: Any, options: dict[str, Any]) -> Any:
         options["main"] = options.pop("sub_caption")
     styling = {name: options.pop(name) for name in {*NAMES, *LAYOUT} - {"main", "ax"} if name in options}
     given, model = Parameters.of("plot", styling), model_of(fit, Model, "plot")
+    options = in_full(plot_diagnostics, options)
+    if which is not None and "which" in options:
+        raise FormulapiError("`which` is given twice, by position and by name. Leave one out.")
     which = options.pop("which", which)
     if pages.is_divided() or options.get("ax") is not None:
         options["ax"] = canvas.panels(len(panel_numbers(model, which)), options.get("ax"))[1]

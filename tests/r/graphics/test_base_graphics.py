@@ -199,3 +199,18 @@ def test_text_stays_text_and_settings_stay_put():
 def test_bad_input_is_explained(call, message):
     with pytest.raises(fp.FormulapiError, match=message):
         call()
+
+
+def test_the_panels_of_a_fit_may_be_chosen_by_an_abbreviation():
+    assert [ax.get_title() for ax in r.plot(fit, whi=2, id=1).axes] == ["Q-Q Residuals"]
+    with pytest.raises(fp.FormulapiError, match="twice"):
+        r.plot(fit, 1, whi=2)
+
+
+def test_abline_of_a_mixed_model_is_that_of_its_fixed_effects():
+    trees = fp.data("Loblolly")
+    mixed = fp.lmer("height ~ age + (1 | Seed)", trees)
+    r.plot("height ~ age", trees)
+    r.abline(mixed)
+    x, y = marks("abline")[0].get_data()
+    np.testing.assert_allclose(y, mixed.coef.iloc[0] + mixed.coef.iloc[1] * x)
