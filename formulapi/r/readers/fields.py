@@ -1,4 +1,8 @@
-"""Splits text into rows of fields, and explains the layouts that cannot be a table."""
+"""Splits text into rows of fields, and explains the layouts that cannot be a table.
+
+pandas cannot do the splitting. Its C parser merges the rows between two stray quotes, and pads short lines unseen; its
+Python parser ignores quotes between white space; and neither tells row names from a separator at the end of a line.
+"""
 
 import csv
 import io

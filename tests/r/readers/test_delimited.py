@@ -77,6 +77,7 @@ def test_numbers_stay_numbers_and_long_ones_stay_apart():
         (r.read_csv, "My data\ny,x\n1,2\n3,4", {}, "skip=1"),
         (r.read_csv, CLEAN + "1,2,a,b\n", {}, "Line 4 has 4 fields"),
         (r.read_csv, CLEAN + '1,2,"a\n3,4,b\n', {}, "Line 4 has a quote"),
+        (r.read_csv, 'a,b\n"x,1\ny,2\n"z",3', {}, "Line 2 has a quote"),  # pandas makes one row of the three
         (r.read_table, "a b\n1 'x\n2 y", {}, "Line 2 has a quote"),
         (r.read_table, "a b\n1 2\n3", {"header": True}, "fill=True"),
         (r.read_csv, "a\nr,1\nr,2", {}, "row_names=None"),
