@@ -24,6 +24,7 @@ from ..models.linear.multiple.fit import LinearFits
 from ..probability.random import sample
 from ..protocols import Model, Regression, model_of
 from ..report.tables import AnovaTable
+from ..vectors.inputs import as_switch
 from .generics.extractors import called
 
 
@@ -101,7 +102,7 @@ def weighted_residuals(obj: Any, drop0: bool = True) -> pd.Series:
     """
     model_of(obj, Regression, "weighted_residuals")
     found = obj.residuals_of("deviance")
-    return found[obj.weights.to_numpy() != 0] if drop0 and obj.weights is not None else found
+    return found[obj.weights.to_numpy() != 0] if as_switch("drop0", drop0) and obj.weights is not None else found
 
 
 def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> dict[str, float]:

@@ -25,6 +25,7 @@ SPECIAL = {
     **{name: f"I(wt + {name}(hp)[1])" for name in SUMMARIES},
     **{name: f"C(factor(cyl), {name}(3))" for name in CODINGS},
     **{name: f"{name}(wt, 32)" for name in ("head", "tail")},
+    **{name: f"{name}(wt, 0.5)" for name in ("bcPower", "yjPower")},
     "ave": "ave(wt, cyl)",
     "reorder": "reorder(cyl, wt)",
     "acosh": "acosh(wt)",

@@ -53,3 +53,9 @@ def test_data_line_survives_an_edit_of_the_running_file(tmp_path):
     run = runpy.run_path(str(script), {"r": r, "cars": cars})["run"]
     script.write_text("words = 'that are no longer that call")
     assert run().data_name == "dist"
+
+
+@pytest.mark.parametrize("function", [r.lm_influence, r.outlierTest, r.weighted_residuals])
+def test_a_column_in_place_of_an_option_is_refused(function):
+    with pytest.raises(fp.FormulapiError, match=r"`(do_coef|cutoff|drop0)`"):
+        function(r.lm("dist ~ speed", cars), cars.speed)

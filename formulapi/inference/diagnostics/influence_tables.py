@@ -211,7 +211,7 @@ def influence(model: Any, do_coef: bool = True) -> RowInfluence:
     whole_sigma = math.sqrt(found.model.deviance / found.model.df_residual) if found.model.df_residual else math.nan
     return RowInfluence(
         found.labelled(found.hat, missing=0),
-        found.labelled(found.coefficient_changes(), missing=0) if do_coef else None,
+        found.labelled(found.coefficient_changes(), missing=0) if as_switch("do_coef", do_coef) else None,
         found.labelled(found.deleted_sigma, missing=whole_sigma),
         residuals,
         residuals.copy(),
@@ -272,8 +272,9 @@ def outlier_test(model: Any, cutoff: float = 0.05, n_max: float = 10, order: boo
     49 3.184993          0.0025707      0.12853
     """
     found = Influence(model_of(model, Regression, "outlier_test"))
-    cutoff = cutoff if cutoff == math.inf else as_number("cutoff", cutoff)
-    most = None if n_max == math.inf else whole_number("n_max", n_max)
+    cutoff = cutoff if _is_infinity(cutoff) else as_number("cutoff", cutoff)
+    most = None if _is_infinity(n_max) else whole_number("n_max", n_max)
+    order = as_switch("order", order)
     residuals = found.labelled(found.studentized()).dropna()
     if residuals.empty:
         raise FormulapiError("The fit has no studentized residuals. Use more rows or fewer terms.")
@@ -284,3 +285,7 @@ def outlier_test(model: Any, cutoff: float = 0.05, n_max: float = 10, order: boo
     residuals = residuals.iloc[shown]
     p_values = pd.Series(2 * special.stdtr(df, -sizes[shown]), residuals.index)
     return OutlierTest(residuals, p_values, (count * p_values).where(count * p_values <= 1), len(rows) > 0, cutoff)
+
+
+def _is_infinity(given: object) -> bool:
+    return isinstance(given, float) and given == math.inf

@@ -164,7 +164,7 @@ def boot(
     except (IndexError, KeyError) as error:
         raise FormulapiError(
             f"The statistic failed with {type(error).__name__}: {error!s:.80}. "
-            "Its positions count from 1: take rows with d.iloc[i - 1] or x[i - 1]."
+            "Its positions count from 1: take rows with d.iloc[i - 1], or x[i - 1] of a NumPy array."
         ) from error
     except TypeError as error:
         raise FormulapiError(

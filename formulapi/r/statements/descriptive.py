@@ -16,7 +16,7 @@ from ...report.numbers import EPSILON
 from ...tables.values import Factor, Logical, Times, Value, is_missing, numbers
 from ...vectors.factors import as_categorical
 from ...vectors.inputs import as_number, as_numbers, as_switch, refuse_where
-from .inputs import as_pandas, value_of
+from .inputs import as_pandas, sample_value, value_of
 
 # Hyndman and Fan (1996): the k-th of n values stands at the probability (k - a) / (n + 1 - a - b).
 _PLOTTING_POSITIONS = {4: (0, 1), 5: (1 / 2, 1 / 2), 6: (0, 0), 7: (1, 1), 8: (1 / 3, 1 / 3), 9: (3 / 8, 3 / 8)}
@@ -48,7 +48,7 @@ def mean(x: Any, trim: float = 0, na_rm: bool = False) -> Any:
     >>> mean([1, 2, None]), mean([1, 2, None], na_rm=True)
     (nan, 1.5)
     """
-    value, share = value_of("x", x), as_number("trim", trim)
+    value, share = sample_value("mean", x), as_number("trim", trim)
     if not 0 <= share <= 0.5:
         raise FormulapiError(f"`trim` must be from 0 to 0.5, not {share:g}. To average numbers, pass them as one list.")
     if share and (as_switch("na_rm", na_rm) or not is_missing(value).any()):
@@ -98,7 +98,7 @@ def median(x: Any, na_rm: bool = False) -> Any:
     >>> median([1, 2, 3, 100])
     2.5
     """
-    value = value_of("x", x)
+    value = sample_value("median", x)
     middle = quantiles_of(_known(value), np.array([0.5]))
     is_known = as_switch("na_rm", na_rm) or not is_missing(value).any()
     return _plain(_like(value, middle if is_known else middle * np.nan))
@@ -131,7 +131,8 @@ def quantile(
     >>> quantile([1, 2, 3, 4], [0.25, 0.5]).to_dict()
     {'25%': 1.75, '50%': 2.5}
     """
-    value, kind, wanted = value_of("x", x), whole_number("type", type, 1, 9), as_numbers("probs", probs).ravel()
+    value = sample_value("quantile", x)
+    kind, wanted = whole_number("type", type, 1, 9), as_numbers("probs", probs).ravel()
     refuse_where(np.abs(wanted - 0.5) > 0.5 + 100 * EPSILON, wanted, "`probs` must lie between 0 and 1")
     if not as_switch("na_rm", na_rm) and is_missing(value).any():
         raise FormulapiError("`x` has missing values. To leave them out, pass na_rm=True.")

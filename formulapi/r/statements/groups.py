@@ -162,7 +162,7 @@ def aggregate(
     else:
         if by is None or data is not None or subset is not None:
             raise FormulapiError("aggregate() takes a formula with `data` and `subset`, or values with `by`.")
-        columns = columns_of(x) if is_table(x) or np.ndim(x) == 2 else [("x", x)]
+        columns = columns_of(x) if is_table(x) or np.ndim(x) == 2 else [("x", x if np.ndim(x) else [x])]
         groupings = [(name or f"Group.{place}", each) for place, (name, each) in enumerate(_groupings(by), 1)]
         omits = False
     if not columns:

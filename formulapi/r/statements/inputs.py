@@ -1,5 +1,6 @@
 """The user's vectors, tables and groupings as the statements read them."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -52,6 +53,8 @@ def pandas_array(name: str, given: Any) -> Any:
     is_vector = is_array or pd.api.types.is_list_like(given, allow_sets=False) or pd.api.types.is_scalar(given)
     if given is None or is_table(given) or not is_vector:
         advice = " Pass one of its columns." * is_table(given)
+        if inspect.ismethod(given):  # R's `d$count`, ported
+            advice = f' For the column, write table["{given.__name__}"].'
         raise FormulapiError(f"`{name}` must be a list, array or column, not a {type(given).__name__}.{advice}")
     array = as_array(given)
     if library_of(array) == "polars":
@@ -66,6 +69,16 @@ def value_of(name: str, given: Any) -> Value:
     array = pandas_array(name, given)
     with blamed_on(name):
         return decode(array)
+
+
+def sample_value(function: str, x: Any) -> Value:
+    """The first argument of `function`. R's `d$size` ports to pandas' count of cells, which would pass for a sample."""
+    if isinstance(x, int | np.integer) and (typed := caller_arguments(function, ("x",)).get("x", "")).endswith(".size"):
+        raise FormulapiError(
+            f'`{typed}` is the number of cells. For the column, write {typed.removesuffix(".size")}["size"]; '
+            f"for that number, [{typed}]."
+        )
+    return value_of("x", x)
 
 
 def numbers_of(name: str, given: Any) -> Floats:

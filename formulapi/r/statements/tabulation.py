@@ -109,12 +109,12 @@ def prop_table(x: Any, margin: Any = None) -> Any:
     >>> prop_table(table(["a", "b", "b", "b"])).tolist()
     [0.25, 0.75]
     """
+    cells = as_numbers("x", x)
     if isinstance(x, pd.Series):
         kept = _margins(margin, list(x.index.names))
         if not kept:
             return x / x.sum(skipna=False)
         return x / x.groupby(level=kept, dropna=False).transform("sum").to_numpy()
-    cells = as_numbers("x", x)
     is_frame = isinstance(x, pd.DataFrame)
     kept = _margins(margin, [x.index.name, x.columns.name] if is_frame else [None] * cells.ndim)
     totals = cells.sum(axis=tuple(set(range(cells.ndim)) - set(kept)), keepdims=True)
@@ -126,10 +126,8 @@ def _margins(margin: Any, names: list[Any]) -> list[int]:
     wanted = as_vector("margin", margin).tolist()
     if unknown := [each for each in wanted if isinstance(each, str) and each not in names]:
         raise FormulapiError(f"The table has no variable {listing(unknown)}. Use 1 for rows and 2 for columns.")
-    return [
-        names.index(each) if isinstance(each, str) else whole_number("margin", each, 1, len(names)) - 1
-        for each in wanted
-    ]
+    numbers = [names.index(each) + 1 if isinstance(each, str) else each for each in wanted]
+    return sorted({whole_number("margin", number, 1, len(names)) - 1 for number in numbers})
 
 
 proportions = prop_table

@@ -101,3 +101,22 @@ def test_labels_cannot_steer_the_terminal():
 def test_a_table_past_the_limit_is_refused():
     with pytest.raises(fp.FormulapiError, match="limit"):
         r.table(range(10_000), range(10_000))
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [lambda d: r.mean(d.size), lambda d: r.median(x=d.size), lambda d: r.quantile(d.size), lambda d: r.table(d.count)],
+)
+def test_a_column_hidden_by_an_attribute_of_pandas_is_refused(statement):
+    with pytest.raises(fp.FormulapiError, match=r'For the column, write \w+\["(size|count)"\]'):
+        statement(pd.DataFrame({"size": [1, 2], "count": [3, 4]}))
+
+
+def test_shares_need_numbers_and_take_a_margin_once():
+    with pytest.raises(fp.FormulapiError, match="`x`"):
+        r.prop_table(pd.Series(["a", "b"]))
+    assert r.prop_table(r.table(["a", "b", "b"]), [1, 1]).tolist() == [1, 1]
+
+
+def test_a_single_value_is_a_group_of_one():
+    assert r.aggregate(3, [["a"]], r.mean).x.tolist() == [3]
