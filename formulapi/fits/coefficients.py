@@ -1,15 +1,18 @@
 """What users read from any fit with coefficients, whether of a formula or of a series."""
 
 import math
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
+from ..inference.simultaneous import Adjustment
 from ..inference.wald import coefficient_columns
 from ..intervals.methods.coefficients import coefficient_limits
+from ..intervals.request import Options
 from ..protocols import Estimated, Fitted
 from .habits import OF_COEFFICIENTS
+from .options import DrawOptions, LimitsMethod, spelled_out
 
 
 class CoefficientFit(Fitted):
@@ -74,15 +77,16 @@ class CoefficientFit(Fitted):
         """
         return self._model.vcov()
 
+    @spelled_out(Options)
     def confint(
         self,
         parm: Any = None,
         level: float = 0.95,
         *,
         vcov: Any = None,
-        method: str | None = None,
-        simultaneous: str | None = None,
-        **options: Any,
+        method: LimitsMethod | None = None,
+        simultaneous: Adjustment | None = None,
+        **options: Unpack[DrawOptions],
     ) -> pd.DataFrame:
         """Confidence intervals for the coefficients.
 

@@ -1,7 +1,8 @@
 """What every fitted model has. It shows a `Model`, which supplies its mean and its refit."""
 
 import functools
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,22 @@ from ..errors import FormulapiError
 from ..formula.deparse import deparse
 from ..frame.call import ModelCall
 from ..frame.display import frame_table
-from ..inference.simultaneous import adjustment_named
+from ..inference.simultaneous import Adjustment, adjustment_named
 from ..intervals.held_out_coverage import held_out_coverage
+from ..intervals.methods.resampling import Resampling
 from ..intervals.original_scale import ORIGINAL_TYPES, prediction_type
 from ..intervals.plan import Plan
 from ..intervals.request import Options, Request, with_covariance_of
 from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
 from ..protocols import Fitted, Model, changed, coverage_of
+from ..protocols.coverage import Interval, Side
 from .augment import augmented
 from .habits import OF_ANY_FIT
+from .options import BandOptions, CoverageOptions, IntervalMethod, PredictOptions, spelled_out
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Fit(Fitted):
@@ -99,25 +106,25 @@ class Fit(Fitted):
     def predict(
         self,
         newdata: Any = None,
-        interval: str | None = None,
+        interval: Interval | Literal["none"] | None = None,
         level: float = 0.95,
         *,
-        method: str | None = None,
-        side: str = "both",
+        method: IntervalMethod | None = None,
+        side: Side = "both",
         content: float = 0.9,
-        simultaneous: str | None = None,
+        simultaneous: Adjustment | None = None,
         se_fit: bool = False,
         type: str | None = None,
         weights: Any = None,
         calibration: Any = None,
         n_boot: int = 2000,
         seed: Any = None,
-        resample: str = "cases",
+        resample: Resampling = "cases",
         bca: bool = False,
         folds: int | None = None,
         prior: Any = None,
         vcov: Any = None,
-    ) -> Any:
+    ) -> pd.Series | pd.DataFrame:
         """Predict, with any kind of interval.
 
         Parameters
@@ -189,7 +196,8 @@ class Fit(Fitted):
             return map_rows(newdata, functools.partial(self._for_workers()._predicted, request=request))
         return self._predicted(newdata, request)
 
-    def augment(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
+    @spelled_out(predict)
+    def augment(self, newdata: Any = None, **options: Unpack[PredictOptions]) -> pd.DataFrame:
         """The data with the columns `fitted` and `resid`, and for lm and glm the influence measures.
 
         Parameters
@@ -212,8 +220,15 @@ class Fit(Fitted):
         transform = self._model.response_transform if type in ORIGINAL_TYPES else None
         return augmented(self._model, newdata, predicted, self._diagnostics() if newdata is None else {}, transform)
 
+    @spelled_out(predict)
     def coverage(
-        self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, method: Any = None, **options: Any
+        self,
+        testdata: Any,
+        interval: Literal["prediction", "tolerance"] = "prediction",
+        level: float = 0.95,
+        *,
+        method: IntervalMethod | Sequence[IntervalMethod] | Literal["all"] | None = None,
+        **options: Unpack[CoverageOptions],
     ) -> pd.DataFrame:
         """How well intervals do on rows that were not fitted, to help choose a method.
 
@@ -248,17 +263,51 @@ class Fit(Fitted):
         """
         return held_out_coverage(self._model, testdata, interval, level, method, options)
 
-    def plot_fit(self, x: str | None = None, **options: Any) -> Any:
+    @spelled_out(predict)
+    def plot_fit(
+        self,
+        x: str | None = None,
+        *,
+        by: str | None = None,
+        at: Mapping[str, Any] | None = None,
+        interval: Interval | Sequence[Interval] | Literal["none"] | None = None,
+        level: float = 0.95,
+        type: Literal["response", "original", "mean"] = "response",
+        points: bool = True,
+        ax: Any = None,
+        **options: Unpack[BandOptions],
+    ) -> "Figure":
         """Draw the data, the fitted curve and its bands against one predictor; see `formulapi.plot_fit`."""
         from ..plots.fit import plot_fit  # here, so that a script that draws nothing starts sooner
 
-        return plot_fit(self, x, **options)
+        return plot_fit(
+            self, x, by=by, at=at, interval=interval, level=level, type=type, points=points, ax=ax, **options
+        )
 
-    def plot(self, which: Any = None, **options: Any) -> Any:
+    def plot(
+        self,
+        which: int | Sequence[int] | None = None,
+        *,
+        id_n: int = 3,
+        labels_id: Any = None,
+        cook_levels: Sequence[float] = (0.5, 1.0),
+        add_smooth: bool = True,
+        main: str | None = None,
+        ax: Any = None,
+    ) -> "Figure":
         """Draw R's diagnostic panels; see `formulapi.plot_diagnostics`."""
         from ..plots.diagnostics import plot_diagnostics
 
-        return plot_diagnostics(self, which, **options)
+        return plot_diagnostics(
+            self,
+            which,
+            id_n=id_n,
+            labels_id=labels_id,
+            cook_levels=cook_levels,
+            add_smooth=add_smooth,
+            main=main,
+            ax=ax,
+        )
 
     def _by_row(self, values: Floats) -> pd.Series:
         return self._model.frame.rows.series(values)

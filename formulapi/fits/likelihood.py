@@ -1,7 +1,7 @@
 """What the fits of models by maximum likelihood share: likelihood-ratio tests."""
 
 from dataclasses import replace
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
@@ -31,7 +31,7 @@ class LikelihoodFit(DesignFit):
         """Minus twice the log-likelihood."""
         return -2 * self.loglik
 
-    def anova(self, *others: Self, test: str | None = None) -> AnovaTable:
+    def anova(self, *others: Self, test: Literal["Chisq", "LRT"] | None = None) -> AnovaTable:
         """Likelihood-ratio tests: of the mean's terms in sequence, or of this fit and nested `others`.
 
         Parameters

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 import pandas as pd
@@ -21,6 +21,7 @@ from ..report.summaries import CoefficientSummary, number_row
 from .estimated import DesignFit
 from .habits import OF_REGRESSIONS
 
+ResidualType = Literal["deviance", "pearson", "working", "response", "partial"]
 QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")
 LISTED_RESIDUALS_DF = 5  # with no more degrees of freedom than this, R lists every residual
 ShownResiduals = tuple[list[str], list[float]]
@@ -56,7 +57,7 @@ class RegressionFit(DesignFit):
         """For lm the residual variance; for a glm 1 if the family fixes it, and otherwise Pearson's estimate."""
         return self._model.dispersion
 
-    def residuals_of(self, type: str) -> pd.Series | pd.DataFrame:
+    def residuals_of(self, type: ResidualType) -> pd.Series | pd.DataFrame:
         """Residuals of one of R's types: "deviance", "pearson", "working", "response" or "partial".
 
         Examples
@@ -66,16 +67,16 @@ class RegressionFit(DesignFit):
         >>> float(fit.residuals_of("pearson")[1].round(3))
         0.218
         """
-        model, type = self._model, choose("type", type, ("deviance", "pearson", "working", "response", "partial"))
-        if type == "partial":
+        model, kind = self._model, choose("type", type, get_args(ResidualType))
+        if kind == "partial":
             return partial_residuals(self)
-        if type == "response":
+        if kind == "response":
             return self._by_row(model.observed(model.frame) - model.fitted())
-        return self._by_row(getattr(model, f"{type}_residuals"))
+        return self._by_row(getattr(model, f"{kind}_residuals"))
 
     def _formula_part(self, name: str, kind: str | None) -> Any:
         if name == "residuals" and kind:
-            return self.residuals_of(kind)
+            return self.residuals_of(cast(ResidualType, kind))  # checked there
         return _INFLUENCE[name](self) if name in _INFLUENCE else super()._formula_part(name, kind)
 
     def _formula_field(self, name: str) -> Any:

@@ -4,18 +4,20 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal, Unpack
 
 import pandas as pd
 
 from ..errors import FormulapiError, listing
-from ..intervals.request import Request
+from ..inference.simultaneous import Adjustment
+from ..intervals.request import Options, Request
 from ..protocols import Stack
 from ..report.layout import Grid
 from ..report.printout import Part, TablePrintout
 from .augment import with_columns
 from .estimated import DesignFit
 from .fit import Fit
+from .options import CoverageOptions, DrawOptions, LimitsMethod, PredictOptions, spelled_out
 
 
 def side_by_side(name: str, doc: str) -> Any:
@@ -65,23 +67,51 @@ class StackedFit(Fit):
         """Each part's covariance matrix."""
         return pd.concat(self._each(lambda part: part.vcov(*arguments, **options)))
 
-    def confint(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+    @spelled_out(Options)
+    def confint(
+        self,
+        parm: Any = None,
+        level: float = 0.95,
+        *,
+        vcov: Any = None,
+        method: LimitsMethod | None = None,
+        simultaneous: Adjustment | None = None,
+        **options: Unpack[DrawOptions],
+    ) -> pd.DataFrame:
         """Each part's confidence intervals. A `vcov` is a function of one part."""
-        return pd.concat(self._each(lambda part: part.confint(*arguments, **options)))
+        return pd.concat(
+            self._each(
+                lambda part: part.confint(parm, level, vcov=vcov, method=method, simultaneous=simultaneous, **options)
+            )
+        )
 
-    def coverage(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+    @spelled_out(Fit.predict)
+    def coverage(
+        self,
+        testdata: Any,
+        interval: Literal["prediction", "tolerance"] = "prediction",
+        level: float = 0.95,
+        *,
+        method: Any = None,
+        **options: Unpack[CoverageOptions],
+    ) -> pd.DataFrame:
         """Each part's coverage."""
-        return self._keyed(lambda part: part.coverage(*arguments, **options))
+        return self._keyed(lambda part: part.coverage(testdata, interval, level, method=method, **options))
 
-    def tidy(self, *arguments: Any, **options: Any) -> pd.DataFrame:
+    def tidy(
+        self, conf_int: bool = False, conf_level: float = 0.95, *, exponentiate: bool = False, vcov: Any = None
+    ) -> pd.DataFrame:
         """A row for each part and coefficient."""
-        return self._keyed(lambda part: part.tidy(*arguments, **options)).reset_index(drop=True)
+        return self._keyed(
+            lambda part: part.tidy(conf_int, conf_level, exponentiate=exponentiate, vcov=vcov)
+        ).reset_index(drop=True)
 
     def glance(self) -> pd.DataFrame:
         """A row for each part."""
         return pd.concat([part.glance().assign(**key) for key, part in self._keys()], ignore_index=True)
 
-    def augment(self, newdata: Any = None, **options: Any) -> pd.DataFrame:
+    @spelled_out(Fit.predict)
+    def augment(self, newdata: Any = None, **options: Unpack[PredictOptions]) -> pd.DataFrame:
         """The data with `fitted` and `resid`, once for each part."""
         return self._keyed(lambda part: part.augment(newdata, **options))
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, get_args
 
 from ..arguments import choose
 from ..errors import FormulapiError
@@ -16,7 +16,8 @@ from ..formula.terms import Terms
 from ..tables.columns import library_of
 from ..tables.values import Logical
 
-NA_ACTIONS = ("na.omit", "na.exclude", "na.fail")
+NaAction = Literal["na.omit", "na.exclude", "na.fail"]
+NA_ACTIONS = get_args(NaAction)
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy import special
@@ -13,6 +13,7 @@ from ..errors import FormulapiError
 from ..protocols import Coverage
 from ..solve.largest_t import LargestT
 
+Adjustment = Literal["bonferroni", "scheffe", "mvt"]
 MOST_CORRELATED = 1000
 _DF_NODES = 17
 
@@ -34,7 +35,7 @@ def adjustment_named(simultaneous: object) -> str | None:
     if simultaneous is None or simultaneous is False:
         return None
     spelled = simultaneous.lower().replace("é", "e") if isinstance(simultaneous, str) else simultaneous
-    return choose("simultaneous", spelled, ("bonferroni", "scheffe", "mvt"))
+    return choose("simultaneous", spelled, get_args(Adjustment))
 
 
 def bonferroni(coverage: Coverage, count: int) -> Coverage:

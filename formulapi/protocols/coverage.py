@@ -2,13 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 from scipy import special
 
 from ..arguments import choose, proportion
 from ..arrays import Floats
+
+Interval = Literal["confidence", "prediction", "tolerance"]
+Side = Literal["both", "lower", "upper"]
+_INTERVALS, _SIDES = get_args(Interval), get_args(Side)
 
 
 def critical_value(tail: float, df: Floats | float) -> Any:
@@ -73,8 +77,8 @@ class Coverage:
 def coverage_of(interval: object, level: object, side: object = "both", content: object = 0.9) -> Coverage:
     """Check the user's arguments."""
     return Coverage(
-        choose("interval", interval, ("confidence", "prediction", "tolerance")),
+        choose("interval", interval, _INTERVALS),
         proportion("level", level),
-        choose("side", side, ("both", "lower", "upper")),
+        choose("side", side, _SIDES),
         proportion("content", content),
     )

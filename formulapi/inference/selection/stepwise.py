@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from ...arguments import choose, whole_number
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, term_code, terms_of
-from ...protocols import TermSubsets, changed, model_of
+from ...protocols import Fitted, TermSubsets, changed, model_of
 from ...report.numbers import Cell, format_number
 from ...report.printout import show
 from ...report.tables import AnovaTable
 from .path import Stage, with_path
 from .single_terms import Criterion, addable, additions, deletions, droppable, scope_terms
 
+Direction = Literal["both", "backward", "forward"]
+F = TypeVar("F", bound=Fitted)
 Row = dict[str, Cell]
 
 
@@ -24,16 +26,16 @@ class _Change(NamedTuple):
 
 
 def step(
-    object: Any,
+    object: F,
     scope: Any = None,
     scale: float = 0,
-    direction: str | None = None,
+    direction: Direction | None = None,
     trace: int = 1,
     *,
     steps: int = 1000,
     k: float = 2,
-    test: str = "none",
-) -> Any:
+    test: Literal["none", "F", "Chisq", "LRT", "Rao"] = "none",
+) -> F:
     """Choose the terms of a model by AIC, adding or dropping one at a time.
 
     Parameters
@@ -73,9 +75,7 @@ def search(
 ) -> tuple[Any, Sequence[Stage]]:
     """The chosen fit, and the models on the way to it."""
     model = model_of(fit, TermSubsets, "step")
-    direction = choose(
-        "direction", direction or ("backward" if scope is None else "both"), ("both", "backward", "forward")
-    )
+    direction = choose("direction", direction or ("backward" if scope is None else "both"), get_args(Direction))
     lower, upper = _bounds(model, scope)
     if not math.isfinite(score := criterion.of(model)):
         raise FormulapiError(

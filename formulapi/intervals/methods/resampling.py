@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeGuard
+from typing import Literal, TypeGuard, get_args
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from ..individuals import drawn_counts, jackknife_counts
 from ..request import Options
 from .held_out import default_folds
 
+Resampling = Literal["cases", "residual", "wild"]
 _MOST_RESAMPLES = 1_000_000
 _BATCH_NUMBERS = 2**20
 _JACKKNIFE_GROUPS = 200
@@ -51,7 +52,7 @@ def noise_pool(model: Model) -> Floats:
 
 
 def resampling_of(model: Model, options: Options) -> tuple[str, int]:
-    kind = choose("resample", options.resample, ("cases", "residual", "wild"))
+    kind = choose("resample", options.resample, get_args(Resampling))
     if kind not in model.resamplings:
         raise FormulapiError(
             f'resample="{kind}" is not valid for {model.title}. Use {" or ".join(map(repr, model.resamplings))}.'

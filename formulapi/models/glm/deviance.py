@@ -1,7 +1,7 @@
 """Analysis of deviance for generalised linear models."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal, get_args
 
 from ...arguments import choose
 from ...errors import FormulapiError
@@ -12,6 +12,7 @@ from ...report.tables import AnovaTable
 from ...solve.glm.distributions import NegativeBinomial
 from .model import GlmModel
 
+DevianceTest = Literal["Chisq", "LRT", "F", "Rao", "Cp"]
 _HEADERS = ("Resid. Df", "Resid. Dev", "Df", "Deviance")
 _TITLE = "Analysis of Deviance Table\n\n"
 
@@ -55,7 +56,7 @@ def _chosen_test(test: Any, model: GlmModel) -> str | None:
         return None if isinstance(model.family.distribution, NegativeBinomial) else "F"
     if test is None:
         return "Chisq"
-    return None if test is False else choose("test", test, ("Chisq", "LRT", "F", "Rao", "Cp"))
+    return None if test is False else choose("test", test, get_args(DevianceTest))
 
 
 def _with_test(columns: dict[str, Sequence[Cell]], test: str | None, model: GlmModel) -> dict[str, Sequence[Cell]]:

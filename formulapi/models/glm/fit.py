@@ -17,7 +17,7 @@ from ...report.numbers import format_number, significant
 from ...report.printout import Part
 from ...report.summaries import coefficient_row, missing_note
 from ...report.tables import AnovaTable
-from .deviance import compare_deviances, sequential_deviance
+from .deviance import DevianceTest, compare_deviances, sequential_deviance
 from .model import GlmModel
 from .summary import GlmSummary
 
@@ -76,7 +76,7 @@ class GlmFit(RegressionFit):
         """Whether the maximum has some means at the edge of their range."""
         return self._model.by_row.is_on_boundary
 
-    def anova(self, *others: "GlmFit", test: str | bool | None = None) -> AnovaTable:
+    def anova(self, *others: "GlmFit", test: DevianceTest | bool | None = None) -> AnovaTable:
         """The sequential analysis of deviance, or the comparison of this fit with nested `others`.
 
         Parameters

@@ -7,6 +7,7 @@ from ...caller import warn
 from ...families.family import family_of
 from ...families.response import warn_of_fractions
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...inference.wald import warn_of_separation
 from .fit import GlmFit
 from .model import GlmModel
@@ -20,7 +21,7 @@ def glm(
     *,
     weights: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     start: Any = None,
     offset: Any = None,
     control: Mapping[str, Any] | None = None,

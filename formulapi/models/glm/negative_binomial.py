@@ -23,6 +23,7 @@ from ...report.tables import AnovaTable, Columns
 from ...solve.glm.distributions import NegativeBinomial
 from ...solve.glm.theta import ThetaProblem
 from ...solve.profile import SearchError
+from .deviance import DevianceTest
 from .fit import GlmFit
 from .glm import warn_of_trouble
 from .model import GlmModel
@@ -171,7 +172,7 @@ class NegativeBinomialFit(GlmFit):
         """Twice the log-likelihood."""
         return 2 * self.loglik
 
-    def anova(self, *others: GlmFit, test: str | bool | None = None) -> AnovaTable:
+    def anova(self, *others: GlmFit, test: DevianceTest | bool | None = None) -> AnovaTable:
         """Likelihood-ratio tests of this fit and nested `others`; or else of its terms in sequence, at its theta.
 
         Examples

@@ -1,7 +1,7 @@
 """The fit of a linear mean and a linear log variance."""
 
 import math
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -39,7 +39,7 @@ class VarianceFit(LikelihoodFit):
         """The coefficients of the log variance, with NaN for those that are aliased."""
         return self._model.log_variance.coefficients()
 
-    def anova(self, *others: Self, test: str | None = None) -> AnovaTable:
+    def anova(self, *others: Self, test: Literal["Chisq", "LRT"] | None = None) -> AnovaTable:
         """Tests of the mean's terms in sequence, or likelihood-ratio tests of this fit and nested `others`.
 
         Parameters

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from ...fits.habits import OF_LM
 from ...fits.regression import RegressionFit, ShownResiduals, shown_residuals
@@ -28,7 +28,7 @@ class LinearFit(RegressionFit):
     _model: LinearModel
     _habits = OF_LM
 
-    def anova(self, *others: "LinearFit", test: str | None = None) -> AnovaTable:
+    def anova(self, *others: "LinearFit", test: Literal["F", "Chisq", "LRT"] | None = None) -> AnovaTable:
         """The sequential analysis of variance, or the comparison of this fit with nested `others`.
 
         Parameters

@@ -5,6 +5,7 @@ from typing import Any
 
 from ...design.prepare import prepare
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...partitioned.table import DaskTable, as_dask_table
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
 from .fit import LinearFit
@@ -19,7 +20,7 @@ def lm(
     *,
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
     tol: float = DEFAULT_TOLERANCE,

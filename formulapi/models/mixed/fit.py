@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,10 @@ from ...errors import FormulapiError
 from ...evaluate.expression import columns_in
 from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
-from ...inference.simultaneous import adjustment_named, bonferroni
+from ...inference.simultaneous import Adjustment, adjustment_named, bonferroni
 from ...inference.wald import coefficient_columns, correlation_of, covariance_of, limits_table
 from ...protocols import coverage_of
+from ...protocols.coverage import Interval
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
 from .comparison import likelihood_ratios
@@ -218,7 +219,7 @@ class MixedFit(DesignFit):
         seed: Any = None,
         signames: bool = True,
         vcov: Any = None,
-        simultaneous: str | None = None,
+        simultaneous: Adjustment | None = None,
     ) -> pd.DataFrame:
         """Confidence intervals for the standard deviations, their correlations and the fixed effects.
 
@@ -315,7 +316,7 @@ class MixedFit(DesignFit):
     def predict(
         self,
         newdata: Any = None,
-        interval: str | None = None,
+        interval: Interval | Literal["none"] | None = None,
         level: float = 0.95,
         *,
         re_form: Any = None,
@@ -368,7 +369,13 @@ class MixedFit(DesignFit):
         return self._given(re_form, allow_new_levels).augment(newdata, **options)
 
     def coverage(
-        self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, re_form: Any = None, **options: Any
+        self,
+        testdata: Any,
+        interval: Literal["prediction", "tolerance"] = "prediction",
+        level: float = 0.95,
+        *,
+        re_form: Any = None,
+        **options: Any,
     ) -> pd.DataFrame:
         """How well prediction intervals do on rows that were not fitted, of fitted groups or new ones.
 

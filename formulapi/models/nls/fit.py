@@ -1,15 +1,18 @@
 """The fit of a curve by nonlinear least squares."""
 
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
 
 from ...errors import FormulapiError
 from ...fits.estimated import EstimatedFit
+from ...fits.options import DrawOptions, LimitsMethod, spelled_out
 from ...formula.deparse import wrapped
 from ...inference.anova.tables import change_tests, comparable, model_list, numbered_table, step_columns
+from ...inference.simultaneous import Adjustment
 from ...inference.wald import coefficient_columns, correlation_of
+from ...intervals.request import Options
 from ...report.numbers import Cell, format_number
 from ...report.printout import Part
 from ...report.summaries import number_row
@@ -37,11 +40,19 @@ class NonlinearFit(EstimatedFit):
         """The weighted residual sum of squares."""
         return self._model.deviance
 
+    @spelled_out(Options)
     def confint(
-        self, parm: Any = None, level: float = 0.95, *, vcov: Any = None, method: str | None = None, **options: Any
+        self,
+        parm: Any = None,
+        level: float = 0.95,
+        *,
+        vcov: Any = None,
+        method: LimitsMethod | None = None,
+        simultaneous: Adjustment | None = None,
+        **options: Unpack[DrawOptions],
     ) -> pd.DataFrame:
         """Confidence intervals, by default from the profile. As in R, the headers have no space."""
-        table = super().confint(parm, level, vcov=vcov, method=method, **options)
+        table = super().confint(parm, level, vcov=vcov, method=method, simultaneous=simultaneous, **options)
         return table.rename(columns=lambda header: header.replace(" ", ""))
 
     def anova(self, *others: "NonlinearFit") -> AnovaTable:

@@ -2,15 +2,18 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, get_args
 
 from ...arguments import choose
 from ...formula.nodes import Formula, Number
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from .arguments import control_of
 from .fit import NonlinearFit
 from .model import NonlinearModel
 from .setup import set_up
+
+Algorithm = Literal["default", "plinear", "port"]
 
 
 def nls(
@@ -18,12 +21,12 @@ def nls(
     data: Any = None,
     start: Any = None,
     control: Mapping[str, Any] | None = None,
-    algorithm: str = "default",
+    algorithm: Algorithm = "default",
     trace: bool = False,
     *,
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     lower: Any = None,
     upper: Any = None,
     env: Mapping[str, Any] | None = None,
@@ -71,5 +74,5 @@ def nls(
     if call.formula.response is None:
         call = replace(call, formula=Formula(Number(0), call.formula.predictors))
     settings = control_of(control, trace)
-    is_partly_linear = choose("algorithm", algorithm, ("default", "plinear", "port")) == "plinear"
+    is_partly_linear = choose("algorithm", algorithm, get_args(Algorithm)) == "plinear"
     return NonlinearFit(NonlinearModel.estimate(call, *set_up(call, is_partly_linear), settings))

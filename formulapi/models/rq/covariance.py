@@ -6,7 +6,7 @@ apart from the correlation of the two quantiles' scores.
 """
 
 import math
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy import special
@@ -19,7 +19,8 @@ from ...protocols import Uncertainty
 from ...solve.linear.blocks import array_matrix
 from ...solve.quantile.problem import QuantileProblem, solve_program
 
-METHODS = ("nid", "iid", "ker", "boot")
+StandardErrors = Literal["nid", "iid", "ker", "boot"]
+METHODS = get_args(StandardErrors)
 _DRAWS_PER_RESAMPLE = 20
 _PRIOR_ROWS = 2  # for each coefficient, the rows that the mean gap is worth
 

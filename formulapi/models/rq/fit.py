@@ -19,6 +19,7 @@ from ...report.printout import Part
 from ...report.tables import AnovaTable
 from ...solve.linear.aliasing import column_norms
 from .anova import compare_nested, compare_slopes
+from .covariance import StandardErrors
 from .model import QuantileModel
 from .summary import QuantileSummaries, QuantileSummary, fit_parts
 
@@ -53,7 +54,7 @@ class QuantileFit(DesignFit):
 
     deviance = rho
 
-    def vcov(self, se: str = "nid", *, R: int = 200, seed: Any = None) -> pd.DataFrame:
+    def vcov(self, se: StandardErrors = "nid", *, R: int = 200, seed: Any = None) -> pd.DataFrame:
         """The covariance matrix of the coefficients. The arguments are those of `summary`.
 
         Examples
@@ -64,7 +65,9 @@ class QuantileFit(DesignFit):
         """
         return self._model.predictor.covariance(self._model.root_by(se, R, seed))
 
-    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None, vcov: Any = None) -> QuantileSummary:
+    def summary(
+        self, se: StandardErrors = "nid", *, R: int = 200, seed: Any = None, vcov: Any = None
+    ) -> QuantileSummary:
         """The coefficient table, as quantreg prints it.
 
         Parameters
@@ -151,7 +154,9 @@ class QuantileFits(StackedFit):
         arguments, shown = {**self.call.arguments, "tau": model.tau}, {**self.call.shown, "tau": Number(model.tau)}
         return QuantileFit(replace(model, call=replace(self.call, arguments=arguments, shown=shown)))
 
-    def summary(self, se: str = "nid", *, R: int = 200, seed: Any = None, vcov: Any = None) -> QuantileSummaries:
+    def summary(
+        self, se: StandardErrors = "nid", *, R: int = 200, seed: Any = None, vcov: Any = None
+    ) -> QuantileSummaries:
         """Each quantile's summary; see `QuantileFit.summary`."""
         fits = zip(self._model.parts, map(QuantileFit, self._models()), strict=True)
         return QuantileSummaries({label: fit.summary(se, R=R, seed=seed, vcov=vcov) for label, fit in fits})

@@ -11,6 +11,7 @@ from ...caller import warn
 from ...design.prepare import prepare
 from ...errors import FormulapiError
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from .fit import QuantileFit, QuantileFits, stacked
 from .model import fit_quantiles
 
@@ -22,7 +23,7 @@ def rq(
     *,
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
     env: Mapping[str, Any] | None = None,

@@ -128,7 +128,7 @@ class ManovaFit(LinearFits):
         """The tests of `anova`, by default without that of the intercept."""
         return sequential_manova(self._model, test, intercept)
 
-    def tidy(self, test: str = "Pillai") -> pd.DataFrame:
+    def tidy(self, test: str = "Pillai") -> pd.DataFrame:  # type: ignore[override]
         """The summary as plain data."""
         return self.summary(test).tidy()
 
