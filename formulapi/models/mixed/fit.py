@@ -278,7 +278,7 @@ class MixedFit(DesignFit):
                 return limits[method](places, bonferroni(coverage_of("confidence", level), family).level)
             ends, fixed = np.full((2, len(names)), np.nan), sorted({place for place in places if place >= own})
             numbers = [place - own + 1 for place in fixed]
-            ends[:, fixed] = DesignFit.confint(self, numbers, level, vcov=vcov, simultaneous=adjustment).to_numpy().T
+            ends[:, fixed] = DesignFit.confint(self, numbers, level, vcov=vcov, simultaneous=simultaneous).to_numpy().T
             return ends[0, places], ends[1, places]
 
         return limits_table(pd.Series(np.nan, names), parm, level, adjusted)
