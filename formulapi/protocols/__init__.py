@@ -8,6 +8,7 @@ from .capabilities import (
     ResponseDistribution,
     Restricted,
     Scored,
+    Stratified,
     Submodel,
     Submodels,
     TermSubsets,

@@ -171,6 +171,14 @@ class Clustered(Model):
         """The group of each counted row, numbered from 0 without gaps."""
 
 
+class Stratified(Model):
+    """Its effects are estimated in separate error strata. That gives marginal means."""
+
+    @abstractmethod
+    def pooled(self) -> LinearBasis:
+        """All the strata's effects as one linear predictor."""
+
+
 class Quantiles(Model):
     """It estimates any quantile of the response. Its conformal intervals follow them."""
 

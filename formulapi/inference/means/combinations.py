@@ -10,7 +10,7 @@ from scipy import linalg, sparse
 
 from ...arrays import Flags, Floats, Integers
 from ...errors import FormulapiError
-from ...protocols import LinearBasis, Uncertainty, model_of
+from ...protocols import Capability, LinearBasis, Stratified, Uncertainty, model_of
 from ..wald import covariance_of, wald_statistic
 
 _BLOCK = 2**20  # numbers
@@ -34,7 +34,8 @@ class Basis:
 
     @classmethod
     def of(cls, fit: Any, purpose: str, vcov: Any = None, df: Any = None) -> Self:
-        model = model_of(fit, LinearBasis, purpose)
+        found = model_of(fit, Capability, purpose)
+        model = found.pooled() if isinstance(found, Stratified) else model_of(fit, LinearBasis, purpose)
         df = df_of(df)
         if vcov is None:
             return cls(model, None, df)

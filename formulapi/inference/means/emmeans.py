@@ -12,7 +12,7 @@ from ...errors import FormulapiError, listing
 from ...evaluate.expression import Apply, Constant
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
-from ...protocols import Classes, LinearBasis, Termwise, model_of
+from ...protocols import Capability, Classes, LinearBasis, Termwise, model_of
 from ...tables.values import Times, numbers
 from ...vectors.inputs import as_number
 from .classes import ClassBasis
@@ -179,7 +179,7 @@ def basis_for_predictions(fit: Any, purpose: str, type: Any, vcov: Any, df: Any 
 
 
 def _basis(fit: Any, mode: Any, vcov: Any, df: Any) -> Basis:
-    model = model_of(fit, Termwise, "emmeans")
+    model = model_of(fit, Capability, "emmeans")
     if isinstance(model, Classes):
         default = "latent" if isinstance(model, LinearBasis) else "prob"
         if (basis := ClassBasis.of_classes(fit, model, mode or default, vcov, df)).mode != "latent":

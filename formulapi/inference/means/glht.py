@@ -13,6 +13,7 @@ from ...arguments import choose, proportion
 from ...arrays import Floats
 from ...design.design import Design
 from ...errors import FormulapiError, listing
+from ...protocols import LinearBasis, model_of
 from ...report.layout import Grid
 from ...report.numbers import as_character, format_number, format_numbers, format_p_values, missing_as_na
 from ...report.printout import Part
@@ -182,6 +183,7 @@ def _with_four_decimals(values: Floats) -> list[str]:
 
 
 def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: Any, df: Any) -> GeneralHypotheses:
+    model_of(fit, LinearBasis, "glht")  # strata have means, but no coefficients in common
     basis = Basis.of(fit, "glht", vcov, np.inf if df == 0 else df)
     design, family, levels = basis.model.predictor.design, "", tuple[str, ...]()
     if isinstance(linfct, FactorComparisons):

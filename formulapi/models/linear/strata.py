@@ -6,7 +6,7 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
 from ...caller import warn
 from ...design.blocks import dense_matrix
 from ...design.coding import make_design
@@ -19,7 +19,7 @@ from ...formula.terms import Terms, terms_of
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...frame.recipe import Recipe
-from ...protocols import Model
+from ...protocols import Stratified
 from ...solve.linear.aliasing import column_norms, factorize
 from ...solve.linear.shifts import Shifts
 from ...solve.linear.strata import Projection, are_orthogonal, by_bases, by_means, crossed
@@ -27,6 +27,7 @@ from ...solve.linear.triangle import triangle_of
 from ...tables.levels import codes_in
 from .aov_table import Stratum
 from .model import tolerance_of
+from .pooled_strata import USE_LMER, PooledStrata
 
 
 class _StrataReading(Reading):
@@ -39,7 +40,7 @@ class _StrataReading(Reading):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StrataModel(Model):
+class StrataModel(Stratified):
     design: Design
     strata: Mapping[str, Stratum]
     by_row: Floats  # a column of residuals for each stratum
@@ -74,6 +75,12 @@ class StrataModel(Model):
     def title(self) -> str:
         return "aov with Error() strata"
 
+    def pooled(self) -> PooledStrata:
+        errors = terms_of(self.call.formula).specials[0].terms
+        if (groupings := _groupings(replace(errors, has_intercept=False), self.frame, survey(self.frame))) is None:
+            raise FormulapiError(f"Means need factors in Error(), so write factor() around a number. {USE_LMER}")
+        return PooledStrata.of(self.call, self.frame, self.design, groupings)
+
     def mean_at(self, frame: Frame) -> NoReturn:
         raise FormulapiError("A fit with Error() strata makes no predictions. Fit the same design with lmer.")
 
@@ -81,21 +88,25 @@ class StrataModel(Model):
         self.mean_at(frame)
 
 
+def _groupings(errors: Terms, frame: Frame, found: Survey) -> list[Integers] | None:
+    """The rows' groups in each error term; None if one has a numeric variable."""
+    codes = {}
+    for label in {label for term in errors.terms for label in term}:
+        if not isinstance(variable := found[label], Categorical):
+            return None
+        codes[label] = codes_in(frame.value(label), tuple(variable.counts), label)
+    terms = [()] * errors.has_intercept + list(errors.terms)
+    return [crossed([codes[label] for label in term], len(frame)) for term in terms]
+
+
 def _projections(columns: Floats, errors: Terms, frame: Frame) -> Iterator[Projection]:
     found = survey(frame)
     used = {label: found[label] for term in errors.terms for label in term}
-    codes = {
-        label: codes_in(frame.value(label), tuple(variable.counts), label)
-        for label, variable in used.items()
-        if isinstance(variable, Categorical)
-    }
-    if numeric := [label for label in used if label not in codes]:
+    if (groupings := _groupings(errors, frame, found)) is None:
+        numeric = [label for label, variable in used.items() if not isinstance(variable, Categorical)]
         warn(f"Error() takes {listing(numeric)} as a number, not as groups. For groups, write factor({numeric[0]}).")
-    else:
-        terms = [()] * errors.has_intercept + list(errors.terms)
-        groupings = [crossed([codes[label] for label in term], len(frame)) for term in terms]
-        if are_orthogonal(groupings):
-            return by_means(columns, groupings)
+    elif are_orthogonal(groupings):
+        return by_means(columns, groupings)
     first = FirstFit.of(make_design(errors, used), frame, columns[:, -1], None)
     basis, kept = first.matrix.dense() @ first.factorization.root, first.factorization.kept
     return by_bases(columns, [basis[:, np.isin(kept, own)] for own in first.design.columns.values()])
