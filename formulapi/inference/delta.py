@@ -27,6 +27,7 @@ from ..tables.values import numbers
 from .wald import chosen_df, covariance_of, wald_columns
 
 _FIRST_STEP = 1e-4  # of a standard error
+_CANCELLED = 1e-11  # of the variances that are summed; the slopes have about eight digits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -116,6 +117,12 @@ def delta_method(
     estimates, slopes = np.array([value for value, _ in found]), np.array([slope for _, slope in found])
     involved = slopes.any(axis=0)
     product = slopes[:, involved] @ covariance[np.ix_(involved, involved)] @ slopes[:, involved].T
+    parts = slopes[:, involved] ** 2 @ covariance.diagonal()[involved]
+    if (np.abs(product.diagonal()) < _CANCELLED * parts).any():
+        raise FormulapiError(
+            "The coefficients' errors cancel so nearly that no digits are left for this standard error. "
+            "Centre any predictor that lies far from zero, as in I(x - mean(x)), and fit again."
+        )
     with np.errstate(invalid="ignore"):
         errors = np.sqrt(product.diagonal())
     _, lower, upper = coverage.around(estimates, errors, degrees)

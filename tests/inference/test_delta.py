@@ -41,3 +41,13 @@ def test_a_series_model_has_functions_of_its_coefficients_too():
 def test_refusals(expression, words):
     with pytest.raises(fp.FormulapiError, match=words):
         fp.delta_method(FIT, expression)
+
+
+def test_errors_that_cancel_are_right_or_refused():
+    def error(shift):
+        fit = fp.lm("mpg ~ x", MTCARS.assign(x=MTCARS.wt + shift))
+        return fp.delta_method(fit, "(20 - Intercept) / x")["SE"].iloc[0]
+
+    assert error(1e5) == pytest.approx(error(0), rel=1e-4)
+    with pytest.raises(fp.FormulapiError, match="Centre"):
+        error(1.7e9)
