@@ -24,16 +24,6 @@ _NORMAL_NODES = 48
 _BATCH_NUMBERS = 2**18
 
 
-def transform_of(model: Model, type: str) -> ResponseTransform:
-    if (transform := model.response_transform) is None:
-        raise FormulapiError(
-            f'type="{type}" must undo the response `{model.response_name}`, which is not a monotone function of one '
-            "column over these rows. Logs, roots, powers, shifts and multiples of a column can be undone, so make "
-            'the quantity that you want a column; or predict with type="response".'
-        )
-    return transform
-
-
 def transformed_coverage(coverage: Coverage, transform: ResponseTransform) -> Coverage:
     """A decreasing transform turns a lower bound into an upper one."""
     return coverage if transform.is_increasing else replace(coverage, side=_OTHER_SIDE[coverage.side])
@@ -130,7 +120,7 @@ def on_scale(model: Model, type: str | None, kind: str | None) -> tuple[Model, R
     """The model whose mean is this `type` of prediction, and the transform, if the band is to be mapped back by it."""
     if type is None or type not in ORIGINAL_TYPES:
         return model.on_scale(type, kind), None
-    transform = transform_of(model, type)
+    transform = model.transform_for(type)
     if type == "original" or (transform.is_linear and not isinstance(model, Quantiles)):
         return OriginalScale(model.call, model.frame, model, transform), transform
     if isinstance(model, Clustered):

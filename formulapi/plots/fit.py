@@ -8,7 +8,7 @@ from ..errors import FormulapiError, escaped
 from ..evaluate.expression import columns_in
 from ..frame.raw_columns import shown
 from ..intervals.class_scale import ClassScale
-from ..intervals.original_scale import ORIGINAL_TYPES, prediction_type, transform_of
+from ..intervals.original_scale import ORIGINAL_TYPES, prediction_type
 from ..protocols import Model, curves_of, model_of
 from ..report.figures import canvas
 from .curves import Curves, curves_along
@@ -81,7 +81,7 @@ def plot_fit(
             'plot_fit draws on the scale of the response, so `type` is "response", "original" or "mean". '
             "Use termplot for the link scale."
         )
-    transform = None if scale == "response" else transform_of(model, scale)
+    transform = None if scale == "response" else model.transform_for(scale)
     section = section_of(model.frame, x, by, at)
     is_crowded = len(section.groups) > 2 and not section.x.is_discrete
     curves = curves_along(parts, section.newdata(), interval, level, scale, options, is_crowded)

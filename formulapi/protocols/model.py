@@ -92,6 +92,16 @@ class Model(Capability):
         """What leads from a column to the scale of the predictions, if it can be undone."""
         return transform_of_column(self.frame, self.frame.recipe.response)
 
+    def transform_for(self, type: str) -> ResponseTransform:
+        """`response_transform`, for a `type` of prediction that cannot do without it."""
+        if (transform := self.response_transform) is None:
+            raise FormulapiError(
+                f'type="{type}" must undo the response `{self.response_name}`, which is not a monotone function of '
+                "one column over these rows. Logs, roots, powers, shifts and multiples of a column can be undone, so "
+                'make the quantity that you want a column; or use type="response".'
+            )
+        return transform
+
     def observed(self, frame: Frame) -> Floats:
         """The response of a frame, on the scale of the predictions."""
         return frame.numeric_response()

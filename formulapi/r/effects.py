@@ -80,4 +80,4 @@ def ggpredict(
     >>> ggpredict(fit, "wt [2, 3]")["predicted"].round(2).tolist()
     [27.58, 24.37]
     """
-    return adjusted_predictions(model, terms, condition, "original" if back_transform else "response", ci_level, vcov)
+    return adjusted_predictions(model, terms, condition, back_transform, ci_level, vcov)

@@ -44,6 +44,8 @@ def vcov_hc(fit: Any, type: str | None = None) -> pd.DataFrame:
     """
     model, scores = _scores_of(fit, "vcov_hc")
     types = HC_TYPES if scores.has_leverages else _PLAIN_TYPES
+    if type in HC_TYPES and type not in types:
+        raise FormulapiError(f'{type} needs leverages, which a fit from {model.title} lacks. Use "HC1" or "HC0".')
     type = choose("type", types[0] if type is None else type, types)
     covariance = scores.covariance(sum_of_squares(scores.columns(_spreads(scores, type)), scores.rank), model.coef)
     return _of_kind(covariance, "model-based" if type == "const" else f"heteroskedasticity-robust ({type})")

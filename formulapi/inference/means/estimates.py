@@ -163,6 +163,11 @@ class Estimates:
 
     def table(self) -> MeansTable:
         found, transform = self.combinations, self.scale.transform if self.scale and self.is_mapped_back else None
+        if self.scale and transform and self.hypothesis.side and not transform.is_increasing:
+            raise FormulapiError(
+                f"The {self.scale.name} scale falls as the response rises, so `side` can be read in two ways. "
+                'For a side on that scale use type="link"; for one on the response\'s, call regrid() first.'
+            )
         heading = self.scale.heading if self.scale and transform else self.heading
         columns = {heading: found.estimates, "SE": found.errors, "df": found.df}
         if transform is not None:

@@ -82,7 +82,7 @@ class Family:
         if self.method == "sidak":
             return np.asarray(sidak)
         tukey = studentized_range.upper_tail(math.sqrt(2) * sizes, _means_behind(count), df)
-        # emmeans's stand-in for Dunnett's distribution lies between the two.
+        # emmeans's approximation to Dunnett's distribution; docs/means.md has the formula.
         return tukey if self.method == "tukey" else tukey + (sidak - tukey) / count
 
     def _critical(self, level: float, df: float) -> float:

@@ -21,7 +21,7 @@ from .letters import SYMBOLS, letter_table
 from .multiplicity import method_named
 from .table import IndexedTable, MeansTable
 
-_TYPES = ("link", "lp", "linear", "response", "original")
+_TYPES = ("link", "lp", "linear", "response")
 
 
 def with_options(
@@ -56,7 +56,7 @@ def with_options(
     if by is not ...:
         changes["by"] = names_of(by, estimates.axes, "by")
     if type is not None:
-        changes["is_mapped_back"] = choose("type", type, _TYPES) in ("response", "original")
+        changes["is_mapped_back"] = choose("type", type, _TYPES) == "response"
     if seed is not None:
         changes["seed"] = int(random_generator(seed).integers(2**62))
     old = estimates.hypothesis

@@ -9,7 +9,7 @@ from ...arguments import choose
 from ...arrays import Floats
 from ...design.response_transform import ResponseTransform, Step, response_transform
 from ...evaluate.expression import Constant
-from ...protocols import LinearBasis
+from ...protocols import LinearBasis, Model
 from ...solve.glm.links import LINKS, Link
 
 TYPES = ("link", "response", "original")
@@ -40,19 +40,37 @@ class Scale:
         return Scale(self.name, None)
 
 
+def is_transformed(model: Model) -> bool:
+    """As in R, mere arithmetic such as `1 - y` or `y / 1000` makes a response in its own right."""
+    transform = _transform_of(model)
+    return transform is not None and any(step.name or not step.is_linear for step in transform.steps)
+
+
 def scale_of(model: LinearBasis) -> Scale | None:
     """That of the linear predictor, if it is not the response's own."""
-    transform, link = response_transform(model.frame), link_scale(model)
-    if transform is None or link is None or link.transform is None:
-        return link if transform is None else Scale(transform.name, transform)
+    return _with_link(model, _transform_of(model) if is_transformed(model) else None)
+
+
+def _transform_of(model: Model) -> ResponseTransform | None:
+    """Unlike a prediction, a mean may also be of something other than a column, as from `log(y / n)`."""
+    return model.response_transform or response_transform(model.frame)
+
+
+def _with_link(model: LinearBasis, transform: ResponseTransform | None) -> Scale | None:
+    link = link_scale(model)
+    if transform is None or not transform.steps:
+        return link
+    if link is None or link.transform is None:
+        return Scale(transform.name, transform)
     both = replace(transform, steps=transform.steps + link.transform.steps)
     return Scale(f"{transform.name}[{link.name}]", both)
 
 
 def scale_for(model: LinearBasis, type: object) -> Scale | None:
     """What a `type` of `predict` undoes: nothing, the link, or the response's transform too."""
-    chosen = choose("type", type, TYPES)
-    return None if chosen == "link" else link_scale(model) if chosen == "response" else scale_of(model)
+    if (chosen := choose("type", type, TYPES)) == "link":
+        return None
+    return _with_link(model, None if chosen == "response" else _transform_of(model) or model.transform_for(chosen))
 
 
 def link_scale(model: LinearBasis) -> Scale | None:

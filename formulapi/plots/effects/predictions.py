@@ -10,6 +10,7 @@ import pandas as pd
 from ...errors import FormulapiError
 from ...frame.raw_columns import RawColumn, as_data, shown
 from ...inference.means.grid.reference import predictor_named, raw_columns, reference_grid
+from ...inference.means.scales import is_transformed
 from ...inference.means.table import IndexedTable
 from ...protocols import Termwise, model_of
 from ...report.layout import Grid
@@ -72,7 +73,9 @@ class AdjustedPredictions(IndexedTable):
         return self._effects._grids()
 
 
-def adjusted_predictions(fit: Any, terms: Any, held: Any, type: str, level: float, vcov: Any) -> AdjustedPredictions:
+def adjusted_predictions(
+    fit: Any, terms: Any, held: Any, back_transform: bool, level: float, vcov: Any
+) -> AdjustedPredictions:
     model = model_of(fit, Termwise, "ggpredict")
     grid = reference_grid(model.design, model.frame, held, np.mean)
     columns = raw_columns(model.frame, [*grid.variables.values(), *grid.offsets.values()])
@@ -87,6 +90,7 @@ def adjusted_predictions(fit: Any, terms: Any, held: Any, type: str, level: floa
             at[name] = _values(column, "all")
     if not 0 < len(set(names)) == len(names) <= len(_ROLES):
         raise FormulapiError("`terms` must name one, two or three different predictors.")
+    type = "original" if back_transform and is_transformed(model) else "response"
     found = effects(fit, [names], at=at, points=10, others="reference", type=type, level=level, vcov=vcov)
     others = [f"{name} = {shown(take(axis.values, slice(1)))}" for name, axis in grid.axes.items() if name not in names]
     return AdjustedPredictions(replace(found, _heading=""), ", ".join(others))

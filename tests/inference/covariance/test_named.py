@@ -40,3 +40,8 @@ def test_a_name_is_its_function(use):
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(fp.FormulapiError, match=r"'HC3'.*~ firm"):
         FIT.confint(vcov="robust")
+
+
+def test_a_kind_that_needs_leverages_names_those_that_do_not():
+    with pytest.raises(fp.FormulapiError, match=r"HC3 needs leverages.*HC1"):
+        fp.compare_models(fp.rlm("dist ~ speed", fp.data("cars")), vcov="HC3")

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import formulapi as fp
 from formulapi import r
@@ -186,3 +187,53 @@ def test_averaging_over_an_interaction_warns():
 def test_bad_input_is_refused(call, message):
     with pytest.raises(fp.FormulapiError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("response", "fit"),
+    [("1 - am", lambda formula, data: fp.glm(formula, "binomial", data)), ("mpg / 10", fp.lm)],
+)
+def test_arithmetic_on_the_response_is_not_undone(response, fit):
+    written = fit(f"I({response}) ~ factor(cyl)", MTCARS)
+    column = fit("y ~ factor(cyl)", MTCARS.assign(y=MTCARS.eval(response)))
+    found, expected = (str(fp.emmeans(each, "pairwise ~ cyl", type="response")) for each in (written, column))
+    assert found == expected
+    pd.testing.assert_frame_equal(*(r.ggpredict(each, "cyl").to_frame() for each in (written, column)))
+
+
+def test_the_transform_of_an_interval_s_ends_is_undone():
+    fit = fp.intreg("cbind(log(mpg), log(upper)) ~ factor(am)", MTCARS.assign(upper=MTCARS.mpg + 2))
+    medians = fit.predict({"am": [0, 1]}, type="original").to_numpy()
+    assert fp.emmeans(fit, "am", type="response")["response"].tolist() == pytest.approx(medians)
+    assert fp.marginal_effects(fit, type="original").to_frame()["estimate"].tolist() == pytest.approx(np.diff(medians))
+
+
+def test_original_units_that_cannot_be_reached_are_refused():
+    fit = fp.lm("abs(mpg - 20) ~ wt", MTCARS)
+    for function in (fp.marginal_effects, fp.effects):
+        with pytest.raises(fp.FormulapiError, match="must undo the response"):
+            function(fit, type="original")
+
+
+def test_a_side_through_a_decreasing_transform_has_two_readings():
+    means = fp.emmeans(fp.lm("I(1 / mpg) ~ factor(am)", MTCARS), "am", type="response")
+    with pytest.raises(fp.FormulapiError, match=r'type="link".*regrid'):
+        means.confint(side=">")
+    assert (means.regrid().confint(side=">")["upper.CL"] == np.inf).all()
+
+
+def test_strata_with_unequal_groups_of_subjects_give_the_mixed_model_s_means():
+    random, subjects = np.random.default_rng(1), np.repeat(np.arange(11), 3)
+    data = pd.DataFrame({"s": subjects.astype(str), "time": list("abc") * 11, "g": np.where(subjects < 4, "u", "v")})
+    data["y"] = random.normal(size=33) + 2 * random.normal(size=11)[subjects]
+    fits = pickle.loads(pickle.dumps(fp.aov("y ~ g * time + Error(s)", data))), fp.lmer("y ~ g * time + (1 | s)", data)
+    found, expected = (fp.emmeans(fit, "~ g * time").to_frame().select_dtypes("number").to_numpy() for fit in fits)
+    assert found == pytest.approx(expected, rel=1e-4)
+
+
+def test_dunnettx_is_the_documented_formula():
+    table = fp.emmeans(fp.lm("mpg ~ factor(carb)", MTCARS), "carb").contrast("trt.vs.ctrl")
+    k, sizes, df = 5, table["t.ratio"].abs().to_numpy(), 26
+    tukey = stats.studentized_range.sf(np.sqrt(2) * sizes, (1 + np.sqrt(1 + 8 * k)) / 2, df)
+    sidak = 1 - (1 - 2 * stats.t.sf(sizes, df)) ** k
+    assert table["p.value"].tolist() == pytest.approx((k - 1) / k * tukey + sidak / k, rel=1e-6)
