@@ -115,7 +115,11 @@ def _response_name(formula: Formula, env: Mapping[str, Any]) -> str:
 
 
 def _by_row(values: Any, table: Table, name: str) -> Floats:
-    paired = check_array(aligned(values, table.index, name, "column"), ensure_2d=False, dtype=float, input_name=name)
+    paired = aligned(values, table.index, name, "column")
+    try:
+        paired = check_array(paired, ensure_2d=False, dtype=float, input_name=name)
+    except ValueError as error:
+        raise FormulapiError(f"`{name}` needs a finite number in each row; recode or drop others. {error}") from None
     if len(column := column_or_1d(paired, warn=True)) != len(table.index):
         raise FormulapiError(f"`{name}` has {len(column):,} values, but `X` has {len(table.index):,} rows.")
     return column

@@ -104,6 +104,7 @@ def test_the_data_is_unchanged_and_unused_columns_are_not_pickled(estimator):
         (FormulaRegressor("mpg ~ wt"), X, Y.sort_values(), "by position or by label"),
         (FormulaRegressor("I(mpg / hp) ~ wt"), X, Y, "must name one variable"),
         (FormulaRegressor("sin(mpg) ~ wt"), X, Y, "cannot be undone"),
+        (FormulaRegressor("~ wt"), X, Y.where(Y > 15), "a finite number in each row"),
         (FormulaRegressor("~ wt", "glm"), X, Y, "must be a function"),
         (FormulaRegressor("~ wt", fp.multinom), X, X["gear"], "models classes"),
         (FormulaRegressor("~ wt", fp.rq, options={"tau": [0.3, 0.7]}), X, Y, "takes one fit"),

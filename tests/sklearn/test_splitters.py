@@ -46,6 +46,7 @@ def test_groups_follow_the_rows_that_were_used(groups):
         (splitters.GroupKFold(), {"groups": [1, 2]}, "a label for each row"),
         (splitters.KFold(), {"seed": 1}, "random_state"),
         (splitters.PredefinedSplit(AIR["Month"]), {}, "116 rows that the fit used"),
+        (splitters.KFold, {}, r"KFold\(\)"),
         (5, {"groups": "Month"}, "goes with a splitter"),
     ],
 )

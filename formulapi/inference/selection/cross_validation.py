@@ -90,6 +90,8 @@ def _predicted(model: Model, seen: Integers, unseen: Integers, wanted: Integers)
 
 
 def _splits(model: Model, splitter: Splitter, groups: Any) -> list[Split]:
+    if isinstance(splitter, type):
+        raise FormulapiError(f"`folds` is a class. Make a splitter from it: {splitter.__name__}().")
     frame, table = model.frame.counted(), model.call.table
     if isinstance(groups, str):
         if table is None or groups not in table.names:
