@@ -128,8 +128,10 @@ class PenaltyPath(Fitted):
         """The fit at the penalty `s`, which need not be on the path."""
         return fit_at(self._first, s)
 
-    def predict(self, newdata: Any = None) -> pd.DataFrame:
+    def predict(self, newdata: Any = None, interval: str | None = None) -> pd.DataFrame:
         """A column of predictions for each penalty. For intervals, pick one with `at`."""
+        if interval not in (None, "none"):
+            raise FormulapiError(f"An interval is for one penalty. {self._model.way_to_one}")
         return predictions(self._first, self.coef, newdata)
 
     def update(self, formula: str | None = None, **changes: Any) -> Self:

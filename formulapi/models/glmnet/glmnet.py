@@ -110,8 +110,10 @@ def cv_glmnet(
     """
     model = PenalisedModel.estimate(record(cv_glmnet, locals()))
     power = 2 if choose("type_measure", type_measure, MEASURES) == "mse" else 1
+    labels: Integers
     if foldid is None:
-        labels = sample(np.arange(model.nobs) % whole_number("nfolds", nfolds, 3, max(3, model.nobs)))
+        drawn = sample(np.arange(len(model.frame)) % whole_number("nfolds", nfolds, 3, max(3, model.nobs)))
+        labels = np.unique(drawn[model.frame.counted_rows], return_inverse=True)[1]  # R deals rows of weight zero too
     else:
         labels = assign_folds(model, np.atleast_1d(foldid), None)
     errors, spreads = _errors(model, labels.astype(int), power)

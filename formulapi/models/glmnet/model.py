@@ -13,6 +13,7 @@ from ...arguments import proportion, whole_number
 from ...arrays import Floats
 from ...design.blocks import model_matrix
 from ...design.design import Design
+from ...design.predictor import Estimate
 from ...design.prepare import prepare
 from ...errors import FormulapiError
 from ...frame.call import ModelCall
@@ -66,6 +67,9 @@ class PenalisedModel(Model):
 
     def mean_at(self, frame: Frame) -> Floats:
         return self.means_of(self.coefficients, frame)
+
+    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+        raise FormulapiError('Shrunk estimates are biased, so have no standard errors. Ask for interval="prediction".')
 
     def means_of(self, coefficients: Floats, frame: Frame) -> Floats:
         means = model_matrix(self.design, frame).times(coefficients)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ...arrays import Floats
 from ...errors import FormulapiError
@@ -17,9 +18,9 @@ _CONSTANT = 1e-13  # a column's spread over its size, at which it is only roundi
 _LEAST_ALPHA = 1e-3  # no finite penalty makes a ridge's coefficients zero, so its path starts as if from this
 _LEAST_STEPS, _LEAST_GAIN, _MOST_EXPLAINED = 5, 1e-5, 0.999  # where a path ends early, as in `glmnet.control`
 _STEPS_AT_ONCE = 20
-_FEW_COLUMNS = 50  # with no more, all are tried
 _LIKELY = 0.9  # a column's product with the residuals, over that at which it enters
 _TOLERANCE, _MOST_SWEEPS = 1e-9, 10**6
+_MOST_ACTIVE = 200  # columns, beyond which the descent is quicker than solving for them
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,22 +99,59 @@ class ElasticNet:
             yield right.T @ (gains * (self.response @ left)[:, None]) * np.isfinite(self.scales[:-1, None])
 
     def _descents(self, penalties: Floats) -> Iterator[Floats]:
-        """Each batch runs on the columns that are likely to enter, and again if another should have."""
-        start, pulls = np.zeros(self.columns.shape[1]), np.abs(self.response @ self.columns)
-        largest = pulls.max()
+        start: Floats = np.zeros(self.columns.shape[1])
+        largest = np.abs(self.response @ self.columns).max()
         for batch in np.array_split(penalties, math.ceil(len(penalties) / _STEPS_AT_ONCE)):
-            is_tried = (start != 0) | (pulls >= min(_LIKELY * self.alpha * batch[-1], pulls.max()))
-            is_tried |= len(start) <= _FEW_COLUMNS
-            slopes = np.zeros((len(start), len(batch)))
-            while True:
-                slopes[is_tried] = self._descent(self.columns[:, is_tried], batch, start[is_tried])
-                each = np.abs(self.columns.T @ (self.response[:, None] - self.columns @ slopes))
-                if not (is_missed := (each > self.alpha * batch).any(axis=1) & ~is_tried).any():
-                    break
-                is_tried |= is_missed
+            if (slopes := self._walk(batch, start)) is None:
+                slopes = self._screened_descent(batch, start)
             slopes[:, batch * self.alpha >= largest * (1 - 1e-12)] = 0  # whatever rounding left
-            start, pulls = slopes[:, -1], each[:, -1]
+            start = slopes[:, -1]
             yield slopes
+
+    def _walk(self, penalties: Floats, start: Floats) -> Floats | None:
+        """The active set method (Osborne, Presnell and Turlach 2000); None if the set grows large or collinear.
+
+        The descent crawls with nearly as many columns in use as rows, but given their signs the slopes are linear.
+        """
+        found, slopes, signs, step = np.empty((len(start), len(penalties))), start.copy(), np.sign(start), 0
+        for _ in range(_MOST_ACTIVE + len(penalties)):
+            if len(active := np.flatnonzero(signs)) > _MOST_ACTIVE:
+                break
+            own, bound, now = self.columns[:, active], self.alpha * penalties[step], slopes[active]
+            products, best = own.T @ own, now
+            products.flat[:: len(active) + 1] += penalties[step] - bound
+            if len(active):
+                upper, best, failure = lapack.dposv(products, self.response @ own - bound * signs[active])
+                if failure or (upper.diagonal() ** 2 < 1e-8 * products.diagonal()).any():
+                    break
+            if len(turned := np.flatnonzero(best * signs[active] < 0)):  # go as far as the first to reach zero
+                shares = now[turned] / (now - best)[turned]
+                slopes[active] += shares.min() * (best - now)
+                leaving = active[turned[shares.argmin()]]
+                slopes[leaving] = signs[leaving] = 0
+                continue
+            slopes[active] = best
+            pulls = (self.response - own @ best) @ self.columns
+            pulls[active] = 0
+            if abs(pulls[entering := np.abs(pulls).argmax()]) > bound * (1 + _TOLERANCE):
+                signs[entering] = np.sign(pulls[entering])
+                continue
+            found[:, step], step = slopes, step + 1
+            if step == len(penalties):
+                return found
+        return None
+
+    def _screened_descent(self, penalties: Floats, start: Floats) -> Floats:
+        """On the columns that are likely to enter, and again if another should have."""
+        pulls = np.abs((self.response - self.columns @ start) @ self.columns)
+        is_tried = (start != 0) | (pulls >= min(_LIKELY * self.alpha * penalties[-1], pulls.max()))
+        slopes = np.zeros((len(start), len(penalties)))
+        while True:
+            slopes[is_tried] = self._descent(self.columns[:, is_tried], penalties, start[is_tried])
+            each = np.abs(self.columns.T @ (self.response[:, None] - self.columns @ slopes))
+            if not (is_missed := (each > self.alpha * penalties).any(axis=1) & ~is_tried).any():
+                return slopes
+            is_tried |= is_missed
 
     def _descent(self, columns: Floats, penalties: Floats, start: Floats) -> Floats:
         count, width = columns.shape

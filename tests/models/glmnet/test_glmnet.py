@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import formulapi as fp
+from formulapi.probability.random import sample
 from tests.models.contract import ModelContract, example_data
 
 
@@ -22,7 +23,7 @@ class TestCrossValidated(TestContract):
 
 
 @pytest.mark.parametrize("alpha", [0, 0.4, 1])
-@pytest.mark.parametrize(("rows", "width"), [(5000, 6), (40, 8), (15, 30)])
+@pytest.mark.parametrize(("rows", "width"), [(5000, 6), (40, 8), (15, 30), (60, 900), (600, 400)])
 def test_the_coefficients_meet_the_conditions_of_the_optimum(alpha, rows, width):
     random = np.random.default_rng(rows)
     x = random.normal(size=(rows, width)) + random.normal(size=(rows, 1)) + 100
@@ -87,3 +88,34 @@ def test_a_shrunk_mean_has_no_confidence_interval():
 def test_what_cannot_be_fitted_is_refused(formula, options, words):
     with pytest.raises(fp.FormulapiError, match=words):
         fp.cv_glmnet(formula, example_data(), **options)
+
+
+@pytest.mark.parametrize("alpha", [0.05, 1])
+def test_a_wide_path_with_repeated_columns_is_optimal_at_every_step(alpha):
+    random = np.random.default_rng(2)
+    x = np.tile(random.normal(size=(30, 150)), 2)
+    y = x[:, :4].sum(axis=1) + random.normal(size=30)
+    path = fp.glmnet("y ~ x", None, alpha, env={"x": x, "y": y})
+    slopes = path.coef.to_numpy()[1:] * x.std(axis=0)[:, None]
+    pulls = ((x - x.mean(axis=0)) / x.std(axis=0)).T @ (y[:, None] - path.predict().to_numpy()) / 30
+    pulls = (pulls / path.lambda_ - (1 - alpha) * slopes / y.std()) / alpha
+    np.testing.assert_allclose(pulls[slopes != 0], np.sign(slopes[slopes != 0]), atol=1e-4)
+    assert np.abs(pulls).max() < 1 + 1e-4
+
+
+def test_rows_of_weight_zero_are_dealt_into_folds_too():
+    data = example_data()
+    data.loc[data.index[::7], "w"] = 0
+    fp.set_seed(1)
+    drawn = fp.cv_glmnet("y ~ x + count", data, weights="w")
+    fp.set_seed(1)
+    given = fp.cv_glmnet("y ~ x + count", data, weights="w", foldid=sample(np.arange(len(data)) % 10))
+    np.testing.assert_allclose(drawn.cvm, given.cvm)
+
+
+def test_what_shrinking_rules_out_names_a_way_that_works():
+    path = fp.glmnet("y ~ x + g", example_data())
+    with pytest.raises(fp.FormulapiError, match=r"fit\.at"):
+        path.predict(None, "prediction")
+    with pytest.raises(fp.FormulapiError, match='interval="prediction"'):
+        path.at(0.1).predict(se_fit=True)
