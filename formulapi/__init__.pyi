@@ -128,7 +128,11 @@ from .inference.resampling.boot_ci import BootIntervals as BootIntervals, boot_c
 from .inference.selection.best_subsets import regsubsets as regsubsets
 from .inference.selection.boxcox import BoxCox as BoxCox, boxcox as boxcox
 from .inference.selection.criteria import aicc as aicc
-from .inference.selection.cross_validation import CrossValidation as CrossValidation, cross_validate as cross_validate
+from .inference.selection.cross_validation import (
+    ClassValidation as ClassValidation,
+    CrossValidation as CrossValidation,
+    cross_validate as cross_validate,
+)
 from .inference.selection.path import StepPath as StepPath
 from .inference.selection.power_families import bc_power as bc_power, yj_power as yj_power
 from .inference.selection.power_transform import (

@@ -14,7 +14,7 @@ from ...design.relearn import only_rescales, relearned
 from ...errors import FormulapiError
 from ...frame.rows import Rows
 from ...progress import progress
-from ...protocols import Clustered, LeastSquares, Model, model_of
+from ...protocols import Classes, Clustered, LeastSquares, Model, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Printout
 from ...tables.advice import unknown_name
@@ -86,7 +86,11 @@ def _predicted(model: Model, seen: Integers, unseen: Integers, wanted: Integers)
         frame = relearned(model.frame, model.call.workspace, unseen)
         return model.refit(frame.take(seen)).mean_at(frame.take(wanted))
     except FormulapiError:
-        return np.full(len(wanted), np.nan)
+        return _unknown(model, len(wanted))
+
+
+def _unknown(model: Model, count: int) -> Floats:
+    return np.full((count, len(model.levels)) if isinstance(model, Classes) else count, np.nan)
 
 
 def _splits(model: Model, splitter: Splitter, groups: Any) -> list[Split]:
@@ -101,9 +105,10 @@ def _splits(model: Model, splitter: Splitter, groups: Any) -> list[Split]:
         groups = _in_rows(groups, frame.rows, "groups")
     if groups is not None and np.shape(groups) != (len(frame),):
         raise FormulapiError("`groups` must be the name of a column, or a label for each row of the data.")
-    name = type(splitter).__name__
+    name, observed = type(splitter).__name__, model.observed(frame)
+    response = observed.argmax(axis=1) if isinstance(model, Classes) else observed
     try:
-        splits = list(splitter.split(np.empty((len(frame), 1)), model.observed(frame), groups))
+        splits = list(splitter.split(np.empty((len(frame), 1)), response, groups))
     except (ValueError, TypeError) as error:
         raise FormulapiError(f"{name} cannot split these rows: {error} Change its arguments, or `groups`.") from None
     if not splits or any(np.max(part, initial=0) >= len(frame) for split in splits for part in split):
@@ -134,7 +139,7 @@ def held_out_predictions(model: Model, folds: Any, seed: Any) -> Floats:
         and (len(rows) > _MOST_RELEARNED_ROWS or only_rescales(model.frame, model.predictor.design))
     ):
         return (model.observed(model.frame) - leave_one_out_residuals(model))[rows]
-    predictions = np.full(len(rows), np.nan)
+    predictions = _unknown(model, len(rows))
     labels = np.arange(len(rows)) if folds is None else assign_folds(model, folds, seed)
     for places, predicted in _fold_predictions(model, rows, labels, everywhere=False):
         predictions[places] = predicted
@@ -172,18 +177,49 @@ class CrossValidation(Printout):
         return float(np.sqrt(self.mse))
 
     def _parts(self) -> list[Part]:
-        kind = "Leave-one-out" if self.folds == len(self.residuals) else f"{self.folds}-fold"
-        heading = f"{kind} cross-validation of {self.residuals.count()} rows"
-        if self.splitter:
-            heading = f"Cross-validation by {self.splitter}: {self.folds} splits, {self.residuals.count()} predictions"
-        errors = {"MSE": self.mse, "RMSE": self.rmse, "MAE": self.mae}
-        return [
-            heading,
-            ",  ".join(f"{name}: {format_number(value, 4)}" for name, value in errors.items()),
-        ]
+        return _report(self.folds, self.residuals, self.splitter, {"MSE": self.mse, "RMSE": self.rmse, "MAE": self.mae})
 
 
-def cross_validate(fit: Any, folds: Any = None, *, groups: Any = None, seed: Any = None) -> CrossValidation:
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassValidation(Printout):
+    """The result of `cross_validate` for a model of classes.
+
+    Attributes
+    ----------
+    log_loss, error_rate : float
+        Minus the mean log probability of the observed class, and the share of rows where another was likeliest.
+    predictions : DataFrame
+        The held-out probabilities of the classes.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.cross_validate(fp.multinom("gear ~ wt", fp.data("mtcars"))).predictions.shape
+    (32, 3)
+    """
+
+    folds: int
+    log_loss: float
+    error_rate: float
+    predictions: pd.DataFrame
+    splitter: str | None = None
+
+    def _parts(self) -> list[Part]:
+        errors = {"Log loss": self.log_loss, "Error rate": self.error_rate}
+        return _report(self.folds, self.predictions.iloc[:, 0], self.splitter, errors)
+
+
+def _report(folds: int, held_out: pd.Series, splitter: str | None, errors: dict[str, float]) -> list[Part]:
+    kind = "Leave-one-out" if folds == len(held_out) else f"{folds}-fold"
+    heading = f"{kind} cross-validation of {held_out.count()} rows"
+    if splitter:
+        heading = f"Cross-validation by {splitter}: {folds} splits, {held_out.count()} predictions"
+    return [heading, ",  ".join(f"{name}: {format_number(value, 4)}" for name, value in errors.items())]
+
+
+def cross_validate(
+    fit: Any, folds: Any = None, *, groups: Any = None, seed: Any = None
+) -> CrossValidation | ClassValidation:
     """Estimate a model's error on new rows.
 
     Parameters
@@ -207,8 +243,14 @@ def cross_validate(fit: Any, folds: Any = None, *, groups: Any = None, seed: Any
     MSE: 246.4,  RMSE: 15.7,  MAE: 12.06
     """
     model = model_of(fit, Model, "cross_validate")
-    if not model.has_exact_response:
-        raise FormulapiError("cross_validate needs exact numbers as responses, not brackets or classes. Compare `aic`.")
+    if isinstance(model, Classes):
+        if not np.isin(model.counts(), (0, 1)).all() or model.counts().sum(axis=1).max() > 1:
+            raise FormulapiError(
+                "A row counts several individuals, whom a fold would hold out together. "
+                "Fit a row for each, as in data.loc[data.index.repeat(counts)]."
+            )
+    elif not model.has_exact_response:
+        raise FormulapiError("cross_validate needs exact numbers as responses, not brackets. Compare `aic`.")
     frame, splitter = model.frame.counted(), None
     if isinstance(folds, Splitter):
         if seed is not None:
@@ -224,6 +266,9 @@ def cross_validate(fit: Any, folds: Any = None, *, groups: Any = None, seed: Any
             folds = int(model.clusters().max()) + 1
         predictions = held_out_predictions(model, folds, seed)
         count = len(frame) if folds is None else int(assign_folds(model, folds, 0).max()) + 1
+    if isinstance(model, Classes):
+        errors = _class_errors(model.observed(frame), predictions)
+        return ClassValidation(count, *errors, frame.rows.table(predictions, list(model.levels)), splitter)
     residuals = model.observed(frame) - predictions
     known = usable(residuals)
     weights = None if frame.weights is None else frame.weights[known]
@@ -235,6 +280,14 @@ def cross_validate(fit: Any, folds: Any = None, *, groups: Any = None, seed: Any
         frame.rows.series(residuals),
         splitter,
     )
+
+
+def _class_errors(observed: Floats, chances: Floats) -> tuple[float, float]:
+    known = usable(chances.sum(axis=1)) & observed.any(axis=1)
+    classes, chances = observed[known].argmax(axis=1), chances[known]
+    with np.errstate(divide="ignore"):
+        losses = -np.log(chances[np.arange(len(classes)), classes])
+    return float(losses.mean()), float(np.mean(chances.argmax(axis=1) != classes))
 
 
 def usable(residuals: Floats) -> np.ndarray:

@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import optimize, stats
+from sklearn.model_selection import StratifiedKFold
 
 import formulapi as fp
 from formulapi.solve.classes.cumulative import NOISES, Cumulative
@@ -196,3 +197,28 @@ def test_wald_anova_tests_each_term_s_own_coefficients(data, model):
 def test_bad_input_is_refused(data, call, word):
     with pytest.raises(fp.FormulapiError, match=word):
         call(data)
+
+
+@BOTH
+def test_cross_validation_scores_the_held_out_probabilities(data, model):
+    fit, folds = model("grade ~ x", data), np.arange(len(data)) % 3
+    parts = [model("grade ~ x", data[folds != k]).predict(data[folds == k], type="probs") for k in range(3)]
+    chances, found = pd.concat(parts).loc[data.index], fp.cross_validate(fit, folds)
+    pd.testing.assert_frame_equal(found.predictions, chances, atol=1e-6)
+    assert found.log_loss == pytest.approx(-np.log(chances.to_numpy()[np.arange(len(data)), data.grade]).mean())
+    assert found.error_rate == np.mean(chances.to_numpy().argmax(axis=1) != data.grade)
+    assert "StratifiedKFold: 3 splits" in str(fp.cross_validate(fit, StratifiedKFold(3)))
+
+
+@BOTH
+def test_cross_validation_leaves_out_a_fold_that_holds_a_whole_class(data, model):
+    data.loc[data.index[0], "grade"] = 3
+    with pytest.warns(UserWarning, match="could not be predicted"):
+        found = fp.cross_validate(model("grade ~ x", data), np.arange(len(data)) % 3)
+    assert found.predictions.isna().all(axis=1).tolist() == [row % 3 == 0 for row in range(len(data))]
+
+
+@BOTH
+def test_cross_validation_refuses_rows_of_several_individuals(data, model):
+    with pytest.raises(fp.FormulapiError, match="several individuals"):
+        fp.cross_validate(model("grade ~ x", data.assign(n=2), weights="n"))
