@@ -4,9 +4,13 @@ import itertools
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+import pandas as pd
+
 from ...errors import FormulapiError
 from ...fits.fit import Fit
 from ...inference.anova.tables import comparable, f_tail, ratio
+from ...protocols import coverage_of
 from ...report.numbers import Cell, format_number
 from ...report.printout import Part, Printout
 from ...report.tables import AnovaTable
@@ -98,6 +102,27 @@ class LoessFit(Fit):
             [f"[{row + 1},]" for row in range(len(found))],
             {"ENP": [round(each.enp, 2) for each in found], "RSS": sums, "F-value": values, "Pr(>F)": p_values},
         )
+
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
+        """The surface as plain data, with a row for each distinct point that was fitted, in order.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.loess("dist ~ speed", fp.data("cars")).tidy().head(1).round(1)
+           speed  estimate  std_error
+        0    4.0       5.9        9.9
+        """
+        model = self._model
+        points, places = np.unique(model.smoother.x, axis=0, return_index=True)
+        frame = model.frame.counted().take(places)
+        mean, error = model.estimate_at(frame)
+        columns = {"estimate": mean, "std_error": error}
+        if conf_int:
+            band = coverage_of("confidence", conf_level).around(mean, error, self.df_residual)
+            columns |= {"conf_low": band.lwr, "conf_high": band.upr}
+        names = [f"{name}_data" if name in columns else name for name in frame.recipe.variables]
+        return pd.DataFrame(points, columns=names).assign(**columns)
 
     def summary(self) -> LoessSummary:
         """The fit's printout, with the trace of the smoother and the settings."""

@@ -60,3 +60,12 @@ def test_units_and_offsets_do_not_matter():
 def test_what_cannot_be_fitted_is_refused(formula, options, words):
     with pytest.raises(fp.FormulapiError, match=words):
         fp.loess(formula, example_data(), **options)
+
+
+def test_tidy_gives_the_surface_at_the_distinct_points():
+    cars = fp.data("cars")[::-1]
+    fit = fp.loess("dist ~ speed", cars, weights="(speed > 4) * 2")
+    table = fit.tidy(conf_int=True, conf_level=0.8)
+    assert table["speed"].tolist() == sorted(set(cars["speed"]) - {4})
+    expected = fit.predict(table, "confidence", 0.8, se_fit=True)[["fit", "se_fit", "lwr", "upr"]]
+    np.testing.assert_allclose(table[["estimate", "std_error", "conf_low", "conf_high"]], expected)
