@@ -19,3 +19,4 @@ from .coverage import Band, Coverage, coverage_of, critical_value
 from .model import Capability, Fitted, Model, Stack, changed, curves_of, model_of, parts_of
 from .responses import Responses
 from .scores import Scores, overlapping, sum_of_squares
+from .variances import ModelledVariance

@@ -10,27 +10,14 @@ from .abbreviations import abbreviated
 from .layout import Grid
 from .numbers import Cell, format_number, format_numbers, rounded, zap_small
 from .printout import Part
-from .summaries import number_row
+from .summaries import CoefficientSummary, number_row
 from .tables import AnovaTable, Columns
 
 HEADERS = ("Value", "Std.Error", "t-value", "p-value")
 
 
-def heading(formula: str, data: str, is_restricted: bool) -> str:
-    method = "REML" if is_restricted else "maximum likelihood"
-    return f"Generalized least squares fit by {method}\n  Model: {formula} \n  Data: {data} "
-
-
-def loglik_line(loglik: float, is_restricted: bool) -> str:
-    return f"  Log-{'restricted-' * is_restricted}likelihood: {format_number(loglik)}"
-
-
 def value_row(values: pd.Series) -> str:
     return number_row(list(values.index), values.tolist(), digits=7) if len(values) else "none"
-
-
-def quartile_text(quartiles: Sequence[float]) -> str:
-    return f"\nStandardized residuals:\n{number_row(('Min', 'Q1', 'Med', 'Q3', 'Max'), quartiles, digits=7)}"
 
 
 def estimates_grid(names: Sequence[str], columns: Columns) -> Grid:
@@ -54,6 +41,28 @@ def _column(cells: Sequence[Cell]) -> list[str]:
         not cell or abs((short or 0) / cell - 1) < 1e-3 for cell, short in zip(cells, zapped, strict=True)
     )
     return format_numbers(zapped if is_faithful else cells)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NlmeSummary(CoefficientSummary):
+    sigma: float
+    aic: float
+    bic: float
+    loglik: float
+    residual_quartiles: Sequence[float]
+    correlation: pd.DataFrame | None
+    heading: str
+    counts: str
+
+    def _framed(self, middle: Sequence[Part], criteria: Sequence[str] = ("AIC", "BIC", "logLik")) -> list[Part]:
+        quartiles = number_row(("Min", "Q1", "Med", "Q3", "Max"), self.residual_quartiles, digits=7)
+        return [
+            self.heading,
+            Grid([" "], criteria, [[format_number(value)] for value in (self.aic, self.bic, self.loglik)]).text(),
+            *middle,
+            f"\nStandardized residuals:\n{quartiles}",
+            f"\nResidual standard error: {format_number(self.sigma)} \n{self.counts}",
+        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

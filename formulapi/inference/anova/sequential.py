@@ -1,6 +1,6 @@
 """Analysis of variance: terms added in sequence, and nested least squares fits compared."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -57,6 +57,20 @@ def wald_sequence(model: LinearBasis, is_marginal: bool = False) -> Iterator[tup
         if len(own := rows[np.isin(found.kept, columns)]):
             upper = triangle_of([(own @ model.covariance_root[found.kept]).T], len(own))
             yield label, own, float(np.mean(np.linalg.solve(upper.T, own @ working[found.kept]) ** 2))
+
+
+def sequential_wald_anova(model: LinearBasis, joint_df: Callable[[Floats], float]) -> AnovaTable:
+    """The F tests of `wald_sequence`. `joint_df` gives the denominator df of a hypothesis."""
+    table = {}
+    for label, rows, statistic in wald_sequence(model):
+        if label in model.design.labels:
+            table[label] = len(rows), (df := joint_df(rows)), statistic, f_tail(statistic, len(rows), df)
+    headers = "Df", "Den Df", "F value", "Pr(>F)"
+    return AnovaTable(
+        f"Analysis of Variance Table\n\nResponse: {model.response_name}\n\nTerms added sequentially (first to last)",
+        list(table),
+        {header: [row[place] for row in table.values()] for place, header in enumerate(headers)},
+    )
 
 
 def compare_variances(models: Sequence[LeastSquares], test: str | None) -> AnovaTable:

@@ -9,13 +9,12 @@ import pandas as pd
 
 from ...arguments import choose
 from ...caller import caller_name
-from ...fits.estimated import DesignFit
+from ...fits.variances import ModelledVarianceFit
 from ...inference.anova.sequential import wald_sequence
 from ...inference.anova.tables import chi_squared_tail, comparable, drops, f_tail, with_comparable_likelihoods
-from ...inference.wald import coefficient_columns, correlation_of
+from ...inference.wald import correlation_of
 from ...report import nlme
-from ...report.numbers import Cell, format_number
-from ...report.printout import Part
+from ...report.numbers import Cell
 from .errors import VarianceFunction, arranged
 from .model import GlsModel
 from .structures import structures_of
@@ -32,7 +31,7 @@ _TITLES = {
 }
 
 
-class GlsFit(DesignFit):
+class GlsFit(ModelledVarianceFit):
     """The result of `gls`. A prediction interval is for an observation that is independent of those fitted.
 
     Examples
@@ -83,7 +82,7 @@ class GlsFit(DesignFit):
         model, frame = self._model, self._model.frame
         if choose("type", type, ("response", "pearson", "normalized")) == "response":
             return self.residuals
-        found = model.residuals() / model.noise_sd(frame)
+        found = self._pearson_residuals()
         if type.startswith("n"):
             order, correlation, _ = arranged(structures_of(self.call)[0], frame.counted())
             rows = frame.counted_rows[order]
@@ -124,19 +123,8 @@ class GlsFit(DesignFit):
         >>> round(fp.gls("Employed ~ GNP", fp.data("longley"), fp.cor_ar1()).summary().sigma, 2)
         0.69
         """
-        model = self._model
-        standardised = (model.residuals() / model.noise_sd(model.frame))[model.frame.counted_rows]
-        return GlsSummary(
-            self.call.text(),
-            model.design.column_names,
-            dict(zip(nlme.HEADERS, coefficient_columns(self, vcov).values(), strict=True)),
-            *(self.sigma, self.aic, self.bic, self.loglik),
-            np.quantile(standardised, np.linspace(0, 1, 5)).tolist(),
-            correlation_of(self, vcov),
-            self._heading(),
-            self._structure_lines(),
-            self._counts(),
-        )
+        fields = self._summary_fields(vcov)
+        return GlsSummary(**fields, correlation=correlation_of(self, vcov), _structures=self._structure_lines())
 
     def _variance_parameters(self) -> Iterator[tuple[VarianceFunction, pd.Series]]:
         estimates = iter(self._model.variance_coefficients[1:])
@@ -163,23 +151,6 @@ class GlsFit(DesignFit):
             lines += [f" Structure: {_TITLES[structure.kind]}{strata}", f" Formula: {structure.formula} "]
             lines += [" Parameter estimates:", nlme.value_row(values)] if len(values) else []
         return lines
-
-    def _heading(self) -> str:
-        return nlme.heading(
-            self.formula, self.call.table.name if self.call.table else "NULL", self._model.is_restricted
-        )
-
-    def _counts(self) -> str:
-        return f"Degrees of freedom: {self.nobs} total; {self.df_residual} residual"
-
-    def _parts(self) -> list[Part]:
-        return [
-            self._heading(),
-            nlme.loglik_line(self.loglik, self._model.is_restricted),
-            f"\nCoefficients:\n{nlme.value_row(self.coef)}\n",
-            *self._structure_lines(),
-            f"{self._counts()}\nResidual standard error: {format_number(self.sigma)} ",
-        ]
 
 
 def _comparison(given: Sequence[GlsFit]) -> nlme.GlsAnova:

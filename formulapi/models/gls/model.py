@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -11,14 +11,11 @@ import numpy as np
 from ...arrays import Floats
 from ...design.blocks import model_matrix
 from ...design.design import Design
-from ...design.first_fit import FirstFit
 from ...errors import FormulapiError
 from ...formula.deparse import deparse
-from ...formula.terms import terms_of
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...frame.recipe import Recipe
-from ...protocols import Band, Coverage, Model, Restricted, Submodel, Submodels, Uncertainty
+from ...protocols import Band, Coverage, Model, ModelledVariance, Uncertainty
 from ...solve.likelihood.correlated_regression import CorrelatedPoint, CorrelatedProblem
 from ...solve.likelihood.newton import NoMaximumError, with_information
 from ...solve.likelihood.small_sample import Sensitivity, matching_df
@@ -38,11 +35,9 @@ _NO_MAXIMUM = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GlsModel(Submodels, Restricted):
+class GlsModel(ModelledVariance):
     """Its covariance and tests are nlme's. Its intervals allow for the estimation of the errors' parameters."""
 
-    is_restricted: bool
-    maximum: float
     functions: tuple[VarianceFunction, ...]
     variance_coefficients: Floats  # the log of sigma, then the functions' parameters
     correlation: float
@@ -55,18 +50,13 @@ class GlsModel(Submodels, Restricted):
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, is_restricted: bool) -> Self:
         (structure, variances), counted = structures_of(call), frame.counted()
-        response, count = counted.numeric_response(), len(counted)
-        first = FirstFit.of(design, counted, response, None)
-        left, found = first.left_of(response), first.factorization
-        if np.abs(left).max() <= first.rounding or count == found.rank:
-            raise FormulapiError(
-                "The mean fits the response exactly, so there are no errors to model. Use fewer terms."
-            )
+        first, left = cls.first_fit(design, counted, None)
+        found, count = first.factorization, len(counted)
         order, correlation, value = arranged(structure, counted)
         functions = tuple(VarianceFunction.of(each, counted, structure) for each in variances)
         columns = np.vstack([first.matrix.times(found.root).T, left]).take(order, axis=1)
         fixed_value = value if structure is None or structure.is_fixed else None
-        mean: Floats = response - left
+        mean: Floats = counted.numeric_response() - left
         spread = None
         for _ in range(_MOST_ROUNDS):
             variance, known = (each.take(order, axis=-1) for each in variance_columns(functions, counted, mean))
@@ -98,26 +88,9 @@ class GlsModel(Submodels, Restricted):
         estimates = functions, coefficients, best.correlation, root, sensitivity, adjusted
         return cls(call, frame, predictor, is_restricted, maximum, *estimates)
 
-    def refit(self, frame: Frame) -> Self:
-        return self.estimate(self.call, frame, self.design, self.is_restricted)
-
-    def with_design(self, frame: Frame, design: Design) -> Self:
-        """By maximum likelihood, which compares any means."""
-        return self.estimate(self.call, frame, design, is_restricted=False)
-
-    def as_submodel(self) -> Submodel:
-        return Submodel(-2 * self.unrestricted.loglik, self.parameter_count)
-
-    @cached_property
-    def unrestricted(self) -> Self:
-        return self.with_design(self.frame, self.design) if self.is_restricted else self
-
     @cached_property
     def restricted(self) -> Self:
         return self if self.is_restricted else self.estimate(self.call, self.frame, self.design, is_restricted=True)
-
-    def has_same_mean(self, other: Self) -> bool:
-        return np.array_equal(self.predictor.factorization.triangle, other.predictor.factorization.triangle)
 
     def has_same_rows(self, other: Model) -> bool:
         """Weights are a model of the variance, which likelihoods compare."""
@@ -127,10 +100,6 @@ class GlsModel(Submodels, Restricted):
     def resamplings(self) -> tuple[str, ...]:  # type: ignore[override]
         """Each kind would break up correlated rows."""
         return Model.resamplings if self.call.arguments["correlation"] is None else ()
-
-    @property
-    def loglik(self) -> float:
-        return self.maximum
 
     @property
     def parameter_count(self) -> int:
@@ -147,43 +116,24 @@ class GlsModel(Submodels, Restricted):
         return not self.functions
 
     def noise_scale(self, frame: Frame) -> Floats:
-        """The standard deviations themselves, since `sigma` may lie far outside the data."""
         columns, known = variance_columns(self.functions, frame, self.mean_at(frame))
         with np.errstate(invalid="ignore"):
             return np.exp((self.variance_coefficients @ columns + known) / 2)
 
-    def noise_sd(self, frame: Frame) -> Floats:
-        return self.noise_scale(frame)
-
-    def recipe_for(self, kind: str | None) -> Recipe:
-        """New rows need the variance's variables only for the spread of an observation, and never the correlation's."""
-        recipe, needed = self.frame.recipe, {label for term in terms_of(self.call.formula).terms for label in term}
-        if kind not in (None, "confidence"):
-            needed |= {deparse(node) for each in self.functions for node in each.structure.variables}
-        return replace(recipe, variables={label: x for label, x in recipe.variables.items() if label in needed})
-
-    # nlme's covariance, and the tests that R's packages make from it
-
     @property
-    def covariance_root(self) -> Floats:
-        return self.predictor.factorization.root * (1 if self.is_restricted else (self.nobs / self.df_residual) ** 0.5)
+    def variance_labels(self) -> list[str]:
+        return [deparse(node) for each in self.functions for node in each.structure.variables]
 
     @property
     def wald_df(self) -> float:
         return math.inf
 
     @property
-    def anova_tests(self) -> tuple[str, ...]:
-        return ("Wald", "LR")
-
-    @property
     def df_method(self) -> str:
         return "satterthwaite"
 
     def contrast_df(self, rows: Floats) -> Floats:
-        """Satterthwaite's."""
-        gradients = self.sensitivity.gradients(rows @ self.sensitivity.unadjusted.original_root)
-        return matching_df(np.square(gradients).sum(axis=1))
+        return self.sensitivity.contrast_df(rows)
 
     # Intervals, whose widths are those of the fit by REML
 

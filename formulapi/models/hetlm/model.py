@@ -20,8 +20,7 @@ from ...formula.parser import parse_formula
 from ...formula.terms import Terms, terms_of, update_formula
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...frame.recipe import Recipe
-from ...protocols import Band, Coverage, Restricted, Scored, Scores, Submodel, Submodels
+from ...protocols import Band, Coverage, ModelledVariance, Scored, Scores
 from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
 from ...solve.likelihood.small_sample import Sensitivity, matching_df
 from ...solve.likelihood.variance_regression import VarianceProblem
@@ -50,8 +49,7 @@ def variance_terms(call: ModelCall) -> Terms:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class VarianceModel(Submodels, Scored, Restricted):
-    maximum: float
+class VarianceModel(ModelledVariance, Scored):
     log_variance: LinearPredictor
     sensitivity: Sensitivity | None  # of a fit by REML
 
@@ -67,14 +65,8 @@ class VarianceModel(Submodels, Scored, Restricted):
         near: "VarianceModel | None" = None,
     ) -> Self:
         counted = frame.counted()
-        response, weights, count = counted.numeric_response(), counted.weights, len(counted)
-        mean = FirstFit.of(design, counted, response, weights)
-        left, log_weights = mean.left_of(response), 0.0 if weights is None else np.log(weights)
-        if np.abs(left).max() <= mean.rounding or count == mean.factorization.rank:
-            raise FormulapiError(
-                "The mean fits the response exactly, so the likelihood has no finite maximum and there is no "
-                "variance to model. Use fewer terms or more rows."
-            )
+        mean, left = cls.first_fit(design, counted, counted.weights)
+        count, log_weights = len(counted), 0.0 if counted.weights is None else np.log(counted.weights)
         bare = replace(counted, offset=None)
         constant = 2 * math.log(norm(left * np.exp(log_weights / 2))) - math.log(count)
         start = np.full(count, constant) if near is None else near.log_variance.at(bare)
@@ -105,38 +97,10 @@ class VarianceModel(Submodels, Scored, Restricted):
             raise FormulapiError(_NO_MAXIMUM) from None
         predictor = mean.predictor(mean.factorization.solve() + best.mean_coefficients, found)
         log_variance = LinearPredictor(spread.design, informed, best.variance_coefficients)
-        return cls(call, frame, predictor, best.loglik * count, log_variance, sensitivity)
+        return cls(call, frame, predictor, is_restricted, best.loglik * count, log_variance, sensitivity)
 
     def refit(self, frame: Frame) -> Self:
         return self.estimate(self.call, frame, self.predictor.design, self.is_restricted, self)
-
-    def with_design(self, frame: Frame, design: Design) -> Self:
-        """By maximum likelihood, which compares any means."""
-        return self.estimate(self.call, frame, design, is_restricted=False)
-
-    def as_submodel(self) -> Submodel:
-        return Submodel(-2 * self.unrestricted.loglik, self.parameter_count)
-
-    @property
-    def is_restricted(self) -> bool:
-        return self.sensitivity is not None
-
-    @cached_property
-    def unrestricted(self) -> Self:
-        return self.with_design(self.frame, self.predictor.design) if self.is_restricted else self
-
-    def has_same_mean(self, other: Self) -> bool:
-        # The triangle is that of the first fit, which knows nothing of the variance.
-        return np.array_equal(self.predictor.factorization.triangle, other.predictor.factorization.triangle)
-
-    @property
-    def inflation(self) -> float:
-        """Maximum likelihood understates the spread; gls corrects its standard errors by this factor."""
-        return 1.0 if self.is_restricted else math.sqrt(self.nobs / self.df_residual)
-
-    @property
-    def covariance_root(self) -> Floats:
-        return self.predictor.factorization.root * self.inflation
 
     def scores(self) -> Scores:
         """Those of the mean, whose information is apart from the variance's."""
@@ -148,16 +112,11 @@ class VarianceModel(Submodels, Scored, Restricted):
     def has_f_tests(self) -> bool:
         return self.is_restricted
 
-    @property
-    def anova_tests(self) -> tuple[str, ...]:
-        return ("Wald", "LR")
-
     def contrast_df(self, rows: Floats) -> Floats:
         """Satterthwaite's, or n - p for ML."""
         if self.sensitivity is None:
             return np.full(len(rows), float(self.df_residual))
-        gradients = self.sensitivity.gradients(rows @ self.sensitivity.unadjusted.original_root)
-        return matching_df(np.square(gradients).sum(axis=1))
+        return self.sensitivity.contrast_df(rows)
 
     def joint_df(self, rows: Floats) -> float:
         if self.sensitivity is None:
@@ -174,11 +133,7 @@ class VarianceModel(Submodels, Scored, Restricted):
         return float(self.coefficient_df.min(initial=self.df_residual))
 
     def noise_scale(self, frame: Frame) -> Floats:
-        """The standard deviations themselves, since `sigma` may lie far outside the data."""
         return np.exp(self.log_variance.at(replace(frame, offset=None)) / 2) * super().noise_scale(frame)
-
-    def noise_sd(self, frame: Frame) -> Floats:
-        return self.noise_scale(frame)
 
     def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
         mean, error = self.estimate_at(frame, covariance)
@@ -205,17 +160,6 @@ class VarianceModel(Submodels, Scored, Restricted):
                 gradients += noise_share[rows, None] * (next(spreads)[1] @ root - gradients)
             squares[rows] = np.square(gradients).sum(axis=1)
         return matching_df(squares)
-
-    def recipe_for(self, kind: str | None) -> Recipe:
-        """New rows need the variance's predictors only for the spread of an observation."""
-        recipe, needed = self.frame.recipe, {label for term in terms_of(self.call.formula).terms for label in term}
-        if kind not in (None, "confidence"):
-            return recipe
-        return replace(recipe, variables={label: x for label, x in recipe.variables.items() if label in needed})
-
-    @property
-    def loglik(self) -> float:
-        return self.maximum
 
     @property
     def has_common_sigma(self) -> bool:

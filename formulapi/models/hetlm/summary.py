@@ -6,10 +6,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ...report import nlme
-from ...report.layout import Grid
-from ...report.numbers import format_number
 from ...report.printout import Part
-from ...report.summaries import CoefficientSummary, correlation_parts, missing_note
+from ...report.summaries import correlation_parts, missing_note
 from ...report.tables import Columns, frame_of
 
 _REML_CRITERIA = ("AIC (ML)", "BIC (ML)", "logLik")
@@ -18,7 +16,7 @@ _ML_NOTE = 'These standard errors take the variances as known; method="REML" doe
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class VarianceSummary(CoefficientSummary):
+class VarianceSummary(nlme.NlmeSummary):
     """What `summary()` of a `hetlm` fit returns.
 
     Attributes
@@ -35,18 +33,10 @@ class VarianceSummary(CoefficientSummary):
     """
 
     is_restricted: bool
-    heading: str
     variance: str
     variance_names: Sequence[str]
     variance_columns: Columns
-    sigma: float
-    aic: float
-    bic: float
-    loglik: float
-    residual_quartiles: Sequence[float]
-    counts: str
     missing_count: int
-    correlation: pd.DataFrame | None
 
     @property
     def variance_coefficients(self) -> pd.DataFrame:
@@ -54,17 +44,13 @@ class VarianceSummary(CoefficientSummary):
         return frame_of(self.variance_names, self.variance_columns).dropna(subset="Value")
 
     def _parts(self) -> list[Part]:
-        criteria = [[format_number(value)] for value in (self.aic, self.bic, self.loglik)]
-        return [
-            self.heading,
-            Grid([" "], _REML_CRITERIA if self.is_restricted else ["AIC", "BIC", "logLik"], criteria).text(),
+        middle: list[Part] = [
             "\nCoefficients:",
             nlme.estimates_grid(self.names, self.columns),
             _REML_NOTE if self.is_restricted else _ML_NOTE,
             *correlation_parts(self.correlation),
             f"\nLog variance: {self.variance}",
             nlme.estimates_grid(self.variance_names, self.variance_columns),
-            nlme.quartile_text(self.residual_quartiles),
-            f"\nResidual standard error: {format_number(self.sigma)} \n{self.counts}",
-            *missing_note(self.missing_count),
         ]
+        framed = self._framed(middle, _REML_CRITERIA) if self.is_restricted else self._framed(middle)
+        return [*framed, *missing_note(self.missing_count)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,14 @@ from ...design.prepare import prepare
 from ...fits.estimated import DesignFit
 from ...fits.regression import ShownResiduals, residual_text, shown_residuals
 from ...frame.call import record
+from ...inference.anova.nested_tests import wald_test
+from ...inference.anova.sequential import sequential_wald_anova
 from ...inference.wald import correlation_of, value_columns
 from ...report.layout import Grid
 from ...report.numbers import format_number
 from ...report.printout import Part
 from ...report.summaries import CoefficientSummary, correlation_parts, missing_note, number_row
-from ...report.tables import rounded_grid
+from ...report.tables import AnovaTable, rounded_grid
 from .model import RobustModel
 from .psi import setting_of
 
@@ -104,6 +106,19 @@ class RobustFit(DesignFit):
     def deviance(self) -> float:
         """The weighted sum of squares of the residuals."""
         return self._model.deviance
+
+    def anova(self, *others: Self) -> AnovaTable:
+        """Wald F tests from the robust standard errors: of the terms in sequence, or of this fit and nested `others`.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.rlm("stack.loss ~ .", fp.data("stackloss")).anova()["F value"].round(1).tolist()
+        [255.1, 9.3, 1.0]
+        """
+        if others:
+            return wald_test(self, *others)
+        return sequential_wald_anova(self._model, lambda _: float(self.df_residual))
 
     def summary(self, *, vcov: Any = None, correlation: bool = False) -> "RobustSummary":
         """R's summary, which has no p-values; `tidy` has them. `vcov` and `correlation` are as for a linear model.

@@ -38,6 +38,10 @@ class Sensitivity:
             np.einsum("ij,ij->i", units @ slope, units, out=column)
         return found
 
+    def contrast_df(self, rows: Floats) -> Floats:
+        """Satterthwaite's, for each row's combination of the original coefficients."""
+        return matching_df(np.square(self.gradients(rows @ self.unadjusted.original_root)).sum(axis=1))
+
     def joint_df(self, whitened: Floats) -> float:
         """The denominator df at which F has the mean of the Wald statistic of these independent rows."""
         basis = np.linalg.qr(whitened.T)[0]

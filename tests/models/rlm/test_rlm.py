@@ -81,3 +81,21 @@ def test_small_samples_converge():
 def test_bad_options_are_refused(data, options, word):
     with pytest.raises(fp.FormulapiError, match=word):
         fp.rlm("y ~ x", data, **options)
+
+
+def test_anova_is_that_of_lm_for_a_wide_psi(data):
+    robust, plain = fp.rlm("y ~ g * x", data, weights="w", k=100), fp.lm("y ~ g * x", data, weights="w")
+    np.testing.assert_allclose(robust.anova()["Pr(>F)"], plain.anova()["Pr(>F)"][:-1])
+
+
+def test_anova_tests_the_last_term_as_the_summary_does(data):
+    fit = fp.rlm("y ~ g + x", data.assign(y=data.y.mask(data.index == "r3", 500)))
+    expected = pytest.approx(fit.tidy()["statistic"].iloc[-1] ** 2)
+    assert fit.anova()["F value"].iloc[-1] == expected
+    assert fit.update(". ~ g").anova(fit)["F"].iloc[-1] == expected
+
+
+def test_a_weighted_sandwich_is_that_of_the_rescaled_rows(data):
+    weighted = fp.rlm("y ~ x", data, weights="w", acc=1e-10)
+    rescaled = fp.rlm("I(y * sqrt(w)) ~ 0 + sqrt(w) + I(x * sqrt(w))", data, acc=1e-10)
+    np.testing.assert_allclose(fp.vcov_hc(weighted, type="HC0"), fp.vcov_hc(rescaled, type="HC0"), rtol=1e-6)
