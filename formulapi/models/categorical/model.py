@@ -26,6 +26,8 @@ from ...solve.linear.aliasing import Factorization
 from ...solve.linear.shifts import Shifts
 from .response import class_counts, individuals
 
+_UNBOUNDED = 1e3  # one individual's standard error of log odds, beyond which separation drives them
+
 
 @dataclass(frozen=True, eq=False)
 class ClassEstimates:
@@ -150,7 +152,10 @@ class ClassModel(Classes, TermSubsets, Scored):
         for place in range(law.count):
             log_odds, slopes = law.log_odds(predictors, place)
             chance, rest = special.expit([log_odds, -log_odds])
-            found.append(np.column_stack([chance, law.gradient(rows, slopes * chance * rest) @ root]))
+            loadings = law.gradient(rows, slopes) @ root
+            if self.found.separation is not None:  # at 0 or 1 the gradient vanishes, which would claim certainty
+                chance[~(np.linalg.norm(loadings, axis=1) * self.found.total**0.5 < _UNBOUNDED)] = np.nan
+            found.append(np.column_stack([chance, loadings * (chance * rest)[:, None]]))
         return np.array(found)
 
     def _solved(self, covariance: Floats) -> Floats:

@@ -222,3 +222,13 @@ def test_cross_validation_leaves_out_a_fold_that_holds_a_whole_class(data, model
 def test_cross_validation_refuses_rows_of_several_individuals(data, model):
     with pytest.raises(fp.FormulapiError, match="several individuals"):
         fp.cross_validate(model("grade ~ x", data.assign(n=2), weights="n"))
+
+
+@BOTH
+@pytest.mark.parametrize("count", [1, 1000])
+def test_marginal_means_claim_no_certainty_from_separation(model, count):
+    table = pd.DataFrame({"g": list("aaaabbbcc"), "y": [0, 1, 2, 2, 0, 1, 2, 2, 2], "n": count})
+    means = fp.emmeans(separated(model, "y ~ g", table, weights="n"), "~ y | g", mode="prob").to_frame()
+    assert means["SE"].isna().tolist() == [False] * 6 + [True] * 3
+    rest = fp.emmeans(model("y ~ g", table[:7], weights="n"), "~ y | g", mode="prob").to_frame()
+    np.testing.assert_allclose(means[["prob", "SE"]][:6], rest[["prob", "SE"]], rtol=1e-4)
