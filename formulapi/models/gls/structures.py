@@ -70,6 +70,11 @@ class Structure:
         if isinstance(form, Chain) and form.operators == ("|",):
             form, by = form.operands
             groups = by.operands if isinstance(by, Chain) and set(by.operators) <= set("*/") else (by,)
+            if any(isinstance(each, Chain) for each in groups):
+                raise FormulapiError(
+                    f"The groups `{deparse(by)}` could be combined or computed. For each combination write a / b; "
+                    "for arithmetic, put it in I()."
+                )
         covariate = None if form == _ONE else form if form == _FITTED else _variable(form)
         if covariate is None and given._kind in ("varPower", "varExp"):
             raise FormulapiError(f'{given._kind} needs a covariate, as in form="~ x" or form="~ x | group".')

@@ -134,6 +134,8 @@ def test_fits_by_reml_with_different_means_are_compared_by_ml():
         ({"correlation": "corARMA(p = 2)"}, "It knows"),
         ({"correlation": "corAR1(shape = 2)"}, "shape"),
         ({"correlation": "corCompSymm()"}, "no maximum"),
+        ({"correlation": "corCompSymm(form = ~ 1 | id + t)"}, "combination"),
+        ({"weights": "varIdent(form = ~ 1 | id:g)"}, "combination"),
         ({"correlation": 0.5}, "structure"),
         ({"weights": fp.cor_ar1()}, "correlation="),
         ({"weights": "varPower(form = ~ id)"}, "zero"),
