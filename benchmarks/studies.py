@@ -333,6 +333,11 @@ SEVERAL_PREDICTORS = {
     "glm, poisson": (several_predictors(lambda data: fp.glm("y ~ .", "poisson", data), "poisson"), 100),
     "glm, binary": (several_predictors(lambda data: fp.glm("y ~ .", "binomial", data), "binary"), 100),
     "glm, Gamma": (several_predictors(lambda data: fp.glm("y ~ .", fp.Gamma("log"), data), "Gamma"), 100),
+    "glm, quasi": (several_predictors(lambda data: fp.glm("y ~ .", fp.quasi("log", "mu^2"), data), "Gamma"), 100),
+    "glm, known theta": (
+        several_predictors(lambda data: fp.glm("y ~ .", fp.negative_binomial(2), data), "overdispersed"),
+        100,
+    ),
     "nls": (several_predictors(exponential_curve, "curved"), 100),
     "rq, tau = 0.5": (several_predictors(lambda data: fp.rq("y ~ .", 0.5, data)), 100),
     "rq, tau = 0.9": (several_predictors(lambda data: fp.rq("y ~ .", 0.9, data)), 100),

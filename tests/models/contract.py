@@ -225,6 +225,8 @@ class ModelContract:
             self.assert_same(fp.drop1(fit)["AIC"]["g"], fp.extract_aic(smaller)[1])
             self.assert_same(fp.add1(fit, "~ . + noise")["AIC"]["noise"], fp.extract_aic(larger)[1])
             self.assert_same(fp.extract_aic(smaller)[1] - fp.extract_aic(fit)[1], smaller.aic - fit.aic)
+        if np.isnan(fit.aic):  # a quasi family has no criterion to search by
+            return
         chosen = fp.step(larger, trace=0, k=8)
         assert "x" in chosen.coef
         assert "noise" not in chosen.coef

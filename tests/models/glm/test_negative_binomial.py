@@ -18,6 +18,16 @@ class TestContract(ModelContract):
         return fp.glm_nb("count ~ x + g", data, **options)
 
 
+class TestKnownThetaContract(ModelContract):
+    def fit(self, data, **options):
+        return fp.glm("count ~ x + g", fp.negative_binomial(5), data, **options)
+
+
+class TestQuasiContract(ModelContract):
+    def fit(self, data, **options):
+        return fp.glm("y ~ x + g", fp.quasi("log", "mu^2"), data, **options)
+
+
 @pytest.mark.parametrize(("theta", "size"), [(0.03, 5), (1, 0.2), (2, 1e6), (300, 400)])
 def test_the_fit_is_the_joint_maximum(theta, size):
     random = np.random.default_rng(1)
