@@ -49,7 +49,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
     for before, following in zip(models, fits[1:], strict=False):
         smaller, larger = sorted(comparable(before, [following]), key=lambda model: model.rank)
         names, inner = larger.coef.index, _estimated_names(smaller)
-        tested = larger.coef.notna().to_numpy() & ~np.array([_unordered(name) in inner for name in names])
+        tested = larger.coef.notna().to_numpy() & ~np.array([_unordered(name) in inner for name in names], bool)
         if not inner < _estimated_names(larger):
             raise FormulapiError(
                 f"`{deparse(smaller.call.formula)}` is not `{deparse(larger.call.formula)}` with some coefficients "
