@@ -1,30 +1,26 @@
 """What users see of a mixed model."""
 
-import functools
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, random_generator, whole_number
-from ...arrays import Floats
+from ...arguments import choose
 from ...caller import warn
 from ...errors import FormulapiError
-from ...evaluate.expression import columns_in
 from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
-from ...inference.simultaneous import Adjustment, adjustment_named, bonferroni
-from ...inference.wald import coefficient_columns, correlation_of, covariance_of, limits_table
-from ...protocols import coverage_of
+from ...inference.simultaneous import Adjustment
+from ...inference.wald import coefficient_columns, correlation_of, covariance_of
 from ...protocols.coverage import Interval
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
 from .comparison import likelihood_ratios
+from .confidence import confidence_table
+from .few_groups import profile_holds
 from .generalised import GeneralisedMixedModel
 from .hypotheses import hypotheses
-from .limits import Parameters, bootstrap_limits, profile_limits
 from .linear import LinearMixedModel
 from .matrices import PARTS
 from .model import MixedModel
@@ -229,8 +225,9 @@ class MixedFit(DesignFit):
             Names, or numbers from 1; "beta_" for the fixed effects and "theta_" for the others.
         level : float
         method : {"profile", "bootstrap", "wald"}, optional
-            The profile of the likelihood is the default. The bootstrap simulates new groups and rows. "wald" is for
-            the fixed effects, with Satterthwaite's degrees of freedom, and is the best for them if groups are few.
+            "profile" is lme4's, and is the default where it holds its level. With few groups, or a singular fit, the
+            default profiles the restricted likelihood for the variances and uses Student's t for the fixed effects.
+            The bootstrap simulates new groups and rows. "wald" is for the fixed effects, and agrees with `summary`.
         n_boot, seed
             For the bootstrap.
         signames : bool
@@ -250,38 +247,7 @@ class MixedFit(DesignFit):
         (Intercept)          -2.56   -0.06
         age                   2.51    2.67
         """
-        model, given = self._model, ("profile" if vcov is None else "wald") if method is None else str(method).lower()
-        method, parameters = choose("method", given, ("profile", "bootstrap", "wald")), Parameters(self._model)
-        if vcov is not None and method != "wald":
-            raise FormulapiError('`vcov` goes with method="wald".')
-        names, own = parameters.names(signames), parameters.variance_count
-        if isinstance(parm, str) and parm in ("theta_", "beta_"):
-            parm = list(range(1, own + 1) if parm == "theta_" else range(own + 1, len(names) + 1))
-
-        def wald(places: list[int], level: float) -> tuple[Floats, Floats]:
-            ends = model.wald_limits(range(len(names) - own), level, covariance_of(self, vcov), model.coefficient_df)
-            lower, upper = np.hstack([np.full((2, own), np.nan), ends])[:, places]
-            return lower, upper
-
-        count = whole_number("n_boot", n_boot, 2, 10**6)
-        limits: dict[str, Any] = {
-            "profile": functools.partial(profile_limits, parameters),
-            "bootstrap": functools.partial(bootstrap_limits, parameters, count, random_generator(seed)),
-            "wald": wald,
-        }
-        if (adjustment := adjustment_named(simultaneous)) in ("scheffe", "mvt") and method != "wald":
-            raise FormulapiError(f'simultaneous="{adjustment}" goes with method="wald". "bonferroni" suits any method.')
-
-        def adjusted(places: list[int], level: float) -> tuple[Floats, Floats]:
-            if adjustment is None or method != "wald":
-                family = len(set(places)) if adjustment else 1
-                return limits[method](places, bonferroni(coverage_of("confidence", level), family).level)
-            ends, fixed = np.full((2, len(names)), np.nan), sorted({place for place in places if place >= own})
-            numbers = [place - own + 1 for place in fixed]
-            ends[:, fixed] = DesignFit.confint(self, numbers, level, vcov=vcov, simultaneous=simultaneous).to_numpy().T
-            return ends[0, places], ends[1, places]
-
-        return limits_table(pd.Series(np.nan, names), parm, level, adjusted)
+        return confidence_table(self, self._model, parm, level, method, n_boot, seed, signames, vcov, simultaneous)
 
     def tidy(
         self, conf_int: bool = False, conf_level: float = 0.95, *, exponentiate: bool = False, vcov: Any = None
@@ -291,7 +257,7 @@ class MixedFit(DesignFit):
         Parameters
         ----------
         conf_int, conf_level
-            Add Wald's limits for the fixed effects.
+            Add Wald's limits for the fixed effects; with few groups, those of `confint`.
         exponentiate, vcov
             As for `lm`.
 
@@ -305,7 +271,10 @@ class MixedFit(DesignFit):
         if self._model.has_residual_variance:
             fixed.insert(4, "df", np.where(self.coef.isna(), np.nan, self._model.coefficient_df))
         if conf_int:
-            limits = self.confint("beta_", conf_level, method="wald", vcov=vcov).to_numpy()
+            model = self._model
+            is_reml = isinstance(model, LinearMixedModel) and model.is_restricted  # whose t limits always hold
+            method = "wald" if vcov is not None or is_reml or profile_holds(model) else None
+            limits = self.confint("beta_", conf_level, method=method, vcov=vcov).to_numpy()
             fixed[["conf_low", "conf_high"]] = np.exp(limits) if exponentiate else limits
         rows = [{"effect": "fixed", "group": None, **row} for row in fixed.to_dict("records")]
         for group, first, second, _, value in self.var_corr().to_frame().itertuples(index=False):
@@ -396,21 +365,9 @@ class MixedFit(DesignFit):
         >>> import formulapi as fp
         >>> figure = fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).plot_fit("age", by="Seed")
         """
-        model, at = self._model, options.get("at")
+        at = options.get("at")
         named = {str(name) for name in (x, options.get("by"), *(at if isinstance(at, Mapping) else ()))}
-        variables, view = model.frame.recipe.variables, Conditioned.of(model, re_form, True)
-        included = tuple(
-            place
-            for place, term in enumerate(model.random.terms)
-            if place in view.included
-            or {column.name for label in term.grouping.variables for column in columns_in(variables[label])} <= named
-        )
-        needed = model.recipe_with(included, model.every_term).variables
-        recipe = replace(model.frame.recipe, variables={label: variables[label] for label in needed})
-        frame = replace(
-            model.frame, recipe=recipe, stores={name: model.frame.stores[name] for name in recipe.variables}
-        )
-        return _Predictions(replace(view, frame=frame, included=included)).plot_fit(x, **options)
+        return _Predictions(Conditioned.of(self._model, re_form, True).with_groups(named)).plot_fit(x, **options)
 
     def _predicting(self) -> Fit:
         return self._given(None, False)

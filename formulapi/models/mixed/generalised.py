@@ -168,6 +168,9 @@ class GeneralisedMixedModel(MixedModel):
     @cached_property
     def support(self) -> tuple[LinearProblem, list[Floats], Floats]:
         """As by REML, since maximum likelihood understates the variances of few groups."""
+        return self.linear, *support_points(*self.restricted_likelihood(), self.random.roots.count)
+
+    def restricted_likelihood(self) -> tuple[Deviance, Minimum]:
         deviance, roots = self.by_row.searched(), self.random.roots
 
         def restricted(parameters: Floats) -> tuple[float, Floats]:
@@ -176,13 +179,22 @@ class GeneralisedMixedModel(MixedModel):
             return value + added, gradient + np.pad(slopes, (0, len(gradient) - len(slopes)))
 
         try:
-            return self.linear, *support_points(
-                restricted, minimise(restricted, self.optimum.parameters, roots), roots.count
-            )
+            return restricted, minimise(restricted, self.optimum.parameters, roots)
         except (SearchError, np.linalg.LinAlgError):
             raise SearchError(
                 "The data set no bound on the variances, so give no interval. Simplify the random terms."
             ) from None
+
+    @cached_property
+    def coefficient_laws(self) -> tuple[Floats, Floats, Floats]:
+        rows = self.scaling.basis.original_root * self.scaling.size
+
+        def moments(problem: LinearProblem, parameters: Floats) -> tuple[Floats, Floats]:
+            solved = problem.solve(parameters)
+            return rows @ solved.fixed, np.square(rows @ np.linalg.inv(solved.fixed_upper)).sum(axis=1)
+
+        with np.errstate(invalid="ignore"):  # an aliased coefficient has no error
+            return self.coef.to_numpy(), *self.averaged(moments)
 
     def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
         return 1.0

@@ -1,5 +1,6 @@
 """A grouping factor: one variable, or the combinations of several that occur. It never becomes columns."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
@@ -12,6 +13,8 @@ from ...evaluate.expression import Apply, Bound, Column, blamed_on
 from ...frame.frame import Frame
 from ...tables.levels import as_factor, distinct_values, labelled, labels_of_numbers, places_in
 from ...tables.values import Factor, Logical, text_value
+
+_WHOLE_NUMBER = re.compile(r"(-?)0*([1-9][0-9]*|0)(?:\.0*)?")
 
 
 def opened(bound: Bound) -> Bound:
@@ -31,6 +34,12 @@ def _factor_of(frame: Frame, label: str) -> Factor:
             return as_factor(value)
         codes, distinct = distinct_values(value)
         return labelled(codes, labels_of_numbers(distinct, value, as_integers=True))
+
+
+def _plain(label: str) -> str:
+    """Without what changes of type add to a whole number, or padding to any label."""
+    found = _WHOLE_NUMBER.fullmatch(label := label.strip())
+    return "".join(found.groups()) if found else label
 
 
 def _codes_among(factor: Factor, levels: tuple[str, ...]) -> Integers:
@@ -67,6 +76,19 @@ class Grouping:
         for pairs, own in zip(self.pairs, self.levels[1:], strict=True):
             labels = [f"{labels[pair // len(own)]}:{own[pair % len(own)]}" for pair in pairs.tolist()]
         return labels
+
+    def refuse_respellings(self, frame: Frame) -> None:
+        """A new label such as 308.0 or 0308, beside a fitted 308, may be that group or another."""
+        for variable, levels in zip(self.variables, self.levels, strict=True):
+            factor = _factor_of(frame, variable)
+            new = np.flatnonzero(factor.present() & (places_in(factor.levels, levels) < 0))
+            spelled = {_plain(factor.levels[place]): factor.levels[place] for place in new}
+            for level in levels if spelled else ():
+                if (label := spelled.get(_plain(level))) is not None:
+                    raise FormulapiError(
+                        f"`{variable}` has the value {label!r}, and the fit has the group {level!r}. If they are one "
+                        f"group, write it as the text {level!r}; if it is a new one, give it another label."
+                    )
 
     def codes(self, frame: Frame, allows_new: bool) -> Integers:
         """Each row's group; -1 for a new one."""

@@ -83,10 +83,13 @@ class Parameters:
         return np.where(is_square, np.sqrt(np.abs(values)), values)
 
 
-def profile_limits(parameters: Parameters, places: list[int], level: float) -> tuple[Floats, Floats]:
-    """As in lme4, by maximum likelihood even after REML."""
+def profile_limits(
+    parameters: Parameters, places: list[int], level: float, is_restricted: bool = False
+) -> tuple[Floats, Floats]:
+    """As in lme4 they are by maximum likelihood even after REML, unless `is_restricted`."""
     model, known = parameters.model, dict[tuple[int, int], float]()
-    region = Region(*model.likelihood(), float(special.ndtri((1 - level) / 2)) ** 2)
+    likelihood = model.restricted_likelihood() if is_restricted else model.likelihood()
+    region = Region(*likelihood, float(special.ndtri((1 - level) / 2)) ** 2)
 
     def limit(place: int, sign: int) -> float:
         if (place, sign) in known:
@@ -102,7 +105,7 @@ def profile_limits(parameters: Parameters, places: list[int], level: float) -> t
         if math.isnan(found):
             raise SearchError(
                 f"The profile of `{parameters.names(True)[place]}` could not be followed. Leave it out with `parm`, "
-                'or use method="boot".'
+                'or use method="bootstrap".'
             )
         if parameters.is_correlation(place):
             found = sign if abs(found - sign) < 1e-6 else found

@@ -88,11 +88,19 @@ class LinearMixedModel(MixedModel, Restricted):
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(self.call, frame, design, is_restricted=False)
 
+    def _by_criterion(self, is_restricted: bool) -> Self:
+        if is_restricted == self.is_restricted:
+            return self
+        problem = replace(self.linear, is_restricted=is_restricted)
+        return self._solved(self.call, self.frame, self.random, self.scaling, problem)
+
     @cached_property
     def unrestricted(self) -> Self:
-        if not self.is_restricted:
-            return self
-        return self._solved(self.call, self.frame, self.random, self.scaling, replace(self.linear, is_restricted=False))
+        return self._by_criterion(is_restricted=False)
+
+    @cached_property
+    def restricted(self) -> Self:
+        return self._by_criterion(is_restricted=True)
 
     def has_same_mean(self, other: Restricted) -> bool:
         return isinstance(other, LinearMixedModel) and np.array_equal(
@@ -191,8 +199,7 @@ class LinearMixedModel(MixedModel, Restricted):
     @cached_property
     def support(self) -> tuple[LinearProblem, list[Floats], Floats]:
         """By the restricted likelihood, whichever was maximised, since it allows for the fixed effects."""
-        problem = replace(self.linear, is_restricted=True)
-        optimum = self.optimum if self.is_restricted else _least(problem, self.random)
+        problem, optimum = self.restricted.linear, self.restricted.optimum
         return problem, *support_points(problem.deviance, optimum, problem.roots.count)
 
     def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
@@ -202,9 +209,14 @@ class LinearMixedModel(MixedModel, Restricted):
         return coverage.around(eta, error, df)
 
     def likelihood(self) -> tuple[Deviance, Minimum]:
-        problem = self.unrestricted.linear
-        start = _all_parameters(problem, self.unrestricted.parameters)
-        return problem.full_deviance, minimise(problem.full_deviance, start, problem.roots)
+        return _in_all_parameters(self.unrestricted.linear, self.unrestricted.parameters)
+
+    def restricted_likelihood(self) -> tuple[Deviance, Minimum]:
+        return _in_all_parameters(self.restricted.linear, self.restricted.parameters)
+
+    @property
+    def coefficient_laws(self) -> tuple[Floats, Floats, Floats]:
+        return self.restricted.coef.to_numpy(), self.restricted.coefficient_errors, self.restricted.coefficient_df
 
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         frame, own = self.frame.counted(), _all_parameters(self.linear, self.parameters)
@@ -230,6 +242,10 @@ def _least(problem: LinearProblem, random: RandomPart) -> Minimum:
 def _all_parameters(problem: LinearProblem, parameters: Floats) -> Floats:
     solved = problem.solve(parameters)
     return np.concatenate([parameters, solved.fixed, [math.log(solved.squares / problem.df) / 2]])
+
+
+def _in_all_parameters(problem: LinearProblem, best: Floats) -> tuple[Deviance, Minimum]:
+    return problem.full_deviance, minimise(problem.full_deviance, _all_parameters(problem, best), problem.roots)
 
 
 def _check_replication(random: RandomPart, rows: int) -> None:

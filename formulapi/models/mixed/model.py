@@ -25,6 +25,8 @@ from ...solve.mixed.search import NEGLIGIBLE_ROOT, Deviance, Minimum
 from .groups import opened
 from .terms import RandomPart
 
+Moments = Callable[[LinearProblem, Floats], tuple[Floats, Floats]]  # estimates, and their errors' variances
+
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
@@ -81,6 +83,15 @@ class MixedModel(Submodels, Clustered):
         """The deviance in the roots' parameters, the solver's fixed effects and any log residual deviation."""
 
     @abstractmethod
+    def restricted_likelihood(self) -> tuple[Deviance, Minimum]:
+        """The same, with REML's allowance for the fixed effects."""
+
+    @property
+    @abstractmethod
+    def coefficient_laws(self) -> tuple[Floats, Floats, Floats]:
+        """Each fixed effect's estimate, and the scale and df of its error, allowing for those of the variances."""
+
+    @abstractmethod
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         """Without end, the parameters of `likelihood` as estimated from data that the model made; None on failure."""
 
@@ -118,6 +129,10 @@ class MixedModel(Submodels, Clustered):
     @property
     def df_residual(self) -> int:
         return self.nobs - self.parameter_count
+
+    @property
+    def coefficient_errors(self) -> Floats:
+        return np.linalg.norm(self.predictor.factorization.original_root, axis=1) * self.sigma
 
     def covariances(self) -> list[Floats]:
         """Those of each term's effects, in lme4's order."""
@@ -165,6 +180,21 @@ class MixedModel(Submodels, Clustered):
         """That of the population."""
         eta, error = self.link_estimate(frame, covariance)
         return Estimate(mean := self.to_mean(eta), error * np.abs(self.link.slope(eta, mean)))
+
+    def averaged(self, moments: Moments) -> tuple[Floats, Floats]:
+        """The scales and degrees of freedom of errors, allowing for those of the variances."""
+        problem, points, masses = self.support
+        centre, second, fourth = None, np.zeros(1), np.zeros(1)
+        for point, mass in zip(points, masses, strict=True):
+            mean, variance = moments(problem, point)
+            centre = mean if centre is None else centre
+            squares = (mean - centre) ** 2
+            second = second + mass * (variance + squares)
+            fourth = fourth + mass * (3 * variance**2 + 6 * variance * squares + squares**2)
+        with np.errstate(divide="ignore"):
+            df = 4 + 6 / np.fmax(fourth / second**2 - 3, 1e-12)
+        error = np.sqrt(second * (df - 2) / df) * self.scaling.unit
+        return error, 1 / (1 / df + self.has_residual_variance / problem.df)
 
     def recipe_with(self, included: Collection[int], varying: Collection[int]) -> Recipe:
         """What new rows must have: the groups of the `included` terms, and the columns of the `varying` ones too."""

@@ -6,7 +6,6 @@ likelihood supports, and the result is matched by Student's t in its second and 
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -15,6 +14,7 @@ import numpy as np
 from ...arrays import Floats, Integers
 from ...design.predictor import Estimate
 from ...errors import FormulapiError, listing
+from ...evaluate.expression import columns_in
 from ...formula.deparse import deparse
 from ...formula.parser import parse_formula
 from ...formula.terms import terms_of
@@ -23,10 +23,8 @@ from ...frame.recipe import Recipe
 from ...protocols import Band, Clustered, Coverage, Model
 from ...solve.mixed.linear import LinearProblem
 from .linear import LinearMixedModel
-from .model import MixedModel
+from .model import MixedModel, Moments
 from .terms import groupings_in
-
-Moments = Callable[[LinearProblem, Floats], tuple[Floats, Floats]]
 
 
 def included_terms(model: MixedModel, re_form: Any) -> tuple[int, ...]:
@@ -71,6 +69,22 @@ class Conditioned(Clustered):
         kind = cls if model.has_residual_variance else _OfCounts
         return kind(model.call, model.frame, model, included_terms(model, re_form), bool(allows_new))  # type: ignore[return-value]
 
+    def with_groups(self, named: set[str]) -> Self:
+        """Also given the terms whose groups are made of the `named` columns, and without the other groups."""
+        model, variables = self.basis, self.basis.frame.recipe.variables
+        included = tuple(
+            place
+            for place, term in enumerate(model.random.terms)
+            if place in self.included
+            or {column.name for label in term.grouping.variables for column in columns_in(variables[label])} <= named
+        )
+        needed = model.recipe_with(included, model.every_term).variables
+        recipe = replace(model.frame.recipe, variables={label: variables[label] for label in needed})
+        frame = replace(
+            model.frame, recipe=recipe, stores={name: model.frame.stores[name] for name in recipe.variables}
+        )
+        return replace(self, frame=frame, included=included)
+
     def refit(self, frame: Frame) -> Self:
         return replace(self, frame=frame, basis=self.basis.refit(frame))
 
@@ -96,6 +110,9 @@ class Conditioned(Clustered):
         return self.basis.recipe_with(self.included, self.basis.every_term if kind == "prediction" else ())
 
     def _eta(self, frame: Frame) -> Floats:
+        if self.allows_new and frame.recipe is not self.frame.recipe:
+            for grouping in {self.basis.random.terms[place].grouping for place in self.included}:
+                grouping.refuse_respellings(frame)
         # A fitted row of weight zero may be the only one of its group.
         return self.basis.eta_at(frame, self.included, self.allows_new or frame.recipe is self.frame.recipe)
 
@@ -128,22 +145,8 @@ class Conditioned(Clustered):
         elif covariance is not None:
             error, df = model.link_estimate(frame, covariance)[1], np.full(len(frame), 1e15)
         else:
-            error, df = self._averaged(self._moments(frame, coverage.kind == "prediction"))
+            error, df = model.averaged(self._moments(frame, coverage.kind == "prediction"))
         return model.band(frame, coverage, eta, error, df, self.is_link)
-
-    def _averaged(self, moments: Moments) -> tuple[Floats, Floats]:
-        problem, points, masses = self.basis.support
-        centre, second, fourth = None, np.zeros(1), np.zeros(1)
-        for point, mass in zip(points, masses, strict=True):
-            mean, variance = moments(problem, point)
-            centre = mean if centre is None else centre
-            squares = (mean - centre) ** 2
-            second = second + mass * (variance + squares)
-            fourth = fourth + mass * (3 * variance**2 + 6 * variance * squares + squares**2)
-        with np.errstate(divide="ignore"):
-            df = 4 + 6 / np.fmax(fourth / second**2 - 3, 1e-12)
-        error = np.sqrt(second * (df - 2) / df) * self.basis.scaling.unit
-        return error, 1 / (1 / df + self.basis.has_residual_variance / problem.df)
 
     def _moments(self, frame: Frame, is_observation: bool) -> Moments:
         """The function that gives the predictions and their errors' variances, in the solver's units."""

@@ -53,8 +53,8 @@ def _written_terms(formula: Formula, design: Design) -> Iterator[tuple[tuple[str
         if not part.terms:
             raise FormulapiError(f"`{deparse(special.node)}` has no effect before the bar. For intercepts, write 1.")
         apart = [design_of([in_full(term, part.levels)], part.levels) for term in part.terms]
-        for variables in groupings_in(special):
-            yield from ((variables, each) for each in (apart if special.kind == "||" else [part]))
+        for each in apart if special.kind == "||" else [part]:
+            yield from ((variables, each) for variables in groupings_in(special))
 
 
 @dataclass(frozen=True, eq=False)

@@ -123,6 +123,51 @@ def test_the_bootstrap_agrees_with_the_profile_in_many_groups(fitter):
     assert (np.abs(drawn - profiled).max(axis=1) < 0.2 * np.ptp(profiled.to_numpy(), axis=1)).all()
 
 
+@pytest.mark.parametrize("is_reml", [True, False])
+def test_with_few_groups_the_default_limits_are_those_of_the_group_means(is_reml):
+    data = grouped(8, slope=0, spread=2).assign(u=lambda d: np.sin(d.g), v=lambda d: d.g % 3)
+    fit = fp.lmer("y ~ u + I(2 * u) + v + (1 | g)", data, is_reml)
+    exact = fp.lm("y ~ u + I(2 * u) + v", data.groupby("g").mean()).confint()
+    np.testing.assert_allclose(fit.confint("beta_"), exact, rtol=1e-4)
+    np.testing.assert_allclose(fit.tidy(True)[["conf_low", "conf_high"]][:4], exact, rtol=1e-4)
+
+
+def test_with_few_groups_a_deviation_has_the_limits_of_its_restricted_likelihood():
+    data = grouped(8, slope=0, spread=300).assign(u=lambda d: np.sin(d.g))  # so the groups' means are as good as known
+    ratios = (fp.lm("y ~ u", data.groupby("g").mean()).sigma / fp.lmer("y ~ u + (1 | g)", data).confint(1)) ** 2
+    np.testing.assert_allclose(6 * (ratios - 1 - np.log(ratios)), stats.chi2.ppf(0.95, 1), rtol=1e-3)
+
+
+def test_with_few_groups_a_count_model_has_the_limits_of_its_predictions():
+    fit = fp.glmer("count ~ x + I(2 * x) + (1 | g)", grouped(6, slope=0), "poisson")
+    limits = fit.confint()
+    band = fit.update("count ~ x + (1 | g)").predict({"x": 0}, "confidence", re_form="~0")
+    np.testing.assert_allclose(limits.loc["(Intercept)"], band.iloc[0, 1:], rtol=1e-5)
+    np.testing.assert_allclose(fit.tidy(True)[["conf_low", "conf_high"]][:3], limits[1:])
+    assert limits.iloc[1, 1] > fit.confint(method="profile").iloc[1, 1]
+
+
+def test_with_many_groups_the_default_limits_are_the_profile():
+    fit = fp.lmer("y ~ x + (1 | g)", grouped(40, slope=0))
+    pd.testing.assert_frame_equal(fit.confint(), fit.confint(method="profile"))
+
+
+@pytest.mark.parametrize(("spelling", "new"), [("{}.0", 3), ("{:03}", 3), ("{}", "3.0"), ("s{}", "s3 ")])
+def test_a_fitted_group_in_another_spelling_is_not_taken_as_new(spelling, new):
+    fit = fp.lmer("y ~ (1 | g)", grouped().assign(g=lambda d: d.g.map(spelling.format)))
+    with pytest.raises(fp.FormulapiError, match="If they are one group"):
+        fit.predict({"g": [new]}, allow_new_levels=True)
+    assert fit.predict({"g": [30]}, allow_new_levels=True).item() == pytest.approx(fit.coef.item())
+
+
+def test_groups_stay_apart_when_their_labels_look_alike():
+    data = grouped(4).assign(a=lambda d: d.g.map(["p", "p:q", "1", "01"].__getitem__))
+    data["b"] = np.where(data.g == 0, "q:r", "r")
+    plain, joined = fp.lmer("y ~ x + (1 | g)", data), fp.lmer("y ~ x + (1 | a:b)", data)
+    np.testing.assert_allclose(joined.predict(data, allow_new_levels=True), plain.fitted)
+    np.testing.assert_allclose(fp.cross_validate(joined).predictions, fp.cross_validate(plain).predictions)
+
+
 def test_r_squared_shares_out_the_variance():
     fit = fp.lmer("y ~ x + (x | g)", grouped(2000))
     np.testing.assert_allclose(fit.r_squared, [1 / 3.25, 2.25 / 3.25], atol=0.02)

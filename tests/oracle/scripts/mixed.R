@@ -47,6 +47,7 @@ python("drop1(m, test='Chisq').to_frame()", as.data.frame(drop1(lme4::lmer(y ~ x
 summary(lmer(y ~ poly(x, 2) + (1 | school / class) + (z || rater), pupils, REML = FALSE, weights = w, offset = z))
 summary(lmer(y ~ x + (x + z | school) + (z | rater), pupils, subset = a != "r"))$coefficients
 VarCorr(lmer(y ~ x + (x + z | school), pupils))
+getME(lmer(y ~ x + (x || school / class), pupils), "theta")
 logLik(lmer(y ~ 0 + (0 + a | school), pupils))
 logLik(lmer(y ~ x + (b || school), pupils))
 fixef(lmer(y ~ x + I(2 * x) + z + (1 | school:class), pupils))
@@ -71,8 +72,8 @@ python("tests(lmer('y ~ a / b + (1 | school)', pupils), 3).loc['a', 'F value'] *
 printed("str(m).partition('\\n')[2]", writeLines(capture.output(print(m))[-1]))
 printed("str(update(m, REML=False)).partition('\\n')[2]", writeLines(capture.output(print(update(m, REML = FALSE)))[-1]))
 tolerance(2e-3)
-python("confint(lmer('y ~ x + (x | school)', pupils))", unname(confint(lmer(y ~ x + (x | school), pupils))))
-python("confint(lmer('yield ~ N + (1 | block) + (1 | P)', npk), 'theta_')", unname(confint(lmer(yield ~ N + (1 | block) + (1 | P), npk), "theta_")))
+python("confint(lmer('y ~ x + (x | school)', pupils), method='profile')", unname(confint(lmer(y ~ x + (x | school), pupils))))
+python("confint(lmer('yield ~ N + (1 | block) + (1 | P)', npk), 'theta_', method='profile')", unname(confint(lmer(yield ~ N + (1 | block) + (1 | P), npk), "theta_")))
 
 tolerance(1e-3)
 g <- glmer(cbind(hits, w - hits) ~ x + a + (1 | school), pupils, binomial)
@@ -82,7 +83,7 @@ drop1(g, test = "Chisq")
 Anova(g)
 deviance(g)
 residuals(g)
-python("confint(g, [1, 3])", unname(confint(g, c(1, 3))))
+python("confint(g, [1, 3], method='profile')", unname(confint(g, c(1, 3))))
 python("summary(update(g, nAGQ=7)).coefficients.iloc[:, :2]", coef(summary(update(g, nAGQ = 7)))[, 1:2])
 p <- glmer(count ~ x + offset(log(w)) + (x | school) + (1 | rater), pupils, poisson)
 summary(p)$coefficients
