@@ -18,6 +18,7 @@ DESIGNS = {
     "6 groups, 1 predictor": (False, 6, 1, 300),
     "12 groups, 1 predictor": (False, 12, 1, 300),
     "12 groups, 3 predictors": (False, 12, 3, 300),
+    "40 groups, 1 predictor": (False, 40, 1, 2000),
     "Poisson, 8 groups, 2 predictors": (True, 8, 2, 150),
 }
 

@@ -103,9 +103,10 @@ def profile_limits(
         is_spread = place < len(parameters.spreads)
         found = sign * region.highest(lambda at: sign * parameters.value(place, at), is_rough=is_spread)
         if math.isnan(found):
+            other = "profile" if is_restricted else "bootstrap"
             raise SearchError(
                 f"The profile of `{parameters.names(True)[place]}` could not be followed. Leave it out with `parm`, "
-                'or use method="bootstrap".'
+                f'or use method="{other}".'
             )
         if parameters.is_correlation(place):
             found = sign if abs(found - sign) < 1e-6 else found
