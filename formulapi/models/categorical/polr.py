@@ -202,7 +202,7 @@ class OrdinalSummary(CategoricalSummary):
 
     Attributes
     ----------
-    coefficients : DataFrame
+    coefficients, coef : DataFrame
         The slopes, then the thresholds.
     deviance, aic : float
 

@@ -18,7 +18,7 @@ class GlmSummary(RegressionSummary):
 
     Attributes
     ----------
-    coefficients : DataFrame
+    coefficients, coef : DataFrame
     dispersion, deviance, null_deviance, aic : float
     df_residual, df_null, iter : int
     boundary : bool

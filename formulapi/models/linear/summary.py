@@ -25,7 +25,7 @@ class LinearSummary(RegressionSummary):
 
     Attributes
     ----------
-    coefficients : DataFrame
+    coefficients, coef : DataFrame
         Estimates, standard errors, t values and p-values.
     sigma, r_squared, adj_r_squared : float
     fstatistic : Series or None

@@ -158,7 +158,7 @@ class RobustSummary(CoefficientSummary):
 
     Attributes
     ----------
-    coefficients : DataFrame
+    coefficients, coef : DataFrame
     sigma, stddev : float
         The robust scale, and the one from which the standard errors come.
     df : tuple

@@ -31,7 +31,7 @@ class QuantileSummary(CoefficientSummary):
 
     Attributes
     ----------
-    coefficients : DataFrame
+    coefficients, coef : DataFrame
         Estimates, standard errors, t values and p-values.
     tau : float
     rdf : int
