@@ -104,7 +104,7 @@ def boot(
     Parameters
     ----------
     data : table or array
-        Its rows are resampled.
+        Its rows are resampled. If their labels are 1 to n in another order, the statistic sees them renumbered.
     statistic : function
         Of the data and a resample; it returns one or several numbers. The resample's positions count from 1, as
         `sample`'s do, so write `lambda d, i: f(d.iloc[i - 1])`.
@@ -152,7 +152,7 @@ def boot(
     if len(data) * count > limits.BOOT_DRAWS:
         raise FormulapiError(f"Rows times `R` may be at most {limits.BOOT_DRAWS:,}. Lower `R`.")
     scheme = Scheme(choose("stype", stype, ("i", "f", "w")), _strata(strata, data))
-    of_resample = functools.partial(statistic, np.array(data) if isinstance(data, list) else data, **arguments)
+    of_resample = functools.partial(statistic, _indexable(data), **arguments)
     rows = scheme.draw(sim, count)
     further = sample_int(len(data), m * count, True).reshape(m, count).T
 
@@ -172,6 +172,14 @@ def boot(
         ) from error
     values = _replicates(lambda resample: value(rows[resample], further[resample]), count, len(original))
     return Boot(original, values, count, sim, call, scheme, rows, None if m else of_resample)
+
+
+def _indexable(data: Any) -> Any:
+    """Labels that are 1 to n in another order are put in order, or `d.y[i]` would pick other rows than those drawn."""
+    if isinstance(data, pd.Series | pd.DataFrame) and data.index.dtype.kind in "iuf":
+        positions = pd.RangeIndex(1, len(data) + 1)
+        return data.set_axis(positions) if positions.isin(data.index).all() else data
+    return np.array(data) if isinstance(data, list) else data
 
 
 def _numbers(result: Any) -> Floats:

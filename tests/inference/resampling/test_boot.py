@@ -3,6 +3,7 @@
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib import pyplot
 
@@ -58,3 +59,10 @@ def test_the_plot_marks_the_original_value():
     histogram, _ = fp.boot(x, mean, 99).plot().axes
     pyplot.close("all")
     assert histogram.lines[0].get_xdata()[0] == x.mean()
+
+
+def test_shuffled_labels_do_not_carry_rows_out_of_their_strata():
+    data = pd.DataFrame({"y": [0.0, 0, 0, 1, 1, 1]}, index=[4, 1, 5, 2, 6, 3])
+    result = fp.boot(data, lambda d, i: d.y[i].mean(), 50, strata=data.y)
+    assert (result.t == 0.5).all()
+    assert list(data.index) == [4, 1, 5, 2, 6, 3]
