@@ -15,7 +15,7 @@ from ..errors import FormulapiError, listing
 from ..evaluate.expression import Reader, columns_in
 from ..frame.raw_columns import RawColumn, as_data, raw_column
 from ..inference.simultaneous import adjustment_named
-from ..protocols import Classes, Clustered, Coverage, Model, Parametric, ResponseDistribution, coverage_of, model_of
+from ..protocols import Classes, Coverage, Model, Parametric, ResponseDistribution, coverage_of, model_of
 from ..solve.level_sets import Crossings, crossings, search_grid
 from ..tables.table import Table
 from ..tables.values import Value, length, stretched, vector
@@ -112,8 +112,6 @@ def _targets(y: Any) -> pd.Series:
 
 
 def _units(model: Parametric, type: str | None) -> str:
-    if isinstance(model, Clustered):
-        raise FormulapiError(f"inverse_predict cannot tell the groups of {model.title} apart. Use predict on a grid.")
     if isinstance(model, Classes):
         raise FormulapiError(f"inverse_predict needs a numeric prediction, which a fit from {model.title} lacks.")
     if type is not None:

@@ -214,7 +214,7 @@ def test_names_are_abbreviated_as_in_r():
         (lambda d: fp.lmer("y ~ (1 | g)", d).predict(d, "prediction", method="conformal"), "theory"),
         (lambda d: fp.lmer("y ~ (1 | g)", d).predict(d, "confidence", method="bootstrap"), "theory"),
         (lambda d: fp.lmer("log(y + 9) ~ (1 | g)", d).predict(d, type="mean"), "original"),
-        (lambda d: fp.inverse_predict(fp.lmer("y ~ x + (1 | g)", d), 1, at={"g": 1}), "groups"),
+        (lambda d: fp.inverse_predict(fp.lmer("y ~ x + (1 | g)", d), 1), "Hold each"),
         (lambda d: r.cv_glm(d, fp.lmer("y ~ (1 | g)", d)), "split the groups"),
         (lambda d: fp.lmer("y ~ (1 | g)", d).anova(fp.lmer("y ~ x + (1 | g)", d), refit=False), "same fixed"),
     ],
