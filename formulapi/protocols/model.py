@@ -28,7 +28,7 @@ from .coverage import Band, Coverage
 class Capability(ABC):
     """A model opts in by subclassing."""
 
-    described: ClassVar[str]  # as an error names it
+    described: ClassVar[str] = "a model"  # as an error names it
 
     @property
     @abstractmethod
