@@ -222,7 +222,7 @@ class MixedFit(DesignFit):
         Parameters
         ----------
         parm : str, int or list, optional
-            Names, or numbers from 1; "beta_" for the fixed effects and "theta_" for the others.
+            Names, or numbers from 1; ``"beta_"`` for the fixed effects and ``"theta_"`` for the others.
         level : float
         method : {"profile", "bootstrap", "wald"}, optional
             "profile" is lme4's, and is the default where it holds its level. With few groups, or a singular fit, the

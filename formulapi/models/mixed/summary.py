@@ -28,7 +28,7 @@ class MixedSummary(CoefficientSummary):
 
     Attributes
     ----------
-    coefficients : DataFrame
+    coefficients, coef : DataFrame
         The fixed effects, with their standard errors and tests.
     varcor : VarianceComponents
     ngrps : Series
