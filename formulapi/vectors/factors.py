@@ -65,7 +65,7 @@ def factor(
     is_ordered = getattr(values, "ordered", False) if ordered is None else as_switch("ordered", ordered)
     with blamed_on("factor"):
         kept, result = recoding(_as_text(offered), names, spelled(as_vector("exclude", exclude)), is_ordered)
-    places = np.append(places_in(spelled(distinct), kept), -1)
+    places = np.append(places_in(spelled(distinct), kept), np.int32(-1))
     return labelled_like(x, as_categorical(result).take(places[codes], allow_fill=True))
 
 
