@@ -7,12 +7,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Floats
+from ..errors import FormulapiError
 from .kalman import Filter, State
 from .model import Estimates
 from .orders import Orders
 from .search import Loss, best_of, covariance_at, descend, standardised
 
 _ADVICE = "Try lower orders, or difference a series that has a trend or a fixed cycle."
+_SUSPECT_VARIANCE = 1e-4  # of the errors, as a share of the series'
 
 
 def estimate_arima(values: Floats, orders: Orders, has_mean: bool) -> tuple[Estimates, State, float]:
@@ -29,13 +31,16 @@ def estimate_arima(values: Floats, orders: Orders, has_mean: bool) -> tuple[Esti
 
     def loss(free: Floats) -> float:
         errors, variances = series_filter.innovations(reported(free), mean_in(free))
-        used = ~np.isnan(errors)
-        return float(np.log(np.mean(errors[used] ** 2 / variances[used])) + np.mean(np.log(variances[used]))) / 2
+        if not (used := ~np.isnan(errors)).all():
+            errors, variances = errors[used], variances[used]
+        return float(np.log(errors @ (errors / variances) / len(errors)) + np.log(variances).sum() / len(errors)) / 2
 
     best = best_of((_search(loss, start, orders) for start in _starts(scaled, orders, has_mean)), _ADVICE)
     coefficients, mean = reported(best), mean_in(best)
     errors, variances = series_filter.innovations(coefficients, mean)
     residuals = errors / np.sqrt(variances)
+    if np.nanmean(residuals**2) < _SUSPECT_VARIANCE and _repeats_exactly(orders.differenced(scaled), orders.ar_lag):
+        raise FormulapiError(f"The fit did not converge, since `y` follows from its past with no noise. {_ADVICE}")
     count = int(np.isfinite(residuals).sum())
     units = np.append(np.ones(orders.count), [unit] * has_mean)
     covariance = covariance_at(loss, best, count, reported, 1e-4 * np.maximum(1, np.abs(best)))
@@ -50,6 +55,16 @@ def estimate_arima(values: Floats, orders: Orders, has_mean: bool) -> tuple[Esti
     )
     state = series_filter.final_state(coefficients, mean)
     return estimates, replace(state, mean=unit * state.mean), level + unit * mean
+
+
+def _repeats_exactly(changes: Floats, lags: int) -> bool:
+    """Then the likelihood rises without end towards a unit root, where the search merely stalls."""
+    windows = np.lib.stride_tricks.sliding_window_view(changes, min(lags + 1, len(changes)))
+    windows = windows[np.isfinite(windows).all(axis=1)]
+    if not lags or len(windows) <= lags + 2:
+        return False
+    past = np.column_stack([np.ones(len(windows)), windows[:, :-1]])
+    return bool(np.abs(windows[:, -1] - past @ np.linalg.lstsq(past, windows[:, -1], rcond=None)[0]).max() < 1e-12)
 
 
 def _starts(scaled: Floats, orders: Orders, has_mean: bool) -> Iterator[Floats]:

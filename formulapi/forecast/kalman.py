@@ -1,4 +1,4 @@
-"""The one-step errors of an ARIMA series, and its state at the end, by statsmodels' filters."""
+"""The one-step errors of an ARIMA series, and its state at the end, by statsmodels' Kalman filter."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..extras import require
+from .innovations import innovations
 from .orders import Orders
 
 _DIFFUSE = 1e-8
@@ -53,11 +54,8 @@ class Filter:
 
     def innovations(self, coefficients: Floats, mean: float) -> tuple[Floats, Floats]:
         """The one-step errors of the last steps, NaN where there is none, and their relative variances."""
-        if self._is_complete:  # the innovations algorithm gives the same numbers far sooner
-            ar, ma = self._orders.polynomials(coefficients)
-            algorithm = require("statsmodels.tsa.innovations.arma_innovations", "forecast").arma_innovations
-            errors, variances = algorithm(self._orders.differenced(self._values - mean), -ar[1:], ma[1:])
-            return errors, variances
+        if self._is_complete:  # the same numbers, far sooner
+            return innovations(self._orders.differenced(self._values - mean), *self._orders.polynomials(coefficients))
         found = self._run(coefficients, mean)
         is_used_up = self._orders.lost > 0 and found.forecasts_error_diffuse_cov[0, 0] > _DIFFUSE
         errors = np.where(is_used_up | np.isnan(self._values), np.nan, found.forecasts_error[0])

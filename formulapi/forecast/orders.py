@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import reduce
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -60,7 +61,8 @@ class Orders:
 
     def split(self, coefficients: Floats) -> list[Floats]:
         """The four groups of coefficients, then whatever follows them."""
-        return np.split(coefficients, np.cumsum(list(self._sizes.values())))
+        ends = [0, *accumulate(self._sizes.values()), len(coefficients)]
+        return [coefficients[start:stop] for start, stop in pairwise(ends)]
 
     def polynomials(self, coefficients: Floats) -> tuple[Floats, Floats]:
         """The autoregressive and moving-average sides, with their seasonal factors multiplied in."""

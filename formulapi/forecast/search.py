@@ -40,7 +40,7 @@ def descend(loss: Loss, start: Floats, bounds: Any = None) -> tuple[Floats, floa
     def guarded(point: Floats) -> float:
         try:
             value = loss(point)
-        except ValueError:  # statsmodels' word for parameters on the edge of stationarity
+        except ValueError:  # the parameters are on the edge of stationarity
             return _IMPOSSIBLE
         return value if np.isfinite(value) else _IMPOSSIBLE
 

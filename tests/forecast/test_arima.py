@@ -8,7 +8,7 @@ import scipy.optimize
 
 import formulapi as fp
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning:statsmodels")
 
 NILE = fp.data("Nile").astype(float)
 
@@ -45,6 +45,8 @@ def test_garch_forecast_has_the_moments_of_simulated_paths():
     ("y", "arguments", "message"),
     [
         (np.sin(np.arange(60)), {"order": (2, 0, 0)}, "did not converge"),
+        (np.sin(np.arange(200)), {"order": (2, 0, 0)}, "did not converge"),
+        ((-1.0) ** np.arange(60), {"order": (1, 0, 0)}, "did not converge"),
         (np.arange(30) / 10, {"order": (0, 2, 1)}, "constant after differencing"),
         (NILE, {"order": (1, 1)}, r"\(p, d, q\)"),
         (NILE, {"order": (31, 0, 0)}, "from 0 to 30"),

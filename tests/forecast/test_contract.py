@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 import formulapi as fp
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning:statsmodels")
 
 MODELS = {
     "naive": fp.naive,

@@ -8,7 +8,7 @@ import pytest
 
 import formulapi as fp
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = pytest.mark.filterwarnings("error", "ignore::DeprecationWarning:statsmodels")
 
 FREQUENCIES = ["D", "B", "W-FRI", "MS", "ME", "BME", "QE", "YS", "15min", pd.DateOffset(months=1)]
 INDEXES = [
