@@ -20,6 +20,7 @@ from ...report.printout import Part, TablePrintout
 from ...report.tables import number_grid
 from ...solve.profile import SearchError, profile_limit
 
+_AS_LOG = 2.0**-100  # a power that gives the logarithm to every digit
 _FINE_POINTS = 100
 _MOST_POINTS = 10_000
 
@@ -125,12 +126,15 @@ def _profile(model: LeastSquares) -> Callable[[Floats], Floats]:
             "Add a constant to it."
         )
     weights = frame.weights_or_ones
-    scaled = response / np.exp(np.log(response[weights > 0]).mean())  # so that the Jacobian is 1
-    matrix, root = model_matrix(model.predictor.design, frame), model.predictor.factorization.root
+    logs = np.log(response / np.exp(np.log(response[weights > 0]).mean()))  # scaled so that the Jacobian is 1
+    matrix, root = model_matrix(model.predictor.design, frame).held(), model.predictor.factorization.root
 
     def profile(powers: Floats) -> Floats:
+        nonzero = np.where(np.abs(powers) < _AS_LOG, _AS_LOG, powers)
+
         def transformed(rows: slice) -> Floats:
-            return special.boxcox(scaled[rows, None], powers)
+            with np.errstate(over="ignore"):
+                return np.asarray(np.expm1(logs[rows, None] * nonzero) / nonzero)
 
         products = sum(block.T @ (weights[rows, None] * transformed(rows)) for rows, block in matrix.blocks())
         coefficients = root @ (root.T @ products)

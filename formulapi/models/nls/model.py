@@ -122,6 +122,10 @@ class NonlinearModel(Scored):
         return pd.Series(self.minimum.parameters, list(self.shape.names), copy=True)
 
     @property
+    def rank(self) -> int:
+        return len(self.shape.names)
+
+    @property
     def deviance(self) -> float:
         """The weighted residual sum of squares."""
         return self.minimum.residual_norm * self.minimum.residual_norm

@@ -55,6 +55,12 @@ class BlockMatrix:
             whole[rows] = block
         return whole
 
+    def held(self) -> "BlockMatrix":
+        """The same matrix for many passes: built once, if it is no larger than a block may be."""
+        if self.row_count * self.width > _BLOCK_NUMBERS:
+            return self
+        return BlockMatrix(self.row_count, self.width, array_matrix(self.dense()).fill, self.has_intercept, self.shifts)
+
     def weighted_blocks(
         self, response: Floats, weights: Floats | None, size: int | None = None
     ) -> Iterator[tuple[slice, Floats]]:
