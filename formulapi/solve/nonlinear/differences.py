@@ -52,6 +52,8 @@ def tuned_slopes(function: Function, at: Floats, centre: Floats, steps: Floats, 
             step = max(step, 4 * EPSILON * abs(at[j]))
             slope, rise, bend = _difference(function, at, centre, j, step, bounds)
             change, curvature = norm(rise), norm(bend)
+            if change + curvature <= 4 * EPSILON * size:  # all rounding, which must not pass for a bend
+                curvature = 0.0
             if not math.isfinite(change + curvature) or (curvature and not change):
                 step, has_overshot = step / _LARGEST_CHANGE, True
                 continue

@@ -59,6 +59,12 @@ def test_an_estimate_of_zero_keeps_its_standard_error():
     np.testing.assert_allclose(fit.vcov().loc["b", "b"], fit.sigma**2 / 40, rtol=1e-6)
 
 
+@pytest.mark.parametrize("start", [1e-18, 1.8e-15, -3e-15, 1e-13, 1e-11])
+def test_a_start_that_is_zero_but_for_rounding(growth, start):
+    fits = (fp.nls("y ~ A / (1 + exp((m - x) / s))", growth, {"A": 5, "m": m, "s": 6}) for m in (start, 0))
+    np.testing.assert_allclose(*(fit.coef for fit in fits), atol=1e-5)
+
+
 def test_a_falling_logistic_starts_itself(growth):
     rising = fp.nls("y ~ SSlogis(x, A, m, s)", growth)
     np.testing.assert_allclose(fp.nls("y ~ SSlogis(-x, A, m, s)", growth).coef, rising.coef * [1, -1, -1], rtol=1e-5)
