@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg
 
 from ...arrays import Flags, Floats
 from ..linear.blocks import array_matrix
@@ -46,7 +45,7 @@ class QuantileProblem:
     @cached_property
     def root(self) -> Floats:
         """It turns the program's coefficients into the matrix's."""
-        return linalg.solve_triangular(self.upper, np.eye(len(self.upper)))
+        return np.linalg.inv(self.upper)
 
     @cached_property
     def program(self) -> Program:
