@@ -1,4 +1,4 @@
-"""Measures the coverage of `confint`'s 95% limits with few groups, by default and by lme4's profile.
+"""Measures the coverage of 95% limits with few groups: `confint`'s by default and by lme4's profile, and `emmeans`'s.
 
 Usage: python benchmarks/mixed/few_groups.py [WORDS]   (only the rows whose name holds the words)
 """
@@ -24,7 +24,7 @@ DESIGNS = {
 
 
 def trial(is_count, groups, predictors, random):
-    """Whether each method covers an effect between the groups, then their standard deviation."""
+    """Whether each method covers an effect between the groups, then their standard deviation, then a mean."""
     g = np.repeat(np.arange(groups), SIZE)
     between = {f"u{number}": random.normal(size=groups)[g] for number in range(predictors)}
     data = pd.DataFrame({"g": g, "x": random.normal(size=len(g)), **between})
@@ -32,12 +32,14 @@ def trial(is_count, groups, predictors, random):
     data["y"] = random.poisson(np.exp(eta)) if is_count else random.normal(eta)
     formula = f"y ~ x + {' + '.join(between)} + (1 | g)"
     fit = fp.glmer(formula, data, "poisson") if is_count else fp.lmer(formula, data)
-    return [
+    mean = fp.emmeans(fit, "x", at=dict.fromkeys(["x", *between], 0)).to_frame().iloc[0]
+    covered = [
         low <= truth <= high
         for name, truth in (("u0", EFFECT), (".sig01", DEVIATION))
         for method in (None, "profile")
         for low, high in fit.confint(name, method=method).to_numpy()
     ]
+    return [*covered, mean.iloc[-2] <= 1 <= mean.iloc[-1]]
 
 
 def main(words=""):
@@ -47,7 +49,7 @@ def main(words=""):
         *design, trials = DESIGNS[name]
         found = [trial(*design, np.random.default_rng(seed)) for seed in range(trials)]
         table.append([name, trials, *(f"{100 * share:.1f}" for share in np.mean(found, axis=0))])
-    headers = ["Design", "Trials", "Effect", "Effect, profile", "Deviation", "Deviation, profile"]
+    headers = ["Design", "Trials", "Effect", "Effect, profile", "Deviation", "Deviation, profile", "Mean"]
     print(tabulate(table, headers, "pipe", disable_numparse=True))
 
 

@@ -102,9 +102,11 @@ class Plan:
         effects = term_effects(model, frame)
         parts = {"fit": effects.values}
         if request.coverage is not None:
-            errors, df = effects.standard_errors, model.test_df
+            errors, df = effects.standard_errors, np.full(len(effects.labels), model.test_df)
             if (corrected := model.corrected) is not None:
-                errors, df = term_effects(model, frame, corrected.root).standard_errors, corrected.df
+                errors = term_effects(model, frame, corrected.root).standard_errors
+                each = model.interval_df(np.eye(len(model.design.column_names)))
+                df = np.array([np.fmin.reduce(each[model.design.columns[label]]) for label in effects.labels])
             parts = request.coverage.around(effects.values, errors, df)._asdict()
         if request.se_fit:
             parts["se_fit"] = effects.standard_errors

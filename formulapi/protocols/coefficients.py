@@ -134,9 +134,8 @@ class Parametric(Model, Estimated):
 
 class Uncertainty(NamedTuple):
     root: Floats  # of the working coefficients' covariance
-    df: float
+    df: float  # the least of the coefficients', where `interval_df` differs between contrasts
     noise: float = 0.0  # the standard deviation of a new observation
-    is_least_df: bool = False  # `df` is only the least of the coefficients'; each contrast has `contrast_df`
 
 
 class Termwise(Parametric):
@@ -228,9 +227,9 @@ class LinearBasis(Termwise):
         """That of the predictor's working coefficients, from one of `coef`."""
         return solved_covariance(self.design.shifts, np.nan_to_num(covariance))
 
-    def interval_df(self, rows: Floats) -> Floats | float:
+    def interval_df(self, rows: Floats) -> Floats:
         """`contrast_df` as its own intervals take it."""
-        return self.contrast_df(rows) if self.corrected is None else self.corrected.df
+        return self.contrast_df(rows) if self.corrected is None else np.full(len(rows), float(self.corrected.df))
 
     @property
     def df_method(self) -> str:

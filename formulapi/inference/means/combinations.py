@@ -1,7 +1,7 @@
 """Linear combinations of a model's coefficients: their values, errors, degrees of freedom and joint tests."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -31,6 +31,7 @@ class Basis:
     model: LinearBasis
     covariance: Floats | None = None
     df: float | None = None
+    is_for_intervals: bool = field(default=False, kw_only=True)
 
     @classmethod
     def of(cls, fit: Any, purpose: str, vcov: Any = None, df: Any = None) -> Self:
@@ -114,8 +115,8 @@ class Combinations:
         basis = self.basis
         if basis.covariance is not None or (corrected := basis.corrected) is None:
             return self
-        left, df = self.rows @ corrected.root, basis.df or (None if corrected.is_least_df else corrected.df)
-        return replace(self, basis=replace(basis, df=df), left=left, right=left)
+        left = self.rows @ corrected.root
+        return replace(self, basis=replace(basis, is_for_intervals=True), left=left, right=left)
 
     def mapped(self, values: Floats, slopes: Floats) -> "Combinations":
         """Functions of the combinations, which have these values and slopes, by the delta method."""
@@ -151,8 +152,13 @@ class Combinations:
     @cached_property
     def df(self) -> Floats:
         model, df = self.basis.model, self.basis.df
+
+        def of_block(weights: Any) -> Floats:
+            rows = self._original(weights @ self.rows)
+            return model.interval_df(rows) if self.basis.is_for_intervals else model.contrast_df(rows)
+
         with np.errstate(invalid="ignore", divide="ignore"):
-            found = df or self._by_blocks(lambda weights: model.contrast_df(self._original(weights @ self.rows)))
+            found = df or self._by_blocks(of_block)
         return np.where(np.isnan(self.estimates), np.nan, found)
 
     def covariance(self) -> Floats:

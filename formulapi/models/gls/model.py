@@ -145,7 +145,7 @@ class GlsModel(ModelledVariance):
     def corrected(self) -> Uncertainty:
         assert self.restricted.adjusted_root is not None
         least = float(self._each_df.min(initial=self.df_residual))
-        return Uncertainty(self.restricted.adjusted_root, least, is_least_df=True)
+        return Uncertainty(self.restricted.adjusted_root, least)
 
     def interval_df(self, rows: Floats) -> Floats:
         return self.restricted.contrast_df(rows)

@@ -62,7 +62,8 @@ def confidence_table(
             return limits[method](places, bonferroni(coverage_of("confidence", level), family).level)
         ends, fixed = np.full((2, len(names)), np.nan), sorted({place for place in places if place >= own})
         numbers = [place - own + 1 for place in fixed]
-        ends[:, fixed] = DesignFit.confint(fit, numbers, level, vcov=vcov, simultaneous=simultaneous).to_numpy().T
+        plain = fit.vcov() if vcov is None and model.corrected is not None else vcov
+        ends[:, fixed] = DesignFit.confint(fit, numbers, level, vcov=plain, simultaneous=simultaneous).to_numpy().T
         return ends[0, places], ends[1, places]
 
     return limits_table(pd.Series(np.nan, names), parm, level, adjusted)

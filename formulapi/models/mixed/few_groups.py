@@ -10,10 +10,9 @@ from ...arrays import Floats
 from ...protocols import coverage_of
 from .limits import Parameters, profile_limits
 from .linear import LinearMixedModel
-from .model import MixedModel
+from .model import LEAST_COVERAGE, MixedModel
 
 _RISE = float(special.ndtri(0.975)) ** 2
-_LEAST_COVERAGE = 0.94
 _MOST_SHIFT = 0.3  # standard errors; a 95% interval that is this far off centre covers 94%
 
 
@@ -30,7 +29,7 @@ def profile_holds(model: MixedModel) -> bool:
     # As in a regression on n rows, where the deviance is n log(1 + t² / df) and n / df is REML's variance over ML's.
     counts = dfs * (errors / full.coefficient_errors[known]) ** 2
     reach = np.sqrt(dfs * np.expm1(_RISE / counts))
-    return bool((2 * special.stdtr(dfs, reach) - 1 >= _LEAST_COVERAGE).all())
+    return bool((2 * special.stdtr(dfs, reach) - 1 >= LEAST_COVERAGE).all())
 
 
 def few_groups_limits(parameters: Parameters, places: list[int], level: float) -> tuple[Floats, Floats]:

@@ -25,6 +25,7 @@ from ...solve.mixed.search import NEGLIGIBLE_ROOT, Deviance, Minimum
 from .groups import opened
 from .terms import RandomPart
 
+LEAST_COVERAGE = 0.94  # that R's 95% limits must be expected to have, to be the default
 Moments = Callable[[LinearProblem, Floats], tuple[Floats, Floats]]  # estimates, and their errors' variances
 
 

@@ -11,12 +11,6 @@ class TestContract(ModelContract):
     def fit(self, data, **options):
         return fp.gls("y ~ x + g", data, fp.cor_ar1(form="~ 1 | g"), method="ML", **options)
 
-    def test_a_term_s_interval_is_that_of_its_coefficient(self, data):
-        """Terms take the smallest of the coefficients' df, so theirs is a little wider."""
-        fit = self.fit(data)
-        band = fit.predict(data.head(1).assign(x=data["x"].mean() + 1), "confidence", type="terms")
-        assert 1 <= (band["upr", "x"] - band["lwr", "x"]).item() / np.ptp(fit.confint("x").to_numpy()) < 1.05
-
 
 def panel(groups=12, size=5, seed=1):
     random = np.random.default_rng(seed)

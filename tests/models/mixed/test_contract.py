@@ -28,11 +28,11 @@ class MixedContract(ModelContract):
         assert len(fp.termplot(fit, se=True, partial_resid=True).axes) == 2
 
     def test_a_term_s_interval_is_that_of_its_coefficient(self, data):
-        """Terms take the fewest df of any coefficient, so theirs are a little wider."""
+        """Both allow for few groups, by different approximations."""
         fit = self.fit(data)
         band = fit.predict({"x": data["x"].mean() + 1, "g": "a"}, "confidence", type="terms")
-        width = np.ptp(fit.confint("x", method="wald").to_numpy())
-        assert 1 - 1e-9 <= (band["upr", "x"] - band["lwr", "x"]).item() / width < 1.2
+        width = np.ptp(fit.confint("x").to_numpy())
+        assert (band["upr", "x"] - band["lwr", "x"]).item() == pytest.approx(width, rel=0.05)
 
     def test_submodels_are_the_fits_without_or_with_a_term(self, data):
         fit = self.fit(data.assign(noise=np.sin(np.arange(len(data)))))

@@ -147,6 +147,22 @@ def test_with_few_groups_a_count_model_has_the_limits_of_its_predictions():
     assert limits.iloc[1, 1] > fit.confint(method="profile").iloc[1, 1]
 
 
+def test_with_few_groups_a_count_model_s_means_have_nearly_the_limits_of_its_predictions():
+    fit = fp.glmer("count ~ x + I(2 * x) + (1 | g)", grouped(8, slope=0, spread=2), "poisson")
+    means = fp.emmeans(fit, "x", at={"x": 0}).to_frame().iloc[0]
+    assert means["SE"] == pytest.approx(np.sqrt(fit.vcov().iloc[0, 0]))
+    assert means["upper.CL"] - means["lower.CL"] == pytest.approx(np.ptp(fit.confint().iloc[1].to_numpy()), rel=0.05)
+    assert means["upper.CL"] - means["emmean"] > 2.3 * means["SE"]
+    wald = fit.confint("x", method="wald")
+    np.testing.assert_allclose(fit.confint("x", method="wald", simultaneous="bonferroni"), wald)
+
+
+def test_with_many_groups_a_count_model_s_means_have_normal_limits():
+    fit = fp.glmer("count ~ x + (1 | g)", grouped(100, slope=0), "poisson")
+    means = fp.emmeans(fit, "x", at={"x": 0}).to_frame()
+    np.testing.assert_allclose(means[["asymp.LCL", "asymp.UCL"]], fit.confint("(Intercept)", method="wald"))
+
+
 def test_with_many_groups_the_default_limits_are_the_profile():
     fit = fp.lmer("y ~ x + (1 | g)", grouped(40, slope=0))
     pd.testing.assert_frame_equal(fit.confint(), fit.confint(method="profile"))
