@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse import csgraph
 
 from ...arrays import Floats, Integers
 
@@ -39,6 +37,8 @@ def are_orthogonal(groupings: Sequence[Integers]) -> bool:
 
 def by_means(columns: Floats, groupings: Sequence[Integers]) -> Iterator[Projection]:
     """The stratum of each orthogonal grouping, then what is left. The cost is linear in the rows."""
+    from scipy import sparse  # slow to import, and every lm loads this module
+
     count, spent = len(columns), 0
     for groups, df in zip(groupings, _new_dimensions(groupings), strict=True):
         totals = sparse.csr_array((np.ones(count), (groups, np.arange(count)))) @ columns
@@ -64,9 +64,11 @@ def _joined(first: Integers, second: Integers) -> Integers:
         owners[fine] = coarse
         if np.array_equal(owners[fine], coarse):
             return coarse
+    from scipy.sparse import csgraph, csr_matrix
+
     start = int(first.max()) + 1
     size = start + int(second.max()) + 1
-    links = sparse.csr_matrix((np.ones(len(first)), (first, second + start)), (size, size))
+    links = csr_matrix((np.ones(len(first)), (first, second + start)), (size, size))
     return pd.factorize(csgraph.connected_components(links, directed=False)[1][first])[0]
 
 
