@@ -11,10 +11,9 @@ from ..arguments import choose, random_generator
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..protocols import Coverage
-from ..solve.largest_t import LargestT
+from ..solve.largest_t import MOST_STATISTICS, LargestT
 
 Adjustment = Literal["bonferroni", "scheffe", "mvt"]
-MOST_CORRELATED = 1000
 _DF_NODES = 17
 
 
@@ -57,9 +56,9 @@ def scheffe(coverage: Coverage, dimension: int) -> Coverage:
 
 def multivariate_t(coverage: Coverage, count: int, covariance: Callable[[], Floats], seed: Any) -> Coverage:
     """Exact for `count` estimates of this covariance. Without a seed it is still the same at every call."""
-    if count > MOST_CORRELATED:
+    if count > MOST_STATISTICS:
         raise FormulapiError(
-            f'simultaneous="mvt" takes up to {MOST_CORRELATED:,} intervals, not {count:,}. '
+            f'simultaneous="mvt" takes up to {MOST_STATISTICS:,} intervals, not {count:,}. '
             'Use "scheffe" or "bonferroni".'
         )
     matrix = covariance()

@@ -13,6 +13,7 @@ from scipy import special
 
 from ..arrays import Floats
 
+MOST_STATISTICS = 1000
 _BATCH, _BATCHES = 2**13, 4
 _BINS = 400  # on each side of zero
 

@@ -15,12 +15,11 @@ from ...errors import FormulapiError
 from ...protocols import critical_value
 from ...report.numbers import format_number
 from ...solve import studentized_range
-from ...solve.largest_t import LargestT
+from ...solve.largest_t import MOST_STATISTICS, LargestT
 from ..classical.adjustments import ADJUSTMENTS, adjusted
 from .combinations import Combinations
 
 METHODS = ("tukey", "scheffe", "sidak", "dunnettx", "mvt", *ADJUSTMENTS)
-MOST_FOR_MVT = 1000
 
 
 def method_named(adjust: Any) -> str:
@@ -101,9 +100,9 @@ class Family:
 
     @cached_property
     def _largest(self) -> LargestT:
-        if len(self.df) > MOST_FOR_MVT:
+        if len(self.df) > MOST_STATISTICS:
             raise FormulapiError(
-                f"The mvt adjustment takes up to {MOST_FOR_MVT:,} estimates, not {len(self.df):,}. "
+                f"The mvt adjustment takes up to {MOST_STATISTICS:,} estimates, not {len(self.df):,}. "
                 'Use adjust="sidak", or "tukey" for all pairs.'
             )
         return LargestT.of(self.members.covariance(), not self.side, random_generator(self.seed))
