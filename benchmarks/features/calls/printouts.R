@@ -1,0 +1,13 @@
+# Results as text.
+python("str(fit)", print(fit))
+python("str(summary(fit))", print(summary(fit)))
+python("str(sumary(fit))", printCoefmat(coef(summary(fit)), signif.stars = FALSE))
+python("str(printCoefmat(coef(summary(fit))))", printCoefmat(coef(summary(fit))))
+python("str(summary(logistic))", print(summary(logistic)))
+python("str(summary(mixed))", print(summary(mixed)))
+python("str(anova(fit))", print(anova(fit)))
+python("str(TukeyHSD(oneway))", print(TukeyHSD(oneway)))
+python("str(emmeans(fit, 'g'))", print(emmeans(fit, "g")))
+python("str(t_test('y ~ two', d))", print(t.test(y ~ two, d)))
+python("str(summary(d))", print(summary(d)))
+python("str(fp.compare_models(fit, wider))", print(compareCoefs(fit, wider)))
