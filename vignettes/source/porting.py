@@ -11,8 +11,6 @@
 import tempfile
 from pathlib import Path
 
-import pandas as pd
-
 import formulapi as fp
 from formulapi.r import *
 
@@ -28,7 +26,7 @@ fp.data("airquality").to_csv(path, na_rep="NA")
 # ```
 
 # %%
-air = pd.read_csv(path, index_col=0)
+air = read_csv(path, row_names=1)
 fit = lm("log(Ozone) ~ Solar.R + Wind + Temp + factor(Month)", data=air, na_action="na.exclude")
 summary(fit)
 
