@@ -1,25 +1,40 @@
-"""The manual's look-up table names all of `formulapi.r`, and nothing that it lacks."""
+"""The manual's look-up table names all of `formulapi.r`, and nothing that it or `formulapi` lacks."""
 
 import re
 from pathlib import Path
 
+import formulapi
 from formulapi import r
 
 PAGE = (Path(__file__).parents[2] / "docs" / "porting.md").read_text(encoding="utf-8")
 PROVIDED = {*r.__all__, "df", "dt"}
 
 
-def first_cells(heading):
-    rows = PAGE.partition(f"\n| {heading} |")[2].partition("\n\n")[0].splitlines()[2:]
-    return " ".join(row.split("|")[1] for row in rows)
+def block_after(introduction):
+    return PAGE.split(f"{introduction}:\n\n")[1].partition("\n\n")[0]
 
 
 def functions_in(text):
     return {name.replace(".", "_") for name in re.findall(r"`([A-Za-z][\w.]*)[`(]", text)}
 
 
+def respelled(column):
+    return " ".join(row.split("|")[column] for row in block_after("another spelling").splitlines()[2:])
+
+
+SAME = functions_in(block_after("and in `formulapi`"))
+ONLY_IN_R = functions_in(block_after("only in `formulapi.r`"))
+
+
 def test_the_table_lists_exactly_what_is_provided():
-    assert functions_in(first_cells("R, and `formulapi.r`")) == PROVIDED
+    assert SAME | ONLY_IN_R | functions_in(respelled(1)) == PROVIDED
+
+
+def test_each_name_is_where_the_table_says():
+    public = set(formulapi.__all__)
+    assert public >= SAME
+    assert public >= set(re.findall(r"`(\w+)`", respelled(2)))
+    assert not public & ONLY_IN_R
 
 
 def test_what_is_said_to_be_missing_is_missing():
