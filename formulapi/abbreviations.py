@@ -34,9 +34,27 @@ def _parameters(function: Function) -> _Parameters:
 
 def in_full(function: Function, options: Mapping[str, Any]) -> dict[str, Any]:
     """The keyword arguments of a function or method, with each abbreviation completed."""
-    # The cache must hold no fit: a method stands for its function, and a callable result for its class's.
-    plain = getattr(function, "__func__", function if inspect.isfunction(function) else type(function).__call__)
-    return dict(zip(_completed(_parameters(plain), options), options.values(), strict=True))
+    return dict(zip(_completed(_parameters(_unbound(function)), options), options.values(), strict=True))
+
+
+def why_not_callable(function: Function, count: int, keys: tuple[str, ...]) -> str:
+    """What Python would object to in a call with `count` unnamed arguments and these named ones, if anything."""
+    plain = _unbound(function)
+    return _binding_fault(plain, count + (plain is not function), keys)
+
+
+def _unbound(function: Function) -> Function:
+    """A cache must hold no fit: a method stands for its function, and a callable result for its class's."""
+    return getattr(function, "__func__", function if inspect.isfunction(function) else type(function).__call__)
+
+
+@functools.lru_cache(maxsize=1024)
+def _binding_fault(function: Function, count: int, keys: tuple[str, ...]) -> str:
+    try:
+        inspect.signature(function).bind(*[None] * count, **dict.fromkeys(keys))
+    except TypeError as error:
+        return str(error)
+    return ""
 
 
 def _completed(parameters: _Parameters, keys: Collection[str]) -> tuple[str, ...]:

@@ -2,7 +2,6 @@
 
 import ast
 import dis
-import inspect
 import itertools
 import linecache
 import sys
@@ -11,6 +10,7 @@ from collections import ChainMap
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from types import FrameType
 from typing import Any
 
@@ -67,12 +67,17 @@ def caller_arguments(function: str, parameters: tuple[str, ...]) -> dict[str, st
     Empty if Python kept no source, or if that call is of something else, such as `map(function, ...)`.
     """
     frame, _ = _user_frame()
-    place = inspect.getframeinfo(frame, context=0).positions
-    if not place or place.lineno is None or place.col_offset is None:
+    first, last, start, end = next(itertools.islice(frame.f_code.co_positions(), frame.f_lasti // 2, None))
+    if first is None or start is None:
         return {}
-    lines = linecache.getlines(frame.f_code.co_filename, frame.f_globals)[place.lineno - 1 : place.end_lineno]
+    lines = linecache.getlines(frame.f_code.co_filename, frame.f_globals)[first - 1 : last]
     encoded = [line.encode() for line in lines]  # columns count bytes
-    source = b"".join([*encoded[:-1], *(line[: place.end_col_offset] for line in encoded[-1:])])[place.col_offset :]
+    source = b"".join([*encoded[:-1], *(line[:end] for line in encoded[-1:])])[start:]
+    return dict(_arguments_in(source, function, parameters))
+
+
+@lru_cache(maxsize=64)
+def _arguments_in(source: bytes, function: str, parameters: tuple[str, ...]) -> dict[str, str]:
     try:
         call = ast.parse(b"(" + source + b")", mode="eval").body
     except SyntaxError:  # the file has changed since it was loaded

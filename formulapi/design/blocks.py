@@ -3,7 +3,6 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,7 @@ Monomial = tuple[tuple[str, float, int], ...]  # a product of columns: variable,
 
 def dense_matrix(design: Design, frame: Frame) -> Floats:
     """R's model matrix, whole."""
-    return model_matrix(design.unshifted(), frame, by_cells=False).dense()
+    return model_matrix(design.unshifted(), frame).dense()
 
 
 def model_matrix(design: Design, frame: Frame, by_cells: bool | None = None) -> BlockMatrix:
@@ -31,9 +30,9 @@ def model_matrix(design: Design, frame: Frame, by_cells: bool | None = None) -> 
     codes = {label: codes_in(frame.value(label), levels, label) for label, levels in design.levels.items()}
 
     def plain_rows(rows: slice, out: Floats) -> None:
-        def values_of(piece: Piece) -> Any:
+        def values_of(piece: Piece) -> Floats:
             if piece.contrast is not None:
-                return codes[piece.variable][rows]
+                return piece.contrast.take(codes[piece.variable][rows], axis=0)
             return numbers(frame.value(piece.variable, rows)) - piece.shift
 
         out[:] = build_columns(design, values_of, len(out))
@@ -54,9 +53,9 @@ def model_matrix(design: Design, frame: Frame, by_cells: bool | None = None) -> 
         return plain
 
     def cell_rows(cells: Integers) -> Floats:
-        def values_of(piece: Piece) -> Any:
+        def values_of(piece: Piece) -> Floats:
             if piece.contrast is not None:
-                return codes[piece.variable][examples[cells]]
+                return piece.contrast.take(codes[piece.variable][examples[cells]], axis=0)
             return np.ones((len(cells), len(piece.suffixes)))
 
         return build_columns(design, values_of, len(cells))

@@ -88,6 +88,17 @@ class Design:
         return {term.label: np.arange(end - term.width, end) for term, end in zip(self.terms, ends, strict=True)}
 
     @cached_property
+    def layout(self) -> tuple[list[Piece], tuple[tuple[int, ...], ...]]:
+        """The distinct pieces, and for each term the places of its own among them."""
+        places: dict[tuple[str, int, float], tuple[int, Piece]] = {}
+
+        def place_of(piece: Piece) -> int:
+            return places.setdefault((piece.variable, id(piece.contrast), piece.shift), (len(places), piece))[0]
+
+        terms = tuple(tuple(map(place_of, term.pieces)) for term in self.terms)
+        return [piece for _, piece in places.values()], terms
+
+    @cached_property
     def shifts(self) -> Shifts:
         """How the columns that are solved for differ from R's."""
         children, parents, amounts = [], [], []

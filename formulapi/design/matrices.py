@@ -12,6 +12,7 @@ from ..arguments import whole_number
 from ..evaluate.contrasts import contrast_of
 from ..evaluate.expression import blamed_on
 from ..frame.call import record
+from ..named import index_of, named_table
 from ..tables.levels import label_of
 from .blocks import dense_matrix
 from .prepare import prepare
@@ -43,7 +44,7 @@ def model_matrix(
     2          1.0  0.0  1.0
     """
     frame, design = prepare(record(model_matrix, locals()), keep_unused_levels=True)
-    return frame.rows.table(dense_matrix(design, frame), design.column_names)
+    return pd.DataFrame(dense_matrix(design, frame), frame.rows.index.view(), index_of(design.column_names), copy=False)
 
 
 def contrast_matrix(coding: str, levels: Any, base: int = 1) -> pd.DataFrame:
@@ -72,4 +73,4 @@ def contrast_matrix(coding: str, levels: Any, base: int = 1) -> pd.DataFrame:
     whole_number("the number of levels", len(labels), 2, limits.COLUMNS)
     with blamed_on(coding):
         matrix = replace(contrast_of(coding), base=whole_number("base", base)).matrix(labels)
-    return pd.DataFrame(matrix.values, labels, matrix.names or range(1, len(labels)))
+    return named_table(matrix.values, labels, matrix.names or pd.RangeIndex(1, len(labels)))

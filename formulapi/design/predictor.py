@@ -9,6 +9,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..frame.frame import Frame
+from ..named import named_series, named_table
 from ..solve.linear.aliasing import Factorization
 from ..solve.linear.blocks import BlockMatrix
 from ..solve.linear.shifts import Shifts
@@ -63,13 +64,12 @@ class LinearPredictor:
     def coefficients(self) -> pd.Series:
         """R's coefficients, with NaN for the aliased ones."""
         original = self.design.shifts.original_coefficients(self.working)
-        return pd.Series(self.factorization.reported(original), self.design.column_names)
+        return named_series(self.factorization.reported(original), self.design.column_names)
 
     def covariance(self, root: Floats) -> pd.DataFrame:
         """That of R's coefficients, from a root of the working ones'; NaN for those that are aliased."""
         original, reported = self.design.shifts.original_coefficients(root), self.factorization.reported
-        names = self.design.column_names
-        return pd.DataFrame(reported(reported(original @ original.T).T), names, names)
+        return named_table(reported(reported(original @ original.T).T), self.design.column_names)
 
 
 def solved_covariance(shifts: Shifts, original: Floats) -> Floats:

@@ -138,15 +138,15 @@ class CoefficientFit(Fitted):
         1        speed     3.932      0.416      9.464    0.000
         """
         headers, columns = ("estimate", "std_error", "statistic", "p_value"), coefficient_columns(self, vcov).values()
-        table = pd.DataFrame(dict(zip(headers, columns, strict=True)), dtype=float)
-        table.insert(0, "term", self._model.coef.index)
+        table = {header: np.array(cells, float) for header, cells in zip(headers, columns, strict=True)}
+        terms = self._model.coef.index
         if conf_int:
-            table[["conf_low", "conf_high"]] = self.confint(table.index + 1, conf_level, vcov=vcov).to_numpy()
+            limits = self.confint(range(1, len(terms) + 1), conf_level, vcov=vcov)
+            table["conf_low"], table["conf_high"] = limits.to_numpy().T
         if exponentiate:
-            scaled = table.columns.intersection(["estimate", "conf_low", "conf_high"])
             with np.errstate(over="ignore"):
-                table[scaled] = np.exp(table[scaled])
-        return table
+                table |= {name: np.exp(table[name]) for name in table.keys() & {"estimate", "conf_low", "conf_high"}}
+        return pd.DataFrame({"term": terms.array, **table})
 
     def _statistics(self) -> dict[str, float]:
         return {"sigma": self.sigma, "log_lik": self.loglik, "aic": self.aic, "bic": self.bic, "nobs": self.nobs}

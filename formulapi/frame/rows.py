@@ -2,20 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Integers
+from ..arrays import Flags, Floats, Integers
+from ..named import index_of
 from ..tables.pairing import Role, is_numbered
-
-
-@lru_cache(maxsize=16)
-def _headers(columns: tuple[str, ...]) -> pd.Index:
-    """Making an index of text takes longer than predicting a row."""
-    return pd.Index(columns)
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,18 +59,19 @@ class Rows:
 
     def series(self, values: Any, name: str | None = None) -> pd.Series:
         """A labelled copy of one value for each row in use."""
-        padded, index = self._padded(values)
+        padded, index = self.padded(values)
         return pd.Series(padded, index, name=name, copy=False)
 
     def table(self, values: Any, columns: Sequence[str]) -> pd.DataFrame:
         """A labelled copy of one row of values for each row in use."""
-        padded, index = self._padded(values)
-        return pd.DataFrame(padded, index, _headers(tuple(columns)).view(), copy=False)
+        padded, index = self.padded(values)
+        return pd.DataFrame(padded, index, index_of(columns), copy=False)
 
-    def _padded(self, values: Any) -> tuple[Any, pd.Index]:
+    def padded(self, values: Any, missing: ArrayLike = np.nan) -> tuple[Floats, pd.Index]:
+        """A copy of the values, with `missing` in the rows that na.exclude keeps, and the labels."""
         # A view of the index, so that renaming a result's index does not reach the fit.
         if self.complete is None or not self.pads:
             return np.array(values, dtype=float), self.index.view()
-        padded = np.full((len(self.complete), *np.shape(values)[1:]), np.nan)
+        padded = np.full((len(self.complete), *np.shape(values)[1:]), missing, float)
         padded[self.complete] = values
         return padded, self.table_index.view() if self.selected is None else self.table_index[self.selected]

@@ -18,6 +18,7 @@ from ..evaluate.workspace import Workspace, workspace_of
 from ..formula.deparse import deparse
 from ..formula.nodes import Call, Name, Node, names_in
 from ..formula.parser import parse_expression
+from ..named import named_table
 from ..protocols import Estimated, coverage_of, model_of
 from ..report.numbers import percent_labels
 from ..report.printout import Part, TablePrintout
@@ -51,7 +52,7 @@ class DeltaEstimates(TablePrintout):
 
     def vcov(self) -> pd.DataFrame:
         """The covariance of the estimates."""
-        return pd.DataFrame(self._covariance, self._labels, self._labels, copy=True)
+        return named_table(self._covariance, self._labels)
 
     @property
     def loc(self) -> Any:

@@ -13,6 +13,7 @@ from ..arguments import proportion
 from ..arrays import Floats
 from ..caller import warn
 from ..errors import FormulapiError, listing
+from ..named import named_table
 from ..protocols import Estimated, Fitted, model_of
 from ..report.numbers import Cell, percent_labels
 from .covariance.robust import HC_TYPES, vcov_cl, vcov_hc
@@ -71,7 +72,8 @@ def _named_covariance(name: str) -> Callable[[Fitted], pd.DataFrame]:
 
 
 def warn_of_separation(coefficients: pd.Series) -> None:
-    if len(infinite := coefficients.index[np.isinf(coefficients)]):
+    if (is_infinite := np.isinf(coefficients.to_numpy())).any():
+        infinite = coefficients.index[is_infinite]
         warn(
             "Separation: some responses are predicted perfectly, so there is no finite estimate for "
             f"{listing(infinite, 12)}. Merge sparse levels or drop the predictor; likelihood-ratio tests remain valid."
@@ -163,6 +165,7 @@ def limits_table(
     coefficients: pd.Series, parm: Any, level: float, limits: Callable[[list[int], float], tuple[Floats, Floats]]
 ) -> pd.DataFrame:
     """The `limits` of the coefficients that `parm` picks, under R's headers such as `2.5 %`."""
-    level, places = proportion("level", level), chosen_coefficients(list(coefficients.index), parm)
+    level, names = proportion("level", level), coefficients.index.tolist()
+    places = chosen_coefficients(names, parm)
     headers = percent_labels([(1 - level) / 2, (1 + level) / 2])
-    return pd.DataFrame(np.column_stack(limits(places, level)), coefficients.index[places], headers)
+    return named_table(np.column_stack(limits(places, level)), [names[place] for place in places], headers)

@@ -12,6 +12,7 @@ from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError
 from ..inference.classical.samples import numbers_in
+from ..named import named_series
 from ..protocols import Band, Coverage, coverage_of
 from .methods.tolerance import half_width, tolerance_factors
 
@@ -64,7 +65,7 @@ def sample_interval(
         band = _from_order_statistics(values, coverage)
     else:
         raise FormulapiError('A known `mean` or `sd` is of use only with method="normal".')
-    return pd.Series([float(value) for value in band], Band._fields)
+    return named_series([float(value) for value in band], Band._fields)
 
 
 def _known(name: str, value: Any, above: float) -> float | None:

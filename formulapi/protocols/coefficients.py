@@ -49,7 +49,7 @@ class Estimated(Capability):
 
     @property
     def rank(self) -> int:
-        return int(self.coef.notna().sum())
+        return int(np.count_nonzero(~np.isnan(self.coef.to_numpy())))
 
     @property
     def df_residual(self) -> int:

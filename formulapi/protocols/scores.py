@@ -4,6 +4,7 @@ There the bread is the identity, so a covariance is just a sum of squares of sco
 offset nor nearly collinear columns cost it any digits. `Scores.covariance` turns it into R's basis.
 """
 
+import itertools
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,6 +16,7 @@ from ..arrays import Floats, Integers
 from ..design.blocks import model_matrix
 from ..design.predictor import LinearPredictor
 from ..frame.frame import Frame
+from ..named import named_table
 from ..solve.linear.blocks import BlockMatrix, array_matrix
 
 _FULL_LEVERAGE = 1 - 1e-12  # a row that fixes its own fitted value, up to rounding
@@ -58,7 +60,7 @@ class Scores:
         weights = self.frame.weights
         if weights is not None and not weights.all():
             order = np.flatnonzero(weights) if order is None else order[weights[order] > 0]
-        return replace(self, used=order)
+        return self if order is self.used else replace(self, used=order)
 
     def __len__(self) -> int:
         return len(self.frame if self.used is None else self.used)
@@ -82,8 +84,13 @@ class Scores:
         return weights * np.where(weights > 0, self.pick(self.all_residuals), 0)
 
     @cached_property
+    def whole_matrix(self) -> BlockMatrix:
+        """That of every row of the frame."""
+        return self.matrix_of(None)
+
+    @cached_property
     def _matrix(self) -> BlockMatrix:
-        return self.matrix_of(self.used)
+        return self.whole_matrix if self.used is None else self.matrix_of(self.used)
 
     def placed_columns(self, factors: Floats | float = 1.0) -> Iterator[tuple[slice, Floats]]:
         """Blocks of the orthonormal columns, with each row times its factor, after their places among the rows used."""
@@ -102,7 +109,7 @@ class Scores:
 
     def leverages(self) -> Floats:
         """The diagonal of the hat matrix, for every row of the frame."""
-        found = self.matrix_of(None).squared_norms(self.whitener)
+        found = self.whole_matrix.squared_norms(self.whitener)
         if self.all_weights is not None:
             found *= self.all_weights
         found[found > _FULL_LEVERAGE] = 1
@@ -114,7 +121,7 @@ class Scores:
         product, estimates = root @ meat @ root.T, coefficients.to_numpy()
         finite, shown = np.isfinite(estimates), ~np.isnan(estimates)
         symmetric = np.where(np.outer(finite, finite), (product + product.T) / 2, np.nan)
-        return pd.DataFrame(symmetric[np.ix_(shown, shown)], coefficients.index[shown], coefficients.index[shown])
+        return named_table(symmetric[shown][:, shown], itertools.compress(coefficients.index.tolist(), shown))
 
 
 def sum_of_squares(blocks: Iterable[Floats], width: int) -> Floats:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..named import index_of
 from .layout import Grid, named_vector
 from .numbers import format_numbers, missing_as_na, rounded
 from .printout import Part, TablePrintout
@@ -48,7 +49,7 @@ class CoefficientSummary(TablePrintout):
     @property
     def aliased(self) -> pd.Series:
         """For each coefficient, whether it could not be estimated."""
-        return pd.Series([cell is None for cell in next(iter(self.columns.values()))], list(self.names), dtype=bool)
+        return pd.Series([cell is None for cell in next(iter(self.columns.values()))], index_of(self.names), dtype=bool)
 
     @property
     def coefficients(self) -> pd.DataFrame:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ..named import named_columns
 from .layout import Grid
 from .numbers import Cell, format_numbers, format_p_values, missing_as_na, rounded, stars, zap_small
 from .printout import Indexed, Part, TablePrintout
@@ -93,7 +94,7 @@ def rounded_grid(table: pd.DataFrame, decimals: int) -> Grid:
 
 def frame_of(rows: Sequence[str], columns: Columns) -> pd.DataFrame:
     """The table's numbers, with NaN for NA."""
-    return pd.DataFrame(dict(columns), index=list(rows), dtype=float)
+    return named_columns(columns, rows)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

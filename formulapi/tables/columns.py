@@ -13,7 +13,7 @@ def library_of(thing: object) -> str:
 def as_array(column: Any) -> Any:
     """A NumPy array, pandas array or Polars series that can be sliced by position, without a copy."""
     if isinstance(column, pd.Series | pd.Index):
-        return np.asarray(column.array) if isinstance(column.dtype, np.dtype) else as_array(column.array)
+        return np.asarray(column.values) if isinstance(column.dtype, np.dtype) else as_array(column.array)
     if isinstance(column, pd.arrays.NumpyExtensionArray) and not isinstance(column.dtype, pd.StringDtype):
         return np.asarray(column)
     if isinstance(column, np.ma.MaskedArray):

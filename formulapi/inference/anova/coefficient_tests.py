@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...arguments import choose
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
+from ...named import index_of, named_series
 from ...protocols import Estimated, Fitted, LeastSquares, Model, Regression, coverage_of, model_of
 from ...report.numbers import Cell
 from ...report.printout import Part, TablePrintout
@@ -58,7 +60,7 @@ class CoefficientTest(TablePrintout):
         return frame_of(self.names, self.columns)
 
     def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
+        return pd.Series(self.columns[column], index_of(self.names), float, column)
 
     def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
         """Confidence intervals from the same standard errors; the arguments are those of `coef_ci`."""
@@ -99,12 +101,12 @@ class LinearHypothesis(AnovaTable):
     @property
     def estimate(self) -> pd.Series:
         """The left sides of the equations, as they are printed, at the estimates."""
-        return pd.Series(self._combinations.estimates, self._sides, copy=True)
+        return named_series(self._combinations.estimates, self._sides)
 
     @property
     def std_error(self) -> pd.Series:
         """Their standard errors."""
-        return pd.Series(self._combinations.standard_errors, self._sides)
+        return named_series(self._combinations.standard_errors, self._sides)
 
     def confint(
         self, parm: Any = None, level: float = 0.95, *, simultaneous: str | None = None, seed: Any = None
@@ -153,11 +155,11 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
     """
     model, given = model_of(fit, Estimated, "coef_test"), given_covariance(fit, vcov, **options)
     errors, coefficients = standard_errors(fit, given), model.coef
-    shown = coefficients.notna().to_numpy() | (given is None or len(given) == len(coefficients))
+    shown = ~np.isnan(coefficients.to_numpy()) | (given is None or len(given) == len(coefficients))
     dfs = model.wald_df if df is None else chosen_df(df)
     dfs = dfs[shown] if isinstance(dfs, np.ndarray) else dfs
     columns = wald_columns(coefficients.to_numpy()[shown], errors[shown], dfs)
-    return CoefficientTest(list(coefficients.index[shown]), columns, dfs)
+    return CoefficientTest(list(compress(coefficients.index.tolist(), shown)), columns, dfs)
 
 
 def coef_ci(
@@ -232,7 +234,7 @@ def linear_hypothesis(
     model = model_of(fit, Estimated, "linear_hypothesis")
     coefficients = model.coef
     test = choose("test", test or ("F" if model.has_f_tests else "Chisq"), ("F", "Chisq"))
-    if coefficients.isna().any() and not singular_ok:
+    if np.isnan(coefficients.to_numpy()).any() and not singular_ok:
         raise FormulapiError(
             f"The fit has aliased coefficients, {listing(coefficients.index[coefficients.isna()])}, whose effects "
             "the others absorb. Drop them from the model, or pass singular_ok=True."
@@ -252,11 +254,14 @@ def linear_hypothesis(
     else:
         columns["Df"] = [None, count]
     columns |= wald_test_columns(test, [(statistic, count, model.joint_df(restrictions.matrix))])
-    equations = "\n".join(restrictions.equations(list(coefficients.index)))
+    equations = "\n".join(restrictions.equations(coefficients.index.tolist()))
     formula = wrapped(model.call.formula) if isinstance(model, Model) else "unrestricted model"
     note = "" if vcov is None else "\nNote: Coefficient covariance matrix supplied.\n"
     heading = f"\nLinear hypothesis test:\n{equations}\n\nModel 1: restricted model\nModel 2: {formula}\n{note}"
-    sides, combinations = restrictions.sides(list(coefficients.index)), Combinations.of(fit, restrictions.matrix, given)
+    sides, combinations = (
+        restrictions.sides(coefficients.index.tolist()),
+        Combinations.of(fit, restrictions.matrix, given),
+    )
     return LinearHypothesis(heading, ["1", "2"], columns, _sides=sides, _combinations=combinations)
 
 

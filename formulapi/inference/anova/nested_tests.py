@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -143,4 +144,5 @@ def _unordered(name: str) -> tuple[str, ...]:
 
 
 def _estimated_names(model: Estimated) -> set[tuple[str, ...]]:
-    return set(map(_unordered, model.coef.dropna().index))
+    coef = model.coef
+    return set(map(_unordered, compress(coef.index.tolist(), ~np.isnan(coef.to_numpy()))))

@@ -12,6 +12,7 @@ from ...errors import FormulapiError
 from ...formula.deparse import deparse
 from ...formula.nodes import Chain
 from ...formula.parser import parse_formula
+from ...named import index_of
 from ...report.htest import HypothesisTest
 from ...tables.levels import as_factor
 from ...tables.values import Factor
@@ -71,7 +72,7 @@ def oneway_test(
         between = float(weights @ (groups.means - np.average(groups.means, weights=weights)) ** 2)
         statistic, df_within = between / df / (1 + 2 * (df - 1) * unevenness), 1 / (3 * unevenness)
     method = "One-way analysis of means" + ("" if var_equal else " (not assuming equal variances)")
-    dfs = pd.Series([df, df_within], ["num df", "denom df"])
+    dfs = pd.Series([df, df_within], index_of(["num df", "denom df"]))
     return HypothesisTest(method, name, "F", statistic, f_tail(statistic, df, df_within), dfs)
 
 

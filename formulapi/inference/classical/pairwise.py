@@ -11,6 +11,7 @@ from scipy import special
 from ...arguments import choose
 from ...arrays import Floats, Integers
 from ...errors import FormulapiError, escaped
+from ...named import named_table
 from ...report.layout import Grid
 from ...report.numbers import format_p_values
 from ...report.printout import Part, TablePrintout
@@ -138,7 +139,7 @@ def pairwise_t_test(
         p_values = special.stdtr(dfs, statistics if alternative == "less" else -statistics)
     table = np.full((len(levels) - 1,) * 2, np.nan)
     table[later - 1, earlier] = adjusted(p_values, adjustment)
-    return PairwiseTests(method, groups.data_name, pd.DataFrame(table, levels[1:], levels[:-1]), adjustment)
+    return PairwiseTests(method, groups.data_name, named_table(table, levels[1:], levels[:-1]), adjustment)
 
 
 def _own_variances(groups: Groups, pairs: list[Integers], var_equal: bool) -> tuple[Floats, Floats]:

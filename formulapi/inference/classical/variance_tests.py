@@ -11,6 +11,7 @@ from scipy import special
 from ...arguments import choose, proportion
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
+from ...named import index_of
 from ...protocols import Fitted, LeastSquares, model_of
 from ...report.htest import HypothesisTest
 from ...report.numbers import format_number
@@ -77,7 +78,7 @@ def var_test(
         "F",
         statistic,
         tails.p_value(alternative),
-        pd.Series(dfs, ["num df", "denom df"]),
+        pd.Series(dfs, index_of(["num df", "denom df"])),
         alternative,
         "ratio of variances",
         ratio,

@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ...arguments import choose
 from ...arrays import Floats
-from ...design.blocks import model_matrix
-from ...protocols import Regression, model_of
+from ...named import index_of
+from ...protocols import Regression, Scores, model_of
 from ...solve.linear.aliasing import column_norms
 
 
@@ -24,8 +25,12 @@ class Influence:
     model: Regression
 
     @cached_property
+    def _scores(self) -> Scores:
+        return self.model.scores()
+
+    @cached_property
     def hat(self) -> Floats:
-        return self.model.scores().leverages()
+        return self._scores.leverages()
 
     @cached_property
     def slack(self) -> Floats:
@@ -37,9 +42,13 @@ class Influence:
         """The residual standard deviation without each row."""
         return self.spread_without_each(self.model.deviance_residuals)
 
+    def _over_slack(self, values: Floats) -> Floats:
+        quotient = values / self.slack
+        return np.where(np.isnan(quotient), 0, quotient)
+
     def spread_without_each(self, residuals: Floats) -> Floats:
         squares = residuals**2
-        remaining = np.maximum(squares.sum() - np.nan_to_num(squares / self.slack), 0)
+        remaining = np.maximum(squares.sum() - self._over_slack(squares), 0)
         return np.sqrt(remaining / (self.model.df_residual - 1 if self.model.df_residual > 1 else np.nan))
 
     def standardized(self, type: str = "deviance") -> Floats:
@@ -61,10 +70,8 @@ class Influence:
 
     def coefficient_changes(self) -> Floats:
         found, weights = self.model.predictor.factorization, self.model.working_weights
-        changes = model_matrix(self.model.predictor.design, self.model.frame).times(
-            found.root @ found.original_root[found.kept].T
-        )
-        pull = np.nan_to_num(self.model.deviance_residuals / self.slack)
+        changes = self._scores.whole_matrix.times(found.root @ found.original_root[found.kept].T)
+        pull = self._over_slack(self.model.deviance_residuals)
         changes *= (pull if weights is None else pull * np.sqrt(weights))[:, None]
         return changes
 
@@ -80,15 +87,25 @@ class Influence:
         df = self.model.df_residual
         return 1 / (self.slack * ((df - 1 + self.deleted_residuals() ** 2) / df) ** self.model.rank)
 
+    @property
+    def coefficient_names(self) -> list[str]:
+        predictor = self.model.predictor
+        return [predictor.design.column_names[column] for column in predictor.factorization.kept]
+
+    def reported(self, values: Floats, missing: ArrayLike = np.nan) -> tuple[Floats, pd.Index]:
+        """A copy of the values in the rows that results have, and those rows' labels."""
+        frame = self.model.frame
+        padded, index = frame.rows.padded(values, missing)
+        if frame.weighted_count == len(frame):
+            return padded, index
+        is_counted = frame.rows.padded(frame.weights)[0] != 0
+        return padded[is_counted], index[is_counted]
+
     def labelled(self, values: Floats, missing: float = np.nan) -> Any:
         """A Series, or a DataFrame with a column for each estimated coefficient."""
-        frame, predictor = self.model.frame, self.model.predictor
-        names = [predictor.design.column_names[column] for column in predictor.factorization.kept]
-        result = frame.rows.series(values) if values.ndim == 1 else frame.rows.table(values, names)
-        weights = frame.rows.series(frame.weights_or_ones).to_numpy()
-        if np.isnan(weights).any():
-            result.iloc[np.isnan(weights)] = missing
-        return result if weights.all() else result[weights != 0]
+        if values.ndim == 1:
+            return pd.Series(*self.reported(values, missing), copy=False)
+        return pd.DataFrame(*self.reported(values, missing), index_of(self.coefficient_names), copy=False)
 
 
 def _ratio(numerator: Floats, denominator: Floats) -> Floats:

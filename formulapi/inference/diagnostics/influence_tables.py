@@ -11,6 +11,7 @@ from scipy import special
 from ...arguments import whole_number
 from ...arrays import Floats
 from ...errors import FormulapiError, escaped
+from ...named import index_of, named_series
 from ...protocols import LeastSquares, Regression, model_of
 from ...report.abbreviations import abbreviated
 from ...report.layout import Grid, named_vector
@@ -175,19 +176,15 @@ def influence_measures(model: Any) -> InfluenceMeasures:
     size, rows = found.model.rank, np.count_nonzero(found.hat)
     if not 0 < size < rows:
         raise FormulapiError("influence_measures needs a fit with coefficients, and more rows than those.")
-    changes = found.labelled(found.scaled_coefficient_changes(), missing=0)
-    names = abbreviated(["1_" if name == "(Intercept)" else name for name in changes.columns])
-    others = {
-        "dffit": found.labelled(found.fitted_changes()),
-        "cov.r": found.labelled(found.covariance_ratios(), missing=1),
-        "cook.d": found.labelled(found.cooks_distance()),
-        "hat": found.labelled(found.hat, missing=0),
-    }
-    values, headers = np.column_stack([changes, *others.values()]), [*(f"dfb.{name}" for name in names), *others]
+    names = abbreviated(["1_" if name == "(Intercept)" else name for name in found.coefficient_names])
+    headers = [*(f"dfb.{name}" for name in names), "dffit", "cov.r", "cook.d", "hat"]
+    others = found.fitted_changes(), found.covariance_ratios(), found.cooks_distance(), found.hat
+    measures = np.column_stack([found.scaled_coefficient_changes(), *others])
+    values, index = found.reported(measures, missing=[*[0] * size, np.nan, 1, np.nan, 0])
     share = size / (rows - size)
     limits = [*[1] * size, 3 * math.sqrt(share), 3 * share, special.fdtri(size, rows - size, 0.5), 3 * size / rows]
     is_large = np.abs(values - [header == "cov.r" for header in headers]) > limits
-    tables = (pd.DataFrame(each, changes.index, headers, copy=False) for each in (values, is_large))
+    tables = (pd.DataFrame(each, index.view(), index_of(headers), copy=False) for each in (values, is_large))
     return InfluenceMeasures(next(tables), next(tables), escaped(found.model.call.text().replace("\n", " ")))
 
 
@@ -275,16 +272,21 @@ def outlier_test(model: Any, cutoff: float = 0.05, n_max: float = 10, order: boo
     cutoff = cutoff if _is_infinity(cutoff) else as_number("cutoff", cutoff)
     most = None if _is_infinity(n_max) else whole_number("n_max", n_max)
     order = as_switch("order", order)
-    residuals = found.labelled(found.studentized()).dropna()
-    if residuals.empty:
+    residuals, index = found.reported(found.studentized())
+    sizes, count = np.abs(residuals), np.count_nonzero(~np.isnan(residuals))
+    if not count:
         raise FormulapiError("The fit has no studentized residuals. Use more rows or fewer terms.")
-    sizes, count = np.abs(residuals.to_numpy()), len(residuals)
     df = found.model.df_residual - 1 if isinstance(found.model, LeastSquares) else math.inf
     rows = np.flatnonzero(sizes >= -special.stdtrit(df, np.clip(cutoff / count / 2, 1e-300, 0.5)))
-    shown = (rows[np.argsort(-sizes[rows], kind="stable")] if order else rows)[:most] if len(rows) else [sizes.argmax()]
-    residuals = residuals.iloc[shown]
-    p_values = pd.Series(2 * special.stdtr(df, -sizes[shown]), residuals.index)
-    return OutlierTest(residuals, p_values, (count * p_values).where(count * p_values <= 1), len(rows) > 0, cutoff)
+    shown = (
+        (rows[np.argsort(-sizes[rows], kind="stable")] if order else rows)[:most]
+        if len(rows)
+        else [np.nanargmax(sizes)]
+    )
+    labels, p_values = index[shown], 2 * special.stdtr(df, -sizes[shown])
+    corrected = np.where(count * p_values <= 1, count * p_values, np.nan)
+    shown_residuals, p, bonf_p = (named_series(each, labels) for each in (residuals[shown], p_values, corrected))
+    return OutlierTest(shown_residuals, p, bonf_p, len(rows) > 0, cutoff)
 
 
 def _is_infinity(given: object) -> bool:

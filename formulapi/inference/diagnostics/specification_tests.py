@@ -16,6 +16,7 @@ from ...errors import FormulapiError
 from ...formula.deparse import deparse
 from ...formula.parser import parse_formula
 from ...limits import COLUMNS
+from ...named import index_of, named_series, named_table
 from ...protocols import Scores
 from ...report.htest import HypothesisTest
 from ...report.numbers import format_number, format_p_values
@@ -98,7 +99,11 @@ class _Extended(NamedTuple):
 
     def f_test(self) -> tuple[float, float, pd.Series]:
         statistic = ratio(self.gained / self.added, self.left / self.df)
-        return statistic, f_tail(statistic, self.added, self.df), pd.Series([self.added, self.df], ["df1", "df2"])
+        return (
+            statistic,
+            f_tail(statistic, self.added, self.df),
+            pd.Series([self.added, self.df], index_of(["df1", "df2"])),
+        )
 
 
 def ncv_test(model: Any, var_formula: str | None = None, *, data: Any = None) -> VarianceScoreTest:
@@ -214,8 +219,8 @@ def bg_test(
         statistic,
         p_value,
         parameter,
-        coefficients=pd.Series(root @ effects, names),
-        vcov=pd.DataFrame(root @ root.T * found.left / found.df, names, names),
+        coefficients=named_series(root @ effects, names),
+        vcov=named_table(root @ root.T * found.left / found.df, names),
     )
 
 

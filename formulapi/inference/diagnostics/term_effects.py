@@ -4,12 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.linalg import lapack
 
 from ...arrays import Floats
 from ...caller import warn
 from ...design.blocks import model_matrix
 from ...errors import FormulapiError, listing
 from ...frame.frame import Frame
+from ...named import index_of, named_series
 from ...protocols import Classes, LinearBasis, Regression, model_of
 from ...solve.linear.aliasing import column_norms
 
@@ -79,7 +81,8 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
     """
     model = model_of(mod, LinearBasis, "vif")
     design, coefficients = model.predictor.design, model.coef
-    if len(undefined := coefficients.index[~np.isfinite(coefficients)]):
+    if not (is_finite := np.isfinite(coefficients.to_numpy())).all():
+        undefined = coefficients.index[~is_finite]
         raise FormulapiError(f"The coefficients {listing(undefined)} are aliased or infinite. Drop their terms first.")
     if len(design.labels) < 2:
         raise FormulapiError("vif compares terms with each other, so it needs at least two.")
@@ -99,11 +102,11 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
         factors.append(np.exp(_log_volume(columns[:, own]) + _log_volume(root[own].T)))
         dfs.append(len(own))
     if max(dfs) == 1:
-        return pd.Series(factors, design.labels)
+        return named_series(factors, design.labels)
     comparable = np.power(factors, 0.5 / np.array(dfs))
-    return pd.DataFrame({"GVIF": factors, "Df": dfs, "GVIF^(1/(2*Df))": comparable}, design.labels)
+    return pd.DataFrame({"GVIF": factors, "Df": dfs, "GVIF^(1/(2*Df))": comparable}, index_of(design.labels))
 
 
 def _log_volume(columns: Floats) -> float:
     """The log determinant of the columns' cross-product."""
-    return 2 * float(np.log(np.abs(np.diagonal(np.linalg.qr(columns, mode="r")))).sum())
+    return 2 * float(np.log(np.abs(lapack.dgeqrf(columns)[0].diagonal())).sum())

@@ -17,6 +17,7 @@ from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame, RowsElsewhere
 from ...intervals.methods.tolerance import tolerance_band
+from ...named import named_series
 from ...protocols import Band, Coverage, LeastSquares, Model, Submodel
 from ...solve.glm.distributions import gaussian_loglik
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE, factorize
@@ -104,7 +105,7 @@ class LinearModel(LeastSquares):
 
     @property
     def coef(self) -> pd.Series:
-        return pd.Series(self.solution.coefficients, self.predictor.design.column_names)
+        return named_series(self.solution.coefficients, self.predictor.design.column_names)
 
     @property
     def nobs(self) -> int:

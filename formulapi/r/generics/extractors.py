@@ -1,12 +1,11 @@
 """R's generic functions, which forward to the attributes and methods of a fit."""
 
-import inspect
 from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
 
-from ...abbreviations import in_full
+from ...abbreviations import in_full, why_not_callable
 from ...caller import caller_name
 from ...design import matrices as matrix
 from ...errors import FormulapiError
@@ -16,6 +15,7 @@ from ...inference.selection.subset_results import Subsets
 from ...models.glmnet.fit import PenalisedFit, PenaltyPath
 from ...models.linear.aov import AovFit
 from ...models.mixed.fit import MixedFit
+from ...named import index_of
 from ..penalties import coefficients_at
 from ..statements.summaries import is_data, summary_of_data
 
@@ -23,7 +23,9 @@ _LME4_NAMES = {"nsim": "n_boot", "oldNames": "signames"}
 
 
 def _part(thing: Any, name: str, function: str) -> Any:
-    if name not in (vars(thing) if isinstance(thing, pd.DataFrame | pd.Series) else dir(thing)):
+    # Not `hasattr`, which would compute a property twice, and find a table's columns and methods.
+    is_pandas = isinstance(thing, pd.DataFrame | pd.Series)
+    if name not in getattr(thing, "__dict__", ()) and (is_pandas or not hasattr(type(thing), name)):
         raise FormulapiError(f"{function}() does not apply to a {type(thing).__name__}.")
     return getattr(thing, name)
 
@@ -32,10 +34,8 @@ def called(thing: Any, name: str, /, *arguments: Any, **options: Any) -> Any:
     """R's generics take any arguments, so those that this fit's method lacks get our own error."""
     method = _part(thing, name, name)
     options = in_full(method, options)
-    try:
-        inspect.signature(method).bind(*arguments, **options)
-    except TypeError as error:
-        raise FormulapiError(f"For a {type(thing).__name__}, {name}() {error}. Leave it out.") from None
+    if fault := why_not_callable(method, len(arguments), tuple(options)):
+        raise FormulapiError(f"For a {type(thing).__name__}, {name}() {fault}. Leave it out.")
     return method(*arguments, **options)
 
 
@@ -52,7 +52,7 @@ def criterion_table(name: str, fits: tuple[Any, ...], values: list[float]) -> An
     if len(fits) == 1:
         return values[0]
     labels = [caller_name(fit, f"model {number}") for number, fit in enumerate(fits, 1)]
-    return pd.DataFrame({"df": [fit.parameter_count for fit in fits], name: values}, labels)
+    return pd.DataFrame({"df": [fit.parameter_count for fit in fits], name: values}, index_of(labels))
 
 
 def _extractor(name: str, description: str, example: str, result: str) -> Callable[[Any], Any]:

@@ -38,7 +38,7 @@ class CellMatrix(BlockMatrix):
         cell_count: int,
         cell_rows: Callable[[Integers], Floats],
     ) -> None:
-        super().__init__(plain.row_count, plain.width, plain.fill, plain.has_intercept, plain.shifts)
+        super().__init__(plain.row_count, plain.width, self._fill, plain.has_intercept, plain.shifts)
         self.monomials = monomials
         self.monomial_of_column = monomial_of_column
         self.cell_of_row = cell_of_row.astype(np.min_scalar_type(cell_count))  # short keys sort by radix
@@ -46,7 +46,15 @@ class CellMatrix(BlockMatrix):
         self._sorted_rows = max(BLOCK_ROWS, _SORTED_NUMBERS // (monomials.width + 1))
         self.cell_rows = cell_rows
         if cell_count * self.width <= _TABLE_NUMBERS:
-            self.cell_rows = cell_rows(np.arange(cell_count)).__getitem__
+            table = cell_rows(np.arange(cell_count))
+            self.cell_rows = lambda cells: table.take(cells, axis=0)
+
+    def _fill(self, rows: slice, out: Floats) -> None:
+        monomials = np.empty((len(out), self.monomials.width), order="F")
+        self.monomials.fill(rows, monomials)
+        out[:] = self.cell_rows(self.cell_of_row[rows])
+        for column, monomial in zip(out.T, self.monomial_of_column, strict=True):
+            column *= monomials[:, monomial]
 
     def _runs(self, rows: slice) -> tuple[Integers, list[tuple[int, int, int]]]:
         """The order that sorts these rows by cell, and each cell with its start and end in that order."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
@@ -37,7 +38,7 @@ class Solution:
         working[:1] += self.response_shift
         return working
 
-    @property
+    @cached_property
     def coefficients(self) -> Floats:
         """Those of the original columns; NaN where aliased."""
         shifts = self.factorization.shifts
@@ -45,7 +46,7 @@ class Solution:
             return self.factorization.reported(shifts.original_coefficients(self.working))
         high, low = self.solved.copy(), shifts.original_coefficients(self.correction)
         high[:1], low[:1] = add((high[:1], low[:1]), (np.array([self.response_shift]), np.zeros(1)))
-        for parent in np.unique(shifts.parents):  # an intercept can be a small difference of large numbers
+        for parent in sorted(set(shifts.parents.tolist())):  # an intercept can be a small difference of large numbers
             own, place = shifts.parents == parent, slice(parent, parent + 1)
             moved = accurate_dot(self.solved[None, shifts.children[own]], -shifts.amounts[own])
             high[place], low[place] = add((high[place], low[place]), moved)
