@@ -16,9 +16,9 @@ from ..report.numbers import format_number, format_numbers, rounded
 from ..report.printout import Part
 from . import limits
 from .arima_likelihood import estimate_arima
+from .filters import State
 from .fit import Outlook, SeriesFit
 from .garch import Garch, estimate_garch
-from .kalman import State
 from .model import SeriesModel
 from .orders import Orders, whole_numbers
 from .series import TimeSeries, read_series
@@ -81,7 +81,7 @@ class GarchFit(SeriesFit):
         from scipy.signal import lfilter, lfiltic
 
         coefficients, errors = self.coef, self._model.estimates.residuals
-        stationary, ma = self._orders.polynomials(coefficients[self._orders.names].to_numpy())
+        stationary, ma = self._orders.polynomials(coefficients[self._orders.names].tolist())
         ar, level = np.convolve(stationary, self._orders.differencing()), coefficients.get("mu", 0.0) / stationary.sum()
         past = lfiltic(ma, ar, (self._model.series.values - level)[::-1], errors[::-1])
         means = lfilter(ma, ar, np.zeros(steps), zi=past)[0] if len(past) else np.zeros(steps)
@@ -107,12 +107,13 @@ def arima(
     *,
     include_mean: bool = True,
 ) -> ArimaFit | GarchFit:
-    """Fit an ARIMA model by maximum likelihood, as R's `arima`. It needs the extra `forecast`.
+    """Fit an ARIMA model by maximum likelihood, as R's `arima`.
 
     Parameters
     ----------
     y : Series or array
-        The series, oldest value first. Without `garch`, it may have missing values.
+        The series, oldest value first. Without `garch`, it may have missing values, which need the extra
+        `forecast`.
     order : (p, d, q)
         The autoregressive order, the number of differences and the moving-average order.
     seasonal : (P, D, Q), optional
@@ -162,7 +163,7 @@ def arima(
     }
     call = f"arima({', '.join(f'{name} = {text}' for name, text in shown.items() if text)})"
     fit = _fit(call, series, orders, variance, has_mean=bool(include_mean) and not orders.lost)
-    if len(fit.coef) and np.isnan(fit._model.estimates.covariance).all():
+    if (covariance := fit._model.estimates.covariance).size and np.isnan(covariance).all():
         warn("The likelihood is flat at the estimates, so they have no standard errors. Try lower orders.")
     return fit
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from ..arrays import Floats
 from ..errors import FormulapiError
-from .kalman import Filter, State
+from .filters import BandFilter, KalmanFilter, State
 from .model import Estimates
 from .orders import Orders
-from .search import Loss, best_of, covariance_at, descend, standardised
+from .search import Loss, best_of, covariance_at, descend, log_size, standardised
 
 _ADVICE = "Try lower orders, or difference a series that has a trend or a fixed cycle."
 _SUSPECT_VARIANCE = 1e-4  # of the errors, as a share of the series'
@@ -20,40 +20,38 @@ _SUSPECT_VARIANCE = 1e-4  # of the errors, as a share of the series'
 def estimate_arima(values: Floats, orders: Orders, has_mean: bool) -> tuple[Estimates, State, float]:
     """The estimates, the final state, and the level from which that state is measured."""
     scaled, level, unit = standardised(values, orders, has_mean)
-    series_filter = Filter(scaled, orders)
-    series_filter.check_is_determined()
+    series_filter = (KalmanFilter if np.isnan(scaled).any() else BandFilter)(scaled, orders)
+    count = int(series_filter.has_error.sum())
 
-    def reported(free: Floats) -> Floats:
+    def reported(free: Floats) -> list[float]:
         return orders.constrained(free, invertible=False)
 
-    def mean_in(free: Floats) -> float:
-        return float(free[-1]) if has_mean else 0.0
+    def equation(free: Floats) -> tuple[Floats, Floats, float]:
+        return *orders.polynomials(reported(free)), float(free[-1]) if has_mean else 0.0
 
     def loss(free: Floats) -> float:
-        errors, variances = series_filter.innovations(reported(free), mean_in(free))
-        if not (used := ~np.isnan(errors)).all():
-            errors, variances = errors[used], variances[used]
-        return float(np.log(errors @ (errors / variances) / len(errors)) + np.log(variances).sum() / len(errors)) / 2
+        errors, log_spread = series_filter.innovations(*equation(free))
+        return log_size(errors) + log_spread / count
 
     best = best_of((_search(loss, start, orders) for start in _starts(scaled, orders, has_mean)), _ADVICE)
-    coefficients, mean = reported(best), mean_in(best)
-    errors, variances = series_filter.innovations(coefficients, mean)
-    residuals = errors / np.sqrt(variances)
-    if np.nanmean(residuals**2) < _SUSPECT_VARIANCE and _repeats_exactly(orders.differenced(scaled), orders.ar_lag):
+    ar, ma, mean = equation(best)
+    residuals = np.full(len(series_filter.has_error), np.nan)
+    residuals[series_filter.has_error] = errors = series_filter.innovations(ar, ma, mean)[0]
+    variance = errors @ errors / count
+    if variance < _SUSPECT_VARIANCE and _repeats_exactly(orders.differenced(scaled), orders.ar_lag):
         raise FormulapiError(f"The fit did not converge, since `y` follows from its past with no noise. {_ADVICE}")
-    count = int(np.isfinite(residuals).sum())
     units = np.append(np.ones(orders.count), [unit] * has_mean)
     covariance = covariance_at(loss, best, count, reported, 1e-4 * np.maximum(1, np.abs(best)))
     estimates = Estimates(
         names=orders.names + ["intercept"] * has_mean,
-        values=np.append(coefficients[: orders.count], [level + unit * mean] * has_mean),
+        values=np.array(reported(best)[: orders.count] + [level + unit * mean] * has_mean),
         covariance=covariance * np.outer(units, units),
         residuals=unit * residuals,
-        sigma=unit * math.sqrt(np.nanmean(residuals**2)),
+        sigma=unit * math.sqrt(variance),
         loglik=-count * (loss(best) + math.log(unit) + (1 + math.log(2 * math.pi)) / 2),
         nobs=count,
     )
-    state = series_filter.final_state(coefficients, mean)
+    state = series_filter.final_state(ar, ma, mean)
     return estimates, replace(state, mean=unit * state.mean), level + unit * mean
 
 
@@ -77,7 +75,7 @@ def _starts(scaled: Floats, orders: Orders, has_mean: bool) -> Iterator[Floats]:
     def loss(free: Floats) -> float:
         centred = changes - (free[-1] if has_mean else 0)
         errors = orders.conditional_residuals(orders.constrained(free, invertible=False), centred, orders.ar_lag)
-        return float(np.log(np.mean(errors**2))) / 2
+        return log_size(errors)
 
     if orders.count and len(changes) > orders.ar_lag + len(zeros):
         start = orders.inverted(descend(loss, zeros)[0])

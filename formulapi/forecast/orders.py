@@ -1,7 +1,8 @@
 """The shape of an ARIMA model, and its polynomials in the lag operator, lowest power first."""
 
+import math
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -11,13 +12,13 @@ import pandas as pd
 from ..arguments import whole_number
 from ..arrays import Floats
 from ..errors import FormulapiError
-from ..extras import require
 from . import limits
+from .lags import divided, multiplied
 
 
 @dataclass(frozen=True)
 class Orders:
-    """Coefficients go in R's order: ar, ma, sar, sma."""
+    """Coefficients go in R's order: ar, ma, sar, sma. They are few, so lists are quicker than arrays."""
 
     ar: int
     differences: int
@@ -59,22 +60,21 @@ class Orders:
     def names(self) -> list[str]:
         return [f"{kind}{lag}" for kind, size in self._sizes.items() for lag in range(1, size + 1)]
 
-    def split(self, coefficients: Floats) -> list[Floats]:
-        """The four groups of coefficients, then whatever follows them."""
-        ends = [0, *accumulate(self._sizes.values()), len(coefficients)]
-        return [coefficients[start:stop] for start, stop in pairwise(ends)]
+    @cached_property
+    def _groups(self) -> list[slice]:
+        return [slice(*ends) for ends in pairwise([0, *accumulate(self._sizes.values()), None])]
 
-    def polynomials(self, coefficients: Floats) -> tuple[Floats, Floats]:
+    def split(self, coefficients: list[float]) -> list[list[float]]:
+        """The four groups of coefficients, then whatever follows them."""
+        return [coefficients[group] for group in self._groups]
+
+    def polynomials(self, coefficients: list[float]) -> tuple[Floats, Floats]:
         """The autoregressive and moving-average sides, with their seasonal factors multiplied in."""
         ar, ma, seasonal_ar, seasonal_ma, _ = self.split(coefficients)
-        return (
-            np.convolve(_factor(-ar, 1), _factor(-seasonal_ar, self.period)),
-            np.convolve(_factor(ma, 1), _factor(seasonal_ma, self.period)),
-        )
+        return _product(_negated(ar), _negated(seasonal_ar), self.period), _product(ma, seasonal_ma, self.period)
 
     def differencing(self) -> Floats:
-        factors = [_factor(-np.ones(1), lag) for lag in self._difference_lags()]
-        return reduce(np.convolve, factors, np.ones(1))
+        return reduce(np.convolve, [_product([], [-1.0], lag) for lag in self._difference_lags()], np.ones(1))
 
     def differenced(self, values: Floats) -> Floats:
         for lag in self._difference_lags():
@@ -84,28 +84,24 @@ class Orders:
     def _difference_lags(self) -> list[int]:
         return [1] * self.differences + [self.period] * self.seasonal_differences
 
-    def constrained(self, free: Floats, invertible: bool) -> Floats:
+    def constrained(self, free: Floats, invertible: bool) -> list[float]:
         """Any real numbers as coefficients that are stationary and, if asked for, invertible."""
-        stationary = require("statsmodels.tsa.statespace.tools", "forecast").constrain_stationary_univariate
-        ar, ma, seasonal_ar, seasonal_ma, rest = self.split(free)
-        ar, seasonal_ar = (stationary(group) if len(group) else group for group in (ar, seasonal_ar))
+        ar, ma, seasonal_ar, seasonal_ma, rest = self.split(free.tolist())
         if invertible:
-            ma, seasonal_ma = (-stationary(group) if len(group) else group for group in (ma, seasonal_ma))
-        return np.concatenate([ar, ma, seasonal_ar, seasonal_ma, rest])
+            ma, seasonal_ma = _negated(_stationary(ma)), _negated(_stationary(seasonal_ma))
+        return _stationary(ar) + ma + _stationary(seasonal_ar) + seasonal_ma + rest
 
     def inverted(self, free: Floats) -> Floats:
         """The same autocorrelations, from moving-average factors with no root inside the unit circle."""
-        ar, ma, seasonal_ar, seasonal_ma, rest = self.split(free)
-        return np.concatenate([ar, _inverted(ma), seasonal_ar, _inverted(seasonal_ma), rest])
+        ar, ma, seasonal_ar, seasonal_ma, rest = self.split(free.tolist())
+        return np.array(ar + _inverted(ma) + seasonal_ar + _inverted(seasonal_ma) + rest)
 
-    def conditional_residuals(self, coefficients: Floats, centred: Floats, skipped: int) -> Floats:
+    def conditional_residuals(self, coefficients: list[float], centred: Floats, skipped: int) -> Floats:
         """The errors of a differenced series, given that the first `skipped` of them are zero."""
-        from scipy.signal import lfilter
-
         ar, ma = self.polynomials(coefficients)
-        shocks = np.convolve(centred, ar)[: len(centred)]
+        shocks = multiplied(centred, ar)
         shocks[:skipped] = 0
-        return np.asarray(lfilter([1.0], ma, shocks))
+        return divided(shocks, ma)
 
 
 def whole_numbers(name: str, given: Any, most: dict[str, int]) -> list[int]:
@@ -117,16 +113,34 @@ def whole_numbers(name: str, given: Any, most: dict[str, int]) -> list[int]:
     return [whole_number(f"{name} {key}", part, 0, most[key]) for key, part in zip(most, parts, strict=True)]
 
 
-def _factor(coefficients: Floats, lag: int) -> Floats:
-    factor = np.zeros(lag * len(coefficients) + 1)
-    factor[::lag] = [1, *coefficients]
-    return factor
+def _negated(coefficients: list[float]) -> list[float]:
+    return [-each for each in coefficients]
 
 
-def _inverted(ma: Floats) -> Floats:
+def _product(plain: list[float], seasonal: list[float], period: int) -> Floats:
+    factor = np.array([1.0, *plain])
+    if not seasonal:
+        return factor
+    spread = np.zeros(period * len(seasonal) + 1)
+    spread[::period] = [1.0, *seasonal]
+    return np.convolve(factor, spread)
+
+
+def _stationary(free: list[float]) -> list[float]:
+    """Each number gives a partial autocorrelation (Monahan 1984)."""
+    found: list[float] = []
+    for number in free:
+        partial = -number / math.hypot(1, number)
+        found = [each - partial * found[-lag] for lag, each in enumerate(found, 1)] + [partial]
+    return found
+
+
+def _inverted(ma: list[float]) -> list[float]:
+    if sum(map(abs, ma)) < 1:  # too small to cancel the leading 1
+        return ma
     reciprocals = np.roots([1, *ma]).astype(complex)
     inside = np.abs(reciprocals) > 1
     if not inside.any():
         return ma
     reciprocals[inside] = 1 / reciprocals[inside]
-    return np.poly(reciprocals).real[1:]
+    return np.poly(reciprocals).real[1:].tolist()

@@ -1,21 +1,24 @@
 """Maximises a likelihood, and finds the covariance of the estimates from its curvature."""
 
+import math
 from collections.abc import Callable, Iterable
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
 
 from ..arrays import Floats
 from ..errors import FormulapiError
-from ..extras import require
 from .orders import Orders
 
 # The negative log-likelihood per observation, of a series scaled so that its parameters are of order 1.
 Loss = Callable[[Floats], float]
+Sloped = Callable[[Floats], tuple[float, Floats]]  # a loss and its gradient
 
 _IMPOSSIBLE = 1e3  # finite, so that a line search can back away from it
 _STEEPEST_AT_OPTIMUM = 2e-3
 _ITERATIONS = 500
+_STEP = math.sqrt(np.finfo(float).eps)
 
 
 def standardised(values: Floats, orders: Orders, has_mean: bool) -> tuple[Floats, float, float]:
@@ -33,7 +36,12 @@ def standardised(values: Floats, orders: Orders, has_mean: bool) -> tuple[Floats
     return (values - level) / unit, level, unit
 
 
-def descend(loss: Loss, start: Floats, bounds: Any = None) -> tuple[Floats, float, bool]:
+def log_size(errors: Floats) -> float:
+    """The logarithm of the root mean square."""
+    return float(np.log(errors.dot(errors) / len(errors))) / 2
+
+
+def descend(loss: Loss, start: Floats) -> tuple[Floats, float, bool]:
     """Where the search from `start` ends, the loss there, and whether that is a minimum."""
     from scipy.optimize import minimize
 
@@ -42,18 +50,42 @@ def descend(loss: Loss, start: Floats, bounds: Any = None) -> tuple[Floats, floa
             value = loss(point)
         except ValueError:  # the parameters are on the edge of stationarity
             return _IMPOSSIBLE
-        return value if np.isfinite(value) else _IMPOSSIBLE
+        return value if math.isfinite(value) else _IMPOSSIBLE
+
+    def sloped(point: Floats) -> tuple[float, Floats]:
+        value, neighbours = guarded(point), point + steps
+        return value, np.array([guarded(each) - value for each in neighbours]) / (neighbours.diagonal() - point)
 
     if not len(start):
         return start, guarded(start), True
-    if bounds is None:
-        found = minimize(guarded, start, method="BFGS", options={"maxiter": _ITERATIONS, "gtol": 1e-6})
-        slope = found.jac
-    else:
-        options = {"maxiter": _ITERATIONS, "maxcor": 30, "ftol": 1e-14, "gtol": 1e-7, "maxfun": np.inf}
-        found = minimize(guarded, start, method="L-BFGS-B", jac="3-point", bounds=bounds, options=options)
-        slope = found.x - np.clip(found.x - found.jac, *np.transpose(bounds))
-    return found.x, found.fun, bool(found.fun < _IMPOSSIBLE and np.abs(slope).max() < _STEEPEST_AT_OPTIMUM)
+    steps = _STEP * np.eye(len(start))
+    found = minimize(sloped, start, method="BFGS", jac=True, options={"maxiter": _ITERATIONS, "gtol": 1e-6})
+    return _judged(found.x, found.fun, found.jac)
+
+
+def descend_within(sloped: Sloped, start: Floats, bounds: Any) -> tuple[Floats, float, bool]:
+    """The same between bounds."""
+    from scipy.optimize import minimize
+
+    def guarded(point: Floats) -> tuple[float, Floats]:
+        value, slope = sloped(point)
+        return (value, slope) if math.isfinite(value + slope.sum()) else (_IMPOSSIBLE, np.zeros(len(point)))
+
+    options = {"maxiter": _ITERATIONS, "maxcor": 30, "ftol": 1e-14, "gtol": 1e-7, "maxfun": np.inf}
+    found = minimize(guarded, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
+    return _judged(found.x, found.fun, found.x - np.clip(found.x - found.jac, *np.transpose(bounds)))
+
+
+def _judged(point: Floats, value: float, slope: Floats) -> tuple[Floats, float, bool]:
+    return point, value, bool(value < _IMPOSSIBLE and np.abs(slope).max() < _STEEPEST_AT_OPTIMUM)
+
+
+def central_slopes(function: Callable[[Floats], Any], point: Floats, places: Iterable[int]) -> Floats:
+    """A row for each of these parameters."""
+    steps = np.diag(6e-6 * np.maximum(np.abs(point), 1))
+    return np.array(
+        [np.subtract(function(point + steps[j]), function(point - steps[j])) / (2 * steps[j, j]) for j in places]
+    )
 
 
 def best_of(searches: Iterable[tuple[Floats, float, bool]], advice: str) -> Floats:
@@ -64,27 +96,23 @@ def best_of(searches: Iterable[tuple[Floats, float, bool]], advice: str) -> Floa
     return min(minima, key=lambda minimum: minimum[0])[1]
 
 
-def covariance_at(loss: Loss, point: Floats, count: int, reported: Callable[[Floats], Floats], steps: Floats) -> Floats:
+def covariance_at(loss: Loss, point: Floats, count: int, reported: Callable[[Floats], Any], steps: Floats) -> Floats:
     """The covariance of `reported(point)`; NaN if the likelihood has no peak there.
 
     A parameter whose finite-difference step is zero is held fixed, and has no standard error.
     """
-    numdiff = require("statsmodels.tools.numdiff", "forecast")
-    covariance, varies = np.full((len(point),) * 2, np.nan), steps > 0
-    if not varies.any():
+    covariance, varies = np.full((len(point),) * 2, np.nan), np.flatnonzero(steps > 0)
+    if not len(varies):
         return covariance
-
-    def moved(part: Floats) -> Floats:
-        whole = point.copy()
-        whole[varies] = part
-        return whole
-
+    moves, curvature, centre = np.diag(steps)[varies], np.zeros((len(varies),) * 2), loss(point)
     try:
-        curvature = numdiff.approx_hess3(point[varies], lambda part: loss(moved(part)), steps[varies])
-        root = np.linalg.cholesky(count * curvature)
+        for j, i in combinations_with_replacement(range(len(varies)), 2):
+            along, across = moves[i] + moves[j], moves[i] - moves[j]
+            sides = 2 * centre if i == j else loss(point + across) + loss(point - across)
+            curvature[i, j] = (loss(point + along) + loss(point - along) - sides) / 4
+        root = np.linalg.cholesky(count * curvature / np.outer(steps[varies], steps[varies]))
     except ValueError:
         return covariance
-    slopes = numdiff.approx_fprime(point[varies], lambda part: reported(moved(part))[varies], centered=True)
-    half = np.linalg.solve(root, slopes.reshape(len(root), -1).T)
+    half = np.linalg.solve(root, central_slopes(reported, point, varies)[:, varies])
     covariance[np.ix_(varies, varies)] = half.T @ half
     return covariance

@@ -66,7 +66,6 @@ def test_refusals(y, arguments, message):
 
 def test_a_fit_runs_under_the_users_warning_filters(monkeypatch):
     huron, seen, minimize = fp.data("LakeHuron"), [], scipy.optimize.minimize
-    fp.arima(huron, (1, 0, 0))  # statsmodels adds filters for its own warnings when it is imported
 
     def watched(*arguments, **options):
         seen.append(list(warnings.filters))
@@ -76,3 +75,11 @@ def test_a_fit_runs_under_the_users_warning_filters(monkeypatch):
     fp.arima(huron, (1, 0, 1))
     assert seen
     assert all(filters == warnings.filters for filters in seen)
+
+
+def test_an_omega_of_zero_leaves_the_other_standard_errors():
+    y = np.random.default_rng(3).normal(size=200) * 0.99 ** np.arange(200)
+    fit = fp.arima(y, garch=(1, 1))
+    assert fit.coef["omega"] < 1e-9
+    assert np.isnan(fit.vcov().loc["omega", "omega"])
+    assert fit.vcov().loc["beta1", "beta1"] > 0
