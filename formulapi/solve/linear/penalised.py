@@ -1,26 +1,20 @@
-"""The elastic net (Friedman, Hastie and Tibshirani 2010), on the scale of R's glmnet. scikit-learn does the descent."""
+"""The elastic net (Friedman, Hastie and Tibshirani 2010), on the scale of R's glmnet."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ...arrays import Floats
 from ...errors import FormulapiError
-from ...extras import require
+from .active_set import ActiveSet
 from .aliasing import column_norms
 from .blocks import BlockMatrix
 
 _CONSTANT = 1e-13  # a column's spread over its size, at which it is only rounding
 _LEAST_ALPHA = 1e-3  # no finite penalty makes a ridge's coefficients zero, so its path starts as if from this
 _LEAST_STEPS, _LEAST_GAIN, _MOST_EXPLAINED = 5, 1e-5, 0.999  # where a path ends early, as in `glmnet.control`
-_STEPS_AT_ONCE = 20
-_LIKELY = 0.9  # a column's product with the residuals, over that at which it enters
-_TOLERANCE, _MOST_SWEEPS = 1e-9, 10**6
-_MOST_ACTIVE = 200  # columns, beyond which the descent is quicker than solving for them
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,102 +66,27 @@ class ElasticNet:
 
     def path(self, penalties: Floats, may_stop: bool = False) -> Path:
         """If it `may_stop`, it does so once a step explains hardly more, or nearly all is explained."""
-        slopes, explained = np.empty((len(self.scales) - 1, 0)), np.empty(0)
-        for batch in self._slopes(penalties / self.scales[-1]):
-            slopes = np.hstack([slopes, batch])
-            explained = np.append(explained, 1 - np.square(self.response[:, None] - self.columns @ batch).sum(axis=0))
-            is_end = (np.diff(explained, prepend=0) < _LEAST_GAIN * explained) | (explained > _MOST_EXPLAINED)
-            if may_stop and len(ends := np.flatnonzero(is_end[_LEAST_STEPS - 1 :])):
-                slopes, explained = slopes[:, : ends[0] + _LEAST_STEPS], explained[: ends[0] + _LEAST_STEPS]
+        steps, explained = [], [0.0]
+        for slopes, left in self._fits(penalties / self.scales[-1]):
+            steps.append(slopes)
+            explained.append(now := 1 - left)
+            is_end = now - explained[-2] < _LEAST_GAIN * now or now > _MOST_EXPLAINED
+            if may_stop and is_end and len(steps) >= _LEAST_STEPS:
                 break
-        slopes = slopes * (self.scales[-1] / self.scales[:-1, None]) + 0.0
+        found = np.array(steps).T * (self.scales[-1] / self.scales[:-1, None]) + 0.0
         if self.means is not None:
-            slopes = np.vstack([self.means[-1] - self.means[:-1] @ slopes, slopes])
-        return Path(penalties[: len(explained)], slopes, np.where(explained > 1e-14, explained, 0))
+            found = np.vstack([self.means[-1] - self.means[:-1] @ found, found])
+        shares = np.array(explained[1:])
+        return Path(penalties[: len(steps)], found, np.where(shares > 1e-14, shares, 0))
 
-    def _slopes(self, penalties: Floats) -> Iterator[Floats]:
-        """In batches. A ridge, and no penalty at all, have a closed form."""
-        sparse, smooth = np.split(penalties, [np.count_nonzero(penalties * self.alpha)])
-        if len(sparse):
-            yield from self._descents(sparse)
-        if len(smooth):
+    def _fits(self, penalties: Floats) -> Iterator[tuple[Floats, float]]:
+        """Each one's slopes and residual sum. A ridge, and no penalty at all, have a closed form."""
+        count, active = np.count_nonzero(penalties * self.alpha), ActiveSet(self.columns, self.response)
+        for penalty in penalties[:count].tolist():
+            yield active.settle(self.alpha * penalty, (1 - self.alpha) * penalty)
+        if len(smooth := penalties[count:]):
             left, sizes, right = np.linalg.svd(self.columns, full_matrices=False)
-            kept = (sizes > 1e-10 * sizes[0])[:, None]
-            gains = np.divide(
-                sizes[:, None], sizes[:, None] ** 2 + smooth, where=kept, out=np.zeros((len(sizes), len(smooth)))
-            )
-            yield right.T @ (gains * (self.response @ left)[:, None]) * np.isfinite(self.scales[:-1, None])
-
-    def _descents(self, penalties: Floats) -> Iterator[Floats]:
-        start: Floats = np.zeros(self.columns.shape[1])
-        largest = np.abs(self.response @ self.columns).max()
-        for batch in np.array_split(penalties, math.ceil(len(penalties) / _STEPS_AT_ONCE)):
-            if (slopes := self._walk(batch, start)) is None:
-                slopes = self._screened_descent(batch, start)
-            slopes[:, batch * self.alpha >= largest * (1 - 1e-12)] = 0  # whatever rounding left
-            start = slopes[:, -1]
-            yield slopes
-
-    def _walk(self, penalties: Floats, start: Floats) -> Floats | None:
-        """The active set method (Osborne, Presnell and Turlach 2000); None if the set grows large or collinear.
-
-        The descent crawls with nearly as many columns in use as rows, but given their signs the slopes are linear.
-        """
-        found, slopes, signs, step = np.empty((len(start), len(penalties))), start.copy(), np.sign(start), 0
-        for _ in range(_MOST_ACTIVE + len(penalties)):
-            if len(active := np.flatnonzero(signs)) > _MOST_ACTIVE:
-                break
-            own, bound, now = self.columns[:, active], self.alpha * penalties[step], slopes[active]
-            products, best = own.T @ own, now
-            products.flat[:: len(active) + 1] += penalties[step] - bound
-            if len(active):
-                upper, best, failure = lapack.dposv(products, self.response @ own - bound * signs[active])
-                if failure or (upper.diagonal() ** 2 < 1e-8 * products.diagonal()).any():
-                    break
-            if len(turned := np.flatnonzero(best * signs[active] < 0)):  # go as far as the first to reach zero
-                shares = now[turned] / (now - best)[turned]
-                slopes[active] += shares.min() * (best - now)
-                leaving = active[turned[shares.argmin()]]
-                slopes[leaving] = signs[leaving] = 0
-                continue
-            slopes[active] = best
-            pulls = (self.response - own @ best) @ self.columns
-            pulls[active] = 0
-            if abs(pulls[entering := np.abs(pulls).argmax()]) > bound * (1 + _TOLERANCE):
-                signs[entering] = np.sign(pulls[entering])
-                continue
-            found[:, step], step = slopes, step + 1
-            if step == len(penalties):
-                return found
-        return None
-
-    def _screened_descent(self, penalties: Floats, start: Floats) -> Floats:
-        """On the columns that are likely to enter, and again if another should have."""
-        pulls = np.abs((self.response - self.columns @ start) @ self.columns)
-        is_tried = (start != 0) | (pulls >= min(_LIKELY * self.alpha * penalties[-1], pulls.max()))
-        slopes = np.zeros((len(start), len(penalties)))
-        while True:
-            slopes[is_tried] = self._descent(self.columns[:, is_tried], penalties, start[is_tried])
-            each = np.abs(self.columns.T @ (self.response[:, None] - self.columns @ slopes))
-            if not (is_missed := (each > self.alpha * penalties).any(axis=1) & ~is_tried).any():
-                return slopes
-            is_tried |= is_missed
-
-    def _descent(self, columns: Floats, penalties: Floats, start: Floats) -> Floats:
-        count, width = columns.shape
-        _, slopes, _, sweeps = require("sklearn.linear_model", "trees").enet_path(
-            np.asfortranarray(columns),
-            self.response,
-            l1_ratio=self.alpha,
-            alphas=penalties / count,
-            coef_init=start,
-            precompute=np.ascontiguousarray(columns.T @ columns) if width <= 4 * count else False,
-            Xy=self.response @ columns,
-            tol=_TOLERANCE,
-            max_iter=_MOST_SWEEPS,
-            check_input=False,
-            return_n_iter=True,
-        )
-        if max(sweeps) >= _MOST_SWEEPS:
-            raise FormulapiError("The descent did not converge. Use a larger penalty, or an `alpha` below 1.")
-        return slopes
+            kept = sizes > 1e-10 * sizes[0]
+            gains = np.divide(sizes, sizes**2 + smooth[:, None], where=kept, out=np.zeros((len(smooth), len(sizes))))
+            slopes = gains * (self.response @ left) @ right * np.isfinite(self.scales[:-1])
+            yield from zip(slopes, np.square(self.response - slopes @ self.columns.T).sum(axis=1), strict=True)

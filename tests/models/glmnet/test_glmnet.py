@@ -119,3 +119,12 @@ def test_what_shrinking_rules_out_names_a_way_that_works():
         path.predict(None, "prediction")
     with pytest.raises(fp.FormulapiError, match='interval="prediction"'):
         path.at(0.1).predict(se_fit=True)
+
+
+def test_a_lasso_with_as_many_columns_in_use_as_rows_exchanges_them():
+    random = np.random.default_rng(4)
+    x, y = random.normal(size=(20, 200)), random.normal(size=20)
+    fit = fp.glmnet("y ~ x", None, lambda_=1e-5, env={"x": x, "y": y})
+    pulls = fit.residuals.to_numpy() @ (x - x.mean(axis=0)) / x.std(axis=0) / 20
+    assert np.count_nonzero(fit.coef) == 20
+    assert np.abs(pulls).max() == pytest.approx(1e-5, rel=1e-6)
