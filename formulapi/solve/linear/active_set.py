@@ -44,7 +44,7 @@ class ActiveSet:
             if not len(entering := (np.abs(pulls) > bound * (1 + _TOLERANCE) + self._rounding).nonzero()[0]):
                 slopes = np.zeros(len(pulls))
                 slopes[self._active] = self._slopes
-                return slopes, residuals @ residuals
+                return slopes, float(residuals @ residuals)
             entering = entering[np.argsort(-np.abs(pulls[entering]), kind="stable")[: 5 + len(self._active) // 4]]
             self._add(entering, np.sign(pulls[entering]))
         raise FormulapiError("The search did not converge. Use a larger penalty, or an `alpha` below 1.")

@@ -15,6 +15,7 @@ from ..linear.blocks import BLOCK_ROWS
 from ..profile import SearchError
 
 _NORMAL_MAD = 0.6745  # the median size of a standard normal, to the digits that R uses
+_EPSILON = np.finfo(float).eps
 _UNDAMPED = 50  # iterations, after which the scale is taken to be swinging
 
 
@@ -51,9 +52,12 @@ class Bisquare(Psi):
         squares = self._squares(u)
         return (1 - squares) * (1 - 5 * squares)
 
-    def loss(self, u: Floats) -> Floats:
-        """The integral of psi, scaled to rise to 1."""
-        return 1 - self.weight(u) * (1 - self._squares(u))
+    def loss_sum(self, u: Floats) -> tuple[Floats, Floats]:
+        """Each row's sum of the integral of psi, scaled to rise to 1; and its slope in the logarithm of u squared."""
+        rests = 1 - self._squares(u)
+        weights = rests * rests
+        cubes = np.einsum("ij,ij->i", weights, rests)
+        return u.shape[1] - cubes, 3 * (weights.sum(axis=1) - cubes)
 
     def _squares(self, u: Floats) -> Floats:
         return np.square(np.minimum(np.abs(u) / self.c, 1))
@@ -82,34 +86,35 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RobustProblem:
+    """But for `solve`, its methods also take several fits at once, a row for each."""
+
     columns: Floats
     y: Floats
     rounding: float  # the least scale
 
     def residuals(self, coefficients: Floats) -> Floats:
-        return self.y - self.columns @ coefficients
-
-    def cross_product(self, weights: Floats) -> Floats:
-        product = np.zeros((self.columns.shape[1],) * 2)
-        for start in range(0, len(weights), BLOCK_ROWS):
-            block = self.columns[start : start + BLOCK_ROWS]
-            product += (block.T * weights[start : start + BLOCK_ROWS]) @ block
-        return product
+        return self.y - coefficients @ self.columns.T
 
     def step(self, residuals: Floats, weights: Floats) -> Floats:
         """The weighted regression of the residuals. It leaves alone what only rows of weight zero determine."""
-        return np.linalg.lstsq(self.cross_product(weights), (weights * residuals) @ self.columns, rcond=None)[0]
+        blocks = (slice(start, start + BLOCK_ROWS) for start in range(0, len(self.y), BLOCK_ROWS))
+        products = sum((self.columns[rows].T * weights[..., None, rows]) @ self.columns[rows] for rows in blocks)
+        sizes, axes = np.linalg.eigh(products)
+        sizes[sizes <= _EPSILON * sizes.shape[-1] * sizes[..., -1:]] = np.inf
+        pulls = ((weights * residuals) @ self.columns)[..., None, :] @ axes
+        return (axes * (pulls / sizes[..., None, :])).sum(axis=-1)
 
-    def median_scale(self, residuals: Floats) -> float:
-        sizes, half = np.abs(residuals), len(residuals) // 2
+    def median_scale(self, residuals: Floats) -> Floats:
+        sizes, half = np.abs(residuals), len(self.y) // 2
         sizes.partition(half)  # three times as fast as np.median
-        return max(float(sizes[: len(sizes) - half].max() + sizes[half]) / 2 / _NORMAL_MAD, self.rounding)
+        middle = (sizes[..., : len(self.y) - half].max(axis=-1) + sizes[..., half]) / 2
+        return np.maximum(middle / _NORMAL_MAD, self.rounding)
 
     def solve(self, psi: Psi, coefficients: Floats, accuracy: float, most: int, held: float | None = None) -> Estimate:
         """The scale is `held`, or else that of the median residual."""
         residuals, scale = self.residuals(coefficients), math.nan
         for iteration in range(1, most + 1):
-            fresh = held or self.median_scale(residuals)
+            fresh = held or float(self.median_scale(residuals))
             scale = fresh if iteration <= _UNDAMPED else 0.8 * scale + 0.2 * fresh
             weights = psi.weight(residuals / scale)
             step = self.step(residuals, weights)
