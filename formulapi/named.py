@@ -13,12 +13,12 @@ _MOST_REMEMBERED = 200  # names in one index
 Names: TypeAlias = Iterable[str] | pd.Index
 
 
-def index_of(names: Names) -> pd.Index:
+def index_of(names: Names, title: str | None = None) -> pd.Index:
     """Making an index of text takes longer than most small calculations, so short ones are remembered."""
     if isinstance(names, pd.Index):
         return names.view()
     names = tuple(names)
-    return _remembered(names).copy(deep=True) if len(names) <= _MOST_REMEMBERED else pd.Index(names)
+    return _remembered(names).copy(title, deep=True) if len(names) <= _MOST_REMEMBERED else pd.Index(names, name=title)
 
 
 @lru_cache(maxsize=256)

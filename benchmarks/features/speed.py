@@ -9,9 +9,12 @@ that `peer.R` loads.
 
 import argparse
 import contextlib
+import functools
 import inspect
 import io
+import itertools
 import json
+import math
 import re
 import subprocess
 import sys
@@ -67,19 +70,23 @@ class Ours:
     def reads_rows(self, python):
         return bool(re.search(r"\b(d|path)\b", python) or self.needs(python))
 
-    def prepare(self, python):
-        for name in self.needs(python):
-            self.names[name] = self.prepare(self.set_up[name])()
-        return eval(f"lambda: {python}", self.names)  # noqa: S307 - the calls are our own
+    def runs(self, python):
+        """Any number of functions that each make the call once."""
+        needs = self.needs(python)
+        function = eval(f"lambda {', '.join(needs)}: {python}", self.names)  # noqa: S307 - the calls are our own
+        makers = [self.runs(self.set_up[name]) for name in needs]
+        while True:
+            yield functools.partial(function, *(next(maker)() for maker in makers))
 
     def seconds(self, python):
-        spent, runs, last = 0, 0, time.process_time() + 3 * BATCH_SECONDS
-        while not runs or (spent < BATCH_SECONDS and time.process_time() < last):
-            run = self.prepare(python)
-            start = time.process_time()
+        """In a batch, as R's are timed."""
+        runs, start = self.runs(python), time.process_time()
+        next(runs)()
+        batch = list(itertools.islice(runs, math.ceil(BATCH_SECONDS / (time.process_time() - start))))
+        start = time.process_time()
+        for run in batch:
             run()
-            spent, runs = spent + time.process_time() - start, runs + 1
-        return spent / runs
+        return (time.process_time() - start) / len(batch)
 
 
 @contextlib.contextmanager
@@ -104,7 +111,7 @@ def compare(rows, seed, pattern, entered):
                 if call["name"] or not fits_size or not re.search(pattern, f"{call['group']} {call['r']}"):
                     continue
                 with recording(entered) if rows <= MOST_SMALL_ROWS else contextlib.nullcontext():
-                    ours.prepare(call["python"])()
+                    next(ours.runs(call["python"]))()
                 times = []
                 while len(times) < BATCHES and np.sum(times) < 1:
                     print(number, file=peer.stdin)

@@ -3,13 +3,14 @@
 import functools
 import math
 from collections.abc import Callable, Mapping
+from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
 
 from ..arrays import Floats, Integers
 from ..frame.frame import Frame
-from ..solve.linear.blocks import BlockMatrix
+from ..solve.linear.blocks import BlockMatrix, array_matrix
 from ..solve.linear.cells import CellMatrix, cells_pay_off
 from ..tables.levels import codes_in
 from ..tables.values import numbers
@@ -17,6 +18,9 @@ from .design import Design, Piece
 from .patsy_bridge import build_columns
 
 _FEW_ROWS = 1000  # below this, choosing a route costs more than it saves
+_KEPT_NUMBERS = 20_000
+# Building a small matrix takes longer than most uses of it, so each frame keeps its latest.
+_KEPT: "WeakKeyDictionary[Frame, tuple[Design, Floats]]" = WeakKeyDictionary()
 Monomial = tuple[tuple[str, float, int], ...]  # a product of columns: variable, shift and column
 
 
@@ -27,6 +31,17 @@ def dense_matrix(design: Design, frame: Frame) -> Floats:
 
 def model_matrix(design: Design, frame: Frame, by_cells: bool | None = None) -> BlockMatrix:
     """The matrix to solve with; its `shifts` say how it differs from R's. The route is chosen if not given."""
+    count, width = len(frame), len(design.column_names)
+    if by_cells is not None or count >= _FEW_ROWS or count * width > _KEPT_NUMBERS:
+        return _by_route(design, frame, by_cells)
+    kept_design, kept = _KEPT.get(frame, (None, None))
+    if kept is None or kept_design is not design:
+        kept = _by_route(design, frame, by_cells=not design.levels).dense()
+        _KEPT[frame] = design, kept
+    return array_matrix(kept, design.has_intercept, design.shifts)
+
+
+def _by_route(design: Design, frame: Frame, by_cells: bool | None) -> BlockMatrix:
     codes = {label: codes_in(frame.value(label), levels, label) for label, levels in design.levels.items()}
 
     def plain_rows(rows: slice, out: Floats) -> None:

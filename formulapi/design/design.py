@@ -119,6 +119,8 @@ class Design:
 
     def unshifted(self, columns: Integers | None = None) -> "Design":
         """The design with R's own values in the terms that hold these columns, or in all."""
+        if not len(self.shifts.children):
+            return self
         return Design(
             tuple(
                 term.shifted() if columns is None or np.isin(self.columns[term.label], columns).any() else term

@@ -1,7 +1,6 @@
 """An expression bound to data: what it learned is frozen in it, so each row is evaluated on its own."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any, TypeVar
@@ -89,13 +88,18 @@ def empty_like(value: Value) -> Value:
     return replace(empty, levels=()) if isinstance(empty, Factor) and empty.is_text else empty
 
 
-@contextmanager
-def blamed_on(label: str) -> Iterator[None]:
-    """Name `label` in errors that do not say where they arose."""
-    try:
-        yield
-    except BadValueError as error:
-        raise FormulapiError(f"In `{label[:200]}`, {error}") from error.__cause__
+class blamed_on:
+    """Name `label` in errors that do not say where they arose. A fit enters dozens, so it is no generator."""
+
+    def __init__(self, label: str) -> None:
+        self.label = label
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if isinstance(error, BadValueError):
+            raise FormulapiError(f"In `{self.label[:200]}`, {error}") from error.__cause__
 
 
 class Reader:

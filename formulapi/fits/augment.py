@@ -57,7 +57,9 @@ def with_columns(data: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
     def free_name(name: str) -> str:
         return free_name(f"{name}_data") if name in added or name in data.columns else name
 
-    return data.rename(columns={name: free_name(name) for name in added}).assign(**added)
+    if taken := {name: free_name(name) for name in added if name in data.columns}:
+        data = data.rename(columns=taken)
+    return pd.concat([data, pd.DataFrame(added, data.index)], axis=1)
 
 
 def _fitted_rows(frame: Frame) -> pd.DataFrame:

@@ -7,6 +7,8 @@ import pandas as pd
 
 from ..formula.deparse import as_expression, deparse
 from ..formula.nodes import Formula, Name, Node, children, walk
+from ..named import index_of
+from ..tables.levels import codes_in
 from ..tables.times import timestamps
 from ..tables.values import Factor, Logical, Matrix, Times, Value, stretched
 from .frame import Frame
@@ -43,8 +45,9 @@ def _columns(name: str, value: Value) -> dict[str, Any]:
             suffixes = [""] if cells.shape[1] == 1 else [f".{each}" for each in names or range(1, cells.shape[1] + 1)]
             return {name + suffix: column for suffix, column in zip(suffixes, cells.T, strict=True)}
         case Factor():
-            factor = pd.Categorical.from_codes(value.codes, list(value.levels), value.is_ordered)
-            return {name: factor.astype(object) if value.is_text else factor.remove_unused_categories()}
+            used = tuple(value.used_levels())
+            factor = pd.Categorical.from_codes(codes_in(value, used, None), index_of(used), value.is_ordered)
+            return {name: factor.astype(object) if value.is_text else factor}
         case Logical(flags):
             return {name: flags == 1}
         case Times(seconds):

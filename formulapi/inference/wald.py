@@ -22,7 +22,11 @@ from .covariance.robust import HC_TYPES, vcov_cl, vcov_hc
 def two_sided_p(statistics: Floats, df: Floats | float) -> Floats:
     """Student's p-values; the normal ones when `df` is infinite."""
     sizes = -np.abs(statistics)
-    return 2 * (special.ndtr(sizes) if np.all(df == np.inf) else special.stdtr(df, sizes))
+    return 2 * (special.ndtr(sizes) if _is_infinite(df) else special.stdtr(df, sizes))
+
+
+def _is_infinite(df: Floats | float) -> bool:
+    return bool((df == np.inf).all() if isinstance(df, np.ndarray) else df == np.inf)
 
 
 def wald_columns(
@@ -31,7 +35,7 @@ def wald_columns(
     """The four columns of a coefficient table. Coefficients that have no finite estimate get NA."""
     with np.errstate(divide="ignore", invalid="ignore"):
         statistics = estimates / errors
-    letter = "z" if np.all(df == np.inf) else "t"
+    letter = "z" if _is_infinite(df) else "t"
     headers = estimate_header, "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
     values = estimates, errors, statistics, two_sided_p(statistics, df)
     columns: dict[str, list[Cell]] = {header: column.tolist() for header, column in zip(headers, values, strict=True)}

@@ -57,7 +57,10 @@ def _f_tail(x: Floats, lower: bool, df1: Floats, df2: Floats) -> Floats:
 
 def _f_quantile(p: Floats, lower: bool, df1: Floats, df2: Floats) -> Floats:
     direct, mirrored = (special.betaincinv, special.betainccinv)[:: 1 if lower else -1]
-    return df2 / df1 * direct(df1 / 2, df2 / 2, p) / mirrored(df2 / 2, df1 / 2, p)
+    share = direct(df1 / 2, df2 / 2, p)
+    rest, cancelled = 1 - share, share > 0.9
+    rest[cancelled] = mirrored(df2[cancelled] / 2, df1[cancelled] / 2, p[cancelled])
+    return df2 / df1 * share / rest
 
 
 def _t_log_density(x: Floats, df: Floats) -> Floats:

@@ -19,7 +19,7 @@ def number_row(names: Sequence[object], values: Sequence[float], digits: int = 4
 
 def coefficient_row(coefficients: pd.Series) -> str:
     """The coefficients as a printed fit shows them."""
-    return number_row(list(coefficients.index), coefficients.tolist(), gap=2)
+    return number_row(coefficients.index.tolist(), coefficients.tolist(), gap=2)
 
 
 def missing_note(count: int) -> list[str]:

@@ -7,7 +7,7 @@ of a polynomial of degree 11 at most. A run of points with no joint of any ancho
 be replaced, exactly, by 12 weighted nodes. A pass then reads the data once, not once for each anchor.
 """
 
-from itertools import pairwise
+from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -15,6 +15,7 @@ from numpy.polynomial import chebyshev
 from ..arrays import Floats, Integers
 
 _NEAR, _FAR = 0.001, 0.999  # within these shares of its radius, a weight function is 1; and beyond, 0
+_BLOCK_NUMBERS = 2**14
 _NODES = chebyshev.chebpts1(12)
 _MOMENTS_TO_NODES = np.linalg.inv(chebyshev.chebvander(_NODES, len(_NODES) - 1)).T
 
@@ -30,14 +31,15 @@ def lowess(
     anchors = _anchors(x, 0.01 * (x[-1] - x[0]) if delta is None else delta)
     centred = x - x[len(x) // 2]
     radii = _radii(centred, anchors, max(2, min(len(x), int(span * len(x) + 1e-7))))
-    edges = _joints(centred, anchors, radii)
+    nodes, condensed = _condensing(centred, _joints(centred, anchors, radii))
+    step = max(1, _BLOCK_NUMBERS // len(nodes))
+    blocks = [slice(start, start + step) for start in range(0, len(anchors), step)]
     robustness: Floats = np.ones(len(x))
     for _ in range(iterations + 1):
-        nodes, sums = _condensed(centred, np.column_stack([robustness, robustness * y]), edges)
-        heights = [
-            _local_height(nodes - centred[anchor], sums, radius, x[-1] - x[0], y[anchor])
-            for anchor, radius in zip(anchors, radii, strict=True)
-        ]
+        sums, heights = condensed(np.column_stack([robustness, robustness * y])), y[anchors]
+        for some in blocks:
+            offsets = nodes - centred[anchors[some], None]
+            heights[some] = _local_heights(offsets, sums, radii[some], x[-1] - x[0], heights[some])
         smooth = np.interp(x, x[anchors], heights)
         misses = np.abs(y - smooth)
         cutoff = 6 * float(np.median(misses))
@@ -51,8 +53,7 @@ def _anchors(x: Floats, delta: float) -> Integers:
     """Each anchor is the last point within `delta` of the one before, or else the next distinct point."""
     anchors = [0]
     while (here := x[anchors[-1]]) < x[-1]:
-        after_ties, beyond = np.searchsorted(x, [here, here + delta], side="right")
-        anchors.append(int(max(after_ties, beyond - 1)))
+        anchors.append(int(max(x.searchsorted(here, "right"), x.searchsorted(here + delta, "right") - 1)))
     return np.array(anchors)
 
 
@@ -70,37 +71,40 @@ def _joints(x: Floats, anchors: Integers, radii: Floats) -> Integers:
     return np.unique(np.concatenate([[0, len(x)], below, above]))
 
 
-def _condensed(x: Floats, columns: Floats, edges: Integers) -> tuple[Floats, Floats]:
-    """Fewer points with the same sums of `columns` times any polynomial of degree 11, run by run."""
-    nodes, sums = [], []
-    for start, stop in pairwise(edges):
-        run, values = x[start:stop], columns[start:stop]
-        middle, half = (run[0] + run[-1]) / 2, (run[-1] - run[0]) / 2
-        if half == 0:
-            run, values = run[:1], values.sum(axis=0, keepdims=True)
-        elif len(run) > len(_NODES):
-            moments = chebyshev.chebvander(2 * (run - run[0]) / (run[-1] - run[0]) - 1, len(_NODES) - 1).T @ values
-            run, values = middle + half * _NODES, _MOMENTS_TO_NODES @ moments
-        nodes.append(run)
-        sums.append(values)
-    return np.concatenate(nodes), np.concatenate(sums)
+def _condensing(x: Floats, edges: Integers) -> tuple[Floats, Callable[[Floats], Floats]]:
+    """Fewer points, and what gives them the same sums as some columns, times any polynomial of degree 11 in a run."""
+    lengths = np.diff(edges)
+    is_long = lengths > len(_NODES)
+    in_long, starts, lengths = np.repeat(is_long, lengths), edges[:-1][is_long], lengths[is_long]
+    lows, widths = x[starts], x[starts + lengths - 1] - x[starts]
+    places = 2 * (x[in_long] - np.repeat(lows, lengths)) / np.repeat(np.where(widths, widths, 1), lengths) - 1
+    polynomials = np.split(chebyshev.chebvander(places, len(_NODES) - 1), np.cumsum(lengths)[:-1])
+
+    def condensed(columns: Floats) -> Floats:
+        moments = (own.T @ columns[start : start + len(own)] for start, own in zip(starts, polynomials, strict=False))
+        return np.concatenate([columns[~in_long], *(_MOMENTS_TO_NODES @ each for each in moments)])
+
+    return np.append(x[~in_long], lows[:, None] + widths[:, None] * (_NODES + 1) / 2), condensed
 
 
-def _taper(distances: Floats, radius: float, power: int) -> Floats:
+def _taper(distances: Floats, radius: Floats | float, power: int) -> Floats:
     """The bisquare (power 2) or tricube (power 3) weights."""
-    weights = (1 - np.minimum(distances / (radius or 1), 1) ** power) ** power
+    shares = np.minimum(distances / np.where(radius, radius, 1), 1)
+    rest = 1 - shares * shares ** (power - 1)  # NumPy squares quickly, but cubes slowly
+    weights = rest * rest ** (power - 1)
     weights[distances > _FAR * radius] = 0
     weights[distances <= _NEAR * radius] = 1
     return weights
 
 
-def _local_height(offsets: Floats, sums: Floats, radius: float, extent: float, own: float) -> float:
-    """The weighted line at offset 0: flat if the neighbours hardly spread, and `own` if none has weight."""
-    mass, weighted_y = _taper(np.abs(offsets), radius, 3) * sums.T
-    if (total := mass.sum()) <= 0:
-        return own
-    centre = mass @ offsets / total
-    deviations = offsets - centre
-    variance = mass @ deviations**2 / total
-    slope = weighted_y @ deviations / total / variance if variance > (_NEAR * extent) ** 2 else 0
-    return float(weighted_y.sum() / total - slope * centre)
+def _local_heights(offsets: Floats, sums: Floats, radii: Floats, extent: float, own: Floats) -> Floats:
+    """Each row's weighted line at offset 0: flat if the neighbours hardly spread, and `own` if none has weight."""
+    weights, (mass, weighted_y) = _taper(np.abs(offsets), radii[:, None], 3), sums.T
+    totals, levels = (weights @ sums).T
+    with np.errstate(divide="ignore", invalid="ignore"):
+        centres = (weights * offsets) @ mass / totals
+        deviations = offsets - centres[:, None]
+        weights *= deviations
+        variances = (weights * deviations) @ mass / totals
+        slopes = np.where(variances > (_NEAR * extent) ** 2, weights @ weighted_y / totals / variances, 0)
+        return np.where(totals > 0, levels / totals - slopes * centres, own)

@@ -11,6 +11,7 @@ from ..arrays import Integers
 from ..errors import FormulapiError, listing
 from ..evaluate.expression import blamed_on
 from ..evaluate.kernels import recoding, reference_first
+from ..named import index_of
 from ..tables import values as r_values
 from ..tables.collation import sort_text
 from ..tables.levels import label_of, places_in
@@ -193,7 +194,7 @@ def _sorted_levels(distinct: np.ndarray | pd.Categorical) -> list[Any]:
 
 
 def as_categorical(value: r_values.Factor) -> pd.Categorical:
-    return pd.Categorical.from_codes(value.codes, list(value.levels), value.is_ordered)
+    return pd.Categorical.from_codes(value.codes, index_of(value.levels), value.is_ordered)
 
 
 def labelled_like(x: Any, values: pd.Categorical | np.ndarray) -> Factor | np.ndarray:

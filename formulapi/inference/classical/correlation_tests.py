@@ -19,6 +19,7 @@ from .samples import (
     name_of,
     numbers_of,
     pairs_of,
+    ranks_of,
     refuse_formula_arguments,
     table_given,
     terms_in,
@@ -159,9 +160,7 @@ def _can_be_exact(x: Floats, y: Floats) -> bool:
 
 
 def _spearman(x: Floats, y: Floats, exact: bool | None, continuity: bool) -> _Association:
-    from scipy import stats
-
-    count, estimate = len(x), _correlation(stats.rankdata(x), stats.rankdata(y))
+    count, estimate = len(x), _correlation(ranks_of(x), ranks_of(y))
     expected = (count**3 - count) / 6
     squares = expected * (1 - estimate)
     if (exact is None or exact) and count <= _MOST_SPEARMAN_SERIES and _can_be_exact(x, y):

@@ -1,8 +1,10 @@
 """The numbers that one fit gives to a table of several."""
 
+import math
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,8 +60,8 @@ def keys_by_name(fits: Iterable[Fitted]) -> tuple[list[Key], dict[str, list[Key]
 
 def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | None, exponentiate: bool) -> Column:
     """`level` is that of the confidence intervals, if there are to be any."""
-    model, summary = model_of(fit, Capability, "compare_models"), fit.glance().iloc[0]
-    statistics = {name: float(value) for name, value in pd.to_numeric(summary, errors="coerce").dropna().items()}
+    model, summary = model_of(fit, Capability, "compare_models"), fit._statistics().items()
+    statistics = {name: float(value) for name, value in summary if isinstance(value, Real) and not math.isnan(value)}
     if not isinstance(model, Estimated):
         return Column(model.response_name, {}, statistics)
     if not model.has_common_sigma:
@@ -86,7 +88,7 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
 
 def _keys(model: Capability) -> list[Key]:
     seen, keys = Counter[str](), []
-    for name in model.coef.index if isinstance(model, Estimated) else ():
+    for name in model.coef.index.tolist() if isinstance(model, Estimated) else ():
         seen[name] += 1
         keys.append((name, seen[name]))
     return keys

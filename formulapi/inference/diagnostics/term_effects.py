@@ -38,8 +38,10 @@ def term_effects(model: LinearBasis, frame: Frame, root: Floats | None = None) -
         block -= means
         for place, label in enumerate(design.labels):
             columns = design.columns[label]
-            values[rows, place] = block[:, columns] @ coefficients[columns]
-            errors[rows, place] = np.linalg.norm(block[:, columns] @ root[columns], axis=1)
+            own = block[:, columns]
+            values[rows, place] = own @ coefficients[columns]
+            loadings = own @ root[columns]
+            errors[rows, place] = np.sqrt(np.einsum("ij,ij->i", loadings, loadings))
     return TermEffects(design.labels, values, errors, float(means @ coefficients))
 
 
@@ -61,7 +63,7 @@ def partial_residuals(model: Any) -> pd.DataFrame:
     Mazda RX4 -0.256 -1.407
     """
     basis = model_of(model, LinearBasis, "partial_residuals")
-    effects = term_effects(basis, basis.frame)
+    effects = term_effects(basis, basis.frame, root=np.zeros((basis.factorization.width, 0)))  # it needs no errors
     return basis.frame.rows.table(effects.values + working_residuals(basis)[:, None], effects.labels)
 
 

@@ -155,8 +155,10 @@ def _against_control(labels: Sequence[str], ref: Integers, reverse: bool) -> Con
     control = labels[ref[0]] if len(ref) == 1 else f"avg({','.join(labels[place] for place in ref)})"
     sides = others, np.full(len(others), count)
     found = _differences([*labels, control], *(sides[::-1] if reverse else sides))
-    average = sparse.csr_array(np.bincount(ref, minlength=count)[None] / len(ref))
-    return found._replace(weights=found.weights @ sparse.vstack([sparse.eye_array(count), average]))
+    # The means, and below them the control's average.
+    shares, places = np.append(np.ones(count), np.full(len(ref), 1 / len(ref))), np.append(np.arange(count), ref)
+    means = sparse.csr_array((shares, places, np.append(np.arange(count + 1), len(places))), (count + 1, count))
+    return found._replace(weights=found.weights @ means)
 
 
 def _effects(labels: Sequence[str], leaves_own_out: bool = False) -> Contrasts:

@@ -15,6 +15,7 @@ from ...design.blocks import model_matrix
 from ...design.design import CodedTerm, Design
 from ...errors import FormulapiError, listing
 from ...frame.frame import Frame
+from ...named import index_of
 from ...protocols import LeastSquares, Model, model_of
 from ...report.layout import Grid, named_vector
 from ...report.level_tables import level_table
@@ -191,7 +192,7 @@ def _by_levels(values: Floats, term: CodedTerm, design: Design, frame: Frame) ->
     if (size := math.prod(shape)) > _MOST_CELLS:
         raise FormulapiError(f"`{term.label}` has over {_MOST_CELLS:,} cells. Choose other terms with `cterms`.")
     cells = np.ravel_multi_index([codes_in(frame.value(name), own, name) for name, own in levels.items()], shape)
-    index = pd.MultiIndex.from_product(list(levels.values()), names=list(levels))
-    index = index if len(levels) > 1 else index.get_level_values(0)
-    counts = pd.Series(np.bincount(cells, minlength=size), index)
-    return pd.Series(np.bincount(cells, values, size), index) / counts, counts
+    axes = [index_of(own, name) for name, own in levels.items()]
+    index, counts = pd.MultiIndex.from_product(axes) if len(axes) > 1 else axes[0], np.bincount(cells, minlength=size)
+    with np.errstate(invalid="ignore"):
+        return pd.Series(np.bincount(cells, values, size) / counts, index), pd.Series(counts, index)

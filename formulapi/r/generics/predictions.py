@@ -11,6 +11,7 @@ from ...fits.fit import Fit
 from ...fits.regression import RegressionFit
 from ...forecast.fit import SeriesFit
 from ...models.glmnet.fit import PenalisedFit, PenaltyPath
+from ...named import index_of
 from ..penalties import predicted
 from .annotated import annotated
 from .extractors import called
@@ -73,7 +74,9 @@ def _forecast(fit: SeriesFit, steps: Any, se_fit: bool | None, /, n_ahead: Any =
         raise FormulapiError("The number of steps is given twice. Pass only `n_ahead`.")
     if not is_r_spelling or se_fit is False:
         return fit.predict(*counts, se_fit=bool(se_fit), **options)
-    return fit.predict(*counts, se_fit=True, **options).rename(columns={"fit": "pred", "se_fit": "se"})
+    table = fit.predict(*counts, se_fit=True, **options)
+    table.columns = index_of(["pred", "se"])
+    return table
 
 
 def _chosen_terms(table: pd.DataFrame, terms: Any) -> pd.DataFrame:

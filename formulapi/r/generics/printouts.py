@@ -47,7 +47,7 @@ def printCoefmat(
     table = x.to_frame() if isinstance(x, TablePrintout) else x
     if not isinstance(table, pd.DataFrame) or table.shape[1] < 2 or table.select_dtypes("number").shape != table.shape:
         raise FormulapiError("printCoefmat takes a table of numbers, such as coef(summary(fit)).")
-    columns = {str(name): missing_as_na(column.tolist()) for name, column in table.items()}
+    columns = dict(zip(map(str, table.columns), map(missing_as_na, table.to_numpy(float).T.tolist()), strict=True))
     *estimates, statistic = [name for name in columns if not re.match(r"Pr?\(", name)]
     columns = columns if P_values else {name: columns[name] for name in (*estimates, statistic)}
     rows, digits = [str(row) for row in table.index], whole_number("digits", digits, 1, 15)

@@ -72,8 +72,9 @@ class Factorization:
 
     def reported(self, original: Floats) -> Floats:
         """Values by column, with NaN for the aliased ones."""
-        shown = np.full_like(original, np.nan)
-        shown[self.kept] = original[self.kept]
+        shown = original.copy()
+        if self.rank < self.width:
+            shown[np.setdiff1d(np.arange(self.width), self.kept)] = np.nan
         return shown
 
 
@@ -108,7 +109,7 @@ def factorize(
     noisy = _ROUNDING * stored > 1e-3 * tolerance * centred
     noisy[:1] = False
     diagonal = np.abs(triangle.diagonal()[:width])
-    doubtful = np.flatnonzero((diagonal <= floors) | (np.cumsum(noisy) > noisy))
+    doubtful = ((diagonal <= floors) | (noisy.cumsum() > noisy)).nonzero()[0]
     kept: Integers
     if not len(doubtful):
         kept, reduced = np.arange(width), triangle

@@ -1,18 +1,19 @@
 """A tall matrix that exists one block of rows at a time."""
 
+import functools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import blas, lapack
 
 from ...arrays import Floats
 from .shifts import Shifts
-from .triangle import triangle_of
+from .triangle import triangle_by_products, triangle_of
 
 BLOCK_ROWS = 4096
 _BLOCK_NUMBERS = 2**21  # wide matrices get shorter blocks
+_NO_SHIFTS = Shifts()
+_HARMLESS, _TOLERABLE = 10, 300  # condition numbers whose squares cost two digits, and five
 
 
 def column_count(response: Floats) -> int:
@@ -27,17 +28,21 @@ class BlockMatrix:
     width: int
     fill: Callable[[slice, Floats], None]
     has_intercept: bool = False
-    shifts: Shifts = field(default_factory=Shifts)
+    shifts: Shifts = _NO_SHIFTS
 
-    @cached_property
+    @functools.cached_property
     def _only_block(self) -> Floats:
         block = np.empty((self.row_count, self.width), order="F")
         self.fill(slice(0, self.row_count), block)
         return block
 
+    @property
+    def _block_rows(self) -> int:
+        return min(BLOCK_ROWS, _BLOCK_NUMBERS // (self.width + 1))
+
     def blocks(self, spare: int = 0, size: int | None = None) -> Iterator[tuple[slice, Floats]]:
         """Each block with its rows, and `spare` unset columns at its right. The next block overwrites it."""
-        size = size or min(BLOCK_ROWS, _BLOCK_NUMBERS // (self.width + 1))
+        size = size or self._block_rows
         buffer = np.empty(min(size, self.row_count) * (self.width + spare))
         for start in range(0, self.row_count, size):
             count = min(size, self.row_count - start)
@@ -51,15 +56,16 @@ class BlockMatrix:
     def dense(self) -> Floats:
         """The whole matrix, for the few methods that need it."""
         whole = np.empty((self.row_count, self.width), order="F")
-        for rows, block in self.blocks():
-            whole[rows] = block
+        for start in range(0, self.row_count, self._block_rows):
+            rows = slice(start, min(start + self._block_rows, self.row_count))
+            self.fill(rows, whole[rows])
         return whole
 
     def held(self) -> "BlockMatrix":
         """The same matrix for many passes: built once, if it is no larger than a block may be."""
         if self.row_count * self.width > _BLOCK_NUMBERS:
             return self
-        return BlockMatrix(self.row_count, self.width, array_matrix(self.dense()).fill, self.has_intercept, self.shifts)
+        return array_matrix(self.dense(), self.has_intercept, self.shifts)
 
     def weighted_blocks(
         self, response: Floats, weights: Floats | None, size: int | None = None
@@ -72,23 +78,21 @@ class BlockMatrix:
             yield rows, block
 
     def triangle(self, response: Floats, weights: Floats | None = None) -> Floats:
-        """The triangular factor of `sqrt(weights) * [matrix, response]`."""
-        blocks = (block for _, block in self.weighted_blocks(response, weights))
-        return triangle_of(blocks, self.width + column_count(response))
+        """The triangular factor of `sqrt(weights) * [matrix, response]`, as accurate as a QR makes it."""
+        width, rows = self.width + column_count(response), functools.partial(self._weighted_rows, response, weights)
+        # The first block shows, at little cost, when the cross-products would be in vain.
+        may_do = self.row_count > 4 * BLOCK_ROWS and triangle_by_products([next(rows())], width, _HARMLESS) is not None
+        triangle = triangle_by_products(rows(), width, _HARMLESS) if may_do else None
+        return triangle_of(rows(), width) if triangle is None else triangle
 
     def quick_triangle(self, response: Floats, weights: Floats) -> Floats:
-        """The triangle to about ten digits, which is enough for a step of an iteration.
+        """The triangle to about ten digits, which is enough for a step of an iteration."""
+        width, rows = self.width + 1, functools.partial(self._weighted_rows, response, weights)
+        triangle = triangle_by_products(rows(), width, _TOLERABLE) if self.row_count > BLOCK_ROWS else None
+        return triangle_of(rows(), width) if triangle is None else triangle
 
-        Cross-products cost a third of a QR but square the condition number, so they are used only if it is small.
-        """
-        if self.row_count > BLOCK_ROWS:
-            products = np.zeros((self.width + 1,) * 2, order="F")
-            for _, block in self.weighted_blocks(response, weights):
-                products = blas.dsyrk(1.0, block, 1.0, products, trans=1, overwrite_c=True)
-            triangle, failed = lapack.dpotrf(products)
-            if not failed and np.abs(lapack.dtrtri(triangle / np.sqrt(products.diagonal()))[0]).max() < 300:
-                return triangle
-        return self.triangle(response, weights)
+    def _weighted_rows(self, response: Floats, weights: Floats | None) -> Iterator[Floats]:
+        return (block for _, block in self.weighted_blocks(response, weights))
 
     def times(self, coefficients: Floats) -> Floats:
         """`matrix @ coefficients`."""
@@ -106,6 +110,6 @@ class BlockMatrix:
         return norms
 
 
-def array_matrix(array: Floats) -> BlockMatrix:
+def array_matrix(array: Floats, has_intercept: bool = False, shifts: Shifts = _NO_SHIFTS) -> BlockMatrix:
     """An array that is already in memory, as a block matrix."""
-    return BlockMatrix(len(array), array.shape[1], lambda rows, out: np.copyto(out, array[rows]))
+    return BlockMatrix(len(array), array.shape[1], lambda rows, out: np.copyto(out, array[rows]), has_intercept, shifts)

@@ -1,21 +1,35 @@
-"""Householder QR that takes rows in blocks and keeps only the triangular factor."""
+"""The triangular factor of a QR, from rows in blocks."""
 
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from ...arrays import Floats
 
+_NEAR_UNDERFLOW = 1e-250
+
 
 def triangle_of(blocks: Iterable[Floats], width: int) -> Floats:
-    """The square upper triangle R of the stacked blocks A, so that R'R = A'A. Blocks may be overwritten."""
+    """The square upper triangle R of the stacked blocks A, by Householder: R'R = A'A. Blocks may be overwritten."""
     triangle = np.zeros((width, width), order="F")
     panel = min(width, 4 if width < 48 else 16 if width < 256 else 32)
     for block in blocks:
         if block.size:
             triangle = lapack.dtpqrt(0, panel, triangle, block, overwrite_a=True, overwrite_b=True)[0]
     return triangle
+
+
+def triangle_by_products(blocks: Iterable[Floats], width: int, most_condition: float) -> Floats | None:
+    """The same at a third of the cost. That squares the condition number, so it is None if that is not small."""
+    products = np.zeros((width, width), order="F")
+    for block in blocks:
+        products = blas.dsyrk(1.0, block, 1.0, products, trans=1, overwrite_c=True)
+    squares = products.diagonal()
+    triangle, failed = lapack.dpotrf(products)
+    if failed or not (squares.min() > _NEAR_UNDERFLOW and squares.max() < np.inf):
+        return None
+    return triangle if np.abs(lapack.dtrtri(triangle / np.sqrt(squares))[0]).max() < most_condition else None
 
 
 def merge_triangles(*triangles: Floats) -> Floats:

@@ -10,6 +10,7 @@ import pandas as pd
 from ....arrays import Flags, Floats, Integers
 from ....errors import FormulapiError
 from ....limits import MATRIX_SIZE
+from ....named import index_of
 from ....report.numbers import format_number
 from ....tables.values import Factor
 from ..groups import factor_beside, in_level_order
@@ -73,7 +74,7 @@ def _crossed(x: Any, y: Any, is_square: bool) -> Counts:
         raise FormulapiError(f"`x` and `y` have {height:,} and {width:,} levels. Pass categories, not measurements.")
     values = np.bincount(rows.codes * width + columns.codes, minlength=height * width).reshape(height, width)
     names = name_of(x, "x"), name_of(y, "y")
-    labels = pd.Index(rows.levels, name=names[0]), pd.Index(columns.levels, name=names[1])
+    labels = index_of(rows.levels, names[0]), index_of(columns.levels, names[1])
     return Counts(" and ".join(names), values.astype(float), labels)
 
 
