@@ -1,16 +1,20 @@
 """Prediction intervals of a glm: quantiles of its response distribution, mixed over the uncertain mean."""
 
 import numpy as np
+from scipy import special
 
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..families.family import Family
 from ..solve.glm.distributions import Distribution
 
 _BATCH_NUMBERS = 2**18
 _MOST_DOUBLINGS = 60
 _HALVINGS = 36
-# The less sure the mean is beside the noise, the finer the grid over it must be.
-_GRIDS = ((0.25, 1.0), (1.0, 0.4), (4.0, 0.1), (np.inf, 0.02))
+_MOST_SECANTS = 15
+# The less sure the mean is beside the noise, the finer the grid over it must be. The first is for a nearly sure one.
+_DOUBTS = (0.25, 1.0, 4.0)
+_EVEN_NODES = [np.arange(-6, 6 + spacing / 2, spacing) for spacing in (1.0, 0.4, 0.1, 0.02)]
+_GRIDS = [np.polynomial.hermite_e.hermegauss(4), *((nodes, np.exp(-(nodes**2) / 2)) for nodes in _EVEN_NODES)]
 
 
 def family_bounds(
@@ -19,15 +23,14 @@ def family_bounds(
     """Both `tail` quantiles of a new response, whose linear predictor is normal with this `error`."""
     distribution, to_mean, centre = family.distribution, family.mean_in_range, family.mean_in_range(eta)
     with np.errstate(all="ignore"):
-        doubt = np.abs(to_mean(eta + error) - to_mean(eta - error)) / 2
-        doubt = np.nan_to_num(doubt / np.sqrt(dispersion * distribution.variance(centre) / weights), nan=np.inf)
+        noise = np.sqrt(dispersion * distribution.variance(centre) / weights)
+        doubt, widest = (np.abs(to_mean(eta + z * error) - to_mean(eta - z * error)) / 2 for z in (1, 6))
+        is_sure = widest < 0.3 * np.minimum(noise, np.minimum(np.abs(centre), distribution.highest - centre))
+        grid_of_row = np.where(is_sure, 0, 1 + np.searchsorted(_DOUBTS, np.nan_to_num(doubt / noise, nan=np.inf)))
     bounds = np.full((2, len(eta)), np.nan)
-    grid_of_row = np.where(np.isnan(eta + error), -1, np.searchsorted([limit for limit, _ in _GRIDS[:-1]], doubt))
-    for grid, (_, spacing) in enumerate(_GRIDS):
-        nodes = np.arange(-6, 6 + spacing / 2, spacing)
-        masses = np.exp(-(nodes**2) / 2)
-        chosen = np.flatnonzero(grid_of_row == grid)
-        for rows in np.array_split(chosen, 1 + len(chosen) * len(nodes) // _BATCH_NUMBERS):
+    for grid, (nodes, masses) in enumerate(_GRIDS):
+        chosen, size = np.flatnonzero((grid_of_row == grid) & ~np.isnan(eta + error)), _BATCH_NUMBERS // len(nodes)
+        for rows in (chosen[start : start + size] for start in range(0, len(chosen), size)):
             means = to_mean(eta[rows] + np.outer(nodes, error[rows]))
             bounds[:, rows] = mixture_bounds(
                 distribution, means, masses / masses.sum(), weights[rows], dispersion, tail
@@ -50,14 +53,14 @@ def mixture_bounds(
 def _quantile(
     distribution: Distribution, means: Floats, masses: Floats, weights: Floats, dispersion: float, probability: float
 ) -> Floats:
-    """By bisection: over counts if the distribution is discrete."""
-    unit = 1 / weights if distribution.is_discrete else 1
+    """By secants of the normal score, which is nearly linear, and by bisection where they stray or over counts."""
+    unit = 1 / weights if distribution.is_discrete else np.ones(len(weights))
 
-    def reaches(points: Floats) -> np.ndarray:
-        values = np.clip(points * unit, distribution.lowest, distribution.highest)
-        return (masses @ np.nan_to_num(distribution.cdf(values, means, weights, dispersion)) >= probability) & (
-            points * unit >= distribution.lowest
-        )
+    def excess(points: Floats, rows: Integers | slice = slice(None)) -> Floats:
+        values = points * unit[rows]
+        inside = np.clip(values, distribution.lowest, distribution.highest)
+        reached = masses @ np.fmax(distribution.cdf(inside, means[:, rows], weights[rows], dispersion), 0)
+        return special.ndtri(np.minimum(reached, 1) * (values >= distribution.lowest)) - special.ndtri(probability)
 
     middle = np.minimum(np.median(means, axis=0), 1e300)
     spread = 3 * np.sqrt(dispersion * distribution.variance(middle) / weights) + 1e-12 * np.abs(middle) + 1e-300
@@ -65,16 +68,26 @@ def _quantile(
     if distribution.is_discrete:
         low, high = np.floor(low) - 1, np.ceil(high)
     for _ in range(_MOST_DOUBLINGS):
-        too_high, too_low = reaches(low), ~reaches(high)
+        too_high, too_low = (at_low := excess(low)) >= 0, ~((at_high := excess(high)) >= 0)
         if not (too_high | too_low).any():
             break
         low, high = np.where(too_high, 2 * low - high, low), np.where(too_low, 2 * high - low, high)
-    for _ in range(_HALVINGS + _MOST_DOUBLINGS):
-        if not (
-            high - low > (1 if distribution.is_discrete else 2.0**-_HALVINGS * spread + 1e-15 * np.abs(high))
-        ).any():
+    rows, quantiles, before, at_before, last, at_last = np.arange(len(low)), high.copy(), low, at_low, high, at_high
+    for step in range(_MOST_SECANTS + _HALVINGS + _MOST_DOUBLINGS):
+        size = np.abs(high)
+        slack = 1 if distribution.is_discrete else np.minimum(spread[rows], size) / 2**_HALVINGS + 1e-15 * size
+        if not (is_open := high - low > slack).any():
             break
-        between = np.ceil((low + high) / 2) if distribution.is_discrete else (low + high) / 2
-        is_above = reaches(between)
-        low, high = np.where(is_above, low, between), np.where(is_above, between, high)
-    return np.where(too_low, distribution.highest, np.clip(high * unit, distribution.lowest, distribution.highest))
+        between = (low + high) / 2
+        if distribution.is_discrete:
+            between = np.ceil(between)
+        elif step < _MOST_SECANTS:
+            # It goes a little too far, so that the last step closes the bracket.
+            move = at_last * (before - last) / (at_last - at_before)
+            secant = last + move + np.where(at_last < 0, slack, -slack) / 4
+            between = np.where((low < secant) & (secant < high) & np.isfinite(at_before), secant, between)
+        rows, low, high, before, at_before, last = (each[is_open] for each in (rows, low, high, last, at_last, between))
+        is_above = (at_last := excess(last, rows)) >= 0
+        low, high = np.where(is_above, low, last), np.where(is_above, last, high)
+        quantiles[rows] = high
+    return np.where(too_low, distribution.highest, np.clip(quantiles * unit, distribution.lowest, distribution.highest))

@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import formulapi as fp
 from tests.models.contract import ModelContract, example_data
@@ -142,3 +142,16 @@ def test_a_mean_outside_the_familys_range_has_no_interval(kind):
     fit = fp.glm("mpg ~ wt", "Gamma", CARS)
     band = fit.predict({"wt": -2}, kind, type="response").iloc[0]
     assert band.tolist() == pytest.approx([fit.predict({"wt": -2}, type="response")[0], np.nan, np.nan], nan_ok=True)
+
+
+@pytest.mark.parametrize("rows", [200, 20_000])
+def test_a_tiny_lower_prediction_bound_has_its_probability(rows):
+    y = np.random.default_rng(5).gamma(0.3, size=rows)
+    fit = fp.glm("y ~ 1", fp.Gamma("log"), {"y": y})
+    band, shape = (
+        fit.predict(type="response", interval="prediction", level=0.9999).iloc[0],
+        1 / fit.summary().dispersion,
+    )
+    below = special.gammainc(shape, shape * band["lwr"] / band["fit"])
+    assert band["lwr"] < 1e-11
+    assert 1e-5 < below <= 5e-5
