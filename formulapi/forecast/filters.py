@@ -1,6 +1,7 @@
 """The one-step errors of an ARIMA series, and its state at the end."""
 
 from dataclasses import dataclass
+from itertools import accumulate, repeat
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,10 @@ class State:
 
     def forecast(self, steps: int) -> tuple[Floats, Floats]:
         """The means and variances of the steps ahead."""
-        loading, found = self.loading, np.empty((3, steps))
-        for step in range(steps):
-            found[:, step] = loading @ self.mean, loading @ self.covariance @ loading, loading @ self.shock
-            loading = loading @ self.transition
-        means, from_state, weights = found
-        return means, from_state + np.append(0, np.cumsum(weights[:-1] ** 2))
+        loadings = np.array(list(accumulate(repeat(self.transition, steps - 1), np.dot, initial=self.loading)))
+        from_state, weights = ((loadings @ self.covariance) * loadings).sum(axis=1), loadings[:-1] @ self.shock
+        from_state[1:] += (weights * weights).cumsum()
+        return loadings @ self.mean, from_state
 
 
 class BandFilter:

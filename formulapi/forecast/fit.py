@@ -15,6 +15,7 @@ from ..fits.coefficients import CoefficientFit
 from ..fits.estimated import PlainSummary
 from ..inference.wald import coefficient_columns
 from ..intervals.score import interval_scores
+from ..named import named_columns
 from ..protocols import Band, Coverage, coverage_of
 from ..report.figures.fan import fan_chart
 from . import limits
@@ -155,7 +156,7 @@ class SeriesFit(CoefficientFit):
         if not wants_interval and not se_fit:
             return pd.Series(band.fit, index)
         columns = band._asdict() if wants_interval else {"fit": band.fit}
-        return pd.DataFrame(columns | ({"se_fit": self._standard_error(outlook)} if se_fit else {}), index)
+        return named_columns(columns | ({"se_fit": self._standard_error(outlook)} if se_fit else {}), index)
 
     def coverage(
         self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, side: str = "both"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..arrays import Floats
+from ..named import named_series, named_table
 from ..protocols import Estimated
 from .series import TimeSeries
 
@@ -41,7 +42,7 @@ class SeriesModel(Estimated):
 
     @property
     def coef(self) -> pd.Series:
-        return pd.Series(self.estimates.values, list(self.estimates.names), dtype=float, copy=True)
+        return named_series(self.estimates.values, self.estimates.names)
 
     @property
     def sigma(self) -> float:
@@ -67,5 +68,4 @@ class SeriesModel(Estimated):
         return math.inf
 
     def vcov(self) -> pd.DataFrame:
-        names = list(self.estimates.names)
-        return pd.DataFrame(self.estimates.covariance, names, names, copy=True)
+        return named_table(self.estimates.covariance, self.estimates.names)

@@ -151,7 +151,8 @@ def _walk(series: TimeSeries, values: Floats, period: int, has_drift: bool) -> t
     """The estimates, and the latest value and its age for each season of the coming period."""
     series.check_length(len(values) - period, 1 + has_drift)
     places = np.arange(len(values))
-    seen = pd.Series(np.where(np.isnan(values), np.nan, places)).groupby(places % period).ffill().to_numpy()
+    by_season = np.append(np.where(np.isnan(values), np.nan, places), [np.nan] * (-len(values) % period))
+    seen = np.fmax.accumulate(by_season.reshape(-1, period)).ravel()[: len(values)]
     if np.isnan(seen[-period:]).any():
         raise FormulapiError(f"One of the {period} seasons of `y` has no observations. Fill one in, or check `period`.")
     now = np.flatnonzero(np.isfinite(values[period:] + seen[:-period])) + period

@@ -80,10 +80,10 @@ class Smoother:
         (count, width), settings = self.x.shape, self.settings
         terms = math.comb(width + settings.degree, width) - sum(settings.drop_square)
         local = self.x[:, ~np.array(settings.parametric)]
-        ties = max(np.unique(local[:, 0], return_counts=True)[1])
+        ties = np.unique(local[:, 0], return_counts=True)[1].max()
         neighbours = math.floor(count * settings.span + 1e-5)
         if ties >= neighbours:
-            ties = max(np.unique(local, axis=0, return_counts=True)[1])
+            ties = np.unique(local, axis=0, return_counts=True)[1].max()
         if neighbours <= max(terms, ties):
             raise FormulapiError(
                 f"A neighbourhood has {neighbours} rows, and needs more than {max(terms, ties)} to fit a polynomial "

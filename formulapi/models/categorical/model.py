@@ -18,6 +18,7 @@ from ...design.predictor import Estimate, LinearPredictor, solved_covariance
 from ...errors import FormulapiError
 from ...frame.frame import Frame
 from ...intervals.individuals import refuse_counts, tally_of
+from ...named import named_series, named_table
 from ...protocols import Classes, Scored, Scores, TermSubsets
 from ...solve.classes.law import ClassLaw
 from ...solve.classes.problem import ClassProblem, expanded_shifts
@@ -181,11 +182,11 @@ class ClassModel(Classes, TermSubsets, Scored):
         values, separation = self.found.shifts.original_coefficients(self.found.working), self.found.separation
         if separation is not None:
             values = np.where(separation.signs != 0, np.copysign(np.inf, separation.signs), values)
-        return pd.Series(values, self.names).where(np.isin(self.coef_columns, self.factorization.kept))
+        return named_series(np.where(np.isin(self.coef_columns, self.factorization.kept), values, np.nan), self.names)
 
     def vcov(self) -> pd.DataFrame:
         root, is_finite = self.found.shifts.original_coefficients(self.found.root), np.isfinite(self.coef.to_numpy())
-        return pd.DataFrame(root @ root.T, self.names, self.names).where(np.outer(is_finite, is_finite))
+        return named_table(np.where(np.outer(is_finite, is_finite), root @ root.T, np.nan), self.names)
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
         """Those of the profile likelihood."""

@@ -15,6 +15,7 @@ from ...errors import FormulapiError
 from ...frame.call import record
 from ...frame.frame import Frame
 from ...inference.wald import coefficient_columns, correlation_of, warn_of_separation
+from ...named import named_table
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, number_row
 from ...report.tables import number_grid
@@ -94,7 +95,7 @@ class MultinomialModel(ClassModel):
 
 def _by_class(values: Any, classes: Sequence[str], columns: Sequence[str]) -> Any:
     """A row for each class but the first; of two classes, that one row."""
-    table = pd.DataFrame(np.array(values, float).reshape(len(classes) - 1, len(columns)), classes[1:], columns)
+    table = named_table(np.array(values, float).reshape(len(classes) - 1, len(columns)), classes[1:], columns)
     return table.iloc[0].rename(None) if len(table) == 1 else table
 
 

@@ -13,6 +13,7 @@ from ...fits.fit import Fit
 from ...formula.nodes import Number
 from ...frame.assemble import new_frame
 from ...frame.call import ModelCall
+from ...named import named_series
 from ...protocols import Fitted, changed
 from ...report.figures.penalties import plot_errors, plot_path
 from ...report.numbers import significant
@@ -48,7 +49,7 @@ class PenalisedFit(Fit):
     @property
     def coef(self) -> pd.Series:
         """The coefficients on the scale of the data, also called `coefficients`."""
-        return pd.Series(self._model.coefficients, self._model.names, copy=True)
+        return named_series(self._model.coefficients, self._model.names)
 
     coefficients = coef
 

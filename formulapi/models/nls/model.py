@@ -17,6 +17,7 @@ from ...evaluate.expression import blamed_on
 from ...evaluate.functions.foreign import has_changed, looks_across_rows
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
+from ...named import named_series, named_table
 from ...protocols import Scored, Scores
 from ...solve.glm.distributions import gaussian_loglik
 from ...solve.linear.aliasing import column_norms
@@ -115,11 +116,11 @@ class NonlinearModel(Scored):
         return np.asarray(lapack.dtrtri(self.minimum.upper)[0] * self.sigma)
 
     def vcov(self) -> pd.DataFrame:
-        return pd.DataFrame(self._root @ self._root.T, list(self.shape.names), list(self.shape.names))
+        return named_table((root := self._root) @ root.T, self.shape.names)
 
     @property
     def coef(self) -> pd.Series:
-        return pd.Series(self.minimum.parameters, list(self.shape.names), copy=True)
+        return named_series(self.minimum.parameters, self.shape.names)
 
     @property
     def rank(self) -> int:

@@ -25,19 +25,20 @@ def bracket_terms(lower: Floats, upper: Floats, width: Floats) -> Floats:
     with np.errstate(all="ignore"):
         is_exact = width == 0
         is_narrow = ~is_exact & (width / 2 * (np.abs(lower + width / 2) + width / 2) < _NARROW)
-        is_wide = ~(is_exact | is_narrow)
-        terms[:, is_exact] = _exact(lower[is_exact])
-        terms[:, is_narrow] = _narrow(lower[is_narrow], width[is_narrow] / 2)
-        terms[:, is_wide] = _wide(lower[is_wide], upper[is_wide], width[is_wide])
+        for is_of_kind, terms_of in ((is_exact, _exact), (is_narrow, _narrow), (~(is_exact | is_narrow), _wide)):
+            if len(rows := is_of_kind.nonzero()[0]):
+                for row, found in zip(terms, terms_of(lower[rows], upper[rows], width[rows]), strict=True):
+                    row[rows] = found
     return terms
 
 
-def _exact(z: Floats) -> Floats:
-    return np.array([-z * z / 2 - _LOG_ROOT_TWO_PI, z, 1 - z * z, np.ones(len(z)), -z, 1 + z * z])
+def _exact(z: Floats, upper: Floats, width: Floats) -> list[Floats]:
+    return [-z * z / 2 - _LOG_ROOT_TWO_PI, z, 1 - z * z, np.ones(len(z)), -z, 1 + z * z]
 
 
-def _narrow(lower: Floats, half: Floats) -> Floats:
+def _narrow(lower: Floats, upper: Floats, width: Floats) -> list[Floats]:
     """By quadrature, because the difference of two close probabilities would lose its digits."""
+    half = width / 2
     middle, offsets = lower + half, _NODES[:, None] * half
     gains = offsets * (2 * middle + offsets)  # of the square, over that of the middle
     masses = _NODE_WEIGHTS[:, None] * np.exp(-gains / 2)
@@ -51,10 +52,10 @@ def _narrow(lower: Floats, half: Floats) -> Floats:
     offsets, gains = offsets - offset, gains - gain
     log_probability = np.log(half * total) - middle * middle / 2 - _LOG_ROOT_TWO_PI
     information = 1 - expected(offsets**2), expected(offsets * gains) - mean, 1 + square - expected(gains**2)
-    return np.array([log_probability, mean, 1 - square, *information])
+    return [log_probability, mean, 1 - square, *information]
 
 
-def _wide(lower: Floats, upper: Floats, width: Floats) -> Floats:
+def _wide(lower: Floats, upper: Floats, width: Floats) -> list[Floats]:
     sign = np.where(upper < -lower, -1.0, 1.0)  # mirrored, so that the bracket leans to the upper tail
     near, far = np.where(sign < 0, -upper, lower), np.where(sign < 0, -lower, upper)
     # In the tail, the density at the near end is factored out, since it may underflow.
@@ -66,5 +67,9 @@ def _wide(lower: Floats, upper: Floats, width: Floats) -> Floats:
     at_near = np.where(in_tail, 1 / mills, np.exp(log_near - log_probability))
     at_far = np.where(at_near > 0, at_near * falls, 0)
     near, far = np.where(at_near > 0, near, 0), np.where(at_far > 0, far, 0)
-    k0, k1, k2, k3 = (near**power * at_near - far**power * at_far for power in (0, 1, 2, 3))
-    return np.array([log_probability, sign * k0, -k1, k0 * k0 - k1, sign * (k2 - k0 * k1), k1 * k1 - k3])
+    moments = []
+    for _ in range(4):
+        moments.append(at_near - at_far)
+        at_near, at_far = near * at_near, far * at_far
+    k0, k1, k2, k3 = moments
+    return [log_probability, sign * k0, -k1, k0 * k0 - k1, sign * (k2 - k0 * k1), k1 * k1 - k3]

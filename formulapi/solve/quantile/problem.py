@@ -139,8 +139,10 @@ def _interpolate(rows: Floats, response: Floats) -> Floats:
     units = np.ldexp(1.0, np.frexp(np.abs(rows).max(axis=0))[1])
     rows = rows / units
     inverse = np.linalg.inv(rows)
-    solved = inverse @ response
+    solved, whole = inverse @ response, np.column_stack([rows, response])
     for _ in range(3):
-        solved += inverse @ accurate_dot(np.column_stack([rows, response]), np.append(-solved, 1))[0]
+        before, solved = solved, solved + inverse @ accurate_dot(whole, np.append(-solved, 1))[0]
+        if (np.abs(solved - before) <= 1e-10 * np.abs(solved).min()).all():  # the next would gain as many digits again
+            break
     solved[np.abs(solved) <= _EPSILON**1.5 * np.abs(solved).max()] = 0
     return solved / units

@@ -95,51 +95,48 @@ class _Walk:
         self.takes_steepest = axes is None
         self.edges = np.eye(len(start)) if axes is None else np.array(axes)
         self.basis = np.full(len(start), _FREE)
+        self.free_count = len(start)
+        self.weights, self.own = program.weights.copy(), np.zeros(len(start))  # those outside the basis, and in it
         self.coefficients = np.array(start)
         self.residuals = program.residuals(start)
         self.ties = np.random.default_rng(0).uniform(1, 2, len(self.residuals))
         self.is_below = self._below()
 
     def _below(self) -> Flags:
-        return (self.residuals < 0) | ((self.residuals == 0) & (self.ties < 0))
+        return np.where(self.residuals, self.residuals, self.ties) < 0
 
     def slopes(self) -> tuple[Floats, Floats]:
         """The loss's slope backwards (row 0) and forwards (row 1) along each edge, and its rounding error."""
-        program, is_taken = self.program, self.basis != _FREE
-        pulls = program.weights * (self.tau - self.is_below)
-        pulls[self.basis[is_taken]] = 0
-        gains = (pulls @ program.columns) @ self.edges
-        own = program.weights[self.basis] * is_taken
-        slack = _ROUNDING * (np.abs(pulls) @ program.row_norms) * self._lengths()
-        return np.array([own * self.tau + gains, own * (1 - self.tau) - gains]), slack
-
-    def _lengths(self) -> Floats:
-        return np.sqrt(np.einsum("ij,ij->j", self.edges, self.edges))
+        program = self.program
+        pulls = self.weights * (self.tau - self.is_below)
+        gains = pulls.dot(program.columns).dot(self.edges)
+        self.lengths = np.sqrt(np.add.reduce(self.edges * self.edges))
+        slack = _ROUNDING * np.abs(pulls).dot(program.row_norms) * self.lengths
+        return np.array([self.own * self.tau + gains, self.own * (1 - self.tau) - gains]), slack
 
     def choose_edge(self, slopes: Floats, slack: Floats) -> tuple[int, int] | None:
         """The direction and place of the next edge; None at the optimum."""
-        is_free = self.basis == _FREE
-        is_open = is_free if is_free.any() else slopes < -slack
-        if not is_open.any():
+        is_open = self.basis == _FREE if self.free_count else slopes < -slack
+        rates = slopes / self.lengths if self.takes_steepest else slopes * (np.abs(slopes) > slack)
+        rates = np.where(is_open, rates, np.inf)[::-1].T.ravel()
+        if (best := rates[rates.argmin()]) == np.inf:
             return None
-        rates = slopes / self._lengths() if self.takes_steepest else np.where(np.abs(slopes) > slack, slopes, 0)
-        rates = np.where(is_open, rates, np.inf)
-        best = rates.min()
         # Among edges that differ only by rounding, take the first.
-        is_best = rates <= best + _CANCELLED * abs(best)
-        place, backwards = divmod(int(is_best[::-1].T.argmax()), 2)
+        place, backwards = divmod(int((rates <= best + _CANCELLED * abs(best)).argmax()), 2)
         return 1 - backwards, place
 
     def follow(self, forwards: int, place: int, slope: float) -> None:
         """Go to the lowest point of an edge, where another row takes `place` in the basis."""
         program = self.program
-        direction = self.edges[:, place] * (1 if forwards else -1)
-        rises = program.columns @ direction
-        rises[np.abs(rises) <= _CANCELLED * np.hypot.reduce(direction) * program.row_norms] = 0
-        rises[self.basis[self.basis != _FREE]] = 0
+        direction = self.edges[:, place] if forwards else -self.edges[:, place]
+        rises = program.columns.dot(direction)
+        rises *= (np.abs(rises) > _CANCELLED * self.lengths[place] * program.row_norms) & (self.weights > 0)
         row = self._stopping_row(rises, -slope)
-        if self.basis[place] != _FREE:
-            rises[self.basis[place]] = 1 if forwards else -1
+        if (leaving := self.basis[place]) == _FREE:
+            self.free_count -= 1
+        else:
+            rises[leaving], self.weights[leaving] = 1 if forwards else -1, self.own[place]
+        self.own[place], self.weights[row] = self.weights[row], 0
         if distance := self.residuals[row] / rises[row]:
             moved = self.residuals - distance * rises
             moved[np.abs(moved) <= _CANCELLED * np.abs(self.residuals)] = 0
@@ -156,12 +153,12 @@ class _Walk:
 
     def _stopping_row(self, rises: Floats, descent: float) -> int:
         """Each residual that changes sign takes something off the descent. This one uses it up."""
-        rows = np.flatnonzero(((rises < 0) == self.is_below) & (rises != 0))
+        rows = (((rises < 0) == self.is_below) & (rises != 0)).nonzero()[0]
         if not len(rows):
             raise not_converged(self.tau)
         rises, residuals = rises[rows], self.residuals[rows]
         costs = self.program.weights[rows] * np.abs(rises)
-        tied = np.flatnonzero(residuals == 0)
+        tied = (residuals == 0).nonzero()[0]
         if len(tied) and costs[tied].sum() >= descent:
             return int(rows[tied[_first_to_reach(descent, self.ties[rows[tied]] / rises[tied], costs[tied])]])
         return int(rows[_first_to_reach(descent, residuals / rises, costs)])
@@ -190,9 +187,12 @@ def _first_to_reach(total: float, keys: Floats, costs: Floats) -> int:
     """The place at which the costs, summed in the order of their keys, reach `total`."""
     count = int(min(len(keys), 64 + 2 * len(keys) * max(total, 0) / costs.sum()))
     while True:  # most steps are short, so only the smallest keys are sorted
-        nearest = np.argpartition(keys, count)[:count] if count < len(keys) else np.arange(len(keys))
-        order = nearest[np.argsort(keys[nearest], kind="stable")]
-        place = int(np.searchsorted(np.cumsum(costs[order]), total))
+        if count < len(keys):
+            nearest = keys.argpartition(count)[:count]
+            order = nearest[keys[nearest].argsort(kind="stable")]
+        else:
+            order = keys.argsort(kind="stable")
+        place = int(costs[order].cumsum().searchsorted(total))
         if place < count or count >= len(keys):
             return int(order[min(place, len(order) - 1)])
         count *= 4
