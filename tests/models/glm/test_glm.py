@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import special, stats
+from scipy import stats
 
 import formulapi as fp
 from tests.models.contract import ModelContract, example_data
@@ -146,12 +146,9 @@ def test_a_mean_outside_the_familys_range_has_no_interval(kind):
 
 @pytest.mark.parametrize("rows", [200, 20_000])
 def test_a_tiny_lower_prediction_bound_has_its_probability(rows):
-    y = np.random.default_rng(5).gamma(0.3, size=rows)
+    y = stats.gamma.ppf((np.arange(rows) + 0.5) / rows, 0.3)
     fit = fp.glm("y ~ 1", fp.Gamma("log"), {"y": y})
-    band, shape = (
-        fit.predict(type="response", interval="prediction", level=0.9999).iloc[0],
-        1 / fit.summary().dispersion,
-    )
-    below = special.gammainc(shape, shape * band["lwr"] / band["fit"])
+    band = fit.predict(type="response", interval="prediction", level=0.9999).iloc[0]
+    dispersion = fit.summary().dispersion
     assert band["lwr"] < 1e-11
-    assert 1e-5 < below <= 5e-5
+    assert 1e-5 < stats.gamma.cdf(band["lwr"], 1 / dispersion, scale=band["fit"] * dispersion) <= 5e-5
