@@ -2,18 +2,20 @@
 
 from collections.abc import Collection
 from numbers import Real
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
 from .errors import FormulapiError, listing
 
+Choice = TypeVar("Choice", bound=str)
 
-def choose(name: str, value: object, choices: Collection[str]) -> str:
+
+def choose(name: str, value: object, choices: Collection[Choice]) -> Choice:
     """The choice that `value` spells out or, as R allows, abbreviates."""
     if isinstance(value, str) and value:
         if value in choices:
-            return value
+            return cast(Choice, value)
         matches = [choice for choice in choices if choice.startswith(value)]
         if len(matches) == 1:
             return matches[0]

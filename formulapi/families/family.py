@@ -173,7 +173,11 @@ def family_of(given: Any) -> Family:
     is_table = hasattr(given, "columns") or isinstance(given, dict)
     raise FormulapiError(
         f"`family` must be one of {listing(_MAKERS, 9)}"
-        + (". As in R it is glm's second argument, so pass the table as data=." if is_table else f", not {given!r}.")
+        + (
+            ". As in R it is glm's second argument and glmer's third: pass the table as data=."
+            if is_table
+            else f", not {given!r}."
+        )
     )
 
 

@@ -11,8 +11,9 @@ from ..inference.wald import coefficient_columns
 from ..intervals.methods.coefficients import coefficient_limits
 from ..intervals.request import Options
 from ..protocols import Estimated, Fitted
+from ..signatures import spelled_out
 from .habits import OF_COEFFICIENTS
-from .options import DrawOptions, LimitsMethod, spelled_out
+from .options import DrawOptions, LimitsMethod
 
 
 class CoefficientFit(Fitted):

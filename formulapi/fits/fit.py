@@ -22,9 +22,10 @@ from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
 from ..protocols import Fitted, Model, changed, coverage_of
 from ..protocols.coverage import Interval, Side
+from ..signatures import spelled_out
 from .augment import augmented
 from .habits import OF_ANY_FIT
-from .options import BandOptions, CoverageOptions, IntervalMethod, PredictOptions, spelled_out
+from .options import BandOptions, CoverageOptions, IntervalMethod, PredictionType, PredictOptions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -114,7 +115,7 @@ class Fit(Fitted):
         content: float = 0.9,
         simultaneous: Adjustment | None = None,
         se_fit: bool = False,
-        type: str | None = None,
+        type: PredictionType | None = None,
         weights: Any = None,
         calibration: Any = None,
         n_boot: int = 2000,
@@ -187,8 +188,8 @@ class Fit(Fitted):
         wants_interval = interval not in (None, "none")
         coverage = coverage_of(interval if wants_interval else "confidence", level, side, content)
         options = Options(calibration, n_boot, seed, resample, bca, folds, prior, vcov)
-        type, adjustment = prediction_type(self._model, type), adjustment_named(simultaneous)
-        request = Request(coverage if wants_interval else None, method, se_fit, type, weights, options, adjustment)
+        scale, adjustment = prediction_type(self._model, type), adjustment_named(simultaneous)
+        request = Request(coverage if wants_interval else None, method, se_fit, scale, weights, options, adjustment)
         if is_dask_table(newdata):
             request.refuse_partitions()
             if np.ndim(weights):

@@ -14,10 +14,11 @@ from ..intervals.request import Options, Request
 from ..protocols import Stack
 from ..report.layout import Grid
 from ..report.printout import Part, TablePrintout
+from ..signatures import spelled_out
 from .augment import with_columns
 from .estimated import DesignFit
 from .fit import Fit
-from .options import CoverageOptions, DrawOptions, LimitsMethod, PredictOptions, spelled_out
+from .options import CoverageOptions, DrawOptions, LimitsMethod, PredictOptions
 
 
 def side_by_side(name: str, doc: str) -> Any:

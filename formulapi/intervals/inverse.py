@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from ..caller import silenced, warn
 from ..errors import FormulapiError, listing
 from ..evaluate.expression import Reader, columns_in
 from ..frame.raw_columns import RawColumn, as_data, raw_column
-from ..inference.simultaneous import adjustment_named
+from ..inference.simultaneous import Adjustment, adjustment_named
 from ..protocols import Classes, Coverage, Model, Parametric, ResponseDistribution, coverage_of, model_of
 from ..solve.level_sets import Crossings, crossings, search_grid
 from ..tables.table import Table
@@ -27,19 +27,20 @@ _BATCH = 4096
 # Doublings of the data's range, beyond which a region counts as unbounded. A glm's quantiles overflow far sooner.
 _REACH, _FAMILY_REACH = 30, 4
 Stretch = tuple[float, float]
+InverseInterval = Literal["prediction", "confidence"]
 
 
 def inverse_predict(
     fit: Any,
     y: Any,
-    interval: str = "prediction",
+    interval: InverseInterval = "prediction",
     level: float = 0.95,
     *,
     x: str | None = None,
     at: Mapping[str, Any] | None = None,
-    type: str | None = None,
+    type: Literal["original", "response"] | None = None,
     weights: float | None = None,
-    simultaneous: str | None = None,
+    simultaneous: Adjustment | None = None,
     vcov: Any = None,
     seed: Any = None,
 ) -> pd.DataFrame:
@@ -81,7 +82,7 @@ def inverse_predict(
     0  17.19  9.13  25.41
     """
     model, targets = model_of(fit, Parametric, "inverse_predict"), _targets(y)
-    coverage = coverage_of(choose("interval", interval, ("prediction", "confidence")), level)
+    coverage = coverage_of(choose("interval", interval, get_args(InverseInterval)), level)
     if (adjustment := adjustment_named(simultaneous)) == "mvt":
         raise FormulapiError('"mvt" needs to know the predictors. Use simultaneous="bonferroni" or "scheffe".')
     if weights is not None and not isinstance(weights, Real):

@@ -2,7 +2,7 @@
 
 import math
 from numbers import Real
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,19 +14,22 @@ from ..errors import FormulapiError
 from ..inference.classical.samples import numbers_in
 from ..named import named_series
 from ..protocols import Band, Coverage, coverage_of
+from ..protocols.coverage import Interval, Side
 from .methods.tolerance import half_width, tolerance_factors
+
+SampleMethod = Literal["normal", "nonparametric"]
 
 
 def sample_interval(
     x: Any,
-    interval: str,
+    interval: Interval,
     level: float = 0.95,
     *,
     content: float = 0.9,
-    method: str = "normal",
+    method: SampleMethod = "normal",
     mean: float | None = None,
     sd: float | None = None,
-    side: str = "both",
+    side: Side = "both",
 ) -> pd.Series:
     """A confidence, prediction or tolerance interval from one sample.
 
@@ -59,7 +62,7 @@ def sample_interval(
     values = values[~np.isnan(values)]
     if not len(values) or np.isinf(values).any():
         raise FormulapiError("`x` must hold at least one number, and no infinite ones.")
-    if choose("method", method, ("normal", "nonparametric")) == "normal":
+    if choose("method", method, get_args(SampleMethod)) == "normal":
         band = _normal(values, coverage, _known("mean", mean, -math.inf), _known("sd", sd, 0))
     elif mean is None and sd is None:
         band = _from_order_statistics(values, coverage)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 import numpy as np
 import pandas as pd
 
+from ..abbreviations import checked
 from ..arrays import Floats
 from ..design.predictor import Estimate
 from ..design.prepare import Reading
@@ -217,6 +218,8 @@ class Fitted(Printout, EarlierFit):
                     if name in names.split():
                         raise UnknownNameError(f"A {type(self).__name__} has no `{name}`. Write: {code}")
             return object.__getattribute__(self, name)  # Python's own error, or the one that a property raised
+
+        __getattr__ = checked(__getattr__, "__getattr__")
 
     def glance(self) -> pd.DataFrame:
         """One row that sums up the fit.

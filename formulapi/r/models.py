@@ -12,8 +12,8 @@ from ..arguments import proportion, whole_number
 from ..design.matrices import contrast_matrix
 from ..errors import FormulapiError
 from ..evaluate.contrasts import CODINGS
-from ..inference.anova.partial import partial_anova
-from ..inference.covariance.robust import vcov_hc
+from ..inference.anova.partial import Statistic, partial_anova
+from ..inference.covariance.robust import vcov_hc, white_type
 from ..inference.selection import boxcox as power
 from ..inference.selection.cross_validation import corrected_error
 from ..models.linear.aov import AovFit
@@ -29,7 +29,12 @@ from .generics.extractors import called
 
 
 def Anova(
-    mod: Any, type: int | str = 2, *, test_statistic: str | None = None, white_adjust: Any = False, vcov_: Any = None
+    mod: Any,
+    type: int | str = 2,
+    *,
+    test_statistic: Statistic | None = None,
+    white_adjust: Any = False,
+    vcov_: Any = None,
 ) -> AnovaTable:
     """`formulapi.partial_anova`. `white_adjust` is True or a type of `vcovHC` such as "hc1".
 
@@ -40,7 +45,7 @@ def Anova(
     ['(Intercept)', 'wt', 'hp', 'wt:hp', 'Residuals']
     """
     if white_adjust:
-        vcov_ = vcov_hc(mod, type="HC3" if white_adjust is True else str(white_adjust).upper())
+        vcov_ = vcov_hc(mod, white_type("white_adjust", white_adjust))
     return partial_anova(mod, type, test_statistic=test_statistic, vcov=vcov_)
 
 

@@ -44,6 +44,7 @@ def to_latex(grid: Grid) -> str:
 
 def to_html(grid: Grid) -> str:
     table = _tabulated(grid, "html", lambda text: escaped(text).strip())  # tabulate escapes HTML itself
+    table = re.sub("<(t[dh])>", r'<\1 style="text-align: left;">', table)  # notebooks would align these right
     return table.replace("<table>", f'<table class="{NOT_MATHEMATICS}">', 1)
 
 

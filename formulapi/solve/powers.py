@@ -1,12 +1,15 @@
 """The power transformations of Box and Cox (1964) and of Yeo and Johnson (2000)."""
 
+from typing import Literal, get_args
+
 import numpy as np
 from scipy import special
 
 from ..arrays import Floats
 from ..errors import FormulapiError
 
-FAMILIES = ("bcPower", "yjPower")
+PowerFamily = Literal["bcPower", "yjPower"]
+FAMILIES = get_args(PowerFamily)
 
 
 def transformed(values: Floats, powers: Floats, family: str) -> Floats:

@@ -7,9 +7,10 @@ from typing import Any
 from ..errors import FormulapiError, listing, nearest
 from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import Call
-from .decode import holds_integers
+from .decode import decode, holds_integers
 from .table import Table
 from .text_numbers import DRESSED_NUMBER
+from .values import Factor
 
 _UNNAMED = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")  # by Polars, pandas, readr and Arrow
 _SEPARATORS = {";": ";", "\t": r"\t", ",": ",", "|": "|"}
@@ -106,7 +107,7 @@ def _header_row(name: str, table: Table) -> int | None:
 def refuse_row_numbers(names: Iterable[str], table: Table) -> None:
     """Saving a table, or `reset_index`, leaves the row labels behind as a column that `.` would make a predictor."""
     for name in names:
-        is_index = name in ("index", "level_0", "rownames") and _are_distinct_integers(table.column(name))
+        is_index = name in ("index", "level_0", "rownames") and _are_labels(table.column(name))
         if is_index or _UNNAMED.fullmatch(name):
             raise FormulapiError(
                 f"The `.` would take in the column {name!r}, which holds saved row labels. Drop it, as with "
@@ -114,5 +115,6 @@ def refuse_row_numbers(names: Iterable[str], table: Table) -> None:
             )
 
 
-def _are_distinct_integers(array: Any) -> bool:
-    return holds_integers(array) and len(set(array)) == len(array)
+def _are_labels(array: Any) -> bool:
+    """Whether they are whole numbers or text, and all different."""
+    return (holds_integers(array) or isinstance(decode(array), Factor)) and len(set(array)) == len(array)

@@ -83,6 +83,7 @@ def test_fits_compare_update_pickle_and_predict_rows_in_memory(data, parts):
     large = pickle.loads(pickle.dumps(small.update(". ~ . + g")))
     assert str(small.anova(large)) == str(expected.update("y ~ x").anova(expected))
     assert str(fp.drop1(large)) == str(fp.drop1(expected))
+    assert str(fp.partial_anova(large)) == str(fp.partial_anova(expected))
     pd.testing.assert_series_equal(large.predict(data.head()), expected.predict(data.head()))
     np.testing.assert_allclose(expected.predict(parts).compute(), expected.predict(data))
     with pytest.raises(fp.FormulapiError, match="same rows"):
@@ -136,7 +137,7 @@ def test_objects_that_dask_turned_into_text_are_refused(make):
 @pytest.mark.parametrize(
     "change",
     [
-        lambda part, random: part[random.random(len(part)) < 0.5],
+        lambda part, random: part[(random.random(len(part)) < 0.5) | ~part["g"].duplicated()],  # no level leaves
         lambda part, random: part.assign(z=random.permutation(part["z"].to_numpy())),
         lambda part, random: part.assign(g=random.permutation(part["g"].to_numpy())),
     ],

@@ -21,6 +21,17 @@ def test_no_method_hides_its_parameters(cls, name):
     assert "**" not in str(inspect.signature(getattr(cls, name)))
 
 
+@pytest.mark.parametrize("cls", [fp.MarginalMeans, fp.MeansAndContrasts])
+@pytest.mark.parametrize("name", ["summary", "confint", "test", "contrast", "pairs", "cld", "plot"])
+def test_the_methods_of_means_show_the_options_of_a_summary(cls, name):
+    assert {"adjust", "by", "level", "type"} <= set(inspect.signature(getattr(cls, name)).parameters)
+
+
+def test_an_option_without_its_method_names_the_methods():
+    with pytest.raises(fp.FormulapiError, match=r"`n_boot` goes with a `method`.*'bootstrap'"):
+        fp.lm("dist ~ speed", fp.data("cars")).confint(n_boot=10)
+
+
 def test_methods_have_the_defaults_of_what_they_call():
     assert defaults(fp.Fit.augment) == defaults(fp.Fit.predict)
     assert defaults(fp.Fit.plot) == defaults(fp.plot_diagnostics)

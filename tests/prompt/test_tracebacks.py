@@ -23,6 +23,7 @@ def names_in(entries):
         lambda: fp.lm("dist ~ log(sped)", CARS),
         lambda: fp.lm("dist ~ speed", CARS, weight="speed"),
         lambda: FIT.predict({"sped": 1}),
+        lambda: FIT.params,
         lambda: r.update(FIT, ". ~ sped"),
         lambda: FormulaRegressor("~ sped").fit(CARS, CARS["dist"]),
     ],

@@ -73,7 +73,12 @@ def test_a_series_as_new_data_is_a_column_or_a_row():
 
 
 @pytest.mark.parametrize(
-    ("table", "name"), [(pd.read_csv(io.StringIO(CARS.to_csv())), "Unnamed: 0"), (SHUFFLED.reset_index(), "index")]
+    ("table", "name"),
+    [
+        (pd.read_csv(io.StringIO(CARS.to_csv())), "Unnamed: 0"),
+        (SHUFFLED.reset_index(), "index"),
+        (CARS.rename(index="car {}".format).reset_index(), "index"),
+    ],
 )
 def test_the_dot_refuses_saved_row_numbers(table, name):
     with pytest.raises(fp.FormulapiError, match=name):

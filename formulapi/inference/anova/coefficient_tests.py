@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -20,7 +20,8 @@ from ...report.printout import Part, TablePrintout
 from ...report.tables import AnovaTable, Columns, coefficient_table, frame_of
 from ...solve.linear.triangle import triangle_of
 from ..combinations import Combinations
-from ..covariance.robust import vcov_hc
+from ..covariance.robust import vcov_hc, white_type
+from ..simultaneous import Adjustment
 from ..wald import (
     chosen_df,
     covariance_of,
@@ -109,7 +110,7 @@ class LinearHypothesis(AnovaTable):
         return named_series(self._combinations.standard_errors, self._sides)
 
     def confint(
-        self, parm: Any = None, level: float = 0.95, *, simultaneous: str | None = None, seed: Any = None
+        self, parm: Any = None, level: float = 0.95, *, simultaneous: Adjustment | None = None, seed: Any = None
     ) -> pd.DataFrame:
         """Their Wald intervals; the arguments are those of a fit's `confint`.
 
@@ -192,7 +193,7 @@ def linear_hypothesis(
     hypothesis: Any,
     rhs: Any = None,
     *,
-    test: str | None = None,
+    test: Literal["F", "Chisq"] | None = None,
     vcov: Any = None,
     white_adjust: bool | str = False,
     singular_ok: bool = False,
@@ -233,7 +234,7 @@ def linear_hypothesis(
     """
     model = model_of(fit, Estimated, "linear_hypothesis")
     coefficients = model.coef
-    test = choose("test", test or ("F" if model.has_f_tests else "Chisq"), ("F", "Chisq"))
+    chosen = choose("test", test or ("F" if model.has_f_tests else "Chisq"), ("F", "Chisq"))
     if np.isnan(coefficients.to_numpy()).any() and not singular_ok:
         raise FormulapiError(
             f"The fit has aliased coefficients, {listing(coefficients.index[coefficients.isna()])}, whose effects "
@@ -242,8 +243,7 @@ def linear_hypothesis(
     if white_adjust:
         if vcov is not None:
             raise FormulapiError("`white_adjust` and `vcov` both choose the covariance. Leave one out.")
-        type = white_adjust.lower() if isinstance(white_adjust, str) else "hc3"
-        vcov = vcov_hc(fit, choose("white_adjust", type, ("hc3", "hc0", "hc1", "hc2", "hc4")).upper())
+        vcov = vcov_hc(fit, white_type("white_adjust", white_adjust))
     restrictions = restrictions_of(hypothesis, rhs, coefficients)
     statistic = restricted_distance(fit, restrictions, given := given_covariance(fit, vcov, **options))
     count, df = len(restrictions.rhs), model.df_residual if isinstance(model, Model) else math.inf
@@ -253,7 +253,7 @@ def linear_hypothesis(
         columns |= {"RSS": [model.deviance + extra, model.deviance], "Df": [None, count], "Sum of Sq": [None, extra]}
     else:
         columns["Df"] = [None, count]
-    columns |= wald_test_columns(test, [(statistic, count, model.joint_df(restrictions.matrix))])
+    columns |= wald_test_columns(chosen, [(statistic, count, model.joint_df(restrictions.matrix))])
     equations = "\n".join(restrictions.equations(coefficients.index.tolist()))
     formula = wrapped(model.call.formula) if isinstance(model, Model) else "unrestricted model"
     note = "" if vcov is None else "\nNote: Coefficient covariance matrix supplied.\n"

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from typing import SupportsFloat
+from typing import Literal, SupportsFloat, get_args
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -17,7 +17,8 @@ from ...report.tables import AnovaTable, Columns
 from ...solve.linear.aliasing import column_norms
 from .tables import check_comparable, drops, f_tail, model_list, numbered_table, ratio
 
-TESTS = ("Pillai", "Wilks", "Hotelling-Lawley", "Roy")
+MultivariateTest = Literal["Pillai", "Wilks", "Hotelling-Lawley", "Roy"]
+TESTS = get_args(MultivariateTest)
 _DEPENDENT = 1e-7  # the share of a response's residuals that the earlier ones leave, at which it adds nothing
 _ROUNDING = 1e-14  # of the part of a response that is explained
 

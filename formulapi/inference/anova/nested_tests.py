@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from itertools import compress
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,7 +20,7 @@ from .hypotheses import Restrictions
 from .tables import change_tests, comparable, drops, model_list, numbered_table, with_comparable_likelihoods
 
 
-def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
+def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chisq"] | None = None) -> AnovaTable:
     """Wald tests of nested fits: R's `waldtest`.
 
     Parameters
@@ -43,7 +43,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
     """
     fits, models = _sequence(fit, others, "wald_test")
     is_f = models[0].has_f_tests or isinstance(models[0], Regression)
-    test = choose("test", test or ("F" if is_f else "Chisq"), ("F", "Chisq"))
+    chosen = choose("test", test or ("F" if is_f else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and is_matrix(vcov):
         raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc, or a name.")
     results = []
@@ -60,7 +60,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: str | None = None)
         statistic = restricted_distance(fits[models.index(larger)], restrictions, vcov)
         results.append((statistic, int(tested.sum()), larger.joint_df(restrictions.matrix)))
     dfs = [model.df_residual for model in models]
-    columns: Columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(test, results)}
+    columns: Columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(chosen, results)}
     return numbered_table(f"Wald test\n\n{model_list(models)}", columns)
 
 

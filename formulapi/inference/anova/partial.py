@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -19,9 +19,16 @@ from .multivariate import TESTS, partial_manova
 from .tables import chi_squared_tail, f_tail, ratio
 
 Hypotheses = dict[str, set[str]]  # for each term, the terms that are left out of both models compared
+Statistic = Literal["F", "LR", "Wald", "Chisq", "Pillai", "Wilks", "Hotelling-Lawley", "Roy"]
 
 
-def partial_anova(mod: Any, type: int | str = 2, *, test_statistic: str | None = None, vcov: Any = None) -> AnovaTable:
+def partial_anova(
+    mod: Any,
+    type: int | str = 2,
+    *,
+    test_statistic: Statistic | None = None,
+    vcov: Any = None,
+) -> AnovaTable:
     """Tests of each term after the other terms: `Anova` of R's car package.
 
     Parameters
@@ -112,7 +119,7 @@ def _comparisons(model: TermSubsets, hypotheses: Hypotheses, statistic: str) -> 
         ratios = [None if gain is None else gain / dispersion for gain in gains]
         p_values = [None if x is None else chi_squared_tail(x, df) for x, df in zip(ratios, dfs, strict=True)]
         return {"LR Chisq": ratios, "Df": dfs, "Pr(>Chisq)": p_values}
-    residual_sum = float(np.square(model.pearson_residuals).sum())
+    residual_sum = model.deviance if model.is_linear else float(np.square(model.pearson_residuals).sum())
     values = [
         None if gain is None else ratio(gain * model.df_residual, df * residual_sum)
         for gain, df in zip(gains, dfs, strict=True)

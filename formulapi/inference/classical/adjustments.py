@@ -1,6 +1,6 @@
 """P-values adjusted for multiple comparisons."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,11 @@ from ...arrays import Floats
 from ...errors import FormulapiError
 from .samples import sample_of
 
-ADJUSTMENTS = ("holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none")
+PAdjustment = Literal["holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none"]
+ADJUSTMENTS = get_args(PAdjustment)
 
 
-def p_adjust(p: Any, method: str = "holm", n: int | None = None) -> Any:
+def p_adjust(p: Any, method: PAdjustment = "holm", n: int | None = None) -> Any:
     """Adjust p-values for multiple comparisons: R's `p.adjust`.
 
     Parameters

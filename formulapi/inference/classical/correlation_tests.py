@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import special
@@ -11,9 +11,18 @@ from ...arguments import choose, proportion
 from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError
+from ...frame.recipe import NaAction
 from ...report.htest import HypothesisTest
 from ..anova.tables import ratio
-from .null_distributions import Tails, alternative_of, kendall_tails, normal_tails, spearman_tails, student_tails
+from .null_distributions import (
+    Alternative,
+    Tails,
+    alternative_of,
+    kendall_tails,
+    normal_tails,
+    spearman_tails,
+    student_tails,
+)
 from .samples import (
     confidence_bounds,
     name_of,
@@ -26,7 +35,8 @@ from .samples import (
     variables_of,
 )
 
-_METHODS = {  # the title, the estimate's name, and its name in the hypothesis
+Correlation = Literal["pearson", "kendall", "spearman"]
+_METHODS: dict[Correlation, tuple[str, str, str]] = {  # the title, the estimate's name, and its name in the hypothesis
     "pearson": ("Pearson's product-moment correlation", "cor", "correlation"),
     "kendall": ("Kendall's rank correlation tau", "tau", "tau"),
     "spearman": ("Spearman's rank correlation rho", "rho", "rho"),
@@ -47,14 +57,14 @@ def cor_test(
     x: Any,
     y: Any = None,
     *,
-    alternative: str = "two.sided",
-    method: str = "pearson",
+    alternative: Alternative = "two.sided",
+    method: Correlation = "pearson",
     exact: bool | None = None,
     conf_level: float = 0.95,
     continuity: bool = False,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> HypothesisTest:
     """Test that two variables are uncorrelated: R's `cor.test`.

@@ -12,6 +12,7 @@ from ...errors import FormulapiError
 from ...formula.deparse import deparse
 from ...formula.nodes import Chain
 from ...formula.parser import parse_formula
+from ...frame.recipe import NaAction
 from ...named import index_of
 from ...report.htest import HypothesisTest
 from ...tables.levels import as_factor
@@ -36,7 +37,7 @@ def oneway_test(
     data: Any = None,
     *,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     var_equal: bool = False,
     env: Mapping[str, Any] | None = None,
 ) -> HypothesisTest:
@@ -82,7 +83,7 @@ def kruskal_test(
     *,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> HypothesisTest:
     """Kruskal and Wallis's rank test that groups have one location: R's `kruskal.test`.
@@ -118,7 +119,7 @@ def friedman_test(
     *,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> HypothesisTest:
     """Friedman's rank test of groups that each have one value in each block: R's `friedman.test`.

@@ -12,11 +12,12 @@ from ...arguments import whole_number
 from ...arrays import Flags, Floats
 from ...caller import warn
 from ...errors import FormulapiError, listing
+from ...frame.recipe import NaAction
 from ...probability.distributions import pchisq, pf, pnorm, pt
 from ...report.htest import HypothesisTest
 from ...vectors.inputs import as_number
 from .groups import compared
-from .null_distributions import alternative_of
+from .null_distributions import Alternative, alternative_of
 from .simulation import MOST_DRAWS, simulated_p_value
 
 _EXACT_BELOW, _EXACT_PAIRS_BELOW = 100, 10_000
@@ -42,13 +43,13 @@ def ks_test(
     x: Any,
     y: Any = None,
     *parameters: Any,
-    alternative: str = "two.sided",
+    alternative: Alternative = "two.sided",
     exact: bool | None = None,
     simulate_p_value: bool = False,
     B: int = 2000,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
     **named_parameters: Any,
 ) -> HypothesisTest:

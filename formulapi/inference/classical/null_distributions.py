@@ -1,7 +1,7 @@
 """Tail probabilities of test statistics under their null hypotheses."""
 
 import math
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
@@ -10,7 +10,8 @@ from scipy import special
 from ...arguments import choose
 from ...arrays import Floats
 
-ALTERNATIVES = ("two.sided", "less", "greater")
+Alternative = Literal["two.sided", "less", "greater"]
+ALTERNATIVES: tuple[Alternative, ...] = get_args(Alternative)
 _MOST_ENUMERATED_RANKS = 9
 
 
@@ -27,7 +28,7 @@ class Tails(NamedTuple):
         return Tails(self.greater, self.less)
 
 
-def alternative_of(given: object) -> str:
+def alternative_of(given: object) -> Alternative:
     spelled = given.replace("_", ".").replace("-", ".") if isinstance(given, str) else given
     return choose("alternative", spelled, ALTERNATIVES)
 

@@ -11,13 +11,14 @@ from scipy import special
 from ...arguments import choose
 from ...arrays import Floats, Integers
 from ...errors import FormulapiError, escaped
+from ...frame.recipe import NaAction
 from ...named import named_table
 from ...report.layout import Grid
 from ...report.numbers import format_p_values
 from ...report.printout import Part, TablePrintout
-from .adjustments import ADJUSTMENTS, adjusted
+from .adjustments import ADJUSTMENTS, PAdjustment, adjusted
 from .groups import Groups, factor_beside, grouped, in_level_order
-from .null_distributions import alternative_of
+from .null_distributions import Alternative, alternative_of
 from .samples import sample_of
 
 _MOST_GROUPS = 2000
@@ -73,14 +74,14 @@ def pairwise_t_test(
     x: Any,
     g: Any = None,
     *,
-    p_adjust_method: str = "holm",
+    p_adjust_method: PAdjustment = "holm",
     pool_sd: bool | None = None,
     paired: bool = False,
-    alternative: str = "two.sided",
+    alternative: Alternative = "two.sided",
     var_equal: bool = False,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> PairwiseTests:
     """Compare each pair of groups by a t test, and adjust the p-values: R's `pairwise.t.test`.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 import pandas as pd
@@ -20,13 +20,15 @@ from ...report.tables import number_grid
 from ...vectors.inputs import as_numbers, refuse_where
 
 Quantity: TypeAlias = float | Floats
-_DESIGNS = {  # the number of samples, the title and the note
+Samples = Literal["two.sample", "one.sample", "paired"]
+_DESIGNS: dict[Samples, tuple[int, str, str | None]] = {  # the number of samples, the title and the note
     "two.sample": (2, "Two-sample", "n is number in *each* group"),
     "one.sample": (1, "One-sample", None),
     "paired": (1, "Paired", "n is number of *pairs*, sd is std.dev. of *differences* within pairs"),
 }
 _CHANCES = ("sig_level", "power")
 _COUNTS = ("n", "groups")
+Sides = Literal["two.sided", "one.sided"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +61,7 @@ class PowerCalculation(TablePrintout):
     groups: Quantity | None = None
     between_var: Quantity | None = None
     within_var: Quantity | None = None
-    alternative: str | None = None
+    alternative: Sides | None = None
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each calculation."""
@@ -94,8 +96,8 @@ def power_t_test(
     sd: Any = 1,
     sig_level: Any = 0.05,
     power: Any = None,
-    type: str = "two.sample",
-    alternative: str = "two.sided",
+    type: Samples = "two.sample",
+    alternative: Sides = "two.sided",
     strict: bool = False,
 ) -> PowerCalculation:
     """The power of a t test, or whichever of the first five arguments is None: R's `power.t.test`.
@@ -116,7 +118,7 @@ def power_t_test(
     0.869
     """
     samples, title, note = _DESIGNS[choose("type", type, _DESIGNS)]
-    alternative = choose("alternative", alternative, ("two.sided", "one.sided"))
+    alternative = choose("alternative", alternative, get_args(Sides))
     sides = 2 if alternative == "two.sided" else 1
     if delta is not None and sides == 2:
         delta = np.abs(as_numbers("delta", delta))

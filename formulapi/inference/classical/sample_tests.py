@@ -11,11 +11,12 @@ from scipy import special
 from ...arguments import proportion
 from ...arrays import Floats
 from ...errors import FormulapiError
+from ...frame.recipe import NaAction
 from ...report.htest import HypothesisTest
 from ...report.numbers import EPSILON
 from ...vectors.inputs import as_number
 from .groups import Compared, compared
-from .null_distributions import alternative_of, student_tails
+from .null_distributions import Alternative, alternative_of, student_tails
 from .samples import confidence_bounds
 
 
@@ -23,14 +24,14 @@ def t_test(
     x: Any,
     y: Any = None,
     *,
-    alternative: str = "two.sided",
+    alternative: Alternative = "two.sided",
     mu: float = 0,
     paired: bool = False,
     var_equal: bool = False,
     conf_level: float = 0.95,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> HypothesisTest:
     """Student's test of one mean, or of the difference between two: R's `t.test`.

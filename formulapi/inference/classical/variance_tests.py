@@ -11,6 +11,7 @@ from scipy import special
 from ...arguments import choose, proportion
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
+from ...frame.recipe import NaAction
 from ...named import index_of
 from ...protocols import Fitted, LeastSquares, model_of
 from ...report.htest import HypothesisTest
@@ -20,7 +21,7 @@ from ...tables.values import Factor, Logical, Value
 from ...vectors.inputs import as_number
 from ..anova.tables import chi_squared_tail, f_tail
 from .groups import Groups, compared, crossed, factor_beside, grouped
-from .null_distributions import Tails, alternative_of
+from .null_distributions import Alternative, Tails, alternative_of
 from .samples import name_of, numbers_of, refuse_formula_arguments, sample_of, table_given, terms_in, variables_of
 
 
@@ -29,11 +30,11 @@ def var_test(
     y: Any = None,
     *,
     ratio: float = 1,
-    alternative: str = "two.sided",
+    alternative: Alternative = "two.sided",
     conf_level: float = 0.95,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> HypothesisTest:
     """The F test of the ratio of two normal samples' variances: R's `var.test`.
@@ -94,7 +95,7 @@ def bartlett_test(
     *,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> HypothesisTest:
     """Bartlett's test that normal groups have one variance: R's `bartlett.test`.
@@ -138,7 +139,7 @@ def levene_test(
     trim: float | None = None,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> AnovaTable:
     """Levene's test that groups have one variance, which needs no normality: `leveneTest` of R's car.

@@ -12,10 +12,11 @@ from ...arguments import proportion, whole_number
 from ...arrays import Floats, Integers
 from ...caller import warn
 from ...errors import FormulapiError
+from ...frame.recipe import NaAction
 from ...report.htest import HypothesisTest
 from ...vectors.inputs import as_number
 from .groups import compared
-from .null_distributions import Tails, alternative_of
+from .null_distributions import Alternative, Tails, alternative_of
 from .samples import ranks_of
 
 _EXACT_BELOW = 50
@@ -86,7 +87,7 @@ def wilcox_test(
     x: Any,
     y: Any = None,
     *,
-    alternative: str = "two.sided",
+    alternative: Alternative = "two.sided",
     mu: float = 0,
     paired: bool = False,
     exact: bool | None = None,
@@ -96,7 +97,7 @@ def wilcox_test(
     digits_rank: float = math.inf,
     data: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> HypothesisTest:
     """Wilcoxon's signed rank test of one sample or of pairs, or the rank sum (Mann-Whitney) test of two.

@@ -1,6 +1,6 @@
 """Covariances of the coefficients that hold under unequal variances, clustering or autocorrelation."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -14,12 +14,19 @@ from .autocorrelation import bartlett_meat
 from .clusters import clustered_meat
 from .row_keys import row_keys, row_order
 
-_PLAIN_TYPES = ("HC1", "HC", "HC0")  # those that need no leverages
-HC_TYPES = ("HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5")
+HcType = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
+HC_TYPES: tuple[HcType, ...] = get_args(HcType)
+_PLAIN_TYPES: tuple[HcType, ...] = ("HC1", "HC", "HC0")  # those that need no leverages
 _MOST_WAYS = 8  # every combination of the ways of clustering takes a pass over the rows
 
 
-def vcov_hc(fit: Any, type: str | None = None) -> pd.DataFrame:
+def white_type(name: str, given: object) -> HcType:
+    """The type that car writes in lower case, or as True for its default."""
+    spelled = given.lower() if isinstance(given, str) else "hc3"
+    return choose(name, choose(name, spelled, ("hc3", "hc0", "hc1", "hc2", "hc4")).upper(), HC_TYPES)
+
+
+def vcov_hc(fit: Any, type: HcType | None = None) -> pd.DataFrame:
     """The covariance that allows each row its own variance: R's `vcovHC`.
 
     Parameters
@@ -67,7 +74,7 @@ def sandwich(fit: Any, *, adjust: bool = False) -> pd.DataFrame:
 def vcov_cl(
     fit: Any,
     cluster: Any = None,
-    type: str | None = None,
+    type: HcType | None = None,
     *,
     cadjust: bool = True,
     multi0: bool = False,
@@ -99,7 +106,7 @@ def vcov_cl(
     """
     model, scores = _scores_of(fit, "vcov_cl")
     default = "HC1" if model.title == "lm" else "HC0"
-    type = choose("type", default if type is None else type, _PLAIN_TYPES + ("HC2", "HC3") * scores.has_leverages)
+    chosen = choose("type", default if type is None else type, _PLAIN_TYPES + ("HC2", "HC3") * scores.has_leverages)
     keys = (
         [np.arange(len(model.frame))] if cluster is None else row_keys(model.call, model.frame.rows, cluster, "cluster")
     )
@@ -107,14 +114,14 @@ def vcov_cl(
         raise FormulapiError(
             f"`cluster` has {len(keys):,} variables; the limit is {_MOST_WAYS}. Pass only the clusters."
         )
-    covariance = scores.covariance(clustered_meat(scores, keys, type, cadjust, multi0), model.coef)
+    covariance = scores.covariance(clustered_meat(scores, keys, chosen, cadjust, multi0), model.coef)
     if fix:
         finite = np.flatnonzero(np.isfinite(covariance.to_numpy().diagonal()))
         variances, axes = np.linalg.eigh(covariance.iloc[finite, finite])
         if (variances < 0).any():
             covariance.iloc[finite, finite] = axes * np.maximum(variances, 0) @ axes.T
     by = f" by {cluster.strip('~ ')}" if isinstance(cluster, str) else ""
-    return _of_kind(covariance, f"clustered{by} ({type})")
+    return _of_kind(covariance, f"clustered{by} ({chosen})")
 
 
 def newey_west(

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,12 +19,15 @@ from ...report.tables import number_grid
 from ...tables.pairing import paired_with
 from ..classical.samples import name_of, sample_of
 
-_TYPES = {  # the printed title, and the label of the axis
+AcfType = Literal["correlation", "covariance", "partial"]
+_TYPES: dict[AcfType, tuple[str, str]] = {  # the printed title, and the label of the axis
     "correlation": ("Autocorrelations", "ACF"),
     "covariance": ("Autocovariances", "ACF (cov)"),
     "partial": ("Partial autocorrelations", "Partial ACF"),
 }
 _MOST_PARTIAL_LAGS = 10_000
+LimitsType = Literal["white", "ma"]
+Gaps = Literal["na.fail", "na.pass"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +50,7 @@ class Autocorrelations(TablePrintout):
 
     acf: Floats
     lag: Integers
-    type: str
+    type: AcfType
     n_used: int
     series: str
 
@@ -63,7 +66,7 @@ class Autocorrelations(TablePrintout):
         self,
         ci: float = 0.95,
         *,
-        ci_type: str = "white",
+        ci_type: LimitsType = "white",
         main: str | None = None,
         xlab: str = "Lag",
         ylab: str | None = None,
@@ -82,7 +85,7 @@ class Autocorrelations(TablePrintout):
         ylim : pair of floats, optional
         ax : matplotlib Axes, optional
         """
-        limits, is_moving_average = None, choose("ci_type", ci_type, ("white", "ma")) == "ma"
+        limits, is_moving_average = None, choose("ci_type", ci_type, get_args(LimitsType)) == "ma"
         if ci and self.type != "covariance":
             limits = np.full(len(self.lag), special.ndtri((1 + proportion("ci", ci)) / 2) / math.sqrt(self.n_used))
             if is_moving_average:
@@ -104,7 +107,12 @@ class Autocorrelations(TablePrintout):
 
 
 def acf(
-    x: Any, lag_max: int | None = None, type: str = "correlation", *, na_action: str = "na.fail", demean: bool = True
+    x: Any,
+    lag_max: int | None = None,
+    type: AcfType = "correlation",
+    *,
+    na_action: Gaps = "na.fail",
+    demean: bool = True,
 ) -> Autocorrelations:
     """The correlations of a series with itself some rows earlier. `.plot()` draws them.
 
@@ -137,7 +145,7 @@ def acf(
     return Autocorrelations(found, lags, type, len(values), name_of(x, "x"))
 
 
-def pacf(x: Any, lag_max: int | None = None, *, na_action: str = "na.fail") -> Autocorrelations:
+def pacf(x: Any, lag_max: int | None = None, *, na_action: Gaps = "na.fail") -> Autocorrelations:
     """The autocorrelation at each lag that the shorter lags leave unexplained. The arguments are those of `acf`.
 
     Examples
@@ -150,7 +158,12 @@ def pacf(x: Any, lag_max: int | None = None, *, na_action: str = "na.fail") -> A
 
 
 def ccf(
-    x: Any, y: Any, lag_max: int | None = None, type: str = "correlation", *, na_action: str = "na.fail"
+    x: Any,
+    y: Any,
+    lag_max: int | None = None,
+    type: AcfType = "correlation",
+    *,
+    na_action: Gaps = "na.fail",
 ) -> Autocorrelations:
     """The correlation of `x[t + lag]` with `y[t]`, for lags of both signs. The other arguments are those of `acf`.
 
@@ -176,7 +189,7 @@ def ccf(
 def _series(given: Any, name: str, na_action: str, demean: bool = True) -> Floats:
     values = sample_of(given, name)
     missing = np.isnan(values)
-    if choose("na_action", str(na_action).replace("_", "."), ("na.fail", "na.pass")) == "na.fail" and missing.any():
+    if choose("na_action", str(na_action).replace("_", "."), get_args(Gaps)) == "na.fail" and missing.any():
         raise FormulapiError(f'`{name}` has missing values. Pass na_action="na.pass" to use the complete pairs.')
     if (~missing).sum() < 2:
         raise FormulapiError(f"`{name}` needs at least two values.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,8 +19,10 @@ from ..classical.samples import sample_of
 from ..classical.simulation import MOST_DRAWS, batches
 from .tested import tested_regression
 
-_CLAIMS = {"two.sided": "!=", "positive": ">", "negative": "<"}
+Claim = Literal["two.sided", "positive", "negative"]
+_CLAIMS: dict[Claim, str] = {"two.sided": "!=", "positive": ">", "negative": "<"}
 _MOST_LAGS = 1000
+Draws = Literal["resample", "normal"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,7 +45,7 @@ class DurbinWatsonTest(TablePrintout):
     r: Floats
     dw: Floats
     p: Floats | None
-    alternative: str
+    alternative: Claim
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each lag."""
@@ -64,8 +66,8 @@ def durbin_watson_test(
     max_lag: int = 1,
     simulate: bool = True,
     reps: int = 1000,
-    method: str = "resample",
-    alternative: str = "two.sided",
+    method: Draws = "resample",
+    alternative: Claim = "two.sided",
 ) -> DurbinWatsonTest | Floats:
     """Durbin and Watson's test at several lags, by the bootstrap: `durbinWatsonTest` of R's car.
 
@@ -93,7 +95,7 @@ def durbin_watson_test(
        1       0.1604322      1.676225   0.192
      Alternative hypothesis: rho != 0
     """
-    alternative, method = choose("alternative", alternative, _CLAIMS), choose("method", method, ("resample", "normal"))
+    alternative, method = choose("alternative", alternative, _CLAIMS), choose("method", method, get_args(Draws))
     scores = (
         tested_regression(model, None, None, purpose="durbin_watson_test").scores if isinstance(model, Fitted) else None
     )

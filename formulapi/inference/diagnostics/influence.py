@@ -5,7 +5,7 @@ As in R, rows of weight zero are left out of the results, and na.exclude keeps t
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,8 @@ from ...arrays import Floats
 from ...named import index_of
 from ...protocols import Regression, Scores, model_of
 from ...solve.linear.aliasing import column_norms
+
+Standardized = Literal["deviance", "pearson", "sd.1", "predictive"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +133,7 @@ def hat_values(model: Any) -> pd.Series:
     return influence.labelled(influence.hat, missing=0)
 
 
-def rstandard(model: Any, *, type: str = "deviance") -> pd.Series:
+def rstandard(model: Any, *, type: Standardized = "deviance") -> pd.Series:
     """Residuals divided by their own standard deviations.
 
     Parameters
@@ -147,7 +149,7 @@ def rstandard(model: Any, *, type: str = "deviance") -> pd.Series:
     2.919
     """
     influence = _influence(model, "rstandard")
-    type = choose("type", type, ("deviance", "pearson", "sd.1", "predictive"))
+    type = choose("type", type, get_args(Standardized))
     if type == "predictive":
         return influence.labelled(influence.model.deviance_residuals / influence.slack)
     return influence.labelled(influence.standardized(type))

@@ -12,6 +12,7 @@ from ...protocols import Scores, overlapping
 from ...report.htest import HypothesisTest
 from ..anova.tables import chi_squared_tail
 from ..classical.null_distributions import (
+    Alternative,
     Tails,
     alternative_of,
     normal_tails,
@@ -67,7 +68,12 @@ def bp_test(
 
 
 def dw_test(
-    model: Any, *, order_by: Any = None, alternative: str = "greater", exact: bool | None = None, data: Any = None
+    model: Any,
+    *,
+    order_by: Any = None,
+    alternative: Alternative = "greater",
+    exact: bool | None = None,
+    data: Any = None,
 ) -> HypothesisTest:
     """Durbin and Watson's test that successive errors are uncorrelated: R's `dwtest`.
 

@@ -4,7 +4,7 @@ import functools
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,6 +31,7 @@ from .tested import Tested, excess_squares, tested_regression, variance_design, 
 
 _MOST_POWER = 20
 _ALIASED = 1e-9
+Raised = Literal["fitted", "regressor", "princomp"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,7 +138,7 @@ def ncv_test(model: Any, var_formula: str | None = None, *, data: Any = None) ->
     return VarianceScoreTest(method, f"~ {shown}", "Chisquare", statistic, chi_squared_tail(statistic, df), df)
 
 
-def reset_test(model: Any, power: Any = (2, 3), type: str = "fitted", data: Any = None) -> HypothesisTest:
+def reset_test(model: Any, power: Any = (2, 3), type: Raised = "fitted", data: Any = None) -> HypothesisTest:
     """Ramsey's test that powers of the fitted values or the predictors add nothing: `resettest` of R's lmtest.
 
     Parameters
@@ -170,7 +171,12 @@ def reset_test(model: Any, power: Any = (2, 3), type: str = "fitted", data: Any 
 
 
 def bg_test(
-    model: Any, order: int = 1, order_by: Any = None, type: str = "Chisq", data: Any = None, fill: float | None = 0
+    model: Any,
+    order: int = 1,
+    order_by: Any = None,
+    type: Literal["Chisq", "F"] = "Chisq",
+    data: Any = None,
+    fill: float | None = 0,
 ) -> SerialCorrelationTest:
     """Breusch and Godfrey's test that errors up to some rows apart are uncorrelated: `bgtest` of R's lmtest.
 
@@ -275,7 +281,7 @@ def _first_component(tested: Tested) -> Floats:
     return np.asarray(columns @ np.linalg.eigh(centred.T @ centred)[1][:, -1:])
 
 
-_RAISED: dict[str, Callable[[Tested], Floats]] = {
+_RAISED: dict[Raised, Callable[[Tested], Floats]] = {
     "fitted": lambda tested: _fitted(tested)[:, None],
     "regressor": _numeric_columns,
     "princomp": _first_component,

@@ -13,6 +13,7 @@ from ...evaluate.expression import Apply, Constant
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
 from ...protocols import Capability, Classes, LinearBasis, Termwise, model_of
+from ...signatures import spelled_out
 from ...tables.values import Times, numbers
 from ...vectors.inputs import as_number
 from .classes import ClassBasis
@@ -24,21 +25,23 @@ from .grid.rows import marginal_rows
 from .grid.specs import Specs, names_of, specs_of
 from .grid.weights import averaged_over
 from .results import MarginalMeans, MeansAndContrasts
-from .scales import TYPES, Scale, scale_for, scale_of
+from .scales import TYPES, Scale, ScaleType, scale_for, scale_of
 
 _STEP = 1e-3  # of a predictor's range, as in R
 _BEND = 0.01  # the share of a slope, or of its standard error, by which it may change over one step
 _CHOICES = ("interaction", "ref", "reverse", "include", "exclude")
+_OF_CONTRAST_ALONE = ("method", "interaction", "simple")
 _TESTING = ("adjust", "null", "side", "delta", *_CHOICES)
 
 
+@spelled_out(MarginalMeans.contrast, but=_OF_CONTRAST_ALONE)
 def emmeans(
     fit: Any,
     specs: Any,
     *,
     by: Any = None,
     at: Any = None,
-    type: str = "link",
+    type: ScaleType = "link",
     weights: Any = "equal",
     level: float = 0.95,
     vcov: Any = None,
@@ -111,6 +114,7 @@ def emmeans(
     return _result(means, wanted.method, "emmeans", {"type": type, "level": level, **options})
 
 
+@spelled_out(MarginalMeans.contrast, but=_OF_CONTRAST_ALONE)
 def emtrends(
     fit: Any,
     specs: Any,

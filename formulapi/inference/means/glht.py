@@ -4,7 +4,7 @@ import re
 import string
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ from ...tables.levels import codes_in
 from ...vectors.inputs import as_numbers
 from ..anova.hypotheses import restrictions_of
 from ..anova.tables import chi_squared_tail, f_tail
-from ..classical.adjustments import ADJUSTMENTS
+from ..classical.adjustments import ADJUSTMENTS, PAdjustment
 from .combinations import Basis
 from .contrasts import MINUS, Choices, contrasts_among
 from .estimates import Estimates, Hypothesis, side_named
@@ -33,7 +33,8 @@ from .letters import shared_sets, spelled
 from .table import IndexedTable
 
 _FAMILIES = ("Tukey", "Dunnett", "Sequen", "GrandMean")
-_TESTS = ("single-step", "univariate", "F", "Chisq", *ADJUSTMENTS)
+Test = Literal["single-step", "univariate", "F", "Chisq", PAdjustment]
+_TESTS: tuple[Test, ...] = get_args(Test)
 _SIGNS = ("==", "<=", ">=")  # of the null hypothesis, by the side of the alternative
 
 
@@ -75,13 +76,15 @@ class GeneralHypotheses(IndexedTable):
         """The estimates."""
         return self["Estimate"]
 
-    def summary(self, test: str = "single-step") -> "GeneralHypotheses":
+    def summary(self, test: Test = "single-step") -> "GeneralHypotheses":
         """With p-values: "single-step", "univariate", or by a method of `p_adjust`; or one "F" or "Chisq" test."""
         test = choose("test", test, _TESTS)
         adjust = "mvt" if test == "single-step" else test if test in ADJUSTMENTS else "none"
         return replace(self, _estimates=replace(self._estimates, adjust=adjust), _shows=test)
 
-    def confint(self, level: float = 0.95, calpha: str = "single-step") -> "GeneralHypotheses":
+    def confint(
+        self, level: float = 0.95, calpha: Literal["single-step", "univariate"] = "single-step"
+    ) -> "GeneralHypotheses":
         """With intervals that hold together, or with `calpha="univariate"` each on its own."""
         estimates = self.summary(choose("calpha", calpha, _TESTS[:2]))._estimates
         return replace(self, _estimates=replace(estimates, level=proportion("level", level)), _shows="intervals")

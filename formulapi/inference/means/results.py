@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,9 @@ from ...arguments import choose, proportion, random_generator
 from ...errors import FormulapiError
 from ...report.layout import Grid
 from ...report.printout import Part, Printout
+from ...signatures import spelled_out
 from ...vectors.inputs import as_number
+from ..classical.adjustments import PAdjustment
 from .contrasts import Choices
 from .estimates import Estimates, side_named
 from .grid.specs import names_of
@@ -21,7 +23,8 @@ from .letters import SYMBOLS, letter_table
 from .multiplicity import method_named
 from .table import IndexedTable, MeansTable
 
-_TYPES = ("link", "lp", "linear", "response")
+ShownScale = Literal["link", "lp", "linear", "response"]
+_TYPES = get_args(ShownScale)
 
 
 def with_options(
@@ -29,21 +32,15 @@ def with_options(
     *,
     infer: Any = None,
     level: float | None = None,
-    adjust: str | None = None,
+    adjust: Literal["tukey", "scheffe", "sidak", "dunnettx", "mvt"] | PAdjustment | None = None,
     by: Any = ...,
-    type: str | None = None,
+    type: ShownScale | None = None,
     null: Any = None,
     side: Any = None,
     delta: float | None = None,
     seed: Any = None,
-    **unknown: Any,
 ) -> Estimates:
     """The estimates, to be shown as the user asks."""
-    if unknown:
-        raise FormulapiError(
-            f"There is no option `{next(iter(unknown))}`. "
-            "Those of a summary are infer, level, adjust, by, type, null, side, delta and seed."
-        )
     changes: dict[str, Any] = {}
     if infer is not None:
         if np.shape(infer) not in ((), (1,), (2,)) or np.asarray(infer).dtype != bool:
@@ -85,6 +82,7 @@ class MarginalMeans(IndexedTable):
     def __len__(self) -> int:
         return len(self._estimates)
 
+    @spelled_out(with_options)
     def summary(self, infer: Any = None, **options: Any) -> MeansTable:
         """The table of estimates. Options that are left out stay as they were set.
 
@@ -119,19 +117,23 @@ class MarginalMeans(IndexedTable):
         """
         return with_options(self._estimates, infer=infer, **options).table()
 
+    @spelled_out(with_options, but=["infer"])
     def confint(self, level: float | None = None, **options: Any) -> MeansTable:
         """The `summary` with intervals alone."""
         return self.summary([True, False], level=level, **options)
 
+    @spelled_out(with_options, but=["infer"])
     def test(self, null: Any = None, *, joint: bool = False, **options: Any) -> MeansTable:
         """The `summary` with tests alone; or with `joint`, one F test for each group."""
         estimates = with_options(self._estimates, infer=[False, True], null=null, **options)
         return joint_test_of(estimates) if joint else estimates.table()
 
+    @spelled_out(with_options)
     def update(self, **options: Any) -> "MarginalMeans":
         """The same estimates, with other defaults for the options of `summary`."""
         return MarginalMeans(with_options(self._estimates, **options))
 
+    @spelled_out(with_options)
     def contrast(
         self,
         method: Any = "eff",
@@ -183,6 +185,7 @@ class MarginalMeans(IndexedTable):
         methods = list(chosen) if isinstance(chosen, list | tuple) and chosen else [chosen]
         return MarginalMeans(estimates.interaction_contrasts(methods, choices)).update(**options)
 
+    @spelled_out(contrast, but=["method"])
     def pairs(self, reverse: bool = False, **options: Any) -> "MarginalMeans":
         """All pairwise differences, with Tukey's adjustment. The options are those of `contrast`."""
         return self.contrast("pairwise", reverse=reverse, **options)
@@ -191,6 +194,7 @@ class MarginalMeans(IndexedTable):
         """The estimates on the response's scale, so that their contrasts are differences and not ratios."""
         return MarginalMeans(self._estimates.regridded())
 
+    @spelled_out(with_options)
     def cld(
         self, alpha: float = 0.05, *, letters: Any = SYMBOLS, sort: bool = True, reverse: bool = False, **options: Any
     ) -> MeansTable:
@@ -217,6 +221,7 @@ class MarginalMeans(IndexedTable):
         symbols = letters if isinstance(letters, str) else "".join(map(str, np.ravel(letters)))
         return letter_table(estimates, proportion("alpha", alpha), symbols, adjust, sort, reverse)
 
+    @spelled_out(with_options)
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the intervals, in a panel for each group, and return the figure. The options are those of `summary`."""
         return with_options(self._estimates, **options).intervals().plot(ax)
@@ -274,31 +279,38 @@ class MeansAndContrasts(Printout):
     def __iter__(self) -> Iterator[MarginalMeans]:
         return iter((self.emmeans, self.contrasts))
 
+    @spelled_out(with_options)
     def summary(self, infer: Any = None, **options: Any) -> "MeansAndContrasts":
         """Both, with these options of `MarginalMeans.summary`."""
         means, contrasts = (each.update(infer=infer, **options) for each in self)
         return replace(self, emmeans=means, contrasts=contrasts)
 
+    @spelled_out(with_options, but=["infer"])
     def confint(self, level: float | None = None, **options: Any) -> "MeansAndContrasts":
         """Both, with intervals."""
         return self.summary([True, False], level=level, **options)
 
+    @spelled_out(with_options, but=["infer"])
     def test(self, null: Any = None, **options: Any) -> "MeansAndContrasts":
         """Both, with tests."""
         return self.summary([False, True], null=null, **options)
 
+    @spelled_out(MarginalMeans.contrast)
     def contrast(self, method: Any = "eff", **options: Any) -> MarginalMeans:
         """Other contrasts of the means."""
         return self.emmeans.contrast(method, **options)
 
+    @spelled_out(MarginalMeans.pairs)
     def pairs(self, reverse: bool = False, **options: Any) -> MarginalMeans:
         """The pairwise differences of the means."""
         return self.emmeans.pairs(reverse, **options)
 
+    @spelled_out(MarginalMeans.cld)
     def cld(self, alpha: float = 0.05, **options: Any) -> MeansTable:
         """The compact letter display of the means."""
         return self.emmeans.cld(alpha, **options)
 
+    @spelled_out(with_options)
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the means, and return the figure."""
         return self.emmeans.plot(ax, **options)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -12,7 +13,8 @@ from ...evaluate.expression import Constant
 from ...protocols import LinearBasis, Model
 from ...solve.glm.links import LINKS, Link
 
-TYPES = ("link", "response", "original")
+ScaleType = Literal["link", "response", "original"]
+TYPES = get_args(ScaleType)
 
 
 @dataclass(frozen=True, eq=False)

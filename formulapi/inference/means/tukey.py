@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -36,6 +36,7 @@ _ADJUSTED = (
     "and numeric variables at their means; NA is not estimable. R's TukeyHSD differs\n"
     'for {}; means="sequential" reproduces it.'
 )
+Means = Literal["marginal", "sequential"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,7 +92,7 @@ class TukeyIntervals(TablePrintout):
 
 
 def tukey_hsd(
-    x: Any, which: Any = None, ordered: bool = False, conf_level: float = 0.95, *, means: str = "marginal"
+    x: Any, which: Any = None, ordered: bool = False, conf_level: float = 0.95, *, means: Means = "marginal"
 ) -> TukeyIntervals:
     """Simultaneous intervals for all differences between a factor's means: R's `TukeyHSD`.
 
@@ -133,7 +134,7 @@ def tukey_hsd(
             f"tukey_hsd compares the levels of the model's factors, which are: {listing(factors) or 'none'}. "
             "A numeric variable becomes one with factor(x)."
         )
-    is_marginal = choose("means", means, ("marginal", "sequential")) == "marginal"
+    is_marginal = choose("means", means, get_args(Means)) == "marginal"
     numeric = [term.label for term in design.terms if not term.variables <= design.levels.keys()]
     if numeric and not is_marginal:
         warn(f"The terms {listing(numeric)} are not factors; means are adjusted only for the terms before their own.")

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -22,12 +22,14 @@ from ...tables.collation import sort_text
 from ...tables.pairing import aligned
 from .draws import Scheme
 
-_TITLES = {
+Simulation = Literal["ordinary", "balanced", "permutation", "parametric"]
+_TITLES: dict[Simulation, str] = {
     "ordinary": "ORDINARY NONPARAMETRIC BOOTSTRAP",
     "parametric": "PARAMETRIC BOOTSTRAP",
     "balanced": "BALANCED BOOTSTRAP",
     "permutation": "DATA PERMUTATION",
 }
+Told = Literal["i", "f", "w"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -53,7 +55,7 @@ class Boot(TablePrintout, Indexed):
     t0: Floats
     t: Floats
     R: int
-    sim: str
+    sim: Simulation
     _call: str
     _scheme: Scheme
     _rows: Integers | None  # of each resample
@@ -90,8 +92,8 @@ def boot(
     data: Any,
     statistic: Callable[..., Any],
     R: int,
-    sim: str = "ordinary",
-    stype: str = "i",
+    sim: Simulation = "ordinary",
+    stype: Told = "i",
     strata: Any = None,
     *,
     m: int = 0,
@@ -151,7 +153,7 @@ def boot(
         raise FormulapiError("`data` must be a table or an array with some rows. For a dict, use pandas.DataFrame.")
     if len(data) * count > limits.BOOT_DRAWS:
         raise FormulapiError(f"Rows times `R` may be at most {limits.BOOT_DRAWS:,}. Lower `R`.")
-    scheme = Scheme(choose("stype", stype, ("i", "f", "w")), _strata(strata, data))
+    scheme = Scheme(choose("stype", stype, get_args(Told)), _strata(strata, data))
     of_resample = functools.partial(statistic, _indexable(data), **arguments)
     rows = scheme.draw(sim, count)
     further = sample_int(len(data), m * count, True).reshape(m, count).T

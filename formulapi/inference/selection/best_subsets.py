@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from ...solve.subsets.exhaustive import exhaustive
 from ...solve.subsets.greedy import backward, forward, sequential_replacement
 from .subset_results import Search, Subsets
 
+SearchMethod = Literal["exhaustive", "backward", "forward", "seqrep"]
+
 
 def regsubsets(
     formula: str,
@@ -33,7 +35,7 @@ def regsubsets(
     force_in: Any = None,
     force_out: Any = None,
     intercept: bool = True,
-    method: str = "exhaustive",
+    method: SearchMethod = "exhaustive",
     really_big: bool = False,
     subset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
@@ -68,7 +70,7 @@ def regsubsets(
     {'(Intercept)': 9.62, 'wt': -3.92, 'qsec': 1.23, 'am': 2.94}
     """
     call = record(regsubsets, locals())
-    method = choose("method", method, ("exhaustive", "backward", "forward", "seqrep"))
+    method = choose("method", method, get_args(SearchMethod))
     nbest = whole_number("nbest", nbest, 1, limits.SUBSETS_KEPT)
     frame, design = prepare(call)
     design = design.unshifted() if intercept else design.unshifted().keeping(design.labels)

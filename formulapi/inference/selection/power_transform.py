@@ -14,12 +14,13 @@ from ...design.first_fit import FirstFit
 from ...design.prepare import prepare
 from ...errors import FormulapiError
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...protocols import Fitted, LeastSquares, Scores, model_of, parts_of
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_number, format_numbers, format_p_values
 from ...report.printout import Part, TablePrintout
 from ...report.tables import number_grid
-from ...solve.powers import FAMILIES, log_jacobians, transformed
+from ...solve.powers import FAMILIES, PowerFamily, log_jacobians, transformed
 from ...tables.values import Matrix
 from ...vectors.inputs import as_numbers
 from ..anova.tables import chi_squared_tail
@@ -182,10 +183,10 @@ def power_transform(
     object: Any,
     data: Any = None,
     *,
-    family: str = "bcPower",
+    family: PowerFamily = "bcPower",
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> PowerTransform:
     """Estimate the power of each response that gives normal errors: `powerTransform` of R's car.

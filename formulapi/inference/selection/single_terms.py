@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 from ...arguments import choose
 from ...caller import warn
@@ -84,7 +84,14 @@ def scope_terms(model: TermSubsets, scope: Any) -> Terms:
     return terms_of(model.call.updated_formula(text)).refuse_specials(model.reading.specials)
 
 
-def drop1(object: Any, scope: Any = None, *, test: str = "none", k: float = 2, scale: float = 0) -> AnovaTable:
+def drop1(
+    object: Any,
+    scope: Any = None,
+    *,
+    test: Literal["none", "F", "Chisq", "LRT", "Rao"] = "none",
+    k: float = 2,
+    scale: float = 0,
+) -> AnovaTable:
     """The effect of dropping each term.
 
     Parameters
@@ -121,7 +128,14 @@ def drop1(object: Any, scope: Any = None, *, test: str = "none", k: float = 2, s
     return model.deletion_table(list(map(":".join, terms)), test, lambda: deletions(model, terms, test, criterion))
 
 
-def add1(object: Any, scope: Any, *, test: str = "none", k: float = 2, scale: float = 0) -> AnovaTable:
+def add1(
+    object: Any,
+    scope: Any,
+    *,
+    test: Literal["none", "F", "Chisq", "LRT", "Rao"] = "none",
+    k: float = 2,
+    scale: float = 0,
+) -> AnovaTable:
     """The effect of adding each term.
 
     Parameters

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -23,7 +23,13 @@ from ...solve.linear.aliasing import factorize
 from ...solve.linear.shifts import Shifts
 from ...solve.subsets.board import upper_factor
 
-_SCALES = {"bic": ("bic", 1), "Cp": ("cp", 1), "adjr2": ("adjr2", -1), "r2": ("rsq", -1)}
+Criterion = Literal["bic", "Cp", "adjr2", "r2"]
+_SCALES: dict[Criterion, tuple[str, int]] = {
+    "bic": ("bic", 1),
+    "Cp": ("cp", 1),
+    "adjr2": ("adjr2", -1),
+    "r2": ("rsq", -1),
+}
 
 
 @dataclass(frozen=True)
@@ -159,7 +165,14 @@ class Subsets(Printout):
 
         return self._each(id, predictions)
 
-    def plot(self, labels: Any = None, main: str | None = None, scale: str = "bic", *, ax: Any = None) -> Any:
+    def plot(
+        self,
+        labels: Any = None,
+        main: str | None = None,
+        scale: Criterion = "bic",
+        *,
+        ax: Any = None,
+    ) -> Any:
         """Draw which columns each subset has, with the best by `scale` on top: "bic", "Cp", "adjr2" or "r2"."""
         summary, scale = self.summary(), choose("scale", scale, _SCALES)
         name, sign = _SCALES[scale]

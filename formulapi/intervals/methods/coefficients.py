@@ -54,7 +54,12 @@ def _named(fit: Fitted, model: Estimated, method: str | None, options: Options, 
         limits["bootstrap"] = functools.partial(bootstrap_limits, model, options)
     if isinstance(model, LeastSquares):
         limits["bayes"] = functools.partial(credible_limits, model, options)
-    name = choose("method", "wald" if method is None and not given else method, limits)
+    if method is None and given:
+        takers = [name for name in ("bootstrap", "bayes") if name in limits]
+        raise FormulapiError(
+            f"`{min(given)}` goes with a `method`. Those with options are: {listing(takers) or 'none'}."
+        )
+    name = choose("method", method or "wald", limits)
     used = METHODS[name].options if name in METHODS else ("vcov",) * (name == "wald")
     refuse_unused(options, used, f'method="{name}"')
     return limits[name]

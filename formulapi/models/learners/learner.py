@@ -15,6 +15,7 @@ from ...extras import require
 from ...fits.fit import Fit
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
+from ...frame.recipe import NaAction
 from ...protocols import Model
 from ...report.printout import Part, Printout
 from ...report.summaries import missing_note
@@ -29,7 +30,7 @@ def learner(
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> "LearnerFit":

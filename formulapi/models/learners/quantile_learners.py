@@ -11,6 +11,7 @@ from ...arrays import Floats
 from ...extras import require
 from ...frame.call import record
 from ...frame.frame import Frame
+from ...frame.recipe import NaAction
 from ...protocols import Quantiles
 from .learner import LearnerFit, LearnerModel
 from .tree_neighbours import Neighbours
@@ -27,7 +28,7 @@ def quantile_forest(
     params: Mapping[str, Any] | None = None,
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> LearnerFit:
     """Fit a quantile regression forest (Meinshausen 2006). It predicts the median.
@@ -68,7 +69,7 @@ def quantile_boost(
     params: Mapping[str, Any] | None = None,
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> LearnerFit:
     """Fit gradient boosting of the median, and of other quantiles as intervals need them.

@@ -18,6 +18,7 @@ from ...errors import FormulapiError
 from ...extras import require
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
+from ...frame.recipe import NaAction
 from ...protocols import Band, Coverage
 from ...report.numbers import format_number
 from ...report.printout import Part
@@ -40,7 +41,7 @@ def tree(
     params: Mapping[str, Any] | None = None,
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> "TreeFit":
     """Fit a regression tree whose confidence intervals allow for its having been chosen from the data.

@@ -8,6 +8,7 @@ import pandas as pd
 from ...design.prepare import prepare
 from ...formula.terms import terms_of
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...inference.anova.sequential import warn_if_perfect
 from ...report.printout import Part
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
@@ -26,7 +27,7 @@ def aov(
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     tol: float = DEFAULT_TOLERANCE,
     env: Mapping[str, Any] | None = None,
 ) -> "AovFit | StrataFit":

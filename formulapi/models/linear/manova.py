@@ -6,6 +6,7 @@ from typing import Any
 from ...design.prepare import prepare
 from ...errors import FormulapiError
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
 from .lm import lm
 from .multiple.fit import ManovaFit
@@ -20,7 +21,7 @@ def manova(
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     tol: float = DEFAULT_TOLERANCE,
     env: Mapping[str, Any] | None = None,
 ) -> ManovaFit:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -89,7 +89,9 @@ class _Effect(NamedTuple):
     variance: float  # of one row, over the efficiency with which the term is estimated
 
 
-def model_tables(x: Any, type: str = "effects", se: bool = False, cterms: Any = None) -> ModelTables:
+def model_tables(
+    x: Any, type: Literal["effects", "means"] = "effects", se: bool = False, cterms: Any = None
+) -> ModelTables:
     """Tables of the effects or means of each term of factors, as R's `model.tables`.
 
     A term's effects are what it adds to the terms before it. So in an unbalanced design they depend on the order of

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...errors import FormulapiError
 from ...fits.estimated import EstimatedFit
-from ...fits.options import DrawOptions, LimitsMethod, spelled_out
+from ...fits.options import DrawOptions, LimitsMethod
 from ...formula.deparse import wrapped
 from ...inference.anova.tables import change_tests, comparable, model_list, numbered_table, step_columns
 from ...inference.simultaneous import Adjustment
@@ -17,6 +17,7 @@ from ...report.numbers import Cell, format_number
 from ...report.printout import Part
 from ...report.summaries import number_row
 from ...report.tables import AnovaTable
+from ...signatures import spelled_out
 from .model import NonlinearModel
 from .summary import NonlinearSummary
 

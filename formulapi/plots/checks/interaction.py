@@ -1,7 +1,7 @@
 """A summary of the response at each pair of levels of two factors."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ from ...vectors.inputs import as_number
 _MOST_LEVELS, _MOST_TRACES = 500, 32
 _DASHES = ("-", "--", ":", "-.")
 _MARKERS = "os^Dv"
+Marks = Literal["b", "o", "l", "p"]
 
 
 def plot_interaction(
@@ -36,7 +37,7 @@ def plot_interaction(
     trace_factor: Any = None,
     response: Any = None,
     fun: Callable[..., float] | None = None,
-    type: str = "b",
+    type: Marks = "b",
     legend: bool = True,
     *,
     trace_label: str | None = None,
@@ -80,7 +81,7 @@ def plot_interaction(
     >>> fp.plot_interaction("len ~ dose * supp", fp.data("ToothGrowth")).axes[0].get_ylabel()
     'mean of len'
     """
-    type = choose("type", type, ("b", "o", "l", "p"))
+    type = choose("type", type, get_args(Marks))
     if isinstance(x_factor, str):
         data = table_given(trace_factor, data)
         terms = terms_in(x_factor, data)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ from ...inference.means.emmeans import basis_for_predictions, means_on
 from ...inference.means.estimates import Estimates
 from ...inference.means.grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
 from ...inference.means.grid.specs import names_of
-from ...inference.means.scales import TYPES
+from ...inference.means.scales import TYPES, ScaleType
 from ...inference.means.table import IndexedTable
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_numbers, missing_as_na, significant
@@ -28,6 +28,7 @@ from ...tables.values import Matrix, Times, Value, numbers, take
 from .traces import Traces, plot_traces
 
 _COLUMNS = ("fit", "se", "lower", "upper")
+Others = Literal["average", "reference"]
 
 
 class _Display(NamedTuple):
@@ -102,8 +103,8 @@ def effects(
     *,
     at: Mapping[str, Any] | None = None,
     points: int = 5,
-    others: str = "average",
-    type: str = "response",
+    others: Others = "average",
+    type: ScaleType = "response",
     level: float = 0.95,
     vcov: Any = None,
 ) -> Effects:
@@ -137,7 +138,7 @@ def effects(
     """
     basis, scale = basis_for_predictions(fit, "effects", type, vcov)
     model, level, points = basis.model, proportion("level", level), whole_number("points", points, 2, 1000)
-    holds_first = choose("others", others, ("average", "reference")) == "reference"
+    holds_first = choose("others", others, get_args(Others)) == "reference"
     grid = reference_grid(model.design, model.frame, at, np.mean)
     columns = raw_columns(model.frame, [*grid.variables.values(), *grid.offsets.values()])
     given = {predictor_named(name, columns, "at") for name in ({} if at is None else at)}

@@ -11,9 +11,11 @@ from ...inference.means.grid.reference import predictor_named
 from ...inference.means.grid.specs import specs_of
 from ...inference.means.results import MarginalMeans, MeansAndContrasts
 from ...protocols import Classes
+from ...signatures import spelled_out
 from .traces import Traces, plot_traces
 
 
+@spelled_out(emmeans, but=["by"])
 def emmip(fit: Any, formula: str, *, intervals: bool = False, ax: Any = None, **options: Any) -> Any:
     """Draw marginal means against one predictor, with a line for each level of another: R's `emmip`.
 

@@ -10,7 +10,7 @@ import pandas as pd
 from ...errors import FormulapiError
 from ...frame.raw_columns import RawColumn, as_data, shown
 from ...inference.means.grid.reference import predictor_named, raw_columns, reference_grid
-from ...inference.means.scales import is_transformed
+from ...inference.means.scales import ScaleType, is_transformed
 from ...inference.means.table import IndexedTable
 from ...protocols import Termwise, model_of
 from ...report.layout import Grid
@@ -90,7 +90,7 @@ def adjusted_predictions(
             at[name] = _values(column, "all")
     if not 0 < len(set(names)) == len(names) <= len(_ROLES):
         raise FormulapiError("`terms` must name one, two or three different predictors.")
-    type = "original" if back_transform and is_transformed(model) else "response"
+    type: ScaleType = "original" if back_transform and is_transformed(model) else "response"
     found = effects(fit, [names], at=at, points=10, others="reference", type=type, level=level, vcov=vcov)
     others = [f"{name} = {shown(take(axis.values, slice(1)))}" for name, axis in grid.axes.items() if name not in names]
     return AdjustedPredictions(replace(found, _heading=""), ", ".join(others))

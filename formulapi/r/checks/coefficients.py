@@ -7,7 +7,8 @@ import pandas as pd
 from ...abbreviations import completing
 from ...errors import FormulapiError
 from ...inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
-from ...inference.covariance.robust import newey_west, vcov_cl, vcov_hc
+from ...inference.classical.null_distributions import Alternative
+from ...inference.covariance.robust import HcType, newey_west, vcov_cl, vcov_hc
 from ...inference.delta import DeltaEstimates, delta_method
 from ...inference.diagnostics.residual_tests import bp_test, dw_test
 from ...inference.diagnostics.specification_tests import SerialCorrelationTest
@@ -21,7 +22,7 @@ def _either(vcov_: Any, vcov: Any) -> Any:
     return vcov if vcov_ is None else vcov_
 
 
-def vcovHC(x: Any, type: str | None = None) -> pd.DataFrame:
+def vcovHC(x: Any, type: HcType | None = None) -> pd.DataFrame:
     """`formulapi.vcov_hc`.
 
     Examples
@@ -171,7 +172,12 @@ def bptest(
 
 
 def dwtest(
-    formula: Any, order_by: Any = None, alternative: str = "greater", *, exact: bool | None = None, data: Any = None
+    formula: Any,
+    order_by: Any = None,
+    alternative: Alternative = "greater",
+    *,
+    exact: bool | None = None,
+    data: Any = None,
 ) -> HypothesisTest:
     """`formulapi.dw_test`.
 

@@ -6,13 +6,12 @@ from typing import Any
 import pandas as pd
 
 from ...abbreviations import completing
-from ...arguments import choose
 from ...caller import caller_arguments
 from ...errors import FormulapiError
 from ...inference.classical.samples import typed_as
-from ...inference.covariance.robust import vcov_hc
+from ...inference.covariance.robust import vcov_hc, white_type
 from ...inference.diagnostics import autocorrelations
-from ...inference.diagnostics.autocorrelations import Autocorrelations
+from ...inference.diagnostics.autocorrelations import AcfType, Autocorrelations, Gaps
 from ...inference.diagnostics.influence_tables import RowInfluence, influence
 from ...inference.diagnostics.specification_tests import bg_test, reset_test
 from ...inference.selection.power_transform import PowerTest, PowerTransform, power_transform
@@ -48,7 +47,7 @@ def hccm(model: Any, type: str = "hc3", singular_ok: bool = True) -> pd.DataFram
     """
     if model_of(model, Scored, "hccm").coef.hasnans and not singular_ok:
         raise FormulapiError("The fit has aliased coefficients. Drop their terms, or leave out `singular_ok`.")
-    return vcov_hc(model, choose("type", type, ("hc3", "hc0", "hc1", "hc2", "hc4")).upper())
+    return vcov_hc(model, white_type("type", type))
 
 
 def testTransform(object: Any, lambda_: Any = 1) -> PowerTest:
@@ -77,9 +76,9 @@ def _drawn(found: Autocorrelations, plot: bool, style: dict[str, Any]) -> Autoco
 def acf(
     x: Any,
     lag_max: int | None = None,
-    type: str = "correlation",
+    type: AcfType = "correlation",
     plot: bool = True,
-    na_action: str = "na.fail",
+    na_action: Gaps = "na.fail",
     demean: bool = True,
     **style: Any,
 ) -> Autocorrelations:
@@ -96,7 +95,7 @@ def acf(
 
 
 def pacf(
-    x: Any, lag_max: int | None = None, plot: bool = True, na_action: str = "na.fail", **style: Any
+    x: Any, lag_max: int | None = None, plot: bool = True, na_action: Gaps = "na.fail", **style: Any
 ) -> Autocorrelations:
     """`formulapi.pacf`, drawn as `acf` is.
 
@@ -114,9 +113,9 @@ def ccf(
     x: Any,
     y: Any,
     lag_max: int | None = None,
-    type: str = "correlation",
+    type: AcfType = "correlation",
     plot: bool = True,
-    na_action: str = "na.fail",
+    na_action: Gaps = "na.fail",
     **style: Any,
 ) -> Autocorrelations:
     """`formulapi.ccf`, drawn as `acf` is.

@@ -173,7 +173,7 @@ def test_averaging_over_an_interaction_warns():
         (lambda: fp.emmeans(WOOLS, "wool", at={"tension": "X"}), "has not seen"),
         (lambda: fp.emmeans(WOOLS, "wool", at={"breaks": 1}), "not among the predictors"),
         (lambda: fp.emmeans(WOOLS, "wool", weights=[1, 2]), "3 numbers"),
-        (lambda: fp.emmeans(WOOLS, "wool", adjst="holm"), "no option `adjst`"),
+        (lambda: fp.emmeans(WOOLS, "wool", adjst="holm"), "Did you mean `adjust`"),
         (lambda: fp.emmeans(WOOLS, "wool").contrast({"c": [1, 0, -1]}), "a finite weight for each"),
         (lambda: fp.emmeans(WOOLS, "wool").contrast("trt.vs.ctrl", ref=0), "positions from 1"),
         (lambda: fp.emmeans(WOOLS, "~ 1").pairs(), "two means or more"),

@@ -106,3 +106,16 @@ def test_an_offset_stays_in_a_column_whose_parent_is_aliased():
     fit = fp.lm("y ~ I(2 * (g == 'b')) + g * t", data)
     matrix = fit.model_matrix().drop(columns="gb")
     np.testing.assert_allclose(fit.coef.dropna(), exact_coefficients(matrix, data["y"]), rtol=1e-12)
+
+
+@pytest.mark.parametrize("scale", [1e-162, 1e-100, 1, 1e160])
+@pytest.mark.parametrize("later_gap", [1, 1e-5])
+def test_many_rows_keep_the_digits_of_a_qr(scale, later_gap):
+    """Cross-products would serve the first rows, but not always the whole."""
+    random, rows = np.random.default_rng(5), 30_000
+    x, size = random.normal(size=rows), np.where(np.arange(rows) < 5000, later_gap, 1)
+    z = x * size + later_gap * random.normal(size=rows)
+    y = 1 + x * size - 2 * z + random.normal(size=rows)
+    expected = np.linalg.lstsq(np.column_stack([np.ones(rows), x * size, z]), y, rcond=None)[0]
+    found = fp.lm("y ~ x + z", {"y": y, "x": x * size * scale, "z": z}).coef * [1, scale, 1]
+    np.testing.assert_allclose(found, expected, rtol=1e-12 / later_gap)

@@ -11,7 +11,7 @@ from ....arrays import Flags, Floats, Integers
 from ....errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....vectors.inputs import as_number
-from ..null_distributions import alternative_of
+from ..null_distributions import Alternative, alternative_of
 from ..simulation import MOST_DRAWS
 from .network import TIED, exact_p_value
 from .tables import simulated_with_margins, simulation_note, two_way, whole
@@ -24,7 +24,7 @@ def fisher_test(
     y: Any = None,
     *,
     or_: float = 1,
-    alternative: str = "two.sided",
+    alternative: Alternative = "two.sided",
     conf_int: bool = True,
     conf_level: float = 0.95,
     simulate_p_value: bool = False,

@@ -15,7 +15,7 @@ from ....report.numbers import as_character
 from ....tables.pairing import paired_with
 from ....vectors.inputs import as_number
 from ...anova.tables import chi_squared_tail
-from ..null_distributions import alternative_of, normal_tails
+from ..null_distributions import Alternative, alternative_of, normal_tails
 from ..samples import name_of, sample_of, typed_text
 from .chi_squared import warn_if_sparse
 from .tables import counts_in, whole
@@ -26,7 +26,7 @@ def prop_test(
     n: Any = None,
     p: Any = None,
     *,
-    alternative: str = "two.sided",
+    alternative: Alternative = "two.sided",
     conf_level: float = 0.95,
     correct: bool = True,
 ) -> HypothesisTest:
@@ -98,7 +98,7 @@ def prop_test(
 
 
 def binom_test(
-    x: Any, n: int | None = None, p: float = 0.5, *, alternative: str = "two.sided", conf_level: float = 0.95
+    x: Any, n: int | None = None, p: float = 0.5, *, alternative: Alternative = "two.sided", conf_level: float = 0.95
 ) -> HypothesisTest:
     """The exact test of a proportion, with the interval of Clopper and Pearson: R's `binom.test`.
 

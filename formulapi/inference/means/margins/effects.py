@@ -19,6 +19,7 @@ from ..estimates import Estimates
 from ..grid.axes import Axis, every_combination
 from ..grid.reference import predictor_named, raw_columns, reference_grid
 from ..grid.specs import names_of
+from ..scales import ScaleType
 from ..table import IndexedTable, MeansTable
 from .averages import average_effects
 from .changes import effects_of, names_read
@@ -75,7 +76,7 @@ def marginal_effects(
     variables: Any = None,
     *,
     at: Any = None,
-    type: str = "response",
+    type: ScaleType = "response",
     weighted: bool = False,
     level: float = 0.95,
     vcov: Any = None,

@@ -8,13 +8,14 @@ import pandas as pd
 
 from ....errors import FormulapiError, listing
 from ....fits.stacked import StackedFit, StackedSummary
-from ....inference.anova.multivariate import compare_responses, sequential_manova
+from ....inference.anova.multivariate import MultivariateTest, compare_responses, sequential_manova
 from ....inference.wald import chosen_coefficients
 from ....protocols import Responses
 from ....report.layout import Grid
 from ....report.numbers import format_number, format_numbers, missing_as_na, zap_small
 from ....report.printout import Part
 from ....report.tables import AnovaTable
+from ....signatures import spelled_out
 from ..aov import AovFit
 from ..aov_table import missing_lines
 from ..fit import LinearFit
@@ -50,6 +51,7 @@ class LinearFits(StackedFit):
         between = upper.T @ upper / (self.df_residual or np.nan)
         return pd.DataFrame(np.kron(between, predictor.covariance(predictor.factorization.root)), *[self._names()] * 2)
 
+    @spelled_out(StackedFit.confint)
     def confint(self, parm: Any = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
         """Each response's own confidence intervals, labelled as in `vcov`. See `LinearFit.confint`."""
         limits = super().confint(None, level, **options).set_axis(self._names())
@@ -72,7 +74,7 @@ class LinearFits(StackedFit):
         tables = {label: AovFit(part).summary() for label, part in self._models().items()}
         return StackedSummary({label: replace(table, digits=5) for label, table in tables.items()}, " Response {} :")
 
-    def anova(self, *others: Self, test: str = "Pillai") -> AnovaTable:
+    def anova(self, *others: Self, test: MultivariateTest = "Pillai") -> AnovaTable:
         """Multivariate tests of the terms in sequence, or of this fit and nested `others`.
 
         Parameters
@@ -124,11 +126,11 @@ class ManovaFit(LinearFits):
     ['wt', 'Residuals']
     """
 
-    def summary(self, test: str = "Pillai", intercept: bool = False) -> AnovaTable:  # type: ignore[override]
+    def summary(self, test: MultivariateTest = "Pillai", intercept: bool = False) -> AnovaTable:  # type: ignore[override]
         """The tests of `anova`, by default without that of the intercept."""
         return sequential_manova(self._model, test, intercept)
 
-    def tidy(self, test: str = "Pillai") -> pd.DataFrame:  # type: ignore[override]
+    def tidy(self, test: MultivariateTest = "Pillai") -> pd.DataFrame:  # type: ignore[override]
         """The summary as plain data."""
         return self.summary(test).tidy()
 
