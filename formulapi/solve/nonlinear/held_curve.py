@@ -23,14 +23,14 @@ def held_curve(
         return (size - best.residual_norm) / allowed * ((size + best.residual_norm) / allowed)
 
     def held_minimum(starts: tuple[Floats, ...]) -> tuple[Floats, float]:
-        point = np.clip(starts[0], *bounds)
+        point = starts[0].clip(*bounds)
 
         def of_rest(rest: Floats) -> Floats:
             point[others] = rest
             return function(point)
 
-        clipped = [np.clip(start[others], *rest_bounds) for start in starts]
-        sizes = np.nan_to_num([norm(of_rest(start) - target) for start in clipped], nan=np.inf, posinf=np.inf)
+        clipped = [start[others].clip(*rest_bounds) for start in starts]
+        sizes = np.fmin([norm(of_rest(start) - target) for start in clipped], np.inf)
         size = float(sizes.min())
         if size < math.inf and others.any():
             found = minimise(of_rest, target, clipped[sizes.argmin()], rest_bounds, Control(100), best.steps[others])

@@ -22,6 +22,7 @@ _ON_BOUND = 1e-6  # the share of the residuals that moving onto a bound may chan
 _MOST_SEARCHES = 6
 _MOST_STRIDES = 50
 _MOST_HALVINGS = 11
+_STOPS = {"ftol": 1e-14, "xtol": 1e-14, "gtol": 1e-10}
 _FAR = 1e50  # stands for a scaled residual that is not finite, so that the search backs away
 
 
@@ -80,7 +81,7 @@ class _Search:
 
     def linearised(self, at: Floats) -> tuple[Floats, Slopes]:
         """The residuals and the derivatives."""
-        if self.latest is None or not np.array_equal(self.latest[0], at):
+        if self.latest is None or self.latest[0].tolist() != at.tolist():
             values = self.function(at)
             self.latest = at, self.target - values, tuned_slopes(self.function, at, values, self.steps, self.bounds)
             self.steps = self.latest[2].steps
@@ -108,7 +109,7 @@ class _Search:
             step = np.linalg.lstsq(slopes.jacobian / lengths, residuals, rcond=_SINGULAR)[0] / lengths
             if not norm(slopes.jacobian @ step) > 1e-3 * size:
                 break
-            trials = (np.clip(at + step / 2**halvings, *self.bounds) for halvings in range(_MOST_HALVINGS))
+            trials = ((at + step / 2**halvings).clip(*self.bounds) for halvings in range(_MOST_HALVINGS))
             if (better := next((x for x in trials if norm(self.function(x) - self.target) < size), None)) is None:
                 break
             at = better
@@ -119,7 +120,7 @@ class _Search:
 
         A cautious search keeps its steps in proportion to the parameters instead.
         """
-        from scipy.optimize import least_squares
+        from scipy.optimize import least_squares, leastsq
 
         residuals, slopes = self.linearised(origin)
         size, free = norm(residuals), ~self.held(origin)[0]
@@ -132,7 +133,7 @@ class _Search:
         def point(scaled: Floats) -> Floats:
             at = origin.copy()
             at[free] += (scaled - 1) * units
-            return np.clip(at, *self.bounds)
+            return at.clip(*self.bounds)
 
         def misfit(scaled: Floats) -> Floats:
             return np.fmax(np.fmin((self.function(point(scaled)) - self.target) / size, _FAR), -_FAR)
@@ -144,23 +145,18 @@ class _Search:
             return found
 
         lower, upper = (1 + (bound - origin)[free] / units for bound in self.bounds)
+        start, most = np.ones(len(units)), 10 * self.control.most_iterations + 100
         try:
-            found = least_squares(
-                misfit,
-                np.ones(len(units)),
-                jacobian,
-                bounds=(lower, np.maximum(upper, lower + 8 * EPSILON, where=lower > -np.inf, out=upper)),
-                method="trf" if is_cautious or np.isfinite([lower, upper]).any() else "lm",
-                ftol=1e-14,
-                xtol=1e-14,
-                gtol=1e-10,
-                x_scale=1.0 if is_cautious else "jac",
-                max_nfev=10 * self.control.most_iterations + 100,
-            )
+            if is_cautious or np.isfinite([lower, upper]).any():
+                upper = np.maximum(upper, lower + 8 * EPSILON, where=lower > -np.inf, out=upper)
+                scale = 1.0 if is_cautious else "jac"
+                end = least_squares(misfit, start, jacobian, (lower, upper), x_scale=scale, max_nfev=most, **_STOPS).x
+            else:
+                end = leastsq(misfit, start, Dfun=jacobian, full_output=True, maxfev=most, **_STOPS)[0]
         except _OutOfIterationsError:
             assert self.latest is not None
             return self.latest[0]
-        return self.held(point(found.x))[1]
+        return self.held(point(end))[1]
 
     def judge(self, at: Floats) -> Minimum:
         residuals, slopes = self.linearised(at)
