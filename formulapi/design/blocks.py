@@ -47,7 +47,7 @@ def _by_route(design: Design, frame: Frame, by_cells: bool | None) -> BlockMatri
     def plain_rows(rows: slice, out: Floats) -> None:
         def values_of(piece: Piece) -> Floats:
             if piece.contrast is not None:
-                return piece.contrast.take(codes[piece.variable][rows], axis=0)
+                return piece.contrast[codes[piece.variable][rows]]
             return numbers(frame.value(piece.variable, rows)) - piece.shift
 
         out[:] = build_columns(design, values_of, len(out))
@@ -70,7 +70,7 @@ def _by_route(design: Design, frame: Frame, by_cells: bool | None) -> BlockMatri
     def cell_rows(cells: Integers) -> Floats:
         def values_of(piece: Piece) -> Floats:
             if piece.contrast is not None:
-                return piece.contrast.take(codes[piece.variable][examples[cells]], axis=0)
+                return piece.contrast[codes[piece.variable][examples[cells]]]
             return np.ones((len(cells), len(piece.suffixes)))
 
         return build_columns(design, values_of, len(cells))

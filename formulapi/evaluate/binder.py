@@ -35,7 +35,9 @@ from .workspace import Workspace
 _TRUE, _FALSE = Logical(np.ones(1)), Logical(np.zeros(1))
 _KEYWORDS: dict[str, Value] = {"TRUE": _TRUE, "FALSE": _FALSE, "NA": Logical(np.full(1, np.nan))}
 _KEYWORDS |= {"Inf": np.full(1, np.inf), "NULL": np.zeros(0)}
+_CBIND = functools.partial(bind_columns, ())  # with the parameters that a formula sees
 _BUILT_IN: dict[str, Value] = {"T": _TRUE, "F": _FALSE, "True": _TRUE, "False": _FALSE}
+_CBIND = functools.partial(bind_columns, ())  # with the parameters that a formula sees
 _BUILT_IN |= dict.fromkeys(["pi", "np.pi"], np.full(1, math.pi))
 _STEPS = {"floor", "ceiling", "ceil", "trunc", "round", "rint", "signif", "sign", "as.integer", "as.logical", "cut"}
 _STEPS |= {"factor", "as.factor", "ordered", "as.ordered", "as.character", "interaction"}
@@ -189,7 +191,7 @@ class Binder:
         if name in AT_FIT_TIME:
             return self._learn(call, name, AT_FIT_TIME[name])
         if name == "cbind":
-            match_arguments(name, functools.partial(bind_columns, ()), call.arguments)
+            match_arguments(name, _CBIND, call.arguments)
             names = [a.name or (a.value.text if isinstance(a.value, Name) else "") for a in call.arguments]
             return self._applied("cbind", [a.value for a in call.arguments], tuple(names))
         ufunc = vars(np).get(ufunc_name := name.partition(".")[2]) if name.startswith(("np.", "numpy.")) else None
