@@ -3,8 +3,8 @@
 Usage: OMP_NUM_THREADS=1 python benchmarks/features/speed.py [--rows N ...] [PATTERN]
 
 The calls are R's, in `calls/`, and are ported by the four rules. There an assignment is set-up, `python("code", call)`
-gives our side by hand, and `small(call)` is not timed on large data. It needs `Rscript` on the PATH, with the packages
-that `peer.R` loads.
+gives our side by hand, and `small(call)` is not timed on large data. Where R has no such function, the call is its
+nearest. It needs `Rscript` on the PATH, with the packages that `peer.R` loads.
 """
 
 import argparse
