@@ -56,8 +56,10 @@ def _applied(family: str, given: Any, lambda_: Any, is_adjusted: bool, start: fl
     if powers.size not in (1, values.shape[1]) or not np.isfinite(powers).all() or np.isnan(values).all(axis=0).any():
         raise FormulapiError("`U` needs values, and `lambda_` one finite power or one for each column.")
     values = values + start
-    powers, slopes = np.resize(powers, values.shape[1]), log_jacobians(values.T, family)
-    result = transformed(values, powers, family) * (np.exp((1 - powers) * slopes) if is_adjusted else 1)
+    powers = np.resize(powers, values.shape[1])
+    result = transformed(values, powers, family)
+    if is_adjusted:
+        result *= np.exp((1 - powers) * log_jacobians(values.T, family))
     if isinstance(given, pd.DataFrame | Mapping):
         names = [f"{name}^{format_number(round(power, 2))}" for name, power in zip(given, powers.tolist(), strict=True)]
         return pd.DataFrame(result, given.index if isinstance(given, pd.DataFrame) else None, names)

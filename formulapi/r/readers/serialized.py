@@ -1,5 +1,6 @@
 """R's own files, through the library `rdata`."""
 
+import functools
 import keyword
 from collections.abc import Mapping, MutableMapping
 from typing import Any
@@ -74,6 +75,7 @@ def _read(file: Any, extension: str, function: str, advice: str) -> Any:
     classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": _dates, "POSIXct": _moments, "difftime": _durations}
     classes |= {"data.frame": _table, **dict.fromkeys(("tbl_df", "spec_tbl_df", "grouped_df", "data.table"), _table)}
     classes |= dict.fromkeys(("AsIs", "haven_labelled", "labelled", "table"), lambda values, _: values)
+    classes |= {"factor": _factor, "ordered": functools.partial(_factor, is_ordered=True)}
     try:
         parsed = rdata.parser.parse_data(saved, extension=extension)
         return _plain(rdata.conversion.convert(parsed, classes, default_encoding="utf-8"))
@@ -114,6 +116,11 @@ def _table(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
         else:
             arrays[name] = column.array if isinstance(column, pd.Series) else column
     return pd.DataFrame(arrays, index)
+
+
+def _factor(codes: Any, attributes: Mapping[str, Any], is_ordered: bool = False) -> pd.Categorical:
+    """rdata's own looks up each row's label."""
+    return pd.Categorical.from_codes(np.ma.filled(codes, 0) - 1, attributes["levels"], is_ordered)
 
 
 def _doubles(values: Any) -> Any:

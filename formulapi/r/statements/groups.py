@@ -55,7 +55,7 @@ class _Statistic:
             return np.unique(groups[rows], return_counts=True)[1]
         is_plain = self.name in _IN_PANDAS and not self.arguments and self.options.keys() <= {"na_rm"}
         if is_plain and array.dtype.kind in "biuf":
-            values = pd.Series(array[rows]).to_numpy(float, na_value=np.nan)
+            values = pd.Series(array[rows], copy=False).to_numpy(float, na_value=np.nan)
             if not np.isinf(values).any():
                 return self._all_at_once(values, groups[rows])
         rows = rows[np.argsort(groups[rows], kind="stable")]
@@ -66,7 +66,7 @@ class _Statistic:
     def _all_at_once(self, values: Any, groups: Integers) -> Any:
         found = pd.Series(values).groupby(groups).agg(_IN_PANDAS[str(self.name)])
         is_missing = np.isnan(values) & (not as_switch("na_rm", self.options.get("na_rm", False)))
-        return found.mask(found.index.isin(groups[is_missing])).to_numpy()
+        return np.where(np.isin(found.index, groups[is_missing]), np.nan, found.to_numpy())
 
     def _apply(self, values: Any) -> Any:
         if self.name in _BUILTINS:
