@@ -86,5 +86,5 @@ def recycled(values: np.ndarray, length: int) -> np.ndarray:
 
 def refuse_where(wrong: Any, values: Floats, rule: str) -> None:
     """Raise if any value breaks `rule`, and show the first that does."""
-    if np.any(wrong):
+    if np.count_nonzero(wrong):
         raise FormulapiError(f"{rule}, not {values[wrong][0]:g}.")

@@ -67,7 +67,8 @@ class CoefficientTest(TablePrintout):
         """Confidence intervals from the same standard errors; the arguments are those of `coef_ci`."""
 
         def limits(places: list[int], level: float) -> tuple[Floats, Floats]:
-            band = coverage_of("confidence", level).around(self.coef.to_numpy(), self["Std. Error"].to_numpy(), self.df)
+            estimates, errors = (np.array(self.columns[name], float) for name in ("Estimate", "Std. Error"))
+            band = coverage_of("confidence", level).around(estimates, errors, self.df)
             return band.lwr[places], band.upr[places]
 
         return limits_table(self.coef, parm, level, limits)

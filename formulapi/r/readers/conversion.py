@@ -46,7 +46,7 @@ class Converter:
         """The usual column, without a step in Python for each cell; None for any other."""
         try:
             float(cells[0].replace(self.dec, ".") if cells[0] not in ("", *self.na_strings) else 0)
-            is_missing = pd.Series(cells, dtype=object).isin(["", *self.na_strings]).to_numpy()
+            is_missing = np.any([cells == mark for mark in ("", *self.na_strings)], axis=0)
             return None if is_missing.all() else self._numbers(cells, is_missing)
         except ValueError:
             return None

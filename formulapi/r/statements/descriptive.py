@@ -149,18 +149,17 @@ def quantile(
 
 def quantiles_of(known: Floats, probabilities: Floats, kind: int = 7) -> Floats:
     """Unlike NumPy's, these allow infinite values."""
-    count, wanted = len(known), np.clip(np.nan_to_num(probabilities), 0, 1)
+    count, wanted = len(known), np.minimum(np.fmax(probabilities, 0), 1)
     if not count:
         return np.full(len(wanted), np.nan)
     below, weight = _ranks(count, wanted, kind)
-    lower, upper = np.clip(below - 1, 0, count - 1), np.clip(below, 0, count - 1)
+    lower, upper = np.minimum(np.maximum([below - 1, below], 0), count - 1)
     ordered = np.partition(known, np.union1d(lower, upper)) if 0 < len(wanted) < 4 else np.sort(known)
     low, high = ordered[lower], ordered[upper]
     with np.errstate(invalid="ignore"):
         between = (1 - weight) * low + weight * high
-    return np.select(
-        [np.isnan(probabilities), (weight == 0) | (low == high), weight == 1], [np.nan, low, high], between
-    )
+    found = np.where((weight == 0) | (low == high), low, np.where(weight == 1, high, between))
+    return np.where(np.isnan(probabilities), np.nan, found)
 
 
 def _ranks(count: int, wanted: Floats, kind: int) -> tuple[Integers, Floats]:

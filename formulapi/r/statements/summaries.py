@@ -161,7 +161,8 @@ def _entries(value: Value, most: int, digits: int, kind: int, rounding: int | No
         shown = {"Mode": "logical"} | {label: count for label, count in counts.items() if count}
         return _Entries(list(shown), list(shown.values()), list(map(str, shown.values()))).with_missing(missing)
     known = known_numbers(value)
-    found = np.insert(quantiles_of(known, np.linspace(0, 1, 5), kind), 3, mean(known))
+    quartiles = quantiles_of(known, np.arange(5) / 4, kind)
+    found = np.array([*quartiles[:3], mean(known), *quartiles[3:]])
     if isinstance(value, Times) and not value.is_duration:
         return _moment_entries(value, found).with_missing(missing)
     cells: list[Cell] = missing_as_na(found.tolist())
