@@ -62,7 +62,7 @@ class Ours:
     def __init__(self, statements, data, path):
         self.set_up = {each["name"]: each["python"] for each in statements if each["name"]}
         self.names = {name: getattr(r, name) for name in r.__all__}
-        self.names |= {"fp": formulapi, "pd": pd, "d": data, "path": path, "nrow": len, "drawn": drawn}
+        self.names |= {"fp": formulapi, "np": np, "pd": pd, "d": data, "path": path, "nrow": len, "drawn": drawn}
 
     def needs(self, python):
         return [name for name in self.set_up if re.search(rf"(?<![\w.]){name}\b(?!=)", python)]

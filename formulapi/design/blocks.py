@@ -36,7 +36,7 @@ def model_matrix(design: Design, frame: Frame, by_cells: bool | None = None) -> 
         return _by_route(design, frame, by_cells)
     kept_design, kept = _KEPT.get(frame, (None, None))
     if kept is None or kept_design is not design:
-        kept = _by_route(design, frame, by_cells=not design.levels).dense()
+        kept = _by_route(design, frame, None).dense()
         _KEPT[frame] = design, kept
     return array_matrix(kept, design.has_intercept, design.shifts)
 
@@ -54,7 +54,7 @@ def _by_route(design: Design, frame: Frame, by_cells: bool | None) -> BlockMatri
 
     width = len(design.column_names)
     plain = BlockMatrix(len(frame), width, plain_rows, design.has_intercept, design.shifts)
-    if not width or not len(frame) or by_cells is False or (by_cells is None and len(frame) < _FEW_ROWS):
+    if not width or not len(frame) or by_cells is False or (by_cells is None and codes and len(frame) < _FEW_ROWS):
         return plain
     monomials, monomial_of_column = _monomials(design)
 

@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from ..inference.wald import coefficient_columns
 from ..intervals.score import interval_scores
 from ..named import named_columns
 from ..protocols import Band, Coverage, coverage_of
+from ..protocols.coverage import Side
 from ..report.figures.fan import fan_chart
 from . import limits
 from .model import SeriesModel
@@ -96,11 +97,11 @@ class SeriesFit(CoefficientFit):
     def predict(
         self,
         h: int = 1,
-        interval: str | None = None,
+        interval: Literal["prediction", "none"] | None = None,
         level: float = 0.95,
         *,
-        method: str | None = None,
-        side: str = "both",
+        method: Literal["theory"] | None = None,
+        side: Side = "both",
         se_fit: bool = False,
         **refused: Any,
     ) -> Any:
@@ -159,7 +160,7 @@ class SeriesFit(CoefficientFit):
         return named_columns(columns | ({"se_fit": self._standard_error(outlook)} if se_fit else {}), index)
 
     def coverage(
-        self, testdata: Any, interval: str = "prediction", level: float = 0.95, *, side: str = "both"
+        self, testdata: Any, interval: Literal["prediction"] = "prediction", level: float = 0.95, *, side: Side = "both"
     ) -> pd.DataFrame:
         """How well the forecast intervals held the values that followed the series.
 

@@ -9,6 +9,7 @@ from ..errors import FormulapiError
 from ..forecast import arima_fit, random_walk
 from ..forecast.fit import SeriesFit
 from ..forecast.model import SeriesModel
+from ..named import named_columns
 from ..protocols import model_of
 from .generics.annotated import annotated
 
@@ -55,11 +56,14 @@ def forecast(object: Any, h: int | None = None, level: Any = (80, 95)) -> pd.Dat
     if levels.dtype.kind not in "iuf" or not ((levels > 0) & (levels < 100)).all():
         raise FormulapiError(f"`level` must be percentages, such as [80, 95], not {level!r}.")
     h = 2 * (model_of(object, SeriesModel, "forecast").series.timeline.period or 5) if h is None else h
-    table = object.predict(h).to_frame("Point Forecast")
+    points = object.predict(h)
+    columns = {"Point Forecast": points.to_numpy()}
     for percent in np.sort(levels * 100 if (levels < 1).all() else levels):
-        band = object.predict(h, "prediction", percent / 100)
-        table[f"Lo {percent:g}"], table[f"Hi {percent:g}"] = band["lwr"], band["upr"]
-    return annotated(table, fitted=object.fitted, residuals=object.residuals, model=object)
+        _, lower, upper = object.predict(h, "prediction", percent / 100).to_numpy().T
+        columns |= {f"Lo {percent:g}": lower, f"Hi {percent:g}": upper}
+    return annotated(
+        named_columns(columns, points.index), fitted=object.fitted, residuals=object.residuals, model=object
+    )
 
 
 def naive(y: Any, h: int = 10, level: Any = (80, 95)) -> pd.DataFrame:

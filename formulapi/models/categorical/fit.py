@@ -1,7 +1,7 @@
 """What the fits and summaries of polr and multinom share."""
 
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from typing import ClassVar, Literal, Self
 
 import pandas as pd
 
@@ -29,7 +29,7 @@ class CategoricalFit(ClassFit):
     _model: ClassModel
     _anova_title: ClassVar[str]
 
-    def anova(self, *others: Self, test: str = "Chisq") -> RatioTable:
+    def anova(self, *others: Self, test: Literal["Chisq", "LRT"] = "Chisq") -> RatioTable:
         """Likelihood-ratio tests: of this fit and nested `others`, or else of its terms in sequence.
 
         Examples

@@ -14,6 +14,7 @@ from ...design.prepare import prepare
 from ...errors import FormulapiError
 from ...frame.call import record
 from ...frame.frame import Frame
+from ...frame.recipe import NaAction
 from ...inference.wald import coefficient_columns, correlation_of, warn_of_separation
 from ...named import named_table
 from ...report.printout import Part
@@ -30,7 +31,7 @@ def multinom(
     *,
     weights: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     Hess: bool = False,
     maxit: int | None = None,

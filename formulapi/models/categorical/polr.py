@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -15,12 +15,14 @@ from ...design.prepare import prepare
 from ...errors import FormulapiError, listing
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
+from ...frame.recipe import NaAction
 from ...inference.wald import correlation_of, value_columns, warn_of_separation
 from ...protocols import LinearBasis
 from ...report.layout import Grid
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, missing_note, number_row
 from ...report.tables import number_grid, rounded_grid
+from ...signatures import spelled_out
 from ...solve.classes.cumulative import NOISES, Cumulative
 from ...solve.classes.law import ClassLaw
 from ...solve.glm.separation import Separation
@@ -35,10 +37,10 @@ def polr(
     *,
     weights: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     Hess: bool = False,
-    method: str = "logistic",
+    method: Literal["logistic", "probit", "loglog", "cloglog", "cauchit"] = "logistic",
     env: Mapping[str, Any] | None = None,
 ) -> "OrdinalFit":
     """Fit proportional odds, or another cumulative link, to ordered classes, as `polr` of R's MASS package does.
@@ -156,6 +158,7 @@ class OrdinalFit(CategoricalFit):
         """The thresholds between the classes."""
         return self._model.coef.iloc[1 - len(self.lev) :]
 
+    @spelled_out(CategoricalFit.confint)
     def confint(self, parm: Any = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
         """Profile intervals, with the options of any fit's `confint`. Thresholds get one if `parm` names them.
 

@@ -14,12 +14,14 @@ from ...errors import FormulapiError
 from ...families.family import negative_binomial, poisson
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
+from ...frame.recipe import NaAction
 from ...inference.anova.ratios import ratio_table
 from ...inference.anova.tables import comparable
 from ...protocols import Uncertainty, critical_value
 from ...report.numbers import format_with_decimals
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
+from ...signatures import spelled_out
 from ...solve.glm.distributions import NegativeBinomial
 from ...solve.glm.theta import ThetaProblem
 from ...solve.profile import SearchError
@@ -40,7 +42,7 @@ def glm_nb(
     *,
     weights: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     start: Any = None,
     control: Mapping[str, Any] | None = None,
     contrasts: Mapping[str, Any] | None = None,
@@ -193,6 +195,7 @@ class NegativeBinomialFit(GlmFit):
         }
         return ratio_table("Negative Binomial Models", models, columns, "df")
 
+    @spelled_out(GlmFit.summary)
     def summary(self, **options: Any) -> "NegativeBinomialSummary":
         """That of a glm, with the same options, and then theta.
 

@@ -1,7 +1,7 @@
 """The fits at one penalty, along a path of them, and at the one that cross-validation chose."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -146,10 +146,10 @@ class PenaltyPath(Fitted):
         found = {"term": coef.index[terms], "step": steps + 1, "estimate": coef.to_numpy()[terms, steps]}
         return pd.DataFrame(found | {"lambda": self.lambda_[steps], "dev_ratio": self.dev_ratio[steps]})
 
-    def plot(self, xvar: str = "lambda", *, ax: Any = None) -> Any:
+    def plot(self, xvar: Literal["lambda", "norm", "dev"] = "lambda", *, ax: Any = None) -> Any:
         """Draw the slopes against the log of "lambda", their L1 "norm", or the share explained, "dev"."""
         slopes = self.coef.iloc[int(self._first.design.has_intercept) :]
-        axes = {
+        axes: dict[str, tuple[Floats, str]] = {
             "lambda": (_logs(self.lambda_), "log(λ)"),
             "norm": (slopes.abs().sum().to_numpy(), "L1 Norm"),
             "dev": (self.dev_ratio, "Fraction Deviance Explained"),

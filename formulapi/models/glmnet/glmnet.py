@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ...arguments import choose, whole_number
 from ...arrays import Floats, Integers
 from ...design.blocks import model_matrix
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...inference.selection.cross_validation import assign_folds
 from ...probability.random import sample
 from ...solve.linear.blocks import array_matrix
@@ -31,7 +32,7 @@ def glmnet(
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> PenalisedFit | PenaltyPath:
@@ -75,14 +76,14 @@ def cv_glmnet(
     *,
     nfolds: int = 10,
     foldid: Any = None,
-    type_measure: str = "mse",
+    type_measure: Literal["mse", "mae"] = "mse",
     nlambda: int = 100,
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> CrossValidatedFit:

@@ -26,7 +26,7 @@ def _covariate(frame: Frame, node: Node) -> Floats:
         return vector(frame.value(label))
 
 
-def _group_codes(frame: Frame, groups: tuple[Node, ...]) -> Integers:
+def group_codes(frame: Frame, groups: tuple[Node, ...]) -> Integers:
     """A number for each row's group, which rises with R's order of the groups."""
     codes = np.zeros(len(frame), int)
     for node in groups:
@@ -42,7 +42,7 @@ def arranged(structure: Structure | None, frame: Frame) -> tuple[Integers, Corre
     """The order of the rows by group and time, their correlation in that order, and its parameter's first value."""
     if structure is None:
         return np.arange(len(frame)), independent(len(frame)), 0.0
-    groups = _group_codes(frame, structure.groups)
+    groups = group_codes(frame, structure.groups)
     sizes = np.bincount(groups)
     if sizes.max() < 2:
         raise FormulapiError(f"No group of {structure.formula} has two rows to correlate. Leave `correlation` out.")
@@ -84,7 +84,7 @@ class VarianceFunction:
 
     @classmethod
     def of(cls, structure: Structure, frame: Frame, correlation: Structure | None) -> Self:
-        order = np.argsort(_group_codes(frame, correlation.groups if correlation else ()), kind="stable")
+        order = np.argsort(group_codes(frame, correlation.groups if correlation else ()), kind="stable")
         strata = tuple(pd.unique(_strata(structure, frame)[order])) if structure.groups else ()
         if len(strata) > MOST_STRATA:
             raise FormulapiError(f"{structure.kind} takes up to {MOST_STRATA} groups, not {len(strata):,}. Merge some.")

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -67,7 +67,7 @@ class GlsFit(ModelledVarianceFit):
         count = self.df_residual if self._model.is_restricted else self.nobs
         return self.aic + (math.log(count) - 2) * self.parameter_count
 
-    def residuals_of(self, type: str) -> pd.Series:
+    def residuals_of(self, type: Literal["response", "pearson", "normalized"]) -> pd.Series:
         """Residuals of nlme's types: "response"; "pearson", over their standard deviations; or "normalized".
 
         The last are also freed of the correlation, so they look independent if the model holds.
@@ -89,7 +89,7 @@ class GlsFit(ModelledVarianceFit):
             found[rows] = correlation.freed(model.correlation, found[None, rows])[0]
         return self._by_row(found)
 
-    def anova(self, *others: Self, type: str = "sequential") -> nlme.GlsAnova:
+    def anova(self, *others: Self, type: Literal["sequential", "marginal"] = "sequential") -> nlme.GlsAnova:
         """Wald F tests of the terms, or likelihood-ratio tests of this fit and nested `others`.
 
         Parameters

@@ -1,13 +1,14 @@
 """Generalised least squares."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 from ...arguments import choose
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from .fit import GlsFit
-from .model import GlsModel
-from .structures import ErrorStructure, read_correlation, read_weights
+from .model import GlsModel, GroupedGlsModel
+from .structures import ErrorStructure, read_correlation, read_weights, structures_of
 
 
 def gls(
@@ -17,8 +18,8 @@ def gls(
     weights: Any = None,
     *,
     subset: Any = None,
-    method: str = "REML",
-    na_action: str | None = None,
+    method: Literal["REML", "ML"] = "REML",
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
     env: Mapping[str, Any] | None = None,
@@ -58,4 +59,6 @@ def gls(
     correlation, weights = read_correlation(correlation), read_weights(weights)
     call = record(gls, locals())
     is_restricted = choose("method", method, ("REML", "ML")) == "REML"
-    return GlsFit(GlsModel.estimate(call, *GlsModel.reading.prepare(call), is_restricted))
+    (frame, design), structure = GlsModel.reading.prepare(call), structures_of(call)[0]
+    kind = GroupedGlsModel if structure is not None and structure.groups else GlsModel
+    return GlsFit(kind.estimate(call, frame, design, is_restricted))

@@ -8,14 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...errors import FormulapiError
 from ...formula.deparse import deparse
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...protocols import Band, Coverage, Model, ModelledVariance, Uncertainty
+from ...protocols import Band, Clustered, Coverage, Model, ModelledVariance, Uncertainty
 from ...solve.likelihood.correlated_regression import CorrelatedPoint, CorrelatedProblem
 from ...solve.likelihood.newton import NoMaximumError, with_information
 from ...solve.likelihood.small_sample import Sensitivity, matching_df
@@ -23,7 +23,7 @@ from ...solve.linear.aliasing import factorize
 from ...solve.linear.blocks import array_matrix
 from ...solve.linear.shifts import Shifts
 from ...solve.nonlinear.differences import norm
-from .errors import VarianceFunction, arranged, variance_columns
+from .errors import VarianceFunction, arranged, group_codes, variance_columns
 from .structures import GlsReading, structures_of
 
 _MOST_ROUNDS = 200  # of a variance that follows the fitted mean
@@ -167,6 +167,15 @@ class GlsModel(ModelledVariance):
             )
             gradients += np.square(noise / error)[:, None] * (own - gradients)
         return coverage.around(mean, error, matching_df(np.square(gradients).sum(axis=1)))
+
+
+class GroupedGlsModel(GlsModel, Clustered):
+    """Its errors are correlated within groups."""
+
+    def clusters(self) -> Integers:
+        structure = structures_of(self.call)[0]
+        assert structure is not None
+        return group_codes(self.frame.counted(), structure.groups)
 
 
 def _whitener(columns: Floats, known: Floats) -> Floats:

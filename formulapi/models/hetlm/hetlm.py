@@ -1,13 +1,14 @@
 """Linear models whose log variance has a formula of its own."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from ...arguments import choose
 from ...errors import FormulapiError
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from .fit import VarianceFit
 from .model import VarianceModel
 
@@ -20,10 +21,10 @@ def hetlm(
     data: Any = None,
     variance: str = "~ .",
     *,
-    method: str = "REML",
+    method: Literal["REML", "ML"] = "REML",
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
     env: Mapping[str, Any] | None = None,

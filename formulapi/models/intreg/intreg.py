@@ -12,6 +12,7 @@ from ...design.design import INTERCEPT, CodedTerm, Design
 from ...errors import FormulapiError
 from ...fits.likelihood import LikelihoodFit
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...inference.wald import standard_errors, wald_columns
 from ...report.numbers import format_number
 from ...report.printout import Part
@@ -26,7 +27,7 @@ def intreg(
     *,
     weights: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
     env: Mapping[str, Any] | None = None,

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ...errors import FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.source import MemorySource
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...solve.local_regression import Settings
 from .fit import LoessFit
 from .model import LoessModel
@@ -26,15 +27,15 @@ def loess(
     *,
     weights: Any = None,
     subset: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     span: float = 0.75,
     degree: int = 2,
     parametric: Any = False,
     drop_square: Any = False,
     normalize: bool = True,
-    family: str = "gaussian",
+    family: Literal["gaussian", "symmetric"] = "gaussian",
     control: Mapping[str, Any] | None = None,
-    surface: str | None = None,
+    surface: Literal["interpolate", "direct"] | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> LoessFit:
     """Fit a smooth surface by local polynomials, as R's `loess` does. It needs the extra `loess`.

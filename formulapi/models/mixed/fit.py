@@ -16,6 +16,7 @@ from ...inference.wald import coefficient_columns, correlation_of, covariance_of
 from ...protocols.coverage import Interval
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
+from ...signatures import spelled_out
 from .comparison import likelihood_ratios
 from .confidence import confidence_table
 from .few_groups import profile_holds
@@ -116,7 +117,7 @@ class MixedFit(DesignFit):
         """
         return PARTS[choose("name", name, PARTS)](self._model)
 
-    def residuals_of(self, type: str) -> pd.Series:
+    def residuals_of(self, type: Literal["response", "pearson", "deviance"]) -> pd.Series:
         """The "response", "pearson" or "deviance" residuals, given the random effects.
 
         Examples
@@ -167,7 +168,9 @@ class MixedFit(DesignFit):
             correlation=correlation_of(self) if is_correlated else None,
         )
 
-    def anova(self, *others: Fit, type: int | str | None = None, refit: bool = True, test: str = "Chisq") -> AnovaTable:
+    def anova(
+        self, *others: Fit, type: int | str | None = None, refit: bool = True, test: Literal["Chisq", "LRT"] = "Chisq"
+    ) -> AnovaTable:
         """Tests of the fixed terms, or likelihood-ratio tests of this fit and nested `others`.
 
         Parameters
@@ -210,7 +213,7 @@ class MixedFit(DesignFit):
         parm: Any = None,
         level: float = 0.95,
         *,
-        method: str | None = None,
+        method: Literal["profile", "bootstrap", "wald"] | None = None,
         n_boot: int = 500,
         seed: Any = None,
         signames: bool = True,
@@ -273,7 +276,7 @@ class MixedFit(DesignFit):
         if conf_int:
             model = self._model
             is_reml = isinstance(model, LinearMixedModel) and model.is_restricted  # whose t limits always hold
-            method = "wald" if vcov is not None or is_reml or profile_holds(model) else None
+            method: Literal["wald"] | None = "wald" if vcov is not None or is_reml or profile_holds(model) else None
             limits = self.confint("beta_", conf_level, method=method, vcov=vcov).to_numpy()
             fixed[["conf_low", "conf_high"]] = np.exp(limits) if exponentiate else limits
         rows = [{"effect": "fixed", "group": None, **row} for row in fixed.to_dict("records")]
@@ -282,6 +285,7 @@ class MixedFit(DesignFit):
             rows.append({"effect": "ran_pars", "group": group, "term": term, "estimate": value})
         return pd.DataFrame(rows, columns=["effect", "group", *fixed.columns])
 
+    @spelled_out(Fit.predict)
     def predict(
         self,
         newdata: Any = None,
@@ -324,6 +328,7 @@ class MixedFit(DesignFit):
             options["vcov"] = covariance_of(self, options["vcov"])
         return self._given(re_form, allow_new_levels).predict(newdata, interval, level, **options)
 
+    @spelled_out(Fit.augment)
     def augment(
         self, newdata: Any = None, *, re_form: Any = None, allow_new_levels: bool = False, **options: Any
     ) -> pd.DataFrame:
@@ -337,6 +342,7 @@ class MixedFit(DesignFit):
         """
         return self._given(re_form, allow_new_levels).augment(newdata, **options)
 
+    @spelled_out(Fit.coverage)
     def coverage(
         self,
         testdata: Any,
@@ -357,6 +363,7 @@ class MixedFit(DesignFit):
         """
         return self._given(re_form, True).coverage(testdata, interval, level, **options)
 
+    @spelled_out(Fit.plot_fit)
     def plot_fit(self, x: str | None = None, *, re_form: Any = "~0", **options: Any) -> Any:
         """Draw the population's curve, or those of the groups that `x`, `by` or `at` names; see `formulapi.plot_fit`.
 

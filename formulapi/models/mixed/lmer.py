@@ -12,6 +12,7 @@ from ...families.family import family_of
 from ...families.response import response_levels, warn_of_fractions
 from ...formula.terms import terms_of
 from ...frame.call import ModelCall, record
+from ...frame.recipe import NaAction
 from .fit import MixedFit
 from .generalised import GeneralisedMixedModel, Setting
 from .linear import LinearMixedModel
@@ -28,7 +29,7 @@ def lmer(
     *,
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
     env: Mapping[str, Any] | None = None,
@@ -80,7 +81,7 @@ def glmer(
     *,
     subset: Any = None,
     weights: Any = None,
-    na_action: str | None = None,
+    na_action: NaAction | None = None,
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
     env: Mapping[str, Any] | None = None,

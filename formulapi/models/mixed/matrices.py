@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...arrays import Floats
 from ...design.blocks import dense_matrix
+from ...named import named_series
 from .model import MixedModel
 
 
@@ -27,7 +28,7 @@ def _by_parameter(model: MixedModel, value: Callable[[Floats, int, int], float])
         for b, a in itertools.combinations_with_replacement(range(len(lower)), 2):
             names.append(".".join([term.grouping.name, term.names[a], *[term.names[b]] * int(a != b)]))
             values.append(value(lower, a, b))
-    return pd.Series(values, names, float)
+    return named_series(values, names)
 
 
 def _lambda(model: MixedModel) -> Any:

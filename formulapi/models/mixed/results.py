@@ -12,6 +12,7 @@ import pandas as pd
 from ...arguments import proportion
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
+from ...named import named_table
 from ...protocols import critical_value
 from ...report.figures.caterpillar import plot_caterpillar
 from ...report.layout import Grid
@@ -117,7 +118,7 @@ def variance_components(model: MixedModel) -> VarianceComponents:
     has_repeats = len(model.random.terms) > len(model.random.groupings)  # then lme4 rewrites every name
     for term, covariance in zip(model.random.in_order(), model.covariances(), strict=True):
         name = term.grouping.name.replace(":", ".") if has_repeats else term.grouping.name
-        tables[f"{name}.{seen[name]}" if seen[name] else name] = pd.DataFrame(covariance, term.names, term.names)
+        tables[f"{name}.{seen[name]}" if seen[name] else name] = named_table(covariance, term.names)
         seen[name] += 1
     return VarianceComponents(tables, model.sigma if model.has_residual_variance else None)
 
@@ -201,7 +202,7 @@ def _by_group(model: MixedModel, values: Sequence[Floats]) -> dict[str, pd.DataF
     for grouping in dict.fromkeys(term.grouping for term in terms):
         own = [place for place, term in enumerate(terms) if term.grouping is grouping]
         names = [name for place in own for name in terms[place].names]
-        found[grouping.name] = pd.DataFrame(np.hstack([values[place] for place in own]), list(grouping.labels()), names)
+        found[grouping.name] = named_table(np.hstack([values[place] for place in own]), grouping.labels(), names)
     return found
 
 
@@ -218,5 +219,5 @@ def group_coefficients(model: MixedModel) -> GroupTables:
         values = np.tile(np.append(np.zeros(len(lone)), fixed), (len(table), 1))
         for name, column in table.items():
             values[:, names.index(name)] += column.to_numpy()
-        found[group] = pd.DataFrame(values, table.index, names)
+        found[group] = named_table(values, table.index, names)
     return GroupTables(found)

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from ...design.prepare import prepare
 from ...fits.estimated import DesignFit
 from ...fits.regression import ShownResiduals, residual_text, shown_residuals
 from ...frame.call import record
+from ...frame.recipe import NaAction
 from ...inference.anova.nested_tests import wald_test
 from ...inference.anova.sequential import sequential_wald_anova
 from ...inference.wald import correlation_of, value_columns
@@ -34,12 +35,12 @@ def rlm(
     a: float | None = None,
     b: float | None = None,
     c: float | None = None,
-    init: str | None = None,
+    init: Literal["ls", "lts"] | None = None,
     maxit: int | None = None,
     acc: float = 1e-4,
     subset: Any = None,
-    na_action: str | None = None,
-    method: str = "M",
+    na_action: NaAction | None = None,
+    method: Literal["M", "MM"] = "M",
     contrasts: Mapping[str, Any] | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> "RobustFit":

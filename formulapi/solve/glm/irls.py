@@ -76,14 +76,26 @@ class GlmProblem:
                     found = self._within(self._region, first, found, most)
             elif math.isnan(first.deviance):
                 raise SearchError("No valid starting values were found. Pass `start`, or use another link.")
-            elif found is None:
-                found = self._iterate(first, control.epsilon, most, careful=True)
+            else:
+                found = found or self._iterate(first, control.epsilon, most, careful=True)
+                found = self._off_plateau(found, control.epsilon, most)
         if found is None:
             raise SearchError(
                 f"The fit did not converge in {most} iterations. Try `start` values, a larger `maxit`, the "
                 "family's default link, or fewer terms."
             )
         return found
+
+    def _off_plateau(self, found: Converged | None, epsilon: float, most: int) -> Converged | None:
+        """R's iteration can overshoot to where the deviance is flat, and stop. A descent from a constant cannot."""
+        if found is None or self.held is not None:
+            return found
+        constant, beaten_at = self._constant_point(), found.deviance - max(100 * epsilon, 1e-6) * (found.deviance + 0.1)
+        is_bounded = np.max(self.distribution.variance_elasticity(found.mean[:1])) > 2  # as the mean grows
+        if constant.deviance < beaten_at:
+            return self._iterate(constant, epsilon, most, careful=True)
+        other = self._iterate(constant, epsilon, most, careful=True) if is_bounded else None
+        return other if other is not None and other.deviance < beaten_at else found
 
     def is_valid(self, coefficients: Floats) -> bool:
         """Whether every mean is inside the family's range."""

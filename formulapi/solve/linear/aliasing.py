@@ -1,8 +1,9 @@
 """R's rule for redundant columns, run on the triangular factor: the later column goes."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from scipy.linalg import lapack
@@ -29,7 +30,12 @@ class Factorization:
     upper: Floats  # of the kept columns
     effects: Floats  # the response's part along each kept column, given the earlier ones
     residual_sum: float
-    null_probe: Floats  # a row is estimable if `row @ null_probe` is shorter than 1
+    find_null_probe: Callable[[], Floats]
+
+    @cached_property
+    def null_probe(self) -> Floats:
+        """A row is estimable if `row @ null_probe` is shorter than 1. The steps of an iteration never ask."""
+        return self.find_null_probe()
 
     @property
     def width(self) -> int:
@@ -117,6 +123,13 @@ def factorize(
         kept, reduced = _eliminate(triangle, int(doubtful[0]), floors, np.where(noisy, _ROUNDING * stored, 0))
     rank = len(kept)
     upper = np.asfortranarray(np.triu(reduced[:rank, kept]) if len(doubtful) else reduced[:rank, :rank])
+    probe = partial(_null_probe, reduced, kept, upper, (_ESTIMABLE * norms + _ROUNDING * stored) / math.sqrt(rows))
+    unexplained = float(column_norms(reduced[rank:, width]))
+    return Factorization(triangle, shifts, kept, upper, reduced[:rank, width], unexplained * unexplained, probe)
+
+
+def _null_probe(reduced: Floats, kept: Integers, upper: Floats, least_slacks: Floats) -> Floats:
+    width, rank = len(least_slacks), len(kept)
     probe = np.zeros((width, width - rank))
     if rank < width:
         dropped = np.setdiff1d(np.arange(width), kept)
@@ -125,10 +138,9 @@ def factorize(
         if rank:
             probe[kept] = -lapack.dtrtrs(upper, before)[0]
         left = column_norms(reduced[:, dropped] - np.pad(before, ((0, width + 1 - rank), (0, 0))))
-        slack = 2 * left + (_ESTIMABLE * norms[dropped] + _ROUNDING * stored[dropped]) / math.sqrt(rows)
+        slack = 2 * left + least_slacks[dropped]
         probe /= np.where(slack > 0, slack * math.sqrt(len(dropped)), 1e-12)
-    unexplained = float(column_norms(reduced[rank:, width]))
-    return Factorization(triangle, shifts, kept, upper, reduced[:rank, width], unexplained * unexplained, probe)
+    return probe
 
 
 def _eliminate(triangle: Floats, first: int, floors: Floats, noise: Floats) -> tuple[Integers, Floats]:

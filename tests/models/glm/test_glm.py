@@ -152,3 +152,13 @@ def test_a_tiny_lower_prediction_bound_has_its_probability(rows):
     dispersion = fit.summary().dispersion
     assert band["lwr"] < 1e-11
     assert 1e-5 < stats.gamma.cdf(band["lwr"], 1 / dispersion, scale=band["fit"] * dispersion) <= 5e-5
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_skewed_inverse_gaussian_fit_does_not_stop_where_the_deviance_is_flat(seed):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=120)
+    y = random.wald(np.exp(1 + x), 0.1)
+    fit = fp.glm("y ~ x", fp.inverse_gaussian("log"), {"x": x, "y": y})
+    assert fit.deviance <= np.sum((y * np.exp(-1 - x) - 1) ** 2 / y)  # that at the truth
+    assert fit.dispersion > 1

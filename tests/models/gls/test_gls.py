@@ -164,3 +164,11 @@ def test_the_first_stratum_is_that_of_the_first_row_of_the_first_group():
     data = panel()
     fit = fp.gls("y ~ x", data, fp.cor_ar1(form="~ t | id"), fp.var_ident(form="~ 1 | g"))
     assert list(fit.variance_coef.index) == list(data.sort_values("id", kind="stable")["g"].unique())
+
+
+def test_cross_validation_keeps_correlated_groups_whole():
+    data = panel()
+    fit = fp.gls("y ~ x", data, fp.cor_comp_symm(form="~ 1 | id"))
+    assert str(fp.cross_validate(fit)) == str(fp.cross_validate(fit, data["id"]))
+    with pytest.raises(fp.FormulapiError, match="conformal"):
+        fit.predict(data, "prediction", method="conformal")
