@@ -15,6 +15,7 @@ class _Parameters(NamedTuple):
     completable: tuple[str, ...]
     by_position: tuple[str, ...]  # none if it takes any number
     takes_others: bool
+    passed_on: tuple[str, ...]  # to another function, as by R's dots
 
 
 @functools.lru_cache(maxsize=1024)
@@ -26,10 +27,11 @@ def _parameters(function: Function) -> _Parameters:
     # As in R, a parameter after `...` must be spelled out: its start may be meant for the dots.
     has_dots = kinds >= {inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD}
     after_dots = {each.name for each in named if has_dots and each.kind is each.KEYWORD_ONLY}
-    completable = tuple(name for name in names if name not in after_dots)
+    passed_on = getattr(function, "passed_on", ())
+    completable = tuple(name for name in names if name not in after_dots and name not in passed_on)
     is_plain = kinds.isdisjoint({inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.POSITIONAL_ONLY})
     by_position = tuple(each.name for each in named if is_plain and each.kind is each.POSITIONAL_OR_KEYWORD)
-    return _Parameters(names, completable, by_position, inspect.Parameter.VAR_KEYWORD in kinds)
+    return _Parameters(names, completable, by_position, inspect.Parameter.VAR_KEYWORD in kinds, passed_on)
 
 
 def in_full(function: Function, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -60,14 +62,18 @@ def _binding_fault(function: Function, count: int, keys: tuple[str, ...]) -> str
 def _completed(parameters: _Parameters, keys: Collection[str]) -> tuple[str, ...]:
     completed: list[str] = []
     for key in keys:
-        open_names = () if key in parameters.names else parameters.completable
-        matches = [name for name in open_names if name.startswith(key) and name not in keys]
+        is_own = key in parameters.names and key not in parameters.passed_on
+        matches = [] if is_own else _meant(key, parameters.completable, keys) or _meant(key, parameters.passed_on, keys)
         if len(matches) > 1:
             raise UnknownArgumentError(f"`{key}` could be any of {listing(matches)}. Write more of the name.")
         if (name := matches[0] if matches else key) in completed:
             raise UnknownArgumentError(f"`{name}` is given twice, by different abbreviations. Leave one out.")
         completed.append(name)
     return tuple(completed)
+
+
+def _meant(key: str, names: tuple[str, ...], keys: Collection[str]) -> list[str]:
+    return [key] if key in names else [name for name in names if name.startswith(key) and name not in keys]
 
 
 def unknown_argument(function_name: str, key: str, names: Collection[str]) -> UnknownArgumentError:

@@ -24,6 +24,7 @@ def spelled_out(*sources: Callable[..., Any], but: Collection[str] = ()) -> Call
             passed = {name: each.replace(annotation=types[name]) for name, each in passed.items() if name in types}
         left_out = {*but, *signature.parameters}
         named = [each.replace(kind=each.KEYWORD_ONLY) for name, each in passed.items() if name not in left_out]
+        vars(function)["passed_on"] = tuple(each.name for each in named)  # an abbreviation means these last
         vars(function)["__signature__"] = signature.replace(parameters=[*own, *named])
         return function
 

@@ -12,9 +12,11 @@ from ..arguments import whole_number
 from ..evaluate.contrasts import contrast_of
 from ..evaluate.expression import blamed_on
 from ..frame.call import record
+from ..frame.frame import Frame
 from ..named import index_of, named_table
 from ..tables.levels import label_of
 from .blocks import dense_matrix
+from .design import Design
 from .prepare import prepare
 
 
@@ -44,6 +46,10 @@ def model_matrix(
     2          1.0  0.0  1.0
     """
     frame, design = prepare(record(model_matrix, locals()), keep_unused_levels=True)
+    return labelled_matrix(design, frame)
+
+
+def labelled_matrix(design: Design, frame: Frame) -> pd.DataFrame:
     return pd.DataFrame(dense_matrix(design, frame), frame.rows.index.view(), index_of(design.column_names), copy=False)
 
 

@@ -37,7 +37,6 @@ _KEYWORDS: dict[str, Value] = {"TRUE": _TRUE, "FALSE": _FALSE, "NA": Logical(np.
 _KEYWORDS |= {"Inf": np.full(1, np.inf), "NULL": np.zeros(0)}
 _CBIND = functools.partial(bind_columns, ())  # with the parameters that a formula sees
 _BUILT_IN: dict[str, Value] = {"T": _TRUE, "F": _FALSE, "True": _TRUE, "False": _FALSE}
-_CBIND = functools.partial(bind_columns, ())  # with the parameters that a formula sees
 _BUILT_IN |= dict.fromkeys(["pi", "np.pi"], np.full(1, math.pi))
 _STEPS = {"floor", "ceiling", "ceil", "trunc", "round", "rint", "signif", "sign", "as.integer", "as.logical", "cut"}
 _STEPS |= {"factor", "as.factor", "ordered", "as.ordered", "as.character", "interaction"}

@@ -59,7 +59,9 @@ def with_columns(data: pd.DataFrame, added: Mapping[str, Any]) -> pd.DataFrame:
 
     if taken := {name: free_name(name) for name in added if name in data.columns}:
         data = data.rename(columns=taken)
-    return pd.concat([data, pd.DataFrame(added, data.index)], axis=1)
+    joined = pd.concat([data, pd.DataFrame(added, data.index)], axis=1)
+    joined.attrs, joined.columns.name = data.attrs, data.columns.name
+    return joined
 
 
 def _fitted_rows(frame: Frame) -> pd.DataFrame:

@@ -7,9 +7,9 @@ from typing import Any
 import pandas as pd
 
 from ..design.blocks import dense_matrix
+from ..design.matrices import labelled_matrix
 from ..frame.assemble import new_frame
 from ..inference.wald import coefficient_columns
-from ..named import index_of
 from ..protocols import LinearBasis, Parametric
 from ..report.numbers import format_number
 from ..report.printout import Part, Printout
@@ -99,8 +99,6 @@ class DesignFit(EstimatedFit):
         """
         design, frame = self._model.predictor.design, self._model.frame
         if newdata is None:
-            return pd.DataFrame(
-                dense_matrix(design, frame), frame.rows.index.view(), index_of(design.column_names), copy=False
-            )
+            return labelled_matrix(design, frame)
         frame = new_frame(replace(self._model.recipe_for(None), offsets={}), newdata)
         return frame.rows.table(dense_matrix(design, frame), design.column_names)

@@ -57,6 +57,7 @@ def _factor(count: int, ar: Floats, ma: Floats) -> Floats:
         if size >= count:
             return factor
         factor = factor[:, : -len(factor)]  # the last columns are cut short
+        # Columns that far apart agree only once they have stopped changing.
         if not np.abs(factor[:, -1] - factor[:, size // 2]).max() > _SETTLED * factor[0, -1]:
             return factor
         size *= 8

@@ -7,6 +7,7 @@ from ..arrays import Floats, Integers
 from ..families.family import Family
 from ..solve.glm.distributions import Distribution
 
+FARTHEST_SCORE = 4.5  # the normal score of the smallest tail that the grids resolve
 _BATCH_NUMBERS = 2**18
 _MOST_DOUBLINGS = 60
 _HALVINGS = 36
@@ -72,7 +73,8 @@ def _quantile(
         if not (too_high | too_low).any():
             break
         low, high = np.where(too_high, 2 * low - high, low), np.where(too_low, 2 * high - low, high)
-    rows, quantiles, before, at_before, last, at_last = np.arange(len(low)), high.copy(), low, at_low, high, at_high
+    rows, quantiles = np.arange(len(low)), high.copy()
+    (before, at_before), (last, at_last) = (low, at_low), (high, at_high)  # the latest two points, with their excesses
     for step in range(_MOST_SECANTS + _HALVINGS + _MOST_DOUBLINGS):
         size = np.abs(high)
         slack = 1 if distribution.is_discrete else np.minimum(spread[rows], size) / 2**_HALVINGS + 1e-15 * size
@@ -86,8 +88,10 @@ def _quantile(
             move = at_last * (before - last) / (at_last - at_before)
             secant = last + move + np.where(at_last < 0, slack, -slack) / 4
             between = np.where((low < secant) & (secant < high) & np.isfinite(at_before), secant, between)
-        rows, low, high, before, at_before, last = (each[is_open] for each in (rows, low, high, last, at_last, between))
+        rows, low, high = rows[is_open], low[is_open], high[is_open]
+        before, at_before, last = last[is_open], at_last[is_open], between[is_open]
         is_above = (at_last := excess(last, rows)) >= 0
         low, high = np.where(is_above, low, last), np.where(is_above, last, high)
         quantiles[rows] = high
-    return np.where(too_low, distribution.highest, np.clip(quantiles * unit, distribution.lowest, distribution.highest))
+    quantiles = np.clip(quantiles * unit, distribution.lowest, distribution.highest) + 0.0  # not -0
+    return np.where(too_low, distribution.highest, quantiles)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
+import pandas as pd
+
 from ..errors import FormulapiError, listing, nearest
 from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import Call
-from .decode import decode, holds_integers
+from .decode import holds_integers
 from .table import Table
 from .text_numbers import DRESSED_NUMBER
-from .values import Factor
 
 _UNNAMED = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")  # by Polars, pandas, readr and Arrow
 _SEPARATORS = {";": ";", "\t": r"\t", ",": ",", "|": "|"}
@@ -117,4 +118,6 @@ def refuse_row_numbers(names: Iterable[str], table: Table) -> None:
 
 def _are_labels(array: Any) -> bool:
     """Whether they are whole numbers or text, and all different."""
-    return (holds_integers(array) or isinstance(decode(array), Factor)) and len(set(array)) == len(array)
+    return (holds_integers(array) or pd.api.types.infer_dtype(list(array)) == "string") and len(set(array)) == len(
+        array
+    )

@@ -17,13 +17,13 @@ from .row_keys import row_keys, row_order
 HcType = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
 HC_TYPES: tuple[HcType, ...] = get_args(HcType)
 _PLAIN_TYPES: tuple[HcType, ...] = ("HC1", "HC", "HC0")  # those that need no leverages
+_WHITE_TYPES = {type.lower(): type for type in HC_TYPES if type not in ("const", "HC")}
 _MOST_WAYS = 8  # every combination of the ways of clustering takes a pass over the rows
 
 
 def white_type(name: str, given: object) -> HcType:
     """The type that car writes in lower case, or as True for its default."""
-    spelled = given.lower() if isinstance(given, str) else "hc3"
-    return choose(name, choose(name, spelled, ("hc3", "hc0", "hc1", "hc2", "hc4")).upper(), HC_TYPES)
+    return _WHITE_TYPES[choose(name, given.lower() if isinstance(given, str) else "hc3", _WHITE_TYPES)]
 
 
 def vcov_hc(fit: Any, type: HcType | None = None) -> pd.DataFrame:

@@ -30,7 +30,7 @@ from .scales import TYPES, Scale, ScaleType, scale_for, scale_of
 _STEP = 1e-3  # of a predictor's range, as in R
 _BEND = 0.01  # the share of a slope, or of its standard error, by which it may change over one step
 _CHOICES = ("interaction", "ref", "reverse", "include", "exclude")
-_OF_CONTRAST_ALONE = ("method", "interaction", "simple")
+_OF_CONTRAST_ALONE = ("method", "simple")
 _TESTING = ("adjust", "null", "side", "delta", *_CHOICES)
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from ...arguments import choose
 from ...caller import warn
@@ -17,7 +17,7 @@ from ...report.tables import AnovaTable
 from ..anova.score_statistic import score_statistic
 from ..anova.tables import chi_squared_tail, f_tail, ratio, warn_if_f_is_unsuitable
 
-_TESTS = ("F", "Chisq", "LRT", "Rao")
+Test = Literal["none", "F", "Chisq", "LRT", "Rao"]
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ def drop1(
     object: Any,
     scope: Any = None,
     *,
-    test: Literal["none", "F", "Chisq", "LRT", "Rao"] = "none",
+    test: Test = "none",
     k: float = 2,
     scale: float = 0,
 ) -> AnovaTable:
@@ -132,7 +132,7 @@ def add1(
     object: Any,
     scope: Any,
     *,
-    test: Literal["none", "F", "Chisq", "LRT", "Rao"] = "none",
+    test: Test = "none",
     k: float = 2,
     scale: float = 0,
 ) -> AnovaTable:
@@ -207,8 +207,8 @@ def _table(
     criterion: Criterion,
 ) -> AnovaTable:
     kind = model.deviance_kind
-    tests = {"loss": (), "likelihood": ("Chisq", "LRT"), "squares": ("F", "Chisq", "LRT")}.get(kind, _TESTS)
-    if (test := choose("test", test, ("none", *_TESTS))) not in ("none", *tests):
+    tests = {"loss": (), "likelihood": ("Chisq", "LRT"), "squares": ("F", "Chisq", "LRT")}.get(kind, get_args(Test)[1:])
+    if (test := choose("test", test, get_args(Test))) not in ("none", *tests):
         raise FormulapiError(f'test="{test}" is not valid for {model.title}. Use partial_anova for tests of its terms.')
     every = [base, *others.values()]
     pairs = [(other, base) if title == "deletions" else (base, other) for other in others.values()]

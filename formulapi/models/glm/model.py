@@ -25,7 +25,7 @@ from ...frame.frame import Frame
 from ...inference.anova.tables import ratio
 from ...intervals.individuals import are_whole, tally_of
 from ...intervals.link_scale import LinkScale
-from ...intervals.response_bounds import family_bounds, mixture_bounds
+from ...intervals.response_bounds import FARTHEST_SCORE, family_bounds, mixture_bounds
 from ...protocols import Band, Coverage, Model, Regression, ResponseDistribution, Submodel
 from ...solve.glm.distributions import Binomial, Gaussian
 from ...solve.glm.irls import Converged
@@ -137,8 +137,11 @@ class GlmModel(Regression, ResponseDistribution):
         (eta, error, df), family = self.link_spread(frame, covariance), self.family
         error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)  # no such mean exists
         if coverage.kind == "prediction":
-            tail = coverage.widened_tail(df)
-            bounds = family_bounds(family, eta, error, frame.weights_or_ones, self.dispersion, tail)
+            tail, stretch = coverage.widened_tail(df), 1.0
+            if df < math.inf and (critical := coverage.critical(df)) > FARTHEST_SCORE:  # widen the spread instead
+                tail, stretch = float(special.ndtr(-FARTHEST_SCORE)), critical / FARTHEST_SCORE
+            dispersion = stretch**2 * self.dispersion
+            bounds = family_bounds(family, eta, stretch * error, frame.weights_or_ones, dispersion, tail)
             return coverage.band(family.linkinv(eta), *bounds)
         margin = coverage.critical(df) * error
         ends = family.mean_in_range(eta - margin), family.mean_in_range(eta + margin)

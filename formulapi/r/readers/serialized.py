@@ -74,8 +74,8 @@ def _read(file: Any, extension: str, function: str, advice: str) -> Any:
     rdata, saved = require("rdata", "rdata"), contents(file)
     classes = {**rdata.conversion.DEFAULT_CLASS_MAP, "Date": _dates, "POSIXct": _moments, "difftime": _durations}
     classes |= {"data.frame": _table, **dict.fromkeys(("tbl_df", "spec_tbl_df", "grouped_df", "data.table"), _table)}
-    classes |= dict.fromkeys(("AsIs", "haven_labelled", "labelled", "table"), lambda values, _: values)
     classes |= {"factor": _factor, "ordered": functools.partial(_factor, is_ordered=True)}
+    classes |= dict.fromkeys(("AsIs", "haven_labelled", "labelled", "table"), functools.partial(_inner, dict(classes)))
     try:
         parsed = rdata.parser.parse_data(saved, extension=extension)
         return _plain(rdata.conversion.convert(parsed, classes, default_encoding="utf-8"))
@@ -116,6 +116,12 @@ def _table(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
         else:
             arrays[name] = column.array if isinstance(column, pd.Series) else column
     return pd.DataFrame(arrays, index)
+
+
+def _inner(classes: Mapping[str, Any], values: Any, attributes: Mapping[str, Any]) -> Any:
+    """Under a class that changes nothing, as in I(factor(x)), a further one may say what the numbers are."""
+    known = [classes[name] for name in attributes["class"] if name in classes]
+    return known[0](values, attributes) if known else values
 
 
 def _factor(codes: Any, attributes: Mapping[str, Any], is_ordered: bool = False) -> pd.Categorical:

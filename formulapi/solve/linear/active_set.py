@@ -22,7 +22,7 @@ class ActiveSet:
         self._rounding = 1e-13 * column_norms(columns)  # of a product with the residuals
         self._active: Integers = np.zeros(0, int)
         self._slopes, self._signs, self._own = np.zeros(0), np.zeros(0), self._columns[:0]
-        self._products = np.zeros((0, 0))  # of the first of them
+        self._products = np.zeros((0, 0))  # between the earliest columns in use; `_all_products` adds the rest
 
     def settle(self, bound: float, ridge: float) -> tuple[Floats, float]:
         """The slopes under these penalties on their sizes and half their squares, and the residual sum of squares."""
@@ -50,7 +50,10 @@ class ActiveSet:
         raise FormulapiError("The search did not converge. Use a larger penalty, or an `alpha` below 1.")
 
     def _direction(self, bound: float, ridge: float) -> tuple[Floats, float]:
-        """The change in the slopes that is best if their signs hold, and the multiple of it that may be taken."""
+        """The change in the slopes that is best if their signs hold, and the multiple of it that may be taken.
+
+        That is 1 for Newton's step, and infinite for an exchange of collinear columns, which only a zero slope ends.
+        """
         own, count = self._own, len(self._own)
         if count > 2 * len(self._response) and ridge > 1e-8 * np.vdot(own, own):
             # Woodbury's identity has an equation for each row instead, and so large a ridge makes it safe.
@@ -58,7 +61,7 @@ class ActiveSet:
             return centre + own @ lapack.dpotrs(lower, self._response - centre @ own, 1)[0] - self._slopes, 1
         products = self._all_products()
         lower, first = _factor(products.copy(), ridge)
-        if first < count and self._slopes[first - 1 :].any():
+        if first < count and self._slopes[first - 1 :].any():  # else it is not the first of those that just entered
             # This column can replace a mixture of the earlier ones, with the same fit and a lower penalty.
             change = np.zeros(count)
             change[first] = self._signs[first]

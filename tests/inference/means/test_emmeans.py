@@ -237,3 +237,15 @@ def test_dunnettx_is_the_documented_formula():
     tukey = stats.studentized_range.sf(np.sqrt(2) * sizes, (1 + np.sqrt(1 + 8 * k)) / 2, df)
     sidak = 1 - (1 - 2 * stats.t.sf(sizes, df)) ** k
     assert table["p.value"].tolist() == pytest.approx((k - 1) / k * tukey + sidak / k, rel=1e-6)
+
+
+def test_an_abbreviation_means_a_functions_own_parameter_before_one_that_it_passes_on():
+    fit = fp.lm("mpg ~ wt * factor(cyl)", MTCARS)
+    expected = r.emtrends(fit, "pairwise ~ cyl", "wt", delta_var=0.2)
+    assert str(r.emtrends(fit, "pairwise ~ cyl", "wt", delta=0.2)) == str(expected)
+    assert str(r.pairs(expected, re=True)) == str(expected.pairs(reverse=True))
+
+
+def test_emmeans_passes_interaction_on():
+    found = fp.emmeans(WOOLS, "pairwise ~ wool * tension", interaction="pairwise")
+    assert str(found.contrasts) == str(found.emmeans.contrast(interaction="pairwise"))

@@ -162,3 +162,19 @@ def test_a_skewed_inverse_gaussian_fit_does_not_stop_where_the_deviance_is_flat(
     fit = fp.glm("y ~ x", fp.inverse_gaussian("log"), {"x": x, "y": y})
     assert fit.deviance <= np.sum((y * np.exp(-1 - x) - 1) ** 2 / y)  # that at the truth
     assert fit.dispersion > 1
+
+
+@pytest.mark.parametrize(("rows", "level"), [(3, 0.95), (4, 0.99), (4, 0.9999)])
+def test_a_gaussian_prediction_interval_is_that_of_lm_in_very_few_rows(rows, level):
+    data, new = pd.DataFrame({"x": [1, 2, 3, 4], "y": [2.1, 2.9, 4.2, 4.8]})[:rows], {"x": [2, 6, 30]}
+    found, expected = (
+        fit.predict(new, "prediction", level) for fit in (fp.glm("y ~ x", data=data), fp.lm("y ~ x", data))
+    )
+    np.testing.assert_allclose(found.sub(found["fit"], axis=0), expected.sub(expected["fit"], axis=0), rtol=1e-4)
+
+
+def test_augment_keeps_the_tables_own_notes():
+    data = fp.data("cars").rename_axis(columns="measure")
+    data.attrs["unit"] = "feet"
+    found = fp.glm("dist ~ speed", data=data).augment()
+    assert (found.attrs, found.columns.name) == ({"unit": "feet"}, "measure")

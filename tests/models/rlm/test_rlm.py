@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import optimize
 
 import formulapi as fp
 from formulapi.solve.robust.m_estimation import Bisquare, Hampel, Huber
@@ -99,3 +100,21 @@ def test_a_weighted_sandwich_is_that_of_the_rescaled_rows(data):
     weighted = fp.rlm("y ~ x", data, weights="w", acc=1e-10)
     rescaled = fp.rlm("I(y * sqrt(w)) ~ 0 + sqrt(w) + I(x * sqrt(w))", data, acc=1e-10)
     np.testing.assert_allclose(fp.vcov_hc(weighted, type="HC0"), fp.vcov_hc(rescaled, type="HC0"), rtol=1e-6)
+
+
+def test_the_scale_of_mm_is_the_least_on_whole_numbers():
+    """Many lie on one plane, where the scale's own iteration is slow."""
+    data = {
+        "x": [0, 0, 0, -1, 0, -1, 0, 1, 0, -1, 0, 0],
+        "z": [3, 1, 4, 2, 2, 2, 2, 2, 2, 4, 4, 3],
+        "f": list("abc") * 4,
+    }
+    data["y"] = np.array([3, 1, 5, 1, 1, 1, 1, 2, -7, 5, 4, 3])
+    fit = fp.rlm("y ~ x + z + f", data, method="MM")
+    matrix = fit.model_matrix().to_numpy()
+
+    def scale_at(coefficients):
+        sizes = np.abs(data["y"] - matrix @ coefficients) / 1.548
+        return optimize.brentq(lambda s: np.sum(1 - (1 - np.minimum(sizes / s, 1) ** 2) ** 3) - (12 - 5) / 2, 1e-6, 100)
+
+    assert fit.sigma == pytest.approx(optimize.minimize(scale_at, fit.coef, method="Powell").fun, rel=1e-3)

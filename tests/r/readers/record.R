@@ -48,3 +48,4 @@ pilot.study <- structure(data.frame(x = 1:4)[c(4, 2), , drop = FALSE], class = c
 cells <- matrix(1:4, 2, dimnames = list(c("a", "b"), c("u", "v")))
 .hidden <- 1
 save(trial, pilot.study, cells, .hidden, file = "files/course.RData")
+saveRDS(data.frame(arm = I(factor(c("b", "a"))), day = I(as.Date("2020-01-01") + 0:1)), "files/as_is.rds")

@@ -50,3 +50,7 @@ def test_the_wrong_kind_of_file_is_explained():
     for damaged in (b"a,b\n1,2\n", (FILES / "trial.rds").read_bytes()[:100]):
         with pytest.raises(fp.FormulapiError, match="cannot read"):
             r.readRDS(io.BytesIO(damaged))
+
+
+def test_a_factor_or_date_inside_i_is_not_read_as_its_numbers():
+    assert r.readRDS(FILES / "as_is.rds").loc[1].tolist() == ["b", pd.Timestamp("2020-01-01")]
