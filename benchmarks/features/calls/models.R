@@ -45,7 +45,7 @@ python("fp.intreg('cbind(floor(y), ceiling(y)) ~ x + g', d).summary()",
        summary(survreg(Surv(floor(y), ceiling(y), type = "interval2") ~ x + g, d, dist = "gaussian")))
 summary(lmer(y ~ x + (1 | block), d))
 summary(glmer(n ~ x + (1 | site), d, poisson))
-small(loess(y ~ x + z, d, control = loess.control(surface = "interpolate")))
+small(summary(loess(y ~ x + z, d, control = loess.control(surface = "interpolate"))))
 glmnet(columns, d$y)
 cv.glmnet(columns, d$y)
 small(cv.glmnet(wide, d$y))
