@@ -7,14 +7,14 @@ from ..arrays import Floats, Integers
 from ..families.family import Family
 from ..solve.glm.distributions import Distribution
 
-FARTHEST_SCORE = 4.5  # the normal score of the smallest tail that the grids resolve
+FARTHEST_SCORE = 6  # to which the grids reach
 _BATCH_NUMBERS = 2**18
 _MOST_DOUBLINGS = 60
 _HALVINGS = 36
 _MOST_SECANTS = 15
 # The less sure the mean is beside the noise, the finer the grid over it must be. The first is for a nearly sure one.
 _DOUBTS = (0.25, 1.0, 4.0)
-_EVEN_NODES = [np.arange(-6, 6 + spacing / 2, spacing) for spacing in (1.0, 0.4, 0.1, 0.02)]
+_EVEN_NODES = [np.arange(-FARTHEST_SCORE, FARTHEST_SCORE + spacing / 2, spacing) for spacing in (1.0, 0.4, 0.1, 0.02)]
 _GRIDS = [np.polynomial.hermite_e.hermegauss(4), *((nodes, np.exp(-(nodes**2) / 2)) for nodes in _EVEN_NODES)]
 
 
@@ -25,7 +25,7 @@ def family_bounds(
     distribution, to_mean, centre = family.distribution, family.mean_in_range, family.mean_in_range(eta)
     with np.errstate(all="ignore"):
         noise = np.sqrt(dispersion * distribution.variance(centre) / weights)
-        doubt, widest = (np.abs(to_mean(eta + z * error) - to_mean(eta - z * error)) / 2 for z in (1, 6))
+        doubt, widest = (np.abs(to_mean(eta + z * error) - to_mean(eta - z * error)) / 2 for z in (1, FARTHEST_SCORE))
         is_sure = widest < 0.3 * np.minimum(noise, np.minimum(np.abs(centre), distribution.highest - centre))
         grid_of_row = np.where(is_sure, 0, 1 + np.searchsorted(_DOUBTS, np.nan_to_num(doubt / noise, nan=np.inf)))
     bounds = np.full((2, len(eta)), np.nan)

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Sequence
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from scipy import special
 
@@ -78,9 +78,10 @@ def comparable(first: Compared, others: Sequence[object]) -> list[Compared]:
     models = [first]
     for other in others:
         model = model_of(other, Model, "anova, whose test is chosen by name as in test=...,")
-        if not isinstance(model, type(first)):
+        is_plainer = isinstance(first, type(model)) and model.title == first.title  # as a gls without groups is
+        if not (isinstance(model, type(first)) or is_plainer):
             raise FormulapiError(f"anova compares fits of one kind, not one from {first.title} with {model.title}.")
-        models.append(model)
+        models.append(cast(Compared, model))
     check_comparable(models)
     return models
 

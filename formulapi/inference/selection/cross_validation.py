@@ -46,6 +46,11 @@ def assign_folds(model: Model, folds: Any, seed: Any) -> Integers:
     rows = model.frame.counted().rows
     if not np.ndim(folds) and isinstance(model, Clustered):
         count = int((clusters := model.clusters()).max()) + 1
+        if count < 2 or (isinstance(folds, int) and folds > count):
+            raise FormulapiError(
+                f"Folds keep the groups of {model.title} whole, and there are only {count}. "
+                "Ask for fewer folds, or pass a label for each row as `folds`."
+            )
         return random_generator(seed).permutation(count)[clusters] % whole_number("folds", folds, 2, count)
     if not np.ndim(folds):
         return random_generator(seed).permutation(rows.count) % whole_number("folds", folds, 2, rows.count)

@@ -35,6 +35,8 @@ from ...solve.profile import SearchError
 from ...tables.values import Matrix
 from .setting import GlmSetting
 
+_WELL_RESOLVED = 4.5  # a normal score
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GlmModel(Regression, ResponseDistribution):
@@ -137,16 +139,22 @@ class GlmModel(Regression, ResponseDistribution):
         (eta, error, df), family = self.link_spread(frame, covariance), self.family
         error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)  # no such mean exists
         if coverage.kind == "prediction":
-            tail, stretch = coverage.widened_tail(df), 1.0
-            if df < math.inf and (critical := coverage.critical(df)) > FARTHEST_SCORE:  # widen the spread instead
-                tail, stretch = float(special.ndtr(-FARTHEST_SCORE)), critical / FARTHEST_SCORE
-            dispersion = stretch**2 * self.dispersion
-            bounds = family_bounds(family, eta, stretch * error, frame.weights_or_ones, dispersion, tail)
+            bounds = self._prediction_bounds(eta, error, frame.weights_or_ones, coverage, df)
             return coverage.band(family.linkinv(eta), *bounds)
         margin = coverage.critical(df) * error
         ends = family.mean_in_range(eta - margin), family.mean_in_range(eta + margin)
         lower, upper = ends[::-1] if (self.link.power or 0) < 0 else ends
         return coverage.band(family.linkinv(eta), lower, upper)
+
+    def _prediction_bounds(self, eta: Floats, error: Floats, weights: Floats, coverage: Coverage, df: float) -> Floats:
+        """In very few rows, Student's critical value stands for a normal tail that is too small to compute."""
+        distribution, critical = self.family.distribution, coverage.critical(df) if df < math.inf else 0.0
+        if isinstance(distribution, Gaussian) and abs(critical) > _WELL_RESOLVED:  # a wider spread is the same
+            stretch, tail = abs(critical) / _WELL_RESOLVED, special.ndtr(-math.copysign(_WELL_RESOLVED, critical))
+            return family_bounds(self.family, eta, stretch * error, weights, stretch**2 * self.dispersion, tail)
+        if critical > FARTHEST_SCORE:
+            return np.where(np.isnan(eta + error), np.nan, [[distribution.lowest], [distribution.highest]])
+        return family_bounds(self.family, eta, error, weights, self.dispersion, coverage.widened_tail(df))
 
     def response_bounds(self, frame: Frame, means: Floats, tail: float) -> Floats:
         masses = np.full(len(means), 1 / len(means))

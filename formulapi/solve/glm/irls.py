@@ -90,12 +90,19 @@ class GlmProblem:
         """R's iteration can overshoot to where the deviance is flat, and stop. A descent from a constant cannot."""
         if found is None or self.held is not None:
             return found
-        constant, beaten_at = self._constant_point(), found.deviance - max(100 * epsilon, 1e-6) * (found.deviance + 0.1)
         is_bounded = np.max(self.distribution.variance_elasticity(found.mean[:1])) > 2  # as the mean grows
+        constant = self._nearest_to_constant() if is_bounded else self._constant_point()
+        beaten_at = found.deviance - max(100 * epsilon, 1e-6) * (found.deviance + 0.1)
         if constant.deviance < beaten_at:
             return self._iterate(constant, epsilon, most, careful=True)
         other = self._iterate(constant, epsilon, most, careful=True) if is_bounded else None
         return other if other is not None and other.deviance < beaten_at else found
+
+    def _nearest_to_constant(self) -> Point:
+        """It allows for an offset, and for a model that has no intercept."""
+        level = np.full(len(self.y), self.link.apply(np.array([np.average(self.y, weights=self.weights)]))[0])
+        triangle = self.matrix.quick_triangle(level if self.offset is None else level - self.offset, self.weights)
+        return self._at(self._factorized(triangle).solve())
 
     def is_valid(self, coefficients: Floats) -> bool:
         """Whether every mean is inside the family's range."""

@@ -178,3 +178,19 @@ def test_augment_keeps_the_tables_own_notes():
     data.attrs["unit"] = "feet"
     found = fp.glm("dist ~ speed", data=data).augment()
     assert (found.attrs, found.columns.name) == ({"unit": "feet"}, "measure")
+
+
+@pytest.mark.parametrize(
+    ("formula", "means"), [("y ~ 0 + g", [12.49, 54.1825]), ("y ~ offset(log(s))", [33.33625] * 2)]
+)
+def test_the_flat_is_left_without_an_intercept_or_beside_an_offset(formula, means):
+    data = {"y": [36.4, 0.81, 7.88, 4.87, 211.31, 0.32, 4.09, 1.01], "g": list("aaaabbbb"), "s": 0.001}
+    np.testing.assert_allclose(fp.glm(formula, fp.inverse_gaussian("log"), data).fitted[[0, 7]], means, rtol=1e-4)
+
+
+@pytest.mark.parametrize("family", [fp.gaussian("log"), fp.Gamma("identity"), fp.inverse_gaussian("log")])
+def test_prediction_intervals_widen_with_the_level(family):
+    fit = fp.glm("y ~ x", family, {"x": [0, 1, 2], "y": [2, 5, 3]})
+    bands = pd.concat(fit.predict({"x": 1}, "prediction", level) for level in (0.5, 0.8, 0.9, 0.95, 0.999, 0.999999))
+    assert bands["lwr"].is_monotonic_decreasing
+    assert bands["upr"].is_monotonic_increasing

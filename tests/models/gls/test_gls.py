@@ -172,3 +172,9 @@ def test_cross_validation_keeps_correlated_groups_whole():
     assert str(fp.cross_validate(fit)) == str(fp.cross_validate(fit, data["id"]))
     with pytest.raises(fp.FormulapiError, match="conformal"):
         fit.predict(data, "prediction", method="conformal")
+
+
+def test_a_grouped_correlation_is_tested_against_none_in_either_order():
+    grouped, plain = fp.gls("y ~ x", panel(), fp.cor_comp_symm(form="~ 1 | id")), fp.gls("y ~ x", panel())
+    for table in (grouped.anova(plain), plain.anova(grouped)):
+        assert table.to_frame()["L.Ratio"].iloc[1] == pytest.approx(2 * (grouped.loglik - plain.loglik))
