@@ -65,9 +65,7 @@ class Reading:
         warn_of_levels_spelled_alike(found, recipe.variables)
         contrasts = self.contrasts(call, found)
         design = make_design(terms, found, contrasts)
-        return Design(
-            design.terms, design.levels, {name: make_design(each, found, contrasts) for name, each in parts.items()}
-        )
+        return replace(design, parts={name: make_design(each, found, contrasts) for name, each in parts.items()})
 
     def frame(self, call: ModelCall, binder: Binder, columns: Mapping[str, Bound] | None = None) -> Frame:
         """`columns` are the variables of a formula that has no terms."""

@@ -18,11 +18,11 @@ from ..evaluate.workspace import Workspace, workspace_of
 from ..formula.deparse import deparse
 from ..formula.nodes import Call, Name, Node, names_in
 from ..formula.parser import parse_expression
-from ..named import named_table
+from ..named import named_columns, named_table
 from ..protocols import Estimated, coverage_of, model_of
 from ..report.numbers import percent_labels
 from ..report.printout import Part, TablePrintout
-from ..report.tables import Columns, frame_of, statistics_table
+from ..report.tables import Columns, statistics_table
 from ..solve.nonlinear.differences import Bounds, tuned_slopes
 from ..tables.values import numbers
 from .wald import chosen_df, covariance_of, wald_columns
@@ -48,7 +48,7 @@ class DeltaEstimates(TablePrintout):
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
-        return frame_of(self._labels, self._columns)
+        return named_columns(self._columns, self._labels)
 
     def vcov(self) -> pd.DataFrame:
         """The covariance of the estimates."""

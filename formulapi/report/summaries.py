@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..named import index_of
+from ..named import index_of, named_columns
 from .layout import Grid, named_vector
 from .numbers import format_numbers, missing_as_na, rounded
 from .printout import Part, TablePrintout
-from .tables import Columns, coefficient_table, frame_of
+from .tables import Columns, coefficient_table
 
 
 def number_row(names: Sequence[object], values: Sequence[float], digits: int = 4, gap: int = 1) -> str:
@@ -63,7 +63,7 @@ class CoefficientSummary(TablePrintout):
 
     def to_frame(self) -> pd.DataFrame:
         """The table as it prints, with NaN in the rows of aliased coefficients."""
-        return frame_of(self.names, self.columns)
+        return named_columns(self.columns, self.names)
 
     def _table_parts(self, title: str = "Coefficients:") -> list[Part]:
         if not self.names:

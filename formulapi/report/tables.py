@@ -92,11 +92,6 @@ def rounded_grid(table: pd.DataFrame, decimals: int) -> Grid:
     return Grid(list(table.index), list(table.columns), columns, align_left=True)
 
 
-def frame_of(rows: Sequence[str], columns: Columns) -> pd.DataFrame:
-    """The table's numbers, with NaN for NA."""
-    return named_columns(columns, rows)
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class AnovaTable(TablePrintout, Indexed):
     """An analysis of variance or deviance table. Index it by R's column name for the numbers.
@@ -116,7 +111,7 @@ class AnovaTable(TablePrintout, Indexed):
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
-        return frame_of(self.rows, self.columns)
+        return named_columns(self.columns, self.rows)
 
     def tidy(self) -> pd.DataFrame:
         """The table as plain data, with the snake_case names of R's broom."""

@@ -118,6 +118,5 @@ def refuse_row_numbers(names: Iterable[str], table: Table) -> None:
 
 def _are_labels(array: Any) -> bool:
     """Whether they are whole numbers or text, and all different."""
-    return (holds_integers(array) or pd.api.types.infer_dtype(list(array)) == "string") and len(set(array)) == len(
-        array
-    )
+    is_whole_or_text = holds_integers(array) or pd.api.types.infer_dtype(list(array)) == "string"
+    return is_whole_or_text and len(set(array)) == len(array)

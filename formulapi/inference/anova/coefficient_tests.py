@@ -13,11 +13,11 @@ from ...arguments import choose
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
-from ...named import index_of, named_series
+from ...named import index_of, named_columns, named_series
 from ...protocols import Estimated, Fitted, LeastSquares, Model, Regression, coverage_of, model_of
 from ...report.numbers import Cell
 from ...report.printout import Part, TablePrintout
-from ...report.tables import AnovaTable, Columns, coefficient_table, frame_of
+from ...report.tables import AnovaTable, Columns, coefficient_table
 from ...solve.linear.triangle import triangle_of
 from ..combinations import Combinations
 from ..covariance.robust import vcov_hc, white_type
@@ -58,7 +58,7 @@ class CoefficientTest(TablePrintout):
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
-        return frame_of(self.names, self.columns)
+        return named_columns(self.columns, self.names)
 
     def __getitem__(self, column: str) -> pd.Series:
         return pd.Series(self.columns[column], index_of(self.names), float, column)

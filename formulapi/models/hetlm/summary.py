@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from ...named import named_columns
 from ...report import nlme
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, missing_note
-from ...report.tables import Columns, frame_of
+from ...report.tables import Columns
 
 _REML_CRITERIA = ("AIC (ML)", "BIC (ML)", "logLik")
 _REML_NOTE = "Kenward-Roger standard errors, with Satterthwaite's degrees of freedom"
@@ -41,7 +42,7 @@ class VarianceSummary(nlme.NlmeSummary):
     @property
     def variance_coefficients(self) -> pd.DataFrame:
         """The table of the log variance's coefficients that could be estimated."""
-        return frame_of(self.variance_names, self.variance_columns).dropna(subset="Value")
+        return named_columns(self.variance_columns, self.variance_names).dropna(subset="Value")
 
     def _parts(self) -> list[Part]:
         middle: list[Part] = [

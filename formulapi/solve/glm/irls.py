@@ -100,7 +100,7 @@ class GlmProblem:
 
     def _nearest_to_constant(self) -> Point:
         """It allows for an offset, and for a model that has no intercept."""
-        level = np.full(len(self.y), self.link.apply(np.array([np.average(self.y, weights=self.weights)]))[0])
+        level = np.repeat(self._mean_on_link_scale(), len(self.y))
         triangle = self.matrix.quick_triangle(level if self.offset is None else level - self.offset, self.weights)
         return self._at(self._factorized(triangle).solve())
 
@@ -213,8 +213,11 @@ class GlmProblem:
         """The intercept alone, which is valid where R's start or first step may not be."""
         coefficients = np.zeros(self.matrix.width)
         if self.matrix.has_intercept and (self.held is None or 0 not in self.held):
-            coefficients[:1] = self.link.apply(np.array([np.average(self.y, weights=self.weights)]))
+            coefficients[:1] = self._mean_on_link_scale()
         return self._at(coefficients)
+
+    def _mean_on_link_scale(self) -> Floats:
+        return self.link.apply(np.array([np.average(self.y, weights=self.weights)]))
 
     def _eta(self, coefficients: Floats) -> Floats:
         eta = self.matrix.times(coefficients)

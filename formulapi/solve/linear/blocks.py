@@ -32,9 +32,7 @@ class BlockMatrix:
 
     @functools.cached_property
     def _only_block(self) -> Floats:
-        block = np.empty((self.row_count, self.width), order="F")
-        self.fill(slice(0, self.row_count), block)
-        return block
+        return self.dense()
 
     @property
     def _block_rows(self) -> int:
