@@ -17,7 +17,7 @@ from .row_keys import row_keys, row_order
 HcType = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
 HC_TYPES: tuple[HcType, ...] = get_args(HcType)
 _PLAIN_TYPES: tuple[HcType, ...] = ("HC1", "HC", "HC0")  # those that need no leverages
-_WHITE_TYPES = {type.lower(): type for type in HC_TYPES if type not in ("const", "HC")}
+_WHITE_TYPES = {type.lower(): type for type in HC_TYPES if type != "const"}
 _MOST_WAYS = 8  # every combination of the ways of clustering takes a pass over the rows
 
 
