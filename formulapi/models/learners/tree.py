@@ -4,6 +4,7 @@ Half of the rows choose the splits, and the other half estimate the leaf means. 
 no say in the tree, so ordinary t intervals for those means hold.
 """
 
+import copy
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -27,6 +28,7 @@ from ...report.tables import number_grid
 from .features import Features
 from .learner import LearnerFit, LearnerModel
 from .tree_features import TreeFeatures
+from .tree_pruning import prune
 from .tree_setup import configured, prepare_for_trees
 
 _LEAST_ESTIMATING_ROWS = 3  # a split is undone if either side has fewer
@@ -140,7 +142,9 @@ class TreeModel(LearnerModel):
     def estimate(cls, call: ModelCall, frame: Frame, features: Features, template: Any) -> Self:
         assert isinstance(features, TreeFeatures)
         choosing, estimating = _halves(frame, template.random_state)
-        grown = features.trained(template, choosing)
+        grown = features.trained(copy.copy(template).set_params(ccp_alpha=0), choosing)
+        if template.ccp_alpha:
+            prune(grown.set_params(ccp_alpha=template.ccp_alpha).tree_, template.ccp_alpha)
         return cls(call, frame, features, grown, _estimate_leaves(grown, features.of(estimating), estimating))
 
     def _of_leaf(self, frame: Frame, *values: Floats) -> Floats:
