@@ -17,12 +17,18 @@ from ..tables.table import Table
 class NamedColumns(BaseEstimator):
     """A table's columns are found by name. An array's are `x0`, `x1` and so on, or those of the fitted table."""
 
+    _learned: tuple[str, ...] = ()  # the attributes that a fit sets last
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return all(name in vars(self) for name in self._learned)
+
     def __init_subclass__(cls, **options: Any) -> None:
         check_methods(cls)
         super().__init_subclass__(**options)
 
     def _training_table(self, X: Any) -> Table:
-        self.__dict__.pop("feature_names_in_", None)
+        for name in [name for name in vars(self) if name.endswith("_") or name in self._learned]:
+            delattr(self, name)  # so that a fit that fails leaves no earlier one behind
         if _has_names(X):
             table = Table(X, "X")
             self.feature_names_in_, self.n_features_in_ = np.array(table.names, object), len(table.names)

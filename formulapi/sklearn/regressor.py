@@ -52,6 +52,8 @@ class FormulaRegressor(RegressorMixin, NamedColumns):
     [22.4, 56.4]
     """
 
+    _learned = ("fit_",)
+
     def __init__(
         self,
         formula: str = "~ .",
@@ -67,17 +69,17 @@ class FormulaRegressor(RegressorMixin, NamedColumns):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit the model. `sample_weight` becomes its `weights`."""
+        table, options = self._training_table(X), {"env": {}, **(self.options or {})}
         if y is None:
             raise FormulapiError("FormulaRegressor requires y to be passed, but the target y is None. Call fit(X, y).")
         if self.model is not None and not callable(self.model):
             raise FormulapiError(f"`model` must be a function such as formulapi.glm, not {self.model!r}.")
-        table, options = self._training_table(X), {"env": {}, **(self.options or {})}
         formula = _with_response(parse_formula(self.formula), y, table)
         if sample_weight is not None:
             if options.get("weights") is not None:
                 raise FormulapiError("Both `sample_weight` and the option `weights` are given. Leave one out.")
-            options["weights"] = _by_row(sample_weight, table, "sample_weight")
-        data = _joined(table, _response_name(formula, options["env"] or {}), _by_row(y, table, "y"))
+            options["weights"] = _by_row(sample_weight, X, table, "sample_weight")
+        data = _joined(table, _response_name(formula, options["env"] or {}), _by_row(y, X, table, "y"))
         fit = (self.model or lm)(formula=deparse(formula), data=data, **options)
         self._type = _type_in_units_of_y(fit, formula)
         self.fit_ = fit
@@ -114,8 +116,13 @@ def _response_name(formula: Formula, env: Mapping[str, Any]) -> str:
     return variables.pop()
 
 
-def _by_row(values: Any, table: Table, name: str) -> Floats:
-    paired = aligned(values, table.index, name, "column")
+def _by_row(values: Any, X: Any, table: Table, name: str) -> Floats:
+    """Rows that have no labels, as after most steps of a pipeline, pair by position."""
+    paired = values
+    if isinstance(X, pd.DataFrame):
+        paired = aligned(values, X.index, name, "column")
+    elif isinstance(X, Mapping) and any(isinstance(column, pd.Series) for column in X.values()):
+        paired = aligned(values, table.index, name, "column")
     try:
         paired = check_array(paired, ensure_2d=False, dtype=float, input_name=name)
     except ValueError as error:

@@ -52,6 +52,8 @@ class FormulaTransformer(TransformerMixin, NamedColumns):
     Mazda RX4     0.96           1.0           0.0
     """
 
+    _learned = ("_design",)
+
     def __init__(
         self,
         formula: str = "~ .",
@@ -102,6 +104,11 @@ class FormulaTransformer(TransformerMixin, NamedColumns):
             raise FormulapiError(
                 f"input_features should have length equal to the {self.n_features_in_} columns that were fitted, "
                 f"not {len(input_features)}. Leave it out."
+            )
+        fitted = vars(self).get("feature_names_in_")
+        if input_features is not None and fitted is not None and list(input_features) != list(fitted):
+            raise FormulapiError(
+                f"input_features is not equal to feature_names_in_, which are {listing(fitted)}. Leave it out."
             )
         return np.array(self._design.column_names, object)
 

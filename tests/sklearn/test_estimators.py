@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression, Ridge
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.pipeline import make_pipeline
@@ -120,3 +121,33 @@ def test_without_scikit_learn_the_error_gives_the_install_command():
     assert (
         'pip install ".[trees]"' in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
     )
+
+
+@pytest.mark.parametrize("output", ["default", "pandas", "polars"])
+def test_shuffled_rows_keep_their_y_and_weights_after_a_scaler(output):
+    cars = fp.data("cars").reset_index(drop=True).sample(frac=1, random_state=1)
+    pipeline = make_pipeline(StandardScaler().set_output(transform=output), FormulaRegressor())
+    pipeline.fit(cars[["speed"]], cars["dist"], formularegressor__sample_weight=cars["speed"])
+    assert pipeline.predict(cars[["speed"]]) == pytest.approx(fp.lm("dist ~ speed", cars, weights="speed").fitted.array)
+
+
+@pytest.mark.parametrize("table", [X, dict(X), X.set_axis(range(10), axis=1)], ids=["named", "dict", "numbered"])
+def test_labelled_rows_in_another_order_than_y_are_refused(table):
+    with pytest.raises(fp.FormulapiError, match="by position or by label"):
+        FormulaRegressor().fit(table, Y[::-1])
+
+
+@pytest.mark.parametrize(("cls", "method"), [(FormulaRegressor, "predict"), (FormulaTransformer, "transform")])
+def test_a_failed_fit_leaves_the_estimator_unfitted(cls, method):
+    for estimator in (cls(), cls().fit(X, Y)):
+        with pytest.raises(fp.FormulapiError, match="weight"):
+            estimator.set_params(formula="~ weight").fit(X, Y)
+        with pytest.raises(NotFittedError):
+            getattr(estimator, method)(X)
+
+
+def test_feature_names_out_checks_the_names_that_came_in():
+    transformer = FormulaTransformer("~ wt").fit(X)
+    assert transformer.get_feature_names_out(X.columns).tolist() == ["wt"]
+    with pytest.raises(fp.FormulapiError, match="not equal to feature_names_in_"):
+        transformer.get_feature_names_out(X.columns[::-1])
