@@ -113,6 +113,10 @@ class UnknownArgumentError(FormulapiError, TypeError):
 class UnknownNameError(FormulapiError, AttributeError):
     """The package or a fit spells that name differently."""
 
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.name = None  # or Python would add a guess of its own, such as glm for gam
+
 
 class MissingExtraError(FormulapiError, ImportError):
     """An optional library is not installed."""
@@ -125,12 +129,29 @@ def listing(values: Iterable[object], most: int = 6) -> str:
     return ", ".join(shown[:most]) + more
 
 
-def nearest(name: str, candidates: Iterable[str]) -> str | None:
+def nearest(name: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The candidate that `name` most likely means, looking past case, spaces and punctuation."""
-
-    def letters(text: str) -> str:
-        return re.sub(r"[\W_]+", "", text.casefold())[:100]
-
-    spellings = {letters(candidate): candidate for candidate in candidates}
-    close = difflib.get_close_matches(letters(name), spellings, n=1, cutoff=0.7)
+    spellings = {_letters(candidate): candidate for candidate in candidates}
+    close = difflib.get_close_matches(_letters(name), spellings, n=1, cutoff=cutoff)
     return spellings[close[0]] if close else None
+
+
+def mistyped(name: str, functions: Iterable[str]) -> str | None:
+    """The function of which `name` is only a slip of the keys.
+
+    Stricter than `nearest`, because methods that have nothing in common have like names: gam and glm, plsr and polr.
+    """
+
+    def is_slip(own: str) -> bool:
+        swapped = (own[:at] + own[at + 1] + own[at] + own[at + 2 :] for at in range(len(own) - 1))
+        doubled = (own[: at + 1] + own[at:] for at in range(len(own)))
+        dropped = (own[:at] + own[at + 1 :] for at in range(1, len(own)) if len(own) > 4)
+        has_other_ending = min(len(own), len(typed)) > 7 and own[:-2] == typed[: len(own) - 2]
+        return has_other_ending or typed in (own, *swapped, *doubled, *dropped)
+
+    typed = _letters(name)
+    return nearest(name, [function for function in functions if is_slip(_letters(function))], cutoff=0)
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[\W_]+", "", text.casefold())[:100]

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Collection
 
-from .errors import UnknownNameError, nearest
+from .errors import UnknownNameError
 
 _FROM_STATSMODELS = {
     "ols": "lm(formula, data)",
@@ -25,6 +25,7 @@ def unknown_function(name: str, own: Collection[str]) -> UnknownNameError:
 def _advice(name: str, own: Collection[str]) -> str:
     from . import r
     from .models.linear.fit import LinearFit
+    from .r.unknown import advice_on
 
     if name in ("FormulaRegressor", "FormulaTransformer"):
         return f"Write: from formulapi.sklearn import {name}"
@@ -35,8 +36,7 @@ def _advice(name: str, own: Collection[str]) -> str:
         return f"Write fp.{_FROM_R[name]}. {in_r}"
     if (member := inspect.getattr_static(LinearFit, name.lower(), None)) is not None:
         return f"It belongs to the fit: write fit.{name.lower()}{'()' * callable(member)}. {in_r}".strip()
-    close = nearest(name, [each for each in own if each.islower()]) or nearest(name, own)
-    if in_r:
-        is_same = close is not None and close.replace("_", "").lower() == name.replace("_", "").lower()
-        return f"Write fp.{close}. {in_r}" if is_same else in_r
-    return f"Did you mean `{close}`?" if close else "dir(formulapi) lists what it has."
+    if not in_r:
+        return advice_on(name, "formulapi", own)
+    same = [each for each in own if each.replace("_", "").lower() == name.replace("_", "").lower()]
+    return f"Write fp.{max(same, key=str.islower)}. {in_r}" if same else in_r

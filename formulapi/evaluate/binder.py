@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .. import limits
-from ..errors import BadValueError, FormulapiError, nearest
+from ..errors import BadValueError, FormulapiError, mistyped
 from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import EMPTY, Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
 from ..tables.advice import refuse_unquoted_column, unknown_name
@@ -46,6 +46,9 @@ _PATSY_HABITS = {
     "standardize": "Write scale(x).",
     "Treatment": 'Write relevel(factor(x), ref = "level").',
     "cr": "Write ns(x, df = 4).",
+    **dict.fromkeys(
+        ("s", "te", "ti", "t2", "lo", "pspline"), "No term has a penalty. For a curve, write ns(x, df = 4)."
+    ),
     "np.where": "Write ifelse(condition, yes, no).",
     "np.clip": "Write pmin(pmax(x, low), high).",
     "np.isin": "Write I(x %in% c(1, 2)).",
@@ -257,7 +260,7 @@ def _takes_floats(ufunc: np.ufunc) -> bool:
 
 def _unknown_function(name: str) -> FormulapiError:
     known = [*ROWWISE, *AT_FIT_TIME, "cbind"]
-    close = nearest(name.removeprefix("np."), known)
+    close = mistyped(name.removeprefix("np."), known)
     advice = _PATSY_HABITS.get(name) or (f"Did you mean `{close}`? " if close else "") + (
         "A formula can call R's built-in functions, NumPy's ufuncs such as np.log, "
         'and what you hand over as env={"f": f}.'

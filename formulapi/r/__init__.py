@@ -1,6 +1,8 @@
 """R's function names and argument order, for pasted R code: `from formulapi.r import *`."""
 
-from .. import abbreviations as _abbreviations
+import typing as _typing
+
+from .. import abbreviations as _abbreviations, errors as _errors
 from ..families.family import (
     Gamma,
     binomial,
@@ -71,6 +73,7 @@ from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, samp
 from ..probability.tukey import ptukey, qtukey
 from ..vectors.factors import factor, gl, levels, ordered, relevel
 from ..vectors.sequences import c, expand_grid, rep, seq
+from . import unknown as _unknown
 from .checks.classical import (
     bartlett_test,
     binom_test,
@@ -217,3 +220,8 @@ __all__ = sorted(name for name, thing in globals().items() if callable(thing) an
 globals().update(
     {name: _abbreviations.exported(globals()[name], __name__, name, completes=True) for name in (*__all__, "df", "dt")}
 )
+
+if not _typing.TYPE_CHECKING:  # or a type checker would accept every name
+
+    def __getattr__(name: str) -> object:
+        raise _errors.UnknownNameError(f"{__name__} has no `{name}`. {_unknown.advice_on(name, __name__, __all__)}")

@@ -1,6 +1,7 @@
 """A habit from Python, statsmodels or R gets an error with the right spelling."""
 
 import io
+import traceback
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,7 @@ import polars as pl
 import pytest
 
 import formulapi as fp
+from formulapi import r
 
 DATA = pd.DataFrame(
     {"y": [1, 3, 2, 5.0], "x": [1, 2, np.nan, 4], "g": list("abab"), "CO(GT)": 1, "Temp (C)": 2, "empty": np.nan}
@@ -27,6 +29,11 @@ DATA = pd.DataFrame(
         ("I(x is None)", "is.na(x)"),
         ("I(1 if x > 1 else 0)", "ifelse("),
         ("np.where(x > 1, 1, 0)", "ifelse("),
+        ("s(x)", "Additive models"),
+        ("lo(x)", "Additive models"),
+        ("ploy(x, 2)", "Did you mean `poly`"),
+        ("factr(g)", "Did you mean `factor`"),
+        ("logit(x)", "know. A formula can call"),
         ("net pay", "goes in backticks: `net pay`"),
         ("CO(GT)", "backticks: `CO(GT)`"),
         ("log(Temp (C))", "backticks: `Temp (C)`"),
@@ -109,3 +116,26 @@ def test_a_function_of_another_name(name, hint):
     with pytest.raises(AttributeError) as caught:
         getattr(fp, name)
     assert hint in str(caught.value)
+
+
+OTHER_METHODS = """plsr pcr gam gamm bam lme nlme nlmer rlmer blmer glmer_nb glmmTMB plm pglm clm clmm lrm lmm
+ivreg gnls nlrq lqs gee lda lmrob glmrob hetglm ctree arfima ets mancova betabinomial z_test adf_test pbinom qgamma"""
+
+
+@pytest.mark.parametrize("package", [fp, r], ids=["formulapi", "r"])
+@pytest.mark.parametrize("name", OTHER_METHODS.split())
+def test_another_method_is_not_taken_for_a_slip(package, name):
+    with pytest.raises(fp.FormulapiError) as caught:
+        getattr(package, name)
+    assert "Did you mean" not in "".join(traceback.format_exception_only(caught.value))
+    assert caught.value.name is None  # from which Python makes its own guess
+
+
+@pytest.mark.parametrize("package", [fp, r], ids=["formulapi", "r"])
+@pytest.mark.parametrize(
+    ("name", "meant"),
+    [("gml", "glm"), ("lmre", "lmer"), ("emeans", "emmeans"), ("ttest", "t_test"), ("multinomial", "multinom")],
+)
+def test_a_slip_of_the_keys_gets_its_spelling(package, name, meant):
+    with pytest.raises(AttributeError, match=f"Did you mean `{meant}`"):
+        getattr(package, name)

@@ -1,0 +1,31 @@
+"""What to say of a name that neither `formulapi` nor `formulapi.r` has."""
+
+from collections.abc import Collection
+
+from ..errors import mistyped
+
+# Other packages' models, in lower case. Some are a slip of the keys from a different model of ours.
+_MODELS = {
+    "gam gamm gamm4 bam glmgam smooth_spline": "There are no additive models. For a curve, use ns(x, 4) or loess.",
+    "coxph cph phreg survreg survfit survdiff surv clogit": "There are no survival models.",
+    "plsr pls mvr pcr": "There is no regression on components.",
+    "lda qda": "There is no discriminant analysis.",
+    "ivreg tsls iv2sls": "There are no instrumental variables.",
+    "plm feols felm feglm fepois panelols": "Fixed effects are not absorbed. Make each a factor in the formula.",
+    "zeroinfl hurdle": "There are no zero-inflated or hurdle models.",
+    "gee geeglm": "There are no generalised estimating equations.",
+    "nlme nlmer gnls nlrq": "The one nonlinear model is nls, with no random effects, correlations or quantiles.",
+    "lme lmm": 'A linear mixed model is lmer("y ~ x + (1 | g)", data).',
+    "glmm glmmtmb glmmpql": 'A generalised mixed model is glmer("y ~ x + (1 | g)", data, family=).',
+    "lrm clm orderedmodel": 'A logistic regression is glm(formula, "binomial", data), or for ordered classes polr.',
+    "lasso ridge elasticnet": "Ridge, lasso and elastic net are glmnet(formula, data, alpha=).",
+    "garch garchfit": "A GARCH model is arima(y, order, garch=(1, 1)).",
+}
+
+
+def advice_on(name: str, package: str, own: Collection[str]) -> str:
+    for names, advice in _MODELS.items():
+        if name.lower() in names.split():
+            return advice
+    close = mistyped(name, [each for each in own if each.islower()]) or mistyped(name, own)
+    return f"Did you mean `{close}`?" if close else f"dir({package}) lists what it has."
