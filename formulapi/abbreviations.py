@@ -110,6 +110,10 @@ def checked(function: Function, name: str, completes: bool = False) -> Function:
         except FormulapiError as error:
             error._shorten_traceback()
             raise  # a bare raise does not add this frame again
+        except TypeError:
+            if fault := _binding_fault(function, len(arguments), tuple(options)):
+                raise UnknownArgumentError(f"{name} cannot be called so: {fault}. See its help().") from None
+            raise
 
     return wrapper
 
@@ -117,8 +121,8 @@ def checked(function: Function, name: str, completes: bool = False) -> Function:
 def check_methods(cls: type) -> None:
     """Make each public method that the class itself defines `checked`."""
     for name, member in list(vars(cls).items()):
-        if inspect.isfunction(member) and not name.startswith("_"):
-            setattr(cls, name, checked(member, f"{cls.__name__}.{name}"))
+        if inspect.isfunction(member) and (name == "__call__" or not name.startswith("_")):
+            setattr(cls, name, checked(member, f"{cls.__name__}.{name}".removesuffix(".__call__")))
 
 
 def completing(function: Function) -> Function:

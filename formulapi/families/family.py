@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..abbreviations import check_methods
 from ..arguments import choose
 from ..arrays import Floats
 from ..errors import FormulapiError, listing
@@ -75,6 +76,9 @@ class Family:
         if self.link_functions.needs_positive or (self.link == "inverse" and self.distribution.lowest == 0):
             eta = np.maximum(eta, 0.0)
         return np.clip(self.linkinv(eta), self.distribution.lowest, self.distribution.highest)
+
+
+check_methods(Family)
 
 
 def _family(name: str, distribution: Distribution, links: tuple[str, ...], **traits: bool) -> Family:

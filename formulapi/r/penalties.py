@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..abbreviations import in_full
 from ..arguments import choose
 from ..errors import FormulapiError, listing
 from ..models.glmnet import glmnet as by_formula
 from ..models.glmnet.fit import CrossValidatedFit, PenalisedFit, PenaltyPath, fit_at, predictions
 from ..models.glmnet.model import checked_penalties
+from ..signatures import spelled_out
 
 _RESPONSE = ".response"
 
@@ -26,20 +26,33 @@ def _table(x: Any, names: list[str] | None = None) -> Any:
     return pd.DataFrame(x, columns=names or [f"V{place + 1}" for place in range(x.shape[1])])
 
 
-def _fitted(function: Callable[..., Any], x: Any, y: Any, options: dict[str, Any]) -> Any:
-    if options.pop("family", "gaussian") != "gaussian":
+def _fitted(
+    function: Callable[..., Any],
+    x: Any,
+    y: Any,
+    family: Any = "gaussian",
+    intercept: bool = True,
+    thresh: float | None = None,  # this and `maxit` only say when R may stop short of the optimum
+    maxit: int | None = None,
+    **options: Any,
+) -> Any:
+    if family != "gaussian":
         raise FormulapiError('glmnet has only family="gaussian". For others, use glm, which has no penalty.')
-    for name in ("thresh", "maxit"):  # the descent always goes to the optimum
-        options.pop(name, None)
+    if y is not None and "data" in options:
+        raise FormulapiError("glmnet takes `data` or `y`, not both. Give a formula and `data`, or `x` and `y`.")
     if isinstance(x, str):
-        return function(x, *[y] * (y is not None), **in_full(function, options))
+        if not intercept:
+            raise FormulapiError("`intercept` goes with a matrix. End the formula with - 1.")
+        return function(x, *[y] * (y is not None), **options)
     if np.ndim(x) != 2 or y is None:
         raise FormulapiError("glmnet takes a formula and a table, or a matrix `x` and a response `y`.")
-    formula = f"{_RESPONSE} ~ ." + " - 1" * (not options.pop("intercept", True))
     columns = _table(x if isinstance(x, pd.DataFrame) else np.asarray(x))
-    return function(formula, {**dict(columns.items()), _RESPONSE: y}, **in_full(function, options))
+    if len(repeated := columns.columns[columns.columns.duplicated()]):
+        raise FormulapiError(f"`x` has several columns named {listing(repeated)}. Rename them, or pass x.to_numpy().")
+    return function(f"{_RESPONSE} ~ ." + " - 1" * (not intercept), {**dict(columns.items()), _RESPONSE: y}, **options)
 
 
+@spelled_out(_fitted, by_formula.glmnet)
 def glmnet(x: Any, y: Any = None, **options: Any) -> PenalisedFit | PenaltyPath:
     """`formulapi.glmnet` of a formula and a table, or of a matrix `x` and a response `y`.
 
@@ -50,9 +63,10 @@ def glmnet(x: Any, y: Any = None, **options: Any) -> PenalisedFit | PenaltyPath:
     >>> glmnet(mtcars[["wt", "qsec"]], mtcars.mpg, lambda_=3).df
     1
     """
-    return _fitted(by_formula.glmnet, x, y, options)
+    return _fitted(by_formula.glmnet, x, y, **options)
 
 
+@spelled_out(_fitted, by_formula.cv_glmnet)
 def cv_glmnet(x: Any, y: Any = None, **options: Any) -> CrossValidatedFit:
     """`formulapi.cv_glmnet` of a formula and a table, or of a matrix `x` and a response `y`.
 
@@ -64,7 +78,7 @@ def cv_glmnet(x: Any, y: Any = None, **options: Any) -> CrossValidatedFit:
     >>> round(cv_glmnet(mtcars.iloc[:, 1:], mtcars.mpg).lambda_min, 3)
     0.665
     """
-    return _fitted(by_formula.cv_glmnet, x, y, options)
+    return _fitted(by_formula.cv_glmnet, x, y, **options)
 
 
 def coefficients_at(fit: PenalisedFit | PenaltyPath, s: Any, exact: bool = False) -> pd.Series | pd.DataFrame:

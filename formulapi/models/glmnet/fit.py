@@ -8,7 +8,7 @@ import pandas as pd
 
 from ...arguments import choose
 from ...arrays import Floats
-from ...errors import FormulapiError
+from ...errors import FormulapiError, listing
 from ...fits.fit import Fit
 from ...formula.nodes import Number
 from ...frame.assemble import new_frame
@@ -19,6 +19,7 @@ from ...report.figures.penalties import plot_errors, plot_path
 from ...report.numbers import significant
 from ...report.printout import Part
 from ...report.tables import AnovaTable, number_grid
+from ...signatures import spelled_out
 from .model import ChosenModel, PathModel, PenalisedModel, checked_penalties
 
 MEASURES = {"mse": "Mean-Squared Error", "mae": "Mean Absolute Error"}
@@ -54,6 +55,16 @@ class PenalisedFit(Fit):
     coefficients = coef
 
     @property
+    def a0(self) -> float:
+        """The intercept, or 0 in a model without one."""
+        return float(self._model.coefficients[0]) if self._model.design.has_intercept else 0.0
+
+    @property
+    def beta(self) -> pd.Series:
+        """The slopes."""
+        return self.coef.iloc[int(self._model.design.has_intercept) :]
+
+    @property
     def lambda_(self) -> float | Floats:
         """The penalty."""
         return self._model.penalty
@@ -61,7 +72,7 @@ class PenalisedFit(Fit):
     @property
     def df(self) -> int:
         """The number of slopes that are not zero."""
-        return int(np.count_nonzero(self._model.coefficients[self._model.design.has_intercept :]))
+        return int(np.count_nonzero(self.beta))
 
     @property
     def dev_ratio(self) -> float:
@@ -116,6 +127,16 @@ class PenaltyPath(Fitted):
         return pd.DataFrame(self._first.path.coefficients, self._first.names, list(self._model.parts), copy=True)
 
     @property
+    def a0(self) -> pd.Series:
+        """For each penalty, the intercept, or 0 in a model without one."""
+        return self.coef.iloc[: int(self._first.design.has_intercept)].sum()
+
+    @property
+    def beta(self) -> pd.DataFrame:
+        """The slopes, with a column for each penalty."""
+        return self.coef.iloc[int(self._first.design.has_intercept) :]
+
+    @property
     def df(self) -> Floats:
         """For each penalty, the number of slopes that are not zero."""
         return self._first.counts
@@ -148,7 +169,7 @@ class PenaltyPath(Fitted):
 
     def plot(self, xvar: Literal["lambda", "norm", "dev"] = "lambda", *, ax: Any = None) -> Any:
         """Draw the slopes against the log of "lambda", their L1 "norm", or the share explained, "dev"."""
-        slopes = self.coef.iloc[int(self._first.design.has_intercept) :]
+        slopes = self.beta
         axes: dict[str, tuple[Floats, str]] = {
             "lambda": (_logs(self.lambda_), "log(λ)"),
             "norm": (slopes.abs().sum().to_numpy(), "L1 Norm"),
@@ -209,6 +230,21 @@ class CrossValidatedFit(PenalisedFit):
         return self._model.spreads.copy()
 
     @property
+    def cvup(self) -> Floats:
+        """`cvm` plus its standard error."""
+        return self.cvm + self.cvsd
+
+    @property
+    def cvlo(self) -> Floats:
+        """`cvm` less its standard error."""
+        return self.cvm - self.cvsd
+
+    @property
+    def nzero(self) -> Floats:
+        """For each penalty, the number of slopes that are not zero."""
+        return self._model.counts
+
+    @property
     def glmnet_fit(self) -> PenaltyPath:
         """The path on all rows."""
         return PenaltyPath(PathModel.of(self._model.plain))
@@ -217,10 +253,13 @@ class CrossValidatedFit(PenalisedFit):
         """The fit at "lambda.min", "lambda.1se" or any penalty."""
         return fit_at(self._model.plain, self._penalty(s))
 
+    @spelled_out(Fit.plot)
     def plot(self, which: Any = None, **options: Any) -> Any:
         """Draw the errors against the penalty; or with `which`, those diagnostic panels."""
         if which is not None:
             return super().plot(which, **options)
+        if others := options.keys() - {"ax"}:
+            raise FormulapiError(f"{listing(sorted(others))} is for the diagnostic panels. Choose some, as in which=1.")
         return plot_errors(
             _logs(self.lambda_), self._model.errors, self._model.spreads, self._measure, self._model.chosen, **options
         )

@@ -18,7 +18,7 @@ def prune(tree: Any, alpha: float) -> None:
         if (of_children := costs[left[node]] + costs[right[node]]) < costs[node]:
             costs[node], is_split[node] = of_children, True
     depths = {0: 0}
-    for node in np.flatnonzero(is_split):
+    for node in np.flatnonzero(is_split).tolist():
         if node in depths:
             depths[left[node]] = depths[right[node]] = depths[node] + 1
 

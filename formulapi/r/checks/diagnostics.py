@@ -16,6 +16,7 @@ from ...inference.diagnostics.influence_tables import RowInfluence, influence
 from ...inference.diagnostics.specification_tests import bg_test, reset_test
 from ...inference.selection.power_transform import PowerTest, PowerTransform, power_transform
 from ...protocols import Scored, model_of
+from ...signatures import spelled_out
 from .plots import restyle_correlogram, styled
 from .spellings import spelled
 
@@ -73,6 +74,7 @@ def _drawn(found: Autocorrelations, plot: bool, style: dict[str, Any]) -> Autoco
     return found
 
 
+@spelled_out(_plot_correlations)
 def acf(
     x: Any,
     lag_max: int | None = None,
@@ -94,6 +96,7 @@ def acf(
         return _drawn(autocorrelations.acf(x, lag_max, type, na_action=na_action, demean=demean), plot, style)
 
 
+@spelled_out(_plot_correlations)
 def pacf(
     x: Any, lag_max: int | None = None, plot: bool = True, na_action: Gaps = "na.fail", **style: Any
 ) -> Autocorrelations:
@@ -109,6 +112,7 @@ def pacf(
         return _drawn(autocorrelations.pacf(x, lag_max, na_action=na_action), plot, style)
 
 
+@spelled_out(_plot_correlations)
 def ccf(
     x: Any,
     y: Any,

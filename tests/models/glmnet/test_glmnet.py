@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import formulapi as fp
+from formulapi import r
 from formulapi.probability.random import sample
 from tests.models.contract import ModelContract, example_data
 
@@ -128,3 +129,34 @@ def test_a_lasso_with_as_many_columns_in_use_as_rows_exchanges_them():
     pulls = fit.residuals.to_numpy() @ (x - x.mean(axis=0)) / x.std(axis=0) / 20
     assert np.count_nonzero(fit.coef) == 20
     assert np.abs(pulls).max() == pytest.approx(1e-5, rel=1e-6)
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("penalty", [0.5, None])
+def test_the_intercept_and_the_slopes_make_up_the_coefficients(penalty, intercept):
+    cars = fp.data("mtcars")
+    fit = r.glmnet(cars[["wt", "hp"]], cars.mpg, lambda_=penalty, intercept=intercept)
+    assert list(fit.beta.index) == ["wt", "hp"]
+    np.testing.assert_allclose(fit.a0 + cars[["wt", "hp"]] @ fit.beta, fit.predict())
+
+
+def test_a_chosen_penalty_has_rs_band_and_counts():
+    fit = fp.cv_glmnet("mpg ~ .", fp.data("mtcars"), foldid=[1, 2, 3, 4] * 8)
+    np.testing.assert_allclose([fit.cvup - fit.cvm, fit.cvm - fit.cvlo], [fit.cvsd] * 2)
+    np.testing.assert_array_equal(fit.nzero, (fit.glmnet_fit.beta != 0).sum())
+
+
+@pytest.mark.parametrize("function", [r.glmnet, r.cv_glmnet])
+@pytest.mark.parametrize(
+    ("columns", "options", "message"),
+    [
+        (["wt", "hp"], {"penalty_factor": [1, 0]}, "no argument `penalty_factor`"),
+        (["wt", "hp"], {"fam": "binomial"}, "only family"),
+        (["wt", "hp"], {"data": {}}, "not both"),
+        (["wt", "hp", "wt"], {}, "several columns named 'wt'"),
+    ],
+)
+def test_refusals_of_a_matrix(function, columns, options, message):
+    cars = fp.data("mtcars")
+    with pytest.raises(fp.FormulapiError, match=message):
+        function(cars[columns], cars.mpg, **options)
