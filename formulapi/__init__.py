@@ -11,6 +11,10 @@ _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 
 
 def __getattr__(name: str) -> object:
+    if name == "__version__":
+        from importlib.metadata import version
+
+        return version(__name__)
     # Python asks here before it imports a submodule, and tools probe for private names.
     if name not in __all__ and name.isidentifier() and name[0] != "_" and not _find_spec(f"{__name__}.{name}"):
         from .spellings import unknown_function

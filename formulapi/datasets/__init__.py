@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import FormulapiError, nearest
+from ..tables.categorical import TextCategorical
 
 _FOLDER = Path(__file__).parent
 
@@ -27,7 +28,7 @@ def data(name: str | None = None) -> pd.DataFrame | pd.Series:
     -------
     DataFrame or Series
         A fresh copy of the set: a Series for a vector or a single time series. Rows without names are
-        numbered from 1, and a yearly, quarterly or monthly series has a PeriodIndex. Without `name`,
+        numbered from 0, and a yearly, quarterly or monthly series has a PeriodIndex. Without `name`,
         a table of every set's name, title, rows, columns and source.
 
     Examples
@@ -35,8 +36,8 @@ def data(name: str | None = None) -> pd.DataFrame | pd.Series:
     >>> import formulapi as fp
     >>> fp.data("cars").head(2)
        speed  dist
-    1    4.0   2.0
-    2    4.0  10.0
+    0    4.0   2.0
+    1    4.0  10.0
     >>> fp.data().set_index("name").loc["cars", "source"]
     'Ezekiel (1930), Methods of Correlation Analysis, Wiley'
     """
@@ -70,10 +71,10 @@ def _index(stored: dict[str, Any], rows: int) -> pd.Index:
         return pd.Index(stored["labels"])
     if "start" in stored:
         return pd.period_range(stored["start"], periods=rows, freq=stored["freq"])
-    return pd.RangeIndex(stored["first"], stored["first"] + rows)
+    return pd.RangeIndex(rows)
 
 
 def _column(stored: dict[str, Any]) -> pd.Categorical | np.ndarray:
     if "levels" in stored:
-        return pd.Categorical.from_codes(stored["codes"], stored["levels"], ordered=stored["ordered"])
+        return TextCategorical.from_codes(stored["codes"], stored["levels"], ordered=stored["ordered"])
     return np.array(stored["values"], dtype=stored["dtype"])

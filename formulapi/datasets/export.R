@@ -26,10 +26,10 @@ index <- function(x) {
     if (frequency(x) == 1) return(list(start = as.character(start(x)[1]), freq = "Y"))
     if (frequency(x) == 4) return(list(start = paste(start(x), collapse = "Q"), freq = "Q"))
     if (frequency(x) == 12) return(list(start = paste(start(x), collapse = "-"), freq = "M"))
-    return(list(first = 1))
+    return(list())
   }
   labels <- if (is.data.frame(x)) rownames(x) else names(x)
-  if (identical(labels, as.character(seq_len(NROW(x))))) list(first = 1)
+  if (identical(labels, as.character(seq_len(NROW(x))))) list()
   else list(labels = I(if (all(grepl("^[1-9][0-9]*$", labels))) as.integer(labels) else labels))
 }
 

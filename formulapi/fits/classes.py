@@ -11,6 +11,7 @@ from ..intervals.class_scale import ClassScale
 from ..intervals.request import Request
 from ..protocols import Classes
 from ..report.printout import Part
+from ..tables.categorical import TextCategorical
 from .estimated import EstimatedFit
 from .fit import Fit
 
@@ -88,7 +89,7 @@ class ClassFit(EstimatedFit):
         if request.type not in (None, "class"):
             return self._shown(chances)
         codes = np.where(chances.isna().any(axis=1), -1, chances.to_numpy().argmax(axis=1))
-        return pd.Series(pd.Categorical.from_codes(codes, self.lev), chances.index)
+        return pd.Series(TextCategorical.from_codes(codes, self.lev), chances.index)
 
     def _statistics(self) -> dict[str, float]:
         _sigma, *criteria, df, nobs = super()._statistics().items()

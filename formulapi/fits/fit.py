@@ -213,7 +213,7 @@ class Fit(Fitted):
         >>> import formulapi as fp
         >>> fp.lm("dist ~ speed", fp.data("cars")).augment().head(1).round(2)
            speed  dist  fitted  resid   hat  sigma  cooksd  std_resid
-        1    4.0   2.0   -1.85   3.85  0.11  15.53     0.0       0.27
+        0    4.0   2.0   -1.85   3.85  0.11  15.53     0.0       0.27
         """
         if (type := prediction_type(self._model, options.get("type"))) == "terms":
             raise FormulapiError('augment adds one prediction a row. For terms, call predict(type="terms").')

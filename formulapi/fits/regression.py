@@ -64,7 +64,7 @@ class RegressionFit(DesignFit):
         --------
         >>> import formulapi as fp
         >>> fit = fp.lm("dist ~ speed", fp.data("cars"), weights="1 / speed")
-        >>> float(fit.residuals_of("pearson")[1].round(3))
+        >>> float(fit.residuals_of("pearson")[0].round(3))
         0.218
         """
         model, kind = self._model, choose("type", type, get_args(ResidualType))
@@ -118,8 +118,7 @@ class RegressionSummary(CoefficientSummary):
 def shown_residuals(residuals: Floats, rows: Rows, df_residual: int) -> ShownResiduals:
     """The residuals' quartiles by R's default definition, or all of them if there are few."""
     if df_residual <= LISTED_RESIDUALS_DF:
-        labels = rows.index + 1 if rows.are_numbered else rows.index  # R counts rows from 1
-        return [str(label) for label in labels], residuals.tolist()
+        return [str(label) for label in rows.printed], residuals.tolist()
     ordered = np.sort(residuals)
     places = [(len(ordered) - 1) * quarter / 4 for quarter in range(5)]
     quartiles = [ordered[int(at)] + at % 1 * (ordered[math.ceil(at)] - ordered[int(at)]) for at in places]

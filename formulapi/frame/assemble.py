@@ -15,7 +15,7 @@ from ..evaluate.functions.parameters import texts
 from ..evaluate.functions.vectors import positions
 from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
-from ..tables.pairing import Role, is_numbered
+from ..tables.pairing import Role, is_numbered, printed_labels
 from ..tables.table import Table
 from ..tables.values import Factor, Logical, Matrix, Value, is_missing, length, numbers, stretched, vector
 from .frame import Deferred, Frame, Store, fetch, refuse_infinite
@@ -160,7 +160,7 @@ def _subset(bound: Bound | None, reader: Reader, index: pd.Index) -> tuple[Integ
     with blamed_on("subset"):
         value = reader.evaluate(bound)
         if isinstance(value, Factor):
-            places = {str(label): place for place, label in enumerate(index)}
+            places = {str(label): place for place, label in enumerate(printed_labels(index))}
             if unknown := [name for name in texts(value, "subset") if name not in places]:
                 raise BadValueError(f'no row is named {listing(unknown)}. A condition looks like g == "a".')
             return np.array([places[name] for name in texts(value, "subset")], int), None

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ..arrays import Flags, Floats, Integers
 from ..named import index_of
-from ..tables.pairing import Role, is_numbered
+from ..tables.pairing import Role, counts_from_zero, printed_labels
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,13 @@ class Rows:
 
     @property
     def are_numbered(self) -> bool:
-        """Whether the table had only pandas' default labels."""
-        return self.were_numbered or is_numbered(self.table_index)
+        """Whether the table had pandas' row numbers for labels."""
+        return self.were_numbered or counts_from_zero(self.table_index)
+
+    @property
+    def printed(self) -> pd.Index:
+        """The names of the rows in use, in printouts and plots."""
+        return printed_labels(self.index, self.are_numbered)
 
     @cached_property
     def positions(self) -> Integers | None:

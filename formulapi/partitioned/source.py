@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,7 @@ from ..tables.columns import as_array
 from ..tables.decode import decode, is_plain_numeric
 from ..tables.table import Table
 from ..tables.text_numbers import PLAIN_NUMBER
-from ..tables.times import date_votes
-from ..tables.values import SECONDS_PER_DAY, Factor, Times, Value, is_missing, numbers
+from ..tables.values import Factor, Value, is_missing
 from .quantiles import exact_quantiles
 from .table import DaskTable
 
@@ -38,11 +36,7 @@ class DaskSource(MemorySource):
             return super().column(name)
         with blamed_on(name):
             kinds = [kind for kind in self.table.each([name], _kind_in_partition) if kind is not None]
-        column = Column(name, like := _common_kind(name, kinds) if kinds else np.zeros(0))
-        if not isinstance(like, Times) or like.is_duration or like.timezone is not None:
-            return column
-        votes = self.each(Column(name, replace(like, unit=1.0)), lambda value: date_votes(numbers(value)))
-        return Column(name, replace(like, unit=SECONDS_PER_DAY if sum(votes) >= 0 else 1.0))
+        return Column(name, _common_kind(name, kinds) if kinds else np.zeros(0))
 
     def partitioned_names(self, bound: Bound) -> list[str]:
         """The table's columns that `bound` reads. It cannot also read arrays that are in memory."""

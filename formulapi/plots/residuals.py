@@ -41,7 +41,7 @@ class Residuals:
 def regression_residuals(model: Regression) -> Residuals:
     """As in R: a glm is shown on the scale of its link, with Pearson residuals but for the Q-Q plot."""
     rows, influence = model.frame.counted_rows, Influence(model)
-    names = model.frame.rows.index[rows]
+    names = model.frame.rows.printed[rows]
     leverages = Leverages(influence.hat[rows], influence.cooks_distance()[rows], model.rank)
     pearson = influence.standardized("pearson")[rows]
     if isinstance(model, LeastSquares):
@@ -80,7 +80,7 @@ def plain_residuals(model: Model) -> Residuals:
             scaled = raw / model.noise_scale(frame)[rows]
             scaled /= np.sqrt(np.mean(scaled**2))
     standardized = Measure("Standardized residuals", np.where(np.isfinite(scaled), scaled, np.nan))
-    names = frame.rows.index[rows]
+    names = frame.rows.printed[rows]
     return Residuals(
         rows, names, Measure("Fitted values", fitted[rows]), Measure("Residuals", raw), standardized, standardized
     )

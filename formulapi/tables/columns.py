@@ -1,5 +1,6 @@
 """A column of any library as an array, with its values unchanged."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,14 @@ import pandas as pd
 
 
 def library_of(thing: object) -> str:
-    return type(thing).__module__.partition(".")[0]
+    """The package of the thing's class or, if that derives from a table library's, that library."""
+    return _library_of_class(type(thing))  # type: ignore[arg-type]
+
+
+@functools.lru_cache(maxsize=256)
+def _library_of_class(kind: type) -> str:
+    packages = [each.__module__.partition(".")[0] for each in kind.__mro__]
+    return next((each for each in packages if each in ("pandas", "polars", "pyarrow", "dask")), packages[0])
 
 
 def as_array(column: Any) -> Any:

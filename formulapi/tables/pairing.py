@@ -17,6 +17,18 @@ def is_numbered(index: pd.Index) -> bool:
     return pd.api.types.is_integer_dtype(index) and index.equals(pd.RangeIndex(len(index)))
 
 
+def counts_from_zero(index: pd.Index) -> bool:
+    """Whether the labels are pandas' row numbers, perhaps shuffled or with gaps. R has no row 0."""
+    if index.dtype.kind not in "iu" or index.name is not None or not len(index):
+        return is_numbered(index)
+    return bool(index.min() == 0)
+
+
+def printed_labels(index: pd.Index, is_from_zero: bool | None = None) -> pd.Index:
+    """The rows' names in printouts and plots: R's numbers, from 1, in the place of pandas'."""
+    return index + 1 if (counts_from_zero(index) if is_from_zero is None else is_from_zero) else index
+
+
 def aligned(values: Any, index: pd.Index, name: str, role: Role = "peer") -> Any:
     """`values` in the row order of `index`. If their labels and their positions would pair them differently, refuse.
 

@@ -4,6 +4,7 @@ import zlib
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,8 @@ class Table:
         self.name = name
         if isinstance(data, np.ndarray) and data.dtype.names:
             data = {field: data[field] for field in data.dtype.names}
+        if isinstance(data, list | tuple) and data and all(isinstance(record, Mapping) for record in data):
+            data = {key: [each.get(key) for each in data] for key in dict.fromkeys(chain.from_iterable(data))}
         if isinstance(data, pd.DataFrame):
             if data.columns.nlevels > 1:
                 raise FormulapiError(f"`{name}` has several header rows. Flatten its columns to one level.")
@@ -47,7 +50,7 @@ class Table:
             self.source, keys, self.index = data, data.column_names, pd.RangeIndex(len(data))
         else:
             raise FormulapiError(
-                f"`{name}` must be a pandas, Polars or Arrow table or a dict of columns, "
+                f"`{name}` must be a pandas, Polars or Arrow table, a dict of columns or a list of dicts, "
                 f"not a {type(data).__name__}.{_conversion_hint(data)}"
             )
         self.names = [str(key) for key in keys]
@@ -139,4 +142,4 @@ def _conversion_hint(data: Any) -> str:
         return " `from formulapi.r import *` brings R's function of that name; make your table again after it."
     if isinstance(data, str):
         return " Read a file with pd.read_csv, or load an example with formulapi.data(name)."
-    return " A list of records converts with pd.DataFrame(records)." if isinstance(data, list) else ""
+    return " A list of rows converts with pd.DataFrame(rows, columns=[...])." if isinstance(data, list) else ""

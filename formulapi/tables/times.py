@@ -1,4 +1,4 @@
-"""Reads dates, date-times and durations. A stray value does not change their unit, and zones are never mixed."""
+"""Reads dates, date-times and durations. Their type sets their unit, and zones are never mixed."""
 
 import contextlib
 import re
@@ -21,14 +21,8 @@ def durations(seconds: Floats) -> Times:
 
 
 def moments(seconds: Floats, timezone: Any = None) -> Times:
-    """In days like R's Date, if they have no zone and are dates; else in seconds like its POSIXct."""
-    return Times(seconds, SECONDS_PER_DAY if timezone is None and date_votes(seconds) >= 0 else 1.0, timezone)
-
-
-def date_votes(seconds: Floats) -> int:
-    """Not negative if two in three lie at midnight. pandas has one type for dates and for times."""
-    clock = seconds % SECONDS_PER_DAY
-    return int(np.count_nonzero(clock == 0) - 2 * np.count_nonzero(clock > 0))
+    """With a zone, in seconds like R's POSIXct, which always has one; without, in days like its Date."""
+    return Times(seconds, SECONDS_PER_DAY if timezone is None else 1.0, timezone)
 
 
 def decode_times(array: Any) -> Times:

@@ -13,6 +13,7 @@ from ..evaluate.expression import blamed_on
 from ..evaluate.kernels import recoding, reference_first
 from ..named import index_of
 from ..tables import values as r_values
+from ..tables.categorical import TextCategorical
 from ..tables.collation import sort_text
 from ..tables.levels import label_of, places_in
 from .inputs import as_count, as_switch, as_vector, check_length
@@ -23,7 +24,7 @@ Factor: TypeAlias = pd.Categorical | pd.Series
 def factor(
     x: Any = (), levels: Any = None, labels: Any = None, exclude: Any = None, ordered: bool | None = None
 ) -> Factor:
-    """Make a factor. As in R its levels are text, so compare it with ``"4"`` and not with ``4``.
+    """Make a factor. As in R its levels are text, and both ``== "4"`` and ``== 4`` find the level "4".
 
     Parameters
     ----------
@@ -121,7 +122,7 @@ def gl(n: int, k: int, length: int | None = None, labels: Any = None, ordered: b
     names = _as_text(range(1, n + 1) if labels is None else as_vector("labels", labels))
     if len(set(names)) != len(names) or len(names) < n:
         raise FormulapiError(f"`labels` must give {n} different names, not {listing(names)}.")
-    return pd.Categorical.from_codes(np.arange(length) // k % n, names, as_switch("ordered", ordered))
+    return TextCategorical.from_codes(np.arange(length) // k % n, names, as_switch("ordered", ordered))
 
 
 def relevel(x: Factor, ref: str | int) -> Factor:
@@ -194,7 +195,7 @@ def _sorted_levels(distinct: np.ndarray | pd.Categorical) -> list[Any]:
 
 
 def as_categorical(value: r_values.Factor) -> pd.Categorical:
-    return pd.Categorical.from_codes(value.codes, index_of(value.levels), value.is_ordered)
+    return TextCategorical.from_codes(value.codes, index_of(value.levels), value.is_ordered)
 
 
 def labelled_like(x: Any, values: pd.Categorical | np.ndarray) -> Factor | np.ndarray:

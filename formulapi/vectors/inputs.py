@@ -9,6 +9,7 @@ import pandas as pd
 
 from ..arrays import Floats
 from ..errors import FormulapiError, listing
+from ..tables.categorical import TextCategorical
 
 MAX_LENGTH = 50_000_000
 
@@ -24,7 +25,7 @@ def as_vector(name: str, value: Any) -> np.ndarray | pd.Categorical:
     if isinstance(value, pd.DataFrame | Set):
         raise FormulapiError(f"`{name}` must be a list, array or column, not a {type(value).__name__}.")
     if isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
-        return pd.Categorical(value)
+        return TextCategorical(value)
     if isinstance(value, range):
         check_length(f"`{name}`", len(value))
         return np.arange(value.start, value.stop, value.step)

@@ -136,16 +136,16 @@ def expand_grid(*vectors: Any, stringsAsFactors: bool = True, **named: Any) -> p
     Returns
     -------
     DataFrame
-        Up to 50 million cells, in rows numbered from 1.
+        Up to 50 million cells, in rows numbered from 0.
 
     Examples
     --------
     >>> expand_grid(dose=[1, 2], supp=["VC", "OJ"])
        dose supp
-    1     1   VC
-    2     2   VC
-    3     1   OJ
-    4     2   OJ
+    0     1   VC
+    1     2   VC
+    2     1   OJ
+    3     2   OJ
     """
     given: list[tuple[Any, Any]] = []
     for vector in (*vectors, named):
@@ -162,7 +162,7 @@ def expand_grid(*vectors: Any, stringsAsFactors: bool = True, **named: Any) -> p
             values = factor(values, levels=pd.unique(values))
         rest, positions = np.divmod(rest, len(values))
         columns[name] = values[positions]
-    return pd.DataFrame(columns, index=pd.RangeIndex(1, int(rows) + 1))
+    return pd.DataFrame(columns, index=pd.RangeIndex(int(rows)))
 
 
 def _is_text(values: Vector) -> bool:

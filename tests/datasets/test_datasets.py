@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import formulapi as fp
+from formulapi.tables.pairing import printed_labels
 
 CHECKSUMS = json.loads((Path(__file__).parents[1] / "oracle" / "dataset_checksums.json").read_text())
 CATALOGUE = fp.data().set_index("name")
@@ -27,7 +28,7 @@ def labels(loaded):
                 yield from ["ordered"] * column.cat.ordered
     is_time_series = isinstance(loaded.index, pd.PeriodIndex) or "DAX" in loaded
     if not is_time_series:
-        yield from map(str, loaded.index)
+        yield from map(str, printed_labels(loaded.index))
 
 
 @pytest.mark.parametrize("name", CATALOGUE.index)
@@ -50,7 +51,7 @@ def test_catalogue_credits_every_file():
 def test_integers_stay_integers_unless_some_are_missing():
     air = fp.data("airquality")
     assert (air["Temp"].dtype, air["Ozone"].dtype) == (np.int64, np.float64)
-    assert list(air.index) == list(range(1, 154))
+    assert list(air.index) == list(range(153))
 
 
 @pytest.mark.parametrize(
@@ -68,8 +69,8 @@ def test_time_series_know_their_dates(name, first, last):
 
 def test_each_call_gives_a_fresh_copy():
     changed = fp.data("cars")
-    changed.loc[1, "dist"] = -1
-    assert fp.data("cars").loc[1, "dist"] == 2
+    changed.loc[0, "dist"] = -1
+    assert fp.data("cars").loc[0, "dist"] == 2
 
 
 @pytest.mark.parametrize(

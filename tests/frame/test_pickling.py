@@ -16,8 +16,8 @@ import formulapi as fp
 
 NUMBER = 123456.789
 TABLE = fp.data("cars").assign(g=list("ab") * 25, name=[f"SECRET{i}" for i in range(50)])
-TABLE.loc[3, ["speed", "dist"]] = np.nan, NUMBER
-TABLE.loc[50, ["dist", "g"]] = NUMBER, "SECRET, and long enough to be stored apart"
+TABLE.loc[2, ["speed", "dist"]] = np.nan, NUMBER
+TABLE.loc[49, ["dist", "g"]] = NUMBER, "SECRET, and long enough to be stored apart"
 
 
 def assert_no_secret(thing):

@@ -23,7 +23,7 @@ def test_names_follow_the_rows_that_were_fitted():
     air = fp.data("airquality")
     fit = fp.lm("Ozone ~ Wind", air, na_action="na.exclude", weights="Month - 5")
     worst = fp.cooks_distance(fit).idxmax()
-    assert drawn.names(fit.plot(4, id_n=1).axes[0]) == [str(worst)]
+    assert drawn.names(fit.plot(4, id_n=1).axes[0]) == [str(worst + 1)]
     assert drawn.names(fit.plot(4, id_n=1, labels_id=air.Temp[::-1]).axes[0]) == [str(air.Temp[worst])]
 
 

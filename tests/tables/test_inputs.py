@@ -90,7 +90,7 @@ def test_what_is_learned_is_frozen(term):
         lambda x: pa.array(x.map(decimal.Decimal)),
         lambda x: pl.Series(x.tolist()).cast(pl.Decimal(5, 1)),
         lambda x: pd.to_timedelta(x, "D"),
-        lambda x: pd.Timestamp("2020-01-01 00:00:01") + pd.to_timedelta(x, "s"),
+        lambda x: pd.Timestamp("2020-01-01 00:00:01") + pd.to_timedelta(x, "D"),
         lambda x: pd.Timestamp("2020-01-01", tz="Asia/Tokyo") + pd.to_timedelta(x, "s"),
         lambda x: [datetime.date(2020, 1, int(day)) for day in x],
         lambda x: pa.array([datetime.date(2020, 1, int(day)) for day in x]),

@@ -51,7 +51,7 @@ KINDS = {
     "bytes": ((b"a", b"b", b"c"), None, pa.binary_view(), pl.Binary),
     "date": (DATES, DAYS, pa.date32(), pl.Date),
     "date64": (DATES, DAYS, pa.date64(), pl.Date),
-    "time": (NOONS, np.add(DAYS, 0.5) * 86_400, pa.timestamp("ms"), pl.Datetime("ms")),
+    "time": (NOONS, np.add(DAYS, 0.5), pa.timestamp("ms"), pl.Datetime("ms")),
     "zoned": (ZONED, np.add(DAYS, 0.5) * 86_400, pa.timestamp("us", "UTC"), pl.Datetime("us", "UTC")),
     "duration": (STAYS, (0.25, 2, 200_000), pa.duration("s"), pl.Duration("us")),
     "clock": (CLOCKS, None, pa.time64("us"), pl.Time),

@@ -57,7 +57,7 @@ plot(smaller)
 cooks_distance(smaller).nlargest(3).round(3)
 
 # %% [markdown]
-# Day 21 had an ozone reading of 1. The variance is not constant either, so use robust standard errors.
+# Day 21 (label 20) had an ozone of 1. The variance is not constant either, so use robust standard errors.
 #
 # ```r
 # library(lmtest); library(sandwich)

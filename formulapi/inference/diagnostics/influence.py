@@ -189,7 +189,7 @@ def cooks_distance(model: Any) -> pd.Series:
     --------
     >>> import formulapi as fp
     >>> int(fp.cooks_distance(fp.lm("dist ~ speed", fp.data("cars"))).idxmax())
-    49
+    48
     """
     influence = _influence(model, "cooks_distance")
     return influence.labelled(influence.cooks_distance())
@@ -201,7 +201,7 @@ def dffits(model: Any) -> pd.Series:
     Examples
     --------
     >>> import formulapi as fp
-    >>> float(fp.dffits(fp.lm("dist ~ speed", fp.data("cars")))[49].round(3))
+    >>> float(fp.dffits(fp.lm("dist ~ speed", fp.data("cars")))[48].round(3))
     0.9
     """
     influence = _influence(model, "dffits")
@@ -214,7 +214,7 @@ def dfbeta(model: Any) -> pd.DataFrame:
     Examples
     --------
     >>> import formulapi as fp
-    >>> float(fp.dfbeta(fp.lm("dist ~ speed", fp.data("cars"))).loc[49, "speed"].round(3))
+    >>> float(fp.dfbeta(fp.lm("dist ~ speed", fp.data("cars"))).loc[48, "speed"].round(3))
     0.293
     """
     influence = _influence(model, "dfbeta")
@@ -227,7 +227,7 @@ def dfbetas(model: Any) -> pd.DataFrame:
     Examples
     --------
     >>> import formulapi as fp
-    >>> float(fp.dfbetas(fp.lm("dist ~ speed", fp.data("cars"))).loc[49, "speed"].round(3))
+    >>> float(fp.dfbetas(fp.lm("dist ~ speed", fp.data("cars"))).loc[48, "speed"].round(3))
     0.769
     """
     influence = _influence(model, "dfbetas")
@@ -240,7 +240,7 @@ def covratio(model: Any) -> pd.Series:
     Examples
     --------
     >>> import formulapi as fp
-    >>> float(fp.covratio(fp.lm("dist ~ speed", fp.data("cars")))[49].round(3))
+    >>> float(fp.covratio(fp.lm("dist ~ speed", fp.data("cars")))[48].round(3))
     0.762
     """
     influence = _influence(model, "covratio")

@@ -19,6 +19,7 @@ from ...report.numbers import format_number, format_numbers, missing_as_na, roun
 from ...report.printout import Part, Printout, TablePrintout
 from ...report.tables import number_grid
 from ...solve.linear.aliasing import DEFAULT_TOLERANCE
+from ...tables.pairing import printed_labels
 from ...vectors.inputs import as_number, as_switch
 from ..classical.samples import matrix_of
 from .influence import Influence
@@ -41,12 +42,13 @@ class InfluenceMeasures(TablePrintout):
     >>> import formulapi as fp
     >>> measures = fp.influence_measures(fp.lm("dist ~ speed", fp.data("cars")))
     >>> list(measures.summary().infmat.index)
-    [1, 2, 23, 49, 50]
+    [0, 1, 22, 48, 49]
     """
 
     infmat: pd.DataFrame
     is_inf: pd.DataFrame
     call: str
+    _are_numbered: bool
 
     def to_frame(self) -> pd.DataFrame:
         """The measures, unrounded."""
@@ -58,10 +60,13 @@ class InfluenceMeasures(TablePrintout):
     def summary(self) -> "InfluenceMeasures":
         """Only the rows with a large measure, each of which prints with a mark."""
         flagged = self.is_inf.any(axis=1).to_numpy()
-        return _Influential(self.infmat[flagged], self.is_inf[flagged], self.call)
+        return _Influential(self.infmat[flagged], self.is_inf[flagged], self.call, self._are_numbered)
 
     def _parts(self) -> list[Part]:
-        grid, marks = number_grid(self.infmat, 3), ["*" if flag else " " for flag in self.is_inf.any(axis=1)]
+        grid, marks = (
+            number_grid(_as_printed(self.infmat, self._are_numbered), 3),
+            ["*" if flag else " " for flag in self.is_inf.any(axis=1)],
+        )
         table = Grid(grid.row_labels, [*grid.headers, "inf"], [*grid.columns, marks])
         return [f"Influence measures of\n\t {self.call} :\n", table]
 
@@ -76,7 +81,8 @@ class _Influential(InfluenceMeasures):
             text + "_*" * flag for text, flag in zip(numbers, self.is_inf.to_numpy().T.ravel().tolist(), strict=True)
         ]
         columns = [cells[start : start + count] for start in range(0, len(cells), count)]
-        return [heading + "\n", Grid(list(map(str, self.infmat.index)), list(self.infmat), columns, align_left=True)]
+        labels = list(map(str, printed_labels(self.infmat.index, self._are_numbered)))
+        return [heading + "\n", Grid(labels, list(self.infmat), columns, align_left=True)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -96,7 +102,7 @@ class RowInfluence(Printout):
     Examples
     --------
     >>> import formulapi as fp
-    >>> float(fp.influence(fp.lm("dist ~ speed", fp.data("cars"))).sigma[49].round(2))
+    >>> float(fp.influence(fp.lm("dist ~ speed", fp.data("cars"))).sigma[48].round(2))
     14.1
     """
 
@@ -106,15 +112,18 @@ class RowInfluence(Printout):
     wt_res: pd.Series
     dev_res: pd.Series
     pear_res: pd.Series
+    _are_numbered: bool
     _printed_residuals: tuple[str, ...]
 
     def _parts(self) -> list[Part]:
         parts: list[Part] = []
         for name in ("hat", "coefficients", "sigma", *self._printed_residuals):
-            values, title = getattr(self, name), "$" + name.replace("_", ".")
+            if (values := getattr(self, name)) is None:
+                continue
+            values, title = _as_printed(values, self._are_numbered), "$" + name.replace("_", ".")
             if isinstance(values, pd.DataFrame):
                 parts += [title, number_grid(values), ""]
-            elif values is not None:
+            else:
                 parts += [title, named_vector(list(map(str, values.index)), format_numbers(missing_as_na(values))), ""]
         return parts
 
@@ -135,7 +144,7 @@ class OutlierTest(TablePrintout):
     --------
     >>> import formulapi as fp
     >>> fp.outlier_test(fp.lm("dist ~ speed", fp.data("cars"))).bonf_p.round(3).to_dict()
-    {49: 0.129}
+    {48: 0.129}
     """
 
     rstudent: pd.Series
@@ -143,6 +152,7 @@ class OutlierTest(TablePrintout):
     bonf_p: pd.Series
     signif: bool
     cutoff: float
+    _are_numbered: bool
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
@@ -153,7 +163,7 @@ class OutlierTest(TablePrintout):
         return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
-        table = self.to_frame()
+        table = _as_printed(self.to_frame(), self._are_numbered)
         table.iloc[:, 1:] = table.iloc[:, 1:].map(lambda p: significant(p, 5))
         none = f"No Studentized residuals with Bonferroni p < {format_number(self.cutoff)}\nLargest |rstudent|:"
         return [number_grid(table)] if self.signif else [none, number_grid(table)]
@@ -168,9 +178,9 @@ def influence_measures(model: Any) -> InfluenceMeasures:
     Examples
     --------
     >>> import formulapi as fp
-    >>> fp.influence_measures(fp.lm("dist ~ speed", fp.data("cars"))).infmat.loc[[49]].round(2)
+    >>> fp.influence_measures(fp.lm("dist ~ speed", fp.data("cars"))).infmat.loc[[48]].round(2)
         dfb.1_  dfb.sped  dffit  cov.r  cook.d   hat
-    49   -0.58      0.77    0.9   0.76    0.34  0.07
+    48   -0.58      0.77    0.9   0.76    0.34  0.07
     """
     found = Influence(model_of(model, Regression, "influence_measures"))
     size, rows = found.model.rank, np.count_nonzero(found.hat)
@@ -185,7 +195,8 @@ def influence_measures(model: Any) -> InfluenceMeasures:
     limits = [*[1] * size, 3 * math.sqrt(share), 3 * share, special.fdtri(size, rows - size, 0.5), 3 * size / rows]
     is_large = np.abs(values - [header == "cov.r" for header in headers]) > limits
     tables = (pd.DataFrame(each, index.view(), index_of(headers), copy=False) for each in (values, is_large))
-    return InfluenceMeasures(next(tables), next(tables), escaped(found.model.call.text().replace("\n", " ")))
+    call = escaped(found.model.call.text().replace("\n", " "))
+    return InfluenceMeasures(next(tables), next(tables), call, found.model.frame.rows.are_numbered)
 
 
 def influence(model: Any, do_coef: bool = True) -> RowInfluence:
@@ -213,6 +224,7 @@ def influence(model: Any, do_coef: bool = True) -> RowInfluence:
         residuals,
         residuals.copy(),
         found.labelled(found.model.pearson_residuals),
+        found.model.frame.rows.are_numbered,
         ("wt_res",) if isinstance(found.model, LeastSquares) else ("dev_res", "pear_res"),
     )
 
@@ -286,7 +298,11 @@ def outlier_test(model: Any, cutoff: float = 0.05, n_max: float = 10, order: boo
     labels, p_values = index[shown], 2 * special.stdtr(df, -sizes[shown])
     corrected = np.where(count * p_values <= 1, count * p_values, np.nan)
     shown_residuals, p, bonf_p = (named_series(each, labels) for each in (residuals[shown], p_values, corrected))
-    return OutlierTest(shown_residuals, p, bonf_p, len(rows) > 0, cutoff)
+    return OutlierTest(shown_residuals, p, bonf_p, len(rows) > 0, cutoff, found.model.frame.rows.are_numbered)
+
+
+def _as_printed(values: Any, are_numbered: bool) -> Any:
+    return values.set_axis(printed_labels(values.index, are_numbered))
 
 
 def _is_infinity(given: object) -> bool:

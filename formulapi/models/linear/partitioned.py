@@ -31,6 +31,7 @@ from ...solve.linear.aliasing import Factorization, factorize
 from ...solve.linear.compensated import Pair, add
 from ...solve.linear.least_squares import Problem, solve
 from ...solve.linear.triangle import merge_triangles
+from ...tables.pairing import printed_labels
 from ...tables.table import Table
 from ...tables.values import Logical
 from .fit import LinearFit
@@ -196,4 +197,4 @@ class DaskLinearFit(LinearFit):
         residuals = pd.concat(
             self._partitions.each(lambda frame, problem: pd.Series(weighted(frame, problem), frame.rows.index))
         )
-        return [str(label) for label in residuals.index], residuals.tolist()
+        return [str(label) for label in printed_labels(residuals.index)], residuals.tolist()

@@ -86,7 +86,7 @@ class RobustFit(DesignFit):
     >>> import formulapi as fp
     >>> fit = fp.rlm("stack.loss ~ .", fp.data("stackloss"))
     >>> fit.w[fit.w < 1].round(2).to_dict()
-    {3: 0.79, 4: 0.5, 21: 0.37}
+    {2: 0.79, 3: 0.5, 20: 0.37}
     """
 
     _model: RobustModel

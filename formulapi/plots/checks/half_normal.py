@@ -10,7 +10,7 @@ from ...arguments import whole_number
 from ...errors import FormulapiError
 from ...inference.classical.samples import sample_of
 from ...report.figures import canvas
-from ...tables.pairing import paired_with
+from ...tables.pairing import paired_with, printed_labels
 from ..marks import draw_points, name_points
 
 _MOST_NAMED = 200
@@ -54,7 +54,7 @@ def plot_half_normal(
     """
     sizes, nlab = np.abs(sample_of(x, "x")), whole_number("nlab", nlab, 0, _MOST_NAMED)
     if labs is None:
-        labs = x.index if isinstance(x, pd.Series) else np.arange(len(sizes)) + 1
+        labs = printed_labels(x.index) if isinstance(x, pd.Series) else np.arange(len(sizes)) + 1
     count = np.count_nonzero(~np.isnan(sizes))
     if not count or np.shape(labs) != sizes.shape:
         raise FormulapiError("`x` needs at least one number, and `labs` a name for each of its values.")

@@ -206,4 +206,4 @@ def _name_extremes(ax: Any, fit: Regression, x: Floats, y: Floats, id: Any) -> N
     rows = fit.frame.counted_rows
     sizes = np.abs(fit.pearson_residuals[rows]), np.abs(x - x.mean())
     named = np.unique([np.argsort(-size, kind="stable")[:count] for size in sizes])
-    name_points(ax, x[named], y[named], fit.frame.rows.index[rows[named]])
+    name_points(ax, x[named], y[named], fit.frame.rows.printed[rows[named]])

@@ -198,7 +198,7 @@ def residuals(object: Any, type: str | None = None) -> Any:
     --------
     >>> import formulapi as fp
     >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> float(residuals(fit)[1].round(2))
+    >>> float(residuals(fit)[0].round(2))
     3.85
     """
     if type is None:

@@ -20,7 +20,7 @@ from .sources import contents
 _ROW_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 _DOCUMENTATION = """{summary}
 
-    Only "NA" is missing in a column of text, rows count from 1, and names are made valid for formulas.
+    Only "NA" is missing in a column of text, and names are made valid for formulas.
 
     Parameters
     ----------
@@ -53,7 +53,7 @@ _DOCUMENTATION = """{summary}
     --------
     >>> {name}(text={example!r}, header=True)
        net.pay  plan
-    1      1.5  None
+    0      1.5  None
     """
 
 
@@ -169,7 +169,7 @@ def _classes(given: Any, names: list[str]) -> list[str | None]:
 
 
 def _table(names: list[str], cells: Any, kinds: list[str | None], converter: Converter, row_names: Any) -> pd.DataFrame:
-    index = pd.RangeIndex(1, len(cells) + 1)
+    index = pd.RangeIndex(len(cells))
     if pd.api.types.is_list_like(row_names):
         index = pd.Index(as_vector("row_names", row_names))
     elif row_names not in (None, ""):

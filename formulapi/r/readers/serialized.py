@@ -11,6 +11,7 @@ import pandas as pd
 from ...caller import caller_globals
 from ...errors import FormulapiError
 from ...extras import require
+from ...tables.categorical import TextCategorical
 from ...tables.times import durations, moments
 from ...tables.values import SECONDS_PER_DAY
 from ..statements.inputs import as_pandas
@@ -105,7 +106,7 @@ def _plain(thing: Any) -> Any:
 def _table(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
     names = attributes["row.names"]
     is_automatic = np.ma.isMA(names) and len(names) == 2 and np.ma.is_masked(names[0])  # R stores 1 to n as NA and -n
-    index = pd.RangeIndex(1, abs(int(names[1])) + 1) if is_automatic else pd.Index(np.asarray(names).tolist())
+    index = pd.RangeIndex(abs(int(names[1]))) if is_automatic else pd.Index(np.asarray(names).tolist())
     if len(columns) != len(attributes["names"]):
         raise ValueError("a table has several columns of one name")
     arrays: dict[str, Any] = {}
@@ -126,7 +127,7 @@ def _inner(classes: Mapping[str, Any], values: Any, attributes: Mapping[str, Any
 
 def _factor(codes: Any, attributes: Mapping[str, Any], is_ordered: bool = False) -> pd.Categorical:
     """rdata's own looks up each row's label."""
-    return pd.Categorical.from_codes(np.ma.filled(codes, 0) - 1, attributes["levels"], is_ordered)
+    return TextCategorical.from_codes(np.ma.filled(codes, 0) - 1, attributes["levels"], is_ordered)
 
 
 def _doubles(values: Any) -> Any:

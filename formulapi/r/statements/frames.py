@@ -39,8 +39,8 @@ def data_frame(
     --------
     >>> data_frame(x=[1, 2], g="a")
        x  g
-    1  1  a
-    2  2  a
+    0  1  a
+    1  2  a
     """
     given = [(name, _long(each)) for name, each in named_arguments("data_frame", columns, named) if each is not None]
     table = _joined(given, set(named), "X")
@@ -108,6 +108,8 @@ def rbind(*rows: Any, **named: Any) -> pd.DataFrame | np.ndarray:
     table = _joined(
         [(name, np.transpose(each) if np.ndim(each) == 2 else each) for name, each in given], set(named), ""
     )
+    if not any(map(_is_labelled, rows)):
+        table.index += 1  # these become the columns, which R numbers
     return table.T if named or any(map(_is_labelled, rows)) else np.array(table).T
 
 
@@ -185,7 +187,7 @@ def _joined(given: Named, keywords: set[str], stem: str) -> pd.DataFrame:
         raise FormulapiError(f"The arguments have different lengths: {sizes}. Each must divide the longest.")
     check_length("The table", size * sum(len(block) < size for _, block in blocks))
     has_labels = [isinstance(each, pd.Series | pd.DataFrame) and len(each) == size for _, each in given]
-    index = blocks[has_labels.index(True)][1].index if any(has_labels) else pd.RangeIndex(1, size + 1)
+    index = blocks[has_labels.index(True)][1].index if any(has_labels) else pd.RangeIndex(size)
     names: list[str] = []
     arrays = []
     for (name, block), is_labelled in zip(blocks, has_labels, strict=True):

@@ -150,8 +150,8 @@ def aggregate(
     >>> import formulapi as fp
     >>> aggregate("extra ~ group", fp.data("sleep"), mean)
       group  extra
-    1     1   0.75
-    2     2   2.33
+    0     1   0.75
+    1     2   2.33
     """
     statistic = _Statistic.of(FUN, arguments, options)
     x, by = (by, x) if is_formula(by) else (x, by)
@@ -174,7 +174,7 @@ def aggregate(
     for name, column in columns:
         found = _gathered(statistic.by_group(name, column, groups))
         parts.append(found.add_prefix(f"{name}.") if isinstance(found, pd.DataFrame) else found.rename(name))
-    return pd.concat(parts, axis=1).set_axis(pd.RangeIndex(1, len(parts[0]) + 1))
+    return pd.concat(parts, axis=1).set_axis(pd.RangeIndex(len(parts[0])))
 
 
 def _groupings(given: Any) -> Named:

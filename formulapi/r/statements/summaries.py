@@ -175,7 +175,8 @@ def _entries(value: Value, most: int, digits: int, kind: int, rounding: int | No
 
 def _moment_entries(like: Times, found: Any) -> _Entries:
     moments = as_pandas(replace(like, values=found * like.unit))
-    layout = "%Y-%m-%d" if like.unit == SECONDS_PER_DAY else "%Y-%m-%d %H:%M:%S"
+    has_clock = like.timezone is not None or (like.values % SECONDS_PER_DAY > 0).any()
+    layout = "%Y-%m-%d %H:%M:%S" if has_clock else "%Y-%m-%d"
     texts = ["NA" if pd.isna(each) else each.strftime(layout) for each in moments]
     return _Entries(_STATISTICS, list(moments), texts, is_quoted=True)
 

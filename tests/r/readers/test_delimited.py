@@ -10,6 +10,7 @@ import pytest
 
 import formulapi as fp
 from formulapi import r
+from formulapi.tables.pairing import printed_labels
 
 CASES = json.loads((Path(__file__).parent / "files" / "expected.json").read_text(encoding="utf-8"))
 KINDS = {"logical": "b", "integer": "if", "numeric": "if", "character": "O", "factor": "O", "Date": "M"}
@@ -21,7 +22,7 @@ def test_the_table_is_that_of_r(case):
     options = {name.replace(".", "_"): value for name, value in dict(case["options"]).items()}
     table = getattr(r, case["reader"].replace(".", "_"))(text=case["text"], **options)
     assert list(table.columns) == [column["name"] for column in case["columns"]]
-    assert list(map(str, table.index)) == case["rows"]
+    assert list(map(str, printed_labels(table.index))) == case["rows"]
     for (_, got), want in zip(table.items(), case["columns"], strict=True):
         assert got.dtype.kind in KINDS[want["class"]]
         assert (r.levels(got) or []) == want["levels"]

@@ -15,9 +15,9 @@ pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 def test_a_table_keeps_its_types_levels_and_missing_values():
     trial = r.readRDS(FILES / "trial.rds")
-    assert trial.index.tolist() == [1, 2, 3]
-    assert trial.loc[2].dropna().to_dict() == {"dose": "high", "z": 0}
-    assert trial.loc[3].tolist() == [
+    assert trial.index.tolist() == [0, 1, 2]
+    assert trial.loc[1].dropna().to_dict() == {"dose": "high", "z": 0}
+    assert trial.loc[2].tolist() == [
         *(3, 3, False, "NA", "b", "low"),
         pd.Timestamp("1960-02-01"),
         pd.Timestamp("2020-07-01 10:00", tz="Europe/Paris"),
@@ -53,4 +53,4 @@ def test_the_wrong_kind_of_file_is_explained():
 
 
 def test_a_factor_or_date_inside_i_is_not_read_as_its_numbers():
-    assert r.readRDS(FILES / "as_is.rds").loc[1].tolist() == ["b", pd.Timestamp("2020-01-01")]
+    assert r.readRDS(FILES / "as_is.rds").loc[0].tolist() == ["b", pd.Timestamp("2020-01-01")]
