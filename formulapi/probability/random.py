@@ -5,10 +5,13 @@ import sys
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ..arguments import choose
 from ..arrays import Floats, Integers
 from ..errors import FormulapiError
+from ..tables.names import in_order_of, names_of, places_among
+from ..tables.pairing import is_numbered
 from ..vectors.inputs import as_count, as_number, as_numbers, as_switch, as_vector, recycled, refuse_where
 from . import sampling, variates
 from .recycling import check_paired
@@ -222,7 +225,7 @@ def sample(x: Any, size: Any = None, replace: bool = False, prob: Any = None) ->
     replace : bool
         Whether a value can be drawn again.
     prob : array_like, optional
-        A weight for each value; see `sample_int`.
+        A weight for each value, by name if it is labelled with the values; see `sample_int`.
 
     Returns
     -------
@@ -234,8 +237,12 @@ def sample(x: Any, size: Any = None, replace: bool = False, prob: Any = None) ->
     >>> sample(["heads", "tails"], 4, replace=True).tolist()
     ['heads', 'tails', 'heads', 'heads']
     """
-    check_paired(x=x, prob=prob)
-    values = as_vector("x", x)
+    values, rows, names = as_vector("x", x), names_of(x), names_of(prob)
+    is_by_row = names is not None and (is_numbered(names) or (rows is not None and names.isin(rows).all()))
+    if names is None or is_by_row or (places_among(values, names) < 0).all():
+        check_paired(x=x, prob=prob)
+    else:
+        prob = in_order_of(pd.Index(values), prob, "prob")
     if len(values) == 1 and values.dtype.kind in "iuf" and 1 <= values[0] < np.inf:
         return sample_int(values[0], size, replace, prob)
     return np.asarray(values[sample_int(len(values), size, replace, prob) - 1])

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ..arrays import Floats
+from ..errors import FormulapiError
+from ..tables.names import names_of
 from ..tables.pairing import paired_with
 from ..vectors.inputs import as_numbers, recycled
 
@@ -16,10 +18,25 @@ Numbers: TypeAlias = float | Floats | pd.Series | pd.DataFrame
 
 def check_paired(**arguments: Any) -> None:
     """Refuse Series or tables whose labels would pair their rows or columns otherwise than their positions do."""
-    for (_, first), (name, second) in itertools.combinations(arguments.items(), 2):
+    labelled = {
+        name: pd.Series(list(each.values()), names_of(each)) if isinstance(each, dict) else each
+        for name, each in arguments.items()
+        if isinstance(each, pd.DataFrame) or (isinstance(each, dict | pd.Series) and len(each) > 1)
+    }
+    for (other, first), (name, second) in itertools.combinations(labelled.items(), 2):
+        if len(first) != len(second) or (first.ndim != second.ndim and _names_columns(first, second)):
+            raise FormulapiError(
+                f"`{other}` and `{name}` have labels, but not for the same rows. Give them the same rows, or pass "
+                "arrays to recycle them."
+            )
         paired_with(first, second, name)
         if isinstance(first, pd.DataFrame) and isinstance(second, pd.DataFrame):
             paired_with(first.T, second.T, f"{name}.T")
+
+
+def _names_columns(first: Any, second: Any) -> bool:
+    series, table = sorted((first, second), key=np.ndim)
+    return not series.index.equals(table.index) and bool(series.index.isin(table.columns).all())
 
 
 def elementwise(function: Callable[..., Floats], **arguments: Any) -> Numbers:

@@ -23,13 +23,14 @@ from .null_distributions import (
     spearman_tails,
     student_tails,
 )
+from .ranks import ranks_of
 from .samples import (
     confidence_bounds,
     name_of,
     numbers_of,
     pairs_of,
-    ranks_of,
     refuse_formula_arguments,
+    refuse_idle,
     table_given,
     terms_in,
     variables_of,
@@ -96,6 +97,9 @@ def cor_test(
     """
     alternative, level = alternative_of(alternative), proportion("conf_level", conf_level)
     method = choose("method", method, _METHODS)
+    is_ranked = method != "pearson"
+    idle = {"conf_level": level != 0.95} if is_ranked else {"exact": exact, "continuity": continuity}
+    refuse_idle(f'with method="{method}"', **idle)
     if isinstance(x, str):
         data = table_given(y, data)
         terms = terms_in(x, data)
@@ -109,6 +113,8 @@ def cor_test(
     count, least = len(first), 3 if method == "pearson" else 2
     if count < least:
         raise FormulapiError(f"cor_test needs at least {least} complete pairs, but there are {count}.")
+    if is_ranked:
+        first, second = ranks_of(first), ranks_of(second)
     for name, values in zip(names, (first, second), strict=True):
         if values.min() == values.max():
             raise FormulapiError(f"`{name}` has the same value in every pair, so it has no correlation.")
@@ -170,7 +176,8 @@ def _can_be_exact(x: Floats, y: Floats) -> bool:
 
 
 def _spearman(x: Floats, y: Floats, exact: bool | None, continuity: bool) -> _Association:
-    count, estimate = len(x), _correlation(ranks_of(x), ranks_of(y))
+    count, estimate = len(x), _correlation(x, y)
+    refuse_idle(f"above {_MOST_SPEARMAN_SERIES:,} pairs", exact=exact and count > _MOST_SPEARMAN_SERIES)
     expected = (count**3 - count) / 6
     squares = expected * (1 - estimate)
     if (exact is None or exact) and count <= _MOST_SPEARMAN_SERIES and _can_be_exact(x, y):

@@ -19,11 +19,11 @@ from ...tables.levels import as_factor
 from ...tables.values import Factor
 from ..anova.tables import chi_squared_tail, f_tail
 from .groups import Groups, crossed, factor_beside, grouped, in_level_order
+from .ranks import ranks_of, scores_of
 from .samples import (
     matrix_of,
     name_of,
     numbers_of,
-    ranks_of,
     refuse_formula_arguments,
     sample_of,
     table_given,
@@ -91,7 +91,8 @@ def kruskal_test(
     Parameters
     ----------
     x : str, array, Series or list
-        The formula `"y ~ group"`, the values, or a list, dict or DataFrame of samples.
+        The formula `"y ~ group"`, the values, or a list, dict or DataFrame of samples. In the first two, the
+        values may be an ordered factor.
     g : array, Series or table, optional
         The values' groups; after a formula, the data.
     data, subset, na_action, env
@@ -103,7 +104,7 @@ def kruskal_test(
     >>> round(fp.kruskal_test("weight ~ feed", fp.data("chickwts")).statistic, 3)
     37.343
     """
-    groups = grouped("kruskal_test", x, g, data, subset, na_action, env)
+    groups = grouped("kruskal_test", x, g, data, subset, na_action, env, by_rank=True)
     ranks = replace(groups, values=ranks_of(groups.values))
     if not (variance := float(ranks.values.var(ddof=1))):  # which allows for ties
         raise FormulapiError("All the values are the same, so the groups cannot be ranked.")
@@ -150,17 +151,18 @@ def friedman_test(
         nodes = [formula.response, *sides.operands]
         values, *factors = variables_of(nodes, table_given(groups, data), subset, na_action, env)
         name = " and ".join(map(deparse, nodes))
-        table = _by_block(numbers_of(values, formula.response), *map(as_factor, factors))
+        table = _by_block(numbers_of(values, formula.response, scores_of), *map(as_factor, factors))
     else:
         refuse_formula_arguments(data=data, subset=subset, na_action=na_action, env=env)
         if groups is None and blocks is None:
             name, table = name_of(y, "y"), matrix_of(y, "y")
         else:
             name = f"{name_of(y, 'y')}, {name_of(groups, 'groups')} and {name_of(blocks, 'blocks')}"
-            sample = sample_of(y, "y")
+            sample = sample_of(y, "y", scores_of)
             by = factor_beside(y, len(sample), groups, "groups"), factor_beside(y, len(sample), blocks, "blocks")
             table = _by_block(sample, *by)
     table = table[~np.isnan(table).any(axis=1)]
+    table = ranks_of(table.ravel()).reshape(table.shape)  # which settles the ties
     if not table.size or not np.ptp(table, axis=1).any():
         raise FormulapiError("friedman_test needs a block with a value for each of several groups, not all the same.")
     df = table.shape[1] - 1

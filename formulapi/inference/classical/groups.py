@@ -18,8 +18,10 @@ from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.levels import as_factor, places_in
 from ...tables.pairing import paired_with
-from ...tables.values import Factor, Value
+from ...tables.values import Factor, Value, vector
+from .ranks import decimals_of, scores_of
 from .samples import (
+    Reader,
     known_sample,
     name_of,
     numbers_of,
@@ -37,8 +39,12 @@ class Compared(NamedTuple):
 
     data_name: str
     samples: list[Floats]
-    is_paired: bool = False
+    pairs: Sequence[Floats] = ()  # from which the differences came
     levels: Sequence[str] = ()  # if a formula named them
+
+    @property
+    def is_paired(self) -> bool:
+        return bool(self.pairs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,17 +136,20 @@ def crossed(values: Sequence[Value]) -> Factor:
     return found
 
 
-def grouped(purpose: str, x: Any, g: Any, data: Any, subset: Any, na_action: Any, env: Any) -> Groups:
+def grouped(
+    purpose: str, x: Any, g: Any, data: Any, subset: Any, na_action: Any, env: Any, *, by_rank: bool = False
+) -> Groups:
     """From `"y ~ group"`, from values and their groups, or from a list, dict or table of samples."""
+    read = scores_of if by_rank else vector
     if isinstance(x, str):
         data = table_given(g, data)
         terms = terms_in(x, data)
         if terms.response is None or len(terms.variables) != 1:
             raise FormulapiError(f'{purpose} needs "y ~ group" or "y ~ interaction(a, b)", not {x!r}.')
-        return _split_by(terms.response, *terms.variables.values(), rows=(data, subset, na_action, env))
+        return _split_by(terms.response, *terms.variables.values(), rows=(data, subset, na_action, env), read=read)
     refuse_formula_arguments(data=data, subset=subset, na_action=na_action, env=env)
     if g is not None:
-        values = sample_of(x, "x")
+        values = sample_of(x, "x", read)
         return Groups.of(f"{name_of(x, 'x')} and {name_of(g, 'g')}", values, factor_beside(x, len(values), g, "g"))
     if isinstance(x, Mapping | pd.DataFrame):
         samples = [(str(label), sample) for label, sample in x.items()]
@@ -155,20 +164,33 @@ def grouped(purpose: str, x: Any, g: Any, data: Any, subset: Any, na_action: Any
     return Groups.of(name_of(x, "x"), np.concatenate(parts), Factor(codes, tuple(label for label, _ in samples)))
 
 
-def compared(purpose: str, x: Any, y: Any, paired: bool, data: Any, subset: Any, na_action: Any, env: Any) -> Compared:
+def compared(
+    purpose: str,
+    x: Any,
+    y: Any,
+    paired: bool,
+    data: Any,
+    subset: Any,
+    na_action: Any,
+    env: Any,
+    *,
+    by_rank: bool = False,
+) -> Compared:
     """From one or two vectors, `"y ~ group"`, `"y ~ 1"` or `"Pair(before, after) ~ 1"`."""
+    read = decimals_of if by_rank else vector
     if isinstance(x, str):
-        return _compared_by(purpose, x, paired, table_given(y, data), subset, na_action, env)
+        return _compared_by(purpose, x, paired, read, table_given(y, data), subset, na_action, env)
     refuse_formula_arguments(data=data, subset=subset, na_action=na_action, env=env)
     if y is None and not paired:
-        return Compared(name_of(x, "x"), [known_sample(x, "x")])
+        return Compared(name_of(x, "x"), [known_sample(x, "x", read)])
     name = f"{name_of(x, 'x')} and {name_of(y, 'y')}"
     if paired:
-        return Compared(name, [np.subtract(*pairs_of(x, y))], is_paired=True)
-    return Compared(name, [known_sample(x, "x"), known_sample(y, "y")])
+        first, second = pairs_of(x, y, read)
+        return Compared(name, [first - second], (first, second))
+    return Compared(name, [known_sample(x, "x", read), known_sample(y, "y", read)])
 
 
-def _compared_by(purpose: str, formula: str, paired: bool, data: Any, *rows: Any) -> Compared:
+def _compared_by(purpose: str, formula: str, paired: bool, read: Reader, data: Any, *rows: Any) -> Compared:
     terms = terms_in(formula, data)
     response, by = terms.response, list(terms.variables.values())
     is_pair = isinstance(response, Call) and response.function == "Pair" and len(response.arguments) == 2
@@ -176,13 +198,13 @@ def _compared_by(purpose: str, formula: str, paired: bool, data: Any, *rows: Any
         raise FormulapiError(f'{purpose} needs "y ~ group", "y ~ 1" or "Pair(x, y) ~ 1", not {formula!r}.')
     if is_pair and isinstance(response, Call):
         nodes = [argument.value for argument in response.arguments]
-        first, second = map(numbers_of, variables_of(nodes, data, *rows), nodes)
-        return Compared(deparse(response), [first - second], is_paired=True)
+        first, second = map(numbers_of, variables_of(nodes, data, *rows), nodes, [read] * 2)
+        return Compared(deparse(response), [first - second], (first, second))
     if paired:
         raise FormulapiError('Groups do not say which rows pair up. Pass two vectors, or write "Pair(x, y) ~ 1".')
     if not by:
-        return Compared(deparse(response), [numbers_of(variables_of([response], data, *rows)[0], response)])
-    groups = _split_by(response, by[0], rows=(data, *rows))
+        return Compared(deparse(response), [numbers_of(variables_of([response], data, *rows)[0], response, read)])
+    groups = _split_by(response, by[0], rows=(data, *rows), read=read)
     if len(groups.levels) != 2:
         raise FormulapiError(
             f"{purpose} compares two groups, but `{deparse(by[0])}` has {len(groups.levels):,}: "
@@ -191,6 +213,6 @@ def _compared_by(purpose: str, formula: str, paired: bool, data: Any, *rows: Any
     return Compared(groups.data_name, [groups.values[groups.codes == code] for code in (0, 1)], levels=groups.levels)
 
 
-def _split_by(response: Node, by: Node, *, rows: tuple[Any, ...]) -> Groups:
+def _split_by(response: Node, by: Node, *, rows: tuple[Any, ...], read: Reader) -> Groups:
     values, grouping = variables_of([response, by], *rows)
-    return Groups.of(f"{deparse(response)} by {deparse(by)}", numbers_of(values, response), as_factor(grouping))
+    return Groups.of(f"{deparse(response)} by {deparse(by)}", numbers_of(values, response, read), as_factor(grouping))

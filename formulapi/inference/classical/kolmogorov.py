@@ -18,6 +18,8 @@ from ...report.htest import HypothesisTest
 from ...vectors.inputs import as_number
 from .groups import compared
 from .null_distributions import Alternative, alternative_of
+from .ranks import ranks_of
+from .samples import refuse_idle
 from .simulation import MOST_DRAWS, simulated_p_value
 
 _EXACT_BELOW, _EXACT_PAIRS_BELOW = 100, 10_000
@@ -81,6 +83,8 @@ def ks_test(
     0.0617
     """
     alternative, has_distribution = alternative_of(alternative), isinstance(y, str) or callable(y)
+    refuse_idle("without simulate_p_value=True", B=B != 2000 and not simulate_p_value)
+    refuse_idle("for one sample, or with exact=True", simulate_p_value=simulate_p_value and (has_distribution or exact))
     name, samples, _, levels = compared(
         "ks_test", x, None if has_distribution else y, False, data, subset, na_action, env
     )
@@ -159,7 +163,7 @@ def _one_sample(chances: Floats, alternative: str, exact: bool | None) -> tuple[
 def _two_samples(x: Floats, y: Floats, alternative: str, exact: bool | None, draws: int) -> tuple[str, float, float]:
     pooled, pairs = np.concatenate([np.sort(x), np.sort(y)]), len(x) * len(y)
     order = np.argsort(pooled, kind="stable")
-    ends_tie = np.append(np.diff(pooled[order]) > 0, True)
+    ends_tie = np.append(np.diff(ranks_of(pooled[order])) > 0, True)
     steps = np.where(order < len(x), len(y), -len(x))  # in units of 1 / pairs, so that equal distances are equal
 
     def distance(paths: Any) -> Any:
@@ -175,7 +179,7 @@ def _two_samples(x: Floats, y: Floats, alternative: str, exact: bool | None, dra
             return np.asarray(distance(generator.permuted(np.tile(steps, (count, 1)), axis=1)) >= reached)
 
         return "Monte-Carlo", statistic, simulated_p_value(are_extreme, draws, len(steps))
-    if not ends_tie.all():
+    if not np.diff(pooled[order]).all():
         warn(
             "There are ties, so the p-value is approximate. Pass exact=True or simulate_p_value=True to allow for them."
         )

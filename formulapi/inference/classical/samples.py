@@ -8,6 +8,7 @@ from numbers import Real
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...arrays import Floats
 from ...caller import caller_name
@@ -26,10 +27,12 @@ from ...frame.recipe import make_recipe
 from ...report.numbers import as_character
 from ...tables.columns import as_array
 from ...tables.decode import decode
+from ...tables.names import in_order_of, names_of
 from ...tables.pairing import paired_with
 from ...tables.table import Table
 from ...tables.values import Value, numbers, vector
 
+Reader = Callable[[Value], Floats]
 _TYPED: ContextVar[Mapping[str, str] | None] = ContextVar("typed", default=None)
 
 
@@ -57,37 +60,39 @@ def name_of(sample: Any, parameter: str) -> str:
     return caller_name(sample, column if isinstance(column, str) and column else parameter)
 
 
-def numbers_in(given: Any, name: str) -> Floats:
+def numbers_in(given: Any, name: str, read: Reader = vector) -> Floats:
     """Those of a user's list, array or column, with NaN for missing ones."""
     with blamed_on(name):
-        return vector(decode(as_array(given)))
+        return read(decode(as_array(given)))
 
 
-def sample_of(given: Any, name: str) -> Floats:
+def sample_of(given: Any, name: str, read: Reader = vector) -> Floats:
     """Finite numbers, with NaN for missing ones."""
     if inspect.ismethod(given):  # as `table.count` is, even where a column has that name
         raise FormulapiError(f'`{name}` is a method. For the column, write table["{given.__name__}"].')
     if not isinstance(given, Sized | Real) or isinstance(given, str | Mapping | set):
         raise FormulapiError(f"`{name}` must be a list, array or column of numbers, not a {type(given).__name__}.")
-    values = numbers_in(given, name)
+    values = numbers_in(given, name, read)
     if np.isinf(values).any():
         raise FormulapiError(f"`{name}` has infinite values. Leave them out, or change the transformation.")
     return values
 
 
-def known_sample(given: Any, name: str) -> Floats:
+def known_sample(given: Any, name: str, read: Reader = vector) -> Floats:
     """Without its missing values."""
-    values = sample_of(given, name)
+    values = sample_of(given, name, read)
     return values[~np.isnan(values)]
 
 
 def matrix_of(given: Any, name: str) -> Floats:
     """Two dimensions of finite numbers, with NaN for missing ones. A vector is one column."""
-    if isinstance(given, Mapping):
-        columns = [sample_of(column, name) for column in given.values()]
-        if len(set(map(len, columns))) != 1:
-            raise FormulapiError(f"The columns of `{name}` must have one length.")
-        return np.column_stack(columns)
+    parts = list(given.values()) if isinstance(given, Mapping) else given if isinstance(given, list | tuple) else []
+    names = next((names_of(part) for part in parts if isinstance(part, Mapping | pd.Series)), None)
+    if isinstance(given, Mapping) or names is not None:
+        vectors = [sample_of(in_order_of(names, part, name), name) for part in parts]
+        if len(set(map(len, vectors))) != 1:
+            raise FormulapiError(f"The parts of `{name}` must have one length.")
+        return np.stack(vectors, axis=int(isinstance(given, Mapping)))
     if not isinstance(given, Sized) or isinstance(given, str | set):
         raise FormulapiError(f"`{name}` must be an array or table of numbers, not a {type(given).__name__}.")
     with blamed_on(name):
@@ -97,18 +102,12 @@ def matrix_of(given: Any, name: str) -> Floats:
     return values if values.ndim == 2 else values[:, None]
 
 
-def ranks_of(values: Floats) -> Floats:
-    """Tied values share the mean of their ranks."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - (counts - 1) / 2)[places])
-
-
-def pairs_of(x: Any, y: Any) -> tuple[Floats, Floats]:
+def pairs_of(x: Any, y: Any, read: Reader = vector) -> tuple[Floats, Floats]:
     """The complete pairs."""
     if y is None:
         raise FormulapiError("`y` is missing: the test needs two values for each case.")
     y = paired_with(x, y, "y")
-    first, second = sample_of(x, "x"), sample_of(y, "y")
+    first, second = sample_of(x, "x", read), sample_of(y, "y", read)
     if len(first) != len(second):
         raise FormulapiError(f"`x` and `y` must pair up, but they have {len(first):,} and {len(second):,} values.")
     complete = ~(np.isnan(first) | np.isnan(second))
@@ -127,6 +126,12 @@ def refuse_formula_arguments(**given: Any) -> None:
         raise FormulapiError(f"`{names[0]}` goes with a formula. With vectors, pass just the values to test.")
 
 
+def refuse_idle(case: str, **are_given: Any) -> None:
+    """Refuse the arguments that ask for something which is not done in this `case`."""
+    if names := [name for name, is_given in are_given.items() if is_given]:
+        raise FormulapiError(f"`{names[0]}` has no effect {case}. Leave it out.")
+
+
 def terms_in(formula: str, data: Any) -> Terms:
     return terms_of(written_out(parse_formula(formula), None if data is None else Table(data))).refuse_specials()
 
@@ -141,9 +146,9 @@ def variables_of(nodes: list[Node], data: Any, subset: Any, na_action: Any, env:
     return [frame.value(deparse(node)) for node in nodes]
 
 
-def numbers_of(value: Value, node: Node) -> Floats:
+def numbers_of(value: Value, node: Node, read: Reader = vector) -> Floats:
     with blamed_on(deparse(node)):
-        return vector(value)
+        return read(value)
 
 
 def confidence_bounds(

@@ -17,7 +17,8 @@ from ...report.htest import HypothesisTest
 from ...vectors.inputs import as_number
 from .groups import compared
 from .null_distributions import Alternative, Tails, alternative_of
-from .samples import ranks_of
+from .ranks import ranks_of, rounding_in
+from .samples import refuse_idle
 
 _EXACT_BELOW = 50
 _MOST_EXACT_VALUES = 1000
@@ -110,8 +111,8 @@ def wilcox_test(
         The second sample; after a formula, the data.
     alternative : {"two.sided", "less", "greater"}
     mu : float
-        The location, or the shift, under the null hypothesis. As in R, the signed rank test, its estimate and its
-        interval leave out the values that equal it.
+        The location, or the shift, under the null hypothesis. The signed rank test leaves out the values that equal
+        it; its estimate and interval use them all.
     paired : bool
         Test the differences between `x` and `y`.
     exact : bool, optional
@@ -122,7 +123,7 @@ def wilcox_test(
         Add the estimate of Hodges and Lehmann, and its interval at `conf_level`.
     conf_level : float
     digits_rank : int, optional
-        Values that agree to this many significant digits are tied.
+        Values that agree to this many significant digits are tied. Those that differ only by rounding always are.
     data, subset, na_action, env
         For a formula, as for `lm`.
 
@@ -134,15 +135,17 @@ def wilcox_test(
     (0.0645, 4.0)
     """
     alternative, level, mu = alternative_of(alternative), proportion("conf_level", conf_level), as_number("mu", mu)
-    name, samples, is_paired, _ = compared("wilcox_test", x, y, paired, data, subset, na_action, env)
-    is_signed, has_zeros = len(samples) == 1, len(samples) == 1 and bool((samples[0] == mu).any())
-    if has_zeros:
-        samples = [samples[0][samples[0] != mu]]
-    sizes = [len(sample) for sample in samples]
+    refuse_idle("without conf_int=True", conf_level=level != 0.95 and not conf_int)
+    name, samples, pairs, _ = compared("wilcox_test", x, y, paired, data, subset, na_action, env, by_rank=True)
+    is_signed, sizes = len(samples) == 1, [len(sample) for sample in samples]
     shifted = _significant(np.concatenate([samples[0] - mu, *samples[1:]]), digits_rank)
-    if not min(sizes) or not (is_signed or np.ptp(shifted)):
+    rounding = np.sum([rounding_in(each) for each in pairs or [np.concatenate(samples)]], axis=0)
+    is_kept = np.abs(shifted) > rounding if is_signed else np.ones(len(shifted), bool)
+    shifted, has_zeros = shifted[is_kept], not is_kept.all()
+    ranks = ranks_of(np.abs(shifted) if is_signed else shifted, rounding[is_kept])
+    sizes = [len(ranks)] if is_signed else sizes
+    if not min(sizes) or not (is_signed or np.ptp(ranks)):
         raise FormulapiError("wilcox_test needs values in each sample, which differ from `mu` or from the others.")
-    ranks = ranks_of(np.abs(shifted) if is_signed else shifted)
     statistic = float(ranks[shifted > 0].sum() if is_signed else ranks[: sizes[0]].sum() - math.comb(sizes[0] + 1, 2))
     most = math.comb(sizes[0] + 1, 2) if is_signed else math.prod(sizes)
     null = _Null(most, _sd(ranks, sizes), 0.5 * bool(correct))
@@ -162,10 +165,10 @@ def wilcox_test(
         statistic,
         null.tails(statistic).p_value(alternative),
         alternative=alternative,
-        null_name="location" if is_signed and not is_paired else "location shift",
+        null_name="location" if is_signed and not pairs else "location shift",
         null_value=mu,
     )
-    return _with_interval(test, samples, null, level) if conf_int else test
+    return _with_interval(test, samples, rounding, null, level) if conf_int else test
 
 
 def _significant(values: Floats, digits: float) -> Floats:
@@ -182,10 +185,13 @@ def _sd(ranks: Floats, sizes: list[int]) -> float:
     return math.sqrt(math.prod(sizes) / len(ranks) * ranks.var(ddof=1))
 
 
-def _with_interval(test: HypothesisTest, samples: list[Floats], null: _Null, level: float) -> HypothesisTest:
+def _with_interval(
+    test: HypothesisTest, samples: list[Floats], rounding: Floats, null: _Null, level: float
+) -> HypothesisTest:
     first = np.sort(samples[0])
     if len(samples) == 1:
-        label, sums, ranks = "(pseudo)median", _Sums(first / 2, first / 2, np.arange(len(first))), ranks_of(first)
+        label, sums = "(pseudo)median", _Sums(first / 2, first / 2, np.arange(len(first)))
+        ranks, null = ranks_of(samples[0], rounding), replace(null, most=math.comb(len(first) + 1, 2))
     else:
         label, sums = "difference in location", _Sums(first, np.sort(-samples[1]), np.zeros(len(first), int))
         ranks = np.concatenate([ranks_of(first), len(first) + ranks_of(samples[1])])

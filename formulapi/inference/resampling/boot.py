@@ -11,7 +11,7 @@ import pandas as pd
 from ... import limits
 from ...arguments import choose, whole_number
 from ...arrays import Floats, Integers, read_only
-from ...errors import FormulapiError
+from ...errors import FormulapiError, listing
 from ...frame.call import call_text
 from ...probability.random import sample_int
 from ...progress import progress
@@ -20,6 +20,7 @@ from ...report.printout import Indexed, Part, TablePrintout
 from ...report.tables import number_grid
 from ...tables.collation import sort_text
 from ...tables.pairing import aligned
+from ..classical.samples import refuse_idle
 from .draws import Scheme
 
 Simulation = Literal["ordinary", "balanced", "permutation", "parametric"]
@@ -57,6 +58,7 @@ class Boot(TablePrintout, Indexed):
     R: int
     sim: Simulation
     _call: str
+    _names: tuple[str, ...]  # of the statistics, if they have any
     _scheme: Scheme
     _rows: Integers | None  # of each resample
     _statistic: Callable[[Any], Any] | None  # of the second argument alone
@@ -106,10 +108,10 @@ def boot(
     Parameters
     ----------
     data : table or array
-        Its rows are resampled. If their labels are 1 to n in another order, the statistic sees them renumbered.
+        Its rows are resampled. If their labels are the row numbers in another order, the statistic sees them renumbered.
     statistic : function
-        Of the data and a resample; it returns one or several numbers. The resample's positions count from 1, as
-        `sample`'s do, so write `lambda d, i: f(d.iloc[i - 1])`.
+        Of the data and a resample; it returns one or several numbers, which go by their labels if they have any. The
+        resample's positions count from 1, as `sample`'s do, so write `lambda d, i: f(d.iloc[i - 1])`.
     R : int
         The number of resamples.
     sim : {"ordinary", "parametric", "balanced", "permutation"}
@@ -146,9 +148,12 @@ def boot(
             "`m` goes only with the ordinary bootstrap, without strata. Draw further rows with sample."
         )
     if ran_gen is not None:
-        original = _numbers(statistic(data, **arguments))
-        values = _replicates(lambda _: statistic(ran_gen(data, mle), **arguments), count, len(original))
-        return Boot(original, values, count, sim, call, Scheme("i", np.zeros(0, int)), None, None)
+        refuse_idle('with sim="parametric"', stype=stype != "i", strata=strata is not None)
+        first = statistic(data, **arguments)
+        original = _numbers(first)
+        values = _replicates(lambda _: _like(first, statistic(ran_gen(data, mle), **arguments)), count, len(original))
+        return Boot(original, values, count, sim, call, _names(first), Scheme("i", np.zeros(0, int)), None, None)
+    refuse_idle('without sim="parametric"', mle=mle is not None)
     if isinstance(data, dict | str) or not hasattr(data, "__len__") or not len(data):
         raise FormulapiError("`data` must be a table or an array with some rows. For a dict, use pandas.DataFrame.")
     if len(data) * count > limits.BOOT_DRAWS:
@@ -162,7 +167,7 @@ def boot(
         return of_resample(scheme.told(resample), *[more] * bool(m))
 
     try:
-        original = _numbers(value(np.arange(len(data)), np.ones(m, int)))
+        first = value(np.arange(len(data)), np.ones(m, int))
     except (IndexError, KeyError) as error:
         raise FormulapiError(
             f"The statistic failed with {type(error).__name__}: {error!s:.80}. "
@@ -172,14 +177,37 @@ def boot(
         raise FormulapiError(
             f"The statistic failed: {error!s:.200}. It gets the data, the resample, and any argument that boot lacks."
         ) from error
-    values = _replicates(lambda resample: value(rows[resample], further[resample]), count, len(original))
-    return Boot(original, values, count, sim, call, scheme, rows, None if m else of_resample)
+    original = _numbers(first)
+    values = _replicates(lambda draw: _like(first, value(rows[draw], further[draw])), count, len(original))
+    again = None if m else lambda told: _like(first, of_resample(told))
+    return Boot(original, values, count, sim, call, _names(first), scheme, rows, again)
+
+
+def _names(first: Any) -> tuple[str, ...]:
+    return tuple(map(str, first.index)) if isinstance(first, pd.Series) and first.index.dtype.kind == "O" else ()
+
+
+def _like(first: Any, result: Any) -> Any:
+    """A resample's `result`, with whatever has labels in the order of the data's own result."""
+    if isinstance(first, list | tuple) and isinstance(result, list | tuple) and len(first) == len(result):
+        return list(map(_like, first, result))
+    if not isinstance(first, pd.Series | pd.DataFrame) or np.shape(result) != first.shape or first.size == 1:
+        return result
+    for axis, (wanted, own) in enumerate(zip(first.axes, getattr(result, "axes", ()), strict=False)):
+        if not own.equals(wanted):
+            if not (own.is_unique and wanted.is_unique and wanted.isin(own).all()):
+                raise FormulapiError(
+                    f"The statistic is labelled {listing(wanted)} for the data, but {listing(own)} for a resample. "
+                    "Have it return the same labels each time, or its .to_numpy() to go by position."
+                )
+            result = result.reindex(wanted, axis=axis)
+    return result
 
 
 def _indexable(data: Any) -> Any:
-    """Labels that are 1 to n in another order are put in order, or `d.y[i]` would pick other rows than those drawn."""
+    """Row numbers in another order are put in order, or `d.y[i - 1]` would pick other rows than those drawn."""
     if isinstance(data, pd.Series | pd.DataFrame) and data.index.dtype.kind in "iuf":
-        positions = pd.RangeIndex(1, len(data) + 1)
+        positions = pd.RangeIndex(len(data)) + int(0 not in data.index)
         return data.set_axis(positions) if positions.isin(data.index).all() else data
     return np.array(data) if isinstance(data, list) else data
 

@@ -1,6 +1,7 @@
 """Confidence intervals from the replicates of `boot` (Davison and Hinkley 1997, chapter 5)."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from ...errors import FormulapiError
 from ...frame.call import call_text
 from ...report.numbers import format_number, format_numbers, rounded
 from ...report.printout import Indexed, Part, Printout
+from ..classical.samples import refuse_idle
 from .boot import Boot
 from .influence_values import influence_values
 
@@ -33,6 +35,7 @@ _KINDS = {
     "perc": _Kind("percent", "     Percentile     ", "percentile"),
     "bca": _Kind("bca", "       BCa          ", "BCa"),
 }
+_VARIANCE = re.compile(r"(?i)var|^v.?$|^se?2$|^$")  # a label that may be a variance's
 Function = Callable[[Any], Any]
 
 
@@ -124,9 +127,9 @@ def boot_ci(
     conf : float or list
         The confidence levels.
     type : {"all", "norm", "basic", "stud", "perc", "bca"} or list
-    index : int or pair, optional
-        Which statistic, counted from 1, and which one is its variance for "stud". As in R, the default is the first
-        two: so if the statistic returns several estimates, name one.
+    index : int, str or pair, optional
+        Which statistic, by its label or counted from 1, and which one is its variance for "stud". The default is the
+        first, and as its variance the second if that is about the variance of the first's replicates.
     var_t0, var_t : optional
         The variance of the statistic and of each replicate, if `index` does not point to them.
     t0, t : optional
@@ -155,6 +158,11 @@ def boot_ci(
     levels = np.array([proportion("conf", level) for level in np.ravel(conf).tolist() or [conf]])
     place, statistic = _statistic(boot_out, index, t0, t, var_t0, var_t)
     kinds = _kinds(type, statistic.variances is not None, boot_out.sim != "parametric")
+    refuse_idle("without `h`", hdot=hdot is not None and h is None)
+    refuse_idle('without type="bca"', L=L is not None and "bca" not in kinds)
+    refuse_idle('without type="stud" and `var_t0`', var_t=var_t is not None and "stud" not in kinds)
+    refuse_idle('without type="norm" or "stud"', var_t0=var_t0 is not None and not {"norm", "stud"} & {*kinds})
+    refuse_idle("with `t0` and `t`", index=index is not None and t is not None)
     if h is not None and hdot is None and ("stud" in kinds or var_t0 is not None):
         raise FormulapiError("With `h`, a variance needs its derivative, `hdot`.")
     original = statistic if h is None else statistic.transformed(h, hdot)
@@ -216,7 +224,8 @@ class _Statistic:
 
 def _statistic(result: Boot, index: Any, t0: Any, t: Any, var_t0: Any, var_t: Any) -> tuple[int, _Statistic]:
     width, is_variance_given = len(result.t0), var_t0 is not None
-    wanted = range(1, min(width, 2) + 1) if index is None else np.ravel(index).tolist()
+    wanted = [1, 2][: 1 + _second_is_variance(result)] if index is None else np.ravel(np.array(index, object)).tolist()
+    wanted = [result._names.index(each) + 1 if each in result._names else each for each in wanted]
     if len(places := [whole_number("index", each, 1, width) - 1 for each in wanted]) not in (1, 2):
         raise FormulapiError("`index` names one statistic, and perhaps its variance. Call boot_ci once for each.")
     if (t0 is None) != (t is None) or any(np.size(each) != result.R for each in (t, var_t) if each is not None):
@@ -235,10 +244,21 @@ def _statistic(result: Boot, index: Any, t0: Any, t: Any, var_t0: Any, var_t: An
     return places[0], _Statistic(value, replicates, variance, variances, is_variance_given)
 
 
+def _second_is_variance(result: Boot) -> bool:
+    """R takes any second statistic for the variance of the first, though it is as often a slope."""
+    if len(result.t0) < 2 or (result._names and not _VARIANCE.search(result._names[1])):
+        return False
+    replicates = result.t[np.isfinite(result.t[:, 0]), 0]
+    # In small samples, formulas for a variance mostly fall short of the bootstrap's.
+    return len(replicates) > 1 and bool(0.6 * result.t0[1] < replicates.var() < 2.5 * result.t0[1])
+
+
 def _kinds(type: Any, has_variances: bool, has_rows: bool) -> list[str]:
     wanted = {choose("type", each, ("all", *_KINDS)) for each in np.ravel(type).tolist() or [type]}
     if "stud" in wanted and not has_variances:
-        raise FormulapiError("A studentized interval needs variances. Have the statistic return its own, second.")
+        raise FormulapiError(
+            "A studentized interval needs variances. Have the statistic return its own, and say where: index=[1, 2]."
+        )
     possible = {"stud": has_variances, "bca": has_rows}
     return [kind for kind in _KINDS if kind in wanted or ("all" in wanted and possible.get(kind, True))]
 

@@ -11,6 +11,9 @@ from ...arguments import choose
 from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError
+from ...inference.classical.ranks import ranks_of
+from ...inference.classical.samples import refuse_idle
+from ...tables.names import in_order_of
 from ...tables.pairing import aligned, paired_with
 from ...vectors.inputs import as_numbers, as_switch, check_length
 from .inputs import as_frame, is_table, numbers_of, pandas_array
@@ -38,7 +41,8 @@ def var(x: Any, y: Any = None, na_rm: bool = False, use: str | None = None) -> A
     >>> var([1, 2, 3, 4, 5])
     2.5
     """
-    return cov(x, y, use or ("na.or.complete" if as_switch("na_rm", na_rm) else "everything"))
+    refuse_idle("beside `use`", na_rm=as_switch("na_rm", na_rm) and use is not None)
+    return cov(x, y, use or ("na.or.complete" if na_rm else "everything"))
 
 
 def cov(x: Any, y: Any = None, use: str = "everything", method: str = "pearson") -> Any:
@@ -135,7 +139,9 @@ def scale(x: Any, center: Any = True, scale: Any = True) -> Any:
 def _by_column(name: str, given: Any, names: pd.Index | None, computed: Floats, neutral: float) -> Floats:
     if isinstance(given, bool | np.bool_):
         return computed if given else np.full(len(computed), neutral)
-    found = as_numbers(name, given if names is None else aligned(given, names, name, "argument")).ravel()
+    if names is not None:
+        given = in_order_of(names, given, name) if isinstance(given, dict) else aligned(given, names, name, "argument")
+    found = as_numbers(name, given).ravel()
     if len(found) != len(computed):
         raise FormulapiError(f"`{name}` must be True, False or a number for each of the {len(computed)} columns.")
     return found
@@ -191,8 +197,10 @@ def _fill_pairwise(found: Floats, x: Floats, y: Floats, method: str, is_scaled: 
 def _all_pairs(x: Floats, y: Floats, method: str, is_scaled: bool) -> Floats:
     if len(x) < 2:
         return np.full((x.shape[1], y.shape[1]), np.nan)
+    if method != "pearson":
+        x, y = (ranks := _ranked(x)), ranks if y is x else _ranked(y)
     with np.errstate(all="ignore"):
-        parts = _concordances(x, y) if method == "kendall" else _products(x, y, method, is_scaled)
+        parts = _concordances(x, y) if method == "kendall" else _products(x, y, is_scaled)
         products, x_squares, y_squares = parts
         if not is_scaled:
             return products
@@ -204,11 +212,14 @@ def _all_pairs(x: Floats, y: Floats, method: str, is_scaled: bool) -> Floats:
     return found
 
 
-def _products(x: Floats, y: Floats, method: str, is_scaled: bool) -> tuple[Floats, Floats, Floats]:
+def _ranked(columns: Floats) -> Floats:
+    return np.reshape([ranks_of(column) for column in columns.T], columns.shape[::-1]).T
+
+
+def _products(x: Floats, y: Floats, is_scaled: bool) -> tuple[Floats, Floats, Floats]:
     """The covariances, and the variances of each side."""
 
     def centred(columns: Floats) -> Floats:
-        columns = stats.rankdata(columns, axis=0) if method == "spearman" else columns
         shifted = columns - columns[0]  # exactly zero for a constant
         if is_scaled:  # by a power of two, so that squares neither overflow nor vanish
             shifted *= 0.5 ** np.frexp(np.maximum(shifted.max(axis=0), -shifted.min(axis=0)))[1]

@@ -47,6 +47,7 @@ class FormulaVariables:
             raise FormulapiError("The formula names no variable.")
         self._size = len(columns[0][1])
         self._rows = self._picked(subset)
+        self._index = pd.RangeIndex(self._size) if self._binder.index is None else self._binder.index
         picked = [(name, column[self._rows]) for name, column in columns]
         self.left: Named = picked[: len(left)]
         self.right: Named = picked[len(left) :]
@@ -54,6 +55,10 @@ class FormulaVariables:
     def evaluate(self, code: str) -> Any:
         """Further R code, in the same rows."""
         return self.in_rows(code, self._column(parse_expression(code)))
+
+    def labelled(self, column: Any) -> Any:
+        """One of the columns as a Series, with the labels of its rows. A matrix stays as it is."""
+        return pd.Series(column, self._index[self._rows]) if column.ndim == 1 else column
 
     def in_rows(self, name: str, given: Any) -> Any:
         """If `given` has a value for each row of the data, those of the subset."""

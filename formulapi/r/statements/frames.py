@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from ...errors import FormulapiError
-from ...tables.pairing import aligned
+from ...tables.names import places_among
+from ...tables.pairing import aligned, is_numbered
 from ...vectors.factors import as_categorical, labelled_like
 from ...vectors.inputs import as_switch, as_vector, check_length
 from ...vectors.sequences import expand_grid
@@ -63,7 +64,8 @@ def cbind(*columns: Any, **named: Any) -> pd.DataFrame | np.ndarray:
     Parameters
     ----------
     *columns, **named
-        Short vectors are repeated a whole number of times. As in R, a factor becomes its codes unless there is a table.
+        Series pair by their names, with NaN for one that is lacking. Other short vectors are repeated a whole number of
+        times. As in R, a factor becomes its codes unless there is a table.
 
     Returns
     -------
@@ -78,7 +80,7 @@ def cbind(*columns: Any, **named: Any) -> pd.DataFrame | np.ndarray:
     """
     given = [(name, each) for name, each in named_arguments("cbind", columns, named) if each is not None]
     if not any(is_table(each) for _, each in given):
-        given = [(name, _coded(each)) for name, each in given]
+        given = _by_name([(name, _coded(each)) for name, each in given])
     table = _joined(given, set(named), "V")
     return table if named or any(map(_is_labelled, columns)) else np.array(table)
 
@@ -105,9 +107,8 @@ def rbind(*rows: Any, **named: Any) -> pd.DataFrame | np.ndarray:
     given = [(name, _coded(each)) for name, each in named_arguments("rbind", rows, named) if each is not None]
     if any(is_table(each) for _, each in given):
         raise FormulapiError("rbind() takes vectors and matrices. To stack tables, use pd.concat([first, second]).")
-    table = _joined(
-        [(name, np.transpose(each) if np.ndim(each) == 2 else each) for name, each in given], set(named), ""
-    )
+    turned = [(name, np.transpose(each) if np.ndim(each) == 2 else each) for name, each in given]
+    table = _joined(_by_name(turned), set(named), "")
     if not any(map(_is_labelled, rows)):
         table.index += 1  # these become the columns, which R numbers
     return table.T if named or any(map(_is_labelled, rows)) else np.array(table).T
@@ -177,11 +178,40 @@ def _long(thing: Any) -> Any:
     return expand_grid(levels).assign(Freq=cells.ravel(order="F"))
 
 
+def _by_name(given: Named) -> Named:
+    """Each Series that shares names with the longest, spread over all their names. Row numbers are not names."""
+    series = {place: each for place, (_, each) in enumerate(given) if isinstance(each, pd.Series)}
+    if all(each.index.dtype.kind == "i" and not each.index.name for each in series.values()):
+        return given
+    names = max(series.values(), key=len).index
+    if all(each.index.equals(names) for each in series.values()):
+        return given
+    joined = {}
+    for place, each in series.items():
+        places = places_among(each.index, names)
+        is_named = each.index.name or not is_numbered(each.index)
+        if is_named and each.index.is_unique and names.is_unique and (places >= 0).any():
+            joined[place] = each
+            names = names.append(each.index[places < 0]) if (places < 0).any() else names
+    spread = list(given)
+    for place, each in joined.items():
+        lacking = {"fill_value": 0} if isinstance(each, Counts) else {}
+        found = each.reset_index(drop=True).reindex(places_among(names, each.index), **lacking)
+        spread[place] = given[place][0], found.set_axis(names)
+    return spread
+
+
 def _joined(given: Named, keywords: set[str], stem: str) -> pd.DataFrame:
     """The columns of all the arguments, recycled to one length. One that has no name gets `stem` and its place."""
     given = [(name, each if _is_labelled(each) else pandas_array(name or "x", each)) for name, each in given]
     blocks = [(name, as_frame(each) if is_table(each) else each) for name, each in given]
     size = max((len(block) for _, block in blocks), default=0)
+    labelled = [each for _, each in given if isinstance(each, pd.Series | pd.DataFrame)]
+    if any(len(each) < size and (len(each) > 1 or not is_numbered(each.index)) for each in labelled):
+        raise FormulapiError(
+            "A Series or table is shorter than the rest, and labelled values are not repeated. "
+            "Pass its .reindex() to pair it by label, or its .to_numpy() to repeat it."
+        )
     if any(len(block) != size and (not len(block) or size % len(block)) for _, block in blocks):
         sizes = ", ".join(f"{len(block):,}" for _, block in blocks)
         raise FormulapiError(f"The arguments have different lengths: {sizes}. Each must divide the longest.")

@@ -12,6 +12,7 @@ from ...abbreviations import checked
 from ...arguments import choose
 from ...arrays import Integers
 from ...errors import FormulapiError, listing
+from ...inference.classical.samples import table_given
 from ...vectors.inputs import as_switch
 from .counts import labelled_cells
 from .covariance import var
@@ -156,12 +157,12 @@ def aggregate(
     statistic = _Statistic.of(FUN, arguments, options)
     x, by = (by, x) if is_formula(by) else (x, by)
     if is_formula(x):
-        variables = FormulaVariables(x, by if data is None else data, subset, env)
-        columns, groupings = variables.left, variables.right
+        variables = FormulaVariables(x, table_given(by, data), subset, env)
+        columns, groupings = [(name, variables.labelled(each)) for name, each in variables.left], variables.right
         omits = choose("na_action", na_action, ("na.omit", "na.pass")) == "na.omit"
     else:
-        if by is None or data is not None or subset is not None:
-            raise FormulapiError("aggregate() takes a formula with `data` and `subset`, or values with `by`.")
+        if by is None or na_action != "na.omit" or any(each is not None for each in (data, subset, env)):
+            raise FormulapiError("aggregate() takes values with `by`; `data`, `subset` and `na_action` need a formula.")
         columns = columns_of(x) if is_table(x) or np.ndim(x) == 2 else [("x", x if np.ndim(x) else [x])]
         groupings = [(name or f"Group.{place}", each) for place, (name, each) in enumerate(_groupings(by), 1)]
         omits = False
@@ -193,7 +194,7 @@ def _group_numbers(groupings: Named, required: Named, size: int) -> Integers:
         is_missing |= factor.codes < 0
         groups = pd.factorize(groups * len(factor.levels) + factor.codes, sort=True)[0]
     for _, column in required:
-        is_missing |= pd.isna(column).reshape(size, -1).any(axis=1)
+        is_missing |= np.asarray(pd.isna(column)).reshape(size, -1).any(axis=1)
     if is_missing.all():
         raise FormulapiError("No rows are left to summarise: each has a missing value, or `subset` picks none.")
     return np.where(is_missing, -1, groups)

@@ -10,6 +10,7 @@ import pandas as pd
 from ...arguments import choose, whole_number
 from ...arrays import Integers
 from ...errors import FormulapiError, listing
+from ...inference.classical.counts.tables import refuse_totals
 from ...tables.levels import label_of, places_in
 from ...tables.values import Factor
 from ...vectors.inputs import as_numbers, as_vector, check_length
@@ -110,6 +111,7 @@ def prop_table(x: Any, margin: Any = None) -> Any:
     [0.25, 0.75]
     """
     cells = as_numbers("x", x)
+    refuse_totals(x, cells, "x")
     if isinstance(x, pd.Series):
         kept = _margins(margin, list(x.index.names))
         if not kept:

@@ -65,15 +65,7 @@ def test_mcnemar_pairs_levels_by_name():
     reordered = pd.Categorical(after, ["b", "a"])
     assert fp.mcnemar_test(before, reordered).statistic == fp.mcnemar_test(before, after).statistic == 0.25
     assert fp.mcnemar_test(before, list("bbbbbbbbbb")).statistic == 9 / 4
-    with pytest.raises(fp.FormulapiError, match="different orders"):
-        fp.mcnemar_test(pd.crosstab(np.array(before), reordered))
-
-
-def test_probabilities_in_another_order_than_the_counts_are_refused():
-    counts = pd.Series({"a": 30, "b": 10})
-    assert fp.chisq_test(counts, p={"a": 0.75, "b": 0.25}).statistic == 0
-    with pytest.raises(fp.FormulapiError, match="by position or by label"):
-        fp.chisq_test(counts, p={"b": 0.25, "a": 0.75})
+    assert fp.mcnemar_test(pd.crosstab(np.array(before), reordered)).statistic == 0.25
 
 
 def test_margins_are_not_taken_for_counts():

@@ -66,3 +66,32 @@ def test_shuffled_labels_do_not_carry_rows_out_of_their_strata():
     result = fp.boot(data, lambda d, i: d.y[i].mean(), 50, strata=data.y)
     assert (result.t == 0.5).all()
     assert list(data.index) == [4, 1, 5, 2, 6, 3]
+
+
+def test_labelled_statistics_go_by_their_labels():
+    def means(sort):
+        fp.set_seed(1)
+        return fp.boot(
+            fp.data("iris"),
+            lambda d, i: d.iloc[i - 1].groupby(d.Species.to_numpy(str)[i - 1], sort=sort)["Petal.Width"].mean(),
+            60,
+        )
+
+    np.testing.assert_array_equal(means(False).t, means(True).t)
+    np.testing.assert_array_equal(
+        fp.boot_ci(means(False), 0.5, index="virginica").bca, fp.boot_ci(means(True), 0.5, index=3).bca
+    )
+
+
+def test_labels_that_change_are_refused():
+    with pytest.raises(fp.FormulapiError, match="same labels"):
+        fp.boot(fp.data("mtcars"), lambda d, i: d.mpg.iloc[i - 1].nlargest(2), 50)
+
+
+@pytest.mark.parametrize("form", [lambda coef: coef, np.asarray])
+def test_a_slope_is_not_the_variance_of_an_intercept(form):
+    fp.set_seed(1)
+    result = fp.boot(fp.data("cars"), lambda d, i: form(fp.lm("dist ~ speed", d.iloc[i - 1]).coef), 99)
+    assert fp.boot_ci(result, 0.8).to_frame().index.tolist() == ["normal", "basic", "percent", "bca"]
+    with pytest.raises(fp.FormulapiError, match=r"index=\[1, 2\]"):
+        fp.boot_ci(result, type="stud")

@@ -38,7 +38,7 @@ prop.test(10, 20)
 prop.test(c(8, 8), c(20, 20))
 prop.test(c(8, 9), c(20, 21))$conf.int
 prop.test(c(3, 8), c(20, 20), p = c(0.2, 0.38))
-prop.test(c(3, 8, NA, 9), c(20, 20, 5, 30), alternative = "less")
+prop.test(c(3, 8, NA, 9), c(20, 20, 5, 30))
 prop.test(c(3, 8, 9), c(20, 20, 30), c(0.1, 0.5, 0.3))
 binom.test(c(682, 243), p = 3 / 4)
 fisher.test(square)$p.value

@@ -131,4 +131,4 @@ tolerance(1e-7)
 wilcox.test(trial$before, trial$after, conf.int = TRUE, tol.root = 1e-11)$conf.int
 wilcox.test(trial$after, alternative = "less", conf.int = TRUE, correct = FALSE, tol.root = 1e-11)$conf.int
 wilcox.test(score ~ arm, trial, conf.int = TRUE, conf.level = 0.999, tol.root = 1e-11)$conf.int
-wilcox.test(steps, conf.int = TRUE, tol.root = 1e-11)$conf.int
+python("wilcox_test(steps, conf_int=True).conf_int", wilcox.test(steps, mu = 0.1, conf.int = TRUE, tol.root = 1e-11)$conf.int)  # R drops the values at mu

@@ -120,3 +120,30 @@ def test_shares_need_numbers_and_take_a_margin_once():
 
 def test_a_single_value_is_a_group_of_one():
     assert r.aggregate(3, [["a"]], r.mean).x.tolist() == [3]
+
+
+def test_named_vectors_are_bound_by_name():
+    mtcars = fp.data("mtcars")
+    fits = [fp.lm(f"mpg ~ {terms}", mtcars).coef for terms in ("wt", "qsec + hp + wt", "drat")]
+    for table in r.rbind(*fits), r.cbind(*fits).T:
+        assert [row.dropna().to_dict() for _, row in table.iterrows()] == [each.to_dict() for each in fits]
+    counts = r.rbind(r.table([4, 6, 6]), r.table([6, 8]), pd.Series([8, 8, 8, 6, 4, 4]).value_counts())
+    assert counts.sort_index(axis=1).to_numpy().tolist() == [[1, 2, 0], [0, 1, 1], [2, 1, 3]]
+
+
+@pytest.mark.parametrize("statement", [r.cbind, r.rbind, r.data_frame])
+def test_labelled_values_are_not_recycled(statement):
+    y = pd.Series([1.0, 2, 3, 4])
+    with pytest.raises(fp.FormulapiError, match="not repeated"):
+        statement(y, y[::2])
+
+
+def test_named_centres_go_by_name():
+    assert r.scale({"a": [1, 2], "b": [5, 7]}, {"b": 5, "a": 1}, False).to_numpy().tolist() == [[0, 0], [1, 2]]
+
+
+def test_aggregate_hands_over_a_labelled_series_with_a_formula():
+    sleep = fp.data("sleep")
+    assert r.aggregate("extra ~ group", sleep, lambda v: v.std()).extra.tolist() == pytest.approx([1.789010, 2.002249])
+    found = r.aggregate("extra ~ group", sleep, lambda v: (v == sleep.extra[v.index]).sum(), subset="extra > 0")
+    assert found.extra.tolist() == [5, 9]

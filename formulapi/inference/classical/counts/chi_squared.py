@@ -1,21 +1,19 @@
 """Pearson's chi-squared tests of independence and of fit, and McNemar's of symmetry."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from ....arguments import whole_number
 from ....arrays import Flags, Floats
 from ....caller import warn
 from ....errors import FormulapiError
 from ....report.htest import HypothesisTest
-from ....tables.pairing import aligned
+from ....tables.names import in_order_of
 from ...anova.tables import chi_squared_tail
-from ..samples import sample_of
+from ..samples import refuse_idle, sample_of
 from ..simulation import MOST_DRAWS, simulated_p_value
 from .tables import Counts, counts_in, simulated_with_margins, simulation_note, two_way, whole
 
@@ -64,8 +62,8 @@ def chisq_test(
         Each case's second category. Incomplete cases are left out.
     correct : bool
         Apply Yates's correction to a table of 2 by 2.
-    p : array, optional
-        The categories' probabilities; by default they are equal.
+    p : array, Series or dict, optional
+        The categories' probabilities, by name if both have names; by default they are equal.
     rescale_p : bool
         Divide `p` by its sum.
     simulate_p_value : bool
@@ -78,6 +76,8 @@ def chisq_test(
     >>> round(fp.chisq_test([[12, 7], [5, 9]]).p_value, 4)
     0.2276
     """
+    refuse_idle("without simulate_p_value=True", B=B != 2000 and not simulate_p_value)
+    refuse_idle("without `p`", rescale_p=rescale_p and p is None)
     counts = counts_in(x, "x") if y is None else two_way(x, y, "chisq_test")
     draws = whole_number("B", B, 1, MOST_DRAWS) if simulate_p_value else 0
     observed, total = counts.values, counts.values.sum()
@@ -124,7 +124,7 @@ def mcnemar_test(x: Any, y: Any = None, *, correct: bool = True) -> HypothesisTe
     Parameters
     ----------
     x : matrix, DataFrame, array or Series
-        A square table of counts. With `y`, each case's first category.
+        A table of counts, whose rows and columns pair by name. With `y`, each case's first category.
     y : array or Series, optional
         Each case's second category.
     correct : bool
@@ -136,13 +136,9 @@ def mcnemar_test(x: Any, y: Any = None, *, correct: bool = True) -> HypothesisTe
     >>> round(fp.mcnemar_test([[794, 150], [86, 570]]).statistic, 3)
     16.818
     """
-    name, table, labels = two_way(x, y, "mcnemar_test", is_square=True)
+    name, table, _ = two_way(x, y, "mcnemar_test", is_square=True)
     if table.shape[0] != table.shape[1]:
         raise FormulapiError("mcnemar_test needs the same categories in the rows and the columns.")
-    if labels and set(labels[0]) == set(labels[1]) and list(labels[0]) != list(labels[1]):
-        raise FormulapiError(
-            "The rows and columns of `x` are in different orders. Reorder it, or pass its .to_numpy()."
-        )
     above = np.triu_indices(len(table), 1)
     changes, gaps = (table + table.T)[above], np.abs(table - table.T)[above]
     if not changes.any():
@@ -163,10 +159,7 @@ def _shares(counts: Counts, p: Any, rescale: bool) -> Floats:
     size = len(counts.values)
     if p is None:
         return np.full(size, 1 / size)
-    p = pd.Series(p) if isinstance(p, Mapping) else p
-    if isinstance(p, pd.Series) and counts.labels:
-        p = aligned(p.rename(str), counts.labels[0].map(str), "p")
-    shares = sample_of(p, "p")
+    shares = sample_of(in_order_of(counts.labels[0] if counts.labels else None, p, "p"), "p")
     if len(shares) != size or not (shares >= 0).all() or not shares.any():
         raise FormulapiError(f"`p` must hold a probability for each of the {size:,} counts.")
     if not rescale and abs(shares.sum() - 1) > 1.5e-8:

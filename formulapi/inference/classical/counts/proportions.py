@@ -12,13 +12,13 @@ from ....arrays import Flags, Floats
 from ....errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....report.numbers import as_character
-from ....tables.pairing import paired_with
+from ....tables.names import in_order_of, names_of
 from ....vectors.inputs import as_number
 from ...anova.tables import chi_squared_tail
 from ..null_distributions import Alternative, alternative_of, normal_tails
-from ..samples import name_of, sample_of, typed_text
+from ..samples import name_of, refuse_idle, sample_of, typed_text
 from .chi_squared import warn_if_sparse
-from .tables import counts_in, whole
+from .tables import counts_in, refuse_totals, whole
 
 
 def prop_test(
@@ -39,7 +39,8 @@ def prop_test(
     n : int or array, optional
         Each group's trials.
     p : float or array, optional
-        The proportions under the null hypothesis. For one group the default is 0.5.
+        The proportions under the null hypothesis. For one group the default is 0.5. Like `n`, they pair with the
+        groups by name if both have names.
     alternative : {"two.sided", "less", "greater"}
         For one proportion, or for the difference between two.
     conf_level : float
@@ -55,9 +56,9 @@ def prop_test(
     (0.0662, [-0.408, 0.008])
     """
     alternative, level = alternative_of(alternative), proportion("conf_level", conf_level)
-    name, successes, trials = _outcomes(x, n, "out of")
+    name, groups, successes, trials = _outcomes(x, n, "out of")
     known = ~np.isnan(successes + trials)
-    null = _null_proportions(x, p, known)
+    null = _null_proportions(groups, p, known)
     successes, trials, count = successes[known], trials[known], int(known.sum())
     shares, has_interval = successes / trials, count == 1 or (count == 2 and null is None)
     hoped = np.full(count, successes.sum() / trials.sum()) if null is None else null
@@ -75,7 +76,9 @@ def prop_test(
         p_value = normal_tails(math.copysign(math.sqrt(statistic), direction)).p_value(alternative)
         bounds = _score_bounds(shares, trials, yates, level, alternative)
     else:
-        p_value, alternative = chi_squared_tail(statistic, df), "two.sided"
+        case = "for more than two groups, or for several with `p`"
+        refuse_idle(case, alternative=alternative != "two.sided", conf_level=level != 0.95)
+        p_value = chi_squared_tail(statistic, df)
     labels = ["p"] if count == 1 else [f"prop {place}" for place in np.flatnonzero(known) + 1]
     if null is not None:
         shown = as_character(null[0]) if count == 1 else f"c({', '.join(map(as_character, null))})"
@@ -124,7 +127,7 @@ def binom_test(
     alternative, level = alternative_of(alternative), proportion("conf_level", conf_level)
     if not 0 <= (p := as_number("p", p)) <= 1:
         raise FormulapiError(f"`p` must be a probability from 0 to 1, not {p:g}.")
-    name, *counts = _outcomes(x, n, "and")
+    name, _, *counts = _outcomes(x, n, "and")
     if len(counts[0]) != 1:
         raise FormulapiError("binom_test takes one group. Compare several with prop_test or fisher_test.")
     successes, trials = int(whole(counts[0], "x")[0]), int(whole(counts[1], "n")[0])
@@ -148,28 +151,36 @@ def binom_test(
     )
 
 
-def _outcomes(x: Any, n: Any, joiner: str) -> tuple[str, Floats, Floats]:
-    """The data's name, and each group's successes and trials."""
+def _outcomes(x: Any, n: Any, joiner: str) -> tuple[str, pd.Index | None, Floats, Floats]:
+    """The data's name, the groups' names, and each group's successes and trials."""
     if n is None:
-        name, table, _ = counts_in(x, "x")
+        name, table, labels = counts_in(x, "x")
         if table.shape[-1] != 2:
             raise FormulapiError("Give the trials as `n`, or the successes and failures as two counts or two columns.")
+        if labels and labels[-1].inferred_type == "boolean" and not labels[-1][0]:
+            raise FormulapiError(
+                "The successes come first, but the first count of `x` is of False. Put True first; "
+                "or, to test the share of False, pass .to_numpy()."
+            )
+        groups = labels[0] if len(labels) == 2 else None
         successes, trials = np.atleast_2d(table)[:, 0], np.atleast_2d(table).sum(axis=1)
     else:
         name = f"{name_of(x, 'x')} {joiner} {name_of(n, 'n')}"
-        x, n = (pd.Series(each) if isinstance(each, dict) else each for each in (x, n))
-        successes, trials = sample_of(x, "x"), sample_of(paired_with(x, n, "n"), "n")
+        groups = names_of(n if names_of(x) is None else x)
+        x, n = in_order_of(groups, x, "x"), in_order_of(groups, n, "n")
+        successes, trials = sample_of(x, "x"), sample_of(n, "n")
+        refuse_totals(n, trials, "n")
     if len(successes) != len(trials) or np.isnan(successes + trials).all():
         raise FormulapiError("`x` and `n` must have one count each for every group: its successes and its trials.")
     if ((successes < 0) | (successes > trials) | (trials <= 0)).any():
         raise FormulapiError("Each group needs at least one trial, and from 0 to that many successes.")
-    return name, successes, trials
+    return name, groups, successes, trials
 
 
-def _null_proportions(x: Any, p: Any, known: Flags) -> Floats | None:
+def _null_proportions(groups: pd.Index | None, p: Any, known: Flags) -> Floats | None:
     if p is None:
         return np.array([0.5]) if known.sum() == 1 else None
-    null = sample_of(paired_with(x, p, "p"), "p")
+    null = sample_of(in_order_of(groups, p, "p"), "p")
     if len(null) != len(known) or not ((null > 0) & (null < 1)).all():
         raise FormulapiError(f"`p` must hold a probability between 0 and 1 for each of the {len(known):,} groups.")
     return null[known]

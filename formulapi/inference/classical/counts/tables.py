@@ -1,5 +1,6 @@
 """The counts of a test: a table as it is given, or one made from two factors."""
 
+import re
 from collections.abc import Callable, Mapping, Sized
 from numbers import Real
 from typing import Any, NamedTuple
@@ -12,12 +13,14 @@ from ....errors import FormulapiError
 from ....limits import MATRIX_SIZE
 from ....named import index_of
 from ....report.numbers import format_number
+from ....tables.names import names_of, places_among
 from ....tables.values import Factor
 from ..groups import factor_beside, in_level_order
 from ..samples import matrix_of, name_of, sample_of
 from ..simulation import simulated_p_value
 
 _MOST_SIMULATED = 10_000_000
+_TOTAL = re.compile(r"(?i)(?<![a-z])(all|totals?|sums?|overall|margins?)(?![a-z])")
 
 
 class Counts(NamedTuple):
@@ -36,39 +39,73 @@ def counts_in(given: Any, name: str) -> Counts:
     """A vector or a table. A table of one row or one column is a vector."""
     data_name = name_of(given, name)
     if isinstance(given, Mapping) and all(isinstance(count, Real) for count in given.values()):
-        given = pd.Series(given, dtype=float)
+        given = pd.Series(list(given.values()), names_of(given), float)
+    elif isinstance(given, Mapping) and given:  # so that the columns keep their names
+        rows = next((names_of(each) for each in given.values() if isinstance(each, Mapping | pd.Series)), None)
+        given = pd.DataFrame(matrix_of(given, name), rows, list(given))
     values = sample_of(given, name)[:, None] if isinstance(given, Real) else matrix_of(given, name).copy()
     if not values.size or not (values >= 0).all():
         raise FormulapiError(f"`{name}` must hold counts, none of them negative or missing.")
     labels = tuple(given.axes) if isinstance(given, pd.Series | pd.DataFrame) else ()
-    if len(labels) == 2 and min(values.shape) > 1 and _has_totals(given.axes, values):
-        raise FormulapiError(f"The last row and column of `{name}` are totals, not counts. Leave the margins out.")
+    if isinstance(given, pd.Series) and given.index.nlevels == 2:
+        raise FormulapiError(
+            f"`{name}` counts pairs of categories. For a table of them pass its .unstack(fill_value=0), "
+            "or for one count a pair its .to_numpy()."
+        )
+    refuse_totals(given, values, name)
     if min(values.shape) > 1:
         return Counts(data_name, values, labels)
     return Counts(data_name, values.ravel(), (max(labels, key=len),) if labels else ())
 
 
-def _has_totals(labels: list[pd.Index], values: Floats) -> bool:
-    """As `pandas.crosstab(margins=True)` adds them."""
-    return all(str(axis[-1]) == "All" for axis in labels) and np.allclose(values[:-1].sum(axis=0), values[-1])
+def refuse_totals(given: Any, counts: Floats, name: str) -> None:
+    """A last row or column that sums the others is a margin if it is named so, or if both do under one name."""
+    if not isinstance(given, pd.Series | pd.DataFrame) or not counts.size:
+        return
+    table = counts.reshape(len(given), -1)
+    lasts = [given.index[-1], given.name if isinstance(given, pd.Series) else given.columns[-1]]
+    labels = [str(last[0] if isinstance(last, tuple) else last) for last in lasts]
+    are_sums = [len(each) > 1 and np.allclose(each[:-1].sum(axis=0), each[-1], 1e-12, 0) for each in (table, table.T)]
+    is_corner = labels[0] == labels[1] and max(table.shape) > 2 and are_sums[0] and (are_sums[1] or given.ndim == 1)
+    for label, is_sum in zip(labels, are_sums, strict=True):
+        if is_sum and (is_corner or _TOTAL.search(label)):
+            raise FormulapiError(
+                f"In `{name}`, {label[:60]!r} holds the totals of the others. Leave the margins out; "
+                "or, if it is a category, pass .to_numpy()."
+            )
 
 
 def two_way(x: Any, y: Any, purpose: str, is_square: bool = False) -> Counts:
-    """A table of at least two rows and columns. A square one made from factors has the same levels on each side."""
-    counts = counts_in(x, "x") if y is None else _crossed(x, y, is_square)
+    """A table of at least two rows and columns. A square one has the same categories on each side."""
+    counts = counts_in(x, "x") if y is None else _crossed(x, y)
+    if is_square and len(counts.labels) == 2:
+        counts = _squared(counts)
     if counts.values.ndim != 2 or min(counts.values.shape) < 2:
         raise FormulapiError(f"{purpose} needs a table of at least 2 by 2, or two factors of at least two levels.")
     return counts
 
 
-def _crossed(x: Any, y: Any, is_square: bool) -> Counts:
+def _squared(counts: Counts) -> Counts:
+    """Rows and columns pair by name, unless they share none or one side is only numbered."""
+    rows, columns = counts.labels
+    places = places_among(columns, rows)
+    if (places < 0).all() or any(isinstance(axis, pd.RangeIndex) and axis.name is None for axis in counts.labels):
+        return counts
+    is_new = places < 0
+    size = len(rows) + int(is_new.sum())
+    if size**2 > MATRIX_SIZE or not (rows.is_unique and columns.is_unique):
+        raise FormulapiError(f"The table needs a few categories, each named once, but has {size:,}. Check its labels.")
+    places[is_new] = np.arange(len(rows), size)
+    values = np.zeros((size, size))
+    values[: len(rows), places] = counts.values
+    return Counts(counts.data_name, values)
+
+
+def _crossed(x: Any, y: Any) -> Counts:
     first = factor_beside(None, len(x) if isinstance(x, Sized) else 0, x, "x")
     second = factor_beside(x, len(first.codes), y, "y")
     complete = (first.codes >= 0) & (second.codes >= 0)
     rows, columns = (in_level_order(Factor(f.codes[complete], f.levels, is_text=f.is_text)) for f in (first, second))
-    if is_square and set(rows.levels) & set(columns.levels):
-        places = {level: place for place, level in enumerate(dict.fromkeys(rows.levels + columns.levels))}
-        rows, columns = (Factor(np.array([*map(places.get, f.levels)])[f.codes], (*places,)) for f in (rows, columns))
     height, width = len(rows.levels), len(columns.levels)
     if height * width > MATRIX_SIZE:
         raise FormulapiError(f"`x` and `y` have {height:,} and {width:,} levels. Pass categories, not measurements.")
