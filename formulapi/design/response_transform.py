@@ -11,6 +11,7 @@ from scipy import special
 from ..arrays import Floats
 from ..evaluate.expression import Apply, Bound, Column, Constant
 from ..frame.frame import Frame
+from ..solve import powers
 from ..tables.values import Matrix, Value, numbers
 
 Function = Callable[[Any], Any]
@@ -128,6 +129,9 @@ def _peel(applied: Apply, frame: Frame) -> tuple[Bound, list[Step]] | None:
             x, base = applied.arguments[:: -1 if keywords[0] == "base" else 1]
             number = _number(base)
             return None if number is None or number <= 0 or number == 1 else (x, [_logarithm(number)])
+        case "rowwise", ("bcPower" | "yjPower" as family, tuple() as keywords):
+            x, power = applied.arguments[:: 1 if keywords[0] == "U" else -1]
+            return None if (number := _number(power)) is None else (x, [_power_family(family, number)])
         case "ufunc", (str() as name,) if name in _UFUNC_OPERATORS:
             return _peel_operator(_UFUNC_OPERATORS[name], first, applied.arguments[1], frame)
         case "ufunc", (str() as name,) if name in _UFUNC_POWERS:
@@ -146,7 +150,9 @@ def _peel_operator(symbol: str, left: Bound, right: Bound, frame: Frame) -> tupl
             return left, [_linear(pattern, number if symbol == "*" else 1 / number, 0)]
         return _raised(left, number, frame) if symbol == "^" and number else None
     if (number := _number(left)) is None:
-        return None
+        return _odds(left, right) if symbol == "/" else None
+    if symbol == "^" and number > 0 and number != 1:
+        return right, [_linear(f"{math.log(number):g}*{{}}", math.log(number), 0), _FUNCTIONS["exp"]]
     if symbol in ("+", "-"):
         return right, [_linear(f"{number:g} {symbol} {{}}", 1 if symbol == "+" else -1, number)]
     scaled = [_linear(f"{number:g}*{{}}", number, 0)] if number not in (0, 1) else []
@@ -155,6 +161,38 @@ def _peel_operator(symbol: str, left: Bound, right: Bound, frame: Frame) -> tupl
     if symbol == "/" and number and (reciprocal := _raised(right, -1, frame)) is not None:
         return right, reciprocal[1] + scaled
     return None
+
+
+def _odds(part: Bound, rest: Bound) -> tuple[Bound, list[Step]] | None:
+    """Of `y / (total - y)`, as in a logit that is written out."""
+    match part, rest:
+        case Column(name), Apply("operators", (whole, Column(other)), (("-",),)) if name == other:
+            if (total := _number(whole) or 0) > 0:
+                odds = _named(
+                    "odds",
+                    lambda x: x / (total - x),
+                    lambda t: total / (1 + 1 / t),
+                    lambda t: total / (1 + t) ** 2,
+                    0.0,
+                )
+                return part, [odds]
+    return None
+
+
+def _power_family(family: str, power: float) -> Step:
+    """Box and Cox's (1964), or Yeo and Johnson's (2000), which is theirs of 1 + |x| on each side of zero."""
+
+    def undone(t: Floats) -> tuple[Floats, Floats]:
+        sign = np.where(t < 0, -1.0, 1.0) if family == "yjPower" else 1.0
+        own = np.where(sign < 0, 2 - power, power)
+        logs = np.where(own == 0, sign * t, np.log1p(np.maximum(own * sign * t, -1)) / own)
+        return sign * np.expm1(logs) if family == "yjPower" else np.exp(logs), np.exp((1 - own) * logs)
+
+    def forward(x: Floats) -> Floats:
+        return special.boxcox(x, power) if family == "bcPower" else powers.transformed(x, np.array(power), family)
+
+    step = _named(family, forward, lambda t: undone(t)[0], lambda t: undone(t)[1])
+    return replace(step, log_rate=1.0) if family == "bcPower" and not power else step
 
 
 def _number(bound: Bound) -> float | None:
@@ -251,6 +289,12 @@ _FUNCTIONS = {
         _named("asin", np.arcsin, np.sin, np.cos, -math.pi / 2, math.pi / 2),
         _named("asinh", np.arcsinh, np.sinh, np.cosh),
         _named("atanh", np.arctanh, np.tanh, lambda t: 1 / np.cosh(t) ** 2),
+        _named("sinh", np.sinh, np.arcsinh, lambda t: 1 / np.hypot(1, t)),
+        _named("acosh", np.arccosh, np.cosh, np.sinh, 0.0),
+        _named("tanh", np.tanh, np.arctanh, lambda t: 1 / (1 - t * t), -1.0, 1.0),
+        _named("atan", np.arctan, np.tan, lambda t: 1 / np.cos(t) ** 2, -math.pi / 2, math.pi / 2),
+        replace(_named("acos", np.arccos, np.cos, lambda t: -np.sin(t), 0.0, math.pi), is_increasing=False),
+        _named("plogis", special.expit, special.logit, lambda t: 1 / (t * (1 - t)), 0.0, 1.0),
         _named("qlogis", special.logit, special.expit, lambda t: special.expit(t) * special.expit(-t)),
         _named("qnorm", special.ndtri, special.ndtr, lambda t: np.exp(-t * t / 2) / math.sqrt(2 * math.pi)),
     )
