@@ -148,3 +148,9 @@ def test_html_keeps_each_number_whole_and_users_text_as_text():
 def test_a_choice_that_no_fit_has_is_refused(options):
     with pytest.raises(fp.FormulapiError, match=next(iter(options))):
         compare_models(LINEAR, **options)
+
+
+def test_the_f_test_follows_the_covariance():
+    fit = fp.lm("mpg ~ wt + hp", fp.data("mtcars"))
+    found, summary = fp.compare_models(fit, vcov="HC3", statistics=["statistic", "p_value"]), fit.summary(vcov="HC3")
+    assert found.to_frame().iloc[-2:, 0].tolist() == pytest.approx([summary.f_value, summary.p_value])

@@ -10,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...protocols import Capability, Estimated, Fitted, Restricted, Termwise, model_of
+from ...protocols import Capability, Estimated, Fitted, LeastSquares, Restricted, Termwise, model_of
 from ...report.numbers import Cell
-from ..wald import coefficient_columns, covariance_of, given_covariance
+from ..anova.tables import f_tail
+from ..wald import coefficient_columns, covariance_of, given_covariance, wald_statistic
 
 Key = tuple[str, int]  # a fit may have several coefficients of one name
 MODEL_BASED = "model-based"
@@ -69,6 +70,11 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
     if isinstance(model, Restricted) and "log_lik" in statistics:  # the one from which the criteria come
         statistics["log_lik"] = model.parameter_count - model.aic / 2
     given, keys = given_covariance(fit, vcov), _keys(model)
+    if given is not None and isinstance(model, LeastSquares) and "statistic" in statistics:
+        slopes = model.factorization.kept[model.design.has_intercept :]
+        wald = wald_statistic(model.coef.to_numpy()[slopes], covariance_of(fit, given)[np.ix_(slopes, slopes)])
+        statistics["statistic"] = ratio = wald / len(slopes)
+        statistics["p_value"] = f_tail(ratio, len(slopes), model.df_residual)
     estimates, errors, _, p_values = coefficient_columns(fit, given).values()
     places = [place for place, key in enumerate(keys) if key in shown]
     rows = {keys[place]: Coefficient(estimates[place], errors[place], p_values[place]) for place in places}
