@@ -16,7 +16,7 @@ from ..evaluate.expression import Bound, Constant, blamed_on
 from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace, workspace_of
 from ..formula.deparse import deparse
-from ..formula.nodes import Call, Name, Node, names_in
+from ..formula.nodes import Call, Chain, Name, Node, names_in
 from ..formula.parser import parse_expression
 from ..named import named_columns, named_table
 from ..protocols import Estimated, coverage_of, model_of
@@ -25,6 +25,7 @@ from ..report.printout import Part, TablePrintout
 from ..report.tables import Columns, statistics_table
 from ..solve.nonlinear.differences import Bounds, tuned_slopes
 from ..tables.values import numbers
+from .labelled_values import in_order_of
 from .wald import chosen_df, covariance_of, wald_columns
 
 _FIRST_STEP = 1e-4  # of a standard error
@@ -89,8 +90,8 @@ def delta_method(
         A robust covariance, such as "HC3".
     level : float
         The confidence level.
-    rhs : number or list, optional
-        Also test that each function has this value.
+    rhs : number, list or dict, optional
+        Also test that each function has this value. A dict or Series goes by the functions' labels.
     df : float, optional
         Use Student's t with these degrees of freedom, such as `fit.df_residual`. By default the normal, as in car.
     parameter_names : list of str, optional
@@ -130,7 +131,7 @@ def delta_method(
     headers = ["Estimate", "SE", *percent_labels([coverage.tail, 1 - coverage.tail])]
     columns = {name: cells.tolist() for name, cells in zip(headers, (estimates, errors, lower, upper), strict=True)}
     if rhs is not None:
-        null = pd.to_numeric(pd.Series(rhs), errors="coerce").to_numpy(float)
+        null = pd.to_numeric(pd.Series(in_order_of(rhs, "rhs", list(nodes))), errors="coerce").to_numpy(float)
         if len(null) not in (1, len(nodes)) or not np.isfinite(null).all():
             raise FormulapiError("`rhs` must be one finite number, or one for each expression.")
         test = list(wald_columns(estimates - null, errors, degrees).items())[2:]
@@ -155,6 +156,10 @@ def _parsed(given: Any) -> dict[str, Node]:
     return dict(zip(map(str, given) if isinstance(given, Mapping) else map(deparse, nodes), nodes, strict=True))
 
 
+def _factors_of(name: str) -> list[str]:
+    return sorted(name.replace("`", "").split(":"))
+
+
 class _CoefficientBinder(Binder):
     """Reads the coefficients' names as these values, and notes which it has read."""
 
@@ -164,6 +169,10 @@ class _CoefficientBinder(Binder):
 
     def bind(self, node: Node) -> Bound:
         name = node.text if isinstance(node, Name) else deparse(node)
+        is_colon = isinstance(node, Chain) and ":" in node.operators
+        if name not in self.names and (is_colon or isinstance(node, Name)):  # an interaction in another order
+            parts = _factors_of(name)
+            name = next((each for each in self.names if _factors_of(each) == parts), name)
         name = "(Intercept)" if name == "Intercept" and name not in self.names else name
         if name in self.names and (isinstance(node, Name) or names_in(node)):
             self._refuse_two_readings(node, name)
@@ -173,6 +182,11 @@ class _CoefficientBinder(Binder):
             guess = nearest(name, self.names)
             advice = f"Did you mean `{guess}`?" if guess else f"They are {listing(self.names, 12)}."
             raise FormulapiError(f"`{name}` is not a coefficient. {advice} Put an unusual name in backticks.")
+        if is_colon and names_in(node):
+            raise FormulapiError(
+                f"`{name}` is not a coefficient. They are {listing(self.names, 12)}. For a product write *, and put "
+                "an interaction's name in backticks after a minus sign or before a power."
+            )
         return super().bind(node)
 
     def _refuse_two_readings(self, node: Node, name: str) -> None:

@@ -51,3 +51,15 @@ def test_errors_that_cancel_are_right_or_refused():
     assert error(1e5) == pytest.approx(error(0), rel=1e-4)
     with pytest.raises(fp.FormulapiError, match="Centre"):
         error(1.7e9)
+
+
+def test_an_interaction_in_another_order_is_its_coefficient():
+    fit = fp.lm("len ~ dose * supp", fp.data("ToothGrowth"))
+    for text in ("dose + suppVC:dose", "dose + `suppVC:dose`"):
+        assert fp.delta_method(fit, text)["Estimate"].iloc[0] == pytest.approx(fit.coef.iloc[[1, 3]].sum())
+
+
+@pytest.mark.parametrize("text", ["hp + 100 * hp:disp", "-hp:wt", "hp:wt^2", "sum(hp:3)"])
+def test_a_colon_between_coefficients_is_never_a_sequence(text):
+    with pytest.raises(fp.FormulapiError, match="not a coefficient"):
+        fp.delta_method(fp.lm("mpg ~ hp * wt + disp", fp.data("mtcars")), text)

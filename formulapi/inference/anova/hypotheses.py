@@ -1,7 +1,7 @@
 """Linear restrictions on coefficients, read from equations and written back as R's car prints them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +10,9 @@ import pandas as pd
 from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ...report.numbers import as_character
-from ...tables.pairing import paired_with
+from ...tables.levels import label_of
+from ...tables.pairing import is_numbered
+from ..labelled_values import in_order_of
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
@@ -45,21 +47,22 @@ def _written(multiple: float, name: str) -> str:
 def restrictions_of(hypothesis: Any, rhs: Any, coefficients: pd.Series) -> Restrictions:
     """From equations, or from a matrix with a column for each coefficient or each that is not aliased."""
     names = list(coefficients.index)
-    items = np.atleast_1d(np.asarray(hypothesis, dtype=object))
+    items = np.atleast_1d(np.asarray(hypothesis := as_table(hypothesis), dtype=object))
     if items.size and all(isinstance(item, str) for item in items):
         rows = np.array([_equation(text, names) for text in items])
         if rhs is not None and rows[:, -1].any():
             raise FormulapiError("The right-hand side is given twice: in the equations and as `rhs`. Leave one out.")
         matrix, rhs = rows[:, :-1], -rows[:, -1] if rhs is None else rhs
+        labels = list(items)
     else:
-        hypothesis = hypothesis.to_frame().T if isinstance(hypothesis, pd.Series) else hypothesis
-        if isinstance(hypothesis, pd.DataFrame) and any(isinstance(name, str) for name in hypothesis.columns):
+        labels = list(map(label_of, hypothesis.index)) if isinstance(hypothesis, pd.DataFrame) else []
+        if isinstance(hypothesis, pd.DataFrame) and not is_numbered(hypothesis.columns):
+            hypothesis = hypothesis.rename(columns=label_of)
             if unknown := [name for name in hypothesis.columns if name not in names]:
                 raise FormulapiError(
                     f"The hypothesis names {listing(unknown)}, but the coefficients are {listing(names, 12)}. "
                     "Rename its columns, or pass its .to_numpy() to go by position."
                 )
-            rhs = paired_with(hypothesis, rhs, "rhs")
             hypothesis = hypothesis.reindex(columns=names, fill_value=0)
         given = np.atleast_2d(_finite(hypothesis, "The hypothesis must be equations or a matrix of finite numbers."))
         columns = np.flatnonzero(coefficients.notna() | (given.shape[1] == len(names)))
@@ -67,12 +70,27 @@ def restrictions_of(hypothesis: Any, rhs: Any, coefficients: pd.Series) -> Restr
             raise FormulapiError(f"The hypothesis matrix needs a column for each coefficient: {listing(names, 12)}.")
         matrix = np.zeros((len(given), len(names)))
         matrix[:, columns] = given
+    sides = Restrictions(matrix, np.zeros(len(matrix))).sides(names) if isinstance(rhs, Mapping | pd.Series) else []
+    rhs = in_order_of(rhs, "rhs", labels or sides, sides)
     values = _finite(0 if rhs is None else rhs, "`rhs` must be finite numbers.").ravel()
     if len(values) not in (1, len(matrix)):
         raise FormulapiError(f"`rhs` has {len(values)} values for {len(matrix)} restrictions.")
     if not matrix.any(axis=1).all() or np.linalg.matrix_rank(_equilibrated(matrix)) < len(matrix):
         raise FormulapiError("A restriction is empty, or repeats or contradicts the others. Leave it out.")
     return Restrictions(matrix, np.resize(values, len(matrix)))
+
+
+def as_table(hypothesis: Any) -> Any:
+    """One or several rows of weights by name, as a table. Any other hypothesis is returned as it is."""
+    rows = hypothesis if isinstance(hypothesis, list | tuple) else [hypothesis]
+    if not rows or not all(isinstance(row, Mapping | pd.Series) for row in rows):
+        return hypothesis
+    if isinstance(hypothesis, pd.Series):
+        is_text = all(isinstance(item, str) for item in hypothesis)
+        return hypothesis if is_text else hypothesis.to_frame(hypothesis.name or 1).T
+    names = dict.fromkeys(name for row in rows for name, _ in row.items())
+    labels = [getattr(row, "name", None) or number for number, row in enumerate(rows, 1)]
+    return pd.DataFrame([[row.get(name, 0) for name in names] for row in rows], labels, list(names))
 
 
 def _equilibrated(matrix: Floats) -> Floats:
