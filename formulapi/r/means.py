@@ -1,6 +1,5 @@
 """R's spellings from emmeans and multcomp."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -21,9 +20,8 @@ _RENAMED = {"vcov_": "vcov", "Letters": "letters", "reversed": "reverse", "decre
 def _renamed(options: dict[str, Any]) -> dict[str, Any]:
     """By their names in `formulapi`. `adjust` may be abbreviated."""
     options = {_RENAMED.get(name, name): value for name, value in options.items()}
-    # Satterthwaite's are the model's own degrees of freedom.
-    if choose("lmer_df", str(options.pop("lmer_df", "s")).lower(), ("satterthwaite", "asymptotic")) == "asymptotic":
-        options["df"] = math.inf
+    if "lmer_df" in options:
+        options["mode"] = choose("lmer_df", str(options.pop("lmer_df")).lower(), ("satterthwaite", "asymptotic"))
     return {"adjust" if len(name) > 2 and "adjust".startswith(name) else name: value for name, value in options.items()}
 
 
@@ -46,7 +44,7 @@ def lsmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
 lsmeans.__doc__ = emmeans.__doc__
 
 
-def emtrends(object: Any, specs: Any, var: str, **options: Any) -> Any:
+def emtrends(object: Any, specs: Any = None, var: str | None = None, **options: Any) -> Any:
     """`formulapi.emtrends`, with R's `vcov_`.
 
     Examples

@@ -15,6 +15,7 @@ from ...errors import FormulapiError, listing
 from ...tables.levels import label_of
 from ...tables.text_numbers import PLAIN_NUMBER
 from ...vectors.inputs import as_numbers
+from ..labelled_values import in_order_of
 from .grid.axes import Axis, Codes
 
 MINUS = "\0"  # in a label: shown as a minus, or as a slash if the difference has become a ratio
@@ -56,6 +57,10 @@ def cell_labels(axes: Mapping[str, Axis], codes: Codes, rows: Integers) -> list[
     return [" ".join(parts) for parts in zip(*columns, strict=True)] or ["overall"] * len(rows)
 
 
+def plain_labels(axes: Mapping[str, Axis], codes: Codes, rows: Integers) -> list[str]:
+    return [" ".join(axis.labels[codes[name][row]] for name, axis in axes.items()) for row in rows]
+
+
 def method_of_contrasts(method: Any) -> str:
     return choose("method", named_key(method, _ADJUSTMENTS) if isinstance(method, str) else method, _ADJUSTMENTS)
 
@@ -63,7 +68,11 @@ def method_of_contrasts(method: Any) -> str:
 def contrasts_among(labels: Sequence[str], method: Any, choices: Choices, plain: Sequence[str] = ()) -> Contrasts:
     """By a family's name, or from the user's weights. `plain` are other labels by which levels may be chosen."""
     if not isinstance(method, str):
-        return _given(labels, method)
+        if any(each is not None and each is not False for each in choices):
+            raise FormulapiError(
+                "`ref`, `reverse`, `include` and `exclude` do not apply to your own weights. Leave them out."
+            )
+        return _given(labels, method, plain)
     name, every = method_of_contrasts(method), np.arange(len(labels))
     used = every if choices.include is None else _places("include", choices.include, labels, plain)
     used = used if choices.exclude is None else used[~np.isin(used, _places("exclude", choices.exclude, labels, plain))]
@@ -73,6 +82,8 @@ def contrasts_among(labels: Sequence[str], method: Any, choices: Choices, plain:
         )
     if choices.ref is not None and _ADJUSTMENTS[name] != "dunnettx":
         raise FormulapiError(f'`ref` chooses the control of "trt.vs.ctrl", but the method is {name!r}. Leave it out.')
+    if choices.reverse and name in _DENSE and name != "mean_chg":
+        raise FormulapiError(f"`reverse` turns differences round, but the method is {name!r}. Leave it out.")
     shown = [f"({label})" if re.search(rf"[-+*/{MINUS}]", label) else label for label in (labels[i] for i in used)]
     if _ADJUSTMENTS[name] == "dunnettx":
         ref = (
@@ -91,7 +102,7 @@ def contrasts_among(labels: Sequence[str], method: Any, choices: Choices, plain:
     else:
         _check_count(len(used), _MOST_FOR_DENSE, f"means for the {name} contrasts")
         found = _DENSE[name](shown)
-        found = found._replace(weights=-found.weights) if choices.reverse and name == "mean_chg" else found
+        found = found._replace(weights=-found.weights) if choices.reverse else found
     weights = sparse.csr_array(found.weights)
     weights = sparse.csr_array((weights.data, used[weights.indices], weights.indptr), (len(found.labels), len(labels)))
     return Contrasts(found.labels, weights, _ADJUSTMENTS[name])
@@ -119,22 +130,21 @@ def _places(argument: str, given: Any, labels: Sequence[str], plain: Sequence[st
     return np.unique(np.array(places, int))
 
 
-def _given(labels: Sequence[str], given: Any) -> Contrasts:
-    if isinstance(given, list | tuple | np.ndarray):
+def _given(labels: Sequence[str], given: Any, plain: Sequence[str]) -> Contrasts:
+    if isinstance(given, list | tuple) and all(isinstance(each, Mapping | pd.Series) for each in given):
+        given = dict(enumerate(given, 1))
+    elif isinstance(given, list | tuple | np.ndarray):
         rows = np.atleast_2d(as_numbers("method", np.asarray(given, object).ravel()).reshape(np.shape(given)))
         given = {f"c({', '.join(map(label_of, row))})": row for row in rows}
     if not isinstance(given, Mapping | pd.DataFrame) or not len(given):
         raise FormulapiError('`method` must be a name such as "pairwise", or a dict such as {"a - b": [1, -1, 0]}.')
     weights = np.zeros((len(given.keys()), len(labels)))
+    spellings = [[label.replace(MINUS, "-") for label in each] for each in (labels, plain)]
     for row, name in zip(weights, given, strict=True):
-        values, places = given[name], np.arange(len(labels))
-        if isinstance(values, Mapping) or (isinstance(values, pd.Series) and values.index.inferred_type != "integer"):
-            places = np.array([_places(str(name), label_of(key), labels, ())[0] for key in dict(values)], int)
-            values = list(dict(values).values())
-        values = as_numbers(str(name), values)
-        if values.shape != places.shape or not np.isfinite(values).all():
+        values = as_numbers(str(name), in_order_of(given[name], str(name), *spellings, absent=0.0))
+        if values.shape != row.shape or not np.isfinite(values).all():
             raise FormulapiError(f"The contrast {name!r:.60} needs a finite weight for each of {listing(labels, 12)}.")
-        row[places] = values
+        row[:] = values
     return Contrasts([str(name) for name in given], sparse.csr_array(weights))
 
 

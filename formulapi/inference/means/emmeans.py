@@ -12,6 +12,7 @@ from ...errors import FormulapiError, listing
 from ...evaluate.expression import Apply, Constant
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
+from ...frame.frame import Frame
 from ...protocols import Capability, Classes, LinearBasis, Termwise, model_of
 from ...signatures import spelled_out
 from ...tables.values import Times, numbers
@@ -23,9 +24,10 @@ from .grid.axes import Axis, Codes
 from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
 from .grid.rows import marginal_rows
 from .grid.specs import Specs, names_of, specs_of
+from .grid.steps import sloped_columns
 from .grid.weights import averaged_over
 from .results import MarginalMeans, MeansAndContrasts
-from .scales import TYPES, Scale, ScaleType, scale_for, scale_of
+from .scales import TYPES, Scale, ScaleType, scale_for, scale_of, why_not_undone
 
 _STEP = 1e-3  # of a predictor's range, as in R
 _BEND = 0.01  # the share of a slope, or of its standard error, by which it may change over one step
@@ -55,7 +57,8 @@ def emmeans(
     """The model's mean at each level of some predictors, averaged over the others: R's `emmeans`.
 
     The average is over every level of the other factors, with each covariate at its mean. A covariate with only two
-    values counts as a factor. A mean that the data cannot estimate is NaN, and prints as `nonEst`.
+    values counts as a factor, and a step such as `cut(x, 3)` or `x > 5` as a column of its own. A mean that the data
+    cannot estimate is NaN, and prints as `nonEst`.
 
     Parameters
     ----------
@@ -69,9 +72,10 @@ def emmeans(
         The values that some predictors take in place of their mean or of all their levels.
     type : {"link", "response"}
         "response" maps the means back through the link and any transform of the response, after averaging.
-    weights : {"equal", "proportional", "outer", "cells", "flat"} or list
+    weights : {"equal", "proportional", "outer", "cells", "flat"}, list, dict or Series
         Of the combinations that are averaged over: equal; by their frequencies; by the product of each factor's
         frequencies; by their frequencies within each mean's own rows; or equal among those that occur there.
+        Numbers that carry the levels' names go by them.
     level : float
         The confidence level.
     vcov : matrix or function, optional
@@ -86,7 +90,8 @@ def emmeans(
         Whether to average a nested factor only over the levels that each level of its parent has.
     mode : {"latent", "prob", "cum.prob", "exc.prob", "mean.class"}, optional
         For polr, by default the latent mean; multinom has only "prob". Probabilities are averaged as they are, and
-        `specs` names the response, or for "cum.prob" and "exc.prob" the `cut` between classes.
+        `specs` names the response, or for "cum.prob" and "exc.prob" the `cut` between classes. For gls and lmer it
+        is "satterthwaite", their default degrees of freedom, or "asymptotic".
     **options
         Those of `MarginalMeans.summary` and `contrast`. If `specs` asks for contrasts, `adjust` is theirs.
 
@@ -117,8 +122,8 @@ def emmeans(
 @spelled_out(MarginalMeans.contrast, but=_OF_CONTRAST_ALONE)
 def emtrends(
     fit: Any,
-    specs: Any,
-    var: str,
+    specs: Any = None,
+    var: str | None = None,
     *,
     by: Any = None,
     at: Any = None,
@@ -129,6 +134,7 @@ def emtrends(
     delta_var: float | None = None,
     cov_reduce: Any = None,
     nesting: bool = True,
+    mode: str | None = None,
     **options: Any,
 ) -> Any:
     """The slope of the linear predictor in one covariate, at each level of some predictors: R's `emtrends`.
@@ -136,13 +142,13 @@ def emtrends(
     Parameters
     ----------
     fit : fit with a model matrix
-    specs : str or list of str
-        As for `emmeans`.
+    specs : str or list of str, optional
+        As for `emmeans`. By default, every predictor.
     var : str
         A numeric column of the data, or a variable of the formula such as `"log(dose)"`.
     delta_var : float, optional
         The step of the difference quotient. By default a thousandth of the range, or less where the curve bends.
-    by, at, weights, level, vcov, df, cov_reduce, nesting, **options
+    by, at, weights, level, vcov, df, cov_reduce, nesting, mode, **options
         As for `emmeans`.
 
     Returns
@@ -156,12 +162,17 @@ def emtrends(
     >>> fp.emtrends(fit, "cyl", var="wt")["wt.trend"].round(2).tolist()
     [-5.65, -2.78, -2.19]
     """
-    basis = Basis.of(fit, "emtrends", vcov, df)
+    if var is None:
+        raise FormulapiError('emtrends needs the covariate whose slope is wanted, as in var="x".')
+    basis = _with_df_method(Basis.of(fit, "emtrends", vcov, df), mode)
     grid = _grid(basis, at, None, cov_reduce, nesting)
-    wanted = _wanted(grid, specs, by)
+    wanted = _wanted(grid, list(grid.axes) if specs is None else specs, by)
     cells = grid.cells(wanted.names + wanted.by)
     label, slopes = _slopes(grid, basis, cells, weights, var, delta_var)
     trends = _labelled(grid, slopes, cells, wanted.by, f"{label}.trend")
+    if scale_of(basis.model) is not None:
+        reason = "Trends are on the scale of the linear predictor. For slopes on the response's, use marginal_effects."
+        trends = replace(trends, why_not_undone=reason)
     return _result(trends, wanted.method, "emtrends", {"level": level, **options})
 
 
@@ -170,7 +181,7 @@ def means_on(grid: ReferenceGrid, basis: Basis, names: Sequence[str], by: Sequen
     if isinstance(basis, ClassBasis):
         return _labelled(grid, basis.means(grid, cells, weights), cells, by, basis.heading)
     means = _labelled(grid, basis.combinations(*marginal_rows(grid, cells, weights)), cells, by, "emmean")
-    return replace(means, scale=scale_of(basis.model))
+    return replace(means, scale=scale_of(basis.model), why_not_undone=why_not_undone(basis.model))
 
 
 def basis_for_predictions(fit: Any, purpose: str, type: Any, vcov: Any, df: Any = None) -> tuple[Basis, Scale | None]:
@@ -188,9 +199,20 @@ def _basis(fit: Any, mode: Any, vcov: Any, df: Any) -> Basis:
         default = "latent" if isinstance(model, LinearBasis) else "prob"
         if (basis := ClassBasis.of_classes(fit, model, mode or default, vcov, df)).mode != "latent":
             return basis
-    elif mode is not None:
-        raise FormulapiError("`mode` is for polr and multinom. Leave it out.")
-    return Basis.of(fit, "emmeans", vcov, df)
+        mode = None
+    return _with_df_method(Basis.of(fit, "emmeans", vcov, df), mode)
+
+
+def _with_df_method(basis: Basis, mode: Any) -> Basis:
+    if mode is None:
+        return basis
+    if basis.df is not None:
+        raise FormulapiError("`mode` and `df` both set the degrees of freedom. Leave one out.")
+    own = basis.model.df_method
+    if not own and not "asymptotic".startswith(str(mode).lower()):
+        raise FormulapiError(f"mode={mode!r:.60} does not apply to {basis.model.title}. Leave it out, or give `df`.")
+    chosen = choose("mode", str(mode).lower(), [*filter(None, [own.lower()]), "asymptotic"])
+    return replace(basis, df=np.inf) if chosen == "asymptotic" else basis
 
 
 def _grid(basis: Basis, at: Any, offset: Any, cov_reduce: Any, nesting: Any) -> ReferenceGrid:
@@ -198,7 +220,14 @@ def _grid(basis: Basis, at: Any, offset: Any, cov_reduce: Any, nesting: Any) -> 
         raise FormulapiError("`cov_reduce` must be a function such as np.median, or False to keep every value.")
     reduce = cov_reduce if callable(cov_reduce) else np.unique if cov_reduce is False else None
     offset = None if offset is None else as_number("offset", offset)
-    return reference_grid(basis.model.design, basis.model.frame, at, reduce, offset, bool(nesting))
+    frame = basis.model.frame
+    followed = None if cov_reduce is False else _sloped(frame) if callable(cov_reduce) else ()
+    return reference_grid(basis.model.design, frame, at, reduce, offset, bool(nesting), followed)
+
+
+def _sloped(frame: Frame) -> set[str]:
+    bounds = {**frame.recipe.variables, **frame.recipe.offsets}.values()
+    return set().union(*(sloped_columns(frame, bound) for bound in bounds))
 
 
 def _wanted(grid: ReferenceGrid, specs: Any, by: Any) -> Specs:
@@ -228,6 +257,11 @@ def _labelled(grid: ReferenceGrid, found: Combinations, cells: Codes, by: Sequen
 
 def _result(means: Estimates, method: str | None, name: str, options: dict[str, Any]) -> Any:
     if method is None:
+        if idle := [key for key in _CHOICES if key in options]:
+            raise FormulapiError(
+                f'`{idle[0]}` is an option of contrasts. Ask for them, as in "pairwise ~ a" or with .contrast(), '
+                "or leave it out."
+            )
         return MarginalMeans(means).update(**options)
     testing = {key: options.pop(key) for key in _TESTING if key in options}
     found = MarginalMeans(means).update(**options)
@@ -255,6 +289,8 @@ def _slopes(
     )
     if column.is_discrete or not isinstance(values, np.ndarray | Times):
         raise FormulapiError(f"`{name}` is not one numeric column in the model. Compare its levels with emmeans.")
+    if step is None and name not in _sloped(grid.frame):
+        raise FormulapiError(f"`{name}` enters the model only in steps, so it has no slope. Compare them with emmeans.")
     span = float(np.ptp(numbers(column.value)[column.known])) or 1.0
 
     def over(step: float) -> Combinations:
@@ -268,12 +304,18 @@ def _slopes(
         if not (step := as_number("delta_var", step)):
             raise FormulapiError("`delta_var` is a step, so it cannot be 0. Leave it out.")
         return name, over(step)
-    slopes = over(_STEP * span)
-    for shrinking in (1e-1, 1e-2, 1e-3, 1e-4, 1e-5):
-        finer = over(_STEP * span * shrinking)
-        with np.errstate(invalid="ignore"):
-            change = np.abs(finer.estimates - slopes.estimates)
-        if not (change > _BEND * np.fmax(np.abs(finer.estimates), finer.errors)).any():
-            break
-        slopes = finer
-    return name, slopes
+    for first in (_STEP * span, -_STEP * span):  # from below, if there is a jump just above
+        slopes = over(first)
+        for shrinking in (1e-1, 1e-2, 1e-3, 1e-4, 1e-5):
+            finer = over(first * shrinking)
+            with np.errstate(invalid="ignore"):
+                change = np.abs(finer.estimates - slopes.estimates)
+            if first < 0 and np.isnan(finer.values).any():  # outside a function's domain
+                break
+            if not (change > _BEND * np.fmax(np.abs(finer.estimates), finer.errors)).any():
+                return name, slopes
+            slopes = finer
+    raise FormulapiError(
+        f"The model jumps or is vertical at a value of `{name}`, so it has no slope there. Choose other values with "
+        "`at`, or give `delta_var` for the change over a step of that size."
+    )

@@ -7,6 +7,7 @@ from functools import reduce
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
 
 from ...arguments import choose
@@ -14,6 +15,7 @@ from ...arrays import Floats, Integers
 from ...errors import FormulapiError, listing
 from ...report.numbers import format_number
 from ...vectors.inputs import as_numbers
+from ..labelled_values import in_order_of
 from .combinations import Combinations
 from .contrasts import (
     MINUS,
@@ -23,6 +25,7 @@ from .contrasts import (
     check_contrast_count,
     contrasts_among,
     method_of_contrasts,
+    plain_labels,
 )
 from .grid.axes import Axis, Codes, every_combination, groups_of, members_of
 from .multiplicity import Family, described, method_that_applies
@@ -59,6 +62,7 @@ class Estimates:
     scale: Scale | None = None
     averaged: Sequence[str] = ()
     paired_by: frozenset[str] | None = None  # the groups within which these are all pairwise differences
+    why_not_undone: str = ""  # the refusal to map them back, if they are stuck on another scale than the response's
     by: Sequence[str] = ()
     is_mapped_back: bool = False
     level: float = 0.95
@@ -84,6 +88,8 @@ class Estimates:
 
     def regridded(self) -> Self:
         """On the response's scale for good, by the delta method."""
+        if self.why_not_undone:
+            raise FormulapiError(self.why_not_undone)
         if self.scale is None or (transform := self.scale.transform) is None:
             return self
         values = self.combinations.estimates
@@ -102,7 +108,7 @@ class Estimates:
         found = []
         for rows in groups:
             if (labels := tuple(cell_labels(axes, self.codes, rows))) not in made:
-                plain = [" ".join(axis.labels[self.codes[name][row]] for name, axis in axes.items()) for row in rows]
+                plain = plain_labels(axes, self.codes, rows)
                 is_alone = len(rows) == 1 and len(groups) < len(self)  # as a nested factor's level can be
                 none = Contrasts([], sparse.csr_array((0, 1)))
                 made[labels] = none if is_alone else contrasts_among(labels, method, choices, plain)
@@ -115,8 +121,8 @@ class Estimates:
         adjust = next(each.adjust for each in found if each.labels)
         return replace(result, adjust=adjust, paired_by=frozenset(self.by) if adjust == "tukey" else None)
 
-    def interaction_contrasts(self, methods: Sequence[Any], choices: Choices) -> Self:
-        """The products of a contrast of each factor. The first factor's vary fastest."""
+    def interaction_contrasts(self, methods: Mapping[str, Any], choices: Choices) -> Self:
+        """The products of a contrast of each `primary` factor. The first of `methods` varies fastest."""
         names, groups = self.primary, self.groups()
         sizes = {name: len(self.axes[name]) for name in names}
         if not names or len(self) != len(groups) * math.prod(sizes.values()):
@@ -124,13 +130,12 @@ class Estimates:
                 f"Interaction contrasts need every combination of {listing(names)}. Put a parent factor in `by`."
             )
         found = {}
-        for place, name in enumerate(names):
-            method = methods[place % len(methods)]
+        for name, method in methods.items():
             suffix = method_of_contrasts(method) if isinstance(method, str) else "custom"
             found[f"{name}_{suffix}"] = contrasts_among(self.axes[name].labels, method, choices)
         check_contrast_count(len(groups) * math.prod(len(each.labels) for each in found.values()))
         weights = reduce(lambda a, b: sparse.kron(b, a, "csr"), [each.weights for each in found.values()])
-        groups = [rows[groups_of([self.codes[name][rows] for name in sizes], len(rows))[1]] for rows in groups]
+        groups = [rows[groups_of([self.codes[name][rows] for name in methods], len(rows))[1]] for rows in groups]
         codes = every_combination({name: len(found[name].labels) for name in found})
         axes = {name: Axis.of_labels(each.labels) for name, each in found.items()}
         tiled = {name: np.tile(codes[name], len(groups)) for name in found}
@@ -222,7 +227,16 @@ class Estimates:
         }
 
     def nulls(self) -> Floats:
-        null = as_numbers("null", self.hypothesis.null).ravel()
+        null = self.hypothesis.null
+        if isinstance(null, Mapping | pd.Series):
+            rows, shown = np.arange(len(self)), self.shown_axes()
+            spellings = [
+                labels_of({name: shown[name] for name in names}, self.codes, rows)
+                for names in (self.primary, list(shown))
+                for labels_of in (plain_labels, cell_labels)
+            ]
+            null = in_order_of(null, "null", *spellings)
+        null = as_numbers("null", null).ravel()
         if not len(null) or len(self) % len(null) or not np.isfinite(null).all():
             raise FormulapiError(f"`null` must be one finite number, or one for each of the {len(self)} estimates.")
         return np.resize(null, len(self))

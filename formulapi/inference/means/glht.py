@@ -20,9 +20,10 @@ from ...report.printout import Part
 from ...report.tables import coefficient_table, number_grid
 from ...tables.levels import codes_in
 from ...vectors.inputs import as_numbers
-from ..anova.hypotheses import restrictions_of
+from ..anova.hypotheses import as_table, restrictions_of
 from ..anova.tables import chi_squared_tail, f_tail
 from ..classical.adjustments import ADJUSTMENTS, PAdjustment
+from ..labelled_values import in_order_of
 from .combinations import Basis
 from .contrasts import MINUS, Choices, contrasts_among
 from .estimates import Estimates, Hypothesis, side_named
@@ -210,7 +211,8 @@ def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: 
     sides |= set() if alternative is None else {side_named(alternative)}
     if len(sides) > 1 or (rhs is not None and rows.rhs.any()):
         raise FormulapiError("The hypotheses need one direction and one right-hand side. Give each only once.")
-    hypothesis = Hypothesis(rows.rhs if rhs is None else as_numbers("rhs", rhs), next(iter(sides), 0))
+    null = rows.rhs if rhs is None else as_numbers("rhs", in_order_of(rhs, "rhs", rows.labels))
+    hypothesis = Hypothesis(null, next(iter(sides), 0))
     axes, codes = {"contrast": Axis.of_labels(rows.labels)}, {"contrast": np.arange(len(rows.labels))}
     found = basis.combinations(np.nan_to_num(rows.matrix), np.where(np.isnan(rows.matrix).any(axis=1), np.nan, 0))
     estimates = Estimates(found, axes, codes, "estimate", adjust="mvt", hypothesis=hypothesis)
@@ -237,8 +239,8 @@ def _given(linfct: Any, named: pd.Series) -> _Rows:
         linfct = pd.DataFrame(np.eye(len(named)), named.index, named.index)[named.notna()]
     if isinstance(linfct, Mapping):
         rows = [(str(label), row) for label, row in linfct.items()]
-    elif isinstance(linfct, pd.DataFrame):
-        rows = [(str(label), row) for label, row in linfct.iterrows()]
+    elif isinstance(table := as_table(linfct), pd.DataFrame):
+        rows = [(str(label), row) for label, row in table.iterrows()]
     else:
         items = np.atleast_1d(np.asarray(linfct, object))
         is_text = all(isinstance(item, str) for item in items)

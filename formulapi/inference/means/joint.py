@@ -16,7 +16,7 @@ from ..anova.tables import chi_squared_tail, f_tail
 from .combinations import Basis, JointTest
 from .estimates import Estimates
 from .grid.axes import Axis, Codes, groups_of, members_of
-from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
+from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid, values_by_name
 from .grid.rows import marginal_rows
 from .grid.specs import names_of
 from .table import MeansTable
@@ -62,7 +62,7 @@ def joint_tests(
     basis = Basis.of(fit, "joint_tests", vcov, df)
     grid = reference_grid(basis.model.predictor.design, basis.model.frame, at, offset=0.0)
     by = grid.with_parents(names_of(by, grid.axes, "by"))
-    held = [*by, *(predictor_named(name, grid.axes, "at") for name in (() if at is None else at))]
+    held = [*by, *(predictor_named(name, grid.axes, "at") for name in values_by_name(at))]
     for name, column in raw_columns(grid.frame, grid.variables.values()).items():
         if len(grid.axes[name]) == 1 and name not in held and not column.is_discrete:
             grid = grid.with_values(name, _either_side(grid.axes[name].values, column.value))

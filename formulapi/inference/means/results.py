@@ -1,6 +1,7 @@
 """What `emmeans` and `emtrends` return."""
 
-from collections.abc import Iterator
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -9,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ...arguments import choose, proportion, random_generator
-from ...errors import FormulapiError
+from ...errors import FormulapiError, escaped, listing
 from ...report.layout import Grid
 from ...report.printout import Part, Printout
 from ...signatures import spelled_out
@@ -17,6 +18,7 @@ from ...vectors.inputs import as_number
 from ..classical.adjustments import PAdjustment
 from .contrasts import Choices
 from .estimates import Estimates, side_named
+from .grid.reference import predictor_named
 from .grid.specs import names_of
 from .joint import joint_test_of
 from .letters import SYMBOLS, letter_table
@@ -54,6 +56,8 @@ def with_options(
         changes["by"] = names_of(by, estimates.axes, "by")
     if type is not None:
         changes["is_mapped_back"] = choose("type", type, _TYPES) == "response"
+        if changes["is_mapped_back"] and estimates.why_not_undone:
+            raise FormulapiError(estimates.why_not_undone)
     if seed is not None:
         changes["seed"] = int(random_generator(seed).integers(2**62))
     old = estimates.hypothesis
@@ -63,6 +67,26 @@ def with_options(
         delta=old.delta if delta is None else abs(as_number("delta", delta)),
     )
     return replace(estimates, hypothesis=new, **changes)
+
+
+def _refuse_idle(options: Mapping[str, Any], names: Iterable[str], shown: str) -> None:
+    if idle := [name for name in names if options.get(name) is not None]:
+        raise FormulapiError(f"`{idle[0]}` has no effect on {shown}. Leave it out, or use summary(infer=True).")
+
+
+def _methods_by_factor(chosen: Any, names: list[str]) -> dict[str, Any]:
+    """A list is recycled. A dict that names the factors gives their methods; any other holds weights."""
+    if isinstance(chosen, Mapping | pd.Series) and any(
+        isinstance(each, str) or key in names for key, each in chosen.items()
+    ):
+        methods = {predictor_named(name, names, "interaction"): each for name, each in chosen.items()}
+        if len(methods) < len(names):
+            raise FormulapiError(f"`interaction` needs a method for each of {listing(names)}. Or put some in `by`.")
+        return methods
+    listed = list(chosen) if isinstance(chosen, list | tuple) and chosen else [chosen]
+    if len(listed) > len(names) > 0:
+        raise FormulapiError(f"`interaction` has {len(listed)} methods for {listing(names)}. Give one for each.")
+    return dict(zip(names, itertools.cycle(listed)))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -99,8 +123,8 @@ class MarginalMeans(IndexedTable):
             The predictors whose levels split the table into families.
         type : {"link", "response"}
             "response" maps the estimates and intervals back through the link and any transform of the response.
-        null : float or list
-            The value that is tested, on the scale of the linear predictor.
+        null : float, list or dict
+            The value that is tested, on the scale of the linear predictor. A dict or Series goes by its labels.
         side : {"=", "<", ">"}
             The alternative, for tests and intervals.
         delta : float
@@ -115,7 +139,10 @@ class MarginalMeans(IndexedTable):
         >>> list(means.summary(infer=True).to_frame())
         ['group', 'emmean', 'SE', 'df', 'lower.CL', 'upper.CL', 't.ratio', 'p.value']
         """
-        return with_options(self._estimates, infer=infer, **options).table()
+        estimates = with_options(self._estimates, infer=infer, **options)
+        _refuse_idle(options, [] if estimates.has_intervals else ["level"], "a table without intervals")
+        _refuse_idle(options, [] if estimates.has_tests else ["null", "delta"], "a table without tests")
+        return estimates.table()
 
     @spelled_out(with_options, but=["infer"])
     def confint(self, level: float | None = None, **options: Any) -> MeansTable:
@@ -125,8 +152,10 @@ class MarginalMeans(IndexedTable):
     @spelled_out(with_options, but=["infer"])
     def test(self, null: Any = None, *, joint: bool = False, **options: Any) -> MeansTable:
         """The `summary` with tests alone; or with `joint`, one F test for each group."""
-        estimates = with_options(self._estimates, infer=[False, True], null=null, **options)
-        return joint_test_of(estimates) if joint else estimates.table()
+        if not joint:
+            return self.summary([False, True], null=null, **options)
+        _refuse_idle(options, ["level", "adjust", "side", "delta", "seed"], "a joint test")
+        return joint_test_of(with_options(self._estimates, null=null, **options))
 
     @spelled_out(with_options)
     def update(self, **options: Any) -> "MarginalMeans":
@@ -146,7 +175,7 @@ class MarginalMeans(IndexedTable):
         include: Any = None,
         exclude: Any = None,
         **options: Any,
-    ) -> "MarginalMeans":
+    ) -> Any:
         """Contrasts of the estimates within each `by` group. On a log or logit scale they map back to ratios.
 
         Parameters
@@ -154,10 +183,12 @@ class MarginalMeans(IndexedTable):
         method : str or dict
             "pairwise", "revpairwise", "trt.vs.ctrl", "trt.vs.ctrlk", "consec", "mean_chg", "eff", "del.eff", "poly",
             "helmert" or "identity". A dict gives each contrast a list of weights, or a dict of them by label.
-        interaction : bool, str or list
-            Take the products of each factor's contrasts: by `method`, by this one, or by one for each factor.
+        interaction : bool, str, list or dict
+            Take the products of each factor's contrasts: by `method`, by this one, or by one for each factor, in
+            order or by name.
         by, simple : str or list of str, optional
             The predictors that make the groups; or those that are compared, with all others in `by`.
+            `simple="each"` compares each predictor in turn, and the result is indexed by their names.
         ref : level or list of levels, optional
             The control of "trt.vs.ctrl". A level is a label, or a position from 1.
         reverse : bool
@@ -175,18 +206,30 @@ class MarginalMeans(IndexedTable):
          contrast estimate    SE df t.ratio p.value
          treated    0.0615 0.241 27   0.255  0.8009
         """
+        axes = self._estimates.axes
+        if simple is not None and by is not ...:
+            raise FormulapiError("`simple` puts all other predictors in `by`. Give only one of the two.")
+        if isinstance(simple, str) and simple == "each" and simple not in axes:
+            options |= {
+                "interaction": interaction,
+                "ref": ref,
+                "reverse": reverse,
+                "include": include,
+                "exclude": exclude,
+            }
+            names = [name for name in axes if len(axes[name]) > 1] or list(axes)
+            return SimpleContrasts({name: self.contrast(method, simple=[name], **options) for name in names})
         if simple is not None:
-            compared = names_of(simple, self._estimates.axes, "simple")
-            by = [name for name in self._estimates.axes if name not in compared]
+            compared = names_of(simple, axes, "simple")
+            by = [name for name in axes if name not in compared]
         estimates, choices = with_options(self._estimates, by=by), Choices(ref, bool(reverse), include, exclude)
         if interaction is False or interaction is None:
             return MarginalMeans(estimates.contrasts(method, choices)).update(**options)
-        chosen = method if interaction is True else interaction
-        methods = list(chosen) if isinstance(chosen, list | tuple) and chosen else [chosen]
+        methods = _methods_by_factor(method if interaction is True else interaction, estimates.primary)
         return MarginalMeans(estimates.interaction_contrasts(methods, choices)).update(**options)
 
     @spelled_out(contrast, but=["method"])
-    def pairs(self, reverse: bool = False, **options: Any) -> "MarginalMeans":
+    def pairs(self, reverse: bool = False, **options: Any) -> Any:
         """All pairwise differences, with Tukey's adjustment. The options are those of `contrast`."""
         return self.contrast("pairwise", reverse=reverse, **options)
 
@@ -224,6 +267,7 @@ class MarginalMeans(IndexedTable):
     @spelled_out(with_options)
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the intervals, in a panel for each group, and return the figure. The options are those of `summary`."""
+        _refuse_idle(options, ["infer", "null", "delta"], "a plot of intervals")
         return with_options(self._estimates, **options).intervals().plot(ax)
 
     def vcov(self) -> pd.DataFrame:
@@ -239,6 +283,8 @@ class MarginalMeans(IndexedTable):
     def tidy(self, conf_int: bool | None = None, conf_level: float | None = None) -> pd.DataFrame:
         """The table with the snake_case names of R's broom, with tests and, if asked for or shown, intervals."""
         has_intervals = self._estimates.has_intervals if conf_int is None else bool(conf_int)
+        if conf_level is not None and not has_intervals:
+            raise FormulapiError("`conf_level` has no effect without intervals. Add conf_int=True, or leave it out.")
         return self.summary([has_intervals, True], level=conf_level).tidy()
 
     def _headed(self, heading: str) -> "MarginalMeans":
@@ -253,6 +299,33 @@ class MarginalMeans(IndexedTable):
 
     def _grids(self) -> list[Grid]:
         return self._table._grids()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SimpleContrasts(Printout):
+    """The result of `simple="each"`. Index it by a predictor's name for the contrasts of its levels."""
+
+    _by_predictor: Mapping[str, MarginalMeans]
+
+    def __getitem__(self, name: str) -> MarginalMeans:
+        return self._by_predictor[predictor_named(name, self._by_predictor, "The index")]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._by_predictor)
+
+    @spelled_out(with_options, but=["by"])
+    def summary(self, infer: Any = None, **options: Any) -> "SimpleContrasts":
+        """All the contrasts, with these options of `MarginalMeans.summary`."""
+        return SimpleContrasts({name: self[name].update(infer=infer, **options) for name in self})
+
+    @spelled_out(with_options, but=["infer", "by"])
+    def confint(self, level: float | None = None, **options: Any) -> "SimpleContrasts":
+        """All the contrasts, with intervals."""
+        return self.summary([True, False], level=level, **options)
+
+    def _parts(self) -> list[Part]:
+        tables = ([f"$`simple contrasts for {escaped(name)}`", *self[name]._parts(), ""] for name in self)
+        return [part for table in tables for part in table][:-1]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -296,12 +369,12 @@ class MeansAndContrasts(Printout):
         return self.summary([False, True], null=null, **options)
 
     @spelled_out(MarginalMeans.contrast)
-    def contrast(self, method: Any = "eff", **options: Any) -> MarginalMeans:
+    def contrast(self, method: Any = "eff", **options: Any) -> Any:
         """Other contrasts of the means."""
         return self.emmeans.contrast(method, **options)
 
     @spelled_out(MarginalMeans.pairs)
-    def pairs(self, reverse: bool = False, **options: Any) -> MarginalMeans:
+    def pairs(self, reverse: bool = False, **options: Any) -> Any:
         """The pairwise differences of the means."""
         return self.emmeans.pairs(reverse, **options)
 

@@ -9,9 +9,10 @@ import numpy as np
 from ...arguments import choose
 from ...arrays import Floats
 from ...design.response_transform import ResponseTransform, Step, response_transform
-from ...evaluate.expression import Constant
+from ...evaluate.expression import Constant, columns_in
 from ...protocols import LinearBasis, Model
 from ...solve.glm.links import LINKS, Link
+from .grid.steps import sloped_columns
 
 ScaleType = Literal["link", "response", "original"]
 TYPES = get_args(ScaleType)
@@ -51,6 +52,19 @@ def is_transformed(model: Model) -> bool:
 def scale_of(model: LinearBasis) -> Scale | None:
     """That of the linear predictor, if it is not the response's own."""
     return _with_link(model, _transform_of(model) if is_transformed(model) else None)
+
+
+def why_not_undone(model: LinearBasis) -> str:
+    """The refusal of type="response", if the response is a function of one column that has no known inverse."""
+    frame, response = model.frame, model.frame.recipe.response
+    if response is None or model.response_transform is not None or not isinstance(frame.response, np.ndarray):
+        return ""
+    if link_scale(model) or len(columns_in(response)) != 1 or not sloped_columns(frame, response):
+        return ""
+    return (
+        f"The response `{frame.recipe.response_label}` cannot be undone. "
+        'Keep its own scale with type="link", or write it with functions such as log, sqrt or bcPower.'
+    )
 
 
 def _transform_of(model: Model) -> ResponseTransform | None:

@@ -1,6 +1,6 @@
 """Effect displays (Fox 2003): the model's mean along the predictors of each highest-order term."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -13,18 +13,27 @@ from ...errors import FormulapiError, listing
 from ...evaluate.expression import columns_in
 from ...formula.deparse import wrapped
 from ...frame.raw_columns import RawColumn
-from ...inference.means.classes import ClassBasis
+from ...inference.means.classes import ClassBasis, class_axis
 from ...inference.means.combinations import Basis
 from ...inference.means.emmeans import basis_for_predictions, means_on
 from ...inference.means.estimates import Estimates
-from ...inference.means.grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
+from ...inference.means.grid.axes import groups_of
+from ...inference.means.grid.reference import (
+    ReferenceGrid,
+    predictor_named,
+    raw_columns,
+    reference_grid,
+    values_by_name,
+)
 from ...inference.means.grid.specs import names_of
+from ...inference.means.grid.steps import may_jump
 from ...inference.means.scales import TYPES, ScaleType
 from ...inference.means.table import IndexedTable
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_numbers, missing_as_na, significant
 from ...report.printout import Part
-from ...tables.values import Matrix, Times, Value, numbers, take
+from ...tables.levels import as_factor
+from ...tables.values import Matrix, Times, Value, numbers, take, vector
 from .traces import Traces, plot_traces
 
 _COLUMNS = ("fit", "se", "lower", "upper")
@@ -110,7 +119,7 @@ def effects(
 ) -> Effects:
     """The model's mean along each highest-order term, with the other predictors held: R's `allEffects`.
 
-    Its `plot()` draws them. Other numeric predictors are at their means.
+    Its `plot()` draws them. Other numeric predictors, and any offset, are at their means. Rows count equally.
 
     Parameters
     ----------
@@ -136,19 +145,34 @@ def effects(
     >>> [ax.get_xlabel() for ax in fp.effects(fit).plot().axes]
     ['education', 'age']
     """
+    return effect_displays(fit, terms, at, points, others, type, level, vcov)
+
+
+def effect_displays(
+    fit: Any, terms: Any, at: Any, points: Any, others: Any, type: Any, level: Any, vcov: Any, at_point: bool = False
+) -> Effects:
+    """With `at_point`, steps and offsets are those of the columns' own values, as in a prediction."""
     basis, scale = basis_for_predictions(fit, "effects", type, vcov)
     model, level, points = basis.model, proportion("level", level), whole_number("points", points, 2, 1000)
     holds_first = choose("others", others, get_args(Others)) == "reference"
-    grid = reference_grid(model.design, model.frame, at, np.mean)
-    columns = raw_columns(model.frame, [*grid.variables.values(), *grid.offsets.values()])
-    given = {predictor_named(name, columns, "at") for name in ({} if at is None else at)}
-    grid = basis.with_axis(grid) if isinstance(basis, ClassBasis) else grid
-    classes = [name for name in grid.axes if name not in columns]
+    frame = replace(model.frame.counted(), weights=None)
+    plain = reference_grid(model.design, frame, at, np.mean, followed=None)
+    columns = raw_columns(frame, [*plain.variables.values(), *plain.offsets.values()])
+    given = {predictor_named(name, columns, "at") for name in values_by_name(at)}
+    classes = [class_axis(basis.classes)] if isinstance(basis, ClassBasis) else []
+    has_steps = not at_point and any(map(may_jump, plain.variables.values()))
     label = _y_label(basis, scale is None, choose("type", type, TYPES))
 
-    def means(names: Sequence[str], values: Mapping[str, Value], by: Sequence[str] = ()) -> Estimates:
+    def grid_for(names: Sequence[str]) -> ReferenceGrid:
+        grid = reference_grid(model.design, frame, at, np.mean, followed=names) if has_steps else plain
+        grid = grid if at_point else _with_mean_offsets(grid, {*given, *names})
+        return basis.with_axis(grid) if isinstance(basis, ClassBasis) else grid
+
+    def means(
+        grid: ReferenceGrid, names: Sequence[str], values: Mapping[str, Value], by: Sequence[str] = ()
+    ) -> Estimates:
         held = grid
-        for name in columns.keys() - given:
+        for name in grid.axes.keys() - given:
             if name in values:
                 held = held.with_values(name, values[name])
             elif holds_first and name not in grid.with_parents(names) and name not in grid.parents:
@@ -157,18 +181,31 @@ def effects(
         return replace(found, scale=scale, is_mapped_back=True, level=level)
 
     displays = {}
-    for names in _highest_terms(grid) if terms is None else _named_terms(terms, columns):
+    for names in _highest_terms(plain) if terms is None else _named_terms(terms, columns):
         if any(isinstance(columns[name].value, Matrix) for name in names):
             raise FormulapiError(f"The term {listing([':'.join(names)])} has a matrix. Choose others with `terms`.")
-        few = {name: _round_values(columns[name], points) for name in names if not columns[name].is_discrete}
+        grid = grid_for(names)
+        few = {name: _few_values(plain, columns[name], points) for name in names if not columns[name].is_discrete}
         x = columns[next(iter(few), names[0])]
         rest = [*classes, *(name for name in names if name != x.name)]
         along = few | ({} if x.is_discrete or x.distinct_count < 3 else {x.name: x.grid(x.known)})
-        traces = Traces(means([x.name, *rest], along, rest[1:]), x, label)
-        displays[":".join(names)] = _Display(names, means([*names, *classes], few), traces)
+        traces = Traces(means(grid, [x.name, *rest], along, rest[1:]), x, label)
+        displays[":".join(names)] = _Display(names, means(grid, [*names, *classes], few), traces)
     if not displays:
         raise FormulapiError("The model has no predictor whose effect could be shown. Use predict().")
     return Effects(displays, "" if isinstance(terms, str) else f" model: {wrapped(model.call.formula)}")
+
+
+def _with_mean_offsets(grid: ReferenceGrid, named: Collection[str]) -> ReferenceGrid:
+    """An offset still follows a column that is no predictor, if the user has `named` it."""
+    predictors = {column.name for bound in grid.variables.values() for column in columns_in(bound)}
+    offsets, total = {}, grid.fixed_offset
+    for label, bound in grid.offsets.items():
+        if any(column.name in named and column.name not in predictors for column in columns_in(bound)):
+            offsets[label] = bound
+        else:
+            total += float(vector(grid.frame.evaluate(bound)).mean())
+    return replace(grid, offsets=offsets, fixed_offset=total)
 
 
 def _y_label(basis: Basis, is_unmapped: bool, type: str) -> str:
@@ -197,11 +234,23 @@ def _named_terms(terms: Any, columns: Mapping[str, RawColumn]) -> list[list[str]
     return [names for term in each if (names := names_of(term, columns, "terms"))]
 
 
+def _few_values(grid: ReferenceGrid, column: RawColumn, count: int) -> Value:
+    """The middle value of each bin, if factors of this column alone are all that the model makes of it."""
+    reads = {label: [each.name for each in columns_in(bound)] for label, bound in grid.variables.items()}
+    labels = [label for label, names in reads.items() if column.name in names]
+    if not labels or any(label not in grid.design.levels or len(reads[label]) > 1 for label in labels):
+        return _round_values(column, count)
+    rows = column.known[np.argsort(numbers(column.value)[column.known])]
+    bins, _ = groups_of([as_factor(grid.frame.value(label, rows)).codes for label in labels], len(rows))
+    sizes = np.bincount(bins)
+    return take(column.value, rows[np.sort(np.argsort(bins, kind="stable")[np.cumsum(sizes) - 1 - sizes // 2])])
+
+
 def _round_values(column: RawColumn, count: int) -> Value:
     """Evenly spaced over the range, with the fewest digits that keep them apart; or else values that occur."""
     seen = numbers(column.value)[column.known]
     exact = np.linspace(seen.min(), seen.max(), count)
-    if column.distinct_count < 3 or isinstance(column.value, Times):
+    if column.distinct_count < 3 or column.level_count or isinstance(column.value, Times):
         distinct, rows = np.unique(seen, return_index=True)
         return take(column.value, column.known[rows[np.unique(np.searchsorted(distinct, exact))]])
     candidates = (np.array([significant(value, digits) for value in exact], float) for digits in range(1, 16))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ...errors import FormulapiError
 from ...frame.raw_columns import RawColumn, as_data, shown
-from ...inference.means.grid.reference import predictor_named, raw_columns, reference_grid
+from ...inference.means.grid.reference import predictor_named, raw_columns, reference_grid, values_by_name
 from ...inference.means.scales import ScaleType, is_transformed
 from ...inference.means.table import IndexedTable
 from ...protocols import Termwise, model_of
@@ -17,7 +17,7 @@ from ...report.layout import Grid
 from ...report.printout import Part
 from ...tables.text_numbers import PLAIN_NUMBER
 from ...tables.values import numbers, take
-from .displays import Effects, effects
+from .displays import Effects, effect_displays
 from .traces import plot_traces
 
 _ROLES = ("x", "group", "facet")
@@ -55,7 +55,9 @@ class AdjustedPredictions(IndexedTable):
         """Draw the first term along the axis, the second in colours and the third in panels; return the figure."""
         (display,) = self._effects._displays.values()
         model = display.table.combinations.basis.model
-        x = raw_columns(model.frame, model.frame.recipe.variables.values()).get(display.names[0], display.traces.x)
+        x = raw_columns(model.frame.counted(), model.frame.recipe.variables.values()).get(
+            display.names[0], display.traces.x
+        )
         if x.name == display.traces.x.name:
             return plot_traces([display.traces], ax)
         return plot_traces([display.traces._replace(estimates=replace(display.table, by=display.names[2:]), x=x)], ax)
@@ -77,9 +79,9 @@ def adjusted_predictions(
     fit: Any, terms: Any, held: Any, back_transform: bool, level: float, vcov: Any
 ) -> AdjustedPredictions:
     model = model_of(fit, Termwise, "ggpredict")
-    grid = reference_grid(model.design, model.frame, held, np.mean)
-    columns = raw_columns(model.frame, [*grid.variables.values(), *grid.offsets.values()])
-    at, names = {predictor_named(name, columns, "condition"): value for name, value in dict(held or {}).items()}, []
+    grid = reference_grid(model.design, model.frame, held, np.mean, followed=None)
+    columns = raw_columns(grid.frame, [*grid.variables.values(), *grid.offsets.values()])
+    at, names = {predictor_named(name, columns, "condition"): value for name, value in values_by_name(held).items()}, []
     for term in terms if isinstance(terms, list | tuple) else [terms]:
         name, _, values = str(term).partition("[")
         names.append(name := predictor_named(name.strip(), columns, "terms"))
@@ -91,7 +93,7 @@ def adjusted_predictions(
     if not 0 < len(set(names)) == len(names) <= len(_ROLES):
         raise FormulapiError("`terms` must name one, two or three different predictors.")
     type: ScaleType = "original" if back_transform and is_transformed(model) else "response"
-    found = effects(fit, [names], at=at, points=10, others="reference", type=type, level=level, vcov=vcov)
+    found = effect_displays(fit, [names], at, 10, "reference", type, level, vcov, at_point=True)
     others = [f"{name} = {shown(take(axis.values, slice(1)))}" for name, axis in grid.axes.items() if name not in names]
     return AdjustedPredictions(replace(found, _heading=""), ", ".join(others))
 

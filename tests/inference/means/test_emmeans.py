@@ -249,3 +249,45 @@ def test_an_abbreviation_means_a_functions_own_parameter_before_one_that_it_pass
 def test_emmeans_passes_interaction_on():
     found = fp.emmeans(WOOLS, "pairwise ~ wool * tension", interaction="pairwise")
     assert str(found.contrasts) == str(found.emmeans.contrast(interaction="pairwise"))
+
+
+@pytest.mark.parametrize(
+    "response",
+    [
+        *(f"bcPower(mpg, {power})" for power in (0, 0.3, -1)),
+        *(f"yjPower(mpg - 20, {power})" for power in (0, 0.5, 2)),
+        *(f"{name}(mpg / 40)" for name in ("sinh", "tanh", "atan", "acos", "plogis")),
+        *("bcPower(lambda = 0.5, U = mpg)", "acosh(mpg)", "I(1.1^mpg)", "log(mpg / (40 - mpg))"),
+    ],
+)
+def test_a_transformed_response_goes_back_to_its_column(response):
+    data = pd.DataFrame({"mpg": np.add.outer([12.0, 30.0], [-1e-3, 1e-3]).ravel(), "g": list("aabb")})
+    found = fp.emmeans(fp.lm(f"{response} ~ g", data), "g", type="response")
+    assert found["response"].tolist() == pytest.approx([12, 30])
+    own = fp.lm(f"{response} ~ 1", data[:2])
+    assert fp.emmeans(own, "1", type="response")["SE"][0] == pytest.approx(1e-3, rel=1e-4)
+
+
+def test_rows_of_weight_zero_have_no_part():
+    data = MTCARS.assign(w=1.0 * (MTCARS.gear < 5), wt=MTCARS.wt.where(MTCARS.gear < 5, 999))
+    formula = "mpg ~ factor(am) + factor(gear) + wt + offset(log(hp))"
+    weighted, dropped = (
+        fp.lm(formula, data, weights="w", offset="drat"),
+        fp.lm(formula, data[data.w > 0], offset="drat"),
+    )
+    for function in (lambda fit: fp.emmeans(fit, "am"), fp.joint_tests, fp.effects, fp.marginal_effects):
+        pd.testing.assert_frame_equal(function(weighted).to_frame(), function(dropped).to_frame())
+
+
+def test_effects_average_factors_by_their_counts_in_a_weighted_fit():
+    fit = fp.lm("mpg ~ factor(am) + factor(cyl)", MTCARS, weights="hp")
+    wanted = [fit.predict(MTCARS.assign(am=level)).mean() for level in (0, 1)]
+    assert fp.effects(fit, "am")["fit"].tolist() == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("term", ["am", "wt"])
+@pytest.mark.parametrize("offset", ["log(hp)", "log(wt)"])
+def test_effects_hold_an_offset_at_its_mean(term, offset):
+    inside = fp.glm(f"carb ~ factor(am) + wt + offset({offset})", "poisson", MTCARS)
+    outside = fp.glm("carb ~ factor(am) + wt", "poisson", MTCARS, offset=offset)
+    assert fp.effects(inside, term)["fit"].tolist() == pytest.approx(fp.effects(outside, term)["fit"].tolist())

@@ -1,6 +1,7 @@
 """A model's reference grid: every level of each factor, and each covariate at its mean."""
 
 import itertools
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -20,6 +21,7 @@ from ....tables.levels import as_factor, codes_in
 from ....tables.values import Factor, Matrix, Times, Value, numbers, take, vector
 from ....vectors.inputs import as_numbers
 from .axes import Axis, every_combination, groups_of, matches
+from .steps import with_steps_as_columns
 
 Reducer = Callable[[Floats], Any]
 _GLANCE = 500  # rows that show at once that a column has many values, or that two factors are crossed
@@ -81,7 +83,7 @@ class ReferenceGrid:
             if axis.observed is not None
         }
         weights = self.frame.weights_or_ones
-        is_in_grid = np.logical_and.reduce([weights > 0, *(each >= 0 for each in codes.values())])
+        is_in_grid = np.logical_and.reduce([each >= 0 for each in codes.values()])
         if is_in_grid.all():
             return codes, weights
         return {name: each[is_in_grid] for name, each in codes.items()}, weights[is_in_grid]
@@ -94,17 +96,25 @@ def reference_grid(
     reduce: Reducer | None = None,
     offset: float | None = None,
     finds_nesting: bool = True,
+    followed: Collection[str] | None = (),
 ) -> ReferenceGrid:
-    """The grid of the raw columns. `reduce` gives a covariate's values; `offset` replaces the model's."""
+    """The grid of the raw columns. `reduce` gives a covariate's values; `offset` replaces the model's.
+
+    A step is an axis of its own, unless its column is in `at` or is `followed`. None stands for every column.
+    """
+    frame, at = frame.counted(), values_by_name(at)
+    if followed is not None:
+        names = [column.name for column in frame.recipe.predictors()]
+        frame = with_steps_as_columns(frame, [*followed, *(named_key(str(name), names) for name in at)])
     used = {piece.variable for term in design.terms for piece in term.pieces}
     variables = {label: bound for label, bound in frame.recipe.variables.items() if label in used}
     offsets = dict(frame.recipe.offsets) if offset is None else {}
     if (argument := offsets.pop(_OFFSET_ARGUMENT, None)) is not None:
         offset = float(np.mean(vector(frame.evaluate(argument))))
     columns = raw_columns(frame, [*variables.values(), *offsets.values()])
-    if at is not None and not isinstance(at, Mapping | pd.DataFrame):
-        raise FormulapiError('`at` must be a dict of predictors and their values, such as {"wt": [2, 4]}.')
-    given = {predictor_named(name, columns, "at"): values for name, values in ({} if at is None else at).items()}
+    given = {predictor_named(name, columns, "at"): values for name, values in at.items()}
+    if len(given) < len(at):
+        raise FormulapiError("`at` names a predictor twice, in two spellings. Leave one out.")
     axes = {
         name: _given_axis(column, given[name]) if name in given else _default_axis(column, reduce)
         for name, column in columns.items()
@@ -113,9 +123,15 @@ def reference_grid(
     return with_nesting(grid) if finds_nesting else grid
 
 
+def values_by_name(at: Any) -> dict[Any, Any]:
+    if at is not None and not isinstance(at, Mapping | pd.DataFrame | pd.Series):
+        raise FormulapiError('`at` must be a dict of predictors and their values, such as {"wt": [2, 4]}.')
+    return {} if at is None else dict(at.items())
+
+
 def grid_of_variables(design: Design, frame: Frame) -> ReferenceGrid:
     """The grid of the formula's variables themselves, in which `log(x)` is at the weighted mean of the logs."""
-    axes = {}
+    axes, frame = {}, frame.counted()
     for label in dict.fromkeys(piece.variable for term in design.terms for piece in term.pieces):
         value = frame.value(label)
         if (levels := design.levels.get(label)) is not None:
@@ -132,9 +148,12 @@ def raw_columns(frame: Frame, bounds: Iterable[Bound]) -> dict[str, RawColumn]:
 
 
 def predictor_named(name: object, names: Collection[str], argument: str) -> str:
-    """The predictor that a user's `name` means. An underscore may stand for a dot."""
+    """The predictor that a user's `name` means. An underscore may stand for a dot, and `x` for `cut(x, 3)`."""
     if (found := named_key(str(name), names)) in names:
         return found
+    inside = re.compile(rf"\w\(.*(?<![\w.]){re.escape(str(name))}(?![\w.(])")
+    if str(name)[:1].isalpha() and len(made_of := list(filter(inside.search, names))) == 1:
+        return made_of[0]
     guess = nearest(str(name), names)
     raise FormulapiError(
         f"`{argument}` names {name!r:.60}, which is not among the predictors ({listing(names, 12) or 'none'})."

@@ -7,7 +7,7 @@ import pandas as pd
 
 from ....errors import FormulapiError
 from ....formula.deparse import deparse
-from ....formula.nodes import Chain, Formula, Node, names_in
+from ....formula.nodes import Call, Chain, Formula, Node, names_in
 from ....formula.parser import parse_formula
 from .reference import predictor_named
 
@@ -31,9 +31,9 @@ def specs_of(specs: Any, known: Collection[str], argument: str = "specs") -> Spe
         return Specs([specs], [])
     match formula := parse_formula(specs if "~" in specs else f"~ {specs}"):
         case Formula(_, Chain((first, *rest), ("|", *_))):
-            names, by = names_in(first), [name for each in rest for name in names_in(each)]
+            names, by = _names(first, known), [name for each in rest for name in _names(each, known)]
         case _:
-            names, by = names_in(formula.predictors), []
+            names, by = _names(formula.predictors, known), []
     by = _known(by, known, argument)
     names = list(known) if names == ["."] else _known(names, known, argument)
     return Specs([name for name in names if name not in by], by, formula.response)
@@ -42,6 +42,13 @@ def specs_of(specs: Any, known: Collection[str], argument: str = "specs") -> Spe
 def names_of(given: Any, known: Collection[str], argument: str) -> list[str]:
     specs = Specs([], []) if given is None else specs_of(given, known, argument)
     return specs.names + specs.by
+
+
+def _names(node: Node, known: Collection[str]) -> list[str]:
+    """The columns, or a step such as `cut(x, 3)` as a whole."""
+    if isinstance(node, Chain):
+        return [name for operand in node.operands for name in _names(operand, known)]
+    return [label] if isinstance(node, Call) and (label := deparse(node)) in known else list(names_in(node))
 
 
 def _known(names: list[Any], known: Collection[str], argument: str) -> list[str]:

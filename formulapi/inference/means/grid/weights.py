@@ -3,15 +3,17 @@
 A weighting is a chain of small tables, each of which shares weight among the values of some axes, given others.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ....arguments import choose
 from ....arrays import Floats, Integers
 from ....errors import FormulapiError, listing
 from ....vectors.inputs import as_numbers
+from ...labelled_values import in_order_of
 from .axes import Codes, every_combination, groups_of, matches
 from .reference import ReferenceGrid
 
@@ -80,7 +82,19 @@ def weighting(grid: ReferenceGrid, names: Collection[str], weights: Any) -> list
 
 def _given(grid: ReferenceGrid, others: list[str], weights: Any) -> Shares:
     codes = every_combination({name: len(grid.axes[name]) for name in others})
-    count, values = len(next(iter(codes.values()), [0])), as_numbers("weights", weights).ravel()
+    count = len(next(iter(codes.values()), [0]))
+    if isinstance(weights, pd.DataFrame):  # one column, or a table of two factors
+        weights = weights.iloc[:, 0] if weights.shape[1] == 1 else weights.T.unstack()
+    if isinstance(weights, Mapping | pd.Series):
+        names = list(weights.index.names) if isinstance(weights, pd.Series) else []
+        order = names if set(names) == set(others) else others
+        labels = [
+            [" ".join(grid.axes[name].labels[codes[name][row]] for name in each) for row in range(count)]
+            for each in (order, order[::-1])
+        ]
+        # A table of several factors' counts may leave out the empty cells.
+        weights = in_order_of(weights, "weights", *labels, absent=0.0 if len(others) > 1 else None)
+    values = as_numbers("weights", weights).ravel(order="F")
     if len(values) != count or not np.isfinite(values).all() or values.min() < 0 or not values.any():
         raise FormulapiError(
             f"`weights` must be one of {listing(WEIGHTINGS)}, or {count} numbers that are not negative: one for "

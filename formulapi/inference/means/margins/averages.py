@@ -31,8 +31,8 @@ def average_effects(
     frame, reads = grid.frame, names_read(grid)
     given = [vector(frame.evaluate(bound)) for label, bound in frame.recipe.offsets.items() if label not in reads]
     offset, shares = sum(given, np.zeros(len(frame))), frame.weights_or_ones
-    shares = shares / shares.sum() if weighted else np.sign(shares) / frame.weighted_count
-    rows, step = frame.counted_rows, max(_BLOCK // max(len(grid.design.column_names), 1), 1000)
+    shares = shares / shares.sum() if weighted else np.full(len(frame), 1 / len(frame))
+    rows, step = np.arange(len(frame)), max(_BLOCK // max(len(grid.design.column_names), 1), 1000)
     sums: Floats = np.zeros(1)
     for part in np.split(rows, np.arange(step, len(rows), step)):
         values, found = {name: take(column.value, part) for name, column in columns.items()}, []

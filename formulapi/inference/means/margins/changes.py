@@ -9,17 +9,19 @@ import numpy as np
 from ....arrays import Floats, Integers
 from ....caller import silenced
 from ....design.design import Piece
+from ....errors import FormulapiError
 from ....evaluate.expression import Bound, Column, Reader, blamed_on, columns_in
 from ....frame.raw_columns import RawColumn
 from ....tables.values import Logical, Matrix, Times, Value, numbers, take, text_value, vector
 from ..grid.reference import ReferenceGrid
 from ..grid.rows import piece_columns, term_columns
+from ..grid.steps import may_jump, sloped_columns
 
 STEP = 1e-5  # relative; for a central difference, that balances its error and its rounding
 
 
 class Effect(NamedTuple):
-    """A slope in a column, or a change from `start` to `end` in a column or in a factor of the formula."""
+    """A slope, or a change from `start` to `end`, in a column or in a step of the formula."""
 
     label: str
     name: str
@@ -48,15 +50,28 @@ def effects_of(grid: ReferenceGrid, reads: Mapping[str, list[str]], column: RawC
         for level, value in zip(column.factor.levels[1:], others, strict=True):
             yield Effect(column.name + ("" if isinstance(value, Logical) else level), column.name, first, value)
         return
-    labels = [label for label, names in reads.items() if column.name in names]
-    if any(label not in grid.design.levels for label in labels) and not isinstance(column.value, Matrix):
+    bounds = {**grid.variables, **grid.offsets}
+    sloped = {label: sloped_columns(grid.frame, bounds[label]) for label in reads if column.name in reads[label]}
+    has_slope = any(column.name in names and label not in grid.design.levels for label, names in sloped.items())
+    if has_slope and not isinstance(column.value, Matrix):
         seen = numbers(column.value)
-        spread = np.std(seen if np.isfinite(seen.sum()) else seen[column.known])
-        yield Effect(column.name, column.name, unit=float(spread) or 1.0)
-    for label in filter(grid.design.levels.__contains__, labels):  # such as cut(x, 3), whose steps have no slope
-        if reads[label][0] == column.name:
+        yield _slope(column.name, seen if np.isfinite(seen.sum()) else seen[column.known])
+    for label in filter(grid.variables.__contains__, sloped):
+        if label in grid.design.levels:
             reference, *levels = grid.design.levels[label]
             yield from (Effect(label + level, label, text_value(reference), text_value(level)) for level in levels)
+        elif not sloped[label] and (seen := numbers(grid.frame.value(label))).size == len(seen):
+            ends = np.unique(seen)
+            yield Effect(label, label, ends[:1], ends[1:]) if len(ends) == 2 else _slope(label, seen)
+        elif not has_slope:
+            raise FormulapiError(
+                f"`{column.name}` enters `{label}` only through a step, so it has no slope. Make the step a variable "
+                "of its own, as in I(x > 0):z, or name other `variables`."
+            )
+
+
+def _slope(name: str, seen: Floats) -> Effect:
+    return Effect(name, name, unit=float(np.std(seen)) or 1.0)
 
 
 class Block:
@@ -77,7 +92,8 @@ class Block:
         """By the product rule, so that a term may have several parts."""
         design = self._grid.design
         labels = [label for label, names in self._reads.items() if effect.name in names and label not in design.levels]
-        slopes, parts = {label: self._derivative(label, effect) for label in labels}, []
+        slopes = {label: self._derivative(label, effect) for label in labels} or {effect.name: np.ones((1, 1))}
+        parts = []
         for label, slope in slopes.items():
             for term in (term for term in design.terms if label in term.variables):
                 factors = (slope if piece.variable == label else self._part(piece, {}) for piece in term.pieces)
@@ -106,12 +122,14 @@ class Block:
         x = numbers(value)
         # The step shrinks near 0, where log(x) bends sharply.
         step = STEP * np.where(x == 0, effect.unit, np.clip(np.abs(x), 1e-4 * effect.unit, effect.unit))
-        ends = [
-            replace(value, values=end * value.unit) if isinstance(value, Times) else end for end in (x + step, x - step)
-        ]
+        # Of three quotients side by side, the median is the central one, unless that spans a jump.
+        points = [x + multiple * step for multiple in ((-3, -1, 1, 3) if may_jump(self._bounds[label]) else (-1, 1))]
+        ends = [replace(value, values=end * value.unit) if isinstance(value, Times) else end for end in points]
         with silenced():  # a step out of a function's domain is reported as an undefined effect
-            above, below = (numbers(self._evaluate(label, {effect.name: end})) for end in ends)
-        return np.asarray((above - below).reshape(len(above), -1) / (numbers(ends[0]) - numbers(ends[1]))[:, None])
+            heights = np.array([numbers(self._evaluate(label, {effect.name: end})) for end in ends])
+        runs = np.diff([numbers(end) for end in ends], axis=0)
+        quotients = np.diff(heights.reshape(*heights.shape[:2], -1), axis=0) / runs[:, :, None]
+        return np.asarray(quotients[0] if len(quotients) == 1 else np.median(quotients, axis=0))
 
     def _evaluate(self, label: str, changed: Mapping[str, Value]) -> Value:
         values = {name: changed.get(name, self._values[name]) for name in self._reads[label]}

@@ -17,7 +17,7 @@ from ..classes import ClassBasis, class_axis
 from ..emmeans import basis_for_predictions
 from ..estimates import Estimates
 from ..grid.axes import Axis, every_combination
-from ..grid.reference import predictor_named, raw_columns, reference_grid
+from ..grid.reference import predictor_named, raw_columns, reference_grid, values_by_name
 from ..grid.specs import names_of
 from ..scales import ScaleType
 from ..table import IndexedTable, MeansTable
@@ -85,7 +85,8 @@ def marginal_effects(
     """Each predictor's effect on the prediction, averaged over the fitted rows, with its delta-method error.
 
     For a numeric column of the data that is the slope, through every term that it enters. For a factor it is the
-    change from the first level to each other one. polr and multinom get the effects on each class's probability.
+    change from the first level to each other one. A step such as `x > 5`, `cut(x, 3)` or `round(x)` has an effect of
+    its own. polr and multinom get the effects on each class's probability.
 
     Parameters
     ----------
@@ -118,15 +119,16 @@ def marginal_effects(
             'Some coefficients are infinite, so the effects have no standard errors. Use type="link", or drop the '
             "predictors that separate the responses."
         )
-    grid = reference_grid(model.design, model.frame, at, finds_nesting=False)
-    columns, reads = raw_columns(model.frame, [*grid.variables.values(), *grid.offsets.values()]), names_read(grid)
+    grid = reference_grid(model.design, model.frame, at, finds_nesting=False, followed=None)
+    columns, reads = raw_columns(grid.frame, [*grid.variables.values(), *grid.offsets.values()]), names_read(grid)
     in_terms = list(dict.fromkeys(name for label in grid.variables for name in reads[label]))
     wanted = in_terms if variables is None else names_of(variables, columns, "variables")
-    if not (effects := [effect for name in wanted for effect in effects_of(grid, reads, columns[name])]):
+    by_level = {
+        (effect.name, effect.label): effect for name in wanted for effect in effects_of(grid, reads, columns[name])
+    }  # a step may be of several columns
+    if not (effects := list(by_level.values())):
         raise FormulapiError("The model has no factor or numeric column whose effect could be averaged. Add one.")
-    held = {
-        name: grid.axes[name] for name in (predictor_named(key, columns, "at") for key in ({} if at is None else at))
-    }
+    held = {name: grid.axes[name] for name in (predictor_named(key, columns, "at") for key in values_by_name(at))}
     places = every_combination({name: len(axis) for name, axis in held.items()})
     if (count := len(next(iter(places.values()), [0]))) > _MOST_SETTINGS:
         raise FormulapiError(f"`at` has {count:,} combinations; the limit is {_MOST_SETTINGS:,}. Give it fewer.")

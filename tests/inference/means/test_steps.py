@@ -1,0 +1,118 @@
+"""A step that a formula makes of a numeric column counts as a column of the data would."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import formulapi as fp
+from formulapi import r
+
+pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
+
+
+def trial():
+    random = np.random.default_rng(1)
+    data = pd.DataFrame({"age": np.repeat(np.arange(60, 70), 12), "g": np.tile(["a", "b", "c"], 40)})
+    data["x"] = random.uniform(1, 9, 120)
+    data["y"] = 4 * (data.age >= 67) + (data.g == "b") * (0.4 * data.x) + 0.7 * data.x + random.normal(0, 0.3, 120)
+    return data.assign(k=random.poisson(2 + data.x))
+
+
+DATA = trial()
+STEPS = {
+    "factor(age >= 67)": DATA.age >= 67,
+    "I(age >= 67)": DATA.age >= 67,
+    "ifelse(age >= 67, 1, 0)": 1.0 * (DATA.age >= 67),
+    'ifelse(age >= 67, "old", "young")': np.where(DATA.age >= 67, "old", "young"),
+    "as.numeric(age %in% c(61, 65))": 1.0 * DATA.age.isin([61, 65]),
+    "cut(x, c(0, 2, 8, 10))": pd.cut(DATA.x, [0, 2, 8, 10], labels=list("pqr")),
+    "factor(age%/%4)": (DATA.age // 4).astype(str),
+    "I(x > age - 60)": DATA.x > DATA.age - 60,
+    "round(x)": DATA.x.round(),
+    "floor(age/3)": DATA.age // 3,
+    "is_old(age)": 1.0 * (DATA.age >= 67),
+}
+
+
+def both_fits(formula, step):
+    env = {"is_old": lambda age: 1.0 * (age >= 67)}
+    return fp.lm(formula.format(step), DATA, env=env), fp.lm(formula.format("s"), DATA.assign(s=STEPS[step]))
+
+
+def numbers(table):
+    return table.to_frame().select_dtypes("number").to_numpy()
+
+
+@pytest.mark.parametrize("step", STEPS)
+@pytest.mark.parametrize("formula", ["y ~ g * {}", "y ~ g + x * {}"])
+def test_means_tests_and_effects_are_those_of_a_column(formula, step):
+    made, column = both_fits(formula, step)
+    for function in (
+        lambda fit: fp.emmeans(fit, "g"),
+        lambda fit: fp.emmeans(fit, "g", weights="proportional"),
+        lambda fit: fp.effects(fit, "g"),
+        fp.joint_tests,
+    ):
+        assert_allclose(numbers(function(made)), numbers(function(column)))
+    assert_allclose(fp.emmeans(made, f"~ g | {step}")["emmean"], fp.emmeans(column, "~ g | s")["emmean"])
+
+
+@pytest.mark.parametrize("step", STEPS)
+def test_marginal_effects_are_those_of_a_column(step):
+    made, column = both_fits("y ~ g * {}", step)
+    assert_allclose(numbers(fp.marginal_effects(made)), numbers(fp.marginal_effects(column)))
+
+
+def test_a_column_s_name_stands_for_its_only_step():
+    made, column = both_fits("y ~ g + {}", "cut(x, c(0, 2, 8, 10))")
+    assert_allclose(fp.emmeans(made, "x").pairs()["estimate"], fp.emmeans(column, "s").pairs()["estimate"])
+    assert_allclose(fp.effects(made, "x")["fit"], fp.effects(column, "s")["fit"])
+    assert_allclose(
+        fp.emmip(made, "g ~ x").axes[0].lines[0].get_ydata(), fp.emmeans(column, "s", at={"g": "a"})["emmean"]
+    )
+    assert len(fp.effects(made).plot().axes) == 2
+
+
+def test_a_step_follows_the_values_that_at_gives():
+    fit = fp.lm("y ~ age + I(age >= 67) + round(age / 3)", DATA)
+    wanted = fit.predict({"age": [66, 67]})
+    assert_allclose(fp.emmeans(fit, "age", at={"age": [66, 67]})["emmean"], wanted)
+    assert_allclose(fp.effects(fit, "age", at={"age": [66, 67]})["fit"], wanted)
+    assert_allclose(r.ggpredict(fit, "age [66, 67]")["predicted"], wanted)
+
+
+def test_a_step_inside_a_variable():
+    made, column = fp.lm("y ~ interaction(g, age >= 67)", DATA), fp.lm("y ~ g * s", DATA.assign(s=DATA.age >= 67))
+    assert_allclose(fp.emmeans(made, "g")["emmean"], fp.emmeans(column, "g")["emmean"])
+    made, column = fp.lm("y ~ g + poly(round(x), 2)", DATA), fp.lm("y ~ g + poly(s, 2)", DATA.assign(s=DATA.x.round()))
+    assert_allclose(fp.emmeans(made, "g")["emmean"], fp.emmeans(column, "g")["emmean"])
+
+
+@pytest.mark.parametrize("part", ["ifelse(age >= 65, age + 9, age)", "I(age + 9 * (age > 65))", "I(age %% 5)"])
+def test_a_jump_is_no_part_of_a_slope(part):
+    fit = fp.lm(f"y ~ {part}", DATA)
+    assert fp.marginal_effects(fit).loc["age", "estimate"] == pytest.approx(fit.coef.iloc[1])
+    assert fp.emtrends(fit, "1", "age", at={"age": 65})["age.trend"][0] == pytest.approx(fit.coef.iloc[1])
+
+
+def test_slopes_on_each_side_of_a_step():
+    fit = fp.lm("y ~ age * I(age > 65)", DATA)
+    wanted = fit.coef["age"] + np.array([0, fit.coef.iloc[-1]])
+    assert_allclose(fp.emtrends(fit, "~ I(age > 65)", "age")["age.trend"], wanted)
+    assert_allclose(fp.emtrends(fit, "age", "age", at={"age": [65, 66]})["age.trend"], wanted)
+
+
+def test_a_step_of_a_glm_is_a_difference_of_predictions():
+    fit = fp.glm("k ~ g + ifelse(x > 5, 3, 1)", "poisson", DATA)
+    above, below = (fit.predict(DATA.assign(x=x), type="response").mean() for x in (6, 4))
+    assert fp.marginal_effects(fit, "x")["estimate"].tolist() == pytest.approx([above - below])
+
+
+def test_a_slope_that_does_not_exist_is_refused():
+    with pytest.raises(fp.FormulapiError, match="no slope"):
+        fp.emtrends(fp.lm("y ~ g + I(age > 65)", DATA), "g", "age", at={"age": 65})
+    with pytest.raises(fp.FormulapiError, match="no slope"):
+        fp.emtrends(fp.lm("y ~ age + I(age == 65)", DATA), "1", "age", at={"age": 65})
+    with pytest.raises(fp.FormulapiError, match="no slope"):
+        fp.marginal_effects(fp.lm("y ~ I(x * (age > 65))", DATA))
