@@ -34,11 +34,11 @@ def emmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
     >>> lsmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group")["lsmean"].round(2).tolist()
     [5.03, 4.66, 5.53]
     """
-    return completing(means.emmeans)(object, specs, by=by, **_renamed(options))
+    return completing(means.emmeans)(object, specs, by=by, **_renamed(options))._as_in_r()
 
 
 def lsmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
-    return emmeans(object, specs, by, **options)._headed("lsmean")
+    return emmeans(object, specs, by, **options)._as_in_r("lsmean")
 
 
 lsmeans.__doc__ = emmeans.__doc__
@@ -53,7 +53,7 @@ def emtrends(object: Any, specs: Any = None, var: str | None = None, **options: 
     >>> emtrends(fp.lm("mpg ~ wt * am", fp.data("mtcars")), "~ am", "wt")["wt.trend"].round(2).tolist()
     [-3.79, -9.08]
     """
-    return completing(means.emtrends)(object, specs, var, **_renamed(options))
+    return completing(means.emtrends)(object, specs, var, **_renamed(options))._as_in_r()
 
 
 def contrast(object: Any, method: Any = "eff", **options: Any) -> Any:

@@ -154,3 +154,8 @@ def test_the_f_test_follows_the_covariance():
     fit = fp.lm("mpg ~ wt + hp", fp.data("mtcars"))
     found, summary = fp.compare_models(fit, vcov="HC3", statistics=["statistic", "p_value"]), fit.summary(vcov="HC3")
     assert found.to_frame().iloc[-2:, 0].tolist() == pytest.approx([summary.f_value, summary.p_value])
+
+
+def test_a_generalised_mixed_model_has_no_residual_sd():
+    fit = fp.glmer("breaks ~ wool + (1 | tension)", fp.data("warpbreaks"), "poisson")
+    assert "Residual SD" not in str(fp.compare_models(fit))

@@ -56,7 +56,7 @@ def lack_of_fit(fit: Any) -> AnovaTable:
         )
     heading = f"Lack of fit test\n\nResponse: {model.response_name}"
     if isinstance(model, Regression) and model.has_fixed_dispersion:
-        _warn_if_sparse(model, groups)
+        _check_expected_counts(model, groups)
         test: Columns = {"Df": [lack_df], "Chisq": [lack], "Pr(>Chisq)": [chi_squared_tail(lack, lack_df)]}
         return AnovaTable(heading, _ROWS[:1], test)
     if not pure_df:
@@ -100,12 +100,17 @@ def _groups(frame: Frame) -> Integers:
     return groups
 
 
-def _warn_if_sparse(model: Regression, groups: Integers) -> None:
+def _check_expected_counts(model: Regression, groups: Integers) -> None:
     frame = model.frame.counted()
     means, weights = model.mean_at(frame), frame.weights_or_ones
     expected = np.bincount(groups, weights * means)
     if model.observed(frame).max() <= 1:  # proportions, whose failures count too
         expected = np.append(expected, np.bincount(groups, weights) - expected)
+    if (share := np.mean(expected < 1)) > _MOST_SPARSE:
+        raise FormulapiError(
+            f"Pearson's statistic is not chi-squared here: {share:.0%} of the expected counts are below 1. "
+            "Compare the fit with a more flexible one by anova instead."
+        )
     if (share := np.mean(expected < _LEAST_COUNT)) > _MOST_SPARSE:
         warn(
             f"The chi-squared approximation may be wrong: {share:.0%} of the expected counts are below {_LEAST_COUNT}. "

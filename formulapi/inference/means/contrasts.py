@@ -19,12 +19,13 @@ from ..labelled_values import in_order_of
 from .grid.axes import Axis, Codes
 
 MINUS = "\0"  # in a label: shown as a minus, or as a slash if the difference has become a ratio
+AGAINST_CONTROL = "dunnett"  # a default adjustment, whose method depends on the correlations
 MOST_CONTRASTS = 200_000
 _MOST_FOR_DENSE = 2000  # means, if each contrast involves them all
 _DEGREES = ("linear", "quadratic", "cubic", "quartic", "degree 5", "degree 6")
 _ADJUSTMENTS = {
     **dict.fromkeys(["pairwise", "revpairwise", "tukey"], "tukey"),
-    **dict.fromkeys(["trt.vs.ctrl", "trt.vs.ctrl1", "trt.vs.ctrlk", "dunnett"], "dunnettx"),
+    **dict.fromkeys(["trt.vs.ctrl", "trt.vs.ctrl1", "trt.vs.ctrlk", "dunnett"], AGAINST_CONTROL),
     **dict.fromkeys(["consec", "mean_chg"], "mvt"),
     **dict.fromkeys(["eff", "del.eff"], "fdr"),
     **dict.fromkeys(["poly", "helmert", "identity"], "none"),
@@ -80,12 +81,12 @@ def contrasts_among(labels: Sequence[str], method: Any, choices: Choices, plain:
         raise FormulapiError(
             "A contrast needs two means or more in a group. Name a factor before the |, or give `at` several values."
         )
-    if choices.ref is not None and _ADJUSTMENTS[name] != "dunnettx":
+    if choices.ref is not None and _ADJUSTMENTS[name] != AGAINST_CONTROL:
         raise FormulapiError(f'`ref` chooses the control of "trt.vs.ctrl", but the method is {name!r}. Leave it out.')
     if choices.reverse and name in _DENSE and name != "mean_chg":
         raise FormulapiError(f"`reverse` turns differences round, but the method is {name!r}. Leave it out.")
     shown = [f"({label})" if re.search(rf"[-+*/{MINUS}]", label) else label for label in (labels[i] for i in used)]
-    if _ADJUSTMENTS[name] == "dunnettx":
+    if _ADJUSTMENTS[name] == AGAINST_CONTROL:
         ref = (
             used[[-1 if name.endswith("k") else 0]]
             if choices.ref is None

@@ -12,7 +12,6 @@ from ...errors import FormulapiError, listing
 from ...evaluate.expression import Apply, Constant
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
-from ...frame.frame import Frame
 from ...protocols import Capability, Classes, LinearBasis, Termwise, model_of
 from ...signatures import spelled_out
 from ...tables.values import Times, numbers
@@ -24,7 +23,7 @@ from .grid.axes import Axis, Codes
 from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
 from .grid.rows import marginal_rows
 from .grid.specs import Specs, names_of, specs_of
-from .grid.steps import sloped_columns
+from .grid.steps import columns_with_slopes
 from .grid.weights import averaged_over
 from .results import MarginalMeans, MeansAndContrasts
 from .scales import TYPES, Scale, ScaleType, scale_for, scale_of, why_not_undone
@@ -221,13 +220,8 @@ def _grid(basis: Basis, at: Any, offset: Any, cov_reduce: Any, nesting: Any) -> 
     reduce = cov_reduce if callable(cov_reduce) else np.unique if cov_reduce is False else None
     offset = None if offset is None else as_number("offset", offset)
     frame = basis.model.frame
-    followed = None if cov_reduce is False else _sloped(frame) if callable(cov_reduce) else ()
+    followed = None if cov_reduce is False else columns_with_slopes(frame) if callable(cov_reduce) else ()
     return reference_grid(basis.model.design, frame, at, reduce, offset, bool(nesting), followed)
-
-
-def _sloped(frame: Frame) -> set[str]:
-    bounds = {**frame.recipe.variables, **frame.recipe.offsets}.values()
-    return set().union(*(sloped_columns(frame, bound) for bound in bounds))
 
 
 def _wanted(grid: ReferenceGrid, specs: Any, by: Any) -> Specs:
@@ -289,7 +283,7 @@ def _slopes(
     )
     if column.is_discrete or not isinstance(values, np.ndarray | Times):
         raise FormulapiError(f"`{name}` is not one numeric column in the model. Compare its levels with emmeans.")
-    if step is None and name not in _sloped(grid.frame):
+    if step is None and name not in columns_with_slopes(grid.frame):
         raise FormulapiError(f"`{name}` enters the model only in steps, so it has no slope. Compare them with emmeans.")
     span = float(np.ptp(numbers(column.value)[column.known])) or 1.0
 

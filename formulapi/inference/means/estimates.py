@@ -18,6 +18,7 @@ from ...vectors.inputs import as_numbers
 from ..labelled_values import in_order_of
 from .combinations import Combinations
 from .contrasts import (
+    AGAINST_CONTROL,
     MINUS,
     Choices,
     Contrasts,
@@ -28,7 +29,7 @@ from .contrasts import (
     plain_labels,
 )
 from .grid.axes import Axis, Codes, every_combination, groups_of, members_of
-from .multiplicity import Family, described, method_that_applies
+from .multiplicity import Family, described, method_against_control, method_that_applies
 from .scales import Scale, bounds_back
 from .table import MeansTable
 
@@ -71,6 +72,7 @@ class Estimates:
     has_tests: bool = False
     hypothesis: Hypothesis = Hypothesis()  # noqa: RUF009
     seed: Any = 0
+    follows_r: bool = False  # in its default adjustments
 
     def __len__(self) -> int:
         return len(self.combinations)
@@ -244,9 +246,11 @@ class Estimates:
     def families(self, side: int) -> list[tuple[Integers, Family]]:
         """Each group's estimates that can be tested."""
         found = self.combinations
-        method = method_that_applies(self.adjust, not side, self.paired_by == frozenset(self.by))
-        groups = [np.arange(len(self))] if method == "none" else self.groups()
+        groups = [np.arange(len(self))] if (method := self.adjust) == "none" else self.groups()
         groups = [rows[found.errors[rows] > 0] for rows in groups]
+        if method == AGAINST_CONTROL:
+            method = "dunnettx" if self.follows_r else method_against_control(list(map(found.taken, groups)))
+        method = method_that_applies(method, not side, self.paired_by == frozenset(self.by))
         return [
             (
                 rows,

@@ -10,8 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from ...arrays import Floats, Integers
+from ...caller import silenced
 from ...errors import FormulapiError
-from ...tables.values import Matrix, Times, Value, numbers
+from ...evaluate.expression import Reader, columns_in
+from ...tables.values import Matrix, Times, Value, numbers, take
 from ..anova.tables import chi_squared_tail, f_tail
 from .combinations import Basis, JointTest
 from .estimates import Estimates
@@ -65,7 +67,10 @@ def joint_tests(
     held = [*by, *(predictor_named(name, grid.axes, "at") for name in values_by_name(at))]
     for name, column in raw_columns(grid.frame, grid.variables.values()).items():
         if len(grid.axes[name]) == 1 and name not in held and not column.is_discrete:
-            grid = grid.with_values(name, _either_side(grid.axes[name].values, column.value))
+            grid = grid.with_values(name, sides := _either_side(grid.axes[name].values, column.value))
+            if _is_flat(grid, name, sides):
+                seen = numbers(column.value)[column.known]
+                grid = grid.with_values(name, take(column.value, column.known[[seen.argmin(), seen.argmax()]]))
     groups = grid.cells(by)
     count = len(next(iter(groups.values()), [0]))
     terms = {":".join(names): _contrast_rows(grid, names, groups, count, weights) for names in _terms(grid, by)}
@@ -88,6 +93,21 @@ def _either_side(centre: Value, observed: Value) -> Value:
     room = min(middle - np.nanmin(seen), np.nanmax(seen) - middle)
     values = middle + np.array([-1, 1]) * (1 if room >= 1 else room / 2)
     return replace(centre, values=values * centre.unit) if isinstance(centre, Times) else values
+
+
+def _is_flat(grid: ReferenceGrid, name: str, sides: Value) -> bool:
+    """Whether the model is the same on both sides, as `pmax(x - 8, 0)` is around 5."""
+    if name in grid.variables:
+        return False
+    reads = {label: [column.name for column in columns_in(bound)] for label, bound in grid.variables.items()}
+    labels = [label for label, names in reads.items() if name in names]
+    if not isinstance(sides, np.ndarray) or any(
+        len(reads[label]) > 1 or label in grid.design.levels for label in labels
+    ):
+        return False
+    with silenced():
+        values = [numbers(Reader(None, {name: sides}).evaluate(grid.variables[label])) for label in labels]
+    return all(np.array_equal(*each) for each in values)
 
 
 def _terms(grid: ReferenceGrid, by: Sequence[str]) -> list[tuple[str, ...]]:

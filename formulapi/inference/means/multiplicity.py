@@ -20,11 +20,20 @@ from ..classical.adjustments import ADJUSTMENTS, adjusted
 from .combinations import Combinations
 
 METHODS = ("tukey", "scheffe", "sidak", "dunnettx", "mvt", *ADJUSTMENTS)
+_LEAST_CORRELATION = 0.45
 
 
 def method_named(adjust: Any) -> str:
     is_capitalised = isinstance(adjust, str) and adjust not in METHODS and adjust.lower() in METHODS
     return choose("adjust", adjust.lower() if is_capitalised else adjust, METHODS)
+
+
+def method_against_control(families: Sequence[Combinations]) -> str:
+    """The approximation holds its level only for correlations of about 1/2 or more, as equal groups give."""
+    if max(map(len, families), default=0) > MOST_STATISTICS:
+        return "sidak"
+    is_close = (each.covariance() >= _LEAST_CORRELATION * np.outer(each.errors, each.errors) for each in families)
+    return "dunnettx" if all(each.all() for each in is_close) else "mvt"
 
 
 def method_that_applies(method: str, is_two_sided: bool, are_all_pairs: bool) -> str:

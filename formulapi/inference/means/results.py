@@ -287,8 +287,8 @@ class MarginalMeans(IndexedTable):
             raise FormulapiError("`conf_level` has no effect without intervals. Add conf_int=True, or leave it out.")
         return self.summary([has_intervals, True], level=conf_level).tidy()
 
-    def _headed(self, heading: str) -> "MarginalMeans":
-        return MarginalMeans(replace(self._estimates, heading=heading))
+    def _as_in_r(self, heading: str = "") -> "MarginalMeans":
+        return MarginalMeans(replace(self._estimates, heading=heading or self._estimates.heading, follows_r=True))
 
     @cached_property
     def _table(self) -> MeansTable:
@@ -388,8 +388,9 @@ class MeansAndContrasts(Printout):
         """Draw the means, and return the figure."""
         return self.emmeans.plot(ax, **options)
 
-    def _headed(self, heading: str) -> "MeansAndContrasts":
-        return replace(self, emmeans=self.emmeans._headed(heading), _name=f"{heading}s")
+    def _as_in_r(self, heading: str = "") -> "MeansAndContrasts":
+        name = f"{heading}s" if heading else self._name
+        return MeansAndContrasts(self.emmeans._as_in_r(heading), self.contrasts._as_in_r(), name)
 
     def _parts(self) -> list[Part]:
         return [f"${self._name}", *self.emmeans._parts(), "", "$contrasts", *self.contrasts._parts()]

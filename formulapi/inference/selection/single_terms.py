@@ -38,7 +38,7 @@ class Criterion:
     def of(self, model: TermSubsets) -> float:
         if model.deviance_kind == "deviance":
             return model.aic - 2 * model.held_count + (self.k - 2) * model.rank
-        return self.score(model, model.as_submodel(), len(model.frame))
+        return self.score(model, model.as_submodel(), model.nobs)
 
 
 def extract_aic(fit: Any, scale: float = 0, k: float = 2) -> tuple[int, float]:
@@ -175,7 +175,7 @@ def deletions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
     base = model.as_submodel()
     scores = (score_statistic(model.design, model.frame, each) for each in smaller)
     return _table(
-        model, "deletions", base, dict(zip(labels, smaller, strict=True)), scores, len(model.frame), test, criterion
+        model, "deletions", base, dict(zip(labels, smaller, strict=True)), scores, model.nobs, test, criterion
     )
 
 
@@ -193,7 +193,8 @@ def additions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
     )
     sets, base = [present | {label_of[frozenset(term)]} for term in terms], fit_terms(present)
     larger, scores = list(map(fit_terms, sets)), (score_statistic(design.keeping(each), frame, base) for each in sets)
-    return _table(model, "additions", base, dict(zip(labels, larger, strict=True)), scores, len(frame), test, criterion)
+    rows = frame.weighted_count
+    return _table(model, "additions", base, dict(zip(labels, larger, strict=True)), scores, rows, test, criterion)
 
 
 def _table(
@@ -225,7 +226,7 @@ def _table(
         columns["Cp" if criterion.scale else "AIC"] = scores
     if test == "F":
         warn_if_f_is_unsuitable(model)
-        left = [model.nobs - len(model.frame) + rows - larger.size for _, larger in pairs]
+        left = [rows - larger.size for _, larger in pairs]
         values = [
             ratio(gain * rest, df * pair[1].deviance) if df else None
             for gain, df, rest, pair in zip(gains, dfs, left, pairs, strict=True)

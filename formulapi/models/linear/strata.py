@@ -104,6 +104,8 @@ def _projections(columns: Floats, errors: Terms, frame: Frame) -> Iterator[Proje
     used = {label: found[label] for term in errors.terms for label in term}
     if (groupings := _groupings(errors, frame, found)) is None:
         numeric = [label for label, variable in used.items() if not isinstance(variable, Categorical)]
+        if units := [term[0] for term in errors.terms if set(term) <= set(numeric)]:
+            raise FormulapiError(f"`{units[0]}` is a number, but Error() needs groups. Write factor({units[0]}).")
         warn(f"Error() takes {listing(numeric)} as a number, not as groups. For groups, write factor({numeric[0]}).")
     elif are_orthogonal(groupings):
         return by_means(columns, groupings)

@@ -114,6 +114,10 @@ class GeneralisedMixedModel(MixedModel):
         return 1.0
 
     @property
+    def has_common_sigma(self) -> bool:
+        return False
+
+    @property
     def mean_name(self) -> str:
         return "prob" if isinstance(self.family.distribution, Binomial) else "rate"
 

@@ -26,7 +26,7 @@ from ...inference.means.grid.reference import (
     values_by_name,
 )
 from ...inference.means.grid.specs import names_of
-from ...inference.means.grid.steps import may_jump
+from ...inference.means.grid.steps import columns_with_slopes, may_jump
 from ...inference.means.scales import TYPES, ScaleType
 from ...inference.means.table import IndexedTable
 from ...report.layout import Grid, named_vector
@@ -158,6 +158,8 @@ def effect_displays(
     frame = replace(model.frame.counted(), weights=None)
     plain = reference_grid(model.design, frame, at, np.mean, followed=None)
     columns = raw_columns(frame, [*plain.variables.values(), *plain.offsets.values()])
+    for name in columns.keys() - columns_with_slopes(frame):  # a value that was not seen may be in no bin
+        columns[name] = replace(columns[name], level_count=max(columns[name].level_count, 1))
     given = {predictor_named(name, columns, "at") for name in values_by_name(at)}
     classes = [class_axis(basis.classes)] if isinstance(basis, ClassBasis) else []
     has_steps = not at_point and any(map(may_jump, plain.variables.values()))

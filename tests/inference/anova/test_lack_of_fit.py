@@ -14,6 +14,11 @@ def test_replicates_may_differ_in_offset_and_weight():
 
 def test_a_sparse_table_of_counts_warns():
     with pytest.warns(fp.FormulapiWarning, match="expected counts"):
+        fp.lack_of_fit(fp.glm("carb ~ hp", "poisson", fp.data("mtcars")))
+
+
+def test_single_binary_responses_are_refused():
+    with pytest.raises(fp.FormulapiError, match="below 1"):
         fp.lack_of_fit(fp.glm("am ~ hp", "binomial", fp.data("mtcars")))
 
 

@@ -232,7 +232,7 @@ def test_strata_with_unequal_groups_of_subjects_give_the_mixed_model_s_means():
 
 
 def test_dunnettx_is_the_documented_formula():
-    table = fp.emmeans(fp.lm("mpg ~ factor(carb)", MTCARS), "carb").contrast("trt.vs.ctrl")
+    table = fp.emmeans(fp.lm("mpg ~ factor(carb)", MTCARS), "carb").contrast("trt.vs.ctrl", adjust="dunnettx")
     k, sizes, df = 5, table["t.ratio"].abs().to_numpy(), 26
     tukey = stats.studentized_range.sf(np.sqrt(2) * sizes, (1 + np.sqrt(1 + 8 * k)) / 2, df)
     sidak = 1 - (1 - 2 * stats.t.sf(sizes, df)) ** k
@@ -291,3 +291,14 @@ def test_effects_hold_an_offset_at_its_mean(term, offset):
     inside = fp.glm(f"carb ~ factor(am) + wt + offset({offset})", "poisson", MTCARS)
     outside = fp.glm("carb ~ factor(am) + wt", "poisson", MTCARS, offset=offset)
     assert fp.effects(inside, term)["fit"].tolist() == pytest.approx(fp.effects(outside, term)["fit"].tolist())
+
+
+def test_comparisons_with_a_large_control_hold_their_level():
+    random = np.random.default_rng(0)
+    data = pd.DataFrame({"g": np.repeat(list("abcdefgh"), [7000] + [2] * 7), "y": random.normal(size=7014)})
+    fit = fp.lm("y ~ g", data)
+    found = fp.emmeans(fit, "trt.vs.ctrl ~ g").contrasts.confint().to_frame()
+    critical = ((found["upper.CL"] - found["estimate"]) / found["SE"])[0]
+    assert (1 - 2 * stats.norm.sf(critical)) ** 7 == pytest.approx(0.95, abs=0.002)  # they are nearly independent
+    assert "dunnettx" in str(r.emmeans(fit, "trt.vs.ctrl ~ g"))
+    assert "dunnettx" in str(fp.emmeans(fp.lm("y ~ g", data[-16:]), "trt.vs.ctrl ~ g"))

@@ -116,3 +116,13 @@ def test_a_slope_that_does_not_exist_is_refused():
         fp.emtrends(fp.lm("y ~ age + I(age == 65)", DATA), "1", "age", at={"age": 65})
     with pytest.raises(fp.FormulapiError, match="no slope"):
         fp.marginal_effects(fp.lm("y ~ I(x * (age > 65))", DATA))
+
+
+def test_a_covariate_that_is_flat_at_its_mean_is_still_tested():
+    fit = fp.lm("y ~ g + pmax(x - 8, 0)", DATA)
+    assert fp.joint_tests(fit)["p.value"].iloc[-1] == pytest.approx(fit.tidy()["p_value"].iloc[-1])
+
+
+@pytest.mark.parametrize("step", ["as.numeric(cut(x, 3))", "as.numeric(factor(age))"])
+def test_an_effect_stays_within_the_bins(step):
+    assert fp.effects(fp.lm(f"y ~ {step}", DATA))["fit"].notna().all()

@@ -35,8 +35,8 @@ def test_units_and_offsets_do_not_move_a_covariate_between_strata():
         np.testing.assert_allclose(other[["df", "sumsq"]], plain[["df", "sumsq"]], rtol=1e-6)
 
 
-def test_subjects_coded_as_numbers_get_a_warning():
-    with pytest.warns(fp.FormulapiWarning, match=r"write factor\(id\)"):
+def test_subjects_coded_as_numbers_are_refused():
+    with pytest.raises(fp.FormulapiError, match=r"Write factor\(id\)"):
         fp.aov("y ~ a + Error(id)", repeated_measures(4).assign(id=np.arange(24) // 6))
 
 

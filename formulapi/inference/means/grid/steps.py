@@ -58,6 +58,11 @@ def sloped_columns(frame: Frame, bound: Bound) -> set[str]:
     return set().union(*(sloped_columns(frame, argument) for argument in arguments))
 
 
+def columns_with_slopes(frame: Frame) -> set[str]:
+    bounds = {**frame.recipe.variables, **frame.recipe.offsets}.values()
+    return set().union(*(sloped_columns(frame, bound) for bound in bounds))
+
+
 def with_steps_as_columns(frame: Frame, followed: Collection[str] = ()) -> Frame:
     """The frame as if its covariates' steps were in the data. Those of the `followed` columns stay functions."""
     steps: dict[str, Value] = {}
