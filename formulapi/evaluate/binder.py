@@ -4,6 +4,7 @@ import functools
 import inspect
 import math
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,6 +41,8 @@ _BUILT_IN: dict[str, Value] = {"T": _TRUE, "F": _FALSE, "True": _TRUE, "False": 
 _BUILT_IN |= dict.fromkeys(["pi", "np.pi"], np.full(1, math.pi))
 _STEPS = {"floor", "ceiling", "ceil", "trunc", "round", "rint", "signif", "sign", "as.integer", "as.logical", "cut"}
 _STEPS |= {"factor", "as.factor", "ordered", "as.ordered", "as.character", "interaction"}
+_COUNTS = {"length", "nrow"}
+_ORDERINGS = {"rank", "sort"}
 _PATSY_HABITS = {
     "Q": "Put the column's name in backticks.",
     "center": "Write scale(x, scale = FALSE).",
@@ -68,24 +71,31 @@ class Binder:
         self._rows = 0 if self.index is None else len(self.index)
         self._sequence_budget = limits.SEQUENCE_LENGTH
         self._is_inside_step = False
-        self.samples_taken = 0  # it rises whenever a function learns from the rows
+        self._computed_code = {name for name, x in self._names.items() if isinstance(x, Column) and x.is_computed}
+        self.lessons: list[str] = []  # a function's name, each time that it learns from the rows
 
     def bind(self, node: Node) -> Bound:
         """Inside a step function, a float32 is the decimal that it prints as: its last bit would move the step."""
-        outside = self._is_inside_step
+        outside, before = self._is_inside_step, len(self.lessons)
         self._is_inside_step = outside or _is_step(node)
         try:
             bound = self._bind(node)
         finally:
             self._is_inside_step = outside
+        if isinstance(bound, Column) and not _COUNTS.issuperset(self.lessons[before:]):
+            bound = replace(bound, is_learned=True)
         if not outside or isinstance(bound, Apply):
             return bound
         value = bound.like if isinstance(bound, Column) else bound.value
         return _folded(Apply("decimals", (bound,))) if is_narrow(value) else bound
 
     def _bind(self, node: Node) -> Bound:
+        if self._computed_code and (code := deparse(node)) in self._computed_code:
+            return self._names[code]
         if isinstance(node, Call | Index) and (part := fit_part(node, self.workspace)) is not None:
-            return self.beside(deparse(node), part)
+            bound = self.beside(deparse(node), part)
+            self.lessons += ["fit"] * (isinstance(bound, Column) and len(part) == self._rows)
+            return bound
         match node:
             case Keyword(""):
                 raise BadValueError("an argument is missing beside a comma.")
@@ -210,13 +220,13 @@ class Binder:
         matched = match_arguments(name, function, call.arguments)
         given = [self._argument(parameter, argument.value) for parameter, argument in matched]
         result = call_with(function, _keywords([parameter for parameter, _ in matched]), *given)
+        is_sampled = any(isinstance(x, Sample) and x.reads and not isinstance(x.bound, Constant) for x in given)
+        self.lessons += [name] * (is_sampled or (name in _ORDERINGS and length(given[0]) == self._rows))
         return _folded(result) if isinstance(result, Apply) else self._computed(call, result)
 
     def _argument(self, parameter: inspect.Parameter, node: Node) -> Any:
         if parameter.annotation is Sample:
-            bound = self.bind(node)
-            self.samples_taken += not isinstance(bound, Constant)
-            return Sample(bound, self.source, deparse(node))
+            return Sample(self.bind(node), self.source, deparse(node))
         if parameter.annotation is FunctionName:
             return node.text if isinstance(node, String) else deparse(node)
         if parameter.annotation == CodingName | None and isinstance(node, Name) and coding_named(node.text):
@@ -232,6 +242,7 @@ class Binder:
         probes = self.source.each(Apply("foreign", bound, (foreign.probe,)), lambda probe: probe)
         if (by_row := ByRow.of(foreign, probes)) is not None:
             return Apply("foreign", bound, (by_row,))
+        self.lessons.append(call.function)
         return self._computed(call, foreign(*map(self.source.whole, bound)))
 
 

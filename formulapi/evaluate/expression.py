@@ -40,6 +40,7 @@ class Column:
     like: Value
     holds_integers: bool = False
     is_computed: bool = False  # from all training rows at once, or given as an array of weights or offsets
+    is_learned: bool = False  # its value in a row was estimated from the other rows too
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
 """The training data as functions learn from it, whether it is in memory or in partitions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 
 class Source(Protocol):
     reader: Reader  # holds the table's names, and the values beside it
+    all_rows: "Source | None"  # if this one is a fold of them
 
     def column(self, name: str) -> Column:
         """The table's column, with the kind of value it holds."""
@@ -39,6 +40,7 @@ class MemorySource:
 
     def __init__(self, table: Table | None) -> None:
         self.reader = Reader(table)
+        self.all_rows: Source | None = None
         self._latest: tuple[Bound, Value] | None = None
 
     def column(self, name: str) -> Column:
@@ -75,12 +77,18 @@ class Sample:
     bound: Bound
     source: Source
     label: str
+    reads: list[str] = field(default_factory=list)  # the label, once for each time that the rows were read
+
+    def for_levels(self) -> "Sample":
+        """The sample from which a factor takes its levels. Every fold has the same ones, so they are no lesson."""
+        return replace(self, source=self.source.all_rows or self.source, reads=[])
 
     def each(self, function: Callable[[Value], Result]) -> list[Result]:
         def quietly(value: Value) -> Result:
             with np.errstate(all="ignore"):
                 return function(value)
 
+        self.reads.append(self.label)
         return self.source.each(self.bound, quietly)
 
     def like(self) -> Value:
@@ -114,4 +122,5 @@ class Sample:
         return float(min(lows)), float(max(highs))
 
     def quantiles(self, probabilities: Sequence[float]) -> Floats:
+        self.reads.append(self.label)
         return self.source.quantiles(self.bound, probabilities)

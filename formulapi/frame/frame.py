@@ -51,6 +51,7 @@ class Frame:
     weights: Floats | None
     offset: Floats | None
     is_cut_down: bool = False  # to what a pickle keeps
+    lacks_rows: bool = False  # of the table, because of that
 
     def __len__(self) -> int:
         return self.rows.count

@@ -10,7 +10,8 @@ import pandas as pd
 from ..arrays import Integers
 from ..evaluate.expression import Bound, Reader, columns_in
 from ..evaluate.workspace import EarlierFit, Workspace
-from ..formula.nodes import names_in
+from ..formula.deparse import deparse
+from ..formula.nodes import Name, names_in, walk
 from ..tables.snapshots import WITHHELD
 from ..tables.table import Table
 from ..tables.values import Factor, Value, length, take
@@ -30,8 +31,11 @@ def cut_down(call: ModelCall, frame: Frame) -> tuple[ModelCall, Frame]:
     has_all_rows = rows.positions is None or np.array_equal(rows.positions, np.arange(size))
     new_rows, places = (rows, np.arange(size)) if has_all_rows else _only_rows_in_use(rows)
     new_rows = replace(new_rows, table_index=_compact_index(new_rows.table_index))
-    recipe = replace(frame.recipe, removed={})  # `- name` leaves a column out
+    learned = {label: node for label, node in frame.recipe.learned.items() if label not in frame.recipe.removed}
+    recipe = replace(frame.recipe, removed={}, learned=learned)  # `- name` leaves a column out
     names = _columns_of(recipe.labelled().values())
+    for part in (part for node in recipe.learned.values() for part in walk(node)):  # a fold learns from these again
+        names.add(part.text if isinstance(part, Name) else deparse(part))
     if has_all_rows:  # so that it can be fitted again, also with what only its summaries and `subset` read
         left_out = _columns_of(frame.recipe.removed.values()) - _columns_of([recipe.subset] if recipe.subset else [])
         names |= {name for node in call.code() for name in names_in(node)} - left_out
@@ -48,6 +52,7 @@ def cut_down(call: ModelCall, frame: Frame) -> tuple[ModelCall, Frame]:
         stores={label: _compact(fetch(store, filled)) for label, store in frame.stores.items()},
         ranges={},
         is_cut_down=True,
+        lacks_rows=not has_all_rows,
         response=None if frame.response is None else _compact(frame.response),
     )
     return _holding(call, size, has_all_rows, table, set(beside)), new_frame

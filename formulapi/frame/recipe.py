@@ -75,11 +75,18 @@ def make_recipe(
     learned: dict[str, Node] = {}
 
     def bound(label: str, node: Node, read: Callable[[Binder, Node], Bound] = Binder.bind) -> Bound:
-        before = binder.samples_taken
+        before = len(binder.lessons)
         with blamed_on(label):
             found = read(binder, node)
-        if binder.samples_taken > before:
+        if len(binder.lessons) > before:
             learned[label] = node
+        return found
+
+    def argument(name: str, given: Any) -> Bound | None:
+        before = len(binder.lessons)
+        found = bind_argument(binder, name, given)
+        if len(binder.lessons) > before:
+            learned[f"({name})"] = parse_expression(given)
         return found
 
     label = "response" if terms.response is None else deparse(terms.response)
@@ -88,7 +95,7 @@ def make_recipe(
     variables = {name: bound(name, node) for each in every for name, node in each.variables.items()}
     used = {name for each in every for term in each.terms for name in term}
     offsets = {deparse(node): bound(deparse(node), node) for node in terms.offsets}
-    if (extra := bind_argument(binder, "offset", offset)) is not None:
+    if (extra := argument("offset", offset)) is not None:
         offsets["(offset)"] = extra
     names = [*binder.source.reader.beside, *(binder.table.names if binder.table else ())]
     return Recipe(
@@ -97,7 +104,7 @@ def make_recipe(
         offsets,
         response,
         label,
-        bind_argument(binder, "weights", weights),
+        argument("weights", weights),
         _bind_subset(binder, subset),
         _na_action(na_action),
         learned,

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..abbreviations import checked
-from ..arrays import Floats
+from ..arrays import Floats, Integers
 from ..design.predictor import Estimate
 from ..design.prepare import Reading
 from ..design.response_transform import ResponseTransform, transform_of_column
@@ -68,6 +68,10 @@ class Model(Capability):
     @abstractmethod
     def refit(self, frame: Frame) -> Self:
         """The same model, with its columns frozen, on other rows or another response."""
+
+    def fold_fit(self, frame: Frame, seen: Integers) -> Self:
+        """`refit` in which whatever else the model learned from rows is learned from the table's rows `seen`."""
+        return self.refit(frame)
 
     @property
     def title(self) -> str:

@@ -24,6 +24,7 @@ CodingName = Value | str  # the binder passes a bare name such as contr.sum as t
 
 
 def _levels_in_use(x: Sample) -> tuple[str, ...]:
+    x = x.for_levels()
     like = x.like()
     if isinstance(like, Factor | Logical):
         used = set().union(*x.each(lambda value: as_factor(value).used_levels()))
@@ -112,7 +113,7 @@ def interaction(
     parts = [with_levels(x, like) for x, like in zip(factors, likes, strict=True)]
     crossed = Apply("interaction", tuple(parts[::step]), (levels,))
     if flag(drop, "drop"):
-        return _factor(Sample(crossed, factors[0].source, ", ".join(x.label for x in factors)))
+        return _factor(replace(factors[0], bound=crossed, label=", ".join(x.label for x in factors)))
     return crossed
 
 
@@ -148,6 +149,8 @@ def _cut(
         if len(names) != len(edges) - 1:
             raise BadValueError(f"there are {len(names)} labels for {len(edges) - 1} intervals.")
         like = labelled(np.arange(len(names)), names, flag(ordered_result, "ordered_result"))
+    if x.source.all_rows is not None:  # a held-out row beyond a fold's breaks goes to the nearest bin
+        edges = np.array([-np.inf, *edges[1:-1], np.inf])
     return Apply("cut", (x.bound,), (edges, closed_right, keeps_end, like))
 
 

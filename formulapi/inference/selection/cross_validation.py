@@ -1,26 +1,20 @@
 """Cross-validation of any model: each row is predicted by a fit that did not see it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import pandas as pd
 
-from ...arguments import random_generator, whole_number
 from ...arrays import Floats, Integers
-from ...caller import warn
-from ...design.relearn import only_rescales, relearned
-from ...errors import FormulapiError
-from ...frame.rows import Rows
+from ...errors import FormulapiError, listing
 from ...progress import progress
-from ...protocols import Classes, Clustered, LeastSquares, Model, model_of
+from ...protocols import Classes, Clustered, Model, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Printout
 from ...tables.advice import unknown_name
-from ...tables.pairing import aligned
-
-_MOST_RELEARNED_ROWS = 2000  # beyond this, leaving one row out hardly moves a knot, and lm has a closed form
+from .folds import assign_folds, fit_without, has_closed_form, held_out_predictions, in_rows, means_by, usable
 
 Split = tuple[Integers, Integers]  # the places of the rows to fit, and of those to predict
 
@@ -34,70 +28,6 @@ class Splitter(Protocol):
     def get_n_splits(self) -> int: ...
 
 
-def _in_rows(labels: Any, rows: Rows, name: str) -> np.ndarray:
-    """Labels for the rows in use, from those for them or for the whole table."""
-    index = rows.table_index if len(labels) == len(rows.table_index) else rows.index
-    given = np.asarray(aligned(labels, index, name, rows.argument_role))
-    return given[rows.positions] if len(given) == len(rows.table_index) and rows.positions is not None else given
-
-
-def assign_folds(model: Model, folds: Any, seed: Any) -> Integers:
-    """Each counted row's fold, from a number of folds of nearly equal size, or from the user's own labels."""
-    rows = model.frame.counted().rows
-    if not np.ndim(folds) and isinstance(model, Clustered):
-        count = int((clusters := model.clusters()).max()) + 1
-        if count < 2 or (isinstance(folds, int) and folds > count):
-            raise FormulapiError(
-                f"Folds keep the groups of {model.title} whole, and there are only {count}. "
-                "Ask for fewer folds, or pass a label for each row as `folds`."
-            )
-        return random_generator(seed).permutation(count)[clusters] % whole_number("folds", folds, 2, count)
-    if not np.ndim(folds):
-        return random_generator(seed).permutation(rows.count) % whole_number("folds", folds, 2, rows.count)
-    given = _in_rows(folds, rows, "folds")
-    labels = pd.factorize(given)[0] if given.shape == (rows.count,) else np.zeros(1, int)
-    if labels.min() < 0 or labels.max() < 1:
-        raise FormulapiError("`folds` must be a number, or a label for each row of the data, of two or more kinds.")
-    return labels
-
-
-def fold_fits(model: Model, rows: Integers, labels: Integers) -> Iterator[tuple[Integers, Model | None]]:
-    """For each fold, its places in `rows` and the fit to the other rows; None if that failed."""
-    for fold in progress(range(labels.max() + 1), "Cross-validation"):
-        try:
-            other = model.refit(model.frame.take(rows[labels != fold]))
-        except FormulapiError:
-            other = None
-        yield np.flatnonzero(labels == fold), other
-
-
-def leave_one_out_residuals(model: LeastSquares) -> Floats:
-    """Those of a linear model, without refitting; NaN where the other rows cannot predict a row."""
-    hat = model.scores().leverages()
-    return model.working_residuals / np.where(hat < 1, 1 - hat, np.nan)
-
-
-def _fold_predictions(
-    model: Model, rows: Integers, labels: Integers, everywhere: bool
-) -> Iterator[tuple[Integers, Floats]]:
-    """For each fold, its places in `rows`, and what is predicted there (or everywhere) with nothing learned from it."""
-    for fold in progress(range(labels.max() + 1), "Cross-validation"):
-        places = np.flatnonzero(labels == fold)
-        yield places, _predicted(model, rows[labels != fold], rows[places], rows if everywhere else rows[places])
-
-
-def _predicted(model: Model, seen: Integers, unseen: Integers, wanted: Integers) -> Floats:
-    try:
-        frame = relearned(model.frame, model.call.workspace, unseen)
-        return model.refit(frame.take(seen)).mean_at(frame.take(wanted))
-    except FormulapiError:
-        return _unknown(model, len(wanted))
-
-
-def _unknown(model: Model, count: int) -> Floats:
-    return np.full((count, len(model.levels)) if isinstance(model, Classes) else count, np.nan)
-
-
 def _splits(model: Model, splitter: Splitter, groups: Any) -> list[Split]:
     if isinstance(splitter, type):
         raise FormulapiError(f"`folds` is a class. Make a splitter from it: {splitter.__name__}().")
@@ -107,7 +37,7 @@ def _splits(model: Model, splitter: Splitter, groups: Any) -> list[Split]:
             raise unknown_name(groups, table)
         groups = np.asarray(table.column(groups))
     if np.ndim(groups):
-        groups = _in_rows(groups, frame.rows, "groups")
+        groups = in_rows(groups, frame.rows, "groups")
     if groups is not None and np.shape(groups) != (len(frame),):
         raise FormulapiError("`groups` must be the name of a column, or a label for each row of the data.")
     name, observed = type(splitter).__name__, model.observed(frame)
@@ -127,28 +57,12 @@ def _split_predictions(model: Model, splits: list[Split]) -> tuple[Integers, Flo
     """The places that are predicted, in order and as often as they are held out, and the predictions."""
     rows = model.frame.counted_rows
     predictions = [
-        _predicted(model, rows[train], np.delete(rows, train), rows[test])
+        means_by(fit_without(model, rows[train], np.delete(rows, train), whole_table=True), model, rows[test])
         for train, test in progress(splits, "Cross-validation")
     ]
     places = np.concatenate([test for _, test in splits])
     order = np.argsort(places, kind="stable")
     return places[order], np.concatenate(predictions)[order]
-
-
-def held_out_predictions(model: Model, folds: Any, seed: Any) -> Floats:
-    """For each counted row, its prediction without its fold. With `folds` None, each row is a fold."""
-    rows = model.frame.counted_rows
-    if (
-        folds is None
-        and isinstance(model, LeastSquares)
-        and (len(rows) > _MOST_RELEARNED_ROWS or only_rescales(model.frame, model.predictor.design))
-    ):
-        return (model.observed(model.frame) - leave_one_out_residuals(model))[rows]
-    predictions = _unknown(model, len(rows))
-    labels = np.arange(len(rows)) if folds is None else assign_folds(model, folds, seed)
-    for places, predicted in _fold_predictions(model, rows, labels, everywhere=False):
-        predictions[places] = predicted
-    return predictions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -230,7 +144,7 @@ def cross_validate(
     Parameters
     ----------
     fit : any fit with a formula
-        Each fold learns its own knots and scalings, and refits the parameters. Factor levels stay.
+        Each fold learns its own knots, breaks, means and parameters. Factor levels stay.
     folds : int, array or splitter, optional
         The number of random folds, or a fold label for each row of the data. By default one row is left
         out at a time, which for lm needs no refits. For a mixed model, whole groups take the place of rows.
@@ -256,6 +170,7 @@ def cross_validate(
             )
     elif not model.has_exact_response:
         raise FormulapiError("cross_validate needs exact numbers as responses, not brackets. Compare `aic`.")
+    _refuse_lost_rows(model)
     frame, splitter = model.frame.counted(), None
     if isinstance(folds, Splitter):
         if seed is not None:
@@ -269,7 +184,7 @@ def cross_validate(
     else:
         if folds is None and isinstance(model, Clustered):
             folds = int(model.clusters().max()) + 1
-        predictions = held_out_predictions(model, folds, seed)
+        predictions = held_out_predictions(model, folds, seed, whole_table=True)
         count = len(frame) if folds is None else int(assign_folds(model, folds, 0).max()) + 1
     if isinstance(model, Classes):
         errors = _class_errors(model.observed(frame), predictions)
@@ -287,6 +202,15 @@ def cross_validate(
     )
 
 
+def _refuse_lost_rows(model: Model) -> None:
+    learned = model.frame.recipe.learned.keys() - {model.frame.recipe.response_label}
+    if model.frame.lacks_rows and learned and not has_closed_form(model):
+        raise FormulapiError(
+            f"{listing(sorted(learned))} learned from rows that the fit left out, and a pickled fit does not keep "
+            "those. Cross-validate fit.update(data=...)."
+        )
+
+
 def _class_errors(observed: Floats, chances: Floats) -> tuple[float, float]:
     known = usable(chances.sum(axis=1)) & observed.any(axis=1)
     classes, chances = observed[known].argmax(axis=1), chances[known]
@@ -295,31 +219,19 @@ def _class_errors(observed: Floats, chances: Floats) -> tuple[float, float]:
     return float(losses.mean()), float(np.mean(chances.argmax(axis=1) != classes))
 
 
-def usable(residuals: Floats) -> np.ndarray:
-    """Which held-out residuals exist, with a warning that counts the others."""
-    known = ~np.isnan(residuals)
-    cause = "a level or column occurs in one fold only, or a refit failed"
-    if not known.any():
-        raise FormulapiError(f"No row could be predicted from the others: {cause}. Use a simpler model.")
-    if not known.all():
-        warn(
-            f"{np.count_nonzero(~known)} of {len(known)} rows could not be predicted from the others "
-            f"and are left out: {cause}."
-        )
-    return known
-
-
 def corrected_error(model: Model, labels: Integers, cost: Callable[[Any, Any], float] | None) -> tuple[float, float]:
     """The cross-validated cost, and the same corrected for fitting to fewer rows (Burman 1989)."""
     if isinstance(model, Clustered):
         raise FormulapiError(f"These folds would split the groups of {model.title}. Use cross_validate.")
     cost = cost or (lambda observed, predicted: np.mean((observed - predicted) ** 2))
+    _refuse_lost_rows(model)
     observed = model.observed(model.frame)
+    rows = np.arange(len(observed))
     raw, correction = 0.0, cost(observed, model.mean_at(model.frame))
-    for places, predicted in _fold_predictions(
-        model, np.arange(len(observed)), pd.factorize(labels)[0], everywhere=True
-    ):
-        if np.isnan(predicted).any():
+    for label in progress(pd.unique(labels).tolist(), "Cross-validation"):
+        places = rows[labels == label]
+        fold = fit_without(model, rows[labels != label], places, whole_table=True)
+        if np.isnan(predicted := means_by(fold, model, rows)).any():
             raise FormulapiError(
                 "A fold cannot be predicted from the others. Merge rare levels, or use cross_validate."
             )

@@ -15,14 +15,14 @@ from ...arrays import Floats, Integers
 from ...design.blocks import model_matrix
 from ...errors import FormulapiError
 from ...frame.frame import Frame
-from ...inference.selection.cross_validation import fold_fits, leave_one_out_residuals
+from ...inference.selection.folds import Fold, fold_fits, has_closed_form, leave_one_out_residuals
 from ...protocols import Band, Coverage, LeastSquares, Model, Quantiles
 from ..request import Options
 from .held_out import calibration_frame, fold_labels
 
 _BATCH_ROWS = 2048
 _BATCH_NUMBERS = 2**22
-_LATEST_FOLDS = weakref.WeakKeyDictionary[Model, tuple[Integers, list[tuple[Integers, Model | None]]]]()
+_LATEST_FOLDS = weakref.WeakKeyDictionary[Model, tuple[Integers, list[tuple[Integers, Fold | None]]]]()
 
 Shifts = Callable[[Integers, Integers], Floats]  # for some new rows, the shift that goes with each of some scores
 
@@ -35,7 +35,7 @@ def conformal_rank(count: int, level: float) -> int:
 def conformal_band(model: Model, frame: Frame, coverage: Coverage, options: Options) -> Band:
     if options.calibration is not None:
         lower, upper = _split(model, frame, coverage, options)
-    elif isinstance(model, LeastSquares) and options.folds is None:
+    elif isinstance(model, LeastSquares) and options.folds is None and has_closed_form(model):
         lower, upper = _jackknife_plus(model, frame, coverage)
     else:
         lower, upper = _cv_plus(model, frame, coverage, options)
@@ -100,12 +100,12 @@ def _jackknife_plus(model: LeastSquares, frame: Frame, coverage: Coverage) -> tu
     return centre - lower * scale, centre + upper * scale
 
 
-def _fold_models(model: Model, rows: Integers, labels: Integers) -> Iterable[tuple[Integers, Model | None]]:
+def _fold_models(model: Model, labels: Integers) -> Iterable[tuple[Integers, Fold | None]]:
     """A flexible model's are costly, so its latest are kept for the next `predict`."""
     if not model.is_flexible:
-        return fold_fits(model, rows, labels)
+        return fold_fits(model, labels)
     if model not in _LATEST_FOLDS or not np.array_equal(_LATEST_FOLDS[model][0], labels):
-        _LATEST_FOLDS[model] = labels, list(fold_fits(model, rows, labels))
+        _LATEST_FOLDS[model] = labels, list(fold_fits(model, labels))
     return _LATEST_FOLDS[model][1]
 
 
@@ -113,14 +113,16 @@ def _cv_plus(model: Model, frame: Frame, coverage: Coverage, options: Options) -
     rows, scale = model.frame.counted_rows, _scale(model, frame)
     labels = fold_labels(model, options)
     scores, anchors, scales = np.empty(len(rows)), [], []
-    for places, other in _fold_models(model, rows, labels):
+    for places, other in _fold_models(model, labels):
         if other is None:
             raise FormulapiError(
                 "The model could not be refitted without one fold. Use more `folds`, or `calibration`."
             )
-        scores[places] = _scores_on(other, model.frame.take(rows[places]), coverage)
-        anchors.append(_anchors(other, frame, coverage) * [[-1], [1]])
-        scales.append(_scale(other, frame))
+        scores[places] = other.at(model.frame.take(rows[places]), functools.partial(_scores_on, coverage=coverage))
+        ends = other.at(frame, lambda fit, new: np.column_stack([*_anchors(fit, new, coverage), _scale(fit, new)])).T
+        anchors.append(ends[:2] * [[-1], [1]])
+        scales.append(ends[2])
+    scores[np.isnan(scores)] = np.inf
     # A score is in the units of its own fold, which differ from the fit's if the variance is estimated.
     by_fold_scale, finite = np.stack(scales, axis=1), np.where(np.isinf(scores), 0, scores)
     stretches = np.nan_to_num(by_fold_scale / scale[:, None] - 1, posinf=1e100)

@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Floats, Integers
 from ...errors import FormulapiError
 from ...frame.frame import Frame
-from ...inference.selection.cross_validation import assign_folds, fold_fits, held_out_predictions, usable
+from ...inference.selection.folds import assign_folds, fold_fits, held_out_predictions, usable
 from ...protocols import Band, Coverage, LeastSquares, Model, Parametric, Regression
 from ..new_rows import observed_rows
 from ..request import Options
@@ -39,9 +39,9 @@ def _held_out_scales(model: Model, labels: Integers | None) -> Floats:
     if labels is None or model.is_flexible or isinstance(model, Regression):  # the weights alone set theirs
         return model.noise_scale(model.frame)[rows]
     scales = np.full(len(rows), np.nan)
-    for places, other in fold_fits(model, rows, labels):
+    for places, other in fold_fits(model, labels):
         if other is not None:
-            scales[places] = other.noise_scale(model.frame.take(rows[places]))
+            scales[places] = other.at(model.frame.take(rows[places]), lambda fit, frame: fit.noise_scale(frame))
     return scales
 
 

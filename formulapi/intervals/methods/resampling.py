@@ -10,7 +10,7 @@ from ...arguments import choose, whole_number
 from ...arrays import Floats, Integers
 from ...errors import FormulapiError
 from ...frame.frame import Frame
-from ...inference.selection.cross_validation import held_out_predictions
+from ...inference.selection.folds import held_out_predictions
 from ...progress import progress
 from ...protocols import LeastSquares, Model, Parametric
 from ..individuals import drawn_counts, jackknife_counts

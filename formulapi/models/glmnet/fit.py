@@ -20,7 +20,8 @@ from ...report.numbers import significant
 from ...report.printout import Part
 from ...report.tables import AnovaTable, number_grid
 from ...signatures import spelled_out
-from .model import ChosenModel, PathModel, PenalisedModel, checked_penalties
+from .choice import ChosenModel
+from .model import PathModel, PenalisedModel, checked_penalties
 
 MEASURES = {"mse": "Mean-Squared Error", "mae": "Mean Absolute Error"}
 

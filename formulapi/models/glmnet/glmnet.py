@@ -1,23 +1,19 @@
 """Ridge, lasso and elastic net, and the choice of their penalty."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
 
 from ...arguments import choose, whole_number
-from ...arrays import Floats, Integers
-from ...design.blocks import model_matrix
+from ...arrays import Integers
 from ...frame.call import record
 from ...frame.recipe import NaAction
-from ...inference.selection.cross_validation import assign_folds
+from ...inference.selection.folds import assign_folds
 from ...probability.random import sample
-from ...solve.linear.blocks import array_matrix
+from .choice import ChosenModel
 from .fit import MEASURES, CrossValidatedFit, PenalisedFit, PenaltyPath
-from .model import ChosenModel, PathModel, PenalisedModel, path_of
-
-_LEAST_FOLD = 3  # rows; with fewer, the standard error comes from the rows and not from the folds
+from .model import PathModel, PenalisedModel
 
 
 def glmnet(
@@ -110,35 +106,11 @@ def cv_glmnet(
     0.665
     """
     model = PenalisedModel.estimate(record(cv_glmnet, locals()))
-    power = 2 if choose("type_measure", type_measure, MEASURES) == "mse" else 1
+    choose("type_measure", type_measure, MEASURES)
     labels: Integers
     if foldid is None:
         drawn = sample(np.arange(len(model.frame)) % whole_number("nfolds", nfolds, 3, max(3, model.nobs)))
         labels = np.unique(drawn[model.frame.counted_rows], return_inverse=True)[1]  # R deals rows of weight zero too
     else:
         labels = assign_folds(model, np.atleast_1d(foldid), None)
-    errors, spreads = _errors(model, labels.astype(int), power)
-    least = int(errors.argmin())
-    chosen = {"lambda.min": least, "lambda.1se": int(np.argmax(errors <= errors[least] + spreads[least]))}
-    model = model.at(float(model.path.penalties[chosen["lambda.1se"]]))
-    return CrossValidatedFit(
-        ChosenModel(**vars(model), errors=errors, spreads=spreads, chosen=chosen, plain_function=glmnet)
-    )
-
-
-def _errors(model: PenalisedModel, labels: Integers, power: int) -> tuple[Floats, Floats]:
-    """Each penalty's mean error and its standard error. As in R, a fold has its own path, which is interpolated."""
-    frame, losses, weights = model.frame.counted(), [], []
-    whole = model_matrix(model.design, frame).dense()
-    for fold in range(count := labels.max() + 1):
-        is_own = labels == fold
-        others, own = frame.take(np.flatnonzero(~is_own)), frame.take(np.flatnonzero(is_own))
-        matrix = replace(array_matrix(whole.T.compress(~is_own, axis=1).T), has_intercept=model.design.has_intercept)
-        path = path_of(model.call, others, matrix, model.call.arguments["lambda_"])
-        missed = np.abs(whole[is_own] @ path.between(model.path.penalties) - own.net_response()[:, None]) ** power
-        is_grouped = len(frame) >= _LEAST_FOLD * count
-        losses.append(np.average(missed, 0, own.weights)[None] if is_grouped else missed)
-        weights.append(own.weights_or_ones.sum(keepdims=True) if is_grouped else own.weights_or_ones)
-    table, shares = np.concatenate(losses), np.concatenate(weights)
-    means = np.average(table, 0, shares)
-    return means, np.sqrt(np.average((table - means) ** 2, 0, shares) / (len(table) - 1))
+    return CrossValidatedFit(ChosenModel.of(model, labels.astype(int), glmnet))

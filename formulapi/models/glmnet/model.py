@@ -1,8 +1,6 @@
 """A linear mean whose coefficients are shrunk by a penalty."""
 
-import inspect
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Self
@@ -103,26 +101,6 @@ class PathModel(Stack):
         steps = enumerate(zip(model.path.penalties.tolist(), model.path.coefficients.T, strict=True))
         parts = {f"s{step}": replace(model, penalty=penalty, coefficients=own) for step, (penalty, own) in steps}
         return cls(model.call, model.frame, parts, "Pick a penalty with fit.at(0.1), or let cv_glmnet choose.")
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class ChosenModel(PenalisedModel):
-    """Its penalty was chosen by cross-validation."""
-
-    errors: Floats
-    spreads: Floats
-    chosen: dict[str, int]  # places on the path
-    plain_function: Callable[..., object]  # which fits without choosing
-
-    @property
-    def plain(self) -> PenalisedModel:
-        """The same path, as that function would have made it."""
-        call, known = self.call, inspect.signature(self.plain_function).parameters
-        arguments, shown = (
-            {name: each[name] for name in each if name in known} for each in (call.arguments, call.shown)
-        )
-        call = replace(call, function=self.plain_function, arguments=arguments, shown=shown)
-        return PenalisedModel(call, self.frame, self.design, self.path, self.penalty, self.coefficients)
 
 
 def solved(call: ModelCall, frame: Frame, design: Design, penalties: Any) -> Path:

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -33,6 +33,10 @@ class Features:
     @property
     def names(self) -> list[str]:
         return self.design.column_names[self.design.has_intercept :]
+
+    def relearned(self, frame: Frame) -> Self:
+        """These features as they would be learned from other rows."""
+        return self
 
     def of(self, frame: Frame) -> Floats:
         return model_matrix(self.design, frame).dense()[:, self.design.has_intercept :]

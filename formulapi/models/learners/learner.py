@@ -82,7 +82,7 @@ class LearnerModel(Model):
         return cls(call, frame, features, features.trained(template, frame))
 
     def refit(self, frame: Frame) -> Self:
-        return self.estimate(self.call, frame, self.features, self.trained)
+        return self.estimate(self.call, frame, self.features.relearned(frame), self.trained)
 
     def mean_at(self, frame: Frame) -> Floats:
         return self.features.predicted(self.trained.predict, frame)[0]

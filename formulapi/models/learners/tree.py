@@ -77,8 +77,7 @@ def tree(
     frame, features = prepare_for_trees(call)
     if frame.offset is not None:
         raise FormulapiError("A tree takes no offset. Subtract it from the response, as in I(y - z) ~ x.")
-    alpha = cp * float(features.target(frame.counted()).var())
-    template = require("sklearn.tree", "trees").DecisionTreeRegressor(min_samples_leaf=5, ccp_alpha=alpha)
+    template = require("sklearn.tree", "trees").DecisionTreeRegressor(min_samples_leaf=5)
     template = configured(template, call, monotonic_cst="the leaf means come from other rows. Use `learner`")
     return TreeFit(TreeModel.estimate(call, frame, features, template))
 
@@ -143,8 +142,8 @@ class TreeModel(LearnerModel):
         assert isinstance(features, TreeFeatures)
         choosing, estimating = _halves(frame, template.random_state)
         grown = features.trained(copy.copy(template).set_params(ccp_alpha=0), choosing)
-        if template.ccp_alpha:
-            prune(grown.set_params(ccp_alpha=template.ccp_alpha).tree_, template.ccp_alpha)
+        if alpha := call.arguments["cp"] * float(features.target(frame.counted()).var()):
+            prune(grown.set_params(ccp_alpha=alpha).tree_, alpha)
         return cls(call, frame, features, grown, _estimate_leaves(grown, features.of(estimating), estimating))
 
     def _of_leaf(self, frame: Frame, *values: Floats) -> Floats:

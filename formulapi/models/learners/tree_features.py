@@ -33,6 +33,9 @@ class TreeFeatures(Features):
         spread = column_norms(response.clip(*fences)[:, None] - centre)[0] / np.sqrt(len(rows))
         return cls(plain.design, False, tuple(map(np.unique, plain.of(rows).T)), fences, centre, spread or 1.0)
 
+    def relearned(self, frame: Frame) -> Self:
+        return self.learned(self.design, frame)
+
     def of(self, frame: Frame) -> Floats:
         columns = super().of(frame)
         ranks = [

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
 from ...caller import silenced
+from ...design.relearn import fold_source
 from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Apply, Bound, Column, blamed_on, columns_in, evaluate, transform
@@ -17,14 +18,13 @@ from ...evaluate.functions import AT_FIT_TIME
 from ...evaluate.functions.foreign import Foreign, holds_in_parts, telling_rows
 from ...evaluate.functions.operators import elementwise
 from ...evaluate.functions.parameters import match_arguments
-from ...evaluate.source import MemorySource
+from ...evaluate.source import Source
 from ...evaluate.workspace import Workspace
 from ...formula.deparse import deparse
 from ...formula.nodes import Call, Chain, Index, Name, Node, names_in
 from ...frame.frame import Frame
 from ...solve.nonlinear.self_start import SELF_STARTING
 from ...tables.levels import codes_in
-from ...tables.table import Table
 from ...tables.values import Factor, Value, numbers, stretched, vector
 
 
@@ -56,6 +56,15 @@ class Curve:
     def times(self, coefficients: Parameter) -> "Curve":
         """The curve that combines the columns of this one linearly."""
         return replace(self, bound=Apply("nls.combine", (self.bound, coefficients)))
+
+    def relearned(self, frame: Frame, workspace: Workspace, seen: Integers) -> "Curve":
+        """The curve of this frame with its constants, such as `mean(x)`, learned from the table's rows `seen`."""
+        if (node := frame.recipe.learned.get(self.label)) is None:
+            return self
+        source, columns = fold_source(frame, seen)
+        parameters = {each.name: each for each in columns_in(self.bound) if isinstance(each, Parameter)}
+        curve = CurveBinder(source, workspace, columns | parameters).curve(node).with_levels_of(frame)
+        return curve.times(parameters[".lin"]) if ".lin" in parameters else curve
 
     def value_on(self, frame: Frame, parameters: Floats) -> Value:
         with blamed_on(self.label), quietly():
@@ -109,9 +118,9 @@ def self_starting_arguments(call: Call) -> list[Node]:
 class CurveBinder(Binder):
     """Also knows parameters, their subscripts and the self-starting models."""
 
-    def __init__(self, table: Table | None, workspace: Workspace, parameters: Mapping[str, Parameter]) -> None:
-        super().__init__(MemorySource(table), workspace, parameters)
-        self.parameters = parameters
+    def __init__(self, source: Source, workspace: Workspace, fixed: Mapping[str, Bound]) -> None:
+        super().__init__(source, workspace, fixed)
+        self.parameters = {name: each for name, each in fixed.items() if isinstance(each, Parameter)}
         self._calls_foreign = False
 
     def curve(self, node: Node) -> Curve:

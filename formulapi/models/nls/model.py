@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 from scipy.linalg import lapack
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
 from ...design.predictor import Estimate
 from ...errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
@@ -70,6 +70,10 @@ class NonlinearModel(Scored):
     def refit(self, frame: Frame) -> Self:
         control = control_of(self.call.arguments["control"])
         return self.estimate(self.call, frame, self.shape, self.minimum.parameters, control, self.minimum.steps)
+
+    def fold_fit(self, frame: Frame, seen: Integers) -> Self:
+        curve = self.shape.curve.relearned(self.frame, self.call.workspace, seen)
+        return replace(self, shape=replace(self.shape, curve=curve)).refit(frame)
 
     def mean_at(self, frame: Frame) -> Floats:
         curve, parameters = self.shape.curve, self.minimum.parameters

@@ -1,7 +1,7 @@
 """From a call of `nls` to its frame, its curve and the point where the search starts."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,7 +54,7 @@ def set_up(call: ModelCall, is_partly_linear: bool) -> tuple[Frame, CurveShape, 
         starts = {named_key(key, names_in(right), starts): values for key, values in starts.items()}
     _check_names(call, starts)
     sizes = {name: len(values) for name, values in starts.items()}
-    binder = CurveBinder(call.table, call.workspace, parameters_sized(sizes))
+    binder = CurveBinder(MemorySource(call.table), call.workspace, parameters_sized(sizes))
     curve = binder.curve(right)
     frame = _frame_of(call, binder, curve)
     counted = frame.counted()
@@ -76,7 +76,9 @@ def _frame_of(call: ModelCall, binder: Binder, curve: Curve) -> Frame:
     """As in R, the variables are the bare columns: a row is missing only if one of them is."""
     plain = Binder(binder.source, call.workspace)  # in `subset` and `weights`, no name is a parameter
     plain.index = binder.index
-    return READING.frame(call, plain, curve.columns())
+    frame = READING.frame(call, plain, curve.columns())
+    learned = {**frame.recipe.learned, **({curve.label: call.formula.predictors} if binder.lessons else {})}
+    return replace(frame, recipe=replace(frame.recipe, learned=learned))
 
 
 def _self_starting(call: ModelCall) -> tuple[str, list[Node], list[str]] | None:

@@ -145,7 +145,7 @@ def test_trace_prints_a_line_for_each_iteration(puromycin, capsys):
         ("I(conc^2) ~ SSmicmen(conc, Vm, K)", {"lower": 0}, "running away"),
         ("I(1 * (conc > 0.2)) ~ SSlogis(conc, A, m, s)", {}, "running away"),
         (MICHAELIS_MENTEN, {"start": {"Vm": 1, "K": 9}, "control": {"maxiter": 1}}, "did not converge.*maxiter"),
-        (MICHAELIS_MENTEN, {"start": {"Vm": 1, "K": -0.02}}, "infinite in the row '1', '2'"),
+        (MICHAELIS_MENTEN, {"start": {"Vm": 1, "K": -0.02}}, "infinite in the row '0', '1'"),
         (MICHAELIS_MENTEN, {"start": {"Vm": 1}}, "`K` is a parameter"),
         (MICHAELIS_MENTEN, {"start": START | {"z": 1}}, "'z', which the formula does not use"),
         (MICHAELIS_MENTEN, {"start": [1, 1]}, "must name the parameters"),
