@@ -21,6 +21,6 @@ BOOT_DRAWS = 500_000_000
 # Of polr and multinom: the classes of the response, and the coefficients for all of them.
 CLASSES = 500
 CLASS_PARAMETERS = 3_000
-# Random effects of all grouping factors but the largest, which share a dense matrix.
+# Random effects of the crossed grouping factors, which share a dense matrix.
 DENSE_EFFECTS = 5_000
 VARIANCE_PARAMETERS = 120

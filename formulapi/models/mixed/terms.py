@@ -17,7 +17,7 @@ from ...formula.deparse import deparse
 from ...formula.nodes import Chain, Formula, walk
 from ...formula.terms import Special, terms_of
 from ...frame.frame import Frame
-from ...solve.mixed.effects import Grouped, Roots
+from ...solve.mixed.effects import Grouped, Roots, nested_chain
 from .groups import Grouping
 
 
@@ -119,8 +119,11 @@ class RandomPart:
         if counts != sorted(counts, reverse=True):
             terms = sorted(terms, key=lambda term: term.grouping.count)[::-1]
         by_factor = [[term for term in terms if term.grouping is grouping] for grouping, _ in learned.values()]
-        by_factor.sort(key=lambda own: -own[0].grouping.count * sum(term.width for term in own))
-        _check_size(by_factor)
+        sizes = [own[0].grouping.count * sum(term.width for term in own) for own in by_factor]
+        chain = nested_chain([codes for _, codes in learned.values()], sizes)
+        crossed = sorted(set(range(len(sizes))) - set(chain), key=lambda place: -sizes[place])
+        by_factor = [by_factor[place] for place in chain + crossed]
+        _check_size(by_factor, len(chain))
         ordered = [term for own in by_factor for term in own]
         roots = Roots([[term.width for term in own] for own in by_factor])
         found = cls(tuple(ordered), tuple(map(ordered.index, terms)), roots)
@@ -162,7 +165,7 @@ class RandomPart:
         return [self.terms[place] for place in self.shown]
 
 
-def _check_size(by_factor: Sequence[Sequence[RandomTerm]]) -> None:
+def _check_size(by_factor: Sequence[Sequence[RandomTerm]], depth: int) -> None:
     for own in by_factor:
         if own[0].grouping.count < 2:
             raise FormulapiError(
@@ -174,8 +177,11 @@ def _check_size(by_factor: Sequence[Sequence[RandomTerm]]) -> None:
             f"The random terms have {count:,} variances and covariances; the limit is {limits.VARIANCE_PARAMETERS}. "
             "For a factor f with many levels, write (1 | g) + (1 | g:f) in place of (f | g)."
         )
-    if (count := sum(term.grouping.count * term.width for own in by_factor[1:] for term in own)) > limits.DENSE_EFFECTS:
+    crossed = [term for own in by_factor[depth:] for term in own]
+    if (count := sum(term.grouping.count * term.width for term in crossed)) > limits.DENSE_EFFECTS:
+        name = crossed[0].grouping.name
         raise FormulapiError(
-            f"Beside those of `{by_factor[0][0].grouping.name}` there are {count:,} random effects; the limit is "
-            f"{limits.DENSE_EFFECTS:,}. Merge levels of `{by_factor[1][0].grouping.name}`, or fit to some of them."
+            f"The factors that are crossed with `{by_factor[0][0].grouping.name}` have {count:,} random effects; the "
+            f"limit is {limits.DENSE_EFFECTS:,}. Merge levels of `{name}` or fit to some of them; or, if one factor's "
+            "labels start again within each level of another, write them as (1 | outer / inner)."
         )

@@ -1,6 +1,7 @@
 """The random effects' model matrix Z, which is never formed, and the parameters of their covariance.
 
-The first factor has the most effects. Those of the others are numbered level by level, and are called the rest.
+The first factors are each nested in the next. The others are crossed: their effects are numbered level by level, and
+are called the rest.
 """
 
 import itertools
@@ -33,9 +34,25 @@ class Grouped:
         return np.einsum("an,an->n", self.columns, effects.take(self.codes, axis=1))
 
 
-def spans_of_rest(factors: Sequence[Grouped]) -> list[slice]:
-    ends = itertools.accumulate((factor.count * factor.width for factor in factors[1:]), initial=0)
+def spans_of(crossed: Sequence[Grouped]) -> list[slice]:
+    ends = itertools.accumulate((factor.count * factor.width for factor in crossed), initial=0)
     return [slice(start, end) for start, end in itertools.pairwise(ends)]
+
+
+def parents_of(inner: Integers, outer: Integers) -> Integers | None:
+    """The outer level of each inner level, from the rows' codes; None if the factors are not nested."""
+    parents = np.zeros(inner.max() + 1, np.intp)
+    parents[inner] = outer
+    return parents if np.array_equal(parents[inner], outer) else None
+
+
+def nested_chain(codes: Sequence[Integers], effects: Sequence[int]) -> list[int]:
+    """The factors, each nested in the next, that have the most effects between them."""
+    chains: list[list[int]] = []  # the best that starts at each factor
+    for place in sorted(range(len(codes)), key=lambda each: codes[each].max()):
+        outer = [chain for chain in chains if parents_of(codes[place], codes[chain[0]]) is not None]
+        chains.append([place, *max(outer, key=lambda chain: sum(effects[each] for each in chain), default=[])])
+    return max(chains, key=lambda chain: sum(effects[each] for each in chain))
 
 
 class Roots:

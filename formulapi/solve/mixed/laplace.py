@@ -14,8 +14,9 @@ from ..glm.links import LINKS, Link
 from .coupling import Coupling
 from .effects import Grouped, Roots
 from .linear import LinearProblem
+from .products import Products
 from .search import Deviance
-from .system import Products, System
+from .system import System
 
 _MOST_ITERATIONS, _MOST_HALVINGS = 300, 30
 _SETTLED = 1e-10  # a step in the spherical effects

@@ -11,7 +11,8 @@ from scipy.linalg import lapack
 from ...arrays import Floats
 from .coupling import Coupling
 from .effects import Grouped, Roots
-from .system import Products, System
+from .products import Products
+from .system import System
 
 _MOST_RESCALINGS = 8
 

@@ -1,14 +1,26 @@
 """A small matrix for each level of a factor. The levels are the last axis, so that NumPy's loops run along them."""
 
+import math
+
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
 
 _NEGLIGIBLE = 1e-13  # a pivot, as a share of its diagonal entry
 
 
 def product(left: Floats, right: Floats) -> Floats:
     return np.einsum("abm,bcm->acm", left, right)
+
+
+def times(stack: Floats, vectors: Floats) -> Floats:
+    return np.einsum("abm,bm->am", stack, vectors)
+
+
+def summed(values: Floats, groups: Integers, count: int) -> Floats:
+    """The sums by group along the last axis."""
+    rows = values.reshape(math.prod(values.shape[:-1]), len(groups))
+    return np.array([np.bincount(groups, row, count) for row in rows]).reshape(*values.shape[:-1], count)
 
 
 def transposed(stack: Floats) -> Floats:

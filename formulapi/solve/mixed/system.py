@@ -1,73 +1,22 @@
-"""The penalised least squares of a mixed model, from cross-products that are taken once.
+"""The penalised least squares of a mixed model.
 
-Each level of the first factor is reduced to as many rows as it has effects. These are eliminated level by level,
-which leaves a dense system of the other columns: the rest of Z, then any extra ones such as X and the response.
+The nested factors are eliminated level by level, from the innermost out. That leaves a dense system of the other
+columns: the crossed factors' effects, then any extra ones such as X and the response.
 """
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from scipy.linalg import lapack
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
 from . import stacks
-from .coupling import BATCH_NUMBERS, Coupling
+from .coupling import BATCH_NUMBERS
 from .effects import Grouped
-
-_CANCELLED = 1e-6  # the share of a column left within the levels, below which subtraction loses too many digits
-
-
-@dataclass(frozen=True, eq=False)
-class Products:
-    coupling: Coupling
-    reduced: Floats  # the first factor's own columns in each level's few rows
-    between: Floats  # the other columns in those rows
-    within: Floats  # the cross-product of what those rows leave of the other columns
-
-    @classmethod
-    def of(cls, factors: Sequence[Grouped], coupling: Coupling, weights: Floats | None, extra: Floats) -> Self:
-        """`extra` has a row for each extra column."""
-        first, rest = factors[0], coupling.rest
-        weighted = first if weights is None else Grouped(first.codes, first.count, first.columns * weights)
-        lower = stacks.cholesky(np.array([weighted.sums(column) for column in first.columns]))
-        if not coupling.width:
-            return cls(coupling, stacks.transposed(lower), np.zeros((first.width, 0)), np.zeros((0, 0)))
-        values = np.zeros((first.width, coupling.size))
-        for entries, column in zip(coupling.full.T, extra, strict=True):
-            values[:, entries] = weighted.sums(column)
-        for entries, factor in zip(coupling.met, factors[1:], strict=True):
-            for b, column in enumerate(factor.columns):
-                values += Grouped(entries + b, coupling.size, weighted.columns).sums(column)
-        inverse = stacks.inverse(lower)
-        between, total = coupling.mixed(inverse, values), _cross_product(factors, coupling, weights, extra)
-        within = total - coupling.gram(between)
-        if len(extra) and within[-1, -1] < _CANCELLED * total[-1, -1]:
-            slopes = np.einsum("bam,bmc->cam", inverse, between[:, coupling.full])
-            direct = _cross_product(factors, coupling, weights, extra - [first.times(each) for each in slopes])
-            within[rest:], within[:, rest:] = direct[rest:], direct[:, rest:]
-        return cls(coupling, stacks.transposed(lower), between, within)
-
-
-def _cross_product(factors: Sequence[Grouped], coupling: Coupling, weights: Floats | None, extra: Floats) -> Floats:
-    """That of the columns other than the first factor's."""
-    rest, others = coupling.rest, list(zip(factors[1:], coupling.spans, strict=True))
-    total = np.zeros((coupling.width,) * 2)
-    weighted = extra if weights is None else extra * weights
-    total[rest:, rest:] = weighted @ extra.T
-    for factor, span in others:
-        for place, column in enumerate(weighted, rest):
-            total[span, place] = total[place, span] = factor.sums(column).T.ravel()
-    for (left, rows), (right, columns) in itertools.combinations_with_replacement(others, 2):
-        pairs = Grouped(left.codes * right.count + right.codes, left.count * right.count, right.columns)
-        sums = np.array([pairs.sums(column if weights is None else column * weights) for column in left.columns])
-        block = sums.reshape(left.width, right.width, left.count, right.count).transpose(2, 0, 3, 1)
-        total[rows, columns] = block.reshape(left.count * left.width, -1)
-        total[columns, rows] = total[rows, columns].T
-    return total
+from .elimination import Elimination
+from .products import Blocks, Products, nested_columns
 
 
 class System:
@@ -80,22 +29,23 @@ class System:
 
     def __init__(self, products: Products, roots: Sequence[Floats]) -> None:
         self.products, self.roots, self.coupling = products, roots, products.coupling
-        self._scaled = np.einsum("abm,bc->acm", products.reduced, roots[0])
-        lower = stacks.root_of_identity_plus(self._scaled)
-        self._whitener = stacks.inverse(lower)
-        self._between = self.coupling.mixed(self._whitener, products.between)
-        self._half = self.scaled(products.within + self.coupling.gram(self._between))
+        self._steps = [Elimination(products, roots[0])]
+        while (outer := (step := self._steps[-1]).coupling.outer) is not None:
+            self._steps.append(Elimination(Products.reducing(outer, step.complement()), roots[len(self._steps)]))
+        self._crossed = list(zip(roots[len(self._steps) :], self.coupling.spans, strict=True))
+        self._half = self.scaled(step.complement().dense)
         dense, rest = self.scaled(self._half.T), np.arange(self.coupling.rest)
         dense[rest, rest] += 1
         self.upper, failed = lapack.dpotrf(dense.T, overwrite_a=True) if len(dense) else (dense, 0)
-        if failed or not lower.diagonal().all():
+        if failed:
             raise np.linalg.LinAlgError
-        self.log_determinant = 2 * float(np.log(lower.diagonal()).sum() + np.log(self.upper[rest, rest]).sum())
+        self.log_determinant = 2 * float(np.log(self.upper[rest, rest]).sum())
+        self.log_determinant += sum(each.log_determinant for each in self._steps)
 
     def scaled(self, rows: Floats) -> Floats:
         """With the rows of the rest multiplied by their roots."""
         found = np.array(rows, order="C")
-        for root, span in zip(self.roots[1:], self.coupling.spans, strict=True):
+        for root, span in self._crossed:
             if len(root) == 1:
                 found[span] *= root.item()
             else:
@@ -116,98 +66,115 @@ class System:
     def rest_inverse(self) -> Floats:
         return self.inverse(self.coupling.rest)
 
-    @cached_property
-    def _own(self) -> Floats:
-        return stacks.product(self._whitener, self.products.reduced)
-
-    @cached_property
-    def _pulls(self) -> Floats:
-        """The first factor's products with the other columns, in the metric of its own covariance."""
-        return self.coupling.mixed(stacks.transposed(self._own), self._between)
-
-    @cached_property
-    def _first_inverse(self) -> Floats:
-        """The covariance of each level's spherical effects, given all other coefficients."""
-        root = stacks.inverse(stacks.root_of_identity_plus(stacks.transposed(self._scaled)))
-        return stacks.product(stacks.transposed(root), root)
-
-    def _first_covariance(self) -> Floats:
-        return np.einsum("ab,bcm,cd->adm", self.roots[0], self._first_inverse, self.roots[0])
+    def _covariances(self, weighting: Floats, innermost: int = 0) -> list[Blocks]:
+        """For each nested factor from the `innermost` out, and last for the dense columns, which have `weighting`."""
+        found = [Blocks.of_dense(self.scaled(self.scaled(weighting).T))]
+        for step in self._steps[innermost:][::-1]:
+            found.insert(0, step.covariances(found[0]))
+        return found
 
     def slopes(self, weighting: Floats) -> list[Floats]:
-        """By each root, the derivative of the first factor's log determinant plus `sum(weighting * dense system)`."""
-        by_covariance = np.einsum("abm,acm->bc", self._own, self._own)
-        if len(weighting):
-            scaled = self.scaled(self.scaled(weighting).T)
-            for a, b in itertools.combinations_with_replacement(range(len(by_covariance)), 2):
-                by_covariance[a, b] -= np.einsum("ij,ij", scaled, self.coupling.cross(self._pulls[a], self._pulls[b]))
-                by_covariance[b, a] = by_covariance[a, b]
-        found = [2 * by_covariance @ self.roots[0]]
-        for root, span in zip(self.roots[1:], self.coupling.spans, strict=True):
+        """By each root, the derivative of the nested factors' log determinant plus `sum(weighting * dense system)`."""
+        found = [step.gradient(later) for step, later in zip(self._steps, self._covariances(weighting, 1), strict=True)]
+        for root, span in self._crossed:
             shape = len(weighting), -1, len(root)
             left, right = self._half[:, span].reshape(shape), weighting[:, span].reshape(shape)
             found.append(2 * np.einsum("cja,cjb->ab", left, right))
         return found
 
     def _split(self, rest: Floats) -> list[Floats]:
-        pairs = zip(self.roots[1:], self.coupling.spans, strict=True)
-        return [rest[span].reshape(-1, len(root)).T for root, span in pairs]
+        return [rest[span].reshape(-1, len(root)).T for root, span in self._crossed]
 
-    def spherical(self, combination: Floats) -> list[Floats]:
-        """The spherical effects, from the `combination` of the dense system's columns that is their residual."""
-        first = self.roots[0] @ self.coupling.times(self._pulls, self.scaled(combination))
-        return [first, *self._split(-combination)]
+    def spherical(self, combination: Floats, starts: Sequence[Floats] | None = None) -> list[Floats]:
+        """The spherical effects, from the `combination` of the dense system's columns that is their residual.
+
+        `starts` are the nested factors' effects where all later coefficients are zero.
+        """
+        found, dense, outer = self._split(-combination), self.scaled(combination), None
+        for place, step in reversed(list(enumerate(self._steps))):
+            products = step.coupling.times(step.with_dense, dense)
+            if outer is not None:
+                outer = outer.take(step.coupling.parents, axis=1)
+                products -= stacks.times(step.with_outer, outer)
+            found.insert(0, step.root @ products + (0 if starts is None else starts[place]))
+            if place:
+                outer = step.root @ found[0] if outer is None else np.vstack([step.root @ found[0], outer])
+        return found
 
     def solve(self, right: Sequence[Floats]) -> list[Floats]:
         """The spherical effects for any right side, if there are no extra columns."""
-        first = np.einsum("abm,bm->am", self._first_inverse, right[0])
-        if not self.coupling.rest:
-            return [first]
-        pulled = self.scaled(self.coupling.transposed_times(self._pulls, self.roots[0] @ right[0]))
-        rest = lapack.dpotrs(self.upper, np.concatenate([each.T.ravel() for each in right[1:]]) - pulled)[0]
-        moved, *others = self.spherical(-rest)
-        return [first + moved, *others]
-
-    def _covariances(self) -> tuple[Floats, Floats, Floats]:
-        """Given the extra columns' coefficients: of each first level's effects, of them with the rest, of the rest."""
-        rest, gains = self.scaled(self.scaled(self.rest_inverse).T), self.roots[0] @ self.roots[0] @ self._pulls
-        if not self.coupling.rest:
-            return self._first_covariance(), gains, rest
-        across = self.coupling.sampled(gains, rest)
-        return self._first_covariance() + self.coupling.by_level(across, gains), -across, rest
+        starts, dense = [], np.zeros(self.coupling.rest)
+        carried = np.zeros((sum(len(step.root) for step in self._steps), 1))  # from the inner levels
+        for step, own in zip(self._steps, right, strict=False):
+            own, carried = own - step.root @ carried[: len(own)], carried[len(own) :]
+            starts.append(stacks.times(step.spherical_covariance, own))
+            if self.coupling.rest:
+                dense += step.coupling.transposed_times(step.with_dense, step.root @ own)
+            if step.coupling.outer is not None:
+                carried = carried + stacks.times(stacks.transposed(step.with_outer), step.root @ own)
+                carried = stacks.summed(carried, step.coupling.parents, step.coupling.outer.levels)
+        if self.coupling.rest:
+            crossed = np.concatenate([each.T.ravel() for each in right[len(starts) :]])
+            dense = lapack.dpotrs(self.upper, crossed - self.scaled(dense))[0]
+        return self.spherical(-dense, starts) if len(right) > 1 else starts
 
     def conditional_covariances(self) -> list[Floats]:
-        """For each factor, those of each level's effects."""
-        first, _, rest = self._covariances()
-        places = [each.astype(int) for each in self._split(np.arange(len(rest), dtype=float))]
-        return [first, *(rest[each[:, None], each] for each in places)]
+        """For each factor, those of each level's effects, given the extra columns' coefficients."""
+        *blocks, last = self._covariances(self.rest_inverse)
+        found = [each.nested[: len(root), : len(root)] for each, root in zip(blocks, self.roots, strict=False)]
+        places = [each.astype(int) for each in self._split(np.arange(len(last.dense), dtype=float))]
+        return [*found, *(last.dense[each[:, None], each] for each in places)]
 
     def leverages(self, factors: Sequence[Grouped]) -> Floats:
         """The conditional variance of the random part of each row that the products came from."""
-        (first, across, rest), own = self._covariances(), factors[0]
-        found = np.einsum("an,abn,bn->n", own.columns, first.take(own.codes, axis=2), own.columns)
+        (nested, coupled, rest), coupling = self._covariances(self.rest_inverse)[0], self.coupling
+        own = nested_columns(factors, coupling)
+        found = np.einsum("an,abn,bn->n", own, nested.take(factors[0].codes, axis=2), own)
         others = [
             (span.start + factor.codes * factor.width + b, entries + b, column)
-            for factor, span, entries in zip(factors[1:], self.coupling.spans, self.coupling.met, strict=True)
+            for factor, span, entries in zip(factors[coupling.depth :], coupling.spans, coupling.met, strict=True)
             for b, column in enumerate(factor.columns)
         ]
         for places, entries, column in others:
-            found += 2 * column * np.einsum("an,an->n", own.columns, across[:, entries])
+            found += 2 * column * np.einsum("an,an->n", own, coupled[:, entries])
             found += column * sum(rest[places, other] * values for other, _, values in others)
         return found
 
     def error_variances(self, factors: Sequence[Grouped], fixed: Floats) -> Floats:
         """Those of predictions for any rows, from the errors in all effects together. The response's column is last."""
-        own, gains = factors[0], self.roots[0] @ self.roots[0] @ self._pulls
-        found = np.einsum("an,abn,bn->n", own.columns, self._first_covariance().take(own.codes, axis=2), own.columns)
-        size, step = self.coupling.width - 1, max(1, BATCH_NUMBERS // self.coupling.width)
-        for start in range(0, len(found) if size else 0, step):
-            rows = slice(start, start + step)
-            left = -self.coupling.rows(gains, own.codes[rows], own.columns[:, rows])
+        found, sources = self._nested_variances(factors)
+        size, batch = self.coupling.width - 1, max(1, BATCH_NUMBERS // self.coupling.width)
+        for start in range(0, len(found) if size else 0, batch):
+            rows = slice(start, start + batch)
+            left = -np.asarray(
+                sum(step.coupling.rows(step.with_dense, codes[rows], own[:, rows]) for step, codes, own in sources)
+            )
             left[:, self.coupling.rest : size] += fixed[rows]
-            for factor, span in zip(factors[1:], self.coupling.spans, strict=True):
+            for factor, span in zip(factors[self.coupling.depth :], self.coupling.spans, strict=True):
                 places = span.start + factor.codes[rows] * factor.width + np.arange(factor.width)[:, None]
                 left[np.arange(len(left)), places] += factor.columns[:, rows]
             whitened = lapack.dtrtrs(self.upper[:size, :size], self.scaled(left.T)[:size], trans=1)[0]
             found[rows] += np.square(whitened).sum(axis=0)
         return found
+
+    def _nested_variances(
+        self, factors: Sequence[Grouped]
+    ) -> tuple[Floats, list[tuple[Elimination, Integers, Floats]]]:
+        """The nested factors' share of `error_variances`, and the levels and multiples that reach the dense columns.
+
+        A new row need not be nested as the fitted ones were, so each of its levels takes its own path outwards.
+        """
+        found, sources = np.zeros(len(factors[0].codes)), []
+        paths: list[tuple[Integers, Floats]] = []  # levels, with the columns of the factors that are still to come
+        for step, factor in zip(self._steps, factors, strict=False):
+            own = factor.width
+            paths.append((factor.codes, np.pad(factor.columns, ((0, step.products.outer.shape[1]), (0, 0)))))
+            for (codes, left), (others, right) in itertools.product(paths, repeat=2):
+                shared = np.einsum("an,abn,bn->n", left[:own], step.covariance.take(codes, axis=2), right[:own])
+                found += shared * (codes == others)
+            for place, (codes, columns) in enumerate(paths):
+                sources.append((step, codes, multiples := step.root @ step.root @ columns[:own]))
+                if step.coupling.outer is not None:
+                    moved = stacks.times(stacks.transposed(step.with_outer).take(codes, axis=2), multiples)
+                    paths[place] = step.coupling.parents[codes], columns[own:] - moved
+        return found, sources

@@ -21,7 +21,12 @@ SHAPES = {
     "fewer rows than effects in a level": [(100, [2, 1])],
     "crossed": [(15, [2]), (6, [1, 2]), (4, [1])],
     "sparse": [(130, [2]), (70, [2]), (5, [1])],
+    "nested": [(60, [1]), (12, [1])],
+    "nested thrice with slopes": [(100, [2]), (40, [1, 2]), (9, [2])],
+    "nested beside crossed": [(50, [1]), (20, [2]), (6, [1]), (4, [2])],
+    "nested and sparse": [(130, [2]), (100, [1]), (5, [2]), (70, [2])],
 }
+DEPTHS = {"nested": 2, "nested thrice with slopes": 3, "nested beside crossed": 2, "nested and sparse": 3}
 
 
 def simulated(shape):
@@ -30,6 +35,9 @@ def simulated(shape):
         Grouped(random.permutation(ROWS) % count, count, random.normal(size=(sum(widths), ROWS)))
         for count, widths in SHAPES[shape]
     ]
+    for place in range(1, DEPTHS.get(shape, 1)):
+        inner, outer = factors[place - 1 : place + 1]
+        factors[place] = replace(outer, codes=(random.permutation(inner.count) % outer.count)[inner.codes])
     roots = Roots([widths for _, widths in SHAPES[shape]])
     return random, factors, roots, random.normal(0, 0.4, roots.count), random.normal(size=(ROWS, 3))
 
@@ -49,7 +57,8 @@ def test_the_linear_model_is_generalised_least_squares(shape, is_restricted):
     random, factors, roots, at, x = simulated(shape)
     y, weights = random.normal(size=ROWS), random.uniform(0.5, 2, ROWS)
     problem = LinearProblem.of(factors, roots, x, y, weights, is_restricted)
-    assert (problem.products.coupling.columns is not None) == (shape == "sparse")
+    assert (problem.products.coupling.columns is not None) == ("sparse" in shape)
+    assert problem.products.coupling.depth == DEPTHS.get(shape, 1)
     root = linalg.block_diag(*(np.kron(np.eye(f.count), each) for f, each in zip(factors, roots.of(at), strict=True)))
     z = dense(factors) @ root
     precision = np.linalg.inv(z @ z.T + np.diag(1 / weights))
