@@ -65,7 +65,8 @@ class Reading:
         warn_of_levels_spelled_alike(found, recipe.variables)
         contrasts = self.contrasts(call, found)
         design = make_design(terms, found, contrasts)
-        return replace(design, parts={name: make_design(each, found, contrasts) for name, each in parts.items()})
+        given = dict.fromkeys(self.parts, contrasts)  # as in lme4, a special term keeps its factors' own contrasts
+        return replace(design, parts={name: make_design(each, found, given.get(name)) for name, each in parts.items()})
 
     def frame(self, call: ModelCall, binder: Binder, columns: Mapping[str, Bound] | None = None) -> Frame:
         """`columns` are the variables of a formula that has no terms."""

@@ -81,6 +81,7 @@ def plain_residuals(model: Model) -> Residuals:
             scaled /= np.sqrt(np.mean(scaled**2))
     standardized = Measure("Standardized residuals", np.where(np.isfinite(scaled), scaled, np.nan))
     names = frame.rows.printed[rows]
-    return Residuals(
-        rows, names, Measure("Fitted values", fitted[rows]), Measure("Residuals", raw), standardized, standardized
-    )
+    # The raw residuals of counts fan out however good the model is.
+    has_link = "link" in model.prediction_types
+    first = Measure("Pearson Residuals", standardized.values) if has_link else Measure("Residuals", raw)
+    return Residuals(rows, names, Measure("Fitted values", fitted[rows]), first, standardized, standardized)

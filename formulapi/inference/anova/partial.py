@@ -11,7 +11,7 @@ from ...arrays import Floats
 from ...caller import warn
 from ...design.design import INTERCEPT, Design
 from ...errors import FormulapiError, listing
-from ...protocols import Fitted, LeastSquares, Regression, Responses, TermSubsets, Termwise, model_of
+from ...protocols import Fitted, LeastSquares, LinearBasis, Regression, Responses, TermSubsets, Termwise, model_of
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from ..wald import covariance_of, wald_statistic
@@ -60,10 +60,11 @@ def partial_anova(
     if several and (vcov is not None or model.rank < len(model.coef)):
         raise FormulapiError(f"Multivariate tests take no `vcov` and no aliased terms. {several.way_to_one}")
     is_wald = vcov is not None or statistic in ("Wald", "Chisq")
-    if (numeral == "III" or is_wald) and model.rank < len(model.coef):
-        raise FormulapiError(
-            "Some coefficients are aliased, so only type=2 without a Wald test is defined. Or drop their terms."
-        )
+    if model.rank < len(model.coef):
+        if numeral == "III":
+            raise FormulapiError("Some coefficients are aliased, so only type=2 is defined. Or drop their terms.")
+        if is_wald and not isinstance(model, LinearBasis):
+            raise FormulapiError("Some coefficients are aliased, so this fit has no Wald tests. Drop their terms.")
     if numeral == "III":
         _warn_of_reference_levels(design)
     tests_intercept = numeral == "III" and (is_wald or is_exact) and INTERCEPT in model.term_places
@@ -135,24 +136,30 @@ def _f_columns(values: Sequence[Cell], dfs: Sequence[int], residual_df: int, hea
 def _wald_tests(
     model: Termwise, hypotheses: Hypotheses, covariance: Floats, statistic: str
 ) -> dict[str, Sequence[Cell]]:
-    columns, estimates = model.term_places, model.coef.to_numpy()
+    columns, is_known = model.term_places, model.coef.notna().to_numpy()
+    given = np.nan_to_num(model.coef.to_numpy()), np.where(np.outer(is_known, is_known), covariance, 0)
     values, dfs, denominators = [], [], []
     for label, left_out in hypotheses.items():
         own, others = columns[label].tolist(), [column for other in left_out for column in columns[other]]
+        change, (estimates, covariance) = np.eye(len(is_known)), given
+        if isinstance(model, LinearBasis) and not is_known.all():  # the columns that stay in the model come first
+            change = model.predictor.factorization.aliasing_first((own + others)[::-1])
+            own, others = ([column for column in each if change[column].any()] for each in (own, others))
+            estimates, covariance = change @ estimates, change @ covariance @ change.T
         whole, rest = (
             wald_statistic(estimates[each], covariance[np.ix_(each, each)]) for each in (own + others, others)
         )
         rows = np.eye(len(estimates))[own]  # then made uncorrelated with the terms that are left out
         if not math.isnan(rest):
             rows[:, others] = -np.linalg.solve(covariance[np.ix_(others, others)], covariance[np.ix_(others, own)]).T
-        values.append(whole - rest)
+        values.append(whole - rest if own else math.nan)
         dfs.append(len(own))
-        denominators.append(model.joint_df(rows))
+        denominators.append(model.joint_df(rows @ change) if own else model.df_residual)
     if statistic == "Chisq":
         return {"Chisq": values, "Df": dfs, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
     if np.all(model.wald_df == math.inf):
         return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
-    means = [value / df for value, df in zip(values, dfs, strict=True)]
+    means = [value / max(df, 1) for value, df in zip(values, dfs, strict=True)]
     if set(denominators) <= {model.df_residual}:
         return _f_columns(means, dfs, model.df_residual, "F")
     return {"Df": dfs, "Den Df": denominators, "F": means, "Pr(>F)": list(map(f_tail, means, dfs, denominators))}

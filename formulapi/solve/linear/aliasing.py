@@ -1,7 +1,7 @@
 """R's rule for redundant columns, run on the triangular factor: the later column goes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -75,6 +75,19 @@ class Factorization:
         scales = np.where(scales > 0, scales, 1)
         moves = self.shifts.original_coefficients(without_rounding(self.null_directions(among), scales))
         return np.any(without_rounding(moves, scales), axis=1)
+
+    def aliasing_first(self, columns: Sequence[int]) -> Floats:
+        """The matrix that turns the original coefficients into equivalent ones, with these columns aliased in turn."""
+        scales = column_norms(self.triangle[:, :-1])
+        scales, change = np.where(scales > 0, scales, 1), np.eye(self.width)
+        moves = without_rounding(self.shifts.original_coefficients(without_rounding(self.null_probe, scales)), scales)
+        for column in columns:
+            if moves[column].any():
+                pivot = np.argmax(np.abs(moves[column]) / np.abs(moves * scales[:, None]).max(axis=0))
+                move, moves = moves[:, pivot] / moves[column, pivot], np.delete(moves, pivot, axis=1)
+                change -= np.outer(move, change[column])
+                moves = without_rounding(moves - np.outer(move, moves[column]), scales)
+        return change
 
     def reported(self, original: Floats) -> Floats:
         """Values by column, with NaN for the aliased ones."""
