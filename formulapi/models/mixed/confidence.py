@@ -24,7 +24,7 @@ def confidence_table(
     parm: Any,
     level: float,
     method: str | None,
-    n_boot: int,
+    n_boot: int | None,
     seed: Any,
     signames: bool,
     vcov: Any,
@@ -37,6 +37,8 @@ def confidence_table(
     parameters = Parameters(model)
     if vcov is not None and method != "wald":
         raise FormulapiError('`vcov` goes with method="wald".')
+    if method != "bootstrap" and (n_boot is not None or seed is not None):
+        raise FormulapiError('`n_boot` and `seed` go with method="bootstrap".')
     names, own = parameters.names(signames), parameters.variance_count
     if isinstance(parm, str) and parm in ("theta_", "beta_"):
         parm = list(range(1, own + 1) if parm == "theta_" else range(own + 1, len(names) + 1))
@@ -46,7 +48,7 @@ def confidence_table(
         lower, upper = np.hstack([np.full((2, own), np.nan), ends])[:, places]
         return lower, upper
 
-    count = whole_number("n_boot", n_boot, 2, 10**6)
+    count = whole_number("n_boot", 500 if n_boot is None else n_boot, 2, 10**6)
     limits: dict[str | None, Any] = {
         "profile": functools.partial(profile_limits, parameters),
         "bootstrap": functools.partial(bootstrap_limits, parameters, count, random_generator(seed)),

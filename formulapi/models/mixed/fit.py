@@ -135,13 +135,15 @@ class MixedFit(DesignFit):
             else self.residuals
         )
 
-    def summary(self, *, correlation: bool | None = None) -> MixedSummary:
+    def summary(self, *, correlation: bool | None = None, ddf: Literal["Satterthwaite"] | None = None) -> MixedSummary:
         """The variances and the fixed effects. For `lmer` the t tests have Satterthwaite's degrees of freedom.
 
         Parameters
         ----------
         correlation : bool, optional
             Whether to print the fixed effects' correlations; by default, if there are at most 12.
+        ddf : {"Satterthwaite"}, optional
+            For `lmer`, the method of the degrees of freedom.
 
         Examples
         --------
@@ -150,6 +152,7 @@ class MixedFit(DesignFit):
         {'Chick': 50}
         """
         model = self._model
+        _check_df_method(ddf, model.has_residual_variance)
         is_correlated = self.rank <= MOST_CORRELATED if correlation is None else correlation
         scaled = model.pearson_residuals[model.frame.counted_rows] / self.sigma
         return MixedSummary(
@@ -159,6 +162,7 @@ class MixedFit(DesignFit):
             heading=heading(model, has_tests=True),
             criteria=criteria(model, is_brief=True),
             residual_quartiles=np.quantile(scaled, np.linspace(0, 1, 5)).tolist(),
+            vcov=self.vcov(),
             varcor=self.var_corr(),
             group_counts=group_counts(model),
             nobs=self.nobs,
@@ -169,7 +173,12 @@ class MixedFit(DesignFit):
         )
 
     def anova(
-        self, *others: Fit, type: int | str | None = None, refit: bool = True, test: Literal["Chisq", "LRT"] = "Chisq"
+        self,
+        *others: Fit,
+        type: int | str | None = None,
+        ddf: Literal["Satterthwaite"] | None = None,
+        refit: bool = True,
+        test: Literal["Chisq", "LRT"] | None = None,
     ) -> AnovaTable:
         """Tests of the fixed terms, or likelihood-ratio tests of this fit and nested `others`.
 
@@ -180,9 +189,11 @@ class MixedFit(DesignFit):
         type : {3, 2, 1}, optional
             For `lmer`, the type of the F tests, which have Satterthwaite's degrees of freedom. Type 3, the default,
             does not depend on the contrasts. `glmer` has only lme4's sequential table; see `partial_anova`.
+        ddf : {"Satterthwaite"}, optional
+            The method of those degrees of freedom.
         refit : bool
             Whether to compare by maximum likelihood. REML serves if the fixed effects are the same.
-        test : {"Chisq", "LRT"}
+        test : {"Chisq", "LRT"}, optional
             Two names for the test of several fits.
 
         Examples
@@ -192,12 +203,18 @@ class MixedFit(DesignFit):
         >>> fit.anova()["DenDF"].round(1).tolist()
         [48.7, 45.5]
         """
-        choose("test", test, ("Chisq", "LRT"))
+        choose("test", test or "Chisq", ("Chisq", "LRT"))
         model, numeral = self._model, _TYPES.get(str(type).removesuffix(".0"))
         if type is not None and (others or numeral is None):
             raise FormulapiError("`type` must be 1, 2 or 3, and is for the terms of a single fit.")
+        _check_df_method(ddf, model.has_residual_variance and not others)
         if others:
             return likelihood_ratios([self, *others], refit)
+        if test is not None or not refit:
+            raise FormulapiError(
+                "`test` and `refit` are for comparing several fits. For chi-squared tests of one fit's terms, use "
+                'partial_anova, or drop1 with test="Chisq".'
+            )
         if isinstance(model, LinearMixedModel):
             if numeral in (None, "III") and model.rank < len(self.coef):
                 warn("Some coefficients are aliased, as by empty cells, so type III tests compare only what is left.")
@@ -214,7 +231,7 @@ class MixedFit(DesignFit):
         level: float = 0.95,
         *,
         method: Literal["profile", "bootstrap", "wald"] | None = None,
-        n_boot: int = 500,
+        n_boot: int | None = None,
         seed: Any = None,
         signames: bool = True,
         vcov: Any = None,
@@ -232,7 +249,7 @@ class MixedFit(DesignFit):
             default profiles the restricted likelihood for the variances and uses Student's t for the fixed effects.
             The bootstrap simulates new groups and rows. "wald" is for the fixed effects, and agrees with `summary`.
         n_boot, seed
-            For the bootstrap.
+            For the bootstrap, which by default simulates 500 data sets.
         signames : bool
             Whether to number the random effects' parameters as lme4 does, or to spell them out.
         vcov : matrix, optional
@@ -395,6 +412,13 @@ class MixedFit(DesignFit):
 
     def _parts(self) -> list[Part]:
         return printed_fit(self._model)
+
+
+def _check_df_method(ddf: str | None, applies: bool) -> None:
+    if ddf is not None:
+        if not applies:
+            raise FormulapiError("`ddf` is for the t and F tests of a single fit from lmer. Leave it out.")
+        choose("ddf", ddf, ("Satterthwaite",))
 
 
 class _Predictions(Fit):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -25,6 +25,7 @@ from ...solve.glm.distributions import Binomial
 from ...solve.glm.irls import Control, GlmProblem
 from ...solve.glm.links import Link
 from ...solve.glm.separation import find_separation
+from ...solve.mixed.accuracy import misjudged_factor
 from ...solve.mixed.coupling import Coupling
 from ...solve.mixed.laplace import LaplaceProblem
 from ...solve.mixed.linear import LinearProblem, Solved
@@ -34,6 +35,8 @@ from ...solve.profile import SearchError
 from .model import LEAST_COVERAGE, MixedModel, Scaling
 from .terms import RandomPart
 
+MOST_POINTS = 100
+_FARTHEST_DEVIATION = 20  # on the scale of the link. Beyond it the approximate likelihood says nothing.
 _LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**2 / 6}
 
 
@@ -86,8 +89,11 @@ class GeneralisedMixedModel(MixedModel):
             setting.points,
         )
         start = np.append(0.5 * random.roots.identity(), fixed.T @ first.matrix.times(plain) / len(counted))
-        optimum = least_of(problem.searched(), start, random.roots, [each.count for each in random.groupings])
+        levels = [each.count for each in random.groupings]
+        optimum = least_of(problem.searched(), start, random.roots, levels, partial(_is_misjudged, problem))
         own, mode = random.roots.count, problem.mode(optimum.parameters)
+        if (place := misjudged_factor(problem, mode)) is not None:
+            raise _separated_by(random, place, setting.points)
         spread = optimum.spread()[own:]
         try:
             predictor = scaling.predictor(optimum.parameters[own:], np.linalg.inv(spread @ spread.T))
@@ -183,12 +189,20 @@ class GeneralisedMixedModel(MixedModel):
             added, slopes = self.linear.restriction(parameters[: roots.count]) if value < math.inf else (0, np.zeros(0))
             return value + added, gradient + np.pad(slopes, (0, len(gradient) - len(slopes)))
 
+        def within_reach(parameters: Floats) -> tuple[float, Floats]:
+            if np.linalg.norm(parameters[: roots.count]) > self.farthest_roots:
+                raise SearchError("REML's allowance outgrows the deviance.")
+            return restricted(parameters)
+
         try:
-            return restricted, minimise(restricted, self.optimum.parameters, roots)
-        except (SearchError, np.linalg.LinAlgError):
-            raise SearchError(
-                "The data set no bound on the variances, so give no interval. Simplify the random terms."
-            ) from None
+            return restricted, minimise(within_reach, self.optimum.parameters, roots)
+        except (SearchError, np.linalg.LinAlgError):  # as where few groups have both responses
+            return self.likelihood()
+
+    @property
+    def farthest_roots(self) -> float:
+        has_scale = self.link.power not in (None, 0)  # then the deviations have the response's units
+        return math.inf if has_scale else max(_FARTHEST_DEVIATION, 3 * float(np.linalg.norm(self.parameters)))
 
     @cached_property
     def coefficient_laws(self) -> tuple[Floats, Floats, Floats]:
@@ -266,6 +280,20 @@ def _without_groups(problem: GlmProblem, design: Design) -> Floats:
             "Merge sparse levels or drop the predictor."
         )
     return state.coefficients
+
+
+def _is_misjudged(problem: LaplaceProblem, optimum: Minimum) -> bool:
+    return misjudged_factor(problem, problem.mode(optimum.parameters)) is not None
+
+
+def _separated_by(random: RandomPart, factor: int, points: int) -> SearchError:
+    name, has_quadrature = random.groupings[factor].name, random.roots.count == 1 and points < MOST_POINTS
+    return SearchError(
+        f"The groups of `{name}` all but separate the response: so many hold only zeros, or only ones, that "
+        f"{'quadrature' if points > 1 else 'the Laplace approximation'} gives false estimates. "
+        + (f"Try nAGQ={MOST_POINTS}. " if has_quadrature else "Simplify the random terms. " * (random.roots.count > 1))
+        + f"If the response hardly varies within the groups, fit a glm to one row for each `{name}`."
+    )
 
 
 def _saturated(frame: Frame, family: Family, y: Floats, mean: Floats, deviance: float) -> float:

@@ -89,7 +89,8 @@ def profile_limits(
     """As in lme4 they are by maximum likelihood even after REML, unless `is_restricted`."""
     model, known = parameters.model, dict[tuple[int, int], float]()
     likelihood = model.restricted_likelihood() if is_restricted else model.likelihood()
-    region = Region(*likelihood, float(special.ndtri((1 - level) / 2)) ** 2)
+    rise = float(special.ndtri((1 - level) / 2)) ** 2
+    region = Region(*likelihood, rise, model.random.roots.count, model.farthest_roots)
 
     def limit(place: int, sign: int) -> float:
         if (place, sign) in known:
@@ -109,8 +110,8 @@ def profile_limits(
                 f'or use method="{other}".'
             )
         if parameters.is_correlation(place):
-            found = sign if abs(found - sign) < 1e-6 else found
-        elif is_spread and sign < 0 and found <= 1e-7 * limit(place, 1):
+            found = sign if sign * found > 1 - 1e-6 else found
+        elif is_spread and sign < 0 and found <= 1e-7 * np.nan_to_num(limit(place, 1), posinf=1):
             found = 0.0
         known[place, sign] = found
         return found

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import whole_number
+from ...arguments import named_key, whole_number
 from ...caller import warn
+from ...design.design import Design
 from ...errors import FormulapiError
 from ...families.family import family_of
 from ...families.response import response_levels, warn_of_fractions
+from ...formula.deparse import quote_name
 from ...formula.terms import terms_of
 from ...frame.call import ModelCall, record
 from ...frame.recipe import NaAction
 from .fit import MixedFit
-from .generalised import GeneralisedMixedModel, Setting
+from .generalised import MOST_POINTS, GeneralisedMixedModel, Setting
 from .linear import LinearMixedModel
 from .model import MixedModel
 from .summary import SINGULAR
-
-_MOST_POINTS = 100
 
 
 def lmer(
@@ -47,7 +47,7 @@ def lmer(
     weights : str or array, optional
         Known divisors of the residual variance.
     subset, na_action, offset, contrasts, env
-        As for `lm`.
+        As for `lm`. The contrasts code only the fixed effects.
 
     Returns
     -------
@@ -70,7 +70,9 @@ def lmer(
         raise FormulapiError(f"`REML` must be True or False, not {REML!r:.60}. For a family, use glmer.")
     call = record(lmer, locals())
     _require_random_term(call, "lm")
-    return _shown(LinearMixedModel.estimate(call, *LinearMixedModel.reading.prepare(call), bool(REML)))
+    frame, design = LinearMixedModel.reading.prepare(call)
+    _refuse_idle_contrasts(contrasts, design)
+    return _shown(LinearMixedModel.estimate(call, frame, design, bool(REML)))
 
 
 def glmer(
@@ -120,7 +122,8 @@ def glmer(
     call = record(glmer, locals())
     _require_random_term(call, "glm")
     frame, design = GeneralisedMixedModel.reading.prepare(call)
-    setting = Setting(chosen, response_levels(frame, chosen), whole_number("nAGQ", nAGQ, 1, _MOST_POINTS))
+    _refuse_idle_contrasts(contrasts, design)
+    setting = Setting(chosen, response_levels(frame, chosen), whole_number("nAGQ", nAGQ, 1, MOST_POINTS))
     model = GeneralisedMixedModel.estimate(call, frame, design, setting)
     warn_of_fractions(model.observed(frame), frame, chosen)
     return _shown(model)
@@ -129,6 +132,15 @@ def glmer(
 def _require_random_term(call: ModelCall, plain: str) -> None:
     if not terms_of(call.formula).specials:
         raise FormulapiError(f"The formula has no random term. Add one such as (1 | group), or use {plain}.")
+
+
+def _refuse_idle_contrasts(contrasts: Mapping[str, Any] | None, design: Design) -> None:
+    for name in contrasts or ():
+        if not {named_key(name, design.levels), quote_name(str(name))} & design.levels.keys():
+            raise FormulapiError(
+                f"`contrasts` codes the fixed effects, and `{name}` is only in a random term. Leave it out, or write "
+                f"C({name}, contr.sum) or the like in that term."
+            )
 
 
 def _shown(model: MixedModel) -> MixedFit:

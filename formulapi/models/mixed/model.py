@@ -116,8 +116,17 @@ class MixedModel(Submodels, Clustered):
         return self.optimum.parameters[: self.random.roots.count]
 
     @property
+    def farthest_roots(self) -> float:
+        """The length of `parameters` up to which the likelihood is followed. A limit that lies beyond is infinite."""
+        return math.inf
+
+    @property
     def is_singular(self) -> bool:
         return self.random.roots.least(self.parameters) < NEGLIGIBLE_ROOT
+
+    @property
+    def has_common_sigma(self) -> bool:
+        return self.has_residual_variance
 
     @property
     def loglik(self) -> float:
@@ -153,13 +162,19 @@ class MixedModel(Submodels, Clustered):
         return found
 
     def r_squared(self) -> tuple[float, float]:
-        """The marginal and the conditional one, after Nakagawa and Schielzeth (2013) and Johnson (2014)."""
+        """The marginal and the conditional one, after Nakagawa and Schielzeth (2013) and Johnson (2014).
+
+        An effect for each row is overdispersion, so counts with the residual.
+        """
         frame = self.frame.counted()
         fixed = float(np.var(self.predictor.at(replace(frame, offset=None)), ddof=1))
         pairs = zip(self.random.terms, self.random.roots.by_term(self.parameters), strict=True)
-        random = sum(np.square(root @ term.columns(frame)).sum() for term, root in pairs) * self.sigma**2 / len(frame)
-        total = fixed + random + self.own_variance
-        return fixed / total, float((fixed + random) / total)
+        random = {
+            term: np.square(root @ term.columns(frame)).sum() * self.sigma**2 / len(frame) for term, root in pairs
+        }
+        total = float(fixed + sum(random.values()) + self.own_variance)
+        shared = sum(variance for term, variance in random.items() if term.grouping.count < len(frame))
+        return fixed / total, float(fixed + shared) / total
 
     # Predictions. Those that users ask for go through `Conditioned`.
 

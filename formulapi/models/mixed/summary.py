@@ -30,6 +30,8 @@ class MixedSummary(CoefficientSummary):
     ----------
     coefficients, coef : DataFrame
         The fixed effects, with their standard errors and tests.
+    vcov : DataFrame
+        Their covariance.
     varcor : VarianceComponents
     ngrps : Series
         The number of groups of each factor.
@@ -46,6 +48,7 @@ class MixedSummary(CoefficientSummary):
     heading: str
     criteria: str
     residual_quartiles: Sequence[float]
+    vcov: pd.DataFrame
     varcor: VarianceComponents
     group_counts: Mapping[str, int]
     nobs: int

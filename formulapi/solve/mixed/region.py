@@ -48,10 +48,13 @@ def support_points(deviance: Deviance, least: Minimum, count: int) -> tuple[list
 
 
 class Region:
-    """Profile limits of any function of the parameters: its extremes over the region."""
+    """Profile limits of any function of the parameters: its extremes over the region.
 
-    def __init__(self, deviance: Deviance, least: Minimum, rise: float) -> None:
-        self.deviance, self.least, self.rise = deviance, least, rise
+    An extreme at which the first `count` parameters have reached the length `farthest` is infinite.
+    """
+
+    def __init__(self, deviance: Deviance, least: Minimum, rise: float, count: int, farthest: float) -> None:
+        self.deviance, self.least, self.rise, self.count, self.farthest = deviance, least, rise, count, farthest
         axes = standard_axes(least)
         lengths = np.array([[distance_to(deviance, least, sign * each, rise) for each in axes.T] for sign in (1, -1)])
         self.axes = axes * lengths.min(axis=0)  # in these the region is about the unit ball
@@ -76,8 +79,13 @@ class Region:
         found: list[float] = []
         for start in starts:
             if is_rough or not found:
-                found += map(value, self._climbed(lambda at: -value(at) / unit, lambda at: -slope(at) / unit, start))
+                ends = self._climbed(lambda at: -value(at) / unit, lambda at: -slope(at) / unit, start)
+                found += [value(end) if self._reach_left(end)[0] > 1e-3 else math.inf for end in ends]
         return max(found, default=math.nan)
+
+    def _reach_left(self, point: Floats) -> tuple[float, Floats]:
+        shares = (self.least.parameters + self.axes @ point)[: self.count] / self.farthest
+        return 1 - float(shares @ shares), -2 * shares @ self.axes[: self.count] / self.farthest
 
     def _climbed(
         self, loss: Callable[[Floats], float], slope: Callable[[Floats], Floats], start: Floats
@@ -94,7 +102,14 @@ class Region:
                 known[key] = left, -gradient @ self.axes / self.rise if is_defined else -1e6 * point
             return known[key]
 
-        inside = {"type": "ineq", "fun": lambda point: room(point)[0], "jac": lambda point: room(point)[1]}
+        inside = [
+            {
+                "type": "ineq",
+                "fun": lambda point, left=left: left(point)[0],
+                "jac": lambda point, left=left: left(point)[1],
+            }
+            for left in (room, self._reach_left)
+        ]
         options = {"ftol": 1e-9, "maxiter": 200}
         with np.errstate(all="ignore"):
             result = minimize(loss, start, jac=slope, method="SLSQP", constraints=inside, options=options)

@@ -1,5 +1,6 @@
 """The least value of a deviance whose gradient is known: quasi-Newton steps, checked by the true curvature."""
 
+import contextlib
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -128,8 +129,17 @@ def _off_saddle(deviance: Deviance, at: Floats, value: float, direction: Floats)
     return None
 
 
-def least_of(deviance: Deviance, start: Floats, roots: Roots, levels: Sequence[int]) -> Minimum:
-    """With few `levels` for its parameters a likelihood can have several maxima, so other starts are tried too."""
+def least_of(
+    deviance: Deviance,
+    start: Floats,
+    roots: Roots,
+    levels: Sequence[int],
+    is_false: Callable[[Minimum], bool] = lambda _: False,
+) -> Minimum:
+    """With few `levels` for its parameters a likelihood can have several maxima, so other starts are tried too.
+
+    One that `is_false` is returned only if there is no other.
+    """
     best = minimise(deviance, start, roots)
     counts = np.bincount([factor for factor, _ in roots.terms], [len(np.unique(each)) for each in roots.places()])
     if sum(levels) > _MANY_LEVELS:  # searches are costly, and the factors hardly compete
@@ -138,10 +148,10 @@ def least_of(deviance: Deviance, start: Floats, roots: Roots, levels: Sequence[i
         is_sure = min(levels) > (40 if roots.least(best.parameters) < NEGLIGIBLE_ROOT else 5) * roots.count
     if is_sure:
         return best
+    found = [best]
     for size in (0.1, 1.0, 5.0):
-        try:
+        with contextlib.suppress(SearchError):
             other = minimise(deviance, np.append(size * roots.identity(), start[roots.count :]), roots)
-        except SearchError:
-            continue
-        best = other if other.value < best.value - _CLOSE else best
-    return best
+            found += [other] * all(abs(other.value - each.value) > _CLOSE for each in found)
+    found.sort(key=lambda each: each.value)
+    return next((each for each in found if len(found) > 1 and not is_false(each)), found[0])

@@ -190,6 +190,107 @@ def test_r_squared_shares_out_the_variance():
     assert fit.glance()["r_squared_conditional"].item() == fit.r_squared["conditional"]
 
 
+def test_an_effect_for_each_row_counts_as_residual():
+    data = grouped(40, 10, slope=0).assign(row=range(400))
+    data["count"] = np.random.default_rng(0).poisson(np.exp(3 + data.y / 2))
+    fit = fp.glmer("count ~ x + (1 | g) + (1 | row)", data, "poisson")
+    np.testing.assert_allclose(fit.r_squared, fp.lmer("y ~ x + (1 | g)", data).r_squared, atol=0.04)
+
+
+def test_a_count_model_is_reported_without_a_residual_deviation():
+    fit = fp.glmer("count ~ x + (1 | g)", grouped(), "poisson")
+    np.testing.assert_allclose(fit.plot(1).axes[0].collections[0].get_offsets()[:, 1], fit.residuals_of("pearson"))
+    assert "Residual SD" not in str(fp.compare_models(fit))
+    pd.testing.assert_frame_equal(fit.summary().vcov, fit.vcov())
+
+
+def test_the_method_of_the_degrees_of_freedom_can_be_named():
+    fit = fp.lmer("y ~ x + (1 | g)", grouped())
+    assert str(r.anova(fit, ddf="Satterthwaite")) == str(fit.anova())
+    assert str(r.summary(fit, ddf="Satterthwaite")) == str(fit.summary())
+
+
+def test_contrasts_code_only_the_fixed_effects():
+    data = grouped(20, 12).assign(f=lambda d: np.where(d.x > 0, "p", "q"))
+    plain, summed = (fp.lmer("y ~ f + (f | g)", data, contrasts=each) for each in (None, {"f": "contr.sum"}))
+    pd.testing.assert_frame_equal(summed.var_corr()["g"], plain.var_corr()["g"], rtol=1e-4)
+    assert list(fp.lmer("y ~ f + (C(f, contr.sum) | g)", data).var_corr()["g"])[1].endswith("1")
+
+
+def test_wald_tests_with_an_empty_cell_are_those_of_car():
+    data = fp.data("ChickWeight").query("Time in [0, 10, 20] and (Diet != '1' or Time > 0)")
+    table = fp.partial_anova(fp.lmer("weight ~ Diet * factor(Time) + (1 | Chick)", data))
+    assert table["Df"].tolist() == [3, 2, 5]
+    np.testing.assert_allclose(table["Chisq"], [25.92131, 562.87655, 16.56412], rtol=1e-5)
+
+
+@pytest.mark.parametrize("right", ["a * b * c", "a + I(a == 'q') + b * c", "a * I(x * 1e6 + 1e8) + a:b + I(2 * x)"])
+def test_wald_tests_with_aliased_columns_compare_the_nested_models(right):
+    random = np.random.default_rng(3)
+    data = grouped(20).assign(**{name: random.choice(list("pqr"), 120) for name in "abc"})
+    fit = fp.lm(f"y ~ {right}", data.query("(a != 'p' or b != 'q') and (b == c or c != 'r')"))
+    wald, exact = fp.partial_anova(fit, vcov=fit.vcov()), fp.partial_anova(fit)
+    np.testing.assert_array_equal(wald["Df"], exact["Df"])
+    np.testing.assert_allclose(wald["F"], exact["F value"], rtol=1e-6)
+
+
+def separated(flips):
+    """8 of 20 groups against 12 of 20, which is no evidence, with a few rows that differ from their group."""
+    g = np.repeat(np.arange(40), 5)
+    y = np.repeat([1, 0, 1, 0], [8, 12, 12, 8])[g]
+    y[[0, 50, 100, 170, 10, 60, 110, 180][:flips]] ^= 1
+    return pd.DataFrame({"g": g, "h": np.arange(200) % 5, "treated": g // 20, "y": y, "count": 100 * y})
+
+
+@pytest.mark.parametrize("flips", [0, 1, 8])
+@pytest.mark.parametrize(
+    ("right", "family"),
+    [("(1 | g)", "binomial"), ("(1 | g)", fp.binomial("probit")), ("(1 | g) + (1 | h)", "binomial")],
+)
+def test_groups_that_separate_the_response_give_no_false_effect(flips, right, family):
+    with pytest.raises(fp.FormulapiError, match="`g` all but separate"):
+        fp.glmer(f"y ~ treated + {right}", separated(flips), family)
+
+
+def test_quadrature_fits_nearly_separated_groups_only_where_it_is_accurate():
+    assert fp.glmer("y ~ treated + (1 | g)", separated(8), "binomial", 100).tidy()["p_value"][1] > 0.1
+    for points in (25, 100):
+        with pytest.raises(fp.FormulapiError, match="one row for each"):
+            fp.glmer("y ~ treated + (1 | g)", separated(1), "binomial", points)
+
+
+def test_groups_of_zero_counts_need_quadrature():
+    with pytest.raises(fp.FormulapiError, match="nAGQ=100"):
+        fp.glmer("count ~ treated + (1 | g)", separated(0), "poisson")
+    assert fp.glmer("count ~ treated + (1 | g)", separated(0), "poisson", 100).tidy()["p_value"][1] > 0.1
+
+
+def test_a_small_binary_fit_has_limits_even_if_infinite():
+    random = np.random.default_rng(24)
+    g = np.repeat(np.arange(random.integers(4, 9)), random.integers(3, 7))
+    x = random.normal(size=len(g))
+    y = random.binomial(1, stats.logistic.cdf(x + 1.5 * random.normal(size=g.max() + 1)[g]))
+    fit = fp.glmer("y ~ x + (1 | g)", {"y": y, "x": x, "g": g}, "binomial")
+    assert fit.confint(".sig01").to_numpy().tolist() == [[0, np.inf]]
+    for method in (None, "profile"):
+        lower, upper = fit.confint("x", method=method).iloc[0]
+        assert -np.inf < lower < fit.coef["x"] < upper
+    assert np.isfinite(fit.predict({"x": 0}, "confidence", re_form="~0")).all(axis=None)
+
+
+@pytest.mark.parametrize("right", ["(1 | school / worker)", "(1 | school) + (1 | g)"])
+def test_more_than_5_000_schools_give_the_nested_analysis_of_variance(right):
+    data = grouped(12_000, 2, slope=0).assign(school=lambda d: d.g // 2, worker=lambda d: d.g % 2)
+    data["y"] += np.random.default_rng(0).normal(size=6000)[data.school]
+    fit, workers, schools = fp.lmer(f"y ~ {right}", data), data.groupby("g").y, data.groupby("school").y
+    within, between = workers.var().mean(), workers.mean().groupby(lambda g: g // 2).var().mean()
+    expected = [between - within / 2, schools.mean().var() - between / 2, within]
+    np.testing.assert_allclose(fit.var_corr().to_frame()["vcov"], expected, rtol=1e-5)
+    assert fit.summary().coefficients["df"].item() == pytest.approx(5999, rel=1e-4)
+    shrunk = (schools.mean() - data.y.mean()) * expected[1] / schools.mean().var()
+    np.testing.assert_allclose(fit.ranef()["school"].iloc[:, 0], shrunk, atol=1e-5)
+
+
 def test_the_plots_show_the_groups():
     fit = fp.lmer("y ~ x + (x | g)", grouped())
     panels = fit.ranef().plot().axes
@@ -223,6 +324,12 @@ def test_names_are_abbreviated_as_in_r():
         (lambda d: fp.lmer("y ~ (factor(round(9 * x)) | g)", d), "limit is 120"),
         (lambda _: fp.lmer("y ~ (1 | g) + (1 | k)", grouped(5001, 2).assign(k=lambda d: d.index % 5001)), "5,000"),
         (lambda d: fp.lmer("y ~ (1 | g)", d, "binomial"), "glmer"),
+        (lambda d: fp.lmer("y ~ (f | g)", d.assign(f=list("ab") * 36), contrasts={"f": "contr.sum"}), "only in a"),
+        (lambda d: fp.lmer("y ~ x + (1 | g)", d).anova(ddf="Kenward-Roger"), "Satterthwaite"),
+        (lambda d: fp.lmer("y ~ x + (1 | g)", d).anova(test="Chisq"), "partial_anova"),
+        (lambda d: fp.lmer("y ~ x + (1 | g)", d).anova(refit=False), "several fits"),
+        (lambda d: fp.lmer("y ~ x + (1 | g)", d).confint(n_boot=100), "bootstrap"),
+        (lambda d: fp.glmer("count ~ x + (1 | g)", d, "poisson").summary(ddf="Satterthwaite"), "from lmer"),
         (lambda d: fp.glmer("y ~ (1 | g)", d), "lmer"),
         (lambda d: fp.glmer("count ~ (x | g)", d, "poisson", 5), "nAGQ=1"),
         (lambda d: fp.glmer("I(x > 0) ~ x + (1 | g)", d, "binomial"), "Separation"),
