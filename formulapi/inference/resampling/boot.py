@@ -108,7 +108,7 @@ def boot(
     Parameters
     ----------
     data : table or array
-        Its rows are resampled. If their labels are the row numbers in another order, the statistic sees them renumbered.
+        Its rows are resampled. If their labels are row numbers in another order, the statistic sees them renumbered.
     statistic : function
         Of the data and a resample; it returns one or several numbers, which go by their labels if they have any. The
         resample's positions count from 1, as `sample`'s do, so write `lambda d, i: f(d.iloc[i - 1])`.

@@ -12,16 +12,18 @@ from ...caller import warn
 from ...errors import FormulapiError, escaped
 from ...fits.fit import Fit
 from ...models.mixed.fit import MixedFit
+from ...protocols import Model, model_of
 from ...report.figures import canvas
 from ...tables.levels import label_of
-from ...tables.pairing import paired_with
+from ...tables.values import Times
 from ...vectors.inputs import as_numbers, as_switch, as_vector, recycled
 from ..generics.extractors import coef as coefficients_of
 from ..statements.formulas import is_formula
 from .axes import annotate, current_axes, text_style
-from .coordinates import coordinates, in_model_units, positions
+from .coordinates import coordinates
 from .marks import draw, line_looks, sizes
 from .parameters import Parameters
+from .scales import Scale, positions, scale_of
 from .vocabulary import colours
 
 # By `pos`: the direction of the offset, and the alignment across and up.
@@ -54,7 +56,7 @@ def points(
     >>> points(2, 6, pch=19, col="red") is figure
     True
     """
-    return _add("points", x, y, data, subset, env, Parameters.of("points", parameters, type=type))
+    return _add("points", x, y, data, subset, env, Parameters.of_addition("points", parameters, type=type))
 
 
 def lines(
@@ -78,13 +80,13 @@ def lines(
     >>> plot(x, y) is lines(lowess(x, y), col="red", lty=2)
     True
     """
-    return _add("lines", x, y, data, subset, env, Parameters.of("lines", parameters, type=type))
+    return _add("lines", x, y, data, subset, env, Parameters.of_addition("lines", parameters, type=type))
 
 
 def _add(function: str, x: Any, y: Any, data: Any, subset: Any, env: Any, given: Parameters) -> Any:
-    across, up, given = coordinates(function, x, y, data, subset, env, given)
     ax = current_axes(function, given)
-    draw(ax, across.values, up.values, given)
+    across, up, at_points = coordinates(function, x, y, data, subset, env, ax)
+    draw(ax, across.values, up.values, given.by_point(at_points))
     return ax.figure.figure
 
 
@@ -105,7 +107,7 @@ def abline(
     a, b : float
         The intercept and the slope. `a` may also be a fit, or both numbers.
     h, v : float or array_like
-        Where to draw horizontal and vertical lines.
+        Where to draw horizontal and vertical lines: numbers, dates or levels, as the axis has.
     reg, coef
         A fit, or the two numbers. A fit's only coefficient is a slope, unless it is the intercept.
     untf : bool
@@ -125,20 +127,28 @@ def abline(
     >>> plot("dist ~ speed", cars) is abline(fp.lm("dist ~ speed", cars), col="blue")
     True
     """
-    given = Parameters.of("abline", parameters)
-    sloped = next((each for each in (reg, coef, a) if each is not None), None)
+    given = Parameters.of_addition("abline", parameters)
+    sloped, *others = [each for each in (reg, coef, a) if each is not None] or [None]
+    if others:
+        raise FormulapiError("abline() draws one sloped line. Pass only one of `a`, `reg` and `coef`.")
     if sloped is None and (b is not None or (h is None and v is None)):
         raise FormulapiError("abline() needs a fit, `a` and `b`, `h` or `v`.")
     line = None if sloped is None else _line(sloped, b)
     ax = current_axes("abline", given)
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())  # so that a line out of sight does not move them
-    for name, places, add in (("h", h, ax.axhline), ("v", v, ax.axvline)):
-        found = np.empty(0) if places is None else positions(name, places).values.ravel()
-        for place, look in zip(found, line_looks(given, len(found)), strict=True):
-            if np.isfinite(place):
-                add(place, gid="abline", **look)
+    level = [
+        (add, place)
+        for name, places, axis, add in (("h", h, ax.yaxis, ax.axhline), ("v", v, ax.xaxis, ax.axvline))
+        if places is not None
+        for place in positions(name, places, scale_of(axis)).values.ravel()
+    ]
+    looks = line_looks(given, len(level) + 1)  # as in R, they run on from the sloped line through `h` to `v`
     if line is not None:
-        _draw_line(ax, *line, as_switch("untf", untf), line_looks(given)[0])
+        scale = _predictor_scale(sloped, scale_of(ax.xaxis))
+        _draw_line(ax, scale, *line, as_switch("untf", untf), looks.pop(0))
+    for (add, place), look in zip(level, looks, strict=False):
+        if np.isfinite(place):
+            add(place, gid="abline", **look)
     return ax.figure.figure
 
 
@@ -158,14 +168,23 @@ def _line(given: Any, slope: Any) -> tuple[float, float]:
     return float(found[0]), float(found[1])
 
 
-def _draw_line(ax: Any, intercept: float, slope: float, in_own_units: bool, look: dict[str, Any]) -> None:
+def _predictor_scale(line: Any, of_axis: Scale) -> Scale:
+    """A fit's slope is per day or per second by the type of its own predictor, whatever the plot's."""
+    if of_axis.dates is None or not isinstance(line, Fit):
+        return of_axis
+    frame = model_of(line, Model, "abline").frame
+    first = next((frame.value(label) for label in frame.recipe.variables), None)
+    return Scale(first) if isinstance(first, Times) and not first.is_duration else of_axis
+
+
+def _draw_line(ax: Any, scale: Scale, intercept: float, slope: float, in_own_units: bool, look: dict[str, Any]) -> None:
     x_is_log, y_is_log = ax.get_xscale() == "log", ax.get_yscale() == "log"
     left, right = ax.get_xlim()
     x = (np.geomspace if x_is_log else np.linspace)(left, right, 200 if in_own_units else 2)
-    y: Floats = intercept + slope * (np.log10(x) if x_is_log and not in_own_units else in_model_units(ax.xaxis, x))
+    y: Floats = intercept + slope * (np.log10(x) if x_is_log and not in_own_units else scale.counted(x))
     if y_is_log:
         y = np.where(y > 0, y, np.nan) if in_own_units else 10 ** np.clip(y, -300, 300)
-    ax.plot(x, y, gid="abline", **look)
+    ax.plot(x, scale_of(ax.yaxis).places(y), gid="abline", **look)
 
 
 def text(
@@ -179,6 +198,7 @@ def text(
     font: int | None = None,
     srt: float = 0,
     data: Any = None,
+    subset: Any = None,
     env: Any = None,
     **parameters: Any,
 ) -> Any:
@@ -186,10 +206,10 @@ def text(
 
     Parameters
     ----------
-    x, y, data, env
+    x, y, data, subset, env
         As for `plot`.
     labels : array_like, optional
-        By default 1 to n.
+        By default 1 to n. With a formula, also a column's name.
     adj : float or pair, optional
         The point of the label that stands at the place: 0 is its left or bottom, and 1 its right or top.
     pos : int or array_like, optional
@@ -214,9 +234,13 @@ def text(
     """
     if labels is None and not is_formula(x) and all(isinstance(each, str) for each in as_vector("y", y)):
         y, labels = None, y
-    across, up, given = coordinates("text", x, y, data, None, env, Parameters.of("text", parameters))
-    ax, count = current_axes("text", given), len(up.values)
-    names = np.asarray(as_vector("labels", range(1, count + 1) if labels is None else paired_with(x, labels, "labels")))
+    if y is not None and not is_formula(x) and np.size(x) != np.size(y):  # R repeats a single coordinate
+        x, y = ([each] * max(np.size(x), np.size(y)) if np.ndim(each) == 0 else each for each in (x, y))
+    given = Parameters.of_addition("text", parameters)
+    ax = current_axes("text", given)
+    across, up, at_points = coordinates("text", x, y, data, subset, env, ax)
+    given, count, pos = given.by_point(at_points), len(up.values), at_points("pos", pos)
+    names = np.asarray(as_vector("labels", range(1, count + 1) if labels is None else at_points("labels", labels)))
     shares = [*as_numbers("adj", 0.5 if adj is None else adj).ravel(), 0.5][:2]
     horizontal, vertical = (int(np.digitize(share, (0.25, 0.75))) for share in shares)
     on_the_spot = ((0, 0), ("left", "center", "right")[horizontal], ("bottom", "center", "top")[vertical])

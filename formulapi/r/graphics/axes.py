@@ -11,8 +11,8 @@ from ...extras import require
 from ...report.figures import canvas, pages
 from ...tables.levels import label_of
 from ...vectors.inputs import as_number, as_switch, as_vector
-from .coordinates import positions
 from .parameters import Parameters
+from .scales import forget_scales, positions, scale_of
 from .vocabulary import colours
 
 _MARGIN = 0.04
@@ -34,6 +34,7 @@ def new_axes(given: Parameters) -> Any:
         current = pyplot.gca()
         ax = current if not current.has_data() and current.get_autoscale_on() else None
     ax = canvas.single(ax)[1]
+    forget_scales(ax)
     set_scales(ax, given.log)
     return ax
 
@@ -135,7 +136,7 @@ def _text(given: Any) -> str | None:
 
 
 def _limits(name: str, given: Any, axis: Any, margin: float) -> Any:
-    ends, scale = positions(name, given).values, axis.get_transform()
+    ends, scale = positions(name, given, scale_of(axis)).values, axis.get_transform()
     if ends.shape != (2,) or not np.isfinite(ends).all() or (axis.get_scale() == "log" and ends.min() <= 0):
         raise FormulapiError(f"`{name}` must be two finite numbers, and positive ones on a log scale.")
     low, high = scale.transform(ends)

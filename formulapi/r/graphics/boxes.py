@@ -11,14 +11,26 @@ from ...arrays import Floats, Integers
 from ...errors import FormulapiError
 from ...report.figures import canvas
 from ...tables.levels import label_of
+from ...tables.values import Times
 from ...vectors.inputs import as_number, as_numbers, as_switch, as_vector
-from ..statements.formulas import is_formula
-from ..statements.inputs import Named, columns_of, grouping, is_list_of_vectors, is_table, numbers_of
+from ..statements.formulas import FormulaVariables, is_formula
+from ..statements.inputs import (
+    Named,
+    as_pandas,
+    columns_of,
+    grouping,
+    is_list_of_vectors,
+    is_table,
+    numbers_of,
+    value_of,
+)
 from ..statements.tabulation import cell_numbers
 from .axes import current_axes, finish, new_axes
-from .coordinates import formula_variables, positions
+from .coordinates import refuse_without_formula
 from .marks import draw, line_looks
+from .pairing import for_groups, in_formula
 from .parameters import Parameters
+from .scales import Scale, positions, scale_of
 from .vocabulary import colours
 
 _MOST_BOXES = 1_000
@@ -95,33 +107,47 @@ def boxplot(
     [22.7, 16.5]
     """
     given, is_flat = Parameters.of("boxplot", parameters, col="lightgray"), as_switch("horizontal", horizontal)
+    variable = None
     if is_formula(x):
         if len(others) + (data is not None) > 1:
             raise FormulapiError("After a formula, name every argument but the data.")
-        variables, _ = formula_variables(x, others[0] if others else data, subset, env, Parameters())
+        variables = FormulaVariables(x, others[0] if others else data, subset, env)
+        if isinstance(given.col, str):
+            given = replace(given, col=in_formula("col", given.col, variables))
         if len(variables.left) != 1:
             raise FormulapiError('boxplot() needs one variable on the left of the ~, as in "y ~ group".')
         samples = split(variables.left[0], variables.right, sep, as_switch("lex_order", lex_order))
         samples = [(name, each) for name, each in samples if len(each) or not as_switch("drop", drop)]
         labels = " : ".join(name for name, _ in variables.right), variables.left[0][0]
+        variable = labels[0]
         given = given.otherwise(xlab=labels[is_flat], ylab=labels[not is_flat])
     else:
+        refuse_without_formula(data, subset, env)
         samples = _samples(x, others)
     found = boxes_of(samples, as_number("range", range))
+    groups = found.names
     if names is not None:
         if len(wanted := [label_of(name) for name in as_vector("names", names)]) != len(samples):
             raise FormulapiError(f"`names` has {len(wanted)} names for {len(samples)} boxes. Give one for each.")
         found = replace(found, names=wanted)
     if not as_switch("plot", plot):
         return found
-    places = np.arange(1.0, len(samples) + 1) if at is None else as_numbers("at", at).ravel()
+    given, border = replace(given, col=for_groups("col", given.col, groups)), for_groups("border", border, groups)
+    ax = current_axes("boxplot", given) if as_switch("add", add) else new_axes(given)
+    along, upright = (ax.yaxis, ax.xaxis) if is_flat else (ax.xaxis, ax.yaxis)
+    places = np.arange(1.0, len(samples) + 1) if at is None else as_numbers("at", for_groups("at", at, groups)).ravel()
+    if add and at is None and scale_of(along).has(groups).all():
+        places = positions("x", groups, scale_of(along)).values
     if len(places) != len(samples):
         raise FormulapiError(f"`at` has {len(places)} places for {len(samples)} boxes. Give one for each.")
     widths = np.sqrt(found.n / found.n.max()) if as_switch("varwidth", varwidth) else np.ones(len(samples))
     widths *= as_number("boxwex", boxwex) / (2 if len(samples) == 1 else 1)
-    ax = current_axes("boxplot", given) if as_switch("add", add) else new_axes(given)
-    _draw(ax, found, places, widths, given, border, as_switch("notch", notch), as_switch("outline", outline), is_flat)
+    scale = scale_of(upright) if add else _scale_of_values(samples)
+    drawn = replace(found, **{name: scale.places(getattr(found, name)) for name in ("stats", "conf", "out")})
+    _draw(ax, drawn, places, widths, given, border, as_switch("notch", notch), as_switch("outline", outline), is_flat)
     if not add:
+        scale.mark(upright)
+        replace(Scale.of_levels([*found.names, *groups], [*places, *places]), variable=variable).mark(along)
         _name_boxes(ax, places, found.names if len(samples) > 1 or names is not None else [], is_flat)
         given = given.otherwise(xlim=(places.min() - 0.5, places.max() + 0.5))
         finish(ax, replace(given, xlim=given.ylim, ylim=given.xlim) if is_flat else given)
@@ -129,17 +155,24 @@ def boxplot(
 
 
 def split(response: tuple[str, Any], groupings: Named, sep: str = ".", first_is_slowest: bool = False) -> Named:
-    """The response's numbers in each combination of levels."""
-    values = numbers_of(*response)
+    """The response's values in each combination of levels."""
+    value = value_of(*response)
+    values = as_pandas(value) if isinstance(value, Times) else numbers_of(*response)
     factors = [grouping(name, each) for name, each in groupings][:: 1 if first_is_slowest else -1]
     shape = [len(each.levels) for each in factors]
     _check_count(math.prod(shape))
     cells = cell_numbers([each.codes for each in factors], shape) if factors else np.zeros(len(values), int)
     order = np.argsort(cells, kind="stable")
-    pieces = np.split(values[order], np.searchsorted(cells[order], np.arange(math.prod(shape))))[1:]
+    pieces = [values[rows] for rows in np.split(order, np.searchsorted(cells[order], np.arange(math.prod(shape))))[1:]]
     combinations = itertools.product(*(each.levels for each in factors))
     names = [sep.join(levels if first_is_slowest else levels[::-1]) for levels in combinations]
     return list(zip(names, pieces, strict=True))
+
+
+def _scale_of_values(samples: Named) -> Scale:
+    """Dates, if all the samples are dates of one kind."""
+    scales = [positions(name, sample).scale for name, sample in samples]
+    return Scale(scales[0].dates if len({each.dates and each.dates.unit for each in scales}) == 1 else None)
 
 
 def _check_count(count: int) -> None:
@@ -162,7 +195,7 @@ def boxes_of(samples: Named, reach: float) -> Boxes:
         raise FormulapiError("`range` must be 0 or more.")
     stats, sizes, outliers = np.full((5, len(samples)), np.nan), np.zeros(len(samples), int), []
     for place, (name, sample) in enumerate(samples):
-        values = positions(name, sample).values.ravel()
+        values = positions(name, sample).numbers.ravel()
         values = values[~np.isnan(values)]
         sizes[place], is_out = len(values), np.zeros(len(values), bool)
         if len(values):

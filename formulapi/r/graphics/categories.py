@@ -10,7 +10,9 @@ from ...errors import FormulapiError
 from ...report.figures import canvas
 from .axes import finish, new_axes
 from .histograms import draw_bars
+from .pairing import for_groups
 from .parameters import Parameters
+from .scales import Scale
 from .vocabulary import colours
 
 _GAP = 0.02
@@ -20,7 +22,8 @@ _MOST_NAMED = 60
 def bar_plot(counts: pd.Series, given: Parameters, border: Any = "black") -> Any:
     """At R's places: bars of width 1, 0.2 apart."""
     ax, left = new_axes(given), 0.2 + 1.2 * np.arange(len(counts))
-    draw_bars(ax, left, left + 1, 0, counts.to_numpy(float), given.otherwise(col="gray"), border)
+    given = replace(given, col=for_groups("col", given.otherwise(col="gray").col, counts.index))
+    draw_bars(ax, left, left + 1, 0, counts.to_numpy(float), given, for_groups("border", border, counts.index))
     name_places(ax, left + 0.5, counts.index)
     ax.locator_params(axis="y", integer=True, steps=[1, 2, 5, 10])
     return finish(ax, given)
@@ -39,7 +42,8 @@ def spine_plot(counts: pd.DataFrame, given: Parameters, breaks: Any = None) -> A
     right, bottom = np.cumsum(widths + gap) - gap, 1 - np.cumsum(shares, axis=1)
     ax, levels = new_axes(given), cells.shape[1]
     greys = [f"{level:.3f}" for level in np.linspace(0.9**2.2, 0.3**2.2, levels) ** (1 / 2.2)]
-    inks = colours("col", given.col, levels)[::-1] if given.col is not None else greys
+    named = for_groups("col", given.col, counts.columns[::-1])  # R's colours run from the bottom up
+    inks = greys if named is None else colours("col", named, levels)[::-1]
     starts, ends = np.repeat([right - widths, right], levels, axis=1)
     draw_bars(ax, starts, ends, bottom.ravel(), (bottom + shares).ravel(), replace(given, col=inks), "black")
     if breaks is None:
@@ -58,5 +62,6 @@ def spine_plot(counts: pd.DataFrame, given: Parameters, breaks: Any = None) -> A
 
 def name_places(ax: Any, places: Any, names: pd.Index) -> None:
     every = -(-len(names) // _MOST_NAMED) or 1
+    Scale.of_levels(names, places).mark(ax.xaxis)
     if len(names):
         canvas.name_levels(ax, places[::every], [str(name) for name in names[::every]])

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...errors import FormulapiError, escaped
 from ...report.figures import canvas, pages
@@ -12,9 +13,11 @@ from ...vectors.inputs import as_switch, recycled
 from ..statements.formulas import is_formula
 from ..statements.inputs import Named, columns_of, is_table, pandas_array
 from .axes import current_axes, finish, new_axes, plain_log_ticks, set_scales, text_style
-from .coordinates import formula_variables, point_pairs, positions, typed_names
+from .coordinates import formula_variables, point_pairs, refuse_without_formula, typed_names
 from .marks import draw
+from .pairing import for_groups, for_points
 from .parameters import Parameters
+from .scales import positions
 from .vocabulary import entries
 
 _USUAL = {"lty": range(1, 6), "col": range(1, 7), "pch": "1234567890abcdefghijklmnopqrstuvwxyz"}
@@ -27,11 +30,12 @@ def matplot(x: Any = None, y: Any = None, *, add: bool = False, **parameters: An
     Parameters
     ----------
     x, y : vector, matrix or table
-        Given alone, either is drawn against its row numbers.
+        Given alone, either is drawn against its row numbers, or its index of times.
     add : bool
         Whether to add to the current plot.
     **parameters
-        As for `plot`, but recycled over the columns. By default each has its own colour, line type and digit.
+        As for `plot`, but recycled over the columns, or by their names in a dict. By default each has its own colour,
+        line type and digit.
 
     Returns
     -------
@@ -95,27 +99,35 @@ def _columns(name: str, given: Any) -> Named:
 
 
 def _draw_columns(function: str, x: Any, y: Any, adds: bool, kind: str, parameters: dict[str, Any]) -> Any:
-    given = Parameters.of(function, parameters, **_USUAL, type=kind)
+    given = (Parameters.of if function == "matplot" else Parameters.of_addition)(
+        function, parameters, **_USUAL, type=kind
+    )
     x_name, y_name = typed_names(function, x=x, y=y)
     if y is None:
         x, y, y_name = None, x, x_name
+    if x is None and isinstance(getattr(y, "index", None), pd.DatetimeIndex | pd.PeriodIndex):
+        x, x_name = y.index, "Time"
     ups = _columns("y", paired_with(x, y, "y"))
     acrosses = [] if x is None else _columns("x", x)
     count = max(len(ups), len(acrosses))
     if not ups or len(ups) not in (1, count) or len(acrosses) not in (0, 1, count):
         raise FormulapiError(f"`x` has {len(acrosses)} columns and `y` has {len(ups)}. Give each as many, or one.")
-    series = [point_pairs([side[place % len(side)] for side in (acrosses, ups) if side]) for place in range(count)]
+    ax = current_axes(function, given) if adds else None
+    series = [point_pairs([side[place % len(side)] for side in (acrosses, ups) if side], ax) for place in range(count)]
     by_column = {}
     for name in ("type", "pch", "col", "bg", "cex", "lty", "lwd"):
         value = getattr(given, name)
+        if isinstance(value, dict | pd.Series):
+            value = for_groups(name, value, [label for label, _ in (ups if len(ups) == count else acrosses)])
         is_spelled = name in ("type", "pch") and isinstance(value, str)  # a letter for each column
         by_column[name] = recycled(entries(name, list(value) if is_spelled else value), count).tolist()
-    ax = current_axes(function, given) if adds else new_axes(given)
+    ax = ax or new_axes(given)
     for place, (across, up) in enumerate(series):
         draw(ax, across.values, up.values, replace(given, **{name: each[place] for name, each in by_column.items()}))
     if adds:
         return ax.figure.figure
-    series[0][0].mark(ax.xaxis)
+    series[0][0].scale.mark(ax.xaxis)
+    series[0][1].scale.mark(ax.yaxis)
     return finish(ax, given.otherwise(xlab="" if x is None else x_name, ylab=y_name))
 
 
@@ -139,7 +151,8 @@ def pairs_of_data(
         variables, given = formula_variables(x, labels if data is None else data, subset, env, given)
         columns, labels = variables.left + variables.right, None if data is None else labels
     else:
-        columns, given = _columns("x", x), given.by_point(lambda name, value: paired_with(x, value, name))
+        refuse_without_formula(data, subset, env)
+        columns, given = _columns("x", x), given.by_point(lambda name, value: for_points(name, value, x))
     if labels is not None:
         if len(names := entries("labels", labels)) != len(columns):
             raise FormulapiError(f"`labels` has {len(names)} names for {len(columns)} columns. Give one for each.")
@@ -170,15 +183,15 @@ def scatter_matrix(
         ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
         plain_log_ticks(ax)
         _ticks(ax, row, column, count)
-        across.mark(ax.xaxis)
-        up.mark(ax.yaxis)
+        across.scale.mark(ax.xaxis)
+        up.scale.mark(ax.yaxis)
         if row == column:
             name, look = escaped(columns[row][0]), text_style(cex_labels, None, None, 10)
             look["fontsize"] = min(look["fontsize"], 90 * (inches - 1.2) / count / max(len(name), 1))
             ax.text(0.5, 0.5, name, ha="center", va="center", transform=ax.transAxes, **look, **canvas.PLAIN)
         elif callable(painter):
             figure.sca(ax)
-            painter(across.values, up.values)
+            painter(across.numbers, up.numbers)
         elif not painter:
             ax.set_visible(False)
     if given.main:

@@ -1,61 +1,23 @@
 """The many ways in which R's plots take their coordinates."""
 
-import weakref
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
 from ...caller import caller_arguments
 from ...errors import FormulapiError
-from ...extras import require
-from ...report.figures import canvas
-from ...tables.pairing import paired_with
-from ...tables.values import SECONDS_PER_DAY, Factor, Times, numbers
+from ...inference.classical.samples import refuse_idle, table_given
+from ...tables.levels import label_of
+from ...tables.pairing import is_numbered, paired_with
 from ..statements.counts import Counts
 from ..statements.formulas import FormulaVariables, is_formula
-from ..statements.inputs import Named, as_frame, columns_of, factor_of, is_table, pandas_array, value_of
+from ..statements.inputs import Named, as_frame, columns_of, is_table, pandas_array
+from .pairing import for_points, in_formula
 from .parameters import Parameters
-from .vocabulary import colour
-
-_DATE_AXES: weakref.WeakKeyDictionary[Any, Times] = weakref.WeakKeyDictionary()
-
-
-@dataclass(frozen=True)
-class Positions:
-    """Places along an axis. Those of dates are matplotlib's, and `dates` then says how a model counts them."""
-
-    values: Floats
-    dates: Times | None = None
-
-    def mark(self, axis: Any) -> None:
-        if self.dates is not None:
-            canvas.date_ticks(axis, self.dates.timezone)
-            _DATE_AXES[axis] = self.dates
-
-
-def positions(name: str, given: Any) -> Positions:
-    """A factor stands at its codes."""
-    value = value_of(name, given)
-    if isinstance(value, Times) and not value.is_duration:
-        return Positions(value.values / SECONDS_PER_DAY + _epoch(), replace(value, values=np.empty(0)))
-    if isinstance(value, Factor):
-        codes = factor_of(value).codes
-        return Positions(np.where(codes < 0, np.nan, codes + 1.0))
-    return Positions(numbers(value))
-
-
-def in_model_units(axis: Any, places: Floats) -> Floats:
-    """Places along an axis as a model would count them."""
-    dates = _DATE_AXES.get(axis)
-    return places if dates is None else (places - _epoch()) * SECONDS_PER_DAY / dates.unit
-
-
-def _epoch() -> float:
-    return float(require("matplotlib.dates", "plot").date2num(np.datetime64("1970-01-01")))
+from .scales import Positions, positions, scale_of
 
 
 def typed_names(function: str, **given: Any) -> list[str]:
@@ -68,20 +30,18 @@ def typed_names(function: str, **given: Any) -> list[str]:
 def formula_variables(
     formula: str, data: Any, subset: Any, env: Any, given: Parameters
 ) -> tuple[FormulaVariables, Parameters]:
-    """As in R, a parameter may be an expression in the data, and follows the `subset`."""
     variables = FormulaVariables(formula, data, subset, env)
+    return variables, given.by_point(partial(in_formula, variables=variables))
 
-    def in_rows(name: str, value: Any) -> Any:
-        is_code = isinstance(value, str) and (len(value) > 1 if name == "pch" else colour(value) is None)
-        return variables.evaluate(value) if is_code else variables.in_rows(name, value)
 
-    return variables, given.by_point(in_rows)
+def refuse_without_formula(data: Any, subset: Any, env: Any) -> None:
+    refuse_idle("without a formula", data=data is not None, subset=subset is not None, env=env is not None)
 
 
 def columns_given(function: str, x: Any, y: Any, given: Parameters) -> tuple[Named, Parameters]:
     """The variables in vectors, a table, a matrix or a result with `x` and `y`, in the order of the axes."""
     x_name, y_name = typed_names(function, x=x, y=y)
-    given = given.by_point(lambda name, value: paired_with(x, value, name))
+    given = given.by_point(lambda name, value: for_points(name, value, x, y))
     if y is not None:
         return [(x_name, _one_column(x)), (y_name, _one_column(paired_with(x, y, "y")))], given
     if isinstance(x, tuple) and getattr(x, "_fields", ())[:2] == ("x", "y"):
@@ -103,11 +63,14 @@ def is_series_in_time(thing: Any) -> bool:
     return isinstance(thing, pd.Series) and isinstance(thing.index, pd.DatetimeIndex | pd.PeriodIndex)
 
 
-def point_pairs(columns: Named) -> tuple[Positions, Positions]:
-    """The first two columns, or the only one against its row numbers."""
+def point_pairs(columns: Named, ax: Any = None) -> tuple[Positions, Positions]:
+    """The first two columns, or the only one against its row numbers; on the scales of `ax`, if it is given."""
     if not columns:
         raise FormulapiError("There is nothing to draw: the table has no columns.")
-    *others, up = (positions(name or "x", column) for name, column in columns[:2])
+    scales = [None if ax is None else scale_of(getattr(ax, axis)) for axis in ("xaxis", "yaxis")[-len(columns) :]]
+    *others, up = (
+        positions(name or "x", column, scale) for (name, column), scale in zip(columns, scales, strict=False)
+    )
     across = others[0] if others else Positions(np.arange(1.0, len(up.values) + 1))
     if across.values.shape != up.values.shape or up.values.ndim > 1:
         raise FormulapiError(
@@ -118,16 +81,28 @@ def point_pairs(columns: Named) -> tuple[Positions, Positions]:
 
 
 def coordinates(
-    function: str, x: Any, y: Any, data: Any, subset: Any, env: Any, given: Parameters
-) -> tuple[Positions, Positions, Parameters]:
-    """The points that are to be added to a plot."""
+    function: str, x: Any, y: Any, data: Any, subset: Any, env: Any, ax: Any
+) -> tuple[Positions, Positions, Callable[[str, Any], Any]]:
+    """The points that are to be added to a plot, and a function that gives a parameter's value at each."""
     if is_formula(x):
-        variables, given = formula_variables(x, y if data is None else data, subset, env, given)
+        variables = FormulaVariables(x, table_given(y, data), subset, env)
         if len(variables.left) != 1 or len(variables.right) > 1:
             raise FormulapiError(f'{function}() needs a formula with one variable on each side, such as "y ~ x".')
-        return *point_pairs(variables.right + variables.left), given
-    columns, given = columns_given(function, x, y, given)
-    return *point_pairs(columns), given
+        return *point_pairs(variables.right + variables.left, ax), partial(in_formula, variables=variables)
+    refuse_without_formula(data, subset, env)
+    columns = columns_given(function, x, y, Parameters())[0]
+    if y is None and isinstance(x, pd.Series) and _names_levels(x, ax):
+        columns = [("the index", [*map(label_of, x.index)]), ("x", x)]
+    return *point_pairs(columns, ax), lambda name, value: for_points(name, value, x, y)
+
+
+def _names_levels(series: pd.Series, ax: Any) -> bool:
+    """Whether the labels are groups on the x axis, as those of the groups' means are."""
+    scale, labels = scale_of(ax.xaxis), series.index
+    if not scale.levels or (is_numbered(labels) and labels.name is None):
+        return False
+    is_known = scale.has(labels)
+    return bool(is_known.all() or (is_known.any() and labels.dtype.kind == "O" and not isinstance(series, Counts)))
 
 
 def _one_column(given: Any) -> Any:

@@ -16,11 +16,12 @@ from ...plots.diagnostics import panel_numbers, plot_diagnostics
 from ...plots.quantiles import matching_quantiles, probability_pair, sample_of
 from ...protocols import Model, model_of
 from ...report.figures import canvas, pages
-from ...tables.pairing import aligned, paired_with
+from ...tables.pairing import aligned
 from ...vectors.inputs import as_numbers, as_switch, recycled
 from ..statements.descriptive import quantile
 from .axes import adjust, current_axes, finish, new_axes
 from .marks import draw, line_looks
+from .pairing import for_points
 from .parameters import LAYOUT, NAMES, Parameters
 from .vocabulary import entries
 
@@ -96,7 +97,7 @@ def qqnorm(y: Any, *, datax: bool = False, plot_it: bool = True, **parameters: A
     'Normal Q-Q Plot'
     """
     labels = {"main": "Normal Q-Q Plot", "xlab": "Theoretical Quantiles", "ylab": "Sample Quantiles"}
-    given = Parameters.of("qqnorm", parameters, **labels).by_point(lambda name, value: paired_with(y, value, name))
+    given = Parameters.of("qqnorm", parameters, **labels).by_point(lambda name, value: for_points(name, value, y))
     up = sample_of(y)
     across = matching_quantiles(up)
     if as_switch("datax", datax):
@@ -141,7 +142,7 @@ def qqline(
     >>> qqnorm([1, 4, 9]) is qqline([1, 4, 9], col=2)
     True
     """
-    given, sample, pair = Parameters.of("qqline", parameters), sample_of(y), np.array(probability_pair(probs))
+    given, sample, pair = Parameters.of_addition("qqline", parameters), sample_of(y), np.array(probability_pair(probs))
     if given.ax is None and not require("matplotlib.pyplot", "plot").get_fignums():
         qqnorm(y, datax=datax)
     across, up = as_numbers("distribution", distribution(pair)), quantile(sample, pair, True, False, qtype)

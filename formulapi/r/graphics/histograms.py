@@ -5,13 +5,16 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from ...arguments import choose
 from ...arrays import Floats, Integers
 from ...errors import FormulapiError, escaped
 from ...extras import require
+from ...inference.classical.samples import refuse_idle
 from ...report.figures import canvas
 from ...report.numbers import EPSILON
+from ...tables.times import timestamps
 from ...vectors.inputs import as_number, as_numbers, as_switch, recycled
 from ..statements.descriptive import quantiles_of
 from ..statements.inputs import numbers_of
@@ -19,12 +22,14 @@ from .axes import current_axes, finish, new_axes
 from .coordinates import typed_names
 from .marks import line_looks
 from .parameters import Parameters
+from .scales import positions, scale_of
 from .vocabulary import colours, entries
 
 _MOST_CELLS = 1_000_000
 _FUZZ = 1e-7  # of a cell's width, so that 0.1 + 0.2 falls on the break 0.3
 # From R's help for `pretty`: how strongly it favours each larger unit over the last.
 _BIASES = {2: 1.5, 5: 2.75, 10: 1.5}
+_PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,9 +64,10 @@ def hist(
     Parameters
     ----------
     x : array_like
-        Missing and infinite values are left out.
+        Numbers, or dates, which count as in a model. Missing and infinite values are left out.
     breaks : str, int, array_like or function
         "Sturges", "Scott", "FD" or a number suggests how many cells, up to a million. An array gives their ends.
+        For dates, also "days", "weeks", "months", "quarters" or "years".
     freq, probability : bool, optional
         Whether to show counts, or densities. By default counts, if the cells are equally wide.
     include_lowest, right : bool
@@ -87,19 +93,30 @@ def hist(
     array([3, 1, 0, 0, 1])
     """
     given, (name,) = Parameters.of("hist", parameters, col="lightgray"), typed_names("hist", x=x)
-    found = counted(numbers_of("x", x).ravel(), breaks if nclass is None else nclass, include_lowest, right)
+    refuse_idle("beside `breaks`", nclass=nclass is not None and not (isinstance(breaks, str) and breaks == "Sturges"))
+    refuse_idle("against `freq`", probability=probability is not None and probability == freq)
+    values, scale = numbers_of("x", x).ravel(), positions("x", x).scale
+    if scale.dates is not None and isinstance(breaks, str) and (period := _PERIODS.get(breaks.removesuffix("s"))):
+        breaks, right = _period_starts(values * scale.dates.unit, scale.dates.timezone, period), False
+    if scale.dates is not None and np.size(breaks) > 1:
+        breaks = positions("breaks", breaks, scale).numbers
+    found = counted(values, breaks if nclass is None else nclass, include_lowest, right)
     if not as_switch("plot", plot):
         return found
     if freq is None:
         freq = found.equidist if probability is None else not as_switch("probability", probability)
     heights = found.counts if as_switch("freq", freq) else found.density
     ax = current_axes("hist", given) if as_switch("add", add) else new_axes(given)
-    draw_bars(ax, found.breaks[:-1], found.breaks[1:], 0, heights, given, border)
+    ends = (scale_of(ax.xaxis) if add else scale).places(found.breaks)
+    draw_bars(ax, ends[:-1], ends[1:], 0, heights, given, border)
     if labels is not False:
         texts = [f"{round(each, 3):.15g}" for each in heights] if labels is True else entries("labels", labels)
-        for middle, height, words in zip(found.mids, heights, recycled(np.asarray(texts), len(heights)), strict=True):
+        for middle, height, words in zip(
+            ends[:-1] + np.diff(ends) / 2, heights, recycled(np.asarray(texts), len(heights)), strict=True
+        ):
             ax.text(middle, height, escaped(str(words)), ha="center", va="bottom", fontsize=9, **canvas.PLAIN)
     if not add:
+        scale.mark(ax.xaxis)
         ax.locator_params(axis="y", integer=bool(freq), steps=[1, 2, 5, 10])
         finish(ax, given.otherwise(main=f"Histogram of {name}", xlab=name, ylab="Frequency" if freq else "Density"))
     return replace(found, figure=ax.figure.figure)
@@ -144,6 +161,15 @@ def _breaks(known: Floats, given: Any) -> Floats:
     if not 1 <= (count := as_number("breaks", ends)) <= _MOST_CELLS:
         raise FormulapiError(f"`breaks` asks for {count:g} cells. Give a number from 1 to {_MOST_CELLS:,}.")
     return _round_breaks(float(known[0]), float(known[-1]), int(count))
+
+
+def _period_starts(seconds: Floats, timezone: Any, period: str) -> Any:
+    """Those of the calendar's periods that hold the moments, and of the next."""
+    clock = timestamps(seconds[np.isfinite(seconds)], timezone).tz_localize(None)
+    if clock.empty:
+        raise FormulapiError("A histogram needs at least one date that is not missing.")
+    starts = pd.period_range(clock.min().to_period(period), clock.max().to_period(period) + 1).to_timestamp()
+    return starts.tz_localize(timezone, ambiguous=np.ones(len(starts), bool), nonexistent="shift_forward")
 
 
 def _cell_count(known: Floats, rule: str) -> float:

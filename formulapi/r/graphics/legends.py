@@ -3,8 +3,6 @@
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from ...arguments import choose, whole_number
 from ...errors import FormulapiError
 from ...extras import require
@@ -12,9 +10,10 @@ from ...report.figures import canvas
 from ...tables.levels import label_of
 from ...vectors.inputs import as_number, as_numbers, as_switch, as_vector, recycled
 from .axes import current_axes
-from .coordinates import positions
 from .marks import POINT_SIZE, line_looks, sizes
+from .pairing import for_groups
 from .parameters import Parameters
+from .scales import positions, scale_of
 from .vocabulary import CLEAR, colours, entries, symbol
 
 _PLACES = {
@@ -71,7 +70,8 @@ def legend(
     fill, border : colours
         For a box beside each label.
     col, lty, lwd, pch, pt_bg, pt_cex
-        For a line, if `lty` or `lwd` is given, and a symbol, if `pch` is. All are recycled over the labels.
+        For a line, if `lty` or `lwd` is given, and a symbol, if `pch` is. All are recycled over the labels, or
+        go by them in a dict.
     bty, bg, box_lty, box_lwd, box_col
         The frame; ``bty="n"`` leaves it out.
     cex, text_col, x_intersp, y_intersp, seg_len, ncol, horiz, title
@@ -96,6 +96,17 @@ def legend(
     if not (names := [label_of(name) for name in as_vector("legend", legend)]):
         raise FormulapiError('legend() needs a place and labels, as in legend("topleft", legend=["a", "b"]).')
     count, size = len(names), as_number("cex", cex)
+    keyed = {
+        "col": col,
+        "fill": fill,
+        "pch": pch,
+        "lty": lty,
+        "lwd": lwd,
+        "pt_bg": pt_bg,
+        "pt_cex": pt_cex,
+        "text_col": text_col,
+    }
+    col, fill, pch, lty, lwd, pt_bg, pt_cex, text_col = (for_groups(*each, names) for each in keyed.items())
     given = Parameters(col=col, bg=pt_bg, pch=pch, cex=size if pt_cex is None else pt_cex, ax=ax)
     ax, keys = current_axes("legend", given), []
     if fill is not None:
@@ -154,5 +165,5 @@ def _place(ax: Any, x: Any, y: Any, inset: Any) -> dict[str, Any]:
     if y is None:
         across, up = recycled(as_numbers("inset", inset), 2)
         return {"loc": _PLACES[choose("x", x, _PLACES)], "bbox_to_anchor": (across, up, 1 - 2 * across, 1 - 2 * up)}
-    corner = (np.min(positions("x", x).values), np.max(positions("y", y).values))
+    corner = positions("x", x, scale_of(ax.xaxis)).values.min(), positions("y", y, scale_of(ax.yaxis)).values.max()
     return {"loc": "upper left", "bbox_to_anchor": corner, "bbox_transform": ax.transData, "borderaxespad": 0}

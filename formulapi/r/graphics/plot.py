@@ -27,6 +27,7 @@ from .fits import plot_of_fit
 from .histograms import counted
 from .marks import draw
 from .parameters import Parameters
+from .scales import scale_of
 
 _CURVE_POINTS = 101
 
@@ -144,8 +145,8 @@ def _plot_columns(columns: Named, given: Parameters, of_boxes: dict[str, Any], m
         raise FormulapiError("There is no finite point to draw. For an empty plot, give `xlim` and `ylim`.")
     ax = new_axes(given)
     draw(ax, across.values, up.values, given)
-    across.mark(ax.xaxis)
-    up.mark(ax.yaxis)
+    across.scale.mark(ax.xaxis)
+    up.scale.mark(ax.yaxis)
     return finish(ax, given)
 
 
@@ -166,10 +167,11 @@ def _plot_function(function: Any, start: Any, stop: Any, options: dict[str, Any]
     adds = as_switch("add", options.pop("add", False))
     given = Parameters.of("plot", options, type="l")
     ax = current_axes("plot", given) if adds else None
-    usual = ax.get_xlim() if ax else (0, 1) if given.xlim is None else given.xlim
+    usual = scale_of(ax.xaxis).counted(np.array(ax.get_xlim())) if ax else (0, 1) if given.xlim is None else given.xlim
     ends = as_number("from_", usual[0] if start is None else start), as_number("to", usual[1] if stop is None else stop)
-    x = np.linspace(*ends, _CURVE_POINTS)
-    across, up = point_pairs([("x", x), ("the function's result", function(x))])
+    is_log = (ax.get_xscale() == "log" if ax else "x" in str(given.log)) and min(ends) > 0
+    x = (np.geomspace if is_log else np.linspace)(*ends, _CURVE_POINTS)
+    across, up = point_pairs([("x", x), ("the function's result", function(x))], ax)
     ax = ax or new_axes(given)
     draw(ax, across.values, up.values, given)
     return ax.figure.figure if adds else finish(ax, given.otherwise(xlab="x", ylab=typed_names("plot", x=function)[0]))

@@ -10,6 +10,7 @@ from ...errors import FormulapiError
 from ...solve.lowess import lowess as smooth
 from ...tables.pairing import paired_with
 from ...vectors.inputs import as_number, as_numbers
+from ..statements.inputs import numbers_of
 from .coordinates import columns_given, point_pairs
 from .parameters import Parameters
 
@@ -46,8 +47,8 @@ def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float 
     4.965
     """
     if y is None:
-        x, y = (each.values for each in point_pairs(columns_given("lowess", x, None, Parameters())[0]))
-    x, y = as_numbers("x", x).ravel(), as_numbers("y", paired_with(x, y, "y")).ravel()
+        x, y = (each.numbers for each in point_pairs(columns_given("lowess", x, None, Parameters())[0]))
+    x, y = numbers_of("x", x).ravel(), as_numbers("y", paired_with(x, y, "y")).ravel()
     if len(x) != len(y) or not (np.isfinite(x).all() and np.isfinite(y).all()):
         raise FormulapiError("`x` and `y` must be finite and of one length. Drop the rows with missing values first.")
     span, delta = as_number("f", f), None if delta is None else as_number("delta", delta)

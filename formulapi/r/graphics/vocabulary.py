@@ -45,6 +45,10 @@ class Symbol:
 
 def entries(name: str, given: Any) -> Any:
     """The values of a parameter. A factor stands for its codes, and a truth value for 0 or 1."""
+    if isinstance(given, dict) and len(given) > 1:
+        raise FormulapiError(
+            f"`{name}` has names, but here nothing goes by them. Give each row its own: g.map({name})."
+        )
     if isinstance(getattr(given, "dtype", None), pd.CategoricalDtype):
         codes = grouping(name, given).codes
         return np.where(codes < 0, np.nan, codes + 1.0)
@@ -71,6 +75,11 @@ def colour(given: Any) -> str | None:
         return known["palette"][(int(number) - 1) % len(known["palette"])] + "FF" if number >= 1 else CLEAR
     spelled = known["names"].get(str(given).lower().replace(" ", ""), given)
     return colors.to_hex(spelled, keep_alpha=True) if colors.is_color_like(spelled) else None
+
+
+def is_named_in_r(given: str) -> bool:
+    """Whether it is one of R's names for a colour."""
+    return given.lower().replace(" ", "") in _known_colours()["names"]
 
 
 def colours(name: str, given: Any, count: int) -> Any:

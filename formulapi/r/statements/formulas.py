@@ -12,7 +12,7 @@ from ...evaluate.expression import blamed_on
 from ...evaluate.functions.vectors import positions
 from ...evaluate.source import MemorySource
 from ...evaluate.workspace import workspace_of
-from ...formula.deparse import deparse
+from ...formula.deparse import deparse, quote_name
 from ...formula.nodes import DOT, Call, Name, Node, names_in
 from ...formula.parser import parse_expression, parse_formula
 from ...formula.terms import terms_of
@@ -47,22 +47,25 @@ class FormulaVariables:
             raise FormulapiError("The formula names no variable.")
         self._size = len(columns[0][1])
         self._rows = self._picked(subset)
-        self._index = pd.RangeIndex(self._size) if self._binder.index is None else self._binder.index
+        self.index = (pd.RangeIndex(self._size) if self._binder.index is None else self._binder.index)[self._rows]
         picked = [(name, column[self._rows]) for name, column in columns]
         self.left: Named = picked[: len(left)]
         self.right: Named = picked[len(left) :]
 
     def evaluate(self, code: str) -> Any:
-        """Further R code, in the same rows."""
-        return self.in_rows(code, self._column(parse_expression(code)))
+        """A column or further R code, in the same rows."""
+        return self.in_rows(code, self._column(parse_expression(quote_name(code) if self.has_column(code) else code)))
 
     def labelled(self, column: Any) -> Any:
         """One of the columns as a Series, with the labels of its rows. A matrix stays as it is."""
-        return pd.Series(column, self._index[self._rows]) if column.ndim == 1 else column
+        return pd.Series(column, self.index) if column.ndim == 1 else column
+
+    def has_column(self, name: str) -> bool:
+        return self._table is not None and name in self._table.names
 
     def in_rows(self, name: str, given: Any) -> Any:
         """If `given` has a value for each row of the data, those of the subset."""
-        if not pd.api.types.is_list_like(given) or len(given) != self._size:
+        if not pd.api.types.is_list_like(given) or isinstance(given, dict) or len(given) != self._size:
             return given
         if (index := self._binder.index) is not None:
             given = aligned(given, index, name, "column")
