@@ -143,7 +143,7 @@ def boxplot(
     widths = np.sqrt(found.n / found.n.max()) if as_switch("varwidth", varwidth) else np.ones(len(samples))
     widths *= as_number("boxwex", boxwex) / (2 if len(samples) == 1 else 1)
     scale = scale_of(upright) if add else _scale_of_values(samples)
-    drawn = replace(found, **{name: scale.places(getattr(found, name)) for name in ("stats", "conf", "out")})
+    drawn = replace(found, stats=scale.places(found.stats), conf=scale.places(found.conf), out=scale.places(found.out))
     _draw(ax, drawn, places, widths, given, border, as_switch("notch", notch), as_switch("outline", outline), is_flat)
     if not add:
         scale.mark(upright)

@@ -60,7 +60,7 @@ def for_groups(name: str, value: Any, groups: Sequence[Any]) -> Any:
         if (places >= 0).all():
             return entries(name, list(value.values()) if isinstance(value, dict) else value)[places]
         if (places >= 0).any() or isinstance(value, dict):
-            lacking = listing(label_of(groups[place]) for place in np.flatnonzero(places < 0))
+            lacking = listing(label_of(groups[place]) for place in np.flatnonzero(places < 0).tolist())
             raise FormulapiError(f"`{name}` has names, but not {lacking}. Name them all, or pass a list.")
     if len(found := entries(name, value)) > 2 * len(groups) and len(pd.unique(found)) < len(found):
         raise FormulapiError(f"`{name}` has {len(found):,} values for {len(groups):,} groups. Give one for each group.")

@@ -40,8 +40,9 @@ def test_trials_and_null_proportions_go_by_name():
 
 
 def test_the_count_of_false_is_not_taken_for_successes():
-    with pytest.raises(fp.FormulapiError, match="Put True first"):
-        fp.binom_test((mtcars.mpg > 25).value_counts(), p=0.2)
+    for outcomes in mtcars.mpg > 25, mtcars.am:
+        with pytest.raises(fp.FormulapiError, match="Put True first"):
+            fp.binom_test(outcomes.value_counts(), p=0.2)
 
 
 def test_the_rows_of_a_table_go_by_name():

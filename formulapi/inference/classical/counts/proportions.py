@@ -157,9 +157,10 @@ def _outcomes(x: Any, n: Any, joiner: str) -> tuple[str, pd.Index | None, Floats
         name, table, labels = counts_in(x, "x")
         if table.shape[-1] != 2:
             raise FormulapiError("Give the trials as `n`, or the successes and failures as two counts or two columns.")
-        if labels and labels[-1].inferred_type == "boolean" and not labels[-1][0]:
+        is_tally = getattr(x, "name", None) == "count"  # from value_counts, which puts the commoner first
+        if labels and labels[-1].tolist() == [False, True] and (is_tally or labels[-1].inferred_type == "boolean"):
             raise FormulapiError(
-                "The successes come first, but the first count of `x` is of False. Put True first; "
+                "The successes come first, but the first count of `x` is of False or 0. Put True first; "
                 "or, to test the share of False, pass .to_numpy()."
             )
         groups = labels[0] if len(labels) == 2 else None
