@@ -162,7 +162,7 @@ def friedman_test(
             by = factor_beside(y, len(sample), groups, "groups"), factor_beside(y, len(sample), blocks, "blocks")
             table = _by_block(sample, *by)
     table = table[~np.isnan(table).any(axis=1)]
-    table.flat = ranks_of(table.ravel())  # which settles the ties
+    table[:] = ranks_of(table.ravel()).reshape(table.shape)  # which settles the ties
     if not table.size or not np.ptp(table, axis=1).any():
         raise FormulapiError("friedman_test needs a block with a value for each of several groups, not all the same.")
     df = table.shape[1] - 1
