@@ -30,7 +30,7 @@ def lowess(
         return x, y
     anchors = _anchors(x, 0.01 * (x[-1] - x[0]) if delta is None else delta)
     centred = x - x[len(x) // 2]
-    radii = _radii(centred, anchors, max(2, min(len(x), int(span * len(x) + 1e-7))))
+    radii = neighbourhood_radii(centred, centred[anchors], max(2, min(len(x), int(span * len(x) + 1e-7))))
     nodes, condensed = _condensing(centred, _joints(centred, anchors, radii))
     step = max(1, _BLOCK_NUMBERS // len(nodes))
     blocks = [slice(start, start + step) for start in range(0, len(anchors), step)]
@@ -45,7 +45,7 @@ def lowess(
         cutoff = 6 * float(np.median(misses))
         if cutoff <= 1e-7 * misses.mean():  # most points are fitted exactly, so the weights would be noise
             break
-        robustness = _taper(misses, cutoff, 2)
+        robustness = taper(misses, cutoff, 2)
     return x, smooth
 
 
@@ -57,10 +57,10 @@ def _anchors(x: Floats, delta: float) -> Integers:
     return np.array(anchors)
 
 
-def _radii(x: Floats, anchors: Integers, neighbours: int) -> Floats:
-    """The distance from each anchor to the farthest of its nearest neighbours."""
-    first = np.searchsorted(x[:-neighbours] + x[neighbours:], 2 * x[anchors])
-    return np.maximum(x[anchors] - x[first], x[first + neighbours - 1] - x[anchors])
+def neighbourhood_radii(x: Floats, centres: Floats, neighbours: int) -> Floats:
+    """The distance from each centre to the farthest of its nearest neighbours in the sorted `x`."""
+    first = np.searchsorted(x[:-neighbours] + x[neighbours:], 2 * centres)
+    return np.maximum(centres - x[first], x[first + neighbours - 1] - centres)
 
 
 def _joints(x: Floats, anchors: Integers, radii: Floats) -> Integers:
@@ -87,7 +87,7 @@ def _condensing(x: Floats, edges: Integers) -> tuple[Floats, Callable[[Floats], 
     return np.append(x[~in_long], lows[:, None] + widths[:, None] * (_NODES + 1) / 2), condensed
 
 
-def _taper(distances: Floats, radius: Floats | float, power: int) -> Floats:
+def taper(distances: Floats, radius: Floats | float, power: int) -> Floats:
     """The bisquare (power 2) or tricube (power 3) weights."""
     shares = np.minimum(distances / np.where(radius, radius, 1), 1)
     rest = 1 - shares * shares ** (power - 1)  # NumPy squares quickly, but cubes slowly
@@ -99,7 +99,7 @@ def _taper(distances: Floats, radius: Floats | float, power: int) -> Floats:
 
 def _local_heights(offsets: Floats, sums: Floats, radii: Floats, extent: float, own: Floats) -> Floats:
     """Each row's weighted line at offset 0: flat if the neighbours hardly spread, and `own` if none has weight."""
-    weights, (mass, weighted_y) = _taper(np.abs(offsets), radii[:, None], 3), sums.T
+    weights, (mass, weighted_y) = taper(np.abs(offsets), radii[:, None], 3), sums.T
     totals, levels = (weights @ sums).T
     with np.errstate(divide="ignore", invalid="ignore"):
         centres = (weights * offsets) @ mass / totals

@@ -2,12 +2,13 @@
 
 import itertools
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from ...errors import FormulapiError
+from ...errors import FormulapiError, listing
+from ...evaluate.expression import Column
 from ...fits.fit import Fit
 from ...inference.anova.tables import comparable, f_tail, ratio
 from ...protocols import coverage_of
@@ -138,6 +139,23 @@ class LoessFit(Fit):
             f"  normalize:  {str(settings.normalize).upper()}\n parametric:  {parametric}\ndrop.square:  {dropped} ",
         ]
         return LoessSummary(found.scale, found.enp, found.trace, [*self._parts(), *lines])
+
+    def _table_of(self, values: Any) -> Any:
+        """New data from R's bare vector or matrix of the predictors. A table, or a row of one, stays as it is."""
+        variables = list(self._model.frame.recipe.variables.values())
+        names = [column.name for column in self._model.frame.recipe.predictors()]
+        is_bare = isinstance(values, list | tuple | range | np.ndarray | pd.Series | int | float | np.number)
+        if not is_bare or (isinstance(values, pd.Series) and set(names) <= set(values.index)):
+            return values
+        table = pd.DataFrame(np.atleast_1d(values) if np.isscalar(values) else values)
+        if set(names) <= set(table.columns):
+            return table
+        if table.shape[1] != len(variables) or not all(isinstance(each, Column) for each in variables):
+            raise FormulapiError(
+                "Bare values need a column for each predictor, and a formula that transforms none. "
+                f"Give a table or dict of {listing(names)}."
+            )
+        return table.set_axis(names, axis=1)
 
     def _statistics(self) -> dict[str, float]:
         return {"sigma": self.sigma, "enp": self.enp, "df_residual": self.df_residual, "nobs": self.nobs}

@@ -13,9 +13,9 @@ from ...evaluate.binder import Binder
 from ...evaluate.source import MemorySource
 from ...frame.call import record
 from ...frame.recipe import NaAction
-from ...solve.local_regression import Settings
+from ...solve.loess.smoother import Settings
 from .fit import LoessFit
-from .model import LoessModel
+from .model import LoessModel, RobustLoessModel
 
 _CONTROL = {"surface": "interpolate", "statistics": "approximate", "trace_hat": "exact", "cell": 0.2, "iterations": 4}
 _MOST_PREDICTORS = 4
@@ -38,7 +38,7 @@ def loess(
     surface: Literal["interpolate", "direct"] | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> LoessFit:
-    """Fit a smooth surface by local polynomials, as R's `loess` does. It needs the extra `loess`.
+    """Fit a smooth surface by local polynomials, as R's `loess` does.
 
     Parameters
     ----------
@@ -47,7 +47,7 @@ def loess(
     data, weights, subset, na_action, env
         As for `lm`.
     span : float
-        The share of the rows in each neighbourhood, up to 1.
+        The share of the rows in each neighbourhood. Above 1, all rows, with a radius wider by its square root.
     degree : {1, 2}
         That of the local polynomials.
     parametric, drop_square : names, positions counted from 1, or a bool for each predictor
@@ -77,7 +77,7 @@ def loess(
         raise FormulapiError(f"`control` must be a dict of some of {listing(_CONTROL)}.")
     given: dict[str, Any] = {**_CONTROL, **(control or {})}
     settings = Settings(
-        _share("span", span),
+        _positive("span", span),
         whole_number("degree", degree, 1, 2),
         choose("family", family, ("gaussian", "symmetric")),
         bool(normalize),
@@ -86,17 +86,19 @@ def loess(
         choose("surface", surface or given["surface"], ("interpolate", "direct")),
         choose("statistics", given["statistics"], ("approximate", "exact")),
         choose("trace_hat", given["trace_hat"], ("exact", "approximate")),
-        _share("cell", given["cell"]),
+        _positive("cell", given["cell"]),
         whole_number("iterations", given["iterations"], 1, 1000),
     )
     if all(settings.parametric) or (any(settings.drop_square) and (settings.degree == 1 or len(names) == 1)):
         raise FormulapiError("One predictor must not be `parametric`, and `drop_square` needs degree=2 and several.")
-    return LoessFit(LoessModel.estimate(call, frame, settings))
+    model = (LoessModel if settings.family == "gaussian" else RobustLoessModel).estimate(call, frame, settings)
+    model.smoother.check()
+    return LoessFit(model)
 
 
-def _share(name: str, value: Any) -> float:
-    if not isinstance(value, Real) or not 0 < float(value) <= 1:
-        raise FormulapiError(f"`{name}` must be above 0 and at most 1, not {value!r}. For a stiffer fit, use degree=1.")
+def _positive(name: str, value: Any) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise FormulapiError(f"`{name}` must be a number above 0, not {value!r}.")
     return float(value)
 
 

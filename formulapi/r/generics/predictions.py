@@ -11,6 +11,7 @@ from ...fits.fit import Fit
 from ...fits.regression import RegressionFit
 from ...forecast.fit import SeriesFit
 from ...models.glmnet.fit import PenalisedFit, PenaltyPath
+from ...models.loess.fit import LoessFit
 from ...named import index_of
 from ..penalties import predicted
 from .annotated import annotated
@@ -26,6 +27,7 @@ def predict(
     ----------
     object : fit
     newdata : table, dict or int, optional
+        For `loess`, also a vector or matrix of the predictors.
         For a series, the number of steps, which can also be named `n_ahead`. As in R, such a forecast
         has the columns `pred` and `se`, unless an `interval` is asked for or `se_fit` is False.
     se_fit : bool, optional
@@ -53,6 +55,8 @@ def predict(
         return _forecast(object, newdata, se_fit, **in_full(_forecast, options))
     if isinstance(object, PenalisedFit | PenaltyPath) and not se_fit and terms is None:
         return predicted(object, newdata, options)
+    if isinstance(object, LoessFit):
+        newdata = object._table_of(newdata)
     options = in_full(object.predict, options) if isinstance(object, Fit) else options
     if terms is not None and not "terms".startswith(options.get("type") or "response"):
         raise FormulapiError('`terms` goes with type="terms".')
