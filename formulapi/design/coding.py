@@ -14,6 +14,7 @@ import numpy as np
 
 from .. import limits
 from ..arguments import named_key
+from ..caller import warn
 from ..errors import FormulapiError, listing, nearest
 from ..evaluate.contrasts import Contrast, contrast_of
 from ..evaluate.expression import blamed_on
@@ -124,6 +125,9 @@ def _piece(
         return Piece(label, found.suffixes)
     default = Contrast("contr.poly" if found.like.is_ordered else "contr.treatment")
     contrast = chosen.get(label) or found.like.contrast or default
+    if contrast is found.like.contrast and contrast.row_names not in ((), levels):
+        warn(f"The contrasts that were saved with `{label}` are dropped, as in R, since some of its levels are absent.")
+        contrast = default
     matrix = Matrix(np.eye(len(levels)), levels) if in_full else contrast.matrix(levels)
     return Piece(label, matrix.names or tuple(str(j + 1) for j in range(matrix.values.shape[1])), matrix.values)
 

@@ -79,4 +79,4 @@ def contrast_matrix(coding: str, levels: Any, base: int = 1) -> pd.DataFrame:
     whole_number("the number of levels", len(labels), 2, limits.COLUMNS)
     with blamed_on(coding):
         matrix = replace(contrast_of(coding), base=whole_number("base", base)).matrix(labels)
-    return named_table(matrix.values, labels, matrix.names or pd.RangeIndex(1, len(labels)))
+    return named_table(matrix.values, labels, matrix.names or pd.RangeIndex(1, matrix.values.shape[1] + 1))

@@ -13,6 +13,7 @@ from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
 from ..formula.nodes import Argument, Call, Name
 from ..tables import values
+from ..tables.decode import decode
 from ..tables.levels import as_factor
 from ..vectors.factors import Factor, as_categorical, labelled_like, levels
 
@@ -108,7 +109,8 @@ def contrasts(x: Factor) -> pd.DataFrame:
     """
     if (names := levels(x)) is None:
         raise FormulapiError("contrasts() needs a factor. Pass factor(x).")
-    return contrast_matrix("contr.poly" if pd.Categorical(x).ordered else "contr.treatment", names)
+    factor = as_factor(decode(pd.Categorical(x)))
+    return contrast_matrix(factor.contrast or ("contr.poly" if factor.is_ordered else "contr.treatment"), names)
 
 
 def interaction(*factors: Any, drop: bool = False, sep: str = ".", lex_order: bool = False) -> Factor | np.ndarray:

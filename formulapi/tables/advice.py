@@ -109,10 +109,12 @@ def refuse_row_numbers(names: Iterable[str], table: Table) -> None:
     """Saving a table, or `reset_index`, leaves the row labels behind as a column that `.` would make a predictor."""
     for name in names:
         is_index = name in ("index", "level_0", "rownames") and _are_labels(table.column(name))
-        if is_index or _UNNAMED.fullmatch(name):
+        is_marked = isinstance(table.source, pd.DataFrame) and table.source.attrs.get("row_labels") == name
+        if is_index or (is_marked and _are_labels(table.column(name))) or _UNNAMED.fullmatch(name):
             raise FormulapiError(
                 f"The `.` would take in the column {name!r}, which holds saved row labels. Drop it, as with "
-                "pd.read_csv(..., index_col=0) or reset_index(drop=True); or, if it is a predictor, rename it."
+                "read_csv(..., row_names=1), pd.read_csv(..., index_col=0) or reset_index(drop=True); "
+                "or, if it is a predictor, rename it."
             )
 
 

@@ -41,7 +41,9 @@ def decode(array: Any) -> Value:
     if isinstance(dtype, pd.CategoricalDtype):
         categories = dtype.categories
         items = categories.to_numpy() if categories.dtype == np.float32 else categories.tolist()
-        return labelled(array.codes, map(label_of, items), bool(dtype.ordered))
+        factor = labelled(array.codes, map(label_of, items), bool(dtype.ordered))
+        has_contrast = getattr(categories.name, "row_names", None) == factor.levels  # as readRDS leaves one
+        return replace(factor, contrast=categories.name) if has_contrast else factor
     if dtype.kind == "b":
         return Logical(array.astype(float) if isinstance(array, np.ndarray) else array.to_numpy(float, na_value=np.nan))
     if isinstance(dtype, pd.SparseDtype):

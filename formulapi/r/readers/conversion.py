@@ -1,6 +1,7 @@
 """Gives a column of text the type that R would."""
 
 import contextlib
+import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +21,7 @@ _LARGEST_EXACT = 2**53
 @dataclass(frozen=True)
 class Converter:
     na_strings: Collection[str]
+    na_numbers: list[Any]
     dec: str
     makes_factors: bool
     cleaned: Callable[[str], str]
@@ -51,7 +53,7 @@ class Converter:
         except ValueError:
             return None
 
-    def _numbers(self, cells: Any, is_missing: Any) -> Any:
+    def _numbers(self, cells: Any, is_missing: Any, may_round: bool = False) -> Any:
         known = cells[~is_missing]
         joined = "\0".join(known)
         if "_" in joined or not joined.isascii() or (self.dec != "." and "." in joined):
@@ -61,14 +63,16 @@ class Converter:
         with contextlib.suppress(ValueError, OverflowError):
             integers = np.zeros(len(cells), np.int64)
             integers[~is_missing] = known
-            if not is_missing.any():
+            if not (is_missing := is_missing | np.isin(integers, self.na_numbers)).any():
                 return integers
             if np.abs(integers).max() > _LARGEST_EXACT:  # identifiers, which doubles would merge
                 return pd.arrays.IntegerArray(integers, is_missing)
             return np.where(is_missing, np.nan, integers)
         doubles = np.full(len(cells), np.nan)
         doubles[~is_missing] = known
-        return doubles
+        if not may_round and (np.abs(doubles) > _LARGEST_EXACT).any() and not re.search(r"[^\0\s0-9]", joined):
+            raise ValueError("identifiers too long for integers")
+        return np.where(np.isin(doubles, self.na_numbers), np.nan, doubles)
 
     def _converters(self, kind: str | None) -> list[Callable[[list[str | None]], Any]]:
         def logical(texts: list[str | None]) -> Any:
@@ -78,7 +82,7 @@ class Converter:
 
         def numeric(texts: list[str | None]) -> Any:
             cells = np.array(texts, object)
-            found = self._numbers(cells, pd.isna(cells))
+            found = self._numbers(cells, pd.isna(cells), kind in ("numeric", "double"))
             if kind == "integer" and found.dtype.kind == "f" and np.any(found % 1 > 0):
                 raise ValueError("a fraction")
             return found.astype(float) if kind in ("numeric", "double") else found

@@ -1,8 +1,10 @@
 """R's `read.table` and its three relatives, which differ only in their defaults."""
 
+import functools
 import itertools
 import re
 from collections.abc import Callable, Mapping
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -15,7 +17,8 @@ from ...vectors.inputs import as_number, as_switch, as_vector, check_length
 from ..statements.names import syntactic_names
 from .conversion import CLASSES, Converter
 from .fields import Dialect, Lines, Row
-from .sources import contents
+from .layout import is_short_of_one, refuse_doubtful_row_names, refuse_wrong_layout, uneven
+from .sources import contents, decoded
 
 _ROW_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 _DOCUMENTATION = """{summary}
@@ -32,7 +35,8 @@ _DOCUMENTATION = """{summary}
     row_names : int, str or list, optional
         The column that names the rows, by name or counted from 1, or the names themselves.
     col_names : list of str, optional
-    na_strings : str or list of str
+    na_strings : str, number or list of them
+        Text matches as it is written, and a number however it is written.
     colClasses : str, list or dict, optional
         "character", "factor", "ordered", "numeric", "integer", "logical" or "Date"; "NULL" drops the column.
     nrows, skip : int
@@ -87,24 +91,34 @@ def _reader(
         if not isinstance(dec, str) or len(dec) != 1:
             raise FormulapiError(f'`dec` must be one character, such as "," or ".", not {dec!r:.60}.')
         most = int(as_number("nrows", nrows))
-        numbered = dialect.lines(_text(file, text, fileEncoding or encoding), whole_number("skip", skip, 0))
+        written = _text(file, text, fileEncoding or encoding or "UTF-8")
+        numbered = dialect.lines(written, whole_number("skip", skip, 0))
         if not (lines := dict(itertools.islice(numbered, most + 1 if most > 0 else None))):
             raise FormulapiError("The file has no lines to read. Check the file, and `skip`.")
-        has_header = _is_short_of_one(lines) if header is None else as_switch("header", header)
-        dialect.refuse_wrong_layout(lines, has_header, sep == usual_sep)
+        has_header = is_short_of_one(lines) if header is None else as_switch("header", header)
+        refuse_wrong_layout(lines, written, dialect, has_header, sep == usual_sep)
         names, cells = _grid(lines, dialect, has_header, col_names, as_switch("fill", fill))
         cells = cells[:most] if most > 0 else cells
+        are_numbered = cells.shape[1] > len(names) or not names[0]  # as write.table and write.csv leave row names
         names = syntactic_names(names) if as_switch("check_names", check_names) else names
         if cells.shape[1] > len(names):
-            names, row_names = ["row.names", *names], 1 if isinstance(row_names, str) and not row_names else row_names
-        strips = as_switch("strip_white", strip_white)
+            names = ["row.names", *names]
+            if isinstance(row_names, str) and not row_names:
+                refuse_doubtful_row_names(cells, dialect)
+                row_names = 1
+        codes = as_vector("na_strings", na_strings).tolist()
         converter = Converter(
-            {"NA" if pd.isna(each) else label_of(each) for each in as_vector("na_strings", na_strings)},
+            {"NA" if pd.isna(each) else label_of(each) for each in codes},
+            [each for each in codes if isinstance(each, Real) and not isinstance(each, bool)],
             dec,
             as_switch("stringsAsFactors", stringsAsFactors) if as_is is None else not as_switch("as_is", as_is),
-            lambda cell: dialect.unquoted(cell.strip(" \t") if strips else cell),
+            functools.partial(dialect.unquoted, strips=as_switch("strip_white", strip_white)),
         )
-        return _table(names, cells, _classes(colClasses, names), converter, row_names)
+        table = _table(names, cells, _classes(colClasses, names), converter, row_names)
+        if are_numbered and names[0] in table:
+            table.attrs["row_labels"] = names[0]  # which `y ~ .` refuses to take for a predictor
+        is_automatic = are_numbered and table.index.equals(pd.RangeIndex(1, len(table) + 1))
+        return table.reset_index(drop=True) if is_automatic else table
 
     read.__name__ = read.__qualname__ = name
     example = '"net pay"{0}plan\n1{1}5{0}None'.format(usual_sep or " ", usual_dec)
@@ -121,14 +135,17 @@ read_delim = _reader("read_delim", "Read a table whose fields are separated by t
 def _text(file: Any, text: Any, encoding: str) -> str:
     if (file is None) == (text is None):
         raise FormulapiError("Pass either `file` or `text`.")
-    if text is not None:
-        return "\n".join(map(str, as_vector("text", text)))
-    return contents(file, (encoding or "UTF-8").removesuffix("-BOM"))
-
-
-def _is_short_of_one(lines: Lines) -> bool:
-    first, *others = (len(row) for row in itertools.islice(lines.values(), 5))
-    return max(others, default=0) == first + 1
+    found = contents(file) if text is None else "\n".join(map(str, as_vector("text", text)))
+    try:
+        found = found if isinstance(found, str) else decoded(found, str(encoding))
+    except (UnicodeError, LookupError) as error:
+        raise FormulapiError(
+            f'The file is not text in {encoding} ({error}). Name its encoding, as in fileEncoding="cp1252" or '
+            '"utf-16". For a workbook, use pd.read_excel; for a .zip file, unpack it.'
+        ) from None
+    if "\0" in found:
+        raise FormulapiError('The file holds NUL bytes. If it is text, pass its fileEncoding, such as "utf-16-le".')
+    return found.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _grid(lines: Lines, dialect: Dialect, has_header: bool, given: Any, fills: bool) -> tuple[list[str], Any]:
@@ -136,26 +153,32 @@ def _grid(lines: Lines, dialect: Dialect, has_header: bool, given: Any, fills: b
     numbers, rows = list(lines)[has_header:], list(lines.values())[has_header:]
     sizes = np.fromiter(map(len, rows), int, len(rows))
     if has_header:
-        names = [dialect.unquoted(name.strip(" \t")) for name in next(iter(lines.values()))]
+        names = [dialect.unquoted(name, strips=True) for name in next(iter(lines.values()))]
+        while given is None and names[1:] and not names[-1] and not _holds_text(rows, len(names) - 1):
+            names.pop()  # a separator at the end of the header
         # R takes a separator at the end of each line for the sign of row names, and shifts every column.
-        has_row_names = bool(rows) and (sizes == len(names) + 1).all() and any(row[-1].strip() for row in rows)
+        has_row_names = bool(rows) and (sizes == len(names) + 1).all() and _holds_text(rows, len(names))
         width = len(names) + has_row_names
     else:
         width = int(sizes.max() if fills else sizes[0])
         names = [f"V{place + 1}" for place in range(width)]
     if given is not None:
         wanted = [label_of(name) for name in as_vector("col_names", given)]
-        if len(wanted) != len(names) and (has_header or not fills or len(wanted) < len(names)):
+        if len(wanted) not in (len(names), width) and (has_header or not fills or len(wanted) < len(names)):
             raise FormulapiError(f"`col_names` has {len(wanted)} names, but the file has {len(names)} columns.")
         names, width = wanted, max(width, len(wanted))
     check_length("Filling the short lines", np.maximum(width - sizes, 0).sum())
     for place in np.flatnonzero(sizes != width):
         row: Row = rows[place]
-        if "".join(row[width:]).strip() or (len(row) < width and not fills):
-            raise dialect.uneven(lines, numbers[place], width)
+        if _holds_text([row], width) or (len(row) < width and not fills):
+            raise uneven(lines, dialect, numbers[place], width)
         rows[place] = (*row[:width], *[""] * (width - len(row)))
     cells = np.fromiter(itertools.chain.from_iterable(rows), object, len(rows) * width)
     return names, cells.reshape(len(rows), width)
+
+
+def _holds_text(rows: list[Row], start: int) -> bool:
+    return any(cell.strip() not in ("", '""') for row in rows for cell in row[start:])
 
 
 def _classes(given: Any, names: list[str]) -> list[str | None]:

@@ -1,24 +1,21 @@
-"""Splits text into rows of fields, and explains the layouts that cannot be a table.
+"""Splits text into rows of fields, which keep their quotes.
 
 pandas cannot do the splitting. Its C parser merges the rows between two stray quotes, and pads short lines unseen; its
 Python parser ignores quotes between white space; and neither tells row names from a separator at the end of a line.
+Python's csv stops at a space beside a quote, and at a long field unless the whole process is told otherwise.
 """
 
-import csv
-import io
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from ...errors import FormulapiError
-from ...tables.text_numbers import DRESSED_NUMBER
 
 Row = Sequence[str]
-Lines = dict[int, Row]  # by the number of the line on which each ends
+Lines = dict[int, Row]  # by the number of the line on which each starts
+_HELD = "\0"  # stands for a quoted field while its line is split
+_SPREADSHEET_ERRORS = r"#(?:N/A|NAME\?|(?:DIV/0|VALUE|REF|NUM|NULL)!)"  # cells, which R takes for comments
 _SEPARATORS = {"\t": 'sep="\\t"', ";": 'sep=";", or use read_csv2', ",": 'sep=",", or use read_csv', "|": 'sep="|"'}
-_TOP = 12  # the lines that are searched for a header
 
 
 @dataclass(frozen=True)
@@ -37,85 +34,75 @@ class Dialect:
 
     def lines(self, text: str, skip: int) -> Iterator[tuple[int, Row]]:
         """The fields of each line that is not blank."""
-        if "\0" in text:
-            raise FormulapiError('The file holds NUL bytes. If it is text, pass its fileEncoding, such as "utf-16-le".')
-        stream = io.StringIO(text.removeprefix("\ufeff"), newline=None)
-        skipped = sum(1 for _ in itertools.islice(stream, skip))
-        rows = self._separated(stream, skipped) if self.sep else self._spaced(stream, skipped)
-        return ((number, row) for number, row in rows if len(row) > 1 or (row and row[0].strip()))
+        *skipped, rest = text.split("\n", skip)
+        masked, held = self._masked("\n" + rest if len(skipped) == skip else "")
+        sep, number = self.sep, skip - 1
+        for line in (masked if sep else masked.replace("\t", " ")).split("\n"):
+            first = number = number + 1
+            row = line.split(sep) if sep else list(filter(None, line.split(" ")))
+            if _HELD in line:
+                for place in [place for place, cell in enumerate(row) if _HELD in cell]:
+                    if len(quoted := next(held)) == 1:
+                        raise self._unclosed(text, number)
+                    row[place] = row[place].replace(_HELD, quoted)
+                    number += quoted.count("\n")
+            if len(row) > 1 or (row and row[0].strip()):
+                yield first, tuple(row)  # the collector soon stops tracking tuples of text
 
-    def _separated(self, stream: io.StringIO, skipped: int) -> Iterator[tuple[int, Row]]:
-        # An apostrophe stays a letter where double quotes are allowed too. In R it swallows the lines up to the next.
-        mark = '"' if '"' in self.quote else self.quote[:1]
-        if self.comment and self.comment in stream.getvalue():
-            quoted = f"{re.escape(mark)}[^{re.escape(mark)}]*{re.escape(mark)}" if mark else "(?!)"
-            stream = io.StringIO(re.sub(f"({quoted})|{re.escape(self.comment)}.*", r"\1", stream.read()))
-        quoting: Any = csv.QUOTE_MINIMAL if mark else csv.QUOTE_NONE
-        reader, ended = csv.reader(stream, delimiter=self.sep, quotechar=mark or None, quoting=quoting, strict=True), 0
-        try:
-            for row in reader:
-                ended = reader.line_num
-                yield skipped + ended, tuple(row)  # the collector soon stops tracking tuples of text
-        except csv.Error as error:
-            line = stream.getvalue().split("\n", skipped + ended + 1)[skipped + ended]
-            raise FormulapiError(
-                f"Line {skipped + ended + 1:,} has a quote that does not close at the end of a field ({error})."
-                + (self._other_separator([line]) or ' Mend it, or pass quote="" to read quotes as text.')
-            ) from None
+    def unquoted(self, cell: str, strips: bool = False) -> str:
+        """The text of a field. `strips` removes the white space outside its quotes."""
+        text = cell.strip(" \t") if strips else cell
+        inner = text.lstrip(" \t")
+        if not inner or (mark := inner[0]) not in self.quote:
+            return text
+        inside, closing, after = inner[1:].rpartition(mark)
+        is_letter = self.sep and mark != self._strict_quote and (after.strip() or mark in inside.replace(mark * 2, ""))
+        if is_letter or not closing:
+            return text
+        return text[: -len(inner)] + inside.replace(mark * 2 if self.sep else f"\\{mark}", mark) + after
 
-    def _spaced(self, stream: io.StringIO, skipped: int) -> Iterator[tuple[int, Row]]:
-        marks, comment = [re.escape(mark) for mark in self.quote], re.escape(self.comment)
-        quoted = "|".join(rf"{mark}(?:[^{mark}\\]|\\.)*+{mark}" for mark in marks) or "(?!)"
-        field = re.compile(rf"({quoted})|([^ \t\n{comment}]+)" + f"|{comment}.*" * bool(comment))
-        is_special = re.compile("|".join([*marks, *filter(None, [comment]), r"[^\x00-\x7f]"])).search
-        for number, line in enumerate(stream, skipped + 1):
-            if not is_special(line):
-                yield number, tuple(line.split())
-                continue
-            found = [(inside, bare) for inside, bare in field.findall(line) if inside or bare]
-            if any(bare and bare[0] in self.quote for _, bare in found):
-                raise FormulapiError(f'Line {number:,} has a quote that does not close. Mend it, or pass quote="".')
-            yield number, tuple(bare or inside[1:-1].replace(f"\\{inside[0]}", inside[0]) for inside, bare in found)
-
-    def unquoted(self, text: str) -> str:
-        """A field without the quotes that the splitting left: single ones, and those that follow a space."""
-        inner = text.lstrip(" ")
-        if self.sep and len(inner) > 1 and inner[0] == inner[-1] and inner[0] in self.quote:
-            is_left = inner != text or (inner[0] != '"' and '"' in self.quote)
-            return text[: -len(inner)] + inner[1:-1] if is_left and inner[0] not in inner[1:-1] else text
-        return text
-
-    def refuse_wrong_layout(self, lines: Lines, has_header: bool, is_usual_sep: bool) -> None:
-        """R would read these without a word: as one column, or with a title for the names."""
-        top = _top(lines)
-        if len(top[0][1]) == 1 and is_usual_sep and (advice := self._other_separator(self._texts(top))):
-            raise FormulapiError(f"The file would be read as one column.{advice}")
-        if has_header and sum(map(bool, top[0][1])) <= 1 and (advice := _later_header(top)):
-            raise FormulapiError(f"Line {top[0][0]} does not name the columns.{advice}")
-
-    def uneven(self, lines: Lines, number: int, width: int) -> FormulapiError:
-        top, count = _top(lines), len(lines[number])
-        usual = "Pass fill=True to read the rest as missing." if count < width else "Quote the fields that hold `sep`."
-        advice = _later_header(top) or self._other_separator(self._texts(top))
-        return FormulapiError(f"Line {number:,} has {count} fields, where {width} are expected.{advice or f' {usual}'}")
-
-    def _texts(self, top: list[tuple[int, Row]]) -> list[str]:
-        return [(self.sep or " ").join(row) for _, row in top]
-
-    def _other_separator(self, texts: list[str]) -> str:
-        found = (way for sep, way in _SEPARATORS.items() if sep != self.sep and all(sep in text for text in texts))
+    def other_separator(self, lines: Sequence[str]) -> str:
+        """Advice, if every line holds another of the usual separators."""
+        found = (way for sep, way in _SEPARATORS.items() if sep != self.sep and all(sep in line for line in lines))
         return next((f" Its fields seem to be separated otherwise: pass {way}." for way in found), "")
 
+    @property
+    def _strict_quote(self) -> str:
+        """The mark that must close. Beside it an apostrophe may be a letter, which in R swallows lines."""
+        return '"' if '"' in self.quote else self.quote[:1]
 
-def _top(lines: Lines) -> list[tuple[int, Row]]:
-    return list(itertools.islice(lines.items(), _TOP))
+    def _masked(self, text: str) -> tuple[str, Iterator[str]]:
+        """The text without comments or the quoted fields that a plain split would break; and those fields."""
+        held = []
 
+        def hold(found: re.Match[str]) -> str:
+            if not found.lastindex:
+                return ""
+            held.append(quoted := found[found.lastindex])
+            return found[0][: -len(quoted)] + _HELD
 
-def _later_header(top: list[tuple[int, Row]]) -> str:
-    """Advice, if the first full line is not the first, and is words above a line with numbers."""
-    width = max(len(row) for _, row in top)
-    full = [(number, row) for number, row in top if 2 * sum(map(bool, row)) > width and len(row) == width > 1]
-    if len(full) < 2 or full[0][0] == top[0][0]:
-        return ""
-    has_numbers = [any(DRESSED_NUMBER.fullmatch(cell[:50]) for cell in row) for _, row in full[:2]]
-    return f" The header seems to be line {full[0][0]}: pass skip={full[0][0] - 1}." * (has_numbers == [False, True])
+        patterns = [self._quoted_pattern(mark) for mark in self.quote if mark in text]
+        patterns += [f"(?!{_SPREADSHEET_ERRORS}){re.escape(mark)}.*" for mark in self.comment if mark in text]
+        return re.sub("|".join(patterns), hold, text) if patterns else text, iter(held)
+
+    def _quoted_pattern(self, quote: str) -> str:
+        """A separator and a quoted field that needs holding. The group is the bare mark if it does not close."""
+        mark, gap, is_strict = re.escape(quote), re.escape(self.sep or " \t"), quote == self._strict_quote
+        stops, limit = rf"{gap}\n{re.escape(self.comment)}", "" if is_strict else r"\n"
+        end = rf"(?![^{stops}])"
+        if self.sep:
+            pad = "[" + " \t".replace(self.sep, "") + "]*+"
+            inside = rf"[^{mark}{limit}]++|{mark}{mark}"
+            harmless = rf"[^{mark}{stops}]*+{mark}[^{mark}{stops}]*+{end}"  # "Lee", or "Big" Joe
+        else:
+            pad, inside = "", rf"[^{mark}{limit}\\]++|\\[\s\S]"
+            harmless = rf"[^{mark}{stops}\\]*+{mark}{end}"
+        unclosed = f"|{mark}" if is_strict or not self.sep else ""
+        return rf"[{gap}\n]{pad}(?={mark}(?!{harmless}))({mark}(?:{inside})*+{mark}(?={pad}{end}){unclosed})"
+
+    def _unclosed(self, text: str, number: int) -> FormulapiError:
+        advice = self.other_separator([text.split("\n", number)[number - 1]])
+        return FormulapiError(
+            f"Line {number:,} has a quote that does not close at the end of a field."
+            + (advice or ' Mend it, or pass quote="" to read quotes as text.')
+        )

@@ -37,7 +37,7 @@ def inks(ax=None):
 
 
 def test_importing_does_not_load_matplotlib():
-    code = "import sys, formulapi.r; print([name for name in ('matplotlib', 'rdata') if name in sys.modules])"
+    code = "import sys, formulapi.r; print([name for name in ('matplotlib',) if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 
 

@@ -1,4 +1,4 @@
-# Records what R reads from some texts, and writes files in R's own formats. Usage: Rscript record.R, in this folder.
+# Records what R reads from some texts. Usage: Rscript record.R, in this folder.
 case <- function(reader, text, ...) {
   table <- get(reader)(text = text, ...)
   columns <- Map(function(v, name) list(name = name, class = class(v)[1], levels = I(levels(v)), values = I(as.vector(
@@ -29,6 +29,14 @@ cases <- list(
   case("read.csv", '# note\na,b\n1,"x # y"# z\n2,it\'s', comment.char = "#"),
   case("read.csv", 'a,b\n1,"x\n2,y', quote = ""),
   case("read.csv", "a,b\n"),
+  case("read.csv", 'a, "b, c"\n1, "Lee, Ann"\n2,"x" \n3,"Big" Joe\n4, " p " \n5,\t"two\nlines"\n"6","a\\"'),
+  case("read.csv", 'a,b\n1, "Lee, Ann"\n2,"x" \n3," y "\n4, z \n5," NA"', strip.white = TRUE),
+  case("read.csv", "a,b\n-999,-999\n1,x", na.strings = -999),
+  case("read.table", "a,b\n1,'x, y'\n2,'it''s'", sep = ",", header = TRUE),
+  case("read.table", 'a b\n1 "x\ny"\n2 z\u00a0z', header = TRUE),
+  case("read.table", "a b\n7 1.5 2\n3 NA 4"),
+  case("read.table", '"a" "b"\n"7" 1.5 "x y"\n"3" NA "z"'),
+  case("read.table", "\ta\tb\nu\t1\t2\nv\t3\t4"),
   case("read.csv2", "a;b;c\n1,5;x,y;1.5\n-2;z;2"),
   case("read.delim", "a\tb c\n1\tx y\n\t\n3\tz"),
   case("read.table", "a b\nr1 1 'x y'\n# c\n  r2\t3   z # d"),
@@ -37,15 +45,3 @@ cases <- list(
   case("read.table", "1 2 3\n4 5", fill = TRUE),
   case("read.table", "a,b\n1,'x'\n2,\"y\"", sep = ",", header = TRUE))
 jsonlite::write_json(cases, "files/expected.json", auto_unbox = TRUE, digits = NA, na = "null", null = "null")
-
-trial <- data.frame(y = c(1.5, NA, 3), count = c(1L, NA, 3L), flag = c(TRUE, NA, FALSE), word = c("é", NA, "NA"),
-  arm = factor(c("b", NA, "b"), c("b", "a")), dose = ordered(c("low", "high", "low"), c("low", "high")),
-  day = as.Date(c("2020-01-31", NA, "1960-02-01")), at = as.POSIXct(c("2020-01-31 10:00", NA, "2020-07-01 10:00"), tz = "Europe/Paris"),
-  wait = as.difftime(c(30, NA, 90), units = "mins"))
-trial$z <- scale(c(1, 2, 3))
-saveRDS(trial, "files/trial.rds")
-pilot.study <- structure(data.frame(x = 1:4)[c(4, 2), , drop = FALSE], class = c("tbl_df", "tbl", "data.frame"))
-cells <- matrix(1:4, 2, dimnames = list(c("a", "b"), c("u", "v")))
-.hidden <- 1
-save(trial, pilot.study, cells, .hidden, file = "files/course.RData")
-saveRDS(data.frame(arm = I(factor(c("b", "a"))), day = I(as.Date("2020-01-01") + 0:1)), "files/as_is.rds")

@@ -1,5 +1,6 @@
 """The readers give R's table, or an error that names the cause."""
 
+import csv
 import gzip
 import io
 import json
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from hypothesis import given, settings, strategies as st
 
 import formulapi as fp
 from formulapi import r
@@ -37,6 +39,7 @@ def test_the_table_is_that_of_r(case):
         CLEAN.replace("\n", "\r"),
         "y,x,g\n1.5,2,é,\n2.5,4,b,\n",  # R takes `y` for row names, and shifts the rest
         CLEAN + "   \n",
+        CLEAN.replace("\n", ",,\n"),
     ],
 )
 def test_files_as_people_save_them_give_the_clean_table(text, tmp_path):
@@ -87,6 +90,15 @@ def test_numbers_stay_numbers_and_long_ones_stay_apart():
         (r.read_csv, CLEAN, {"colClasses": {"z": "factor"}}, "'z'"),
         (r.read_csv, CLEAN, {"col_names": ["a"]}, "3 columns"),
         (r.read_csv, CLEAN, {"sep": ", "}, "one character"),
+        (r.read_csv, 'a,b\n1,"x "y" z"', {}, "Line 2 has a quote"),
+        (r.read_csv, 'a,b\n1,"x\ny"\n2,3,4', {}, "Line 4 has 3 fields"),
+        (r.read_csv, "y,x\n30,1,5\n33,2,5", {}, "row_names=1.*col_names"),  # decimal commas
+        (r.read_table, "y town\n1.5 New York\n2.5 San Remo", {}, "measurement"),
+        (r.read_table, "y town\n30 New York\n33 San Remo", {"header": True}, "measurement"),
+        (r.read_table, "id when\n1 2024-01-01 10:00\n2 2024-01-02 9:00", {}, "counts as two"),
+        (r.read_table, "y\tx\tz\n1\t2\t3\n4\t\t6", {"header": True}, "Line 3.*read_delim"),
+        (r.read_table, "y\tx\tz\n1\t2\t3\n\t5\t6", {"header": True, "fill": True}, "Line 3.*read_delim"),
+        (r.read_table, "name\ty\nAnn Lee\t2\nBo Roy\t3", {"header": True}, "Line 2.*read_delim"),
         (r.read_csv, "\n", {}, "no lines"),
     ],
 )
@@ -101,3 +113,50 @@ def test_what_is_not_text_is_explained(tmp_path):
             r.read_csv(io.BytesIO(CLEAN.encode(encoding)))
     with pytest.raises(fp.FormulapiError, match="working directory"):
         r.read_csv(tmp_path / "absent.csv")
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(
+    st.lists(st.lists(st.text("x ,;\t\n\"'#\\", max_size=5).map("a{}".format), min_size=2, max_size=2), min_size=1),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
+)
+def test_what_pythons_csv_writes_is_read_back(rows, sep, quoting):
+    csv.writer(written := io.StringIO(), delimiter=sep, quoting=quoting).writerows([["u", "v"], *rows])
+    assert r.read_csv(text=written.getvalue(), sep=sep).to_numpy().tolist() == rows
+
+
+def test_a_spreadsheets_error_is_a_cell_and_not_a_comment():
+    text = "y x # units\n#DIV/0! 1\n2 #N/A"
+    assert r.read_table(text=text, header=True).to_dict("list") == {"y": ["#DIV/0!", "2"], "x": ["1", "#N/A"]}
+
+
+def test_a_long_field_is_read_whole():
+    outline = "10.25 20.75, " * 20_000
+    assert r.read_csv(text=f'a,b\n"{outline}",3').loc[0].tolist() == [outline, 3]
+
+
+def test_a_missing_code_given_as_a_number_matches_however_it_is_written():
+    for code in (-999, -999.0, ["?", -999]):
+        table = r.read_csv2(text='a;b;c\n-999;-999,00;"-999,0"\n1;2,5;"3"', na_strings=code)
+        assert table.isna().to_numpy().tolist() == [[True] * 3, [False] * 3]
+
+
+def test_identifiers_too_long_for_integers_stay_apart():
+    ids = ["89014103211118510720", "89014103211118510721"]
+    assert r.read_csv(text=["id", *ids]).id.tolist() == ids
+    assert r.read_csv(text=["id", *ids], colClasses="numeric").id.tolist() == [float(ids[0])] * 2
+
+
+def test_doubtful_row_names_have_two_ways_out():
+    text = "y town\n1.5 New York\n2.5 San Remo"
+    assert r.read_table(text=text, row_names=1).y.to_dict() == {"1.5": "New", "2.5": "San"}
+    assert r.read_table(text=text, col_names=["y", "first", "second"]).y.tolist() == [1.5, 2.5]
+
+
+def test_saved_row_numbers_are_no_predictor_and_no_labels():
+    text = '"","x","y"\n"1",1,2\n"2",5,3\n"3",2,7\n"4",4,4'
+    with pytest.raises(fp.FormulapiError, match="row_names=1"):
+        fp.lm("y ~ .", r.read_csv(text=text))
+    assert r.read_csv(text=text, row_names=1).index.tolist() == [0, 1, 2, 3]
+    assert list(fp.lm("y ~ .", r.read_csv(text=text.replace('""', "X"))).coef.index) == ["(Intercept)", "X", "x"]
