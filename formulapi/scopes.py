@@ -5,12 +5,21 @@ read from their running frames instead.
 """
 
 import dis
+import functools
+import gc
 import inspect
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from .errors import FormulapiError
+
+_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+_MOST_SEARCHED = 10_000
+# Searching the heap is slow, so it is skipped while a code object has the references that it had with one function.
+_REFERENCES_WITH_ONE: WeakKeyDictionary[CodeType, int] = WeakKeyDictionary()
 
 
 def variable_at(frame: FrameType, name: str) -> Any:
@@ -22,10 +31,13 @@ def variable_at(frame: FrameType, name: str) -> Any:
         return None
     if not _is_nested(code) or _is_declared_global(code, name):
         return frame.f_globals.get(name)
-    inner = code
+    inner, function = code, None
     for outer in _enclosing_codes(frame):
+        function = function if inner.co_name in _COMPREHENSIONS else inner
         if _binds(outer, name) or _comprehensions(outer, name):
             value = _running_value(frame, outer, inner, name)
+            if function is not None and _may_be_from_an_earlier_call(frame, outer, inner, function):
+                raise _out_of_reach(name)
             if value is not None or _binds(outer, name):
                 return value
         inner = outer
@@ -101,6 +113,49 @@ def _running_value(frame: FrameType, outer: CodeType, inner: CodeType, name: str
     if len(values) != 1 or any(_was_made_elsewhere(call, inner, name) for call in calls):
         raise _out_of_reach(name)
     return values.popitem()[1]
+
+
+def _may_be_from_an_earlier_call(frame: FrameType, outer: CodeType, inner: CodeType, function: CodeType) -> bool:
+    """Whether more functions have this code than the running calls of `outer` account for.
+
+    A frame does not say which function it runs. `inner` is `function`, or the comprehension in which that is written.
+    """
+    for _ in range(2):
+        others = [each for top in sys._current_frames().values() for each in _frames_from(top) if each.f_code is outer]
+        if _function_count(function) <= sum(_functions_made(call, inner, function) for call in others):
+            return False
+        gc.collect()
+    return all(call in _frames_from(frame) for call in others)  # another thread may be between two statements
+
+
+def _function_count(code: CodeType) -> int:
+    if (references := sys.getrefcount(code)) == _REFERENCES_WITH_ONE.get(code):
+        return 1
+    count = sum(map(inspect.isfunction, gc.get_referrers(code)))
+    if count == 1:
+        _REFERENCES_WITH_ONE[code] = references
+    return count
+
+
+def _functions_made(call: FrameType, inner: CodeType, function: CodeType) -> int:
+    """Those that the call's own variables hold; at least one if it has defined the name, or is passing one on."""
+    code = call.f_code
+    foreign = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] + code.co_freevars
+    own = {name: value for name, value in call.f_locals.items() if name not in foreign}
+    held = {id(each) for each in _contents(own.values(), 3) if inspect.isfunction(each) and each.__code__ is function}
+    written = next(step.positions for step in dis.get_instructions(code) if step.argval is inner)
+    running = inspect.getframeinfo(call, context=0).positions
+    return max(len(held), inner.co_name in own, running is not None and _lies_in(written, running))
+
+
+def _contents(things: Iterable[Any], depth: int) -> Iterator[Any]:
+    """The things, and what those that are small containers or partial functions hold."""
+    for thing in things:
+        yield thing
+        if depth and isinstance(thing, list | tuple | set | dict) and len(thing) <= _MOST_SEARCHED:
+            yield from _contents(list(thing.values() if isinstance(thing, dict) else thing), depth - 1)
+        elif isinstance(thing, functools.partial):
+            yield thing.func
 
 
 def _was_made_elsewhere(call: FrameType, inner: CodeType, name: str) -> bool:

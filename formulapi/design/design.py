@@ -77,9 +77,14 @@ class Design:
         """Those of the terms other than the intercept."""
         return [term.label for term in self.terms if term.pieces]
 
-    @cached_property
+    @property
     def column_names(self) -> list[str]:
-        return [name for term in self.terms for name in term.column_names()]
+        """A new list each time, since results hand it to users."""
+        return list(self._column_names)
+
+    @cached_property
+    def _column_names(self) -> tuple[str, ...]:
+        return tuple(name for term in self.terms for name in term.column_names())
 
     @cached_property
     def columns(self) -> dict[str, Integers]:

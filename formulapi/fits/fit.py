@@ -118,7 +118,7 @@ class Fit(Fitted):
         type: PredictionType | None = None,
         weights: Any = None,
         calibration: Any = None,
-        n_boot: int = 2000,
+        n_boot: int | None = None,
         seed: Any = None,
         resample: Resampling = "cases",
         bca: bool = False,
@@ -155,8 +155,8 @@ class Fit(Fitted):
             The new observations' weights. By default, the fit's weights expression on `newdata`.
         calibration : table, optional
             Rows that were not fitted, for the "conformal" and "residual" methods.
-        n_boot : int
-            The number of bootstrap resamples.
+        n_boot : int, optional
+            The number of bootstrap resamples; by default 2,000.
         seed : int, optional
             Makes resamples and folds reproducible.
         resample : {"cases", "residual", "wild"}
@@ -190,6 +190,7 @@ class Fit(Fitted):
         options = Options(calibration, n_boot, seed, resample, bca, folds, prior, vcov)
         scale, adjustment = prediction_type(self._model, type), adjustment_named(simultaneous)
         request = Request(coverage if wants_interval else None, method, se_fit, scale, weights, options, adjustment)
+        request.refuse_idle(coverage)
         if is_dask_table(newdata):
             request.refuse_partitions()
             if np.ndim(weights):

@@ -17,6 +17,7 @@ from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
 from ..tables.pairing import Role, is_numbered, printed_labels
 from ..tables.table import Table
+from ..tables.text_numbers import are_misread_numbers
 from ..tables.values import Factor, Logical, Matrix, Value, is_missing, length, numbers, stretched, vector
 from .frame import Deferred, Frame, Store, fetch, refuse_infinite
 from .recipe import Recipe, bind_argument
@@ -37,12 +38,26 @@ def training_frame(recipe: Recipe, reader: Reader, index: pd.Index | None, may_b
             with blamed_on(label):
                 for start, rows in _batches(frame.rows.positions, len(frame)):
                     refuse_infinite(numbers(fetch(store, rows)), frame.rows, start)
+    for label, value in {recipe.response_label: frame.response, **frame.stores}.items():
+        if isinstance(value, Factor) and not all(map(str.strip, value.levels)):
+            _refuse_blank(label, frame.value(label) if label in frame.stores else value)
     if frame.offset is not None:
         with blamed_on(" + ".join(recipe.offsets)):
             refuse_infinite(frame.offset, frame.rows)
     if not frame.weighted_count and not may_be_empty:
         raise FormulapiError(f"No rows are left to fit: {_why_empty(frame)}.")
     return frame
+
+
+def _refuse_blank(label: str, factor: Any) -> None:
+    """R would make the empty cells of a text column its baseline group."""
+    counts = np.bincount(factor.codes, minlength=len(factor.levels))
+    blank = sum(count for level, count in zip(factor.levels, counts, strict=True) if not level.strip())
+    if blank and not (factor.is_text and are_misread_numbers(factor.levels, counts)):  # which has its own error
+        raise FormulapiError(
+            f"`{label}` is blank in {blank:,} row(s). If those are missing, read the file with na_strings=['', 'NA'], "
+            'or call .replace(r"^\\s*$", None, regex=True) on the text. If they are a group, give it a name instead.'
+        )
 
 
 def new_frame(recipe: Recipe, data: Any, *, with_response: bool = False, weights: Any = None) -> Frame:

@@ -34,6 +34,8 @@ def held_out_coverage(
     asked = (valid_methods(model, coverage.kind) or [None]) if asked == ["all"] else asked
     names = [method_name(model, coverage.kind, each) for each in asked]
     used = {name: {"seed", "n_boot", *METHODS[name].options} - {"vcov"} for name in names}
+    if method is None and "bootstrap" not in names:
+        Options(n_boot=rest.get("n_boot")).refuse_idle_n_boot()
     if unused := rest.keys() - set().union(*used.values()):
         raise FormulapiError(f"{listing(sorted(unused))} is not an option of the methods {listing(names)}.")
     # A tolerance interval is scored as a claim about its content.

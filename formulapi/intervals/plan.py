@@ -45,6 +45,8 @@ class Plan:
             )
         else:
             refuse_unused(options, ("vcov",) * request.se_fit, "a prediction without `interval`")
+        if request.method is None and method != "bootstrap":
+            options.refuse_idle_n_boot()
         if options.vcov is not None and kind not in (None, "confidence"):
             raise FormulapiError(
                 'A robust `vcov` says nothing about the spread of one observation, so it takes interval="confidence". '

@@ -5,7 +5,7 @@ from typing import Any
 
 from ..errors import FormulapiError
 from ..inference.wald import covariance_of
-from ..protocols import Coverage, Fitted
+from ..protocols import Coverage, Fitted, coverage_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -13,7 +13,7 @@ class Options:
     """The arguments of `predict` that only some methods use, as the user gave them."""
 
     calibration: Any = None
-    n_boot: int = 2000
+    n_boot: int | None = None
     seed: Any = None
     resample: str = "cases"
     bca: bool = False
@@ -21,8 +21,13 @@ class Options:
     prior: Any = None
     vcov: Any = None
 
+    def refuse_idle_n_boot(self) -> None:
+        """Whoever passes it without naming a method expects a bootstrap."""
+        if self.n_boot is not None:
+            raise FormulapiError('`n_boot` has no effect here. Add `interval` and method="bootstrap", or omit it.')
+
     def given(self) -> list[str]:
-        """Those that were set, apart from `seed` and `n_boot`, which do no harm where they are not used."""
+        """Those that were set, apart from `seed` and `n_boot`, so that one call can loop over methods."""
         values = {name: x for name, x in vars(self).items() if name not in ("seed", "n_boot")}
         pairs = ((name, x, getattr(Options, name)) for name, x in values.items())
         return [name for name, x, default in pairs if (x != default if isinstance(x, str) else x is not default)]
@@ -44,6 +49,19 @@ class Request:
     def kind(self) -> str | None:
         """That of the interval."""
         return None if self.coverage is None else self.coverage.kind
+
+    def refuse_idle(self, asked: Coverage) -> None:
+        """An argument of `predict` that this kind of interval, or none, has no use for points to a mistake."""
+        usual, has_weights = coverage_of("confidence", 0.95), self.weights is not None and self.type != "mean"
+        needs = {
+            "level": (asked.level != usual.level and self.kind is None, "an `interval`"),
+            "side": (asked.side != usual.side and self.kind is None, "an `interval`"),
+            "content": (asked.content != usual.content and self.kind != "tolerance", 'interval="tolerance"'),
+            "weights": (has_weights and self.kind in (None, "confidence"), "an interval for new observations"),
+        }
+        for name, (is_idle, need) in needs.items():
+            if is_idle:
+                raise FormulapiError(f"`{name}` has no effect without {need}. Ask for that, or leave `{name}` out.")
 
     def refuse_partitions(self) -> None:
         """Each partition is predicted on its own, so no interval may depend on the other rows."""

@@ -46,6 +46,9 @@ class CoefficientSummary(TablePrintout):
     names: Sequence[str]
     columns: Columns
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "names", tuple(self.names))  # sorting a list would relabel the rows
+
     @property
     def aliased(self) -> pd.Series:
         """For each coefficient, whether it could not be estimated."""

@@ -14,6 +14,7 @@ from .table import Table
 from .text_numbers import DRESSED_NUMBER
 
 _UNNAMED = re.compile(r"|Unnamed: 0(\.\d+)*|\.\.\.1|__index_level_\d+__")  # by Polars, pandas, readr and Arrow
+_FIELD_BREAK = re.compile(r'[\s"]*[;\t,|][\s"]*')
 _SEPARATORS = {";": ";", "\t": r"\t", ",": ",", "|": "|"}
 
 
@@ -95,14 +96,18 @@ def _wrong_separator(header: str, separator: str) -> str:
 
 
 def _header_row(name: str, table: Table) -> int | None:
-    """The first of the top rows that holds `name` as a value."""
+    """The one of the top rows that holds `name`, if no other does and numbers stand below it as text."""
     columns = [table.column(header)[:20] for header in table.names[:200] if table.names.count(header) == 1]
     labels = [label if isinstance(label, tuple) else (label,) for label in table.index[:20]]
-    for row, cells in enumerate(zip(labels, *columns, strict=False)):
-        texts = [cell for cell in (*cells[0], *cells[1:]) if isinstance(cell, str)]
-        if any(name in re.split(r'[\s"]*[;\t,|][\s"]*', text.strip(' "')) for text in texts):
-            return row
-    return None
+    rows = [
+        [word for cell in (*own, *cells) if isinstance(cell, str) for word in _FIELD_BREAK.split(cell.strip(' "'))]
+        for own, *cells in zip(labels, *columns, strict=False)
+    ]
+    found = [place for place, words in enumerate(rows) if name in words]
+    if len(found) != 1:
+        return None
+    has_numbers = [any(DRESSED_NUMBER.fullmatch(word[:50]) for word in words) for words in rows[found[0] :]]
+    return found[0] if not has_numbers[0] and any(has_numbers) else None
 
 
 def refuse_row_numbers(names: Iterable[str], table: Table) -> None:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from ..errors import BadValueError, FormulapiError, listing
 from .columns import arrow_to_pandas, as_array, library_of, polars_to_pandas
-from .levels import LOGICAL_LEVELS, as_factor, codes_in, label_of, labelled
+from .levels import LOGICAL_LEVELS, as_factor, codes_in, label_of, labelled, text_factor
 from .stored import as_doubles, has_long, stored
 from .times import as_times, check_zones, decode_moment_objects, decode_times, timestamps
 from .values import Factor, Logical, Matrix, Times, Value, is_missing, length, numbers
@@ -74,7 +74,7 @@ def _decode_polars(series: Any) -> Value:
         text = series.cast(str)
         levels = text.drop_nulls().unique(maintain_order=True)
         codes = text.cast(pl.Enum(levels)).to_physical().cast(pl.Int32).fill_null(-1)
-        return Factor(codes.to_numpy(), tuple(levels), is_text=True)
+        return text_factor(codes.to_numpy(), levels.to_list())
     if kind == "Decimal" and series.dtype.scale:
         series = series.cast(str).cast(float)  # by way of text, to get the nearest double
     if kind == "Struct":
@@ -110,7 +110,7 @@ def _decode_objects(array: Any) -> Value:
         raise BadValueError("it holds lists or other containers. Each row needs a single value.") from None
     items = np.asarray(distinct, dtype=object).tolist()
     if kind == "string":
-        return Factor(codes.astype(np.int32), tuple(items), is_text=True)
+        return text_factor(codes.astype(np.int32), items)
     if all(isinstance(item, int | float | np.number | np.bool_) for item in items):
         return _decode_number_objects(np.array([*items, np.nan], object)[codes])
     return labelled(codes, map(label_of, items), is_text=True)

@@ -15,7 +15,7 @@ from ..report.numbers import as_character
 from .stored import distinct_numbers
 from .text_numbers import PLAIN_NUMBER
 from .times import timestamps
-from .values import Factor, Logical, Times, Value, vector
+from .values import Factor, Logical, Times, Value, composed, vector
 
 LOGICAL_LEVELS = ("FALSE", "TRUE")
 _YEAR_10000 = 253_402_300_800  # in seconds since 1970
@@ -24,7 +24,7 @@ _YEAR_10000 = 253_402_300_800  # in seconds since 1970
 def label_of(item: object) -> str:
     """R's label for one value."""
     if isinstance(item, str):
-        return str(item)
+        return composed(str(item))
     if isinstance(item, bool | np.bool_):
         return LOGICAL_LEVELS[bool(item)]
     if isinstance(item, Real) and not isinstance(item, Integral):
@@ -41,6 +41,13 @@ def labelled(codes: Integers, labels: Iterable[str], is_ordered: bool = False, i
         return Factor(codes, labels, is_ordered, is_text)
     places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
     return Factor(np.array([*map(places.get, labels), -1])[codes], tuple(places), is_ordered, is_text)
+
+
+def text_factor(codes: Integers, texts: Sequence[str]) -> Factor:
+    """Plain text, from codes into its distinct values."""
+    if all(map(str.isascii, texts)):
+        return Factor(codes, tuple(texts), is_text=True)
+    return labelled(codes, map(composed, texts), is_text=True)
 
 
 def as_factor(value: Value) -> Factor:

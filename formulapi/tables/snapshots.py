@@ -1,11 +1,11 @@
 """Copies of the user's data and functions that later changes do not reach."""
 
+import contextlib
 import copy
 import datetime
 import dis
 import enum
 import functools
-import inspect
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from numbers import Number
@@ -43,39 +43,53 @@ def snapshot(thing: Any) -> Any:
 
 @dataclass(frozen=True, eq=False)
 class _FrozenFunction:
-    """A function with its own values of some global and enclosing variables. It pickles if the function does."""
+    """A function with its own defaults, and values of some outer variables. It pickles if the function does."""
 
     function: FunctionType
     variables: Mapping[str, Any]
+    defaults: tuple[Any, ...]
+    keyword_defaults: dict[str, Any]
 
     @functools.cached_property
     def _rebuilt(self) -> FunctionType:
         old, own = self.function, self.variables
         cells = zip(old.__code__.co_freevars, old.__closure__ or (), strict=True)
         closure = tuple(CellType(own[name]) if name in own else cell for name, cell in cells)
-        new = FunctionType(old.__code__, {**old.__globals__, **own}, old.__name__, old.__defaults__, closure)
-        new.__kwdefaults__ = old.__kwdefaults__
+        new = FunctionType(old.__code__, {**old.__globals__, **own}, old.__name__, self.defaults, closure)
+        new.__kwdefaults__ = self.keyword_defaults
         return new
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         return self._rebuilt(*arguments, **options)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.function, self.variables)
+        return type(self), (self.function, self.variables, self.defaults, self.keyword_defaults)
 
 
 def frozen_function(function: Callable[..., Any], callers: tuple[object, ...] = ()) -> Callable[..., Any]:
     """The function with the present values of the data that it, or a helper of its module, reads."""
+    if isinstance(function, functools.partial):
+        keywords = {name: _frozen(value) for name, value in function.keywords.items()}
+        return functools.partial(frozen_function(function.func, callers), *map(_frozen, function.args), **keywords)
     if not isinstance(function, FunctionType) or function in callers:
         return function
     outside = {name: function.__globals__.get(name) for name in _global_names(function.__code__)}
+    for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
+        with contextlib.suppress(ValueError):  # the variable is not yet set
+            outside[name] = cell.cell_contents
     variables = {}
-    for name, value in {**outside, **inspect.getclosurevars(function).nonlocals}.items():
+    for name, value in outside.items():
         if is_data(value):
             variables[name] = snapshot(_part_read(value, name, function.__code__))
         elif isinstance(value, FunctionType) and value.__globals__ is function.__globals__:
             variables[name] = frozen_function(value, (*callers, function))
-    return _FrozenFunction(function, variables) if variables else function
+    defaults = tuple(map(_frozen, function.__defaults__ or ()))
+    keywords = {name: _frozen(value) for name, value in (function.__kwdefaults__ or {}).items()}
+    return _FrozenFunction(function, variables, defaults, keywords) if variables or defaults or keywords else function
+
+
+def _frozen(value: Any) -> Any:
+    return snapshot(value) if is_data(value) else value
 
 
 def _part_read(data: Any, name: str, code: CodeType) -> Any:

@@ -1,5 +1,6 @@
 """The values that R expressions take. A bare float array is R's numeric vector; NaN is NA."""
 
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
@@ -71,7 +72,13 @@ class Factor:
 Value = Floats | Logical | Matrix | Times | Factor
 
 
+def composed(text: str) -> str:
+    """Unicode's normal form C, in which an accented letter has one spelling."""
+    return unicodedata.normalize("NFC", text)
+
+
 def text_value(*texts: str) -> Factor:
+    texts = tuple(map(composed, texts))
     levels = {text: code for code, text in enumerate(dict.fromkeys(texts))}
     return Factor(np.array([levels[text] for text in texts], int), tuple(levels), is_text=True)
 

@@ -69,7 +69,8 @@ def test_the_error_of_the_smeared_mean_is_the_lognormals():
 @pytest.mark.parametrize("name", ["lm", "nls", "rq", "hetlm", "tree"])
 def test_the_mean_has_its_own_confidence_interval_and_the_same_prediction_interval(name):
     fit = FITS[name]
-    mean, band = fit.predict(NEW, type="mean"), fit.predict(NEW, "confidence", type="mean", n_boot=49, seed=1)
+    options = {} if fit._model.minimises_squares else {"n_boot": 49, "seed": 1}
+    mean, band = fit.predict(NEW, type="mean"), fit.predict(NEW, "confidence", type="mean", **options)
     assert (fit.predict(NEW, type="original") < mean).all() and mean.between(band["lwr"], band["upr"]).all()
     expected = fit.predict(NEW, "prediction", type="original").assign(fit=mean)
     np.testing.assert_allclose(fit.predict(NEW, "prediction", type="mean"), expected)
@@ -94,7 +95,7 @@ def test_the_plot_is_in_the_units_of_the_column(type, weights):
     fit = fp.lm("log(dist) ~ speed", CARS, weights=weights)
     ax = fit.plot_fit(type=type, weights=0.03).axes[0]
     x, y = next(line for line in ax.lines if line.get_gid() == "fit").get_data()
-    np.testing.assert_allclose(y, fit.predict({"speed": x}, type=type, weights=0.03))
+    np.testing.assert_allclose(y, fit.predict({"speed": x}, type=type, weights=0.03 if type == "mean" else None))
     assert ax.get_ylabel() == "dist" and ax.dataLim.y1 >= 120 and ax.dataLim.y0 > 0
 
 

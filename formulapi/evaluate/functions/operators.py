@@ -129,7 +129,16 @@ def _connect(decisive: float, left: Floats, right: Floats) -> Logical:
 
 @transform("negate")
 def _negate(value: Value) -> Value:
-    return elementwise(np.negative, value)
+    return keeping_digits(np.negative, value)
+
+
+def keeping_digits(function: Callable[..., Any], value: Value) -> Value:
+    """`elementwise` for a function that changes at most the sign of a whole number, so that a long one stays exact."""
+    result = elementwise(function, value)
+    if not (is_long(value) and isinstance(value, np.ndarray) and isinstance(result, np.ndarray)):
+        return result
+    items = exact(value)
+    return stored(result, np.where(np.abs(result) < LONG, result, np.where(result == numbers(value), items, -items)))
 
 
 @transform("decimals")

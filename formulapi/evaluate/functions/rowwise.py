@@ -16,7 +16,7 @@ from ...tables.text_numbers import DRESSED_NUMBER, PLAIN_NUMBER, why_not_numbers
 from ...tables.times import as_times, moments
 from ...tables.values import SECONDS_PER_DAY, Factor, Logical, Matrix, Times, Value, is_missing, numbers, vector
 from ..expression import transform
-from .operators import choosing, elementwise, truth
+from .operators import choosing, elementwise, keeping_digits, truth
 from .parameters import call_with, flag
 
 
@@ -71,7 +71,7 @@ def _to_decimals(x: Floats, decimals: Floats) -> Floats:
 
 
 def _round(x: Value, digits: Value | None = None) -> Value:
-    return elementwise(np.rint, x) if digits is None else elementwise(_to_decimals, x, digits)
+    return keeping_digits(np.rint, x) if digits is None else elementwise(_to_decimals, x, digits)
 
 
 def _signif(x: Value, digits: Value | None = None) -> Value:
@@ -173,6 +173,7 @@ _OF_ONE = {
 
 ROWWISE: dict[str, Callable[..., Value]] = {
     **{name: functools.partial(_of_one, function) for name, function in _OF_ONE.items()},
+    **{name: functools.partial(keeping_digits, _OF_ONE[name]) for name in ("abs", "floor", "ceiling", "trunc")},
     **{family: functools.partial(_power, family) for family in powers.FAMILIES},
     "I": _identity,
     "offset": _identity,

@@ -71,6 +71,7 @@ def _joint_limits(fit: Fitted, model: Estimated, method: str | None, options: Op
             f'simultaneous="{adjustment}" gives Wald intervals, so leave `method` out. "bonferroni" suits every method.'
         )
     refuse_unused(options, ("vcov",), f'simultaneous="{adjustment}"')
+    options.refuse_idle_n_boot()
     is_own = method is None and options.vcov is None
     finite = np.isfinite(model.coef.to_numpy())
 

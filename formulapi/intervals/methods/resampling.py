@@ -18,6 +18,7 @@ from ..request import Options
 from .held_out import default_folds
 
 Resampling = Literal["cases", "residual", "wild"]
+_RESAMPLES = 2000
 _MOST_RESAMPLES = 1_000_000
 _BATCH_NUMBERS = 2**20
 _JACKKNIFE_GROUPS = 200
@@ -57,7 +58,7 @@ def resampling_of(model: Model, options: Options) -> tuple[str, int]:
         raise FormulapiError(
             f'resample="{kind}" is not valid for {model.title}. Use {" or ".join(map(repr, model.resamplings))}.'
         )
-    return kind, whole_number("n_boot", options.n_boot, 2, _MOST_RESAMPLES)
+    return kind, whole_number("n_boot", _RESAMPLES if options.n_boot is None else options.n_boot, 2, _MOST_RESAMPLES)
 
 
 def bootstrap(model: Model, statistic: Statistic, kind: str, count: int, random: np.random.Generator) -> Floats:

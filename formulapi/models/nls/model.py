@@ -73,7 +73,8 @@ class NonlinearModel(Scored):
 
     def fold_fit(self, frame: Frame, seen: Integers) -> Self:
         curve = self.shape.curve.relearned(self.frame, self.call.workspace, seen)
-        return replace(self, shape=replace(self.shape, curve=curve)).refit(frame)
+        shape, control = replace(self.shape, curve=curve), control_of(self.call.arguments["control"])
+        return self.estimate(self.call, frame, shape, shape.start, control)  # the fit's own minimum saw every row
 
     def mean_at(self, frame: Frame) -> Floats:
         curve, parameters = self.shape.curve, self.minimum.parameters

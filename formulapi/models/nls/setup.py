@@ -27,11 +27,12 @@ READING = Reading(has_terms=False)
 
 @dataclass(frozen=True, eq=False)
 class CurveShape:
-    """A curve with the names and bounds of its parameters."""
+    """A curve with the names, bounds and starting values of its parameters."""
 
     curve: Curve
     names: tuple[str, ...]
     bounds: Bounds
+    start: Floats
 
     def weighted(self, frame: Frame) -> tuple[Function, Floats]:
         """The curve and the response times the roots of the weights, without the rows of weight zero."""
@@ -69,7 +70,7 @@ def set_up(call: ModelCall, is_partly_linear: bool) -> tuple[Frame, CurveShape, 
     inside = np.clip(start, *bounds)
     if given is not None and (outside := [name for name in np.array(names)[inside != start] if name[:4] != ".lin"]):
         raise FormulapiError(f"The start of {listing(outside)} lies outside `lower` and `upper`. Start inside them.")
-    return frame, CurveShape(curve, tuple(names), bounds), inside
+    return frame, CurveShape(curve, tuple(names), bounds, inside), inside
 
 
 def _frame_of(call: ModelCall, binder: Binder, curve: Curve) -> Frame:
