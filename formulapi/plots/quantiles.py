@@ -11,6 +11,7 @@ from ..arrays import Floats
 from ..errors import FormulapiError
 from ..extras import require
 from ..inference.classical.samples import numbers_in
+from ..limits import MATRIX_SIZE
 from ..report.figures import canvas
 from .marks import draw_points
 
@@ -31,7 +32,7 @@ def ppoints(n: Any, a: float | None = None) -> Floats:
     >>> fp.ppoints(3).round(3).tolist()
     [0.192, 0.5, 0.808]
     """
-    count = whole_number("n", np.ravel(n).tolist()[0], least=0) if np.size(n) == 1 else np.size(n)
+    count = whole_number("n", np.ravel(n).tolist()[0], 0, MATRIX_SIZE) if np.size(n) == 1 else np.size(n)
     if a is None:
         a = 3 / 8 if count <= 10 else 1 / 2
     elif a not in (0, 1):

@@ -30,16 +30,20 @@ def lowess(
         return x, y
     anchors = _anchors(x, 0.01 * (x[-1] - x[0]) if delta is None else delta)
     centred = x - x[len(x) // 2]
-    radii = neighbourhood_radii(centred, centred[anchors], max(2, min(len(x), int(span * len(x) + 1e-7))))
+    neighbours = max(2, int(min(span, 1) * len(x) + 1e-7))
+    radii = neighbourhood_radii(centred, centred[anchors], neighbours)
     nodes, condensed = _condensing(centred, _joints(centred, anchors, radii))
-    step = max(1, _BLOCK_NUMBERS // len(nodes))
+    nodes = nodes[in_order := nodes.argsort()]
+    firsts, lasts = nodes.searchsorted(centred[anchors] - radii), nodes.searchsorted(centred[anchors] + radii, "right")
+    step = max(1, _BLOCK_NUMBERS // min(len(nodes), neighbours + 128))
     blocks = [slice(start, start + step) for start in range(0, len(anchors), step)]
     robustness: Floats = np.ones(len(x))
     for _ in range(iterations + 1):
-        sums, heights = condensed(np.column_stack([robustness, robustness * y])), y[anchors]
+        sums, heights = condensed(np.column_stack([robustness, robustness * y]))[in_order], y[anchors]
         for some in blocks:
-            offsets = nodes - centred[anchors[some], None]
-            heights[some] = _local_heights(offsets, sums, radii[some], x[-1] - x[0], heights[some])
+            near = slice(firsts[some].min(), lasts[some].max())
+            offsets = nodes[near] - centred[anchors[some], None]
+            heights[some] = _local_heights(offsets, sums[near], radii[some], x[-1] - x[0], heights[some])
         smooth = np.interp(x, x[anchors], heights)
         misses = np.abs(y - smooth)
         cutoff = 6 * float(np.median(misses))
