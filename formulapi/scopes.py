@@ -20,6 +20,7 @@ _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _MOST_SEARCHED = 10_000
 # Searching the heap is slow, so it is skipped while a code object has the references that it had with one function.
 _REFERENCES_WITH_ONE: WeakKeyDictionary[CodeType, int] = WeakKeyDictionary()
+_FIRST_READ: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
 
 
 def variable_at(frame: FrameType, name: str) -> Any:
@@ -37,7 +38,7 @@ def variable_at(frame: FrameType, name: str) -> Any:
         if _binds(outer, name) or _comprehensions(outer, name):
             value = _running_value(frame, outer, inner, name)
             if function is not None and _may_be_from_an_earlier_call(frame, outer, inner, function):
-                raise _out_of_reach(name)
+                _refuse_unless_unchanged(function, name, value)
             if value is not None or _binds(outer, name):
                 return value
         inner = outer
@@ -120,12 +121,20 @@ def _may_be_from_an_earlier_call(frame: FrameType, outer: CodeType, inner: CodeT
 
     A frame does not say which function it runs. `inner` is `function`, or the comprehension in which that is written.
     """
-    for _ in range(2):
+    for is_collected in (False, True):
         others = [each for top in sys._current_frames().values() for each in _frames_from(top) if each.f_code is outer]
-        if _function_count(function) <= sum(_functions_made(call, inner, function) for call in others):
+        if (count := _function_count(function)) <= sum(_functions_made(call, inner, function) for call in others):
             return False
-        gc.collect()
+        if count > 1 and not is_collected:
+            gc.collect()
     return all(call in _frames_from(frame) for call in others)  # another thread may be between two statements
+
+
+def _refuse_unless_unchanged(code: CodeType, name: str, value: Any) -> None:
+    """A closure that is stored elsewhere may go on reading what it first read, if no other has its code."""
+    functions = [each for each in gc.get_referrers(code) if inspect.isfunction(each)]
+    if len(functions) != 1 or _FIRST_READ.setdefault(functions[0], {}).setdefault(name, value) is not value:
+        raise _out_of_reach(name)
 
 
 def _function_count(code: CodeType) -> int:

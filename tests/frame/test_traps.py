@@ -26,8 +26,7 @@ def test_a_kept_closure_does_not_read_a_later_call_s_variable(kind):
             return fp.lm(FORMULA, CARS).rank
 
         if kind != "once" or not kept:
-            each = rank if kind == "def" else lambda: fp.lm(FORMULA, CARS).rank
-            kept.append(each)
+            kept.append(rank if kind == "def" else lambda: fp.lm(FORMULA, CARS).rank)
         return kept[0]()
 
     assert register(2) == 3

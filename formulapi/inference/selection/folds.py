@@ -126,6 +126,11 @@ def _leave_one_out_by_groups(model: LeastSquares, whole_table: bool) -> Floats:
         if (fold := fit_without(model, rows, own, whole_table)) is not None:
             found = fold.at(model.frame.take(rows), lambda other, _: leave_one_out_residuals(cast(LeastSquares, other)))
             residuals[own] = found[labels == group]
+    lost = np.flatnonzero(np.isnan(residuals[rows]))  # as when all rows of a level fell in one group
+    for place in lost.tolist() if len(lost) <= _MOST_REFITS else ():
+        own = rows[[place]]
+        fold = fit_without(model, np.delete(rows, place), own, whole_table)
+        residuals[own] = model.observed(model.frame.take(own)) - means_by(fold, model, own)
     return residuals
 
 

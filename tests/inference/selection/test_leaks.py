@@ -51,7 +51,9 @@ def test_every_row_is_predicted_without_its_own_response(formula):
 @pytest.mark.parametrize("count", [90, 2001])
 def test_nothing_predicts_noise(count):
     data = noise(count)
-    assert fp.cross_validate(fp.lm("y ~ ave(y, g)", data)).mse > data.y.var()
+    found = fp.cross_validate(fp.lm("y ~ ave(y, g)", data))
+    assert found.mse > data.y.var()
+    assert found.residuals.count() == count
 
 
 @pytest.mark.parametrize("method", ["conformal", "residual"])
