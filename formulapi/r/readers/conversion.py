@@ -11,6 +11,7 @@ import pandas as pd
 
 from ...errors import FormulapiError, listing
 from ...vectors.factors import factor
+from .fields import Dialect
 
 CLASSES = ("character", "factor", "ordered", "numeric", "double", "integer", "logical", "Date", "NULL")
 _TRUTHS = {"T": True, "TRUE": True, "F": False, "FALSE": False}
@@ -24,14 +25,19 @@ class Converter:
     na_numbers: list[Any]
     dec: str
     makes_factors: bool
-    cleaned: Callable[[str], str]
+    dialect: Dialect
+    strips: bool
+
+    def texts(self, cells: Any) -> list[str]:
+        found = self.dialect.unquoted_together(cells)
+        return [self.dialect.unquoted(cell, self.strips) for cell in cells] if found is None else found.tolist()
 
     def column(self, name: str, cells: Any, kind: str | None) -> Any:
         """`cells` is an array of str. A `kind` of None is the first of logical, integer, numeric and text that fits."""
         if kind is None and len(cells) and (numbers := self._plain_numbers(cells)) is not None:
             return numbers
         codes, distinct = pd.factorize(cells)
-        texts = [None if (text := self.cleaned(each)) in self.na_strings else text for each in distinct]
+        texts = [None if text in self.na_strings else text for text in self.texts(distinct)]
         # A blank is missing in any column but one of text.
         bare = [None if text is None or text.strip() in ("", *self.na_strings) else text.strip() for text in texts]
         for convert in self._converters(kind):
@@ -47,7 +53,9 @@ class Converter:
     def _plain_numbers(self, cells: Any) -> Any:
         """The usual column, without a step in Python for each cell; None for any other."""
         try:
-            float(cells[0].replace(self.dec, ".") if cells[0] not in ("", *self.na_strings) else 0)
+            first = self.dialect.unquoted(cells[0])
+            float(first.replace(self.dec, ".") if first not in ("", *self.na_strings) else 0)
+            cells = cells if (bare := self.dialect.unquoted_together(cells)) is None else bare
             is_missing = np.any([cells == mark for mark in ("", *self.na_strings)], axis=0)
             return None if is_missing.all() else self._numbers(cells, is_missing)
         except ValueError:

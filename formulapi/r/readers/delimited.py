@@ -1,6 +1,5 @@
 """R's `read.table` and its three relatives, which differ only in their defaults."""
 
-import functools
 import itertools
 import re
 from collections.abc import Callable, Mapping
@@ -18,6 +17,7 @@ from ..statements.names import syntactic_names
 from .conversion import CLASSES, Converter
 from .fields import Dialect, Lines, Row
 from .layout import is_short_of_one, refuse_doubtful_row_names, refuse_wrong_layout, uneven
+from .objects import saved_row_names
 from .sources import contents, decoded
 
 _ROW_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
@@ -112,13 +112,15 @@ def _reader(
             [each for each in codes if isinstance(each, Real) and not isinstance(each, bool)],
             dec,
             as_switch("stringsAsFactors", stringsAsFactors) if as_is is None else not as_switch("as_is", as_is),
-            functools.partial(dialect.unquoted, strips=as_switch("strip_white", strip_white)),
+            dialect,
+            as_switch("strip_white", strip_white),
         )
         table = _table(names, cells, _classes(colClasses, names), converter, row_names)
         if are_numbered and names[0] in table:
             table.attrs["row_labels"] = names[0]  # which `y ~ .` refuses to take for a predictor
-        is_automatic = are_numbered and table.index.equals(pd.RangeIndex(1, len(table) + 1))
-        return table.reset_index(drop=True) if is_automatic else table
+        elif are_numbered and not pd.api.types.is_list_like(row_names) and row_names in (1, names[0]):
+            table.index = saved_row_names(table.index)
+        return table
 
     read.__name__ = read.__qualname__ = name
     example = '"net pay"{0}plan\n1{1}5{0}None'.format(usual_sep or " ", usual_dec)
@@ -200,7 +202,7 @@ def _table(names: list[str], cells: Any, kinds: list[str | None], converter: Con
             raise FormulapiError(f"`row_names` is {row_names!r}, but the columns are {listing(names, 12)}.")
         number = names.index(row_names) + 1 if row_names in names else row_names
         place = whole_number("row_names", number, 1, len(names)) - 1
-        labels = [converter.cleaned(cell) for cell in cells[:, place]]
+        labels = converter.texts(cells[:, place])
         are_numbers = all(map(_ROW_NUMBER.fullmatch, labels))
         index, kinds[place] = pd.Index(list(map(int, labels)) if are_numbers else labels), "NULL"
     if len(index) != len(cells):

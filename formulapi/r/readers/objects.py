@@ -1,5 +1,6 @@
 """R's saved objects as NumPy's and pandas'."""
 
+import math
 from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, NoReturn
@@ -11,6 +12,7 @@ from ...caller import warn
 from ...errors import FormulapiError, UnknownNameError, listing
 from ...evaluate.contrasts import contrast_of
 from ...tables.categorical import TextCategorical
+from ...tables.pairing import counts_from_zero
 from ..statements.counts import labelled_cells
 from .saved_times import as_times, clock_times, series_times, xts_times
 from .stream import NA_INTEGER, VECTORS, Kind, Node, refusal
@@ -19,6 +21,7 @@ _LISTS = (Kind.LIST, Kind.PAIRLIST)
 # Classes whose stored numbers are their values, and those where they are something else.
 _PLAIN = {"array", "matrix", "numeric", "integer", "double", "logical", "table", "ts", "zoo", "omit", "exclude"}
 _PLAIN |= {"labelled", "haven_labelled", "avector", "units", "pseries", "Surv", "Duration"}
+_WIDEST_EMPTY = 100_000
 _ENCODED = {"bit", "bitwhich", "bigz", "bigq", "vctrs_rcrd", "ftable"}
 
 
@@ -51,7 +54,7 @@ def value_of(node: Node, name: str) -> Any:
     if "data.frame" in node.classes and node.kind == Kind.LIST:
         return _table(node, name)
     values = _values(node, name)
-    shape = node.attribute("dim", [len(values)])
+    shape = _shape(node, len(values))
     axes = _axes(node, shape, name)
     if all(axis is None for axis in axes):
         if len(shape) > 1:
@@ -64,8 +67,26 @@ def value_of(node: Node, name: str) -> Any:
     return labelled_cells(cells, axes, "table" in node.classes and node.kind in (Kind.INTEGER, Kind.DOUBLE))
 
 
+def _shape(node: Node, length: int) -> list[int]:
+    shape: list[int] = node.attribute("dim", [length])
+    # An empty array has room for any size, of which labels or columns would then be made.
+    if len(shape) > 64 or min(shape) < 0 or math.prod(shape) != length or max(shape) > max(length, _WIDEST_EMPTY):
+        raise ValueError(f"{length:,} values have the dimensions {shape[:5]}")
+    return shape
+
+
 def _is_list(node: Node) -> bool:
     return node.kind in _LISTS and "POSIXlt" not in node.classes
+
+
+def saved_row_names(labels: pd.Index) -> pd.Index:
+    """Rows 1 to n count from 0. R's other numbers may be a subset's rows or years, so they are text, as in rownames().
+
+    As numbers, the first would be off by one beside their whole table; and less 1, the second would be wrong.
+    """
+    if labels.equals(pd.RangeIndex(1, len(labels) + 1)):
+        return pd.RangeIndex(len(labels))
+    return labels.astype(str) if labels.dtype.kind == "i" and not counts_from_zero(labels) else labels
 
 
 def _table(node: Node, name: str) -> pd.DataFrame:
@@ -73,7 +94,7 @@ def _table(node: Node, name: str) -> pd.DataFrame:
     if len(labels) == 2 and labels[0] == NA_INTEGER:  # R stores 1 to n as NA and n, or -n
         index = pd.RangeIndex(abs(labels[1]))
     else:
-        index = pd.RangeIndex(len(labels)) if labels == list(range(1, len(labels) + 1)) else pd.Index(labels)
+        index = saved_row_names(pd.Index(labels)) if labels else pd.RangeIndex(0)
     columns = _columns(node, "")
     if uneven := [label for label, values in columns if len(values) != len(index)]:
         raise refusal(name, f"columns that lack one value for each row: {listing(uneven)}. In R, save it without them")
@@ -88,7 +109,8 @@ def _columns(node: Node, name: str) -> list[tuple[str, Any]]:
         labels = node.attribute("names", [""] * len(node.value))
         parts = [part for label, each in zip(labels, node.value, strict=True) for part in _columns(each, label or "")]
     elif len(shape) == 2:
-        values, (rows, count), named = _values(node, name), shape, _axes(node, shape, name)[1]
+        values = _values(node, name)
+        (rows, count), named = _shape(node, len(values)), _axes(node, shape, name)[1]
         labels = range(1, count + 1) if named is None else named
         parts = [(str(label), values[place * rows : (place + 1) * rows]) for place, label in enumerate(labels)]
     else:
@@ -134,7 +156,7 @@ def _values(node: Node, name: str) -> Any:
     if node.kind in _LISTS:
         labels = node.attribute("names", [""] * len(node.value))
         items = (
-            value_or_unread(item, f"{name}${label}" if label else f"{name}[[{place}]]")
+            value_or_unread(item, f"{name:.200}${label}" if label else f"{name:.200}[[{place}]]")
             for place, (label, item) in enumerate(zip(labels, node.value, strict=True), 1)
         )
         return np.fromiter(items, object, len(labels))

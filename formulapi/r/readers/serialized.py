@@ -6,6 +6,8 @@ from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
+
 from ...caller import caller_globals
 from ...errors import FormulapiError
 from .objects import value_of, value_or_unread
@@ -93,7 +95,8 @@ def _parsed(file: Any, encoding: str | None, is_workspace: bool) -> Node:
 def _explaining_damage(function: str) -> Iterator[None]:
     """Any byte of a file may be wrong, and so any length, type or attribute."""
     try:
-        yield
+        with np.errstate(all="ignore"):
+            yield
     except FormulapiError:
         raise
     except RecursionError:

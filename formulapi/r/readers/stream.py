@@ -19,6 +19,8 @@ from .sources import decoded
 
 NA_INTEGER = -(2**31)
 HEADER = re.compile(rb"(?P<workspace>RD[ABX][23]\r?\n)?(?P<format>[ABX])\r?\n")
+_DEEPEST = 500
+_SEQUENCES = ("compact_intseq", "compact_realseq")
 _NA_PAYLOAD = 1954  # the low word that tells R's NA from other NaNs
 _HAS_ATTRIBUTES, _HAS_TAG = 1 << 9, 1 << 10
 _IS_BYTES, _IS_LATIN1, _IS_UTF8, _IS_S4 = (1 << bit for bit in (13, 14, 15, 16))
@@ -101,6 +103,8 @@ class _Binary:
         return int(self.unpack(self.data, self.at - 4)[0])
 
     def array(self, dtype: str, count: int) -> Any:
+        if count < 0:  # which NumPy takes for all that is left
+            raise ValueError("a size is negative")
         found = np.frombuffer(self.data, self.byte_order + dtype, count, self.at)
         self.at += found.nbytes
         return found.astype(dtype)
@@ -154,16 +158,24 @@ class _Parser:
     def __init__(self, tokens: _Binary | _Ascii, encoding: str) -> None:
         self.tokens, self.encoding = tokens, encoding
         self.references: list[Node] = []
+        self.depth = self.expanded = 0
 
     def node(self, flags: int | None = None) -> Node:
         flags = self.tokens.integer() if flags is None else flags
-        kind = Kind(flags & 0xFF)
+        kind, self.depth = Kind(flags & 0xFF), self.depth + 1
+        if self.depth > _DEEPEST:  # whatever Python's own limit is set to
+            raise RecursionError
+        found = self._linked(kind, flags) if kind in _LINKED else self._single(kind, flags)
+        self.depth -= 1
+        return found
+
+    def _single(self, kind: Kind, flags: int) -> Node:
         if kind == Kind.REFERENCE:
             return self.references[(flags >> 8 or self.tokens.integer()) - 1]
-        if kind in _LINKED:
-            return self._linked(kind, flags)
         if kind == Kind.ALTREP:
             name, state = self.node().value[0].value, self.node()
+            if name in _SEQUENCES:  # a few bytes each, whatever their length
+                self.expanded = check_length("Expanding the file's sequences", self.expanded + abs(state.value[0]))
             return replace(_expanded(name, state), attributes=self._attributes(), is_s4=bool(flags & _IS_S4))
         node = Node(kind, is_s4=bool(flags & _IS_S4))
         if kind in _DTYPES:
@@ -208,7 +220,8 @@ class _Parser:
         """A chain of cells as one list, whose tags are its names. A loop, as a workspace is one long chain."""
         attributes, tags, items = dict[str, Node](), [], []
         while flags & 0xFF in _LINKED:
-            attributes = (self._attributes() if flags & _HAS_ATTRIBUTES else {}) | attributes
+            own = self._attributes() if flags & _HAS_ATTRIBUTES else {}
+            attributes = attributes if items else own
             tags.append(self.node() if flags & _HAS_TAG else Node(Kind.SYMBOL, ""))
             items.append(self.node())
             flags = self.tokens.integer()
@@ -257,9 +270,9 @@ class _Parser:
 
 def _expanded(name: str, state: Node) -> Node:
     """The vector that one of R's compact forms (ALTREP) stands for."""
-    if name in ("compact_intseq", "compact_realseq"):
+    if name in _SEQUENCES:
         length, start, step = state.value
-        values = start + step * np.arange(check_length("A sequence in the file", length))
+        values = start + step * np.arange(int(length))
         return Node(Kind.INTEGER, values.astype("i4")) if name == "compact_intseq" else Node(Kind.DOUBLE, values)
     if name.startswith("wrap_"):
         return replace(state.value[0])

@@ -160,3 +160,22 @@ def test_saved_row_numbers_are_no_predictor_and_no_labels():
         fp.lm("y ~ .", r.read_csv(text=text))
     assert r.read_csv(text=text, row_names=1).index.tolist() == [0, 1, 2, 3]
     assert list(fp.lm("y ~ .", r.read_csv(text=text.replace('""', "X"))).coef.index) == ["(Intercept)", "X", "x"]
+
+
+def test_a_subsets_row_numbers_find_no_other_rows_of_the_whole():
+    whole = r.read_csv(text='"","x"\n"1",10\n"2",20\n"3",30\n"4",40', row_names=1)
+    for part in r.read_csv(text='"","x"\n"3",30\n"2",20', row_names=1), r.read_table(text='"x"\n"3" 30\n"2" 20'):
+        assert part.x.to_dict() == {"3": 30, "2": 20}
+        assert whole.x.reindex(part.index).isna().all()
+        assert whole.x[part.index.astype(int) - 1].tolist() == [30, 20]
+    assert r.read_csv(text="year,x\n1947,1\n1948,2", row_names=1).index.tolist() == [1947, 1948]
+
+
+def test_quoted_numbers_are_numbers_and_quotes_within_text_stay():
+    table = r.read_csv(text='a,b,c,d\n"1.5","1","x","1"\n"NA",2,"y""z","2" \n"","3","","a"')
+    assert table.fillna(-1).to_dict("list") == {
+        "a": [1.5, -1, -1],
+        "b": [1, 2, 3],
+        "c": ["x", 'y"z', ""],
+        "d": ["1", "2 ", "a"],
+    }

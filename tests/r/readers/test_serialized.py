@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import pickle
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -67,7 +68,7 @@ def test_load_makes_the_callers_variables():
     scope = {"r": r, "path": FILES / "course.RData"}
     exec("names = r.load(path)", scope)  # noqa: S102
     assert scope["names"] == ["trial", "pilot_study", "cells"]
-    assert scope["pilot_study"].x.to_dict() == {4: 4, 2: 2}
+    assert scope["pilot_study"].x.to_dict() == {"4": 4, "2": 2}
     assert scope["cells"].loc["a", "v"] == 3
 
 
@@ -129,7 +130,7 @@ def test_tables_of_every_make(saved):
     }
     assert saved["keyed"].to_dict("list") == {"k": ["a", "b"], "y": [2, 1]}
     assert list(saved["twice"].loc[0].items()) == [("a", 1), ("b", 3), ("a", 5)]
-    assert saved["complete"].y.to_dict() == {1: 1, 3: 3}
+    assert saved["complete"].y.to_dict() == {"1": 1, "3": 3}
     assert saved["top"].mpg.to_dict() == {"Mazda RX4": 21, "Mazda RX4 Wag": 21}
     assert saved["no_rows"].shape == (0, 5)
 
@@ -192,3 +193,39 @@ def test_a_file_that_is_cut_short_anywhere_is_refused():
         for size in range(0, len(whole), 7):
             with pytest.raises(fp.FormulapiError):
                 r.readRDS(io.BytesIO(whole[:size]))
+
+
+def words(*numbers):
+    return struct.pack(f">{len(numbers)}i", *numbers)
+
+
+def symbol(name):
+    return words(1, 9, len(name)) + name.encode()
+
+
+def sequence(length):
+    kind = words(2) + symbol("compact_intseq") + words(254)
+    return words(238) + kind + words(14, 3) + struct.pack(">3d", length, 1, 1) + words(254)
+
+
+def empty_with(**attributes):
+    cells = (words(0x402) + symbol(name) + words(13, len(value), *value) for name, value in attributes.items())
+    return words(0x20D, 0) + b"".join(cells) + words(254)
+
+
+HOSTILE = {
+    **{f"length of type {kind}": words(kind, 2**31 - 1) for kind in (13, 14, 16, 19, 24)},
+    "length of text": words(16, 1, 9, 2**31 - 1),
+    "nesting": words(19, 1) * 100_000 + words(254),
+    "sequence": sequence(2e9),
+    "sequences": words(19, 2) + sequence(10) + sequence(50_000_000),
+    "times": empty_with(dim=[2**31 - 1], tsp=[1, 2, 1]),
+    "times of no column": empty_with(dim=[2**31 - 1, 0], tsp=[1, 2, 1]),
+    "negative size": empty_with(dim=[-1, 2]),
+}
+
+
+@pytest.mark.parametrize("case", HOSTILE)
+def test_impossible_sizes_and_depths_are_refused(case):
+    with pytest.raises(fp.FormulapiError, match=r"damaged|too deeply|the limit"):
+        r.readRDS(io.BytesIO(b"X\n" + words(2, 0, 0) + HOSTILE[case]))
