@@ -148,12 +148,11 @@ def boot(
             "`m` goes only with the ordinary bootstrap, without strata. Draw further rows with sample."
         )
     if ran_gen is not None:
-        refuse_idle('with sim="parametric"', stype=stype != "i", strata=strata is not None)
+        refuse_idle('with sim="parametric"', strata=strata is not None)
         first = statistic(data, **arguments)
         original = _numbers(first)
         values = _replicates(lambda _: _like(first, statistic(ran_gen(data, mle), **arguments)), count, len(original))
         return Boot(original, values, count, sim, call, _names(first), Scheme("i", np.zeros(0, int)), None, None)
-    refuse_idle('without sim="parametric"', mle=mle is not None)
     if isinstance(data, dict | str) or not hasattr(data, "__len__") or not len(data):
         raise FormulapiError("`data` must be a table or an array with some rows. For a dict, use pandas.DataFrame.")
     if len(data) * count > limits.BOOT_DRAWS:

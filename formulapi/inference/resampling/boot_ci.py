@@ -1,7 +1,6 @@
 """Confidence intervals from the replicates of `boot` (Davison and Hinkley 1997, chapter 5)."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -35,7 +34,6 @@ _KINDS = {
     "perc": _Kind("percent", "     Percentile     ", "percentile"),
     "bca": _Kind("bca", "       BCa          ", "BCa"),
 }
-_VARIANCE = re.compile(r"(?i)var|^v.?$|^se?2$|^$")  # a label that may be a variance's
 Function = Callable[[Any], Any]
 
 
@@ -129,7 +127,7 @@ def boot_ci(
     type : {"all", "norm", "basic", "stud", "perc", "bca"} or list
     index : int, str or pair, optional
         Which statistic, by its label or counted from 1, and which one is its variance for "stud". The default is the
-        first, and as its variance the second if that is about the variance of the first's replicates.
+        first. If `type` names "stud" and the statistic is two unlabelled numbers, the second is its variance.
     var_t0, var_t : optional
         The variance of the statistic and of each replicate, if `index` does not point to them.
     t0, t : optional
@@ -156,13 +154,12 @@ def boot_ci(
     if boot_out.sim == "permutation":
         raise FormulapiError('Permutations give a test, not intervals. Use sim="ordinary".')
     levels = np.array([proportion("conf", level) for level in np.ravel(conf).tolist() or [conf]])
+    if index is None:  # R takes any second statistic for the variance of the first, though it is as often a slope
+        is_bare_pair = len(boot_out.t0) == 2 and not boot_out._names
+        index = [1, 2] if is_bare_pair and "stud" in _types(type) else 1
     place, statistic = _statistic(boot_out, index, t0, t, var_t0, var_t)
-    kinds = _kinds(type, statistic.variances is not None, boot_out.sim != "parametric")
+    kinds = _kinds(_types(type), statistic.variances is not None, boot_out.sim != "parametric")
     refuse_idle("without `h`", hdot=hdot is not None and h is None)
-    refuse_idle('without type="bca"', L=L is not None and "bca" not in kinds)
-    refuse_idle('without type="stud" and `var_t0`', var_t=var_t is not None and "stud" not in kinds)
-    refuse_idle('without type="norm" or "stud"', var_t0=var_t0 is not None and not {"norm", "stud"} & {*kinds})
-    refuse_idle("with `t0` and `t`", index=index is not None and t is not None)
     if h is not None and hdot is None and ("stud" in kinds or var_t0 is not None):
         raise FormulapiError("With `h`, a variance needs its derivative, `hdot`.")
     original = statistic if h is None else statistic.transformed(h, hdot)
@@ -224,7 +221,7 @@ class _Statistic:
 
 def _statistic(result: Boot, index: Any, t0: Any, t: Any, var_t0: Any, var_t: Any) -> tuple[int, _Statistic]:
     width, is_variance_given = len(result.t0), var_t0 is not None
-    wanted = [1, 2][: 1 + _second_is_variance(result)] if index is None else np.ravel(np.array(index, object)).tolist()
+    wanted = np.ravel(np.array(index, object)).tolist()
     wanted = [result._names.index(each) + 1 if each in result._names else each for each in wanted]
     if len(places := [whole_number("index", each, 1, width) - 1 for each in wanted]) not in (1, 2):
         raise FormulapiError("`index` names one statistic, and perhaps its variance. Call boot_ci once for each.")
@@ -244,17 +241,11 @@ def _statistic(result: Boot, index: Any, t0: Any, t: Any, var_t0: Any, var_t: An
     return places[0], _Statistic(value, replicates, variance, variances, is_variance_given)
 
 
-def _second_is_variance(result: Boot) -> bool:
-    """R takes any second statistic for the variance of the first, though it is as often a slope."""
-    if len(result.t0) < 2 or (result._names and not _VARIANCE.search(result._names[1])):
-        return False
-    replicates = result.t[np.isfinite(result.t[:, 0]), 0]
-    # In small samples, formulas for a variance mostly fall short of the bootstrap's.
-    return len(replicates) > 1 and bool(0.6 * result.t0[1] < replicates.var() < 2.5 * result.t0[1])
+def _types(type: Any) -> set[str]:
+    return {choose("type", each, ("all", *_KINDS)) for each in np.ravel(type).tolist() or [type]}
 
 
-def _kinds(type: Any, has_variances: bool, has_rows: bool) -> list[str]:
-    wanted = {choose("type", each, ("all", *_KINDS)) for each in np.ravel(type).tolist() or [type]}
+def _kinds(wanted: set[str], has_variances: bool, has_rows: bool) -> list[str]:
     if "stud" in wanted and not has_variances:
         raise FormulapiError(
             "A studentized interval needs variances. Have the statistic return its own, and say where: index=[1, 2]."

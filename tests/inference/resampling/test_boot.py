@@ -88,10 +88,18 @@ def test_labels_that_change_are_refused():
         fp.boot(fp.data("mtcars"), lambda d, i: d.mpg.iloc[i - 1].nlargest(2), 50)
 
 
-@pytest.mark.parametrize("form", [lambda coef: coef, np.asarray])
-def test_a_slope_is_not_the_variance_of_an_intercept(form):
+def test_a_slope_is_not_the_variance_of_an_intercept():
     fp.set_seed(1)
-    result = fp.boot(fp.data("cars"), lambda d, i: form(fp.lm("dist ~ speed", d.iloc[i - 1]).coef), 99)
+    result = fp.boot(fp.data("cars"), lambda d, i: fp.lm("dist ~ speed", d.iloc[i - 1]).coef, 99)
     assert fp.boot_ci(result, 0.8).to_frame().index.tolist() == ["normal", "basic", "percent", "bca"]
     with pytest.raises(fp.FormulapiError, match=r"index=\[1, 2\]"):
         fp.boot_ci(result, type="stud")
+
+
+@pytest.mark.parametrize("unit", [0.01, 1, 100])
+def test_the_call_and_not_the_size_makes_a_statistic_a_variance(unit):
+    fp.set_seed(1)
+    result = fp.boot(fp.data("precip").to_numpy(), lambda x, i: [x[i - 1].mean(), unit * x[i - 1].var() / 69], 199)
+    assert fp.boot_ci(result, 0.8).student is None
+    wanted = fp.boot_ci(result, 0.8, index=[1, 2]).student
+    np.testing.assert_array_equal(fp.boot_ci(result, 0.8, "stud").student, wanted)
