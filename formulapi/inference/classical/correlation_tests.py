@@ -97,9 +97,6 @@ def cor_test(
     """
     alternative, level = alternative_of(alternative), proportion("conf_level", conf_level)
     method = choose("method", method, _METHODS)
-    is_ranked = method != "pearson"
-    idle = {"conf_level": level != 0.95} if is_ranked else {"exact": exact, "continuity": continuity}
-    refuse_idle(f'with method="{method}"', **idle)
     if isinstance(x, str):
         data = table_given(y, data)
         terms = terms_in(x, data)
@@ -113,7 +110,7 @@ def cor_test(
     count, least = len(first), 3 if method == "pearson" else 2
     if count < least:
         raise FormulapiError(f"cor_test needs at least {least} complete pairs, but there are {count}.")
-    if is_ranked:
+    if method != "pearson":
         first, second = ranks_of(first), ranks_of(second)
     for name, values in zip(names, (first, second), strict=True):
         if values.min() == values.max():

@@ -83,8 +83,6 @@ def ks_test(
     0.0617
     """
     alternative, has_distribution = alternative_of(alternative), isinstance(y, str) or callable(y)
-    refuse_idle("without simulate_p_value=True", B=B != 2000 and not simulate_p_value)
-    refuse_idle("for one sample, or with exact=True", simulate_p_value=simulate_p_value and (has_distribution or exact))
     name, samples, _, levels = compared(
         "ks_test", x, None if has_distribution else y, False, data, subset, na_action, env
     )
@@ -96,6 +94,7 @@ def ks_test(
             warn("The sample has ties, which a continuous distribution does not give. Rounding distorts the test.")
             exact = bool(exact)
         kind, statistic, p_value = _one_sample(chances, alternative, exact)
+        refuse_idle("on one sample's asymptotic p-value", simulate_p_value=simulate_p_value and kind != "Exact")
     elif parameters or named_parameters:
         extra = listing([*parameters, *named_parameters])
         raise FormulapiError(f"ks_test of two samples has no use for {extra}. Name the options, as in exact=False.")

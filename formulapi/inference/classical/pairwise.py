@@ -19,7 +19,7 @@ from ...report.printout import Part, TablePrintout
 from .adjustments import ADJUSTMENTS, PAdjustment, adjusted
 from .groups import Groups, factor_beside, grouped, in_level_order
 from .null_distributions import Alternative, alternative_of
-from .samples import refuse_idle, sample_of
+from .samples import sample_of
 
 _MOST_GROUPS = 2000
 
@@ -117,7 +117,6 @@ def pairwise_t_test(
     adjustment, alternative = choose("p_adjust_method", p_adjust_method, ADJUSTMENTS), alternative_of(alternative)
     if paired and (pool_sd or isinstance(x, str)):
         raise FormulapiError("Paired tests take the values and their groups, with no formula and no `pool_sd`.")
-    refuse_idle("for pairs", var_equal=var_equal and paired)
     groups = grouped("pairwise_t_test", x, g, data, subset, na_action, env)
     levels = list(groups.levels)
     if len(levels) > _MOST_GROUPS:

@@ -18,7 +18,6 @@ from ...report.numbers import format_numbers
 from ...report.printout import Part, TablePrintout
 from ...report.tables import number_grid
 from ...vectors.inputs import as_numbers, refuse_where
-from .samples import refuse_idle
 
 Quantity: TypeAlias = float | Floats
 Samples = Literal["two.sample", "one.sample", "paired"]
@@ -121,7 +120,6 @@ def power_t_test(
     samples, title, note = _DESIGNS[choose("type", type, _DESIGNS)]
     alternative = choose("alternative", alternative, get_args(Sides))
     sides = 2 if alternative == "two.sided" else 1
-    refuse_idle("in a one-sided test", strict=strict and sides == 1)
     if delta is not None and sides == 2:
         delta = np.abs(as_numbers("delta", delta))
 
@@ -129,7 +127,7 @@ def power_t_test(
         df, shift = samples * (n - 1), np.clip(np.sqrt(n / samples) * delta / sd, -1e3, 1e3)
         critical = -special.stdtrit(df, sig_level / sides)
         found = pt(critical, df, shift, lower_tail=False)
-        return found + pt(-critical, df, shift) if strict else found
+        return found + pt(-critical, df, shift) if strict and sides == 2 else found
 
     found = _completed(power_of, {"n": n, "delta": delta, "sd": sd, "sig_level": sig_level, "power": power})
     return PowerCalculation(f"{title} t test power calculation", note, alternative=alternative, **found)

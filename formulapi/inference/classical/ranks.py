@@ -14,7 +14,8 @@ def rounding_in(values: Floats) -> Floats:
     """How far rounding may have moved each value. The spread caps it, so that a large offset ties nothing."""
     sizes = np.where(np.isfinite(values), np.abs(values), 0)
     spread = np.ptp(finite) if len(finite := values[np.isfinite(values)]) else 0
-    return np.asarray(_CANCELLED * np.minimum(sizes, spread) + 2 * EPSILON * sizes)
+    is_whole = sizes == np.rint(sizes)  # as counts and time stamps are, which have lost nothing
+    return np.asarray(np.where(is_whole, 0, _CANCELLED * np.minimum(sizes, spread)) + 2 * EPSILON * sizes)
 
 
 def ranks_of(values: Floats, rounding: Floats | None = None) -> Floats:

@@ -17,7 +17,7 @@ from ...report.numbers import EPSILON
 from ...vectors.inputs import as_number
 from .groups import Compared, compared
 from .null_distributions import Alternative, alternative_of, student_tails
-from .samples import confidence_bounds, refuse_idle
+from .samples import confidence_bounds
 
 
 def t_test(
@@ -64,7 +64,6 @@ def t_test(
     mu = as_number("mu", mu)
     means = compared("t_test", x, y, paired, data, subset, na_action, env)
     samples, (null_name, names) = means.samples, _names(means)
-    refuse_idle("for one sample, or for pairs", var_equal=var_equal and len(samples) == 1)
     error, df = _standard_error(samples, var_equal or len(samples) == 1)
     estimates = dict(zip(names, map(_mean, samples), strict=True))
     if error <= 10 * EPSILON * max(map(abs, estimates.values())):

@@ -127,7 +127,7 @@ def refuse_formula_arguments(**given: Any) -> None:
 
 
 def refuse_idle(case: str, **are_given: Any) -> None:
-    """Refuse the arguments that ask for something which is not done in this `case`."""
+    """Refuse arguments that ask for something which is not done in this `case`. Redundant ones are to pass."""
     if names := [name for name, is_given in are_given.items() if is_given]:
         raise FormulapiError(f"`{names[0]}` has no effect {case}. Leave it out.")
 

@@ -61,7 +61,7 @@ def var_test(
     if (ratio := as_number("ratio", ratio)) <= 0:
         raise FormulapiError(f"`ratio` must be above 0, not {ratio:g}.")
     if isinstance(x, Fitted):
-        refuse_formula_arguments(data=data, subset=subset, na_action=na_action, env=env)
+        refuse_formula_arguments(subset=subset)
         name, (variances, dfs) = f"{name_of(x, 'x')} and {name_of(y, 'y')}", _residual_variances([x, y], "var_test")
     else:
         name, samples, *_ = compared("var_test", x, y, False, data, subset, na_action, env)
@@ -117,7 +117,7 @@ def bartlett_test(
     0.66
     """
     if isinstance(x, list | tuple) and len(x) > 1 and isinstance(x[0], Fitted):
-        refuse_formula_arguments(data=table_given(g, data), subset=subset, na_action=na_action, env=env)
+        refuse_formula_arguments(subset=subset)
         name, (variances, dfs) = name_of(x, "x"), _residual_variances(list(x), "bartlett_test")
     else:
         groups = grouped("bartlett_test", x, g, data, subset, na_action, env)

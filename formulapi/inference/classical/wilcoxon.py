@@ -18,7 +18,6 @@ from ...vectors.inputs import as_number
 from .groups import compared
 from .null_distributions import Alternative, Tails, alternative_of
 from .ranks import ranks_of, rounding_in
-from .samples import refuse_idle
 
 _EXACT_BELOW = 50
 _MOST_EXACT_VALUES = 1000
@@ -135,7 +134,6 @@ def wilcox_test(
     (0.0645, 4.0)
     """
     alternative, level, mu = alternative_of(alternative), proportion("conf_level", conf_level), as_number("mu", mu)
-    refuse_idle("without conf_int=True", conf_level=level != 0.95 and not conf_int)
     name, samples, pairs, _ = compared("wilcox_test", x, y, paired, data, subset, na_action, env, by_rank=True)
     is_signed, sizes = len(samples) == 1, [len(sample) for sample in samples]
     shifted = _significant(np.concatenate([samples[0] - mu, *samples[1:]]), digits_rank)

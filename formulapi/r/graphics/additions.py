@@ -56,7 +56,7 @@ def points(
     >>> points(2, 6, pch=19, col="red") is figure
     True
     """
-    return _add("points", x, y, data, subset, env, Parameters.of_addition("points", parameters, type=type))
+    return _add("points", x, y, data, subset, env, Parameters.of("points", parameters, type=type))
 
 
 def lines(
@@ -80,7 +80,7 @@ def lines(
     >>> plot(x, y) is lines(lowess(x, y), col="red", lty=2)
     True
     """
-    return _add("lines", x, y, data, subset, env, Parameters.of_addition("lines", parameters, type=type))
+    return _add("lines", x, y, data, subset, env, Parameters.of("lines", parameters, type=type))
 
 
 def _add(function: str, x: Any, y: Any, data: Any, subset: Any, env: Any, given: Parameters) -> Any:
@@ -127,7 +127,7 @@ def abline(
     >>> plot("dist ~ speed", cars) is abline(fp.lm("dist ~ speed", cars), col="blue")
     True
     """
-    given = Parameters.of_addition("abline", parameters)
+    given = Parameters.of("abline", parameters)
     sloped, *others = [each for each in (reg, coef, a) if each is not None] or [None]
     if others:
         raise FormulapiError("abline() draws one sloped line. Pass only one of `a`, `reg` and `coef`.")
@@ -236,7 +236,7 @@ def text(
         y, labels = None, y
     if y is not None and not is_formula(x) and np.size(x) != np.size(y):  # R repeats a single coordinate
         x, y = ([each] * max(np.size(x), np.size(y)) if np.ndim(each) == 0 else each for each in (x, y))
-    given = Parameters.of_addition("text", parameters)
+    given = Parameters.of("text", parameters)
     ax = current_axes("text", given)
     across, up, at_points = coordinates("text", x, y, data, subset, env, ax)
     given, count, pos = given.by_point(at_points), len(up.values), at_points("pos", pos)

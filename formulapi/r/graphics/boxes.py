@@ -122,7 +122,7 @@ def boxplot(
         variable = labels[0]
         given = given.otherwise(xlab=labels[is_flat], ylab=labels[not is_flat])
     else:
-        refuse_without_formula(data, subset, env)
+        refuse_without_formula(subset)
         samples = _samples(x, others)
     found = boxes_of(samples, as_number("range", range))
     groups = found.names

@@ -151,7 +151,7 @@ def pairs_of_data(
         variables, given = formula_variables(x, labels if data is None else data, subset, env, given)
         columns, labels = variables.left + variables.right, None if data is None else labels
     else:
-        refuse_without_formula(data, subset, env)
+        refuse_without_formula(subset)
         columns, given = _columns("x", x), given.by_point(lambda name, value: for_points(name, value, x))
     if labels is not None:
         if len(names := entries("labels", labels)) != len(columns):

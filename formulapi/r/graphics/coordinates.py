@@ -34,8 +34,8 @@ def formula_variables(
     return variables, given.by_point(partial(in_formula, variables=variables))
 
 
-def refuse_without_formula(data: Any, subset: Any, env: Any) -> None:
-    refuse_idle("without a formula", data=data is not None, subset=subset is not None, env=env is not None)
+def refuse_without_formula(subset: Any) -> None:
+    refuse_idle("without a formula", subset=subset is not None)
 
 
 def columns_given(function: str, x: Any, y: Any, given: Parameters) -> tuple[Named, Parameters]:
@@ -89,7 +89,7 @@ def coordinates(
         if len(variables.left) != 1 or len(variables.right) > 1:
             raise FormulapiError(f'{function}() needs a formula with one variable on each side, such as "y ~ x".')
         return *point_pairs(variables.right + variables.left, ax), partial(in_formula, variables=variables)
-    refuse_without_formula(data, subset, env)
+    refuse_without_formula(subset)
     columns = columns_given(function, x, y, Parameters())[0]
     if y is None and isinstance(x, pd.Series) and _names_levels(x, ax):
         columns = [("the index", [*map(label_of, x.index)]), ("x", x)]

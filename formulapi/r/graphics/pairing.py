@@ -41,15 +41,8 @@ def in_formula(name: str, value: Any, variables: FormulaVariables) -> Any:
     if not variables.has_column(value):
         is_code = name != "labels" and (len(value) > 1 if name == "pch" else colour(value) is None)
         return variables.evaluate(value) if is_code else value
-    is_letter = name == "pch" and len(value) == 1
-    if is_letter and value in dict(variables.left + variables.right):  # as in plot("y ~ x", pch="x")
-        return value
-    if is_letter or (name in ("col", "bg") and is_named_in_r(value)):
-        raise FormulapiError(
-            f'{name}="{value}" is a column, and also a {"symbol" if is_letter else "colour"}. '
-            f'Write "`{value}`" for the first, or ["{value}"] for the second.'
-        )
-    return variables.evaluate(value)
+    is_literal = len(value) == 1 if name == "pch" else name in ("col", "bg") and is_named_in_r(value)
+    return value if is_literal else variables.evaluate(value)
 
 
 def for_groups(name: str, value: Any, groups: Sequence[Any]) -> Any:

@@ -9,13 +9,11 @@ import numpy as np
 from ...abbreviations import unknown_argument
 from ...arguments import whole_number
 from ...errors import FormulapiError
-from ...inference.classical.samples import refuse_idle
 from ...report.figures import pages
 
 # matplotlib works out the spacing and the ends of lines by itself, so these are accepted and change nothing.
 LAYOUT = {"mar", "mai", "oma", "omi", "mgp", "tcl", "tck", "xpd", "ask", "lend", "ljoin", "no_readonly"}
-_SETTLED = ("main", "sub", "xlab", "ylab", "xlim", "ylim", "log", "asp", "axes", "frame_plot")
-_OF_ONE_PLOT = {*_SETTLED, "type", "bg", "ax"}
+_OF_ONE_PLOT = {"main", "sub", "xlab", "ylab", "xlim", "ylim", "log", "asp", "axes", "frame_plot", "type", "bg", "ax"}
 _MOST_CELLS = 10
 
 
@@ -66,14 +64,6 @@ class Parameters:
             raise unknown_argument(function, unknown[0], NAMES)
         chosen = {name: value for name, value in given.items() if name in NAMES and value is not None}
         return cls(**{**_defaults, **usual, **chosen})
-
-    @classmethod
-    def of_addition(cls, function: str, given: Mapping[str, Any], **usual: Any) -> "Parameters":
-        """Those of marks that go on a plot, whose axes and labels are settled."""
-        refuse_idle(
-            f"in {function}(), which adds to a plot", **{name: given.get(name) is not None for name in _SETTLED}
-        )
-        return cls.of(function, given, **usual)
 
     def otherwise(self, **usual: Any) -> "Parameters":
         """With `usual` in place of those that are still open."""

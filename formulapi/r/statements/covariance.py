@@ -12,10 +12,9 @@ from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError
 from ...inference.classical.ranks import ranks_of
-from ...inference.classical.samples import refuse_idle
 from ...tables.names import in_order_of
 from ...tables.pairing import aligned, paired_with
-from ...vectors.inputs import as_numbers, as_switch, check_length
+from ...vectors.inputs import as_numbers, check_length
 from .inputs import as_frame, is_table, numbers_of, pandas_array
 
 _USES = ("everything", "all.obs", "complete.obs", "na.or.complete", "pairwise.complete.obs")
@@ -41,7 +40,6 @@ def var(x: Any, y: Any = None, na_rm: bool = False, use: str | None = None) -> A
     >>> var([1, 2, 3, 4, 5])
     2.5
     """
-    refuse_idle("beside `use`", na_rm=as_switch("na_rm", na_rm) and use is not None)
     return cov(x, y, use or ("na.or.complete" if na_rm else "everything"))
 
 

@@ -161,8 +161,8 @@ def aggregate(
         columns, groupings = [(name, variables.labelled(each)) for name, each in variables.left], variables.right
         omits = choose("na_action", na_action, ("na.omit", "na.pass")) == "na.omit"
     else:
-        if by is None or na_action != "na.omit" or any(each is not None for each in (data, subset, env)):
-            raise FormulapiError("aggregate() takes values with `by`; `data`, `subset` and `na_action` need a formula.")
+        if by is None or data is not None or subset is not None:
+            raise FormulapiError("aggregate() takes a formula with `data` and `subset`, or values with `by`.")
         columns = columns_of(x) if is_table(x) or np.ndim(x) == 2 else [("x", x if np.ndim(x) else [x])]
         groupings = [(name or f"Group.{place}", each) for place, (name, each) in enumerate(_groupings(by), 1)]
         omits = False

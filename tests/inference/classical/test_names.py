@@ -1,4 +1,6 @@
-"""Counts and probabilities pair by their names, and an argument without an effect is refused."""
+"""Counts and probabilities pair by their names, and an argument is refused only if it would mislead."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,10 +41,15 @@ def test_trials_and_null_proportions_go_by_name():
     assert fp.prop_test({"won": {"a": 15, "b": 25}, "lost": {"b": 55, "a": 35}}, p=p).statistic == wanted
 
 
-def test_the_count_of_false_is_not_taken_for_successes():
-    for outcomes in mtcars.mpg > 25, mtcars.am:
-        with pytest.raises(fp.FormulapiError, match="Put True first"):
-            fp.binom_test(outcomes.value_counts(), p=0.2)
+@pytest.mark.parametrize("test", [fp.binom_test, fp.prop_test])
+def test_the_commoner_outcome_is_not_taken_for_the_success(test):
+    for outcomes in mtcars.mpg > 25, mtcars.am, mtcars.am.map({0: "no", 1: "yes"}), mtcars.am + 1:
+        with pytest.raises(fp.FormulapiError, match="which is the success"):
+            test(outcomes.value_counts(), p=0.2)
+    with pytest.raises(fp.FormulapiError, match="Put True first"):
+        test({False: 26, True: 6})
+    assert test((mtcars.mpg < 25).value_counts()).estimate == 26 / 32
+    assert test(r.table(mtcars.mpg < 25)).estimate == 6 / 32  # a table's order is R's
 
 
 def test_the_rows_of_a_table_go_by_name():
@@ -81,21 +88,30 @@ def test_counts_of_pairs_have_two_readings():
 
 
 @pytest.mark.parametrize(
+    ("test", "needed", "redundant"),
+    [
+        (partial(r.t_test, x, y), {"paired": True}, {"var_equal": True}),
+        (partial(r.wilcox_test, x, y), {}, {"conf_level": 0.9}),
+        (partial(r.cor_test, x, y), {"method": "kendall"}, {"conf_level": 0.9}),
+        (partial(r.cor_test, x, y), {}, {"exact": True}),
+        (partial(r.ks_test, x, "pnorm"), {}, {"simulate_p_value": True}),
+        (partial(r.chisq_test, [20, 30]), {}, {"B": 99, "rescale_p": True}),
+        (partial(r.fisher_test, [[1, 2], [3, 4]]), {}, {"simulate_p_value": True}),
+        (partial(r.fisher_test, [[1, 2, 3], [3, 4, 1]]), {}, {"conf_level": 0.9}),
+        (partial(r.prop_test, [3, 8, 9], [20, 20, 30]), {}, {"conf_level": 0.9}),
+        (partial(r.power_t_test, 20, 1), {"alternative": "one.sided"}, {"strict": True}),
+        (partial(r.var, x), {"use": "complete.obs"}, {"na_rm": True}),
+    ],
+)
+def test_a_redundant_argument_changes_nothing(test, needed, redundant):
+    assert repr(test(**needed, **redundant)) == repr(test(**needed))
+
+
+@pytest.mark.parametrize(
     "call",
     [
-        lambda: fp.t_test(x, y, paired=True, var_equal=True),
-        lambda: fp.wilcox_test(x, y, conf_level=0.9),
-        lambda: fp.cor_test(x, y, method="kendall", conf_level=0.9),
-        lambda: fp.cor_test(x, y, exact=True),
-        lambda: fp.ks_test(x, "pnorm", simulate_p_value=True),
-        lambda: fp.chisq_test([20, 30], B=99),
-        lambda: fp.chisq_test([20, 30], rescale_p=True),
-        lambda: fp.fisher_test([[1, 2], [3, 4]], simulate_p_value=True),
-        lambda: fp.fisher_test([[1, 2, 3], [3, 4, 1]], conf_level=0.9),
+        lambda: fp.ks_test(x, "pnorm", exact=False, simulate_p_value=True),
         lambda: fp.prop_test([3, 8, 9], [20, 20, 30], alternative="less"),
-        lambda: fp.power_t_test(20, 1, alternative="one.sided", strict=True),
-        lambda: fp.boot(np.array(x), lambda d, i: d[i - 1].mean(), 9, mle=1),
-        lambda: r.var(x, na_rm=True, use="everything"),
     ],
 )
 def test_an_argument_without_an_effect_is_refused(call):

@@ -58,3 +58,10 @@ def test_an_ordered_response_is_ranked():
         assert found.statistic == pytest.approx(1.4668, abs=5e-5)  # R's
     grades = r.ordered([1, 2, 3, 1, 3, 2, 1, 2, 3])
     assert fp.friedman_test(grades, [1, 2, 3] * 3, np.repeat([1, 2, 3], 3)).statistic == pytest.approx(14 / 3)
+
+
+def test_whole_numbers_that_differ_are_not_tied():
+    stamps = np.append(1.7e12 + np.arange(30), 0)  # milliseconds, and one clock that was never set
+    groups, ranks = np.arange(31) // 16, np.append(np.arange(1, 31), 0)
+    assert fp.kruskal_test(stamps, groups).statistic == fp.kruskal_test(ranks, groups).statistic
+    assert fp.cor_test(stamps, ranks, method="kendall").estimate == pytest.approx(1)

@@ -142,9 +142,8 @@ def test_a_parameter_may_name_a_column():
     assert inks() == ["#61d04f", "#000000", "#df536b"] * 4
     assert [each.get_text() for each in r.text("y ~ x", data, "g", subset="x > 10").axes[0].texts] == ["a", "b"]
     assert len(r.plot("y ~ x", factors, pch="`g`").axes[0].collections) == 3
-    for name, table in (("pch", "g"), factors), (("col", "red"), data.assign(red=2)):
-        with pytest.raises(fp.FormulapiError, match="is a column, and also"):
-            r.plot("y ~ x", table, **dict([name]))
+    r.plot("y ~ x", data.assign(red=3), col="red")  # as in R, a colour's name is the colour
+    assert set(inks()) == {"#ff0000"}
 
 
 def test_looks_and_labels_follow_the_rows_that_are_drawn():
@@ -178,7 +177,6 @@ def test_named_colours_go_by_name():
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: r.lines([1, 2], log="y"), "no effect"),
         (lambda: r.points(data.x, data.y, subset=data.x > 3), "no effect"),
         (lambda: r.boxplot(data.y, subset=data.x > 3), "no effect"),
         (lambda: r.hist(data.y, 3, nclass=5), "no effect"),
@@ -191,3 +189,12 @@ def test_refusals(call, message):
     r.plot([1, 2])
     with pytest.raises(fp.FormulapiError, match=message):
         call()
+
+
+def test_an_addition_takes_the_arguments_of_its_plot_and_changes_none():
+    shared = {"xlim": (0, 5), "ylim": (1, 9), "log": "y", "main": "first", "xlab": "x"}
+    ax = r.plot([1, 2], [2, 3], **shared).axes[0]
+    before = ax.get_xlim(), ax.get_ylim(), ax.get_title(), ax.get_yscale()
+    for add in r.lines, r.points, r.text:
+        add([1, 2], [3, 4], data=data, **shared | {"xlim": (0, 50), "main": "second"})
+    assert (ax.get_xlim(), ax.get_ylim(), ax.get_title(), ax.get_yscale()) == before

@@ -13,7 +13,7 @@ from ....errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....tables.names import in_order_of
 from ...anova.tables import chi_squared_tail
-from ..samples import refuse_idle, sample_of
+from ..samples import sample_of
 from ..simulation import MOST_DRAWS, simulated_p_value
 from .tables import Counts, counts_in, simulated_with_margins, simulation_note, two_way, whole
 
@@ -76,8 +76,6 @@ def chisq_test(
     >>> round(fp.chisq_test([[12, 7], [5, 9]]).p_value, 4)
     0.2276
     """
-    refuse_idle("without simulate_p_value=True", B=B != 2000 and not simulate_p_value)
-    refuse_idle("without `p`", rescale_p=rescale_p and p is None)
     counts = counts_in(x, "x") if y is None else two_way(x, y, "chisq_test")
     draws = whole_number("B", B, 1, MOST_DRAWS) if simulate_p_value else 0
     observed, total = counts.values, counts.values.sum()

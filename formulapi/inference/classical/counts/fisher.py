@@ -12,7 +12,6 @@ from ....errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....vectors.inputs import as_number
 from ..null_distributions import Alternative, alternative_of
-from ..samples import refuse_idle
 from ..simulation import MOST_DRAWS
 from .network import TIED, exact_p_value
 from .tables import simulated_with_margins, simulation_note, two_way, whole
@@ -62,10 +61,7 @@ def fisher_test(
         raise FormulapiError(f"`or_` must be above 0, not {or_:g}.")
     name, counts, _ = two_way(x, y, "fisher_test")
     table, method = whole(counts, "x"), "Fisher's Exact Test for Count Data"
-    refuse_idle("without simulate_p_value=True", B=B != 2000 and not simulate_p_value)
-    refuse_idle("without an interval", conf_level=level != 0.95 and not (conf_int and table.shape == (2, 2)))
     if table.shape == (2, 2):
-        refuse_idle("for 2 by 2, where the p-value is always exact", simulate_p_value=simulate_p_value)
         corner = _Corner(table)
         tail = (1 - level) / (2 if alternative == "two.sided" else 1)
         bounds = None

@@ -76,8 +76,7 @@ def prop_test(
         p_value = normal_tails(math.copysign(math.sqrt(statistic), direction)).p_value(alternative)
         bounds = _score_bounds(shares, trials, yates, level, alternative)
     else:
-        case = "for more than two groups, or for several with `p`"
-        refuse_idle(case, alternative=alternative != "two.sided", conf_level=level != 0.95)
+        refuse_idle("for more than two groups, or for several with `p`", alternative=alternative != "two.sided")
         p_value = chi_squared_tail(statistic, df)
     labels = ["p"] if count == 1 else [f"prop {place}" for place in np.flatnonzero(known) + 1]
     if null is not None:
@@ -157,10 +156,15 @@ def _outcomes(x: Any, n: Any, joiner: str) -> tuple[str, pd.Index | None, Floats
         name, table, labels = counts_in(x, "x")
         if table.shape[-1] != 2:
             raise FormulapiError("Give the trials as `n`, or the successes and failures as two counts or two columns.")
-        is_tally = getattr(x, "name", None) == "count"  # from value_counts, which puts the commoner first
-        if labels and labels[-1].tolist() == [False, True] and (is_tally or labels[-1].inferred_type == "boolean"):
+        is_tally = isinstance(x, pd.Series) and x.name == "count"  # from value_counts
+        if is_tally and (outcomes := labels[0].tolist()) != [True, False]:
             raise FormulapiError(
-                "The successes come first, but the first count of `x` is of False or 0. Put True first; "
+                "value_counts() puts the commoner outcome first, so it does not say which is the success. "
+                f"Pass x.loc[{outcomes[0]!r:.60}] or x.loc[{outcomes[1]!r:.60}], and n=x.sum()."
+            )
+        if labels and labels[-1].inferred_type == "boolean" and labels[-1].tolist() == [False, True]:
+            raise FormulapiError(
+                "The successes come first, but the first count of `x` is of False. Put True first; "
                 "or, to test the share of False, pass .to_numpy()."
             )
         groups = labels[0] if len(labels) == 2 else None
