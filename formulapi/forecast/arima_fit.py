@@ -15,10 +15,12 @@ from ..report.layout import Grid
 from ..report.numbers import format_number, format_numbers, rounded
 from ..report.printout import Part
 from . import limits
-from .arima_likelihood import estimate_arima
+from .arima_estimates import estimate_arima
 from .filters import State
 from .fit import Outlook, SeriesFit
-from .garch import Garch, estimate_garch
+from .garch import Garch
+from .garch_estimates import estimate_garch
+from .lags import divided, multiplied
 from .model import SeriesModel
 from .orders import Orders, whole_numbers
 from .series import TimeSeries, read_series
@@ -64,6 +66,8 @@ class GarchFit(SeriesFit):
     ['omega', 'alpha1', 'beta1']
     """
 
+    _state: State
+    _level: float
     _orders: Orders
     _garch: Garch
 
@@ -78,18 +82,15 @@ class GarchFit(SeriesFit):
         return self._model.estimates.values[-len(self._garch.names) :]
 
     def _outlook(self, steps: int) -> Outlook:
-        from scipy.signal import lfilter, lfiltic
-
-        coefficients, errors = self.coef, self._model.estimates.residuals
-        stationary, ma = self._orders.polynomials(coefficients[self._orders.names].tolist())
-        ar, level = np.convolve(stationary, self._orders.differencing()), coefficients.get("mu", 0.0) / stationary.sum()
-        past = lfiltic(ma, ar, (self._model.series.values - level)[::-1], errors[::-1])
-        means = lfilter(ma, ar, np.zeros(steps), zi=past)[0] if len(past) else np.zeros(steps)
+        errors = self._model.estimates.residuals
+        stationary, ma = self._orders.polynomials(self.coef[self._orders.names].tolist())
         # The forecast error is a weighted sum of the errors to come, which are uncorrelated but differ in variance.
-        weights = lfilter(ma, ar, np.eye(1, steps)[0])
+        weights = divided(multiplied(np.eye(1, steps)[0], ma), np.convolve(stationary, self._orders.differencing()))
         with np.errstate(over="ignore", invalid="ignore"):
             variances = np.convolve(weights**2, self._garch.forecast(self._garch_parameters(), errors, steps))[:steps]
-        return Outlook(level + means, np.sqrt(np.where(np.isnan(variances), np.inf, variances)))
+        return Outlook(
+            self._level + self._state.forecast(steps)[0], np.sqrt(np.where(np.isnan(variances), np.inf, variances))
+        )
 
     def _footer(self) -> str:
         return _likelihood_line(self)
@@ -191,8 +192,8 @@ def _fit(call: str, series: TimeSeries, orders: Orders, garch: Garch | None, has
         if garch is None:
             estimates, state, level = estimate_arima(series.values, orders, has_mean)
             return ArimaFit(SeriesModel(call, series, estimates), state, level)
-        estimates = estimate_garch(series.values, orders, garch, has_mean)
-        return GarchFit(SeriesModel(call, series, estimates, has_variance_apart=False), orders, garch)
+        estimates, state, level = estimate_garch(series.values, orders, garch, has_mean)
+        return GarchFit(SeriesModel(call, series, estimates, has_variance_apart=False), state, level, orders, garch)
 
 
 def _vector(numbers: Sequence[int]) -> str:

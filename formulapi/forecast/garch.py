@@ -1,19 +1,11 @@
-"""Estimates an ARIMA model and the GARCH variance of its errors together, by conditional maximum likelihood."""
+"""The GARCH variance of a series' errors."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..arrays import Floats
 from .lags import carried, divided, multiplied
-from .model import Estimates
-from .orders import Orders
-from .search import best_of, central_slopes, covariance_at, descend, descend_within, log_size, standardised
-
-_ADVICE = "Try garch=(1, 1) and lower orders, difference a series that has a trend, or leave `garch` out."
-# Pairs of the sum of the alphas and the sum of the betas: lasting volatility, and passing.
-_STARTS = ((0.1, 0.8), (0.3, 0.1))
 
 
 @dataclass(frozen=True)
@@ -36,7 +28,7 @@ class Garch:
         return start + divided(constant + multiplied(squares - start, of_squares), of_variances)
 
     def slopes(self, parameters: Floats, errors: Floats, variances: Floats) -> tuple[Floats, Floats]:
-        """The gradients of `_misfit` in the parameters and in the errors, by running the recursion backwards."""
+        """The gradients of `misfit` in the parameters and in the errors, by running the recursion backwards."""
         squares, count = errors * errors, len(errors)
         of_squares, of_variances = self._polynomials(parameters)
         pulls = divided(((1 - squares / variances) / variances)[::-1], of_variances)
@@ -67,60 +59,6 @@ class Garch:
         return of_squares, of_variances
 
 
-def estimate_garch(values: Floats, orders: Orders, garch: Garch, has_mean: bool) -> Estimates:
-    """The coefficients go in fGarch's order: mu, the ARMA coefficients, omega, the alphas, the betas."""
-    scaled, level, unit = standardised(values, orders, has_mean)
-    changes, skipped = orders.differenced(scaled), max(orders.ar_lag, orders.ma_lag)
-    omega = has_mean + orders.count  # its place. The search has its logarithm there, and the mean in place of mu.
-
-    def errors_at(free: Floats) -> Floats:
-        coefficients = orders.constrained(free[has_mean:omega], invertible=True)
-        return orders.conditional_residuals(coefficients, changes - (free[0] if has_mean else 0), skipped)
-
-    def of_variance(free: Floats) -> Floats:
-        return np.array([np.exp(free[omega]), *free[omega + 1 :].tolist()])
-
-    def loss(free: Floats) -> float:
-        return _misfit(errors := errors_at(free), garch.variances(of_variance(free), errors))
-
-    def sloped(free: Floats) -> tuple[float, Floats]:
-        errors, parameters = errors_at(free), of_variance(free)
-        variances = garch.variances(parameters, errors)
-        by_parameter, by_error = garch.slopes(parameters, errors, variances)
-        by_parameter[0] *= parameters[0]
-        by_arma = central_slopes(lambda moved: errors_at(moved).dot(by_error), free, range(omega))
-        return _misfit(errors, variances), np.concatenate([by_arma, by_parameter])
-
-    def reported(free: Floats) -> Floats:
-        coefficients = orders.constrained(free[has_mean:omega], invertible=True)
-        mu = (level / unit + free[0]) * orders.polynomials(coefficients)[0].sum()
-        return np.concatenate([[mu] * has_mean, coefficients, of_variance(free)])
-
-    arma, log_variance, _ = descend(lambda free: 2 * log_size(errors_at(free)), np.zeros(omega))
-    starts = []
-    for alpha, beta in _STARTS:
-        weights = np.repeat([alpha / garch.alphas, beta / max(garch.betas, 1)], [garch.alphas, garch.betas])
-        starts.append(np.concatenate([arma, [log_variance + math.log(1 - weights.sum())], weights]))
-    bounds = [(-np.inf, np.inf)] * (omega + 1) + [(0, 1)] * (garch.alphas + garch.betas)
-    best = best_of((descend_within(sloped, start, bounds) for start in starts), _ADVICE)
-
-    errors, count = errors_at(best), len(changes)
-    steps = 1e-4 * np.maximum(1, np.abs(best))
-    steps[omega + 1 :] = np.where(best[omega + 1 :] < 1e-4, 0, 2e-5)  # on its bound, an estimate is not normal
-    if count * np.exp(best[omega]) < 1e-5 * garch.variances(of_variance(best), errors).min():
-        steps[omega] = 0  # it has run to zero, where the curvature is only rounding
-    units = np.ones(len(best))
-    units[:has_mean], units[omega] = unit, unit * unit
-    return Estimates(
-        names=["mu"] * has_mean + orders.names + garch.names,
-        values=units * reported(best),
-        covariance=covariance_at(loss, best, count, reported, steps) * np.outer(units, units),
-        residuals=unit * errors,
-        sigma=unit * math.sqrt(np.mean(errors**2)),
-        loglik=-count * (loss(best) + math.log(unit) + math.log(2 * math.pi) / 2),
-        nobs=count,
-    )
-
-
-def _misfit(errors: Floats, variances: Floats) -> float:
+def misfit(errors: Floats, variances: Floats) -> float:
+    """The negative normal log-likelihood for each error, less its constant."""
     return float(np.log(variances).sum() + errors.dot(errors / variances)) / (2 * len(errors))

@@ -20,6 +20,8 @@ _SETTLED = 1e-15  # the relative change at which the columns of the factor repea
 def innovations(values: Floats, ar: Floats, ma: Floats) -> tuple[Floats, float]:
     """The errors over their standard deviations, and the sum of the logarithms of those."""
     lags, count = len(ar) - 1, len(values)
+    if len(ar) == len(ma) == 1:
+        return values, 0.0
     errors = multiplied(values, ar)
     errors[:lags] = values[:lags]
     factor = _factor(count, ar, ma)

@@ -84,24 +84,33 @@ class Orders:
     def _difference_lags(self) -> list[int]:
         return [1] * self.differences + [self.period] * self.seasonal_differences
 
-    def constrained(self, free: Floats, invertible: bool) -> list[float]:
-        """Any real numbers as coefficients that are stationary and, if asked for, invertible."""
+    def constrained(self, free: Floats) -> list[float]:
+        """Any real numbers as coefficients that are stationary."""
         ar, ma, seasonal_ar, seasonal_ma, rest = self.split(free.tolist())
-        if invertible:
-            ma, seasonal_ma = _negated(_stationary(ma)), _negated(_stationary(seasonal_ma))
-        return _stationary(ar) + ma + _stationary(seasonal_ar) + seasonal_ma + rest
+        return stationary(ar) + ma + stationary(seasonal_ar) + seasonal_ma + rest
+
+    def factors(self, free: Floats) -> list[Floats]:
+        """The four groups as polynomials, the seasonal ones in steps of a period."""
+        ar, ma, seasonal_ar, seasonal_ma, _ = self.split(self.constrained(free))
+        return [np.array([1.0, *group]) for group in (_negated(ar), ma, _negated(seasonal_ar), seasonal_ma)]
 
     def inverted(self, free: Floats) -> Floats:
         """The same autocorrelations, from moving-average factors with no root inside the unit circle."""
         ar, ma, seasonal_ar, seasonal_ma, rest = self.split(free.tolist())
         return np.array(ar + _inverted(ma) + seasonal_ar + _inverted(seasonal_ma) + rest)
 
-    def conditional_residuals(self, coefficients: list[float], centred: Floats, skipped: int) -> Floats:
-        """The errors of a differenced series, given that the first `skipped` of them are zero."""
+    def conditional_residuals(self, coefficients: list[float], centred: Floats) -> Floats:
+        """The errors of a differenced series, given that those with too little past are zero."""
         ar, ma = self.polynomials(coefficients)
         shocks = multiplied(centred, ar)
-        shocks[:skipped] = 0
+        shocks[: self.ar_lag] = 0
         return divided(shocks, ma)
+
+
+def free_of(factors: list[Floats]) -> Floats:
+    """The inverse of `Orders.factors`."""
+    ar, ma, seasonal_ar, seasonal_ma = (factor[1:].tolist() for factor in factors)
+    return np.array(_unconstrained(_negated(ar)) + ma + _unconstrained(_negated(seasonal_ar)) + seasonal_ma)
 
 
 def whole_numbers(name: str, given: Any, most: dict[str, int]) -> list[int]:
@@ -126,13 +135,23 @@ def _product(plain: list[float], seasonal: list[float], period: int) -> Floats:
     return np.convolve(factor, spread)
 
 
-def _stationary(free: list[float]) -> list[float]:
+def stationary(free: list[float]) -> list[float]:
     """Each number gives a partial autocorrelation (Monahan 1984)."""
     found: list[float] = []
     for number in free:
         partial = -number / math.hypot(1, number)
         found = [each - partial * found[-lag] for lag, each in enumerate(found, 1)] + [partial]
     return found
+
+
+def _unconstrained(ar: list[float]) -> list[float]:
+    """The inverse of `stationary`, short of a unit root, from which a search could not move."""
+    free: list[float] = []
+    while ar:
+        partial = min(max(ar[-1], -0.9995), 0.9995)
+        ar = [(each + partial * other) / (1 - partial**2) for each, other in zip(ar[:-1], ar[-2::-1], strict=True)]
+        free.insert(0, -partial / math.sqrt(1 - partial**2))
+    return free
 
 
 def _inverted(ma: list[float]) -> list[float]:

@@ -39,8 +39,24 @@ python("fp.arima(approval[:112], (1, 1, 0), (0, 1, 1), 4).predict(h=6, se_fit=Tr
 python("fp.naive(approval[:112]).predict(h=3, se_fit=True)", ahead(arima(presidents[1:112], c(0, 1, 0)), 3))
 
 # GARCH errors
-python("fit = fp.arima(100 * np.log(fp.data('EuStockMarkets').SMI).diff(), (1, 0, 0), garch=(1, 1))")
-r_only(fit <- garchFit(~ arma(1, 0) + garch(1, 1), 100 * diff(log(as.numeric(EuStockMarkets[, "SMI"]))), trace = FALSE, hessian = "rcd"))
+python("smi = 100 * np.log(fp.data('EuStockMarkets').SMI).diff()")
+r_only(smi <- 100 * diff(log(as.numeric(EuStockMarkets[, "SMI"]))))
+python("fit = fp.arima(smi, garch=(1, 1))")
+r_only(fit <- garchFit(~ garch(1, 1), smi, trace = FALSE, hessian = "rcd"))
 python("estimates(fit)", unname(cbind(coef(fit), fit@fit$se.coef)))
 python("[fit.loglik, fit.volatility.iloc[-1]]", unname(c(-fit@fit$llh, tail(fit@sigma.t, 1))))
 python("fit.predict(h=8, se_fit=True)", with(predict(fit, 8), unname(cbind(meanForecast, meanError))))
+
+# fGarch takes the first error of an AR(1) as zero. Here it is the first value's, whose variance is 1 / (1 - ar1^2) times more.
+r_only(misfit <- function(p) {
+  e <- c((smi[1] - p[1] / (1 - p[2])) * sqrt(1 - p[2]^2), smi[-1] - p[1] - p[2] * head(smi, -1))
+  h <- stats::filter(p[3] + p[4] * c(mean(e^2), head(e, -1)^2), p[5], "recursive", init = mean(e^2))
+  -sum(dnorm(e, 0, sqrt(h), log = TRUE)) - log(1 - p[2]^2) / 2
+})
+r_only(best <- optim(c(0.1, 0.1, 0.1, 0.1, 0.7), misfit, method = "BFGS", hessian = TRUE,
+                     control = list(reltol = 1e-14, ndeps = rep(1e-5, 5))))
+python("fit = fp.arima(smi, (1, 0, 0), garch=(1, 1))")
+python("estimates(fit)", cbind(best$par, sqrt(diag(solve(best$hessian)))))
+python("fit.predict(h=8, se_fit=True).se_fit", predict(garchFit(~ arma(1, 0) + garch(1, 1), smi, trace = FALSE), 8)$meanError)
+tolerance(1e-7)
+python("fit.loglik", -best$value)
