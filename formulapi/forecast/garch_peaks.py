@@ -13,7 +13,7 @@ from ..arrays import Floats
 from .arima_peaks import rough_peaks
 from .garch import Garch
 from .garch_likelihood import GarchLikelihood
-from .lags import divided
+from .lags import divided, multiplied
 from .search import Peak, climbed
 
 _BETAS = np.array([0, 0.2, 0.4, 0.55, 0.7, 0.8, 0.87, 0.92, 0.95, 0.97, 0.985, 0.993, 0.998, 0.9999])
@@ -33,22 +33,24 @@ def garch_peaks(likelihood: GarchLikelihood) -> list[Peak]:
 
 
 def _starts(errors: Floats, garch: Garch) -> Iterator[Floats]:
-    """The logarithm of omega, the alphas and the betas, with all the weight on one lag of each."""
+    """The logarithm of omega, the alphas and the betas. Beta is at one lag; alpha is at one, or spread over all."""
     variance, betas = np.mean(errors**2), _BETAS if garch.betas else _BETAS[:1]
-    for alpha_lag, beta_lag in product(range(1, garch.alphas + 1), range(1, max(garch.betas, 1) + 1)):
-        profile = np.array([_given_beta(errors**2 / variance, alpha_lag, beta_lag, beta) for beta in betas])
+    squares, spreads = (
+        errors**2 / variance,
+        np.unique([*np.eye(garch.alphas), [1 / garch.alphas] * garch.alphas], axis=0),
+    )
+    for spread, lag in product(spreads, range(1, max(garch.betas, 1) + 1)):
+        past = 1 + multiplied(squares - 1, np.append(0, spread))
+        profile = np.array([_given_beta(squares, past, lag, beta) for beta in betas])
         losses = np.pad(profile[:, 0], 1, constant_values=np.inf)
         for at in np.flatnonzero((losses[1:-1] <= losses[:-2]) & (losses[1:-1] <= losses[2:])):
-            start = np.zeros(1 + garch.alphas + garch.betas)
-            start[-1 if not garch.betas else garch.alphas + beta_lag] = betas[at]
-            start[0], start[alpha_lag] = np.log(variance * profile[at, 1]), profile[at, 2]
-            yield start
+            _, omega, alpha = profile[at]
+            yield np.array([np.log(variance * omega), *alpha * spread, *betas[at] * np.eye(1, garch.betas, lag - 1)[0]])
 
 
-def _given_beta(squares: Floats, alpha_lag: int, beta_lag: int, beta: float) -> tuple[float, float, float]:
+def _given_beta(squares: Floats, past: Floats, lag: int, beta: float) -> tuple[float, ...]:
     """The least loss, with its omega and alpha, by Fisher scoring. The squared errors have a mean of 1."""
-    recursion = np.array([1, *[0] * (beta_lag - 1), -beta])
-    past = np.append(np.ones(alpha_lag), squares[:-alpha_lag])
+    recursion = np.array([1, *[0] * (lag - 1), -beta])
     columns = divided(np.array([np.ones(len(past)), past]), recursion)
     from_start = 1 - (1 - beta) * columns[0]
     found, tried = (1 - beta) * np.array([0.6, 0.4]), []
