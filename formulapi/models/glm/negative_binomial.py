@@ -34,6 +34,7 @@ from .summary import GlmSummary
 
 _MOST_ALTERNATIONS = 200
 _SETTLED = 1e-7  # the relative change in theta
+_NOISE = 1e-4  # one that no longer shrinks comes from where each fit of the means happened to stop
 
 
 def glm_nb(
@@ -99,11 +100,13 @@ class NegativeBinomialModel(GlmModel):
     ) -> Self:
         problem = ThetaProblem(setting.observed(frame), frame.weights_or_ones)
         design, _, state = _with_theta(setting, math.inf).fit(frame, design, start)
-        theta = problem.first(state.mean)
+        theta, changes = problem.first(state.mean), [math.inf]
         for _ in range(_MOST_ALTERNATIONS):
             design, _, state = _with_theta(setting, theta).fit(frame, design, state.coefficients)
             before, theta = theta, theta if math.isinf(theta) else problem.best(state.mean, theta)
-            if math.isclose(before, theta, rel_tol=_SETTLED * max(1, min(before, 1e4) / state.mean.max())):
+            changes.append(abs(theta / before - 1))
+            is_noise = changes[-2] <= changes[-1] < _NOISE
+            if is_noise or math.isclose(before, theta, rel_tol=_SETTLED * max(1, min(before, 1e4) / state.mean.max())):
                 return super().estimate(call, frame, design, _with_theta(setting, theta), state.coefficients)
         raise SearchError('The estimate of theta did not settle. Use fewer terms, or glm with family="quasipoisson".')
 

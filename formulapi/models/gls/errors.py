@@ -1,6 +1,7 @@
 """From the structures and a model frame to the arrays that the search needs."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -11,13 +12,16 @@ from ...errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
 from ...formula.deparse import deparse
 from ...formula.nodes import Node
+from ...frame.call import ModelCall
 from ...frame.frame import Frame
+from ...frame.rows import Rows
 from ...solve.likelihood.correlations import Correlation, Exchangeable, Serial, independent
 from ...tables.levels import as_factor, distinct_values, places_in
-from ...tables.values import Factor, vector
-from .structures import Structure
+from ...tables.values import Factor, is_missing, vector
+from .structures import Structure, structures_of
 
 MOST_STRATA = 200
+_STEP = "(step)"
 _START = 0.3  # the correlation of typical neighbours
 
 
@@ -52,27 +56,65 @@ def arranged(structure: Structure | None, frame: Frame) -> tuple[Integers, Corre
         order, found, start = np.argsort(groups, kind="stable"), Exchangeable(sizes, -1 / (sizes.max() - 1)), _START
     else:
         order, found, start = _in_time(structure, frame, groups)
-    if structure.value is not None and not found.lowest < structure.value < 1:
-        raise FormulapiError(f"The `value` of {structure.kind} must lie between {found.lowest:.3g} and 1 here.")
-    if structure.value is not None and (structure.value or structure.is_fixed):  # zero, R's default, may be a flat spot
-        start = structure.value
+    lowest = -1 if structure.kind == "corAR1" else found.lowest
+    if structure.value is not None and not lowest < structure.value < 1:
+        raise FormulapiError(f"The `value` of {structure.kind} must lie between {lowest:.3g} and 1 here.")
+    given = math.copysign(abs(structure.value or 0) ** found.unit, structure.value or 0)
+    if structure.is_fixed or (abs(given) > 1e-3 and found.lowest < given < 1 - 1e-6):  # zero may be a flat spot
+        start = given
     return order, found, start
 
 
 def _in_time(structure: Structure, frame: Frame, groups: Integers) -> tuple[Integers, Serial, float]:
-    times = None if structure.covariate is None else _covariate(frame, structure.covariate)
-    order = np.argsort(groups, kind="stable") if times is None else np.lexsort((times, groups))
+    times = vector(frame.value(_STEP)) if structure.covariate is None else _covariate(frame, structure.covariate)
+    order = np.lexsort((times, groups))
     is_pair = np.diff(groups[order]) == 0
-    gaps = np.where(is_pair, 1.0 if times is None else np.diff(times[order]), 0)
-    if not gaps[is_pair].all():
+    gaps, gap_of_pair = np.unique(np.where(is_pair, steps := np.diff(times[order]), 0), return_inverse=True)
+    if not (steps := steps[is_pair]).all():
         raise FormulapiError(
             f"Two rows of one group of {structure.formula} have the same time, so they would be one observation. "
             'Name the groups, as in form="~ time | subject".'
         )
     if structure.kind == "corAR1" and (gaps % 1).any():
         raise FormulapiError(f"corAR1 needs whole steps of time in {structure.formula}. For others, use corCAR1.")
-    found = Serial(*np.unique(gaps, return_inverse=True), -1.0 if structure.kind == "corAR1" else 0.0)
-    return order, found, _START ** (1 / float(np.median(gaps[is_pair])))
+    # The search runs in a unit that the gaps choose, so that the user's makes no difference.
+    usual = float(np.median(steps))
+    unit = math.gcd(*map(int, gaps)) if structure.kind == "corAR1" else max(float(steps.min()), usual / 1000)
+    unit = 1 if structure.is_fixed else unit
+    has_sign = structure.kind == "corAR1" and unit % 2
+    return order, Serial(gaps / unit, gap_of_pair, -1.0 if has_sign else 0.0, unit), _START ** (unit / usual)
+
+
+def with_steps(call: ModelCall, frame: Frame) -> Frame:
+    """Without a time, a serial structure gets each row's place in its group, in which incomplete rows count."""
+    structure, rows = structures_of(call)[0], frame.rows
+    if structure is None or structure.kind == "corCompSymm" or structure.covariate is not None:
+        return frame
+    whole = replace(frame, rows=Rows(rows.table_index))
+    groups = np.zeros(len(whole), int)
+    for node in structure.groups:
+        value = whole.value(deparse(node))
+        codes = value.codes if isinstance(value, Factor) else distinct_values(value)[0]
+        if (is_unknown := is_missing(value)).any():  # such a row belongs to a group that lies on both sides of it
+            known = pd.Series(codes).mask(is_unknown)
+            codes = known.ffill().where(known.ffill() == known.bfill(), -1).to_numpy(int)
+        groups = pd.factorize(groups * (codes.max() + 2) + codes + 1)[0]
+    steps = _places_in_groups(groups)
+    if rows.selected is not None:
+        strides = pd.Series(steps[rows.selected]).groupby(groups[rows.selected]).diff().dropna()
+        if strides.nunique() > 1 and strides.min() > 0:
+            raise FormulapiError(
+                f"`subset` leaves out rows inside a series of {structure.kind}, which has no time to say whether they "
+                'are gaps. To keep the gaps, name the time, as in form="~ time". To close them, filter the table first.'
+            )
+        steps[rows.selected] = _places_in_groups(groups[rows.selected])
+    return replace(frame, stores={**frame.stores, _STEP: steps})
+
+
+def _places_in_groups(groups: Integers) -> Floats:
+    places, order, sizes = np.empty(len(groups)), np.argsort(groups, kind="stable"), np.bincount(groups)
+    places[order] = np.arange(1, len(groups) + 1) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+    return places
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ class GlsFit(ModelledVarianceFit):
     @property
     def correlation(self) -> float:
         """The parameter of the errors' correlation, nlme's Phi or Rho; zero without a structure."""
-        return self._model.correlation
+        return math.copysign(abs(self._model.correlation) ** (1 / self._model.unit), self._model.correlation)
 
     @property
     def variance_coef(self) -> pd.Series:
@@ -143,6 +143,8 @@ class GlsFit(ModelledVarianceFit):
             value = pd.Series({"Rho" if correlation.kind == "corCompSymm" else "Phi": self.correlation})
             lines += [f"Correlation Structure: {_TITLES[correlation.kind]}", f" Formula: {correlation.formula} "]
             lines += [" Parameter estimate(s):", nlme.value_row(value)]
+            if self._model.correlation and not 0 < abs(self.correlation) < 1 - 1e-7:  # Phi has lost its digits
+                lines.append(f" Correlation at a distance of {self._model.unit:.7g}: {self._model.correlation:.7g}")
         if variances:
             lines.append("Combination of variance functions: " if len(variances) > 1 else "Variance function:")
         for function, values in self._variance_parameters():

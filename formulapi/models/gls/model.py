@@ -23,7 +23,7 @@ from ...solve.linear.aliasing import factorize
 from ...solve.linear.blocks import array_matrix
 from ...solve.linear.shifts import Shifts
 from ...solve.nonlinear.differences import norm
-from .errors import VarianceFunction, arranged, group_codes, variance_columns
+from .errors import VarianceFunction, arranged, group_codes, variance_columns, with_steps
 from .structures import GlsReading, structures_of
 
 _MOST_ROUNDS = 200  # of a variance that follows the fitted mean
@@ -40,12 +40,13 @@ class GlsModel(ModelledVariance):
 
     functions: tuple[VarianceFunction, ...]
     variance_coefficients: Floats  # the log of sigma, then the functions' parameters
-    correlation: float
+    correlation: float  # over the time `unit`
+    unit: float
     parameter_root: Floats  # of the covariance of those, and then of the correlation's logit if it is estimated
     sensitivity: Sensitivity
     adjusted_root: Floats | None  # of Kenward and Roger's covariance, after REML
 
-    reading = GlsReading()
+    reading = GlsReading(finish=with_steps)
 
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, is_restricted: bool) -> Self:
@@ -58,7 +59,7 @@ class GlsModel(ModelledVariance):
         fixed_value = value if structure is None or structure.is_fixed else None
         mean: Floats = counted.numeric_response() - left
         spread = None
-        for _ in range(_MOST_ROUNDS):
+        for rounds in range(_MOST_ROUNDS):
             variance, known = (each.take(order, axis=-1) for each in variance_columns(functions, counted, mean))
             whitener = _whitener(variance, known)
             problem = CorrelatedProblem(
@@ -66,7 +67,7 @@ class GlsModel(ModelledVariance):
             )
             if spread is None:
                 spread = np.full(count, 2 * math.log(norm(columns[-1] * np.exp(known / -2))) - math.log(count))
-            best, errors = _maximum(problem, problem.variance_columns @ spread / count, value)
+            best, errors = _maximum(problem, problem.variance_columns @ spread / count, value, not rounds)
             coefficients = whitener @ best.parameters[: len(variance)]
             predictor = first.predictor(
                 found.solve() + found.root @ best.mean_coefficients, with_information(found, best.mean_information)
@@ -85,7 +86,7 @@ class GlsModel(ModelledVariance):
             maximum -= float(np.log(np.abs(found.upper.diagonal())).sum())
             adjusted = sensitivity.unadjusted.root @ np.linalg.cholesky(sensitivity.inflation(best.curvature(errors)))
         root = np.vstack([whitener @ errors.T[: len(variance)], errors.T[len(variance) :]])
-        estimates = functions, coefficients, best.correlation, root, sensitivity, adjusted
+        estimates = functions, coefficients, best.correlation, correlation.unit, root, sensitivity, adjusted
         return cls(call, frame, predictor, is_restricted, maximum, *estimates)
 
     @cached_property
@@ -194,11 +195,11 @@ def _whitener(columns: Floats, known: Floats) -> Floats:
     return found.root * math.sqrt(len(known))
 
 
-def _maximum(problem: CorrelatedProblem, start: Floats, value: float) -> tuple[CorrelatedPoint, Floats]:
+def _maximum(problem: CorrelatedProblem, start: Floats, value: float, is_wide: bool) -> tuple[CorrelatedPoint, Floats]:
     """The best point, and as rows the independent standard errors of its parameters."""
     try:
         with np.errstate(all="ignore"):
-            best = problem.maximum(start, value)
+            best = problem.maximum(start, value, is_wide)
         return best, np.linalg.inv(np.linalg.cholesky(best.information * problem.columns.shape[1]))
     except (NoMaximumError, np.linalg.LinAlgError):
         raise FormulapiError(_NO_MAXIMUM) from None

@@ -22,8 +22,9 @@ from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...protocols import Band, Coverage, ModelledVariance, Scored, Scores
 from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
+from ...solve.likelihood.peaks import highest
 from ...solve.likelihood.small_sample import Sensitivity, matching_df
-from ...solve.likelihood.variance_regression import VarianceProblem
+from ...solve.likelihood.variance_regression import VariancePoint, VarianceProblem
 from ...solve.nonlinear.differences import norm
 
 _NO_MAXIMUM = (
@@ -87,7 +88,7 @@ class VarianceModel(ModelledVariance, Scored):
         )
         try:
             with np.errstate(all="ignore"):
-                best, _ = maximise(problem.at(spread.predictor().working))
+                best = highest(maximise(problem.at(spread.predictor().working))[0], VariancePoint.rivals)
             found, sensitivity = replace(mean.factorization, upper=best.mean_upper), None
             if is_restricted:
                 found, informed, sensitivity = best.adjusted(found, spread.factorization)

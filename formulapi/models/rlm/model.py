@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from ...protocols import Scored, Scores, Submodels
 from ...solve.glm.distributions import gaussian_loglik
 from ...solve.likelihood.newton import with_information
 from ...solve.robust.m_estimation import RobustProblem, effective_sd
-from ...solve.robust.starts import resistant_fit, s_scale, trimmed_spread
+from ...solve.robust.starts import capped_squares, resistant_fit, s_scale, trimmed_spread
 from .psi import RobustSetting
 
 
@@ -71,10 +72,14 @@ class RobustModel(Submodels, Scored):
     def deviance(self) -> float:
         return float(np.square(self.weighted_residuals).sum())
 
-    @property
+    @cached_property
     def loglik(self) -> float:
-        """As in R, the normal one at these coefficients."""
-        return gaussian_loglik(self.deviance, self.nobs, float(np.log(self.frame.counted().weights_or_ones).sum()))
+        """As in R the normal one at these coefficients, but an outlier's residual is capped."""
+        if self.is_exact:
+            return math.inf
+        residuals = self.weighted_residuals
+        squares = capped_squares(RobustProblem(np.empty((0, self.rank)), residuals, self.scale / 1e6), residuals)
+        return gaussian_loglik(squares, self.nobs, float(np.log(self.frame.counted().weights_or_ones).sum()))
 
     def scores(self) -> Scores:
         found, weights, residuals = self.predictor.factorization, self.frame.weights_or_ones, self.residuals()

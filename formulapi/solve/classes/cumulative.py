@@ -94,6 +94,11 @@ class Cumulative(ClassLaw):
     def start(self, shares: Floats, offset: Floats) -> Floats:
         return np.append(-offset[1:], NOISES[self.method].quantile(np.cumsum(shares)[:-1]) + offset[0])
 
+    @property
+    def is_concave(self) -> bool:
+        """The other noises have log-concave densities (Pratt 1981)."""
+        return self.method != "cauchit"
+
     def is_valid(self, parameters: Floats) -> bool:
         return bool((np.diff(parameters[1 - self.count :]) > 0).all())
 

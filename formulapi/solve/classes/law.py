@@ -52,5 +52,10 @@ class ClassLaw(ABC):
     def margins(self, codes: Integers) -> tuple[Integers, Integers, Integers]:
         """Rows, each with two predictors whose difference raises its likelihood. They count from 1; 0 is none."""
 
+    @property
+    def is_concave(self) -> bool:
+        """Whether the log-likelihood is, so that it has one peak."""
+        return True
+
     def is_valid(self, parameters: Floats) -> bool:
         return True

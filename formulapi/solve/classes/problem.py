@@ -1,6 +1,7 @@
 """The maximum of a likelihood of classes, its profiles, and the parameters that have no finite estimate."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from scipy.linalg import null_space
 from ...arrays import Floats, Integers
 from ..glm.separation import Separation, separation_among
 from ..likelihood.newton import NoMaximumError, maximise
+from ..likelihood.peaks import highest
 from ..linear.aliasing import Factorization
 from ..linear.blocks import BLOCK_ROWS, BlockMatrix
 from ..linear.shifts import Shifts
@@ -17,6 +19,7 @@ from .law import ClassLaw
 
 _LEAST_CURVATURE = 1e-14  # of a direction that separates; below this is rounding
 _SETTLED_SCORE = 1e-5
+_RESTARTS, _RESTART_ROWS = 4, 2000  # in all; many rows smooth the small peaks away
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +59,21 @@ class ClassProblem:
         shares = np.bincount(self.codes, self.shares) if self.matrix.has_intercept else np.ones(self.law.count)
         start = self.law.start(shares * 1.0, (self.shares * self.offset) @ self.columns)
         point, is_maximum = _climbed(self.at(start))
+        if is_maximum and not self.law.is_concave:
+            point = highest(point, self._rivals)
         separation = None if is_maximum else self._separation(point.parameters)
         if not is_maximum and separation is None:
             raise SearchError("The fit did not converge. Merge rare classes or levels, or use fewer terms.")
         return point, separation
+
+    def _rivals(self, known: "ClassPoint") -> Iterator["ClassPoint"]:
+        """Starts for a law with heavy tails, whose steeper peaks give up on more rows: fits to some of the rows."""
+        random, size = np.random.default_rng(1), len(known.parameters)
+        yield self.at(4 * known.parameters)
+        for _ in range(min(_RESTARTS, _RESTART_ROWS // len(self.codes))):
+            shares = self.shares * random.gamma(min(2 * size / len(self.codes), 1), size=len(self.codes))
+            shares = (shares / shares.sum() + self.shares / 50) / 1.02
+            yield self.at(_climbed(replace(self, shares=shares).at(known.parameters))[0].parameters)
 
     def held_minimum(self, combination: Floats, loglik: float, allowed: float) -> HeldMinimum:
         """For the profile of a combination of the parameters. A start is its value, followed by the parameters."""

@@ -138,6 +138,10 @@ class Region:
             strength /= _FADE
         return None
 
+    def is_inner_minimum(self, eta: Floats, derivatives: Callable[[Floats], tuple[Floats, Floats]]) -> bool:
+        """Whether Newton's step is tiny beside each row's distance from the edge, however small that is."""
+        return bool((np.abs(self.columns @ self._newton(*derivatives(eta))[0]) < 1e-2 * self.slacks(eta)[0]).all())
+
     def _newton(self, slopes: Floats, curvatures: Floats) -> tuple[Floats, float]:
         """The step, and twice the gain that it promises."""
         if not len(self.free):

@@ -9,16 +9,19 @@ import numpy as np
 
 from ...arrays import Floats, Integers
 from ..linear.aliasing import Factorization, factorize
-from ..linear.blocks import BlockMatrix
+from ..linear.blocks import BlockMatrix, sample_of
 from ..profile import HeldMinimum, SearchError
 from .barrier import NoRoomError, Region
 from .distributions import Distribution
 from .links import Link
+from .restarts import SAMPLE_ROWS, Restarts, deviance_derivatives, is_convex
 
 ALIASING_TOLERANCE = 1e-11  # R's for glm, far below lm's: small weights must not pass for aliasing
 _R_ITERATIONS = 25
 _CAREFUL_ITERATIONS = 300
 _MOST_HALVINGS = 50
+_MOST_ROUNDS, _FINALISTS = 5, 2  # of restarts
+STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less
 _LOG_EPSILON = math.log(np.finfo(float).eps)
 _CHUNK = 16_384  # rows whose temporaries stay in the cache
 
@@ -27,6 +30,10 @@ _CHUNK = 16_384  # rows whose temporaries stay in the cache
 class Control:
     epsilon: float = 1e-8
     maxit: int | None = None  # None: R's 25, and then a more careful search
+
+    @property
+    def most(self) -> int:
+        return self.maxit or _CAREFUL_ITERATIONS
 
 
 class Point(NamedTuple):
@@ -63,46 +70,65 @@ class GlmProblem:
     held: Integers | None = None  # columns whose coefficients stay at zero
 
     def solve(self, control: Control, start: Floats | None = None, start_mean: Floats | None = None) -> Converged:
-        """R's plain iteration; if that does not settle, a search that only takes steps that lower the deviance."""
-        most = control.maxit or _CAREFUL_ITERATIONS
+        """R's iteration, and then a look for a lower minimum of the deviance if there can be one."""
         with np.errstate(all="ignore"):
-            first, found = self._first_point(start, start_mean), None
-            # A profile that has come to the edge has no iterations of R's to keep.
-            is_profile_at_edge = self.held is not None and start is not None and self._is_near_edge(self._eta(start))
-            if not (math.isnan(first.deviance) or is_profile_at_edge):
-                found = self._iterate(first, control.epsilon, control.maxit or _R_ITERATIONS, careful=False)
-            if self._region is not None:
-                if found is None or found.was_cut_short or self._is_near_edge(found.eta, found.last_change):
-                    found = self._within(self._region, first, found, most)
-            elif math.isnan(first.deviance):
-                raise SearchError("No valid starting values were found. Pass `start`, or use another link.")
-            else:
-                found = found or self._iterate(first, control.epsilon, most, careful=True)
-                found = self._off_plateau(found, control.epsilon, most)
+            found = self._descend(self._first_point(start, start_mean), control)
+            if self.held is None and (found is not None or control.maxit is None):
+                found = self._lowest(found, control)
         if found is None:
             raise SearchError(
-                f"The fit did not converge in {most} iterations. Try `start` values, a larger `maxit`, the "
+                f"The fit did not converge in {control.most} iterations. Try `start` values, a larger `maxit`, the "
                 "family's default link, or fewer terms."
             )
         return found
 
-    def _off_plateau(self, found: Converged | None, epsilon: float, most: int) -> Converged | None:
-        """R's iteration can overshoot to where the deviance is flat, and stop. A descent from a constant cannot."""
-        if found is None or self.held is not None:
-            return found
-        is_bounded = np.max(self.distribution.variance_elasticity(found.mean[:1])) > 2  # as the mean grows
-        constant = self._nearest_to_constant() if is_bounded else self._constant_point()
-        beaten_at = found.deviance - max(100 * epsilon, 1e-6) * (found.deviance + 0.1)
-        if constant.deviance < beaten_at:
-            return self._iterate(constant, epsilon, most, careful=True)
-        other = self._iterate(constant, epsilon, most, careful=True) if is_bounded else None
-        return other if other is not None and other.deviance < beaten_at else found
+    def _descend(self, first: Point, control: Control, careful: bool = False) -> Converged | None:
+        """R's plain iteration; if that does not settle, a search that only takes steps that lower the deviance."""
+        found, is_valid = None, not math.isnan(first.deviance)
+        # A profile that has come to the edge has no iterations of R's to keep.
+        is_profile_at_edge = self.held is not None and first.coefficients is not None and self._is_near_edge(first.eta)
+        if is_valid and not is_profile_at_edge:
+            most = control.most if careful else control.maxit or _R_ITERATIONS
+            found = self._iterate(first, control.epsilon, most, careful)
+        if self._region is not None:
+            if found is None or found.was_cut_short or self._is_near_edge(found.eta, found.last_change):
+                return self._within(self._region, first, found, control.most)
+        elif not is_valid:
+            raise SearchError("No valid starting values were found. Pass `start`, or use another link.")
+        return found if found or careful else self._iterate(first, control.epsilon, control.most, careful=True)
 
-    def _nearest_to_constant(self) -> Point:
-        """It allows for an offset, and for a model that has no intercept."""
-        level = np.repeat(self._mean_on_link_scale(), len(self.y))
-        triangle = self.matrix.quick_triangle(level if self.offset is None else level - self.offset, self.weights)
-        return self._at(self._factorized(triangle).solve())
+    def _lowest(self, found: Converged | None, control: Control) -> Converged | None:
+        """`found`, unless a descent from elsewhere ends clearly lower."""
+
+        def beats(other: Point | Converged) -> bool:
+            margin = max(100 * control.epsilon, 1e-6)
+            return found is None or other.deviance < found.deviance - margin * (abs(found.deviance) + floor)
+
+        floor = 0.0 if found is None else self._floor(found.deviance)
+        # R's iteration can overshoot to where the deviance is flat, and stop. A descent from a constant cannot.
+        if found is not None and self._region is None and beats(constant := self._constant_point()):
+            found = self._descend(constant, control, careful=True)
+        for _ in range(0 if is_convex(self.distribution, self.link) else _MOST_ROUNDS):
+            before = found
+            for rival in self._rivals(found or self._constant_point()):
+                if beats(rival) or len(self.y) > SAMPLE_ROWS:
+                    other = self._descend(rival, control, careful=True)
+                    found = other if other is not None and beats(other) else found
+            if found is before:
+                break
+        return found
+
+    def _rivals(self, known: Point | Converged) -> list[Point]:
+        """The best other minima of the deviance; among many rows, those of a sample."""
+        root = self._factorized(self.matrix.quick_triangle(self.y, self.weights)).root
+        if math.isnan(known.deviance) or not root.size:
+            return []
+        counted = np.flatnonzero(self.weights)
+        counted = counted[sample_of(len(counted), SAMPLE_ROWS)]
+        sample = self.matrix.rows_at(counted) @ root, known.eta[counted], self.y[counted], self.weights[counted]
+        steps = Restarts(*sample, self.distribution, self.link).minima()[:_FINALISTS]
+        points = (self._at(known.coefficients + root @ step) for step in steps)
+        return [point for point in points if not math.isnan(point.deviance)]
 
     def is_valid(self, coefficients: Floats) -> bool:
         """Whether every mean is inside the family's range."""
@@ -162,6 +188,8 @@ class GlmProblem:
         """The maximum over the valid means, or the `plain` iteration's if that had reached it."""
         structure = self._factorized(self.matrix.quick_triangle(self.y, self.weights))
         region = replace(region, free=structure.kept)
+        if plain is not None and region.is_inner_minimum(plain.eta, self._derivatives):
+            return plain
         start = self._constant_point().coefficients
         assert start is not None
         if not region.slacks(self._eta(start))[0].min() > 1e-3 * region.scale:
@@ -195,11 +223,7 @@ class GlmProblem:
 
     def _derivatives(self, eta: Floats) -> tuple[Floats, Floats]:
         """Of the deviance, for a power link. Fisher's curvature alone would pin a row to the boundary."""
-        mean = self.link.inverse(eta)
-        slope = self.link.slope(eta, mean)
-        pull = 2 * self.weights * slope / self.distribution.variance(mean)
-        bend = 1 - (self.link.power or 0) - self.distribution.variance_elasticity(mean)
-        return pull * (mean - self.y), pull * slope * np.maximum(1 + (mean - self.y) / mean * bend, 1e-8)
+        return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, 1e-8)
 
     def _first_point(self, start: Floats | None, mean: Floats | None) -> Point:
         if start is not None:
@@ -213,11 +237,8 @@ class GlmProblem:
         """The intercept alone, which is valid where R's start or first step may not be."""
         coefficients = np.zeros(self.matrix.width)
         if self.matrix.has_intercept and (self.held is None or 0 not in self.held):
-            coefficients[:1] = self._mean_on_link_scale()
+            coefficients[:1] = self.link.apply(np.array([np.average(self.y, weights=self.weights)]))
         return self._at(coefficients)
-
-    def _mean_on_link_scale(self) -> Floats:
-        return self.link.apply(np.array([np.average(self.y, weights=self.weights)]))
 
     def _eta(self, coefficients: Floats) -> Floats:
         eta = self.matrix.times(coefficients)
@@ -287,9 +308,29 @@ class GlmProblem:
                 if new.deviance > lowest + 1e-3 * (abs(lowest) + 0.1):  # stuck far out, where the means are clipped
                     return None
                 change = new.eta - point.eta
-                return Converged(new.coefficients, *new[1:], weights, found, change, iteration, was_cut_short=is_cut)
+                if not self._has_stragglers(point, new, change, epsilon):
+                    return Converged(new.coefficients, *new[1:], weights, found, change, iteration, False, is_cut)
             point = new
         return None
+
+    def _has_stragglers(self, old: Point, new: Point, change: Floats, epsilon: float) -> bool:
+        """Whether some rows are far from settled by their own deviance, which that of the others can hide."""
+        rows = np.flatnonzero(np.abs(change) > STILL_MOVING * (np.abs(new.eta) if self.link.power else 1))
+        rows = rows[self.sides(rows) * change[rows] <= 0]  # separated rows never settle
+        if not len(rows):
+            return False
+        before, after = (
+            self.weights[rows] * self.distribution.unit_deviance(self.y[rows], p.mean[rows]) for p in (old, new)
+        )
+        return bool(
+            np.abs(after - before).sum() > 10 * epsilon**0.5 * (np.abs(after).sum() + self._floor(new.deviance))
+        )
+
+    def sides(self, rows: Integers | slice = slice(None)) -> Floats:
+        """1 or -1 for a row whose deviance falls for ever as its linear predictor rises or falls; otherwise 0."""
+        y, link = self.y[rows], self.link
+        towards_zero = -1.0 * link.reaches_zero * (y <= 0) + ((link.power or 0) < 0) * (y == 0)
+        return ((link.reaches_one & (y >= 1)) + towards_zero) * (self.weights[rows] > 0)
 
 
 def _chunks(count: int) -> list[slice]:

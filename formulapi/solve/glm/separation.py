@@ -13,12 +13,12 @@ import numpy as np
 from ...arrays import Flags, Floats, Integers
 from ..linear.aliasing import Factorization, column_norms, factorize, without_rounding
 from ..linear.blocks import BlockMatrix
-from ..profile import HeldMinimum, profile_limit
-from .irls import Converged, GlmProblem
+from ..profile import HeldMinimum, SearchError, profile_limit
+from .irls import STILL_MOVING, Converged, GlmProblem
 
-_STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less
 _NEAR_BOUNDARY = 0.05
 _ZERO = 1e-8
+_VANISHED = 1e-15  # a mean, where the link clips it
 _ROWS_PER_ROUND = 500
 
 
@@ -39,16 +39,20 @@ class Separation:
 
 
 def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
-    link, matrix = problem.link, problem.matrix
-    if not (problem.distribution.is_discrete and link.reaches_zero) or np.abs(fit.last_change).max() < _STILL_MOVING:
+    if np.abs(fit.last_change).max() < STILL_MOVING and not problem.distribution.allows_zero:
         return None
-    sides = (link.reaches_one & (problem.y == 1)).astype(float) - (problem.y == 0)
-    sides[problem.weights == 0] = 0
-    is_moving = sides * fit.last_change > _STILL_MOVING
-    suspects = is_moving | ((sides != 0) & (np.abs(problem.y - fit.mean) < _NEAR_BOUNDARY))
-    if not is_moving.any():
-        return None
-    return separation_among(matrix, sides, suspects, problem.weights > 0, fit.factorization.kept, fit.coefficients)
+    sides, counted, found = problem.sides(), problem.weights > 0, None
+    has_vanished = problem.link.reaches_zero & (fit.mean < _VANISHED) & counted
+    if problem.distribution.lowest < 0:  # negative responses can take positive ones along
+        sides[has_vanished] = -1
+    if (is_moving := sides * fit.last_change > STILL_MOVING).any():
+        suspects = is_moving | ((sides != 0) & (np.abs(problem.y - fit.mean) < _NEAR_BOUNDARY))
+        found = separation_among(problem.matrix, sides, suspects, counted, fit.factorization.kept, fit.coefficients)
+    if found is None and problem.distribution.allows_zero and (has_vanished & (problem.y == 0)).any():
+        raise SearchError(
+            'The zeros drive the means to zero, so no estimate exists. Use variance="mu", or fewer terms.'
+        )
+    return found
 
 
 def separation_among(

@@ -5,14 +5,18 @@ it is free, the logit of the correlation's place in its range. Each column of da
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
 
 from ...arrays import Floats
+from ..linear.blocks import sample_of
 from .correlations import Correlation, independent
 from .newton import NoMaximumError, maximise
+from .peaks import SAMPLE_ROWS, highest, tilts
 
 _LARGEST_CHANGE = 6.0  # of any row's log variance in one step
 _TIE = 1e-9  # in the log-likelihood of a row
@@ -30,26 +34,47 @@ class CorrelatedProblem:
     rounding: float
     is_restricted: bool
 
-    def maximum(self, start: Floats, value: float) -> "CorrelatedPoint":
-        """From the log variance's coefficients `start`, and this value of the correlation."""
+    def maximum(self, start: Floats, value: float, is_wide: bool = True) -> "CorrelatedPoint":
+        """From the log variance's coefficients `start` and this value of the correlation; if `is_wide`, from others."""
         if self.fixed_value is not None:
-            return maximise(self.at(start))[0]
-        found, failures = [], []
-        for each in self.correlation.starts(value):
-            try:
-                found.append(
-                    maximise(self.at(np.append(start, np.log((each - self.correlation.lowest) / (1 - each)))))[0]
-                )
-            except NoMaximumError as error:
-                failures.append(error)
-        if failures and self.correlation.lowest == 0:  # that end of the range is a model too: independent errors
-            found.append(
-                replace(self, correlation=independent(self.columns.shape[1]), fixed_value=0.0).maximum(start, 0)
-            )
+            best = maximise(self.at(start))[0]
+            return highest(best, CorrelatedPoint.rivals) if is_wide else best
+        found: list[CorrelatedPoint] = []
+        failures: list[NoMaximumError] = []
+        first = np.append(start, np.log((value - self.correlation.lowest) / (1 - value)))
+        self._climb([first], found, failures)
+        self._climb(self.scanned(first) if failures else [], found, failures)
+        found = [highest(point, CorrelatedPoint.rivals) for point in found] if is_wide else found
+        if self.correlation.lowest == 0:  # that end of the range is a model too: independent errors
+            plain = replace(self, correlation=independent(self.columns.shape[1]), fixed_value=0.0)
+            with suppress(NoMaximumError):
+                found.append(plain.maximum(start, 0, is_wide))
         for failure in failures:
             if not any(point.loglik > failure.reached.loglik - _TIE for point in found):
                 raise failure
         return max(found, key=lambda point: point.loglik)
+
+    def _climb(self, starts: list[Floats], found: list["CorrelatedPoint"], failures: list[NoMaximumError]) -> None:
+        for start in starts:
+            try:
+                found.append(maximise(self.at(start))[0])
+            except NoMaximumError as error:
+                failures.append(error)
+
+    def scanned(self, parameters: Floats) -> list[Floats]:
+        """The peaks along a grid of correlations, where the variances keep their ratios."""
+        variance, (rank, count) = self.variance_columns, self.columns[:-1].shape
+        scaled = self.columns * np.exp((parameters[:-1] @ variance + self.known_log_variances) / -2)
+        logits, df = self.correlation.logits, count - rank * self.is_restricted
+        values = self.correlation.lowest + (1 - self.correlation.lowest) * special.expit(logits)
+        divisors = np.array([self.correlation.divisors(value)[0] for value in values])
+        products = np.array([scaled @ self.correlation.combined(1 / each, scaled).T for each in divisors])
+        means = np.linalg.slogdet(products[:, :-1, :-1])[1]
+        levels = np.linalg.slogdet(products)[1] - means - math.log(df)
+        misfits = df * levels + self.is_restricted * means + (np.log(divisors) * self.correlation.counts).sum((1, 2))
+        beside = np.concatenate([[np.inf], misfits, [np.inf]])
+        peaks = np.flatnonzero((misfits < beside[:-2]) & (misfits < beside[2:]))
+        return [np.append(parameters[:-1] + levels[at] * variance.mean(axis=1), logits[at]) for at in peaks]
 
     def _correlation_at(self, parameters: Floats) -> tuple[float, Floats, Floats]:
         """Its value, the scales of its inverse, and its log determinant; those with two derivatives by the logit."""
@@ -84,7 +109,7 @@ class CorrelatedProblem:
             value,
             -transform[-1, :-1],
             products[:-1, :-1],
-            whitened[:-1],
+            whitened,
             scales,
             slopes,
             float(misfit / (-2 * count)),
@@ -127,7 +152,7 @@ class CorrelatedPoint:
     correlation: float
     mean_coefficients: Floats
     mean_information: Floats
-    whitened: Floats  # the mean's columns over the standard deviations, orthonormal under the correlation
+    whitened: Floats  # over the standard deviations: the mean's columns, orthonormal under the correlation; residuals
     scales: Floats
     slopes: Floats
     loglik: float
@@ -143,9 +168,24 @@ class CorrelatedPoint:
             return None
         return self.problem.at(parameters)
 
+    def rivals(self) -> Iterator["CorrelatedPoint"]:
+        """Starts from which another peak may be reached."""
+        problem, width = self.problem, len(self.problem.variance_columns)
+        starts = [self.parameters]
+        if width > 1:
+            rows = sample_of(self.whitened.shape[1], SAMPLE_ROWS)
+            freed = problem.correlation.freed(self.correlation, self.whitened)[:, rows].T
+            variance = problem.variance_columns[:, rows].T
+            changes = tilts(freed[:, :-1], freed[:, -1], variance, variance @ self.parameters[:width])
+            starts += [self.parameters + np.pad(change, (0, len(self.parameters) - width)) for change in changes]
+        if problem.fixed_value is not None:
+            return map(problem.at, starts[1:])
+        others = [peak for peak in problem.scanned(starts[0]) if abs(peak[-1] - starts[0][-1]) > 1]
+        return map(problem.at, others + [peak for start in starts[1:] for peak in problem.scanned(start)])
+
     def curvature(self, directions: Floats) -> Floats:
         """That of `Sensitivity.inflation`. The rows of `directions` are the parameters' independent standard errors."""
-        variance, correlation, whitened = self.problem.variance_columns, self.problem.correlation, self.whitened
+        variance, correlation, whitened = self.problem.variance_columns, self.problem.correlation, self.whitened[:-1]
         solved, total = correlation.combined(self.scales[0], whitened), np.zeros((len(whitened),) * 2)
         turned = correlation.combined(self.scales[1], whitened, is_derivative=True)
         for direction in directions:

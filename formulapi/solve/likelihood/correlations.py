@@ -15,10 +15,12 @@ from ...arrays import Floats, Integers
 
 class Correlation(ABC):
     lowest: float  # the parameter lies between this and 1
+    unit = 1.0  # the time over which it is the correlation
 
-    def starts(self, value: float) -> list[float]:
-        """Where to search from, given one place."""
-        return [value]
+    @property
+    @abstractmethod
+    def logits(self) -> Floats:
+        """A grid of the parameter's places in its range, fine enough to show the likelihood's peaks."""
 
     @abstractmethod
     def divisors(self, value: float) -> Floats:
@@ -49,11 +51,13 @@ class Serial(Correlation):
     gaps: Floats  # the distinct ones; zero stands for the start of another group
     gap_of_pair: Integers  # for each row after the first, the gap before it
     lowest: float
+    unit: float = 1.0
 
-    def starts(self, value: float) -> list[float]:
-        """Even gaps are blind to the sign, so among odd ones they can leave a maximum on each side of zero."""
-        is_mixed = self.lowest < 0 and set(self.gaps[self.gaps > 0] % 2) == {0, 1}
-        return [value, -value] if is_mixed else [value]
+    @property
+    def logits(self) -> Floats:
+        """Over long gaps, only a parameter near an end of its range leaves any correlation."""
+        reach = min(4 + np.log(self.gaps[-1]), 16)
+        return np.arange(-reach if self.lowest else -4, reach + 0.5)
 
     def divisors(self, value: float) -> Floats:
         factors = np.array([self.gaps > 0, self.gaps, self.gaps * (self.gaps - 1)])
@@ -93,6 +97,10 @@ class Exchangeable(Correlation):
 
     sizes: Integers
     lowest: float
+
+    @property
+    def logits(self) -> Floats:
+        return np.arange(-3.5 - np.log(self.sizes.max()), 6)
 
     def divisors(self, value: float) -> Floats:
         slopes = np.array([np.full(len(self.sizes), -1.0), self.sizes - 1])

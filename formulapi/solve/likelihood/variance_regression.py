@@ -4,6 +4,7 @@ Given the variances the best mean is a weighted regression, so the search is ove
 """
 
 import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,9 +12,10 @@ from scipy.linalg import solve_triangular
 
 from ...arrays import Floats, Integers
 from ..linear.aliasing import Factorization
-from ..linear.blocks import BLOCK_ROWS, BlockMatrix
+from ..linear.blocks import BLOCK_ROWS, BlockMatrix, sample_of
 from ..linear.triangle import triangle_of
 from .newton import with_information
+from .peaks import SAMPLE_ROWS, tilts
 from .small_sample import Sensitivity
 
 _LARGEST_CHANGE = 6.0  # of any row's log variance in one step
@@ -59,6 +61,7 @@ class VarianceProblem:
             coefficients,
             upper / least_sd,
             weights,
+            least_sd,
             root,
             slopes,
             float(loglik),
@@ -109,6 +112,7 @@ class VariancePoint:
     mean_coefficients: Floats
     mean_upper: Floats  # the triangular factor of the information about the mean's kept columns
     weights: Floats  # of the rows, relative to the largest
+    least_sd: float  # that of the row with the largest
     mean_root: Floats  # makes the columns orthonormal under those weights
     slopes: Floats
     loglik: float
@@ -121,6 +125,16 @@ class VariancePoint:
         if np.abs(self.problem.variance_matrix.times(change)).max() > _LARGEST_CHANGE:
             return None
         return self.problem.at(self.variance_coefficients + change)
+
+    def rivals(self) -> Iterator["VariancePoint"]:
+        """Starts from which another peak may be reached."""
+        problem, rows = self.problem, sample_of(len(self.weights), SAMPLE_ROWS)
+        mean, variance = problem.mean_matrix.rows_at(rows), problem.variance_matrix.rows_at(rows)
+        roots = np.sqrt(self.weights[rows]) / self.least_sd
+        residuals = (problem.response[rows] - mean @ self.mean_coefficients) * roots
+        mean = mean @ self.mean_root * roots[:, None]
+        for change in tilts(mean, residuals, variance @ problem.whitener, variance @ self.variance_coefficients):
+            yield problem.at(self.variance_coefficients + problem.whitener @ change)
 
     def adjusted(
         self, mean: Factorization, variance: Factorization

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats
+from ...arrays import Floats, Integers
 from .shifts import Shifts
 from .triangle import triangle_by_products, triangle_of
 
@@ -18,6 +18,11 @@ _HARMLESS, _TOLERABLE = 10, 300  # condition numbers whose squares cost two digi
 
 def column_count(response: Floats) -> int:
     return response.shape[1] if response.ndim > 1 else 1
+
+
+def sample_of(count: int, size: int) -> Integers:
+    """The rising places of up to `size` random rows, the same each time."""
+    return np.arange(count) if count <= size else np.sort(np.random.default_rng(1).choice(count, size, replace=False))
 
 
 @dataclass(eq=False)
@@ -58,6 +63,11 @@ class BlockMatrix:
             rows = slice(start, min(start + self._block_rows, self.row_count))
             self.fill(rows, whole[rows])
         return whole
+
+    def rows_at(self, places: Integers) -> Floats:
+        """The rows at some rising places."""
+        parts = ((block, slice(*places.searchsorted([rows.start, rows.stop])), rows) for rows, block in self.blocks())
+        return np.vstack([block[places[own] - rows.start] for block, own, rows in parts])
 
     def held(self) -> "BlockMatrix":
         """The same matrix for many passes: built once, if it is no larger than a block may be."""

@@ -13,6 +13,7 @@ from ...arrays import Floats, Integers
 from .m_estimation import Bisquare, RobustProblem
 
 _HALF_BREAKDOWN = Bisquare(1.548)
+_CAP = 3  # scales
 _TRIALS, _FINALISTS, _TRIAL_ROWS = 200, 5, 1000
 _BATCH = 2**17  # numbers in a stack of the trials' columns
 # Of residuals, a row for each fit: their spreads, and their weights.
@@ -35,6 +36,14 @@ def s_scale(problem: RobustProblem, residuals: Floats) -> tuple[Floats, Floats]:
         if ((np.abs(gains) < 1e-5) | (scales == problem.rounding)).all():
             break
     return scales, _HALF_BREAKDOWN.weight(residuals / scales[:, None])
+
+
+def capped_squares(problem: RobustProblem, residuals: Floats) -> float:
+    """The sum of squares in which no residual counts for more than a few S-scales.
+
+    That is n times the square of a tau-scale (Yohai and Zamar 1988), whose second loss is a truncated square.
+    """
+    return float(np.square(np.minimum(np.abs(residuals), _CAP * s_scale(problem, residuals[None])[0][0])).sum())
 
 
 def resistant_fit(problem: RobustProblem, criterion: Criterion) -> tuple[float, Floats]:

@@ -8,8 +8,13 @@ from tests.models.contract import ModelContract, example_data
 
 
 class TestContract(ModelContract):
+    @staticmethod
+    def example(*arguments, **options):
+        data = example_data(*arguments, **options)
+        return data.assign(t=data.groupby("g").cumcount())
+
     def fit(self, data, **options):
-        return fp.gls("y ~ x + g", data, fp.cor_ar1(form="~ 1 | g"), method="ML", **options)
+        return fp.gls("y ~ x + g", data, fp.cor_ar1(form="~ t | g"), method="ML", **options)
 
 
 def panel(groups=12, size=5, seed=1):
