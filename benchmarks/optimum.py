@@ -143,6 +143,7 @@ def correlated(kind, has_variances, rng):
     times = np.cumsum(rng.lognormal(0, 1.5, len(g)) if kind == "car1" else rng.integers(1, 4, len(g)))
     data["t"], z = times * unit, np.eye(g.max() + 1)[g] if has_variances else x[:, :1]
     lags = 1 - np.eye(len(g), dtype=int) if kind == "comp_symm" else np.abs(times - times[:, None])
+    lags = lags / np.diff(times).min() if kind == "car1" else lags
     lowest = {"ar1": -1, "car1": 0, "comp_symm": -1 / (np.bincount(g).max() - 1)}[kind]
     structure = getattr(fp, f"cor_{kind}")(form="~ 1 | g" if kind == "comp_symm" else "~ t | g")
     weights = fp.var_ident(form="~ 1 | g") if has_variances else None

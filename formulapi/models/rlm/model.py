@@ -45,7 +45,8 @@ class RobustModel(Submodels, Scored):
             held = spread if setting.start == "S" else None
         found = problem.solve(setting.psi, start, setting.accuracy, setting.most_iterations, held)
         predictor, sd = first.predictor(first.factorization.root @ found.coefficients), effective_sd(setting.psi, found)
-        is_exact = found.scale <= 10 * problem.rounding
+        if (is_exact := found.scale <= 10 * problem.rounding) and np.abs(found.residuals).max() > 1e4 * found.scale:
+            sd = math.nan  # a scale of zero says nothing of how the other rows vary
         return cls(call, frame, predictor, setting, found.scale, sd, found.iterations, is_exact, found.weights)
 
     def with_design(self, frame: Frame, design: Design) -> Self:
@@ -82,6 +83,8 @@ class RobustModel(Submodels, Scored):
         return gaussian_loglik(squares, self.nobs, float(np.log(self.frame.counted().weights_or_ones).sum()))
 
     def scores(self) -> Scores:
+        if self.is_exact:
+            raise FormulapiError("Most rows lie exactly on the fit, so it has no robust covariance. Use lm or glm.")
         found, weights, residuals = self.predictor.factorization, self.frame.weights_or_ones, self.residuals()
         units, psi = np.nan_to_num(residuals) * np.sqrt(weights) / self.scale, self.setting.psi
         columns = model_matrix(self.predictor.design, self.frame).times(found.root)

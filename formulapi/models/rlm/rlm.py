@@ -74,7 +74,7 @@ def rlm(
     call = record(rlm, locals())
     model = RobustModel.estimate(call, *prepare(call), setting_of(call))
     if model.is_exact:
-        warn("Most rows lie exactly on the fit, so its scale and standard errors are zero. Use lm, or glm for counts.")
+        warn("Most rows lie exactly on the fit, so its scale is zero and no test holds. Use lm, or glm for counts.")
     return RobustFit(model)
 
 

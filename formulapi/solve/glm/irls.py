@@ -9,18 +9,17 @@ import numpy as np
 
 from ...arrays import Floats, Integers
 from ..linear.aliasing import Factorization, factorize
-from ..linear.blocks import BlockMatrix, sample_of
+from ..linear.blocks import BlockMatrix
 from ..profile import HeldMinimum, SearchError
 from .barrier import NoRoomError, Region
 from .distributions import Distribution
 from .links import Link
-from .restarts import SAMPLE_ROWS, Restarts, deviance_derivatives, is_convex
+from .restarts import Restarts, deviance_derivatives, is_convex
 
 ALIASING_TOLERANCE = 1e-11  # R's for glm, far below lm's: small weights must not pass for aliasing
 _R_ITERATIONS = 25
 _CAREFUL_ITERATIONS = 300
 _MOST_HALVINGS = 50
-_MOST_ROUNDS, _FINALISTS = 5, 2  # of restarts
 STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less
 _LOG_EPSILON = math.log(np.finfo(float).eps)
 _CHUNK = 16_384  # rows whose temporaries stay in the cache
@@ -108,27 +107,17 @@ class GlmProblem:
         # R's iteration can overshoot to where the deviance is flat, and stop. A descent from a constant cannot.
         if found is not None and self._region is None and beats(constant := self._constant_point()):
             found = self._descend(constant, control, careful=True)
-        for _ in range(0 if is_convex(self.distribution, self.link) else _MOST_ROUNDS):
-            before = found
-            for rival in self._rivals(found or self._constant_point()):
-                if beats(rival) or len(self.y) > SAMPLE_ROWS:
-                    other = self._descend(rival, control, careful=True)
-                    found = other if other is not None and beats(other) else found
-            if found is before:
-                break
-        return found
-
-    def _rivals(self, known: Point | Converged) -> list[Point]:
-        """The best other minima of the deviance; among many rows, those of a sample."""
+        if is_convex(self.distribution, self.link) or math.isnan((known := found or self._constant_point()).deviance):
+            return found
         root = self._factorized(self.matrix.quick_triangle(self.y, self.weights)).root
-        if math.isnan(known.deviance) or not root.size:
-            return []
-        counted = np.flatnonzero(self.weights)
-        counted = counted[sample_of(len(counted), SAMPLE_ROWS)]
-        sample = self.matrix.rows_at(counted) @ root, known.eta[counted], self.y[counted], self.weights[counted]
-        steps = Restarts(*sample, self.distribution, self.link).minima()[:_FINALISTS]
-        points = (self._at(known.coefficients + root @ step) for step in steps)
-        return [point for point in points if not math.isnan(point.deviance)]
+        restarts = Restarts.of(self.matrix, root, known.eta, self.y, self.weights, self.distribution, self.link)
+        for step in restarts.lower_minima() if root.size else ():
+            # What is valid for a sample may take other rows' means out of their range.
+            shortened = (self._at(known.coefficients + root @ step * share) for share in (1, 0.97, 0.9, 0.7, 0.4))
+            rival = next((point for point in shortened if not math.isnan(point.deviance)), None)
+            other = rival and self._descend(rival, control, careful=True)
+            found = other if other is not None and beats(other) else found
+        return found
 
     def is_valid(self, coefficients: Floats) -> bool:
         """Whether every mean is inside the family's range."""
@@ -316,8 +305,7 @@ class GlmProblem:
     def _has_stragglers(self, old: Point, new: Point, change: Floats, epsilon: float) -> bool:
         """Whether some rows are far from settled by their own deviance, which that of the others can hide."""
         rows = np.flatnonzero(np.abs(change) > STILL_MOVING * (np.abs(new.eta) if self.link.power else 1))
-        rows = rows[self.sides(rows) * change[rows] <= 0]  # separated rows never settle
-        if not len(rows):
+        if not len(rows) or not len(rows := rows[self.sides(rows) * change[rows] <= 0]):  # separated ones never settle
             return False
         before, after = (
             self.weights[rows] * self.distribution.unit_deviance(self.y[rows], p.mean[rows]) for p in (old, new)

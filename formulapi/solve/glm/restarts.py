@@ -6,14 +6,17 @@ random rows, as in the resampling of robust regression (Rousseeuw and Leroy 1987
 
 import math
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from ...arrays import Floats
+from ..linear.blocks import BlockMatrix, sample_of
 from .distributions import Distribution
 from .links import LINKS, Link
 
-SAMPLE_ROWS = 2000
+_SAMPLE_ROWS = 1500
+_MOST_ROUNDS, _PATIENCE = 20, 4
 _MOST_STARTS, _FEWEST_STARTS = 48, 4
 _BUDGET = 5e5  # numbers in a stack of the starts' columns
 _MOST_STEPS = 60
@@ -22,7 +25,7 @@ _SAME = 0.02  # the distance at which a search has joined a better one, as a sha
 
 @dataclass(frozen=True, eq=False)
 class Restarts:
-    """Each row of `steps` is a change from the linear predictor `eta`, along orthonormal `columns`."""
+    """Each row of `steps` is a change from the linear predictor `eta`, along `columns` that are orthonormal under the weights."""
 
     columns: Floats
     eta: Floats
@@ -30,14 +33,53 @@ class Restarts:
     weights: Floats
     distribution: Distribution
     link: Link
+    is_sample: bool = False
 
-    def minima(self) -> Floats:
-        """The steps to other minima than the one nearest to `eta`, the lowest first."""
-        steps = self._starts()
+    @classmethod
+    def of(
+        cls,
+        matrix: BlockMatrix,
+        root: Floats,
+        eta: Floats,
+        y: Floats,
+        weights: Floats,
+        distribution: Distribution,
+        link: Link,
+    ) -> Self:
+        """Of many rows it keeps those that can weigh most, and a sample that stands for the others."""
+        rows, size = np.flatnonzero(weights), max(_SAMPLE_ROWS, 10 * matrix.width)
+        if len(rows) > 2 * size:
+            whole = cls(np.empty(0), eta[rows], y[rows], weights[rows], distribution, link)
+            rest, heavy = np.split(rows[np.argpartition(whole._precisions(), -size)], [-size])
+            light, weights = rest[sample_of(len(rest), size)], weights.copy()
+            weights[light] *= len(rest) / size
+            rows = np.sort(np.append(light, heavy))
+        return cls(
+            matrix.rows_at(rows) @ root, eta[rows], y[rows], weights[rows], distribution, link, len(y) > 2 * size
+        )
+
+    def lower_minima(self) -> list[Floats]:
+        """The steps to minima that may be lower than the one at `eta`. Once a second one is seen, it looks for longer."""
+        random, best = np.random.default_rng(1), np.zeros(self.columns.shape[1])
+        lowest, others, idle = self._deviances(best[None])[0], [], 0
+        for _ in range(_MOST_ROUNDS):
+            steps, deviances = self._minima(self._starts(best, random))
+            others += list(steps[1:])
+            idle += 1
+            if deviances[0] < lowest - 1e-6 * abs(lowest):
+                best, lowest, idle = steps[0], deviances[0], 0
+            if idle >= (_PATIENCE if others else 1):
+                break
+        if self.is_sample:  # which may rank them wrongly
+            return [best, *others[:2]] if others else []
+        return [best] if best.any() else []
+
+    def _minima(self, steps: Floats) -> tuple[Floats, Floats]:
+        """Where damped Newton's steps lead, the lowest first, with their deviances. The first start is valid."""
         for _ in range(_MOST_STEPS):
             if np.isfinite(deviances := self._deviances(steps)).all():
                 break
-            steps[np.isinf(deviances)] *= 0.8
+            steps[np.isinf(deviances)] += 0.2 * (steps[0] - steps[np.isinf(deviances)])
         going, shares = np.flatnonzero(np.isfinite(deviances)), np.ones(len(steps))
         is_distinct = np.isfinite(deviances)
         for _ in range(_MOST_STEPS):
@@ -55,25 +97,31 @@ class Restarts:
                 )
             if not len(going := going[is_distinct[going] & (np.abs(gains) > 1e-7 * np.abs(deviances[going]))]):
                 break
-        order = np.argsort(deviances, kind="stable")
-        return steps[order[is_distinct[order] & (order > 0)]]
+        order = np.flatnonzero(is_distinct)[np.argsort(deviances[is_distinct], kind="stable")]
+        return steps[order], deviances[order]
 
-    def _starts(self) -> Floats:
-        """The first stays at `eta`."""
-        count = int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS))
-        own = self.link.apply(self.distribution.start(self.y, self.weights)) - self.eta
-        spreads = np.geomspace(2, 12, count)[:, None]
-        logs = spreads * np.random.default_rng(1).normal(size=(count, len(own)))
-        # Half of the starts lean on the rows that are most precise where the mean meets them.
-        precisions = np.log(self._derivatives_at(self.eta + own)[1])
-        logs[::2] += np.nan_to_num(precisions, nan=0, posinf=0, neginf=0)
-        top = np.sort(logs)[:, -self.columns.shape[1], None]
-        trust = np.exp(np.clip(logs - top, -12, 3)) * np.isfinite(own)
-        steps = self._solved(trust, trust * np.where(np.isfinite(own), own, 0))
+    def _starts(self, best: Floats, random: np.random.Generator) -> Floats:
+        """The first is `best` itself."""
+        count, eta = (
+            int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS)),
+            self.eta + self.columns @ best,
+        )
+        logs = np.geomspace(2, 12, count)[:, None] * random.normal(size=(count, len(eta)))
+        logs[::2] += self._precisions()
+        trust = np.exp(np.clip(logs - np.sort(logs)[:, -len(best), None], -12, 3))
+        # In a third of the starts, half of the rows keep their present means.
+        is_held = (np.arange(count) % 3 == 0)[:, None] & (random.random(logs.shape) < 0.5)
+        own = self.link.apply(self.distribution.start(self.y, self.weights)) - eta
+        steps = self._solved(trust, trust * np.where(np.isfinite(own) & ~is_held, own, 0))
         if self.link.reaches_one:  # a start's probabilities are far milder than a fit's can be
-            steps += (steps + self.eta @ self.columns) * (np.resize([0, 2, 8], count)[:, None])
+            steps += (steps + eta * self.weights @ self.columns) * np.resize([0, 2, 8], count)[:, None]
         steps[0] = 0
-        return steps
+        return best + steps
+
+    def _precisions(self) -> Floats:
+        """The log of each row's curvature where its mean meets its response."""
+        own = self.link.apply(self.distribution.start(self.y, self.weights))
+        return np.nan_to_num(np.log(self._derivatives_at(own)[1]), nan=-50, posinf=-50, neginf=-50)
 
     def _solved(self, curvatures: Floats, values: Floats) -> Floats:
         products = np.nan_to_num((self.columns.T * curvatures[:, None]) @ self.columns)

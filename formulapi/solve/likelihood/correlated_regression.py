@@ -68,7 +68,7 @@ class CorrelatedProblem:
         logits, df = self.correlation.logits, count - rank * self.is_restricted
         values = self.correlation.lowest + (1 - self.correlation.lowest) * special.expit(logits)
         divisors = np.array([self.correlation.divisors(value)[0] for value in values])
-        products = np.array([scaled @ self.correlation.combined(1 / each, scaled).T for each in divisors])
+        products = self.correlation.cross_products(1 / divisors, scaled)
         means = np.linalg.slogdet(products[:, :-1, :-1])[1]
         levels = np.linalg.slogdet(products)[1] - means - math.log(df)
         misfits = df * levels + self.is_restricted * means + (np.log(divisors) * self.correlation.counts).sum((1, 2))

@@ -35,6 +35,10 @@ class Correlation(ABC):
     def combined(self, scales: Floats, values: Floats, is_derivative: bool = False) -> Floats:
         """`values` times the inverse, if `scales` are one over the divisors; or times a derivative of it."""
 
+    def cross_products(self, scales: Floats, values: Floats) -> Floats:
+        """Those of the rows of `values`, under the inverse that each of a stack of `scales` gives."""
+        return np.array([values @ self.combined(each, values).T for each in scales])
+
     @abstractmethod
     def times(self, value: float, values: Floats) -> Floats:
         """`values` times the correlation matrix."""
@@ -113,6 +117,10 @@ class Exchangeable(Correlation):
     def combined(self, scales: Floats, values: Floats, is_derivative: bool = False) -> Floats:
         sums = np.add.reduceat(values, np.cumsum(self.sizes) - self.sizes, axis=1)
         return scales[0, 0] * values + np.repeat(sums * (scales[1] - scales[0]) / self.sizes, self.sizes, axis=1)
+
+    def cross_products(self, scales: Floats, values: Floats) -> Floats:
+        sums, whole = np.add.reduceat(values, np.cumsum(self.sizes) - self.sizes, axis=1), values @ values.T
+        return np.array([within[0] * whole + sums * ((mean - within) / self.sizes) @ sums.T for within, mean in scales])
 
     def times(self, value: float, values: Floats) -> Floats:
         return self.combined(self.divisors(value)[0], values)

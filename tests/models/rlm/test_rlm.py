@@ -118,3 +118,30 @@ def test_the_scale_of_mm_is_the_least_on_whole_numbers():
         return optimize.brentq(lambda s: np.sum(1 - (1 - np.minimum(sizes / s, 1) ** 2) ** 3) - (12 - 5) / 2, 1e-6, 100)
 
     assert fit.sigma == pytest.approx(optimize.minimize(scale_at, fit.coef, method="Powell").fun, rel=1e-3)
+
+
+@pytest.mark.parametrize("options", [{}, {"psi": "bisquare"}, {"method": "MM"}])
+@pytest.mark.parametrize("count", [1, 12])
+def test_outliers_do_not_sway_the_choice_of_terms(options, count):
+    random = np.random.default_rng(0)
+    data = {"x": random.normal(size=80), "junk": random.normal(size=80)}
+    data["y"] = data["x"] + random.normal(size=80) / 2
+    fit, far = (
+        fp.rlm("y ~ x + junk", data | {"y": np.where(np.arange(80) < count, size, data["y"])}, **options)
+        for size in (200, 1e6)
+    )
+    assert fit.aic == pytest.approx(far.aic, abs=0.05)
+    assert fp.step(fit, k=4, trace=0).formula == "y ~ x"
+    assert fp.step(fit.update(". ~ 1"), "~ x + junk", k=4, trace=0).formula == "y ~ x"
+
+
+def test_mm_is_exact_from_half_of_the_rows_and_coefficients():
+    """A line fits any two rows, so of 40 it must fit 21."""
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=(2, 40))
+    assert fp.rlm("y ~ x", {"x": x, "y": 1 + x + noise * (np.arange(40) >= 20)}, method="MM").s > 1e-3
+    with pytest.warns(fp.FormulapiWarning, match="exactly"):
+        fit = fp.rlm("y ~ x", {"x": x, "y": 1 + x + noise * (np.arange(40) >= 22)}, method="MM")
+    np.testing.assert_allclose([*fit.coef, fit.s], [1, 1, 0], atol=1e-9)
+    assert fit.tidy()["p_value"].isna().all()
+    assert "NaN" in str(fit.summary()) or "NA" in str(fit.summary())
