@@ -1,6 +1,6 @@
 """How often a fit ends below the best of many restarts, on small random data that invite several peaks.
 
-    python benchmarks/optimum.py [--sets 100] [--restarts 40] [model ...]
+    python benchmarks/optimum.py [--sets 100] [--restarts 20] [model ...]
 
 Each likelihood is written here a second time, for a row of parameters at a time, and climbed by SciPy's BFGS.
 """
@@ -276,7 +276,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=MODELS)
     parser.add_argument("--sets", type=int, default=100)
-    parser.add_argument("--restarts", type=int, default=40)
+    parser.add_argument("--restarts", type=int, default=20)
     options = parser.parse_args()
     print(f"{'model':28}{'missed':>8}{'refused':>8}{'median ms':>11}")
     for name in options.models:

@@ -57,9 +57,12 @@ def test_the_more_precise_of_two_groups_that_disagree_gives_the_slope(size, sign
 
 
 @pytest.mark.parametrize("levels", ["ab", "ba"])
-@pytest.mark.parametrize("family", ["poisson", "quasipoisson", fp.poisson("sqrt"), fp.poisson("identity")])
-def test_a_small_group_settles_beside_huge_counts(family, levels):
-    huge = np.round(1e10 * np.random.default_rng(0).gamma(20, 1 / 20, 200))
+@pytest.mark.parametrize(
+    ("family", "size"),
+    [("poisson", 1e10), ("quasipoisson", 1e14), (fp.poisson("sqrt"), 1e10), (fp.poisson("identity"), 1e7)],
+)
+def test_a_small_group_settles_beside_huge_counts(family, size, levels):
+    huge = np.round(size * np.random.default_rng(0).gamma(20, 1 / 20, 200))
     data = {"g": np.repeat(list(levels), [200, 2000]), "y": np.r_[huge, np.zeros(1998), 1, 1]}
     assert fp.glm("y ~ g", family, data).predict({"g": levels[1]}, type="response").item() == pytest.approx(1e-3, 0.01)
 

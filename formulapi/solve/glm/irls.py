@@ -109,6 +109,7 @@ class GlmProblem:
             found = self._descend(constant, control, careful=True)
         if is_convex(self.distribution, self.link) or math.isnan((known := found or self._constant_point()).deviance):
             return found
+        assert known.coefficients is not None
         root = self._factorized(self.matrix.quick_triangle(self.y, self.weights)).root
         restarts = Restarts.of(self.matrix, root, known.eta, self.y, self.weights, self.distribution, self.link)
         for step in restarts.lower_minima() if root.size else ():

@@ -25,7 +25,7 @@ _SAME = 0.02  # the distance at which a search has joined a better one, as a sha
 
 @dataclass(frozen=True, eq=False)
 class Restarts:
-    """Each row of `steps` is a change from the linear predictor `eta`, along `columns` that are orthonormal under the weights."""
+    """A step is a change from the linear predictor `eta`, along `columns` that are orthonormal under the weights."""
 
     columns: Floats
     eta: Floats
@@ -59,7 +59,7 @@ class Restarts:
         )
 
     def lower_minima(self) -> list[Floats]:
-        """The steps to minima that may be lower than the one at `eta`. Once a second one is seen, it looks for longer."""
+        """The steps to minima that may lie below the one at `eta`. A second minimum prolongs the search."""
         random, best = np.random.default_rng(1), np.zeros(self.columns.shape[1])
         lowest, others, idle = self._deviances(best[None])[0], [], 0
         for _ in range(_MOST_ROUNDS):

@@ -64,5 +64,5 @@ def test_a_subset_is_a_series_unless_its_holes_are_uneven(data):
     for subset, rows in ("t > 20", data.t > 20), ("t %% 2 == 0", data.t % 2 == 0):
         fit = fp.gls("y ~ x", data, fp.cor_ar1(), subset=subset)
         assert fit.correlation == pytest.approx(fp.gls("y ~ x", data[rows], fp.cor_ar1()).correlation)
-    with pytest.raises(fp.FormulapiError, match="name the time.*filter the table"):
+    with pytest.raises(fp.FormulapiError, match=r"name the time.*filter the table"):
         fp.gls("y ~ x", data, fp.cor_ar1(), subset="x > -1")
