@@ -218,7 +218,7 @@ class _Parser:
 
     def _linked(self, kind: Kind, flags: int) -> Node:
         """A chain of cells as one list, whose tags are its names. A loop, as a workspace is one long chain."""
-        attributes, tags, items = dict[str, Node](), [], []
+        attributes, tags, items = dict[str, Node](), [], list[Node]()
         while flags & 0xFF in _LINKED:
             own = self._attributes() if flags & _HAS_ATTRIBUTES else {}
             attributes = attributes if items else own

@@ -44,12 +44,22 @@ def test_trials_and_null_proportions_go_by_name():
 @pytest.mark.parametrize("test", [fp.binom_test, fp.prop_test])
 def test_the_commoner_outcome_is_not_taken_for_the_success(test):
     for outcomes in mtcars.mpg > 25, mtcars.am, mtcars.am.map({0: "no", 1: "yes"}), mtcars.am + 1:
-        with pytest.raises(fp.FormulapiError, match="which is the success"):
-            test(outcomes.value_counts(), p=0.2)
+        for tally in outcomes.value_counts(), outcomes.value_counts(normalize=True), outcomes.value_counts().to_frame():
+            with pytest.raises(fp.FormulapiError, match="which is the success"):
+                test(tally, p=0.2)
     with pytest.raises(fp.FormulapiError, match="Put True first"):
         test({False: 26, True: 6})
     assert test((mtcars.mpg < 25).value_counts()).estimate == 26 / 32
     assert test(r.table(mtcars.mpg < 25)).estimate == 6 / 32  # a table's order is R's
+
+
+def test_unnamed_values_do_not_follow_the_order_of_the_counts():
+    tally, p = mtcars.cyl.value_counts(), [0.3, 0.2, 0.5]
+    for call in lambda: fp.chisq_test(tally, p=p), lambda: fp.prop_test(tally, [20, 30, 40]):
+        with pytest.raises(fp.FormulapiError, match="no names to pair by"):
+            call()
+    assert fp.chisq_test(tally.sort_index(), p=p).statistic == fp.chisq_test([11, 7, 14], p=p).statistic
+    assert fp.chisq_test(tally, p=[1 / 3] * 3).statistic == pytest.approx(fp.chisq_test(tally).statistic)
 
 
 def test_the_rows_of_a_table_go_by_name():

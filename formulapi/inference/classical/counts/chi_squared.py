@@ -15,7 +15,15 @@ from ....tables.names import in_order_of
 from ...anova.tables import chi_squared_tail
 from ..samples import sample_of
 from ..simulation import MOST_DRAWS, simulated_p_value
-from .tables import Counts, counts_in, simulated_with_margins, simulation_note, two_way, whole
+from .tables import (
+    Counts,
+    counts_in,
+    refuse_unnamed_beside_tally,
+    simulated_with_margins,
+    simulation_note,
+    two_way,
+    whole,
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -82,6 +90,7 @@ def chisq_test(
     if observed.size < 2 or not total:
         raise FormulapiError("chisq_test needs at least two counts, of which one is above 0.")
     if observed.ndim == 1:
+        refuse_unnamed_beside_tally(x, p, "p")
         shares = _shares(counts, p, rescale_p)
         method, spread = "Chi-squared test for given probabilities", 1 - shares
     elif p is not None:

@@ -18,7 +18,7 @@ from ...anova.tables import chi_squared_tail
 from ..null_distributions import Alternative, alternative_of, normal_tails
 from ..samples import name_of, refuse_idle, sample_of, typed_text
 from .chi_squared import warn_if_sparse
-from .tables import counts_in, refuse_totals, whole
+from .tables import counts_in, is_tally, refuse_totals, refuse_unnamed_beside_tally, whole
 
 
 def prop_test(
@@ -58,6 +58,7 @@ def prop_test(
     alternative, level = alternative_of(alternative), proportion("conf_level", conf_level)
     name, groups, successes, trials = _outcomes(x, n, "out of")
     known = ~np.isnan(successes + trials)
+    refuse_unnamed_beside_tally(x, p, "p")
     null = _null_proportions(groups, p, known)
     successes, trials, count = successes[known], trials[known], int(known.sum())
     shares, has_interval = successes / trials, count == 1 or (count == 2 and null is None)
@@ -156,8 +157,7 @@ def _outcomes(x: Any, n: Any, joiner: str) -> tuple[str, pd.Index | None, Floats
         name, table, labels = counts_in(x, "x")
         if table.shape[-1] != 2:
             raise FormulapiError("Give the trials as `n`, or the successes and failures as two counts or two columns.")
-        is_tally = isinstance(x, pd.Series) and x.name == "count"  # from value_counts
-        if is_tally and (outcomes := labels[0].tolist()) != [True, False]:
+        if is_tally(x) and labels and (outcomes := labels[0].tolist()) != [True, False]:
             raise FormulapiError(
                 "value_counts() puts the commoner outcome first, so it does not say which is the success. "
                 f"Pass x.loc[{outcomes[0]!r:.60}] or x.loc[{outcomes[1]!r:.60}], and n=x.sum()."
@@ -171,6 +171,7 @@ def _outcomes(x: Any, n: Any, joiner: str) -> tuple[str, pd.Index | None, Floats
         successes, trials = np.atleast_2d(table)[:, 0], np.atleast_2d(table).sum(axis=1)
     else:
         name = f"{name_of(x, 'x')} {joiner} {name_of(n, 'n')}"
+        refuse_unnamed_beside_tally(x, n, "n")
         groups = names_of(n if names_of(x) is None else x)
         x, n = in_order_of(groups, x, "x"), in_order_of(groups, n, "n")
         successes, trials = sample_of(x, "x"), sample_of(n, "n")

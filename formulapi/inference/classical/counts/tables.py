@@ -58,6 +58,24 @@ def counts_in(given: Any, name: str) -> Counts:
     return Counts(data_name, values.ravel(), (max(labels, key=len),) if labels else ())
 
 
+def is_tally(given: Any) -> bool:
+    """Whether `given` is from pandas' value_counts, which puts the commonest first."""
+    names = given.columns.tolist() if isinstance(given, pd.DataFrame) else [getattr(given, "name", None)]
+    return names in (["count"], ["proportion"])
+
+
+def refuse_unnamed_beside_tally(counts: Any, values: Any, name: str) -> None:
+    """Values without names may follow the categories' own order, or that of their counts."""
+    if values is None or not is_tally(counts) or not isinstance(counts, pd.Series):
+        return
+    is_by_count = counts.is_monotonic_decreasing and not counts.index.is_monotonic_increasing
+    if is_by_count and names_of(values) is None and len(np.unique(sample_of(values, name))) > 1:
+        raise FormulapiError(
+            f"value_counts() puts the commonest first, but `{name}` has no names to pair by. Pass `{name}` as a dict; "
+            "or x.sort_index() for the categories' order, or x.to_numpy() for this one."
+        )
+
+
 def refuse_totals(given: Any, counts: Floats, name: str) -> None:
     """A last row or column that sums the others is a margin if it is named so, or if both do under one name."""
     if not isinstance(given, pd.Series | pd.DataFrame) or not counts.size:
