@@ -142,7 +142,7 @@ def qqline(
     >>> qqnorm([1, 4, 9]) is qqline([1, 4, 9], col=2)
     True
     """
-    given, sample, pair = Parameters.of_addition("qqline", parameters), sample_of(y), np.array(probability_pair(probs))
+    given, sample, pair = Parameters.of("qqline", parameters), sample_of(y), np.array(probability_pair(probs))
     if given.ax is None and not require("matplotlib.pyplot", "plot").get_fignums():
         qqnorm(y, datax=datax)
     across, up = as_numbers("distribution", distribution(pair)), quantile(sample, pair, True, False, qtype)
