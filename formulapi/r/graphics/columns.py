@@ -99,7 +99,7 @@ def _columns(name: str, given: Any) -> Named:
 
 
 def _draw_columns(function: str, x: Any, y: Any, adds: bool, kind: str, parameters: dict[str, Any]) -> Any:
-    given = (Parameters.of if function == "matplot" else Parameters.of)(function, parameters, **_USUAL, type=kind)
+    given = Parameters.of(function, parameters, **_USUAL, type=kind)
     x_name, y_name = typed_names(function, x=x, y=y)
     if y is None:
         x, y, y_name = None, x, x_name
