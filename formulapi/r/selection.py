@@ -10,7 +10,7 @@ import pandas as pd
 from ..abbreviations import completing
 from ..errors import FormulapiError
 from ..inference.selection import best_subsets
-from ..inference.selection.criteria import aicc
+from ..inference.selection.criteria import aicc, with_comparable_criteria
 from ..inference.selection.path import with_path
 from ..inference.selection.single_terms import Criterion
 from ..inference.selection.stepwise import search
@@ -52,7 +52,9 @@ def AICc(object: Any, *others: Any) -> Any:
     >>> round(AICc(fp.lm("dist ~ speed", fp.data("cars"))), 2)
     419.68
     """
-    return criterion_table("AICc", (object, *others), [aicc(fit) for fit in (object, *others)])
+    return criterion_table(
+        "AICc", (object, *others), [aicc(fit) for fit in with_comparable_criteria((object, *others))]
+    )
 
 
 def regsubsets(x: Any, data: Any = None, weights: Any = None, *, y: Any = None, **options: Any) -> Subsets:

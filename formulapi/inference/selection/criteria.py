@@ -1,9 +1,10 @@
-"""Akaike's criterion for small samples."""
+"""Akaike's criterion for small samples, and the fits whose criteria can be compared."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
-from ...protocols import Estimated, model_of
+from ...protocols import Estimated, ModelledVariance, Restricted, model_of
 
 
 def aicc(fit: Any) -> float:
@@ -18,3 +19,17 @@ def aicc(fit: Any) -> float:
     model = model_of(fit, Estimated, "aicc")
     count, spare = model.parameter_count, model.nobs - model.parameter_count - 1
     return model.aic + 2 * count * (count + 1) / spare if spare > 0 else math.inf
+
+
+def with_comparable_criteria(fits: Sequence[Any]) -> Sequence[Any]:
+    """The fits, with those of gls by maximum likelihood unless all are by REML with one mean."""
+    models = [getattr(fit, "_model", None) for fit in fits]
+    reml = [model for model in models if isinstance(model, ModelledVariance) and model.is_restricted]
+    if not reml or (
+        all(map(reml[0].has_same_mean, reml))
+        and all(each in reml or (isinstance(each, Restricted) and each.unrestricted is not each) for each in models)
+    ):
+        return fits
+    return [
+        type(fit)(fit._model.unrestricted) if model in reml else fit for fit, model in zip(fits, models, strict=True)
+    ]

@@ -11,6 +11,7 @@ from ...design import matrices as matrix
 from ...errors import FormulapiError
 from ...inference.anova.coefficient_tests import coef_ci
 from ...inference.means.table import IndexedTable
+from ...inference.selection.criteria import with_comparable_criteria
 from ...inference.selection.subset_results import Subsets
 from ...models.glmnet.fit import PenalisedFit, PenaltyPath
 from ...models.linear.aov import AovFit
@@ -44,7 +45,7 @@ def _drops_aliased(fit: Any, complete: bool | None) -> bool:
 
 
 def _criterion(name: str, fits: tuple[Any, ...], k: float = 2) -> Any:
-    values = [_part(fit, name.lower(), name) + (k - 2) * fit.parameter_count for fit in fits]
+    values = [_part(fit, name.lower(), name) + (k - 2) * fit.parameter_count for fit in with_comparable_criteria(fits)]
     return criterion_table(name, fits, values)
 
 

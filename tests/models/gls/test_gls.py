@@ -4,6 +4,7 @@ import pytest
 from scipy import linalg, signal, stats
 
 import formulapi as fp
+from formulapi import r
 from tests.models.contract import ModelContract, example_data
 
 
@@ -183,3 +184,14 @@ def test_a_grouped_correlation_is_tested_against_none_in_either_order():
     grouped, plain = fp.gls("y ~ x", panel(), fp.cor_comp_symm(form="~ 1 | id")), fp.gls("y ~ x", panel())
     for table in (grouped.anova(plain), plain.anova(grouped)):
         assert table.to_frame()["L.Ratio"].iloc[1] == pytest.approx(2 * (grouped.loglik - plain.loglik))
+
+
+def test_criteria_of_different_means_are_by_maximum_likelihood():
+    """By REML they would change with the units of a predictor."""
+    data = fp.data("longley")
+    small, large = (fp.gls(f"Employed ~ {terms}", data, fp.cor_ar1()) for terms in ("GNP", "GNP + Population"))
+    expected = [fit.update(method="ML").aic for fit in (small, large)]
+    assert r.AIC(small, large)["AIC"].tolist() == pytest.approx(expected)
+    assert f"{expected[1]:.3f}" in str(fp.compare_models(small, large))
+    assert r.AIC(small, fp.lm("Employed ~ GNP", data))["AIC"].iloc[0] == pytest.approx(expected[0])
+    assert r.AIC(small, small.update(correlation=None))["AIC"].iloc[0] == small.aic
