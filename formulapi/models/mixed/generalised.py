@@ -30,7 +30,8 @@ from ...solve.mixed.coupling import Coupling
 from ...solve.mixed.laplace import LaplaceProblem
 from ...solve.mixed.linear import LinearProblem, Solved
 from ...solve.mixed.region import support_points
-from ...solve.mixed.search import Deviance, Minimum, least_of, minimise
+from ...solve.mixed.restarts import least_of
+from ...solve.mixed.search import Deviance, Minimum, minimise
 from ...solve.profile import SearchError
 from .model import LEAST_COVERAGE, MixedModel, Scaling
 from .terms import RandomPart
@@ -89,8 +90,9 @@ class GeneralisedMixedModel(MixedModel):
             setting.points,
         )
         start = np.append(0.5 * random.roots.identity(), fixed.T @ first.matrix.times(plain) / len(counted))
-        levels = [each.count for each in random.groupings]
-        optimum = least_of(problem.searched(), start, random.roots, levels, partial(_is_misjudged, problem))
+        working = problem.rows(fixed @ start[random.roots.count :] + offset).weights
+        information = [each.information(working) for each in factors]
+        optimum = least_of(problem.searched(), start, random.roots, information, partial(_is_misjudged, problem))
         own, mode = random.roots.count, problem.mode(optimum.parameters)
         if (place := misjudged_factor(problem, mode)) is not None:
             raise _separated_by(random, place, setting.points)

@@ -24,7 +24,8 @@ from ...report.tables import AnovaTable
 from ...solve.likelihood.small_sample import matching_df
 from ...solve.mixed.linear import LinearProblem, Solved
 from ...solve.mixed.region import support_points
-from ...solve.mixed.search import Deviance, Minimum, derivatives, least_of, minimise
+from ...solve.mixed.restarts import least_of
+from ...solve.mixed.search import Deviance, Minimum, derivatives, minimise
 from ...solve.nonlinear.differences import norm
 from ...solve.profile import SearchError
 from .hypotheses import hypotheses
@@ -63,7 +64,7 @@ class LinearMixedModel(MixedModel, Restricted):
     def _solved(
         cls, call: ModelCall, frame: Frame, random: RandomPart, scaling: Scaling, problem: LinearProblem
     ) -> Self:
-        optimum = _least(problem, random)
+        optimum = _least(problem)
         solved, unit = problem.solve(optimum.parameters), scaling.unit
         criterion = optimum.value + 2 * problem.df * math.log(unit)
         if problem.is_restricted:  # which depends on the scale of the columns
@@ -231,12 +232,12 @@ class LinearMixedModel(MixedModel, Restricted):
                 yield None
 
 
-def _least(problem: LinearProblem, random: RandomPart) -> Minimum:
+def _least(problem: LinearProblem) -> Minimum:
     try:
         start = problem.start()
     except np.linalg.LinAlgError:
         raise SearchError(f"The fixed and random effects {_EXACT}") from None
-    return least_of(problem.deviance, start, random.roots, [each.count for each in random.groupings])
+    return least_of(problem.deviance, start, problem.roots, problem.information)
 
 
 def _all_parameters(problem: LinearProblem, parameters: Floats) -> Floats:

@@ -6,7 +6,7 @@ are called the rest.
 
 import itertools
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -28,6 +28,10 @@ class Grouped:
     def sums(self, values: Floats) -> Floats:
         """`Z.T @ values`, as effects × levels."""
         return np.array([np.bincount(self.codes, column * values, self.count) for column in self.columns])
+
+    def information(self, weights: Floats | None) -> Floats:
+        """The diagonal of `Z.T @ W @ Z`, as effects × levels."""
+        return replace(self, columns=self.columns**2).sums(np.ones(1) if weights is None else weights)
 
     def times(self, effects: Floats) -> Floats:
         """`Z @ effects`."""

@@ -83,7 +83,7 @@ class LaplaceProblem:
 
         def tried(spherical: list[Floats]) -> tuple[float, Floats, RowFit]:
             eta = base + self._random_part(roots, spherical)
-            rows = self._rows(eta)
+            rows = self.rows(eta)
             return float(rows.deviances.sum() + sum(np.square(each).sum() for each in spherical)), eta, rows
 
         spherical = start or [np.zeros((factor.width, factor.count)) for factor in self.factors]
@@ -118,7 +118,7 @@ class LaplaceProblem:
         working = mode.eta - self.offset + mode.rows.scores / mode.rows.weights
         return LinearProblem.of(self.factors, self.roots, self.fixed, working, mode.rows.weights, True)
 
-    def _rows(self, eta: Floats) -> RowFit:
+    def rows(self, eta: Floats) -> RowFit:
         mean, scores, weights = self._scoring(eta)
         is_valid = self.distribution.lowest < mean.min() and mean.max() < self.distribution.highest
         if not is_valid or (self.link.needs_positive and eta.min() <= 0):
@@ -185,7 +185,7 @@ class LaplaceProblem:
         widths = (1 + root**2 * information) ** -0.5
         nodes, masses = special.roots_hermitenorm(self.points)
         places = centres + np.outer(nodes, widths)
-        rows = [self._rows(mode.eta + factor.times(root * node * widths[None])) for node in nodes]
+        rows = [self.rows(mode.eta + factor.times(root * node * widths[None])) for node in nodes]
         deviances = np.array([np.bincount(factor.codes, each.deviances) for each in rows]) + places**2
         logs = (np.log(masses / masses.sum()) + nodes**2 / 2)[:, None] - deviances / 2
         totals = special.logsumexp(logs, axis=0)

@@ -42,6 +42,7 @@ class LinearProblem:
     """The covariances are relative to the residual variance."""
 
     products: Products
+    information: Sequence[Floats]  # in each factor's effects × levels
     roots: Roots
     count: int
     log_weights: float
@@ -60,7 +61,11 @@ class LinearProblem:
         extra = np.empty((fixed.shape[1] + 1, len(response)))
         extra[:-1], extra[-1] = fixed.T, response
         products = Products.of(factors, Coupling(factors, len(extra)), weights, extra)
-        return cls(products, roots, len(response), 0 if weights is None else np.log(weights).sum(), is_restricted)
+        information, log_weights = (
+            [each.information(weights) for each in factors],
+            0 if weights is None else np.log(weights).sum(),
+        )
+        return cls(products, information, roots, len(response), log_weights, is_restricted)
 
     @property
     def rank(self) -> int:

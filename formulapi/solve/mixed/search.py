@@ -1,8 +1,7 @@
 """The least value of a deviance whose gradient is known: quasi-Newton steps, checked by the true curvature."""
 
-import contextlib
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +16,9 @@ _MOST_ROUNDS, _MOST_STEPS, _MOST_HALVINGS = 60, 20, 25
 _DIFFERENCE = 1e-4  # of a parameter's size
 _SMALLEST_SIZE = 0.02
 _SETTLED = 1e-14  # the fall that is still expected; its root is the error in standard errors
-_CLOSE = 1e-6  # a fall that rounding can hide
+CLOSE = 1e-6  # a fall that rounding can hide
 _FLAT = 1e-6  # a curvature, where each parameter's own is 1
 _LEVEL = 1e-5  # a curvature, over the parameters' own sizes
-_MANY_LEVELS = 500
 _FARTHEST = 1e9
 NEGLIGIBLE_ROOT = 1e-4
 
@@ -78,14 +76,14 @@ def minimise(deviance: Deviance, start: Floats, roots: Roots) -> Minimum:
         inverse = (axes / np.maximum(np.abs(curvatures), _FLAT)) @ axes.T
         if has_settled:
             lower = _off_saddle(deviance, at, value, axes[:, 0]) if curvatures[0] < -_FLAT else None
-            if lower is None and gradient @ inverse @ gradient < _CLOSE:
+            if lower is None and gradient @ inverse @ gradient < CLOSE:
                 return Minimum(at, value, curvature)
             at, value, gradient = lower or (at, value, gradient)
         at, value, gradient, has_settled = _descend(deviance, at, value, gradient, inverse)
         for negligible in (10 * NEGLIGIBLE_ROOT, 0):  # a minimum on the boundary is put exactly there
             if np.allclose(tidied := roots.positive(at, negligible * has_settled), at, rtol=0, atol=1e-13):
                 break
-            if (found := deviance(tidied))[0] <= value + _CLOSE / 1000 or not negligible:
+            if (found := deviance(tidied))[0] <= value + CLOSE / 1000 or not negligible:
                 at, (value, gradient) = tidied, found
                 break
     raise SearchError(
@@ -103,7 +101,7 @@ def _descend(
         if (fall := float(-gradient @ step)) < _SETTLED:
             return at, value, gradient, True
         step /= max(1, np.abs(step / np.maximum(np.abs(at), 0.5)).max())
-        slack = _CLOSE if fall < _CLOSE else 0
+        slack = CLOSE if fall < CLOSE else 0
         for _ in range(_MOST_HALVINGS):
             new_value, new_gradient = deviance(at + step)
             if new_value <= value + 1e-4 * gradient @ step + slack:
@@ -114,44 +112,16 @@ def _descend(
         change = new_gradient - gradient
         at, value, gradient = at + step, new_value, new_gradient
         if (bend := change @ step) <= 0:
-            return at, value, gradient, fall < _CLOSE
+            return at, value, gradient, fall < CLOSE
         keep = np.eye(len(at)) - np.outer(step, change) / bend
         inverse = keep @ inverse @ keep.T + np.outer(step, step) / bend
-    return at, value, gradient, fall < _CLOSE
+    return at, value, gradient, fall < CLOSE
 
 
 def _off_saddle(deviance: Deviance, at: Floats, value: float, direction: Floats) -> tuple[Floats, float, Floats] | None:
     step = direction / np.abs(direction / np.maximum(np.abs(at), 0.5)).max()
     for length in (-0.5) ** np.arange(1, 11):
         found, gradient = deviance(at + length * step)
-        if found < value - _CLOSE / 100:
+        if found < value - CLOSE / 100:
             return at + length * step, found, gradient
     return None
-
-
-def least_of(
-    deviance: Deviance,
-    start: Floats,
-    roots: Roots,
-    levels: Sequence[int],
-    is_false: Callable[[Minimum], bool] = lambda _: False,
-) -> Minimum:
-    """With few `levels` for its parameters a likelihood can have several maxima, so other starts are tried too.
-
-    One that `is_false` is returned only if there is no other.
-    """
-    best = minimise(deviance, start, roots)
-    counts = np.bincount([factor for factor, _ in roots.terms], [len(np.unique(each)) for each in roots.places()])
-    if sum(levels) > _MANY_LEVELS:  # searches are costly, and the factors hardly compete
-        is_sure = bool((levels > 5 * counts).all())
-    else:
-        is_sure = min(levels) > (40 if roots.least(best.parameters) < NEGLIGIBLE_ROOT else 5) * roots.count
-    if is_sure:
-        return best
-    found = [best]
-    for size in (0.1, 1.0, 5.0):
-        with contextlib.suppress(SearchError):
-            other = minimise(deviance, np.append(size * roots.identity(), start[roots.count :]), roots)
-            found += [other] * all(abs(other.value - each.value) > _CLOSE for each in found)
-    found.sort(key=lambda each: each.value)
-    return next((each for each in found if len(found) > 1 and not is_false(each)), found[0])
