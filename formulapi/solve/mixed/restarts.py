@@ -37,6 +37,11 @@ def least_of(
     if _has_few_levels(found[0], roots, [each.shape[1] for each in information]):
         for size in (0.1, 1.0, 5.0):
             search_from(np.append(size * roots.identity(), start[roots.count :]))
+        for places in (each for each in roots.places() if len(each) > 1):  # a slope may do an intercept's work
+            swapped = found[0].parameters.copy()
+            deviations, axes = np.linalg.eigh(swapped[places])
+            swapped[places] = axes * np.maximum(deviations[::-1], 0.1) @ axes.T
+            search_from(swapped)
     for other in _other_basins(deviance, found[0], roots, information):
         search_from(other)
     return next((each for each in found if len(found) > 1 and not is_false(each)), found[0])

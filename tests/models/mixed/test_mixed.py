@@ -234,6 +234,19 @@ def test_wald_tests_with_aliased_columns_compare_the_nested_models(right):
     np.testing.assert_allclose(wald["F"], exact["F value"], rtol=1e-6)
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_the_search_finds_the_higher_peak_when_groups_differ_in_size(seed):
+    random, sizes = np.random.default_rng(seed), np.repeat([300, 1], [50, 3])
+    g = np.repeat(np.arange(53), sizes)
+    y = random.normal(size=len(g)) + np.append(np.zeros(50), [8, -8, 7])[g]
+    means, within = np.bincount(g, y) / sizes, np.square(y - (np.bincount(g, y) / sizes)[g]).sum()
+    weights = 1 / (1 / sizes + np.geomspace(1e-6, 100, 2000)[:, None])
+    centred = means - (weights @ means / weights.sum(axis=1))[:, None]
+    variances = (within + (weights * centred**2).sum(axis=1)) / len(g)
+    deviances = len(g) * (1 + np.log(2 * np.pi * variances)) + np.log(sizes / weights).sum(axis=1)
+    assert -2 * fp.lmer("y ~ (1 | g)", {"y": y, "g": g}, REML=False).loglik == pytest.approx(deviances.min(), abs=0.01)
+
+
 def separated(flips):
     """8 of 20 groups against 12 of 20, which is no evidence, with a few rows that differ from their group."""
     g = np.repeat(np.arange(40), 5)
