@@ -9,6 +9,7 @@ from ...arrays import Floats, Integers
 from .effects import Grouped, parents_of, spans_of
 
 _SMALL = 2**13  # entries, up to which sparsity is not looked for
+_FEW_PAIRS = 2**11  # of two factors' levels, up to which nesting is not looked for
 _SPARSE_SHARE = 0.12  # below which sparse products are quicker
 BATCH_NUMBERS = 2**21
 
@@ -22,7 +23,8 @@ class Coupling:
 
     def __init__(self, factors: Sequence[Grouped], extra: int) -> None:
         first = factors[0]
-        parents = parents_of(first.codes, factors[1].codes) if factors[1:] else None
+        is_large = len(factors) > 1 and first.count * factors[1].count > _FEW_PAIRS
+        parents = parents_of(first.codes, factors[1].codes) if is_large else None
         self.outer = None if parents is None else Coupling(factors[1:], extra)
         self.depth: int = 1 if self.outer is None else 1 + self.outer.depth  # the count of nested factors
         crossed = factors[self.depth :]

@@ -29,6 +29,11 @@ SHAPES = {
 DEPTHS = {"nested": 2, "nested thrice with slopes": 3, "nested beside crossed": 2, "nested and sparse": 3}
 
 
+@pytest.fixture(autouse=True)
+def nesting_at_any_size(monkeypatch):
+    monkeypatch.setattr("formulapi.solve.mixed.coupling._FEW_PAIRS", 0)
+
+
 def simulated(shape):
     random = np.random.default_rng(5)
     factors = [
