@@ -141,7 +141,8 @@ def _wald_tests(
     values, dfs, denominators = [], [], []
     for label, left_out in hypotheses.items():
         own, others = columns[label].tolist(), [column for other in left_out for column in columns[other]]
-        change, (estimates, covariance) = np.eye(len(is_known)), given
+        change: Floats = np.eye(len(is_known))
+        estimates, covariance = given
         if isinstance(model, LinearBasis) and not is_known.all():  # the columns that stay in the model come first
             change = model.predictor.factorization.aliasing_first((own + others)[::-1])
             own, others = ([column for column in each if change[column].any()] for each in (own, others))

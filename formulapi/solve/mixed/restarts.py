@@ -66,8 +66,9 @@ def _other_basins(deviance: Deviance, least: Minimum, roots: Roots, information:
             if sizes.max() <= _UNEQUAL * sizes.min():
                 continue
             direction[places] = np.outer(axis, axis)
-            ends = 0.3 / math.sqrt(sizes.max()), 2 / math.sqrt(max(sizes.min(), 4 / _LARGEST_PROBE**2))
-            probes = np.exp(np.arange(*np.log(ends), math.log(_PROBE_RATIO)))
+            # From where the largest level's effect begins to show, to where the smallest's is plain.
+            low, high = 0.3 / math.sqrt(sizes.max()), 2 / math.sqrt(max(sizes.min(), 4 / _LARGEST_PROBE**2))
+            probes = low * _PROBE_RATIO ** np.arange(math.log(high / low, _PROBE_RATIO))
             for side in (probes[probes < deviation / 1.3][::-1], probes[probes > deviation * 1.3]):
                 for probe in side:
                     value, gradient = deviance(at := least.parameters + (probe - deviation) * direction)

@@ -20,7 +20,7 @@ def times(stack: Floats, vectors: Floats) -> Floats:
 def summed(values: Floats, groups: Integers, count: int) -> Floats:
     """The sums by group along the last axis."""
     rows = values.reshape(math.prod(values.shape[:-1]), len(groups))
-    return np.array([np.bincount(groups, row, count) for row in rows]).reshape(*values.shape[:-1], count)
+    return np.array([np.bincount(groups, row, count) for row in rows], float).reshape(*values.shape[:-1], count)
 
 
 def transposed(stack: Floats) -> Floats:

@@ -104,7 +104,7 @@ class System:
     def solve(self, right: Sequence[Floats]) -> list[Floats]:
         """The spherical effects for any right side, if there are no extra columns."""
         starts, dense = [], np.zeros(self.coupling.rest)
-        carried = np.zeros((sum(len(step.root) for step in self._steps), 1))  # from the inner levels
+        carried: Floats = np.zeros((sum(len(step.root) for step in self._steps), 1))  # from the inner levels
         for step, own in zip(self._steps, right, strict=False):
             own, carried = own - step.root @ carried[: len(own)], carried[len(own) :]
             starts.append(stacks.times(step.spherical_covariance, own))
@@ -164,7 +164,8 @@ class System:
 
         A new row need not be nested as the fitted ones were, so each of its levels takes its own path outwards.
         """
-        found, sources = np.zeros(len(factors[0].codes)), []
+        found = np.zeros(len(factors[0].codes))
+        sources: list[tuple[Elimination, Integers, Floats]] = []
         paths: list[tuple[Integers, Floats]] = []  # levels, with the columns of the factors that are still to come
         for step, factor in zip(self._steps, factors, strict=False):
             own = factor.width
