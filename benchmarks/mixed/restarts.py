@@ -23,9 +23,7 @@ def shortfall(job, starts):
         deviance = problem.deviance if model.has_residual_variance else problem.searched()
         with np.errstate(all="ignore"):
             found = minimize(deviance, start, jac=True, options={"gtol": 1e-2, "maxiter": 60})
-        if found.fun < least and (
-            model.has_residual_variance or misjudged_factor(problem, problem.mode(found.x)) is None
-        ):
+        if found.fun < least and (model.has_residual_variance or misjudged_factor(problem, found.x) is None):
             least = found.fun
     return model.optimum.value - least
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -92,10 +92,14 @@ class GeneralisedMixedModel(MixedModel):
         start = np.append(0.5 * random.roots.identity(), fixed.T @ first.matrix.times(plain) / len(counted))
         working = problem.rows(fixed @ start[random.roots.count :] + offset).weights
         information = [each.information(working) for each in factors]
-        optimum = least_of(problem.searched(), start, random.roots, information, partial(_is_misjudged, problem))
-        own, mode = random.roots.count, problem.mode(optimum.parameters)
-        if (place := misjudged_factor(problem, mode)) is not None:
+
+        def misjudged(least: Minimum) -> int | None:
+            return misjudged_factor(problem, least.parameters)
+
+        optimum = least_of(problem.searched(), start, random.roots, information, lambda at: misjudged(at) is not None)
+        if (place := misjudged(optimum)) is not None:
             raise _separated_by(random, place, setting.points)
+        own, mode = random.roots.count, problem.mode(optimum.parameters)
         spread = optimum.spread()[own:]
         try:
             predictor = scaling.predictor(optimum.parameters[own:], np.linalg.inv(spread @ spread.T))
@@ -284,14 +288,10 @@ def _without_groups(problem: GlmProblem, design: Design) -> Floats:
     return state.coefficients
 
 
-def _is_misjudged(problem: LaplaceProblem, optimum: Minimum) -> bool:
-    return misjudged_factor(problem, problem.mode(optimum.parameters)) is not None
-
-
 def _separated_by(random: RandomPart, factor: int, points: int) -> SearchError:
     name, has_quadrature = random.groupings[factor].name, random.roots.count == 1 and points < MOST_POINTS
     return SearchError(
-        f"The groups of `{name}` all but separate the response: so many hold only zeros, or only ones, that "
+        f"The groups of `{name}` all but separate the response, alone or with the predictors, so "
         f"{'quadrature' if points > 1 else 'the Laplace approximation'} gives false estimates. "
         + (f"Try nAGQ={MOST_POINTS}. " if has_quadrature else "Simplify the random terms. " * (random.roots.count > 1))
         + f"If the response hardly varies within the groups, fit a glm to one row for each `{name}`."

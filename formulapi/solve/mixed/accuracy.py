@@ -17,8 +17,15 @@ _MOST_ERROR = 0.1  # in a level's log-likelihood, for one point. Beyond it, esti
 _MOST_SHARE = 0.2  # of the levels
 
 
-def misjudged_factor(problem: LaplaceProblem, mode: Mode) -> int | None:
+def misjudged_factor(problem: LaplaceProblem, parameters: Floats) -> int | None:
     """A factor whose integrals are overstated, along some axis of its effects with the other effects at their modes."""
+    sizes = [np.linalg.norm(root, 2) for root in problem.roots.of(parameters)]
+    if max(sizes) <= _LARGE_DEVIATION:
+        return None
+    try:
+        mode = problem.mode(parameters)
+    except np.linalg.LinAlgError:  # so far out that the mode is found only from one nearby
+        return int(np.argmax(sizes))
     nodes, masses = special.roots_hermitenorm(problem.points)
     rules = (nodes, np.log(masses) + nodes**2 / 2), (np.sinh(_GRID), np.log(np.cosh(_GRID) * (_GRID[1] - _GRID[0])))
     for place, (factor, root) in enumerate(zip(problem.factors, mode.system.roots, strict=True)):

@@ -278,6 +278,15 @@ def test_groups_of_zero_counts_need_quadrature():
     assert fp.glmer("count ~ treated + (1 | g)", separated(0), "poisson", 100).tidy()["p_value"][1] > 0.1
 
 
+def test_groups_that_separate_the_response_with_a_predictor_are_refused():
+    random = np.random.default_rng(1060)
+    groups, size = random.integers(3, 7), random.integers(3, 6)
+    g, x = np.repeat(np.arange(groups), size), random.normal(size=groups * size)
+    y = random.binomial(1, stats.logistic.cdf(x + 2 * random.normal(size=groups)[g]))
+    with pytest.raises(fp.FormulapiError, match="all but separate"):
+        fp.glmer("y ~ x + (1 | g)", {"y": y, "x": x, "g": g}, "binomial")
+
+
 def test_a_small_binary_fit_has_limits_even_if_infinite():
     random = np.random.default_rng(24)
     g = np.repeat(np.arange(random.integers(4, 9)), random.integers(3, 7))
