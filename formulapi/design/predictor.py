@@ -40,14 +40,10 @@ class LinearPredictor:
         return self._estimate(matrix, frame, matrix.squared_norms(root))
 
     def estimate_by_covariance(self, frame: Frame, covariance: Floats) -> Estimate:
-        """The same, from a covariance of R's coefficients."""
-        matrix, solved = (
-            model_matrix(self.design, frame),
-            solved_covariance(self.design.shifts, np.nan_to_num(covariance)),
-        )
-        variances = np.empty(len(frame))
+        """The predictor and its standard error, from the working coefficients' covariance."""
+        matrix, variances = model_matrix(self.design, frame), np.empty(len(frame))
         for rows, block in matrix.blocks():
-            variances[rows] = np.einsum("ij,ij->i", block @ solved, block)
+            variances[rows] = np.einsum("ij,ij->i", block @ covariance, block)
         return self._estimate(matrix, frame, variances)
 
     def _estimate(self, matrix: BlockMatrix, frame: Frame, variances: Floats) -> Estimate:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..inference.simultaneous import Adjustment
-from ..inference.wald import coefficient_columns
+from ..inference.wald import coefficient_columns, uncertainty_of
 from ..intervals.methods.coefficients import coefficient_limits
 from ..intervals.request import Options
 from ..protocols import Estimated, Fitted
@@ -138,11 +138,13 @@ class CoefficientFit(Fitted):
         0  (Intercept)   -17.579      6.758     -2.601    0.012
         1        speed     3.932      0.416      9.464    0.000
         """
-        headers, columns = ("estimate", "std_error", "statistic", "p_value"), coefficient_columns(self, vcov).values()
+        uncertainty = uncertainty_of(self, vcov)
+        headers = "estimate", "std_error", "statistic", "p_value"
+        columns = coefficient_columns(self, uncertainty).values()
         table = {header: np.array(cells, float) for header, cells in zip(headers, columns, strict=True)}
         terms = self._model.coef.index
         if conf_int:
-            limits = self.confint(range(1, len(terms) + 1), conf_level, vcov=vcov)
+            limits = self.confint(range(1, len(terms) + 1), conf_level, vcov=None if vcov is None else uncertainty)
             table["conf_low"], table["conf_high"] = limits.to_numpy().T
         if exponentiate:
             with np.errstate(over="ignore"):

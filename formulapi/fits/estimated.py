@@ -9,7 +9,7 @@ import pandas as pd
 from ..design.blocks import dense_matrix
 from ..design.matrices import labelled_matrix
 from ..frame.assemble import new_frame
-from ..inference.wald import coefficient_columns
+from ..inference.wald import coefficient_columns, uncertainty_of, with_df_column
 from ..protocols import LinearBasis, Parametric
 from ..report.numbers import format_number
 from ..report.printout import Part, Printout
@@ -84,7 +84,9 @@ class DesignFit(EstimatedFit):
     def summary(self) -> Printout:
         """The table of coefficients."""
         footer = f"Residual standard error: {format_number(self.sigma, 4)} on {self.df_residual} degrees of freedom"
-        return PlainSummary(self.call.text(), list(self.coef.index), coefficient_columns(self), footer)
+        uncertainty = uncertainty_of(self)
+        columns = with_df_column(coefficient_columns(self, uncertainty), uncertainty)
+        return PlainSummary(self.call.text(), list(self.coef.index), columns, footer, _method_note=uncertainty.note)
 
     def model_matrix(self, newdata: Any = None) -> pd.DataFrame:
         """R's model matrix of the rows that were fitted, or of `newdata`.

@@ -7,8 +7,10 @@ import numpy as np
 
 from ..arguments import choose
 from ..design.design import INTERCEPT
+from ..errors import FormulapiError
 from ..formula.deparse import wrapped
 from ..inference.anova.tables import change_tests, comparable, numbered_table, step_columns, with_comparable_likelihoods
+from ..inference.anova.wald_tables import compare_means, wald_anova
 from ..protocols import Submodel, Submodels
 from ..report.tables import AnovaTable
 from .estimated import DesignFit
@@ -31,15 +33,16 @@ class LikelihoodFit(DesignFit):
         """Minus twice the log-likelihood."""
         return -2 * self.loglik
 
-    def anova(self, *others: Self, test: Literal["Chisq", "LRT"] | None = None) -> AnovaTable:
-        """Likelihood-ratio tests: of the mean's terms in sequence, or of this fit and nested `others`.
+    def anova(self, *others: Self, test: Literal["F", "Chisq", "LRT"] | None = None) -> AnovaTable:
+        """Tests of the mean's terms in sequence, or of this fit and nested `others`.
 
         Parameters
         ----------
         *others
             Fits of the same kind to the same rows.
-        test : {"Chisq", "LRT"}
-            Two names for the one test.
+        test : {"F", "Chisq", "LRT"}, optional
+            With `small_sample`, terms and nested means get Wald's F by default. Other comparisons get the likelihood
+            ratio, which the last two name. Unless all fits are by REML and have one mean, it is by maximum likelihood.
 
         Examples
         --------
@@ -48,8 +51,12 @@ class LikelihoodFit(DesignFit):
         >>> float(constant.anova(constant.update(variance="~ speed"))["Deviance"].iloc[1].round(2))
         7.01
         """
-        choose("test", test or "Chisq", ("Chisq", "LRT"))
         model, design = self._model, self._model.predictor.design
+        if choose("test", test or ("F" if model.small_sample else "Chisq"), ("F", "Chisq", "LRT")) == "F":
+            if table := compare_means(comparable(model, others)) if others else wald_anova(model):
+                return table
+            if test:
+                raise FormulapiError('F tests compare nested means of fits with small_sample=True. Use test="Chisq".')
         if others:
             compared, note = with_comparable_likelihoods(comparable(model, others))
             steps = [Submodel(-2 * each.loglik, each.parameter_count) for each in compared]

@@ -100,7 +100,6 @@ class RegressionSummary(CoefficientSummary):
     """Its residuals are worked out when asked for, and stay behind when it is pickled."""
 
     missing_count: int
-    has_given_covariance: bool
     correlation: pd.DataFrame | None
     _predictor: LinearPredictor
     _residuals: Callable[[], pd.Series]

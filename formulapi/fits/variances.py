@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..inference.wald import coefficient_columns
+from ..inference.wald import coefficient_columns, uncertainty_of, with_df_column
 from ..protocols import ModelledVariance
 from ..report import nlme
 from ..report.numbers import format_number
 from ..report.printout import Part
-from ..report.tables import Columns
 from .estimated import DesignFit
 
 
@@ -34,16 +33,16 @@ class ModelledVarianceFit(DesignFit):
     def _pearson_residuals(self) -> Floats:
         return self._model.residuals() / self._model.noise_sd(self._model.frame)
 
-    def _mean_columns(self, vcov: Any) -> Columns:
-        return dict(zip(nlme.HEADERS, coefficient_columns(self, vcov).values(), strict=True))
-
     def _summary_fields(self, vcov: Any) -> dict[str, Any]:
         """Those of an `NlmeSummary`."""
+        uncertainty = uncertainty_of(self, vcov)
+        columns = dict(zip(nlme.HEADERS, coefficient_columns(self, uncertainty).values(), strict=True))
         standardised = self._pearson_residuals()[self._model.frame.counted_rows]
         return {
             "call": self.call.text(),
             "names": self._model.design.column_names,
-            "columns": self._mean_columns(vcov),
+            "columns": with_df_column(columns, uncertainty, "DF"),
+            "_method_note": uncertainty.note,
             **{name: getattr(self, name) for name in ("sigma", "aic", "bic", "loglik")},
             "residual_quartiles": np.quantile(standardised, np.linspace(0, 1, 5)).tolist(),
             "heading": self._heading(),

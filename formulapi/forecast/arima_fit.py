@@ -10,7 +10,7 @@ import pandas as pd
 from ..arrays import Floats
 from ..caller import warn
 from ..errors import FormulapiError
-from ..inference.wald import standard_errors
+from ..inference.wald import uncertainty_of
 from ..report.layout import Grid
 from ..report.numbers import format_number, format_numbers, rounded
 from ..report.printout import Part
@@ -205,7 +205,9 @@ def _likelihood_line(fit: SeriesFit) -> str:
 
 
 def _printout(fit: SeriesFit) -> list[Part]:
-    columns = [format_numbers(rounded(pair, 4)) for pair in zip(fit.coef, standard_errors(fit), strict=True)]
+    columns = [
+        format_numbers(rounded(pair, 4)) for pair in zip(fit.coef, uncertainty_of(fit).standard_errors, strict=True)
+    ]
     table: list[Part] = (
         ["Coefficients:", Grid(["", "s.e."], fit._model.estimates.names, columns, gap=2)] if columns else []
     )

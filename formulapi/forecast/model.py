@@ -1,14 +1,14 @@
 """What fitting any model to a series yields."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from ..arrays import Floats
-from ..named import named_series, named_table
-from ..protocols import Estimated
+from ..named import named_series
+from ..protocols import Estimated, Uncertainty
+from ..solve.degrees_of_freedom import NORMAL
 from .series import TimeSeries
 
 
@@ -61,11 +61,5 @@ class SeriesModel(Estimated):
         return len(self.estimates.names) + self.has_variance_apart
 
     @property
-    def test_df(self) -> float:
-        return math.inf
-
-    def joint_df(self, rows: Floats) -> float:
-        return math.inf
-
-    def vcov(self) -> pd.DataFrame:
-        return named_table(self.estimates.covariance, self.estimates.names)
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty(NORMAL, matrix=self.estimates.covariance)

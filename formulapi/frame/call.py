@@ -119,7 +119,7 @@ def record(function: Callable[..., Any], variables: Mapping[str, Any]) -> ModelC
     shown = {
         name: as_expression(formula) if name == "formula" else _shown(name, value)
         for name, value in given.items()
-        if value is not defaults[name] and value is not None
+        if value is not defaults[name] and value is not None and name != "small_sample"  # which R's call lacks
     }
     arguments = {name: snapshot(value) if _is_mutable(value) else value for name, value in given.items()}
     return ModelCall(function, {**arguments, "env": workspace_of(env)}, shown, written_out(formula, table))

@@ -1,4 +1,4 @@
-"""Linear combinations of a fit's coefficients, with the uncertainty on which its own intervals rest."""
+"""Linear combinations of a fit's coefficients, with their intervals."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats
-from ..protocols import Classes, Estimated, Fitted, LinearBasis, coverage_of, model_of
+from ..protocols import Estimated, Uncertainty, coverage_of
 from .simultaneous import adjustment_named, bonferroni, multivariate_t, scheffe
-from .wald import covariance_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,17 +17,11 @@ class Combinations:
     df: Floats | float
 
     @classmethod
-    def of(cls, fit: Fitted, rows: Floats, vcov: Any) -> "Combinations":
+    def of(cls, model: Estimated, rows: Floats, uncertainty: Uncertainty) -> "Combinations":
         """The `rows` must leave out the coefficients that have no finite estimate."""
-        model, involved = model_of(fit, Estimated, "An interval"), rows.any(axis=0)
-        used = rows[:, involved]
-        estimates = used @ model.coef.to_numpy()[involved]
-        if vcov is not None or not isinstance(model, LinearBasis) or isinstance(model, Classes):
-            return cls(estimates, used @ covariance_of(fit, vcov)[np.ix_(involved, involved)] @ used.T, model.test_df)
-        corrected = model.corrected  # a root has twice the digits to spare for nearly collinear columns
-        root = model.covariance_root if corrected is None else corrected.root
-        loadings = used @ model.design.shifts.original_coefficients(root)[involved]
-        return cls(estimates, loadings @ loadings.T, model.interval_df(rows))
+        involved = rows.any(axis=0)
+        estimates = rows[:, involved] @ model.coef.to_numpy()[involved]
+        return cls(estimates, uncertainty.covariance_of(rows), uncertainty.df.of_contrasts(rows))
 
     def take(self, places: list[int]) -> "Combinations":
         df = self.df[places] if isinstance(self.df, np.ndarray) else self.df

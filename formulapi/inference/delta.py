@@ -1,6 +1,5 @@
 """The delta method: the standard error of any smooth function of the coefficients."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -26,7 +25,7 @@ from ..report.tables import Columns, statistics_table
 from ..solve.nonlinear.differences import Bounds, tuned_slopes
 from ..tables.values import numbers
 from .labelled_values import in_order_of
-from .wald import chosen_df, covariance_of, wald_columns
+from .wald import chosen_df, uncertainty_of, wald_columns
 
 _FIRST_STEP = 1e-4  # of a standard error
 _CANCELLED = 1e-11  # of the variances that are summed; the slopes have about eight digits
@@ -93,7 +92,7 @@ def delta_method(
     rhs : number, list or dict, optional
         Also test that each function has this value. A dict or Series goes by the functions' labels.
     df : float, optional
-        Use Student's t with these degrees of freedom, such as `fit.df_residual`. By default the normal, as in car.
+        The degrees of freedom of Student's t; 0 or infinity for the normal. By default, the fit's own.
     parameter_names : list of str, optional
         Other names for all the coefficients, such as `["b0", "b1"]`.
     env : dict, optional
@@ -113,8 +112,9 @@ def delta_method(
     """
     model, coverage = model_of(fit, Estimated, "delta_method"), coverage_of("confidence", level)
     names = list(model.coef.index) if parameter_names is None else _renamed(parameter_names, len(model.coef))
-    degrees, workspace, nodes = math.inf if df is None else chosen_df(df), workspace_of(env), _parsed(expression)
-    coefficients, covariance = model.coef.to_numpy(), covariance_of(fit, vcov)
+    workspace, nodes = workspace_of(env), _parsed(expression)
+    uncertainty = uncertainty_of(fit, vcov, "wald").with_df(None if df is None else chosen_df(df))
+    coefficients, covariance = model.coef.to_numpy(), uncertainty.covariance
     found = [_linearised(node, names, coefficients, covariance, workspace) for node in nodes.values()]
     estimates, slopes = np.array([value for value, _ in found]), np.array([slope for _, slope in found])
     involved = slopes.any(axis=0)
@@ -127,6 +127,7 @@ def delta_method(
         )
     with np.errstate(invalid="ignore"):
         errors = np.sqrt(product.diagonal())
+    degrees = uncertainty.df.of_contrasts(slopes)
     _, lower, upper = coverage.around(estimates, errors, degrees)
     headers = ["Estimate", "SE", *percent_labels([coverage.tail, 1 - coverage.tail])]
     columns = {name: cells.tolist() for name, cells in zip(headers, (estimates, errors, lower, upper), strict=True)}

@@ -1,6 +1,5 @@
 """Tests and confidence intervals for single coefficients, from their standard errors."""
 
-import functools
 from collections.abc import Callable, Sequence
 from numbers import Real
 from typing import Any
@@ -14,9 +13,9 @@ from ..arrays import Floats
 from ..caller import warn
 from ..errors import FormulapiError, listing
 from ..named import named_table
-from ..protocols import Estimated, Fitted, model_of
+from ..protocols import Estimated, Fitted, RFunctions, Uncertainty, model_of
 from ..report.numbers import Cell, percent_labels
-from .covariance.robust import HC_TYPES, vcov_cl, vcov_hc
+from .covariance.robust import HC_TYPES, HcType, vcov_cl, vcov_hc
 
 
 def two_sided_p(statistics: Floats, df: Floats | float) -> Floats:
@@ -46,9 +45,19 @@ def wald_columns(
 
 
 def coefficient_columns(fit: Fitted, vcov: Any = None) -> dict[str, list[Cell]]:
-    """`wald_columns` of a fit."""
-    model = model_of(fit, Estimated, "A coefficient table")
-    return wald_columns(model.coef.to_numpy(), standard_errors(fit, vcov), model.coefficient_df)
+    model, uncertainty = model_of(fit, Estimated, "A coefficient table"), uncertainty_of(fit, vcov)
+    return wald_columns(model.coef.to_numpy(), uncertainty.standard_errors, uncertainty.coefficient_df)
+
+
+def with_df_column(
+    columns: dict[str, list[Cell]], uncertainty: Uncertainty, header: str = "df"
+) -> dict[str, list[Cell]]:
+    """A coefficient table with a third column of degrees of freedom, if they may differ between its rows."""
+    if not isinstance(dfs := uncertainty.coefficient_df, np.ndarray):
+        return columns
+    first, (name, errors), *tests = columns.items()
+    shown = [None if error is None else df for error, df in zip(errors, dfs.tolist(), strict=True)]
+    return dict([first, (name, errors), (header, shown), *tests])
 
 
 def is_matrix(vcov: Any) -> bool:
@@ -56,23 +65,40 @@ def is_matrix(vcov: Any) -> bool:
     return not (vcov is None or callable(vcov) or isinstance(vcov, str))
 
 
-def given_covariance(fit: Fitted, vcov: Any, **options: Any) -> Any:
-    """The matrix that a `vcov` argument is, computes or names. The `options` go on to a function."""
+def uncertainty_of(fit: Fitted, vcov: Any = None, functions: RFunctions | None = None, **options: Any) -> Uncertainty:
+    """What a fit's tests and intervals rest on: its own uncertainty, or one that `vcov` is, computes or names.
+
+    `functions` are the caller's counterparts in R, which a fit with `small_sample=False` follows where they depart from
+    R's summary. The `options` go on to a `vcov` function.
+    """
+    if isinstance(vcov, Uncertainty):
+        return vcov
     if options and not callable(vcov):
         raise FormulapiError(f"There is no argument {listing(options)}. Further ones only go on to a `vcov` function.")
-    function = _named_covariance(vcov) if isinstance(vcov, str) else vcov
-    return function(fit, **options) if callable(function) else vcov
+    model = model_of(fit, Estimated, "`vcov`" if vcov is not None else "A standard error")
+    if isinstance(vcov, str) and vcov.lstrip().startswith("~"):
+        vcov = vcov_cl(fit, vcov)
+    own = model.uncertainty_in_r(functions) if functions and model.small_sample is False else model.uncertainty
+    if vcov is None:
+        warn_if_approximate(model)
+        return own
+    given = vcov_hc(fit, _hc_type(vcov)) if isinstance(vcov, str) else vcov(fit, **options) if callable(vcov) else vcov
+    kind = given.attrs.get("kind") if isinstance(given, pd.DataFrame) else None
+    return Uncertainty(own.df, "the given covariance matrix", matrix=_full_covariance(model.coef, given), kind=kind)
 
 
-def _named_covariance(name: str) -> Callable[[Fitted], pd.DataFrame]:
-    if name.lstrip().startswith("~"):
-        return functools.partial(vcov_cl, cluster=name)
+def warn_if_approximate(model: Estimated) -> None:
+    if model.small_sample is False and (reason := model.poor_approximation):
+        warn(f"R's tests and intervals do not hold their level here: {reason}. Fit with small_sample=True.")
+
+
+def _hc_type(name: str) -> HcType:
     types = {type.lower(): type for type in HC_TYPES}
     if name.lower() not in types:
         raise FormulapiError(
             f'As text, `vcov` must be one of {listing(HC_TYPES, 12)}, or clusters such as "~ firm", not {name!r:.60}.'
         )
-    return functools.partial(vcov_hc, type=types[name.lower()])
+    return types[name.lower()]
 
 
 def warn_of_separation(coefficients: pd.Series) -> None:
@@ -86,16 +112,12 @@ def warn_of_separation(coefficients: pd.Series) -> None:
 
 def value_columns(fit: Fitted, vcov: Any = None) -> dict[str, list[Cell]]:
     """The table as R's MASS package has it, without p-values."""
-    return dict(zip(("Value", "Std. Error", "t value"), coefficient_columns(fit, vcov).values(), strict=False))
+    columns = coefficient_columns(fit, vcov).values()
+    return dict(zip(("Value", "Std. Error", "t value"), columns, strict=False))
 
 
-def covariance_of(fit: Fitted, vcov: Any) -> Floats:
-    """The covariance of all coefficients: the fit's own, or the `given_covariance`."""
-    model = model_of(fit, Estimated, "`vcov`")
-    if vcov is None:
-        return model.vcov().to_numpy()
-    given = given_covariance(fit, vcov)
-    coefficients = model.coef
+def _full_covariance(coefficients: pd.Series, given: Any) -> Floats:
+    """The user's matrix, with a row and a column for every coefficient."""
     names, estimated = coefficients.index, np.flatnonzero(np.isfinite(coefficients.to_numpy()))
     if isinstance(given, pd.DataFrame) and names.is_unique and not isinstance(given.index, pd.RangeIndex):
         for labels in (given.index, given.columns):
@@ -116,29 +138,14 @@ def covariance_of(fit: Fitted, vcov: Any) -> Floats:
     return full
 
 
-def standard_errors(fit: Fitted, vcov: Any = None) -> Floats:
-    with np.errstate(invalid="ignore"):
-        return np.sqrt(covariance_of(fit, vcov).diagonal())
-
-
 def correlation_of(fit: Fitted, vcov: Any = None) -> pd.DataFrame:
     """The correlations of the coefficients that have a finite estimate."""
-    coefficients, errors = model_of(fit, Estimated, "summary").coef, standard_errors(fit, vcov)
+    coefficients, uncertainty = model_of(fit, Estimated, "summary").coef, uncertainty_of(fit, vcov)
+    errors = uncertainty.standard_errors
     with np.errstate(invalid="ignore"):
-        full = pd.DataFrame(covariance_of(fit, vcov) / np.outer(errors, errors), coefficients.index, coefficients.index)
+        full = pd.DataFrame(uncertainty.covariance / np.outer(errors, errors), coefficients.index, coefficients.index)
     finite = np.isfinite(coefficients.to_numpy())
     return full.loc[finite, finite]
-
-
-def wald_statistic(departures: Floats, covariance: Floats) -> float:
-    """The squared length of `departures` in the metric of their covariance; NaN if that is singular."""
-    if not len(departures):
-        return 0.0
-    if not np.isfinite(covariance).all() or not (covariance.diagonal() > 0).all():
-        return np.nan
-    errors = np.sqrt(covariance.diagonal())
-    variances, axes = np.linalg.eigh(covariance / np.outer(errors, errors))
-    return float(np.sum(((departures / errors) @ axes) ** 2 / variances)) if variances[0] > 1e-14 else np.nan
 
 
 def chosen_df(df: Any) -> float:

@@ -34,12 +34,12 @@ class ClassScale(Model):
     def mean_at(self, frame: Frame) -> Floats:
         return self.whole.mean_at(frame)[:, self.place]
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        log_odds, error = self.whole.log_odds_at(frame, self.place, covariance)
+    def estimate_at(self, frame: Frame) -> Estimate:
+        log_odds, error = self.whole.log_odds_at(frame, self.place)
         return Estimate(special.expit(log_odds), special.expit(log_odds) * special.expit(np.negative(log_odds)) * error)
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        log_odds, error = self.whole.log_odds_at(frame, self.place, covariance)
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
+        log_odds, error = self.whole.log_odds_at(frame, self.place)
         margin = coverage.critical() * error
         return coverage.band(*special.expit([log_odds, log_odds - margin, log_odds + margin]))
 

@@ -20,11 +20,11 @@ class LinkScale(Model):
     def mean_at(self, frame: Frame) -> Floats:
         return self.basis.link_at(frame)
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        return self.basis.link_estimate(frame, covariance)
+    def estimate_at(self, frame: Frame) -> Estimate:
+        return self.basis.link_estimate(frame)
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        return coverage.around(*self.basis.link_spread(frame, covariance))
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
+        return coverage.around(*self.basis.link_estimate(frame), self.basis.df_at(frame))
 
     def refit(self, frame: Frame) -> Self:
         return replace(self, frame=frame, basis=self.basis.refit(frame))

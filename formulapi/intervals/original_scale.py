@@ -45,8 +45,8 @@ class OriginalScale(Model):
     def mean_at(self, frame: Frame) -> Floats:
         return self.transform.inverse(self.base.mean_at(frame))
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        centre, error = self.base.estimate_at(frame, covariance)
+    def estimate_at(self, frame: Frame) -> Estimate:
+        centre, error = self.base.estimate_at(frame)
         return Estimate(self.transform.inverse(centre), error * np.abs(self.transform.derivative(centre)))
 
     def refit(self, frame: Frame) -> Self:
@@ -65,7 +65,7 @@ class SmearedMean(OriginalScale):
             return self.transform.inverse(centres + np.log(np.exp(rate * scales[0] * noise) @ shares) / rate)
         return np.concatenate([self.transform.inverse(values) @ shares for values in self._smeared(centres, scales)])
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+    def estimate_at(self, frame: Frame) -> Estimate:
         raise FormulapiError(
             f'type="mean" has no standard errors for {self.title}. Ask for interval="confidence", by bootstrap.'
         )
@@ -97,8 +97,8 @@ class LeastSquaresMean(SmearedMean):
     base: Parametric
     theory_intervals: ClassVar[tuple[str, ...]] = ("confidence",)
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        (centres, errors), scales = self.base.estimate_at(frame, covariance), self.base.noise_scale(frame)
+    def estimate_at(self, frame: Frame) -> Estimate:
+        (centres, errors), scales = self.base.estimate_at(frame), self.base.noise_scale(frame)
         shares, found = self._noise[1], []
         for values in self._smeared(centres, scales):
             originals, slope = self.transform.inverse(values), self.transform.derivative(values) @ shares
@@ -107,12 +107,12 @@ class LeastSquaresMean(SmearedMean):
         means, slopes, spreads = np.concatenate(found, axis=1)
         return Estimate(means, np.sqrt((slopes * errors) ** 2 + spreads / max(self.base.df_residual, 1)))
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         """It is symmetric on the transformed scale, where the estimate is nearer to normal."""
-        (means, errors), transform = self.estimate_at(frame, covariance), self.transform
+        (means, errors), transform = self.estimate_at(frame), self.transform
         centres = transform.forward(means)
         errors = errors / np.abs(transform.derivative(centres))
-        band = transformed_coverage(coverage, transform).around(centres, errors, self.base.test_df)
+        band = transformed_coverage(coverage, transform).around(centres, errors, self.base.df_at(frame))
         return original_band(band, coverage, transform)._replace(fit=means)
 
 

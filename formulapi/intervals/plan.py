@@ -32,6 +32,7 @@ class Plan:
     @classmethod
     def of(cls, model: Model, request: Request) -> "Plan":
         kind, options, method = request.kind, request.options, None
+        model = model if options.vcov is None else model.with_uncertainty(options.vcov)
         model = model.on_scale("response", kind) if request.type in ORIGINAL_TYPES else model
         scaled, transform = on_scale(model, request.type, kind)
         is_smeared = isinstance(scaled, SmearedMean)
@@ -86,7 +87,7 @@ class Plan:
         columns = {} if self.method is None else self.band(frame)._asdict()
         with np.errstate(invalid="ignore", over="ignore"):  # an infinite predictor gives NaN or Inf, as in R
             if self.request.se_fit:
-                estimate = self.model.estimate_at(frame, self.request.options.vcov)
+                estimate = self.model.estimate_at(frame)
                 columns = {"fit": estimate.mean, **columns, "se_fit": estimate.standard_error}
             if not columns:
                 return frame.rows.series(self.model.mean_at(frame))
@@ -104,12 +105,9 @@ class Plan:
         effects = term_effects(model, frame)
         parts = {"fit": effects.values}
         if request.coverage is not None:
-            errors, df = effects.standard_errors, np.full(len(effects.labels), model.test_df)
-            if (corrected := model.corrected) is not None:
-                errors = term_effects(model, frame, corrected.root).standard_errors
-                each = model.interval_df(np.eye(len(model.design.column_names)))
-                df = np.array([np.fmin.reduce(each[model.design.columns[label]]) for label in effects.labels])
-            parts = request.coverage.around(effects.values, errors, df)._asdict()
+            each = np.broadcast_to(model.uncertainty.coefficient_df, len(model.coef))
+            df = np.array([np.fmin.reduce(each[model.term_places[label]]) for label in effects.labels])
+            parts = request.coverage.around(effects.values, effects.standard_errors, df)._asdict()
         if request.se_fit:
             parts["se_fit"] = effects.standard_errors
         tables = {name: frame.rows.table(values, effects.labels) for name, values in parts.items()}

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import FormulapiError
-from ..inference.wald import covariance_of
+from ..inference.wald import uncertainty_of
 from ..protocols import Coverage, Fitted, coverage_of
 
 
@@ -73,7 +73,7 @@ class Request:
 
 
 def with_covariance_of(fit: Fitted, request: Request) -> Request:
-    """The request with its `vcov` as a matrix. A function there is one of the fit, not of its model."""
+    """The request with its `vcov` as an `Uncertainty`. A function there is one of the fit, not of its model."""
     if request.options.vcov is None:
         return request
-    return replace(request, options=replace(request.options, vcov=covariance_of(fit, request.options.vcov)))
+    return replace(request, options=replace(request.options, vcov=uncertainty_of(fit, request.options.vcov)))

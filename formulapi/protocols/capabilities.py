@@ -143,10 +143,6 @@ class LeastSquares(Regression):
     minimises_squares = True
 
     @property
-    def has_f_tests(self) -> bool:
-        return True
-
-    @property
     def anova_tests(self) -> tuple[str, ...]:
         return ("F",)
 
@@ -161,6 +157,19 @@ class Restricted(Parametric):
 
     @abstractmethod
     def has_same_mean(self, other: Self) -> bool: ...
+
+    @property
+    def aic(self) -> float:
+        """By maximum likelihood, so that it compares any means; for `small_sample=False`, R's."""
+        return self.comparable_aic if self.small_sample else super().aic
+
+    @property
+    def comparable_aic(self) -> float:
+        """NaN if the unrestricted likelihood has no maximum."""
+        try:
+            return 2 * self.parameter_count - 2 * self.unrestricted.loglik
+        except FormulapiError:
+            return math.nan
 
 
 class Clustered(Model):

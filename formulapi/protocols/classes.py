@@ -1,6 +1,5 @@
 """Models whose response is one of several classes."""
 
-import math
 from abc import abstractmethod
 from typing import ClassVar
 
@@ -28,11 +27,11 @@ class Classes(Termwise):
     def levels(self) -> tuple[str, ...]: ...
 
     @abstractmethod
-    def log_odds_at(self, frame: Frame, place: int, covariance: Floats | None = None) -> Estimate:
+    def log_odds_at(self, frame: Frame, place: int) -> Estimate:
         """Those of one class against all others."""
 
     @abstractmethod
-    def linearised(self, rows: Floats, offsets: Floats, covariance: Floats | None) -> Floats:
+    def linearised(self, rows: Floats, offsets: Floats) -> Floats:
         """By class and row of the shifted columns: the probability, then its gradient in `rank` independent units."""
 
     @abstractmethod
@@ -50,7 +49,3 @@ class Classes(Termwise):
     @property
     def parameter_count(self) -> int:
         return self.rank
-
-    @property
-    def test_df(self) -> float:
-        return math.inf

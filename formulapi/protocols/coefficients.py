@@ -2,8 +2,9 @@
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -14,26 +15,55 @@ from ..design.design import Design
 from ..design.predictor import Estimate, LinearPredictor, solved_covariance
 from ..errors import FormulapiError
 from ..frame.frame import Frame
+from ..named import named_table
+from ..solve.degrees_of_freedom import NORMAL, DegreesOfFreedom, FixedDf
 from ..solve.glm.links import LINKS, Link
 from ..solve.glm.separation import Separation
 from ..solve.linear.aliasing import Factorization
 from .coverage import Band, Coverage, coverage_of
 from .model import Capability, Model
+from .uncertainty import Uncertainty
+
+RFunctions = Literal["wald", "means"]  # confint.default, coeftest and car's tests; or emmeans
 
 
 class Estimated(Capability):
-    """It has coefficients, their covariance and a likelihood. That gives Wald tests and intervals, and AIC."""
+    """A model with coefficients, their `uncertainty` and a likelihood, which give Wald tests, intervals and AIC."""
 
     described = "coefficients and their covariance"
     has_profile: ClassVar[bool] = False  # whether `limits` come from one
+    df_methods: ClassVar[tuple[str, ...]] = ()  # those that a user may name
 
     @property
     @abstractmethod
     def coef(self) -> pd.Series:
         """With NaN for those that are aliased."""
 
+    @property
     @abstractmethod
-    def vcov(self) -> pd.DataFrame: ...
+    def uncertainty(self) -> Uncertainty:
+        """What all the model's standard errors, tests and intervals rest on."""
+
+    @property
+    def small_sample(self) -> bool | None:
+        """Whether the uncertainty is corrected for small samples or is R's; None where R's needs no correction."""
+        return None
+
+    def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
+        """For `small_sample=False`: what some of R's functions use in the place of the summary's uncertainty."""
+        return replace(self.uncertainty, df=NORMAL) if functions == "wald" else self.uncertainty
+
+    def uncertainty_by_df_method(self, name: str) -> Uncertainty:
+        """The uncertainty that goes with one of the `df_methods`."""
+        return self.uncertainty
+
+    @property
+    def poor_approximation(self) -> str:
+        """For `small_sample=False`: why R's tests and intervals miss their level in this fit, if they are known to."""
+        return ""
+
+    def vcov(self) -> pd.DataFrame:
+        return named_table(self.uncertainty.covariance.copy(), self.coef.index.tolist())
 
     @property
     @abstractmethod
@@ -65,77 +95,73 @@ class Estimated(Capability):
         return 2 * self.parameter_count - 2 * self.loglik
 
     @property
+    def comparable_aic(self) -> float:
+        """The AIC by which models with different means compare."""
+        return self.aic
+
+    @property
     def has_common_sigma(self) -> bool:
         """Whether `sigma` describes every row."""
         return True
 
-    @property
-    def test_df(self) -> float:
-        """The degrees of freedom of its t statistics; infinite for z statistics."""
-        return self.df_residual
-
-    @property
-    def has_f_tests(self) -> bool:
-        """Whether a Wald statistic is close enough to F for that to be the default."""
-        return False
-
-    @property
-    def coefficient_df(self) -> Floats | float:
-        """`test_df`, if need be for each coefficient."""
-        return self.test_df
-
-    @property
-    def wald_df(self) -> Floats | float:
-        """`coefficient_df` as R's Wald functions have it."""
-        return self.coefficient_df
-
-    def joint_df(self, rows: Floats) -> float:
-        """The denominator df of the F test of several combinations of the coefficients."""
-        return self.df_residual
-
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        """The model's own confidence limits of some coefficients."""
-        return self.wald_limits(places, level, self.vcov().to_numpy(), self.coefficient_df)
+        """The default confidence limits of some coefficients."""
+        own = self.uncertainty_in_r("wald") if self.small_sample is False else self.uncertainty
+        return self.wald_limits(places, level, own)
 
     def profile_limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        """Those of the plain profile, if it `has_profile`."""
+        """Profile-likelihood limits of some coefficients, for a model that `has_profile`."""
         return self.limits(places, level)
 
-    def wald_limits(
-        self, places: Sequence[int], level: float, covariance: Floats, df: Floats | float
-    ) -> tuple[Floats, Floats]:
+    def wald_limits(self, places: Sequence[int], level: float, uncertainty: Uncertainty) -> tuple[Floats, Floats]:
+        errors, df = uncertainty.standard_errors, uncertainty.coefficient_df
         with np.errstate(invalid="ignore"):
-            band = coverage_of("confidence", level).around(self.coef.to_numpy(), np.sqrt(covariance.diagonal()), df)
+            band = coverage_of("confidence", level).around(self.coef.to_numpy(), errors, df)
         return band.lwr[list(places)], band.upr[list(places)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Parametric(Model, Estimated):
-    """A model with coefficients. Its `estimate_at` gives it Student's intervals for predictions."""
+    """A model of a formula with coefficients. With `estimate_at`, its predictions get Student's intervals."""
+
+    supplied: Uncertainty | None = field(default=None, kw_only=True)  # by the user's `vcov`
 
     described = "a formula and coefficients"
     theory_intervals: ClassVar[tuple[str, ...]] = ("confidence", "prediction")
     is_flexible = False
 
+    @abstractmethod
+    def estimate_uncertainty(self) -> Uncertainty:
+        """The model's own uncertainty, by the method that `small_sample` chooses."""
+
+    @cached_property
+    def uncertainty(self) -> Uncertainty:
+        return self.supplied or self.estimate_uncertainty()
+
+    def with_uncertainty(self, uncertainty: Uncertainty) -> Self:
+        return self if uncertainty is vars(self).get("uncertainty") else replace(self, supplied=uncertainty)
+
+    @property
+    def small_sample(self) -> bool | None:
+        return self.call.arguments.get("small_sample")
+
     def noise_sd(self, frame: Frame) -> Floats:
         """The standard deviation of one new observation in each row."""
         return self.sigma * self.noise_scale(frame)
 
-    def covariance_between(self, frame: Frame, covariance: Floats | None) -> Floats:
-        """That of the estimates in each pair of rows, before any link, as its intervals take it."""
+    def covariance_between(self, frame: Frame) -> Floats:
+        """The covariance of the estimates in each pair of rows, before any link."""
         raise FormulapiError(f'{self.title} gives no covariance of its predictions. Use simultaneous="bonferroni".')
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        mean, error = self.estimate_at(frame, covariance)
+    def df_at(self, frame: Frame) -> Floats | float:
+        """The degrees of freedom of each row's estimate."""
+        return float(np.fmin.reduce(np.append(self.uncertainty.coefficient_df, np.inf)))
+
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
+        mean, error = self.estimate_at(frame)
         if coverage.kind == "prediction":
             error = np.sqrt(error**2 + self.noise_sd(frame) ** 2)
-        return coverage.around(mean, error, self.test_df)
-
-
-class Uncertainty(NamedTuple):
-    root: Floats  # of the working coefficients' covariance
-    df: float  # the least of the coefficients', where `interval_df` differs between contrasts
-    noise: float = 0.0  # the standard deviation of a new observation
+        return coverage.around(mean, error, self.df_at(frame))
 
 
 class Termwise(Parametric):
@@ -194,26 +220,25 @@ class LinearBasis(Termwise):
         """The directions in which the coefficients have no finite estimate, if there are any."""
         return None
 
-    @property
-    def covariance_root(self) -> Floats:
-        """Times its transpose, the covariance of the predictor's working coefficients."""
-        return self.predictor.factorization.root * self.sigma
+    def estimate_uncertainty(self) -> Uncertainty:
+        return self.uncertainty_from(self.factorization.root * self.sigma, FixedDf(self.df_residual))
+
+    def uncertainty_from(self, root: Floats, df: DegreesOfFreedom, method: str = "") -> Uncertainty:
+        """`root` times its transpose is the covariance of the predictor's working coefficients."""
+        is_whole = self.rank == self.factorization.width and self.divergence is None
+        return Uncertainty(
+            df, method, root, self.design.shifts, None if is_whole else np.isfinite(self.coef.to_numpy())
+        )
 
     @property
-    def corrected(self) -> Uncertainty | None:
-        """What its intervals rest on, if R's standard errors would make them too short in few rows."""
-        return None
+    def predictor_root(self) -> Floats:
+        """The uncertainty's root for the predictor's working coefficients."""
+        return self.uncertainty.root
 
-    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        if (corrected := self.corrected) is None:
-            return super().limits(places, level)
-        return self.wald_limits(places, level, self.predictor.covariance(corrected.root).to_numpy(), corrected.df)
-
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        if covariance is not None or (corrected := self.corrected) is None:
-            return super().theory_band(frame, coverage, covariance)
-        mean, error = self.predictor.estimate_at(frame, corrected.root)
-        return coverage.around(mean, np.hypot(error, corrected.noise * (coverage.kind == "prediction")), corrected.df)
+    @property
+    def predictor_covariance(self) -> Floats:
+        """The covariance of the predictor's working coefficients, where the uncertainty has only a `matrix`."""
+        return solved_covariance(self.design.shifts, np.nan_to_num(self.uncertainty.covariance))
 
     @property
     def design(self) -> Design:
@@ -223,23 +248,6 @@ class LinearBasis(Termwise):
     def factorization(self) -> Factorization:
         return self.predictor.factorization
 
-    def working_covariance(self, covariance: Floats) -> Floats:
-        """That of the predictor's working coefficients, from one of `coef`."""
-        return solved_covariance(self.design.shifts, np.nan_to_num(covariance))
-
-    def interval_df(self, rows: Floats) -> Floats:
-        """`contrast_df` as its own intervals take it."""
-        return self.contrast_df(rows) if self.corrected is None else np.full(len(rows), float(self.corrected.df))
-
-    @property
-    def df_method(self) -> str:
-        """How `contrast_df` approximates them, if a table of means is to say."""
-        return ""
-
-    def contrast_df(self, rows: Floats) -> Floats:
-        """The degrees of freedom of each row's combination of the coefficients."""
-        return np.full(len(rows), float(self.test_df))
-
     @property
     def coef(self) -> pd.Series:
         return self.predictor.coefficients()
@@ -248,30 +256,30 @@ class LinearBasis(Termwise):
     def rank(self) -> int:
         return self.predictor.factorization.rank
 
-    def vcov(self) -> pd.DataFrame:
-        return self.predictor.covariance(self.covariance_root)
-
     def link_at(self, frame: Frame) -> Floats:
         return self.predictor.at(frame)
 
-    def link_estimate(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        if covariance is None:
-            return self.predictor.estimate_at(frame, self.covariance_root)
-        return self.predictor.estimate_by_covariance(frame, covariance)
+    def link_estimate(self, frame: Frame) -> Estimate:
+        if self.uncertainty.matrix is not None:
+            return self.predictor.estimate_by_covariance(frame, self.predictor_covariance)
+        return self.predictor.estimate_at(frame, self.predictor_root)
 
-    def covariance_between(self, frame: Frame, covariance: Floats | None) -> Floats:
+    def covariance_between(self, frame: Frame) -> Floats:
         matrix = model_matrix(self.design, frame)
-        if covariance is not None:
-            return matrix.times(matrix.times(self.working_covariance(covariance)).T)
-        loadings = matrix.times(self.covariance_root if self.corrected is None else self.corrected.root)
-        return loadings @ loadings.T
+        if self.uncertainty.matrix is not None:
+            return matrix.times(matrix.times(self.predictor_covariance).T)
+        return (loadings := matrix.times(self.predictor_root)) @ loadings.T
 
-    def link_spread(self, frame: Frame, covariance: Floats | None) -> tuple[Floats, Floats, float]:
-        """The linear predictor, with the standard error and df on which its intervals rest."""
-        return *self.link_estimate(frame, covariance), self.test_df
+    def df_at(self, frame: Frame) -> Floats | float:
+        if isinstance(df := self.uncertainty.df, FixedDf):
+            return df.value
+        found = np.empty(len(frame))
+        for rows, block in model_matrix(self.design, frame).blocks():
+            found[rows] = df.of_contrasts(self.design.shifts.original_columns(block))
+        return found
 
     def mean_at(self, frame: Frame) -> Floats:
         return self.link_at(frame)
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        return self.link_estimate(frame, covariance)
+    def estimate_at(self, frame: Frame) -> Estimate:
+        return self.link_estimate(frame)

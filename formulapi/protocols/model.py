@@ -24,6 +24,7 @@ from ..frame.pickling import cut_down, without_data
 from ..frame.recipe import Recipe
 from ..report.printout import Printout
 from .coverage import Band, Coverage
+from .uncertainty import Uncertainty
 
 
 class Capability(ABC):
@@ -135,6 +136,10 @@ class Model(Capability):
         """The model whose mean is the `type` of prediction that was asked for, with this `kind` of interval."""
         return self
 
+    def with_uncertainty(self, uncertainty: Uncertainty) -> Self:
+        """The model whose standard errors and intervals rest on another covariance."""
+        raise FormulapiError(f"A fit from {self.title} has no coefficients for `vcov` to describe. Leave it out.")
+
     def recipe_for(self, kind: str | None) -> Recipe:
         """What new rows must have for this kind of interval."""
         return self.frame.recipe
@@ -148,12 +153,12 @@ class Model(Capability):
         with np.errstate(divide="ignore"):
             return 1 / np.sqrt(frame.weights_or_ones)
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+    def estimate_at(self, frame: Frame) -> Estimate:
         raise FormulapiError(
             f'{self.title} has no standard errors. Ask for interval="confidence" with method="bootstrap".'
         )
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         raise NotImplementedError
 
     # Plots

@@ -10,6 +10,7 @@ from typing import Self
 import numpy as np
 
 from ..arrays import Floats
+from ..design.blocks import model_matrix
 from ..design.design import Design
 from ..design.first_fit import FirstFit
 from ..errors import FormulapiError
@@ -17,7 +18,11 @@ from ..formula.terms import terms_of
 from ..frame.call import ModelCall
 from ..frame.frame import Frame
 from ..frame.recipe import Recipe
+from ..solve.degrees_of_freedom import FixedDf, matching_df
+from ..solve.likelihood.small_sample import Sensitivity
 from .capabilities import Restricted, Submodel, Submodels
+from .coverage import Band, Coverage
+from .uncertainty import Uncertainty
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -26,6 +31,7 @@ class ModelledVariance(Submodels, Restricted):
 
     is_restricted: bool
     maximum: float
+    sensitivity: Sensitivity | None  # after REML there always is one
 
     @classmethod
     @abstractmethod
@@ -56,6 +62,10 @@ class ModelledVariance(Submodels, Restricted):
     def unrestricted(self) -> Self:
         return self.with_design(self.frame, self.design) if self.is_restricted else self
 
+    @cached_property
+    def restricted(self) -> Self:
+        return self if self.is_restricted else self.estimate(self.call, self.frame, self.design, is_restricted=True)
+
     def has_same_mean(self, other: Self) -> bool:
         # The triangle is that of the first fit, which knows nothing of the variance.
         return np.array_equal(self.factorization.triangle, other.factorization.triangle)
@@ -69,9 +79,33 @@ class ModelledVariance(Submodels, Restricted):
         """Maximum likelihood understates the spread; nlme corrects its standard errors by this factor."""
         return 1.0 if self.is_restricted else math.sqrt(self.nobs / self.df_residual)
 
-    @property
-    def covariance_root(self) -> Floats:
-        return self.factorization.root * self.inflation
+    def estimate_uncertainty(self) -> Uncertainty:
+        if not self.small_sample:
+            return self.uncertainty_from(self.factorization.root * self.inflation, FixedDf(self.df_residual))
+        return self.kenward_roger()
+
+    def kenward_roger(self) -> Uncertainty:
+        by_reml = self.restricted.sensitivity
+        assert by_reml is not None
+        return self.uncertainty_from(by_reml.adjusted_root, by_reml.df, "Kenward and Roger's (1997) method")
+
+    @abstractmethod
+    def log_variance_gradients(self, frame: Frame) -> Floats:
+        """The gradient of each row's log variance, in the whitened parameters of `sensitivity`."""
+
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
+        """A prediction interval has Satterthwaite's df for the sum of the mean's variance and the observation's."""
+        if coverage.kind != "prediction":
+            return super().theory_band(frame, coverage)
+        source = self.restricted if self.small_sample else self
+        (mean, error), noise = self.estimate_at(frame), source.noise_sd(frame) * source.inflation
+        error, gradients = np.hypot(error, noise), source.log_variance_gradients(frame)
+        if self.small_sample and (sensitivity := source.sensitivity) is not None:
+            shares = np.square(noise / error)[:, None]
+            for rows, block in model_matrix(self.design, frame).blocks():
+                of_mean = sensitivity.df.gradients(block @ sensitivity.unadjusted.root)
+                gradients[rows] = of_mean + shares[rows] * (gradients[rows] - of_mean)
+        return coverage.around(mean, error, matching_df(np.square(gradients).sum(axis=1)))
 
     @property
     def anova_tests(self) -> tuple[str, ...]:

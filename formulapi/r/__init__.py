@@ -43,8 +43,6 @@ from ..inference.selection.stepwise import step
 from ..models.categorical.multinom import multinom
 from ..models.categorical.polr import polr
 from ..models.glm.glm import glm
-from ..models.glm.negative_binomial import glm_nb
-from ..models.gls.gls import gls
 from ..models.gls.structures import (
     cor_ar1 as corAR1,
     cor_car1 as corCAR1,
@@ -60,12 +58,10 @@ from ..models.linear.lm import lm
 from ..models.linear.manova import manova
 from ..models.linear.model_tables import model_tables
 from ..models.loess.loess import loess
-from ..models.mixed.lmer import glmer, lmer
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
 from ..models.rlm.rlm import rlm
-from ..models.rq.rq import rq
 from ..plots.quantiles import ppoints
 from ..plots.termplot import termplot
 from ..probability.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
@@ -167,6 +163,7 @@ from .graphics.parameters import par
 from .graphics.plot import plot, plot_lm
 from .graphics.smoother import lowess
 from .graphics.vocabulary import rgb
+from .large_sample import glm_nb, glmer, gls, lmer, rq
 from .means import (
     Chisqtest,
     Ftest,

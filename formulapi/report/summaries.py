@@ -1,7 +1,7 @@
 """The parts that the printouts of all models share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -45,6 +45,7 @@ class CoefficientSummary(TablePrintout):
     call: str
     names: Sequence[str]
     columns: Columns
+    _method_note: Sequence[str] = field(default=(), kw_only=True)  # the line that names how the errors were found
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))  # sorting a list would relabel the rows
@@ -73,7 +74,7 @@ class CoefficientSummary(TablePrintout):
             return ["No Coefficients"]
         undefined = list(next(iter(self.columns.values()))).count(None)
         note = f" ({undefined} not defined because of singularities)" if undefined else ""
-        return [title + note, *coefficient_table(self.names, self.columns)]
+        return [title + note, *coefficient_table(self.names, self.columns), *self._method_note]
 
     def _grids(self) -> list[Grid]:
         return [grid for grid in super()._grids() if not grid.align_left]

@@ -28,7 +28,7 @@ Columns = Mapping[str, Sequence[Cell]]
 
 def coefficient_table(rows: Sequence[str], columns: Columns, digits: int = 4) -> list[Part]:
     """The table and legend of R's `printCoefmat`: estimate, standard error, statistic and p-value."""
-    headers = list(columns)
+    headers = [name for name in columns if name != "df"]
     return statistics_table(rows, columns, digits, estimates=headers[:2], statistics=headers[2:3], na="NA")
 
 

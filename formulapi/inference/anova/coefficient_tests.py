@@ -14,26 +14,23 @@ from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...named import index_of, named_columns, named_series
-from ...protocols import Estimated, Fitted, LeastSquares, Model, Regression, coverage_of, model_of
+from ...protocols import Estimated, FTest, LeastSquares, Model, Regression, Uncertainty, coverage_of, model_of
 from ...report.numbers import Cell
 from ...report.printout import Part, TablePrintout
 from ...report.tables import AnovaTable, Columns, coefficient_table
-from ...solve.linear.triangle import triangle_of
 from ..combinations import Combinations
 from ..covariance.robust import vcov_hc, white_type
 from ..simultaneous import Adjustment
 from ..wald import (
     chosen_df,
-    covariance_of,
-    given_covariance,
+    is_matrix,
     limits_table,
-    standard_errors,
+    uncertainty_of,
     wald_columns,
-    wald_statistic,
 )
 from .hypotheses import Restrictions, restrictions_of
 from .sequential import warn_if_perfect
-from .tables import chi_squared_tail, f_tail
+from .tables import chi_squared_tail
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +47,7 @@ class CoefficientTest(TablePrintout):
     names: Sequence[str]
     columns: Columns
     df: Floats | float
+    _method_note: Sequence[str] = ()
 
     @property
     def coef(self) -> pd.Series:
@@ -82,7 +80,12 @@ class CoefficientTest(TablePrintout):
 
     def _parts(self) -> list[Part]:
         table = coefficient_table(self.names, self.columns, digits=5) if self.names else []
-        return [f"\n{'z' if np.all(self.df == math.inf) else 't'} test of coefficients:\n", *table, ""]
+        return [
+            f"\n{'z' if np.all(self.df == math.inf) else 't'} test of coefficients:\n",
+            *table,
+            *self._method_note,
+            "",
+        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -139,7 +142,7 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
     vcov : matrix, function or str, optional
         A covariance, or a function of the fit such as `vcov_hc`. By default, the fit's own.
     df : float, optional
-        The degrees of freedom of the t tests; 0 or infinity gives z tests, as a glm gets by default.
+        The degrees of freedom of the t tests; 0 or infinity gives z tests. By default, the fit's own.
     **options
         Passed on to a `vcov` function.
 
@@ -155,13 +158,18 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
     speed         3.9324     0.4069  9.6643 7.654e-13 ***
     ...
     """
-    model, given = model_of(fit, Estimated, "coef_test"), given_covariance(fit, vcov, **options)
-    errors, coefficients = standard_errors(fit, given), model.coef
-    shown = ~np.isnan(coefficients.to_numpy()) | (given is None or len(given) == len(coefficients))
-    dfs = model.wald_df if df is None else chosen_df(df)
+    model = model_of(fit, Estimated, "coef_test")
+    uncertainty = uncertainty_of(fit, vcov, "wald", **options).with_df(None if df is None else chosen_df(df))
+    errors, dfs, coefficients = uncertainty.standard_errors, uncertainty.coefficient_df, model.coef
+    shown = ~np.isnan(coefficients.to_numpy()) | (vcov is None or (is_matrix(vcov) and len(vcov) == len(coefficients)))
     dfs = dfs[shown] if isinstance(dfs, np.ndarray) else dfs
     columns = wald_columns(coefficients.to_numpy()[shown], errors[shown], dfs)
-    return CoefficientTest(list(compress(coefficients.index.tolist(), shown)), columns, dfs)
+    return CoefficientTest(
+        list(compress(coefficients.index.tolist(), shown)),
+        columns,
+        dfs,
+        uncertainty.note * (vcov is None or uncertainty.df.name != ""),
+    )
 
 
 def coef_ci(
@@ -211,7 +219,7 @@ def linear_hypothesis(
     rhs : number or list, optional
         The values of the restrictions; by default 0.
     test : {"F", "Chisq"}, optional
-        By default F for lm and a fit by REML, and Chisq for any other.
+        By default F for a fit that has t tests, and Chisq for one that has z tests.
     vcov, **options
         As for `coef_test`.
     white_adjust : bool or {"hc3", "hc0", "hc1", "hc2", "hc4"}
@@ -235,7 +243,6 @@ def linear_hypothesis(
     """
     model = model_of(fit, Estimated, "linear_hypothesis")
     coefficients = model.coef
-    chosen = choose("test", test or ("F" if model.has_f_tests else "Chisq"), ("F", "Chisq"))
     if np.isnan(coefficients.to_numpy()).any() and not singular_ok:
         raise FormulapiError(
             f"The fit has aliased coefficients, {listing(coefficients.index[coefficients.isna()])}, whose effects "
@@ -246,7 +253,9 @@ def linear_hypothesis(
             raise FormulapiError("`white_adjust` and `vcov` both choose the covariance. Leave one out.")
         vcov = vcov_hc(fit, white_type("white_adjust", white_adjust))
     restrictions = restrictions_of(hypothesis, rhs, coefficients)
-    statistic = restricted_distance(fit, restrictions, given := given_covariance(fit, vcov, **options))
+    uncertainty = uncertainty_of(fit, vcov, "wald", **options)
+    chosen = choose("test", test or ("Chisq" if uncertainty.is_normal else "F"), ("F", "Chisq"))
+    statistic = restricted_distance(model, restrictions, uncertainty)
     count, df = len(restrictions.rhs), model.df_residual if isinstance(model, Model) else math.inf
     columns: dict[str, list[Cell]] = {"Res.Df": [df + count, df]}
     if isinstance(model, LeastSquares) and vcov is None:
@@ -254,46 +263,44 @@ def linear_hypothesis(
         columns |= {"RSS": [model.deviance + extra, model.deviance], "Df": [None, count], "Sum of Sq": [None, extra]}
     else:
         columns["Df"] = [None, count]
-    columns |= wald_test_columns(chosen, [(statistic, count, model.joint_df(restrictions.matrix))])
+    columns |= wald_test_columns(chosen, [(statistic, f_test_of(model, uncertainty, restrictions.matrix, statistic))])
     equations = "\n".join(restrictions.equations(coefficients.index.tolist()))
     formula = wrapped(model.call.formula) if isinstance(model, Model) else "unrestricted model"
-    note = "" if vcov is None else "\nNote: Coefficient covariance matrix supplied.\n"
+    note = "".join(f"\n{line}\n" for line in uncertainty.note)
+    note = "\nNote: Coefficient covariance matrix supplied.\n" if vcov is not None and not uncertainty.df.name else note
     heading = f"\nLinear hypothesis test:\n{equations}\n\nModel 1: restricted model\nModel 2: {formula}\n{note}"
     sides, combinations = (
         restrictions.sides(coefficients.index.tolist()),
-        Combinations.of(fit, restrictions.matrix, given),
+        Combinations.of(model, restrictions.matrix, uncertainty),
     )
     return LinearHypothesis(heading, ["1", "2"], columns, _sides=sides, _combinations=combinations)
 
 
-def wald_test_columns(test: str, results: Sequence[tuple[float, int, float]]) -> dict[str, list[Cell]]:
-    """A table's last columns, below an empty row, from each statistic with its two degrees of freedom."""
+def f_test_of(model: Estimated, uncertainty: Uncertainty, rows: Floats, wald: float) -> FTest:
+    """As in R, an F test that is asked of a fit with z tests takes the residual degrees of freedom."""
+    is_residual = uncertainty.is_normal and isinstance(model, Model)
+    return uncertainty.with_df(model.df_residual if is_residual else None).f_test(rows, wald)
+
+
+def wald_test_columns(test: str, results: Sequence[tuple[float, FTest]]) -> dict[str, list[Cell]]:
+    """A table's last columns, below an empty row, from each Wald statistic and its F test."""
     if test == "F":
-        return {
-            "F": [None, *(value / count for value, count, _ in results)],
-            "Pr(>F)": [None, *(f_tail(value / count, count, df) for value, count, df in results)],
-        }
+        return {"F": [None, *(f.statistic for _, f in results)], "Pr(>F)": [None, *(f.p_value for _, f in results)]}
     return {
-        "Chisq": [None, *(value for value, _, _ in results)],
-        "Pr(>Chisq)": [None, *(chi_squared_tail(value, count) for value, count, _ in results)],
+        "Chisq": [None, *(value for value, _ in results)],
+        "Pr(>Chisq)": [None, *(chi_squared_tail(value, f.numerator_df) for value, f in results)],
     }
 
 
-def restricted_distance(fit: Fitted, restrictions: Restrictions, vcov: Any) -> float:
+def restricted_distance(model: Estimated, restrictions: Restrictions, uncertainty: Uncertainty) -> float:
     """The Wald statistic."""
-    model = model_of(fit, Estimated, "A Wald test")
     coefficients, involved = model.coef, restrictions.matrix.any(axis=0)
     if (lacking := involved & ~np.isfinite(coefficients.to_numpy())).any():
         raise FormulapiError(f"{listing(coefficients.index[lacking])} has no finite estimate, so it has no Wald test.")
-    matrix = restrictions.matrix[:, involved]
-    departures = matrix @ coefficients.to_numpy()[involved] - restrictions.rhs
-    if vcov is None and isinstance(model, Regression) and model.dispersion > 0:
-        # From the covariance's root, which has twice the digits to spare for nearly collinear columns.
+    departures = restrictions.matrix[:, involved] @ coefficients.to_numpy()[involved] - restrictions.rhs
+    if uncertainty.matrix is None and isinstance(model, Regression) and model.dispersion > 0:
         warn_if_perfect(model)
-        upper = triangle_of([(matrix @ model.predictor.factorization.original_root[involved]).T], len(matrix))
-        return float(np.square(np.linalg.solve(upper.T, departures)).sum() / model.dispersion)
-    statistic = wald_statistic(departures, matrix @ covariance_of(fit, vcov)[np.ix_(involved, involved)] @ matrix.T)
-    if math.isnan(statistic):
+    if math.isnan(statistic := uncertainty.wald_statistic(restrictions.matrix, departures)):
         raise FormulapiError(
             "The covariance of the restrictions is singular or undefined, as when there are no more clusters "
             "than restrictions. Test fewer at once, or use another covariance."

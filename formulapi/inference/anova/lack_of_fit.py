@@ -11,10 +11,11 @@ from ...errors import FormulapiError
 from ...evaluate.expression import columns_in
 from ...frame.frame import Frame
 from ...protocols import Parametric, Regression, model_of
+from ...protocols.uncertainty import f_tail
 from ...report.tables import AnovaTable, Columns
 from ...tables.values import Factor, numbers
 from .sequential import warn_if_perfect
-from .tables import chi_squared_tail, f_tail, ratio
+from .tables import chi_squared_tail, ratio
 
 _ROWS = ["Lack of fit", "Pure error", "Residuals"]
 _LEAST_COUNT, _MOST_SPARSE = 5, 0.2  # Cochran's rule

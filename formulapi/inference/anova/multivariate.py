@@ -12,10 +12,11 @@ from ...arrays import Floats
 from ...design.design import INTERCEPT
 from ...errors import FormulapiError
 from ...protocols import Responses
+from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable, Columns
 from ...solve.linear.aliasing import column_norms
-from .tables import check_comparable, drops, f_tail, model_list, numbered_table, ratio
+from .tables import check_comparable, drops, model_list, numbered_table, ratio
 
 MultivariateTest = Literal["Pillai", "Wilks", "Hotelling-Lawley", "Roy"]
 TESTS = get_args(MultivariateTest)

@@ -14,8 +14,8 @@ from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
 from ...protocols import Estimated, Fitted, Model, Parametric, Regression, changed, model_of
 from ...report.tables import AnovaTable, Columns
-from ..wald import is_matrix
-from .coefficient_tests import restricted_distance, wald_test_columns
+from ..wald import is_matrix, uncertainty_of
+from .coefficient_tests import f_test_of, restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
 from .tables import change_tests, comparable, drops, model_list, numbered_table, with_comparable_likelihoods
 
@@ -32,7 +32,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chis
     vcov : matrix, function or str, optional
         The covariance of the larger fit of each pair. For more than two fits it must be a function.
     test : {"F", "Chisq"}, optional
-        By default F for lm, glm and a fit by REML, and Chisq for any other fit.
+        By default F for a glm and any fit that has t tests, and Chisq for the others.
 
     Examples
     --------
@@ -42,7 +42,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chis
     11.461
     """
     fits, models = _sequence(fit, others, "wald_test")
-    is_f = models[0].has_f_tests or isinstance(models[0], Regression)
+    is_f = isinstance(models[0], Regression) or not uncertainty_of(fit, None, "wald").is_normal
     chosen = choose("test", test or ("F" if is_f else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and is_matrix(vcov):
         raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc, or a name.")
@@ -57,8 +57,9 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chis
                 "left out. Use linear_hypothesis for other restrictions."
             )
         restrictions = Restrictions(np.eye(len(names))[tested], np.zeros(tested.sum()))
-        statistic = restricted_distance(fits[models.index(larger)], restrictions, vcov)
-        results.append((statistic, int(tested.sum()), larger.joint_df(restrictions.matrix)))
+        uncertainty = uncertainty_of(fits[models.index(larger)], vcov, "wald")
+        statistic = restricted_distance(larger, restrictions, uncertainty)
+        results.append((statistic, f_test_of(larger, uncertainty, restrictions.matrix, statistic)))
     dfs = [model.df_residual for model in models]
     columns: Columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(chosen, results)}
     return numbered_table(f"Wald test\n\n{model_list(models)}", columns)

@@ -7,16 +7,27 @@ from typing import Any, Literal
 import numpy as np
 
 from ...arguments import choose
-from ...arrays import Floats
 from ...caller import warn
 from ...design.design import INTERCEPT, Design
 from ...errors import FormulapiError, listing
-from ...protocols import Fitted, LeastSquares, LinearBasis, Regression, Responses, TermSubsets, Termwise, model_of
+from ...protocols import (
+    Fitted,
+    LeastSquares,
+    LinearBasis,
+    Regression,
+    Responses,
+    TermSubsets,
+    Termwise,
+    Uncertainty,
+    model_of,
+)
+from ...protocols.uncertainty import FTest, f_tail, wald_statistic
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
-from ..wald import covariance_of, wald_statistic
+from ..wald import uncertainty_of
 from .multivariate import TESTS, partial_manova
-from .tables import chi_squared_tail, f_tail, ratio
+from .tables import chi_squared_tail, ratio
+from .wald_tables import f_columns
 
 Hypotheses = dict[str, set[str]]  # for each term, the terms that are left out of both models compared
 Statistic = Literal["F", "LR", "Wald", "Chisq", "Pillai", "Wilks", "Hotelling-Lawley", "Roy"]
@@ -55,11 +66,11 @@ def partial_anova(
     if numeral is None:
         raise FormulapiError(f"`type` must be 2 or 3, not {type!r}. The fit's own anova() gives type I.")
     design, is_exact = model.design, isinstance(model, LeastSquares)
-    known = TESTS if several else model.anova_tests
+    known = TESTS if several else tuple(dict.fromkeys(("F",) * bool(model.small_sample) + model.anova_tests))
     statistic = choose("test_statistic", test_statistic or known[0], known)
     if several and (vcov is not None or model.rank < len(model.coef)):
         raise FormulapiError(f"Multivariate tests take no `vcov` and no aliased terms. {several.way_to_one}")
-    is_wald = vcov is not None or statistic in ("Wald", "Chisq")
+    is_wald = vcov is not None or statistic in ("Wald", "Chisq") or (statistic == "F" and bool(model.small_sample))
     if model.rank < len(model.coef):
         if numeral == "III":
             raise FormulapiError("Some coefficients are aliased, so only type=2 is defined. Or drop their terms.")
@@ -79,7 +90,9 @@ def partial_anova(
     tests = "Wald chisquare tests" if statistic == "Chisq" else "tests"
     heading = f"{title} (Type {numeral} {tests})\n\nResponse: {model.response_name}"
     if is_wald:
-        columns = _wald_tests(model, hypotheses, covariance_of(mod, vcov), statistic)
+        uncertainty = uncertainty_of(mod, vcov, "wald")
+        columns = _wald_tests(model, hypotheses, uncertainty, statistic)
+        heading += "".join(f"\n{line}" for line in uncertainty.note if vcov is None or uncertainty.df.name)
     else:
         columns = _comparisons(model_of(mod, TermSubsets, "partial_anova"), hypotheses, statistic)
         heading += "\nError estimate based on Pearson residuals \n" * (statistic == "F" and not is_exact)
@@ -134,11 +147,11 @@ def _f_columns(values: Sequence[Cell], dfs: Sequence[int], residual_df: int, hea
 
 
 def _wald_tests(
-    model: Termwise, hypotheses: Hypotheses, covariance: Floats, statistic: str
+    model: Termwise, hypotheses: Hypotheses, uncertainty: Uncertainty, statistic: str
 ) -> dict[str, Sequence[Cell]]:
     columns, is_known = model.term_places, model.coef.notna().to_numpy()
-    given = np.nan_to_num(model.coef.to_numpy()), np.where(np.outer(is_known, is_known), covariance, 0)
-    values, dfs, denominators = [], [], []
+    given = np.nan_to_num(model.coef.to_numpy()), np.where(np.outer(is_known, is_known), uncertainty.covariance, 0)
+    values, dfs, tests = [], [], []
     for label, left_out in hypotheses.items():
         own, others = columns[label].tolist(), [column for other in left_out for column in columns[other]]
         change: Floats = np.eye(len(is_known))
@@ -155,12 +168,13 @@ def _wald_tests(
             rows[:, others] = -np.linalg.solve(covariance[np.ix_(others, others)], covariance[np.ix_(others, own)]).T
         values.append(whole - rest if own else math.nan)
         dfs.append(len(own))
-        denominators.append(model.joint_df(rows @ change) if own else model.df_residual)
+        tests.append(uncertainty.f_test(rows @ change, whole - rest) if own else FTest(math.nan, 0, model.df_residual))
     if statistic == "Chisq":
         return {"Chisq": values, "Df": dfs, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
-    if np.all(model.wald_df == math.inf):
+    if uncertainty.is_normal or (
+        statistic != "F" and isinstance(model, Regression) and model.deviance_kind == "deviance"
+    ):
         return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
-    means = [value / max(df, 1) for value, df in zip(values, dfs, strict=True)]
-    if set(denominators) <= {model.df_residual}:
-        return _f_columns(means, dfs, model.df_residual, "F")
-    return {"Df": dfs, "Den Df": denominators, "F": means, "Pr(>F)": list(map(f_tail, means, dfs, denominators))}
+    if {test.denominator_df for test in tests} <= {model.df_residual}:
+        return _f_columns([test.statistic for test in tests], dfs, model.df_residual, "F")
+    return f_columns(tests, "F")

@@ -1,16 +1,15 @@
 """Analysis of variance: terms added in sequence, and nested least squares fits compared."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from ...arguments import choose
-from ...arrays import Floats
 from ...caller import warn
-from ...protocols import LeastSquares, LinearBasis, Regression
+from ...protocols import LeastSquares, Regression
+from ...protocols.uncertainty import f_tail
 from ...report.tables import AnovaTable
-from ...solve.linear.triangle import triangle_of
-from .tables import change_tests, f_tail, model_list, numbered_table, ratio, step_columns
+from .tables import change_tests, model_list, numbered_table, ratio, step_columns
 
 
 def warn_if_perfect(model: Regression) -> None:
@@ -42,34 +41,6 @@ def sequential_anova(model: LeastSquares) -> AnovaTable:
             "F value": [*statistics, None],
             "Pr(>F)": [*p_values, None],
         },
-    )
-
-
-def wald_sequence(model: LinearBasis, is_marginal: bool = False) -> Iterator[tuple[str, Floats, float]]:
-    """Each term's label, hypothesis on the kept working coefficients and Wald F: after the earlier terms, or all."""
-    found, working, shifts = model.predictor.factorization, model.predictor.working, model.design.shifts
-    rows = (
-        shifts.original_coefficients(np.eye(found.width))[np.ix_(found.kept, found.kept)]
-        if is_marginal
-        else found.upper
-    )
-    for label, columns in model.design.columns.items():
-        if len(own := rows[np.isin(found.kept, columns)]):
-            upper = triangle_of([(own @ model.covariance_root[found.kept]).T], len(own))
-            yield label, own, float(np.mean(np.linalg.solve(upper.T, own @ working[found.kept]) ** 2))
-
-
-def sequential_wald_anova(model: LinearBasis, joint_df: Callable[[Floats], float]) -> AnovaTable:
-    """The F tests of `wald_sequence`. `joint_df` gives the denominator df of a hypothesis."""
-    table = {}
-    for label, rows, statistic in wald_sequence(model):
-        if label in model.design.labels:
-            table[label] = len(rows), (df := joint_df(rows)), statistic, f_tail(statistic, len(rows), df)
-    headers = "Df", "Den Df", "F value", "Pr(>F)"
-    return AnovaTable(
-        f"Analysis of Variance Table\n\nResponse: {model.response_name}\n\nTerms added sequentially (first to last)",
-        list(table),
-        {header: [row[place] for row in table.values()] for place, header in enumerate(headers)},
     )
 
 

@@ -11,6 +11,7 @@ from ...caller import warn
 from ...errors import FormulapiError
 from ...formula.deparse import wrapped
 from ...protocols import Model, Parametric, Regression, Restricted, model_of
+from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable, Columns
 
@@ -22,13 +23,6 @@ def ratio(numerator: float, denominator: float) -> float:
     if denominator:
         return numerator / denominator
     return math.copysign(math.inf, numerator) if numerator and not math.isnan(numerator) else math.nan
-
-
-def f_tail(statistic: float, numerator_df: float, denominator_df: float) -> float:
-    """The p-value of an F statistic."""
-    if denominator_df == math.inf:
-        return chi_squared_tail(statistic * numerator_df, numerator_df)
-    return float(special.fdtrc(numerator_df, denominator_df, statistic))
 
 
 def chi_squared_tail(statistic: float, df: float) -> float:

@@ -14,10 +14,11 @@ from ...formula.nodes import Chain
 from ...formula.parser import parse_formula
 from ...frame.recipe import NaAction
 from ...named import index_of
+from ...protocols.uncertainty import f_tail
 from ...report.htest import HypothesisTest
 from ...tables.levels import as_factor
 from ...tables.values import Factor
-from ..anova.tables import chi_squared_tail, f_tail
+from ..anova.tables import chi_squared_tail
 from .groups import Groups, crossed, factor_beside, grouped, in_level_order
 from .ranks import ranks_of, scores_of
 from .samples import (

@@ -14,12 +14,13 @@ from ...errors import FormulapiError, listing
 from ...frame.recipe import NaAction
 from ...named import index_of
 from ...protocols import Fitted, LeastSquares, model_of
+from ...protocols.uncertainty import f_tail
 from ...report.htest import HypothesisTest
 from ...report.numbers import format_number
 from ...report.tables import AnovaTable
 from ...tables.values import Factor, Logical, Value
 from ...vectors.inputs import as_number
-from ..anova.tables import chi_squared_tail, f_tail
+from ..anova.tables import chi_squared_tail
 from .groups import Groups, compared, crossed, factor_beside, grouped
 from .null_distributions import Alternative, Tails, alternative_of
 from .samples import name_of, numbers_of, refuse_formula_arguments, sample_of, table_given, terms_in, variables_of

@@ -8,12 +8,11 @@ from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ...protocols import Capability, Estimated, Fitted, LeastSquares, Restricted, Termwise, model_of
 from ...report.numbers import Cell
-from ..anova.tables import f_tail
-from ..wald import coefficient_columns, covariance_of, given_covariance, wald_statistic
+from ..anova.wald_tables import slopes_test
+from ..wald import coefficient_columns, uncertainty_of
 
 Key = tuple[str, int]  # a fit may have several coefficients of one name
 MODEL_BASED = "model-based"
@@ -67,23 +66,22 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
         return Column(model.response_name, {}, statistics)
     if not model.has_common_sigma:
         statistics.pop("sigma", None)
-    if isinstance(model, Restricted) and "log_lik" in statistics:  # the one from which the criteria come
-        statistics["log_lik"] = model.parameter_count - model.aic / 2
-    given, keys = given_covariance(fit, vcov), _keys(model)
-    if given is not None and isinstance(model, LeastSquares) and "statistic" in statistics:
-        slopes = model.factorization.kept[model.design.has_intercept :]
-        wald = wald_statistic(model.coef.to_numpy()[slopes], covariance_of(fit, given)[np.ix_(slopes, slopes)])
-        statistics["statistic"] = ratio = wald / len(slopes)
-        statistics["p_value"] = f_tail(ratio, len(slopes), model.df_residual)
-    estimates, errors, _, p_values = coefficient_columns(fit, given).values()
+    if isinstance(model, Restricted) and "log_lik" in statistics:  # restricted likelihoods do not compare
+        aic, count = model.comparable_aic, model.parameter_count
+        statistics |= {"log_lik": count - aic / 2, "aic": aic, "bic": aic + (math.log(model.nobs) - 2) * count}
+    uncertainty, keys = uncertainty_of(fit, vcov), _keys(model)
+    if vcov is not None and isinstance(model, LeastSquares) and "statistic" in statistics:
+        overall = slopes_test(model, uncertainty)
+        statistics |= {"statistic": overall.statistic, "p_value": overall.p_value}
+    estimates, errors, _, p_values = coefficient_columns(fit, uncertainty).values()
     places = [place for place, key in enumerate(keys) if key in shown]
     rows = {keys[place]: Coefficient(estimates[place], errors[place], p_values[place]) for place in places}
-    kind = _kind_of(given)
+    kind = MODEL_BASED if vcov is None else uncertainty.kind or "from a supplied covariance"
     if level is not None and places:
-        if given is None:
+        if vcov is None:
             limits, kind = model.limits(places, level), "profile" if model.has_profile else kind
         else:
-            limits = model.wald_limits(places, level, covariance_of(fit, given), model.wald_df)
+            limits = model.wald_limits(places, level, uncertainty)
         for key, low, high in zip(rows, *limits, strict=True):
             if rows[key].estimate is not None:
                 rows[key] = rows[key]._replace(conf_low=float(low), conf_high=float(high))
@@ -98,10 +96,3 @@ def _keys(model: Capability) -> list[Key]:
         seen[name] += 1
         keys.append((name, seen[name]))
     return keys
-
-
-def _kind_of(covariance: Any) -> str:
-    if covariance is None:
-        return MODEL_BASED
-    known = covariance.attrs if isinstance(covariance, pd.DataFrame) else {}
-    return str(known.get("kind", "from a supplied covariance"))

@@ -18,13 +18,14 @@ from ...formula.parser import parse_formula
 from ...limits import COLUMNS
 from ...named import index_of, named_series, named_table
 from ...protocols import Scores
+from ...protocols.uncertainty import f_tail
 from ...report.htest import HypothesisTest
 from ...report.numbers import format_number, format_p_values
 from ...report.printout import Part
 from ...solve.linear.triangle import triangle_of
 from ...vectors.inputs import as_number, as_numbers
 from ..anova.coefficient_tests import CoefficientTest
-from ..anova.tables import chi_squared_tail, f_tail, ratio
+from ..anova.tables import chi_squared_tail, ratio
 from ..covariance.row_keys import row_order
 from ..wald import wald_columns
 from .tested import Tested, excess_squares, tested_regression, variance_design, variance_score

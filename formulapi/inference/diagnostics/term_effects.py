@@ -25,7 +25,7 @@ class TermEffects(NamedTuple):
     constant: float
 
 
-def term_effects(model: LinearBasis, frame: Frame, root: Floats | None = None) -> TermEffects:
+def term_effects(model: LinearBasis, frame: Frame, with_errors: bool = True) -> TermEffects:
     design, found = model.predictor.design.unshifted(), model.predictor.factorization
     coefficients = model.predictor.design.shifts.original_coefficients(model.predictor.working)
     means: Floats = np.zeros(found.width)
@@ -33,7 +33,7 @@ def term_effects(model: LinearBasis, frame: Frame, root: Floats | None = None) -
         for _, block in model_matrix(design, model.frame).blocks():
             means += block.sum(axis=0) / len(model.frame)
     values, errors = np.empty((2, len(frame), len(design.labels)))
-    root = model.predictor.design.shifts.original_coefficients(model.covariance_root if root is None else root)
+    root = model.design.shifts.original_coefficients(model.predictor_root if with_errors else found.root[:, :0])
     for rows, block in model_matrix(design, frame).blocks():
         block -= means
         for place, label in enumerate(design.labels):
@@ -63,7 +63,7 @@ def partial_residuals(model: Any) -> pd.DataFrame:
     Mazda RX4 -0.256 -1.407
     """
     basis = model_of(model, LinearBasis, "partial_residuals")
-    effects = term_effects(basis, basis.frame, root=np.zeros((basis.factorization.width, 0)))  # it needs no errors
+    effects = term_effects(basis, basis.frame, with_errors=False)
     return basis.frame.rows.table(effects.values + working_residuals(basis)[:, None], effects.labels)
 
 
@@ -92,7 +92,7 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
         warn("The model has no intercept, so its variance inflation factors may not be sensible.")
     first = int(design.has_intercept)
     root = design.shifts.original_coefficients(
-        model.covariance_root if model.sigma > 0 else model.predictor.factorization.root
+        model.predictor_root if model.sigma > 0 else model.predictor.factorization.root
     )
     root = root[first:] / column_norms(root[first:].T)[:, None]
     if not np.isfinite(root).all():

@@ -13,7 +13,7 @@ from ...arrays import Floats
 from ...errors import FormulapiError
 from ...formula.nodes import names_in
 from ...protocols import Classes, LinearBasis
-from ..wald import covariance_of
+from ..wald import uncertainty_of
 from .combinations import Basis, Combinations, df_of
 from .grid.axes import MOST_NUMBERS, Axis, Codes, check_cell_count
 from .grid.reference import ReferenceGrid
@@ -32,8 +32,8 @@ class ClassBasis(Basis):
     @classmethod
     def of_classes(cls, fit: Any, model: Any, mode: Any, vcov: Any, df: Any) -> Self:
         modes = ["latent", *_HEADINGS] if isinstance(model, LinearBasis) else ["prob"]
-        covariance = None if vcov is None else covariance_of(fit, vcov)
-        return cls(model, covariance, df_of(df) or np.inf, choose("mode", mode, modes))
+        uncertainty = uncertainty_of(fit, vcov).with_df(df_of(df) or np.inf)
+        return cls(model.with_uncertainty(uncertainty), choose("mode", mode, modes))
 
     @property
     def classes(self) -> Classes:
@@ -43,10 +43,6 @@ class ClassBasis(Basis):
     @property
     def whitener(self) -> Floats:
         return np.eye(self.model.rank)
-
-    @property
-    def corrected(self) -> None:
-        return None
 
     @property
     def heading(self) -> str:
@@ -76,7 +72,7 @@ class ClassBasis(Basis):
         def at(codes: Codes) -> Floats:
             matrix, offsets = marginal_rows(grid, codes)
             check_cell_count(len(matrix), codes, MOST_NUMBERS // (len(below) * max(len(model.coef), 1)))
-            chances = model.linearised(matrix, offsets, self.covariance)
+            chances = model.linearised(matrix, offsets)
             return np.einsum("ik,kij->ij", mixture[codes.get(name, np.zeros(len(matrix), int))], chances)
 
         found = average(at, names, cells, len(next(iter(cells.values()), [0])), weighting(grid, cells, weights))

@@ -1,7 +1,7 @@
 """Linear combinations of a model's coefficients: their values, errors, degrees of freedom and joint tests."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -10,8 +10,10 @@ from scipy import linalg, sparse
 
 from ...arrays import Flags, Floats, Integers
 from ...errors import FormulapiError
-from ...protocols import Capability, LinearBasis, Stratified, Uncertainty, model_of
-from ..wald import covariance_of, wald_statistic
+from ...protocols import Capability, LinearBasis, Stratified, model_of
+from ...protocols.uncertainty import wald_statistic
+from ...solve.degrees_of_freedom import FixedDf
+from ..wald import uncertainty_of
 
 _BLOCK = 2**20  # numbers
 _CANCELLED = 1e-12  # of the parts of a sum
@@ -26,41 +28,32 @@ def df_of(df: Any) -> float | None:
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """A model, with the user's covariance of its working coefficients and degrees of freedom, if any."""
+    """A model with the uncertainty that its means are to have."""
 
     model: LinearBasis
-    covariance: Floats | None = None
-    df: float | None = None
-    is_for_intervals: bool = field(default=False, kw_only=True)
 
     @classmethod
     def of(cls, fit: Any, purpose: str, vcov: Any = None, df: Any = None) -> Self:
-        found = model_of(fit, Capability, purpose)
-        model = found.pooled() if isinstance(found, Stratified) else model_of(fit, LinearBasis, purpose)
-        df = df_of(df)
-        if vcov is None:
-            return cls(model, None, df)
-        if model.divergence is not None:
+        if isinstance(found := model_of(fit, Capability, purpose), Stratified):
+            if vcov is not None:
+                raise FormulapiError("The means of Error() strata have their own covariance. Leave `vcov` out.")
+            model = found.pooled()
+            return cls(model.with_uncertainty(model.uncertainty.with_df(df_of(df))))
+        model = model_of(fit, LinearBasis, purpose)
+        if vcov is not None and model.divergence is not None:
             raise FormulapiError("Some coefficients are infinite, so `vcov` does not cover them all. Leave it out.")
-        return cls(model, model.working_covariance(covariance_of(fit, vcov)), df)
+        return cls(model.with_uncertainty(uncertainty_of(fit, vcov, "means").with_df(df_of(df))))
 
     @property
     def whitener(self) -> Floats:
         """Rows times this are on a common scale."""
         return self.model.predictor.factorization.root
 
-    @property
-    def df_method(self) -> str:
-        return self.model.df_method if self.df is None else ""
-
-    @property
-    def corrected(self) -> Uncertainty | None:
-        return self.model.corrected
-
     def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "Combinations":
         """Of rows of the shifted columns. Times `unit`, they are of the size of the data's rows."""
         predictor, divergence = self.model.predictor, self.model.divergence
-        left = rows @ (self.model.covariance_root if self.covariance is None else self.covariance)
+        has_root = self.model.uncertainty.matrix is None
+        left = rows @ (self.model.predictor_root if has_root else self.model.predictor_covariance)
         escapes = np.zeros((rows.shape[1], 0))
         if divergence is not None:
             escapes = np.column_stack([divergence.direction, divergence.probe])
@@ -69,7 +62,7 @@ class Basis:
             rows,
             rows @ predictor.working + offsets,
             left,
-            left if self.covariance is None else rows,
+            left if has_root else rows,
             unit * rows @ predictor.factorization.null_probe,
             unit * rows @ escapes,
             sparse.eye_array(len(rows), format="csr"),
@@ -77,7 +70,7 @@ class Basis:
 
 
 class JointTest(NamedTuple):
-    statistic: float  # Wald's, which is F times the rank
+    statistic: float  # F times the rank
     rank: int
     df: float
     has_dependent_rows: bool
@@ -108,15 +101,6 @@ class Combinations:
 
     def taken(self, places: Integers) -> Self:
         return replace(self, weights=self.weights[places])
-
-    @cached_property
-    def for_intervals(self) -> Self:
-        """With the errors that the model's own intervals rest on, if they are not R's."""
-        basis = self.basis
-        if basis.covariance is not None or (corrected := basis.corrected) is None:
-            return self
-        left = self.rows @ corrected.root
-        return replace(self, basis=replace(basis, is_for_intervals=True), left=left, right=left)
 
     def mapped(self, values: Floats, slopes: Floats) -> "Combinations":
         """Functions of the combinations, which have these values and slopes, by the delta method."""
@@ -151,14 +135,13 @@ class Combinations:
 
     @cached_property
     def df(self) -> Floats:
-        model, df = self.basis.model, self.basis.df
+        reference = self.basis.model.uncertainty.df
 
         def of_block(weights: Any) -> Floats:
-            rows = self._original(weights @ self.rows)
-            return model.interval_df(rows) if self.basis.is_for_intervals else model.contrast_df(rows)
+            return reference.of_contrasts(self._original(weights @ self.rows))
 
         with np.errstate(invalid="ignore", divide="ignore"):
-            found = df or self._by_blocks(of_block)
+            found = reference.value if isinstance(reference, FixedDf) else self._by_blocks(of_block)
         return np.where(np.isnan(self.estimates), np.nan, found)
 
     def covariance(self) -> Floats:
@@ -169,7 +152,7 @@ class Combinations:
 
     def joint_test(self, null: Floats | float = 0.0) -> JointTest:
         """That all equal `null`, as far as that can be estimated."""
-        model, departures = self.basis.model, self.weights @ self.values - null
+        reference, departures = self.basis.model.uncertainty.df, self.weights @ self.values - null
         whitener, known = self.basis.whitener, np.flatnonzero(~np.isnan(departures))
         tested = self.taken(known)
         open_parts = tested._per_unit(np.hstack([self.probed, self.escapes[:, 1:]]))
@@ -182,11 +165,14 @@ class Combinations:
         floors = _CANCELLED * (abs(mixtures @ tested.weights) @ np.linalg.norm(self.rows @ whitener, axis=1))
         whitened = mixtures @ rows @ whitener
         kept = _independent(whitened * (np.linalg.norm(whitened, axis=1) > floors)[:, None])
-        rows, df = mixtures[kept] @ rows, self.basis.df
+        rows = mixtures[kept] @ rows
         statistic = wald_statistic(mixtures[kept] @ departures[known], tested.combined(mixtures[kept]).covariance())
-        df = df or (model.joint_df(self._original(rows)) if len(kept) and model.test_df < np.inf else model.test_df)
+        if isinstance(reference, FixedDf) or not len(kept):
+            df, scale = reference.value if isinstance(reference, FixedDf) else np.nan, 1.0
+        else:
+            df, scale = reference.of_joint_test(self._original(rows))
         return JointTest(
-            statistic, len(kept), df, len(kept) < len(whitened), is_reduced or len(known) < len(self), rows
+            scale * statistic, len(kept), df, len(kept) < len(whitened), is_reduced or len(known) < len(self), rows
         )
 
     def _original(self, rows: Floats) -> Floats:

@@ -163,7 +163,7 @@ def emtrends(
     """
     if var is None:
         raise FormulapiError('emtrends needs the covariate whose slope is wanted, as in var="x".')
-    basis = _with_df_method(Basis.of(fit, "emtrends", vcov, df), mode)
+    basis = _with_df_method(Basis.of(fit, "emtrends", vcov, df), mode, df, vcov)
     grid = _grid(basis, at, None, cov_reduce, nesting)
     wanted = _wanted(grid, list(grid.axes) if specs is None else specs, by)
     cells = grid.cells(wanted.names + wanted.by)
@@ -199,19 +199,20 @@ def _basis(fit: Any, mode: Any, vcov: Any, df: Any) -> Basis:
         if (basis := ClassBasis.of_classes(fit, model, mode or default, vcov, df)).mode != "latent":
             return basis
         mode = None
-    return _with_df_method(Basis.of(fit, "emmeans", vcov, df), mode)
+    return _with_df_method(Basis.of(fit, "emmeans", vcov, df), mode, df, vcov)
 
 
-def _with_df_method(basis: Basis, mode: Any) -> Basis:
+def _with_df_method(basis: Basis, mode: Any, df: Any, vcov: Any) -> Basis:
     if mode is None:
         return basis
-    if basis.df is not None:
+    if df is not None:
         raise FormulapiError("`mode` and `df` both set the degrees of freedom. Leave one out.")
-    own = basis.model.df_method
-    if not own and not "asymptotic".startswith(str(mode).lower()):
-        raise FormulapiError(f"mode={mode!r:.60} does not apply to {basis.model.title}. Leave it out, or give `df`.")
-    chosen = choose("mode", str(mode).lower(), [*filter(None, [own.lower()]), "asymptotic"])
-    return replace(basis, df=np.inf) if chosen == "asymptotic" else basis
+    model = basis.model
+    if not model.df_methods and not "asymptotic".startswith(str(mode).lower()):
+        raise FormulapiError(f"mode={mode!r:.60} does not apply to {model.title}. Leave it out, or give `df`.")
+    chosen = choose("mode", str(mode).lower(), [*model.df_methods, "asymptotic"])
+    found = model.uncertainty.with_df(np.inf) if chosen == "asymptotic" else model.uncertainty_by_df_method(chosen)
+    return Basis(model.with_uncertainty(found if vcov is None else replace(model.uncertainty, df=found.df)))
 
 
 def _grid(basis: Basis, at: Any, offset: Any, cov_reduce: Any, nesting: Any) -> ReferenceGrid:

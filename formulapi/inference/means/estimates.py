@@ -182,21 +182,18 @@ class Estimates:
             columns["SE"] = found.errors * np.abs(transform.derivative(found.estimates))
         is_asymptotic = not np.isfinite(found.df).any()
         notes = [f"Results are averaged over the levels of: {', '.join(self.averaged)}"] * bool(self.averaged)
-        if df_method := found.basis.df_method:
+        if df_method := found.basis.model.uncertainty.df.name:
             notes.append(f"Degrees-of-freedom method: {df_method}")
         if self.scale is not None and transform is None:
             notes.append(_scale_note(self.scale))
         if self.has_intervals:
             lower, upper, families = self.bounds()
             bounds = lower, upper
-            names = (
-                ("lower.CL", "upper.CL") if np.isfinite(found.for_intervals.df).any() else ("asymp.LCL", "asymp.UCL")
-            )
+            names = ("lower.CL", "upper.CL") if np.isfinite(found.df).any() else ("asymp.LCL", "asymp.UCL")
             columns |= zip(
                 names, bounds_back(transform, found.estimates, *bounds) if transform else bounds, strict=True
             )
             notes.append(f"Confidence level used: {format_number(self.level)}")
-            notes += ["Intervals use errors that are corrected for few rows"] * (found.for_intervals is not found)
             notes += self._adjustment_note("Conf-level", families, "estimates")
             notes += (
                 [f"Intervals are back-transformed from the {self.scale.name} scale"] if self.scale and transform else []
@@ -273,7 +270,7 @@ class Estimates:
 
     def bounds(self) -> tuple[Floats, Floats, list[tuple[Integers, Family]]]:
         """The lower and the upper ones, and the families that they hold for."""
-        found, side = self.combinations.for_intervals, self.hypothesis.side
+        found, side = self.combinations, self.hypothesis.side
         margins, families = found.errors.copy(), replace(self, combinations=found).families(side)
         for rows, family in families:
             margins[rows] *= family.critical_values(self.level)

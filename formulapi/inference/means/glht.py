@@ -14,6 +14,7 @@ from ...arrays import Floats
 from ...design.design import Design
 from ...errors import FormulapiError, listing
 from ...protocols import LinearBasis, model_of
+from ...protocols.uncertainty import f_tail
 from ...report.layout import Grid
 from ...report.numbers import as_character, format_number, format_numbers, format_p_values, missing_as_na
 from ...report.printout import Part
@@ -21,7 +22,7 @@ from ...report.tables import coefficient_table, number_grid
 from ...tables.levels import codes_in
 from ...vectors.inputs import as_numbers
 from ..anova.hypotheses import as_table, restrictions_of
-from ..anova.tables import chi_squared_tail, f_tail
+from ..anova.tables import chi_squared_tail
 from ..classical.adjustments import ADJUSTMENTS, PAdjustment
 from ..labelled_values import in_order_of
 from .combinations import Basis
@@ -142,7 +143,7 @@ class GeneralHypotheses(IndexedTable):
         fit = [*family, f"Fit: {self._call}\n"]
         if self._shows == "intervals":
             margins = np.fmin(table["upr"] - table["Estimate"], table["Estimate"] - table["lwr"])
-            quantile = format_number(round((margins / estimates.combinations.for_intervals.errors).max(), 4))
+            quantile = format_number(round((margins / estimates.combinations.errors).max(), 4))
             cells = np.reshape(_with_four_decimals(table.to_numpy().T.ravel()), (3, -1)).tolist()
             kind = "confidence" if estimates.adjust == "none" else "family-wise confidence"
             return [

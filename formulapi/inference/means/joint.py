@@ -13,8 +13,9 @@ from ...arrays import Floats, Integers
 from ...caller import silenced
 from ...errors import FormulapiError
 from ...evaluate.expression import Reader, columns_in
+from ...protocols.uncertainty import f_tail
 from ...tables.values import Matrix, Times, Value, numbers, take
-from ..anova.tables import chi_squared_tail, f_tail
+from ..anova.tables import chi_squared_tail
 from .combinations import Basis, JointTest
 from .estimates import Estimates
 from .grid.axes import Axis, Codes, groups_of, members_of

@@ -11,11 +11,13 @@ from ...caller import warn
 from ...errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, Terms, term_code, terms_of
-from ...protocols import Regression, Submodel, TermSubsets, model_of
+from ...protocols import FTest, LinearBasis, Regression, Submodel, TermSubsets, model_of
+from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell, format_number
 from ...report.tables import AnovaTable
 from ..anova.score_statistic import score_statistic
-from ..anova.tables import chi_squared_tail, f_tail, ratio, warn_if_f_is_unsuitable
+from ..anova.tables import chi_squared_tail, ratio, warn_if_f_is_unsuitable
+from ..anova.wald_tables import f_columns, submodel_test
 
 Test = Literal["none", "F", "Chisq", "LRT", "Rao"]
 
@@ -100,7 +102,7 @@ def drop1(
     scope : str or list of str, optional
         The terms to try. By default, those that are not part of an interaction.
     test : {"none", "F", "Chisq", "LRT", "Rao"}
-        "Rao" is the score test of a glm.
+        "Rao" is the score test of a glm. With `small_sample`, "F" is Wald's test by the fit's own uncertainty.
     k : float
         The penalty for each coefficient: 2 gives AIC, and log(n) BIC.
     scale : float
@@ -174,9 +176,11 @@ def deletions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
     smaller = [fit_terms(every - {label}) for label in labels]
     base = model.as_submodel()
     scores = (score_statistic(model.design, model.frame, each) for each in smaller)
-    return _table(
-        model, "deletions", base, dict(zip(labels, smaller, strict=True)), scores, model.nobs, test, criterion
-    )
+    others = dict(zip(labels, smaller, strict=True))
+    if test == "F" and model.small_sample and isinstance(model, LinearBasis):
+        tests = [submodel_test(model, model.design.keeping(every - {label}), model.frame) for label in labels]
+        return _with_f(_table(model, "deletions", base, others, (), model.nobs, "none", criterion), model, tests)
+    return _table(model, "deletions", base, others, scores, model.nobs, test, criterion)
 
 
 def additions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
@@ -194,7 +198,18 @@ def additions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
     sets, base = [present | {label_of[frozenset(term)]} for term in terms], fit_terms(present)
     larger, scores = list(map(fit_terms, sets)), (score_statistic(design.keeping(each), frame, base) for each in sets)
     rows = frame.weighted_count
-    return _table(model, "additions", base, dict(zip(labels, larger, strict=True)), scores, rows, test, criterion)
+    others = dict(zip(labels, larger, strict=True))
+    if test == "F" and model.small_sample and isinstance(model, LinearBasis):
+        inner = design.keeping(present)
+        tests = [submodel_test(model.with_design(frame, design.keeping(each)), inner, frame) for each in sets]
+        return _with_f(_table(model, "additions", base, others, (), rows, "none", criterion), model, tests)
+    return _table(model, "additions", base, others, scores, rows, test, criterion)
+
+
+def _with_f(table: AnovaTable, model: LinearBasis, tests: Sequence[FTest | None]) -> AnovaTable:
+    """The table with Wald's F tests, each by the uncertainty of the larger model."""
+    heading = "\n".join([table.heading, *model.uncertainty.note])
+    return replace(table, heading=heading, columns={**table.columns, **f_columns([None, *tests])})
 
 
 def _table(

@@ -16,7 +16,6 @@ from ...frame.frame import Frame
 from ...protocols import (
     Band,
     Coverage,
-    Estimated,
     LeastSquares,
     Model,
     Parametric,
@@ -131,7 +130,7 @@ def _prediction(run: _Run, frame: Frame) -> Band:
     else:
         centre, means = run.replicates(_predictions(model, frame))
     if isinstance(model, ResponseDistribution):
-        df = model.test_df if isinstance(model, Estimated) else np.inf
+        df = float(np.min(model.df_at(frame))) if isinstance(model, Parametric) else np.inf
         usable = np.where(np.isnan(means), centre, means)
         bounds = model.response_bounds(frame, np.nan_to_num(usable, nan=0.5), run.coverage.widened_tail(df))
         return run.coverage.band(centre, *np.where(np.isnan(centre), np.nan, bounds))

@@ -42,7 +42,7 @@ class Method(Generic[Able]):
 
 
 def _by_theory(model: Model, frame: Frame, coverage: Coverage, options: Options) -> Band:
-    return model.theory_band(frame, coverage, options.vcov)
+    return model.theory_band(frame, coverage)
 
 
 def _raw_quantiles(model: Quantiles, frame: Frame, coverage: Coverage, options: Options) -> Band:

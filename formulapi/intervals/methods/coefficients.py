@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Mapping
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from ...arrays import Floats
 from ...errors import FormulapiError, listing
 from ...inference.combinations import Combinations
 from ...inference.simultaneous import adjustment_named, bonferroni
-from ...inference.wald import covariance_of, limits_table
+from ...inference.wald import limits_table, uncertainty_of, warn_if_approximate
 from ...protocols import Clustered, Estimated, Fitted, LeastSquares, Parametric, coverage_of, model_of
 from ..request import Options
 from .bayes import credible_limits
@@ -31,6 +31,8 @@ def coefficient_limits(
     if unknown := given.keys() - {option.name for option in fields(Options)}:
         raise FormulapiError(f"confint has no argument {listing(sorted(unknown))}.")
     options = Options(**given, vcov=vcov)
+    if method is None and vcov is None:
+        warn_if_approximate(model)
     if adjustment in ("scheffe", "mvt"):
         return limits_table(model.coef, parm, level, _joint_limits(fit, model, method, options, adjustment))
     limits = (
@@ -46,7 +48,7 @@ def coefficient_limits(
 
 def _named(fit: Fitted, model: Estimated, method: str | None, options: Options, given: Mapping[str, Any]) -> Limits:
     limits: dict[str, Limits] = {
-        "wald": lambda places, level: model.wald_limits(places, level, covariance_of(fit, options.vcov), model.wald_df)
+        "wald": lambda places, level: model.wald_limits(places, level, uncertainty_of(fit, options.vcov, "wald"))
     }
     if model.has_profile:
         limits["profile"] = model.profile_limits
@@ -72,14 +74,11 @@ def _joint_limits(fit: Fitted, model: Estimated, method: str | None, options: Op
         )
     refuse_unused(options, ("vcov",), f'simultaneous="{adjustment}"')
     options.refuse_idle_n_boot()
-    is_own = method is None and options.vcov is None
     finite = np.isfinite(model.coef.to_numpy())
 
     def limits(places: list[int], level: float) -> tuple[Floats, Floats]:
         known, ends = [place for place in sorted(set(places)) if finite[place]], np.full((2, len(finite)), np.nan)
-        found = Combinations.of(fit, np.eye(len(finite))[known], None if is_own else covariance_of(fit, options.vcov))
-        if not is_own:
-            found = replace(found, df=np.broadcast_to(model.wald_df, len(finite))[known])
+        found = Combinations.of(model, np.eye(len(finite))[known], uncertainty_of(fit, options.vcov, "wald"))
         ends[:, known] = found.limits(level, adjustment, options.seed)
         return ends[0, places], ends[1, places]
 

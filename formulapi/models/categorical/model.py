@@ -18,10 +18,11 @@ from ...design.predictor import Estimate, LinearPredictor, solved_covariance
 from ...errors import FormulapiError
 from ...frame.frame import Frame
 from ...intervals.individuals import refuse_counts, tally_of
-from ...named import named_series, named_table
-from ...protocols import Classes, Scored, Scores, TermSubsets
+from ...named import named_series
+from ...protocols import Classes, Scored, Scores, TermSubsets, Uncertainty
 from ...solve.classes.law import ClassLaw
 from ...solve.classes.problem import ClassProblem, expanded_shifts
+from ...solve.degrees_of_freedom import NORMAL
 from ...solve.glm.separation import Separation, separated_limits
 from ...solve.linear.aliasing import Factorization
 from ...solve.linear.shifts import Shifts
@@ -132,9 +133,9 @@ class ClassModel(Classes, TermSubsets, Scored):
         return special.expit(log_odds)
 
     @np.errstate(all="ignore")
-    def log_odds_at(self, frame: Frame, place: int, covariance: Floats | None = None) -> Estimate:
+    def log_odds_at(self, frame: Frame, place: int) -> Estimate:
         (values, variances), law = np.empty((2, len(frame))), self.found.law
-        solved = None if covariance is None else self._solved(covariance)
+        solved = None if self.uncertainty.matrix is None else self._working_covariance
         for rows, block, predictors in self._blocks(frame):
             values[rows], slopes = law.log_odds(predictors, place)
             gradient = law.gradient(block, slopes)
@@ -143,10 +144,10 @@ class ClassModel(Classes, TermSubsets, Scored):
         return Estimate(values, np.sqrt(variances))
 
     @np.errstate(all="ignore")
-    def linearised(self, rows: Floats, offsets: Floats, covariance: Floats | None) -> Floats:
+    def linearised(self, rows: Floats, offsets: Floats) -> Floats:
         law, root = self.found.law, self.found.root
-        if covariance is not None:
-            variances, axes = np.linalg.eigh(self._solved(covariance))
+        if self.uncertainty.matrix is not None:
+            variances, axes = np.linalg.eigh(self._working_covariance)
             root = (axes * np.sqrt(np.maximum(variances, 0)))[:, len(axes) - self.rank :]
         is_open = np.linalg.norm(rows @ self.factorization.null_probe, axis=1) > 1
         predictors, found = law.predictors(rows, np.where(is_open, np.nan, offsets), self.found.working), []
@@ -159,10 +160,11 @@ class ClassModel(Classes, TermSubsets, Scored):
             found.append(np.column_stack([chance, loadings * (chance * rest)[:, None]]))
         return np.array(found)
 
-    def _solved(self, covariance: Floats) -> Floats:
+    @property
+    def _working_covariance(self) -> Floats:
         if self.found.separation is not None:
             raise FormulapiError("Some coefficients are infinite, so `vcov` does not cover them all. Leave it out.")
-        return solved_covariance(self.found.shifts, np.nan_to_num(covariance))
+        return solved_covariance(self.found.shifts, np.nan_to_num(self.uncertainty.covariance))
 
     # Inference
 
@@ -184,9 +186,8 @@ class ClassModel(Classes, TermSubsets, Scored):
             values = np.where(separation.signs != 0, np.copysign(np.inf, separation.signs), values)
         return named_series(np.where(np.isin(self.coef_columns, self.factorization.kept), values, np.nan), self.names)
 
-    def vcov(self) -> pd.DataFrame:
-        root, is_finite = self.found.shifts.original_coefficients(self.found.root), np.isfinite(self.coef.to_numpy())
-        return named_table(np.where(np.outer(is_finite, is_finite), root @ root.T, np.nan), self.names)
+    def estimate_uncertainty(self) -> Uncertainty:
+        return Uncertainty(NORMAL, "", self.found.root, self.found.shifts, np.isfinite(self.coef.to_numpy()))
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
         """Those of the profile likelihood."""

@@ -90,7 +90,7 @@ class MultinomialModel(ClassModel):
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
         """Wald's, as in R; under separation, those of the profile."""
         if self.found.separation is None:
-            return self.wald_limits(places, level, self.vcov().to_numpy(), self.test_df)
+            return self.wald_limits(places, level, self.uncertainty)
         return super().limits(places, level)
 
 

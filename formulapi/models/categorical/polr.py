@@ -115,11 +115,12 @@ class OrdinalModel(ClassModel, LinearBasis):
         return self.predictor.factorization.rank + len(self.levels) - 2
 
     @property
-    def covariance_root(self) -> Floats:
-        return _latent(self.found, self.found.root)
+    def predictor_root(self) -> Floats:
+        return _latent(self.found, self.uncertainty.root)
 
-    def working_covariance(self, covariance: Floats) -> Floats:
-        return _latent(self.found, _latent(self.found, self._solved(covariance)).T)
+    @property
+    def predictor_covariance(self) -> Floats:
+        return _latent(self.found, _latent(self.found, self._working_covariance).T)
 
     @property
     def divergence(self) -> Separation | None:

@@ -4,7 +4,6 @@ import math
 from numbers import Real
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from ...errors import FormulapiError
@@ -12,11 +11,12 @@ from ...families.family import Family
 from ...fits.habits import OF_GLM
 from ...fits.regression import RegressionFit
 from ...inference.anova.tables import comparable
-from ...inference.wald import correlation_of, standard_errors, wald_columns
+from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
 from ...report.numbers import format_number, significant
 from ...report.printout import Part
 from ...report.summaries import coefficient_row, missing_note
 from ...report.tables import AnovaTable
+from ...solve.degrees_of_freedom import NORMAL
 from .deviance import DevianceTest, compare_deviances, sequential_deviance
 from .model import GlmModel
 from .summary import GlmSummary
@@ -113,16 +113,15 @@ class GlmFit(RegressionFit):
         (Intercept)    12.040       4.510    2.670     0.008
         wt             -4.024       1.436   -2.801     0.005
         """
-        model, errors = self._model, standard_errors(self, vcov)
+        model, uncertainty = self._model, uncertainty_of(self, vcov)
         if dispersion is not None:
             if vcov is not None or not isinstance(dispersion, Real) or not float(dispersion) > 0:
                 raise FormulapiError("`dispersion` must be a positive number, and cannot be combined with `vcov`.")
-            unscaled = model.predictor.covariance(model.predictor.factorization.root)
-            errors = np.sqrt(dispersion * unscaled.to_numpy().diagonal())
+            uncertainty = model.uncertainty_from(model.factorization.root * math.sqrt(dispersion), NORMAL)
         return GlmSummary(
             call=model.call.text(),
             names=tuple(model.predictor.design.column_names),
-            columns=wald_columns(model.coef.to_numpy(), errors, model.test_df if dispersion is None else math.inf),
+            columns=with_df_column(coefficient_columns(self, uncertainty), uncertainty),
             family=model.family,
             dispersion=dispersion or model.dispersion,
             deviance=model.deviance,
@@ -133,8 +132,8 @@ class GlmFit(RegressionFit):
             iter=model.by_row.iterations,
             boundary=model.by_row.is_on_boundary,
             missing_count=model.frame.rows.missing_count,
-            has_given_covariance=vcov is not None,
-            correlation=correlation_of(self, vcov) if correlation else None,
+            _method_note=uncertainty.note,
+            correlation=correlation_of(self, uncertainty) if correlation else None,
             _predictor=model.predictor,
             _residuals=lambda: model.frame.rows.series(model.residuals()),
         )

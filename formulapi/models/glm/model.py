@@ -26,7 +26,8 @@ from ...inference.anova.tables import ratio
 from ...intervals.individuals import are_whole, tally_of
 from ...intervals.link_scale import LinkScale
 from ...intervals.response_bounds import FARTHEST_SCORE, family_bounds, mixture_bounds
-from ...protocols import Band, Coverage, Model, Regression, ResponseDistribution, Submodel
+from ...protocols import Band, Coverage, Model, Regression, ResponseDistribution, Submodel, Uncertainty
+from ...solve.degrees_of_freedom import NORMAL, FixedDf
 from ...solve.glm.distributions import Binomial, Gaussian
 from ...solve.glm.irls import Converged
 from ...solve.glm.links import Link
@@ -111,20 +112,20 @@ class GlmModel(Regression, ResponseDistribution):
     def link_at(self, frame: Frame) -> Floats:
         return self.limit(self.predictor.at(frame), frame)
 
-    def link_estimate(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        if covariance is None and self.root_off_edge is not None:
+    def link_estimate(self, frame: Frame) -> Estimate:
+        if self.uncertainty.matrix is None and self.root_off_edge is not None:
             eta, error = self.predictor.estimate_at(frame, self.root_off_edge)
         else:
-            eta, error = super().link_estimate(frame, covariance)
+            eta, error = super().link_estimate(frame)
         eta = self.limit(eta, frame)
-        is_undefined = np.isinf(eta) | (covariance is not None and self.separation is not None)
+        is_undefined = np.isinf(eta) | (self.uncertainty.matrix is not None and self.separation is not None)
         return Estimate(eta, np.where(is_undefined, np.nan, error))
 
     def mean_at(self, frame: Frame) -> Floats:
         return self.family.linkinv(self.link_at(frame))
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
-        eta, error = self.link_estimate(frame, covariance)
+    def estimate_at(self, frame: Frame) -> Estimate:
+        eta, error = self.link_estimate(frame)
         mean = self.family.linkinv(eta)
         return Estimate(mean, error * np.abs(self.link.slope(eta, mean)))
 
@@ -135,11 +136,11 @@ class GlmModel(Regression, ResponseDistribution):
             raise FormulapiError('An observation has no value on the link scale. Use type="response".')
         return self
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        (eta, error, df), family = self.link_spread(frame, covariance), self.family
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
+        (eta, error), df, family = self.link_estimate(frame), self.df_at(frame), self.family
         error = np.where(family.linkinv(eta) == family.mean_in_range(eta), error, np.nan)  # no such mean exists
         if coverage.kind == "prediction":
-            bounds = self._prediction_bounds(eta, error, frame.weights_or_ones, coverage, df)
+            bounds = self._prediction_bounds(eta, error, frame.weights_or_ones, coverage, float(np.min(df)))
             return coverage.band(family.linkinv(eta), *bounds)
         margin = coverage.critical(df) * error
         ends = family.mean_in_range(eta - margin), family.mean_in_range(eta + margin)
@@ -237,14 +238,9 @@ class GlmModel(Regression, ResponseDistribution):
 
     # Inference
 
-    @property
-    def test_df(self) -> float:
-        return math.inf if self.has_fixed_dispersion else self.df_residual
-
-    @property
-    def wald_df(self) -> float:
-        """R takes z for every glm, even one whose dispersion is estimated."""
-        return math.inf
+    def estimate_uncertainty(self) -> Uncertainty:
+        df = NORMAL if self.has_fixed_dispersion else FixedDf(self.df_residual)
+        return self.uncertainty_from(self.factorization.root * self.sigma, df)
 
     @property
     def anova_tests(self) -> tuple[str, ...]:
@@ -287,11 +283,6 @@ class GlmModel(Regression, ResponseDistribution):
             return float(weights / trials[used] @ distribution.log_probabilities(y, mean, trials[used]))
         with np.errstate(all="ignore"):
             return distribution.loglik(y, mean, weights, self.deviance)
-
-    def vcov(self) -> pd.DataFrame:
-        if self.separation is None:
-            return super().vcov()
-        return super().vcov().mask(np.logical_or.outer(self.separation.signs, self.separation.signs))
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
         return self.profile_limits(places, level)

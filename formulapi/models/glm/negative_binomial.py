@@ -17,11 +17,12 @@ from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...inference.anova.ratios import ratio_table
 from ...inference.anova.tables import comparable
-from ...protocols import Uncertainty, critical_value
+from ...protocols import Uncertainty
 from ...report.numbers import format_with_decimals
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
 from ...signatures import spelled_out
+from ...solve.degrees_of_freedom import FixedDf
 from ...solve.glm.distributions import NegativeBinomial
 from ...solve.glm.theta import ThetaProblem
 from ...solve.profile import SearchError
@@ -50,6 +51,7 @@ def glm_nb(
     epsilon: float | None = None,
     maxit: int | None = None,
     link: str = "log",
+    small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> "NegativeBinomialFit":
     """Fit counts whose variance is mean + mean² / theta, and estimate theta, as `glm.nb` of R's MASS package does.
@@ -129,17 +131,14 @@ class NegativeBinomialModel(GlmModel):
         count = max(self.nobs, float(self.frame.weights_or_ones.sum()))
         return math.sqrt(count / (df := max(count - self.rank, 1))), df
 
-    @property
-    def corrected(self) -> Uncertainty:
-        return Uncertainty(self.covariance_root * self._correction[0], self._correction[1])
-
-    def link_spread(self, frame: Frame, covariance: Floats | None) -> tuple[Floats, Floats, float]:
-        (eta, error, df), (factor, own_df) = super().link_spread(frame, covariance), self._correction
-        return (eta, error * factor, own_df) if covariance is None else (eta, error, df)
+    def estimate_uncertainty(self) -> Uncertainty:
+        if not self.small_sample:
+            return super().estimate_uncertainty()
+        factor, df = self._correction
+        return self.uncertainty_from(self.factorization.root * factor, FixedDf(df), "the n / (n - p) correction and t")
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        factor, df = self._correction
-        return self.limits_at_distance(places, factor * critical_value((1 - level) / 2, df))
+        return self.wald_limits(places, level, self.uncertainty) if self.small_sample else super().limits(places, level)
 
 
 def _with_theta(setting: GlmSetting, theta: float) -> GlmSetting:

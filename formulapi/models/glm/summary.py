@@ -69,7 +69,6 @@ class GlmSummary(RegressionSummary):
             f"Number of Fisher Scoring iterations: {self.iter}",
             *[f"Separation: {len(infinite)} coefficient(s) have no finite estimate."] * bool(infinite),
             *["The maximum lies on the boundary, where standard errors and Wald tests do not hold."] * self.boundary,
-            *["Standard errors and tests use the given covariance matrix."] * self.has_given_covariance,
             *correlation_parts(self.correlation),
             "",
         ]

@@ -66,7 +66,7 @@ class PenalisedModel(Model):
     def mean_at(self, frame: Frame) -> Floats:
         return self.means_of(self.coefficients, frame)
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+    def estimate_at(self, frame: Frame) -> Estimate:
         raise FormulapiError('Shrunk estimates are biased, so have no standard errors. Ask for interval="prediction".')
 
     def means_of(self, coefficients: Floats, frame: Frame) -> Floats:

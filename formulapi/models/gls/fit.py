@@ -10,11 +10,12 @@ import pandas as pd
 from ...arguments import choose
 from ...caller import caller_name
 from ...fits.variances import ModelledVarianceFit
-from ...inference.anova.sequential import wald_sequence
-from ...inference.anova.tables import chi_squared_tail, comparable, drops, f_tail, with_comparable_likelihoods
+from ...inference.anova.tables import chi_squared_tail, comparable, drops, with_comparable_likelihoods
+from ...inference.anova.wald_tables import compare_means, term_tests, wald_anova
 from ...inference.wald import correlation_of
 from ...report import nlme
 from ...report.numbers import Cell
+from ...report.tables import AnovaTable
 from .errors import VarianceFunction, arranged
 from .model import GlsModel
 from .structures import structures_of
@@ -57,14 +58,9 @@ class GlsFit(ModelledVarianceFit):
         return pd.concat(found) if found else pd.Series(dtype=float)
 
     @property
-    def aic(self) -> float:
-        """Akaike's criterion. As in nlme, after REML it compares only fits of one mean."""
-        return super().aic
-
-    @property
     def bic(self) -> float:
-        """The Bayesian information criterion. After REML it counts the residual degrees of freedom as the rows."""
-        count = self.df_residual if self._model.is_restricted else self.nobs
+        """The Bayesian information criterion. nlme's after REML counts the residual degrees of freedom as the rows."""
+        count = self.nobs if self._model.small_sample else _bic_rows(self._model)
         return self.aic + (math.log(count) - 2) * self.parameter_count
 
     def residuals_of(self, type: Literal["response", "pearson", "normalized"]) -> pd.Series:
@@ -89,7 +85,7 @@ class GlsFit(ModelledVarianceFit):
             found[rows] = correlation.freed(model.correlation, found[None, rows])[0]
         return self._by_row(found)
 
-    def anova(self, *others: Self, type: Literal["sequential", "marginal"] = "sequential") -> nlme.GlsAnova:
+    def anova(self, *others: Self, type: Literal["sequential", "marginal"] = "sequential") -> AnovaTable:
         """Wald F tests of the terms, or likelihood-ratio tests of this fit and nested `others`.
 
         Parameters
@@ -107,15 +103,17 @@ class GlsFit(ModelledVarianceFit):
         0.0116
         """
         if others:
-            return _comparison([self, *others])
+            return compare_means(comparable(self._model, others)) or _comparison([self, *others])
         is_marginal = choose("type", type, ("sequential", "marginal")) == "marginal"
-        tests = {label: (len(rows), value) for label, rows, value in wald_sequence(self._model, is_marginal)}
-        p_values = [f_tail(value, count, self.df_residual) for count, value in tests.values()]
-        columns = {name: [test[i] for test in tests.values()] for i, name in enumerate(("numDF", "F-value"))}
-        return nlme.GlsAnova(f"Denom. DF: {self.df_residual} ", list(tests), columns | {"p-value": p_values})
+        if self._model.small_sample:
+            return wald_anova(self._model, is_marginal)
+        tests = term_tests(self._model, is_marginal)
+        parts = {"numDF": "numerator_df", "F-value": "statistic", "p-value": "p_value"}
+        columns = {header: [getattr(test, name) for test in tests.values()] for header, name in parts.items()}
+        return nlme.GlsAnova(f"Denom. DF: {self.df_residual} ", list(tests), columns)
 
     def summary(self, *, vcov: Any = None) -> GlsSummary:
-        """nlme's summary. Its tests take the errors' parameters as known; `confint` does not.
+        """The summary in nlme's layout.
 
         Examples
         --------
@@ -155,14 +153,18 @@ class GlsFit(ModelledVarianceFit):
         return lines
 
 
+def _bic_rows(model: GlsModel) -> int:
+    return model.df_residual if model.is_restricted else model.nobs
+
+
 def _comparison(given: Sequence[GlsFit]) -> nlme.GlsAnova:
     models, note = with_comparable_likelihoods(comparable(given[0]._model, given[1:]))
     fits = [GlsFit(model) for model in models]
     columns: dict[str, Sequence[Cell]] = {
         "Model": range(1, len(fits) + 1),
         "df": (sizes := [fit.parameter_count for fit in fits]),
-        "AIC": [fit.aic for fit in fits],
-        "BIC": [fit.bic for fit in fits],
+        "AIC": [2 * (fit.parameter_count - fit.loglik) for fit in fits],
+        "BIC": [math.log(_bic_rows(fit._model)) * fit.parameter_count - 2 * fit.loglik for fit in fits],
         "logLik": (logliks := [fit.loglik for fit in fits]),
     }
     # The larger of two nested models cannot fit worse, so such a pair gets no test.

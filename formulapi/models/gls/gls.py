@@ -19,6 +19,7 @@ def gls(
     *,
     subset: Any = None,
     method: Literal["REML", "ML"] = "REML",
+    small_sample: bool = True,
     na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,

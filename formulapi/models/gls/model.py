@@ -1,24 +1,22 @@
 """A linear mean whose errors follow variance functions and a correlation structure."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from ...arrays import Floats, Integers
-from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...errors import FormulapiError
 from ...formula.deparse import deparse
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...protocols import Band, Clustered, Coverage, Model, ModelledVariance, Uncertainty
+from ...protocols import Clustered, Model, ModelledVariance, RFunctions, Uncertainty
+from ...solve.degrees_of_freedom import Satterthwaite
 from ...solve.likelihood.correlated_regression import CorrelatedPoint, CorrelatedProblem
 from ...solve.likelihood.newton import NoMaximumError, with_information
-from ...solve.likelihood.small_sample import Sensitivity, matching_df
+from ...solve.likelihood.small_sample import Sensitivity
 from ...solve.linear.aliasing import factorize
 from ...solve.linear.blocks import array_matrix
 from ...solve.linear.shifts import Shifts
@@ -36,17 +34,16 @@ _NO_MAXIMUM = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GlsModel(ModelledVariance):
-    """Its covariance and tests are nlme's. Its intervals allow for the estimation of the errors' parameters."""
+    """A linear mean whose errors' covariance has a few parameters."""
 
     functions: tuple[VarianceFunction, ...]
     variance_coefficients: Floats  # the log of sigma, then the functions' parameters
     correlation: float  # over the time `unit`
     unit: float
     parameter_root: Floats  # of the covariance of those, and then of the correlation's logit if it is estimated
-    sensitivity: Sensitivity
-    adjusted_root: Floats | None  # of Kenward and Roger's covariance, after REML
 
     reading = GlsReading(finish=with_steps)
+    df_methods = ("satterthwaite", "kenward-roger")
 
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, is_restricted: bool) -> Self:
@@ -80,18 +77,14 @@ class GlsModel(ModelledVariance):
                 break
         else:
             raise FormulapiError('The fitted mean and its variance did not settle. Name a covariate: form="~ x".')
-        sensitivity = Sensitivity(predictor.factorization, np.tensordot(errors, best.slopes, 1))
-        maximum, adjusted = best.loglik * count, None
+        maximum, curvature = best.loglik * count, None
         if is_restricted:
             maximum -= float(np.log(np.abs(found.upper.diagonal())).sum())
-            adjusted = sensitivity.unadjusted.root @ np.linalg.cholesky(sensitivity.inflation(best.curvature(errors)))
+            curvature = best.curvature(errors)
+        sensitivity = Sensitivity(predictor.factorization, np.tensordot(errors, best.slopes, 1), curvature)
         root = np.vstack([whitener @ errors.T[: len(variance)], errors.T[len(variance) :]])
-        estimates = functions, coefficients, best.correlation, correlation.unit, root, sensitivity, adjusted
+        estimates = sensitivity, functions, coefficients, best.correlation, correlation.unit, root
         return cls(call, frame, predictor, is_restricted, maximum, *estimates)
-
-    @cached_property
-    def restricted(self) -> Self:
-        return self if self.is_restricted else self.estimate(self.call, self.frame, self.design, is_restricted=True)
 
     def has_same_rows(self, other: Model) -> bool:
         """Weights are a model of the variance, which likelihoods compare."""
@@ -125,49 +118,19 @@ class GlsModel(ModelledVariance):
     def variance_labels(self) -> list[str]:
         return [deparse(node) for each in self.functions for node in each.structure.variables]
 
-    @property
-    def wald_df(self) -> float:
-        return math.inf
+    def uncertainty_by_df_method(self, name: str) -> Uncertainty:
+        if name == "kenward-roger" or (own := self.sensitivity) is None:
+            return self.kenward_roger()
+        df = Satterthwaite(own.df.root, own.derivatives)
+        return self.uncertainty_from(self.factorization.root * self.inflation, df)
 
-    @property
-    def df_method(self) -> str:
-        return "satterthwaite"
+    def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
+        is_means = functions == "means"
+        return self.uncertainty_by_df_method("satterthwaite") if is_means else super().uncertainty_in_r(functions)
 
-    def contrast_df(self, rows: Floats) -> Floats:
-        return self.sensitivity.contrast_df(rows)
-
-    # Intervals, whose widths are those of the fit by REML
-
-    @cached_property
-    def _each_df(self) -> Floats:
-        return self.restricted.contrast_df(np.eye(self.predictor.factorization.width))
-
-    @property
-    def corrected(self) -> Uncertainty:
-        assert self.restricted.adjusted_root is not None
-        least = float(self._each_df.min(initial=self.df_residual))
-        return Uncertainty(self.restricted.adjusted_root, least)
-
-    def interval_df(self, rows: Floats) -> Floats:
-        return self.restricted.contrast_df(rows)
-
-    def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        return self.wald_limits(places, level, self.predictor.covariance(self.corrected.root).to_numpy(), self._each_df)
-
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        if covariance is not None:
-            return super().theory_band(frame, coverage, covariance)
-        restricted, (mean, error) = self.restricted, self.predictor.estimate_at(frame, self.corrected.root)
-        whitened = model_matrix(self.design, frame).times(restricted.sensitivity.unadjusted.root)
-        gradients = restricted.sensitivity.gradients(whitened)
-        if coverage.kind == "prediction":
-            noise, columns = restricted.noise_sd(frame), variance_columns(self.functions, frame, mean)[0]
-            error, own = (
-                np.hypot(error, noise),
-                np.nan_to_num(columns.T, neginf=0) @ restricted.parameter_root[: len(columns)],
-            )
-            gradients += np.square(noise / error)[:, None] * (own - gradients)
-        return coverage.around(mean, error, matching_df(np.square(gradients).sum(axis=1)))
+    def log_variance_gradients(self, frame: Frame) -> Floats:
+        columns = variance_columns(self.functions, frame, self.mean_at(frame))[0]
+        return np.nan_to_num(columns.T, neginf=0) @ self.parameter_root[: len(columns)]
 
 
 class GroupedGlsModel(GlsModel, Clustered):

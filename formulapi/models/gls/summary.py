@@ -38,4 +38,6 @@ class GlsSummary(nlme.NlmeSummary):
     def _parts(self) -> list[Part]:
         structures = ["", *self._structures] if self._structures else []
         estimates = nlme.estimates_grid(self.names, self.columns)
-        return self._framed([*structures, "\nCoefficients:", estimates, *nlme.correlation_text(self.correlation)])
+        return self._framed(
+            [*structures, "\nCoefficients:", estimates, *self._method_note, *nlme.correlation_text(self.correlation)]
+        )

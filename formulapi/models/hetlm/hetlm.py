@@ -22,6 +22,7 @@ def hetlm(
     variance: str = "~ .",
     *,
     method: Literal["REML", "ML"] = "REML",
+    small_sample: bool = True,
     subset: Any = None,
     weights: Any = None,
     na_action: NaAction | None = None,
@@ -70,10 +71,10 @@ def hetlm(
     frame, design = VarianceModel.reading.prepare(call)
     is_restricted = choose("method", method, ("REML", "ML")) == "REML"
     means, variances = len(design.column_names), len(design.parts["variance"].column_names)
-    if is_restricted and variances * means**2 > _MOST_SLOPES:
+    if (is_restricted or small_sample) and variances * means**2 > _MOST_SLOPES:
         raise FormulapiError(
             f"With {means:,} columns in the mean, REML's limit is {_MOST_SLOPES // means**2:,} in the variance, "
-            f'not {variances:,}. Simplify `variance`, or with many rows use method="ML".'
+            f'not {variances:,}. Simplify `variance`, or with many rows use method="ML", small_sample=False.'
         )
     model = VarianceModel.estimate(call, frame, design, is_restricted)
     _check_rows(model)
@@ -82,10 +83,10 @@ def hetlm(
 
 def _check_rows(model: VarianceModel) -> None:
     slopes = model.log_variance.factorization.rank - 1
-    if model.sensitivity is None or model.df_residual >= _ROWS_PER_SLOPE * slopes:
+    if not model.small_sample or model.df_residual >= _ROWS_PER_SLOPE * slopes:
         return
     # Where the weights cannot move the estimates, as for group means, the intervals are Welch's and need few rows.
-    if np.allclose(model.predictor.factorization.upper.diagonal() / model.sensitivity.unadjusted.upper.diagonal(), 1):
+    if np.allclose(model.uncertainty.root, model.restricted.factorization.root, atol=0):
         return
     raise FormulapiError(
         f"{model.nobs:,} rows are too few for intervals that hold their level: {model.rank} coefficients of the mean "

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -20,10 +19,9 @@ from ...formula.parser import parse_formula
 from ...formula.terms import Terms, terms_of, update_formula
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...protocols import Band, Coverage, ModelledVariance, Scored, Scores
+from ...protocols import ModelledVariance, Scored, Scores
 from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
 from ...solve.likelihood.peaks import highest
-from ...solve.likelihood.small_sample import Sensitivity, matching_df
 from ...solve.likelihood.variance_regression import VariancePoint, VarianceProblem
 from ...solve.nonlinear.differences import norm
 
@@ -52,7 +50,6 @@ def variance_terms(call: ModelCall) -> Terms:
 @dataclass(frozen=True, eq=False, repr=False)
 class VarianceModel(ModelledVariance, Scored):
     log_variance: LinearPredictor
-    sensitivity: Sensitivity | None  # of a fit by REML
 
     reading = Reading(parts={"variance": variance_terms})
 
@@ -91,76 +88,30 @@ class VarianceModel(ModelledVariance, Scored):
                 best = highest(maximise(problem.at(spread.predictor().working))[0], VariancePoint.rivals)
             found, sensitivity = replace(mean.factorization, upper=best.mean_upper), None
             if is_restricted:
-                found, informed, sensitivity = best.adjusted(found, spread.factorization)
+                informed, sensitivity = best.sensitivity(found, spread.factorization)
             else:
                 informed = with_information(spread.factorization, best.information)
         except (NoMaximumError, np.linalg.LinAlgError):
             raise FormulapiError(_NO_MAXIMUM) from None
         predictor = mean.predictor(mean.factorization.solve() + best.mean_coefficients, found)
         log_variance = LinearPredictor(spread.design, informed, best.variance_coefficients)
-        return cls(call, frame, predictor, is_restricted, best.loglik * count, log_variance, sensitivity)
+        return cls(call, frame, predictor, is_restricted, best.loglik * count, sensitivity, log_variance)
 
     def refit(self, frame: Frame) -> Self:
         return self.estimate(self.call, frame, self.predictor.design, self.is_restricted, self)
 
     def scores(self) -> Scores:
         """Those of the mean, whose information is apart from the variance's."""
-        found = self.predictor.factorization if self.sensitivity is None else self.sensitivity.unadjusted
         weights = self.noise_scale(self.frame) ** -2
-        return Scores.of_regression(replace(self.predictor, factorization=found), self.frame, weights, self.residuals())
-
-    @property
-    def has_f_tests(self) -> bool:
-        return self.is_restricted
-
-    def contrast_df(self, rows: Floats) -> Floats:
-        """Satterthwaite's, or n - p for ML."""
-        if self.sensitivity is None:
-            return np.full(len(rows), float(self.df_residual))
-        return self.sensitivity.contrast_df(rows)
-
-    def joint_df(self, rows: Floats) -> float:
-        if self.sensitivity is None:
-            return self.df_residual
-        return self.sensitivity.joint_df(rows @ self.sensitivity.unadjusted.original_root)
-
-    @cached_property
-    def coefficient_df(self) -> Floats:
-        return self.contrast_df(np.eye(self.predictor.factorization.width))
-
-    @property
-    def test_df(self) -> float:
-        """For what takes one df for all coefficients: the smallest of theirs."""
-        return float(self.coefficient_df.min(initial=self.df_residual))
+        return Scores.of_regression(self.predictor, self.frame, weights, self.residuals())
 
     def noise_scale(self, frame: Frame) -> Floats:
         return np.exp(self.log_variance.at(replace(frame, offset=None)) / 2) * super().noise_scale(frame)
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
-        mean, error = self.estimate_at(frame, covariance)
-        noise_share = None
-        if coverage.kind == "prediction":
-            noise = self.noise_sd(frame) * self.inflation
-            error = np.hypot(error, noise)
-            noise_share = (noise / error) ** 2
-        return coverage.around(mean, error, self._band_df(frame, noise_share))
-
-    def _band_df(self, frame: Frame, noise_share: Floats | None) -> Floats | float:
-        """The df of each row's squared error, of which a new observation's own variance may be a share."""
-        if self.sensitivity is None:
-            if noise_share is None:
-                return self.df_residual
-            root = self.log_variance.factorization.root * self.inflation
-            return matching_df(self.log_variance.estimate_at(frame, root).standard_error ** 2)
-        squares, root = np.empty(len(frame)), self.log_variance.factorization.root
-        size = 2**21 // (512 + self.predictor.factorization.width + len(root))
-        spreads = None if noise_share is None else model_matrix(self.log_variance.design, frame).blocks(size=size)
-        for rows, block in model_matrix(self.predictor.design, frame).blocks(size=size):
-            gradients = self.sensitivity.gradients(block @ self.sensitivity.unadjusted.root)
-            if spreads is not None and noise_share is not None:
-                gradients += noise_share[rows, None] * (next(spreads)[1] @ root - gradients)
-            squares[rows] = np.square(gradients).sum(axis=1)
-        return matching_df(squares)
+    def log_variance_gradients(self, frame: Frame) -> Floats:
+        return model_matrix(self.log_variance.design, frame).times(
+            self.log_variance.factorization.root * self.inflation
+        )
 
     @property
     def has_common_sigma(self) -> bool:
@@ -176,11 +127,3 @@ class VarianceModel(ModelledVariance, Scored):
     @property
     def parameter_count(self) -> int:
         return self.rank + self.log_variance.factorization.rank
-
-    @property
-    def aic(self) -> float:
-        """Akaike's criterion, always by maximum likelihood so that it compares any means; NaN if there is none."""
-        try:
-            return 2 * self.parameter_count - 2 * self.unrestricted.loglik
-        except FormulapiError:
-            return math.nan

@@ -12,8 +12,6 @@ from ...report.summaries import correlation_parts, missing_note
 from ...report.tables import Columns
 
 _REML_CRITERIA = ("AIC (ML)", "BIC (ML)", "logLik")
-_REML_NOTE = "Kenward-Roger standard errors, with Satterthwaite's degrees of freedom"
-_ML_NOTE = 'These standard errors take the variances as known; method="REML" does not.'
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,7 +46,7 @@ class VarianceSummary(nlme.NlmeSummary):
         middle: list[Part] = [
             "\nCoefficients:",
             nlme.estimates_grid(self.names, self.columns),
-            _REML_NOTE if self.is_restricted else _ML_NOTE,
+            *self._method_note,
             *correlation_parts(self.correlation),
             f"\nLog variance: {self.variance}",
             nlme.estimates_grid(self.variance_names, self.variance_columns),

@@ -13,7 +13,7 @@ from ...errors import FormulapiError
 from ...fits.likelihood import LikelihoodFit
 from ...frame.call import record
 from ...frame.recipe import NaAction
-from ...inference.wald import standard_errors, wald_columns
+from ...inference.wald import uncertainty_of, wald_columns
 from ...report.numbers import format_number
 from ...report.printout import Part
 from ...report.summaries import number_row
@@ -30,6 +30,7 @@ def intreg(
     na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
+    small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> "IntervalFit":
     """Fit a linear model with normal errors to brackets, as R's Gaussian `survreg` does to interval2 data.
@@ -99,11 +100,14 @@ class IntervalFit(LikelihoodFit):
         """
         names = [*self._model.predictor.design.column_names, "Log(scale)"]
         estimates = np.append(self.coef, math.log(self.sigma))
-        errors = np.append(standard_errors(self, vcov), math.sqrt(self._model.log_scale_covariances[-1]))
+        uncertainty = uncertainty_of(self, vcov)
+        df = np.append(np.broadcast_to(uncertainty.coefficient_df, len(self.coef)), math.inf)
+        errors = np.append(uncertainty.standard_errors, math.sqrt(self._model.log_scale_covariances[-1]))
         return IntervalSummary(
             call=self.call.text(),
             names=names,
-            columns=dict(zip(HEADERS, wald_columns(estimates, errors, math.inf).values(), strict=True)),
+            columns=dict(zip(HEADERS, wald_columns(estimates, errors, df).values(), strict=True)),
+            _method_note=uncertainty.note,
             scale=self.sigma,
             loglik=(self._null_loglik, self.loglik),
             slopes=self.rank - 1,

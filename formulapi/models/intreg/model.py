@@ -17,6 +17,7 @@ from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...intervals.individuals import refuse_counts, tally_of
 from ...protocols import Scored, Scores, Submodels, Uncertainty
+from ...solve.degrees_of_freedom import NORMAL, FixedDf
 from ...solve.likelihood.interval_regression import BracketProblem, typical_values
 from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
 from ...solve.likelihood.normal_brackets import bracket_terms
@@ -92,11 +93,22 @@ class IntervalModel(Submodels, Scored):
         return tally_of(self.frame)
 
     @property
-    def corrected(self) -> Uncertainty:
+    def _corrected_df(self) -> float:
+        return max(self.nobs, float(self.frame.weights_or_ones.sum())) - self.rank
+
+    @property
+    def _inflation(self) -> float:
+        return math.sqrt(1 + self.rank / self._corrected_df) if self.small_sample else 1.0
+
+    def estimate_uncertainty(self) -> Uncertainty:
         """Maximum likelihood understates the variance. With this factor and df, exact values give lm's intervals."""
-        count = max(self.nobs, float(self.frame.weights_or_ones.sum()))
-        factor = math.sqrt(count / (count - self.rank))
-        return Uncertainty(self.covariance_root * factor, count - self.rank, self.sigma * factor)
+        root = self.factorization.root * self.sigma * self._inflation
+        if not self.small_sample:
+            return self.uncertainty_from(root, NORMAL)
+        return self.uncertainty_from(root, FixedDf(self._corrected_df), "the n / (n - p) correction and Student's t")
+
+    def noise_sd(self, frame: Frame) -> Floats:
+        return super().noise_sd(frame) * self._inflation
 
     def scores(self) -> Scores:
         frame, found, sigma = self.frame, self.predictor.factorization, self.sigma
@@ -122,10 +134,6 @@ class IntervalModel(Submodels, Scored):
     def df_residual(self) -> int:
         """The residual degrees of freedom. As in survreg, the scale takes one."""
         return self.nobs - self.parameter_count
-
-    @property
-    def test_df(self) -> float:
-        return math.inf
 
 
 def _first_sigma(first: FirstFit, typical: Floats, shares: Floats) -> float:

@@ -153,10 +153,10 @@ class TreeModel(LearnerModel):
     def mean_at(self, frame: Frame) -> Floats:
         return self._of_leaf(frame, self.leaves.means)[0]
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+    def estimate_at(self, frame: Frame) -> Estimate:
         return Estimate(*self._of_leaf(frame, self.leaves.means, self.leaves.errors))
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         mean, error, count = self._of_leaf(frame, self.leaves.means, self.leaves.errors, self.leaves.counts)
         return coverage.around(mean, error, count - 1)
 

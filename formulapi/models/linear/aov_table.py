@@ -12,7 +12,8 @@ from ...arguments import named_key, whole_number
 from ...arrays import Floats, Integers
 from ...design.design import INTERCEPT, CodedTerm, Design
 from ...errors import FormulapiError, listing
-from ...inference.anova.tables import f_tail, ratio
+from ...inference.anova.tables import ratio
+from ...protocols.uncertainty import f_tail
 from ...report.layout import Grid, pad_right, width_of
 from ...report.numbers import Cell, format_number, format_numbers, zap_small
 from ...report.printout import Part

@@ -90,10 +90,10 @@ class LinearModel(LeastSquares):
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(self.call, frame, design)
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         if coverage.kind == "tolerance":
             return tolerance_band(self, frame, coverage)
-        return super().theory_band(frame, coverage, covariance)
+        return super().theory_band(frame, coverage)
 
     @property
     def working_weights(self) -> Floats | None:

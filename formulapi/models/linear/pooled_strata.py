@@ -13,11 +13,27 @@ from ...design.first_fit import FirstFit
 from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...protocols import LinearBasis
+from ...protocols import LinearBasis, Uncertainty
+from ...solve.degrees_of_freedom import DegreesOfFreedom, Denominator
 from ...solve.linear.strata import are_orthogonal, by_means, crossed
 from .model import tolerance_of
 
 USE_LMER = "Fit the same design with lmer, as in y ~ a * b + (1 | subject), and take the means of that."
+
+
+@dataclass(frozen=True, eq=False)
+class _StratumDf(DegreesOfFreedom):
+    """Satterthwaite's (1946) df, which for a contrast within one stratum are that stratum's."""
+
+    roots: Floats  # for each stratum, that of its share of the coefficients' covariance
+    dfs: Floats
+
+    def of_contrasts(self, rows: Floats) -> Floats:
+        variances = np.square(rows @ self.roots).sum(axis=2).T
+        return np.round(variances.sum(axis=1) ** 2 / (variances**2 / self.dfs).sum(axis=1), 9)
+
+    def of_joint_test(self, rows: Floats) -> Denominator:
+        return Denominator(float(self.of_contrasts(rows).min()))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,17 +67,9 @@ class PooledStrata(LinearBasis):
                 roots.append(share * math.sqrt(part[:, -1] @ part[:, -1] / dfs[-1]))
         return cls(call, frame, first.predictor(), np.array(roots), np.array(dfs, float))
 
-    @property
-    def covariance_root(self) -> Floats:
-        return np.asarray(self.factorization.root @ self.roots.sum(axis=0))
-
-    def contrast_df(self, rows: Floats) -> Floats:
-        """Satterthwaite's, which within one stratum are that stratum's."""
-        variances = np.square(rows @ self.factorization.original_root @ self.roots).sum(axis=2).T
-        return np.round(variances.sum(axis=1) ** 2 / (variances**2 / self.dfs).sum(axis=1), 9)
-
-    def joint_df(self, rows: Floats) -> float:
-        return float(self.contrast_df(rows).min())
+    def estimate_uncertainty(self) -> Uncertainty:
+        df = _StratumDf(self.factorization.original_root @ self.roots, self.dfs)
+        return self.uncertainty_from(self.factorization.root @ self.roots.sum(axis=0), df)
 
     @property
     def sigma(self) -> float:

@@ -9,13 +9,14 @@ import pandas as pd
 
 from ...fits.regression import RegressionSummary, ShownResiduals, residual_text
 from ...inference.anova.sequential import warn_if_perfect
-from ...inference.anova.tables import f_tail, ratio
-from ...inference.wald import correlation_of, covariance_of, wald_columns, wald_statistic
-from ...protocols import Fitted
+from ...inference.anova.tables import ratio
+from ...inference.anova.wald_tables import slopes_test
+from ...inference.wald import correlation_of, uncertainty_of, wald_columns, with_df_column
+from ...protocols import Fitted, FTest
+from ...protocols.uncertainty import f_tail
 from ...report.numbers import format_general, format_number, format_p_values, significant
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, missing_note
-from ...solve.linear.aliasing import column_norms
 from .model import LinearModel
 
 
@@ -46,6 +47,7 @@ class LinearSummary(RegressionSummary):
     df: tuple[int, int, int]
     f_value: float
     f_df: int
+    f_denominator_df: float
     shown_residuals: ShownResiduals
     is_weighted: bool
 
@@ -57,13 +59,13 @@ class LinearSummary(RegressionSummary):
     @property
     def fstatistic(self) -> pd.Series | None:
         """The test that every coefficient but the intercept is zero."""
-        values = [self.f_value, self.f_df, self.df[1]]
+        values = [self.f_value, self.f_df, self.f_denominator_df]
         return pd.Series(values, ["value", "numdf", "dendf"], dtype=float) if self.f_df else None
 
     @property
     def p_value(self) -> float:
         """That of the F statistic."""
-        return f_tail(self.f_value, self.f_df, self.df[1]) if self.f_df else math.nan
+        return f_tail(self.f_value, self.f_df, self.f_denominator_df) if self.f_df else math.nan
 
     def _parts(self) -> list[Part]:
         sigma = format_number(significant(self.sigma, 4))
@@ -74,7 +76,6 @@ class LinearSummary(RegressionSummary):
             f"\nResidual standard error: {sigma} on {self.df[1]} degrees of freedom",
             *missing_note(self.missing_count),
             *self._fit_lines(),
-            *["Standard errors and tests use the given covariance matrix."] * self.has_given_covariance,
             *correlation_parts(self.correlation),
             "",
         ]
@@ -85,8 +86,8 @@ class LinearSummary(RegressionSummary):
         return [
             f"Multiple R-squared:  {format_general(self.r_squared, 4)},\t"
             f"Adjusted R-squared:  {format_general(self.adj_r_squared, 4)} ",
-            f"F-statistic: {format_general(self.f_value, 4)} on {self.f_df} and {self.df[1]} DF,  "
-            f"p-value: {format_p_values([self.p_value], 4)[0]}",
+            f"F-statistic: {format_general(self.f_value, 4)} on {self.f_df} and {round(self.f_denominator_df, 2):.15g} "
+            f"DF,  p-value: {format_p_values([self.p_value], 4)[0]}",
         ]
 
 
@@ -97,32 +98,32 @@ def summarise(
     design, found = model.predictor.design, model.predictor.factorization
     estimates, slopes = model.solution.coefficients, found.kept[design.has_intercept :]
     explained = float(np.square(found.effects[design.has_intercept :]).sum())
-    if vcov is None:
-        errors = column_norms(found.original_root.T) * model.sigma
-        f_value = ratio(explained, len(slopes) * model.dispersion)
-    else:
-        covariance = covariance_of(fit, vcov)
-        errors = np.sqrt(covariance.diagonal())
-        f_value = wald_statistic(estimates[slopes], covariance[np.ix_(slopes, slopes)]) / max(1, len(slopes))
+    uncertainty = uncertainty_of(fit, vcov)
+    overall = FTest(ratio(explained, len(slopes) * model.dispersion), len(slopes), model.df_residual)
+    if vcov is not None and len(slopes):
+        overall = slopes_test(model, uncertainty)
     r_squared = ratio(explained, explained + model.deviance) if len(slopes) else 0.0
     unexplained = ratio(model.deviance, explained + model.deviance) if len(slopes) else 1.0
     return LinearSummary(
         call=model.call.text(),
         names=tuple(design.column_names),
-        columns=wald_columns(estimates, errors, model.df_residual),
+        columns=with_df_column(
+            wald_columns(estimates, uncertainty.standard_errors, uncertainty.coefficient_df), uncertainty
+        ),
         sigma=model.sigma,
         r_squared=r_squared,
         adj_r_squared=1 - ratio(unexplained * (model.nobs - design.has_intercept), model.df_residual)
         if len(slopes)
         else 0.0,
         df=(model.rank, model.df_residual, found.width),
-        f_value=f_value,
+        f_value=overall.statistic,
         f_df=len(slopes),
+        f_denominator_df=overall.denominator_df,
         shown_residuals=shown,
         is_weighted=len(set(model.totals.weight_range)) > 1,
         missing_count=model.totals.missing if found.width else 0,
-        has_given_covariance=vcov is not None,
-        correlation=correlation_of(fit, vcov) if with_correlation else None,
+        _method_note=uncertainty.note,
+        correlation=correlation_of(fit, uncertainty) if with_correlation else None,
         _predictor=model.predictor,
         _residuals=lambda: pd.Series(model.deviance_residuals, model.frame.rows.index.view(), copy=True),
     )

@@ -10,8 +10,9 @@ import pandas as pd
 from ...errors import FormulapiError, listing
 from ...evaluate.expression import Column
 from ...fits.fit import Fit
-from ...inference.anova.tables import comparable, f_tail, ratio
+from ...inference.anova.tables import comparable, ratio
 from ...protocols import coverage_of
+from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell, format_number
 from ...report.printout import Part, Printout
 from ...report.tables import AnovaTable

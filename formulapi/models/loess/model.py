@@ -35,12 +35,12 @@ class LoessModel(Model):
     def mean_at(self, frame: Frame) -> Floats:
         return self.smoother.at(_predictors(frame), self.box)
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+    def estimate_at(self, frame: Frame) -> Estimate:
         if not self.smoother.statistics.df > 0:
             raise FormulapiError("The surface leaves no degrees of freedom for a standard error. Raise `span`.")
         return Estimate(self.smoother.at(x := _predictors(frame), self.box), self.smoother.errors_at(x))
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         (mean, error), found = self.estimate_at(frame), self.smoother.statistics
         if coverage.kind == "prediction":
             error = np.hypot(error, found.scale * self.noise_scale(frame))

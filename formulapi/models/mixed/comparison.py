@@ -8,11 +8,12 @@ from ...errors import FormulapiError
 from ...families.family import family_of
 from ...formula.deparse import deparse
 from ...inference.anova.tables import check_comparable, chi_squared_tail, drops
+from ...inference.anova.wald_tables import compare_means
 from ...protocols import Fitted, LinearBasis, Restricted, model_of
 from ...report.tables import AnovaTable, Columns
 
 
-def likelihood_ratios(fits: Sequence[Fitted], refit: bool) -> AnovaTable:
+def likelihood_ratios(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> AnovaTable:
     """The fits in order of size, each against the one before."""
     models = [model_of(fit, LinearBasis, "anova, whose type is chosen by name as in type=...,") for fit in fits]
     check_comparable(models)
@@ -20,6 +21,8 @@ def likelihood_ratios(fits: Sequence[Fitted], refit: bool) -> AnovaTable:
     names = names if len(set(names)) == len(names) else [f"Model {number + 1}" for number in range(len(fits))]
     if len({_distribution(model) for model in models}) > 1:
         raise FormulapiError("The fits have different families, so no test compares them. Use `aic`.")
+    if allows_f and (by_f := compare_means(sorted(models, key=lambda model: model.parameter_count))):
+        return by_f
     restricted = [model for model in models if isinstance(model, Restricted) and model.unrestricted is not model]
     if refit:
         models = [model.unrestricted if isinstance(model, Restricted) else model for model in models]

@@ -11,9 +11,8 @@ from ...arrays import Floats
 from ...errors import FormulapiError
 from ...fits.estimated import DesignFit
 from ...inference.simultaneous import Adjustment, adjustment_named, bonferroni
-from ...inference.wald import covariance_of, limits_table
+from ...inference.wald import limits_table, uncertainty_of
 from ...protocols import coverage_of
-from .few_groups import few_groups_limits, profile_holds
 from .limits import Parameters, bootstrap_limits, profile_limits
 from .model import MixedModel
 
@@ -44,16 +43,23 @@ def confidence_table(
         parm = list(range(1, own + 1) if parm == "theta_" else range(own + 1, len(names) + 1))
 
     def wald(places: list[int], level: float) -> tuple[Floats, Floats]:
-        ends = model.wald_limits(range(len(names) - own), level, covariance_of(fit, vcov), model.coefficient_df)
+        ends = model.wald_limits(range(len(names) - own), level, uncertainty_of(fit, vcov, "wald"))
         lower, upper = np.hstack([np.full((2, own), np.nan), ends])[:, places]
         return lower, upper
+
+    def corrected(places: list[int], level: float) -> tuple[Floats, Floats]:
+        """The profile of the restricted likelihood for the variances, and the summary's t for the fixed effects."""
+        ends = np.array(wald(list(range(len(names))), level))
+        if variances := [place for place in places if place < own]:
+            ends[:, variances] = profile_limits(parameters, variances, level, is_restricted=True)
+        return ends[0, places], ends[1, places]
 
     count = whole_number("n_boot", 500 if n_boot is None else n_boot, 2, 10**6)
     limits: dict[str | None, Any] = {
         "profile": functools.partial(profile_limits, parameters),
         "bootstrap": functools.partial(bootstrap_limits, parameters, count, random_generator(seed)),
         "wald": wald,
-        None: lambda *asked: (profile_limits if profile_holds(model) else few_groups_limits)(parameters, *asked),
+        None: corrected if model.small_sample else functools.partial(profile_limits, parameters),
     }
     if (adjustment := adjustment_named(simultaneous)) in ("scheffe", "mvt") and method != "wald":
         raise FormulapiError(f'simultaneous="{adjustment}" goes with method="wald". "bonferroni" suits any method.')
@@ -64,8 +70,7 @@ def confidence_table(
             return limits[method](places, bonferroni(coverage_of("confidence", level), family).level)
         ends, fixed = np.full((2, len(names)), np.nan), sorted({place for place in places if place >= own})
         numbers = [place - own + 1 for place in fixed]
-        plain = fit.vcov() if vcov is None and model.corrected is not None else vcov
-        ends[:, fixed] = DesignFit.confint(fit, numbers, level, vcov=plain, simultaneous=simultaneous).to_numpy().T
+        ends[:, fixed] = DesignFit.confint(fit, numbers, level, vcov=vcov, simultaneous=simultaneous).to_numpy().T
         return ends[0, places], ends[1, places]
 
     return limits_table(pd.Series(np.nan, names), parm, level, adjusted)

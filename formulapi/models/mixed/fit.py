@@ -12,14 +12,13 @@ from ...errors import FormulapiError
 from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
 from ...inference.simultaneous import Adjustment
-from ...inference.wald import coefficient_columns, correlation_of, covariance_of
+from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
 from ...protocols.coverage import Interval
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
 from ...signatures import spelled_out
 from .comparison import likelihood_ratios
 from .confidence import confidence_table
-from .few_groups import profile_holds
 from .generalised import GeneralisedMixedModel
 from .hypotheses import hypotheses
 from .linear import LinearMixedModel
@@ -209,7 +208,7 @@ class MixedFit(DesignFit):
             raise FormulapiError("`type` must be 1, 2 or 3, and is for the terms of a single fit.")
         _check_df_method(ddf, model.has_residual_variance and not others)
         if others:
-            return likelihood_ratios([self, *others], refit)
+            return likelihood_ratios([self, *others], refit, allows_f=test is None)
         if test is not None or not refit:
             raise FormulapiError(
                 "`test` and `refit` are for comparing several fits. For chi-squared tests of one fit's terms, use "
@@ -289,12 +288,9 @@ class MixedFit(DesignFit):
         """
         fixed = super().tidy(exponentiate=exponentiate, vcov=vcov)
         if self._model.has_residual_variance:
-            fixed.insert(4, "df", np.where(self.coef.isna(), np.nan, self._model.coefficient_df))
+            fixed.insert(4, "df", np.where(self.coef.isna(), np.nan, uncertainty_of(self, vcov).coefficient_df))
         if conf_int:
-            model = self._model
-            is_reml = isinstance(model, LinearMixedModel) and model.is_restricted  # whose t limits always hold
-            method: Literal["wald"] | None = "wald" if vcov is not None or is_reml or profile_holds(model) else None
-            limits = self.confint("beta_", conf_level, method=method, vcov=vcov).to_numpy()
+            limits = self.confint("beta_", conf_level, method="wald", vcov=vcov).to_numpy()
             fixed[["conf_low", "conf_high"]] = np.exp(limits) if exponentiate else limits
         rows = [{"effect": "fixed", "group": None, **row} for row in fixed.to_dict("records")]
         for group, first, second, _, value in self.var_corr().to_frame().itertuples(index=False):
@@ -342,7 +338,7 @@ class MixedFit(DesignFit):
         if options.get("type") and "terms".startswith(str(options["type"])):
             return super().predict(newdata, interval, level, **options)
         if options.get("vcov") is not None:
-            options["vcov"] = covariance_of(self, options["vcov"])
+            options["vcov"] = uncertainty_of(self, options["vcov"])
         return self._given(re_form, allow_new_levels).predict(newdata, interval, level, **options)
 
     @spelled_out(Fit.augment)
@@ -400,11 +396,8 @@ class MixedFit(DesignFit):
         return _Predictions(Conditioned.of(self._model, re_form, allows_new))
 
     def _columns(self, vcov: Any) -> Columns:
-        columns = list(coefficient_columns(self, vcov).items())
-        if self._model.has_residual_variance:
-            dfs = zip(self.coef, np.asarray(self._model.coefficient_df).tolist(), strict=True)
-            columns.insert(2, ("df", [None if np.isnan(estimate) else df for estimate, df in dfs]))
-        return dict(columns)
+        uncertainty = uncertainty_of(self, vcov)
+        return with_df_column(coefficient_columns(self, uncertainty), uncertainty)
 
     def _statistics(self) -> dict[str, float]:
         marginal, conditional = self._model.r_squared()

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import special
 
 from ...arrays import Floats
 from ...design.design import Design
@@ -21,6 +20,7 @@ from ...frame.frame import Frame
 from ...intervals.response_bounds import family_bounds
 from ...protocols import Band, Coverage, Uncertainty
 from ...report.tables import AnovaTable, Columns
+from ...solve.degrees_of_freedom import NORMAL
 from ...solve.glm.distributions import Binomial
 from ...solve.glm.irls import Control, GlmProblem
 from ...solve.glm.links import Link
@@ -33,7 +33,7 @@ from ...solve.mixed.region import support_points
 from ...solve.mixed.restarts import least_of
 from ...solve.mixed.search import Deviance, Minimum, minimise
 from ...solve.profile import SearchError
-from .model import LEAST_COVERAGE, MixedModel, Scaling
+from .model import MixedModel, Scaling
 from .terms import RandomPart
 
 MOST_POINTS = 100
@@ -133,9 +133,6 @@ class GeneralisedMixedModel(MixedModel):
     def mean_name(self) -> str:
         return "prob" if isinstance(self.family.distribution, Binomial) else "rate"
 
-    def joint_df(self, rows: Floats) -> float:
-        return math.inf
-
     def observed(self, frame: Frame) -> Floats:
         return observed_means(frame, self.family, self.setting.levels)
 
@@ -210,34 +207,8 @@ class GeneralisedMixedModel(MixedModel):
         has_scale = self.link.power not in (None, 0)  # then the deviations have the response's units
         return math.inf if has_scale else max(_FARTHEST_DEVIATION, 3 * float(np.linalg.norm(self.parameters)))
 
-    @cached_property
-    def coefficient_laws(self) -> tuple[Floats, Floats, Floats]:
-        return self.coef.to_numpy(), *self._laws(np.eye(len(self.design.column_names)))
-
-    def _laws(self, combinations: Floats) -> tuple[Floats, Floats]:
-        rows = combinations @ self.scaling.basis.original_root * self.scaling.size
-
-        def moments(problem: LinearProblem, parameters: Floats) -> tuple[Floats, Floats]:
-            solved = problem.solve(parameters)
-            return rows @ solved.fixed, np.square(rows @ np.linalg.inv(solved.fixed_upper)).sum(axis=1)
-
-        with np.errstate(invalid="ignore"):  # an aliased coefficient has no error
-            return self.averaged(moments)
-
-    @cached_property
-    def corrected(self) -> Uncertainty | None:
-        """With few groups, the information averaged over the variances, which is the scale of a mixture's t."""
-        known, (_, errors, dfs) = self.coef.notna().to_numpy(), self.coefficient_laws
-        if _normal_limits_hold(self.coefficient_errors[known] / errors[known], dfs[known]):
-            return None
-        problem, points, masses = self.support
-        uppers = np.array([problem.solve(point).fixed_upper for point in points])
-        information = np.einsum("m,mij,mik->jk", masses, uppers, uppers)
-        root = self.scaling.predictor(np.zeros(len(information)), information).factorization.root
-        return Uncertainty(root, float(dfs[known].min()))
-
-    def interval_df(self, rows: Floats) -> Floats:
-        return self.contrast_df(rows) if self.corrected is None else self._laws(rows)[1]
+    def estimate_uncertainty(self) -> Uncertainty:
+        return self.uncertainty_from(self.factorization.root, NORMAL)
 
     def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
         return 1.0
@@ -269,11 +240,6 @@ class GeneralisedMixedModel(MixedModel):
                 yield minimise(replace(problem, y=y).searched(), own, problem.roots).parameters
             except SearchError:
                 yield None
-
-
-def _normal_limits_hold(shares: Floats, dfs: Floats) -> bool:
-    """Whether 95% limits cover enough, when the standard errors are these shares of the scales of Student's errors."""
-    return bool((2 * special.stdtr(dfs, special.ndtri(0.975) * shares) - 1 >= LEAST_COVERAGE).all())
 
 
 def _without_groups(problem: GlmProblem, design: Design) -> Floats:

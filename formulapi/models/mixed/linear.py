@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Self
 
 import numpy as np
-from scipy import linalg
 
 from ...arguments import choose
 from ...arrays import Floats
@@ -18,10 +17,9 @@ from ...errors import FormulapiError
 from ...formula.deparse import wrapped
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...inference.anova.tables import f_tail
-from ...protocols import Band, Coverage, Restricted, Submodel
+from ...protocols import Band, Coverage, Restricted, Submodel, Uncertainty
 from ...report.tables import AnovaTable
-from ...solve.likelihood.small_sample import matching_df
+from ...solve.degrees_of_freedom import Satterthwaite
 from ...solve.mixed.linear import LinearProblem, Solved
 from ...solve.mixed.region import support_points
 from ...solve.mixed.restarts import least_of
@@ -42,6 +40,7 @@ class LinearMixedModel(MixedModel, Restricted):
     by_row: LinearProblem
 
     reading = Reading(specials=("|", "||"))
+    df_methods = ("satterthwaite",)
 
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, is_restricted: bool) -> Self:
@@ -112,10 +111,6 @@ class LinearMixedModel(MixedModel, Restricted):
         return Submodel(-2 * self.unrestricted.loglik, self.parameter_count)
 
     @property
-    def aic(self) -> float:
-        return 2 * self.parameter_count - 2 * self.unrestricted.loglik
-
-    @property
     def sigma(self) -> float:
         return self.deviation
 
@@ -127,45 +122,19 @@ class LinearMixedModel(MixedModel, Restricted):
     def pearson_residuals(self) -> Floats:
         return self.residuals() * np.sqrt(self.frame.weights_or_ones)
 
-    # Satterthwaite's degrees of freedom (Kuznetsova, Brockhoff and Christensen 2017)
-
     @cached_property
-    def _sensitivity(self) -> tuple[Floats, Floats]:
-        """The covariance of the solver's fixed effects, and its changes for one standard error of the variances."""
-        slopes = derivatives(self.linear.covariance, self.parameters)
-        return self.linear.covariance(self.parameters), np.tensordot(self.optimum.spread().T, slopes, 1)
+    def satterthwaite(self) -> Satterthwaite:
+        """Kuznetsova, Brockhoff and Christensen's (2017), with the residual variance as a further parameter."""
+        lower = np.linalg.cholesky(self.linear.covariance(self.parameters))
+        changes = np.tensordot(self.optimum.spread().T, derivatives(self.linear.covariance, self.parameters), 1)
+        inverse, residual = np.linalg.inv(lower), np.eye(len(lower))[None] * math.sqrt(2 / self.linear.df)
+        return Satterthwaite(
+            self.scaling.basis.original_root @ lower, np.vstack([inverse @ changes @ inverse.T, residual])
+        )
 
-    def solver_df(self, rows: Floats) -> Floats:
-        """Those of combinations of the solver's fixed effects."""
-        covariance, slopes = self._sensitivity
-        variances = np.maximum(np.einsum("ij,ij->i", rows @ covariance, rows), np.finfo(float).tiny)
-        squares = sum((np.einsum("ij,ij->i", rows @ slope, rows) / variances) ** 2 for slope in slopes)
-        return matching_df(squares + np.full(len(rows), 2 / self.linear.df))
-
-    @property
-    def df_method(self) -> str:
-        return "satterthwaite"
-
-    def contrast_df(self, rows: Floats) -> Floats:
-        return self.solver_df(rows @ self.scaling.basis.original_root)
-
-    @cached_property
-    def coefficient_df(self) -> Floats:
-        return self.contrast_df(np.eye(len(self.design.column_names)))
-
-    @property
-    def test_df(self) -> float:
-        """For what takes one df for all coefficients: the smallest of theirs."""
-        return float(self.coefficient_df.min(initial=self.linear.df))
-
-    def joint_df(self, rows: Floats) -> float:
-        """Fai and Cornelius's (1996): F has the mean of the squared t statistics of the principal components."""
-        axes = np.linalg.svd(rows @ self.predictor.factorization.original_root, full_matrices=False)[0]
-        dfs = self.contrast_df(axes.T @ rows)
-        if np.allclose(dfs, dfs[0], rtol=1e-6):
-            return float(dfs.mean())
-        total = float(np.sum(dfs / (dfs - 2)))
-        return 2.0 if dfs.min() <= 2 else 2 * total / (total - len(dfs))
+    def estimate_uncertainty(self) -> Uncertainty:
+        source = self.restricted if self.small_sample else self
+        return self.uncertainty_from(source.factorization.root * source.sigma, source.satterthwaite)
 
     def f_tests(self, heading: str, tested: dict[str, Floats]) -> AnovaTable:
         """Those of each hypothesis's combinations of the coefficients."""
@@ -175,11 +144,9 @@ class LinearMixedModel(MixedModel, Restricted):
             if not (count := len(rows)):
                 table.append((None,) * 6)
                 continue
-            upper = np.linalg.qr((rows @ self.predictor.factorization.original_root).T, mode="r")
-            whitened = linalg.solve_triangular(upper, rows @ estimates, trans="T")
-            squares, df = float(whitened @ whitened), self.joint_df(rows)
-            statistic = squares / count / self.sigma**2
-            table.append((squares, squares / count, count, df, statistic, f_tail(statistic, count, df)))
+            test = self.uncertainty.f_test(rows, self.uncertainty.wald_statistic(rows, rows @ estimates))
+            mean = test.statistic * self.sigma**2
+            table.append((mean * count, mean, count, test.denominator_df, test.statistic, test.p_value))
         headers = "Sum Sq", "Mean Sq", "NumDF", "DenDF", "F value", "Pr(>F)"
         return AnovaTable(heading, list(tested), {name: [row[i] for row in table] for i, name in enumerate(headers)})
 
@@ -214,10 +181,6 @@ class LinearMixedModel(MixedModel, Restricted):
 
     def restricted_likelihood(self) -> tuple[Deviance, Minimum]:
         return _in_all_parameters(self.restricted.linear, self.restricted.parameters)
-
-    @property
-    def coefficient_laws(self) -> tuple[Floats, Floats, Floats]:
-        return self.restricted.coef.to_numpy(), self.restricted.coefficient_errors, self.restricted.coefficient_df
 
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         frame, own = self.frame.counted(), _all_parameters(self.linear, self.parameters)

@@ -32,6 +32,7 @@ def lmer(
     na_action: NaAction | None = None,
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
+    small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> MixedFit:
     """Fit a linear mixed model, as lme4 does, with the tests of lmerTest.
@@ -86,6 +87,7 @@ def glmer(
     na_action: NaAction | None = None,
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
+    small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> MixedFit:
     """Fit a binomial or Poisson mixed model by maximum likelihood, as lme4 does.

@@ -25,7 +25,6 @@ from ...solve.mixed.search import NEGLIGIBLE_ROOT, Deviance, Minimum
 from .groups import opened
 from .terms import RandomPart
 
-LEAST_COVERAGE = 0.94  # that R's 95% limits must be expected to have, to be the default
 Moments = Callable[[LinearProblem, Floats], tuple[Floats, Floats]]  # estimates, and their errors' variances
 
 
@@ -87,11 +86,6 @@ class MixedModel(Submodels, Clustered):
     def restricted_likelihood(self) -> tuple[Deviance, Minimum]:
         """The same, with REML's allowance for the fixed effects."""
 
-    @property
-    @abstractmethod
-    def coefficient_laws(self) -> tuple[Floats, Floats, Floats]:
-        """Each fixed effect's estimate, and the scale and df of its error, allowing for those of the variances."""
-
     @abstractmethod
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         """Without end, the parameters of `likelihood` as estimated from data that the model made; None on failure."""
@@ -139,10 +133,6 @@ class MixedModel(Submodels, Clustered):
     @property
     def df_residual(self) -> int:
         return self.nobs - self.parameter_count
-
-    @property
-    def coefficient_errors(self) -> Floats:
-        return np.linalg.norm(self.predictor.factorization.original_root, axis=1) * self.sigma
 
     def covariances(self) -> list[Floats]:
         """Those of each term's effects, in lme4's order."""
@@ -192,9 +182,9 @@ class MixedModel(Submodels, Clustered):
     def mean_at(self, frame: Frame) -> Floats:
         return self.to_mean(self.eta_at(frame, self.every_term, allows_new=True))
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+    def estimate_at(self, frame: Frame) -> Estimate:
         """That of the population."""
-        eta, error = self.link_estimate(frame, covariance)
+        eta, error = self.link_estimate(frame)
         return Estimate(mean := self.to_mean(eta), error * np.abs(self.link.slope(eta, mean)))
 
     def averaged(self, moments: Moments) -> tuple[Floats, Floats]:
@@ -248,7 +238,3 @@ class MixedModel(Submodels, Clustered):
         """With lme4's headers."""
         table, headers = refitted(), {"Df": "npar", "Pr(>Chi)": "Pr(Chi)"}
         return replace(table, columns={headers.get(name, name): cells for name, cells in table.columns.items()})
-
-    @property
-    def test_df(self) -> float:
-        return math.inf

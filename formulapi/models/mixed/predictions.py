@@ -20,9 +20,8 @@ from ...formula.parser import parse_formula
 from ...formula.terms import terms_of
 from ...frame.frame import Frame
 from ...frame.recipe import Recipe
-from ...protocols import Band, Clustered, Coverage, Model
+from ...protocols import Band, Clustered, Coverage, Model, Uncertainty
 from ...solve.mixed.linear import LinearProblem
-from .linear import LinearMixedModel
 from .model import MixedModel, Moments
 from .terms import groupings_in
 
@@ -119,11 +118,11 @@ class Conditioned(Clustered):
     def mean_at(self, frame: Frame) -> Floats:
         return self._eta(frame) if self.is_link else self.basis.to_mean(self._eta(frame))
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+    def estimate_at(self, frame: Frame) -> Estimate:
         """The standard error takes the variances as known."""
         model, eta = self.basis, self._eta(frame)
-        if self._is_population(covariance):
-            error = model.link_estimate(frame, covariance).standard_error
+        if not self.included:
+            error = model.link_estimate(frame).standard_error
         else:
             error = (
                 np.sqrt(self._moments(frame, False)(model.linear, model.parameters)[1]) * model.scaling.unit + 0 * eta
@@ -132,18 +131,15 @@ class Conditioned(Clustered):
             return Estimate(eta, error)
         return Estimate(mean := model.to_mean(eta), error * np.abs(model.link.slope(eta, mean)))
 
-    def _is_population(self, covariance: Floats | None) -> bool:
-        if covariance is not None and self.included:
+    def with_uncertainty(self, uncertainty: Uncertainty) -> Self:
+        if self.included:
             raise FormulapiError('`vcov` says nothing of the random effects, so it goes with re_form="~0".')
-        return not self.included
+        return replace(self, basis=self.basis.with_uncertainty(uncertainty))
 
-    def theory_band(self, frame: Frame, coverage: Coverage, covariance: Floats | None) -> Band:
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         model, eta = self.basis, self._eta(frame)
-        is_of_fixed_effects = self._is_population(covariance) and coverage.kind == "confidence"
-        if is_of_fixed_effects and isinstance(model, LinearMixedModel):
-            error, df = model.link_estimate(frame, covariance)[1], model.solver_df(model.scaling.columns(frame))
-        elif covariance is not None:
-            error, df = model.link_estimate(frame, covariance)[1], np.full(len(frame), 1e15)
+        if not self.included and coverage.kind == "confidence":
+            error, df = model.link_estimate(frame)[1], np.minimum(model.df_at(frame), np.full(len(frame), 1e15))
         else:
             error, df = model.averaged(self._moments(frame, coverage.kind == "prediction"))
         return model.band(frame, coverage, eta, error, df, self.is_link)

@@ -11,7 +11,7 @@ from ...fits.options import DrawOptions, LimitsMethod
 from ...formula.deparse import wrapped
 from ...inference.anova.tables import change_tests, comparable, model_list, numbered_table, step_columns
 from ...inference.simultaneous import Adjustment
-from ...inference.wald import coefficient_columns, correlation_of
+from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
 from ...intervals.request import Options
 from ...report.numbers import Cell, format_number
 from ...report.printout import Part
@@ -103,17 +103,18 @@ class NonlinearFit(EstimatedFit):
         Vm   190.806       8.765   21.770       0.0
         K      0.060       0.011    5.608       0.0
         """
+        uncertainty = uncertainty_of(self, vcov)
         return NonlinearSummary(
             call=self.call.text(),
             names=self._model.shape.names,
-            columns=coefficient_columns(self, vcov),
+            columns=with_df_column(coefficient_columns(self, uncertainty), uncertainty),
             formula=wrapped(self.call.formula),
             sigma=self.sigma,
             df=(self.rank, self.df_residual),
             convergence=self._convergence(),
             missing_count=self._model.frame.rows.missing_count,
-            has_given_covariance=vcov is not None,
-            correlation=correlation_of(self, vcov) if correlation else None,
+            _method_note=uncertainty.note,
+            correlation=correlation_of(self, uncertainty) if correlation else None,
         )
 
     def _convergence(self) -> str:

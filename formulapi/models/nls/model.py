@@ -17,8 +17,9 @@ from ...evaluate.expression import blamed_on
 from ...evaluate.functions.foreign import has_changed, looks_across_rows
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...named import named_series, named_table
-from ...protocols import Scored, Scores
+from ...named import named_series
+from ...protocols import Scored, Scores, Uncertainty
+from ...solve.degrees_of_freedom import FixedDf
 from ...solve.glm.distributions import gaussian_loglik
 from ...solve.linear.aliasing import column_norms
 from ...solve.nonlinear.differences import slopes_by
@@ -90,21 +91,18 @@ class NonlinearModel(Scored):
                         raise looks_across_rows()
         return mean
 
-    def estimate_at(self, frame: Frame, covariance: Floats | None = None) -> Estimate:
+    def estimate_at(self, frame: Frame) -> Estimate:
         mean = self.mean_at(frame)
         with quietly():
             slopes = self._slopes(frame, mean)
-            if covariance is None:
-                return Estimate(mean, column_norms((slopes @ self._root).T))
-            return Estimate(mean, np.sqrt(np.einsum("ij,ij->i", slopes @ covariance, slopes)))
+            if self.uncertainty.matrix is None:
+                return Estimate(mean, column_norms((slopes @ self.uncertainty.root).T))
+            return Estimate(mean, np.sqrt(np.einsum("ij,ij->i", slopes @ self.uncertainty.covariance, slopes)))
 
-    def covariance_between(self, frame: Frame, covariance: Floats | None) -> Floats:
+    def covariance_between(self, frame: Frame) -> Floats:
         mean = self.mean_at(frame)
         with quietly():
-            slopes = self._slopes(frame, mean)
-        if covariance is not None:
-            return slopes @ covariance @ slopes.T
-        return (loadings := slopes @ self._root) @ loadings.T
+            return self.uncertainty.covariance_of(self._slopes(frame, mean))
 
     def scores(self) -> Scores:
         with quietly():
@@ -116,12 +114,8 @@ class NonlinearModel(Scored):
         found = self.minimum
         return slopes_by(self.shape.curve.on(frame), found.parameters, mean, found.steps, self.shape.bounds)
 
-    @property
-    def _root(self) -> Floats:
-        return np.asarray(lapack.dtrtri(self.minimum.upper)[0] * self.sigma)
-
-    def vcov(self) -> pd.DataFrame:
-        return named_table((root := self._root) @ root.T, self.shape.names)
+    def estimate_uncertainty(self) -> Uncertainty:
+        return Uncertainty(FixedDf(self.df_residual), root=lapack.dtrtri(self.minimum.upper)[0] * self.sigma)
 
     @property
     def coef(self) -> pd.Series:

@@ -33,7 +33,6 @@ class NonlinearSummary(CoefficientSummary):
     df: tuple[int, int]
     convergence: str
     missing_count: int
-    has_given_covariance: bool
     correlation: pd.DataFrame | None
 
     parameters = CoefficientSummary.coefficients
@@ -44,7 +43,6 @@ class NonlinearSummary(CoefficientSummary):
             f"\nFormula: {self.formula}\n",
             *self._table_parts("Parameters:"),
             f"\nResidual standard error: {format_number(self.sigma, 4)} on {self.df[1]} degrees of freedom",
-            *["Standard errors and tests use the given covariance matrix."] * self.has_given_covariance,
             *["\nCorrelation of Parameter Estimates:"] * len(correlations),
             *correlations,
             f"\n{self.convergence}",

@@ -14,7 +14,8 @@ from ...design.first_fit import FirstFit
 from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...protocols import Scored, Scores, Submodels
+from ...protocols import Scored, Scores, Submodels, Uncertainty
+from ...solve.degrees_of_freedom import FixedDf
 from ...solve.glm.distributions import gaussian_loglik
 from ...solve.likelihood.newton import with_information
 from ...solve.robust.m_estimation import RobustProblem, effective_sd
@@ -56,13 +57,8 @@ class RobustModel(Submodels, Scored):
     def sigma(self) -> float:
         return self.scale
 
-    @property
-    def covariance_root(self) -> Floats:
-        return self.predictor.factorization.root * self.effective_sd
-
-    @property
-    def has_f_tests(self) -> bool:
-        return True
+    def estimate_uncertainty(self) -> Uncertainty:
+        return self.uncertainty_from(self.factorization.root * self.effective_sd, FixedDf(self.df_residual))
 
     @property
     def weighted_residuals(self) -> Floats:

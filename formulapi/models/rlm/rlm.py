@@ -14,7 +14,7 @@ from ...fits.regression import ShownResiduals, residual_text, shown_residuals
 from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...inference.anova.nested_tests import wald_test
-from ...inference.anova.sequential import sequential_wald_anova
+from ...inference.anova.wald_tables import wald_anova
 from ...inference.wald import correlation_of, value_columns
 from ...report.layout import Grid
 from ...report.numbers import format_number
@@ -119,7 +119,7 @@ class RobustFit(DesignFit):
         """
         if others:
             return wald_test(self, *others)
-        return sequential_wald_anova(self._model, lambda _: float(self.df_residual))
+        return wald_anova(self._model)
 
     def summary(self, *, vcov: Any = None, correlation: bool = False) -> "RobustSummary":
         """R's summary, which has no p-values; `tidy` has them. `vcov` and `correlation` are as for a linear model.

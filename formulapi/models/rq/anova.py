@@ -8,8 +8,8 @@ from ...arrays import Floats
 from ...errors import FormulapiError
 from ...fits.estimated import DesignFit
 from ...formula.deparse import deparse
-from ...inference.anova.tables import f_tail, model_list, numbered_table
-from ...inference.wald import wald_statistic
+from ...inference.anova.tables import model_list, numbered_table
+from ...protocols.uncertainty import f_tail, wald_statistic
 from ...report.numbers import as_character
 from ...report.tables import AnovaTable
 from .model import QuantileModel
@@ -50,7 +50,7 @@ def compare_slopes(models: Sequence[QuantileModel]) -> AnovaTable:
     if not predictor.design.has_intercept or models[0].rank < 2:
         raise FormulapiError("The test of equal slopes needs a formula with an intercept and at least one predictor.")
     slopes, original = predictor.factorization.kept[1:], predictor.design.shifts.original_coefficients
-    roots = np.vstack([original(model.covariance_root)[slopes] for model in models])
+    roots = np.vstack([original(model.uncertainty_by("nid").root)[slopes] for model in models])
     bridge = np.minimum.outer(taus, taus) - np.outer(taus, taus)  # the covariance of the quantiles' scores
     correlations = bridge / np.sqrt(np.outer(bridge.diagonal(), bridge.diagonal()))
     covariance = roots @ roots.T * np.kron(correlations, np.ones((len(slopes), len(slopes))))

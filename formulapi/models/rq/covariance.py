@@ -15,7 +15,6 @@ from ...arguments import choose, random_generator, whole_number
 from ...arrays import Floats
 from ...caller import warn
 from ...errors import FormulapiError
-from ...protocols import Uncertainty
 from ...solve.linear.blocks import array_matrix
 from ...solve.quantile.problem import QuantileProblem, solve_program
 
@@ -63,7 +62,7 @@ def score_triangle(problem: QuantileProblem) -> Floats:
     return array_matrix(weighted).triangle(np.zeros(len(weighted)))[:-1, :-1]
 
 
-def steadied_uncertainty(problem: QuantileProblem, tau: float, coefficients: Floats) -> Uncertainty:
+def steadied_uncertainty(problem: QuantileProblem, tau: float, coefficients: Floats) -> tuple[Floats, float]:
     """The "nid" sandwich for few rows, where noise makes some gaps between fits tiny, and the errors too small.
 
     The corrections were chosen by simulation, and vanish as the rows grow.
@@ -81,9 +80,9 @@ def steadied_uncertainty(problem: QuantileProblem, tau: float, coefficients: Flo
             factor = math.sqrt(tau * (1 - tau) * (1 + width / between))
             root = factor * problem.root @ np.linalg.solve(hessian, score_triangle(problem).T)
             beyond = count * min(tau, 1 - tau)
-            return Uncertainty(root, max(min(between, beyond, count - width), 1))
+            return root, max(min(between, beyond, count - width), 1)
     # There is nothing to steady, and "nid" says why.
-    return Uncertainty(estimate_root(problem, tau, coefficients, "nid", None, None), count - width)
+    return estimate_root(problem, tau, coefficients, "nid", None, None), count - width
 
 
 def _normal_density(values: Any) -> Any:

@@ -12,12 +12,12 @@ from ...fits.estimated import DesignFit
 from ...fits.stacked import StackedFit, side_by_side
 from ...formula.nodes import Number
 from ...inference.anova.tables import comparable
-from ...inference.wald import standard_errors, wald_columns
-from ...protocols import Stack
+from ...inference.wald import uncertainty_of, wald_columns
+from ...named import named_table
+from ...protocols import Stack, Uncertainty
 from ...report.numbers import format_numbers, rounded
 from ...report.printout import Part
 from ...report.tables import AnovaTable
-from ...solve.linear.aliasing import column_norms
 from .anova import compare_nested, compare_slopes
 from .covariance import StandardErrors
 from .model import QuantileModel
@@ -54,7 +54,7 @@ class QuantileFit(DesignFit):
 
     deviance = rho
 
-    def vcov(self, se: StandardErrors = "nid", *, R: int = 200, seed: Any = None) -> pd.DataFrame:
+    def vcov(self, se: StandardErrors | None = None, *, R: int = 200, seed: Any = None) -> pd.DataFrame:
         """The covariance matrix of the coefficients. The arguments are those of `summary`.
 
         Examples
@@ -63,10 +63,10 @@ class QuantileFit(DesignFit):
         >>> float(fp.rq("dist ~ speed", data=fp.data("cars")).vcov().loc["speed", "speed"].round(4))
         0.3274
         """
-        return self._model.predictor.covariance(self._model.root_by(se, R, seed))
+        return named_table(self._uncertainty(se, R, seed, None).covariance.copy(), self._model.design.column_names)
 
     def summary(
-        self, se: StandardErrors = "nid", *, R: int = 200, seed: Any = None, vcov: Any = None
+        self, se: StandardErrors | None = None, *, R: int = 200, seed: Any = None, vcov: Any = None
     ) -> QuantileSummary:
         """The coefficient table, as quantreg prints it.
 
@@ -90,15 +90,17 @@ class QuantileFit(DesignFit):
         (Intercept)  -11.6       8.265   -1.403     0.167
         speed          3.4       0.572    5.942     0.000
         """
-        design = self._model.predictor.design
-        if vcov is None:
-            errors = column_norms(design.shifts.original_coefficients(self._model.root_by(se, R, seed)).T)
-        elif se == "nid":
-            errors = standard_errors(self, vcov)
-        else:
+        uncertainty, names = self._uncertainty(se, R, seed, vcov), self._model.design.column_names
+        columns = wald_columns(self.coef.to_numpy(), uncertainty.standard_errors, uncertainty.coefficient_df, "Value")
+        note = uncertainty.note * (vcov is None)
+        return QuantileSummary(self.call.text(), names, columns, self.tau, self.df_residual, _method_note=note)
+
+    def _uncertainty(self, se: str | None, resamples: int, seed: Any, vcov: Any) -> Uncertainty:
+        if se is None:
+            return uncertainty_of(self, vcov)
+        if vcov is not None:
             raise FormulapiError("`se` and `vcov` both choose the standard errors. Leave one out.")
-        columns = wald_columns(self.coef.to_numpy(), errors, self.df_residual, "Value")
-        return QuantileSummary(self.call.text(), design.column_names, columns, self.tau, self.df_residual)
+        return self._model.uncertainty_by(se, resamples, seed)
 
     def anova(self, *others: "QuantileFit") -> AnovaTable:
         """Wald tests of nested fits at the same tau, each against the largest.
@@ -155,7 +157,7 @@ class QuantileFits(StackedFit):
         return QuantileFit(replace(model, call=replace(self.call, arguments=arguments, shown=shown)))
 
     def summary(
-        self, se: StandardErrors = "nid", *, R: int = 200, seed: Any = None, vcov: Any = None
+        self, se: StandardErrors | None = None, *, R: int = 200, seed: Any = None, vcov: Any = None
     ) -> QuantileSummaries:
         """Each quantile's summary; see `QuantileFit.summary`."""
         fits = zip(self._model.parts, map(QuantileFit, self._models()), strict=True)

@@ -15,7 +15,8 @@ from ...design.predictor import LinearPredictor
 from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...protocols import Quantiles, Scored, Scores, Submodels, Uncertainty
+from ...protocols import Quantiles, RFunctions, Scored, Scores, Submodels, Uncertainty
+from ...solve.degrees_of_freedom import FixedDf
 from ...solve.linear.aliasing import column_norms
 from ...solve.quantile.interior import check_loss
 from ...solve.quantile.problem import QuantileProblem
@@ -136,29 +137,28 @@ class QuantileModel(Submodels, Scored, Quantiles):
         """The degrees of freedom of the likelihood. As in R, the scale is not counted."""
         return self.rank
 
-    @cached_property
-    def covariance_root(self) -> Floats:
-        return self._estimated_root("nid", None, None)
-
-    def root_by(self, se: str, resamples: int, seed: Any) -> Floats:
-        return self.covariance_root if se == "nid" else self._estimated_root(se, resamples, seed)
-
-    def _estimated_root(self, se: str, resamples: int | None, seed: Any) -> Floats:
+    def estimate_uncertainty(self) -> Uncertainty:
+        if not self.small_sample:
+            return self.uncertainty_by("nid")
         regression = _Regression.of(self.frame, self.predictor.design)
-        return regression.widened(estimate_root(regression.problem, self.tau, self.solved, se, resamples, seed))
+        root, df = steadied_uncertainty(regression.problem, self.tau, self.solved)
+        return self.uncertainty_from(regression.widened(root), FixedDf(df), "a steadied sandwich")
 
-    @cached_property
-    def corrected(self) -> Uncertainty:
+    def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
+        return self.uncertainty
+
+    def uncertainty_by(self, se: str, resamples: int | None = None, seed: Any = None) -> Uncertainty:
+        """By one of quantreg's estimators."""
         regression = _Regression.of(self.frame, self.predictor.design)
-        found = steadied_uncertainty(regression.problem, self.tau, self.solved)
-        return Uncertainty(regression.widened(found.root), found.df)
+        root = estimate_root(regression.problem, self.tau, self.solved, se, resamples, seed)
+        return self.uncertainty_from(regression.widened(root), FixedDf(self.df_residual))
 
     def scores(self) -> Scores:
         """The bread is that of "nid" (Parente and Santos Silva 2016)."""
         regression, signs = _Regression.of(self.frame, self.predictor.design), np.zeros(len(self.frame))
         problem = regression.problem
         signs[self.frame.counted_rows] = self.tau - (exact_difference(problem, problem.response, self.solved) < 0)
-        root = self.predictor.design.shifts.original_coefficients(self.covariance_root)
+        root = self.predictor.design.shifts.original_coefficients(self.uncertainty_by("nid").root)
         triangle = score_triangle(problem) * problem.weights.max()  # the solver's weights are shares of the largest
         return replace(
             Scores.of_regression(self.predictor, self.frame, self.frame.weights, signs),

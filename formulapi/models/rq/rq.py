@@ -26,6 +26,7 @@ def rq(
     na_action: NaAction | None = None,
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
+    small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> QuantileFit | QuantileFits:
     """Fit conditional quantiles exactly, as `rq` of R's quantreg does.

@@ -12,14 +12,23 @@ from ...inference.covariance.robust import HcType, newey_west, vcov_cl, vcov_hc
 from ...inference.delta import DeltaEstimates, delta_method
 from ...inference.diagnostics.residual_tests import bp_test, dw_test
 from ...inference.diagnostics.specification_tests import SerialCorrelationTest
+from ...models.glm.fit import GlmFit
+from ...models.linear.fit import LinearFit
+from ...models.rlm.rlm import RobustFit
 from ...report.htest import HypothesisTest
 from ...report.tables import AnovaTable
+from ..large_sample import has_no_switch
 
 
 def _either(vcov_: Any, vcov: Any) -> Any:
     if vcov_ is not None and vcov is not None:
         raise FormulapiError("`vcov_` and `vcov` are the same argument. Leave one out.")
     return vcov if vcov_ is None else vcov_
+
+
+def _wald_df(fit: Any, vcov: Any, df: float | None) -> float | None:
+    """lmtest takes z for every glm, even one whose dispersion is estimated."""
+    return 0 if df is None and isinstance(fit, GlmFit) and has_no_switch(fit, vcov) else df
 
 
 def vcovHC(x: Any, type: HcType | None = None) -> pd.DataFrame:
@@ -83,7 +92,8 @@ def coeftest(
     """
     if isinstance(x, SerialCorrelationTest) and vcov_ is vcov is df is None:
         return x.coef_test()
-    return completing(coef_test)(x, _either(vcov_, vcov), df=df, **options)
+    vcov = _either(vcov_, vcov)
+    return completing(coef_test)(x, vcov, df=_wald_df(x, vcov, df), **options)
 
 
 def coefci(
@@ -105,7 +115,8 @@ def coefci(
     >>> coefci(fit, vcov_=vcovHC).loc["speed"].round(3).tolist()
     [3.073, 4.792]
     """
-    return completing(coef_ci)(x, parm, level, vcov=_either(vcov_, vcov), df=df, **options)
+    vcov = _either(vcov_, vcov)
+    return completing(coef_ci)(x, parm, level, vcov=vcov, df=_wald_df(x, vcov, df), **options)
 
 
 def linearHypothesis(
@@ -127,7 +138,10 @@ def linearHypothesis(
     >>> float(linearHypothesis(fit, "speed = 3")["F"]["2"].round(3))
     5.036
     """
-    return completing(linear_hypothesis)(model, hypothesis_matrix, rhs, test=test, vcov=_either(vcov_, vcov), **options)
+    vcov = _either(vcov_, vcov)
+    if test is None and has_no_switch(model, vcov) and not isinstance(model, LinearFit | RobustFit):
+        test = "Chisq"
+    return completing(linear_hypothesis)(model, hypothesis_matrix, rhs, test=test, vcov=vcov, **options)
 
 
 def deltaMethod(
@@ -151,6 +165,8 @@ def deltaMethod(
     b1/b2  122.048  50.097  23.860 220.24
     """
     code, covariance = g_ if func is None else {func: g_}, _either(vcov_, vcov)
+    if has_no_switch(object, covariance):
+        options.setdefault("df", 0)  # car takes the normal
     return completing(delta_method)(
         object, code, vcov=covariance, parameter_names=parameterNames, env=constants, **options
     )

@@ -136,16 +136,13 @@ class VariancePoint:
         for change in tilts(mean, residuals, variance @ problem.whitener, variance @ self.variance_coefficients):
             yield problem.at(self.variance_coefficients + problem.whitener @ change)
 
-    def adjusted(
-        self, mean: Factorization, variance: Factorization
-    ) -> tuple[Factorization, Factorization, Sensitivity]:
-        """At REML's maximum: the factorizations whose roots give the two covariances, and the first's sensitivity."""
+    def sensitivity(self, mean: Factorization, variance: Factorization) -> tuple[Factorization, Sensitivity]:
+        """At REML's maximum: the information about the variance's coefficients, and the mean's sensitivity."""
         problem, count = self.problem, len(self.weights)
         exact = self if len(self.slopes) else problem.at(self.variance_coefficients, is_final=True)
         # The observed information, since with the expected one 95% intervals cover two points less in few rows.
         variance = with_information(variance, exact.information)
         whitener = np.linalg.inv(np.linalg.cholesky(exact.information * count))
-        sensitivity = Sensitivity(mean, np.tensordot(whitener, exact.slopes, 1))
         weights = self.weights * problem.variance_matrix.squared_norms(variance.root)
         half = problem.mean_matrix.triangle(problem.response, weights)[:-1, :-1] @ self.mean_root
-        return with_information(mean, np.linalg.inv(sensitivity.inflation(half.T @ half))), variance, sensitivity
+        return variance, Sensitivity(mean, np.tensordot(whitener, exact.slopes, 1), half.T @ half)

@@ -127,7 +127,7 @@ class _Chances:
         return self._at(matrix, change.offset)
 
     def _at(self, matrix: Floats, rise: Floats | float) -> Floats:
-        return self.shares @ self.basis.classes.linearised(matrix, self.block.offset + rise, self.basis.covariance)
+        return self.shares @ self.basis.classes.linearised(matrix, self.block.offset + rise)
 
 
 def _weighted_sum(weights: Floats, rows: Floats) -> Floats:
