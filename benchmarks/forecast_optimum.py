@@ -16,11 +16,11 @@ import pandas as pd
 from scipy import signal
 
 import formulapi as fp
-from formulapi.forecast.arima_likelihood import ArimaLikelihood
-from formulapi.forecast.garch import Garch, misfit
-from formulapi.forecast.garch_likelihood import GarchLikelihood
-from formulapi.forecast.orders import Orders, free_of
-from formulapi.forecast.search import log_size, standardised
+from formulapi.models.forecast.arima_likelihood import ArimaLikelihood
+from formulapi.models.forecast.garch import Garch, misfit
+from formulapi.models.forecast.garch_likelihood import GarchLikelihood
+from formulapi.models.forecast.orders import Orders, free_of
+from formulapi.models.forecast.search import log_size, standardised
 
 R_FITS = """
 suppressMessages(library(fGarch)); options(warn = -1)

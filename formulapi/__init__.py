@@ -4,7 +4,7 @@ from importlib.util import find_spec as _find_spec
 
 import lazy_loader
 
-from .abbreviations import exported as _exported
+from ._support.argument_names import exported as _exported
 
 # The public names are listed in __init__.pyi. Each loads when first used, so that a short script starts quickly.
 _load, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

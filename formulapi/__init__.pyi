@@ -1,19 +1,7 @@
 # The one list of public names. The package and its API reference are both made from it.
+from ._support.errors import FormulapiError as FormulapiError, FormulapiWarning as FormulapiWarning
 from .datasets import data as data
 from .design.matrices import contrast_matrix as contrast_matrix, model_matrix as model_matrix
-from .errors import FormulapiError as FormulapiError, FormulapiWarning as FormulapiWarning
-from .families.family import (
-    Family as Family,
-    Gamma as Gamma,
-    binomial as binomial,
-    gaussian as gaussian,
-    inverse_gaussian as inverse_gaussian,
-    negative_binomial as negative_binomial,
-    poisson as poisson,
-    quasi as quasi,
-    quasibinomial as quasibinomial,
-    quasipoisson as quasipoisson,
-)
 from .fits.classes import ClassFit as ClassFit
 from .fits.coefficients import CoefficientFit as CoefficientFit
 from .fits.estimated import DesignFit as DesignFit, EstimatedFit as EstimatedFit, PlainSummary as PlainSummary
@@ -21,14 +9,6 @@ from .fits.fit import Fit as Fit
 from .fits.likelihood import LikelihoodFit as LikelihoodFit
 from .fits.regression import RegressionFit as RegressionFit
 from .fits.stacked import StackedFit as StackedFit, StackedSummary as StackedSummary
-from .forecast.arima_fit import ArimaFit as ArimaFit, GarchFit as GarchFit, arima as arima
-from .forecast.fit import SeriesFit as SeriesFit
-from .forecast.random_walk import (
-    GeometricFit as GeometricFit,
-    RandomWalkFit as RandomWalkFit,
-    gbm as gbm,
-    naive as naive,
-)
 from .inference.anova.coefficient_tests import (
     CoefficientTest as CoefficientTest,
     LinearHypothesis as LinearHypothesis,
@@ -154,6 +134,14 @@ from .models.categorical.multinom import (
     multinom as multinom,
 )
 from .models.categorical.polr import OrdinalFit as OrdinalFit, OrdinalSummary as OrdinalSummary, polr as polr
+from .models.forecast.arima_fit import ArimaFit as ArimaFit, GarchFit as GarchFit, arima as arima
+from .models.forecast.fit import SeriesFit as SeriesFit
+from .models.forecast.random_walk import (
+    GeometricFit as GeometricFit,
+    RandomWalkFit as RandomWalkFit,
+    gbm as gbm,
+    naive as naive,
+)
 from .models.glm.fit import GlmFit as GlmFit
 from .models.glm.glm import glm as glm
 from .models.glm.negative_binomial import (
@@ -168,23 +156,13 @@ from .models.glmnet.fit import (
     PenaltyPath as PenaltyPath,
 )
 from .models.glmnet.glmnet import cv_glmnet as cv_glmnet, glmnet as glmnet
+from .models.gls.common.layout import GlsAnova as GlsAnova
 from .models.gls.fit import GlsFit as GlsFit
 from .models.gls.gls import gls as gls
-from .models.gls.structures import (
-    ErrorStructure as ErrorStructure,
-    cor_ar1 as cor_ar1,
-    cor_car1 as cor_car1,
-    cor_comp_symm as cor_comp_symm,
-    var_comb as var_comb,
-    var_exp as var_exp,
-    var_fixed as var_fixed,
-    var_ident as var_ident,
-    var_power as var_power,
-)
+from .models.gls.hetlm.fit import VarianceFit as VarianceFit
+from .models.gls.hetlm.hetlm import hetlm as hetlm
+from .models.gls.hetlm.summary import VarianceSummary as VarianceSummary
 from .models.gls.summary import GlsSummary as GlsSummary
-from .models.hetlm.fit import VarianceFit as VarianceFit
-from .models.hetlm.hetlm import hetlm as hetlm
-from .models.hetlm.summary import VarianceSummary as VarianceSummary
 from .models.intreg.intreg import IntervalFit as IntervalFit, intreg as intreg
 from .models.intreg.summary import IntervalSummary as IntervalSummary
 from .models.learners.learner import LearnerFit as LearnerFit, LearnerSummary as LearnerSummary, learner as learner
@@ -257,7 +235,29 @@ from .probability.random import (
 )
 from .probability.tukey import ptukey as ptukey, qtukey as qtukey
 from .report.htest import HypothesisTest as HypothesisTest
-from .report.nlme import GlsAnova as GlsAnova
 from .report.tables import AnovaTable as AnovaTable
+from .structures.error_structures import (
+    ErrorStructure as ErrorStructure,
+    cor_ar1 as cor_ar1,
+    cor_car1 as cor_car1,
+    cor_comp_symm as cor_comp_symm,
+    var_comb as var_comb,
+    var_exp as var_exp,
+    var_fixed as var_fixed,
+    var_ident as var_ident,
+    var_power as var_power,
+)
+from .structures.families import (
+    Family as Family,
+    Gamma as Gamma,
+    binomial as binomial,
+    gaussian as gaussian,
+    inverse_gaussian as inverse_gaussian,
+    negative_binomial as negative_binomial,
+    poisson as poisson,
+    quasi as quasi,
+    quasibinomial as quasibinomial,
+    quasipoisson as quasipoisson,
+)
 from .vectors.factors import factor as factor, gl as gl, levels as levels, ordered as ordered, relevel as relevel
 from .vectors.sequences import expand_grid as expand_grid, rep as rep, seq as seq

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Collection
 
-from .errors import UnknownNameError
+from ._support.errors import UnknownNameError
 
 _FROM_STATSMODELS = {
     "ols": "lm(formula, data)",

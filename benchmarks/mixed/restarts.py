@@ -11,7 +11,7 @@ from peer import ours
 from scipy.optimize import minimize
 
 import formulapi as fp
-from formulapi.solve.mixed.accuracy import misjudged_factor
+from formulapi.models.mixed.solver.accuracy import misjudged_factor
 
 
 def shortfall(job, starts):

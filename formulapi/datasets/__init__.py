@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import FormulapiError, nearest
+from .._support.errors import FormulapiError, nearest
 from ..tables.categorical import TextCategorical
 
 _FOLDER = Path(__file__).parent

@@ -8,10 +8,10 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
 from ..frame.frame import Frame
-from ..solve.linear.blocks import BlockMatrix, array_matrix
-from ..solve.linear.cells import CellMatrix, cells_pay_off
+from ..numerics.linear.blocks import BlockMatrix, array_matrix
+from ..numerics.linear.cells import CellMatrix, cells_pay_off
 from ..tables.levels import codes_in
 from ..tables.values import numbers
 from .design import Design, Piece

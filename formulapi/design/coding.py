@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits
-from ..arguments import named_key
-from ..caller import warn
-from ..errors import FormulapiError, listing, nearest
+from .._support import limits
+from .._support.arguments import named_key
+from .._support.caller import warn
+from .._support.errors import FormulapiError, listing, nearest
 from ..evaluate.contrasts import Contrast, contrast_of
 from ..evaluate.expression import blamed_on
 from ..formula.deparse import quote_name
 from ..formula.terms import Terms
-from ..solve.linear.shifts import exact_shift
+from ..numerics.linear.shifts import exact_shift
 from ..tables.values import Matrix
 from .design import INTERCEPT, CodedTerm, Design, Piece
 from .variables import Categorical, Numeric, Survey

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..solve.linear.shifts import Shifts, exact_shift
+from .._support.arrays import Floats, Integers
+from ..numerics.linear.shifts import Shifts, exact_shift
 
 INTERCEPT = "(Intercept)"
 TermKey = tuple[tuple[str, tuple[str, ...]], ...]

@@ -7,11 +7,11 @@ from typing import Self, TypeVar
 
 import numpy as np
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..frame.frame import Frame
-from ..solve.linear.aliasing import DEFAULT_TOLERANCE, Factorization, factorize
-from ..solve.linear.blocks import BlockMatrix
-from ..solve.linear.triangle import split_triangle
+from ..numerics.linear.aliasing import DEFAULT_TOLERANCE, Factorization, factorize
+from ..numerics.linear.blocks import BlockMatrix
+from ..numerics.linear.triangle import split_triangle
 from .blocks import model_matrix
 from .design import Design
 from .predictor import LinearPredictor

@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import limits
-from ..arguments import whole_number
+from .._support import limits
+from .._support.arguments import whole_number
+from .._support.pandas_objects import index_of, named_table
 from ..evaluate.contrasts import contrast_of
 from ..evaluate.expression import blamed_on
 from ..frame.call import record
 from ..frame.frame import Frame
-from ..named import index_of, named_table
 from ..tables.levels import label_of
 from .blocks import dense_matrix
 from .design import Design

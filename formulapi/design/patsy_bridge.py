@@ -12,7 +12,7 @@ from math import prod
 import numpy as np
 import patsy
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from .design import Design, Piece
 
 _NO_MISSING_VALUES = patsy.NAAction("raise", NA_types=[])

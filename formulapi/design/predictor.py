@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import FormulapiError
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
+from .._support.pandas_objects import named_series, named_table
 from ..frame.frame import Frame
-from ..named import named_series, named_table
-from ..solve.linear.aliasing import Factorization
-from ..solve.linear.blocks import BlockMatrix
-from ..solve.linear.shifts import Shifts
+from ..numerics.linear.aliasing import Factorization
+from ..numerics.linear.blocks import BlockMatrix
+from ..numerics.linear.shifts import Shifts
 from .blocks import model_matrix
 from .design import Design
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..caller import warn
+from .._support.caller import warn
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound
 from ..evaluate.source import MemorySource

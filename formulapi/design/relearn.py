@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Integers
-from ..errors import FormulapiError
+from .._support.arrays import Integers
+from .._support.errors import FormulapiError
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound, Column, Reader, blamed_on, columns_in, empty_like
 from ..evaluate.functions import AT_FIT_TIME

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..evaluate.expression import Apply, Bound, Column, Constant
 from ..frame.frame import Frame
-from ..solve import powers
+from ..numerics import powers
 from ..tables.values import Matrix, Value, numbers
 
 Function = Callable[[Any], Any]

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..caller import warn
-from ..errors import FormulapiError, listing
+from .._support.caller import warn
+from .._support.errors import FormulapiError, listing
 from ..evaluate.expression import Bound, Column
 from ..frame.frame import Frame
 from ..tables.levels import LOGICAL_LEVELS

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from .. import limits
-from ..errors import BadValueError, FormulapiError, mistyped
+from .._support import limits
+from .._support.errors import BadValueError, FormulapiError, mistyped
 from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import EMPTY, Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
 from ..tables.advice import refuse_unquoted_column, unknown_name

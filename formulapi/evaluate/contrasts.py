@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import BadValueError, listing
+from .._support.arrays import Floats
+from .._support.errors import BadValueError, listing
 from ..tables.columns import as_array
 from ..tables.decode import decode
 from ..tables.levels import label_of

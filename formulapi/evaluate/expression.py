@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..errors import BadValueError, FormulapiError
+from .._support.errors import BadValueError, FormulapiError
 from ..tables.advice import absent_from_new_data
 from ..tables.decode import conform, decode, is_plain_numeric
 from ..tables.table import Table

@@ -4,8 +4,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..arguments import choose
-from ..errors import BadValueError, listing
+from .._support.arguments import choose
+from .._support.errors import BadValueError, listing
 from ..formula.deparse import deparse
 from ..formula.nodes import Argument, Call, Index, Name, Node, String
 from .workspace import Workspace

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..errors import BadValueError, listing
+from .._support.arrays import Floats, Integers
+from .._support.errors import BadValueError, listing
 from ..tables.levels import labelled, places_in
 from ..tables.values import Factor
 

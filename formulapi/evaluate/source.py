@@ -6,7 +6,7 @@ from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..tables.decode import holds_integers
 from ..tables.table import Table
 from ..tables.values import Value, numbers

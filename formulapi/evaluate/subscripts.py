@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers
-from ..errors import BadValueError, listing
+from .._support.arrays import Integers
+from .._support.errors import BadValueError, listing
 from ..formula.deparse import deparse
 from ..formula.nodes import EMPTY, Index, Name, Node
 from ..tables.advice import unknown_name

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..caller import caller_variable
-from ..errors import FormulapiError
+from .._support.caller import caller_variable
+from .._support.errors import FormulapiError
 from ..tables.snapshots import WITHHELD, frozen_function, is_data, snapshot
 
 

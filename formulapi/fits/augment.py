@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..design.response_transform import ResponseTransform
 from ..evaluate.expression import columns_in
 from ..frame.assemble import new_frame, new_table

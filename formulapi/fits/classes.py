@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import FormulapiError
+from .._support.errors import FormulapiError
 from ..intervals.class_scale import ClassScale
 from ..intervals.request import Request
 from ..protocols import Classes

@@ -6,13 +6,13 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
+from .._support.signatures import spelled_out
 from ..inference.simultaneous import Adjustment
 from ..inference.wald import coefficient_columns, uncertainty_of
 from ..intervals.methods.coefficients import coefficient_limits
 from ..intervals.request import Options
 from ..protocols import Estimated, Fitted
-from ..signatures import spelled_out
-from .habits import OF_COEFFICIENTS
+from .foreign_names import OF_COEFFICIENTS
 from .options import DrawOptions, LimitsMethod
 
 

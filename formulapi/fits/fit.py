@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import FormulapiError
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
+from .._support.signatures import spelled_out
 from ..formula.deparse import deparse
 from ..frame.call import ModelCall
 from ..frame.display import frame_table
@@ -22,9 +23,8 @@ from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
 from ..protocols import Fitted, Model, changed, coverage_of
 from ..protocols.coverage import Interval, Side
-from ..signatures import spelled_out
 from .augment import augmented
-from .habits import OF_ANY_FIT
+from .foreign_names import OF_ANY_FIT
 from .options import BandOptions, CoverageOptions, IntervalMethod, PredictionType, PredictOptions
 
 if TYPE_CHECKING:

@@ -5,9 +5,9 @@ from typing import Literal, Self
 
 import numpy as np
 
-from ..arguments import choose
+from .._support.arguments import choose
+from .._support.errors import FormulapiError
 from ..design.design import INTERCEPT
-from ..errors import FormulapiError
 from ..formula.deparse import wrapped
 from ..inference.anova.tables import change_tests, comparable, numbered_table, step_columns, with_comparable_likelihoods
 from ..inference.anova.wald_tables import compare_means, wald_anova

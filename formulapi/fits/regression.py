@@ -8,10 +8,10 @@ from typing import Any, Literal, cast, get_args
 import numpy as np
 import pandas as pd
 
-from ..arguments import choose
-from ..arrays import Floats
+from .._support.arguments import choose
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
 from ..design.predictor import LinearPredictor
-from ..errors import FormulapiError
 from ..frame.rows import Rows
 from ..inference.diagnostics.influence import Influence, cooks_distance, hat_values, rstandard, rstudent
 from ..inference.diagnostics.term_effects import partial_residuals
@@ -19,7 +19,7 @@ from ..protocols import Regression
 from ..report.numbers import zap_small
 from ..report.summaries import CoefficientSummary, number_row
 from .estimated import DesignFit
-from .habits import OF_REGRESSIONS
+from .foreign_names import OF_REGRESSIONS
 
 ResidualType = Literal["deviance", "pearson", "working", "response", "partial"]
 QUARTILE_NAMES = ("Min", "1Q", "Median", "3Q", "Max")

@@ -8,13 +8,13 @@ from typing import Any, ClassVar, Literal, Unpack
 
 import pandas as pd
 
-from ..errors import FormulapiError, listing
+from .._support.errors import FormulapiError, listing
+from .._support.signatures import spelled_out
 from ..inference.simultaneous import Adjustment
 from ..intervals.request import Options, Request
 from ..protocols import Stack
 from ..report.layout import Grid
 from ..report.printout import Part, TablePrintout
-from ..signatures import spelled_out
 from .augment import with_columns
 from .estimated import DesignFit
 from .fit import Fit

@@ -2,8 +2,8 @@
 
 import functools
 
-from .. import limits
-from ..errors import FormulapiError
+from .._support import limits
+from .._support.errors import FormulapiError
 from . import nodes
 from .nodes import Argument, Call, Chain, Formula, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
 from .tokens import Token, syntax_error, tokenize

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .. import limits
-from ..errors import FormulapiError
+from .._support import limits
+from .._support.errors import FormulapiError
 from . import nodes
 from .deparse import deparse
 from .nodes import Call, Chain, Formula, Keyword, Name, Node, Number, Parentheses, String, Unary

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from .. import limits
-from ..errors import FormulapiError
+from .._support import limits
+from .._support.errors import FormulapiError
 from ..report.layout import width_of
 
 # A letter or a dot starts a name. Accents and vowel signs may follow, which \w does not cover.

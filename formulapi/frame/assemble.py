@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Flags, Floats, Integers
-from ..errors import BadValueError, FormulapiError, listing
+from .._support.arrays import Flags, Floats, Integers
+from .._support.errors import BadValueError, FormulapiError, listing
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound, Column, Constant, Reader, blamed_on, columns_in
 from ..evaluate.functions.parameters import texts

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from ..abbreviations import unknown_argument
-from ..arguments import named_key
-from ..caller import caller_name
-from ..errors import FormulapiError, listing
+from .._support.argument_names import unknown_argument
+from .._support.arguments import named_key
+from .._support.caller import caller_name
+from .._support.errors import FormulapiError, listing
 from ..evaluate.workspace import Workspace, workspace_of
 from ..formula import nodes
 from ..formula.deparse import as_expression, quote_name, wrapped

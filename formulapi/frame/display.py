@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
+from .._support.pandas_objects import index_of
 from ..formula.deparse import as_expression, deparse
 from ..formula.nodes import Formula, Name, Node, children, walk
-from ..named import index_of
 from ..tables.levels import codes_in
 from ..tables.times import timestamps
 from ..tables.values import Factor, Logical, Matrix, Times, Value, stretched

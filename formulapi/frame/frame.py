@@ -6,8 +6,8 @@ from typing import NoReturn
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..errors import BadValueError, FormulapiError, listing
+from .._support.arrays import Floats, Integers
+from .._support.errors import BadValueError, FormulapiError, listing
 from ..evaluate.expression import Bound, Reader, blamed_on
 from ..tables.text_numbers import are_misread_numbers, why_not_numbers
 from ..tables.values import Factor, Selection, Value, numbers, take

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers
+from .._support.arrays import Integers
 from ..evaluate.expression import Bound, Reader, columns_in
 from ..evaluate.workspace import EarlierFit, Workspace
 from ..formula.deparse import deparse

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Integers
-from ..errors import FormulapiError
+from .._support.arrays import Integers
+from .._support.errors import FormulapiError
 from ..evaluate.expression import Column, blamed_on, columns_in
 from ..tables.columns import as_array
 from ..tables.decode import conform, decode

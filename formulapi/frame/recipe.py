@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
 
-from ..arguments import choose
-from ..errors import FormulapiError
+from .._support.arguments import choose
+from .._support.errors import FormulapiError
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound, Column, blamed_on, columns_in
 from ..formula.deparse import deparse

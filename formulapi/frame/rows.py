@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ..arrays import Flags, Floats, Integers
-from ..named import index_of
+from .._support.arrays import Flags, Floats, Integers
+from .._support.pandas_objects import index_of
 from ..tables.pairing import Role, counts_from_zero, printed_labels
 
 

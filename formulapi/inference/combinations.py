@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..protocols import Estimated, Uncertainty, coverage_of
 from .simultaneous import adjustment_named, bonferroni, multivariate_t, scheffe
 

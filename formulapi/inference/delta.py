@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..caller import silenced
-from ..errors import FormulapiError, listing, nearest
+from .._support.arrays import Floats
+from .._support.caller import silenced
+from .._support.errors import FormulapiError, listing, nearest
+from .._support.pandas_objects import named_columns, named_table
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound, Constant, blamed_on
 from ..evaluate.source import MemorySource
@@ -17,12 +18,11 @@ from ..evaluate.workspace import Workspace, workspace_of
 from ..formula.deparse import deparse
 from ..formula.nodes import Call, Chain, Name, Node, names_in
 from ..formula.parser import parse_expression
-from ..named import named_columns, named_table
+from ..numerics.differences import Bounds, tuned_slopes
 from ..protocols import Estimated, coverage_of, model_of
 from ..report.numbers import percent_labels
 from ..report.printout import Part, TablePrintout
 from ..report.tables import Columns, statistics_table
-from ..solve.nonlinear.differences import Bounds, tuned_slopes
 from ..tables.values import numbers
 from .labelled_values import in_order_of
 from .wald import chosen_df, uncertainty_of, wald_columns

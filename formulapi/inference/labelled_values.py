@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import FormulapiError, listing
+from .._support.errors import FormulapiError, listing
 from ..tables.levels import label_of
 from ..tables.pairing import is_numbered
 

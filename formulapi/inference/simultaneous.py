@@ -7,11 +7,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 from scipy import special
 
-from ..arguments import choose, random_generator
-from ..arrays import Floats
-from ..errors import FormulapiError
+from .._support.arguments import choose, random_generator
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
+from ..numerics.largest_t import MOST_STATISTICS, LargestT
 from ..protocols import Coverage
-from ..solve.largest_t import MOST_STATISTICS, LargestT
 
 Adjustment = Literal["bonferroni", "scheffe", "mvt"]
 _DF_NODES = 17

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..arguments import proportion
-from ..arrays import Floats
-from ..caller import warn
-from ..errors import FormulapiError, listing
-from ..named import named_table
+from .._support.arguments import proportion
+from .._support.arrays import Floats
+from .._support.caller import warn
+from .._support.errors import FormulapiError, listing
+from .._support.pandas_objects import named_table
 from ..protocols import Estimated, Fitted, RFunctions, Uncertainty, model_of
 from ..report.numbers import Cell, percent_labels
 from .covariance.robust import HC_TYPES, HcType, vcov_cl, vcov_hc

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..design.predictor import Estimate
 from ..frame.frame import Frame
 from ..protocols import Band, Classes, Coverage, Model

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import FormulapiError, listing
+from .._support.errors import FormulapiError, listing
 from ..protocols import Model, coverage_of
 from .methods.choice import METHODS, method_name, valid_methods
 from .new_rows import observed_rows

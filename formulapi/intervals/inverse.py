@@ -8,15 +8,15 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ..arguments import choose, random_generator
-from ..arrays import Floats
-from ..caller import silenced, warn
-from ..errors import FormulapiError, listing
+from .._support.arguments import choose, random_generator
+from .._support.arrays import Floats
+from .._support.caller import silenced, warn
+from .._support.errors import FormulapiError, listing
 from ..evaluate.expression import Reader, columns_in
 from ..frame.raw_columns import RawColumn, as_data, raw_column
 from ..inference.simultaneous import Adjustment, adjustment_named
+from ..numerics.level_sets import Crossings, crossings, search_grid
 from ..protocols import Classes, Coverage, Model, Parametric, ResponseDistribution, coverage_of, model_of
-from ..solve.level_sets import Crossings, crossings, search_grid
 from ..tables.table import Table
 from ..tables.values import Value, length, stretched, vector
 from .joint import joint_coverage

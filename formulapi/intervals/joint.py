@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import FormulapiError
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
 from ..frame.frame import Frame
 from ..inference.simultaneous import bonferroni, multivariate_t, scheffe
 from ..protocols import Classes, Coverage, Model, Parametric, ResponseDistribution

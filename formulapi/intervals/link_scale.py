@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..design.predictor import Estimate
 from ..frame.frame import Frame
 from ..protocols import Band, Coverage, LinearBasis, Model

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import FormulapiError, listing
+from .._support.errors import FormulapiError, listing
 from ..evaluate.expression import Bound, columns_in
 from ..frame.assemble import new_frame, new_table
 from ..frame.frame import Frame

@@ -8,11 +8,11 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from ..arguments import choose
-from ..arrays import Floats
+from .._support.arguments import choose
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
 from ..design.predictor import Estimate
 from ..design.response_transform import ResponseTransform
-from ..errors import FormulapiError
 from ..frame.frame import Frame
 from ..protocols import Band, Classes, Clustered, Coverage, Model, Parametric, Quantiles
 from .methods.resampling import noise_pool

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._support.errors import FormulapiError
 from ..design.response_transform import ResponseTransform
-from ..errors import FormulapiError
 from ..frame.assemble import new_table
 from ..frame.frame import Frame
 from ..frame.recipe import Recipe

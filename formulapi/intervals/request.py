@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..errors import FormulapiError
+from .._support.errors import FormulapiError
 from ..inference.wald import uncertainty_of
 from ..protocols import Coverage, Fitted, coverage_of
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats, Integers
-from ..families.family import Family
-from ..solve.glm.distributions import Distribution
+from .._support.arrays import Floats, Integers
+from ..numerics.irls.distributions import Distribution
+from ..structures.families import Family
 
 FARTHEST_SCORE = 6  # to which the grids reach
 _BATCH_NUMBERS = 2**18

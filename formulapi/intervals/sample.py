@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..arguments import choose
-from ..arrays import Floats
-from ..errors import FormulapiError
+from .._support.arguments import choose
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
+from .._support.pandas_objects import named_series
 from ..inference.classical.samples import numbers_in
-from ..named import named_series
 from ..protocols import Band, Coverage, coverage_of
 from ..protocols.coverage import Interval, Side
 from .methods.tolerance import half_width, tolerance_factors

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..protocols import Coverage
 
 

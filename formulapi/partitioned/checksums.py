@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import FormulapiError
+from .._support.errors import FormulapiError
 
 Checksums = dict[tuple[Any, ...], int]  # by the columns that each sum covers
 

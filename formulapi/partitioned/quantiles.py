@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
 
 _SKETCH_SIZE = 1024
 Each = Callable[[Callable[[Floats], Any]], list[Any]]  # a function of each partition's values

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
+from .._support.arrays import Floats
+from .._support.errors import BadValueError, FormulapiError, listing
 from ..design.variables import Categorical, Survey
-from ..errors import BadValueError, FormulapiError, listing
 from ..evaluate.expression import Bound, Column, Reader, blamed_on, columns_in, empty_like
 from ..evaluate.source import MemorySource, Result, known_numbers
 from ..tables.columns import as_array

@@ -4,8 +4,8 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ..caller import caller_name
-from ..extras import require
+from .._support.caller import caller_name
+from .._support.extras import require
 from ..tables.columns import library_of
 from ..tables.table import Table
 from .checksums import Checksums, checksums, confirm, total

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import choose
-from ..arrays import Floats
-from ..errors import FormulapiError
+from .._support.arguments import choose
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
 from ..evaluate.expression import columns_in
 from ..inference.simultaneous import adjustment_named
 from ..intervals.methods.choice import METHODS, method_name, valid_methods

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arguments import whole_number
-from ..caller import warn
-from ..errors import FormulapiError, listing
+from .._support.arguments import whole_number
+from .._support.caller import warn
+from .._support.errors import FormulapiError, listing
 from ..formula.deparse import deparse
 from ..protocols import LinearBasis, Model, Regression, model_of
 from ..report.figures import canvas

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from ..errors import FormulapiError, escaped
+from .._support.errors import FormulapiError, escaped
 from ..evaluate.expression import columns_in
 from ..frame.raw_columns import shown
 from ..intervals.class_scale import ClassScale

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
+from .._support.arrays import Floats
+from .._support.extras import require
 from ..design.response_transform import ResponseTransform
-from ..extras import require
 from ..protocols import Model
 from ..report.figures import canvas
 from .curves import Curves

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, Integers
-from ..errors import escaped
+from .._support.arrays import Floats, Integers
+from .._support.errors import escaped
+from ..numerics.lowess import lowess
 from ..report.figures.canvas import ACCENT, DATA, GUIDE, PLAIN
-from ..solve.lowess import lowess
 
 MOST_POINTS = 5_000
 _CELLS = (200, 140)  # across and up; a cell is about as large as a small marker

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..arrays import Floats, Integers
-from ..extras import require
+from .._support.arrays import Floats, Integers
+from .._support.extras import require
 from ..report.figures import canvas
 from ..tables.values import Factor
 from .marks import MOST_POINTS, draw_points, draw_smooth, draw_zero_line, name_points

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..extras import require
+from .._support.arrays import Floats
+from .._support.extras import require
 from ..frame.raw_columns import RawColumn
 from ..report.figures import canvas
 from ..tables.levels import codes_in

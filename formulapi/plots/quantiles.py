@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..arguments import proportion, whole_number
-from ..arrays import Floats
-from ..errors import FormulapiError
-from ..extras import require
+from .._support.arguments import proportion, whole_number
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
+from .._support.extras import require
+from .._support.limits import MATRIX_SIZE
 from ..inference.classical.samples import numbers_in
-from ..limits import MATRIX_SIZE
 from ..report.figures import canvas
 from .marks import draw_points
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers
-from ..errors import FormulapiError
+from .._support.arrays import Floats, Integers
+from .._support.errors import FormulapiError
 from ..inference.diagnostics.influence import Influence
 from ..protocols import Classes, LeastSquares, Model, Parametric, Regression
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arguments import named_key
-from ..arrays import Floats, Integers
-from ..errors import FormulapiError, listing, nearest
+from .._support.arguments import named_key
+from .._support.arrays import Floats, Integers
+from .._support.errors import FormulapiError, listing, nearest
 from ..evaluate.expression import columns_in
 from ..frame.frame import Frame
 from ..frame.raw_columns import RawColumn, as_data, raw_column

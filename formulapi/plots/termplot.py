@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from ..arguments import whole_number
-from ..arrays import Floats
-from ..caller import warn
+from .._support.arguments import whole_number
+from .._support.arrays import Floats
+from .._support.caller import warn
+from .._support.errors import FormulapiError, listing
 from ..design.design import Design
-from ..errors import FormulapiError, listing
 from ..evaluate.expression import columns_in
 from ..frame.frame import Frame
 from ..frame.raw_columns import RawColumn, raw_column

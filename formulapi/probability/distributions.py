@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
-from ..errors import FormulapiError
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
 from ..vectors.inputs import as_switch, refuse_where
-from . import laws, tails
+from . import central as laws, tails
 from .noncentral import noncentral
 from .recycling import Numbers, elementwise
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 from scipy import special
 
-from ..arrays import Floats
-from .laws import CHISQ, F, Law, T
+from .._support.arrays import Floats
+from .central import CHISQ, F, Law, T
 
 _SMALL_TAIL = 1e-4
 

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arguments import choose
-from ..arrays import Floats, Integers
-from ..errors import FormulapiError
+from .._support.arguments import choose
+from .._support.arrays import Floats, Integers
+from .._support.errors import FormulapiError
 from ..tables.names import in_order_of, names_of, places_among
 from ..tables.pairing import is_numbered
 from ..vectors.inputs import as_count, as_number, as_numbers, as_switch, as_vector, recycled, refuse_where

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import FormulapiError
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
 from ..tables.names import names_of
 from ..tables.pairing import paired_with
 from ..vectors.inputs import as_numbers, recycled

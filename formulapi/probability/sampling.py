@@ -5,7 +5,7 @@ from collections import deque
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
 from .stream import Stream
 
 # Where R changes method, from its help page for sample.

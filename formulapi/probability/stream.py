@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.special import ndtri
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
 
 _STATE_WORDS = 624
 _SEEDING_WARM_UP = 51

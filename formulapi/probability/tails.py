@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from ..arrays import Flags, Floats, Integers
-from .laws import Law
+from .._support.arrays import Flags, Floats, Integers
+from .central import Law
 
 _NEAR_UNDERFLOW = 1e-280
 _LAGUERRE_NODES = 12

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats
-from ..errors import FormulapiError
-from ..solve import studentized_range
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
+from ..numerics import studentized_range
 from ..vectors.inputs import as_switch, refuse_where
 from .distributions import check_probabilities
 from .recycling import Numbers, elementwise

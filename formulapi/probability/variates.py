@@ -7,7 +7,7 @@ from itertools import accumulate, islice
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
 from .stream import Stream
 
 # From these means on, R uses rejection methods that are not implemented here.

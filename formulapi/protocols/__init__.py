@@ -20,4 +20,3 @@ from .model import Capability, Fitted, Model, Stack, changed, curves_of, model_o
 from .responses import Responses
 from .scores import Scores, overlapping, sum_of_squares
 from .uncertainty import FTest, Uncertainty
-from .variances import ModelledVariance

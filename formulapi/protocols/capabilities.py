@@ -8,12 +8,12 @@ from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
+from .._support.errors import FormulapiError
 from ..design.design import Design
-from ..errors import FormulapiError
 from ..frame.frame import Frame
+from ..numerics.linear.least_squares import Solution
 from ..report.tables import AnovaTable
-from ..solve.linear.least_squares import Solution
 from .coefficients import LinearBasis, Parametric, Termwise
 from .model import Model
 from .scores import Scores

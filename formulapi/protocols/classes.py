@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from typing import ClassVar
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..design.predictor import Estimate
 from ..frame.frame import Frame
 from .coefficients import Termwise

@@ -9,17 +9,17 @@ from typing import ClassVar, Literal, Self
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
+from .._support.errors import FormulapiError
+from .._support.pandas_objects import named_table
 from ..design.blocks import model_matrix
 from ..design.design import Design
 from ..design.predictor import Estimate, LinearPredictor, solved_covariance
-from ..errors import FormulapiError
 from ..frame.frame import Frame
-from ..named import named_table
-from ..solve.degrees_of_freedom import NORMAL, DegreesOfFreedom, FixedDf
-from ..solve.glm.links import LINKS, Link
-from ..solve.glm.separation import Separation
-from ..solve.linear.aliasing import Factorization
+from ..numerics.degrees_of_freedom import NORMAL, DegreesOfFreedom, FixedDf
+from ..numerics.irls.links import LINKS, Link
+from ..numerics.irls.separation import Separation
+from ..numerics.linear.aliasing import Factorization
 from .coverage import Band, Coverage, coverage_of
 from .model import Capability, Model
 from .uncertainty import Uncertainty

@@ -7,8 +7,8 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 from scipy import special
 
-from ..arguments import choose, proportion
-from ..arrays import Floats
+from .._support.arguments import choose, proportion
+from .._support.arrays import Floats
 
 Interval = Literal["confidence", "prediction", "tolerance"]
 Side = Literal["both", "lower", "upper"]

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from ..abbreviations import checked
-from ..arrays import Floats, Integers
+from .._support.argument_names import checked
+from .._support.arrays import Floats, Integers
+from .._support.errors import FormulapiError, UnknownNameError
 from ..design.predictor import Estimate
 from ..design.prepare import Reading
 from ..design.response_transform import ResponseTransform, transform_of_column
-from ..errors import FormulapiError, UnknownNameError
 from ..evaluate.expression import columns_in
 from ..evaluate.workspace import EarlierFit
 from ..formula.deparse import deparse, wrapped

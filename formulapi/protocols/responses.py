@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ..arrays import Floats
+from .._support.arrays import Floats
 from ..tables.values import numbers
 from .capabilities import LeastSquares
 from .model import Model, Stack

@@ -12,12 +12,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
+from .._support.pandas_objects import named_table
 from ..design.blocks import model_matrix
 from ..design.predictor import LinearPredictor
 from ..frame.frame import Frame
-from ..named import named_table
-from ..solve.linear.blocks import BlockMatrix, array_matrix
+from ..numerics.linear.blocks import BlockMatrix, array_matrix
 
 _FULL_LEVERAGE = 1 - 1e-12  # a row that fixes its own fitted value, up to rounding
 

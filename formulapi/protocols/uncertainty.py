@@ -8,11 +8,11 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import linalg, special
 
-from ..arrays import Flags, Floats
-from ..solve.degrees_of_freedom import DegreesOfFreedom, FixedDf
-from ..solve.linear.aliasing import column_norms
-from ..solve.linear.shifts import Shifts
-from ..solve.linear.triangle import triangle_of
+from .._support.arrays import Flags, Floats
+from ..numerics.degrees_of_freedom import DegreesOfFreedom, FixedDf
+from ..numerics.linear.aliasing import column_norms
+from ..numerics.linear.shifts import Shifts
+from ..numerics.linear.triangle import triangle_of
 
 
 class FTest(NamedTuple):

@@ -2,18 +2,7 @@
 
 import typing as _typing
 
-from .. import abbreviations as _abbreviations, errors as _errors
-from ..families.family import (
-    Gamma,
-    binomial,
-    gaussian,
-    inverse_gaussian,
-    negative_binomial,
-    poisson,
-    quasi,
-    quasibinomial,
-    quasipoisson,
-)
+from .._support import argument_names as _abbreviations, errors as _errors
 from ..inference.anova.nested_tests import lr_test as lrtest, wald_test as waldtest
 from ..inference.classical.adjustments import p_adjust
 from ..inference.classical.power import power_anova_test
@@ -43,16 +32,6 @@ from ..inference.selection.stepwise import step
 from ..models.categorical.multinom import multinom
 from ..models.categorical.polr import polr
 from ..models.glm.glm import glm
-from ..models.gls.structures import (
-    cor_ar1 as corAR1,
-    cor_car1 as corCAR1,
-    cor_comp_symm as corCompSymm,
-    var_comb as varComb,
-    var_exp as varExp,
-    var_fixed as varFixed,
-    var_ident as varIdent,
-    var_power as varPower,
-)
 from ..models.linear.aov import aov
 from ..models.linear.lm import lm
 from ..models.linear.manova import manova
@@ -67,56 +46,31 @@ from ..plots.termplot import termplot
 from ..probability.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
 from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
 from ..probability.tukey import ptukey, qtukey
+from ..structures.error_structures import (
+    cor_ar1 as corAR1,
+    cor_car1 as corCAR1,
+    cor_comp_symm as corCompSymm,
+    var_comb as varComb,
+    var_exp as varExp,
+    var_fixed as varFixed,
+    var_ident as varIdent,
+    var_power as varPower,
+)
+from ..structures.families import (
+    Gamma,
+    binomial,
+    gaussian,
+    inverse_gaussian,
+    negative_binomial,
+    poisson,
+    quasi,
+    quasibinomial,
+    quasipoisson,
+)
 from ..vectors.factors import factor, gl, levels, ordered, relevel
 from ..vectors.sequences import c, expand_grid, rep, seq
 from . import unknown as _unknown
-from .checks.classical import (
-    bartlett_test,
-    binom_test,
-    chisq_test,
-    cor_test,
-    fisher_test,
-    friedman_test,
-    kruskal_test,
-    ks_test,
-    leveneTest,
-    mcnemar_test,
-    oneway_test,
-    pairwise_t_test,
-    power_t_test,
-    prop_test,
-    shapiro_test,
-    t_test,
-    var_test,
-    wilcox_test,
-)
-from .checks.coefficients import (
-    NeweyWest,
-    bptest,
-    coefci,
-    coeftest,
-    deltaMethod,
-    dwtest,
-    linearHypothesis,
-    vcovCL,
-    vcovHC,
-)
-from .checks.diagnostics import (
-    acf,
-    bgtest,
-    ccf,
-    hccm,
-    lm_influence,
-    pacf,
-    powerTransform,
-    resettest,
-    testTransform,
-)
-from .checks.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
-from .effects import Effect, allEffects, effect, ggpredict, margins
-from .forecasts import arima, forecast, naive, rwf, snaive
-from .formulas import all_vars, attr, model_frame, reformulate, terms
-from .generics.extractors import (
+from .base.generics.extractors import (
     AIC,
     BIC,
     anova,
@@ -151,18 +105,62 @@ from .generics.extractors import (
     vcov,
     weights,
 )
-from .generics.predictions import predict, predict_glm, predict_lm, predict_nls
-from .generics.printouts import printCoefmat, sumary
-from .graphics.additions import abline, lines, points, text, title
-from .graphics.boxes import boxplot
-from .graphics.columns import matlines, matplot, matpoints
-from .graphics.fits import qqline, qqnorm
-from .graphics.histograms import hist
-from .graphics.legends import legend
-from .graphics.parameters import par
-from .graphics.plot import plot, plot_lm
-from .graphics.smoother import lowess
-from .graphics.vocabulary import rgb
+from .base.generics.predictions import predict, predict_glm, predict_lm, predict_nls
+from .base.generics.printouts import printCoefmat, sumary
+from .base.graphics.additions import abline, lines, points, text, title
+from .base.graphics.boxes import boxplot
+from .base.graphics.columns import matlines, matplot, matpoints
+from .base.graphics.fits import qqline, qqnorm
+from .base.graphics.histograms import hist
+from .base.graphics.legends import legend
+from .base.graphics.parameters import par
+from .base.graphics.plot import plot, plot_lm
+from .base.graphics.smoother import lowess
+from .base.graphics.vocabulary import rgb
+from .base.readers.delimited import read_csv, read_csv2, read_delim, read_table
+from .base.readers.serialized import load, readRDS
+from .base.statements.covariance import cor, cov, scale, var
+from .base.statements.descriptive import mean, median, quantile, sd
+from .base.statements.frames import as_factor, cbind, data_frame, na_omit, rbind
+from .base.statements.groups import aggregate, tapply
+from .base.statements.matrices import matrix
+from .base.statements.tabulation import prop_table, proportions, table
+from .effects import Effect, allEffects, effect, ggpredict, margins
+from .forecasts import arima, forecast, naive, rwf, snaive
+from .formulas import all_vars, attr, model_frame, reformulate, terms
+from .inference.classical import (
+    bartlett_test,
+    binom_test,
+    chisq_test,
+    cor_test,
+    fisher_test,
+    friedman_test,
+    kruskal_test,
+    ks_test,
+    leveneTest,
+    mcnemar_test,
+    oneway_test,
+    pairwise_t_test,
+    power_t_test,
+    prop_test,
+    shapiro_test,
+    t_test,
+    var_test,
+    wilcox_test,
+)
+from .inference.coefficients import (
+    NeweyWest,
+    bptest,
+    coefci,
+    coeftest,
+    deltaMethod,
+    dwtest,
+    linearHypothesis,
+    vcovCL,
+    vcovHC,
+)
+from .inference.diagnostics import acf, bgtest, ccf, hccm, lm_influence, pacf, powerTransform, resettest, testTransform
+from .inference.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
 from .large_sample import glm_nb, glmer, gls, lmer, rq
 from .means import (
     Chisqtest,
@@ -199,15 +197,7 @@ from .models import (
     weighted_residuals,
 )
 from .penalties import cv_glmnet, glmnet
-from .readers.delimited import read_csv, read_csv2, read_delim, read_table
-from .readers.serialized import load, readRDS
 from .selection import AICc, regsubsets, stepAIC
-from .statements.covariance import cor, cov, scale, var
-from .statements.descriptive import mean, median, quantile, sd
-from .statements.frames import as_factor, cbind, data_frame, na_omit, rbind
-from .statements.groups import aggregate, tapply
-from .statements.matrices import matrix
-from .statements.tabulation import prop_table, proportions, table
 from .variables import bs, contrasts, cut, interaction, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.

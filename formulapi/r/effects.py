@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ..abbreviations import completing
-from ..errors import FormulapiError
+from .._support.argument_names import completing
+from .._support.errors import FormulapiError
 from ..inference.means.margins.effects import MarginalEffects, marginal_effects
 from ..plots.effects.displays import Effects, effects
 from ..plots.effects.predictions import AdjustedPredictions, adjusted_predictions

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import FormulapiError
-from ..forecast import arima_fit, random_walk
-from ..forecast.fit import SeriesFit
-from ..forecast.model import SeriesModel
-from ..named import named_columns
+from .._support.errors import FormulapiError
+from .._support.pandas_objects import named_columns
+from ..models.forecast import arima_fit, random_walk
+from ..models.forecast.fit import SeriesFit
+from ..models.forecast.model import SeriesModel
 from ..protocols import model_of
-from .generics.annotated import annotated
+from .base.generics.annotated import annotated
 
 
 def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True) -> Any:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._support.errors import FormulapiError, listing
 from ..design.prepare import Reading
-from ..errors import FormulapiError, listing
 from ..evaluate.binder import Binder
 from ..evaluate.source import MemorySource
 from ..formula.deparse import as_expression, deparse
@@ -17,7 +17,7 @@ from ..frame.call import record, written_out
 from ..frame.display import frame_table
 from ..protocols import Model, model_of
 from ..tables.table import Table
-from .generics.extractors import formula as formula_of
+from .base.generics.extractors import formula as formula_of
 
 _ATTRIBUTES = ("term.labels", "order", "intercept", "response", "variables", "factors")
 

@@ -3,16 +3,16 @@
 from collections.abc import Callable
 from typing import Any
 
-from ..abbreviations import completing
-from ..arguments import choose
+from .._support.argument_names import completing
+from .._support.arguments import choose
 from ..inference.classical.adjustments import ADJUSTMENTS
 from ..inference.means import emmeans as means
 from ..inference.means.glht import FactorComparisons, GeneralHypotheses, general_hypotheses
 from ..plots.effects import interaction
-from .generics.extractors import called
-from .graphics.columns import pairs_of_data
-from .statements.formulas import is_formula
-from .statements.summaries import is_data
+from .base.generics.extractors import called
+from .base.graphics.columns import pairs_of_data
+from .base.statements.formulas import is_formula
+from .base.statements.summaries import is_data
 
 _RENAMED = {"vcov_": "vcov", "Letters": "letters", "reversed": "reverse", "decreasing": "reverse"}
 

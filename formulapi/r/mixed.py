@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import FormulapiError
+from .._support.errors import FormulapiError
 from ..models.mixed.fit import MixedFit
 from ..models.mixed.results import RandomEffects, VarianceComponents
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..abbreviations import in_full
-from ..arguments import proportion, whole_number
+from .._support.argument_names import in_full
+from .._support.arguments import proportion, whole_number
+from .._support.errors import FormulapiError
 from ..design.matrices import contrast_matrix
-from ..errors import FormulapiError
 from ..evaluate.contrasts import CODINGS
 from ..inference.anova.partial import Statistic, partial_anova
 from ..inference.covariance.robust import vcov_hc, white_type
@@ -25,7 +25,7 @@ from ..probability.random import sample
 from ..protocols import Model, Regression, model_of
 from ..report.tables import AnovaTable
 from ..vectors.inputs import as_switch
-from .generics.extractors import called
+from .base.generics.extractors import called
 
 
 def Anova(

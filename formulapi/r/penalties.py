@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arguments import choose
-from ..errors import FormulapiError, listing
+from .._support.arguments import choose
+from .._support.errors import FormulapiError, listing
+from .._support.signatures import spelled_out
 from ..models.glmnet import glmnet as by_formula
 from ..models.glmnet.fit import CrossValidatedFit, PenalisedFit, PenaltyPath, fit_at, predictions
 from ..models.glmnet.model import checked_penalties
-from ..signatures import spelled_out
 
 _RESPONSE = ".response"
 

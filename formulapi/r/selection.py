@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..abbreviations import completing
-from ..errors import FormulapiError
+from .._support.argument_names import completing
+from .._support.errors import FormulapiError
 from ..inference.selection import best_subsets
 from ..inference.selection.criteria import aicc, with_comparable_criteria
 from ..inference.selection.path import with_path
 from ..inference.selection.single_terms import Criterion
 from ..inference.selection.stepwise import search
 from ..inference.selection.subset_results import Subsets
-from .generics.extractors import criterion_table
+from .base.generics.extractors import criterion_table
 
 _RESPONSE = ".response"
 _search_subsets = completing(best_subsets.regsubsets)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ..errors import mistyped
+from .._support.errors import mistyped
 
 # Other packages' models, in lower case. Some are a slip of the keys from a different model of ours.
 _MODELS = {

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._support.errors import FormulapiError
 from ..design.matrices import contrast_matrix
-from ..errors import FormulapiError
 from ..evaluate.binder import Binder
 from ..evaluate.expression import blamed_on
 from ..evaluate.source import MemorySource

@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Callable
 
-from ..errors import escaped
+from .._support.errors import escaped
 from .layout import Grid
 
 NOT_MATHEMATICS = "tex2jax_ignore mathjax_ignore"  # the classes that stop MathJax from reading `$a$`

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import escaped
+from .._support.errors import escaped
 from .layout import Grid, named_vector
 from .numbers import format_number, format_numbers, format_p_values, missing_as_na
 from .printout import Part, TablePrintout

@@ -4,7 +4,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..errors import escaped
+from .._support.errors import escaped
 
 LINE_WIDTH = 80
 

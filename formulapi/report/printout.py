@@ -8,9 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..abbreviations import check_methods
-from ..errors import escaped
-from ..progress import is_open
+from .._support.argument_names import check_methods
+from .._support.errors import escaped
+from .._support.progress import is_open
 from . import export
 from .layout import Grid
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from ..named import index_of, named_columns
+from .._support.pandas_objects import index_of, named_columns
 from .layout import Grid, named_vector
 from .numbers import format_numbers, missing_as_na, rounded
 from .printout import Part, TablePrintout

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ..named import named_columns
+from .._support.pandas_objects import named_columns
 from .layout import Grid
 from .numbers import Cell, format_numbers, format_p_values, missing_as_na, rounded, stars, zap_small
 from .printout import Indexed, Part, TablePrintout

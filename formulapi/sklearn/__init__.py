@@ -1,6 +1,6 @@
 """Formulas as scikit-learn estimators, for its pipelines, cross-validation and searches."""
 
-from ..extras import require
+from .._support.extras import require
 
 require("sklearn", "trees")
 

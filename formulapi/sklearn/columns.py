@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_is_fitted
 
-from ..abbreviations import check_methods
-from ..errors import FormulapiError
+from .._support.argument_names import check_methods
+from .._support.errors import FormulapiError
 from ..tables.columns import library_of
 from ..tables.table import Table
 

@@ -8,8 +8,8 @@ import pandas as pd
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_array, column_or_1d
 
-from ..arrays import Floats
-from ..errors import FormulapiError, listing
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError, listing
 from ..fits.fit import Fit
 from ..formula.deparse import deparse
 from ..formula.nodes import Formula, Name, names_in

@@ -8,13 +8,13 @@ import numpy as np
 from sklearn.base import TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..arrays import Floats
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError, listing
 from ..design.blocks import dense_matrix
 from ..design.design import Design
 from ..design.matrices import model_matrix
 from ..design.prepare import Reading
 from ..design.variables import Survey, survey
-from ..errors import FormulapiError, listing
 from ..evaluate.binder import Binder
 from ..evaluate.source import MemorySource
 from ..formula.deparse import deparse

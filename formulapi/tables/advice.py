@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ..errors import FormulapiError, listing, nearest
+from .._support.errors import FormulapiError, listing, nearest
 from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import Call
 from .decode import holds_integers

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import BadValueError, FormulapiError, listing
+from .._support.errors import BadValueError, FormulapiError, listing
 from .columns import arrow_to_pandas, as_array, library_of, polars_to_pandas
 from .levels import LOGICAL_LEVELS, as_factor, codes_in, label_of, labelled, text_factor
 from .stored import as_doubles, has_long, stored

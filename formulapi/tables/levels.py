@@ -8,9 +8,9 @@ from numbers import Integral, Real
 import numpy as np
 import pandas as pd
 
-from .. import limits
-from ..arrays import Integers
-from ..errors import BadValueError, FormulapiError, listing
+from .._support import limits
+from .._support.arrays import Integers
+from .._support.errors import BadValueError, FormulapiError, listing
 from ..report.numbers import as_character
 from .stored import distinct_numbers
 from .text_numbers import PLAIN_NUMBER

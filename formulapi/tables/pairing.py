@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from ..errors import FormulapiError
+from .._support.errors import FormulapiError
 
 # An "argument" describes a table's rows, as weights do. A "column" is a variable beside a table, and a "peer" is
 # one beside other variables, of which none has the last word on which rows there are. An

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats, Integers
+from .._support.arrays import Floats, Integers
 
 LONG = 2.0**53  # from here on, neighbouring integers share a double
 

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arguments import named_key
-from ..arrays import Integers
-from ..errors import FormulapiError, listing
+from .._support.arguments import named_key
+from .._support.arrays import Integers
+from .._support.errors import FormulapiError, listing
 from .columns import as_array, library_of, polars_to_pandas
 from .pairing import aligned
 from .snapshots import snapshot

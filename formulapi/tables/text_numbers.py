@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Integers
-from ..errors import listing
+from .._support.arrays import Integers
+from .._support.errors import listing
 
 PLAIN_NUMBER = re.compile(r"\s*[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?|Inf|inf)\s*")
 # With decimal commas, thousands separators, a currency, a percent sign or an accountant's brackets.

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import BadValueError, FormulapiError
+from .._support.arrays import Floats
+from .._support.errors import BadValueError, FormulapiError
 from .values import SECONDS_PER_DAY, Factor, Times, Value
 
 _YEAR_FIRST = re.compile(r"\s*[0-9]{4}([-/.]?(0?[1-9]|1[0-2])([-/.]?[0-9]{1,2}([ T].*)?)?)?\s*")

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Flags, Floats, Integers
-from ..errors import BadValueError, listing
+from .._support.arrays import Flags, Floats, Integers
+from .._support.errors import BadValueError, listing
 from .collation import sort_text
 from .stored import original_of, stored
 from .text_numbers import why_not_numbers

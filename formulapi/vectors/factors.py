@@ -6,12 +6,12 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..arguments import whole_number
-from ..arrays import Integers
-from ..errors import FormulapiError, listing
+from .._support.arguments import whole_number
+from .._support.arrays import Integers
+from .._support.errors import FormulapiError, listing
+from .._support.pandas_objects import index_of
 from ..evaluate.expression import blamed_on
 from ..evaluate.kernels import recoding, reference_first
-from ..named import index_of
 from ..tables import values as r_values
 from ..tables.categorical import TextCategorical
 from ..tables.collation import sort_text

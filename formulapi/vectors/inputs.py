@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..arrays import Floats
-from ..errors import FormulapiError, listing
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError, listing
 from ..tables.categorical import TextCategorical
 
 MAX_LENGTH = 50_000_000

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..errors import FormulapiError
+from .._support.errors import FormulapiError
 from ..evaluate.expression import blamed_on
 from ..evaluate.kernels import joined_factors, repeated_places, sequence
 from ..tables.levels import label_of

@@ -13,7 +13,7 @@ from hypothesis import given, settings, strategies as st
 import formulapi as fp
 from formulapi.design.blocks import model_matrix
 from formulapi.frame import assemble
-from formulapi.solve.linear import blocks, cells
+from formulapi.numerics.linear import blocks, cells
 from tests.strategies import formulas
 
 FEW = settings(max_examples=30)

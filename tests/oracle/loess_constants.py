@@ -1,4 +1,4 @@
-"""Measures the constants in `formulapi/solve/loess/approximations.py` from R's output. It needs Rscript on the path.
+"""Measures the constants in loess's `approximations.py` from R's output. It needs Rscript on the path.
 
 With trace.hat = "approximate" the span sets the trace, so R's two deltas can be read along the whole curve.
 """

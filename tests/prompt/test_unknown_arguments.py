@@ -8,7 +8,7 @@ import pytest
 
 import formulapi as fp
 from formulapi import r
-from formulapi.abbreviations import checked
+from formulapi._support.argument_names import checked
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 

@@ -5,7 +5,7 @@ import warnings
 import pytest
 
 import formulapi as fp
-from formulapi import progress
+from formulapi._support import progress
 from formulapi.report.printout import show
 
 HOSTILE = "<script>$a_b$ | *c* & \\input{x} [y]"

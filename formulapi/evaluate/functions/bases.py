@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ... import limits
-from ...arrays import Floats
-from ...errors import BadValueError
+from ..._support import limits
+from ..._support.arrays import Floats
+from ..._support.errors import BadValueError
 from ...tables.values import Logical, Matrix, Value, common_length, numbers, vector
 from ..expression import Apply, Bound, Constant, transform
 from ..source import Sample, known_numbers

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ... import limits
-from ...arrays import Floats
-from ...errors import BadValueError, listing
+from ..._support import limits
+from ..._support.arrays import Floats
+from ..._support.errors import BadValueError, listing
 from ...tables.levels import as_factor, check_level_count, codes_in, distinct_values, labelled, labels_of_numbers
 from ...tables.stored import in_precision_of
 from ...tables.values import Factor, Logical, Matrix, Value, length, numbers, vector

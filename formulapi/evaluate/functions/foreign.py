@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...arrays import Integers
-from ...errors import BadValueError, FormulapiError
+from ..._support.arrays import Integers
+from ..._support.errors import BadValueError, FormulapiError
 from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.levels import as_factor

@@ -7,8 +7,8 @@ from typing import NewType
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...errors import BadValueError, listing
+from ..._support.arrays import Floats
+from ..._support.errors import BadValueError, listing
 from ...tables.levels import as_factor
 from ...tables.values import Factor, Value, text_value, vector
 from ..expression import Apply, Bound, transform

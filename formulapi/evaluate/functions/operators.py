@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...errors import BadValueError, listing
+from ..._support.arrays import Floats
+from ..._support.errors import BadValueError, listing
 from ...tables.collation import sort_text
 from ...tables.levels import as_factor, places_in
 from ...tables.stored import LONG, as_decimals, exact, has_long, in_precision_of, is_long, is_narrow, stored

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ... import limits
-from ...errors import BadValueError, FormulapiError, listing
+from ..._support import limits
+from ..._support.errors import BadValueError, FormulapiError, listing
 from ...formula.nodes import EMPTY, Argument, Keyword
 from ...tables.levels import as_factor
 from ...tables.values import Value, is_missing, length, vector

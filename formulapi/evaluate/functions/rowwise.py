@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arrays import Floats
-from ...caller import warn
-from ...errors import BadValueError
-from ...solve import powers
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import BadValueError
+from ...numerics import powers
 from ...tables.levels import as_factor, labelled
 from ...tables.text_numbers import DRESSED_NUMBER, PLAIN_NUMBER, why_not_numbers
 from ...tables.times import as_times, moments

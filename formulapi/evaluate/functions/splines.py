@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
-from ...errors import BadValueError
+from ..._support.arrays import Floats
+from ..._support.errors import BadValueError
 from ...tables.values import Matrix, Value, vector
 from ..expression import Apply, Bound, transform
 from ..source import Sample

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import BadValueError
+from ..._support.errors import BadValueError
 from ...tables.stored import exact, has_long, is_long, stored
 from ...tables.values import Logical, Times, Value, length, numbers, vector
 from ..expression import Apply, transform

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ... import limits
-from ...arrays import Floats, Integers
-from ...errors import BadValueError, FormulapiError
+from ..._support import limits
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import BadValueError, FormulapiError
 from ...tables.levels import as_factor, distinct_values, places_in
 from ...tables.stored import is_long
 from ...tables.times import check_zones

@@ -9,11 +9,11 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
+from ..._support.pandas_objects import index_of, named_columns, named_series
 from ...formula.deparse import wrapped
-from ...named import index_of, named_columns, named_series
 from ...protocols import Estimated, FTest, LeastSquares, Model, Regression, Uncertainty, coverage_of, model_of
 from ...report.numbers import Cell
 from ...report.printout import Part, TablePrintout

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...report.numbers import as_character
 from ...tables.levels import label_of
 from ...tables.pairing import is_numbered

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
-from ...caller import warn
-from ...errors import FormulapiError
+from ..._support.arrays import Floats, Integers
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
 from ...evaluate.expression import columns_in
 from ...frame.frame import Frame
 from ...protocols import Parametric, Regression, model_of

@@ -7,15 +7,15 @@ from typing import Literal, SupportsFloat, get_args
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from ...arguments import choose
-from ...arrays import Floats
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.design import INTERCEPT
-from ...errors import FormulapiError
+from ...numerics.linear.aliasing import column_norms
 from ...protocols import Responses
 from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable, Columns
-from ...solve.linear.aliasing import column_norms
 from .tables import check_comparable, drops, model_list, numbered_table, ratio
 
 MultivariateTest = Literal["Pillai", "Wilks", "Hotelling-Lawley", "Roy"]

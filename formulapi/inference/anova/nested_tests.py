@@ -8,8 +8,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...arguments import choose, whole_number
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose, whole_number
+from ..._support.errors import FormulapiError, listing
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
 from ...protocols import Estimated, Fitted, Model, Parametric, Regression, changed, model_of

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...arguments import choose
-from ...caller import warn
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
 from ...design.design import INTERCEPT, Design
-from ...errors import FormulapiError, listing
 from ...protocols import (
     Fitted,
     LeastSquares,

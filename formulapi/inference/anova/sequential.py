@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...arguments import choose
-from ...caller import warn
+from ..._support.arguments import choose
+from ..._support.caller import warn
 from ...protocols import LeastSquares, Regression
 from ...protocols.uncertainty import f_tail
 from ...report.tables import AnovaTable

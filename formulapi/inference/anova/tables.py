@@ -7,8 +7,8 @@ from typing import TypeVar, cast
 
 from scipy import special
 
-from ...caller import warn
-from ...errors import FormulapiError
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
 from ...formula.deparse import wrapped
 from ...protocols import Model, Parametric, Regression, Restricted, model_of
 from ...protocols.uncertainty import f_tail

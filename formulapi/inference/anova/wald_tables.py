@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import linalg
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...frame.frame import Frame

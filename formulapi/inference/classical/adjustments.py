@@ -5,9 +5,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, whole_number
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from .samples import sample_of
 
 PAdjustment = Literal["holm", "hochberg", "hommel", "bonferroni", "BH", "BY", "fdr", "none"]

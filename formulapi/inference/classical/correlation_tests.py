@@ -7,10 +7,10 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from scipy import special
 
-from ...arguments import choose, proportion
-from ...arrays import Floats
-from ...caller import warn
-from ...errors import FormulapiError
+from ..._support.arguments import choose, proportion
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
 from ...frame.recipe import NaAction
 from ...report.htest import HypothesisTest
 from ..anova.tables import ratio

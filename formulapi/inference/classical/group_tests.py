@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
+from ..._support.pandas_objects import index_of
 from ...formula.deparse import deparse
 from ...formula.nodes import Chain
 from ...formula.parser import parse_formula
 from ...frame.recipe import NaAction
-from ...named import index_of
 from ...protocols.uncertainty import f_tail
 from ...report.htest import HypothesisTest
 from ...tables.levels import as_factor

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError, listing
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
 from ...formula.deparse import deparse
 from ...formula.nodes import Call, Node

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arguments import whole_number
-from ...arrays import Flags, Floats
-from ...caller import warn
-from ...errors import FormulapiError, listing
+from ..._support.arguments import whole_number
+from ..._support.arrays import Flags, Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
 from ...frame.recipe import NaAction
 from ...probability.distributions import pchisq, pf, pnorm, pt
 from ...report.htest import HypothesisTest

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 from scipy import special
 
-from ...arguments import choose
-from ...arrays import Floats
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
 
 Alternative = Literal["two.sided", "less", "greater"]
 ALTERNATIVES: tuple[Alternative, ...] = get_args(Alternative)

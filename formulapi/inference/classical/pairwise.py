@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arguments import choose
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError, escaped
+from ..._support.arguments import choose
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, escaped
+from ..._support.pandas_objects import named_table
 from ...frame.recipe import NaAction
-from ...named import named_table
 from ...report.layout import Grid
 from ...report.numbers import format_p_values
 from ...report.printout import Part, TablePrintout

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arguments import choose
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...probability.distributions import MAX_NCP, pf, pt
 from ...probability.recycling import elementwise
 from ...report.layout import Grid

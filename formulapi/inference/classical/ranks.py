@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
 from ...report.numbers import EPSILON
 from ...tables.stored import as_decimals, is_narrow
 from ...tables.values import Factor, Value, vector

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arguments import proportion
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arguments import proportion
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...frame.recipe import NaAction
 from ...report.htest import HypothesisTest
 from ...report.numbers import EPSILON

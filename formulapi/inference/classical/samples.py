@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...caller import caller_name
-from ...errors import FormulapiError
+from ..._support.arrays import Floats
+from ..._support.caller import caller_name
+from ..._support.errors import FormulapiError
 from ...evaluate.binder import Binder
 from ...evaluate.expression import blamed_on
 from ...evaluate.source import MemorySource

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from ...arrays import Flags
+from ..._support.arrays import Flags
 from ...probability.random import sample_int
 
 MOST_DRAWS = 10_000_000

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arguments import choose, proportion
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose, proportion
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
+from ..._support.pandas_objects import index_of
 from ...frame.recipe import NaAction
-from ...named import index_of
 from ...protocols import Fitted, LeastSquares, model_of
 from ...protocols.uncertainty import f_tail
 from ...report.htest import HypothesisTest

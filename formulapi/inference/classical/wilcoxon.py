@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arguments import proportion, whole_number
-from ...arrays import Floats, Integers
-from ...caller import warn
-from ...errors import FormulapiError
+from ..._support.arguments import proportion, whole_number
+from ..._support.arrays import Floats, Integers
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
 from ...frame.recipe import NaAction
 from ...report.htest import HypothesisTest
 from ...vectors.inputs import as_number

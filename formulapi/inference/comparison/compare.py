@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import proportion, whole_number
-from ...caller import caller_name
-from ...errors import FormulapiError, listing, nearest
+from ..._support.arguments import proportion, whole_number
+from ..._support.caller import caller_name
+from ..._support.errors import FormulapiError, listing, nearest
 from ...protocols import Fitted, parts_of
 from ...report.journal.sheet import R_STARS, Stars
 from ..selection.criteria import with_comparable_criteria

@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
 from ...design.design import INTERCEPT
+from ...numerics.linear.triangle import triangle_of
 from ...protocols import Scores, overlapping, sum_of_squares
-from ...solve.linear.triangle import triangle_of
 
 _NEGLIGIBLE = 1e-10  # scores this much smaller than the largest are rounding, as in a row fitted exactly
 

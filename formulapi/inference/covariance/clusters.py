@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
 from ...protocols import Scores, sum_of_squares
 
 _TABLE_NUMBERS = 2**22  # beyond this, the clusters' sums are not all held at once

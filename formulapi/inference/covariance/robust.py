@@ -5,10 +5,10 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, whole_number
-from ...arrays import Floats
-from ...caller import warn
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
 from ...protocols import Scored, Scores, model_of, sum_of_squares
 from .autocorrelation import bartlett_meat
 from .clusters import clustered_meat

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Integers
-from ...errors import FormulapiError, listing
+from ..._support.arrays import Integers
+from ..._support.errors import FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.expression import blamed_on
 from ...evaluate.source import MemorySource

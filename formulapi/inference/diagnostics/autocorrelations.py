@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arguments import choose, proportion, whole_number
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError, escaped
+from ..._support.arguments import choose, proportion, whole_number
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, escaped
 from ...report.figures.correlogram import plot_correlogram
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_numbers, missing_as_na, rounded

@@ -7,9 +7,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, whole_number
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...probability.random import rnorm, sample_int
 from ...protocols import Fitted, Scores
 from ...report.layout import Grid
@@ -17,7 +17,7 @@ from ...report.printout import Part, TablePrintout
 from ...report.tables import number_grid
 from ..classical.samples import sample_of
 from ..classical.simulation import MOST_DRAWS, batches
-from .tested import tested_regression
+from .tested_regression import tested_regression
 
 Claim = Literal["two.sided", "positive", "negative"]
 _CLAIMS: dict[Claim, str] = {"two.sided": "!=", "positive": ">", "negative": "<"}

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ...arguments import choose
-from ...arrays import Floats
-from ...named import index_of
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.pandas_objects import index_of
+from ...numerics.linear.aliasing import column_norms
 from ...protocols import Regression, Scores, model_of
-from ...solve.linear.aliasing import column_norms
 
 Standardized = Literal["deviance", "pearson", "sd.1", "predictive"]
 

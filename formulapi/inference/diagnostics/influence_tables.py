@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arguments import whole_number
-from ...arrays import Floats
-from ...errors import FormulapiError, escaped
-from ...named import index_of, named_series
+from ..._support.arguments import whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, escaped
+from ..._support.pandas_objects import index_of, named_series
+from ...numerics.linear.aliasing import DEFAULT_TOLERANCE
 from ...protocols import LeastSquares, Regression, model_of
 from ...report.abbreviations import abbreviated
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_number, format_numbers, missing_as_na, rounded, significant
 from ...report.printout import Part, Printout, TablePrintout
 from ...report.tables import number_grid
-from ...solve.linear.aliasing import DEFAULT_TOLERANCE
 from ...tables.pairing import printed_labels
 from ...vectors.inputs import as_number, as_switch
 from ..classical.samples import matrix_of

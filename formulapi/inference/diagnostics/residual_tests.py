@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...protocols import Scores, overlapping
 from ...report.htest import HypothesisTest
 from ..anova.tables import chi_squared_tail
@@ -22,7 +22,7 @@ from ..classical.null_distributions import (
 )
 from ..classical.samples import name_of, sample_of
 from ..covariance.row_keys import row_order
-from .tested import tested_regression, variance_design, variance_score
+from .tested_regression import tested_regression, variance_design, variance_score
 
 _EXACT_BELOW = 100
 _MOST_EXACT_ROWS = 2000  # the exact distribution needs the eigenvalues of an n × n matrix

@@ -9,26 +9,26 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, whole_number
-from ...arrays import Floats
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
+from ..._support.limits import COLUMNS
+from ..._support.pandas_objects import index_of, named_series, named_table
 from ...design.blocks import dense_matrix
-from ...errors import FormulapiError
 from ...formula.deparse import deparse
 from ...formula.parser import parse_formula
-from ...limits import COLUMNS
-from ...named import index_of, named_series, named_table
+from ...numerics.linear.triangle import triangle_of
 from ...protocols import Scores
 from ...protocols.uncertainty import f_tail
 from ...report.htest import HypothesisTest
 from ...report.numbers import format_number, format_p_values
 from ...report.printout import Part
-from ...solve.linear.triangle import triangle_of
 from ...vectors.inputs import as_number, as_numbers
 from ..anova.coefficient_tests import CoefficientTest
 from ..anova.tables import chi_squared_tail, ratio
 from ..covariance.row_keys import row_order
 from ..wald import wald_columns
-from .tested import Tested, excess_squares, tested_regression, variance_design, variance_score
+from .tested_regression import Tested, excess_squares, tested_regression, variance_design, variance_score
 
 _MOST_POWER = 20
 _ALIASED = 1e-9

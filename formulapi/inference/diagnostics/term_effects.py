@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import lapack
 
-from ...arrays import Floats
-from ...caller import warn
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
+from ..._support.pandas_objects import index_of, named_series
 from ...design.blocks import model_matrix
-from ...errors import FormulapiError, listing
 from ...frame.frame import Frame
-from ...named import index_of, named_series
+from ...numerics.linear.aliasing import column_norms
 from ...protocols import Classes, LinearBasis, Regression, model_of
-from ...solve.linear.aliasing import column_norms
 
 
 class TermEffects(NamedTuple):

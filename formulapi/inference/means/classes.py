@@ -8,9 +8,9 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
-from ...arguments import choose
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...formula.nodes import names_in
 from ...protocols import Classes, LinearBasis
 from ..wald import uncertainty_of

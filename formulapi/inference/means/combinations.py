@@ -8,11 +8,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import linalg, sparse
 
-from ...arrays import Flags, Floats, Integers
-from ...errors import FormulapiError
+from ..._support.arrays import Flags, Floats, Integers
+from ..._support.errors import FormulapiError
+from ...numerics.degrees_of_freedom import FixedDf
 from ...protocols import Capability, LinearBasis, Stratified, model_of
 from ...protocols.uncertainty import wald_statistic
-from ...solve.degrees_of_freedom import FixedDf
 from ..wald import uncertainty_of
 
 _BLOCK = 2**20  # numbers

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...arguments import choose, named_key
-from ...arrays import Integers
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose, named_key
+from ..._support.arrays import Integers
+from ..._support.errors import FormulapiError, listing
 from ...tables.levels import label_of
 from ...tables.text_numbers import PLAIN_NUMBER
 from ...vectors.inputs import as_numbers

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import choose
-from ...caller import warn
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
+from ..._support.signatures import spelled_out
 from ...evaluate.expression import Apply, Constant
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
 from ...protocols import Capability, Classes, LinearBasis, Termwise, model_of
-from ...signatures import spelled_out
 from ...tables.values import Times, numbers
 from ...vectors.inputs import as_number
 from .classes import ClassBasis

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ...arguments import choose
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, listing
 from ...report.numbers import format_number
 from ...vectors.inputs import as_numbers
 from ..labelled_values import in_order_of

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, proportion
-from ...arrays import Floats
+from ..._support.arguments import choose, proportion
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...design.design import Design
-from ...errors import FormulapiError, listing
 from ...protocols import LinearBasis, model_of
 from ...protocols.uncertainty import f_tail
 from ...report.layout import Grid

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...arrays import Floats, Integers
-from ...caller import silenced
-from ...errors import FormulapiError
+from ..._support.arrays import Floats, Integers
+from ..._support.caller import silenced
+from ..._support.errors import FormulapiError
 from ...evaluate.expression import Reader, columns_in
 from ...protocols.uncertainty import f_tail
 from ...tables.values import Matrix, Times, Value, numbers, take

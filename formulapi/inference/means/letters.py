@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Flags
-from ...errors import FormulapiError
+from ..._support.arrays import Flags
+from ..._support.errors import FormulapiError
 from ...report.numbers import format_number
 from .contrasts import Choices
 from .estimates import Estimates

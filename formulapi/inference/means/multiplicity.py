@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arguments import choose, random_generator
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arguments import choose, random_generator
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
+from ...numerics import studentized_range
+from ...numerics.largest_t import MOST_STATISTICS, LargestT
 from ...protocols import critical_value
 from ...report.numbers import format_number
-from ...solve import studentized_range
-from ...solve.largest_t import MOST_STATISTICS, LargestT
 from ..classical.adjustments import ADJUSTMENTS, adjusted
 from .combinations import Combinations
 

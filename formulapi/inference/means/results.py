@@ -9,11 +9,11 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, proportion, random_generator
-from ...errors import FormulapiError, escaped, listing
+from ..._support.arguments import choose, proportion, random_generator
+from ..._support.errors import FormulapiError, escaped, listing
+from ..._support.signatures import spelled_out
 from ...report.layout import Grid
 from ...report.printout import Part, Printout
-from ...signatures import spelled_out
 from ...vectors.inputs import as_number
 from ..classical.adjustments import PAdjustment
 from .contrasts import Choices

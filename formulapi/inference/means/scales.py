@@ -6,12 +6,12 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from ...arguments import choose
-from ...arrays import Floats
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
 from ...design.response_transform import ResponseTransform, Step, response_transform
 from ...evaluate.expression import Constant, columns_in
+from ...numerics.irls.links import LINKS, Link
 from ...protocols import LinearBasis, Model
-from ...solve.glm.links import LINKS, Link
 from .grid.steps import sloped_columns
 
 ScaleType = Literal["link", "response", "original"]

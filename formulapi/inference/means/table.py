@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError, escaped, listing
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, escaped, listing
 from ...report.figures.canvas import percent
 from ...report.figures.means import Intervals, plot_intervals
 from ...report.layout import Grid, pad_right, width_of

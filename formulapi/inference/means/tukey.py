@@ -9,19 +9,19 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, proportion
-from ...arrays import Floats
-from ...caller import warn
+from ..._support.arguments import choose, proportion
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
 from ...design.blocks import model_matrix
 from ...design.design import CodedTerm
-from ...errors import FormulapiError, listing
 from ...formula.deparse import quote_name
+from ...numerics import studentized_range
 from ...protocols import LeastSquares, model_of
 from ...report.figures.tukey import plot_tukey
 from ...report.numbers import format_number
 from ...report.printout import Part, TablePrintout
 from ...report.tables import number_grid
-from ...solve import studentized_range
 from ...tables.levels import codes_in
 from .combinations import Basis
 from .contrasts import Choices, contrasts_among

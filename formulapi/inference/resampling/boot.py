@@ -8,13 +8,13 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ... import limits
-from ...arguments import choose, whole_number
-from ...arrays import Floats, Integers, read_only
-from ...errors import FormulapiError, listing
+from ..._support import limits
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Floats, Integers, read_only
+from ..._support.errors import FormulapiError, listing
+from ..._support.progress import progress
 from ...frame.call import call_text
 from ...probability.random import sample_int
-from ...progress import progress
 from ...report.figures.replicates import plot_replicates
 from ...report.printout import Indexed, Part, TablePrintout
 from ...report.tables import number_grid

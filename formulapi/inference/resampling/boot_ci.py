@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arguments import choose, proportion, whole_number
-from ...arrays import Floats
-from ...caller import warn
-from ...errors import FormulapiError
+from ..._support.arguments import choose, proportion, whole_number
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
 from ...frame.call import call_text
 from ...report.numbers import format_number, format_numbers, rounded
 from ...report.printout import Indexed, Part, Printout

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
 from ...probability.random import sample_int
 
 _AT_ONCE = 1_000_000

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import linalg
 
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError
-from ...progress import progress
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
+from ..._support.progress import progress
 from .boot import Boot
 
 _STEP = 0.001  # of one row's weight, for numerical derivatives

@@ -6,21 +6,21 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from ... import limits
-from ...arguments import choose, named_key, whole_number
-from ...arrays import Floats
-from ...caller import warn
+from ..._support import limits
+from ..._support.arguments import choose, named_key, whole_number
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.prepare import prepare
-from ...errors import FormulapiError, listing
 from ...frame.call import record
-from ...solve.linear.aliasing import DEFAULT_TOLERANCE, column_norms, factorize
-from ...solve.linear.shifts import Shifts
-from ...solve.subsets.board import Board, upper_factor
-from ...solve.subsets.exhaustive import exhaustive
-from ...solve.subsets.greedy import backward, forward, sequential_replacement
+from ...numerics.linear.aliasing import DEFAULT_TOLERANCE, column_norms, factorize
+from ...numerics.linear.shifts import Shifts
 from .subset_results import Search, Subsets
+from .subsets.best_found import Board, upper_factor
+from .subsets.exhaustive import exhaustive
+from .subsets.greedy import backward, forward, sequential_replacement
 
 SearchMethod = Literal["exhaustive", "backward", "forward", "seqrep"]
 

@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arguments import proportion
-from ...arrays import Floats
+from ..._support.arguments import proportion
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
-from ...errors import FormulapiError
+from ...numerics.profile import SearchError, profile_limit
 from ...protocols import LeastSquares, model_of
 from ...report.figures.boxcox import plot_boxcox
 from ...report.layout import Grid
 from ...report.numbers import format_number
 from ...report.printout import Part, TablePrintout
 from ...report.tables import number_grid
-from ...solve.profile import SearchError, profile_limit
 
 _AS_LOG = 2.0**-100  # a power that gives the logarithm to every digit
 _FINE_POINTS = 100

@@ -7,9 +7,9 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError, listing
-from ...progress import progress
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, listing
+from ..._support.progress import progress
 from ...protocols import Classes, Clustered, Model, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Printout

@@ -7,14 +7,14 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from ...arguments import random_generator, whole_number
-from ...arrays import Floats, Integers
-from ...caller import silenced, warn
+from ..._support.arguments import random_generator, whole_number
+from ..._support.arrays import Floats, Integers
+from ..._support.caller import silenced, warn
+from ..._support.errors import FormulapiError
+from ..._support.progress import progress
 from ...design.relearn import Relearned, only_rescales, to_relearn
-from ...errors import FormulapiError
 from ...frame.frame import Frame
 from ...frame.rows import Rows
-from ...progress import progress
 from ...protocols import Classes, Clustered, LeastSquares, Model
 from ...tables.pairing import aligned
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 import pandas as pd
 
-from ...errors import FormulapiError
+from ..._support.errors import FormulapiError
 from ...formula.deparse import wrapped
 from ...protocols import TermSubsets
 from ...report.layout import Grid

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import FormulapiError
+from ..._support.errors import FormulapiError
+from ...numerics.powers import log_jacobians, transformed
 from ...report.numbers import format_number
-from ...solve.powers import log_jacobians, transformed
 from ...vectors.inputs import as_number, as_numbers
 from ..classical.samples import matrix_of
 

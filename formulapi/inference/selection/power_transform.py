@@ -8,19 +8,19 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose
-from ...arrays import Floats
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.first_fit import FirstFit
 from ...design.prepare import prepare
-from ...errors import FormulapiError
 from ...frame.call import record
 from ...frame.recipe import NaAction
+from ...numerics.powers import FAMILIES, PowerFamily, log_jacobians, transformed
 from ...protocols import Fitted, LeastSquares, Scores, model_of, parts_of
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_number, format_numbers, format_p_values
 from ...report.printout import Part, TablePrintout
 from ...report.tables import number_grid
-from ...solve.powers import FAMILIES, PowerFamily, log_jacobians, transformed
 from ...tables.values import Matrix
 from ...vectors.inputs import as_numbers
 from ..anova.tables import chi_squared_tail

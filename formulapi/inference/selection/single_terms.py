@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal, get_args
 
-from ...arguments import choose
-from ...caller import warn
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, Terms, term_code, terms_of
 from ...protocols import FTest, LinearBasis, Regression, Submodel, TermSubsets, model_of

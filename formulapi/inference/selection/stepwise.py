@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
-from ...arguments import choose, whole_number
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose, whole_number
+from ..._support.errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, term_code, terms_of
 from ...protocols import Fitted, TermSubsets, changed, model_of

@@ -9,19 +9,19 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from ...arguments import choose, whole_number
-from ...arrays import Floats
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import Design
-from ...errors import FormulapiError
 from ...frame.assemble import new_frame
 from ...frame.recipe import Recipe
+from ...numerics.linear.aliasing import factorize
+from ...numerics.linear.shifts import Shifts
 from ...report.figures.subsets import plot_subsets
 from ...report.layout import Grid
 from ...report.printout import Indexed, Part, Printout, TablePrintout
-from ...solve.linear.aliasing import factorize
-from ...solve.linear.shifts import Shifts
-from ...solve.subsets.board import upper_factor
+from .subsets.best_found import upper_factor
 
 Criterion = Literal["bic", "Cp", "adjr2", "r2"]
 _SCALES: dict[Criterion, tuple[str, int]] = {

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...design.predictor import LinearPredictor
-from ...errors import FormulapiError, listing
 from ...frame.frame import Frame
+from ...numerics.linear.aliasing import factorize
+from ...numerics.linear.shifts import Shifts
+from ...numerics.linear.triangle import triangle_of
 from ...protocols import Band, Coverage, LeastSquares, coverage_of
-from ...solve.linear.aliasing import factorize
-from ...solve.linear.shifts import Shifts
-from ...solve.linear.triangle import triangle_of
 from ..request import Options
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arguments import random_generator
-from ...arrays import Flags, Floats
-from ...caller import warn
+from ..._support.arguments import random_generator
+from ..._support.arrays import Flags, Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
-from ...errors import FormulapiError
 from ...frame.frame import Frame
 from ...protocols import (
     Band,

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from ...arguments import choose
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose
+from ..._support.errors import FormulapiError, listing
 from ...frame.frame import Frame
 from ...protocols import (
     Band,

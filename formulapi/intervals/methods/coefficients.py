@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...inference.combinations import Combinations
 from ...inference.simultaneous import adjustment_named, bonferroni
 from ...inference.wald import limits_table, uncertainty_of, warn_if_approximate

@@ -11,9 +11,9 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
-from ...errors import FormulapiError
 from ...frame.frame import Frame
 from ...inference.selection.folds import Fold, fold_fits, has_closed_form, leave_one_out_residuals
 from ...protocols import Band, Coverage, LeastSquares, Model, Quantiles

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
 from ...frame.frame import Frame
 from ...inference.selection.folds import assign_folds, fold_fits, held_out_predictions, usable
 from ...protocols import Band, Coverage, LeastSquares, Model, Parametric, Regression

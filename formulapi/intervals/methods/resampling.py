@@ -6,14 +6,14 @@ from typing import Literal, TypeGuard, get_args
 
 import numpy as np
 
-from ...arguments import choose, whole_number
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
+from ..._support.progress import progress
 from ...frame.frame import Frame
 from ...inference.selection.folds import held_out_predictions
-from ...progress import progress
 from ...protocols import LeastSquares, Model, Parametric
-from ..individuals import drawn_counts, jackknife_counts
+from ..frequency_weights import drawn_counts, jackknife_counts
 from ..request import Options
 from .held_out import default_folds
 

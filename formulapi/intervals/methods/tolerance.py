@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
 from ...frame.frame import Frame
 from ...protocols import Band, Coverage, Parametric
 

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 
 import pandas as pd
 
-from ...arguments import choose
+from ..._support.arguments import choose
 from ...design.design import INTERCEPT
 from ...fits.classes import ClassFit
 from ...inference.anova.ratios import RatioTable, ratio_table

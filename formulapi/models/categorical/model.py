@@ -9,24 +9,24 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ... import limits
-from ...arrays import Floats, Integers
+from ..._support import limits
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
+from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import FirstFit
 from ...design.predictor import Estimate, LinearPredictor, solved_covariance
-from ...errors import FormulapiError
 from ...frame.frame import Frame
-from ...intervals.individuals import refuse_counts, tally_of
-from ...named import named_series
+from ...intervals.frequency_weights import refuse_counts, tally_of
+from ...numerics.degrees_of_freedom import NORMAL
+from ...numerics.irls.separation import Separation, separated_limits
+from ...numerics.linear.aliasing import Factorization
+from ...numerics.linear.shifts import Shifts
 from ...protocols import Classes, Scored, Scores, TermSubsets, Uncertainty
-from ...solve.classes.law import ClassLaw
-from ...solve.classes.problem import ClassProblem, expanded_shifts
-from ...solve.degrees_of_freedom import NORMAL
-from ...solve.glm.separation import Separation, separated_limits
-from ...solve.linear.aliasing import Factorization
-from ...solve.linear.shifts import Shifts
 from .response import class_counts, individuals
+from .solver.distribution import ClassLaw
+from .solver.problem import ClassProblem, expanded_shifts
 
 _UNBOUNDED = 1e3  # one individual's standard error of log odds, beyond which separation drives them
 

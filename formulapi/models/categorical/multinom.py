@@ -7,22 +7,22 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...arguments import whole_number
-from ...arrays import Floats
+from ..._support.arguments import whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
+from ..._support.pandas_objects import named_table
 from ...design.design import Design
 from ...design.prepare import prepare
-from ...errors import FormulapiError
 from ...frame.call import record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...inference.wald import coefficient_columns, correlation_of, warn_of_separation
-from ...named import named_table
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, number_row
 from ...report.tables import number_grid
-from ...solve.classes.multinomial import Multinomial
 from .fit import CategoricalFit, CategoricalSummary
 from .model import ClassEstimates, ClassModel
+from .solver.multinomial import Multinomial
 
 
 def multinom(

@@ -8,27 +8,27 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, whole_number
-from ...arrays import Floats, Integers
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, listing
+from ..._support.signatures import spelled_out
 from ...design.design import INTERCEPT, Design
 from ...design.prepare import prepare
-from ...errors import FormulapiError, listing
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...inference.wald import correlation_of, value_columns, warn_of_separation
+from ...numerics.irls.separation import Separation
 from ...protocols import LinearBasis
 from ...report.layout import Grid
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, missing_note, number_row
 from ...report.tables import number_grid, rounded_grid
-from ...signatures import spelled_out
-from ...solve.classes.cumulative import NOISES, Cumulative
-from ...solve.classes.law import ClassLaw
-from ...solve.glm.separation import Separation
 from ...tables.values import Factor, Matrix
 from .fit import CategoricalFit, CategoricalSummary
 from .model import ClassEstimates, ClassModel
+from .solver.cumulative import NOISES, Cumulative
+from .solver.distribution import ClassLaw
 
 
 def polr(

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
 from ...frame.frame import Frame
 from ...tables.levels import as_factor, codes_in

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any, Literal, get_args
 
-from ...arguments import choose
-from ...errors import FormulapiError
+from ..._support.arguments import choose
+from ..._support.errors import FormulapiError
 from ...inference.anova.score_statistic import score_statistic
 from ...inference.anova.tables import change_tests, model_list, numbered_table, step_columns, warn_if_f_is_unsuitable
+from ...numerics.irls.distributions import NegativeBinomial
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
-from ...solve.glm.distributions import NegativeBinomial
 from .model import GlmModel
 
 DevianceTest = Literal["Chisq", "LRT", "F", "Rao", "Cp"]

@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
-from ...errors import FormulapiError
-from ...families.family import Family
-from ...fits.habits import OF_GLM
+from ..._support.errors import FormulapiError
+from ...fits.foreign_names import OF_GLM
 from ...fits.regression import RegressionFit
 from ...inference.anova.tables import comparable
 from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
+from ...numerics.degrees_of_freedom import NORMAL
 from ...report.numbers import format_number, significant
 from ...report.printout import Part
 from ...report.summaries import coefficient_row, missing_note
 from ...report.tables import AnovaTable
-from ...solve.degrees_of_freedom import NORMAL
+from ...structures.families import Family
 from .deviance import DevianceTest, compare_deviances, sequential_deviance
 from .model import GlmModel
 from .summary import GlmSummary

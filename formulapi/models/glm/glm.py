@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from ...caller import warn
-from ...families.family import family_of
-from ...families.response import warn_of_fractions
+from ..._support.caller import warn
 from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...inference.wald import warn_of_separation
+from ...structures.families import family_of
+from ...structures.glm_responses import warn_of_fractions
 from .fit import GlmFit
 from .model import GlmModel
 from .setting import setting_of, start_of

@@ -11,28 +11,28 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arrays import Floats, read_only
+from ..._support.arrays import Floats, read_only
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import INTERCEPT, Design
 from ...design.predictor import Estimate, LinearPredictor
 from ...design.prepare import Reading
-from ...errors import FormulapiError
-from ...families.family import Family, family_of
-from ...families.response import trials_of, with_trials_as_weights
 from ...formula.nodes import Formula
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...inference.anova.tables import ratio
-from ...intervals.individuals import are_whole, tally_of
+from ...intervals.frequency_weights import are_whole, tally_of
 from ...intervals.link_scale import LinkScale
 from ...intervals.response_bounds import FARTHEST_SCORE, family_bounds, mixture_bounds
+from ...numerics.degrees_of_freedom import NORMAL, FixedDf
+from ...numerics.irls.distributions import Binomial, Gaussian
+from ...numerics.irls.iteration import Converged
+from ...numerics.irls.links import Link
+from ...numerics.irls.separation import Separation, find_separation, separated_limits
+from ...numerics.profile import SearchError
 from ...protocols import Band, Coverage, Model, Regression, ResponseDistribution, Submodel, Uncertainty
-from ...solve.degrees_of_freedom import NORMAL, FixedDf
-from ...solve.glm.distributions import Binomial, Gaussian
-from ...solve.glm.irls import Converged
-from ...solve.glm.links import Link
-from ...solve.glm.separation import Separation, find_separation, separated_limits
-from ...solve.profile import SearchError
+from ...structures.families import Family, family_of
+from ...structures.glm_responses import trials_of, with_trials_as_weights
 from ...tables.values import Matrix
 from .setting import GlmSetting
 

@@ -6,32 +6,32 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-from ...arguments import choose
-from ...arrays import Floats
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
+from ..._support.signatures import spelled_out
 from ...design.design import Design
 from ...design.prepare import Reading
-from ...errors import FormulapiError
-from ...families.family import negative_binomial, poisson
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...inference.anova.ratios import ratio_table
 from ...inference.anova.tables import comparable
+from ...numerics.degrees_of_freedom import FixedDf
+from ...numerics.irls.distributions import NegativeBinomial
+from ...numerics.profile import SearchError
 from ...protocols import Uncertainty
 from ...report.numbers import format_with_decimals
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
-from ...signatures import spelled_out
-from ...solve.degrees_of_freedom import FixedDf
-from ...solve.glm.distributions import NegativeBinomial
-from ...solve.glm.theta import ThetaProblem
-from ...solve.profile import SearchError
+from ...structures.families import negative_binomial, poisson
 from .deviance import DevianceTest
 from .fit import GlmFit
 from .glm import warn_of_trouble
 from .model import GlmModel
 from .setting import GlmSetting, setting_of, start_of
 from .summary import GlmSummary
+from .theta import ThetaProblem
 
 _MOST_ALTERNATIONS = 200
 _SETTLED = 1e-7  # the relative change in theta

@@ -8,21 +8,21 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import named_key, proportion, whole_number
-from ...arrays import Floats
+from ..._support.arguments import named_key, proportion, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import settled
-from ...errors import FormulapiError, listing
-from ...families.family import Family
-from ...families.response import observed_means, response_levels, trials_of
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...inference.classical.samples import numbers_in
+from ...numerics.irls.iteration import Control, Converged, GlmProblem
+from ...numerics.linear.aliasing import Factorization
+from ...numerics.profile import SearchError
 from ...protocols import Submodel
-from ...solve.glm.irls import Control, Converged, GlmProblem
-from ...solve.linear.aliasing import Factorization
-from ...solve.profile import SearchError
+from ...structures.families import Family
+from ...structures.glm_responses import observed_means, response_levels, trials_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ...families.family import Family
 from ...fits.regression import RegressionSummary
 from ...report.numbers import format_number, format_numbers
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, missing_note
+from ...structures.families import Family
 
 
 @dataclass(frozen=True, eq=False, repr=False)

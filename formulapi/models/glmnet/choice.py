@@ -7,15 +7,15 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...arguments import choose
-from ...arrays import Floats, Integers
-from ...caller import silenced
+from ..._support.arguments import choose
+from ..._support.arrays import Floats, Integers
+from ..._support.caller import silenced
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.relearn import Relearned, to_relearn
-from ...errors import FormulapiError
 from ...frame.frame import Frame
 from ...inference.selection.folds import assign_folds, positions_without
-from ...solve.linear.blocks import array_matrix
+from ...numerics.linear.blocks import array_matrix
 from .model import PenalisedModel, path_of, solved
 
 _LEAST_FOLD = 3  # rows; with fewer, the standard error comes from the rows and not from the folds

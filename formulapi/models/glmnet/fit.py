@@ -6,20 +6,20 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
+from ..._support.pandas_objects import named_series
+from ..._support.signatures import spelled_out
 from ...fits.fit import Fit
 from ...formula.nodes import Number
 from ...frame.assemble import new_frame
 from ...frame.call import ModelCall
-from ...named import named_series
 from ...protocols import Fitted, changed
 from ...report.figures.penalties import plot_errors, plot_path
 from ...report.numbers import significant
 from ...report.printout import Part
 from ...report.tables import AnovaTable, number_grid
-from ...signatures import spelled_out
 from .choice import ChosenModel
 from .model import PathModel, PenalisedModel, checked_penalties
 

@@ -5,8 +5,8 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...arguments import choose, whole_number
-from ...arrays import Integers
+from ..._support.arguments import choose, whole_number
+from ..._support.arrays import Integers
 from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...inference.selection.folds import assign_folds

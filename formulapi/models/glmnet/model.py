@@ -7,18 +7,18 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...arguments import proportion, whole_number
-from ...arrays import Floats
+from ..._support.arguments import proportion, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.predictor import Estimate
 from ...design.prepare import prepare
-from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
+from ...numerics.linear.blocks import BlockMatrix
 from ...protocols import Model, Stack
-from ...solve.linear.blocks import BlockMatrix
-from ...solve.linear.penalised import ElasticNet, Path
+from .path import ElasticNet, Path
 
 MOST_PENALTIES = 10_000
 

@@ -7,18 +7,18 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose
-from ...caller import caller_name
-from ...fits.variances import ModelledVarianceFit
+from ..._support.arguments import choose
+from ..._support.caller import caller_name
 from ...inference.anova.tables import chi_squared_tail, comparable, drops, with_comparable_likelihoods
 from ...inference.anova.wald_tables import compare_means, term_tests, wald_anova
 from ...inference.wald import correlation_of
-from ...report import nlme
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
-from .errors import VarianceFunction, arranged
+from ...structures.error_structures import structures_of
+from ...structures.variances import VarianceFunction, arranged
+from .common import layout as nlme
+from .common.fit import ModelledVarianceFit
 from .model import GlsModel
-from .structures import structures_of
 from .summary import GlsSummary
 
 _TITLES = {

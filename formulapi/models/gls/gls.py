@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from ...arguments import choose
+from ..._support.arguments import choose
 from ...frame.call import record
 from ...frame.recipe import NaAction
+from ...structures.error_structures import ErrorStructure, read_correlation, read_weights, structures_of
 from .fit import GlsFit
 from .model import GlsModel, GroupedGlsModel
-from .structures import ErrorStructure, read_correlation, read_weights, structures_of
 
 
 def gls(

@@ -6,23 +6,24 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
 from ...design.design import Design
-from ...errors import FormulapiError
 from ...formula.deparse import deparse
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...protocols import Clustered, Model, ModelledVariance, RFunctions, Uncertainty
-from ...solve.degrees_of_freedom import Satterthwaite
-from ...solve.likelihood.correlated_regression import CorrelatedPoint, CorrelatedProblem
-from ...solve.likelihood.newton import NoMaximumError, with_information
-from ...solve.likelihood.small_sample import Sensitivity
-from ...solve.linear.aliasing import factorize
-from ...solve.linear.blocks import array_matrix
-from ...solve.linear.shifts import Shifts
-from ...solve.nonlinear.differences import norm
-from .errors import VarianceFunction, arranged, group_codes, variance_columns, with_steps
-from .structures import GlsReading, structures_of
+from ...numerics.degrees_of_freedom import Satterthwaite
+from ...numerics.differences import norm
+from ...numerics.linear.aliasing import factorize
+from ...numerics.linear.blocks import array_matrix
+from ...numerics.linear.shifts import Shifts
+from ...numerics.newton import NoMaximumError, with_information
+from ...protocols import Clustered, Model, RFunctions, Uncertainty
+from ...structures.error_structures import GlsReading, structures_of
+from ...structures.variances import VarianceFunction, arranged, group_codes, variance_columns, with_steps
+from .common.model import ModelledVariance
+from .common.sensitivity import Sensitivity
+from .likelihood import CorrelatedPoint, CorrelatedProblem
 
 _MOST_ROUNDS = 200  # of a variance that follows the fitted mean
 _NO_MAXIMUM = (

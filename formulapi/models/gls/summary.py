@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ...report import nlme
 from ...report.printout import Part
+from .common import layout as nlme
 
 
 @dataclass(frozen=True, eq=False, repr=False)

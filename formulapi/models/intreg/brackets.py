@@ -5,10 +5,10 @@ A frame holds no missing or infinite numbers, so it keeps an open end as the lar
 
 import numpy as np
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import BadValueError, FormulapiError, listing
 from ...design.prepare import Reading
 from ...design.response_transform import ResponseTransform, transform_of_column, unwound
-from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Apply, Bound, Column, transform
 from ...formula.nodes import Argument, Call, Node, String

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..._support.errors import FormulapiError
 from ...design.design import INTERCEPT, CodedTerm, Design
-from ...errors import FormulapiError
 from ...fits.likelihood import LikelihoodFit
 from ...frame.call import record
 from ...frame.recipe import NaAction

@@ -7,23 +7,23 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import FirstFit
 from ...design.response_transform import ResponseTransform
-from ...errors import FormulapiError, listing
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...intervals.individuals import refuse_counts, tally_of
+from ...intervals.frequency_weights import refuse_counts, tally_of
+from ...numerics.degrees_of_freedom import NORMAL, FixedDf
+from ...numerics.differences import norm
+from ...numerics.linear.aliasing import column_norms
+from ...numerics.newton import NoMaximumError, maximise, with_information
 from ...protocols import Scored, Scores, Submodels, Uncertainty
-from ...solve.degrees_of_freedom import NORMAL, FixedDf
-from ...solve.likelihood.interval_regression import BracketProblem, typical_values
-from ...solve.likelihood.newton import NoMaximumError, maximise, with_information
-from ...solve.likelihood.normal_brackets import bracket_terms
-from ...solve.linear.aliasing import column_norms
-from ...solve.nonlinear.differences import norm
 from .brackets import BRACKETS, brackets_of, transform_of_ends
+from .likelihood import BracketProblem, typical_values
+from .normal_brackets import bracket_terms
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -9,11 +9,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
+from ..._support.extras import require
 from ...design.blocks import model_matrix
 from ...design.design import Design
-from ...errors import FormulapiError, listing
-from ...extras import require
 from ...frame.frame import Frame
 
 _LARGEST = float(np.finfo(np.float32).max)  # trees convert to float32

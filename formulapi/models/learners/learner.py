@@ -8,10 +8,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
+from ..._support.extras import require
 from ...design.prepare import prepare
-from ...errors import FormulapiError
-from ...extras import require
 from ...fits.fit import Fit
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
-from ...extras import require
+from ..._support.arrays import Floats
+from ..._support.extras import require
 from ...frame.call import record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction

@@ -13,10 +13,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
+from ..._support.extras import require
 from ...design.predictor import Estimate
-from ...errors import FormulapiError
-from ...extras import require
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
 from ...design.design import Design
 from ...frame.frame import Frame
-from ...solve.linear.aliasing import column_norms
+from ...numerics.linear.aliasing import column_norms
 from .features import Features
 
 _MOST_OUTLIERS = 4  # at each end; more could fill a leaf of their own

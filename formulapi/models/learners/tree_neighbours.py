@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
 
 _ROWS_IN_BLOCK = 2_000
 

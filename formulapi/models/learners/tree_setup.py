@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ... import limits
-from ...arguments import random_generator
+from ..._support import limits
+from ..._support.arguments import random_generator
+from ..._support.errors import FormulapiError, listing
 from ...design.prepare import Reading
 from ...design.variables import Categorical, Survey
-from ...errors import FormulapiError, listing
 from ...evaluate.contrasts import Contrast
 from ...frame.call import ModelCall
 from ...frame.frame import Frame

@@ -10,8 +10,8 @@ from ...formula.terms import terms_of
 from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...inference.anova.sequential import warn_if_perfect
+from ...numerics.linear.aliasing import DEFAULT_TOLERANCE
 from ...report.printout import Part
-from ...solve.linear.aliasing import DEFAULT_TOLERANCE
 from .aov_table import AovSummary, Stratum, missing_lines, splits_of
 from .fit import LinearFit
 from .model import LinearModel

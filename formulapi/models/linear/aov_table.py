@@ -8,18 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import named_key, whole_number
-from ...arrays import Floats, Integers
+from ..._support.arguments import named_key, whole_number
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, listing
 from ...design.design import INTERCEPT, CodedTerm, Design
-from ...errors import FormulapiError, listing
 from ...inference.anova.tables import ratio
+from ...numerics.linear.aliasing import Factorization
 from ...protocols.uncertainty import f_tail
 from ...report.layout import Grid, pad_right, width_of
 from ...report.numbers import Cell, format_number, format_numbers, zap_small
 from ...report.printout import Part
 from ...report.summaries import missing_note
 from ...report.tables import AnovaTable, statistics_table
-from ...solve.linear.aliasing import Factorization
 
 Splits = Mapping[str, Mapping[str, Sequence[int]]]  # by term and part, places among the term's columns
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ...fits.habits import OF_LM
+from ...fits.foreign_names import OF_LM
 from ...fits.regression import RegressionFit, ShownResiduals, shown_residuals
 from ...inference.anova.sequential import compare_variances, sequential_anova
 from ...inference.anova.tables import comparable

@@ -6,8 +6,8 @@ from typing import Any
 from ...design.prepare import prepare
 from ...frame.call import record
 from ...frame.recipe import NaAction
+from ...numerics.linear.aliasing import DEFAULT_TOLERANCE
 from ...partitioned.table import DaskTable, as_dask_table
-from ...solve.linear.aliasing import DEFAULT_TOLERANCE
 from .fit import LinearFit
 from .model import LinearModel
 from .multiple.fit import LinearFits

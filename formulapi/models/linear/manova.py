@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
+from ..._support.errors import FormulapiError
 from ...design.prepare import prepare
-from ...errors import FormulapiError
 from ...frame.call import record
 from ...frame.recipe import NaAction
-from ...solve.linear.aliasing import DEFAULT_TOLERANCE
+from ...numerics.linear.aliasing import DEFAULT_TOLERANCE
 from .lm import lm
 from .multiple.fit import ManovaFit
 from .multiple.model import fit_responses, has_several_responses

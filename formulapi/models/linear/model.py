@@ -9,20 +9,20 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats, read_only
+from ..._support.arrays import Floats, read_only
+from ..._support.errors import FormulapiError
+from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import FirstFit
-from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame, RowsElsewhere
 from ...intervals.methods.tolerance import tolerance_band
-from ...named import named_series
+from ...numerics.irls.distributions import gaussian_loglik
+from ...numerics.linear.aliasing import DEFAULT_TOLERANCE, factorize
+from ...numerics.linear.least_squares import Problem, solve
+from ...numerics.linear.triangle import triangle_of
 from ...protocols import Band, Coverage, LeastSquares, Model, Submodel
-from ...solve.glm.distributions import gaussian_loglik
-from ...solve.linear.aliasing import DEFAULT_TOLERANCE, factorize
-from ...solve.linear.least_squares import Problem, solve
-from ...solve.linear.triangle import triangle_of
 
 
 def tolerance_of(call: ModelCall) -> float:

@@ -8,22 +8,22 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose
-from ...arrays import Floats
-from ...caller import warn
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
+from ..._support.pandas_objects import index_of
 from ...design.blocks import model_matrix
 from ...design.design import CodedTerm, Design
-from ...errors import FormulapiError, listing
 from ...frame.frame import Frame
-from ...named import index_of
+from ...numerics.linear.aliasing import factorize
+from ...numerics.linear.shifts import Shifts
+from ...numerics.linear.triangle import merge_triangles
 from ...protocols import LeastSquares, Model, model_of
 from ...report.layout import Grid, named_vector
 from ...report.level_tables import level_table
 from ...report.numbers import format_number, format_numbers
 from ...report.printout import Indexed, Part, Printout
-from ...solve.linear.aliasing import factorize
-from ...solve.linear.shifts import Shifts
-from ...solve.linear.triangle import merge_triangles
 from ...tables.levels import codes_in
 from .model import tolerance_of
 from .strata import StrataModel

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import settled
 from ...design.predictor import LinearPredictor
 from ...design.variables import Survey, merge, survey
-from ...errors import FormulapiError
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Reader, columns_in
 from ...fits.regression import LISTED_RESIDUALS_DF, QUARTILE_NAMES, ShownResiduals
@@ -24,13 +24,13 @@ from ...frame.call import ModelCall
 from ...frame.frame import Frame, RowsElsewhere
 from ...frame.recipe import Recipe
 from ...intervals.request import Request
+from ...numerics.linear.aliasing import Factorization, factorize
+from ...numerics.linear.compensated import Pair, add
+from ...numerics.linear.least_squares import Problem, solve
+from ...numerics.linear.triangle import merge_triangles
 from ...partitioned.quantiles import exact_quantiles
 from ...partitioned.source import DaskSource, not_a_column, refuse_converted_objects
 from ...partitioned.table import DaskTable, map_rows
-from ...solve.linear.aliasing import Factorization, factorize
-from ...solve.linear.compensated import Pair, add
-from ...solve.linear.least_squares import Problem, solve
-from ...solve.linear.triangle import merge_triangles
 from ...tables.pairing import printed_labels
 from ...tables.table import Table
 from ...tables.values import Logical

@@ -7,16 +7,16 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
 from ...design.design import Design
 from ...design.first_fit import FirstFit
-from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
+from ...numerics.degrees_of_freedom import DegreesOfFreedom, Denominator
 from ...protocols import LinearBasis, Uncertainty
-from ...solve.degrees_of_freedom import DegreesOfFreedom, Denominator
-from ...solve.linear.strata import are_orthogonal, by_means, crossed
 from .model import tolerance_of
+from .projections import are_orthogonal, by_means, crossed
 
 USE_LMER = "Fit the same design with lmer, as in y ~ a * b + (1 | subject), and take the means of that."
 

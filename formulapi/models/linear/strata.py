@@ -6,28 +6,28 @@ from typing import NoReturn, Self
 
 import numpy as np
 
-from ...arrays import Floats, Integers
-from ...caller import warn
+from ..._support.arrays import Floats, Integers
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
 from ...design.blocks import dense_matrix
 from ...design.coding import make_design
 from ...design.design import INTERCEPT, Design
 from ...design.first_fit import FirstFit
 from ...design.prepare import Reading
 from ...design.variables import Categorical, Survey, refuse_misread_numbers, survey
-from ...errors import FormulapiError, listing
 from ...formula.terms import Terms, terms_of
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...frame.recipe import Recipe
+from ...numerics.linear.aliasing import column_norms, factorize
+from ...numerics.linear.shifts import Shifts
+from ...numerics.linear.triangle import triangle_of
 from ...protocols import Stratified
-from ...solve.linear.aliasing import column_norms, factorize
-from ...solve.linear.shifts import Shifts
-from ...solve.linear.strata import Projection, are_orthogonal, by_bases, by_means, crossed
-from ...solve.linear.triangle import triangle_of
 from ...tables.levels import codes_in
 from .aov_table import Stratum
 from .model import tolerance_of
 from .pooled_strata import USE_LMER, PooledStrata
+from .projections import Projection, are_orthogonal, by_bases, by_means, crossed
 
 
 class _StrataReading(Reading):

@@ -7,8 +7,8 @@ from typing import Any, NoReturn, Self
 import numpy as np
 import pandas as pd
 
+from ..._support.errors import FormulapiError, listing
 from ...design.design import INTERCEPT
-from ...errors import FormulapiError, listing
 from ...formula.deparse import deparse
 from ...frame.call import ModelCall
 from ...protocols import Fitted, changed

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...errors import FormulapiError, listing
+from ..._support.errors import FormulapiError, listing
 from ...evaluate.expression import Column
 from ...fits.fit import Fit
 from ...inference.anova.tables import comparable, ratio

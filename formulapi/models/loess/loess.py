@@ -6,16 +6,16 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ...arguments import choose, named_key, whole_number
+from ..._support.arguments import choose, named_key, whole_number
+from ..._support.errors import FormulapiError, listing
 from ...design.prepare import Reading
-from ...errors import FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.source import MemorySource
 from ...frame.call import record
 from ...frame.recipe import NaAction
-from ...solve.loess.smoother import Settings
 from .fit import LoessFit
 from .model import LoessModel, RobustLoessModel
+from .solver.smoother import Settings
 
 _CONTROL = {"surface": "interpolate", "statistics": "approximate", "trace_hat": "exact", "cell": 0.2, "iterations": 4}
 _MOST_PREDICTORS = 4

@@ -5,15 +5,15 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.predictor import Estimate
-from ...errors import FormulapiError
 from ...evaluate.expression import blamed_on
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...protocols import Band, Coverage, Model
-from ...solve.loess.smoother import Settings, Smoother
 from ...tables.values import vector
+from .solver.smoother import Settings, Smoother
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from ...caller import caller_name
-from ...errors import FormulapiError
-from ...families.family import family_of
+from ..._support.caller import caller_name
+from ..._support.errors import FormulapiError
 from ...formula.deparse import deparse
 from ...inference.anova.tables import check_comparable, chi_squared_tail, drops
 from ...inference.anova.wald_tables import compare_means
 from ...protocols import Fitted, LinearBasis, Restricted, model_of
 from ...report.tables import AnovaTable, Columns
+from ...structures.families import family_of
 
 
 def likelihood_ratios(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> AnovaTable:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, random_generator, whole_number
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arguments import choose, random_generator, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...fits.estimated import DesignFit
 from ...inference.simultaneous import Adjustment, adjustment_named, bonferroni
 from ...inference.wald import limits_table, uncertainty_of

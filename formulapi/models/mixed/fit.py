@@ -6,9 +6,10 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose
-from ...caller import warn
-from ...errors import FormulapiError
+from ..._support.arguments import choose
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
+from ..._support.signatures import spelled_out
 from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
 from ...inference.simultaneous import Adjustment
@@ -16,7 +17,6 @@ from ...inference.wald import coefficient_columns, correlation_of, uncertainty_o
 from ...protocols.coverage import Interval
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
-from ...signatures import spelled_out
 from .comparison import likelihood_ratios
 from .confidence import confidence_table
 from .generalised import GeneralisedMixedModel

@@ -8,32 +8,32 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...design.design import Design
 from ...design.first_fit import FirstFit
 from ...design.prepare import Reading
-from ...errors import FormulapiError, listing
-from ...families.family import Family, family_of
-from ...families.response import observed_means, trials_of, with_trials_as_weights
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...intervals.response_bounds import family_bounds
+from ...numerics.degrees_of_freedom import NORMAL
+from ...numerics.irls.distributions import Binomial
+from ...numerics.irls.iteration import Control, GlmProblem
+from ...numerics.irls.links import Link
+from ...numerics.irls.separation import find_separation
+from ...numerics.profile import SearchError
 from ...protocols import Band, Coverage, Uncertainty
 from ...report.tables import AnovaTable, Columns
-from ...solve.degrees_of_freedom import NORMAL
-from ...solve.glm.distributions import Binomial
-from ...solve.glm.irls import Control, GlmProblem
-from ...solve.glm.links import Link
-from ...solve.glm.separation import find_separation
-from ...solve.mixed.accuracy import misjudged_factor
-from ...solve.mixed.coupling import Coupling
-from ...solve.mixed.laplace import LaplaceProblem
-from ...solve.mixed.linear import LinearProblem, Solved
-from ...solve.mixed.region import support_points
-from ...solve.mixed.restarts import least_of
-from ...solve.mixed.search import Deviance, Minimum, minimise
-from ...solve.profile import SearchError
+from ...structures.families import Family, family_of
+from ...structures.glm_responses import observed_means, trials_of, with_trials_as_weights
 from .model import MixedModel, Scaling
+from .solver.accuracy import misjudged_factor
+from .solver.coupling import Coupling
+from .solver.laplace import LaplaceProblem
+from .solver.linear import LinearProblem, Solved
+from .solver.region import support_points
+from .solver.restarts import least_of
+from .solver.search import Deviance, Minimum, minimise
 from .terms import RandomPart
 
 MOST_POINTS = 100

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
-from ...arrays import Flags, Floats, Integers
+from ..._support.arrays import Flags, Floats, Integers
 from ...design.blocks import model_matrix
 from ...design.design import CodedTerm, Design, Piece
 from ...protocols import LinearBasis

@@ -10,13 +10,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ...arrays import Floats
-from ...caller import warn
-from ...errors import FormulapiError
-from ...progress import progress
-from ...solve.mixed.region import Region
-from ...solve.profile import SearchError
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
+from ..._support.progress import progress
+from ...numerics.profile import SearchError
 from .model import MixedModel
+from .solver.region import Region
 
 _MOST_LOST = 0.2  # of the resamples
 

@@ -8,26 +8,26 @@ from typing import Self
 
 import numpy as np
 
-from ...arguments import choose
-from ...arrays import Floats
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.design import Design
 from ...design.first_fit import FirstFit
 from ...design.prepare import Reading
-from ...errors import FormulapiError
 from ...formula.deparse import wrapped
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
+from ...numerics.degrees_of_freedom import Satterthwaite
+from ...numerics.differences import norm
+from ...numerics.profile import SearchError
 from ...protocols import Band, Coverage, Restricted, Submodel, Uncertainty
 from ...report.tables import AnovaTable
-from ...solve.degrees_of_freedom import Satterthwaite
-from ...solve.mixed.linear import LinearProblem, Solved
-from ...solve.mixed.region import support_points
-from ...solve.mixed.restarts import least_of
-from ...solve.mixed.search import Deviance, Minimum, derivatives, minimise
-from ...solve.nonlinear.differences import norm
-from ...solve.profile import SearchError
 from .hypotheses import hypotheses
 from .model import MixedModel, Scaling
+from .solver.linear import LinearProblem, Solved
+from .solver.region import support_points
+from .solver.restarts import least_of
+from .solver.search import Deviance, Minimum, derivatives, minimise
 from .terms import RandomPart
 
 _EXACT = "fit the response exactly, so there is no residual variance to estimate. Use fewer terms or more rows."

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import named_key, whole_number
-from ...caller import warn
+from ..._support.arguments import named_key, whole_number
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
 from ...design.design import Design
-from ...errors import FormulapiError
-from ...families.family import family_of
-from ...families.response import response_levels, warn_of_fractions
 from ...formula.deparse import quote_name
 from ...formula.terms import terms_of
 from ...frame.call import ModelCall, record
 from ...frame.recipe import NaAction
+from ...structures.families import family_of
+from ...structures.glm_responses import response_levels, warn_of_fractions
 from .fit import MixedFit
 from .generalised import MOST_POINTS, GeneralisedMixedModel, Setting
 from .linear import LinearMixedModel

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.pandas_objects import named_series
 from ...design.blocks import dense_matrix
-from ...named import named_series
 from .model import MixedModel
 
 

@@ -9,20 +9,20 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.predictor import Estimate, LinearPredictor
 from ...frame.frame import Frame
 from ...frame.recipe import Recipe
+from ...numerics.linear.aliasing import Factorization
+from ...numerics.newton import with_information
 from ...protocols import Band, Clustered, Coverage, Submodels
 from ...report.tables import AnovaTable
-from ...solve.likelihood.newton import with_information
-from ...solve.linear.aliasing import Factorization
-from ...solve.mixed.effects import Grouped
-from ...solve.mixed.linear import LinearProblem, Solved
-from ...solve.mixed.search import NEGLIGIBLE_ROOT, Deviance, Minimum
-from .groups import opened
+from ...structures.groupings import opened
+from .solver.effects import Grouped
+from .solver.linear import LinearProblem, Solved
+from .solver.search import NEGLIGIBLE_ROOT, Deviance, Minimum
 from .terms import RandomPart
 
 Moments = Callable[[LinearProblem, Floats], tuple[Floats, Floats]]  # estimates, and their errors' variances

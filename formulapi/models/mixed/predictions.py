@@ -11,9 +11,9 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, listing
 from ...design.predictor import Estimate
-from ...errors import FormulapiError, listing
 from ...evaluate.expression import columns_in
 from ...formula.deparse import deparse
 from ...formula.parser import parse_formula
@@ -21,8 +21,8 @@ from ...formula.terms import terms_of
 from ...frame.frame import Frame
 from ...frame.recipe import Recipe
 from ...protocols import Band, Clustered, Coverage, Model, Uncertainty
-from ...solve.mixed.linear import LinearProblem
 from .model import MixedModel, Moments
+from .solver.linear import LinearProblem
 from .terms import groupings_in
 
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import proportion
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
-from ...named import named_table
+from ..._support.arguments import proportion
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
+from ..._support.pandas_objects import named_table
 from ...protocols import critical_value
 from ...report.figures.caterpillar import plot_caterpillar
 from ...report.layout import Grid

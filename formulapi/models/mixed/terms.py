@@ -7,18 +7,18 @@ from typing import Self
 
 import numpy as np
 
-from ... import limits
-from ...arrays import Floats, Integers
+from ..._support import limits
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import INTERCEPT, CodedTerm, Design, Piece
 from ...design.first_fit import FirstFit
-from ...errors import FormulapiError
 from ...formula.deparse import deparse
 from ...formula.nodes import Chain, Formula, walk
 from ...formula.terms import Special, terms_of
 from ...frame.frame import Frame
-from ...solve.mixed.effects import Grouped, Roots, nested_chain
-from .groups import Grouping
+from ...structures.groupings import Grouping
+from .solver.effects import Grouped, Roots, nested_chain
 
 
 def in_full(term: CodedTerm, levels: Mapping[str, tuple[str, ...]]) -> CodedTerm:

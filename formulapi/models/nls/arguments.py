@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import named_key, proportion, whole_number
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arguments import named_key, proportion, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
+from ...numerics.differences import Bounds
 from ...report.numbers import format_number
 from ...report.printout import show
-from ...solve.nonlinear.differences import Bounds
-from ...solve.nonlinear.search import Control
+from .solver.search import Control
 
 # These tune R's own algorithms, and have nothing to act on here.
 _IDLE_CONTROLS = ("minFactor", "printEval", "warnOnly", "nDcentral", "eval.max", "rel.tol", "abs.tol", "x.tol")

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats, Integers
-from ...caller import silenced
+from ..._support.arrays import Floats, Integers
+from ..._support.caller import silenced
+from ..._support.errors import BadValueError, FormulapiError, listing
 from ...design.relearn import fold_source
-from ...errors import BadValueError, FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Apply, Bound, Column, blamed_on, columns_in, evaluate, transform
 from ...evaluate.functions import AT_FIT_TIME
@@ -23,9 +23,9 @@ from ...evaluate.workspace import Workspace
 from ...formula.deparse import deparse
 from ...formula.nodes import Call, Chain, Index, Name, Node, names_in
 from ...frame.frame import Frame
-from ...solve.nonlinear.self_start import SELF_STARTING
 from ...tables.levels import codes_in
 from ...tables.values import Factor, Value, numbers, stretched, vector
+from .solver.self_start import SELF_STARTING
 
 
 @dataclass(frozen=True, eq=False)

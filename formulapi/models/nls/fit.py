@@ -5,7 +5,8 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from ...errors import FormulapiError
+from ..._support.errors import FormulapiError
+from ..._support.signatures import spelled_out
 from ...fits.estimated import EstimatedFit
 from ...fits.options import DrawOptions, LimitsMethod
 from ...formula.deparse import wrapped
@@ -17,7 +18,6 @@ from ...report.numbers import Cell, format_number
 from ...report.printout import Part
 from ...report.summaries import number_row
 from ...report.tables import AnovaTable
-from ...signatures import spelled_out
 from .model import NonlinearModel
 from .summary import NonlinearSummary
 

@@ -10,25 +10,25 @@ import pandas as pd
 from scipy import special
 from scipy.linalg import lapack
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, listing
+from ..._support.pandas_objects import named_series
 from ...design.predictor import Estimate
-from ...errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
 from ...evaluate.functions.foreign import has_changed, looks_across_rows
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...named import named_series
+from ...numerics.degrees_of_freedom import FixedDf
+from ...numerics.differences import slopes_by
+from ...numerics.irls.distributions import gaussian_loglik
+from ...numerics.linear.aliasing import column_norms
+from ...numerics.profile import profile_limit
 from ...protocols import Scored, Scores, Uncertainty
-from ...solve.degrees_of_freedom import FixedDf
-from ...solve.glm.distributions import gaussian_loglik
-from ...solve.linear.aliasing import column_norms
-from ...solve.nonlinear.differences import slopes_by
-from ...solve.nonlinear.held_curve import held_curve
-from ...solve.nonlinear.search import Control, Minimum, minimise
-from ...solve.profile import profile_limit
 from .arguments import control_of
 from .curve import quietly
 from .setup import READING, CurveShape
+from .solver.held_curve import held_curve
+from .solver.search import Control, Minimum, minimise
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Literal, get_args
 
-from ...arguments import choose
+from ..._support.arguments import choose
 from ...formula.nodes import Formula, Number
 from ...frame.call import record
 from ...frame.recipe import NaAction

@@ -5,22 +5,22 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...arguments import named_key
-from ...arrays import Floats
-from ...caller import warn
+from ..._support.arguments import named_key
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError, listing
 from ...design.prepare import Reading
-from ...errors import FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.source import MemorySource
 from ...formula.deparse import deparse
 from ...formula.nodes import Call, Index, Name, Node, names_in, walk
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...solve.nonlinear.differences import Bounds, Function
-from ...solve.nonlinear.self_start import SELF_STARTING
+from ...numerics.differences import Bounds, Function
 from ...tables.values import Matrix, numbers, vector
 from .arguments import bounds_of, coefficient_names, starting_values
 from .curve import Curve, CurveBinder, parameters_sized, quietly, self_starting_arguments
+from .solver.self_start import SELF_STARTING
 
 READING = Reading(has_terms=False)
 

@@ -7,20 +7,20 @@ from typing import Self
 
 import numpy as np
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import FirstFit
-from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
+from ...numerics.degrees_of_freedom import FixedDf
+from ...numerics.irls.distributions import gaussian_loglik
+from ...numerics.newton import with_information
 from ...protocols import Scored, Scores, Submodels, Uncertainty
-from ...solve.degrees_of_freedom import FixedDf
-from ...solve.glm.distributions import gaussian_loglik
-from ...solve.likelihood.newton import with_information
-from ...solve.robust.m_estimation import RobustProblem, effective_sd
-from ...solve.robust.starts import capped_squares, resistant_fit, s_scale, trimmed_spread
 from .psi import RobustSetting
+from .solver.m_estimation import RobustProblem, effective_sd
+from .solver.starts import capped_squares, resistant_fit, s_scale, trimmed_spread
 
 
 @dataclass(frozen=True, eq=False, repr=False)

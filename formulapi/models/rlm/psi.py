@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import choose, proportion, whole_number
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose, proportion, whole_number
+from ..._support.errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
 from ...frame.call import ModelCall
-from ...solve.robust.m_estimation import Bisquare, Hampel, Huber, Psi
 from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.values import vector
+from .solver.m_estimation import Bisquare, Hampel, Huber, Psi
 
 _MOST_ITERATIONS = 2000
 

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 import numpy as np
 import pandas as pd
 
-from ...caller import warn
+from ..._support.caller import warn
 from ...design.prepare import prepare
 from ...fits.estimated import DesignFit
 from ...fits.regression import ShownResiduals, residual_text, shown_residuals

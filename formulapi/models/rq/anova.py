@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...fits.estimated import DesignFit
 from ...formula.deparse import deparse
 from ...inference.anova.tables import model_list, numbered_table

@@ -11,12 +11,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 from scipy import special
 
-from ...arguments import choose, random_generator, whole_number
-from ...arrays import Floats
-from ...caller import warn
-from ...errors import FormulapiError
-from ...solve.linear.blocks import array_matrix
-from ...solve.quantile.problem import QuantileProblem, solve_program
+from ..._support.arguments import choose, random_generator, whole_number
+from ..._support.arrays import Floats
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
+from ...numerics.linear.blocks import array_matrix
+from .solver.problem import QuantileProblem, solve_program
 
 StandardErrors = Literal["nid", "iid", "ker", "boot"]
 METHODS = get_args(StandardErrors)

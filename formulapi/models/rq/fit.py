@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from ...errors import FormulapiError
+from ..._support.errors import FormulapiError
+from ..._support.pandas_objects import named_table
 from ...fits.estimated import DesignFit
 from ...fits.stacked import StackedFit, side_by_side
 from ...formula.nodes import Number
 from ...inference.anova.tables import comparable
 from ...inference.wald import uncertainty_of, wald_columns
-from ...named import named_table
 from ...protocols import Stack, Uncertainty
 from ...report.numbers import format_numbers, rounded
 from ...report.printout import Part

@@ -8,19 +8,19 @@ from typing import Any, Self
 
 import numpy as np
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...design.design import Design
 from ...design.first_fit import FirstFit
 from ...design.predictor import LinearPredictor
-from ...errors import FormulapiError
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
+from ...numerics.degrees_of_freedom import FixedDf
+from ...numerics.linear.aliasing import column_norms
 from ...protocols import Quantiles, RFunctions, Scored, Scores, Submodels, Uncertainty
-from ...solve.degrees_of_freedom import FixedDf
-from ...solve.linear.aliasing import column_norms
-from ...solve.quantile.interior import check_loss
-from ...solve.quantile.problem import QuantileProblem
 from .covariance import estimate_root, exact_difference, score_triangle, steadied_uncertainty
+from .solver.interior import check_loss
+from .solver.problem import QuantileProblem
 
 _ROWS_BEYOND = 3  # for each coefficient, the rows that must lie beyond a quantile for its fit to be steady
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arguments import proportion
-from ...caller import warn
+from ..._support.arguments import proportion
+from ..._support.caller import warn
+from ..._support.errors import FormulapiError
 from ...design.prepare import prepare
-from ...errors import FormulapiError
 from ...frame.call import record
 from ...frame.recipe import NaAction
 from .fit import QuantileFit, QuantileFits, stacked

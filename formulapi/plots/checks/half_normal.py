@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...arguments import whole_number
-from ...errors import FormulapiError
+from ..._support.arguments import whole_number
+from ..._support.errors import FormulapiError
 from ...inference.classical.samples import sample_of
 from ...report.figures import canvas
 from ...tables.pairing import paired_with, printed_labels

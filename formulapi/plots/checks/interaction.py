@@ -6,9 +6,9 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arguments import choose
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from ...formula.deparse import deparse
 from ...inference.classical.groups import factor_beside, in_level_order
 from ...inference.classical.samples import (

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from ...arguments import whole_number
-from ...arrays import Floats, Integers
+from ..._support.arguments import whole_number
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError, listing
 from ...design.blocks import model_matrix
-from ...errors import FormulapiError, listing
 from ...formula.terms import terms_of
 from ...inference.diagnostics.term_effects import term_effects
 from ...protocols import Regression, model_of

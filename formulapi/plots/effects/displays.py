@@ -7,9 +7,9 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 import pandas as pd
 
-from ...arguments import choose, proportion, whole_number
-from ...arrays import Floats
-from ...errors import FormulapiError, listing
+from ..._support.arguments import choose, proportion, whole_number
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, listing
 from ...evaluate.expression import columns_in
 from ...formula.deparse import wrapped
 from ...frame.raw_columns import RawColumn

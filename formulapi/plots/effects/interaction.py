@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from ...caller import silenced
-from ...errors import FormulapiError
+from ..._support.caller import silenced
+from ..._support.errors import FormulapiError
+from ..._support.signatures import spelled_out
 from ...formula.nodes import names_in
 from ...frame.raw_columns import RawColumn
 from ...inference.means.emmeans import emmeans
@@ -11,7 +12,6 @@ from ...inference.means.grid.reference import predictor_named
 from ...inference.means.grid.specs import specs_of
 from ...inference.means.results import MarginalMeans, MeansAndContrasts
 from ...protocols import Classes
-from ...signatures import spelled_out
 from .traces import Traces, plot_traces
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...errors import FormulapiError
+from ..._support.errors import FormulapiError
 from ...frame.raw_columns import RawColumn, as_data, shown
 from ...inference.means.grid.reference import predictor_named, raw_columns, reference_grid, values_by_name
 from ...inference.means.scales import ScaleType, is_transformed

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats, Integers
-from ...errors import FormulapiError
-from ...extras import require
+from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
+from ..._support.extras import require
 from ...frame.raw_columns import RawColumn
 from ...inference.means.estimates import Estimates
 from ...inference.means.grid.axes import groups_of

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Floats
-from ...errors import FormulapiError, escaped
-from ...extras import require
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError, escaped
+from ..._support.extras import require
 from . import pages
 
 # From the palette of Okabe and Ito, which colour-blind readers can tell apart.

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
 from . import canvas
 
 _MOST_NAMED = 60

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ...arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers
 from . import canvas
 
 

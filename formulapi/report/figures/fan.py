@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...arrays import Floats
-from ...errors import escaped
-from ...extras import require
+from ..._support.arrays import Floats
+from ..._support.errors import escaped
+from ..._support.extras import require
 from . import canvas
 
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Floats
-from ...errors import FormulapiError
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from . import canvas
 
 _INCHES_PER_ROW = 0.26

@@ -4,7 +4,7 @@ import weakref
 from dataclasses import dataclass
 from typing import Any
 
-from ...extras import require
+from ..._support.extras import require
 
 PANEL_INCHES = (4.6, 3.7)
 _LARGEST_INCHES = (14.0, 11.0)

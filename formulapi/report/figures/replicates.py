@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ...arrays import Floats
+from ..._support.arrays import Floats
 from . import canvas
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...arrays import Flags, Floats
+from ..._support.arrays import Flags, Floats
 from ..numbers import format_numbers
 from . import canvas
 

@@ -6,7 +6,7 @@ Each number is whole in a right-aligned cell, and its stars or bracket stand in 
 import html
 import re
 
-from ...errors import escaped
+from ..._support.errors import escaped
 from ..export import NOT_MATHEMATICS
 from .sheet import Entry, Row, Sheet
 

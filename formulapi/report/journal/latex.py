@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ...errors import FormulapiError
+from ..._support.errors import FormulapiError
 from ..export import latex_text
 from ..layout import width_of
 from .sheet import Entry, Row, Sheet

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ...errors import escaped
+from ..._support.errors import escaped
 from .. import export
 from ..layout import Grid
 from ..numbers import STAR_THRESHOLDS, Cell, stars

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 import formulapi as fp
-from formulapi.solve import studentized_range
+from formulapi.numerics import studentized_range
 
 AIR, CARS = fp.data("airquality"), fp.data("mtcars")
 

@@ -6,8 +6,8 @@ from scipy import optimize, stats
 from sklearn.model_selection import StratifiedKFold
 
 import formulapi as fp
-from formulapi.solve.classes.cumulative import NOISES, Cumulative
-from formulapi.solve.classes.multinomial import Multinomial
+from formulapi.models.categorical.solver.cumulative import NOISES, Cumulative
+from formulapi.models.categorical.solver.multinomial import Multinomial
 from tests.models.contract import ModelContract, example_data
 
 GRADE = "cut(y + 3 * sin(100 * y), c(-Inf, 9, 12, Inf), labels = c('low', 'mid', 'top'))"

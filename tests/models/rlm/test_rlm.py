@@ -3,7 +3,7 @@ import pytest
 from scipy import optimize
 
 import formulapi as fp
-from formulapi.solve.robust.m_estimation import Bisquare, Hampel, Huber
+from formulapi.models.rlm.solver.m_estimation import Bisquare, Hampel, Huber
 from tests.models.contract import ModelContract, example_data
 
 

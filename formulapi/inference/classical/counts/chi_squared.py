@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ....arguments import whole_number
-from ....arrays import Flags, Floats
-from ....caller import warn
-from ....errors import FormulapiError
+from ...._support.arguments import whole_number
+from ...._support.arrays import Flags, Floats
+from ...._support.caller import warn
+from ...._support.errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....tables.names import in_order_of
 from ...anova.tables import chi_squared_tail

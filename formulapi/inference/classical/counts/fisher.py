@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from ....arguments import proportion, whole_number
-from ....arrays import Flags, Floats, Integers
-from ....errors import FormulapiError
+from ...._support.arguments import proportion, whole_number
+from ...._support.arrays import Flags, Floats, Integers
+from ...._support.errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....vectors.inputs import as_number
 from ..null_distributions import Alternative, alternative_of

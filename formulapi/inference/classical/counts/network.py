@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ....arrays import Floats, Integers
-from ....errors import FormulapiError
+from ...._support.arrays import Floats, Integers
+from ...._support.errors import FormulapiError
 
 TIED = 1e-7  # log probabilities nearer than this are equal
 _MOST_CASES = 1_000_000

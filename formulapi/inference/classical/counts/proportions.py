@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ....arguments import proportion
-from ....arrays import Flags, Floats
-from ....errors import FormulapiError
+from ...._support.arguments import proportion
+from ...._support.arrays import Flags, Floats
+from ...._support.errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....report.numbers import as_character
 from ....tables.names import in_order_of, names_of

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ....arrays import Flags, Floats, Integers
-from ....errors import FormulapiError
-from ....limits import MATRIX_SIZE
-from ....named import index_of
+from ...._support.arrays import Flags, Floats, Integers
+from ...._support.errors import FormulapiError
+from ...._support.limits import MATRIX_SIZE
+from ...._support.pandas_objects import index_of
 from ....report.numbers import format_number
 from ....tables.names import names_of, places_among
 from ....tables.values import Factor

@@ -9,8 +9,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ....arrays import Integers
-from ....errors import FormulapiError
+from ...._support.arrays import Integers
+from ...._support.errors import FormulapiError
 from ....frame.raw_columns import as_data, shown
 from ....report.numbers import as_character
 from ....tables.levels import as_factor

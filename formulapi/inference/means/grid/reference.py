@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ....arguments import named_key
-from ....arrays import Floats, Integers
+from ...._support.arguments import named_key
+from ...._support.arrays import Floats, Integers
+from ...._support.errors import FormulapiError, listing, nearest
 from ....design.design import CodedTerm, Design
-from ....errors import FormulapiError, listing, nearest
 from ....evaluate.expression import Bound, Column, columns_in, empty_like
 from ....frame.frame import Frame
 from ....frame.raw_columns import RawColumn, raw_column

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from ....arrays import Floats, Integers
+from ...._support.arrays import Floats, Integers
+from ...._support.errors import FormulapiError
 from ....design.design import Design, Piece
-from ....errors import FormulapiError
 from ....evaluate.expression import Bound, Reader, blamed_on, columns_in
 from ....tables.levels import codes_in
 from ....tables.values import Value, length, numbers, take

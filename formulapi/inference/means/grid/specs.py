@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ....errors import FormulapiError
+from ...._support.errors import FormulapiError
 from ....formula.deparse import deparse
 from ....formula.nodes import Call, Chain, Formula, Node, names_in
 from ....formula.parser import parse_formula

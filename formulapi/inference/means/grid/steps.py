@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ....caller import silenced
+from ...._support.caller import silenced
 from ....evaluate.expression import Apply, Bound, Column, columns_in, empty_like
 from ....frame.frame import Frame
 from ....frame.raw_columns import raw_column

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from ....arguments import choose
-from ....arrays import Floats, Integers
-from ....errors import FormulapiError, listing
+from ...._support.arguments import choose
+from ...._support.arrays import Floats, Integers
+from ...._support.errors import FormulapiError, listing
 from ....vectors.inputs import as_numbers
 from ...labelled_values import in_order_of
 from .axes import Codes, every_combination, groups_of, matches

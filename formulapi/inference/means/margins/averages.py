@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ....arrays import Floats
+from ...._support.arrays import Floats
 from ....frame.raw_columns import RawColumn
 from ....tables.values import Value, take, vector
 from ..classes import ClassBasis

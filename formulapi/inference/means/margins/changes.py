@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....arrays import Floats, Integers
-from ....caller import silenced
+from ...._support.arrays import Floats, Integers
+from ...._support.caller import silenced
+from ...._support.errors import FormulapiError
 from ....design.design import Piece
-from ....errors import FormulapiError
 from ....evaluate.expression import Bound, Column, Reader, blamed_on, columns_in
 from ....frame.raw_columns import RawColumn
 from ....tables.values import Logical, Matrix, Times, Value, numbers, take, text_value, vector

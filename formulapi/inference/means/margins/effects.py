@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ....arguments import proportion
-from ....caller import warn
-from ....errors import FormulapiError, listing
+from ...._support.arguments import proportion
+from ...._support.caller import warn
+from ...._support.errors import FormulapiError, listing
 from ....report.layout import Grid
 from ....report.printout import Part
 from ....tables.values import take

@@ -6,7 +6,8 @@ from typing import Any, NoReturn, Self
 import numpy as np
 import pandas as pd
 
-from ....errors import FormulapiError, listing
+from ...._support.errors import FormulapiError, listing
+from ...._support.signatures import spelled_out
 from ....fits.stacked import StackedFit, StackedSummary
 from ....inference.anova.multivariate import MultivariateTest, compare_responses, sequential_manova
 from ....inference.wald import chosen_coefficients
@@ -15,7 +16,6 @@ from ....report.layout import Grid
 from ....report.numbers import format_number, format_numbers, missing_as_na, zap_small
 from ....report.printout import Part
 from ....report.tables import AnovaTable
-from ....signatures import spelled_out
 from ..aov import AovFit
 from ..aov_table import missing_lines
 from ..fit import LinearFit

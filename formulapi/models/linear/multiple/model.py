@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...._support.errors import FormulapiError, listing
 from ....design.design import Design
 from ....design.first_fit import FirstFit
-from ....errors import FormulapiError, listing
 from ....evaluate.binder import Binder
 from ....evaluate.source import MemorySource
 from ....formula.deparse import as_expression, deparse
 from ....formula.nodes import EMPTY, Call, Formula, Index, Name, Node, Number
 from ....frame.call import ModelCall
 from ....frame.frame import Frame
+from ....numerics.linear.triangle import triangle_of
 from ....protocols import Responses
-from ....solve.linear.triangle import triangle_of
 from ....tables.values import Matrix
 from ..model import LinearModel, tolerance_of
 

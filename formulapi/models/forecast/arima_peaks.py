@@ -1,0 +1,113 @@
+"""Finds the peaks of an ARIMA likelihood. With a moving average it often has several.
+
+Most are the best fit of lower orders, times factors that nearly cancel. So the orders are built up, and each start gets
+a rough search by least squares. Only those that end near the highest get the full one.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from ..._support.arrays import Floats
+from .arima_likelihood import ArimaLikelihood
+from .arima_starts import Factors, at_random, cancelling_roots, on_the_circle
+from .orders import Orders, free_of
+from .search import Peak, climbed, guarded, least_squares
+
+# In units of log-likelihood below the highest peak: the starts that get a rough search, and the peaks that get a full.
+_PROMISING, _CLOSE = 8, 0.5
+_BEST_OF_KIND = 2
+_RESTARTS_A_PEAK, _MOST_RESTARTS = 3, 8
+_DRAWS = 3  # of which the best is the start
+_MOST_LEFT_OUT = 6  # coefficients, in the smallest model that is built on
+_APART = 0.03  # the coefficients of distinct peaks
+
+
+def arima_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
+    starts = [peak.point for peak in rough_peaks(likelihood)]
+    if np.isnan(likelihood.scaled).any():  # the rough peaks are then those of another series
+        return [likelihood.climb(start) for start in [*starts[:3], np.zeros(len(starts[0]))]]
+    return climbed(likelihood.loss, likelihood.climb, starts, _CLOSE / likelihood.count)
+
+
+def rough_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
+    """Highest first. Gaps are filled by lines, because a filter that steps over them is much slower."""
+    scaled, known = likelihood.scaled, np.flatnonzero(np.isfinite(likelihood.scaled))
+    changes = likelihood.orders.differenced(np.interp(np.arange(len(scaled)), known, scaled[known]))
+    wanted = replace(likelihood.orders, differences=0, seasonal_differences=0)
+
+    @cache
+    def surveyed(orders: Orders) -> _Survey:
+        survey = _Survey(ArimaLikelihood(changes, orders, likelihood.has_mean))
+        for place, degree, smaller in _reductions(orders):
+            if smaller.count >= wanted.count - _MOST_LEFT_OUT:
+                survey.build_on(surveyed(smaller), place, degree, is_sure=orders == wanted and degree == 2)
+        survey.try_the_circle()
+        return survey
+
+    survey = surveyed(wanted)
+    if wanted.ma_lag and wanted.count > 2:
+        survey.restart()
+    return survey.peaks
+
+
+def _reductions(orders: Orders) -> Iterator[tuple[int, int, Orders]]:
+    """The orders without a real root or a complex pair on both sides, with the place of that autoregressive factor."""
+    for place, sides in ((0, ("ar", "ma")), (2, ("seasonal_ar", "seasonal_ma"))):
+        for degree in range(1, min(2, *(getattr(orders, side) for side in sides)) + 1):
+            yield place, degree, replace(orders, **{side: getattr(orders, side) - degree for side in sides})
+
+
+class _Survey:
+    """The distinct peaks so far found for one set of orders, highest first."""
+
+    def __init__(self, likelihood: ArimaLikelihood) -> None:
+        self.likelihood, self.orders = likelihood, likelihood.orders
+        self.peaks = [likelihood.approach(np.zeros(self.orders.count + likelihood.has_mean))]
+
+    @property
+    def factors(self) -> Factors:
+        return self.orders.factors(self.peaks[0].point)
+
+    def build_on(self, smaller: "_Survey", place: int, degree: int, is_sure: bool) -> None:
+        errors, factors = smaller.likelihood.innovations(smaller.peaks[0].point)[0], smaller.factors
+        for kind in cancelling_roots(errors, degree, self.orders.period if place else 1):
+            before, after = factors[:place], factors[place + 2 :]
+            self._try(([*before, *map(np.convolve, factors[place:], pair), *after] for pair in kind), sure=is_sure)
+
+    def try_the_circle(self) -> None:
+        self._try(on_the_circle(self.factors, self.likelihood.count))
+
+    def restart(self) -> None:
+        """From conditional least squares, as R starts; then at random, for longer the more peaks turn up."""
+        orders, changes, random = self.orders, self.likelihood.scaled, np.random.default_rng(0)
+
+        def conditional(free: Floats) -> Floats:
+            return orders.conditional_residuals(orders.constrained(free), changes)
+
+        start = least_squares(conditional, np.zeros(orders.count), len(changes), steps=200)
+        self._add(orders.factors(orders.inverted(start)))
+        for restart in range(_MOST_RESTARTS):
+            if restart < _RESTARTS_A_PEAK * len(self.peaks):
+                self._try([at_random(orders, random) for _ in range(_DRAWS)], sure=1, most=1)
+        self.try_the_circle()
+
+    def _try(self, starts: Iterable[Factors], sure: int = 0, most: int = _BEST_OF_KIND) -> None:
+        """Search from the `sure` best starts, and from up to `most` if they are promising."""
+        scored = [(guarded(self.likelihood.loss, self._point(start)), start) for start in starts]
+        for rank, (loss, start) in enumerate(sorted(scored, key=lambda each: each[0])[:most]):
+            if rank < sure or loss < self.peaks[0].loss + _PROMISING / self.likelihood.count:
+                self._add(start)
+
+    def _point(self, start: Factors) -> Floats:
+        return np.append(free_of(start), [0.0] * self.likelihood.has_mean)
+
+    def _add(self, start: Factors) -> None:
+        found = sorted([*self.peaks, self.likelihood.approach(self._point(start))], key=lambda peak: peak.loss)
+        places = np.array([self.orders.constrained(peak.point)[: self.orders.count] for peak in found])
+        is_near = np.abs(places[:, None] - places).max(axis=2) < _APART
+        self.peaks = [
+            peak for peak, is_repeat in zip(found, np.tril(is_near, -1).any(axis=1), strict=True) if not is_repeat
+        ]

@@ -1,0 +1,65 @@
+"""What fitting any model to a series yields."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from ..._support.arrays import Floats
+from ..._support.pandas_objects import named_series
+from ...numerics.degrees_of_freedom import NORMAL
+from ...protocols import Estimated, Uncertainty
+from .series import TimeSeries
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """`residuals` belong to the last steps of the series: the first steps may have none."""
+
+    names: Sequence[str]
+    values: Floats
+    covariance: Floats
+    residuals: Floats
+    sigma: float
+    loglik: float
+    nobs: int
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SeriesModel(Estimated):
+    call: str
+    series: TimeSeries
+    estimates: Estimates
+    has_variance_apart: bool = True  # from the coefficients
+
+    @property
+    def title(self) -> str:
+        return self.call.partition("(")[0]
+
+    @property
+    def response_name(self) -> str:
+        return str(self.series.name)
+
+    @property
+    def coef(self) -> pd.Series:
+        return named_series(self.estimates.values, self.estimates.names)
+
+    @property
+    def sigma(self) -> float:
+        return self.estimates.sigma
+
+    @property
+    def loglik(self) -> float:
+        return self.estimates.loglik
+
+    @property
+    def nobs(self) -> int:
+        return self.estimates.nobs
+
+    @property
+    def parameter_count(self) -> int:
+        return len(self.estimates.names) + self.has_variance_apart
+
+    @property
+    def uncertainty(self) -> Uncertainty:
+        return Uncertainty(NORMAL, matrix=self.estimates.covariance)

@@ -1,0 +1,92 @@
+"""The elastic net (Friedman, Hastie and Tibshirani 2010), on the scale of R's glmnet."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
+from ...numerics.linear.aliasing import column_norms
+from ...numerics.linear.blocks import BlockMatrix
+from .active_set import ActiveSet
+
+_CONSTANT = 1e-13  # a column's spread over its size, at which it is only rounding
+_LEAST_ALPHA = 1e-3  # no finite penalty makes a ridge's coefficients zero, so its path starts as if from this
+_LEAST_STEPS, _LEAST_GAIN, _MOST_EXPLAINED = 5, 1e-5, 0.999  # where a path ends early, as in `glmnet.control`
+
+
+@dataclass(frozen=True, eq=False)
+class Path:
+    penalties: Floats  # falling
+    coefficients: Floats  # a column for each
+    explained: Floats
+
+    def between(self, penalties: Floats) -> Floats:
+        """The coefficients by linear interpolation; beyond the path, those of its end."""
+        places = np.interp(-penalties, -self.penalties, np.arange(len(self.penalties)))
+        before, after, share = np.floor(places).astype(int), np.ceil(places).astype(int), places % 1
+        return self.coefficients[:, before] * (1 - share) + self.coefficients[:, after] * share
+
+
+@dataclass(frozen=True, eq=False)
+class ElasticNet:
+    """`columns` and `response` are no more rows than needed to have the weighted mean products of the scaled data."""
+
+    columns: Floats
+    response: Floats  # of length 1
+    scales: Floats  # of the columns, infinite if one is constant; then of the response
+    means: Floats | None  # of the same, if there is an intercept
+    alpha: float
+
+    @classmethod
+    def of(cls, matrix: BlockMatrix, response: Floats, weights: Floats, alpha: float, standardize: bool) -> Self:
+        shares, first = weights / weights.sum(), int(matrix.has_intercept)
+        if first and matrix.row_count > matrix.width:
+            triangle = matrix.quick_triangle(response, shares)
+            means, rows = triangle[0, 1:] / triangle[0, 0], triangle[1:, 1:]
+            spreads = column_norms(rows)
+        else:
+            whole = np.column_stack([matrix.dense()[:, first:], response])
+            means, roots = shares @ whole, np.sqrt(shares)[:, None]
+            rows = (whole - means * first) * roots
+            spreads = column_norms((whole - means) * roots)
+        varies, size = spreads > _CONSTANT * np.abs(means), float(column_norms(rows[:, -1]))
+        if not varies[:-1].any() or not size > _CONSTANT * abs(means[-1]):
+            raise FormulapiError("The response, or every predictor, is constant, so there is nothing to fit.")
+        scales = np.append(np.where(varies, spreads if standardize else 1, np.inf)[:-1], size)
+        rows = np.asfortranarray(rows / scales)
+        return cls(rows[:, :-1], rows[:, -1], scales, means if first else None, alpha)
+
+    def penalties(self, count: int, least_ratio: float) -> Floats:
+        """Evenly on a log scale, from the least at which every coefficient is zero."""
+        largest = np.abs(self.response @ self.columns).max() * self.scales[-1] / max(self.alpha, _LEAST_ALPHA)
+        return largest * np.geomspace(1, least_ratio, count)
+
+    def path(self, penalties: Floats, may_stop: bool = False) -> Path:
+        """If it `may_stop`, it does so once a step explains hardly more, or nearly all is explained."""
+        steps, explained = [], [0.0]
+        for slopes, left in self._fits(penalties / self.scales[-1]):
+            steps.append(slopes)
+            explained.append(now := 1 - left)
+            is_end = now - explained[-2] < _LEAST_GAIN * now or now > _MOST_EXPLAINED
+            if may_stop and is_end and len(steps) >= _LEAST_STEPS:
+                break
+        found = np.array(steps).T * (self.scales[-1] / self.scales[:-1, None]) + 0.0
+        if self.means is not None:
+            found = np.vstack([self.means[-1] - self.means[:-1] @ found, found])
+        shares = np.array(explained[1:])
+        return Path(penalties[: len(steps)], found, np.where(shares > 1e-14, shares, 0))
+
+    def _fits(self, penalties: Floats) -> Iterator[tuple[Floats, float]]:
+        """Each one's slopes and residual sum. A ridge, and no penalty at all, have a closed form."""
+        count, active = np.count_nonzero(penalties * self.alpha), ActiveSet(self.columns, self.response)
+        for penalty in penalties[:count].tolist():
+            yield active.settle(self.alpha * penalty, (1 - self.alpha) * penalty)
+        if len(smooth := penalties[count:]):
+            left, sizes, right = np.linalg.svd(self.columns, full_matrices=False)
+            kept = sizes > 1e-10 * sizes[0]
+            gains = np.divide(sizes, sizes**2 + smooth[:, None], where=kept, out=np.zeros((len(smooth), len(sizes))))
+            slopes = gains * (self.response @ left) @ right * np.isfinite(self.scales[:-1])
+            yield from zip(slopes, np.square(self.response - slopes @ self.columns.T).sum(axis=1), strict=True)

@@ -1,0 +1,67 @@
+"""What the fits of hetlm and gls share: the frame of nlme's printout and summary."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+
+from ...._support.arrays import Floats
+from ....fits.estimated import DesignFit
+from ....inference.wald import coefficient_columns, uncertainty_of, with_df_column
+from ....report.numbers import format_number
+from ....report.printout import Part
+from . import layout as nlme
+from .model import ModelledVariance
+
+
+class ModelledVarianceFit(DesignFit):
+    """A fit of a linear mean and of its errors' covariance.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.gls("dist ~ speed", fp.data("cars")).df_residual
+    48
+    """
+
+    _model: ModelledVariance
+
+    @abstractmethod
+    def _structure_lines(self) -> list[str]:
+        """The model of the errors, with its estimates."""
+
+    def _pearson_residuals(self) -> Floats:
+        return self._model.residuals() / self._model.noise_sd(self._model.frame)
+
+    def _summary_fields(self, vcov: Any) -> dict[str, Any]:
+        """Those of an `NlmeSummary`."""
+        uncertainty = uncertainty_of(self, vcov)
+        columns = dict(zip(nlme.HEADERS, coefficient_columns(self, uncertainty).values(), strict=True))
+        standardised = self._pearson_residuals()[self._model.frame.counted_rows]
+        return {
+            "call": self.call.text(),
+            "names": self._model.design.column_names,
+            "columns": with_df_column(columns, uncertainty, "DF"),
+            "_method_note": uncertainty.note,
+            **{name: getattr(self, name) for name in ("sigma", "aic", "bic", "loglik")},
+            "residual_quartiles": np.quantile(standardised, np.linspace(0, 1, 5)).tolist(),
+            "heading": self._heading(),
+            "counts": self._counts(),
+        }
+
+    def _heading(self) -> str:
+        method = "REML" if self._model.is_restricted else "maximum likelihood"
+        data = self.call.table.name if self.call.table else "NULL"
+        return f"Generalized least squares fit by {method}\n  Model: {self.formula} \n  Data: {data} "
+
+    def _counts(self) -> str:
+        return f"Degrees of freedom: {self.nobs} total; {self.df_residual} residual"
+
+    def _parts(self) -> list[Part]:
+        return [
+            self._heading(),
+            f"  Log-{'restricted-' * self._model.is_restricted}likelihood: {format_number(self.loglik)}",
+            f"\nCoefficients:\n{nlme.value_row(self.coef)}\n",
+            *self._structure_lines(),
+            f"{self._counts()}\nResidual standard error: {format_number(self.sigma)} ",
+        ]

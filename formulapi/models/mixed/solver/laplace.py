@@ -1,0 +1,206 @@
+"""The deviance of a generalised mixed model: by Laplace's approximation, or by adaptive Gauss-Hermite quadrature."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from ...._support.arrays import Floats
+from ....numerics.irls.distributions import Distribution
+from ....numerics.irls.links import LINKS, Link
+from .coupling import Coupling
+from .effects import Grouped, Roots
+from .linear import LinearProblem
+from .products import Products
+from .search import Deviance
+from .system import System
+
+_MOST_ITERATIONS, _MOST_HALVINGS = 300, 30
+_SETTLED = 1e-10  # a step in the spherical effects
+_DIFFERENCE = 1e-5  # in the linear predictor
+
+
+class RowFit(NamedTuple):
+    deviances: Floats
+    scores: Floats  # of the log-likelihood, by the linear predictor
+    weights: Floats  # Fisher's
+
+
+class Mode(NamedTuple):
+    spherical: list[Floats]
+    eta: Floats
+    rows: RowFit
+    system: System
+
+    def effects(self) -> list[Floats]:
+        return [root @ each for root, each in zip(self.system.roots, self.spherical, strict=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class LaplaceProblem:
+    """Its parameters are those of `roots`, then the fixed effects."""
+
+    factors: Sequence[Grouped]
+    coupling: Coupling
+    roots: Roots
+    fixed: Floats
+    y: Floats
+    weights: Floats
+    offset: Floats | float
+    distribution: Distribution
+    link_name: str
+    points: int  # of the quadrature; more than 1 needs a single scalar term
+
+    @property
+    def link(self) -> Link:
+        return LINKS[self.link_name]
+
+    def searched(self) -> Deviance:
+        """The deviance, as a function that seeks each mode from the one before."""
+        latest: list[Floats] | None = None
+
+        def deviance(parameters: Floats) -> tuple[float, Floats]:
+            nonlocal latest
+            try:
+                mode = self.mode(parameters, latest)
+                value, gradient = self._at(mode)
+            except np.linalg.LinAlgError:
+                value = math.inf
+            if not math.isfinite(value):
+                return math.inf, np.full(len(parameters), np.nan)
+            latest = mode.spherical
+            return value, gradient
+
+        return deviance
+
+    @np.errstate(all="ignore")
+    def mode(self, parameters: Floats, start: list[Floats] | None = None) -> Mode:
+        """The conditional mode, by penalised Fisher scoring. Raises LinAlgError if there is none."""
+        roots, base = self.roots.of(parameters), self.fixed @ parameters[self.roots.count :] + self.offset
+
+        def tried(spherical: list[Floats]) -> tuple[float, Floats, RowFit]:
+            eta = base + self._random_part(roots, spherical)
+            rows = self.rows(eta)
+            return float(rows.deviances.sum() + sum(np.square(each).sum() for each in spherical)), eta, rows
+
+        spherical = start or [np.zeros((factor.width, factor.count)) for factor in self.factors]
+        value, eta, rows = tried(spherical)
+        if start is not None and not math.isfinite(value):
+            return self.mode(parameters)
+        for _ in range(_MOST_ITERATIONS if math.isfinite(value) else 0):
+            system = System(Products.of(self.factors, self.coupling, rows.weights, np.zeros((0, len(eta)))), roots)
+            slopes = _plus(self._sums(roots, rows.scores), spherical, -1)
+            step = system.solve(slopes)
+            if max(np.abs(each).max() for each in step) < _SETTLED:
+                return Mode(spherical, eta, rows, system)
+            for length in 0.5 ** np.arange(_MOST_HALVINGS):
+                found = tried(moved := _plus(spherical, step, length))
+                if found[0] <= value + 1e-11 * (1 + value) and not self._overshoots(
+                    roots, moved, found[2], step, slopes
+                ):
+                    break
+            else:
+                break
+            spherical, (value, eta, rows) = moved, found
+        raise np.linalg.LinAlgError
+
+    def _overshoots(
+        self, roots: Sequence[Floats], at: list[Floats], rows: RowFit, step: list[Floats], before: list[Floats]
+    ) -> bool:
+        """Off the canonical link, scoring can swing about the mode by too little for the deviance to show."""
+        return _dot(_plus(self._sums(roots, rows.scores), at, -1), step) < -0.6 * _dot(before, step)
+
+    def linearised(self, mode: Mode) -> LinearProblem:
+        """The weighted regression of the last step of scoring."""
+        working = mode.eta - self.offset + mode.rows.scores / mode.rows.weights
+        return LinearProblem.of(self.factors, self.roots, self.fixed, working, mode.rows.weights, True)
+
+    def rows(self, eta: Floats) -> RowFit:
+        mean, scores, weights = self._scoring(eta)
+        is_valid = self.distribution.lowest < mean.min() and mean.max() < self.distribution.highest
+        if not is_valid or (self.link.needs_positive and eta.min() <= 0):
+            return RowFit(np.full(len(eta), np.inf), scores, weights)
+        return RowFit(self.weights * self.distribution.unit_deviance(self.y, mean), scores, weights)
+
+    def _scoring(self, eta: Floats) -> tuple[Floats, Floats, Floats]:
+        mean = self.link.inverse(eta)
+        slope = self.link.slope(eta, mean)
+        ratio = self.weights * slope / self.distribution.variance(mean)
+        return mean, ratio * (self.y - mean), ratio * slope
+
+    def _random_part(self, roots: Sequence[Floats], spherical: Sequence[Floats]) -> Floats:
+        parts = zip(self.factors, roots, spherical, strict=True)
+        return np.asarray(sum(factor.times(root @ each) for factor, root, each in parts))
+
+    def _sums(self, roots: Sequence[Floats], values: Floats) -> list[Floats]:
+        return [root @ factor.sums(values) for factor, root in zip(self.factors, roots, strict=True)]
+
+    @np.errstate(all="ignore")
+    def _at(self, mode: Mode) -> tuple[float, Floats]:
+        """The gradient adds, to what holds at a fixed mode, the change in the weights as the mode moves."""
+        system, roots = mode.system, mode.system.roots
+        (_, *above), (_, *below) = (self._scoring(mode.eta + move) for move in (_DIFFERENCE, -_DIFFERENCE))
+        score_slopes, weight_slopes = ((a - b) / (2 * _DIFFERENCE) for a, b in zip(above, below, strict=True))
+        sums = [factor.sums(mode.rows.scores) for factor in self.factors]
+        pressure = system.leverages(self.factors) * weight_slopes
+        if self.points == 1:
+            value = mode.rows.deviances.sum() + _dot(mode.spherical, mode.spherical) + system.log_determinant
+            by_eta, by_root, by_mode = -2 * mode.rows.scores, system.slopes(system.rest_inverse), None
+            by_root = [each - 2 * own @ u.T for each, own, u in zip(by_root, sums, mode.spherical, strict=True)]
+        else:
+            value, by_eta, by_root, by_mode, shares = self._quadrature(mode)
+            pressure *= shares[self.factors[0].codes]
+        right = self._sums(roots, pressure)
+        adjoint = self._by_observed_information(mode, right if by_mode is None else [right[0] + by_mode], -score_slopes)
+        pressure += score_slopes * self._random_part(roots, adjoint)
+        by_root = [
+            each + factor.sums(pressure) @ u.T + own @ v.T
+            for each, factor, u, own, v in zip(by_root, self.factors, mode.spherical, sums, adjoint, strict=True)
+        ]
+        return float(value), np.append(self.roots.gathered(by_root), (by_eta + pressure) @ self.fixed)
+
+    def _by_observed_information(self, mode: Mode, right: list[Floats], observed: Floats) -> list[Floats]:
+        """Solve by conjugate gradients, preconditioned by Fisher's information. A canonical link takes one step."""
+        roots, found = mode.system.roots, [np.zeros_like(each) for each in right]
+        direction = mode.system.solve(right)
+        first = size = _dot(right, direction)
+        for _ in range(_MOST_ITERATIONS):
+            if size <= 1e-18 * first:
+                break
+            image = _plus(self._sums(roots, observed * self._random_part(roots, direction)), direction, 1)
+            length = size / _dot(direction, image)
+            found, right = _plus(found, direction, length), _plus(right, image, -length)
+            solved = mode.system.solve(right)
+            size, before = _dot(right, solved), size
+            direction = _plus(solved, direction, size / before)
+        return found
+
+    def _quadrature(self, mode: Mode) -> tuple[float, Floats, list[Floats], Floats, Floats]:
+        """The deviance, and its derivatives by the predictor, the root, the modes and the log determinants."""
+        (factor,), root, centres = self.factors, mode.system.roots[0].item(), mode.spherical[0][0]
+        information = mode.system.products.reduced[0, 0] ** 2
+        widths = (1 + root**2 * information) ** -0.5
+        nodes, masses = special.roots_hermitenorm(self.points)
+        places = centres + np.outer(nodes, widths)
+        rows = [self.rows(mode.eta + factor.times(root * node * widths[None])) for node in nodes]
+        deviances = np.array([np.bincount(factor.codes, each.deviances) for each in rows]) + places**2
+        logs = (np.log(masses / masses.sum()) + nodes**2 / 2)[:, None] - deviances / 2
+        totals = special.logsumexp(logs, axis=0)
+        posterior, sums = np.exp(logs - totals), np.array([factor.sums(each.scores)[0] for each in rows])
+        by_place = 2 * posterior * (places - root * sums)
+        shares = 1 - widths / 2 * (nodes @ by_place)
+        by_eta = -2 * sum(share[factor.codes] * each.scores for share, each in zip(posterior, rows, strict=True))
+        by_root = 2 * root * shares @ (information * widths**2) - 2 * (posterior * sums * places).sum()
+        value = -2 * float(totals.sum() + np.log(widths).sum())
+        return value, np.asarray(by_eta), [np.full((1, 1), by_root)], by_place.sum(axis=0)[None], shares
+
+
+def _plus(left: Sequence[Floats], right: Sequence[Floats], multiple: float) -> list[Floats]:
+    return [a + multiple * b for a, b in zip(left, right, strict=True)]
+
+
+def _dot(left: Sequence[Floats], right: Sequence[Floats]) -> float:
+    return float(sum(np.vdot(a, b) for a, b in zip(left, right, strict=True)))

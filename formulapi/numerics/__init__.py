@@ -1,0 +1,1 @@
+"""The numerical methods that several families share. Arrays in, arrays out."""

@@ -1,0 +1,102 @@
+"""Derivatives by finite differences, with steps that adapt to each parameter's own scale.
+
+A step in proportion to the parameter fails for a timestamp, or for an estimate that happens to be near
+zero. So each step is tuned until the error from curvature balances the error from rounding.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import blas
+
+from .._support.arrays import Floats
+
+EPSILON = float(np.finfo(float).eps)
+_GOOD_ERROR = 1e-9
+_MOST_TRIALS = 12
+_LARGEST_CHANGE = 1e4  # of a step, from one trial to the next
+Function = Callable[[Floats], Floats]
+
+
+class Bounds(NamedTuple):
+    lower: Floats
+    upper: Floats
+
+
+class Slopes(NamedTuple):
+    """A Jacobian, with the step that each column took and its estimated relative error."""
+
+    jacobian: Floats
+    steps: Floats
+    errors: Floats
+
+
+def norm(vector: Floats) -> float:
+    """The Euclidean norm, without overflow or underflow."""
+    return float(blas.dnrm2(vector)) if len(vector) else 0.0
+
+
+def first_steps(at: Floats) -> Floats:
+    return EPSILON ** (1 / 3) * np.where(at == 0, 1, np.abs(at))
+
+
+def tuned_slopes(function: Function, at: Floats, centre: Floats, steps: Floats, bounds: Bounds) -> Slopes:
+    """The Jacobian of `function`, whose value `at` these parameters is `centre`. Tuning starts from `steps`."""
+    found = Slopes(np.zeros((len(centre), len(at)), order="F"), steps.copy(), np.full(len(at), np.inf))
+    size = norm(centre)
+    for j in range(len(at)):
+        step, has_overshot = float(steps[j]), False
+        for _ in range(_MOST_TRIALS):
+            step = max(step, 4 * EPSILON * abs(at[j]))
+            slope, rise, bend = _difference(function, at, centre, j, step, bounds)
+            change, curvature = norm(rise), norm(bend)
+            if change + curvature <= 4 * EPSILON * size:  # all rounding, which must not pass for a bend
+                curvature = 0.0
+            if not math.isfinite(change + curvature) or (curvature and not change):
+                step, has_overshot = step / _LARGEST_CHANGE, True
+                continue
+            if not change:
+                if has_overshot:
+                    break
+                step *= _LARGEST_CHANGE
+                continue
+            rounding, truncation = EPSILON * (size / change + 1), min(curvature / change, 1e100) ** 2
+            if rounding + truncation < found.errors[j]:
+                found.jacobian[:, j], found.steps[j], found.errors[j] = slope, step, rounding + truncation
+            elif found.errors[j] < 1e-4:
+                break
+            factor = (rounding / (2 * truncation)) ** (1 / 3) if truncation else _LARGEST_CHANGE
+            if found.errors[j] < _GOOD_ERROR or 0.3 < factor < 3:
+                break
+            has_overshot |= factor < 1
+            step *= min(max(factor, 1 / _LARGEST_CHANGE), _LARGEST_CHANGE)
+    return found
+
+
+def slopes_by(function: Function, at: Floats, centre: Floats, steps: Floats, bounds: Bounds) -> Floats:
+    """The Jacobian by given steps, so that no row's result depends on the other rows."""
+    return np.column_stack([_difference(function, at, centre, j, step, bounds)[0] for j, step in enumerate(steps)])
+
+
+def _difference(
+    function: Function, at: Floats, centre: Floats, j: int, step: float, bounds: Bounds
+) -> tuple[Floats, Floats, Floats]:
+    """The slope, and the first and second differences. Beside a bound, both points lie on the inner side."""
+
+    def moved(by: float) -> Floats:
+        point = at.copy()
+        point[j] += by
+        return function(point)
+
+    below, above = at[j] - bounds.lower[j], bounds.upper[j] - at[j]
+    step = (at[j] + step) - at[j]  # a step that floating point can take exactly
+    if step <= min(below, above) or 2 * step > max(below, above):
+        before, after = moved(-step), moved(step)
+        rise = after - before
+        return rise / (2 * step), rise, (after - centre) - (centre - before)
+    step = math.copysign(step, above - below)
+    near, far = moved(step), moved(2 * step)
+    rise, bend = far - centre, (far - near) - (near - centre)
+    return (rise - 2 * bend) / (2 * step), rise, bend

@@ -1,0 +1,145 @@
+"""Finds the coefficients of a glm that have no finite estimate (Albert and Anderson 1984).
+
+They exist if some direction moves the means of some rows towards their observed 0 or 1 and leaves all
+other rows as they are: along it the likelihood rises for ever. A fit that has such a direction is
+still moving along it when its deviance has settled, so other fits are cleared at a glance.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._support.arrays import Flags, Floats, Integers
+from ..linear.aliasing import Factorization, column_norms, factorize, without_rounding
+from ..linear.blocks import BlockMatrix
+from ..profile import HeldMinimum, SearchError, profile_limit
+from .iteration import STILL_MOVING, Converged, GlmProblem
+
+_NEAR_BOUNDARY = 0.05
+_ZERO = 1e-8
+_VANISHED = 1e-15  # a mean, where the link clips it
+_ROWS_PER_ROUND = 500
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    direction: Floats  # along which the shifted columns' coefficients diverge
+    probe: Floats  # a row's predictor is finite if `row @ probe` is shorter than 1
+    signs: Floats  # for R's coefficients: 1 or -1 where infinite, else 0
+    pulls: Floats  # `d` separates if `pulls @ d >= 0`
+    moves: Floats  # and then changes R's coefficients by `moves @ d`
+
+    def is_open(self, column: int, sign: int) -> bool:
+        """Whether a coefficient can go to infinity on this side at no cost in likelihood."""
+        if not self.signs[column] or self.signs[column] == sign:
+            return bool(self.signs[column])
+        objective = sign * self.moves[column] / np.abs(self.moves[column]).max()
+        return bool(objective @ _maximise(objective, self.pulls) > 100 * _ZERO)
+
+
+def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
+    if np.abs(fit.last_change).max() < STILL_MOVING and not problem.distribution.allows_zero:
+        return None
+    sides, counted, found = problem.sides(), problem.weights > 0, None
+    has_vanished = problem.link.reaches_zero & (fit.mean < _VANISHED) & counted
+    if problem.distribution.lowest < 0:  # negative responses can take positive ones along
+        sides[has_vanished] = -1
+    if (is_moving := sides * fit.last_change > STILL_MOVING).any():
+        suspects = is_moving | ((sides != 0) & (np.abs(problem.y - fit.mean) < _NEAR_BOUNDARY))
+        found = separation_among(problem.matrix, sides, suspects, counted, fit.factorization.kept, fit.coefficients)
+    if found is None and problem.distribution.allows_zero and (has_vanished & (problem.y == 0)).any():
+        raise SearchError(
+            'The zeros drive the means to zero, so no estimate exists. Use variance="mu", or fewer terms.'
+        )
+    return found
+
+
+def separation_among(
+    matrix: BlockMatrix, sides: Floats, suspects: Flags, counted: Flags, kept: Integers, coefficients: Floats
+) -> Separation | None:
+    """A row gains as its predictor moves to its side. Only the `suspects` may be separated."""
+    if not (free := _factorized(matrix, kept, counted & ~suspects).null_directions(kept)).size or not suspects.any():
+        return None
+    scales = column_norms(matrix.triangle(sides)[:, :-1])
+    free = without_rounding(free, scales)
+    pulls = matrix.times(free)[suspects] * sides[suspects, None]
+    units = column_norms(pulls)
+    units[units == 0] = 1
+    free, pulls = free / units, pulls / units
+    lengths = np.abs(pulls).max(axis=1, keepdims=True)
+    pulls = np.where(lengths > _ZERO / len(pulls), pulls / np.maximum(lengths, 1e-300), 0)
+    mixture, separated = _widest_direction(pulls)
+    if not separated.any():
+        return None
+    suspects[suspects] = separated
+    overlap = _factorized(matrix, kept, counted & ~suspects)
+    probe = overlap.null_directions(kept)
+    direction = free @ mixture
+    # Where several directions separate, the one that the fit took agrees best with the data's margin.
+    taken = probe @ np.linalg.lstsq(probe * scales[:, None], coefficients * scales, rcond=None)[0]
+    if (matrix.times(taken)[suspects] * sides[suspects] > 0).all():
+        direction = taken
+    signs = np.where(matrix.shifts.original_coefficients(direction) < 0, -1.0, 1.0)
+    moves = matrix.shifts.original_coefficients(free)
+    return Separation(direction, probe, signs * overlap.entangled(kept, scales), pulls, moves)
+
+
+def separated_limits(
+    held: HeldMinimum,
+    estimate: Floats,
+    column: int,
+    covariances: Floats,
+    name: str,
+    separation: Separation | None,
+    place: int,
+) -> list[float]:
+    """Both profile limits of `estimate[column]`, which is the coefficient at `place`.
+
+    Its `covariances` with all of `estimate` are scaled so that one standard error reaches Wald's limit.
+    """
+    step = math.sqrt(covariances[column])
+    if separation is not None and separation.signs[place]:
+        step = min(step, max(abs(estimate[column]) / 4, 1e-6 * step))
+    return [
+        sign * math.inf
+        if separation is not None and separation.is_open(place, sign)
+        else profile_limit(held, estimate, column, sign * step * covariances / covariances[column], name)
+        for sign in (-1, 1)
+    ]
+
+
+def _factorized(matrix: BlockMatrix, kept: Integers, rows: Flags) -> Factorization:
+    """That of the `kept` columns in some rows."""
+    triangle = matrix.triangle(np.zeros(len(rows)), rows.astype(float))
+    triangle[:, np.setdiff1d(np.arange(matrix.width), kept)] = 0
+    return factorize(triangle, matrix.shifts, matrix.has_intercept, rows=matrix.row_count)
+
+
+def _widest_direction(pulls: Floats) -> tuple[Floats, Flags]:
+    """A `d` with `pulls @ d >= 0` that is positive in as many rows as can be, and those rows."""
+    direction, separated = np.zeros(pulls.shape[1]), np.zeros(len(pulls), bool)
+    while not separated.all():
+        step = _maximise(pulls[~separated].mean(axis=0), pulls)
+        if not (gained := ~separated & (pulls @ step > _ZERO)).any():
+            break
+        direction, separated = direction + step, separated | gained
+    return direction, separated
+
+
+def _maximise(objective: Floats, pulls: Floats) -> Floats:
+    """The linear programme over a unit box, with the violated constraints added in rounds."""
+    from scipy.optimize import linprog
+
+    active = np.zeros(len(pulls), bool)
+    active[:: max(1, len(pulls) // _ROWS_PER_ROUND)] = True
+    while True:
+        rows = pulls[active]
+        tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
+        result = linprog(-objective, -rows, np.zeros(len(rows)), bounds=(-1, 1), options=tight)
+        step = np.zeros(len(objective)) if result.x is None else result.x
+        slack = np.where(active, 0, pulls @ step)
+        worst = np.argsort(slack)[:_ROWS_PER_ROUND]
+        if slack[worst[0]] > -1e-10:
+            return step
+        active[worst] = True

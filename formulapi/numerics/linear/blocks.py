@@ -1,0 +1,123 @@
+"""A tall matrix that exists one block of rows at a time."""
+
+import functools
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..._support.arrays import Floats, Integers
+from .shifts import Shifts
+from .triangle import triangle_by_products, triangle_of
+
+BLOCK_ROWS = 4096
+_BLOCK_NUMBERS = 2**21  # wide matrices get shorter blocks
+_NO_SHIFTS = Shifts()
+_HARMLESS, _TOLERABLE = 10, 300  # condition numbers whose squares cost two digits, and five
+
+
+def column_count(response: Floats) -> int:
+    return response.shape[1] if response.ndim > 1 else 1
+
+
+def sample_of(count: int, size: int) -> Integers:
+    """The rising places of up to `size` random rows, the same each time."""
+    return np.arange(count) if count <= size else np.sort(np.random.default_rng(1).choice(count, size, replace=False))
+
+
+@dataclass(eq=False)
+class BlockMatrix:
+    """`fill(rows, out)` writes a block. Column 0 is all ones if `has_intercept`."""
+
+    row_count: int
+    width: int
+    fill: Callable[[slice, Floats], None]
+    has_intercept: bool = False
+    shifts: Shifts = _NO_SHIFTS
+
+    @functools.cached_property
+    def _only_block(self) -> Floats:
+        return self.dense()
+
+    @property
+    def _block_rows(self) -> int:
+        return min(BLOCK_ROWS, _BLOCK_NUMBERS // (self.width + 1))
+
+    def blocks(self, spare: int = 0, size: int | None = None) -> Iterator[tuple[slice, Floats]]:
+        """Each block with its rows, and `spare` unset columns at its right. The next block overwrites it."""
+        size = size or self._block_rows
+        buffer = np.empty(min(size, self.row_count) * (self.width + spare))
+        for start in range(0, self.row_count, size):
+            count = min(size, self.row_count - start)
+            block = buffer[: count * (self.width + spare)].reshape((count, self.width + spare), order="F")
+            if count == self.row_count <= BLOCK_ROWS:
+                block[:, : self.width] = self._only_block
+            else:
+                self.fill(slice(start, start + count), block[:, : self.width])
+            yield slice(start, start + count), block
+
+    def dense(self) -> Floats:
+        """The whole matrix, for the few methods that need it."""
+        whole = np.empty((self.row_count, self.width), order="F")
+        for start in range(0, self.row_count, self._block_rows):
+            rows = slice(start, min(start + self._block_rows, self.row_count))
+            self.fill(rows, whole[rows])
+        return whole
+
+    def rows_at(self, places: Integers) -> Floats:
+        """The rows at some rising places."""
+        parts = ((block, slice(*places.searchsorted([rows.start, rows.stop])), rows) for rows, block in self.blocks())
+        return np.vstack([block[places[own] - rows.start] for block, own, rows in parts])
+
+    def held(self) -> "BlockMatrix":
+        """The same matrix for many passes: built once, if it is no larger than a block may be."""
+        if self.row_count * self.width > _BLOCK_NUMBERS:
+            return self
+        return array_matrix(self.dense(), self.has_intercept, self.shifts)
+
+    def weighted_blocks(
+        self, response: Floats, weights: Floats | None, size: int | None = None
+    ) -> Iterator[tuple[slice, Floats]]:
+        """Blocks of `sqrt(weights) * [matrix, response]`. The response may have several columns."""
+        for rows, block in self.blocks(spare=column_count(response), size=size):
+            block[:, self.width :] = response[rows].reshape(len(block), -1)
+            if weights is not None:
+                block *= np.sqrt(weights[rows])[:, None]
+            yield rows, block
+
+    def triangle(self, response: Floats, weights: Floats | None = None) -> Floats:
+        """The triangular factor of `sqrt(weights) * [matrix, response]`, as accurate as a QR makes it."""
+        width, rows = self.width + column_count(response), functools.partial(self._weighted_rows, response, weights)
+        # The first block shows, at little cost, when the cross-products would be in vain.
+        may_do = self.row_count > 4 * BLOCK_ROWS and triangle_by_products([next(rows())], width, _HARMLESS) is not None
+        triangle = triangle_by_products(rows(), width, _HARMLESS) if may_do else None
+        return triangle_of(rows(), width) if triangle is None else triangle
+
+    def quick_triangle(self, response: Floats, weights: Floats) -> Floats:
+        """The triangle to about ten digits, which is enough for a step of an iteration."""
+        width, rows = self.width + 1, functools.partial(self._weighted_rows, response, weights)
+        triangle = triangle_by_products(rows(), width, _TOLERABLE) if self.row_count > BLOCK_ROWS else None
+        return triangle_of(rows(), width) if triangle is None else triangle
+
+    def _weighted_rows(self, response: Floats, weights: Floats | None) -> Iterator[Floats]:
+        return (block for _, block in self.weighted_blocks(response, weights))
+
+    def times(self, coefficients: Floats) -> Floats:
+        """`matrix @ coefficients`."""
+        product = np.empty((self.row_count, *coefficients.shape[1:]))
+        for rows, block in self.blocks():
+            np.dot(block, coefficients, out=product[rows])
+        return product
+
+    def squared_norms(self, transform: Floats) -> Floats:
+        """The squared length of each row of `matrix @ transform`."""
+        norms = np.empty(self.row_count)
+        for rows, block in self.blocks():
+            product = block @ transform
+            np.einsum("ij,ij->i", product, product, out=norms[rows])
+        return norms
+
+
+def array_matrix(array: Floats, has_intercept: bool = False, shifts: Shifts = _NO_SHIFTS) -> BlockMatrix:
+    """An array that is already in memory, as a block matrix."""
+    return BlockMatrix(len(array), array.shape[1], lambda rows, out: np.copyto(out, array[rows]), has_intercept, shifts)

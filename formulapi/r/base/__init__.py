@@ -1,0 +1,1 @@
+"""Base R: its generic functions, everyday statements, graphics and file readers."""

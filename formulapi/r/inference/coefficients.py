@@ -1,0 +1,207 @@
+"""R's spellings and argument order for robust covariances and the tests of a fit."""
+
+from typing import Any
+
+import pandas as pd
+
+from ..._support.argument_names import completing
+from ..._support.errors import FormulapiError
+from ...inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
+from ...inference.classical.null_distributions import Alternative
+from ...inference.covariance.robust import HcType, newey_west, vcov_cl, vcov_hc
+from ...inference.delta import DeltaEstimates, delta_method
+from ...inference.diagnostics.residual_tests import bp_test, dw_test
+from ...inference.diagnostics.specification_tests import SerialCorrelationTest
+from ...models.glm.fit import GlmFit
+from ...models.linear.fit import LinearFit
+from ...models.rlm.rlm import RobustFit
+from ...report.htest import HypothesisTest
+from ...report.tables import AnovaTable
+from ..large_sample import has_no_switch
+
+
+def _either(vcov_: Any, vcov: Any) -> Any:
+    if vcov_ is not None and vcov is not None:
+        raise FormulapiError("`vcov_` and `vcov` are the same argument. Leave one out.")
+    return vcov if vcov_ is None else vcov_
+
+
+def _wald_df(fit: Any, vcov: Any, df: float | None) -> float | None:
+    """lmtest takes z for every glm, even one whose dispersion is estimated."""
+    return 0 if df is None and isinstance(fit, GlmFit) and has_no_switch(fit, vcov) else df
+
+
+def vcovHC(x: Any, type: HcType | None = None) -> pd.DataFrame:
+    """`formulapi.vcov_hc`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> float(vcovHC(fit).iloc[1, 1].round(3))
+    0.183
+    """
+    return vcov_hc(x, type)
+
+
+def vcovCL(x: Any, cluster: Any = None, type: str | None = None, **options: Any) -> pd.DataFrame:
+    """`formulapi.vcov_cl`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("weight ~ Time", fp.data("ChickWeight"))
+    >>> float(vcovCL(fit, cluster="~ Chick").iloc[1, 1].round(3))
+    0.281
+    """
+    return completing(vcov_cl)(x, cluster, type, **options)
+
+
+def NeweyWest(
+    x: Any,
+    lag: int | None = None,
+    order_by: Any = None,
+    prewhite: bool | int = True,
+    adjust: bool = False,
+    *,
+    data: Any = None,
+) -> pd.DataFrame:
+    """`formulapi.newey_west`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> float(NeweyWest(fit, lag=0, prewhite=False).iloc[1, 1].round(3))
+    0.159
+    """
+    return newey_west(x, lag, order_by=order_by, prewhite=prewhite, adjust=adjust, data=data)
+
+
+def coeftest(
+    x: Any, vcov_: Any = None, df: float | None = None, *, vcov: Any = None, **options: Any
+) -> CoefficientTest:
+    """`formulapi.coef_test`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> coeftest(fit, vcov=vcovHC)["Std. Error"].round(3).tolist()
+    [5.932, 0.428]
+    """
+    if isinstance(x, SerialCorrelationTest) and vcov_ is vcov is df is None:
+        return x.coef_test()
+    vcov = _either(vcov_, vcov)
+    return completing(coef_test)(x, vcov, df=_wald_df(x, vcov, df), **options)
+
+
+def coefci(
+    x: Any,
+    parm: Any = None,
+    level: float = 0.95,
+    vcov_: Any = None,
+    df: float | None = None,
+    *,
+    vcov: Any = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """`formulapi.coef_ci`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> coefci(fit, vcov_=vcovHC).loc["speed"].round(3).tolist()
+    [3.073, 4.792]
+    """
+    vcov = _either(vcov_, vcov)
+    return completing(coef_ci)(x, parm, level, vcov=vcov, df=_wald_df(x, vcov, df), **options)
+
+
+def linearHypothesis(
+    model: Any,
+    hypothesis_matrix: Any,
+    rhs: Any = None,
+    test: str | None = None,
+    vcov_: Any = None,
+    *,
+    vcov: Any = None,
+    **options: Any,
+) -> AnovaTable:
+    """`formulapi.linear_hypothesis`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
+    >>> float(linearHypothesis(fit, "speed = 3")["F"]["2"].round(3))
+    5.036
+    """
+    vcov = _either(vcov_, vcov)
+    if test is None and has_no_switch(model, vcov) and not isinstance(model, LinearFit | RobustFit):
+        test = "Chisq"
+    return completing(linear_hypothesis)(model, hypothesis_matrix, rhs, test=test, vcov=vcov, **options)
+
+
+def deltaMethod(
+    object: Any,
+    g_: Any,
+    vcov_: Any = None,
+    *,
+    func: str | None = None,
+    constants: Any = None,
+    parameterNames: Any = None,
+    vcov: Any = None,
+    **options: Any,
+) -> DeltaEstimates:
+    """`formulapi.delta_method`. `func` labels the result, and `constants` is a dict.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> deltaMethod(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "b1 / b2", parameterNames=["b0", "b1", "b2"])
+          Estimate      SE   2.5 % 97.5 %
+    b1/b2  122.048  50.097  23.860 220.24
+    """
+    code, covariance = g_ if func is None else {func: g_}, _either(vcov_, vcov)
+    if has_no_switch(object, covariance):
+        options.setdefault("df", 0)  # car takes the normal
+    return completing(delta_method)(
+        object, code, vcov=covariance, parameter_names=parameterNames, env=constants, **options
+    )
+
+
+def bptest(
+    formula: Any, varformula: str | None = None, studentize: bool = True, data: Any = None, weights: Any = None
+) -> HypothesisTest:
+    """`formulapi.bp_test`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> cars = fp.data("cars")
+    >>> round(bptest("dist ~ speed", data=cars).statistic, 3)
+    3.215
+    """
+    return bp_test(formula, varformula, studentize=studentize, data=data, weights=weights)
+
+
+def dwtest(
+    formula: Any,
+    order_by: Any = None,
+    alternative: Alternative = "greater",
+    *,
+    exact: bool | None = None,
+    data: Any = None,
+) -> HypothesisTest:
+    """`formulapi.dw_test`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> cars = fp.data("cars")
+    >>> round(dwtest("dist ~ speed", data=cars).statistic, 3)
+    1.676
+    """
+    return dw_test(formula, order_by=order_by, alternative=alternative, exact=exact, data=data)

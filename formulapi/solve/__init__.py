@@ -1,1 +1,0 @@
-"""Numerical solvers: arrays in, arrays out. They know no formulas and no pandas."""

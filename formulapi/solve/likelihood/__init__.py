@@ -1,1 +1,0 @@
-"""Newton's method, and the likelihoods that it maximises."""

@@ -1,0 +1,1 @@
+"""Parts of models that several families share: responses, families, correlations, variances and groupings."""

@@ -1,0 +1,107 @@
+"""The blocked likelihoods against dense algebra, and their gradients against differences."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import linalg, special
+
+from formulapi.models.mixed.solver.coupling import Coupling
+from formulapi.models.mixed.solver.effects import Grouped, Roots
+from formulapi.models.mixed.solver.laplace import LaplaceProblem
+from formulapi.models.mixed.solver.linear import LinearProblem
+from formulapi.models.mixed.solver.search import derivatives
+from formulapi.numerics.irls.distributions import Binomial, Poisson
+from formulapi.numerics.irls.links import LINKS
+
+ROWS = 260
+# For each factor, its levels and the widths of its terms.
+SHAPES = {
+    "scalar": [(12, [1])],
+    "fewer rows than effects in a level": [(100, [2, 1])],
+    "crossed": [(15, [2]), (6, [1, 2]), (4, [1])],
+    "sparse": [(130, [2]), (70, [2]), (5, [1])],
+    "nested": [(60, [1]), (12, [1])],
+    "nested thrice with slopes": [(100, [2]), (40, [1, 2]), (9, [2])],
+    "nested beside crossed": [(50, [1]), (20, [2]), (6, [1]), (4, [2])],
+    "nested and sparse": [(130, [2]), (100, [1]), (5, [2]), (70, [2])],
+}
+DEPTHS = {"nested": 2, "nested thrice with slopes": 3, "nested beside crossed": 2, "nested and sparse": 3}
+
+
+@pytest.fixture(autouse=True)
+def nesting_at_any_size(monkeypatch):
+    monkeypatch.setattr("formulapi.models.mixed.solver.coupling._FEW_PAIRS", 0)
+
+
+def simulated(shape):
+    random = np.random.default_rng(5)
+    factors = [
+        Grouped(random.permutation(ROWS) % count, count, random.normal(size=(sum(widths), ROWS)))
+        for count, widths in SHAPES[shape]
+    ]
+    for place in range(1, DEPTHS.get(shape, 1)):
+        inner, outer = factors[place - 1 : place + 1]
+        factors[place] = replace(outer, codes=(random.permutation(inner.count) % outer.count)[inner.codes])
+    roots = Roots([widths for _, widths in SHAPES[shape]])
+    return random, factors, roots, random.normal(0, 0.4, roots.count), random.normal(size=(ROWS, 3))
+
+
+def dense(factors):
+    return np.hstack([(np.eye(f.count)[f.codes, :, None] * f.columns.T[:, None]).reshape(ROWS, -1) for f in factors])
+
+
+def assert_gradient(deviance, at):
+    expected = derivatives(lambda near: np.asarray(deviance(near)[0]), at)
+    np.testing.assert_allclose(deviance(at)[1], expected, rtol=1e-5, atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+@pytest.mark.parametrize("is_restricted", [True, False])
+def test_the_linear_model_is_generalised_least_squares(shape, is_restricted):
+    random, factors, roots, at, x = simulated(shape)
+    y, weights = random.normal(size=ROWS), random.uniform(0.5, 2, ROWS)
+    problem = LinearProblem.of(factors, roots, x, y, weights, is_restricted)
+    assert (problem.products.coupling.columns is not None) == ("sparse" in shape)
+    assert problem.products.coupling.depth == DEPTHS.get(shape, 1)
+    root = linalg.block_diag(*(np.kron(np.eye(f.count), each) for f, each in zip(factors, roots.of(at), strict=True)))
+    z = dense(factors) @ root
+    precision = np.linalg.inv(z @ z.T + np.diag(1 / weights))
+    fixed = np.linalg.solve(x.T @ precision @ x, x.T @ precision @ y)
+    left, df = y - x @ fixed, ROWS - 3 * is_restricted
+    expected = df * (1 + np.log(2 * np.pi * left @ precision @ left / df)) - np.linalg.slogdet(precision)[1]
+    expected += is_restricted * np.linalg.slogdet(x.T @ precision @ x)[1]
+    assert problem.deviance(at)[0] == pytest.approx(expected, rel=1e-10)
+    assert_gradient(problem.deviance, at)
+    assert_gradient(replace(problem, is_restricted=False).full_deviance, np.append(at, [0.1, -0.2, 0.3, 0.2]))
+
+    solved, whole = problem.solve(at), np.hstack([z, x])
+    effects = np.concatenate([each.T.ravel() for each in solved.effects()])
+    np.testing.assert_allclose(effects, root @ z.T @ precision @ left, atol=1e-9)
+    information = whole.T * weights @ whole + np.diag([1] * z.shape[1] + [0] * 3)
+    new = [replace(factor, codes=random.permutation(factor.codes)) for factor in factors]
+    rows = np.hstack([dense(new) @ root, x])
+    np.testing.assert_allclose(
+        solved.system.error_variances(new, x), np.diag(rows @ np.linalg.solve(information, rows.T))
+    )
+    variances = np.concatenate([each.diagonal().ravel() for each in solved.system.conditional_covariances()])
+    np.testing.assert_allclose(variances, np.diag(root @ np.linalg.solve(information[:-3, :-3], root)))
+
+
+@pytest.mark.parametrize("link", ["logit", "probit", "cloglog", "log"])
+@pytest.mark.parametrize(("shape", "points"), [*((shape, 1) for shape in SHAPES), ("scalar", 4)])
+def test_the_gradient_of_a_generalised_model_is_exact(shape, points, link):
+    random, factors, roots, at, x = simulated(shape)
+    y, law = (random.poisson(2, ROWS), Poisson()) if link == "log" else (random.binomial(3, 0.4, ROWS) / 3, Binomial())
+    problem = LaplaceProblem(factors, Coupling(factors, 0), roots, x, y, np.full(ROWS, 3.0), 0.1, law, link, points)
+    assert_gradient(problem.searched(), np.append(at, [0.1, -0.2, 0.1]))
+
+
+def test_quadrature_is_the_integral():
+    random, (factor,), roots, _, x = simulated("scalar")
+    y, grid = random.binomial(1, 0.4, ROWS).astype(float), np.linspace(-8, 8, 2001)
+    problem = LaplaceProblem([factor], Coupling([factor], 0), roots, x, y, np.ones(ROWS), 0.0, Binomial(), "logit", 25)
+    means = LINKS["logit"].inverse(x[:, :1] * 0.3 + 1.5 * np.outer(factor.columns, grid))
+    logs = np.eye(factor.count)[factor.codes].T @ np.log(np.where(y[:, None], means, 1 - means)) - grid**2 / 2
+    expected = -2 * special.logsumexp(logs, axis=1, b=(grid[1] - grid[0]) / np.sqrt(2 * np.pi)).sum()
+    assert problem.searched()(np.array([1.5, 0.3, 0, 0]))[0] == pytest.approx(expected, rel=1e-9)
