@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from ...protocols import Estimated, ModelledVariance, Restricted, model_of
+from ...protocols import Estimated, Restricted, model_of
 
 
 def aicc(fit: Any) -> float:
@@ -24,7 +24,7 @@ def aicc(fit: Any) -> float:
 def with_comparable_criteria(fits: Sequence[Any]) -> Sequence[Any]:
     """The fits, with those of gls by maximum likelihood unless all are by REML with one mean."""
     models = [getattr(fit, "_model", None) for fit in fits]
-    reml = [model for model in models if isinstance(model, ModelledVariance) and model.is_restricted]
+    reml = [model for model in models if isinstance(model, Restricted) and model.unrestricted is not model]
     if not reml or (
         all(map(reml[0].has_same_mean, reml))
         and all(each in reml or (isinstance(each, Restricted) and each.unrestricted is not each) for each in models)
