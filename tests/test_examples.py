@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import pkgutil
 import re
 from pathlib import Path
@@ -48,6 +49,31 @@ def test_pages(page, tmp_path, monkeypatch):
     assert_examples_hold([doctest.DocTestParser().get_doctest(session, {"__name__": "__main__"}, page, page, 0)])
 
 
+def is_alias(function):
+    """Whether it is R's spelling of a function or method of formulapi, whose own example shows the work."""
+    folders = function.__module__.split(".")
+    return folders[:2] == ["formulapi", "r"] and not {"statements", "graphics", "readers"} & set(folders)
+
+
+def lacks_example(function):
+    return ">>>" not in (inspect.getdoc(function) or "")
+
+
 @pytest.mark.parametrize("package", [formulapi, formulapi.r])
-def test_every_public_name_has_an_example(package):
-    assert [name for name in package.__all__ if ">>>" not in (getattr(package, name).__doc__ or "")] == []
+def test_every_public_function_has_an_example_unless_it_is_an_alias(package):
+    public = {name: getattr(package, name) for name in package.__all__}
+    assert [name for name, found in public.items() if not inspect.getdoc(found)] == []
+    functions = {name: found for name, found in public.items() if inspect.isfunction(found)}
+    assert [name for name, found in functions.items() if not is_alias(found) and lacks_example(found)] == []
+
+
+def test_every_public_method_that_documents_parameters_has_an_example():
+    classes = [found for name in formulapi.__all__ if inspect.isclass(found := getattr(formulapi, name))]
+    methods = {
+        method
+        for owner in classes
+        for name, method in inspect.getmembers(owner, inspect.isfunction)
+        if not name.startswith("_") and "Parameters\n---" in (inspect.getdoc(method) or "")
+    }
+    assert methods
+    assert sorted(method.__qualname__ for method in methods if lacks_example(method)) == []

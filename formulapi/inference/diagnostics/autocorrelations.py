@@ -84,6 +84,11 @@ class Autocorrelations(TablePrintout):
         main, xlab, ylab : str
         ylim : pair of floats, optional
         ax : matplotlib Axes, optional
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> figure = fp.acf(fp.data("cars").dist).plot()
         """
         limits, is_moving_average = None, choose("ci_type", ci_type, get_args(LimitsType)) == "ma"
         if ci and self.type != "covariance":
