@@ -8,7 +8,6 @@ from typing import Any, ClassVar, Literal, Unpack
 
 import pandas as pd
 
-from .._support.errors import FormulapiError, listing
 from .._support.signatures import spelled_out
 from ..inference.simultaneous import Adjustment
 from ..intervals.request import Options, Request
@@ -160,10 +159,11 @@ class StackedSummary(TablePrintout):
     def __iter__(self) -> Iterator[TablePrintout]:
         return iter(self._by_label.values())
 
-    def __getitem__(self, key: str | int) -> TablePrintout:
-        if isinstance(key, str) and key not in self._by_label:
-            raise FormulapiError(f"There is no response {key!r}. Choose from {listing(self._by_label)}.")
-        return self._by_label[key] if isinstance(key, str) else list(self)[key]
+    def __getitem__(self, key: str | int) -> Any:
+        return super().__getitem__(key) if isinstance(key, str) else list(self)[key]
+
+    def _members(self) -> Mapping[str, TablePrintout]:
+        return self._by_label
 
     def to_frame(self) -> pd.DataFrame:
         """The tables as they print, under an outer index of the responses."""

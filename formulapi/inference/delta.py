@@ -21,8 +21,8 @@ from ..formula.parser import parse_expression
 from ..numerics.differences import Bounds, tuned_slopes
 from ..protocols import Estimated, coverage_of, model_of
 from ..report.numbers import percent_labels
-from ..report.printout import Part, TablePrintout
-from ..report.tables import Columns, statistics_table
+from ..report.printout import Part
+from ..report.tables import Columns, StatisticsTable, statistics_table, tidy_table
 from ..tables.values import numbers
 from .labelled_values import in_order_of
 from .wald import chosen_df, uncertainty_of, wald_columns
@@ -32,7 +32,7 @@ _CANCELLED = 1e-11  # of the variances that are summed; the slopes have about ei
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class DeltaEstimates(TablePrintout):
+class DeltaEstimates(StatisticsTable):
     """What `delta_method` returns. Index it by R's column name for the numbers.
 
     Examples
@@ -50,17 +50,14 @@ class DeltaEstimates(TablePrintout):
         """The table's numbers, unrounded."""
         return named_columns(self._columns, self._labels)
 
+    def tidy(self) -> pd.DataFrame:
+        """The table as plain data, with the snake_case names of R's broom."""
+        table = self.to_frame()
+        return tidy_table(table.rename(columns=dict(zip(table.columns[2:4], ("lwr", "upr"), strict=True))))
+
     def vcov(self) -> pd.DataFrame:
         """The covariance of the estimates."""
         return named_table(self._covariance, self._labels)
-
-    @property
-    def loc(self) -> Any:
-        """That of `to_frame()`."""
-        return self.to_frame().loc
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
         headers = [name for name in self._columns if not name.startswith("Pr(")]

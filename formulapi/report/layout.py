@@ -4,7 +4,10 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import pandas as pd
+
 from .._support.errors import escaped
+from .numbers import format_numbers, missing_as_na
 
 LINE_WIDTH = 80
 
@@ -70,3 +73,9 @@ class Grid:
             used += width + self.gap
         between = " " * self.gap
         return "\n".join(between.join(line) for panel in panels for line in zip(labels, *panel, strict=True))
+
+
+def number_grid(table: pd.DataFrame, digits: int = 7, gap: int = 1) -> Grid:
+    """A numeric matrix as R prints it: each column in its own layout."""
+    columns = [format_numbers(missing_as_na(column), digits) for column in table.to_numpy(float).T.tolist()]
+    return Grid([str(row) for row in table.index], [str(name) for name in table.columns], columns, gap)

@@ -6,9 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .layout import Grid, named_vector, pad_right, width_of
+from .layout import Grid, named_vector, number_grid, pad_right, width_of
 from .numbers import format_numbers, missing_as_na, zap_small
-from .tables import number_grid
 
 _DIGITS = 4
 

@@ -3,19 +3,22 @@
 import itertools
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from .._support.argument_names import check_methods
-from .._support.errors import escaped
+from .._support.arguments import named_key
+from .._support.errors import FormulapiError, escaped, listing
 from .._support.progress import is_open
 from . import export
-from .layout import Grid
+from .layout import Grid, number_grid
 
 Part = str | Grid
 _LAYOUT = "\n\t"
+_MUTABLE = (list, pd.Series, pd.DataFrame)
 
 
 class Printout(ABC):
@@ -45,12 +48,57 @@ class Printout(ABC):
         return "<div>" + "\n".join(pieces) + "</div>"
 
 
-class TablePrintout(Printout):
-    """A printout built around one or more tables, which it can export."""
+class Result(Printout):
+    """A printout that cannot be changed: its fields hand out copies of their arrays, tables and containers."""
+
+    if not TYPE_CHECKING:  # or mypy would accept any attribute
+
+        def __getattribute__(self, name: str) -> object:
+            value = super().__getattribute__(name)
+            return _copied(value) if name[0] != "_" and name in self.__dict__ else value
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _copied(each) for key, each in value.items()}
+    is_mutable = isinstance(value, _MUTABLE) or (isinstance(value, np.ndarray) and value.flags.writeable)
+    return value.copy() if is_mutable else value
+
+
+class UnknownKeyError(FormulapiError, KeyError):
+    """A table was indexed by a name that it lacks."""
+
+
+class TablePrintout(Result):
+    """A result that is a table: it is indexed as its `to_frame()` is, and can be exported."""
 
     @abstractmethod
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
+
+    @property
+    def loc(self) -> Any:
+        """The `loc` indexer of `to_frame()`."""
+        return self.to_frame().loc
+
+    def __getitem__(self, key: Any) -> Any:
+        members = self._members()
+        if isinstance(key, str) and (name := named_key(key, members)) in members:
+            return _copied(members[name])
+        table = self.to_frame()
+        try:
+            return table[key]
+        except KeyError:
+            raise UnknownKeyError(
+                f"The table has no {key!r:.60}. Choose from {listing([*members, *table], 12)}."
+            ) from None
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._members() or key in self.to_frame()
+
+    def _members(self) -> Mapping[str, Any]:
+        """For a result of several tables, each table by its name. These names index it before the columns do."""
+        return {}
 
     def to_markdown(self) -> str:
         """The table as Markdown, rounded as it prints.
@@ -86,23 +134,26 @@ class TablePrintout(Printout):
         return "\n".join(map(export.to_html, self._grids()))
 
     def _grids(self) -> list[Grid]:
-        return [part for part in self._parts() if isinstance(part, Grid)]
+        """The tables to export: the printed ones, or `to_frame()` if the result prints only text."""
+        return [part for part in self._parts() if isinstance(part, Grid)] or [number_grid(self.to_frame())]
 
 
-class Indexed(ABC):
-    """A result that is indexed like its `to_frame()`."""
+class NamedTables(TablePrintout):
+    """Several tables by name, which are also attributes, as R's `$` ports."""
 
-    @abstractmethod
-    def to_frame(self) -> pd.DataFrame:
-        """The table's numbers, unrounded."""
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._members())
 
-    @property
-    def loc(self) -> Any:
-        """pandas' indexer of `to_frame()`."""
-        return self.to_frame().loc
+    def __len__(self) -> int:
+        return len(self._members())
 
-    def __getitem__(self, column: str) -> Any:
-        return self.to_frame()[column]
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_") or named_key(name, members := self._members()) not in members:
+            raise AttributeError(f"A {type(self).__name__} has no attribute {name!r}.")
+        return self[name]
+
+    def __dir__(self) -> list[str]:
+        return [*super().__dir__(), *filter(str.isidentifier, self)]
 
 
 def show(text: str | Printout) -> None:

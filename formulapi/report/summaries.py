@@ -9,7 +9,7 @@ from .._support.pandas_objects import index_of, named_columns
 from .layout import Grid, named_vector
 from .numbers import format_numbers, missing_as_na, rounded
 from .printout import Part, TablePrintout
-from .tables import Columns, coefficient_table
+from .tables import Columns, coefficient_table, tidy_table
 
 
 def number_row(names: Sequence[object], values: Sequence[float], digits: int = 4, gap: int = 1) -> str:
@@ -68,6 +68,10 @@ class CoefficientSummary(TablePrintout):
     def to_frame(self) -> pd.DataFrame:
         """The table as it prints, with NaN in the rows of aliased coefficients."""
         return named_columns(self.columns, self.names)
+
+    def tidy(self) -> pd.DataFrame:
+        """The coefficient table as plain data, with the snake_case names of R's broom."""
+        return tidy_table(self.to_frame())
 
     def _table_parts(self, title: str = "Coefficients:") -> list[Part]:
         if not self.names:

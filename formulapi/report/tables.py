@@ -4,16 +4,17 @@ import math
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import pandas as pd
 
 from .._support.pandas_objects import named_columns
 from .layout import Grid
 from .numbers import Cell, format_numbers, format_p_values, missing_as_na, rounded, stars, zap_small
-from .printout import Indexed, Part, TablePrintout
+from .printout import Part, TablePrintout
 
 SIGNIFICANCE_LEGEND = "---\nSignif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1"
-_TIDY_NAMES = {
+_TIDY_ANOVA_HEADERS = {
     **dict.fromkeys(["F", "F value", "Chisq", "LR Chisq", "LRT", "scaled dev."], "statistic"),
     **dict.fromkeys(["Rao", "approx F", "Rao score", "scaled Rao sc."], "statistic"),
     **dict.fromkeys(["Sum Sq", "Sum of Sq"], "sumsq"),
@@ -22,6 +23,14 @@ _TIDY_NAMES = {
     "num Df": "num_df",
     "den Df": "den_df",
     "Resid. Dev": "residual_deviance",
+}
+_TIDY_HEADERS = {
+    **dict.fromkeys(["Estimate", "Value", "diff"], "estimate"),
+    **dict.fromkeys(["Std. Error", "Std.Error", "SE"], "std_error"),
+    **dict.fromkeys(["t value", "z value", "t-value", "z-value", "z"], "statistic"),
+    **dict.fromkeys(["lwr", "lower bd"], "conf_low"),
+    **dict.fromkeys(["upr", "upper bd"], "conf_high"),
+    "p adj": "adj_p_value",
 }
 Columns = Mapping[str, Sequence[Cell]]
 
@@ -79,12 +88,6 @@ def _format_estimates(cells: Sequence[Cell], digits: int) -> list[str]:
     return format_numbers(rounded(cells, max(1, digits - 1 - math.floor(math.log10(smallest)))), digits)
 
 
-def number_grid(table: pd.DataFrame, digits: int = 7, gap: int = 1) -> Grid:
-    """A numeric matrix as R prints it: each column in its own layout."""
-    columns = [format_numbers(missing_as_na(column), digits) for column in table.to_numpy(float).T.tolist()]
-    return Grid([str(row) for row in table.index], [str(name) for name in table.columns], columns, gap)
-
-
 def rounded_grid(table: pd.DataFrame, decimals: int) -> Grid:
     """A numeric matrix as R prints it after `format(round(...))`: all in one layout, aligned left."""
     cells, size = format_numbers(rounded(missing_as_na(table.to_numpy(float).T.ravel().tolist()), decimals)), len(table)
@@ -92,8 +95,42 @@ def rounded_grid(table: pd.DataFrame, decimals: int) -> Grid:
     return Grid(list(table.index), list(table.columns), columns, align_left=True)
 
 
+def tidy_table(table: pd.DataFrame, row_name: str = "term") -> pd.DataFrame:
+    """A table of estimates with its row labels as columns, and the snake_case headers of R's broom."""
+
+    def renamed(header: str) -> str:
+        is_p_value = re.match(r"Pr?\(|p.value|p$", header)
+        return "p_value" if is_p_value else _TIDY_HEADERS.get(header, re.sub(r"\W+", "_", header.lower()))
+
+    is_unnamed = table.index.names == [None]
+    return table.rename(columns=renamed).reset_index(names=row_name if is_unnamed else None)
+
+
+def _tidy_column(*names: str) -> Any:
+    def column(table: "StatisticsTable") -> pd.Series | None:
+        tidy = table.tidy()
+        return next((tidy[name].set_axis(table.to_frame().index) for name in names if name in tidy), None)
+
+    return property(column, doc=f"The `{names[0]}` of each row, as in `tidy()`; None if the table has none.")
+
+
+class StatisticsTable(TablePrintout):
+    """A table of estimates or tests, whose columns are also attributes."""
+
+    estimate = _tidy_column("estimate")
+    std_error = _tidy_column("std_error")
+    statistic = _tidy_column("statistic")
+    p_value = _tidy_column("p_value", "adj_p_value")
+    conf_low = _tidy_column("conf_low")
+    conf_high = _tidy_column("conf_high")
+
+    def tidy(self) -> pd.DataFrame:
+        """The table as plain data, with the snake_case names of R's broom."""
+        return tidy_table(self.to_frame())
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class AnovaTable(TablePrintout, Indexed):
+class AnovaTable(StatisticsTable):
     """An analysis of variance or deviance table. Index it by R's column name for the numbers.
 
     Examples
@@ -116,7 +153,8 @@ class AnovaTable(TablePrintout, Indexed):
     def tidy(self) -> pd.DataFrame:
         """The table as plain data, with the snake_case names of R's broom."""
         names = [
-            "p_value" if re.match(r"Pr?\(", name) else _TIDY_NAMES.get(name, name.lower()) for name in self.columns
+            "p_value" if re.match(r"Pr?\(", name) else _TIDY_ANOVA_HEADERS.get(name, name.lower())
+            for name in self.columns
         ]
         return self.to_frame().set_axis(names, axis=1).rename_axis("term").reset_index()
 

@@ -12,12 +12,12 @@ import pandas as pd
 from ..._support.arguments import choose
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, listing
-from ..._support.pandas_objects import index_of, named_columns, named_series
+from ..._support.pandas_objects import named_columns, named_series
 from ...formula.deparse import wrapped
 from ...protocols import Estimated, FTest, LeastSquares, Model, Regression, Uncertainty, coverage_of, model_of
 from ...report.numbers import Cell
-from ...report.printout import Part, TablePrintout
-from ...report.tables import AnovaTable, Columns, coefficient_table
+from ...report.printout import Part
+from ...report.tables import AnovaTable, Columns, StatisticsTable, coefficient_table
 from ..combinations import Combinations
 from ..covariance.robust import vcov_hc, white_type
 from ..simultaneous import Adjustment
@@ -34,7 +34,7 @@ from .tables import chi_squared_tail
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CoefficientTest(TablePrintout):
+class CoefficientTest(StatisticsTable):
     """What `coef_test` returns. Index it by R's column name for the numbers.
 
     Examples
@@ -58,9 +58,6 @@ class CoefficientTest(TablePrintout):
         """The table's numbers, unrounded."""
         return named_columns(self.columns, self.names)
 
-    def __getitem__(self, column: str) -> pd.Series:
-        return pd.Series(self.columns[column], index_of(self.names), float, column)
-
     def confint(self, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
         """Confidence intervals from the same standard errors; the arguments are those of `coef_ci`."""
 
@@ -73,10 +70,10 @@ class CoefficientTest(TablePrintout):
 
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
         """The table with the columns of R's broom, and with `conf_int` the bounds at `conf_level`."""
-        table = self.to_frame().set_axis(["estimate", "std_error", "statistic", "p_value"], axis=1)
+        table = super().tidy()
         if conf_int:
             table[["conf_low", "conf_high"]] = self.confint(level=conf_level).to_numpy()
-        return table.reset_index(names="term")
+        return table
 
     def _parts(self) -> list[Part]:
         table = coefficient_table(self.names, self.columns, digits=5) if self.names else []

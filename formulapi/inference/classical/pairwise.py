@@ -49,7 +49,7 @@ class PairwiseTests(TablePrintout):
 
     def to_frame(self) -> pd.DataFrame:
         """The p-values, unrounded."""
-        return self.p_value.copy()
+        return self.p_value
 
     def tidy(self) -> pd.DataFrame:
         """A row for each pair, with the columns of R's broom."""

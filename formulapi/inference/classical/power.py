@@ -13,10 +13,8 @@ from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, listing
 from ...probability.distributions import MAX_NCP, pf, pt
 from ...probability.recycling import elementwise
-from ...report.layout import Grid
 from ...report.numbers import format_numbers
 from ...report.printout import Part, TablePrintout
-from ...report.tables import number_grid
 from ...vectors.inputs import as_numbers, refuse_where
 
 Quantity: TypeAlias = float | Floats
@@ -75,9 +73,6 @@ class PowerCalculation(TablePrintout):
     def _quantities(self) -> dict[str, Quantity]:
         names = ("groups", "n", "delta", "sd", "between_var", "within_var", *_CHANCES)
         return {name: value for name in names if (value := getattr(self, name)) is not None}
-
-    def _grids(self) -> list[Grid]:
-        return [number_grid(self.to_frame())]
 
     def _parts(self) -> list[Part]:
         shown = {

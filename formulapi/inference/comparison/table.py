@@ -70,6 +70,12 @@ class ModelComparison(TablePrintout):
         index = pd.MultiIndex.from_tuples([label for label, _ in rows], names=["term", "statistic"])
         return pd.DataFrame([cells for _, cells in rows], index, list(self._columns), dtype=float)
 
+    @property
+    def coef(self) -> pd.DataFrame:
+        """The estimates that are shown, with a column for each fit."""
+        table = self.to_frame()
+        return table[table.index.get_level_values("statistic") == "estimate"].droplevel("statistic")
+
     def to_markdown(self) -> str:
         """The table as Markdown, with its caption and notes.
 

@@ -12,10 +12,9 @@ from ..._support.arguments import choose, proportion, whole_number
 from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError, escaped
 from ...report.figures.correlogram import plot_correlogram
-from ...report.layout import Grid, named_vector
+from ...report.layout import Grid, named_vector, number_grid
 from ...report.numbers import format_numbers, missing_as_na, rounded
 from ...report.printout import Part, TablePrintout
-from ...report.tables import number_grid
 from ...tables.pairing import paired_with
 from ..classical.samples import name_of, sample_of
 

@@ -12,9 +12,8 @@ from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ...probability.random import rnorm, sample_int
 from ...protocols import Fitted, Scores
-from ...report.layout import Grid
+from ...report.layout import Grid, number_grid
 from ...report.printout import Part, TablePrintout
-from ...report.tables import number_grid
 from ..classical.samples import sample_of
 from ..classical.simulation import MOST_DRAWS, batches
 from .tested_regression import tested_regression
@@ -51,9 +50,6 @@ class DurbinWatsonTest(TablePrintout):
         """A row for each lag."""
         columns = {"lag": np.arange(len(self.r)) + 1, "Autocorrelation": self.r, "D-W Statistic": self.dw}
         return pd.DataFrame(columns if self.p is None else {**columns, "p-value": self.p})
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
         grid, subject = number_grid(self.to_frame()), "rho[lag]" if len(self.r) > 1 else "rho"

@@ -15,10 +15,9 @@ from ..._support.pandas_objects import index_of, named_series
 from ...numerics.linear.aliasing import DEFAULT_TOLERANCE
 from ...protocols import LeastSquares, Regression, model_of
 from ...report.abbreviations import abbreviated
-from ...report.layout import Grid, named_vector
+from ...report.layout import Grid, named_vector, number_grid
 from ...report.numbers import format_number, format_numbers, missing_as_na, rounded, significant
-from ...report.printout import Part, Printout, TablePrintout
-from ...report.tables import number_grid
+from ...report.printout import Part, TablePrintout
 from ...tables.pairing import printed_labels
 from ...vectors.inputs import as_number, as_switch
 from ..classical.samples import matrix_of
@@ -52,10 +51,7 @@ class InfluenceMeasures(TablePrintout):
 
     def to_frame(self) -> pd.DataFrame:
         """The measures, unrounded."""
-        return self.infmat.copy()
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.infmat[column]
+        return self.infmat
 
     def summary(self) -> "InfluenceMeasures":
         """Only the rows with a large measure, each of which prints with a mark."""
@@ -86,7 +82,7 @@ class _Influential(InfluenceMeasures):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RowInfluence(Printout):
+class RowInfluence(TablePrintout):
     """The result of `influence`: what leaving out each row does.
 
     Attributes
@@ -114,6 +110,13 @@ class RowInfluence(Printout):
     pear_res: pd.Series
     _are_numbered: bool
     _printed_residuals: tuple[str, ...]
+
+    def to_frame(self) -> pd.DataFrame:
+        """The measures that have one number for each row."""
+        return pd.DataFrame({name: getattr(self, name) for name in ("hat", "sigma", *self._printed_residuals)})
+
+    def _grids(self) -> list[Grid]:
+        return [number_grid(self.to_frame())]
 
     def _parts(self) -> list[Part]:
         parts: list[Part] = []
@@ -158,9 +161,6 @@ class OutlierTest(TablePrintout):
         """The table's numbers, unrounded."""
         values = np.column_stack([self.rstudent, self.p, self.bonf_p])
         return pd.DataFrame(values, self.rstudent.index, ["rstudent", "unadjusted p-value", "Bonferroni p"])
-
-    def __getitem__(self, column: str) -> pd.Series:
-        return self.to_frame()[column]
 
     def _parts(self) -> list[Part]:
         table = _as_printed(self.to_frame(), self._are_numbered)

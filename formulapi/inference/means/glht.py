@@ -15,10 +15,10 @@ from ..._support.errors import FormulapiError, listing
 from ...design.design import Design
 from ...protocols import LinearBasis, model_of
 from ...protocols.uncertainty import f_tail
-from ...report.layout import Grid
+from ...report.layout import Grid, number_grid
 from ...report.numbers import as_character, format_number, format_numbers, format_p_values, missing_as_na
 from ...report.printout import Part
-from ...report.tables import coefficient_table, number_grid
+from ...report.tables import StatisticsTable, coefficient_table, tidy_table
 from ...tables.levels import codes_in
 from ...vectors.inputs import as_numbers
 from ..anova.hypotheses import as_table, restrictions_of
@@ -32,7 +32,6 @@ from .grid.axes import Axis
 from .grid.reference import ReferenceGrid, grid_of_variables, predictor_named
 from .grid.rows import marginal_rows
 from .letters import shared_sets, spelled
-from .table import IndexedTable
 
 _FAMILIES = ("Tukey", "Dunnett", "Sequen", "GrandMean")
 Test = Literal["single-step", "univariate", "F", "Chisq", PAdjustment]
@@ -55,7 +54,7 @@ class _Rows(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GeneralHypotheses(IndexedTable):
+class GeneralHypotheses(StatisticsTable):
     """The result of R's `glht`, and of its `summary()` and `confint()`, which add tests or intervals to the table.
 
     Examples
@@ -120,9 +119,7 @@ class GeneralHypotheses(IndexedTable):
 
     def tidy(self) -> pd.DataFrame:
         """The table as plain data, with the snake_case names of R's broom."""
-        table = self.to_frame()
-        more = ["conf_low", "conf_high"] if self._shows == "intervals" else ["std_error", "statistic", "adj_p_value"]
-        return table.set_axis(["estimate", *more][: table.shape[1]], axis=1).rename_axis("contrast").reset_index()
+        return tidy_table(self.to_frame(), "contrast").rename(columns={"p_value": "adj_p_value"})
 
     def _parts(self) -> list[Part]:
         table, estimates = self.to_frame(), self._estimates

@@ -13,7 +13,8 @@ from ..._support.arguments import choose, proportion, random_generator
 from ..._support.errors import FormulapiError, escaped, listing
 from ..._support.signatures import spelled_out
 from ...report.layout import Grid
-from ...report.printout import Part, Printout
+from ...report.printout import NamedTables, Part, TablePrintout
+from ...report.tables import StatisticsTable
 from ...vectors.inputs import as_number
 from ..classical.adjustments import PAdjustment
 from .contrasts import Choices
@@ -23,7 +24,7 @@ from .grid.specs import names_of
 from .joint import joint_test_of
 from .letters import SYMBOLS, letter_table
 from .multiplicity import method_named
-from .table import IndexedTable, MeansTable
+from .table import MeansTable
 
 ShownScale = Literal["link", "lp", "linear", "response"]
 _TYPES = get_args(ShownScale)
@@ -90,7 +91,7 @@ def _methods_by_factor(chosen: Any, names: list[str]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MarginalMeans(IndexedTable):
+class MarginalMeans(StatisticsTable):
     """Marginal means, trends or contrasts of them. It prints as its `summary()`, and is indexed as that is.
 
     Examples
@@ -105,6 +106,9 @@ class MarginalMeans(IndexedTable):
 
     def __len__(self) -> int:
         return len(self._estimates)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.to_frame())
 
     @spelled_out(with_options)
     def summary(self, infer: Any = None, **options: Any) -> MeansTable:
@@ -302,16 +306,17 @@ class MarginalMeans(IndexedTable):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SimpleContrasts(Printout):
+class SimpleContrasts(NamedTables):
     """The result of `simple="each"`. Index it by a predictor's name for the contrasts of its levels."""
 
     _by_predictor: Mapping[str, MarginalMeans]
 
-    def __getitem__(self, name: str) -> MarginalMeans:
-        return self._by_predictor[predictor_named(name, self._by_predictor, "The index")]
+    def _members(self) -> Mapping[str, MarginalMeans]:
+        return self._by_predictor
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._by_predictor)
+    def to_frame(self) -> pd.DataFrame:
+        """All the contrasts, under an outer index of the predictors."""
+        return pd.concat({name: self[name].to_frame() for name in self})
 
     @spelled_out(with_options, but=["by"])
     def summary(self, infer: Any = None, **options: Any) -> "SimpleContrasts":
@@ -329,7 +334,7 @@ class SimpleContrasts(Printout):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MeansAndContrasts(Printout):
+class MeansAndContrasts(TablePrintout):
     """The result of `emmeans` with a method on the left of the formula: `emmeans` and their `contrasts`.
 
     Examples
@@ -351,6 +356,13 @@ class MeansAndContrasts(Printout):
 
     def __iter__(self) -> Iterator[MarginalMeans]:
         return iter((self.emmeans, self.contrasts))
+
+    def _members(self) -> Mapping[str, MarginalMeans]:
+        return {self._name: self.emmeans, "contrasts": self.contrasts}
+
+    def to_frame(self) -> pd.DataFrame:
+        """The means above the contrasts, under an outer index that tells them apart."""
+        return pd.concat({name: member.to_frame() for name, member in self._members().items()})
 
     @spelled_out(with_options)
     def summary(self, infer: Any = None, **options: Any) -> "MeansAndContrasts":

@@ -14,7 +14,8 @@ from ...report.figures.canvas import percent
 from ...report.figures.means import Intervals, plot_intervals
 from ...report.layout import Grid, pad_right, width_of
 from ...report.numbers import format_numbers, missing_as_na, rounded, significant, zap_small
-from ...report.printout import Part, TablePrintout
+from ...report.printout import Part
+from ...report.tables import StatisticsTable
 from ...tables.values import Factor, Logical
 from .grid.axes import Axis, Codes, members_of
 
@@ -32,23 +33,8 @@ _TIDY_NAMES = {
 }
 
 
-class IndexedTable(TablePrintout):
-    """A printout whose numbers are reached as those of a DataFrame."""
-
-    def __getitem__(self, column: Any) -> Any:
-        return self.to_frame()[column]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.to_frame())
-
-    @property
-    def loc(self) -> Any:
-        """That of `to_frame()`."""
-        return self.to_frame().loc
-
-
 @dataclass(frozen=True, eq=False, repr=False)
-class MeansTable(IndexedTable):
+class MeansTable(StatisticsTable):
     """Means or contrasts with their intervals or tests. Index it by emmeans's column name for the numbers.
 
     Examples
@@ -73,6 +59,9 @@ class MeansTable(IndexedTable):
 
     def __len__(self) -> int:
         return len(next(iter(self._columns.values())))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.to_frame())
 
     def to_frame(self) -> pd.DataFrame:
         """The labels and the unrounded numbers, in emmeans's columns. What is not estimable is NaN."""

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, get_args
 
@@ -19,9 +19,10 @@ from ...formula.deparse import quote_name
 from ...numerics import studentized_range
 from ...protocols import LeastSquares, model_of
 from ...report.figures.tukey import plot_tukey
+from ...report.layout import number_grid
 from ...report.numbers import format_number
-from ...report.printout import Part, TablePrintout
-from ...report.tables import number_grid
+from ...report.printout import NamedTables, Part
+from ...report.tables import StatisticsTable
 from ...tables.levels import codes_in
 from .combinations import Basis
 from .contrasts import Choices, contrasts_among
@@ -40,7 +41,7 @@ Means = Literal["marginal", "sequential"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class TukeyIntervals(TablePrintout):
+class TukeyIntervals(NamedTables, StatisticsTable):
     """The result of `tukey_hsd`. A term's table is `result["term"]`, or `result.term` as in R.
 
     Examples
@@ -56,24 +57,12 @@ class TukeyIntervals(TablePrintout):
     tables: Mapping[str, pd.DataFrame]
     unlike_r: tuple[str, ...]  # the terms whose tables are not R's
 
-    def __getitem__(self, term: str) -> pd.DataFrame:
-        return self.tables[term].copy()
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self.tables)
-
-    def __getattr__(self, term: str) -> pd.DataFrame:
-        if term not in self.__dict__.get("tables", ()):
-            raise AttributeError(term)
-        return self[term]
+    def _members(self) -> Mapping[str, pd.DataFrame]:
+        return self.tables
 
     def to_frame(self) -> pd.DataFrame:
         """All the tables, indexed by term and contrast."""
         return pd.concat(self.tables, names=["term", "contrast"])
-
-    def tidy(self) -> pd.DataFrame:
-        """One row for each comparison, with snake_case columns."""
-        return self.to_frame().set_axis(["estimate", "conf_low", "conf_high", "adj_p_value"], axis=1).reset_index()
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the intervals, and return the figure."""

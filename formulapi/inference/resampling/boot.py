@@ -16,8 +16,8 @@ from ..._support.progress import progress
 from ...frame.call import call_text
 from ...probability.random import sample_int
 from ...report.figures.replicates import plot_replicates
-from ...report.printout import Indexed, Part, TablePrintout
-from ...report.tables import number_grid
+from ...report.layout import number_grid
+from ...report.printout import Part, TablePrintout
 from ...tables.collation import sort_text
 from ...tables.pairing import aligned
 from ..classical.samples import refuse_idle
@@ -34,7 +34,7 @@ Told = Literal["i", "f", "w"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Boot(TablePrintout, Indexed):
+class Boot(TablePrintout):
     """The result of `boot`.
 
     Attributes

@@ -1,5 +1,6 @@
 """Confidence intervals from the replicates of `boot` (Davison and Hinkley 1997, chapter 5)."""
 
+import copy
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -15,7 +16,7 @@ from ..._support.caller import warn
 from ..._support.errors import FormulapiError
 from ...frame.call import call_text
 from ...report.numbers import format_number, format_numbers, rounded
-from ...report.printout import Indexed, Part, Printout
+from ...report.printout import Part, TablePrintout
 from ..classical.samples import refuse_idle
 from .boot import Boot
 from .influence_values import influence_values
@@ -38,11 +39,13 @@ Function = Callable[[Any], Any]
 
 
 def _interval(kind: str) -> Any:
-    return property(lambda self: self._intervals.get(kind), doc=f"The {_KINDS[kind].word} intervals, or None.")
+    return property(
+        lambda self: copy.copy(self._intervals.get(kind)), doc=f"The {_KINDS[kind].word} intervals, or None."
+    )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class BootIntervals(Printout, Indexed):
+class BootIntervals(TablePrintout):
     """The result of `boot_ci`.
 
     As in R, `normal`, `basic`, `student`, `percent` and `bca` are arrays with a row for each level. The level comes

@@ -15,10 +15,8 @@ from ...design.blocks import model_matrix
 from ...numerics.profile import SearchError, profile_limit
 from ...protocols import LeastSquares, model_of
 from ...report.figures.boxcox import plot_boxcox
-from ...report.layout import Grid
 from ...report.numbers import format_number
 from ...report.printout import Part, TablePrintout
-from ...report.tables import number_grid
 
 _AS_LOG = 2.0**-100  # a power that gives the logarithm to every digit
 _FINE_POINTS = 100
@@ -65,9 +63,6 @@ class BoxCox(TablePrintout):
             f"Box-Cox power: {format_number(self.best, 4)}",
             f"{100 * self.level:g}% confidence interval: {low} to {high}",
         ]
-
-    def _grids(self) -> list[Grid]:
-        return [number_grid(self.to_frame())]
 
 
 def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: float = 0.95) -> BoxCox:

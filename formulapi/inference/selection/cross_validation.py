@@ -12,7 +12,7 @@ from ..._support.errors import FormulapiError, listing
 from ..._support.progress import progress
 from ...protocols import Classes, Clustered, Model, model_of
 from ...report.numbers import format_number
-from ...report.printout import Part, Printout
+from ...report.printout import Part, Result
 from ...tables.advice import unknown_name
 from .folds import assign_folds, fit_without, has_closed_form, held_out_predictions, in_rows, means_by, usable
 
@@ -66,7 +66,7 @@ def _split_predictions(model: Model, splits: list[Split]) -> tuple[Integers, Flo
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class CrossValidation(Printout):
+class CrossValidation(Result):
     """The result of `cross_validate`.
 
     Attributes
@@ -100,7 +100,7 @@ class CrossValidation(Printout):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ClassValidation(Printout):
+class ClassValidation(Result):
     """The result of `cross_validate` for a model of classes.
 
     Attributes

@@ -12,7 +12,7 @@ from ...formula.deparse import wrapped
 from ...protocols import TermSubsets
 from ...report.layout import Grid
 from ...report.numbers import format_numbers, missing_as_na
-from ...report.printout import Indexed, Part, TablePrintout
+from ...report.printout import Part, TablePrintout
 
 
 class Stage(NamedTuple):
@@ -28,7 +28,7 @@ class Stage(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StepPath(TablePrintout, Indexed):
+class StepPath(TablePrintout):
     """The `anova` of a fit from `step`: a row for each step. Called, it is the fit's own `anova`.
 
     Examples
@@ -43,6 +43,11 @@ class StepPath(TablePrintout, Indexed):
     _fit: Any
     _stages: Sequence[Stage]
     _as_mass: bool  # in the layout of stepAIC
+
+    @property
+    def aic(self) -> pd.Series:
+        """The criterion after each step."""
+        return self["AIC"]
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""

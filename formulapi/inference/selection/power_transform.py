@@ -17,10 +17,9 @@ from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...numerics.powers import FAMILIES, PowerFamily, log_jacobians, transformed
 from ...protocols import Fitted, LeastSquares, Scores, model_of, parts_of
-from ...report.layout import Grid, named_vector
+from ...report.layout import Grid, named_vector, number_grid
 from ...report.numbers import format_number, format_numbers, format_p_values
 from ...report.printout import Part, TablePrintout
-from ...report.tables import number_grid
 from ...tables.values import Matrix
 from ...vectors.inputs import as_numbers
 from ..anova.tables import chi_squared_tail
@@ -88,7 +87,7 @@ class PowerTransformSummary(TablePrintout):
 
     def to_frame(self) -> pd.DataFrame:
         """The table of powers, unrounded."""
-        return self.result.copy()
+        return self.result
 
     def _parts(self) -> list[Part]:
         table, is_one = self.result.round(4), len(self.result) == 1

@@ -20,7 +20,7 @@ from ...numerics.linear.aliasing import factorize
 from ...numerics.linear.shifts import Shifts
 from ...report.figures.subsets import plot_subsets
 from ...report.layout import Grid
-from ...report.printout import Indexed, Part, Printout, TablePrintout
+from ...report.printout import Part, Result, TablePrintout
 from .subsets.best_found import upper_factor
 
 Criterion = Literal["bic", "Cp", "adjr2", "r2"]
@@ -46,7 +46,7 @@ class Search:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SubsetsSummary(TablePrintout, Indexed):
+class SubsetsSummary(TablePrintout):
     """The criteria of the best subsets. Each is a Series by the subset's `id`, which counts from 1.
 
     Attributes
@@ -88,7 +88,7 @@ class SubsetsSummary(TablePrintout, Indexed):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Subsets(Printout):
+class Subsets(Result):
     """The result of `regsubsets`. It holds no rows.
 
     A subset's `id` is its place in the summary, counted from 1. By default that is its size.

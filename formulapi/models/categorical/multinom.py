@@ -17,9 +17,9 @@ from ...frame.call import record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...inference.wald import coefficient_columns, correlation_of, warn_of_separation
+from ...report.layout import number_grid
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, number_row
-from ...report.tables import number_grid
 from .fit import CategoricalFit, CategoricalSummary
 from .model import ClassEstimates, ClassModel
 from .solver.multinomial import Multinomial

@@ -20,10 +20,10 @@ from ...frame.recipe import NaAction
 from ...inference.wald import correlation_of, value_columns, warn_of_separation
 from ...numerics.irls.separation import Separation
 from ...protocols import LinearBasis
-from ...report.layout import Grid
+from ...report.layout import Grid, number_grid
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, missing_note, number_row
-from ...report.tables import number_grid, rounded_grid
+from ...report.tables import rounded_grid
 from ...tables.values import Factor, Matrix
 from .fit import CategoricalFit, CategoricalSummary
 from .model import ClassEstimates, ClassModel

@@ -17,9 +17,10 @@ from ...frame.assemble import new_frame
 from ...frame.call import ModelCall
 from ...protocols import Fitted, changed
 from ...report.figures.penalties import plot_errors, plot_path
+from ...report.layout import number_grid
 from ...report.numbers import significant
 from ...report.printout import Part
-from ...report.tables import AnovaTable, number_grid
+from ...report.tables import AnovaTable
 from .choice import ChosenModel
 from .model import PathModel, PenalisedModel, checked_penalties
 

@@ -17,8 +17,9 @@ from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...protocols import Model
-from ...report.printout import Part, Printout
+from ...report.printout import Part
 from ...report.summaries import missing_note
+from ...report.tables import StatisticsTable
 from .features import Features
 
 
@@ -89,7 +90,7 @@ class LearnerModel(Model):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LearnerSummary(Printout):
+class LearnerSummary(StatisticsTable):
     """A learner's printout and table, without its rows.
 
     Examples
@@ -105,6 +106,8 @@ class LearnerSummary(Printout):
     def tidy(self) -> pd.DataFrame:
         """The fit's own."""
         return self._table.copy()
+
+    to_frame = tidy
 
     def _parts(self) -> Sequence[Part]:
         return self._printed

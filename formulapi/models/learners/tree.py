@@ -21,10 +21,10 @@ from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...protocols import Band, Coverage
+from ...report.layout import number_grid
 from ...report.numbers import format_number
 from ...report.printout import Part
 from ...report.summaries import missing_note
-from ...report.tables import number_grid
 from .features import Features
 from .learner import LearnerFit, LearnerModel
 from .tree_features import TreeFeatures

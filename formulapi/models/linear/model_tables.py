@@ -20,10 +20,10 @@ from ...numerics.linear.aliasing import factorize
 from ...numerics.linear.shifts import Shifts
 from ...numerics.linear.triangle import merge_triangles
 from ...protocols import LeastSquares, Model, model_of
-from ...report.layout import Grid, named_vector
+from ...report.layout import Grid, named_vector, number_grid
 from ...report.level_tables import level_table
 from ...report.numbers import format_number, format_numbers
-from ...report.printout import Indexed, Part, Printout
+from ...report.printout import Part, TablePrintout
 from ...tables.levels import codes_in
 from .model import tolerance_of
 from .strata import StrataModel
@@ -32,7 +32,7 @@ _MOST_CELLS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelTables(Printout, Indexed):
+class ModelTables(TablePrintout):
     """The result of `model_tables`. Index it by a term for that term's table.
 
     Attributes
@@ -57,8 +57,8 @@ class ModelTables(Printout, Indexed):
     n: Mapping[str, pd.Series]
     se: pd.Series | None
 
-    def __getitem__(self, term: str) -> pd.Series:
-        return self.tables[choose("term", term, self.tables)]
+    def _members(self) -> Mapping[str, pd.Series]:
+        return self.tables
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each term and combination of levels."""
@@ -82,6 +82,10 @@ class ModelTables(Printout, Indexed):
             title = "for differences of means" if self.type == "means" else "of effects"
             parts += [f"\nStandard errors {title}", Grid(["", "replic."], list(self.se.index), cells)]
         return parts
+
+    def _grids(self) -> list[Grid]:
+        table = self.to_frame()
+        return [number_grid(table.set_axis(list(map(" ".join, table.index))), 4)]
 
 
 class _Effect(NamedTuple):

@@ -7,19 +7,19 @@ from typing import Any, NoReturn, Self
 import numpy as np
 import pandas as pd
 
-from ..._support.errors import FormulapiError, listing
 from ...design.design import INTERCEPT
 from ...formula.deparse import deparse
 from ...frame.call import ModelCall
 from ...protocols import Fitted, changed
 from ...report.numbers import format_number
-from ...report.printout import Indexed, Part, TablePrintout
+from ...report.printout import Part
+from ...report.tables import StatisticsTable
 from .aov_table import AovSummary, Stratum, missing_lines, splits_of
 from .strata import StrataModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StrataSummary(TablePrintout, Indexed):
+class StrataSummary(StatisticsTable):
     """An analysis of variance table for each stratum. Index it by a stratum's name, or by a column's.
 
     Examples
@@ -42,12 +42,8 @@ class StrataSummary(TablePrintout, Indexed):
         tables = pd.concat({name: table.tidy() for name, table in self.tables.items()}, names=["stratum"])
         return tables.reset_index("stratum").reset_index(drop=True)
 
-    def __getitem__(self, name: str) -> Any:
-        if (stratum := str(name).removeprefix("Error: ")) in self.tables:
-            return self.tables[stratum]
-        if name not in (table := self.to_frame()):
-            raise FormulapiError(f"{name!r} is neither a stratum, {listing(self.tables)}, nor a column.")
-        return table[name]
+    def _members(self) -> Mapping[str, AovSummary]:
+        return {prefix + name: table for prefix in ("", "Error: ") for name, table in self.tables.items()}
 
     def _parts(self) -> list[Part]:
         parts = [part for name, table in self.tables.items() for part in (f"\nError: {name}", *table._parts())]

@@ -14,13 +14,13 @@ from ...inference.anova.tables import comparable, ratio
 from ...protocols import coverage_of
 from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell, format_number
-from ...report.printout import Part, Printout
+from ...report.printout import Part, Result
 from ...report.tables import AnovaTable
 from .model import LoessModel
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LoessSummary(Printout):
+class LoessSummary(Result):
     """What `summary()` of a `loess` fit returns.
 
     Attributes

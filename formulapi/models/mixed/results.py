@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,37 +15,27 @@ from ..._support.errors import FormulapiError, listing
 from ..._support.pandas_objects import named_table
 from ...protocols import critical_value
 from ...report.figures.caterpillar import plot_caterpillar
-from ...report.layout import Grid
+from ...report.layout import Grid, number_grid
 from ...report.numbers import format_numbers
-from ...report.printout import Part, Printout, TablePrintout
-from ...report.tables import number_grid
+from ...report.printout import NamedTables, Part
 from .model import MixedModel
 
 
-class _Tables(Mapping[str, pd.DataFrame]):
-    """Tables by name, which can also be read as attributes, as R's `$` ports."""
+class _Tables(NamedTables, Mapping[str, pd.DataFrame]):
+    """A table for each grouping factor."""
 
     _tables: Mapping[str, pd.DataFrame]
 
-    def __getitem__(self, name: str) -> pd.DataFrame:
-        return self._tables[name].copy()
+    def _members(self) -> Mapping[str, pd.DataFrame]:
+        return self._tables
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._tables)
-
-    def __len__(self) -> int:
-        return len(self._tables)
-
-    def __getattr__(self, name: str) -> pd.DataFrame:
-        if not name.startswith("_"):
-            for key in self._tables:
-                if name in (key, key.replace(".", "_")):
-                    return self[key]
-        raise AttributeError(name)
+    def to_frame(self) -> pd.DataFrame:
+        """The tables under an outer index of their names."""
+        return pd.concat(self._tables)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class VarianceComponents(_Tables, TablePrintout):
+class VarianceComponents(_Tables):
     """The covariance matrix of each random term, by the name of its grouping factor.
 
     Attributes
@@ -124,7 +114,7 @@ def variance_components(model: MixedModel) -> VarianceComponents:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GroupTables(_Tables, Printout):
+class GroupTables(_Tables):
     """For each grouping factor, a table with a row for each group.
 
     Examples

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from ...report.layout import Grid
+from ...report.layout import Grid, number_grid
 from ...report.numbers import format_number, format_numbers, rounded
 from ...report.printout import Part, TablePrintout
 from ...report.summaries import CoefficientSummary, number_row
-from ...report.tables import number_grid
 
 _DECIMALS = 5
 
@@ -79,8 +78,8 @@ class QuantileSummaries(TablePrintout):
     def __iter__(self) -> Iterator[QuantileSummary]:
         return iter(self.by_label.values())
 
-    def __getitem__(self, place: int) -> QuantileSummary:
-        return list(self)[place]
+    def __getitem__(self, key: int | str) -> QuantileSummary | pd.Series:
+        return super().__getitem__(key) if isinstance(key, str) else list(self)[key]
 
     @property
     def coefficients(self) -> pd.DataFrame:

@@ -28,15 +28,15 @@ from ...inference.means.grid.reference import (
 from ...inference.means.grid.specs import names_of
 from ...inference.means.grid.steps import columns_with_slopes, may_jump
 from ...inference.means.scales import TYPES, ScaleType
-from ...inference.means.table import IndexedTable
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_numbers, missing_as_na, significant
 from ...report.printout import Part
+from ...report.tables import StatisticsTable
 from ...tables.levels import as_factor
 from ...tables.values import Matrix, Times, Value, numbers, take, vector
 from .traces import Traces, plot_traces
 
-_COLUMNS = ("fit", "se", "lower", "upper")
+_COLUMNS = {"fit": "estimate", "se": "std_error", "lower": "conf_low", "upper": "conf_high"}
 Others = Literal["average", "reference"]
 
 
@@ -49,7 +49,7 @@ class _Display(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Effects(IndexedTable):
+class Effects(StatisticsTable):
     """The result of `effects`. Index it by a term for that term's effect, or by a column for its numbers.
 
     Examples
@@ -67,21 +67,25 @@ class Effects(IndexedTable):
     def __iter__(self) -> Iterator[str]:
         return iter(self._displays)
 
-    def __getitem__(self, key: Any) -> Any:
-        if isinstance(key, str) and key in self._displays and self._heading:
-            return replace(self, _displays={key: self._displays[key]}, _heading="")
-        return self.to_frame()[key]
+    def _members(self) -> dict[str, "Effects"]:
+        displays = self._displays.items() if self._heading else ()
+        return {term: replace(self, _displays={term: display}, _heading="") for term, display in displays}
 
     def to_frame(self) -> pd.DataFrame:
         """The predictors' values, then `fit`, `se`, `lower` and `upper`. Several terms are stacked by name."""
         frames = {}
         for term, display in self._displays.items():
             labels, found = display.table.table().to_frame().pipe(lambda each: (each.iloc[:, :-5], each.iloc[:, -5:]))
-            frames[term] = pd.concat([labels, found.iloc[:, [0, 1, 3, 4]].set_axis(_COLUMNS, axis=1)], axis=1)
+            frames[term] = pd.concat([labels, found.iloc[:, [0, 1, 3, 4]].set_axis(list(_COLUMNS), axis=1)], axis=1)
         if not self._heading:
             return next(iter(frames.values()))
         stacked = pd.concat(frames, names=["term", None])
         return stacked[[*(name for name in stacked if name not in _COLUMNS), *_COLUMNS]]
+
+    def tidy(self) -> pd.DataFrame:
+        """The table as plain data, with the snake_case names of R's broom."""
+        table = self.to_frame().rename(columns=_COLUMNS)
+        return (table.reset_index("term") if self._heading else table).reset_index(drop=True)
 
     def summary(self) -> "Effects":
         """The same, which prints with its confidence limits."""

@@ -11,22 +11,23 @@ from ..._support.errors import FormulapiError
 from ...frame.raw_columns import RawColumn, as_data, shown
 from ...inference.means.grid.reference import predictor_named, raw_columns, reference_grid, values_by_name
 from ...inference.means.scales import ScaleType, is_transformed
-from ...inference.means.table import IndexedTable
 from ...protocols import Termwise, model_of
 from ...report.layout import Grid
 from ...report.printout import Part
+from ...report.tables import StatisticsTable
 from ...tables.text_numbers import PLAIN_NUMBER
 from ...tables.values import numbers, take
 from .displays import Effects, effect_displays
 from .traces import plot_traces
 
 _ROLES = ("x", "group", "facet")
+_TIDY_NAMES = {"predicted": "estimate", "std.error": "std_error", "conf.low": "conf_low", "conf.high": "conf_high"}
 _MOST_OWN_VALUES = 25
 _MOST_IN_RANGE = 10_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AdjustedPredictions(IndexedTable):
+class AdjustedPredictions(StatisticsTable):
     """The result of R's `ggpredict`. As there, `std.error` is on the scale of the linear predictor.
 
     Examples
@@ -50,6 +51,10 @@ class AdjustedPredictions(IndexedTable):
         numbers = {"predicted": found["fit"], "std.error": table.combinations.errors, "conf.low": found["lower"]}
         frame = pd.DataFrame({"x": roles.pop("x"), **numbers, "conf.high": found["upper"], "group": "1", **roles})
         return frame.iloc[np.lexsort([table.codes[name] for name in reversed(display.names)])].reset_index(drop=True)
+
+    def tidy(self) -> pd.DataFrame:
+        """The table with the snake_case names of R's broom."""
+        return self.to_frame().rename(columns=_TIDY_NAMES)
 
     def plot(self, ax: Any = None) -> Any:
         """Draw the first term along the axis, the second in colours and the third in panels; return the figure."""

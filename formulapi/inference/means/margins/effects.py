@@ -12,6 +12,7 @@ from ...._support.caller import warn
 from ...._support.errors import FormulapiError, listing
 from ....report.layout import Grid
 from ....report.printout import Part
+from ....report.tables import StatisticsTable
 from ....tables.values import take
 from ..classes import ClassBasis, class_axis
 from ..emmeans import basis_for_predictions
@@ -20,7 +21,7 @@ from ..grid.axes import Axis, every_combination
 from ..grid.reference import predictor_named, raw_columns, reference_grid, values_by_name
 from ..grid.specs import names_of
 from ..scales import ScaleType
-from ..table import IndexedTable, MeansTable
+from ..table import MeansTable
 from .averages import average_effects
 from .changes import effects_of, names_read
 
@@ -29,7 +30,7 @@ _TIDY = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MarginalEffects(IndexedTable):
+class MarginalEffects(StatisticsTable):
     """The result of `marginal_effects`, with a row for each numeric predictor and each level after a factor's first.
 
     Examples

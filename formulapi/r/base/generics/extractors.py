@@ -11,7 +11,7 @@ from ...._support.errors import FormulapiError
 from ...._support.pandas_objects import index_of
 from ....design import matrices as matrix
 from ....inference.anova.coefficient_tests import coef_ci
-from ....inference.means.table import IndexedTable
+from ....inference.means.results import MarginalMeans
 from ....inference.selection.criteria import with_comparable_criteria
 from ....inference.selection.subset_results import Subsets
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
@@ -257,7 +257,7 @@ def update(object: Any, formula_: str | None = None, **changes: Any) -> Any:
     'sqrt(dist) ~ speed'
     """
     _part(object, "update", "update")
-    if isinstance(object, IndexedTable):  # marginal means, which take the options of their summary
+    if isinstance(object, MarginalMeans):  # they take the options of their summary
         return called(object, "update", **changes)
     changes = in_full(object.call.function, changes)
     return called(object, "update", changes.pop("formula", formula_), **changes)

@@ -14,12 +14,12 @@ from ....models.linear.fit import LinearFit
 from ....protocols import Regression, model_of
 from ....report.layout import Grid
 from ....report.numbers import missing_as_na
-from ....report.printout import Indexed, Part, TablePrintout
+from ....report.printout import Part, TablePrintout
 from ....report.tables import statistics_table
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class _Coefficients(TablePrintout, Indexed):
+class _Coefficients(TablePrintout):
     _table: pd.DataFrame
     _shown: Sequence[Part]
 

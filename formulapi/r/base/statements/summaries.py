@@ -79,13 +79,8 @@ class TableSummary(TablePrintout):
         table = pd.DataFrame([dict(zip(each.labels, each.values, strict=True)) for _, each in self._columns])
         return table.set_axis([name for name, _ in self._columns]).T.infer_objects()
 
-    @property
-    def loc(self) -> Any:
-        """Selects from `to_frame()`."""
-        return self.to_frame().loc
-
-    def __getitem__(self, name: str) -> pd.Series:
-        return _series(dict(self._columns)[name])
+    def _members(self) -> dict[str, pd.Series]:
+        return {name: _series(entries) for name, entries in self._columns}
 
     def _parts(self) -> list[Part]:
         if not self._columns:
