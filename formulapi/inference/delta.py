@@ -18,7 +18,7 @@ from ..evaluate.workspace import Workspace, workspace_of
 from ..formula.deparse import deparse
 from ..formula.nodes import Call, Chain, Name, Node, names_in
 from ..formula.parser import parse_expression
-from ..numerics.differences import Bounds, tuned_slopes
+from ..numerics.differences import Bounds, tuned_jacobian
 from ..protocols import Estimated, coverage_of, model_of
 from ..report.numbers import percent_labels
 from ..report.printout import Part
@@ -221,5 +221,5 @@ def _linearised(
         steps = _FIRST_STEP * np.where(errors > 0, errors, np.abs(at) + 1)
         anywhere = Bounds(np.full(len(at), -np.inf), np.full(len(at), np.inf))
         slopes = np.zeros(len(names))
-        slopes[places] = tuned_slopes(function, at, value, steps, anywhere).jacobian[0]
+        slopes[places] = tuned_jacobian(function, at, value, steps, anywhere).matrix[0]
     return float(value[0]), slopes

@@ -1,11 +1,8 @@
-"""Derivatives by finite differences, with steps that adapt to each parameter's own scale.
-
-A step in proportion to the parameter fails for a timestamp, or for an estimate that happens to be near
-zero. So each step is tuned until the error from curvature balances the error from rounding.
-"""
+"""Derivatives by finite differences (Nocedal and Wright 2006, section 8.1)."""
 
 import math
 from collections.abc import Callable
+from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 import numpy as np
@@ -25,10 +22,10 @@ class Bounds(NamedTuple):
     upper: Floats
 
 
-class Slopes(NamedTuple):
+class Jacobian(NamedTuple):
     """A Jacobian, with the step that each column took and its estimated relative error."""
 
-    jacobian: Floats
+    matrix: Floats
     steps: Floats
     errors: Floats
 
@@ -38,21 +35,51 @@ def norm(vector: Floats) -> float:
     return float(blas.dnrm2(vector)) if len(vector) else 0.0
 
 
+def forward_differences(
+    function: Callable[[Floats], Floats | float],
+    at: Floats,
+    value: Floats | float,
+    steps: Floats | float = EPSILON**0.5,
+) -> Floats:
+    """The derivatives of a number or an array by each parameter in turn, from its known `value`."""
+    points = at + steps * np.eye(len(at))
+    return (np.array([function(point) - value for point in points]).T / (points.diagonal() - at)).T
+
+
+def central_differences(function: Callable[[Floats], Floats | float], at: Floats, steps: Floats) -> Floats:
+    """The derivatives of a number or an array by each parameter in turn."""
+    changes = np.array([function(at + move) - function(at - move) for move in np.diag(steps)])
+    return (changes.T / (2 * steps)).T
+
+
+def central_hessian(function: Callable[[Floats], float], at: Floats, steps: Floats) -> Floats:
+    moves, changes, centre = np.diag(steps), np.zeros((len(at), len(at))), function(at)
+    for i, j in combinations_with_replacement(range(len(at)), 2):
+        along, across = moves[i] + moves[j], moves[i] - moves[j]
+        sides = 2 * centre if i == j else function(at + across) + function(at - across)
+        changes[i, j] = changes[j, i] = (function(at + along) + function(at - along) - sides) / 4
+    return changes / np.outer(steps, steps)
+
+
 def first_steps(at: Floats) -> Floats:
     return EPSILON ** (1 / 3) * np.where(at == 0, 1, np.abs(at))
 
 
-def tuned_slopes(function: Function, at: Floats, centre: Floats, steps: Floats, bounds: Bounds) -> Slopes:
-    """The Jacobian of `function`, whose value `at` these parameters is `centre`. Tuning starts from `steps`."""
-    found = Slopes(np.zeros((len(centre), len(at)), order="F"), steps.copy(), np.full(len(at), np.inf))
+def tuned_jacobian(function: Function, at: Floats, centre: Floats, steps: Floats, bounds: Bounds) -> Jacobian:
+    """The Jacobian of `function`, whose value `at` these parameters is `centre`. Tuning starts from `steps`.
+
+    A step in proportion to the parameter fails for a timestamp, or for an estimate that happens to be near
+    zero. So each step is tuned until the truncation error balances the rounding error.
+    """
+    found = Jacobian(np.zeros((len(centre), len(at)), order="F"), steps.copy(), np.full(len(at), np.inf))
     size = norm(centre)
     for j in range(len(at)):
         step, has_overshot = float(steps[j]), False
         for _ in range(_MOST_TRIALS):
             step = max(step, 4 * EPSILON * abs(at[j]))
-            slope, rise, bend = _difference(function, at, centre, j, step, bounds)
-            change, curvature = norm(rise), norm(bend)
-            if change + curvature <= 4 * EPSILON * size:  # all rounding, which must not pass for a bend
+            derivative, first, second = _difference(function, at, centre, j, step, bounds)
+            change, curvature = norm(first), norm(second)
+            if change + curvature <= 4 * EPSILON * size:  # all rounding, which must not pass for curvature
                 curvature = 0.0
             if not math.isfinite(change + curvature) or (curvature and not change):
                 step, has_overshot = step / _LARGEST_CHANGE, True
@@ -64,7 +91,7 @@ def tuned_slopes(function: Function, at: Floats, centre: Floats, steps: Floats, 
                 continue
             rounding, truncation = EPSILON * (size / change + 1), min(curvature / change, 1e100) ** 2
             if rounding + truncation < found.errors[j]:
-                found.jacobian[:, j], found.steps[j], found.errors[j] = slope, step, rounding + truncation
+                found.matrix[:, j], found.steps[j], found.errors[j] = derivative, step, rounding + truncation
             elif found.errors[j] < 1e-4:
                 break
             factor = (rounding / (2 * truncation)) ** (1 / 3) if truncation else _LARGEST_CHANGE
@@ -75,7 +102,7 @@ def tuned_slopes(function: Function, at: Floats, centre: Floats, steps: Floats, 
     return found
 
 
-def slopes_by(function: Function, at: Floats, centre: Floats, steps: Floats, bounds: Bounds) -> Floats:
+def jacobian_by_steps(function: Function, at: Floats, centre: Floats, steps: Floats, bounds: Bounds) -> Floats:
     """The Jacobian by given steps, so that no row's result depends on the other rows."""
     return np.column_stack([_difference(function, at, centre, j, step, bounds)[0] for j, step in enumerate(steps)])
 
@@ -83,7 +110,7 @@ def slopes_by(function: Function, at: Floats, centre: Floats, steps: Floats, bou
 def _difference(
     function: Function, at: Floats, centre: Floats, j: int, step: float, bounds: Bounds
 ) -> tuple[Floats, Floats, Floats]:
-    """The slope, and the first and second differences. Beside a bound, both points lie on the inner side."""
+    """The derivative, and the first and second differences. Beside a bound, both points lie on the inner side."""
 
     def moved(by: float) -> Floats:
         point = at.copy()
@@ -94,9 +121,9 @@ def _difference(
     step = (at[j] + step) - at[j]  # a step that floating point can take exactly
     if step <= min(below, above) or 2 * step > max(below, above):
         before, after = moved(-step), moved(step)
-        rise = after - before
-        return rise / (2 * step), rise, (after - centre) - (centre - before)
+        first = after - before
+        return first / (2 * step), first, (after - centre) - (centre - before)
     step = math.copysign(step, above - below)
     near, far = moved(step), moved(2 * step)
-    rise, bend = far - centre, (far - near) - (near - centre)
-    return (rise - 2 * bend) / (2 * step), rise, bend
+    first, second = far - centre, (far - near) - (near - centre)
+    return (first - 2 * second) / (2 * step), first, second

@@ -19,7 +19,7 @@ from ...evaluate.functions.foreign import has_changed, looks_across_rows
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...numerics.degrees_of_freedom import FixedDf
-from ...numerics.differences import slopes_by
+from ...numerics.differences import jacobian_by_steps
 from ...numerics.irls.distributions import gaussian_loglik
 from ...numerics.linear.aliasing import column_norms
 from ...numerics.profile import profile_limit
@@ -94,25 +94,25 @@ class NonlinearModel(Scored):
     def estimate_at(self, frame: Frame) -> Estimate:
         mean = self.mean_at(frame)
         with quietly():
-            slopes = self._slopes(frame, mean)
+            jacobian = self._jacobian(frame, mean)
             if self.uncertainty.matrix is None:
-                return Estimate(mean, column_norms((slopes @ self.uncertainty.root).T))
-            return Estimate(mean, np.sqrt(np.einsum("ij,ij->i", slopes @ self.uncertainty.covariance, slopes)))
+                return Estimate(mean, column_norms((jacobian @ self.uncertainty.root).T))
+            return Estimate(mean, np.sqrt(np.einsum("ij,ij->i", jacobian @ self.uncertainty.covariance, jacobian)))
 
     def covariance_between(self, frame: Frame) -> Floats:
         mean = self.mean_at(frame)
         with quietly():
-            return self.uncertainty.covariance_of(self._slopes(frame, mean))
+            return self.uncertainty.covariance_of(self._jacobian(frame, mean))
 
     def scores(self) -> Scores:
         with quietly():
-            slopes = self._slopes(self.frame, mean := self.fitted())
+            jacobian = self._jacobian(self.frame, mean := self.fitted())
         root = lapack.dtrtri(self.minimum.upper)[0]
-        return Scores.of_array(self.frame, np.nan_to_num(slopes), root, root, self.observed(self.frame) - mean)
+        return Scores.of_array(self.frame, np.nan_to_num(jacobian), root, root, self.observed(self.frame) - mean)
 
-    def _slopes(self, frame: Frame, mean: Floats) -> Floats:
+    def _jacobian(self, frame: Frame, mean: Floats) -> Floats:
         found = self.minimum
-        return slopes_by(self.shape.curve.on(frame), found.parameters, mean, found.steps, self.shape.bounds)
+        return jacobian_by_steps(self.shape.curve.on(frame), found.parameters, mean, found.steps, self.shape.bounds)
 
     def estimate_uncertainty(self) -> Uncertainty:
         return Uncertainty(FixedDf(self.df_residual), root=lapack.dtrtri(self.minimum.upper)[0] * self.sigma)

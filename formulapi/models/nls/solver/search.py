@@ -11,13 +11,13 @@ from typing import Literal
 import numpy as np
 
 from ...._support.arrays import Flags, Floats
-from ....numerics.differences import EPSILON, Bounds, Function, Slopes, first_steps, norm, tuned_slopes
+from ....numerics.differences import EPSILON, Bounds, Function, Jacobian, first_steps, norm, tuned_jacobian
 from ....numerics.linear.aliasing import column_norms
 from ....numerics.linear.triangle import triangle_of
 
 Verdict = Literal["converged", "singular", "exhausted", "stalled"]
 _SINGULAR = 1e-8  # the least singular value of the Jacobian, with columns of length 1
-_USELESS_SLOPE = 1e-2  # a relative error at which a derivative says nothing
+_USELESS_ERROR = 1e-2  # a relative error at which a derivative says nothing
 _ON_BOUND = 1e-6  # the share of the residuals that moving onto a bound may change
 _MOST_SEARCHES = 6
 _MOST_STRIDES = 50
@@ -77,13 +77,13 @@ class _Search:
     def __init__(self, function: Function, target: Floats, bounds: Bounds, control: Control, steps: Floats) -> None:
         self.function, self.target, self.bounds, self.control, self.steps = function, target, bounds, control, steps
         self.iterations = -1  # the derivatives at the start come before the first iteration
-        self.latest: tuple[Floats, Floats, Slopes] | None = None
+        self.latest: tuple[Floats, Floats, Jacobian] | None = None
 
-    def linearised(self, at: Floats) -> tuple[Floats, Slopes]:
+    def linearised(self, at: Floats) -> tuple[Floats, Jacobian]:
         """The residuals and the derivatives."""
         if self.latest is None or self.latest[0].tolist() != at.tolist():
             values = self.function(at)
-            self.latest = at, self.target - values, tuned_slopes(self.function, at, values, self.steps, self.bounds)
+            self.latest = at, self.target - values, tuned_jacobian(self.function, at, values, self.steps, self.bounds)
             self.steps = self.latest[2].steps
             self.iterations += 1
             if self.control.trace:
@@ -92,22 +92,22 @@ class _Search:
 
     def held(self, at: Floats) -> tuple[Flags, Floats]:
         """The parameters that press against a bound, and the point with those exactly on it."""
-        residuals, slopes = self.linearised(at)
-        pressed = np.where(residuals @ slopes.jacobian > 0, self.bounds.upper, self.bounds.lower)
-        lengths = column_norms(slopes.jacobian)
-        is_held = (np.abs(pressed - at) * lengths <= _ON_BOUND * norm(residuals)) & (slopes.errors < _USELESS_SLOPE)
+        residuals, jacobian = self.linearised(at)
+        pressed = np.where(residuals @ jacobian.matrix > 0, self.bounds.upper, self.bounds.lower)
+        lengths = column_norms(jacobian.matrix)
+        is_held = (np.abs(pressed - at) * lengths <= _ON_BOUND * norm(residuals)) & (jacobian.errors < _USELESS_ERROR)
         is_held |= pressed == at
         return is_held, np.where(is_held, pressed, at)
 
     def stride(self, at: Floats) -> Floats:
         """Gauss-Newton steps, halved until they help, for as long as they gain much."""
         for _ in range(min(_MOST_STRIDES, self.control.most_iterations - 1)):
-            residuals, slopes = self.linearised(at)
-            size, lengths = norm(residuals), column_norms(slopes.jacobian)
+            residuals, jacobian = self.linearised(at)
+            size, lengths = norm(residuals), column_norms(jacobian.matrix)
             if not lengths.all():
                 break
-            step = np.linalg.lstsq(slopes.jacobian / lengths, residuals, rcond=_SINGULAR)[0] / lengths
-            if not norm(slopes.jacobian @ step) > 1e-3 * size:
+            step = np.linalg.lstsq(jacobian.matrix / lengths, residuals, rcond=_SINGULAR)[0] / lengths
+            if not norm(jacobian.matrix @ step) > 1e-3 * size:
                 break
             trials = ((at + step / 2**halvings).clip(*self.bounds) for halvings in range(_MOST_HALVINGS))
             if (better := next((x for x in trials if norm(self.function(x) - self.target) < size), None)) is None:
@@ -122,13 +122,15 @@ class _Search:
         """
         from scipy.optimize import least_squares, leastsq
 
-        residuals, slopes = self.linearised(origin)
+        residuals, jacobian = self.linearised(origin)
         size, free = norm(residuals), ~self.held(origin)[0]
         if not size or not free.any():
             return self.held(origin)[1]
-        lengths = column_norms(slopes.jacobian)
-        by_slope = (slopes.errors < _USELESS_SLOPE) & np.isfinite(size / lengths) & ~(is_cautious & (origin != 0))
-        units = np.where(by_slope, size / lengths, np.where(origin, np.abs(origin), 1))[free]
+        lengths = column_norms(jacobian.matrix)
+        by_derivative = (
+            (jacobian.errors < _USELESS_ERROR) & np.isfinite(size / lengths) & ~(is_cautious & (origin != 0))
+        )
+        units = np.where(by_derivative, size / lengths, np.where(origin, np.abs(origin), 1))[free]
 
         def point(scaled: Floats) -> Floats:
             at = origin.copy()
@@ -138,8 +140,8 @@ class _Search:
         def misfit(scaled: Floats) -> Floats:
             return np.fmax(np.fmin((self.function(point(scaled)) - self.target) / size, _FAR), -_FAR)
 
-        def jacobian(scaled: Floats) -> Floats:
-            found = self.linearised(point(scaled))[1].jacobian[:, free] * (units / size)
+        def scaled_jacobian(scaled: Floats) -> Floats:
+            found = self.linearised(point(scaled))[1].matrix[:, free] * (units / size)
             if self.iterations >= self.control.most_iterations:
                 raise _OutOfIterationsError
             return found
@@ -150,33 +152,35 @@ class _Search:
             if is_cautious or np.isfinite([lower, upper]).any():
                 upper = np.maximum(upper, lower + 8 * EPSILON, where=lower > -np.inf, out=upper)
                 scale = 1.0 if is_cautious else "jac"
-                end = least_squares(misfit, start, jacobian, (lower, upper), x_scale=scale, max_nfev=most, **_STOPS).x
+                end = least_squares(
+                    misfit, start, scaled_jacobian, (lower, upper), x_scale=scale, max_nfev=most, **_STOPS
+                ).x
             else:
-                end = leastsq(misfit, start, Dfun=jacobian, full_output=True, maxfev=most, **_STOPS)[0]
+                end = leastsq(misfit, start, Dfun=scaled_jacobian, full_output=True, maxfev=most, **_STOPS)[0]
         except _OutOfIterationsError:
             assert self.latest is not None
             return self.latest[0]
         return self.held(point(end))[1]
 
     def judge(self, at: Floats) -> Minimum:
-        residuals, slopes = self.linearised(at)
+        residuals, jacobian = self.linearised(at)
         free, width, size = ~self.held(at)[0], len(at), norm(residuals)
-        triangle = triangle_of([np.column_stack([slopes.jacobian, residuals])], width + 1)
+        triangle = triangle_of([np.column_stack([jacobian.matrix, residuals])], width + 1)
         upper = triangle[:width, :width]
         left = triangle_of([triangle[:, np.append(free, True)]], int(free.sum()) + 1)[:, -1]
         explained = norm(left[:-1])
         unexplained = float(np.hypot(left[-1], self.control.scale_offset * np.sqrt(len(residuals) - width)))
-        slope_error = min(float(slopes.errors.max()), 1e-4)
-        undetermined = ~(slopes.errors < _USELESS_SLOPE)
+        derivative_error = min(float(jacobian.errors.max()), 1e-4)
+        undetermined = ~(jacobian.errors < _USELESS_ERROR)
         if not undetermined.any():
             _, singular_values, axes = np.linalg.svd(upper / column_norms(upper))
-            undetermined = (np.abs(axes[singular_values < max(_SINGULAR, 10 * slope_error)]) > 0.01).any(axis=0)
+            undetermined = (np.abs(axes[singular_values < max(_SINGULAR, 10 * derivative_error)]) > 0.01).any(axis=0)
         # Rounding sets a floor to the offset, which lets data without noise converge.
-        floor = 4 * EPSILON * (norm(self.target) + column_norms(upper) @ np.abs(at)) + slope_error * size
+        floor = 4 * EPSILON * (norm(self.target) + column_norms(upper) @ np.abs(at)) + derivative_error * size
         verdict: Verdict = "exhausted" if self.iterations >= self.control.most_iterations else "stalled"
         if undetermined.any():
             verdict = "singular"
         elif explained <= max(self.control.tolerance, 1e-7) * unexplained + floor:
             verdict = "converged"
         offset = explained / unexplained if unexplained else 0.0
-        return Minimum(verdict, at, size, upper, slopes.steps, undetermined, offset, self.iterations)
+        return Minimum(verdict, at, size, upper, jacobian.steps, undetermined, offset, self.iterations)
