@@ -171,10 +171,9 @@ from .models.learners.tree import TreeFit as TreeFit, tree as tree
 from .models.linear.aov import AovFit as AovFit, aov as aov
 from .models.linear.aov_table import AovSummary as AovSummary
 from .models.linear.fit import LinearFit as LinearFit
-from .models.linear.lm import lm as lm
-from .models.linear.manova import manova as manova
+from .models.linear.lm import lm as lm, manova as manova
 from .models.linear.model_tables import ModelTables as ModelTables, model_tables as model_tables
-from .models.linear.multiple.fit import LinearFits as LinearFits, ManovaFit as ManovaFit
+from .models.linear.multiple import LinearFits as LinearFits, ManovaFit as ManovaFit
 from .models.linear.partitioned import DaskLinearFit as DaskLinearFit
 from .models.linear.strata_fit import StrataFit as StrataFit, StrataSummary as StrataSummary
 from .models.linear.summary import LinearSummary as LinearSummary
@@ -196,18 +195,22 @@ from .models.rlm.rlm import RobustFit as RobustFit, RobustSummary as RobustSumma
 from .models.rq.fit import QuantileFit as QuantileFit, QuantileFits as QuantileFits
 from .models.rq.rq import rq as rq
 from .models.rq.summary import QuantileSummaries as QuantileSummaries, QuantileSummary as QuantileSummary
-from .plots.checks.half_normal import plot_half_normal as plot_half_normal
-from .plots.checks.interaction import plot_interaction as plot_interaction
-from .plots.checks.terms import (
-    plot_added_variables as plot_added_variables,
-    plot_component_residuals as plot_component_residuals,
-)
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics
 from .plots.effects.displays import Effects as Effects, effects as effects
 from .plots.effects.interaction import emmip as emmip
 from .plots.effects.predictions import AdjustedPredictions as AdjustedPredictions
 from .plots.fit import plot_fit as plot_fit
-from .plots.quantiles import ppoints as ppoints, qqline as qqline, qqnorm as qqnorm
+from .plots.interaction import plot_interaction as plot_interaction
+from .plots.partial_plots import (
+    plot_added_variables as plot_added_variables,
+    plot_component_residuals as plot_component_residuals,
+)
+from .plots.quantiles import (
+    plot_half_normal as plot_half_normal,
+    ppoints as ppoints,
+    qqline as qqline,
+    qqnorm as qqnorm,
+)
 from .plots.termplot import termplot as termplot
 from .probability.distributions import (
     dchisq as dchisq,

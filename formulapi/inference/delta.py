@@ -33,14 +33,7 @@ _CANCELLED = 1e-11  # of the variances that are summed; the slopes have about ei
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DeltaEstimates(StatisticsTable):
-    """What `delta_method` returns. Index it by R's column name for the numbers.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> float(fp.delta_method(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "wt / hp")["SE"].iloc[0].round(3))
-    50.097
-    """
+    """What `delta_method` returns. Index it by R's column name for the numbers."""
 
     _labels: Sequence[str]
     _columns: Columns

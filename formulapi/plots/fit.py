@@ -13,7 +13,7 @@ from ..protocols import Model, curves_of, model_of
 from ..report.figures import canvas
 from .curves import Curves, curves_along
 from .layers import draw_legend, draw_model, draw_observations, draw_shares
-from .predictors import mark_axis
+from .marks import mark_axis
 from .section import Section, section_of
 
 

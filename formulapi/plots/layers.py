@@ -10,8 +10,7 @@ from ..design.response_transform import ResponseTransform
 from ..protocols import Model
 from ..report.figures import canvas
 from .curves import Curves
-from .marks import MOST_POINTS, draw_points, spread_out
-from .predictors import positions
+from .marks import MOST_POINTS, draw_points, positions, spread_out
 from .section import Section
 
 _OPACITY = {"tolerance": 0.08, "prediction": 0.13, "confidence": 0.3}

@@ -1,4 +1,4 @@
-"""Marks that several plots share. Each has a `gid`, by which it can be found and restyled."""
+"""Marks and axes that several plots share. Each mark has a `gid`, by which it can be found and restyled."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,8 +7,13 @@ import numpy as np
 
 from .._support.arrays import Floats, Integers
 from .._support.errors import escaped
+from .._support.extras import require
+from ..frame.raw_columns import RawColumn
 from ..numerics.lowess import lowess
+from ..report.figures import canvas
 from ..report.figures.canvas import ACCENT, DATA, GUIDE, PLAIN
+from ..tables.levels import codes_in
+from ..tables.values import SECONDS_PER_DAY, Times, Value, numbers
 
 MOST_POINTS = 5_000
 _CELLS = (200, 140)  # across and up; a cell is about as large as a small marker
@@ -92,3 +97,29 @@ def _finite(x: Floats, y: Floats) -> tuple[Floats, Floats]:
 
 def _bins(values: Floats, count: int) -> Integers:
     return np.minimum((values - values.min()) / (np.ptp(values) or 1) * count, count - 1).astype(int)
+
+
+def positions(column: RawColumn, value: Value | None = None) -> Floats:
+    """Where some values, by default the column's own, lie on an axis."""
+    value = column.value if value is None else value
+    if column.is_discrete:
+        codes = codes_in(value, column.factor.levels, None)
+        return np.where(codes < 0, np.nan, codes)
+    if isinstance(value, Times) and not value.is_duration:
+        epoch = require("matplotlib.dates", "plot").date2num(np.datetime64("1970-01-01"))
+        return epoch + value.values / SECONDS_PER_DAY
+    return numbers(value)
+
+
+def mark_axis(column: RawColumn, ax: Any) -> None:
+    """Give the x axis the column's name, and its levels or dates."""
+    unit = ""
+    if column.is_discrete:
+        canvas.name_levels(ax, range(len(column.factor.levels)), column.factor.levels)
+        ax.set_xlim(-0.6, len(column.factor.levels) - 0.4)
+    elif isinstance(column.value, Times) and column.value.is_duration:
+        unit = " (seconds)" if column.value.unit == 1 else " (days)"
+    elif isinstance(column.value, Times):
+        ax.xaxis_date(column.value.timezone)
+        canvas.date_ticks(ax.xaxis, column.value.timezone)
+    canvas.label(ax, column.name + unit)

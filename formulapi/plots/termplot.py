@@ -18,8 +18,7 @@ from ..protocols import LinearBasis, model_of
 from ..report.figures import canvas
 from ..tables.levels import codes_in
 from ..tables.values import Factor, Matrix
-from .marks import draw_points, draw_smooth, spaced_rows, spread_out
-from .predictors import mark_axis, positions
+from .marks import draw_points, draw_smooth, mark_axis, positions, spaced_rows, spread_out
 
 _HALF_WIDTH = 0.35
 

@@ -33,8 +33,7 @@ from ..models.categorical.multinom import multinom
 from ..models.categorical.polr import polr
 from ..models.glm.glm import glm
 from ..models.linear.aov import aov
-from ..models.linear.lm import lm
-from ..models.linear.manova import manova
+from ..models.linear.lm import lm, manova
 from ..models.linear.model_tables import model_tables
 from ..models.loess.loess import loess
 from ..models.nls.arguments import nls_control

@@ -20,7 +20,7 @@ from ..models.linear.aov import AovFit
 from ..models.linear.fit import LinearFit
 from ..models.linear.lm import lm
 from ..models.linear.model import LinearModel
-from ..models.linear.multiple.fit import LinearFits
+from ..models.linear.multiple import LinearFits
 from ..probability.random import sample
 from ..protocols import Model, Regression, model_of
 from ..report.tables import AnovaTable

@@ -1,5 +1,6 @@
 """R's `abbreviate`, as its help page describes it."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 
 _DROPPED_IN_TURN: tuple[Callable[[str, bool], bool], ...] = (
@@ -11,19 +12,21 @@ _DROPPED_IN_TURN: tuple[Callable[[str, bool], bool], ...] = (
 )
 
 
-def abbreviated(names: Sequence[str], length: int) -> list[str]:
+def abbreviated(names: Sequence[str], length: int = 4) -> list[str]:
     """Names cut to `length`, or to more where different ones would otherwise be the same."""
     found = {name: _cut(name, length) for name in names}
     for longer in range(length + 1, max(map(len, names), default=0) + 1):
-        shorts = list(found.values())
-        found |= {name: _cut(name, longer) for name, short in found.items() if shorts.count(short) > 1}
+        counts = Counter(found.values())
+        if len(counts) == len(found):
+            break
+        found |= {name: _cut(name, longer) for name, short in found.items() if counts[short] > 1}
     return [found[name] for name in names]
 
 
 def _cut(name: str, length: int) -> str:
     """From the right, lower-case vowels go first, then lower-case letters, then any; never a word's first."""
-    if len(name) <= length:
-        return name
+    if len(name.strip()) <= length:
+        return name.strip()
     words = [list(word) for word in name.split()]
     for is_dropped in _DROPPED_IN_TURN:
         for word in reversed(words):

@@ -31,13 +31,6 @@ class HypothesisTest(TablePrintout):
         The lower and upper bound, at `conf_level`.
     stderr : float or None
     method, data_name, alternative : str
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> test = fp.t_test("extra ~ group", fp.data("sleep"))
-    >>> round(test.statistic, 3), round(test.p_value, 3)
-    (-1.861, 0.079)
     """
 
     method: str

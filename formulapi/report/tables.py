@@ -131,15 +131,7 @@ class StatisticsTable(TablePrintout):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AnovaTable(StatisticsTable):
-    """An analysis of variance or deviance table. Index it by R's column name for the numbers.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> table = fp.lm("weight ~ feed", fp.data("chickwts")).anova()
-    >>> float(table["F value"]["feed"].round(3))
-    15.365
-    """
+    """An analysis of variance or deviance table. Index it by R's column name for the numbers."""
 
     heading: str
     rows: Sequence[str]

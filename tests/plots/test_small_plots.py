@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose
 from scipy import special
 
 import formulapi as fp
-from formulapi.report.figures.boxcox import plot_boxcox
-from formulapi.report.figures.tukey import plot_tukey
+from formulapi.inference.selection.boxcox import plot_boxcox
+from formulapi.report.figures.means import plot_tukey
 from tests.plots import drawn
 
 MTCARS = fp.data("mtcars")

@@ -35,14 +35,7 @@ from .tables import chi_squared_tail
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoefficientTest(StatisticsTable):
-    """What `coef_test` returns. Index it by R's column name for the numbers.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> float(fp.coef_test(fp.lm("dist ~ speed", fp.data("cars")))["t value"]["speed"].round(3))
-    9.464
-    """
+    """What `coef_test` returns. Index it by R's column name for the numbers."""
 
     names: Sequence[str]
     columns: Columns
@@ -87,15 +80,7 @@ class CoefficientTest(StatisticsTable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearHypothesis(AnovaTable):
-    """What `linear_hypothesis` returns: the test, and the estimate of each equation's left side.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> test = fp.linear_hypothesis(fp.lm("mpg ~ wt + qsec", fp.data("mtcars")), "wt + qsec = -3")
-    >>> float(test.estimate["wt + qsec"].round(3))
-    -4.119
-    """
+    """What `linear_hypothesis` returns: the test, and the estimate of each equation's left side."""
 
     _sides: Sequence[str] = field(kw_only=True)
     _combinations: Combinations = field(kw_only=True)

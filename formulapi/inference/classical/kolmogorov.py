@@ -17,10 +17,9 @@ from ...probability.distributions import pchisq, pf, pnorm, pt
 from ...report.htest import HypothesisTest
 from ...vectors.inputs import as_number
 from .groups import compared
-from .null_distributions import Alternative, alternative_of
+from .null_distributions import MOST_DRAWS, Alternative, alternative_of, simulated_p_value
 from .ranks import ranks_of
 from .samples import refuse_idle
-from .simulation import MOST_DRAWS, simulated_p_value
 
 _EXACT_BELOW, _EXACT_PAIRS_BELOW = 100, 10_000
 _MOST_EXACT_VALUES = 20_000

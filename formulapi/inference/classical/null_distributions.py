@@ -1,6 +1,7 @@
-"""Tail probabilities of test statistics under their null hypotheses."""
+"""Tail probabilities of test statistics under their null hypotheses: exact, approximate or simulated."""
 
 import math
+from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple, get_args
 
 import numpy as np
@@ -8,11 +9,14 @@ from numpy.polynomial.polynomial import polyval
 from scipy import special
 
 from ..._support.arguments import choose
-from ..._support.arrays import Floats
+from ..._support.arrays import Flags, Floats
+from ...probability.random import sample_int
 
 Alternative = Literal["two.sided", "less", "greater"]
 ALTERNATIVES: tuple[Alternative, ...] = get_args(Alternative)
 _MOST_ENUMERATED_RANKS = 9
+MOST_DRAWS = 10_000_000
+_NUMBERS_IN_BATCH = 500_000
 
 
 class Tails(NamedTuple):
@@ -136,3 +140,15 @@ def shapiro_p_value(shortfall: float, count: int) -> float:
         mean = polyval(math.log(count), [-1.5861, -0.31082, -0.083751, 0.0038915])
         log_sd = polyval(math.log(count), [-0.4803, -0.082676, 0.0030302])
     return float(special.ndtr((mean - transformed) / math.exp(log_sd)))
+
+
+def batches(draws: int, size: int) -> Iterator[int]:
+    """How many draws of `size` numbers to make at a time."""
+    step = max(_NUMBERS_IN_BATCH // size, 1)
+    return (min(step, draws - start) for start in range(0, draws, step))
+
+
+def simulated_p_value(are_extreme: Callable[[np.random.Generator, int], Flags], draws: int, size: int) -> float:
+    """NumPy draws the data, from a seed out of R's stream so that `set_seed` fixes the result."""
+    generator = np.random.default_rng(sample_int(2**31 - 1, 2, True))
+    return (1 + sum(int(are_extreme(generator, count).sum()) for count in batches(draws, size))) / (1 + draws)

@@ -33,13 +33,6 @@ class PairwiseTests(TablePrintout):
     p_value : DataFrame
         The adjusted p-values of each row's group against each earlier column's.
     method, data_name, p_adjust_method : str
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> tests = fp.pairwise_t_test("weight ~ feed", fp.data("chickwts"))
-    >>> float(tests.p_value.loc["soybean", "casein"].round(4))
-    0.0053
     """
 
     method: str

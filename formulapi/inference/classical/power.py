@@ -41,12 +41,6 @@ class PowerCalculation(TablePrintout):
     groups, between_var, within_var
         For an analysis of variance.
     method, note : str
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.power_t_test(delta=1, power=0.9).n, 2)
-    22.02
     """
 
     method: str

@@ -47,15 +47,7 @@ class Layout:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelComparison(TablePrintout):
-    """What `compare_models` returns.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> float(fp.compare_models(fit).to_frame().loc[("speed", "std_error"), "fit"].round(3))
-    0.416
-    """
+    """What `compare_models` returns."""
 
     _columns: dict[str, Column]
     _layout: Layout

@@ -11,7 +11,7 @@ from scipy import special
 from ..._support.arguments import choose, proportion, whole_number
 from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError, escaped
-from ...report.figures.correlogram import plot_correlogram
+from ...report.figures import canvas
 from ...report.layout import Grid, named_vector, number_grid
 from ...report.numbers import format_numbers, missing_as_na, rounded
 from ...report.printout import Part, TablePrintout
@@ -39,12 +39,6 @@ class Autocorrelations(TablePrintout):
         The estimates, and their lags in rows.
     type, series : str
     n_used : int
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.acf(fp.data("cars").dist, 2).lag.tolist()
-    [0, 1, 2]
     """
 
     acf: Floats
@@ -240,3 +234,17 @@ def _partial(correlations: Floats) -> Floats:
         found[lag - 1] = last = (correlations[lag] - coefficients @ earlier[::-1]) / (1 - coefficients @ earlier)
         coefficients = np.append(coefficients - last * coefficients[::-1], last)
     return found
+
+
+def plot_correlogram(
+    lags: Integers, values: Floats, limits: Floats | None, labels: tuple[str, str, str], ylim: Any, ax: Any
+) -> Any:
+    figure, ax = canvas.single(ax)
+    ax.axhline(0, color=canvas.GUIDE, linewidth=0.8)
+    ax.vlines(lags, 0, values, color=canvas.DATA, linewidth=1.8 if len(lags) < 80 else 0.8, gid="data")
+    for side in () if limits is None else (-limits, limits):
+        ax.plot(lags, side, color=canvas.FIT, linestyle="--", linewidth=1, gid="limit")
+    ax.locator_params(axis="x", integer=True)
+    ax.set_ylim(ylim)
+    canvas.label(ax, *labels)
+    return figure

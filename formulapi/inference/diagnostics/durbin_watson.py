@@ -14,9 +14,9 @@ from ...probability.random import rnorm, sample_int
 from ...protocols import Fitted, Scores
 from ...report.layout import Grid, number_grid
 from ...report.printout import Part, TablePrintout
+from ..classical.null_distributions import MOST_DRAWS, batches
 from ..classical.samples import sample_of
-from ..classical.simulation import MOST_DRAWS, batches
-from .tested_regression import tested_regression
+from .residual_regression import residual_regression
 
 Claim = Literal["two.sided", "positive", "negative"]
 _CLAIMS: dict[Claim, str] = {"two.sided": "!=", "positive": ">", "negative": "<"}
@@ -33,12 +33,6 @@ class DurbinWatsonTest(TablePrintout):
     r, dw, p : array
         The autocorrelation, the statistic and the p-value at each lag from 1. Without simulation, `p` is None.
     alternative : str
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.durbin_watson_test(fp.lm("dist ~ speed", fp.data("cars"))).dw.round(3).tolist()
-    [1.676]
     """
 
     r: Floats
@@ -93,7 +87,9 @@ def durbin_watson_test(
     """
     alternative, method = choose("alternative", alternative, _CLAIMS), choose("method", method, get_args(Draws))
     scores = (
-        tested_regression(model, None, None, purpose="durbin_watson_test").scores if isinstance(model, Fitted) else None
+        residual_regression(model, None, None, purpose="durbin_watson_test").scores
+        if isinstance(model, Fitted)
+        else None
     )
     residuals = sample_of(model, "model") if scores is None else scores.residuals
     if len(residuals) < 2 or np.isnan(residuals).any() or not residuals.any():

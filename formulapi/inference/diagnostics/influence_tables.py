@@ -14,7 +14,7 @@ from ..._support.errors import FormulapiError, escaped
 from ..._support.pandas_objects import index_of, named_series
 from ...numerics.linear.aliasing import DEFAULT_TOLERANCE
 from ...protocols import LeastSquares, Regression, model_of
-from ...report.abbreviations import abbreviated
+from ...report.abbreviation import abbreviated
 from ...report.layout import Grid, named_vector, number_grid
 from ...report.numbers import format_number, format_numbers, missing_as_na, rounded, significant
 from ...report.printout import Part, TablePrintout
@@ -35,13 +35,6 @@ class InfluenceMeasures(TablePrintout):
     is_inf : DataFrame
         Whether each of those is large.
     call : str
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> measures = fp.influence_measures(fp.lm("dist ~ speed", fp.data("cars")))
-    >>> list(measures.summary().infmat.index)
-    [0, 1, 22, 48, 49]
     """
 
     infmat: pd.DataFrame
@@ -94,12 +87,6 @@ class RowInfluence(TablePrintout):
         The residual standard deviation without the row.
     wt_res, dev_res, pear_res : Series
         The weighted residuals, which for a glm are the deviance residuals; those again; and Pearson's.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> float(fp.influence(fp.lm("dist ~ speed", fp.data("cars"))).sigma[48].round(2))
-    14.1
     """
 
     hat: pd.Series
@@ -142,12 +129,6 @@ class OutlierTest(TablePrintout):
     signif : bool
         Whether any is within `cutoff`. If not, the largest residual is shown.
     cutoff : float
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.outlier_test(fp.lm("dist ~ speed", fp.data("cars"))).bonf_p.round(3).to_dict()
-    {48: 0.129}
     """
 
     rstudent: pd.Series

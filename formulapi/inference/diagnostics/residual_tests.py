@@ -22,7 +22,7 @@ from ..classical.null_distributions import (
 )
 from ..classical.samples import name_of, sample_of
 from ..covariance.row_keys import row_order
-from .tested_regression import tested_regression, variance_design, variance_score
+from .residual_regression import residual_regression, variance_design, variance_score
 
 _EXACT_BELOW = 100
 _MOST_EXACT_ROWS = 2000  # the exact distribution needs the eigenvalues of an n × n matrix
@@ -58,7 +58,7 @@ def bp_test(
     data:  fit
     BP = 3.2149, df = 1, p-value = 0.07297
     """
-    call, predictor, scores, name = tested_regression(model, data, weights, purpose="bp_test")
+    call, predictor, scores, name = residual_regression(model, data, weights, purpose="bp_test")
     frame, design = scores.frame, predictor.design
     if varformula is not None:
         frame, design = variance_design(call, frame, varformula, data)
@@ -97,7 +97,7 @@ def dw_test(
     (1.6762, 0.09522)
     """
     alternative = alternative_of(alternative)
-    call, _, scores, name = tested_regression(model, data, None, purpose="dw_test")
+    call, _, scores, name = residual_regression(model, data, None, purpose="dw_test")
     scores = scores.in_order(row_order(call, scores.frame.rows, order_by, data))
     if len(scores) - scores.rank < 2:
         raise FormulapiError("dw_test needs at least two residual degrees of freedom. Use more rows or fewer terms.")

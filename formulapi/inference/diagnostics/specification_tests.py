@@ -28,7 +28,13 @@ from ..anova.coefficient_tests import CoefficientTest
 from ..anova.tables import chi_squared_tail, ratio
 from ..covariance.row_keys import row_order
 from ..wald import wald_columns
-from .tested_regression import Tested, excess_squares, tested_regression, variance_design, variance_score
+from .residual_regression import (
+    ResidualRegression,
+    excess_squares,
+    residual_regression,
+    variance_design,
+    variance_score,
+)
 
 _MOST_POWER = 20
 _ALIASED = 1e-9
@@ -43,12 +49,6 @@ class VarianceScoreTest(HypothesisTest):
     ----------
     ChiSquare, Df, p : float
         R's names for `statistic`, `parameter` and `p_value`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.ncv_test(fp.lm("dist ~ speed", fp.data("cars"))).p, 3)
-    0.031
     """
 
     ChiSquare = property(lambda self: self.statistic)
@@ -71,13 +71,6 @@ class SerialCorrelationTest(HypothesisTest):
     ----------
     coefficients : Series
     vcov : DataFrame
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> test = fp.bg_test(fp.lm("dist ~ speed", fp.data("cars")))
-    >>> float(test.coefficients["lag(resid)_1"].round(2))
-    0.16
     """
 
     coefficients: pd.Series
@@ -127,13 +120,17 @@ def ncv_test(model: Any, var_formula: str | None = None, *, data: Any = None) ->
     Variance formula: ~ fitted.values
     Chisquare = 4.650233, Df = 1, p = 0.031049
     """
-    tested = tested_regression(model, data, None, purpose="ncv_test")
+    regression = residual_regression(model, data, None, purpose="ncv_test")
     if var_formula is None:
-        fitted = _standardized(_fitted(tested))
-        shown, statistic, df = "fitted.values", float(fitted @ excess_squares(tested.scores)) ** 2 / len(fitted) / 2, 1
+        fitted = _standardized(_fitted(regression))
+        shown, statistic, df = (
+            "fitted.values",
+            float(fitted @ excess_squares(regression.scores)) ** 2 / len(fitted) / 2,
+            1,
+        )
     else:
-        frame, design = variance_design(tested.call, tested.scores.frame, var_formula, data)
-        statistic, df = variance_score(tested.scores, frame, design, studentize=False)
+        frame, design = variance_design(regression.call, regression.scores.frame, var_formula, data)
+        statistic, df = variance_score(regression.scores, frame, design, studentize=False)
         shown = deparse(parse_formula(var_formula).predictors)
     method = "Non-constant Variance Score Test"
     return VarianceScoreTest(method, f"~ {shown}", "Chisquare", statistic, chi_squared_tail(statistic, df), df)
@@ -157,18 +154,18 @@ def reset_test(model: Any, power: Any = (2, 3), type: Raised = "fitted", data: A
     >>> round(fp.reset_test(fp.lm("dist ~ speed", fp.data("cars"))).p_value, 3)
     0.222
     """
-    tested, type = tested_regression(model, data, None, purpose="reset_test"), choose("type", type, _RAISED)
+    regression, type = residual_regression(model, data, None, purpose="reset_test"), choose("type", type, _RAISED)
     powers = sorted({whole_number("power", each, 1, _MOST_POWER) for each in as_numbers("power", power).ravel()})
-    columns, scores = _RAISED[type](tested), tested.scores
+    columns, scores = _RAISED[type](regression), regression.scores
     if not columns.size or not powers:
         raise FormulapiError("reset_test needs a numeric predictor and a power to raise it to.")
-    is_spanned = tested.predictor.design.has_intercept and (type != "fitted" or scores.frame.offset is None)
+    is_spanned = regression.predictor.design.has_intercept and (type != "fitted" or scores.frame.offset is None)
     if is_spanned and {1, *powers} == set(range(1, powers[-1] + 1)):
         columns = columns - columns.mean(axis=0)  # which keeps the span, and the digits of values far from zero
     columns = columns / np.maximum(np.abs(columns).max(axis=0), np.finfo(float).tiny)
     raised = np.hstack([functools.reduce(np.multiply, [columns] * each) for each in powers])
     found = _extended(scores, raised * scores.root_weights[:, None])
-    return HypothesisTest("RESET test", tested.name, "RESET", *found.f_test())
+    return HypothesisTest("RESET test", regression.name, "RESET", *found.f_test())
 
 
 def bg_test(
@@ -200,7 +197,7 @@ def bg_test(
     >>> round(fp.bg_test(fp.lm("dist ~ speed", fp.data("cars")), order=2).p_value, 3)
     0.249
     """
-    call, predictor, scores, name = tested_regression(model, data, None, purpose="bg_test")
+    call, predictor, scores, name = residual_regression(model, data, None, purpose="bg_test")
     scores = scores.in_order(row_order(call, scores.frame.rows, order_by, data))
     order, type = whole_number("order", order, 1, min(len(scores), COLUMNS)), choose("type", type, ("Chisq", "F"))
     first = math.nan if fill is None or fill != fill else as_number("fill", fill)
@@ -253,8 +250,8 @@ def _extended(scores: Scores, more: Floats, skipped: int = 0) -> _Extended:
     return _Extended(triangle, added, float(squares[is_new].sum()), triangle[-1, -1] ** 2 + squares[~is_new].sum(), df)
 
 
-def _fitted(tested: Tested) -> Floats:
-    fitted = tested.scores.pick(tested.predictor.at(tested.scores.frame))
+def _fitted(regression: ResidualRegression) -> Floats:
+    fitted = regression.scores.pick(regression.predictor.at(regression.scores.frame))
     if np.ptp(fitted) <= 1e-14 * np.abs(fitted).max():
         raise FormulapiError("The fitted values are all the same, so nothing can depend on them. Add a predictor.")
     return fitted
@@ -264,26 +261,26 @@ def _standardized(values: Floats) -> Floats:
     return (values - values.mean()) / values.std()
 
 
-def _numeric_columns(tested: Tested) -> Floats:
+def _numeric_columns(regression: ResidualRegression) -> Floats:
     """Those of the terms that are one numeric variable."""
-    design = tested.predictor.design.unshifted()
+    design = regression.predictor.design.unshifted()
     labels = [
         term.label for term in design.terms if len(term.pieces) == 1 and not term.variables & design.levels.keys()
     ]
     places = [place for label in labels for place in design.columns[label]]
-    return tested.scores.pick(dense_matrix(design, tested.scores.frame)[:, places])
+    return regression.scores.pick(dense_matrix(design, regression.scores.frame)[:, places])
 
 
-def _first_component(tested: Tested) -> Floats:
-    columns = _numeric_columns(tested)
+def _first_component(regression: ResidualRegression) -> Floats:
+    columns = _numeric_columns(regression)
     if not columns.size:
         return columns
     centred = columns - columns.mean(axis=0)
     return np.asarray(columns @ np.linalg.eigh(centred.T @ centred)[1][:, -1:])
 
 
-_RAISED: dict[Raised, Callable[[Tested], Floats]] = {
-    "fitted": lambda tested: _fitted(tested)[:, None],
+_RAISED: dict[Raised, Callable[[ResidualRegression], Floats]] = {
+    "fitted": lambda regression: _fitted(regression)[:, None],
     "regressor": _numeric_columns,
     "princomp": _first_component,
 }

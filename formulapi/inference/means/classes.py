@@ -14,7 +14,7 @@ from ..._support.errors import FormulapiError
 from ...formula.nodes import names_in
 from ...protocols import Classes, LinearBasis
 from ..wald import uncertainty_of
-from .combinations import Basis, Combinations, df_of
+from .combinations import Basis, LinearFunctions, df_of
 from .grid.axes import MOST_NUMBERS, Axis, Codes, check_cell_count
 from .grid.reference import ReferenceGrid
 from .grid.rows import average, marginal_rows
@@ -48,9 +48,9 @@ class ClassBasis(Basis):
     def heading(self) -> str:
         return _HEADINGS[self.mode]
 
-    def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> Combinations:
+    def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> LinearFunctions:
         none, each = np.zeros((len(rows), 0)), sparse.eye_array(len(rows), format="csr")
-        return Combinations(self, rows, np.zeros(len(rows)) + offsets, rows, rows, none, none, each)
+        return LinearFunctions(self, rows, np.zeros(len(rows)) + offsets, rows, rows, none, none, each)
 
     def with_axis(self, grid: ReferenceGrid) -> ReferenceGrid:
         """The grid with the classes, or the cuts between them, as one more predictor."""
@@ -60,7 +60,7 @@ class ClassBasis(Basis):
         labels = levels if self.mode == "prob" else list(map("|".join, itertools.pairwise(levels)))
         return replace(grid, axes={self._axis_name: Axis.of_labels(labels), **grid.axes})
 
-    def means(self, grid: ReferenceGrid, cells: Codes, weights: Any) -> Combinations:
+    def means(self, grid: ReferenceGrid, cells: Codes, weights: Any) -> LinearFunctions:
         name, model = self._axis_name, self.classes
         if name in grid.axes and name not in cells:
             raise FormulapiError(f'Each mean is of one class, so name `{name}` in `specs`, as in "~ {name} | group".')

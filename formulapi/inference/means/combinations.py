@@ -49,7 +49,7 @@ class Basis:
         """Rows times this are on a common scale."""
         return self.model.predictor.factorization.root
 
-    def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "Combinations":
+    def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "LinearFunctions":
         """Of rows of the shifted columns. Times `unit`, they are of the size of the data's rows."""
         predictor, divergence = self.model.predictor, self.model.divergence
         has_root = self.model.uncertainty.matrix is None
@@ -57,7 +57,7 @@ class Basis:
         escapes = np.zeros((rows.shape[1], 0))
         if divergence is not None:
             escapes = np.column_stack([divergence.direction, divergence.probe])
-        return Combinations(
+        return LinearFunctions(
             self,
             rows,
             rows @ predictor.working + offsets,
@@ -79,7 +79,7 @@ class JointTest(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Combinations:
+class LinearFunctions:
     """`weights` times some rows. The product is never held, since a few rows can have very many contrasts."""
 
     basis: Basis
@@ -102,7 +102,7 @@ class Combinations:
     def taken(self, places: Integers) -> Self:
         return replace(self, weights=self.weights[places])
 
-    def mapped(self, values: Floats, slopes: Floats) -> "Combinations":
+    def mapped(self, values: Floats, slopes: Floats) -> "LinearFunctions":
         """Functions of the combinations, which have these values and slopes, by the delta method."""
         is_known = np.isfinite(self.estimates) & np.isfinite(slopes)
         found = self.basis.combinations((self.weights @ self.rows) * np.where(is_known, slopes, 0)[:, None], unit=0)

@@ -17,7 +17,7 @@ from ...protocols import Capability, Classes, LinearBasis, Termwise, model_of
 from ...tables.values import Times, numbers
 from ...vectors.inputs import as_number
 from .classes import ClassBasis
-from .combinations import Basis, Combinations
+from .combinations import Basis, LinearFunctions
 from .estimates import Estimates
 from .grid.axes import Axis, Codes
 from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid
@@ -243,7 +243,7 @@ def _warn_of_interactions(grid: ReferenceGrid, names: Sequence[str]) -> None:
             return
 
 
-def _labelled(grid: ReferenceGrid, found: Combinations, cells: Codes, by: Sequence[str], heading: str) -> Estimates:
+def _labelled(grid: ReferenceGrid, found: LinearFunctions, cells: Codes, by: Sequence[str], heading: str) -> Estimates:
     axes = {name: grid.axes[name].for_tables() for name in cells}
     if len(by) == len(cells):
         axes, cells = {"1": Axis.of_labels(["overall"]), **axes}, {"1": np.zeros(len(found), int), **cells}
@@ -265,10 +265,10 @@ def _result(means: Estimates, method: str | None, name: str, options: dict[str, 
 
 def _slopes(
     grid: ReferenceGrid, basis: Basis, cells: Codes, weights: Any, var: Any, step: Any
-) -> tuple[str, Combinations]:
+) -> tuple[str, LinearFunctions]:
     start = marginal_rows(grid, cells, weights)
 
-    def quotient(moved: ReferenceGrid, step: float, span: float) -> Combinations:
+    def quotient(moved: ReferenceGrid, step: float, span: float) -> LinearFunctions:
         end = marginal_rows(moved, cells, weights)
         return basis.combinations((end.matrix - start.matrix) / step, (end.offsets - start.offsets) / step, span)
 
@@ -288,7 +288,7 @@ def _slopes(
         raise FormulapiError(f"`{name}` enters the model only in steps, so it has no slope. Compare them with emmeans.")
     span = float(np.ptp(numbers(column.value)[column.known])) or 1.0
 
-    def over(step: float) -> Combinations:
+    def over(step: float) -> LinearFunctions:
         moved = (
             replace(values, values=values.values + step * values.unit) if isinstance(values, Times) else values + step
         )

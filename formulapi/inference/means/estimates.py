@@ -16,7 +16,7 @@ from ..._support.errors import FormulapiError, listing
 from ...report.numbers import format_number
 from ...vectors.inputs import as_numbers
 from ..labelled_values import in_order_of
-from .combinations import Combinations
+from .combinations import LinearFunctions
 from .contrasts import (
     AGAINST_CONTROL,
     MINUS,
@@ -29,7 +29,7 @@ from .contrasts import (
     plain_labels,
 )
 from .grid.axes import Axis, Codes, every_combination, groups_of, members_of
-from .multiplicity import Family, described, method_against_control, method_that_applies
+from .multiplicity import ComparisonFamily, described, method_against_control, method_that_applies
 from .scales import Scale, bounds_back
 from .table import MeansTable
 
@@ -56,7 +56,7 @@ class Hypothesis(NamedTuple):
 class Estimates:
     """The estimates of one `by` group are a family. The fields after `by` say how they are shown."""
 
-    combinations: Combinations
+    combinations: LinearFunctions
     axes: Mapping[str, Axis]
     codes: Codes
     heading: str
@@ -240,7 +240,7 @@ class Estimates:
             raise FormulapiError(f"`null` must be one finite number, or one for each of the {len(self)} estimates.")
         return np.resize(null, len(self))
 
-    def families(self, side: int) -> list[tuple[Integers, Family]]:
+    def families(self, side: int) -> list[tuple[Integers, ComparisonFamily]]:
         """Each group's estimates that can be tested."""
         found = self.combinations
         groups = [np.arange(len(self))] if (method := self.adjust) == "none" else self.groups()
@@ -251,13 +251,15 @@ class Estimates:
         return [
             (
                 rows,
-                Family(found if len(rows) == len(self) else found.taken(rows), found.df[rows], method, side, self.seed),
+                ComparisonFamily(
+                    found if len(rows) == len(self) else found.taken(rows), found.df[rows], method, side, self.seed
+                ),
             )
             for rows in groups
             if len(rows)
         ]
 
-    def tests(self, families: Sequence[tuple[Integers, Family]]) -> tuple[Floats, Floats]:
+    def tests(self, families: Sequence[tuple[Integers, ComparisonFamily]]) -> tuple[Floats, Floats]:
         """The statistics and their p-values."""
         departures, (_, side, delta) = self.combinations.estimates - self.nulls(), self.hypothesis
         departures = np.abs(departures) - delta if delta and not side else departures + side * delta
@@ -268,7 +270,7 @@ class Estimates:
             p_values[rows] = family.p_values(statistics[rows])
         return statistics, p_values
 
-    def bounds(self) -> tuple[Floats, Floats, list[tuple[Integers, Family]]]:
+    def bounds(self) -> tuple[Floats, Floats, list[tuple[Integers, ComparisonFamily]]]:
         """The lower and the upper ones, and the families that they hold for."""
         found, side = self.combinations, self.hypothesis.side
         margins, families = found.errors.copy(), replace(self, combinations=found).families(side)
@@ -278,7 +280,9 @@ class Estimates:
         estimates = np.where(np.isnan(margins), np.nan, found.estimates)
         return estimates - (wide if side < 0 else margins), estimates + (wide if side > 0 else margins), families
 
-    def _adjustment_note(self, what: str, families: Sequence[tuple[Integers, Family]], things: str) -> list[str]:
+    def _adjustment_note(
+        self, what: str, families: Sequence[tuple[Integers, ComparisonFamily]], things: str
+    ) -> list[str]:
         if self.adjust == "none" or not families or len(self.groups()) == len(self):
             return []
         return [f"{what} adjustment: {described(families[0][1].method, [each for _, each in families], things)}"]

@@ -55,16 +55,7 @@ class _Rows(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneralHypotheses(StatisticsTable):
-    """The result of R's `glht`, and of its `summary()` and `confint()`, which add tests or intervals to the table.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> from formulapi.r import glht, mcp
-    >>> found = glht(fp.lm("breaks ~ tension", fp.data("warpbreaks")), mcp(tension="Tukey"))
-    >>> found.confint()["upr"].round(1).tolist()
-    [-0.4, -5.2, 4.8]
-    """
+    """The result of R's `glht`, and of its `summary()` and `confint()`, which add tests or intervals to the table."""
 
     _estimates: Estimates
     _call: str

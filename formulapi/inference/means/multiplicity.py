@@ -17,7 +17,7 @@ from ...numerics.largest_t import MOST_STATISTICS, LargestT
 from ...protocols import critical_value
 from ...report.numbers import format_number
 from ..classical.adjustments import ADJUSTMENTS, adjusted
-from .combinations import Combinations
+from .combinations import LinearFunctions
 
 METHODS = ("tukey", "scheffe", "sidak", "dunnettx", "mvt", *ADJUSTMENTS)
 _LEAST_CORRELATION = 0.45
@@ -28,7 +28,7 @@ def method_named(adjust: Any) -> str:
     return choose("adjust", adjust.lower() if is_capitalised else adjust, METHODS)
 
 
-def method_against_control(families: Sequence[Combinations]) -> str:
+def method_against_control(families: Sequence[LinearFunctions]) -> str:
     """The approximation holds its level only for correlations of about 1/2 or more, as equal groups give."""
     if max(map(len, families), default=0) > MOST_STATISTICS:
         return "sidak"
@@ -43,10 +43,10 @@ def method_that_applies(method: str, is_two_sided: bool, are_all_pairs: bool) ->
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class ComparisonFamily:
     """Estimates that all have a standard error. `side` is that of the alternative: -1, 1, or 0 for both."""
 
-    members: Combinations
+    members: LinearFunctions
     df: Floats
     method: str
     side: int = 0
@@ -130,7 +130,7 @@ def _crossing(falling: Callable[[float], float]) -> float:
     return float(brentq(falling, 0, high, xtol=1e-12))
 
 
-def described(method: str, families: Sequence[Family], things: str) -> str:
+def described(method: str, families: Sequence[ComparisonFamily], things: str) -> str:
     """As the note below a table has it. `things` are "tests" or "estimates"."""
     sizes = {family.size for family in families}
     size = format_number(round(max(sizes, default=0), 2)) if len(sizes) < 2 else None

@@ -92,15 +92,7 @@ def _methods_by_factor(chosen: Any, names: list[str]) -> dict[str, Any]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarginalMeans(StatisticsTable):
-    """Marginal means, trends or contrasts of them. It prints as its `summary()`, and is indexed as that is.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> means = fp.emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "group")
-    >>> means["emmean"].round(3).tolist()
-    [5.032, 4.661, 5.526]
-    """
+    """Marginal means, trends or contrasts of them. It prints as its `summary()`, and is indexed as that is."""
 
     _estimates: Estimates
 
@@ -335,15 +327,7 @@ class SimpleContrasts(NamedTables):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MeansAndContrasts(TablePrintout):
-    """The result of `emmeans` with a method on the left of the formula: `emmeans` and their `contrasts`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> both = fp.emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "pairwise ~ group")
-    >>> both.contrasts["p.value"].round(3).tolist()
-    [0.391, 0.198, 0.012]
-    """
+    """The result of `emmeans` with a method on the left of the formula: `emmeans` and their `contrasts`."""
 
     emmeans: MarginalMeans
     contrasts: MarginalMeans

@@ -35,15 +35,7 @@ _TIDY_NAMES = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MeansTable(StatisticsTable):
-    """Means or contrasts with their intervals or tests. Index it by emmeans's column name for the numbers.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> means = fp.emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "group")
-    >>> means.confint(level=0.9)["lower.CL"].round(2).tolist()
-    [4.7, 4.33, 5.19]
-    """
+    """Means or contrasts with their intervals or tests. Index it by emmeans's column name for the numbers."""
 
     _axes: Mapping[str, Axis]
     _codes: Codes

@@ -18,7 +18,7 @@ from ...design.design import CodedTerm
 from ...formula.deparse import quote_name
 from ...numerics import studentized_range
 from ...protocols import LeastSquares, model_of
-from ...report.figures.tukey import plot_tukey
+from ...report.figures.means import plot_tukey
 from ...report.layout import number_grid
 from ...report.numbers import format_number
 from ...report.printout import NamedTables, Part
@@ -42,14 +42,7 @@ Means = Literal["marginal", "sequential"]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TukeyIntervals(NamedTables, StatisticsTable):
-    """The result of `tukey_hsd`. A term's table is `result["term"]`, or `result.term` as in R.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.tukey_hsd(fp.aov("weight ~ group", fp.data("PlantGrowth"))).group.shape
-    (3, 4)
-    """
+    """The result of `tukey_hsd`. A term's table is `result["term"]`, or `result.term` as in R."""
 
     call: str
     level: float

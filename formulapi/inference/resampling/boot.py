@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from ..._support import limits
 from ..._support.arguments import choose, whole_number
@@ -15,13 +16,12 @@ from ..._support.errors import FormulapiError, listing
 from ..._support.progress import progress
 from ...frame.call import call_text
 from ...probability.random import sample_int
-from ...report.figures.replicates import plot_replicates
+from ...report.figures import canvas
 from ...report.layout import number_grid
 from ...report.printout import Part, TablePrintout
 from ...tables.collation import sort_text
 from ...tables.pairing import aligned
 from ..classical.samples import refuse_idle
-from .draws import Scheme
 
 Simulation = Literal["ordinary", "balanced", "permutation", "parametric"]
 _TITLES: dict[Simulation, str] = {
@@ -31,6 +31,42 @@ _TITLES: dict[Simulation, str] = {
     "permutation": "DATA PERMUTATION",
 }
 Told = Literal["i", "f", "w"]
+_AT_ONCE = 1_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Scheme:
+    stype: str  # the statistic takes "i"ndices, "f"requencies or "w"eights
+    strata: Integers  # of each row, numbered from 0
+
+    @property
+    def stratum_sizes(self) -> Integers:
+        """That of each row's stratum."""
+        return np.bincount(self.strata)[self.strata]
+
+    def told(self, rows: Integers) -> Integers | Floats:
+        """The statistic's second argument for a resample of these rows, which count from 0."""
+        if self.stype == "i":
+            return np.add(rows, 1, dtype=np.int64)
+        counts = np.bincount(rows, minlength=len(self.strata))
+        return counts if self.stype == "f" else counts / np.bincount(self.strata, counts)[self.strata]
+
+    def draw(self, sim: str, count: int) -> Integers:
+        """The rows of `count` resamples, one in each row of the result."""
+        drawn = np.empty((len(self.strata), count), np.min_scalar_type(len(self.strata)))
+        for members in np.split(np.argsort(self.strata, kind="stable"), np.cumsum(np.bincount(self.strata))[:-1]):
+            size = len(members)
+            if size == 1:
+                drawn[members] = members
+            elif sim == "balanced":
+                drawn[members] = members[(sample_int(size * count) - 1) % size].reshape(count, size).T
+            elif sim == "permutation":
+                for resample in range(count):
+                    drawn[members, resample] = members[sample_int(size) - 1]
+            else:  # R draws the first row of every resample, then the second, and so on
+                for some in np.array_split(members, min(size, -(-size * count // _AT_ONCE))):
+                    drawn[some] = members[sample_int(size, len(some) * count, True) - 1].reshape(-1, count)
+        return np.ascontiguousarray(drawn.T)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,12 +81,6 @@ class Boot(TablePrintout):
         Those of the resamples, one in each row.
     R, sim
         As they were given.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.boot(fp.data("precip").to_numpy(), lambda x, i: x[i - 1].mean(), 99).t.shape
-    (99, 1)
     """
 
     t0: Floats
@@ -244,3 +274,17 @@ def _strata(strata: Any, data: Any) -> Integers:
     if levels.inferred_type == "string":
         return pd.Index(sort_text(levels)).get_indexer(levels)[codes]
     return codes
+
+
+def plot_replicates(values: Floats, original: float, ax: Any = None) -> Any:
+    """A histogram with the original value marked, and a normal quantile plot."""
+    figure, (histogram, quantiles) = canvas.panels(2, ax)
+    bins = min(max(len(values) // 25, 10), 100)
+    histogram.hist(values, bins, density=True, color=canvas.GUIDE, edgecolor="white", linewidth=0.4)
+    histogram.axvline(original, color=canvas.ACCENT, linestyle="--", gid="original")
+    canvas.label(histogram, "t*", "Density", "Histogram of t")
+    normal = special.ndtri(np.arange(1, len(values) + 1) / (len(values) + 1))
+    quantiles.scatter(normal, np.sort(values), s=10, color=canvas.DATA, linewidths=0, gid="replicates")
+    quantiles.plot(normal, values.mean() + values.std(ddof=1) * normal, color=canvas.FIT, linestyle="--")
+    canvas.label(quantiles, "Quantiles of Standard Normal", "t*")
+    return figure

@@ -50,14 +50,6 @@ class BootIntervals(TablePrintout):
 
     As in R, `normal`, `basic`, `student`, `percent` and `bca` are arrays with a row for each level. The level comes
     first and the two limits last; between them, all but `normal` have the ranks of the replicates that were used.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.set_seed(1)
-    >>> result = fp.boot(fp.data("precip").to_numpy(), lambda x, i: x[i - 1].mean(), 999)
-    >>> fp.boot_ci(result, type="perc").percent[0, :3].tolist()
-    [0.95, 25.0, 975.0]
     """
 
     R: int

@@ -18,9 +18,9 @@ from ...frame.call import record
 from ...numerics.linear.aliasing import DEFAULT_TOLERANCE, column_norms, factorize
 from ...numerics.linear.shifts import Shifts
 from .subset_results import Search, Subsets
-from .subsets.best_found import Board, upper_factor
 from .subsets.exhaustive import exhaustive
 from .subsets.greedy import backward, forward, sequential_replacement
+from .subsets.incumbents import Incumbents, upper_factor
 
 SearchMethod = Literal["exhaustive", "backward", "forward", "seqrep"]
 
@@ -84,16 +84,16 @@ def regsubsets(
         raise FormulapiError("There is nothing to choose. Add predictors, force fewer, or raise `nvmax`.")
     triangle = model_matrix(design, frame).triangle(frame.net_response(), frame.weights)
     left, independent = _after_fixed(triangle, fixed, free, design)
-    board = Board(left, min(most - len(inside), len(independent)), nbest)
+    incumbents = Incumbents(left, min(most - len(inside), len(independent)), nbest)
     if method == "exhaustive" and not really_big:
-        _refuse_long_search(len(free), len(free) - len(independent), board.most)
+        _refuse_long_search(len(free), len(free) - len(independent), incumbents.most)
     if method != "backward":
-        {"exhaustive": exhaustive, "forward": forward, "seqrep": sequential_replacement}[method](board)
+        {"exhaustive": exhaustive, "forward": forward, "seqrep": sequential_replacement}[method](incumbents)
     else:
         if lost := [design.column_names[column] for place, column in enumerate(free) if place not in independent]:
             warn(f"Earlier columns explain {listing(lost)}, so backward selection starts without them.")
-        backward(board, independent)
-    chosen = [[*fixed, *(free[place] for place in sorted(places))] for places in board.ranked()]
+        backward(incumbents, independent)
+    chosen = [[*fixed, *(free[place] for place in sorted(places))] for places in incumbents.ranked()]
     search = Search(call.text(), method, nbest, most, inside, outside, [*fixed, *free, *outside])
     return Subsets(search, frame.recipe, design, triangle, frame.weighted_count, chosen)
 

@@ -1,6 +1,6 @@
 """The profile likelihood of the Box-Cox power of a linear model's response (Box and Cox 1964)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,7 @@ from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...numerics.profile import SearchError, profile_limit
 from ...protocols import LeastSquares, model_of
-from ...report.figures.boxcox import plot_boxcox
+from ...report.figures import canvas
 from ...report.numbers import format_number
 from ...report.printout import Part, TablePrintout
 
@@ -35,12 +35,6 @@ class BoxCox(TablePrintout):
         The power of greatest likelihood, which may lie outside that range.
     interval : tuple of float
         Its likelihood-ratio interval; an end that does not exist is infinite.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> len(fp.boxcox(fp.lm("dist ~ speed", fp.data("cars"))).x)
-    41
     """
 
     x: Floats
@@ -137,3 +131,26 @@ def _profile(model: LeastSquares) -> Callable[[Floats], Floats]:
         return -model.nobs / 2 * np.log(sums)
 
     return profile
+
+
+def plot_boxcox(
+    lambdas: Floats, loglik: Floats, best: float, interval: Sequence[float], level: float, ax: Any = None
+) -> Any:
+    """Draw the profile, its best power, the interval, and the height at which the interval is cut."""
+    order = np.argsort(lambdas)
+    lambdas, loglik = np.asarray(lambdas, float)[order], np.asarray(loglik, float)[order]
+    lower, upper = interval
+    figure, ax = canvas.single(ax)
+    ax.plot(lambdas, loglik, color=canvas.FIT, linewidth=1.8, gid="profile")
+    ax.set_xlim(ax.get_xlim())
+    start, end = np.clip(interval, lambdas[0], lambdas[-1])
+    height = np.nanmax(loglik) - special.chdtri(1, 1 - level) / 2
+    handles = [
+        ax.axvline(best, color=canvas.ACCENT, linewidth=1.2, gid="best"),
+        ax.axvspan(start, end, color=canvas.FIT, alpha=0.15, linewidth=0, gid="interval"),
+    ]
+    ax.axhline(height, color=canvas.GUIDE, linestyle="--", linewidth=1, gid="cutoff")
+    names = [f"λ = {best:.3g}", f"{canvas.percent(level)} interval: {lower:.3g} to {upper:.3g}"]
+    canvas.legend(ax, handles, names, loc="lower center", frameon=True, framealpha=0.95)
+    canvas.label(ax, "λ", "log-Likelihood")
+    return figure

@@ -29,16 +29,7 @@ class Stage(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StepPath(TablePrintout):
-    """The `anova` of a fit from `step`: a row for each step. Called, it is the fit's own `anova`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.step(fp.lm("sr ~ .", fp.data("LifeCycleSavings")), trace=0).anova
-       Step Df Deviance Resid. Df Resid. Dev      AIC
-    1       NA       NA        45   650.7130 138.3023
-    2 - dpi  1 1.893148        46   652.6061 136.4475
-    """
+    """The `anova` of a fit from `step`: a row for each step. Called, it is the fit's own `anova`."""
 
     _fit: Any
     _stages: Sequence[Stage]

@@ -40,12 +40,6 @@ class PowerTest(TablePrintout):
     ----------
     lambda_ : array
     LRT, df, pval : float
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.power_transform("dist ~ speed", fp.data("cars")).test(0.5).pval, 2)
-    0.55
     """
 
     lambda_: Floats
@@ -72,13 +66,6 @@ class PowerTransformSummary(TablePrintout):
     result : DataFrame
     tests : list of PowerTest
     family : str
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.power_transform("dist ~ speed", fp.data("cars")).summary().result.round(2)
-        Est Power  Rounded Pwr  Wald Lwr Bnd  Wald Upr Bnd
-    Y1       0.43          0.5          0.21          0.65
     """
 
     result: pd.DataFrame
@@ -116,12 +103,6 @@ class PowerTransform(TablePrintout):
     roundlam : Series
         A familiar power within the interval, such as 0 or 0.5, if there is one.
     family : str
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.power_transform("dist ~ speed", fp.data("cars")).roundlam.to_dict()
-    {'Y1': 0.5}
     """
 
     lambda_: pd.Series

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import linalg
 
 from ..._support.arguments import choose, whole_number
-from ..._support.arrays import Floats
+from ..._support.arrays import Flags, Floats
 from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import Design
@@ -18,18 +18,20 @@ from ...frame.assemble import new_frame
 from ...frame.recipe import Recipe
 from ...numerics.linear.aliasing import factorize
 from ...numerics.linear.shifts import Shifts
-from ...report.figures.subsets import plot_subsets
+from ...report.figures import canvas
 from ...report.layout import Grid
+from ...report.numbers import format_numbers
 from ...report.printout import Part, Result, TablePrintout
-from .subsets.best_found import upper_factor
+from .subsets.incumbents import upper_factor
 
-Criterion = Literal["bic", "Cp", "adjr2", "r2"]
-_SCALES: dict[Criterion, tuple[str, int]] = {
+SubsetCriterion = Literal["bic", "Cp", "adjr2", "r2"]
+_SCALES: dict[SubsetCriterion, tuple[str, int]] = {
     "bic": ("bic", 1),
     "Cp": ("cp", 1),
     "adjr2": ("adjr2", -1),
     "r2": ("rsq", -1),
 }
+_MOST_TICKS = 25
 
 
 @dataclass(frozen=True)
@@ -57,12 +59,6 @@ class SubsetsSummary(TablePrintout):
         The same in stars, as it prints.
     rsq, rss, adjr2, cp, bic : Series
         As in R, `bic` is up to a constant, and `cp` takes its variance from the model of all columns.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.regsubsets("Fertility ~ .", fp.data("swiss")).summary().cp.round(1).to_dict()
-    {1: 35.2, 2: 18.5, 3: 8.2, 4: 5.0, 5: 6.0}
     """
 
     _heading: Sequence[Part]
@@ -92,13 +88,6 @@ class Subsets(Result):
     """The result of `regsubsets`. It holds no rows.
 
     A subset's `id` is its place in the summary, counted from 1. By default that is its size.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> best = fp.regsubsets("mpg ~ .", fp.data("mtcars"))
-    >>> best.coef(1).round(2).to_dict()
-    {'(Intercept)': 37.29, 'wt': -5.34}
     """
 
     _search: Search
@@ -169,7 +158,7 @@ class Subsets(Result):
         self,
         labels: Any = None,
         main: str | None = None,
-        scale: Criterion = "bic",
+        scale: SubsetCriterion = "bic",
         *,
         ax: Any = None,
     ) -> Any:
@@ -211,3 +200,18 @@ class Subsets(Result):
             Grid(self._names(columns), ["Forced in", "Forced out"], forced),
             f"{search.nbest} subsets of each size up to {search.nvmax}\nSelection Algorithm: {method}",
         ]
+
+
+def plot_subsets(which: Flags, values: Floats, names: Sequence[str], scale: str, title: str | None, ax: Any) -> Any:
+    """A row for each subset, from the best down, fading as its criterion gets worse."""
+    figure, axes = canvas.single(ax, (min(max(6.8, 0.22 * len(names)), 30), 5.2))
+    distances = np.abs(values - values[0])
+    shades = np.ma.masked_where(~which, np.broadcast_to((distances / (distances[-1] or 1))[:, None], which.shape))
+    edges = [np.arange(size + 1) - 0.5 for size in which.shape[::-1]]
+    axes.pcolormesh(*edges, shades, cmap="gray", vmin=0, vmax=1.25, edgecolors="white", linewidth=0.5, gid="subsets")
+    axes.set_ylim(len(values) - 0.5, -0.5)
+    rows = range(0, len(values), -(-len(values) // _MOST_TICKS))
+    canvas.name_ticks(axes.yaxis, rows, format_numbers(values[rows].tolist(), 2))
+    canvas.name_levels(axes, range(len(names)), [str(name) for name in names])
+    canvas.label(axes, y=scale, title=title)
+    return figure

@@ -18,8 +18,8 @@ from ...inference.wald import coefficient_columns
 from ...intervals.score import interval_scores
 from ...protocols import Band, Coverage, coverage_of
 from ...protocols.coverage import Side
-from ...report.figures.fan import fan_chart
 from . import limits
+from .fan import fan_chart
 from .model import SeriesModel
 from .series import read_values
 

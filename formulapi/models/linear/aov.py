@@ -52,14 +52,7 @@ def aov(
 
 
 class AovFit(LinearFit):
-    """The result of `aov`: a linear model whose `summary` and `tidy` are by term.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.aov("weight ~ group", fp.data("PlantGrowth")).tidy()["term"].tolist()
-    ['group', 'Residuals']
-    """
+    """The result of `aov`: a linear model whose `summary` and `tidy` are by term."""
 
     def summary(  # type: ignore[override]
         self, intercept: bool = False, split: Any = None, expand_split: bool = True, keep_zero_df: bool = True

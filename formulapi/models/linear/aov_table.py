@@ -26,14 +26,7 @@ Splits = Mapping[str, Mapping[str, Sequence[int]]]  # by term and part, places a
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AovSummary(AnovaTable):
-    """The analysis of variance table in the layout of R's `summary.aov`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.aov("weight ~ group", fp.data("PlantGrowth")).summary()["Df"].tolist()
-    [2.0, 27.0]
-    """
+    """The analysis of variance table in the layout of R's `summary.aov`."""
 
     digits: int = 4
     least_label_width: int = 0

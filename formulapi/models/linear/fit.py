@@ -15,15 +15,7 @@ from .summary import LinearSummary, summarise
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearFit(RegressionFit):
-    """The result of `lm`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> fit.coef.round(3).to_dict(), round(fit.sigma, 2)
-    ({'(Intercept)': -17.579, 'speed': 3.932}, 15.38)
-    """
+    """The result of `lm`."""
 
     _model: LinearModel
     _habits = OF_LM

@@ -140,16 +140,7 @@ def fit_in_partitions(call: ModelCall, table: DaskTable) -> "DaskLinearFit":
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DaskLinearFit(LinearFit):
-    """The result of `lm` on a Dask DataFrame. `fitted`, `residuals` and `predict()` are lazy.
-
-    Examples
-    --------
-    >>> import dask.dataframe as dd
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", dd.from_pandas(fp.data("cars"), npartitions=3))
-    >>> float(fit.residuals.max().compute().round(3))
-    43.201
-    """
+    """The result of `lm` on a Dask DataFrame. `fitted`, `residuals` and `predict()` are lazy."""
 
     _partitions: _Partitions
 

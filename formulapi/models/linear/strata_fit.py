@@ -20,15 +20,7 @@ from .strata import StrataModel
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StrataSummary(StatisticsTable):
-    """An analysis of variance table for each stratum. Index it by a stratum's name, or by a column's.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> summary = fp.aov("yield ~ N + Error(block)", fp.data("npk")).summary()
-    >>> summary["Within"]["Df"].to_dict()
-    {'N': 1.0, 'Residuals': 17.0}
-    """
+    """An analysis of variance table for each stratum. Index it by a stratum's name, or by a column's."""
 
     tables: Mapping[str, AovSummary]
     missing_count: int
@@ -51,14 +43,7 @@ class StrataSummary(StatisticsTable):
 
 
 class StrataFit(Fitted):
-    """The result of `aov` with `Error()` strata. Each term is tested against the residuals of its own stratum.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.aov("yield ~ N + Error(block)", fp.data("npk")).df_residual.to_dict()
-    {'block': 5, 'Within': 17}
-    """
+    """The result of `aov` with `Error()` strata. Each term is tested against the residuals of its own stratum."""
 
     _model: StrataModel
 

@@ -33,12 +33,6 @@ class LinearSummary(RegressionSummary):
         The overall F test: `value`, `numdf` and `dendf`.
     df : tuple
         The rank, the residual degrees of freedom and the number of coefficients.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.lm("dist ~ speed", fp.data("cars")).summary().r_squared, 4)
-    0.6511
     """
 
     sigma: float

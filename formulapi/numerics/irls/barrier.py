@@ -36,7 +36,7 @@ class Arrival(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Region:
+class FeasibleRegion:
     """The `free` coefficients for which `matrix @ coefficients + offset` lies between `low` and `high`."""
 
     matrix: BlockMatrix

@@ -11,7 +11,7 @@ from ..._support.arrays import Floats, Integers
 from ..linear.aliasing import Factorization, factorize
 from ..linear.blocks import BlockMatrix
 from ..profile import HeldMinimum, SearchError
-from .barrier import NoRoomError, Region
+from .barrier import FeasibleRegion, NoRoomError
 from .distributions import Distribution
 from .links import Link
 from .restarts import Restarts, deviance_derivatives, is_convex
@@ -35,7 +35,7 @@ class Control:
         return self.maxit or _CAREFUL_ITERATIONS
 
 
-class Point(NamedTuple):
+class Iterate(NamedTuple):
     coefficients: Floats | None  # the starting means come from no coefficients
     eta: Floats
     mean: Floats
@@ -81,7 +81,7 @@ class GlmProblem:
             )
         return found
 
-    def _descend(self, first: Point, control: Control, careful: bool = False) -> Converged | None:
+    def _descend(self, first: Iterate, control: Control, careful: bool = False) -> Converged | None:
         """R's plain iteration; if that does not settle, a search that only takes steps that lower the deviance."""
         found, is_valid = None, not math.isnan(first.deviance)
         # A profile that has come to the edge has no iterations of R's to keep.
@@ -99,7 +99,7 @@ class GlmProblem:
     def _lowest(self, found: Converged | None, control: Control) -> Converged | None:
         """`found`, unless a descent from elsewhere ends clearly lower."""
 
-        def beats(other: Point | Converged) -> bool:
+        def beats(other: Iterate | Converged) -> bool:
             margin = max(100 * control.epsilon, 1e-6)
             return found is None or other.deviance < found.deviance - margin * (abs(found.deviance) + floor)
 
@@ -156,7 +156,7 @@ class GlmProblem:
         return found
 
     @cached_property
-    def _region(self) -> Region | None:
+    def _region(self) -> FeasibleRegion | None:
         """None if every linear predictor gives a valid mean."""
         link, distribution = self.link, self.distribution
         if link.power is None:
@@ -168,13 +168,13 @@ class GlmProblem:
         usual = np.average(np.abs(distribution.start(self.y, self.weights)), weights=self.weights)
         eta = float(link.apply(np.array([usual or 1.0]))[0])
         offset = np.zeros(len(self.y)) if self.offset is None else self.offset
-        return Region(self.matrix, offset, np.arange(self.matrix.width), low, high, min(eta - low, high - eta))
+        return FeasibleRegion(self.matrix, offset, np.arange(self.matrix.width), low, high, min(eta - low, high - eta))
 
     def _is_near_edge(self, eta: Floats, change: Floats | float = 0.0) -> bool:
         region = self._region
         return region is not None and bool((region.slacks(eta)[0] < 100 * np.abs(change) + 1e-4 * region.scale).any())
 
-    def _within(self, region: Region, first: Point, plain: Converged | None, most: int) -> Converged | None:
+    def _within(self, region: FeasibleRegion, first: Iterate, plain: Converged | None, most: int) -> Converged | None:
         """The maximum over the valid means, or the `plain` iteration's if that had reached it."""
         structure = self._factorized(self.matrix.quick_triangle(self.y, self.weights))
         region = replace(region, free=structure.kept)
@@ -215,7 +215,7 @@ class GlmProblem:
         """Of the deviance, for a power link. Fisher's curvature alone would pin a row to the boundary."""
         return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, 1e-8)
 
-    def _first_point(self, start: Floats | None, mean: Floats | None) -> Point:
+    def _first_point(self, start: Floats | None, mean: Floats | None) -> Iterate:
         if start is not None:
             point = self._at(start)
         else:
@@ -223,7 +223,7 @@ class GlmProblem:
             point = self._evaluated(None, self.link.apply(mean))
         return point if math.isfinite(point.deviance + point.eta.sum()) else self._constant_point()
 
-    def _constant_point(self) -> Point:
+    def _constant_point(self) -> Iterate:
         """The intercept alone, which is valid where R's start or first step may not be."""
         coefficients = np.zeros(self.matrix.width)
         if self.matrix.has_intercept and (self.held is None or 0 not in self.held):
@@ -234,19 +234,19 @@ class GlmProblem:
         eta = self.matrix.times(coefficients)
         return eta if self.offset is None else eta + self.offset
 
-    def _at(self, coefficients: Floats) -> Point:
+    def _at(self, coefficients: Floats) -> Iterate:
         return self._evaluated(coefficients, self._eta(coefficients))
 
-    def _evaluated(self, coefficients: Floats | None, eta: Floats) -> Point:
+    def _evaluated(self, coefficients: Floats | None, eta: Floats) -> Iterate:
         mean, deviance = np.empty_like(eta), 0.0
         for rows in _chunks(len(eta)):
             mean[rows] = self.link.inverse(eta[rows])
             deviance += np.einsum("i,i", self.weights[rows], self.distribution.unit_deviance(self.y[rows], mean[rows]))
         in_range = self.distribution.lowest < mean.min() and mean.max() < self.distribution.highest
         is_valid = in_range and math.isfinite(deviance) and not (self.link.needs_positive and eta.min() <= 0)
-        return Point(coefficients, eta, mean, float(deviance) if is_valid else math.nan)
+        return Iterate(coefficients, eta, mean, float(deviance) if is_valid else math.nan)
 
-    def _step(self, point: Point, careful: bool) -> tuple[Floats, Factorization | None]:
+    def _step(self, point: Iterate, careful: bool) -> tuple[Floats, Factorization | None]:
         """The working weights at `point`, and the regression of the working response."""
         weights, response = np.empty((2, len(self.y)))
         for rows in _chunks(len(self.y)):
@@ -275,7 +275,7 @@ class GlmProblem:
         null_deviance = self._constant_point().deviance
         return min(0.1, 1000 * null_deviance) if null_deviance > 0 else 0.1
 
-    def _iterate(self, point: Point, epsilon: float, most: int, careful: bool) -> Converged | None:
+    def _iterate(self, point: Iterate, epsilon: float, most: int, careful: bool) -> Converged | None:
         lowest = math.inf
         for iteration in range(1, most + 1):
             weights, found = self._step(point, careful)
@@ -303,7 +303,7 @@ class GlmProblem:
             point = new
         return None
 
-    def _has_stragglers(self, old: Point, new: Point, change: Floats, epsilon: float) -> bool:
+    def _has_stragglers(self, old: Iterate, new: Iterate, change: Floats, epsilon: float) -> bool:
         """Whether some rows are far from settled by their own deviance, which that of the others can hide."""
         rows = np.flatnonzero(np.abs(change) > STILL_MOVING * (np.abs(new.eta) if self.link.power else 1))
         if not len(rows) or not len(rows := rows[self.sides(rows) * change[rows] <= 0]):  # separated ones never settle

@@ -50,15 +50,7 @@ class _Display(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Effects(StatisticsTable):
-    """The result of `effects`. Index it by a term for that term's effect, or by a column for its numbers.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> found = fp.effects(fp.lm("breaks ~ wool + tension", fp.data("warpbreaks")))
-    >>> found["wool"]["fit"].round(2).tolist()
-    [31.04, 25.26]
-    """
+    """The result of `effects`. Index it by a term for that term's effect, or by a column for its numbers."""
 
     _displays: Mapping[str, _Display]
     _heading: str = ""

@@ -28,15 +28,7 @@ _MOST_IN_RANGE = 10_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AdjustedPredictions(StatisticsTable):
-    """The result of R's `ggpredict`. As there, `std.error` is on the scale of the linear predictor.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> from formulapi.r import ggpredict
-    >>> list(ggpredict(fp.lm("mpg ~ wt * factor(cyl)", fp.data("mtcars")), ["wt", "cyl"]).to_frame())
-    ['x', 'predicted', 'std.error', 'conf.low', 'conf.high', 'group']
-    """
+    """The result of R's `ggpredict`. As there, `std.error` is on the scale of the linear predictor."""
 
     _effects: Effects
     _held: str

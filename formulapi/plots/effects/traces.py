@@ -14,7 +14,7 @@ from ...inference.means.grid.axes import groups_of
 from ...report.figures import canvas
 from ...report.figures.means import check_panel_count
 from ..layers import colours_for
-from ..predictors import mark_axis, positions
+from ..marks import mark_axis, positions
 
 _MOST_TRACES = 20
 _MOST_MARKS = 12  # more values than this make a curve with a band

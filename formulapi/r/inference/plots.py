@@ -11,9 +11,9 @@ import numpy as np
 from ..._support.argument_names import completing
 from ..._support.errors import FormulapiError
 from ..._support.extras import require
-from ...plots.checks.half_normal import plot_half_normal
-from ...plots.checks.interaction import plot_interaction
-from ...plots.checks.terms import plot_added_variables, plot_component_residuals
+from ...plots.interaction import plot_interaction
+from ...plots.partial_plots import plot_added_variables, plot_component_residuals
+from ...plots.quantiles import plot_half_normal
 from ...protocols import Model, model_of
 from ...report.figures import canvas
 from ...vectors.inputs import recycled

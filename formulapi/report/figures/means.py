@@ -1,9 +1,10 @@
 """Estimates with their intervals, one above another."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
@@ -35,20 +36,39 @@ def plot_intervals(panels: Sequence[Intervals], x: str, y: str, reference: float
         raise FormulapiError(
             f"A panel has room for {_MOST_INTERVALS} intervals. Split them with `by`, or ask for fewer."
         )
-    height = min(1.5 + _INCHES_PER_ROW * max(4, *(len(panel.labels) for panel in panels)), _TALLEST_INCHES)
-    figure, axes = canvas.panels(len(panels), ax, (6.4 if len(panels) == 1 else 4.8, height))
+    figure, axes = _axes([len(panel.labels) for panel in panels], ax)
     limits = canvas.limits_around([panel.numbers for panel in panels] + [np.array([reference], float)])
     for each, panel in zip(axes, panels, strict=True):
-        centre, lower, upper = np.clip(panel.numbers, *limits).T
-        rows, colours = np.arange(len(centre)), np.full(len(centre), canvas.FIT)
-        if reference is not None:
-            colours = np.where((lower > reference) | (upper < reference), canvas.ACCENT, canvas.DATA)
-            each.axvline(reference, color=canvas.GUIDE, linestyle="--", linewidth=1, zorder=1)
-        each.hlines(rows, lower, upper, colors=colours, linewidth=1.6, gid="interval")
-        each.scatter(centre, rows, c=colours, s=22, zorder=3, gid="estimate")
-        for row in rows[np.isnan(centre)]:
+        _draw(each, np.clip(panel.numbers, *limits), panel.labels, reference)
+        for row in np.flatnonzero(np.isnan(panel.numbers[:, 0])):
             each.text(np.mean(limits), row, "not estimable", color=canvas.GUIDE, ha="center", va="center", size="small")
-        canvas.name_ticks(each.yaxis, rows, panel.labels)
-        each.set(xlim=limits, ylim=(len(rows) - 0.4, -0.6))
+        each.set_xlim(limits)
         canvas.label(each, x, y, panel.title)
     return figure
+
+
+def plot_tukey(tables: Mapping[str, pd.DataFrame], level: float, ax: Any = None) -> Any:
+    """Draw a panel for each term, from its table of `diff`, `lwr` and `upr`. Intervals that miss 0 stand out."""
+    figure, axes = _axes(list(map(len, tables.values())), ax)
+    title = f"{canvas.percent(level)} family-wise confidence level"
+    for each, (term, table) in zip(axes, tables.items(), strict=True):
+        _draw(each, table[["diff", "lwr", "upr"]].to_numpy(float), table.index, 0)
+        canvas.label(each, f"Differences in mean levels of {term}", title=title)
+    return figure
+
+
+def _axes(row_counts: Sequence[int], ax: Any) -> tuple[Any, list[Any]]:
+    height = min(1.5 + _INCHES_PER_ROW * max(4, *row_counts), _TALLEST_INCHES)
+    return canvas.panels(len(row_counts), ax, (6.4 if len(row_counts) == 1 else 4.8, height))
+
+
+def _draw(ax: Any, numbers: Floats, labels: Sequence[str], reference: float | None) -> None:
+    centre, lower, upper = numbers.T
+    rows, colours = np.arange(len(centre)), np.full(len(centre), canvas.FIT)
+    if reference is not None:
+        colours = np.where((lower > reference) | (upper < reference), canvas.ACCENT, canvas.DATA)
+        ax.axvline(reference, color=canvas.GUIDE, linestyle="--", linewidth=1, zorder=1)
+    ax.hlines(rows, lower, upper, colors=colours, linewidth=1.6, gid="interval")
+    ax.scatter(centre, rows, c=colours, s=22, zorder=3, gid="estimate")
+    canvas.name_ticks(ax.yaxis, rows, labels)
+    ax.set_ylim(len(rows) - 0.4, -0.6)

@@ -13,8 +13,8 @@ from ...._support.errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....tables.names import in_order_of
 from ...anova.tables import chi_squared_tail
+from ..null_distributions import MOST_DRAWS, simulated_p_value
 from ..samples import sample_of
-from ..simulation import MOST_DRAWS, simulated_p_value
 from .tables import (
     Counts,
     counts_in,
@@ -36,12 +36,6 @@ class ChiSquaredTest(HypothesisTest):
         With the labels of the counts, if they had any.
     residuals, stdres : array, Series or DataFrame
         Their differences, over the root of the expected count and over their own standard deviation.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.chisq_test([30, 10]).expected.tolist()
-    [20.0, 20.0]
     """
 
     observed: Any

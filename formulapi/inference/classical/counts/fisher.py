@@ -11,8 +11,7 @@ from ...._support.arrays import Flags, Floats, Integers
 from ...._support.errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....vectors.inputs import as_number
-from ..null_distributions import Alternative, alternative_of
-from ..simulation import MOST_DRAWS
+from ..null_distributions import MOST_DRAWS, Alternative, alternative_of
 from .network import TIED, exact_p_value
 from .tables import simulated_with_margins, simulation_note, two_way, whole
 

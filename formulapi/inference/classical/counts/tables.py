@@ -16,8 +16,8 @@ from ....report.numbers import format_number
 from ....tables.names import names_of, places_among
 from ....tables.values import Factor
 from ..groups import factor_beside, in_level_order
+from ..null_distributions import simulated_p_value
 from ..samples import matrix_of, name_of, sample_of
-from ..simulation import simulated_p_value
 
 _MOST_SIMULATED = 10_000_000
 _TOTAL = re.compile(r"(?i)(?<![a-z])(all|totals?|sums?|overall|margins?)(?![a-z])")

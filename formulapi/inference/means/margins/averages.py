@@ -10,7 +10,7 @@ from ...._support.arrays import Floats
 from ....frame.raw_columns import RawColumn
 from ....tables.values import Value, take, vector
 from ..classes import ClassBasis
-from ..combinations import Basis, Combinations
+from ..combinations import Basis, LinearFunctions
 from ..grid.reference import ReferenceGrid
 from ..scales import Scale
 from .changes import STEP, Block, Change, Effect, names_read
@@ -26,7 +26,7 @@ def average_effects(
     effects: Sequence[Effect],
     settings: Sequence[Mapping[str, Value]],
     weighted: bool,
-) -> Combinations:
+) -> LinearFunctions:
     """For each setting of some columns, each effect, and within that each class, if the model has classes."""
     frame, reads = grid.frame, names_read(grid)
     given = [vector(frame.evaluate(bound)) for label, bound in frame.recipe.offsets.items() if label not in reads]

@@ -2,7 +2,7 @@
 
 A node has some columns in, some out and the rest free. It branches on its most useful free column. Nodes of one
 depth have equally many free columns, so they stack into arrays. The arrays hold cross-products, which are quick but
-square the condition number: so they only nominate, and the board scores. Columns that are nearly dependent are first
+square the condition number: so they only nominate, and `Incumbents` scores. Columns that are nearly dependent are first
 branched on one by one, in orthogonal arithmetic.
 """
 
@@ -13,8 +13,8 @@ import numpy as np
 
 from ...._support.arrays import Flags, Floats, Integers
 from ....numerics.linear.aliasing import DEFAULT_TOLERANCE
-from .best_found import Board, Subset, upper_factor
 from .greedy import forward, sums_after_adding, without
+from .incumbents import Incumbents, Subset, upper_factor
 
 _LEAST_SINGULAR_VALUE = 1e-4  # of free columns whose cross-products are safe to use
 _BATCH = 200_000  # numbers in one stack of matrices, so that it stays in the cache
@@ -31,20 +31,22 @@ class _Nodes(NamedTuple):
         return _Nodes(self.inside[rows], self.free[rows], self.products[rows], self.inverse[rows])
 
 
-def exhaustive(board: Board) -> None:
-    forward(board)
-    pending: list[tuple[Subset, Integers, Floats]] = [(frozenset(), np.arange(board.width), board.columns)]
+def exhaustive(incumbents: Incumbents) -> None:
+    forward(incumbents)
+    pending: list[tuple[Subset, Integers, Floats]] = [(frozenset(), np.arange(incumbents.width), incumbents.columns)]
     while pending:
-        pending += _explore(board, *pending.pop())
+        pending += _explore(incumbents, *pending.pop())
 
 
-def _explore(board: Board, inside: Subset, free: Integers, left: Floats) -> list[tuple[Subset, Integers, Floats]]:
+def _explore(
+    incumbents: Incumbents, inside: Subset, free: Integers, left: Floats
+) -> list[tuple[Subset, Integers, Floats]]:
     """Search below a node, or else give its two children. `left` is what `inside` leaves of the other columns."""
-    board.offer_each(sums_after_adding(left), lambda place: inside | {int(free[place])})
+    incumbents.offer_each(sums_after_adding(left), lambda place: inside | {int(free[place])})
     lengths = np.linalg.norm(left[:, :-1], axis=0)
     is_new = lengths > DEFAULT_TOLERANCE
     free, left = free[is_new], upper_factor(left[:, np.append(is_new, True)])
-    if len(free) < 2 or left[-1, -1] ** 2 + _TIE >= board.to_beat[len(inside) + 2 :].max():
+    if len(free) < 2 or left[-1, -1] ** 2 + _TIE >= incumbents.to_beat[len(inside) + 2 :].max():
         return []
     scaled = left / np.append(lengths[is_new], 1)
     _, values, directions = np.linalg.svd(scaled[:-1, :-1])
@@ -58,15 +60,15 @@ def _explore(board: Board, inside: Subset, free: Integers, left: Floats) -> list
     root = np.linalg.inv(scaled[:-1, :-1])
     coefficients = root @ scaled[:-1, -1:]
     inverse = np.block([[root @ root.T, coefficients], [coefficients.T, -(scaled[-1:, -1:] ** 2)]])
-    flags = np.isin(np.arange(board.width), list(inside))
+    flags = np.isin(np.arange(incumbents.width), list(inside))
     rounding = 8 * np.finfo(float).eps * (values[0] / values[-1]) ** 2
     pending = [_Nodes(flags[None], free[None], (scaled.T @ scaled)[None], inverse[None])]
     while pending:
-        pending += _children(board, pending.pop(), rounding)
+        pending += _children(incumbents, pending.pop(), rounding)
     return []
 
 
-def _children(board: Board, nodes: _Nodes, rounding: float) -> Iterator[_Nodes]:
+def _children(incumbents: Incumbents, nodes: _Nodes, rounding: float) -> Iterator[_Nodes]:
     """Nominate the subsets that differ from a node's smallest or largest by one column, and branch for the rest."""
     width, sizes = nodes.free.shape[1], nodes.inside.sum(axis=1)
     variances = np.einsum("nii->ni", nodes.inverse)[:, :-1]
@@ -77,10 +79,10 @@ def _children(board: Board, nodes: _Nodes, rounding: float) -> Iterator[_Nodes]:
     def subset(row: int, places: int | slice | list[int] | Flags) -> Subset:
         return frozenset(np.flatnonzero(nodes.inside[row]).tolist() + np.ravel(nodes.free[row][places]).tolist())
 
-    _nominate(board, nodes.products[:, -1, -1:] - gains - slack, sizes + 1, subset)
-    _nominate(board, least[:, None] * (1 - rounding), sizes + width, lambda row, _: subset(row, slice(None)))
+    _nominate(incumbents, nodes.products[:, -1, -1:] - gains - slack, sizes + 1, subset)
+    _nominate(incumbents, least[:, None] * (1 - rounding), sizes + width, lambda row, _: subset(row, slice(None)))
     after_one = (least[:, None] + losses) * (1 - rounding)
-    _nominate(board, after_one, sizes + width - 1, lambda row, place: subset(row, np.arange(width) != place))
+    _nominate(incumbents, after_one, sizes + width - 1, lambda row, place: subset(row, np.arange(width) != place))
     if width < 4:
         return
     # Dropping a set loses at least what its dearest member does, and by Gershgorin's circles at least the sum of
@@ -88,28 +90,28 @@ def _children(board: Board, nodes: _Nodes, rounding: float) -> Iterator[_Nodes]:
     scales = variances**-0.5
     overlaps = np.matmul(np.abs(nodes.inverse[:, :-1, :-1]), scales[:, :, None])[:, :, 0] * scales
     bounds = np.maximum(np.sort(losses, axis=1), np.sort(losses / overlaps, axis=1).cumsum(axis=1))[:, 1:-2]
-    to_beat = board.to_beat[sizes[:, None] + np.arange(width - 2, 1, -1)]
+    to_beat = incumbents.to_beat[sizes[:, None] + np.arange(width - 2, 1, -1)]
     is_open = (least[:, None] + bounds) * (1 - rounding) + _TIE < to_beat
     branches = is_open[:, :-1].any(axis=1)
     if len(rows := np.flatnonzero(is_open[:, -1] & ~branches)):
         first, second = np.triu_indices(width, 1)
         sums = _sums_with_pairs(nodes.products[rows], first, second) - slack[rows]
-        _nominate(board, sums, sizes[rows] + 2, lambda row, pair: subset(rows[row], [first[pair], second[pair]]))
+        _nominate(incumbents, sums, sizes[rows] + 2, lambda row, pair: subset(rows[row], [first[pair], second[pair]]))
     if len(rows := np.flatnonzero(branches)):
         children = _branched(nodes, rows, np.argmax(losses[rows], axis=1))
         step = max(1, _BATCH // width**2)
         yield from (children.take(slice(start, start + step)) for start in range(0, len(children.free), step))
 
 
-def _nominate(board: Board, sums: Floats, sizes: Integers, subset_at: Callable[[int, int], Subset]) -> None:
-    """Have the board check the subsets whose sums, rounded down, might make it. A row's subsets are of one size."""
-    rows, places = np.nonzero(sums + _TIE < board.to_beat[sizes, None])
+def _nominate(incumbents: Incumbents, sums: Floats, sizes: Integers, subset_at: Callable[[int, int], Subset]) -> None:
+    """Score afresh the subsets whose sums, rounded down, might make it. A row's subsets are of one size."""
+    rows, places = np.nonzero(sums + _TIE < incumbents.to_beat[sizes, None])
     hopeful = sums[rows, places]
     while len(rows):
         best = np.argmin(hopeful)
-        board.check(subset_at(rows[best], places[best]))
+        incumbents.check(subset_at(rows[best], places[best]))
         hopeful[best] = np.inf
-        still = hopeful + _TIE < board.to_beat[sizes[rows]]
+        still = hopeful + _TIE < incumbents.to_beat[sizes[rows]]
         rows, places, hopeful = rows[still], places[still], hopeful[still]
 
 

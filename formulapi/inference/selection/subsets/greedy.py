@@ -5,7 +5,7 @@ from scipy.linalg import lapack
 
 from ...._support.arrays import Floats
 from ....numerics.linear.aliasing import DEFAULT_TOLERANCE
-from .best_found import Board
+from .incumbents import Incumbents
 
 
 def without(columns: Floats, place: int) -> Floats:
@@ -22,47 +22,50 @@ def sums_after_adding(left: Floats) -> Floats:
     return np.where(is_new, np.einsum("ij,ij->j", residuals, residuals), np.inf)
 
 
-def forward(board: Board) -> None:
+def forward(incumbents: Incumbents) -> None:
     chosen: list[int] = []
-    left = board.columns
-    while len(chosen) < board.most and np.isfinite(sums := _try_additions(board, chosen, left)).any():
+    left = incumbents.columns
+    while len(chosen) < incumbents.most and np.isfinite(sums := _try_additions(incumbents, chosen, left)).any():
         chosen.append(int(np.argmin(sums)))
         left = without(left, chosen[-1])
 
 
-def backward(board: Board, independent: list[int]) -> None:
+def backward(incumbents: Incumbents, independent: list[int]) -> None:
     chosen = list(independent)
-    if 0 < len(chosen) <= board.most:
-        board.check(frozenset(chosen))
+    if 0 < len(chosen) <= incumbents.most:
+        incumbents.check(frozenset(chosen))
     while len(chosen) > 1:
-        triangle = board.triangle(chosen)
+        triangle = incumbents.triangle(chosen)
         root = lapack.dtrtri(triangle[:-1, :-1])[0]
         sums = triangle[-1, -1] ** 2 + (root @ triangle[:-1, -1]) ** 2 / np.einsum("ij,ij->i", root, root)
-        board.offer_each(sums, lambda place: frozenset(chosen) - {chosen[place]})
+        incumbents.offer_each(sums, lambda place: frozenset(chosen) - {chosen[place]})
         del chosen[int(np.argmin(sums))]
 
 
-def sequential_replacement(board: Board) -> None:
+def sequential_replacement(incumbents: Incumbents) -> None:
     """After each addition, exchange one member for an outsider for as long as that helps."""
     chosen: list[int] = []
-    while len(chosen) < board.most and np.isfinite(sums := _try_additions(board, chosen, _left(board, chosen))).any():
+    while (
+        len(chosen) < incumbents.most
+        and np.isfinite(sums := _try_additions(incumbents, chosen, _left(incumbents, chosen))).any()
+    ):
         chosen.append(int(np.argmin(sums)))
         least, unchanged = sums.min(), 1
         while unchanged < len(chosen):
             member = chosen.pop(0)
-            sums = _try_additions(board, chosen, _left(board, chosen))
+            sums = _try_additions(incumbents, chosen, _left(incumbents, chosen))
             if sums.min() < least * (1 - 1e-10):
                 member, least, unchanged = int(np.argmin(sums)), sums.min(), 0
             chosen.append(member)
             unchanged += 1
 
 
-def _left(board: Board, chosen: list[int]) -> Floats:
-    basis = np.linalg.qr(board.columns[:, chosen])[0]
-    return board.columns - basis @ (basis.T @ board.columns)
+def _left(incumbents: Incumbents, chosen: list[int]) -> Floats:
+    basis = np.linalg.qr(incumbents.columns[:, chosen])[0]
+    return incumbents.columns - basis @ (basis.T @ incumbents.columns)
 
 
-def _try_additions(board: Board, chosen: list[int], left: Floats) -> Floats:
+def _try_additions(incumbents: Incumbents, chosen: list[int], left: Floats) -> Floats:
     sums = sums_after_adding(left)
-    board.offer_each(sums, lambda place: frozenset([*chosen, place]))
+    incumbents.offer_each(sums, lambda place: frozenset([*chosen, place]))
     return sums

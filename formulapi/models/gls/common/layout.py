@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ....report.abbreviations import abbreviated
+from ....report.abbreviation import abbreviated
 from ....report.layout import Grid
 from ....report.numbers import Cell, format_number, format_numbers, rounded, zap_small
 from ....report.printout import Part

@@ -13,7 +13,7 @@ from ...._support.errors import FormulapiError
 from ...._support.extras import require
 from ....fits.fit import Fit
 from ....plots.diagnostics import panel_numbers, plot_diagnostics
-from ....plots.quantiles import matching_quantiles, probability_pair, sample_of
+from ....plots.quantiles import finite_sample, matching_quantiles, probability_pair
 from ....protocols import Model, model_of
 from ....report.figures import canvas, pages
 from ....tables.pairing import aligned
@@ -98,7 +98,7 @@ def qqnorm(y: Any, *, datax: bool = False, plot_it: bool = True, **parameters: A
     """
     labels = {"main": "Normal Q-Q Plot", "xlab": "Theoretical Quantiles", "ylab": "Sample Quantiles"}
     given = Parameters.of("qqnorm", parameters, **labels).by_point(lambda name, value: for_points(name, value, y))
-    up = sample_of(y)
+    up = finite_sample(y)
     across = matching_quantiles(up)
     if as_switch("datax", datax):
         across, up = up, across
@@ -142,7 +142,7 @@ def qqline(
     >>> qqnorm([1, 4, 9]) is qqline([1, 4, 9], col=2)
     True
     """
-    given, sample, pair = Parameters.of("qqline", parameters), sample_of(y), np.array(probability_pair(probs))
+    given, sample, pair = Parameters.of("qqline", parameters), finite_sample(y), np.array(probability_pair(probs))
     if given.ax is None and not require("matplotlib.pyplot", "plot").get_fignums():
         qqnorm(y, datax=datax)
     across, up = as_numbers("distribution", distribution(pair)), quantile(sample, pair, True, False, qtype)

@@ -5,17 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from ..._support.arguments import whole_number
-from ..._support.arrays import Floats, Integers
-from ..._support.errors import FormulapiError, listing
-from ...design.blocks import model_matrix
-from ...formula.terms import terms_of
-from ...inference.diagnostics.term_effects import term_effects
-from ...protocols import Regression, model_of
-from ...report.figures import canvas
-from ...tables.levels import codes_in
-from ...tables.values import Matrix, numbers
-from ..marks import MOST_POINTS, draw_points, draw_smooth, name_points, spread_out
+from .._support.arguments import whole_number
+from .._support.arrays import Floats, Integers
+from .._support.errors import FormulapiError, listing
+from ..design.blocks import model_matrix
+from ..formula.terms import terms_of
+from ..inference.diagnostics.term_effects import term_effects
+from ..protocols import Regression, model_of
+from ..report.figures import canvas
+from ..tables.levels import codes_in
+from ..tables.values import Matrix, numbers
+from .marks import MOST_POINTS, draw_points, draw_smooth, name_points, spread_out
 
 _MOST_PANELS = 48
 _MOST_NAMED = 100

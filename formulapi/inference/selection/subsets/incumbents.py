@@ -10,7 +10,7 @@ from ...._support.arrays import Floats
 Subset = frozenset[int]
 
 
-class Board:
+class Incumbents:
     """It keeps the `count` best subsets of each size up to `most`.
 
     `columns` are the candidates and then the response, each of length 1 or 0, so a residual sum is a share of 1.

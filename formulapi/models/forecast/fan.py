@@ -10,7 +10,7 @@ import pandas as pd
 from ..._support.arrays import Floats
 from ..._support.errors import escaped
 from ..._support.extras import require
-from . import canvas
+from ...report.figures import canvas
 
 
 def fan_chart(

@@ -6,12 +6,12 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ..._support.arguments import choose
-from ..._support.arrays import Floats
-from ..._support.errors import FormulapiError
-from ...formula.deparse import deparse
-from ...inference.classical.groups import factor_beside, in_level_order
-from ...inference.classical.samples import (
+from .._support.arguments import choose
+from .._support.arrays import Floats
+from .._support.errors import FormulapiError
+from ..formula.deparse import deparse
+from ..inference.classical.groups import factor_beside, in_level_order
+from ..inference.classical.samples import (
     name_of,
     numbers_of,
     refuse_formula_arguments,
@@ -20,11 +20,11 @@ from ...inference.classical.samples import (
     terms_in,
     variables_of,
 )
-from ...report.figures import canvas
-from ...tables.levels import as_factor
-from ...tables.pairing import paired_with
-from ...tables.values import Factor
-from ...vectors.inputs import as_number
+from ..report.figures import canvas
+from ..tables.levels import as_factor
+from ..tables.pairing import paired_with
+from ..tables.values import Factor
+from ..vectors.inputs import as_number
 
 _MOST_LEVELS, _MOST_TRACES = 500, 32
 _DASHES = ("-", "--", ":", "-.")

@@ -29,16 +29,16 @@ from ...protocols import Regression, Scores, model_of
 from ..covariance.row_keys import table_beside
 
 
-class Tested(NamedTuple):
+class ResidualRegression(NamedTuple):
     call: ModelCall
     predictor: LinearPredictor
     scores: Scores
     name: str  # as the test prints it
 
 
-def tested_regression(formula: Any, data: Any, weights: Any, env: None = None, *, purpose: str) -> Tested:
+def residual_regression(formula: Any, data: Any, weights: Any, env: None = None, *, purpose: str) -> ResidualRegression:
     if isinstance(formula, str):
-        call, name = record(tested_regression, locals()), deparse(parse_formula(formula))
+        call, name = record(residual_regression, locals()), deparse(parse_formula(formula))
         frame, design = prepare(call)
         first = FirstFit.of(design, frame, frame.numeric_response(), frame.weights)
         predictor = first.predictor()
@@ -54,7 +54,7 @@ def tested_regression(formula: Any, data: Any, weights: Any, env: None = None, *
     rounding = 1e-15 * np.linalg.norm(predictor.factorization.effects)
     if len(scores) == scores.rank or np.linalg.norm(scores.residuals) <= rounding:
         raise FormulapiError("The model fits every row exactly, so there are no residuals to test.")
-    return Tested(call, predictor, scores, name)
+    return ResidualRegression(call, predictor, scores, name)
 
 
 def variance_design(call: ModelCall, frame: Frame, varformula: str, data: Any) -> tuple[Frame, Design]:

@@ -1,41 +1,42 @@
-"""The fits of several responses."""
+"""The fits of several responses, solved on one factorisation."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 
-from ...._support.errors import FormulapiError, listing
-from ...._support.signatures import spelled_out
-from ....fits.stacked import StackedFit, StackedSummary
-from ....inference.anova.multivariate import MultivariateTest, compare_responses, sequential_manova
-from ....inference.wald import chosen_coefficients
-from ....protocols import Responses
-from ....report.layout import Grid
-from ....report.numbers import format_number, format_numbers, missing_as_na, zap_small
-from ....report.printout import Part
-from ....report.tables import AnovaTable
-from ..aov import AovFit
-from ..aov_table import missing_lines
-from ..fit import LinearFit
-from ..model import LinearModel
+from ..._support.errors import FormulapiError, listing
+from ..._support.signatures import spelled_out
+from ...design.design import Design
+from ...design.first_fit import FirstFit
+from ...evaluate.binder import Binder
+from ...evaluate.source import MemorySource
+from ...fits.stacked import StackedFit, StackedSummary
+from ...formula.deparse import as_expression, deparse
+from ...formula.nodes import EMPTY, Call, Formula, Index, Name, Node, Number
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
+from ...inference.anova.multivariate import MultivariateTest, compare_responses, sequential_manova
+from ...inference.wald import chosen_coefficients
+from ...numerics.linear.triangle import triangle_of
+from ...protocols import Responses
+from ...report.layout import Grid
+from ...report.numbers import format_number, format_numbers, missing_as_na, zap_small
+from ...report.printout import Part
+from ...report.tables import AnovaTable
+from ...tables.values import Matrix
+from .aov import AovFit
+from .aov_table import missing_lines
+from .fit import LinearFit
+from .model import LinearModel, tolerance_of
+
+MOST_RESPONSES = 1000
 
 
 class LinearFits(StackedFit):
-    """The result of `lm` with several responses. Index it by a response's name for that one's `LinearFit`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("cbind(mpg, qsec) ~ wt", fp.data("mtcars"))
-    >>> fit.coef.round(2)
-                   mpg   qsec
-    (Intercept)  37.29  18.88
-    wt           -5.34  -0.32
-    >>> fit["qsec"].formula
-    'qsec ~ wt'
-    """
+    """The result of `lm` with several responses. Index it by a response's name for that one's `LinearFit`."""
 
     _model: Responses
     _part_class = LinearFit
@@ -117,14 +118,7 @@ class LinearFits(StackedFit):
 
 
 class ManovaFit(LinearFits):
-    """The result of `manova`: several responses whose `summary` and `tidy` are multivariate tests.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.manova("cbind(mpg, qsec) ~ wt", fp.data("mtcars")).tidy()["term"].tolist()
-    ['wt', 'Residuals']
-    """
+    """The result of `manova`: several responses whose `summary` and `tidy` are multivariate tests."""
 
     def summary(self, test: MultivariateTest = "Pillai", intercept: bool = False) -> AnovaTable:  # type: ignore[override]
         """The tests of `anova`, by default without that of the intercept."""
@@ -149,3 +143,43 @@ class ManovaFit(LinearFits):
             *stratum.balance(),
             *missing_lines(self._model.frame.rows.missing_count),
         ]
+
+
+def has_several_responses(frame: Frame) -> bool:
+    return isinstance(frame.response, Matrix) and frame.response.values.shape[1] > 1
+
+
+def fit_responses(call: ModelCall, frame: Frame, design: Design, alone: Callable[..., object]) -> Responses:
+    """Each part is the model that a call of `alone` would give."""
+    assert isinstance(frame.response, Matrix) and call.formula.response is not None
+    binder, calls, frames = Binder(MemorySource(call.table), call.workspace), {}, []
+    for (label, node), values in zip(
+        _columns(call.formula.response, frame.response), frame.response.values.T, strict=True
+    ):
+        arguments = {**call.arguments, "formula": deparse(formula := Formula(node, call.formula.predictors))}
+        shown = {**call.shown, "formula": as_expression(formula)}
+        calls[label] = replace(call, function=alone, arguments=arguments, shown=shown, formula=formula)
+        recipe = replace(frame.recipe, response=binder.bind(node), response_label=deparse(node))
+        frames.append(replace(frame, recipe=recipe, response=np.ascontiguousarray(values)))
+    responses = [each.numeric_response() for each in frames]
+    firsts = FirstFit.of_each(design, frame, responses, frame.weights, tolerance_of(call))
+    parts = dict(zip(calls, map(LinearModel.refined, calls.values(), frames, firsts), strict=True))
+    upper = triangle_of([np.array([part.pearson_residuals for part in parts.values()]).T], len(parts))
+    return Responses(call, frame, parts, f'Pick a response with fit["{next(iter(parts))}"].', upper)
+
+
+def _columns(response: Node, matrix: Matrix) -> list[tuple[str, Node]]:
+    """Each column's label, and the code that gives it."""
+    count = matrix.values.shape[1]
+    if count > MOST_RESPONSES:
+        raise FormulapiError(f"The limit is {MOST_RESPONSES:,} responses, not {count:,}. Fit them in batches.")
+    if isinstance(response, Call) and response.function == "cbind" and len(response.arguments) == count:
+        nodes = [argument.value for argument in response.arguments]
+        defaults = [node.text if isinstance(node, Name) else deparse(node) for node in nodes]
+    else:
+        nodes = [Index(response, "[", (EMPTY, Number(number + 1))) for number in range(count)]
+        defaults = [f"Y{number + 1}" for number in range(count)]
+    labels = [name or default for name, default in zip(matrix.names or defaults, defaults, strict=True)]
+    if len(set(labels)) < count:
+        raise FormulapiError(f"The responses {listing(labels)} must differ in name, as in cbind(a = y, b = y + x).")
+    return list(zip(labels, nodes, strict=True))

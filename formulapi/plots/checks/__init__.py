@@ -1,1 +1,0 @@
-"""Plots that check a model term by term, and those that come before it."""
