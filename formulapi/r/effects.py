@@ -16,38 +16,17 @@ from ..plots.effects.predictions import AdjustedPredictions, adjusted_prediction
 def margins(
     model: Any, variables: Any = None, at: Any = None, type: str = "response", **options: Any
 ) -> MarginalEffects:
-    """`formulapi.marginal_effects`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> margins(fp.lm("mpg ~ wt * hp", fp.data("mtcars")))["estimate"].round(3).tolist()
-    [-4.132, -0.031]
-    """
+    """`formulapi.marginal_effects`."""
     return completing(marginal_effects)(model, variables, at=at, type=type, **options)
 
 
 def allEffects(mod: Any, xlevels: Any = None, **options: Any) -> Effects:
-    """`formulapi.effects`. `xlevels` is a number of values, or a dict of them; `vcov_` is `vcov`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> list(allEffects(fp.lm("mpg ~ wt * factor(cyl) + log(hp)", fp.data("mtcars"))))
-    ['hp', 'wt:cyl']
-    """
+    """`formulapi.effects`. `xlevels` is a number of values, or a dict of them; `vcov_` is `vcov`."""
     return completing(effect)(None, mod, xlevels, **options)
 
 
 def effect(term: Any, mod: Any, xlevels: Any = None, vcov_: Any = None, **options: Any) -> Effects:
-    """`formulapi.effects` of one term, such as `"a * b"`. `Effect` is the same, and takes a list of its predictors.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> effect("wt", fp.lm("mpg ~ wt + hp", fp.data("mtcars")), {"wt": [2, 3]})["fit"].round(2).tolist()
-    [24.81, 20.93]
-    """
+    """`formulapi.effects` of one term, such as `"a * b"`. `Effect` is the same, and takes a list of its predictors."""
     if isinstance(xlevels, Mapping):
         if counted := [name for name, values in xlevels.items() if np.size(values) == 1]:
             raise FormulapiError(

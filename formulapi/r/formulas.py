@@ -56,13 +56,7 @@ def terms(x: Any, data: Any = None) -> _FormulaTerms:
 
 
 def attr(x: Any, which: str) -> Any:
-    """An attribute of the result of `terms`, by R's name.
-
-    Examples
-    --------
-    >>> attr(terms("y ~ a * b"), "order")
-    [1, 1, 2]
-    """
+    """An attribute of the result of `terms`, by R's name."""
     if not isinstance(x, _FormulaTerms) or which not in _ATTRIBUTES:
         raise FormulapiError(f"attr() takes the result of terms() and one of {listing(_ATTRIBUTES)}.")
     return getattr(x, which.replace(".", "_"))

@@ -1,6 +1,5 @@
 """R's spellings from emmeans and multcomp."""
 
-from collections.abc import Callable
 from typing import Any
 
 from .._support.argument_names import completing
@@ -26,46 +25,22 @@ def _renamed(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def emmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
-    """`formulapi.emmeans`, with R's `vcov_`. `lsmeans` is the same, but heads the estimates `lsmean`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> lsmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group")["lsmean"].round(2).tolist()
-    [5.03, 4.66, 5.53]
-    """
+    """`formulapi.emmeans`, with R's `vcov_`."""
     return completing(means.emmeans)(object, specs, by=by, **_renamed(options))._as_in_r()
 
 
 def lsmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
+    """`formulapi.emmeans`, with the estimates headed `lsmean`."""
     return emmeans(object, specs, by, **options)._as_in_r("lsmean")
 
 
-lsmeans.__doc__ = emmeans.__doc__
-
-
 def emtrends(object: Any, specs: Any = None, var: str | None = None, **options: Any) -> Any:
-    """`formulapi.emtrends`, with R's `vcov_`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> emtrends(fp.lm("mpg ~ wt * am", fp.data("mtcars")), "~ am", "wt")["wt.trend"].round(2).tolist()
-    [-3.79, -9.08]
-    """
+    """`formulapi.emtrends`, with R's `vcov_`."""
     return completing(means.emtrends)(object, specs, var, **_renamed(options))._as_in_r()
 
 
 def contrast(object: Any, method: Any = "eff", **options: Any) -> Any:
-    """The `contrast()` of marginal means.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> groups = emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group")
-    >>> contrast(groups, "consec")["estimate"].round(3).tolist()
-    [-0.371, 0.865]
-    """
+    """The `contrast()` of marginal means."""
     return called(object, "contrast", method, **_renamed(options))
 
 
@@ -73,12 +48,6 @@ def pairs(x: Any, *arguments: Any, **options: Any) -> Any:
     """The `pairs()` of marginal means or, of a table, matrix or formula, a scatterplot of each pair of columns.
 
     The scatterplots take the parameters of `plot`, and `labels`, `panel`, `lower_panel`, `upper_panel` and `gap`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> pairs(emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group"))["contrast"].tolist()
-    ['ctrl - trt1', 'ctrl - trt2', 'trt1 - trt2']
     """
     if is_data(x) or is_formula(x):
         return pairs_of_data(x, *arguments, **options)
@@ -86,14 +55,7 @@ def pairs(x: Any, *arguments: Any, **options: Any) -> Any:
 
 
 def test(object: Any, null: Any = None, **options: Any) -> Any:
-    """The `test()` of marginal means.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> test(emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group"), 5)["p.value"].round(3).tolist()
-    [0.872, 0.097, 0.013]
-    """
+    """The `test()` of marginal means."""
     return called(object, "test", null, **_renamed(options))
 
 
@@ -101,41 +63,17 @@ vars(test)["__test__"] = False  # or pytest would run it in every module that ha
 
 
 def regrid(object: Any) -> Any:
-    """The `regrid()` of marginal means.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> wools = emmeans(fp.lm("log(breaks) ~ wool", fp.data("warpbreaks")), "~ wool")
-    >>> pairs(regrid(wools))["estimate"].round(2).tolist()
-    [3.89]
-    """
+    """The `regrid()` of marginal means."""
     return called(object, "regrid")
 
 
 def cld(object: Any, **options: Any) -> Any:
-    """The compact letter display of marginal means, or of `glht`'s pairwise comparisons.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> groups = emmeans(fp.lm("weight ~ group", fp.data("PlantGrowth")), "~ group")
-    >>> cld(groups, Letters="ABC")[".group"].str.strip().tolist()
-    ['A', 'AB', 'B']
-    """
+    """The compact letter display of marginal means, or of `glht`'s pairwise comparisons."""
     return called(object, "cld", **_renamed(options))
 
 
 def emmip(object: Any, formula: str, CIs: bool = False, plotit: bool = True, **options: Any) -> Any:
-    """`formulapi.emmip`, whose `intervals` are `CIs`. With `plotit=False` it gives the means and draws nothing.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("breaks ~ wool * tension", fp.data("warpbreaks"))
-    >>> len(emmip(fit, "~ tension | wool", CIs=True).axes)
-    2
-    """
+    """`formulapi.emmip`, whose `intervals` are `CIs`. With `plotit=False` it gives the means and draws nothing."""
     if not plotit:
         return interaction.means_to_plot(object, formula, _renamed(options))[0]
     return completing(interaction.emmip)(object, formula, intervals=CIs, **_renamed(options))
@@ -184,34 +122,23 @@ def mcp(*, interaction_average: bool | None = None, **factors: Any) -> FactorCom
 
 
 def adjusted(type: str = "single-step") -> str:
-    """The `test` of a `glht`'s summary: "single-step", or a method of `p_adjust`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> found = glht(fp.lm("breaks ~ tension", fp.data("warpbreaks")), mcp(tension="Tukey"))
-    >>> found.summary(adjusted("holm"))["Pr(>|t|)"].round(3).tolist()
-    [0.029, 0.002, 0.239]
-    """
+    """The `test` of a `glht`'s summary: "single-step", or a method of `p_adjust`."""
     return choose("type", type, ("single-step", *ADJUSTMENTS))
 
 
-def _choice(name: str, choice: str, description: str) -> Callable[[], str]:
-    def function() -> str:
-        return choice
-
-    function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"""{description}
-
-    Examples
-    --------
-    >>> {name}()
-    {choice!r}
-    """
-    return function
+def univariate() -> str:
+    """The `test` of a `glht`'s summary that adjusts nothing; also `univariate_calpha`, for its intervals."""
+    return "univariate"
 
 
-univariate = _choice("univariate", "univariate", "The `test` of a `glht`'s summary that adjusts nothing.")
-Ftest = _choice("Ftest", "F", "The `test` of a `glht`'s summary that is one F test of all its hypotheses.")
-Chisqtest = _choice("Chisqtest", "Chisq", "The `test` of a `glht`'s summary that is one Wald test of them all.")
-univariate_calpha = _choice("univariate_calpha", "univariate", "The `calpha` of a `glht`'s unadjusted intervals.")
+def Ftest() -> str:
+    """The `test` of a `glht`'s summary that is one F test of all its hypotheses."""
+    return "F"
+
+
+def Chisqtest() -> str:
+    """The `test` of a `glht`'s summary that is one Wald test of all its hypotheses."""
+    return "Chisq"
+
+
+univariate_calpha = univariate

@@ -36,14 +36,7 @@ def Anova(
     white_adjust: Any = False,
     vcov_: Any = None,
 ) -> AnovaTable:
-    """`formulapi.partial_anova`. `white_adjust` is True or a type of `vcovHC` such as "hc1".
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> Anova(fp.lm("mpg ~ wt * hp", fp.data("mtcars")), type=3).rows
-    ['(Intercept)', 'wt', 'hp', 'wt:hp', 'Residuals']
-    """
+    """`formulapi.partial_anova`. `white_adjust` is True or a type of `vcovHC` such as "hc1"."""
     if white_adjust:
         vcov_ = vcov_hc(mod, white_type("white_adjust", white_adjust))
     return partial_anova(mod, type, test_statistic=test_statistic, vcov=vcov_)
@@ -52,14 +45,7 @@ def Anova(
 def boxcox(
     object: Any, lambda_: Any = None, plotit: bool = True, interp: bool | None = None, *, data: Any = None
 ) -> power.BoxCox:
-    """`formulapi.boxcox` of a fit or a formula. As in R, it draws the profile on a finer grid by default.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(boxcox("dist ~ speed", data=fp.data("cars"), plotit=False).best, 2)
-    0.43
-    """
+    """`formulapi.boxcox` of a fit or a formula. As in R, it draws the profile on a finer grid by default."""
     is_coarse = lambda_ is None or np.size(lambda_) < 100
     fit = lm(object, data) if isinstance(object, str) else object
     result = power.boxcox(fit, lambda_, interp=plotit and is_coarse if interp is None else interp)
@@ -69,68 +55,35 @@ def boxcox(
 
 
 def summary_lm(object: LinearFit, **options: Any) -> Any:
-    """The coefficient summary of any linear model, also of one from `aov`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> summary_lm(fp.aov("weight ~ group", fp.data("PlantGrowth"))).coefficients.shape
-    (3, 4)
-    """
+    """The coefficient summary of any linear model, also of one from `aov`."""
     if not isinstance(object, LinearFit):
         raise FormulapiError(f"summary_lm needs a fit from lm or aov, not a {type(object).__name__}.")
     return LinearFit.summary(object, **in_full(LinearFit.summary, options))
 
 
 def summary_aov(object: LinearFit | LinearFits, **options: Any) -> Any:
-    """The analysis of variance of any linear model, also of one from `lm`; for several responses, of each.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> summary_aov(fp.lm("weight ~ group", fp.data("PlantGrowth")))["Df"].tolist()
-    [2.0, 27.0]
-    """
+    """The analysis of variance of any linear model, also of one from `lm`; for several responses, of each."""
     if isinstance(object, LinearFits):
         return called(object, "summary_aov", **options)
     return called(AovFit(model_of(object, LinearModel, "summary_aov")), "summary", **options)
 
 
 def weighted_residuals(obj: Any, drop0: bool = True) -> pd.Series:
-    """The deviance residuals; for lm, the residuals times the root of the weights. `drop0` omits weights of zero.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> len(weighted_residuals(fp.lm("dist ~ speed", fp.data("cars"), weights="speed > 10")))
-    41
-    """
+    """The deviance residuals; for lm, the residuals times the root of the weights. `drop0` omits weights of zero."""
     model_of(obj, Regression, "weighted_residuals")
     found = obj.residuals_of("deviance")
     return found[obj.weights.to_numpy() != 0] if as_switch("drop0", drop0) and obj.weights is not None else found
 
 
 def glm_control(epsilon: float = 1e-8, maxit: int = 25, trace: bool = False) -> dict[str, float]:
-    """The `control` of `glm`.
-
-    Examples
-    --------
-    >>> glm_control(maxit=50)
-    {'epsilon': 1e-08, 'maxit': 50}
-    """
+    """The `control` of `glm`."""
     if trace:
         raise FormulapiError("glm prints no trace. Leave out `trace`; the fit's `iter` counts the iterations.")
     return {"epsilon": proportion("epsilon", epsilon), "maxit": whole_number("maxit", maxit)}
 
 
 def loess_control(surface: str = "interpolate", **settings: Any) -> dict[str, Any]:
-    """The `control` of `loess`: `surface`, `statistics`, `trace_hat`, `cell` and `iterations`.
-
-    Examples
-    --------
-    >>> loess_control(surface="direct")
-    {'surface': 'direct'}
-    """
+    """The `control` of `loess`: `surface`, `statistics`, `trace_hat`, `cell` and `iterations`."""
     return {"surface": surface, **settings}
 
 
@@ -162,13 +115,7 @@ def _contrast_function(coding: str) -> Callable[..., pd.DataFrame]:
         return contrast_matrix(coding, n, base)
 
     function.__name__ = function.__qualname__ = coding.replace(".", "_")
-    function.__doc__ = f"""R's `{coding}` for a number or list of levels. It can also be named in `contrasts`.
-
-    Examples
-    --------
-    >>> {function.__name__}(3).shape
-    (3, 2)
-    """
+    function.__doc__ = f"`formulapi.contrast_matrix` for `{coding}`, of a number or list of levels."
     return function
 
 

@@ -54,30 +54,13 @@ def _fitted(
 
 @spelled_out(_fitted, by_formula.glmnet)
 def glmnet(x: Any, y: Any = None, **options: Any) -> PenalisedFit | PenaltyPath:
-    """`formulapi.glmnet` of a formula and a table, or of a matrix `x` and a response `y`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> mtcars = fp.data("mtcars")
-    >>> glmnet(mtcars[["wt", "qsec"]], mtcars.mpg, lambda_=3).df
-    1
-    """
+    """`formulapi.glmnet` of a formula and a table, or of a matrix `x` and a response `y`."""
     return _fitted(by_formula.glmnet, x, y, **options)
 
 
 @spelled_out(_fitted, by_formula.cv_glmnet)
 def cv_glmnet(x: Any, y: Any = None, **options: Any) -> CrossValidatedFit:
-    """`formulapi.cv_glmnet` of a formula and a table, or of a matrix `x` and a response `y`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> mtcars = fp.data("mtcars")
-    >>> fp.set_seed(1)
-    >>> round(cv_glmnet(mtcars.iloc[:, 1:], mtcars.mpg).lambda_min, 3)
-    0.665
-    """
+    """`formulapi.cv_glmnet` of a formula and a table, or of a matrix `x` and a response `y`."""
     return _fitted(by_formula.cv_glmnet, x, y, **options)
 
 

@@ -32,41 +32,19 @@ def stepAIC(
     k: float = 2,
     test: str = "none",
 ) -> Any:
-    """`formulapi.step`, whose path prints as in R's MASS.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> stepAIC(fp.lm("sr ~ .", fp.data("LifeCycleSavings")), trace=0).anova["Step"].tolist()
-    ['', '- dpi']
-    """
+    """`formulapi.step`, whose path prints as in R's MASS."""
     return with_path(*search(object, scope, Criterion(k, scale), direction, trace, steps, test), as_mass=True)
 
 
 def AICc(object: Any, *others: Any) -> Any:
-    """`formulapi.aicc`; a table for several fits.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(AICc(fp.lm("dist ~ speed", fp.data("cars"))), 2)
-    419.68
-    """
+    """`formulapi.aicc`; a table for several fits."""
     return criterion_table(
         "AICc", (object, *others), [aicc(fit) for fit in with_comparable_criteria((object, *others))]
     )
 
 
 def regsubsets(x: Any, data: Any = None, weights: Any = None, *, y: Any = None, **options: Any) -> Subsets:
-    """`formulapi.regsubsets` of a formula and a table, or of a matrix `x` and a response `y`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> swiss = fp.data("swiss")
-    >>> regsubsets(swiss.iloc[:, 1:], swiss.Fertility).coef(1).round(2).to_dict()
-    {'(Intercept)': 79.61, 'Education': -0.86}
-    """
+    """`formulapi.regsubsets` of a formula and a table, or of a matrix `x` and a response `y`."""
     if isinstance(x, str):
         return _search_subsets(x, data, weights=weights, **options)
     if np.ndim(x) != 2 or (y is None) == (data is None):

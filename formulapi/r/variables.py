@@ -19,7 +19,7 @@ from ..vectors.factors import Factor, as_categorical, labelled_like, levels
 
 
 def _value(function: str, *unnamed: Any, **given: Any) -> values.Value:
-    """What the call gives in a formula."""
+    """The value of the call in a formula."""
     env = {name: value for name, value in given.items() if value is not None}
     places = {f"x{place}": value for place, value in enumerate(unnamed, 1)}
     call = Call(function, tuple(Argument(Name(name), name if name in env else None) for name in places | env))
@@ -43,26 +43,14 @@ def cut(
     dig_lab: int = 3,
     ordered_result: bool = False,
 ) -> Factor | np.ndarray:
-    """Group numbers into intervals, with R's breaks and labels. A Series gives a Series.
-
-    Examples
-    --------
-    >>> cut([1, 5, 9], [0, 5, 10]).tolist()
-    ['(0,5]', '(0,5]', '(5,10]']
-    """
+    """A formula's `cut`: groups numbers into intervals, with R's breaks and labels. A Series gives a Series."""
     options = {"include_lowest": include_lowest, "right": right, "dig_lab": dig_lab, "ordered_result": ordered_result}
     bins = _value("cut", x=x, breaks=breaks, labels=labels, **options)
     return labelled_like(x, as_categorical(bins) if isinstance(bins, values.Factor) else values.numbers(bins))
 
 
 def poly(x: Any, degree: int = 1, *, raw: bool = False) -> pd.DataFrame:
-    """Orthogonal polynomials in `x`, or its powers. To predict from them, call `poly` in the formula.
-
-    Examples
-    --------
-    >>> poly([1, 2, 3], 2)["2"].round(3).tolist()
-    [0.408, -0.816, 0.408]
-    """
+    """A formula's `poly`: orthogonal polynomials or powers. To predict from them, call it in the formula."""
     return _basis("poly", x, degree=degree, raw=raw)
 
 
@@ -74,39 +62,19 @@ def bs(
     intercept: bool = False,
     Boundary_knots: Any = None,
 ) -> pd.DataFrame:
-    """A B-spline basis. To predict from it, call `bs` in the formula.
-
-    Examples
-    --------
-    >>> bs(range(10), df=5).shape
-    (10, 5)
-    """
+    """A formula's `bs`: a B-spline basis. To predict from it, call it in the formula."""
     return _basis("bs", x, df=df, knots=knots, degree=degree, intercept=intercept, boundary_knots=Boundary_knots)
 
 
 def ns(
     x: Any, df: int | None = None, knots: Any = None, intercept: bool = False, Boundary_knots: Any = None
 ) -> pd.DataFrame:
-    """A natural cubic spline basis. To predict from it, call `ns` in the formula.
-
-    Examples
-    --------
-    >>> ns(range(10), df=3).shape
-    (10, 3)
-    """
+    """A formula's `ns`: a natural cubic spline basis. To predict from it, call it in the formula."""
     return _basis("ns", x, df=df, knots=knots, intercept=intercept, boundary_knots=Boundary_knots)
 
 
 def contrasts(x: Factor) -> pd.DataFrame:
-    """The columns that a model gives the levels of a factor by default.
-
-    Examples
-    --------
-    >>> contrasts(pd.Categorical(["Down", "Up"]))
-           Up
-    Down  0.0
-    Up    1.0
-    """
+    """`formulapi.contrast_matrix` of the coding that a model gives the factor by default."""
     if (names := levels(x)) is None:
         raise FormulapiError("contrasts() needs a factor. Pass factor(x).")
     factor = as_factor(decode(pd.Categorical(x)))
@@ -114,13 +82,7 @@ def contrasts(x: Factor) -> pd.DataFrame:
 
 
 def interaction(*factors: Any, drop: bool = False, sep: str = ".", lex_order: bool = False) -> Factor | np.ndarray:
-    """A factor with a level for each combination. The first varies fastest, unless `lex_order`.
-
-    Examples
-    --------
-    >>> interaction(["a", "b", "a"], [1, 1, 2], drop=True).categories.tolist()
-    ['a.1', 'b.1', 'a.2']
-    """
+    """A formula's `interaction`: a level for each combination. The first varies fastest, unless `lex_order`."""
     if not factors:
         raise FormulapiError("interaction needs at least one factor.")
     crossed = _value("interaction", *factors, drop=drop, sep=sep, lex_order=lex_order)

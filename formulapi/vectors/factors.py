@@ -72,16 +72,7 @@ def factor(
 
 
 def ordered(x: Any = (), levels: Any = None, labels: Any = None, exclude: Any = None) -> Factor:
-    """Make an ordered factor, which a model codes by polynomial contrasts.
-
-    Parameters
-    ----------
-    x, levels, labels, exclude
-        As for `factor`.
-
-    Returns
-    -------
-    Categorical or Series
+    """`factor` with ``ordered=True``. A model codes such a factor by polynomial contrasts.
 
     Examples
     --------

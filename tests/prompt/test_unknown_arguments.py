@@ -21,20 +21,38 @@ FUNCTIONS = {
 # These name their values, columns or factors by keyword, or hand keywords on to be checked later.
 TAKE_ANY_NAME = {"boot", "c", "cbind", "data_frame", "expand_grid", "rbind", "table", "mcp", "loess_control"}
 
+# Aliases have no example to take a call from.
+FIT = fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars"))
+MEANS = fp.emmeans(FIT, "cyl")
+ALIAS_ARGUMENTS = {
+    "allEffects anova anova_glm anova_lm augment coefci coeftest confint confint_glm confint_lm margins": (FIT,),
+    "summary summary_aov summary_glm summary_lm tidy update vcovCL": (FIT,),
+    "avPlot crPlot deltaMethod linearHypothesis": (FIT, "wt"),
+    "emmeans emmip lsmeans": (FIT, "~ cyl"),
+    "emtrends": (FIT, "~ cyl", "wt"),
+    "effect Effect": ("wt", FIT),
+    "cld contrast pairs test": (MEANS,),
+    "regsubsets": ("mpg ~ wt + hp", fp.data("mtcars")),
+    "loess_control": (),
+}
+
 
 class FirstCallError(Exception):
     pass
 
 
 def call_in_example(function):
-    """The arguments of the first call of a function in its own docstring."""
+    """The arguments of the first call of a function in its own docstring, or those listed for an alias."""
+    if ">>>" not in function.__doc__:
+        (arguments,) = (each for names, each in ALIAS_ARGUMENTS.items() if function.__qualname__ in names.split())
+        return arguments, {}
 
     def stop(*arguments, **options):
         raise FirstCallError(arguments, options)
 
     scope, own = {name: getattr(r, name) for name in r.__all__}, function.__wrapped__.__name__
     with pytest.MonkeyPatch.context() as patch, pytest.raises(FirstCallError) as caught:
-        scope[own] = scope["lsmeans"] = stop  # emmeans shares its example with lsmeans
+        scope[own] = stop
         if own in fp.__all__:
             patch.setattr(fp, own, stop)
         for example in doctest.DocTestParser().get_examples(function.__doc__):

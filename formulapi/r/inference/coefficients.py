@@ -32,28 +32,12 @@ def _wald_df(fit: Any, vcov: Any, df: float | None) -> float | None:
 
 
 def vcovHC(x: Any, type: HcType | None = None) -> pd.DataFrame:
-    """`formulapi.vcov_hc`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> float(vcovHC(fit).iloc[1, 1].round(3))
-    0.183
-    """
+    """`formulapi.vcov_hc`."""
     return vcov_hc(x, type)
 
 
 def vcovCL(x: Any, cluster: Any = None, type: str | None = None, **options: Any) -> pd.DataFrame:
-    """`formulapi.vcov_cl`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("weight ~ Time", fp.data("ChickWeight"))
-    >>> float(vcovCL(fit, cluster="~ Chick").iloc[1, 1].round(3))
-    0.281
-    """
+    """`formulapi.vcov_cl`."""
     return completing(vcov_cl)(x, cluster, type, **options)
 
 
@@ -66,30 +50,14 @@ def NeweyWest(
     *,
     data: Any = None,
 ) -> pd.DataFrame:
-    """`formulapi.newey_west`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> float(NeweyWest(fit, lag=0, prewhite=False).iloc[1, 1].round(3))
-    0.159
-    """
+    """`formulapi.newey_west`."""
     return newey_west(x, lag, order_by=order_by, prewhite=prewhite, adjust=adjust, data=data)
 
 
 def coeftest(
     x: Any, vcov_: Any = None, df: float | None = None, *, vcov: Any = None, **options: Any
 ) -> CoefficientTest:
-    """`formulapi.coef_test`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> coeftest(fit, vcov=vcovHC)["Std. Error"].round(3).tolist()
-    [5.932, 0.428]
-    """
+    """`formulapi.coef_test`."""
     if isinstance(x, SerialCorrelationTest) and vcov_ is vcov is df is None:
         return x.coef_test()
     vcov = _either(vcov_, vcov)
@@ -106,15 +74,7 @@ def coefci(
     vcov: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """`formulapi.coef_ci`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> coefci(fit, vcov_=vcovHC).loc["speed"].round(3).tolist()
-    [3.073, 4.792]
-    """
+    """`formulapi.coef_ci`."""
     vcov = _either(vcov_, vcov)
     return completing(coef_ci)(x, parm, level, vcov=vcov, df=_wald_df(x, vcov, df), **options)
 
@@ -129,15 +89,7 @@ def linearHypothesis(
     vcov: Any = None,
     **options: Any,
 ) -> AnovaTable:
-    """`formulapi.linear_hypothesis`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> float(linearHypothesis(fit, "speed = 3")["F"]["2"].round(3))
-    5.036
-    """
+    """`formulapi.linear_hypothesis`."""
     vcov = _either(vcov_, vcov)
     if test is None and has_no_switch(model, vcov) and not isinstance(model, LinearFit | RobustFit):
         test = "Chisq"
@@ -155,15 +107,7 @@ def deltaMethod(
     vcov: Any = None,
     **options: Any,
 ) -> DeltaEstimates:
-    """`formulapi.delta_method`. `func` labels the result, and `constants` is a dict.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> deltaMethod(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "b1 / b2", parameterNames=["b0", "b1", "b2"])
-          Estimate      SE   2.5 % 97.5 %
-    b1/b2  122.048  50.097  23.860 220.24
-    """
+    """`formulapi.delta_method`. `func` labels the result, and `constants` is a dict."""
     code, covariance = g_ if func is None else {func: g_}, _either(vcov_, vcov)
     if has_no_switch(object, covariance):
         options.setdefault("df", 0)  # car takes the normal
@@ -175,15 +119,7 @@ def deltaMethod(
 def bptest(
     formula: Any, varformula: str | None = None, studentize: bool = True, data: Any = None, weights: Any = None
 ) -> HypothesisTest:
-    """`formulapi.bp_test`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> cars = fp.data("cars")
-    >>> round(bptest("dist ~ speed", data=cars).statistic, 3)
-    3.215
-    """
+    """`formulapi.bp_test`."""
     return bp_test(formula, varformula, studentize=studentize, data=data, weights=weights)
 
 
@@ -195,13 +131,5 @@ def dwtest(
     exact: bool | None = None,
     data: Any = None,
 ) -> HypothesisTest:
-    """`formulapi.dw_test`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> cars = fp.data("cars")
-    >>> round(dwtest("dist ~ speed", data=cars).statistic, 3)
-    1.676
-    """
+    """`formulapi.dw_test`."""
     return dw_test(formula, order_by=order_by, alternative=alternative, exact=exact, data=data)

@@ -26,40 +26,19 @@ powerTransform = spelled(power_transform, "powerTransform", "object data subset 
 
 
 def lm_influence(model: Any, do_coef: bool = True) -> RowInfluence:
-    """`formulapi.influence`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> float(lm_influence(fp.lm("dist ~ speed", fp.data("cars"))).hat.sum().round(6))
-    2.0
-    """
+    """`formulapi.influence`."""
     return replace(influence(model, do_coef), _printed_residuals=("wt_res",))
 
 
 def hccm(model: Any, type: str = "hc3", singular_ok: bool = True) -> pd.DataFrame:
-    """`formulapi.vcov_hc`, with car's names for the types: "hc0" to "hc4".
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> float(hccm(fp.lm("dist ~ speed", fp.data("cars"))).loc["speed", "speed"].round(3))
-    0.183
-    """
+    """`formulapi.vcov_hc`, with car's names for the types: "hc0" to "hc4"."""
     if model_of(model, Scored, "hccm").coef.hasnans and not singular_ok:
         raise FormulapiError("The fit has aliased coefficients. Drop their terms, or leave out `singular_ok`.")
     return vcov_hc(model, white_type("type", type))
 
 
 def testTransform(object: Any, lambda_: Any = 1) -> PowerTest:
-    """The `test()` of the result of `powerTransform`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(testTransform(powerTransform("dist ~ speed", fp.data("cars")), 0.5).pval, 2)
-    0.55
-    """
+    """The `test()` of the result of `powerTransform`."""
     if not isinstance(object, PowerTransform):
         raise FormulapiError(f"testTransform needs the result of powerTransform, not a {type(object).__name__}.")
     return object.test(lambda_)
@@ -84,14 +63,7 @@ def acf(
     demean: bool = True,
     **style: Any,
 ) -> Autocorrelations:
-    """`formulapi.acf`, which as in R is drawn unless `plot` is False. `style` goes to its `plot()`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> acf(fp.data("cars").dist, 1, plot=False).acf.round(3).tolist()
-    [1.0, 0.696]
-    """
+    """`formulapi.acf`, which as in R is drawn unless `plot` is False. `style` goes to its `plot()`."""
     with typed_as(caller_arguments("acf", ("x",))):
         return _drawn(autocorrelations.acf(x, lag_max, type, na_action=na_action, demean=demean), plot, style)
 
@@ -100,14 +72,7 @@ def acf(
 def pacf(
     x: Any, lag_max: int | None = None, plot: bool = True, na_action: Gaps = "na.fail", **style: Any
 ) -> Autocorrelations:
-    """`formulapi.pacf`, drawn as `acf` is.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> pacf(fp.data("cars").dist, 1, plot=False).acf.round(3).tolist()
-    [0.696]
-    """
+    """`formulapi.pacf`, drawn as `acf` is."""
     with typed_as(caller_arguments("pacf", ("x",))):
         return _drawn(autocorrelations.pacf(x, lag_max, na_action=na_action), plot, style)
 
@@ -122,14 +87,6 @@ def ccf(
     na_action: Gaps = "na.fail",
     **style: Any,
 ) -> Autocorrelations:
-    """`formulapi.ccf`, drawn as `acf` is.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> cars = fp.data("cars")
-    >>> ccf(cars.speed, cars.dist, 0, plot=False).acf.round(3).tolist()
-    [0.807]
-    """
+    """`formulapi.ccf`, drawn as `acf` is."""
     with typed_as(caller_arguments("ccf", ("x", "y"))):
         return _drawn(autocorrelations.ccf(x, y, lag_max, type, na_action=na_action), plot, style)

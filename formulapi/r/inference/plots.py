@@ -114,24 +114,10 @@ interaction_plot = spelled(
 
 
 def avPlot(model: Any, variable: str, id: Any = True, **options: Any) -> Any:
-    """One panel of `formulapi.plot_added_variables`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> avPlot(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp").axes[0].get_xlabel()
-    'hp | others'
-    """
+    """`formulapi.plot_added_variables` for one term."""
     return completing(avPlots)(model, variable, id=id, **options)
 
 
 def crPlot(model: Any, variable: str, id: Any = False, **options: Any) -> Any:
-    """One panel of `formulapi.plot_component_residuals`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> crPlot(fp.lm("mpg ~ wt + hp", fp.data("mtcars")), "hp").axes[0].get_xlabel()
-    'hp'
-    """
+    """`formulapi.plot_component_residuals` for one term."""
     return completing(crPlots)(model, variable, id=id, **options)

@@ -56,103 +56,54 @@ def criterion_table(name: str, fits: tuple[Any, ...], values: list[float]) -> An
     return pd.DataFrame({"df": [fit.parameter_count for fit in fits], name: values}, index_of(labels))
 
 
-def _extractor(name: str, description: str, example: str, result: str) -> Callable[[Any], Any]:
+def _extractor(name: str, description: str) -> Callable[[Any], Any]:
     """A generic that only reads the attribute of its name."""
 
     def function(object: Any) -> Any:
         return _part(object, name.lower(), name)
 
     function.__name__ = function.__qualname__ = name
-    function.__doc__ = f"""{description}
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> {example}
-    {result}
-    """
+    function.__doc__ = f"The fit's `{name.lower()}`: {description}."
     return function
 
 
-fitted = _extractor("fitted", "The fitted values.", "float(fitted(fit)[1].round(2))", "-1.85")
-weights = _extractor("weights", "The weights of the rows, or None.", "weights(fit) is None", "True")
-sigma = _extractor("sigma", "The residual standard deviation.", "round(sigma(fit), 2)", "15.38")
-nobs = _extractor("nobs", "The number of rows that were used.", "nobs(fit)", "50")
-df_residual = _extractor("df_residual", "The residual degrees of freedom.", "df_residual(fit)", "48")
-deviance = _extractor("deviance", "The deviance; for lm, the residual sum of squares.", "round(deviance(fit))", "11354")
-logLik = _extractor("logLik", "The log-likelihood.", "round(logLik(fit), 2)", "-206.58")
+fitted = _extractor("fitted", "the fitted values")
+weights = _extractor("weights", "the weights of the rows, or None")
+sigma = _extractor("sigma", "the residual standard deviation")
+nobs = _extractor("nobs", "the number of rows that were used")
+df_residual = _extractor("df_residual", "the residual degrees of freedom")
+deviance = _extractor("deviance", "for lm, the residual sum of squares")
+logLik = _extractor("logLik", "the log-likelihood")
 
 
 def summary(object: Any, *arguments: Any, **options: Any) -> Any:
-    """The fit's `summary()`, or R's summary of a vector or table, which takes `maxsum` and `digits`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> round(summary(fit).r_squared, 3)
-    0.651
-    """
+    """The fit's `summary()`, or R's summary of a vector or table, which takes `maxsum` and `digits`."""
     if is_data(object):
         return summary_of_data(object, *arguments, **options)
     return called(object, "summary", *arguments, **options)
 
 
 def anova(object: Any, *others: Any, **options: Any) -> Any:
-    """The fit's `anova()`: sequential, or against nested fits.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> anova(fit)["Df"].tolist()
-    [1.0, 48.0]
-    """
+    """The fit's `anova()`: sequential, or against nested fits."""
     return called(object, "anova", *others, **options)
 
 
 def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) -> Any:
-    """The `confint()` of a fit, or of marginal means.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> confint(fit, "speed").round(2)
-           2.5 %  97.5 %
-    speed    3.1    4.77
-    """
+    """The `confint()` of a fit, or of marginal means."""
     if isinstance(object, MixedFit):
         options = {_LME4_NAMES.get(name, name): value for name, value in options.items()}
     return called(object, "confint", **({} if parm is None else {"parm": parm}), level=level, **options)
 
 
 def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.DataFrame:
-    """Wald intervals for the coefficients, with normal quantiles.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> confint_default(fp.glm("am ~ wt", "binomial", fp.data("mtcars")), "wt").round(2)
-        2.5 %  97.5 %
-    wt  -6.84   -1.21
-    """
+    """`formulapi.coef_ci` with normal quantiles: Wald intervals."""
     return coef_ci(object, parm, level, df=0)
 
 
 def vcov(
     object: Any, complete: Any = None, *, id: Any = None, round: bool = False, s: Any = None, exact: bool = False
 ) -> Any:
-    """The covariance matrix of the coefficients. `complete` and `id` are as for `coef`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> vcov(fit).shape
-    (2, 2)
-    """
+    """The fit's `vcov()`. `complete` and `id` are as for `coef`."""
     if isinstance(object, Subsets):
         return object.vcov(complete if id is None else id)
     covariance = _part(object, "vcov", "vcov")()
@@ -172,13 +123,6 @@ def coef(
     For the result of `regsubsets`, the second argument is the subset's `id`. For that of `powerTransform`, `round`
     gives the rounded powers. For that of `glmnet`, the path is interpolated at the penalty `s`, unless `exact`.
     A mixed model has each group's.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> coef(fit).round(2).tolist()
-    [-17.58, 3.93]
     """
     if round:
         return _part(object, "roundlam", "coef(round=True)")
@@ -193,69 +137,29 @@ def coef(
 
 
 def residuals(object: Any, type: str | None = None) -> Any:
-    """The residuals; lm and glm have several types.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> float(residuals(fit)[0].round(2))
-    3.85
-    """
+    """The fit's `residuals`, or its `residuals_of(type)`."""
     if type is None:
         return _part(object, "residuals", "residuals")
     return _part(object, "residuals_of", "residuals(type=)")(type)
 
 
 def AIC(object: Any, *others: Any, k: float = 2) -> Any:
-    """Akaike's criterion with penalty `k`; a table for several fits.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> round(AIC(fit), 2)
-    419.16
-    """
+    """The fit's `aic`, with the penalty `k` for each parameter; a table for several fits."""
     return _criterion("AIC", (object, *others), k)
 
 
 def BIC(object: Any, *others: Any) -> Any:
-    """The Bayesian information criterion; a table for several fits.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> round(BIC(fit), 2)
-    424.89
-    """
+    """The fit's `bic`; a table for several fits."""
     return _criterion("BIC", (object, *others))
 
 
 def formula(x: Any) -> Any:
-    """The fit's formula, with `.` written out.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> formula(fit)
-    'dist ~ speed'
-    """
+    """The fit's `formula`, with `.` written out."""
     return x if isinstance(x, str) else _part(x, "formula", "formula")
 
 
 def update(object: Any, formula_: str | None = None, **changes: Any) -> Any:
-    """The fit's `update()`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> formula(update(fit, "sqrt(.) ~ ."))
-    'sqrt(dist) ~ speed'
-    """
+    """The fit's `update()`."""
     _part(object, "update", "update")
     if isinstance(object, MarginalMeans):  # they take the options of their summary
         return called(object, "update", **changes)
@@ -264,56 +168,24 @@ def update(object: Any, formula_: str | None = None, **changes: Any) -> Any:
 
 
 def model_matrix(object: Any, data: Any = None, contrasts_arg: Any = None) -> Any:
-    """The model matrix of a fit or of a formula.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> model_matrix(fit).shape
-    (50, 2)
-    """
+    """The fit's `model_matrix()`, or `formulapi.model_matrix` of a formula."""
     if isinstance(object, str):
         return matrix.model_matrix(object, data, contrasts_arg)
     return called(object, "model_matrix", data)
 
 
 def tidy(x: Any, *arguments: Any, **options: Any) -> Any:
-    """A fit, table or test as plain data.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> tidy(fit)["term"].tolist()
-    ['(Intercept)', 'speed']
-    """
+    """The `tidy()` of a fit, table or test: its numbers as plain data."""
     return called(x, "tidy", *arguments, **options)
 
 
 def glance(x: Any) -> Any:
-    """One row that sums up a fit.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> int(glance(fit)["nobs"][0])
-    50
-    """
+    """The fit's `glance()`: one row that sums it up."""
     return _part(x, "glance", "glance")()
 
 
 def augment(x: Any, newdata: Any = None, **options: Any) -> Any:
-    """The data with fitted values, residuals and influence measures.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> augment(fit).shape
-    (50, 8)
-    """
+    """The fit's `augment()`: the data with fitted values, residuals and influence measures."""
     return called(x, "augment", newdata, **options)
 
 

@@ -38,16 +38,7 @@ _BESIDE = {
 def points(
     x: Any, y: Any = None, type: str = "p", *, data: Any = None, subset: Any = None, env: Any = None, **parameters: Any
 ) -> Any:
-    """Add points to the current plot.
-
-    Parameters
-    ----------
-    x, y, type, data, subset, env, **parameters
-        As for `plot`.
-
-    Returns
-    -------
-    matplotlib Figure
+    """Add points to the current plot, and give its figure. The arguments are those of `plot`.
 
     Examples
     --------
@@ -62,16 +53,7 @@ def points(
 def lines(
     x: Any, y: Any = None, type: str = "l", *, data: Any = None, subset: Any = None, env: Any = None, **parameters: Any
 ) -> Any:
-    """Add to the current plot a line through points, in the order given.
-
-    Parameters
-    ----------
-    x, y, type, data, subset, env, **parameters
-        As for `plot`.
-
-    Returns
-    -------
-    matplotlib Figure
+    """As `points`, but by default a line through them, in the order given.
 
     Examples
     --------

@@ -50,16 +50,7 @@ def matplot(x: Any = None, y: Any = None, *, add: bool = False, **parameters: An
 
 
 def matlines(x: Any = None, y: Any = None, **parameters: Any) -> Any:
-    """Add to the current plot a line for each column, such as a fit and its two bounds.
-
-    Parameters
-    ----------
-    x, y, **parameters
-        As for `matplot`.
-
-    Returns
-    -------
-    matplotlib Figure
+    """`matplot` with ``add=True, type="l"``: a line for each column, such as a fit and its two bounds.
 
     Examples
     --------
@@ -74,16 +65,7 @@ def matlines(x: Any = None, y: Any = None, **parameters: Any) -> Any:
 
 
 def matpoints(x: Any = None, y: Any = None, **parameters: Any) -> Any:
-    """Add to the current plot the points of each column.
-
-    Parameters
-    ----------
-    x, y, **parameters
-        As for `matplot`.
-
-    Returns
-    -------
-    matplotlib Figure
+    """`matplot` with ``add=True``: the points of each column.
 
     Examples
     --------
