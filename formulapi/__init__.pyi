@@ -169,7 +169,6 @@ from .models.learners.learner import LearnerFit as LearnerFit, LearnerSummary as
 from .models.learners.quantile_learners import quantile_boost as quantile_boost, quantile_forest as quantile_forest
 from .models.learners.tree import TreeFit as TreeFit, tree as tree
 from .models.linear.aov import AovFit as AovFit, aov as aov
-from .models.linear.aov_table import AovSummary as AovSummary
 from .models.linear.fit import LinearFit as LinearFit
 from .models.linear.lm import lm as lm, manova as manova
 from .models.linear.model_tables import ModelTables as ModelTables, model_tables as model_tables

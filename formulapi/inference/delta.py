@@ -1,4 +1,4 @@
-"""The delta method: the standard error of any smooth function of the coefficients."""
+"""The delta method (Oehlert 1992): the standard error of any smooth function of the coefficients."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -28,12 +28,12 @@ from .labelled_values import in_order_of
 from .wald import chosen_df, uncertainty_of, wald_columns
 
 _FIRST_STEP = 1e-4  # of a standard error
-_CANCELLED = 1e-11  # of the variances that are summed; the slopes have about eight digits
+_CANCELLED = 1e-11  # of the variances that are summed; the gradients have about eight digits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class DeltaEstimates(StatisticsTable):
-    """What `delta_method` returns. Index it by R's column name for the numbers."""
+    """The result of `delta_method`. Index it by R's column name for the numbers."""
 
     _labels: Sequence[str]
     _columns: Columns
@@ -106,10 +106,10 @@ def delta_method(
     uncertainty = uncertainty_of(fit, vcov, "wald").with_df(None if df is None else chosen_df(df))
     coefficients, covariance = model.coef.to_numpy(), uncertainty.covariance
     found = [_linearised(node, names, coefficients, covariance, workspace) for node in nodes.values()]
-    estimates, slopes = np.array([value for value, _ in found]), np.array([slope for _, slope in found])
-    involved = slopes.any(axis=0)
-    product = slopes[:, involved] @ covariance[np.ix_(involved, involved)] @ slopes[:, involved].T
-    parts = slopes[:, involved] ** 2 @ covariance.diagonal()[involved]
+    estimates, gradients = np.array([value for value, _ in found]), np.array([gradient for _, gradient in found])
+    involved = gradients.any(axis=0)
+    product = gradients[:, involved] @ covariance[np.ix_(involved, involved)] @ gradients[:, involved].T
+    parts = gradients[:, involved] ** 2 @ covariance.diagonal()[involved]
     if (np.abs(product.diagonal()) < _CANCELLED * parts).any():
         raise FormulapiError(
             "The coefficients' errors cancel so nearly that no digits are left for this standard error. "
@@ -117,7 +117,7 @@ def delta_method(
         )
     with np.errstate(invalid="ignore"):
         errors = np.sqrt(product.diagonal())
-    degrees = uncertainty.df.of_contrasts(slopes)
+    degrees = uncertainty.df.of_contrasts(gradients)
     _, lower, upper = coverage.around(estimates, errors, degrees)
     headers = ["Estimate", "SE", *percent_labels([coverage.tail, 1 - coverage.tail])]
     columns = {name: cells.tolist() for name, cells in zip(headers, (estimates, errors, lower, upper), strict=True)}
@@ -194,7 +194,7 @@ class _CoefficientBinder(Binder):
 def _linearised(
     node: Node, names: list[str], coefficients: Floats, covariance: Floats, workspace: Workspace
 ) -> tuple[float, Floats]:
-    """The expression's value, and its slope in each coefficient."""
+    """The expression's value, and its gradient in the coefficients."""
     label, binder = deparse(node), _CoefficientBinder(names, coefficients.copy(), workspace)
     with blamed_on(label), silenced(), np.errstate(all="ignore"):
         value, places = numbers(binder.value_of(node)).ravel(), sorted(binder.used)
@@ -213,6 +213,6 @@ def _linearised(
         at, errors = coefficients[places], np.sqrt(covariance.diagonal()[places])
         steps = _FIRST_STEP * np.where(errors > 0, errors, np.abs(at) + 1)
         anywhere = Bounds(np.full(len(at), -np.inf), np.full(len(at), np.inf))
-        slopes = np.zeros(len(names))
-        slopes[places] = tuned_jacobian(function, at, value, steps, anywhere).matrix[0]
-    return float(value[0]), slopes
+        gradient = np.zeros(len(names))
+        gradient[places] = tuned_jacobian(function, at, value, steps, anywhere).matrix[0]
+    return float(value[0]), gradient

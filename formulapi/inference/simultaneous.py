@@ -38,12 +38,12 @@ def adjustment_named(simultaneous: object) -> str | None:
 
 
 def bonferroni(coverage: Coverage, count: int) -> Coverage:
-    """It is only a higher level, so it suits any method."""
+    """Bonferroni's coverage for `count` intervals: only a higher level, so it suits any method."""
     return replace(coverage, level=1 - (1 - coverage.level) / count) if count > 1 else coverage
 
 
 def scheffe(coverage: Coverage, dimension: int) -> Coverage:
-    """For every combination of so many estimates. That includes their negatives, so one side is as far as two."""
+    """Scheffé's (1953) coverage of all combinations of the estimates. One side is as far as two: negatives count."""
     rank, level = max(dimension, 1), coverage.level
 
     def quantile(df: Any) -> Any:
@@ -55,7 +55,7 @@ def scheffe(coverage: Coverage, dimension: int) -> Coverage:
 
 
 def multivariate_t(coverage: Coverage, count: int, covariance: Callable[[], Floats], seed: Any) -> Coverage:
-    """Exact for `count` estimates of this covariance. Without a seed it is still the same at every call."""
+    """Exact coverage by the multivariate t (Genz and Bretz 2009). Without a seed it is the same at every call."""
     if count > MOST_STATISTICS:
         raise FormulapiError(
             f'simultaneous="mvt" takes up to {MOST_STATISTICS:,} intervals, not {count:,}. '

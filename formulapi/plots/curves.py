@@ -1,4 +1,4 @@
-"""What `predict` says along a section: the fitted curves and their bands."""
+"""The predictions along a section: the fitted curves and their bands."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -9,16 +9,12 @@ import pandas as pd
 from .._support.arguments import choose
 from .._support.arrays import Floats
 from .._support.errors import FormulapiError
-from ..formula.deparse import deparse
-from ..inference.classical.groups import factor_beside, in_level_order
+from ..inference.classical.groups import factor_beside, in_level_order, response_and_groups
 from ..inference.classical.samples import (
     name_of,
-    numbers_of,
     refuse_formula_arguments,
     sample_of,
     table_given,
-    terms_in,
-    variables_of,
 )
 from ..report.figures import canvas
 from ..tables.levels import as_factor
@@ -27,7 +23,6 @@ from ..tables.values import Factor
 from ..vectors.inputs import as_number
 
 _MOST_LEVELS, _MOST_TRACES = 500, 32
-_DASHES = ("-", "--", ":", "-.")
 _MARKERS = "os^Dv"
 Marks = Literal["b", "o", "l", "p"]
 
@@ -83,13 +78,9 @@ def plot_interaction(
     """
     type = choose("type", type, get_args(Marks))
     if isinstance(x_factor, str):
-        data = table_given(trace_factor, data)
-        terms = terms_in(x_factor, data)
-        if terms.response is None or len(terms.variables) != 2:
-            raise FormulapiError(f'plot_interaction needs "response ~ x * trace", not {x_factor!r}.')
-        observed, *by = variables_of([terms.response, *terms.variables.values()], data, None, None, None)
-        values, factors = numbers_of(observed, terms.response), list(map(as_factor, by))
-        names = [*terms.variables, deparse(terms.response)]
+        rows = table_given(trace_factor, data), None, None, None
+        name, values, by = response_and_groups(x_factor, rows, 'plot_interaction needs "response ~ x * trace"', 2, 2)
+        factors, names = list(map(as_factor, by.values())), [*by, name]
     else:
         refuse_formula_arguments(data=data)
         values, given = sample_of(response, "response"), {"x_factor": x_factor, "trace_factor": trace_factor}
@@ -106,7 +97,9 @@ def plot_interaction(
             places,
             row,
             color=canvas.COLOURS[number % len(canvas.COLOURS)],
-            linestyle="" if type == "p" else _DASHES[(number + number // len(canvas.COLOURS)) % len(_DASHES)],
+            linestyle=""
+            if type == "p"
+            else canvas.DASHES[(number + number // len(canvas.COLOURS)) % len(canvas.DASHES)],
             marker="" if type == "l" else _MARKERS[number % len(_MARKERS)],
             gid="trace",
             label=traces.levels[number],
@@ -120,12 +113,12 @@ def plot_interaction(
     if legend:
         order = np.arange(len(lines)) if fixed else np.argsort(-cells[:, -1], kind="stable")
         title, shown = names[1] if trace_label is None else trace_label, [traces.levels[place] for place in order]
-        canvas.legend(ax, [lines[place] for place in order], shown, title, loc="upper left", bbox_to_anchor=(1, 1))
+        canvas.legend(ax, [lines[place] for place in order], shown, title, **canvas.BESIDE)
     return figure
 
 
 def _cells(values: Floats, across: Factor, traces: Factor, fun: Callable[..., float] | None) -> Floats:
-    """A row for each trace, with NaN where there are no values."""
+    """The summary of each cell, with a row for each trace and NaN where there are no values."""
     height, width = len(traces.levels), len(across.levels)
     if not (0 < height <= _MOST_TRACES and 0 < width <= _MOST_LEVELS):
         raise FormulapiError(

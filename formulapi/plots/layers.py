@@ -15,7 +15,6 @@ from .section import Section
 
 _OPACITY = {"tolerance": 0.08, "prediction": 0.13, "confidence": 0.3}
 _BARS = {"tolerance": (9.0, 0.15), "prediction": (1.3, 1.0), "confidence": (4.5, 1.0)}  # width and opacity
-_DASHES = ("-", "--", ":", "-.")
 _MOST_BINS = 10
 _LEVEL_WIDTH = 0.8  # the share of the space between two levels that their marks take
 
@@ -37,7 +36,7 @@ def draw_observations(ax: Any, model: Model, section: Section, transform: Respon
 
 
 def draw_shares(ax: Any, counts: Floats, section: Section, curves: Curves) -> None:
-    """Each class's share of the individuals, at each level or in bins of about equal size."""
+    """Draw each class's observed proportion, at each level or in bins of about equal size."""
     x, totals = positions(section.x), counts.sum(axis=1)
     for place, group in enumerate(section.groups):
         rows = group.rows[(totals[group.rows] > 0) & np.isfinite(x[group.rows])]
@@ -119,17 +118,17 @@ def draw_legend(ax: Any, section: Section, curves: Curves, is_outside: bool) -> 
             entries.append((line([], [], **_bar_style(ribbon.kind, neutral)), ribbon.name))
         else:
             entries.append((patch(**_band_style(ribbon.kind, neutral)), ribbon.name))
-    corner: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)} if is_outside else {"loc": "best"}
+    corner = canvas.BESIDE if is_outside else {"loc": "best"}
     canvas.legend(ax, [handle for handle, _ in entries], [name for _, name in entries], **corner)
 
 
 def _curve_style(section: Section, curves: Curves, number: int, group: int) -> dict[str, Any]:
     """Colour tells the groups apart; or, if there are none, the quantiles."""
     colour = colours_for(len(curves.means))[number] if section.by is None else colours_for(len(section.groups))[group]
-    variant = 0 if section.by is None else number % len(_DASHES)
+    variant = 0 if section.by is None else number % len(canvas.DASHES)
     if section.x.is_discrete:
         return {"color": colour, "linestyle": "none", "marker": "osD^"[variant], "mfc": "white", "mew": 1.8}
-    return {"color": colour, "linestyle": _DASHES[variant], "linewidth": 2}
+    return {"color": colour, "linestyle": canvas.DASHES[variant], "linewidth": 2}
 
 
 def _band_style(kind: str, colour: Any) -> dict[str, Any]:
@@ -142,7 +141,7 @@ def _bar_style(kind: str, colour: Any) -> dict[str, Any]:
 
 
 def _shifts(count: int) -> Floats:
-    """Where each group lies, relative to the tick of a level."""
+    """The offset of each group from the tick of a level."""
     return (np.arange(count) - (count - 1) / 2) * _LEVEL_WIDTH / count
 
 

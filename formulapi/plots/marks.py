@@ -47,6 +47,10 @@ def draw_zero_line(ax: Any) -> None:
     ax.axhline(0, color=GUIDE, linestyle=":", linewidth=1, zorder=1)
 
 
+def draw_rug(ax: Any, x: Floats) -> None:
+    ax.vlines(x, 0, 0.025, transform=ax.get_xaxis_transform(), color=DATA, linewidth=0.6, alpha=0.6, gid="rug")
+
+
 def spaced_rows(ordered: Floats) -> Integers:
     """Enough rows of a sorted array to draw a curve over it."""
     if len(ordered) <= MOST_POINTS:
@@ -100,7 +104,7 @@ def _bins(values: Floats, count: int) -> Integers:
 
 
 def positions(column: RawColumn, value: Value | None = None) -> Floats:
-    """Where some values, by default the column's own, lie on an axis."""
+    """The positions on an axis of some values, by default the column's own."""
     value = column.value if value is None else value
     if column.is_discrete:
         codes = codes_in(value, column.factor.levels, None)

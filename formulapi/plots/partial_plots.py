@@ -1,4 +1,4 @@
-"""Added-variable and component-plus-residual plots."""
+"""Added-variable and component-plus-residual plots (Cook and Weisberg 1982; Larsen and McCleary 1972)."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any

@@ -39,7 +39,7 @@ class Residuals:
 
 
 def regression_residuals(model: Regression) -> Residuals:
-    """As in R: a glm is shown on the scale of its link, with Pearson residuals but for the Q-Q plot."""
+    """The residuals of an lm or glm. As in R, a glm has Pearson's on the link scale, but deviance ones for Q-Q."""
     rows, influence = model.frame.counted_rows, Influence(model)
     names = model.frame.rows.printed[rows]
     leverages = Leverages(influence.hat[rows], influence.cooks_distance()[rows], model.rank)
@@ -62,7 +62,7 @@ def regression_residuals(model: Regression) -> Residuals:
 
 
 def plain_residuals(model: Model) -> Residuals:
-    """For a model without leverages: residuals over the model's own spread, or over their root mean square."""
+    """The residuals of a model without leverages, over its own spread or over their root mean square."""
     frame, rows = model.frame, model.frame.counted_rows
     if isinstance(model, Classes):
         raise FormulapiError("A class has no residual to plot. plot_fit() draws the classes' shares with their curves.")

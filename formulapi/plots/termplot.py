@@ -18,7 +18,7 @@ from ..protocols import LinearBasis, model_of
 from ..report.figures import canvas
 from ..tables.levels import codes_in
 from ..tables.values import Factor, Matrix
-from .marks import draw_points, draw_smooth, mark_axis, positions, spaced_rows, spread_out
+from .marks import draw_points, draw_rug, draw_smooth, mark_axis, positions, spaced_rows, spread_out
 
 _HALF_WIDTH = 0.35
 
@@ -78,8 +78,7 @@ def termplot(
             draw_smooth(each, x, partial, 3 if basis.has_additive_noise else 0)
         if rug:
             ordered = np.unique(x[variable.known])
-            marks, style = ordered[spaced_rows(ordered)], {"color": canvas.DATA, "linewidth": 0.6, "gid": "rug"}
-            each.vlines(marks, 0, 0.03, transform=each.get_xaxis_transform(), **style)
+            draw_rug(each, ordered[spaced_rows(ordered)])
         mark_axis(variable, each)
         canvas.label(each, y=f"Partial for {label}")
     limits = np.array([each.get_ylim() for each in axes])

@@ -24,7 +24,7 @@ def abbreviated(names: Sequence[str], length: int = 4) -> list[str]:
 
 
 def _cut(name: str, length: int) -> str:
-    """From the right, lower-case vowels go first, then lower-case letters, then any; never a word's first."""
+    """The name less lower-case vowels, then lower-case letters, then any, from the right; never a word's first."""
     if len(name.strip()) <= length:
         return name.strip()
     words = [list(word) for word in name.split()]

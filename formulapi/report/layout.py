@@ -1,7 +1,7 @@
 """R's console layout of named vectors and matrices."""
 
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -79,3 +79,10 @@ def number_grid(table: pd.DataFrame, digits: int = 7, gap: int = 1) -> Grid:
     """A numeric matrix as R prints it: each column in its own layout."""
     columns = [format_numbers(missing_as_na(column), digits) for column in table.to_numpy(float).T.tolist()]
     return Grid([str(row) for row in table.index], [str(name) for name in table.columns], columns, gap)
+
+
+def matrix_grid(table: pd.DataFrame, cells_of: Callable[[list[float]], Sequence[str]], gap: int = 1) -> Grid:
+    """A matrix as R prints it once it is text, aligned left. `cells_of` formats all its numbers, column by column."""
+    cells, size = cells_of(table.to_numpy(float).T.ravel().tolist()), len(table)
+    columns = [cells[place * size : (place + 1) * size] for place in range(table.shape[1])]
+    return Grid(list(map(str, table.index)), list(table.columns), columns, gap, align_left=True)

@@ -62,7 +62,7 @@ class CoefficientSummary(TablePrintout):
 
     @property
     def coef(self) -> pd.DataFrame:
-        """The same as `coefficients`."""
+        """A short name for `coefficients`."""
         return self.coefficients
 
     def to_frame(self) -> pd.DataFrame:

@@ -3,13 +3,13 @@
 import math
 import re
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from .._support.pandas_objects import named_columns
-from .layout import Grid
+from .layout import Grid, matrix_grid, pad_right
 from .numbers import Cell, format_numbers, format_p_values, missing_as_na, rounded, stars, zap_small
 from .printout import Part, TablePrintout
 
@@ -89,10 +89,8 @@ def _format_estimates(cells: Sequence[Cell], digits: int) -> list[str]:
 
 
 def rounded_grid(table: pd.DataFrame, decimals: int) -> Grid:
-    """A numeric matrix as R prints it after `format(round(...))`: all in one layout, aligned left."""
-    cells, size = format_numbers(rounded(missing_as_na(table.to_numpy(float).T.ravel().tolist()), decimals)), len(table)
-    columns = [cells[place * size : (place + 1) * size] for place in range(table.shape[1])]
-    return Grid(list(table.index), list(table.columns), columns, align_left=True)
+    """A numeric matrix as R prints it after `format(round(...))`."""
+    return matrix_grid(table, lambda values: format_numbers(rounded(missing_as_na(values), decimals)))
 
 
 def tidy_table(table: pd.DataFrame, row_name: str = "term") -> pd.DataFrame:
@@ -137,6 +135,8 @@ class AnovaTable(StatisticsTable):
     rows: Sequence[str]
     columns: Columns
     digits: int = 5
+    _label_width: int = field(default=0, kw_only=True)  # the least
+    _footer: Sequence[str] = field(default=(), kw_only=True)
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
@@ -153,5 +153,6 @@ class AnovaTable(StatisticsTable):
     def _parts(self) -> list[Part]:
         statistics = [name for name in self.columns if re.fullmatch(r". value|F|Cp|Chisq", name)]
         zapped = [name for name in self.columns if name not in statistics and not re.match(r"Pr?\(", name)]
-        table = statistics_table(self.rows, self.columns, self.digits, statistics=statistics, zapped=zapped)
-        return [self.heading, *table] if self.heading else table
+        rows = [pad_right(row, self._label_width) for row in self.rows]
+        table = statistics_table(rows, self.columns, self.digits, statistics=statistics, zapped=zapped)
+        return [*[self.heading] * bool(self.heading), *table, *self._footer]

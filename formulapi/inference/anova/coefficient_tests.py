@@ -35,7 +35,7 @@ from .tables import chi_squared_tail
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CoefficientTest(StatisticsTable):
-    """What `coef_test` returns. Index it by R's column name for the numbers."""
+    """The result of `coef_test`: a Wald test of each coefficient. Index it by R's column name for the numbers."""
 
     names: Sequence[str]
     columns: Columns
@@ -80,7 +80,7 @@ class CoefficientTest(StatisticsTable):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearHypothesis(AnovaTable):
-    """What `linear_hypothesis` returns: the test, and the estimate of each equation's left side."""
+    """The result of `linear_hypothesis`: the test, and the estimate of each equation's left side."""
 
     _sides: Sequence[str] = field(kw_only=True)
     _combinations: Combinations = field(kw_only=True)
@@ -92,13 +92,13 @@ class LinearHypothesis(AnovaTable):
 
     @property
     def std_error(self) -> pd.Series:
-        """Their standard errors."""
+        """The standard errors of the left sides."""
         return named_series(self._combinations.standard_errors, self._sides)
 
     def confint(
         self, parm: Any = None, level: float = 0.95, *, simultaneous: Adjustment | None = None, seed: Any = None
     ) -> pd.DataFrame:
-        """Their Wald intervals; the arguments are those of a fit's `confint`.
+        """Wald intervals of the left sides; the arguments are those of a fit's `confint`.
 
         Examples
         --------
@@ -259,7 +259,7 @@ def linear_hypothesis(
 
 
 def f_test_of(model: Estimated, uncertainty: Uncertainty, rows: Floats, wald: float) -> FTest:
-    """As in R, an F test that is asked of a fit with z tests takes the residual degrees of freedom."""
+    """The F form of a Wald test. As in R, a fit with z tests takes its residual degrees of freedom."""
     is_residual = uncertainty.is_normal and isinstance(model, Model)
     return uncertainty.with_df(model.df_residual if is_residual else None).f_test(rows, wald)
 
@@ -275,7 +275,7 @@ def wald_test_columns(test: str, results: Sequence[tuple[float, FTest]]) -> dict
 
 
 def restricted_distance(model: Estimated, restrictions: Restrictions, uncertainty: Uncertainty) -> float:
-    """The Wald statistic."""
+    """The Wald statistic (Lb - c)' (L V L')⁻¹ (Lb - c)."""
     coefficients, involved = model.coef, restrictions.matrix.any(axis=0)
     if (lacking := involved & ~np.isfinite(coefficients.to_numpy())).any():
         raise FormulapiError(f"{listing(coefficients.index[lacking])} has no finite estimate, so it has no Wald test.")

@@ -45,7 +45,7 @@ def _written(multiple: float, name: str) -> str:
 
 
 def restrictions_of(hypothesis: Any, rhs: Any, coefficients: pd.Series) -> Restrictions:
-    """From equations, or from a matrix with a column for each coefficient or each that is not aliased."""
+    """The restrictions in equations, or in a matrix with a column for each coefficient or each that is not aliased."""
     names = list(coefficients.index)
     items = np.atleast_1d(np.asarray(hypothesis := as_table(hypothesis), dtype=object))
     if items.size and all(isinstance(item, str) for item in items):

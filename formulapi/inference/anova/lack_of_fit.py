@@ -1,4 +1,4 @@
-"""The test of a model's shape against the scatter of rows that share their predictors."""
+"""The pure-error test of lack of fit (Draper and Smith 1998, chapter 2), and Pearson's test for a fixed dispersion."""
 
 from typing import Any
 
@@ -91,7 +91,7 @@ def _working(model: Parametric) -> tuple[Floats, Floats]:
 
 
 def _groups(frame: Frame) -> Integers:
-    """The same number for rows whose predictors are the same. An offset may differ between them."""
+    """Each row's group of replicates: rows with the same predictors. An offset may differ between them."""
     groups = np.zeros(len(frame), np.intp)
     columns = {column.name: column for bound in frame.recipe.variables.values() for column in columns_in(bound)}
     for value in map(frame.evaluate, columns.values()):

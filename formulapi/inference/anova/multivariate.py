@@ -64,7 +64,7 @@ def _standardised(model: Responses, rows: Floats) -> Floats:
 
 
 def _effects(model: Responses) -> Floats:
-    """Each response's part along each estimated column, given the earlier ones."""
+    """The orthogonal effects Q'Y, standardised: a row for each estimated column, and a column for each response."""
     found = model.first.predictor.factorization
     effects = np.column_stack([part.predictor.factorization.effects for part in model.parts.values()])
     effects[:1] += np.outer(found.upper.diagonal()[:1], [part.solution.response_shift for part in model.parts.values()])
@@ -77,7 +77,7 @@ def _test_of_effects(name: str, effects: Floats, model: Responses) -> list[Cell]
 
 
 def sequential_manova(model: Responses, test: str, intercept: bool, heading: str = "") -> AnovaTable:
-    """Each term given those before it."""
+    """Multivariate tests of each term, given the terms before it."""
     name, effects, kept = choose("test", test, TESTS), _effects(model), model.first.predictor.factorization.kept
     terms = {label: effects[np.isin(kept, columns)] for label, columns in model.first.design.columns.items()}
     terms = {label: own for label, own in terms.items() if len(own) and (intercept or label != INTERCEPT)}
@@ -87,7 +87,7 @@ def sequential_manova(model: Responses, test: str, intercept: bool, heading: str
 
 
 def partial_manova(model: Responses, hypotheses: Mapping[str, Collection[str]], test: str, numeral: str) -> AnovaTable:
-    """Each term, in the model that lacks the terms listed for it."""
+    """Multivariate tests of each term, in the model that lacks the terms listed for it."""
     name, effects, first = choose("test_statistic", test, TESTS), _effects(model), model.first
     root, places, tested = first.predictor.factorization.original_root, first.design.columns, []
     for label, left_out in hypotheses.items():
@@ -99,7 +99,7 @@ def partial_manova(model: Responses, hypotheses: Mapping[str, Collection[str]], 
 
 
 def compare_responses(models: Sequence[Responses], test: str) -> AnovaTable:
-    """Each fit against the one before, judged by the residuals of the largest."""
+    """Multivariate tests of each fit against the one before, with the error matrix of the largest."""
     check_comparable(models)
     name, dfs = choose("test", test, TESTS), [model.first.df_residual for model in models]
     largest, changes = models[dfs.index(min(dfs))], [None if drop is None else -drop for drop in drops(dfs)]

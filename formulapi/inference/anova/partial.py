@@ -1,4 +1,4 @@
-"""Analysis of variance of types II and III: each term is tested after the others."""
+"""Analysis of variance of types II and III, in which each term is tested after the others (Fox and Weisberg 2019)."""
 
 import math
 from collections.abc import Sequence

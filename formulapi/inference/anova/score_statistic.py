@@ -1,4 +1,4 @@
-"""Rao's score statistic for adding columns to a glm."""
+"""The score statistic for adding columns to a glm (Rao 1948; Pregibon 1982)."""
 
 from dataclasses import replace
 
@@ -9,7 +9,7 @@ from ...protocols import Regression, Submodel
 
 
 def score_statistic(larger: Design, frame: Frame, smaller: Submodel | Regression) -> float:
-    """What the larger design explains of the smaller fit's working residuals."""
+    """The regression sum of squares of the smaller fit's working residuals on the larger design."""
     assert smaller.working_residuals is not None
     first = FirstFit.of(larger, replace(frame, offset=None), smaller.working_residuals, smaller.working_weights)
     effects = first.factorization.effects[larger.has_intercept :]

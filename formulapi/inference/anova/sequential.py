@@ -1,13 +1,16 @@
 """Analysis of variance: terms added in sequence, and nested least squares fits compared."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from ..._support.arguments import choose
+from ..._support.arrays import Floats
 from ..._support.caller import warn
 from ...protocols import LeastSquares, Regression
 from ...protocols.uncertainty import f_tail
+from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from .tables import change_tests, model_list, numbered_table, ratio, step_columns
 
@@ -19,33 +22,35 @@ def warn_if_perfect(model: Regression) -> None:
 
 
 def sequential_anova(model: LeastSquares) -> AnovaTable:
-    """Each term's sum of squares given the terms before it."""
+    """The type I table: the sum of squares of each term, given the terms before it."""
     warn_if_perfect(model)
     design, found = model.predictor.design, model.predictor.factorization
-    squares = np.zeros(found.width)
-    squares[found.kept] = found.effects**2
-    estimated = np.bincount(found.kept, minlength=found.width)
-    labels = [label for label in design.labels if estimated[design.columns[label]].any()]
-    dfs = [float(estimated[design.columns[label]].sum()) for label in labels]
-    sums = [float(squares[design.columns[label]].sum()) for label in labels]
-    means = [total / df for total, df in zip(sums, dfs, strict=True)]
-    statistics = [ratio(mean, model.dispersion) for mean in means]
-    p_values = [f_tail(f, df, model.df_residual) for f, df in zip(statistics, dfs, strict=True)]
-    return AnovaTable(
-        f"Analysis of Variance Table\n\nResponse: {model.response_name}",
-        [*labels, "Residuals"],
-        {
-            "Df": [*dfs, model.df_residual],
-            "Sum Sq": [*sums, model.deviance],
-            "Mean Sq": [*means, model.dispersion],
-            "F value": [*statistics, None],
-            "Pr(>F)": [*p_values, None],
-        },
-    )
+    places = np.full(found.width, -1)  # of the columns among the effects; aliased ones have none
+    places[found.kept] = np.arange(found.rank)
+    effects = {
+        label: found.effects[own[own >= 0]] for label in design.labels for own in [places[design.columns[label]]]
+    }
+    labels = [label for label in design.labels if len(effects[label])]
+    columns = variance_columns([effects[label] for label in labels], model.df_residual, model.deviance)
+    return AnovaTable(f"Analysis of Variance Table\n\nResponse: {model.response_name}", [*labels, "Residuals"], columns)
+
+
+def variance_columns(effects: Sequence[Floats], residual_df: int, residual_sum: float) -> dict[str, list[Cell]]:
+    """An analysis of variance from the orthogonal effects of each term, with the residuals in the last row."""
+    variance = residual_sum / residual_df if residual_df else math.nan
+    rows: list[list[Cell]] = []
+    for own in effects:
+        df, total = len(own), float(np.square(own).sum())
+        statistic = ratio(ratio(total, df), variance)
+        rows.append(
+            [df, total, total / df, statistic, f_tail(statistic, df, residual_df)] if df else [0, 0, *[None] * 3]
+        )
+    rows.append([residual_df, residual_sum, variance, None, None])
+    return dict(zip(("Df", "Sum Sq", "Mean Sq", "F value", "Pr(>F)"), map(list, zip(*rows, strict=True)), strict=True))
 
 
 def compare_variances(models: Sequence[LeastSquares], test: str | None) -> AnovaTable:
-    """Each fit against the one before, judged by the residual variance of the largest."""
+    """Extra-sum-of-squares tests of each fit against the one before, with the residual variance of the largest."""
     dfs, sums = [model.df_residual for model in models], [model.deviance for model in models]
     columns = step_columns(("Res.Df", "RSS", "Df", "Sum of Sq"), dfs, sums)
     largest, chosen = models[dfs.index(min(dfs))], choose("test", test or "F", ("F", "Chisq", "LRT"))

@@ -50,7 +50,7 @@ def p_adjust(p: Any, method: PAdjustment = "holm", n: int | None = None) -> Any:
 
 
 def adjusted(p_values: Floats, method: str, count: int | None = None) -> Floats:
-    """By one of `ADJUSTMENTS`, among `count` comparisons; those not given count as p-values of 1."""
+    """P-values adjusted by one of `ADJUSTMENTS`, among `count` comparisons; those not given count as 1."""
     result = np.array(p_values, dtype=float)
     known = np.flatnonzero(~np.isnan(result))
     count = len(known) if count is None else count
@@ -63,6 +63,7 @@ def adjusted(p_values: Floats, method: str, count: int | None = None) -> Floats:
 
 
 def _stepwise(ascending: Floats, method: str, count: int) -> Floats:
+    """Holm (1979), Hochberg (1988), Benjamini and Hochberg (1995), or Benjamini and Yekutieli (2001)."""
     from scipy import special
 
     ranks = np.arange(1.0, len(ascending) + 1)
@@ -77,7 +78,7 @@ def _stepwise(ascending: Floats, method: str, count: int) -> Floats:
 
 
 def _hommel(ascending: Floats) -> Floats:
-    """In n log n steps, after Meijer, Krebs and Goeman (2019)."""
+    """Hommel's (1988) adjustment, in n log n steps after Meijer, Krebs and Goeman (2019)."""
     count = len(ascending)
     simes = np.zeros(count + 1)  # Simes's p-value of the largest 1, 2, ... of them
     pending = [(0, count, 0, count)]
@@ -86,9 +87,9 @@ def _hommel(ascending: Floats) -> Floats:
         if first < last:
             start = (first + last) // 2
             lowest = max(low, start)
-            slopes = ascending[lowest:high] / np.arange(lowest - start + 1, high - start + 1)
-            best = int(slopes.argmin())
-            simes[count - start - 1] = (count - start) * slopes[best]
+            ratios = ascending[lowest:high] / np.arange(lowest - start + 1, high - start + 1)
+            best = int(ratios.argmin())
+            simes[count - start - 1] = (count - start) * ratios[best]
             pending += [(first, start, low, lowest + best + 1), (start + 1, last, lowest + best, high)]
     levels = np.maximum.accumulate(simes[::-1])[::-1]
     sizes = 1 + np.searchsorted(-levels[1:] / np.arange(1, count + 1), -ascending)

@@ -18,6 +18,7 @@ from .null_distributions import (
     Alternative,
     Tails,
     alternative_of,
+    interval_for,
     kendall_tails,
     normal_tails,
     spearman_tails,
@@ -25,7 +26,6 @@ from .null_distributions import (
 )
 from .ranks import ranks_of
 from .samples import (
-    confidence_bounds,
     name_of,
     numbers_of,
     pairs_of,
@@ -155,9 +155,12 @@ def _pearson(x: Floats, y: Floats) -> _Association:
 
 
 def _fisher_bounds(estimate: float, count: int, level: float, alternative: str) -> tuple[float, float]:
+    """The interval of a correlation by Fisher's (1921) z transformation."""
     with np.errstate(divide="ignore"):
-        lower, upper = confidence_bounds(np.arctanh(estimate), (count - 3) ** -0.5, special.ndtri, level, alternative)
-    return math.tanh(lower), math.tanh(upper)
+        z, error = np.arctanh(estimate), (count - 3) ** -0.5
+    return interval_for(
+        alternative, level, lambda side, tail: math.tanh(z - side * error * special.ndtri(tail)), (-1, 1)
+    )
 
 
 def _tie_sizes(values: Floats) -> Floats:

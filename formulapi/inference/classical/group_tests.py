@@ -1,4 +1,4 @@
-"""Tests that several groups have the same location."""
+"""Tests that several groups have one location (Welch 1951; Kruskal and Wallis 1952; Friedman 1937)."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,7 +19,7 @@ from ...report.htest import HypothesisTest
 from ...tables.levels import as_factor
 from ...tables.values import Factor
 from ..anova.tables import chi_squared_tail
-from .groups import Groups, crossed, factor_beside, grouped, in_level_order
+from .groups import Groups, crossed, factor_beside, grouped, in_level_order, response_and_groups
 from .ranks import ranks_of, scores_of
 from .samples import (
     matrix_of,
@@ -28,7 +28,6 @@ from .samples import (
     refuse_formula_arguments,
     sample_of,
     table_given,
-    terms_in,
     variables_of,
 )
 
@@ -59,12 +58,9 @@ def oneway_test(
     >>> fp.oneway_test("weight ~ feed", fp.data("chickwts")).parameter.round(2).to_dict()
     {'num df': 5.0, 'denom df': 29.95}
     """
-    terms = terms_in(formula, data)
-    if terms.response is None or not terms.variables:
-        raise FormulapiError(f'oneway_test needs "y ~ group", not {formula!r}.')
-    response, *by = variables_of([terms.response, *terms.variables.values()], data, subset, na_action, env)
-    name = f"{deparse(terms.response)} and {deparse(parse_formula(formula).predictors)}"
-    groups = Groups.of(name, numbers_of(response, terms.response), crossed(by))
+    name, values, by = response_and_groups(formula, (data, subset, na_action, env), 'oneway_test needs "y ~ group"', 1)
+    name += f" and {deparse(parse_formula(formula).predictors)}"
+    groups = Groups.of(name, values, crossed(list(by.values())))
     df = len(groups.levels) - 1
     if var_equal:
         statistic, df_within = groups.squares_between / df / groups.pooled_variance(), float(groups.df_within)
@@ -174,7 +170,7 @@ def friedman_test(
 
 
 def _by_block(values: Floats, groups: Factor, blocks: Factor) -> Floats:
-    """A row for each block that has every group."""
+    """The values as a table of blocks by groups, without the blocks that lack a group."""
     groups, blocks = in_level_order(groups), in_level_order(blocks)
     if (groups.codes < 0).any() or (blocks.codes < 0).any():
         raise FormulapiError("`groups` and `blocks` may have no missing values. Leave those rows out.")

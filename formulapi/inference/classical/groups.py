@@ -1,5 +1,6 @@
 """Samples to compare: one or two, or any number of groups, from vectors or from a formula."""
 
+import math
 from collections.abc import Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError, listing
 from ...evaluate.expression import blamed_on
 from ...formula.deparse import deparse
-from ...formula.nodes import Call, Node
+from ...formula.nodes import Call
 from ...tables.columns import as_array
 from ...tables.decode import decode
 from ...tables.levels import as_factor, places_in
@@ -72,7 +73,7 @@ class Groups:
 
     @cached_property
     def means(self) -> Floats:
-        """Less the first value, so that a large offset costs no digits."""
+        """The group means less the first value, so that a large offset costs no digits."""
         return np.bincount(self.codes, self.values - self.values[0]) / self.counts
 
     @cached_property
@@ -105,7 +106,7 @@ class Groups:
 
 
 def in_level_order(factor: Factor) -> Factor:
-    """With only the levels that occur, in R's order."""
+    """The factor with only the levels that occur, in R's order."""
     order = places_in(factor.in_order(), factor.levels) if factor.is_text else np.flatnonzero(factor.present())
     codes = np.full(len(factor.levels) + 1, -1)
     codes[order] = np.arange(len(order))
@@ -136,17 +137,28 @@ def crossed(values: Sequence[Value]) -> Factor:
     return found
 
 
+def response_and_groups(
+    formula: str, rows: tuple[Any, ...], expected: str, least: int, most: float = math.inf, read: Reader = vector
+) -> tuple[str, Floats, dict[str, Value]]:
+    """The response's name and numbers, and the variables right of the `~`, from `least` to `most` of them.
+
+    `rows` are the data, the subset, the na_action and the env. `expected` opens the refusal of any other formula.
+    """
+    terms = terms_in(formula, rows[0])
+    if terms.response is None or not least <= len(terms.variables) <= most:
+        raise FormulapiError(f"{expected}, not {formula!r}.")
+    response, *by = variables_of([terms.response, *terms.variables.values()], *rows)
+    values = numbers_of(response, terms.response, read)
+    return deparse(terms.response), values, dict(zip(terms.variables, by, strict=True))
+
+
 def grouped(
     purpose: str, x: Any, g: Any, data: Any, subset: Any, na_action: Any, env: Any, *, by_rank: bool = False
 ) -> Groups:
-    """From `"y ~ group"`, from values and their groups, or from a list, dict or table of samples."""
+    """The groups of `"y ~ group"`, of values and their groups, or of a list, dict or table of samples."""
     read = scores_of if by_rank else vector
     if isinstance(x, str):
-        data = table_given(g, data)
-        terms = terms_in(x, data)
-        if terms.response is None or len(terms.variables) != 1:
-            raise FormulapiError(f'{purpose} needs "y ~ group" or "y ~ interaction(a, b)", not {x!r}.')
-        return _split_by(terms.response, *terms.variables.values(), rows=(data, subset, na_action, env), read=read)
+        return _split_by(purpose, x, (table_given(g, data), subset, na_action, env), read)
     refuse_formula_arguments(data=data, subset=subset, na_action=na_action, env=env)
     if g is not None:
         values = sample_of(x, "x", read)
@@ -176,7 +188,7 @@ def compared(
     *,
     by_rank: bool = False,
 ) -> Compared:
-    """From one or two vectors, `"y ~ group"`, `"y ~ 1"` or `"Pair(before, after) ~ 1"`."""
+    """The samples of one or two vectors, `"y ~ group"`, `"y ~ 1"` or `"Pair(before, after) ~ 1"`."""
     read = decimals_of if by_rank else vector
     if isinstance(x, str):
         return _compared_by(purpose, x, paired, read, table_given(y, data), subset, na_action, env)
@@ -204,7 +216,7 @@ def _compared_by(purpose: str, formula: str, paired: bool, read: Reader, data: A
         raise FormulapiError('Groups do not say which rows pair up. Pass two vectors, or write "Pair(x, y) ~ 1".')
     if not by:
         return Compared(deparse(response), [numbers_of(variables_of([response], data, *rows)[0], response, read)])
-    groups = _split_by(response, by[0], rows=(data, *rows), read=read)
+    groups = _split_by(purpose, formula, (data, *rows), read)
     if len(groups.levels) != 2:
         raise FormulapiError(
             f"{purpose} compares two groups, but `{deparse(by[0])}` has {len(groups.levels):,}: "
@@ -213,6 +225,8 @@ def _compared_by(purpose: str, formula: str, paired: bool, read: Reader, data: A
     return Compared(groups.data_name, [groups.values[groups.codes == code] for code in (0, 1)], levels=groups.levels)
 
 
-def _split_by(response: Node, by: Node, *, rows: tuple[Any, ...], read: Reader) -> Groups:
-    values, grouping = variables_of([response, by], *rows)
-    return Groups.of(f"{deparse(response)} by {deparse(by)}", numbers_of(values, response, read), as_factor(grouping))
+def _split_by(purpose: str, formula: str, rows: tuple[Any, ...], read: Reader) -> Groups:
+    expected = f'{purpose} needs "y ~ group" or "y ~ interaction(a, b)"'
+    name, values, by = response_and_groups(formula, rows, expected, 1, 1, read)
+    ((label, grouping),) = by.items()
+    return Groups.of(f"{name} by {label}", values, as_factor(grouping))

@@ -88,11 +88,11 @@ def ks_test(
     if len(samples) + has_distribution != 2 or not min(map(len, samples)):
         raise FormulapiError('ks_test needs two samples with values, or one and a distribution such as "pnorm".')
     if has_distribution:
-        chances = _chances(samples[0], y, parameters, named_parameters)
-        if len(np.unique(samples[0])) < len(chances):
+        probabilities = _cdf_values(samples[0], y, parameters, named_parameters)
+        if len(np.unique(samples[0])) < len(probabilities):
             warn("The sample has ties, which a continuous distribution does not give. Rounding distorts the test.")
             exact = bool(exact)
-        kind, statistic, p_value = _one_sample(chances, alternative, exact)
+        kind, statistic, p_value = _one_sample(probabilities, alternative, exact)
         refuse_idle("on one sample's asymptotic p-value", simulate_p_value=simulate_p_value and kind != "Exact")
     elif parameters or named_parameters:
         extra = listing([*parameters, *named_parameters])
@@ -113,7 +113,7 @@ def ks_test(
     )
 
 
-def _chances(sample: Floats, distribution: Any, parameters: tuple[Any, ...], named: dict[str, Any]) -> Floats:
+def _cdf_values(sample: Floats, distribution: Any, parameters: tuple[Any, ...], named: dict[str, Any]) -> Floats:
     """The distribution function at the sorted sample."""
     if isinstance(distribution, str):
         if distribution not in _DISTRIBUTIONS:
@@ -130,10 +130,10 @@ def _chances(sample: Floats, distribution: Any, parameters: tuple[Any, ...], nam
         named = {name: np.float64(as_number(name, value)) for name, value in list(given.items())[1:]}
         distribution, parameters = _DISTRIBUTIONS[distribution], ()
     with np.errstate(all="ignore"):
-        chances = np.asarray(distribution(np.sort(sample), *parameters, **named), float)
-    if chances.shape != sample.shape or not (np.diff(chances, prepend=0, append=1) > -1e-9).all():
+        probabilities = np.asarray(distribution(np.sort(sample), *parameters, **named), float)
+    if probabilities.shape != sample.shape or not (np.diff(probabilities, prepend=0, append=1) > -1e-9).all():
         raise FormulapiError("`y` must give probabilities that rise with the values. Check it and its parameters.")
-    return chances
+    return probabilities
 
 
 def _distance(gaps: Floats, alternative: str) -> Floats:
@@ -145,10 +145,10 @@ def _asymptotic(statistic: float, count: float, alternative: str) -> float:
     return float(special.kolmogorov(scaled)) if alternative == "two.sided" else math.exp(-2 * scaled**2)
 
 
-def _one_sample(chances: Floats, alternative: str, exact: bool | None) -> tuple[str, float, float]:
-    count = len(chances)
+def _one_sample(probabilities: Floats, alternative: str, exact: bool | None) -> tuple[str, float, float]:
+    count = len(probabilities)
     steps = np.arange(count + 1) / count
-    statistic = float(max(_distance(edge - chances, alternative).max() for edge in (steps[1:], steps[:-1])))
+    statistic = float(max(_distance(edge - probabilities, alternative).max() for edge in (steps[1:], steps[:-1])))
     if not (count < _EXACT_BELOW if exact is None else exact):
         return "Asymptotic", statistic, _asymptotic(statistic, count, alternative)
     if alternative != "two.sided":
@@ -170,7 +170,7 @@ def _two_samples(x: Floats, y: Floats, alternative: str, exact: bool | None, dra
     reached = int(distance(steps))
     statistic = reached / pairs
     if pairs < _EXACT_PAIRS_BELOW if exact is None else exact:
-        return "Exact", statistic, _chance_of_reaching(reached, len(x), len(y), ends_tie, alternative)
+        return "Exact", statistic, _exact_tail(reached, len(x), len(y), ends_tie, alternative)
     if draws:
 
         def are_extreme(generator: np.random.Generator, count: int) -> Flags:
@@ -184,20 +184,20 @@ def _two_samples(x: Floats, y: Floats, alternative: str, exact: bool | None, dra
     return "Asymptotic", statistic, _asymptotic(statistic, pairs / len(pooled), alternative)
 
 
-def _chance_of_reaching(distance: int, first: int, second: int, ends_tie: Flags, alternative: str) -> float:
-    """Over all ways to deal the sorted values to the two samples (Schröer and Trenkler 1995)."""
+def _exact_tail(distance: int, first: int, second: int, ends_tie: Flags, alternative: str) -> float:
+    """The exact tail probability of Smirnov's statistic, conditional on the ties (Schröer and Trenkler 1995)."""
     total = first + second
     if total > _MOST_EXACT_VALUES:
         raise FormulapiError(f"The exact p-value is limited to {_MOST_EXACT_VALUES:,} values. Pass exact=False.")
     taken = np.arange(first + 1.0)  # by the first sample
-    chances, reached = np.zeros(first + 1), 0.0
-    chances[0] = 1
+    probabilities, reached = np.zeros(first + 1), 0.0
+    probabilities[0] = 1
     for dealt in range(total):
-        moved = chances * (first - taken) / (total - dealt)
-        chances *= (second - dealt + taken) / (total - dealt)
-        chances[1:] += moved[:-1]
+        moved = probabilities * (first - taken) / (total - dealt)
+        probabilities *= (second - dealt + taken) / (total - dealt)
+        probabilities[1:] += moved[:-1]
         if ends_tie[dealt]:
             is_far = _distance(taken * total - (dealt + 1) * first, alternative) >= distance
-            reached += chances[is_far].sum()
-            chances[is_far] = 0
+            reached += probabilities[is_far].sum()
+            probabilities[is_far] = 0
     return float(reached)

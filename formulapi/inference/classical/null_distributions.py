@@ -37,6 +37,18 @@ def alternative_of(given: object) -> Alternative:
     return choose("alternative", spelled, ALTERNATIVES)
 
 
+def interval_for(
+    alternative: str,
+    level: float,
+    limit: Callable[[int, float], float],
+    ends: tuple[float, float] = (-math.inf, math.inf),
+) -> tuple[float, float]:
+    """The interval that inverts a test. `limit` takes a side, -1 or 1, and a tail; an open side runs to its end."""
+    tail = (1 - level) / (2 if alternative == "two.sided" else 1)
+    lower = ends[0] if alternative == "less" else limit(-1, tail)
+    return float(lower), float(ends[1] if alternative == "greater" else limit(1, tail))
+
+
 def student_tails(statistic: float, df: float) -> Tails:
     return Tails(float(special.stdtr(df, statistic)), float(special.stdtr(df, -statistic)))
 
@@ -72,10 +84,12 @@ def _negative_probability(weights: Floats) -> float:
 
 def kendall_tails(concordant: int, count: int) -> Tails:
     """The exact tails of the number of concordant pairs: each further rank adds a uniform number of them."""
-    chances = np.ones(1)
+    probabilities = np.ones(1)
     for size in range(2, count + 1):
-        chances = np.convolve(chances, np.full(size, 1 / size))
-    return Tails(min(float(chances[: concordant + 1].sum()), 1.0), min(float(chances[concordant:].sum()), 1.0))
+        probabilities = np.convolve(probabilities, np.full(size, 1 / size))
+    return Tails(
+        min(float(probabilities[: concordant + 1].sum()), 1.0), min(float(probabilities[concordant:].sum()), 1.0)
+    )
 
 
 def spearman_tails(squares: int, count: int) -> Tails:
@@ -126,7 +140,7 @@ def shapiro_weights(count: int) -> Floats:
 
 
 def shapiro_p_value(shortfall: float, count: int) -> float:
-    """From 1 - W, by Royston's (1992) transformation to normality; exact for three values."""
+    """The p-value of 1 - W, by Royston's (1992) transformation to normality; exact for three values."""
     if count == 3:
         return max(0.0, 1 - 6 / math.pi * math.asin(math.sqrt(shortfall)))
     if not shortfall:

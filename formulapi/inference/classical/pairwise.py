@@ -9,16 +9,17 @@ import pandas as pd
 from scipy import special
 
 from ..._support.arguments import choose
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, escaped
 from ..._support.pandas_objects import named_table
 from ...frame.recipe import NaAction
-from ...report.layout import Grid
+from ...report.layout import matrix_grid
 from ...report.numbers import format_p_values
 from ...report.printout import Part, TablePrintout
 from .adjustments import ADJUSTMENTS, PAdjustment, adjusted
-from .groups import Groups, factor_beside, grouped, in_level_order
+from .groups import factor_beside, grouped, in_level_order
 from .null_distributions import Alternative, alternative_of
+from .sample_tests import variance_of_difference
 from .samples import sample_of
 
 _MOST_GROUPS = 2000
@@ -53,12 +54,9 @@ class PairwiseTests(TablePrintout):
         )
 
     def _parts(self) -> list[Part]:
-        table = self.p_value
-        cells = ["-" if cell == "NA" else cell for cell in format_p_values(table.to_numpy().T.ravel().tolist(), 2)]
-        columns = [cells[start : start + len(table)] for start in range(0, len(cells), len(table))]
         return [
             f"\n\tPairwise comparisons using {self.method} \n\ndata:  {escaped(self.data_name)} \n",
-            Grid(list(table.index), list(table.columns), columns, align_left=True),
+            matrix_grid(self.p_value, lambda values: [cell.replace("NA", "-") for cell in format_p_values(values, 2)]),
             f"\nP value adjustment method: {self.p_adjust_method} ",
         ]
 
@@ -122,7 +120,8 @@ def pairwise_t_test(
         method, dfs = "t tests with pooled SD", np.array(float(groups.df_within))
         variances = groups.pooled_variance() * (1 / groups.counts[later] + 1 / groups.counts[earlier])
     else:
-        method, (variances, dfs) = "t tests with non-pooled SD", _own_variances(groups, [later, earlier], var_equal)
+        method, pairs = "t tests with non-pooled SD", [later, earlier]
+        variances, dfs = variance_of_difference(groups.squares[pairs], groups.counts[pairs], var_equal)
     if len(flat := np.flatnonzero(~(variances > 0))):
         first, second = levels[earlier[flat[0]]], levels[later[flat[0]]]
         raise FormulapiError(f"The groups {first!r} and {second!r} have too few values that vary. Leave one out.")
@@ -134,17 +133,6 @@ def pairwise_t_test(
     table = np.full((len(levels) - 1,) * 2, np.nan)
     table[later - 1, earlier] = adjusted(p_values, adjustment)
     return PairwiseTests(method, groups.data_name, named_table(table, levels[1:], levels[:-1]), adjustment)
-
-
-def _own_variances(groups: Groups, pairs: list[Integers], var_equal: bool) -> tuple[Floats, Floats]:
-    """Those of the differences, with their degrees of freedom."""
-    counts, squares = groups.counts[pairs], groups.squares[pairs]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if var_equal:
-            dfs = counts.sum(axis=0) - 2.0
-            return squares.sum(axis=0) / dfs * (1 / counts).sum(axis=0), dfs
-        parts = squares / (counts - 1) / counts
-        return parts.sum(axis=0), 1 / ((parts / parts.sum(axis=0)) ** 2 / (counts - 1)).sum(axis=0)
 
 
 def _within_pairs(x: Any, g: Any, count: int) -> tuple[Floats, Floats, Floats]:

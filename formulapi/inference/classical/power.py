@@ -24,7 +24,7 @@ _DESIGNS: dict[Samples, tuple[int, str, str | None]] = {  # the number of sample
     "one.sample": (1, "One-sample", None),
     "paired": (1, "Paired", "n is number of *pairs*, sd is std.dev. of *differences* within pairs"),
 }
-_CHANCES = ("sig_level", "power")
+_PROBABILITIES = ("sig_level", "power")
 _COUNTS = ("n", "groups")
 Sides = Literal["two.sided", "one.sided"]
 
@@ -56,16 +56,16 @@ class PowerCalculation(TablePrintout):
     alternative: Sides | None = None
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each calculation."""
+        """The quantities, with a row for each calculation."""
         rows = max(map(np.size, self._quantities().values()))
         return pd.DataFrame({name: np.resize(value, rows) for name, value in self._quantities().items()})
 
     def tidy(self) -> pd.DataFrame:
-        """The same, as R's broom gives it."""
+        """The table of `to_frame()`, which has the columns of R's broom."""
         return self.to_frame()
 
     def _quantities(self) -> dict[str, Quantity]:
-        names = ("groups", "n", "delta", "sd", "between_var", "within_var", *_CHANCES)
+        names = ("groups", "n", "delta", "sd", "between_var", "within_var", *_PROBABILITIES)
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def _parts(self) -> list[Part]:
@@ -175,7 +175,7 @@ def _completed(power_of: Callable[..., Any], arguments: Mapping[str, Any]) -> di
 def _checked(name: str, value: Any) -> Quantity:
     numbers = as_numbers(name, value).ravel()
     refuse_where(~np.isfinite(numbers), numbers, f"`{name}` must be finite")
-    if name in _CHANCES:
+    if name in _PROBABILITIES:
         refuse_where((numbers <= 0) | (numbers >= 1), numbers, f"`{name}` must be between 0 and 1")
     elif name in _COUNTS:
         refuse_where(numbers <= 1, numbers, f"`{name}` must be above 1")
@@ -191,13 +191,13 @@ def _solved(power_of: Callable[..., Any], name: str, given: dict[str, float]) ->
     target = given.pop("power")
 
     def value_at(point: Any) -> Any:
-        return special.expit(point) if name in _CHANCES else np.exp(point) + (name in _COUNTS)
+        return special.expit(point) if name in _PROBABILITIES else np.exp(point) + (name in _COUNTS)
 
     def excess(point: Any) -> Any:
         return power_of(**given, **{name: value_at(point)}) - target
 
-    typical = np.log(max((abs(given[each]) for each in given if each not in _COUNTS + _CHANCES), default=1) or 1)
-    if name in _COUNTS + _CHANCES:
+    typical = np.log(max((abs(given[each]) for each in given if each not in _COUNTS + _PROBABILITIES), default=1) or 1)
+    if name in _COUNTS + _PROBABILITIES:
         points = np.arange(-1.0, 30, 2) if name in _COUNTS else np.arange(-40.0, 21, 4)
     else:
         points = typical + np.arange(-20.0, 21, 2)

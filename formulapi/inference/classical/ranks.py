@@ -11,7 +11,7 @@ _CANCELLED = 1e-11  # the relative error of a difference between numbers some 10
 
 
 def rounding_in(values: Floats) -> Floats:
-    """How far rounding may have moved each value. The spread caps it, so that a large offset ties nothing."""
+    """A bound on each value's rounding error. The spread caps it, so that a large offset ties nothing."""
     sizes = np.where(np.isfinite(values), np.abs(values), 0)
     spread = np.ptp(finite) if len(finite := values[np.isfinite(values)]) else 0
     is_whole = sizes == np.rint(sizes)  # as counts and time stamps are, which have lost nothing

@@ -1,6 +1,5 @@
 """Student's t tests of one sample, of two, and of pairs."""
 
-import functools
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -9,15 +8,14 @@ import numpy as np
 from scipy import special
 
 from ..._support.arguments import proportion
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError
 from ...frame.recipe import NaAction
 from ...report.htest import HypothesisTest
 from ...report.numbers import EPSILON
 from ...vectors.inputs import as_number
 from .groups import Compared, compared
-from .null_distributions import Alternative, alternative_of, student_tails
-from .samples import confidence_bounds
+from .null_distributions import Alternative, alternative_of, interval_for, student_tails
 
 
 def t_test(
@@ -87,14 +85,16 @@ def t_test(
         null_name=null_name,
         null_value=mu,
         estimates=estimates,
-        conf_int=confidence_bounds(difference, error, functools.partial(special.stdtrit, df), level, alternative),
+        conf_int=interval_for(
+            alternative, level, lambda side, tail: difference - side * error * special.stdtrit(df, tail)
+        ),
         conf_level=level,
         stderr=error,
     )
 
 
 def _names(means: Compared) -> tuple[str, list[str]]:
-    """Those of the quantity under test and of the estimates."""
+    """The names of the quantity under test and of the estimates."""
     if len(means.samples) == 1:
         return ("mean difference", ["mean difference"]) if means.is_paired else ("mean", ["mean of x"])
     if not means.levels:
@@ -104,16 +104,15 @@ def _names(means: Compared) -> tuple[str, list[str]]:
 
 
 def _mean(sample: Floats) -> float:
-    """With a second pass for the rounding of the first, which can decide the last printed digit."""
+    """The mean, with a second pass for the rounding of the first, which can decide the last printed digit."""
     rough = sample.mean()
     return float(rough + (sample - rough).mean())
 
 
 def _standard_error(samples: list[Floats], pooled: bool) -> tuple[float, float]:
-    """That of the mean or the difference, with its degrees of freedom."""
+    """The standard error of the mean or of the difference, with its degrees of freedom."""
     counts = np.array([len(sample) for sample in samples])
-    df = float(counts.sum() - len(counts))
-    if counts.min() < (1 if pooled else 2) or not df:
+    if counts.min() < (1 if pooled else 2) or counts.sum() == len(counts):
         sizes = " and ".join(map(str, counts))
         advice = " To test a mean against a number, pass it as `mu`; to pool the variances, pass var_equal=True."
         raise FormulapiError(
@@ -121,7 +120,18 @@ def _standard_error(samples: list[Floats], pooled: bool) -> tuple[float, float]:
             + advice * bool(len(counts) == 2 and counts.min() == 1 and not pooled)
         )
     squares = np.array([len(sample) * sample.var() for sample in samples])
-    if pooled or not squares.any():
-        return math.sqrt(squares.sum() / df * (1 / counts).sum()), df
-    variances = squares / (counts - 1) / counts
-    return math.sqrt(variances.sum()), float(1 / ((variances / variances.sum()) ** 2 / (counts - 1)).sum())
+    variance, df = variance_of_difference(squares, counts, pooled or not squares.any())
+    return math.sqrt(variance), float(df)
+
+
+def variance_of_difference(squares: Floats, counts: Integers, pooled: bool) -> tuple[Any, Any]:
+    """The variance of a mean or of a difference of means, and its df: Student's, or else Welch's (1947).
+
+    The first axis of the sums of squares and the counts is that of the samples.
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if pooled:
+            df = (counts - 1.0).sum(axis=0)
+            return squares.sum(axis=0) / df * (1 / counts).sum(axis=0), df
+        parts = squares / (counts - 1) / counts
+        return parts.sum(axis=0), 1 / ((parts / parts.sum(axis=0)) ** 2 / (counts - 1)).sum(axis=0)

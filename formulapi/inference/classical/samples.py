@@ -61,7 +61,7 @@ def name_of(sample: Any, parameter: str) -> str:
 
 
 def numbers_in(given: Any, name: str, read: Reader = vector) -> Floats:
-    """Those of a user's list, array or column, with NaN for missing ones."""
+    """The numbers of a user's list, array or column, with NaN for missing ones."""
     with blamed_on(name):
         return read(decode(as_array(given)))
 
@@ -79,7 +79,7 @@ def sample_of(given: Any, name: str, read: Reader = vector) -> Floats:
 
 
 def known_sample(given: Any, name: str, read: Reader = vector) -> Floats:
-    """Without its missing values."""
+    """The sample without its missing values."""
     values = sample_of(given, name, read)
     return values[~np.isnan(values)]
 
@@ -149,14 +149,3 @@ def variables_of(nodes: list[Node], data: Any, subset: Any, na_action: Any, env:
 def numbers_of(value: Value, node: Node, read: Reader = vector) -> Floats:
     with blamed_on(deparse(node)):
         return read(value)
-
-
-def confidence_bounds(
-    estimate: float, error: float, quantile: Callable[[float], float], level: float, alternative: str
-) -> tuple[float, float]:
-    """The interval that matches the alternative, from the quantiles of a symmetric distribution."""
-    margin = -error * quantile((1 - level) / (2 if alternative == "two.sided" else 1))
-    return (
-        -np.inf if alternative == "less" else float(estimate - margin),
-        np.inf if alternative == "greater" else float(estimate + margin),
-    )

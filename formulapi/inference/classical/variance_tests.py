@@ -1,4 +1,4 @@
-"""Tests that samples have the same variance."""
+"""Tests that samples have one variance: the F test, Bartlett (1937), Levene (1960), Brown and Forsythe (1974)."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -21,9 +21,9 @@ from ...report.tables import AnovaTable
 from ...tables.values import Factor, Logical, Value
 from ...vectors.inputs import as_number
 from ..anova.tables import chi_squared_tail
-from .groups import Groups, compared, crossed, factor_beside, grouped
-from .null_distributions import Alternative, Tails, alternative_of
-from .samples import name_of, numbers_of, refuse_formula_arguments, sample_of, table_given, terms_in, variables_of
+from .groups import Groups, compared, crossed, factor_beside, grouped, response_and_groups
+from .null_distributions import Alternative, Tails, alternative_of, interval_for
+from .samples import name_of, refuse_formula_arguments, sample_of, table_given
 
 
 def var_test(
@@ -71,10 +71,12 @@ def var_test(
         variances = np.array([(sample - sample[0]).var(ddof=1) for sample in samples])
         dfs = np.array([len(sample) - 1.0 for sample in samples])
     estimate = float(variances[0] / variances[1])
-    statistic, tail = estimate / ratio, (1 - level) / (2 if alternative == "two.sided" else 1)
+    statistic = estimate / ratio
     tails = Tails(float(special.fdtr(*dfs, statistic)), float(special.fdtrc(*dfs, statistic)))
-    lower = 0.0 if alternative == "less" else estimate * float(special.fdtri(*dfs[::-1], tail))
-    upper = np.inf if alternative == "greater" else estimate / float(special.fdtri(*dfs, tail))
+
+    def limit(side: int, tail: float) -> float:
+        return estimate * special.fdtri(*dfs[::-1], tail) if side < 0 else estimate / special.fdtri(*dfs, tail)
+
     return HypothesisTest(
         "F test to compare two variances",
         name,
@@ -86,7 +88,7 @@ def var_test(
         "ratio of variances",
         ratio,
         {"ratio of variances": estimate},
-        (lower, upper),
+        interval_for(alternative, level, limit, (0, np.inf)),
         level,
     )
 
@@ -167,12 +169,8 @@ def levene_test(
     0.59
     """
     if isinstance(y, str):
-        data = table_given(group, data)
-        terms = terms_in(y, data)
-        if terms.response is None:
-            raise FormulapiError(f'levene_test needs "y ~ group" or "y ~ a * b", not {y!r}.')
-        response, *values = variables_of([terms.response, *terms.variables.values()], data, subset, na_action, env)
-        groups = _cells(numbers_of(response, terms.response), dict(zip(terms.variables, values, strict=True)))
+        rows = table_given(group, data), subset, na_action, env
+        groups = _cells(*response_and_groups(y, rows, 'levene_test needs "y ~ group" or "y ~ a * b"', 0)[1:])
     elif isinstance(y, Fitted):
         refuse_formula_arguments(data=table_given(group, data), subset=subset, na_action=na_action, env=env)
         frame = model_of(y, LeastSquares, "levene_test").frame

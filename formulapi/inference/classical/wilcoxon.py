@@ -1,4 +1,4 @@
-"""Wilcoxon's signed rank and rank sum tests, with the estimate and interval of Hodges and Lehmann."""
+"""Wilcoxon's (1945) signed rank and rank sum tests, with the estimate and interval of Hodges and Lehmann (1963)."""
 
 import math
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ _MOST_LISTED = 20_000
 
 @dataclass(frozen=True, eq=False)
 class _Sums:
-    """Each value of `first` plus each of `second` from its place in `starts` on. Both are sorted.
+    """The Walsh averages or pairwise differences: each of `first` plus each of `second` from its `starts` on, sorted.
 
     The statistic counts those above `mu`, so the estimate and the bounds are order statistics of them.
     """
@@ -152,7 +152,8 @@ def wilcox_test(
             warn("There are ties or zeros, so the p-value is approximate. Pass exact=False to say that this is meant.")
         else:
             null = replace(
-                null, exact=np.cumsum(_signed_rank_chances(*sizes) if is_signed else _rank_sum_chances(*sizes))
+                null,
+                exact=np.cumsum(_signed_rank_distribution(*sizes) if is_signed else _rank_sum_distribution(*sizes)),
             )
     method = "Wilcoxon signed rank" if is_signed else "Wilcoxon rank sum"
     method += " exact test" if null.exact is not None else " test" + " with continuity correction" * bool(correct)
@@ -177,7 +178,7 @@ def _significant(values: Floats, digits: float) -> Floats:
 
 
 def _sd(ranks: Floats, sizes: list[int]) -> float:
-    """That of the statistic over all signs or all splits of these ranks, which allows for ties."""
+    """The permutation standard deviation of the statistic given these ranks, which allows for ties."""
     if len(sizes) == 1:
         return math.sqrt(ranks @ ranks) / 2
     return math.sqrt(math.prod(sizes) / len(ranks) * ranks.var(ddof=1))
@@ -207,8 +208,8 @@ def _with_interval(
     return replace(test, estimates={label: sum(middle) / len(middle)}, conf_int=(lower, upper), conf_level=level)
 
 
-def _signed_rank_chances(count: int) -> Floats:
-    """Each rank is added or not, with equal chance."""
+def _signed_rank_distribution(count: int) -> Floats:
+    """The null distribution of the signed rank statistic: each rank is added or not, with probability 1/2."""
     if count > _MOST_EXACT_VALUES:
         raise FormulapiError(f"The exact p-value is limited to {_MOST_EXACT_VALUES:,} values. Pass exact=False.")
     ways = np.zeros(math.comb(count + 1, 2) + 1)
@@ -219,8 +220,8 @@ def _signed_rank_chances(count: int) -> Floats:
     return ways / 2.0**count
 
 
-def _rank_sum_chances(first: int, second: int) -> Floats:
-    """The coefficients of a Gaussian binomial, in whole numbers because its recurrence cancels."""
+def _rank_sum_distribution(first: int, second: int) -> Floats:
+    """The null distribution of the rank sum: a Gaussian binomial, in whole numbers because its recurrence cancels."""
     (small, large), most = sorted((first, second)), first * second
     if most > _MOST_EXACT_PAIRS:
         raise FormulapiError(

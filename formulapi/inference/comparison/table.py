@@ -47,7 +47,7 @@ class Layout:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelComparison(TablePrintout):
-    """What `compare_models` returns."""
+    """The result of `compare_models`: a regression table with a column for each fit."""
 
     _columns: dict[str, Column]
     _layout: Layout

@@ -1,4 +1,4 @@
-"""The correlations of a series with its own past, and with another series."""
+"""Autocorrelations, partial autocorrelations and cross-correlations (Box and Jenkins 1970)."""
 
 import math
 from dataclasses import dataclass
@@ -48,11 +48,11 @@ class Autocorrelations(TablePrintout):
     series: str
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each lag."""
+        """The estimates, indexed by lag."""
         return pd.DataFrame({"acf": self.acf}, pd.Index(self.lag, name="lag"))
 
     def tidy(self) -> pd.DataFrame:
-        """The same, with the columns of R's broom."""
+        """The lags and the estimates, in the columns of R's broom."""
         return self.to_frame().reset_index()
 
     def plot(
@@ -211,7 +211,7 @@ def _variance(values: Floats) -> float:
 
 
 def _covariances(later: Floats, earlier: Floats, last: int) -> Floats:
-    """At lags 0 to `last`. As in R, the divisor is the number of complete pairs plus the lag."""
+    """The covariances at lags 0 to `last`. As in R, the divisor is the number of complete pairs plus the lag."""
     from scipy import signal
 
     def products(first: Any, second: Any) -> Floats:

@@ -1,4 +1,4 @@
-"""Durbin and Watson's statistic at several lags, with p-values from the bootstrap."""
+"""Durbin and Watson's (1950) statistic at several lags, with p-values from the bootstrap."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -41,7 +41,7 @@ class DurbinWatsonTest(TablePrintout):
     alternative: Claim
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each lag."""
+        """The autocorrelation, the statistic and the p-value at each lag."""
         columns = {"lag": np.arange(len(self.r)) + 1, "Autocorrelation": self.r, "D-W Statistic": self.dw}
         return pd.DataFrame(columns if self.p is None else {**columns, "p-value": self.p})
 

@@ -1,4 +1,4 @@
-"""How much each row bears on a fit, from closed forms that need no refit and no n × n matrix.
+"""Case-deletion diagnostics in closed form (Belsley, Kuh and Welsch 1980; for a glm, Pregibon 1981).
 
 As in R, rows of weight zero are left out of the results, and na.exclude keeps the places of missing rows.
 """
@@ -35,7 +35,7 @@ class Influence:
         return self._scores.leverages()
 
     @cached_property
-    def slack(self) -> Floats:
+    def hat_complement(self) -> Floats:
         """One minus the leverage; NaN where leaving the row out loses a coefficient."""
         return np.where(self.hat < 1, 1 - self.hat, np.nan)
 
@@ -44,37 +44,39 @@ class Influence:
         """The residual standard deviation without each row."""
         return self.spread_without_each(self.model.deviance_residuals)
 
-    def _over_slack(self, values: Floats) -> Floats:
-        quotient = values / self.slack
+    def _over_hat_complement(self, values: Floats) -> Floats:
+        quotient = values / self.hat_complement
         return np.where(np.isnan(quotient), 0, quotient)
 
     def spread_without_each(self, residuals: Floats) -> Floats:
         squares = residuals**2
-        remaining = np.maximum(squares.sum() - self._over_slack(squares), 0)
+        remaining = np.maximum(squares.sum() - self._over_hat_complement(squares), 0)
         return np.sqrt(remaining / (self.model.df_residual - 1 if self.model.df_residual > 1 else np.nan))
 
     def standardized(self, type: str = "deviance") -> Floats:
         residuals = self.model.pearson_residuals if type == "pearson" else self.model.deviance_residuals
-        return _ratio(residuals, np.sqrt(self.model.dispersion * self.slack))
+        return _ratio(residuals, np.sqrt(self.model.dispersion * self.hat_complement))
 
     def studentized(self) -> Floats:
         deviance = self.model.deviance_residuals
-        # For lm both residuals are the same, and this is residual / sqrt(slack) (Williams 1987).
-        size = np.sign(deviance) * np.sqrt(deviance**2 + self.hat * self.model.pearson_residuals**2 / self.slack)
+        # For lm both residuals are the same, and this is residual / sqrt(1 - hat) (Williams 1987).
+        size = np.sign(deviance) * np.sqrt(
+            deviance**2 + self.hat * self.model.pearson_residuals**2 / self.hat_complement
+        )
         return size if self.model.has_fixed_dispersion else _ratio(size, self.deleted_sigma)
 
     def cooks_distance(self) -> Floats:
-        return _ratio(self.standardized("pearson") ** 2 * self.hat, self.slack * self.model.rank)
+        return _ratio(self.standardized("pearson") ** 2 * self.hat, self.hat_complement * self.model.rank)
 
     def deleted_residuals(self) -> Floats:
         """Each residual over its standard deviation, with the scale estimated without its row."""
-        return _ratio(self.model.deviance_residuals, self.deleted_sigma * np.sqrt(self.slack))
+        return _ratio(self.model.deviance_residuals, self.deleted_sigma * np.sqrt(self.hat_complement))
 
     def coefficient_changes(self) -> Floats:
         found, weights = self.model.predictor.factorization, self.model.working_weights
         changes = self._scores.whole_matrix.times(found.root @ found.original_root[found.kept].T)
-        pull = self._over_slack(self.model.deviance_residuals)
-        changes *= (pull if weights is None else pull * np.sqrt(weights))[:, None]
+        press_residuals = self._over_hat_complement(self.model.deviance_residuals)
+        changes *= (press_residuals if weights is None else press_residuals * np.sqrt(weights))[:, None]
         return changes
 
     def scaled_coefficient_changes(self) -> Floats:
@@ -83,11 +85,11 @@ class Influence:
         return _ratio(self.coefficient_changes(), errors)
 
     def fitted_changes(self) -> Floats:
-        return self.deleted_residuals() * np.sqrt(self.hat / self.slack)
+        return self.deleted_residuals() * np.sqrt(self.hat / self.hat_complement)
 
     def covariance_ratios(self) -> Floats:
         df = self.model.df_residual
-        return 1 / (self.slack * ((df - 1 + self.deleted_residuals() ** 2) / df) ** self.model.rank)
+        return 1 / (self.hat_complement * ((df - 1 + self.deleted_residuals() ** 2) / df) ** self.model.rank)
 
     @property
     def coefficient_names(self) -> list[str]:
@@ -151,7 +153,7 @@ def rstandard(model: Any, *, type: Standardized = "deviance") -> pd.Series:
     influence = _influence(model, "rstandard")
     type = choose("type", type, get_args(Standardized))
     if type == "predictive":
-        return influence.labelled(influence.model.deviance_residuals / influence.slack)
+        return influence.labelled(influence.model.deviance_residuals / influence.hat_complement)
     return influence.labelled(influence.standardized(type))
 
 
@@ -179,11 +181,13 @@ def studres(object: Any) -> pd.Series:
     """
     influence = _influence(object, "studres")
     residuals = influence.model.pearson_residuals
-    return influence.labelled(_ratio(residuals, influence.spread_without_each(residuals) * np.sqrt(influence.slack)))
+    return influence.labelled(
+        _ratio(residuals, influence.spread_without_each(residuals) * np.sqrt(influence.hat_complement))
+    )
 
 
 def cooks_distance(model: Any) -> pd.Series:
-    """How far all the coefficients move when each row is left out.
+    """Cook's (1977) distance: how far all the coefficients move when each row is left out.
 
     Examples
     --------
@@ -196,7 +200,7 @@ def cooks_distance(model: Any) -> pd.Series:
 
 
 def dffits(model: Any) -> pd.Series:
-    """How far each fitted value moves, in standard errors, when its row is left out.
+    """The change in each fitted value, in standard errors, when its row is left out.
 
     Examples
     --------
@@ -209,7 +213,7 @@ def dffits(model: Any) -> pd.Series:
 
 
 def dfbeta(model: Any) -> pd.DataFrame:
-    """Each coefficient minus its value with each row left out.
+    """The change in the coefficients: each one minus its value with each row left out.
 
     Examples
     --------

@@ -1,7 +1,7 @@
 """The influence measures of a fit together, and the test of its largest residuals."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from ..._support.pandas_objects import index_of, named_series
 from ...numerics.linear.aliasing import DEFAULT_TOLERANCE
 from ...protocols import LeastSquares, Regression, model_of
 from ...report.abbreviation import abbreviated
-from ...report.layout import Grid, named_vector, number_grid
+from ...report.layout import Grid, matrix_grid, named_vector, number_grid
 from ...report.numbers import format_number, format_numbers, missing_as_na, rounded, significant
 from ...report.printout import Part, TablePrintout
 from ...tables.pairing import printed_labels
@@ -41,37 +41,29 @@ class InfluenceMeasures(TablePrintout):
     is_inf: pd.DataFrame
     call: str
     _are_numbered: bool
+    _is_summary: bool = False
 
     def to_frame(self) -> pd.DataFrame:
         """The measures, unrounded."""
         return self.infmat
 
     def summary(self) -> "InfluenceMeasures":
-        """Only the rows with a large measure, each of which prints with a mark."""
+        """The rows that have a large measure, each of which prints with a mark."""
         flagged = self.is_inf.any(axis=1).to_numpy()
-        return _Influential(self.infmat[flagged], self.is_inf[flagged], self.call, self._are_numbered)
+        return replace(self, infmat=self.infmat[flagged], is_inf=self.is_inf[flagged], _is_summary=True)
 
     def _parts(self) -> list[Part]:
-        grid, marks = (
-            number_grid(_as_printed(self.infmat, self._are_numbered), 3),
-            ["*" if flag else " " for flag in self.is_inf.any(axis=1)],
-        )
-        table = Grid(grid.row_labels, [*grid.headers, "inf"], [*grid.columns, marks])
-        return [f"Influence measures of\n\t {self.call} :\n", table]
+        table = _as_printed(self.infmat, self._are_numbered)
+        if self._is_summary:
+            heading = f"Potentially influential observations of\n\t {self.call} :"
+            return [heading + "\n", matrix_grid(table, self._marked)] if len(table) else [heading, "NONE"]
+        grid, marks = number_grid(table, 3), ["*" if flag else " " for flag in self.is_inf.any(axis=1)]
+        marked = Grid(grid.row_labels, [*grid.headers, "inf"], [*grid.columns, marks])
+        return [f"Influence measures of\n\t {self.call} :\n", marked]
 
-
-class _Influential(InfluenceMeasures):
-    def _parts(self) -> list[Part]:
-        heading, count = f"Potentially influential observations of\n\t {self.call} :", len(self.infmat)
-        if not count:
-            return [heading, "NONE"]
-        numbers = format_numbers(rounded(self.infmat.to_numpy().T.ravel().tolist(), 2), 2)
-        cells = [
-            text + "_*" * flag for text, flag in zip(numbers, self.is_inf.to_numpy().T.ravel().tolist(), strict=True)
-        ]
-        columns = [cells[start : start + count] for start in range(0, len(cells), count)]
-        labels = list(map(str, printed_labels(self.infmat.index, self._are_numbered)))
-        return [heading + "\n", Grid(labels, list(self.infmat), columns, align_left=True)]
+    def _marked(self, values: list[float]) -> list[str]:
+        flags = self.is_inf.to_numpy().T.ravel().tolist()
+        return [text + "_*" * flag for text, flag in zip(format_numbers(rounded(values, 2), 2), flags, strict=True)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

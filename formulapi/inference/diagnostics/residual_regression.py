@@ -74,13 +74,13 @@ def variance_design(call: ModelCall, frame: Frame, varformula: str, data: Any) -
 
 
 def excess_squares(scores: Scores) -> Floats:
-    """How far each squared residual lies above their mean, as a share of it."""
+    """The squared residuals over their mean, less 1: the response of the auxiliary regression."""
     squares = np.square(scores.residuals / np.abs(scores.residuals).max())
     return squares / squares.mean() - 1
 
 
 def variance_score(scores: Scores, frame: Frame, design: Design, studentize: bool) -> tuple[float, int]:
-    """The score statistic for a variance that depends on the design's columns, and its degrees of freedom."""
+    """Breusch and Pagan's (1979) score statistic, or Koenker's (1981) studentized one, and its degrees of freedom."""
     frame, excess = frame if scores.used is None else frame.take(scores.used), excess_squares(scores)
     found = FirstFit.of(design, replace(frame, offset=None), excess, None).factorization
     if found.rank < 2:

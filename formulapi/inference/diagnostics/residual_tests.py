@@ -1,4 +1,4 @@
-"""Tests of a linear model's assumptions: constant variance, independence and normality."""
+"""Tests of a linear model's assumptions (Breusch and Pagan 1979; Durbin and Watson 1950; Shapiro and Wilk 1965)."""
 
 import itertools
 import math
@@ -20,7 +20,7 @@ from ..classical.null_distributions import (
     shapiro_p_value,
     shapiro_weights,
 )
-from ..classical.samples import name_of, sample_of
+from ..classical.samples import known_sample, name_of
 from ..covariance.row_keys import row_order
 from .residual_regression import residual_regression, variance_design, variance_score
 
@@ -125,8 +125,7 @@ def shapiro_test(x: Any) -> HypothesisTest:
     >>> round(test.statistic, 5), round(test.p_value, 5)
     (0.94509, 0.02152)
     """
-    values = sample_of(x, "x")
-    values = np.sort(values[~np.isnan(values)])
+    values = np.sort(known_sample(x, "x"))
     if not 3 <= len(values) <= 5000:
         raise FormulapiError(
             f"shapiro_test needs from 3 to 5,000 values, not {len(values):,}. Judge other samples by a Q-Q plot."
@@ -155,10 +154,10 @@ def _approximate_tails(scores: Scores, statistic: float) -> Tails:
     count, df, edge = len(scores), len(scores) - scores.rank, [np.zeros((1, scores.rank))]
     steps = (np.diff(block, axis=0) for block in overlapping(scores.columns(), 1))
     step_products: Floats = np.zeros((scores.rank, scores.rank))
-    bend_squares = 0.0
+    second_difference_squares = 0.0
     for block in overlapping(itertools.chain(edge, steps, edge), 1):
         step_products += block[1:].T @ block[1:]
-        bend_squares += np.square(np.diff(block, axis=0)).sum()
+        second_difference_squares += np.square(np.diff(block, axis=0)).sum()
     mean = (2 * (count - 1) - np.trace(step_products)) / df
-    mean_square = (2 * (3 * count - 4) - 2 * bend_squares + np.square(step_products).sum()) / df
+    mean_square = (2 * (3 * count - 4) - 2 * second_difference_squares + np.square(step_products).sum()) / df
     return normal_tails((statistic - mean) / math.sqrt(2 * (mean_square - mean**2) / (df + 2)))

@@ -1,4 +1,4 @@
-"""Tests that a linear model leaves nothing out: a changing variance, a curve, or correlated errors."""
+"""Specification tests of a linear model (Cook and Weisberg 1983; Ramsey 1969; Breusch 1978; Godfrey 1978)."""
 
 import functools
 import math
@@ -262,7 +262,7 @@ def _standardized(values: Floats) -> Floats:
 
 
 def _numeric_columns(regression: ResidualRegression) -> Floats:
-    """Those of the terms that are one numeric variable."""
+    """The model matrix's columns of the terms that are one numeric variable."""
     design = regression.predictor.design.unshifted()
     labels = [
         term.label for term in design.terms if len(term.pieces) == 1 and not term.variables & design.levels.keys()

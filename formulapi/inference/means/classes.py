@@ -25,7 +25,7 @@ _HEADINGS = {"prob": "prob", "cum.prob": "cumprob", "exc.prob": "exc.prob", "mea
 
 @dataclass(frozen=True, eq=False)
 class ClassBasis(Basis):
-    """Its rows are gradients in coordinates whose covariance is the identity. Its `model` is not linear."""
+    """A basis for class probabilities, whose rows are gradients in coordinates with the identity as covariance."""
 
     mode: str = "prob"
 
@@ -72,8 +72,8 @@ class ClassBasis(Basis):
         def at(codes: Codes) -> Floats:
             matrix, offsets = marginal_rows(grid, codes)
             check_cell_count(len(matrix), codes, MOST_NUMBERS // (len(below) * max(len(model.coef), 1)))
-            chances = model.linearised(matrix, offsets)
-            return np.einsum("ik,kij->ij", mixture[codes.get(name, np.zeros(len(matrix), int))], chances)
+            probabilities = model.linearised(matrix, offsets)
+            return np.einsum("ik,kij->ij", mixture[codes.get(name, np.zeros(len(matrix), int))], probabilities)
 
         found = average(at, names, cells, len(next(iter(cells.values()), [0])), weighting(grid, cells, weights))
         return self.combinations(np.nan_to_num(found[:, 1:]), found[:, 0])

@@ -50,7 +50,7 @@ class Basis:
         return self.model.predictor.factorization.root
 
     def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "LinearFunctions":
-        """Of rows of the shifted columns. Times `unit`, they are of the size of the data's rows."""
+        """The linear functions with these rows of shifted columns. Times `unit`, a row is of the size of the data's."""
         predictor, divergence = self.model.predictor, self.model.divergence
         has_root = self.model.uncertainty.matrix is None
         left = rows @ (self.model.predictor_root if has_root else self.model.predictor_covariance)
@@ -80,7 +80,7 @@ class JointTest(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LinearFunctions:
-    """`weights` times some rows. The product is never held, since a few rows can have very many contrasts."""
+    """Linear functions of the coefficients: `weights` times `rows`, a product that may be too large to hold."""
 
     basis: Basis
     rows: Floats
@@ -102,15 +102,17 @@ class LinearFunctions:
     def taken(self, places: Integers) -> Self:
         return replace(self, weights=self.weights[places])
 
-    def mapped(self, values: Floats, slopes: Floats) -> "LinearFunctions":
-        """Functions of the combinations, which have these values and slopes, by the delta method."""
-        is_known = np.isfinite(self.estimates) & np.isfinite(slopes)
-        found = self.basis.combinations((self.weights @ self.rows) * np.where(is_known, slopes, 0)[:, None], unit=0)
+    def mapped(self, values: Floats, derivatives: Floats) -> "LinearFunctions":
+        """Smooth functions of the estimates, with these values and derivatives, by the delta method."""
+        is_known = np.isfinite(self.estimates) & np.isfinite(derivatives)
+        found = self.basis.combinations(
+            (self.weights @ self.rows) * np.where(is_known, derivatives, 0)[:, None], unit=0
+        )
         return replace(found, values=np.where(is_known, values, np.nan))
 
     @cached_property
     def estimates(self) -> Floats:
-        """NaN where the data leave it open, and infinite where a separated fit diverges."""
+        """The estimates: NaN where not estimable, and infinite where a separated fit diverges."""
         values, way = self.weights @ self.values, (self.weights @ self.escapes[:, :1]).sum(axis=1)
         values[(self._errors == 0) & (np.abs(values) <= _CANCELLED * (abs(self.weights) @ np.abs(self.values)))] = 0
         limits = np.where(np.abs(way) > 1e-8 * np.abs(self.escapes[:, :1]).max(initial=0), way, np.nan) * np.inf
@@ -123,7 +125,7 @@ class LinearFunctions:
 
     @cached_property
     def _errors(self) -> Floats:
-        """Exactly 0 where the rows cancel, as an interaction contrast's do in an additive model."""
+        """The standard errors: exactly 0 where rows cancel, as an interaction contrast's do in an additive model."""
 
         def variances(weights: Any) -> Floats:
             left = weights @ self.left
@@ -151,7 +153,7 @@ class LinearFunctions:
         return len(_independent(self.weights @ self.rows @ self.basis.whitener))
 
     def joint_test(self, null: Floats | float = 0.0) -> JointTest:
-        """That all equal `null`, as far as that can be estimated."""
+        """The Wald test that all equal `null`, reduced to the estimable part of that hypothesis."""
         reference, departures = self.basis.model.uncertainty.df, self.weights @ self.values - null
         whitener, known = self.basis.whitener, np.flatnonzero(~np.isnan(departures))
         tested = self.taken(known)
@@ -199,7 +201,7 @@ class LinearFunctions:
 
 
 def _independent(rows: Floats) -> Integers:
-    """As many of the rows as are linearly independent."""
+    """The places of a largest linearly independent set of the rows."""
     lengths = np.linalg.norm(rows, axis=1)
     if not lengths.any():
         return np.zeros(0, int)

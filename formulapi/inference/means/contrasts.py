@@ -67,7 +67,7 @@ def method_of_contrasts(method: Any) -> str:
 
 
 def contrasts_among(labels: Sequence[str], method: Any, choices: Choices, plain: Sequence[str] = ()) -> Contrasts:
-    """By a family's name, or from the user's weights. `plain` are other labels by which levels may be chosen."""
+    """The contrasts of a named family or of the user's weights. Levels may also be chosen by their `plain` labels."""
     if not isinstance(method, str):
         if any(each is not None and each is not False for each in choices):
             raise FormulapiError(

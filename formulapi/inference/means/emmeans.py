@@ -29,7 +29,7 @@ from .results import MarginalMeans, MeansAndContrasts
 from .scales import TYPES, Scale, ScaleType, scale_for, scale_of, why_not_undone
 
 _STEP = 1e-3  # of a predictor's range, as in R
-_BEND = 0.01  # the share of a slope, or of its standard error, by which it may change over one step
+_CURVATURE = 0.01  # the share of a slope, or of its standard error, by which it may change over one step
 _CHOICES = ("interaction", "ref", "reverse", "include", "exclude")
 _OF_CONTRAST_ALONE = ("method", "simple")
 _TESTING = ("adjust", "null", "side", "delta", *_CHOICES)
@@ -184,7 +184,7 @@ def means_on(grid: ReferenceGrid, basis: Basis, names: Sequence[str], by: Sequen
 
 
 def basis_for_predictions(fit: Any, purpose: str, type: Any, vcov: Any, df: Any = None) -> tuple[Basis, Scale | None]:
-    """With the way back from its scale to that `type` of prediction. Those of classes are their probabilities."""
+    """The basis, and the back-transformation to that `type` of prediction. Classes predict their probabilities."""
     model = model_of(fit, Termwise, purpose)
     if isinstance(model, Classes) and choose("type", type, TYPES) != "link":
         return ClassBasis.of_classes(fit, model, "prob", vcov, df), None
@@ -307,7 +307,7 @@ def _slopes(
                 change = np.abs(finer.estimates - slopes.estimates)
             if first < 0 and np.isnan(finer.values).any():  # outside a function's domain
                 break
-            if not (change > _BEND * np.fmax(np.abs(finer.estimates), finer.errors)).any():
+            if not (change > _CURVATURE * np.fmax(np.abs(finer.estimates), finer.errors)).any():
                 return name, slopes
             slopes = finer
     raise FormulapiError(

@@ -89,7 +89,7 @@ class Estimates:
         return replace(self, combinations=self.combinations.taken(rows), codes=codes, paired_by=None)
 
     def regridded(self) -> Self:
-        """On the response's scale for good, by the delta method."""
+        """The estimates moved to the response's scale for good, by the delta method."""
         if self.why_not_undone:
             raise FormulapiError(self.why_not_undone)
         if self.scale is None or (transform := self.scale.transform) is None:
@@ -104,7 +104,7 @@ class Estimates:
     # Contrasts
 
     def contrasts(self, method: Any, choices: Choices) -> Self:
-        """Within each group."""
+        """The contrasts of the estimates within each group."""
         axes, groups = {name: self.axes[name] for name in self.primary}, self.groups()
         made: dict[tuple[str, ...], Contrasts] = {}
         found = []
@@ -188,10 +188,9 @@ class Estimates:
             notes.append(_scale_note(self.scale))
         if self.has_intervals:
             lower, upper, families = self.bounds()
-            bounds = lower, upper
-            names = ("lower.CL", "upper.CL") if np.isfinite(found.df).any() else ("asymp.LCL", "asymp.UCL")
-            columns |= zip(
-                names, bounds_back(transform, found.estimates, *bounds) if transform else bounds, strict=True
+            low, high = ("asymp.LCL", "asymp.UCL") if is_asymptotic else ("lower.CL", "upper.CL")
+            columns[low], columns[high] = (
+                bounds_back(transform, found.estimates, lower, upper) if transform else (lower, upper)
             )
             notes.append(f"Confidence level used: {format_number(self.level)}")
             notes += self._adjustment_note("Conf-level", families, "estimates")
@@ -271,9 +270,9 @@ class Estimates:
         return statistics, p_values
 
     def bounds(self) -> tuple[Floats, Floats, list[tuple[Integers, ComparisonFamily]]]:
-        """The lower and the upper ones, and the families that they hold for."""
+        """The lower and upper confidence limits, and the families that they hold for."""
         found, side = self.combinations, self.hypothesis.side
-        margins, families = found.errors.copy(), replace(self, combinations=found).families(side)
+        margins, families = found.errors.copy(), self.families(side)
         for rows, family in families:
             margins[rows] *= family.critical_values(self.level)
         wide = np.where(np.isnan(margins), np.nan, np.inf)

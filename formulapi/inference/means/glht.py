@@ -15,7 +15,7 @@ from ..._support.errors import FormulapiError, listing
 from ...design.design import Design
 from ...protocols import LinearBasis, model_of
 from ...protocols.uncertainty import f_tail
-from ...report.layout import Grid, number_grid
+from ...report.layout import Grid, matrix_grid, number_grid
 from ...report.numbers import as_character, format_number, format_numbers, format_p_values, missing_as_na
 from ...report.printout import Part
 from ...report.tables import StatisticsTable, coefficient_table, tidy_table
@@ -40,7 +40,7 @@ _SIGNS = ("==", "<=", ">=")  # of the null hypothesis, by the side of the altern
 
 
 class FactorComparisons(NamedTuple):
-    """What `mcp` asks for."""
+    """The comparisons that `mcp` asks for, by factor."""
 
     by_factor: Mapping[str, Any]
     interaction_average: bool | None
@@ -69,7 +69,7 @@ class GeneralHypotheses(StatisticsTable):
         return self["Estimate"]
 
     def summary(self, test: Test = "single-step") -> "GeneralHypotheses":
-        """With p-values: "single-step", "univariate", or by a method of `p_adjust`; or one "F" or "Chisq" test."""
+        """The tests: "single-step", "univariate", or by a method of `p_adjust`; or one "F" or "Chisq" test."""
         test = choose("test", test, _TESTS)
         adjust = "mvt" if test == "single-step" else test if test in ADJUSTMENTS else "none"
         return replace(self, _estimates=replace(self._estimates, adjust=adjust), _shows=test)
@@ -77,12 +77,12 @@ class GeneralHypotheses(StatisticsTable):
     def confint(
         self, level: float = 0.95, calpha: Literal["single-step", "univariate"] = "single-step"
     ) -> "GeneralHypotheses":
-        """With intervals that hold together, or with `calpha="univariate"` each on its own."""
+        """Simultaneous intervals, or with `calpha="univariate"` each on its own."""
         estimates = self.summary(choose("calpha", calpha, _TESTS[:2]))._estimates
         return replace(self, _estimates=replace(estimates, level=proportion("level", level)), _shows="intervals")
 
     def cld(self, level: float = 0.05) -> pd.Series:
-        """For each level of a factor with Tukey's contrasts, letters that it shares with those it is not unlike."""
+        """The compact letter display of Tukey's contrasts: levels share a letter unless they differ."""
         if not self._levels:
             raise FormulapiError('Letters need all pairs of one factor\'s levels, as from mcp(group="Tukey").')
         differ = self._estimates.tests(self._estimates.families(0))[1] < proportion("level", level)
@@ -132,13 +132,12 @@ class GeneralHypotheses(StatisticsTable):
         if self._shows == "intervals":
             margins = np.fmin(table["upr"] - table["Estimate"], table["Estimate"] - table["lwr"])
             quantile = format_number(round((margins / estimates.combinations.errors).max(), 4))
-            cells = np.reshape(_with_four_decimals(table.to_numpy().T.ravel()), (3, -1)).tolist()
             kind = "confidence" if estimates.adjust == "none" else "family-wise confidence"
             return [
                 "\n\t Simultaneous Confidence Intervals\n",
                 *fit,
                 f"Quantile = {quantile}\n{format_number(100 * estimates.level)}% {kind} level\n \n\nLinear Hypotheses:",
-                Grid(list(table.index), list(table.columns), cells, align_left=True),
+                matrix_grid(table, _with_four_decimals),
             ]
         note = (
             "Univariate p values reported"
@@ -165,9 +164,9 @@ class GeneralHypotheses(StatisticsTable):
         return Grid(["1"], [*columns, f"Pr(>{self._shows})"], cells)
 
 
-def _with_four_decimals(values: Floats) -> list[str]:
-    """Or more, if four significant digits need them."""
-    cells = format_numbers(missing_as_na(values.tolist()), 4)
+def _with_four_decimals(values: list[float]) -> list[str]:
+    """The values with four decimals, or more if four significant digits need them."""
+    cells = format_numbers(missing_as_na(values), 4)
     if any("e" in cell or len(cell.partition(".")[2]) >= 4 for cell in cells):
         return cells
     cells = [f"{value:.4f}" if np.isfinite(value) else cell for value, cell in zip(values, cells, strict=True)]

@@ -15,7 +15,6 @@ from ..._support.errors import FormulapiError
 from ...evaluate.expression import Reader, columns_in
 from ...protocols.uncertainty import f_tail
 from ...tables.values import Matrix, Times, Value, numbers, take
-from ..anova.tables import chi_squared_tail
 from .combinations import Basis, JointTest
 from .estimates import Estimates
 from .grid.axes import Axis, Codes, groups_of, members_of
@@ -29,7 +28,7 @@ _TERM = "model term"
 
 
 def joint_test_of(estimates: Estimates) -> MeansTable:
-    """One test for each group."""
+    """The joint Wald test of the estimates of each group."""
     groups, nulls = estimates.groups(), estimates.nulls()
     tests = [estimates.combinations.taken(rows).joint_test(nulls[rows]) for rows in groups]
     axes, examples = estimates.shown_axes(), [rows[0] for rows in groups]
@@ -87,7 +86,7 @@ def joint_tests(
 
 
 def _either_side(centre: Value, observed: Value) -> Value:
-    """One unit below and above, as in R, or less if that would leave the range of the data."""
+    """Values one unit below and above the centre, as in R, or less if that would leave the range of the data."""
     if isinstance(centre, Matrix):
         return centre
     middle, seen = numbers(centre)[0], numbers(observed)
@@ -174,12 +173,7 @@ def _table(axes: Mapping[str, Axis], codes: Codes, tests: Sequence[JointTest], b
     columns: dict[str, Any] = {"df1": ranks, "df2": df, "F.ratio": ratios}
     if np.isinf(df).any():
         columns["Chisq"] = statistics
-    columns["p.value"] = np.array(
-        [
-            chi_squared_tail(ratio * rank, rank) if each == np.inf else f_tail(ratio, rank, each)
-            for ratio, rank, each in zip(ratios, ranks, df, strict=True)
-        ]
-    )
+    columns["p.value"] = np.array(list(map(f_tail, ratios, ranks, df)))
     notes = ["d: df1 reduced due to linear dependence"] * any(test.has_dependent_rows for test in tests)
     notes += ["e: df1 reduced due to non-estimability"] * any(test.has_inestimable_rows for test in tests)
     if notes:

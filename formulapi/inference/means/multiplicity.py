@@ -1,4 +1,4 @@
-"""P-values and critical values that allow for a family of estimates."""
+"""P-values and critical values for a family of estimates (Tukey 1953; Scheffé 1953; Dunnett 1955; Šidák 1967)."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -54,7 +54,7 @@ class ComparisonFamily:
 
     @cached_property
     def size(self) -> float:
-        """What the method counts: means, dimensions or estimates."""
+        """The family's size as its method counts it: means, dimensions or estimates."""
         if self.method == "scheffe":
             return self.members.rank()
         return _means_behind(len(self.df)) if self.method == "tukey" else len(self.df)
@@ -131,7 +131,7 @@ def _crossing(falling: Callable[[float], float]) -> float:
 
 
 def described(method: str, families: Sequence[ComparisonFamily], things: str) -> str:
-    """As the note below a table has it. `things` are "tests" or "estimates"."""
+    """The adjustment as the note below a table names it. `things` are "tests" or "estimates"."""
     sizes = {family.size for family in families}
     size = format_number(round(max(sizes, default=0), 2)) if len(sizes) < 2 else None
     if method == "tukey":

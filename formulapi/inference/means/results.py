@@ -1,4 +1,4 @@
-"""What `emmeans` and `emtrends` return."""
+"""The results of `emmeans` and `emtrends`."""
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
@@ -155,7 +155,7 @@ class MarginalMeans(StatisticsTable):
 
     @spelled_out(with_options)
     def update(self, **options: Any) -> "MarginalMeans":
-        """The same estimates, with other defaults for the options of `summary`."""
+        """A copy with other defaults for the options of `summary`."""
         return MarginalMeans(with_options(self._estimates, **options))
 
     @spelled_out(with_options)
@@ -350,18 +350,18 @@ class MeansAndContrasts(TablePrintout):
 
     @spelled_out(with_options)
     def summary(self, infer: Any = None, **options: Any) -> "MeansAndContrasts":
-        """Both, with these options of `MarginalMeans.summary`."""
+        """The means and the contrasts, with these options of `MarginalMeans.summary`."""
         means, contrasts = (each.update(infer=infer, **options) for each in self)
         return replace(self, emmeans=means, contrasts=contrasts)
 
     @spelled_out(with_options, but=["infer"])
     def confint(self, level: float | None = None, **options: Any) -> "MeansAndContrasts":
-        """Both, with intervals."""
+        """The means and the contrasts, with intervals."""
         return self.summary([True, False], level=level, **options)
 
     @spelled_out(with_options, but=["infer"])
     def test(self, null: Any = None, **options: Any) -> "MeansAndContrasts":
-        """Both, with tests."""
+        """The means and the contrasts, with tests."""
         return self.summary([False, True], null=null, **options)
 
     @spelled_out(MarginalMeans.contrast)

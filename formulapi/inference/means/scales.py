@@ -44,13 +44,13 @@ class Scale:
 
 
 def is_transformed(model: Model) -> bool:
-    """As in R, mere arithmetic such as `1 - y` or `y / 1000` makes a response in its own right."""
+    """Whether the response is transformed. As in R, mere arithmetic such as `1 - y` or `y / 1000` does not count."""
     transform = _transform_of(model)
     return transform is not None and any(step.name or not step.is_linear for step in transform.steps)
 
 
 def scale_of(model: LinearBasis) -> Scale | None:
-    """That of the linear predictor, if it is not the response's own."""
+    """The scale of the linear predictor, if it is not the response's own."""
     return _with_link(model, _transform_of(model) if is_transformed(model) else None)
 
 
@@ -68,7 +68,7 @@ def why_not_undone(model: LinearBasis) -> str:
 
 
 def _transform_of(model: Model) -> ResponseTransform | None:
-    """Unlike a prediction, a mean may also be of something other than a column, as from `log(y / n)`."""
+    """The response's transformation. Unlike a prediction's, it need not be of one column, as in `log(y / n)`."""
     return model.response_transform or response_transform(model.frame)
 
 
@@ -83,7 +83,7 @@ def _with_link(model: LinearBasis, transform: ResponseTransform | None) -> Scale
 
 
 def scale_for(model: LinearBasis, type: object) -> Scale | None:
-    """What a `type` of `predict` undoes: nothing, the link, or the response's transform too."""
+    """The scale that a `type` of `predict` undoes: none, the link, or the response's transform too."""
     if (chosen := choose("type", type, TYPES)) == "link":
         return None
     return _with_link(model, None if chosen == "response" else _transform_of(model) or model.transform_for(chosen))

@@ -143,7 +143,7 @@ class MeansTable(StatisticsTable):
 
 
 def _label_numbers(axis: Axis, digits: int) -> list[str]:
-    """With more digits, if two would look alike."""
+    """A numeric axis's labels, with more digits if two would look alike."""
     values = np.asarray(axis.values).tolist()
     while len(set(texts := format_numbers(values, digits))) < len(set(values)) and digits < 15:
         digits += 1

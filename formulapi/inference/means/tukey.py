@@ -1,4 +1,4 @@
-"""Tukey's honest significant differences between the means of a factor's levels."""
+"""Honest significant differences between a factor's means (Tukey 1953; for unequal groups, Kramer 1956)."""
 
 import itertools
 import math

@@ -30,21 +30,23 @@ _TITLES: dict[Simulation, str] = {
     "balanced": "BALANCED BOOTSTRAP",
     "permutation": "DATA PERMUTATION",
 }
-Told = Literal["i", "f", "w"]
+StatisticType = Literal["i", "f", "w"]
 _AT_ONCE = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Scheme:
+    """The strata within which rows are resampled, from R's stream in R's order, and how a statistic takes them."""
+
     stype: str  # the statistic takes "i"ndices, "f"requencies or "w"eights
     strata: Integers  # of each row, numbered from 0
 
     @property
     def stratum_sizes(self) -> Integers:
-        """That of each row's stratum."""
+        """The size of each row's stratum."""
         return np.bincount(self.strata)[self.strata]
 
-    def told(self, rows: Integers) -> Integers | Floats:
+    def argument_for(self, rows: Integers) -> Integers | Floats:
         """The statistic's second argument for a resample of these rows, which count from 0."""
         if self.stype == "i":
             return np.add(rows, 1, dtype=np.int64)
@@ -125,7 +127,7 @@ def boot(
     statistic: Callable[..., Any],
     R: int,
     sim: Simulation = "ordinary",
-    stype: Told = "i",
+    stype: StatisticType = "i",
     strata: Any = None,
     *,
     m: int = 0,
@@ -187,13 +189,13 @@ def boot(
         raise FormulapiError("`data` must be a table or an array with some rows. For a dict, use pandas.DataFrame.")
     if len(data) * count > limits.BOOT_DRAWS:
         raise FormulapiError(f"Rows times `R` may be at most {limits.BOOT_DRAWS:,}. Lower `R`.")
-    scheme = Scheme(choose("stype", stype, get_args(Told)), _strata(strata, data))
+    scheme = Scheme(choose("stype", stype, get_args(StatisticType)), _strata(strata, data))
     of_resample = functools.partial(statistic, _indexable(data), **arguments)
     rows = scheme.draw(sim, count)
     further = sample_int(len(data), m * count, True).reshape(m, count).T
 
     def value(resample: Integers, more: Integers) -> Any:
-        return of_resample(scheme.told(resample), *[more] * bool(m))
+        return of_resample(scheme.argument_for(resample), *[more] * bool(m))
 
     try:
         first = value(np.arange(len(data)), np.ones(m, int))
@@ -208,7 +210,7 @@ def boot(
         ) from error
     original = _numbers(first)
     values = _replicates(lambda draw: _like(first, value(rows[draw], further[draw])), count, len(original))
-    again = None if m else lambda told: _like(first, of_resample(told))
+    again = None if m else lambda argument: _like(first, of_resample(argument))
     return Boot(original, values, count, sim, call, _names(first), scheme, rows, again)
 
 

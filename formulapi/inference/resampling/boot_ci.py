@@ -162,10 +162,12 @@ def boot_ci(
     for kind in kinds:
         skew = 0.0
         if kind == "bca":
-            pulls = influence_values(boot_out, place, None if t is None else statistic.replicates) if L is None else L
+            influences = (
+                influence_values(boot_out, place, None if t is None else statistic.replicates) if L is None else L
+            )
             # A decreasing transformation turns the skew round.
             turn = 1 if h is None else np.sign(h(np.nanmax(statistic.replicates)) - h(np.nanmin(statistic.replicates)))
-            skew = turn * _acceleration(np.asarray(pulls, float), boot_out)
+            skew = turn * _acceleration(np.asarray(influences, float), boot_out)
         ranks, ends = original.limits(kind, levels, skew)
         intervals[kind] = np.column_stack([levels, ranks, ends if hinv is None else np.sort(hinv(ends), axis=1)])
     scale = "Calculations and Intervals on " + ("Original Scale" if h is None else " Transformed Scale")
@@ -250,13 +252,14 @@ def _kinds(wanted: set[str], has_variances: bool, has_rows: bool) -> list[str]:
 
 
 def _acceleration(influences: Floats, result: Boot) -> float:
+    """The acceleration of Efron's (1987) BCa interval: a sixth of the skewness of the influence values."""
     sizes = result._scheme.stratum_sizes
     if len(sizes) and influences.shape != sizes.shape:
         raise FormulapiError(f"`L` must have a value for each of the {len(sizes):,} rows.")
-    pulls = influences / sizes if len(sizes) else influences
-    if not np.isfinite(pulls).all() or not pulls.any():
+    weighted = influences / sizes if len(sizes) else influences
+    if not np.isfinite(weighted).all() or not weighted.any():
         raise FormulapiError('The rows\' influence cannot be estimated, so BCa fails. Use type="perc".')
-    return float(np.sum(pulls**3) / (6 * np.sum(pulls**2) ** 1.5))
+    return float(np.sum(weighted**3) / (6 * np.sum(weighted**2) ** 1.5))
 
 
 def _quantiles(values: Floats, tails: Floats) -> tuple[Floats, Floats]:

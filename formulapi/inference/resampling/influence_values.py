@@ -14,7 +14,7 @@ _AT_ONCE = 500  # resamples
 
 
 def influence_values(result: Boot, place: int, replicates: Floats | None) -> Floats:
-    """Those of the statistic at `place`, or of other `replicates` of the same resamples."""
+    """The influence values of the statistic at `place`, or of other `replicates` of the same resamples."""
     if result._rows is None:
         raise FormulapiError('A parametric bootstrap has no BCa interval. Ask for others, as in type="perc".')
     scheme, values = result._scheme, result.t[:, place] if replicates is None else replicates
@@ -31,7 +31,7 @@ def influence_values(result: Boot, place: int, replicates: Floats | None) -> Flo
 
 
 def _by_regression(rows: Integers, values: Floats, strata: Integers) -> Floats:
-    """The slopes of the replicates on the frequencies, with that of each stratum's first row at 0."""
+    """The coefficients of the replicates' regression on the frequencies, with each stratum's first at 0."""
     free = np.delete(np.arange(len(strata)), np.unique(strata, return_index=True)[1])
     products = np.zeros((len(free) + 2, len(free) + 2))
     for start in range(0, len(rows), _AT_ONCE):
@@ -39,8 +39,8 @@ def _by_regression(rows: Integers, values: Floats, strata: Integers) -> Floats:
         counts = np.array([np.bincount(resample, minlength=len(strata)) for resample in rows[some]])
         block = np.column_stack([counts[:, free] - 1, np.ones(len(counts)), values[some] - values.mean()])
         products += block.T @ block
-    slopes = linalg.lstsq(products[:-1, :-1], products[:-1, -1], lapack_driver="gelsy")[0][:-1]
-    return np.bincount(free, slopes, len(strata)).astype(float)
+    coefficients = linalg.lstsq(products[:-1, :-1], products[:-1, -1], lapack_driver="gelsy")[0][:-1]
+    return np.bincount(free, coefficients, len(strata)).astype(float)
 
 
 def _by_derivatives(result: Boot, place: int) -> Floats:
@@ -52,10 +52,10 @@ def _by_derivatives(result: Boot, place: int) -> Floats:
 
 def _by_jackknife(result: Boot, place: int) -> Floats:
     scheme, rows = result._scheme, np.arange(len(result._scheme.strata))
-    left_out = [_value(result, place, scheme.told(np.delete(rows, row))) for row in progress(rows, "jackknife")]
+    left_out = [_value(result, place, scheme.argument_for(np.delete(rows, row))) for row in progress(rows, "jackknife")]
     return (scheme.stratum_sizes - 1) * (result.t0[place] - np.array(left_out))
 
 
-def _value(result: Boot, place: int, told: Floats | Integers) -> float:
+def _value(result: Boot, place: int, argument: Floats | Integers) -> float:
     assert result._statistic is not None
-    return float(np.ravel(result._statistic(told), order="F")[place])
+    return float(np.ravel(result._statistic(argument), order="F")[place])

@@ -119,7 +119,7 @@ def _columns(name: str, wanted: Any, design: Design) -> list[int]:
 def _after_fixed(
     triangle: Floats, fixed: Sequence[int], free: Sequence[int], design: Design
 ) -> tuple[Floats, list[int]]:
-    """What the fixed columns leave of the free ones and the response, to scale; and a largest independent set."""
+    """The free columns and the response, orthogonal to the fixed ones and scaled; and a largest independent set."""
     ordered = upper_factor(triangle[:, [*fixed, *free, -1]])
     kept = factorize(ordered, Shifts(), design.has_intercept).kept.tolist()
     if lost := [design.column_names[column] for place, column in enumerate(fixed) if place not in kept]:

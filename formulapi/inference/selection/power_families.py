@@ -1,4 +1,4 @@
-"""Power transformations of users' columns."""
+"""The power transformations of Box and Cox (1964) and of Yeo and Johnson (2000), applied to users' columns."""
 
 from collections.abc import Mapping
 from typing import Any

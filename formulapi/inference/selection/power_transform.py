@@ -250,11 +250,11 @@ class _Deviance:
     @classmethod
     def of(cls, responses: Floats, roots: Floats, basis: Floats, family: str) -> Self:
         responses = np.ascontiguousarray(responses.T)
-        slopes = log_jacobians(responses, family)
+        jacobians = log_jacobians(responses, family)
         if family == "bcPower" and np.allclose(basis @ (basis.T @ roots), roots):
             # With an intercept the unit is free, and values near 1 keep their digits under any power.
-            responses, slopes = responses / np.exp(slopes)[:, None], np.zeros(len(slopes))
-        return cls(responses, slopes, roots, basis, family)
+            responses, jacobians = responses / np.exp(jacobians)[:, None], np.zeros(len(jacobians))
+        return cls(responses, jacobians, roots, basis, family)
 
     def __call__(self, powers: Floats) -> float:
         with np.errstate(all="ignore"):
@@ -272,19 +272,22 @@ def _minimum(deviance: Deviance, count: int, rows: int) -> tuple[Floats, Floats]
     with np.errstate(all="ignore"):
         powers = optimize.minimize(lambda at: deviance(at) / rows, start, method="BFGS", jac="3-point").x
         for _ in range(2):  # Newton's steps give the last digits
-            slope, curvature = _derivatives(deviance, powers)
-            if not np.isfinite(curvature).all() or np.linalg.eigvalsh(curvature)[0] <= 1e-8 * rows:
+            gradient, hessian = _derivatives(deviance, powers)
+            if not np.isfinite(hessian).all() or np.linalg.eigvalsh(hessian)[0] <= 1e-8 * rows:
                 raise FormulapiError("The likelihood has no maximum in the powers. Use responses that vary more.")
-            powers = powers - np.linalg.solve(curvature, slope)
-    return powers, 2 * np.linalg.inv(curvature)
+            powers = powers - np.linalg.solve(hessian, gradient)
+    return powers, 2 * np.linalg.inv(hessian)
 
 
 def _derivatives(function: Deviance, point: Floats) -> tuple[Floats, Floats]:
+    """The gradient and the Hessian, by central differences that share their evaluations."""
     sizes = 3e-4 * np.maximum(np.abs(point), 1)
     steps, middle = np.diag(sizes), function(point)
     up, down = (np.array([function(point + side * step) for step in steps]) for side in (1, -1))
-    bends = np.diagflat(up + down - 2 * middle)
+    second_differences = np.diagflat(up + down - 2 * middle)
     for i, j in itertools.combinations(range(len(point)), 2):
         both = function(point + steps[i] + steps[j]) + function(point - steps[i] - steps[j]) - 2 * middle
-        bends[i, j] = bends[j, i] = (both - bends[i, i] - bends[j, j]) / 2
-    return (up - down) / (2 * sizes), bends / np.outer(sizes, sizes)
+        second_differences[i, j] = second_differences[j, i] = (
+            both - second_differences[i, i] - second_differences[j, j]
+        ) / 2
+    return (up - down) / (2 * sizes), second_differences / np.outer(sizes, sizes)

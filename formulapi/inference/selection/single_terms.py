@@ -1,4 +1,4 @@
-"""What dropping or adding one term at a time does to a model."""
+"""Single term deletions and additions (Chambers and Hastie 1992, chapter 6)."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -78,7 +78,7 @@ def addable(terms: Sequence[Term], scope: Sequence[Term]) -> list[Term]:
 
 
 def scope_terms(model: TermSubsets, scope: Any) -> Terms:
-    """Those of a formula in which `.` is the fit's own, of a list of labels, or of another fit."""
+    """The terms of a formula in which `.` is the fit's own, of a list of labels, or of another fit."""
     if isinstance(scope, list | tuple) and all(isinstance(label, str) for label in scope):
         scope = "~" + " + ".join(scope or ["1"])
     scope = getattr(scope, "formula", scope)
@@ -246,11 +246,8 @@ def _table(
             ratio(gain * rest, df * pair[1].deviance) if df else None
             for gain, df, rest, pair in zip(gains, dfs, left, pairs, strict=True)
         ]
-        columns["F value"] = [None, *values]
-        columns["Pr(>F)"] = [
-            None,
-            *(None if f is None else f_tail(f, df, rest) for f, df, rest in zip(values, dfs, left, strict=True)),
-        ]
+        p_values = [None if f is None else f_tail(f, df, rest) for f, df, rest in zip(values, dfs, left, strict=True)]
+        columns |= {"F value": [None, *values], "Pr(>F)": [None, *p_values]}
     elif test != "none":
         ratios = [
             max(0.0, model.misfit(a.deviance, rows, criterion.scale) - model.misfit(b.deviance, rows, criterion.scale))

@@ -1,4 +1,4 @@
-"""Stepwise choice of terms by AIC."""
+"""Stepwise choice of terms by AIC (Akaike 1974; Venables and Ripley 2002)."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -134,9 +134,10 @@ def _best_change(
         if not terms:
             continue
         table = tabulate(model, terms, test, criterion)
+        columns = table.columns
         for place, label in enumerate(table.rows):
             name = f"{sign} {label}" if place else label
-            row = {header: cells[place] for header, cells in table.columns.items()}
+            row = {header: cells[place] for header, cells in columns.items()}
             if row["Df"] != 0 or sign == "-":
                 rows.setdefault(name, row)
             changes[name] = _Change(name, f"{sign} {term_code(terms[place - 1])}")

@@ -36,7 +36,7 @@ _MOST_TICKS = 25
 
 @dataclass(frozen=True)
 class Search:
-    """What was asked for. Columns are those of the design."""
+    """The settings of a search. Columns are those of the design."""
 
     call: str
     method: str

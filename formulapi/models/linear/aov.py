@@ -12,7 +12,8 @@ from ...frame.recipe import NaAction
 from ...inference.anova.sequential import warn_if_perfect
 from ...numerics.linear.aliasing import DEFAULT_TOLERANCE
 from ...report.printout import Part
-from .aov_table import AovSummary, Stratum, missing_lines, splits_of
+from ...report.tables import AnovaTable
+from .aov_table import Stratum, missing_lines, splits_of
 from .fit import LinearFit
 from .model import LinearModel
 from .strata import StrataModel
@@ -56,7 +57,7 @@ class AovFit(LinearFit):
 
     def summary(  # type: ignore[override]
         self, intercept: bool = False, split: Any = None, expand_split: bool = True, keep_zero_df: bool = True
-    ) -> AovSummary:
+    ) -> AnovaTable:
         """The sequential analysis of variance.
 
         Parameters

@@ -12,32 +12,15 @@ from ..._support.arguments import named_key, whole_number
 from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError, listing
 from ...design.design import INTERCEPT, CodedTerm, Design
-from ...inference.anova.tables import ratio
+from ...inference.anova.sequential import variance_columns
 from ...numerics.linear.aliasing import Factorization
-from ...protocols.uncertainty import f_tail
-from ...report.layout import Grid, pad_right, width_of
-from ...report.numbers import Cell, format_number, format_numbers, zap_small
+from ...report.layout import Grid, width_of
+from ...report.numbers import format_number, format_numbers, zap_small
 from ...report.printout import Part
 from ...report.summaries import missing_note
-from ...report.tables import AnovaTable, statistics_table
+from ...report.tables import AnovaTable
 
 Splits = Mapping[str, Mapping[str, Sequence[int]]]  # by term and part, places among the term's columns
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class AovSummary(AnovaTable):
-    """The analysis of variance table in the layout of R's `summary.aov`."""
-
-    digits: int = 4
-    least_label_width: int = 0
-    missing_count: int = 0
-
-    def _parts(self) -> list[Part]:
-        rows = [pad_right(row, self.least_label_width) for row in self.rows]
-        table = statistics_table(
-            rows, self.columns, self.digits, statistics=["F value"], zapped=["Df", "Sum Sq", "Mean Sq"]
-        )
-        return [*table, *missing_lines(self.missing_count)]
 
 
 def missing_lines(count: int) -> list[str]:
@@ -60,25 +43,23 @@ class Stratum:
         return self.residual_sum / self.df_residual if self.df_residual else math.nan
 
     def places(self, columns: Integers) -> Integers:
-        """Where those of the columns that are estimated stand among the effects."""
+        """The places among the effects of those columns that are estimated."""
         return np.flatnonzero(np.isin(self.found.kept, columns))
 
     def summary(
         self, splits: Splits, intercept: bool = False, keep_zero_df: bool = True, missing_count: int = 0
-    ) -> AovSummary:
+    ) -> AnovaTable:
         rows = []
-        for label, columns in self.design.columns.items():
-            if len(places := self.places(columns)) and (intercept or label != INTERCEPT):
-                parts = [(f"  {label}: {name}", self.places(columns[at])) for name, at in splits.get(label, {}).items()]
+        for label, own in self.design.columns.items():
+            if len(places := self.places(own)) and (intercept or label != INTERCEPT):
+                parts = [(f"  {label}: {name}", self.places(own[at])) for name, at in splits.get(label, {}).items()]
                 rows += [(label, places), *(part for part in parts if keep_zero_df or len(part[1]))]
-        lines = [self._line(len(places), float(np.sum(self.effects[places] ** 2))) for _, places in rows]
-        labels, headers = [label for label, _ in rows], ["Df", "Sum Sq", "Mean Sq"]
-        if self.df_residual:
-            lines.append([self.df_residual, self.residual_sum, self.variance, None, None])
-            labels, headers = [*labels, "Residuals"], [*headers, "F value", "Pr(>F)"]
-        table = {header: [line[place] for line in lines] for place, header in enumerate(headers)}
+        labels = [*(label for label, _ in rows), "Residuals"]
+        columns = variance_columns([self.effects[places] for _, places in rows], self.df_residual, self.residual_sum)
+        if not self.df_residual:
+            labels, columns = labels[:-1], {header: columns[header][:-1] for header in ("Df", "Sum Sq", "Mean Sq")}
         width = width_of(INTERCEPT) * self._has_intercept
-        return AovSummary("", labels, table, least_label_width=width, missing_count=missing_count)
+        return AnovaTable("", labels, columns, 4, _label_width=width, _footer=missing_lines(missing_count))
 
     def printout(self) -> list[Part]:
         table = self.summary({})
@@ -96,12 +77,6 @@ class Stratum:
     @property
     def _has_intercept(self) -> bool:
         return self.design.has_intercept and 0 in self.found.kept
-
-    def _line(self, df: int, total: float) -> list[Cell]:
-        if not df:
-            return [0, 0, None, None, None]
-        statistic = ratio(total / df, self.variance)
-        return [float(df), total, total / df, statistic, f_tail(statistic, df, self.df_residual)]
 
     def balance(self) -> list[str]:
         found = self.found

@@ -34,7 +34,7 @@ def tolerance_of(call: ModelCall) -> float:
 
 @dataclass(frozen=True)
 class Totals:
-    """What a summary needs from the rows."""
+    """The counts and sums over the rows that a summary needs."""
 
     nobs: int
     missing: int
@@ -54,7 +54,7 @@ class Totals:
         )
 
     def merged(self, other: "Totals") -> "Totals":
-        """Those of two partitions together."""
+        """The totals of two partitions together."""
         lows, highs = zip(self.weight_range, other.weight_range, strict=True)
         return Totals(
             self.nobs + other.nobs,
@@ -126,7 +126,7 @@ class LinearModel(LeastSquares):
         return gaussian_loglik(self.deviance, self.nobs, self.totals.log_weight_sum)
 
     def has_same_rows(self, other: Model) -> bool:
-        """Without the rows, judged by the counts, the weights' product and the response's sum of squares."""
+        """Whether the rows match; for partitions, by the count, the weights' product and the response's squares."""
         if not isinstance(other, LinearModel) or RowsElsewhere not in (type(self.frame), type(other.frame)):
             return super().has_same_rows(other)
         return np.allclose(self._fingerprint(), other._fingerprint(), rtol=1e-10, atol=0)

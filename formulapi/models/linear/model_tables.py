@@ -56,7 +56,7 @@ class ModelTables(TablePrintout):
         return self.tables
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each term and combination of levels."""
+        """The values and counts, with a row for each term and combination of levels."""
         rows = [
             (term, ":".join(np.ravel(levels)), value, count)
             for term, table in self.tables.items()
@@ -155,7 +155,7 @@ def _effects(model: LeastSquares) -> dict[str, _Effect]:
 
 
 def _effects_in_strata(model: StrataModel) -> dict[str, _Effect]:
-    """They exist if the design is generally balanced: in a stratum, all contrasts of a term are equally efficient."""
+    """The effects of a generally balanced design (Nelder 1965), each from its most efficient stratum."""
     strata, design = list(model.strata.values()), model.design
     whole = merge_triangles(*(stratum.found.triangle for stratum in strata))
     found = factorize(whole, Shifts(), design.has_intercept, tolerance_of(model.call))

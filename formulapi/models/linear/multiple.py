@@ -22,7 +22,7 @@ from ...inference.anova.multivariate import MultivariateTest, compare_responses,
 from ...inference.wald import chosen_coefficients
 from ...numerics.linear.triangle import triangle_of
 from ...protocols import Responses
-from ...report.layout import Grid
+from ...report.layout import Grid, matrix_grid
 from ...report.numbers import format_number, format_numbers, missing_as_na, zap_small
 from ...report.printout import Part
 from ...report.tables import AnovaTable
@@ -110,11 +110,9 @@ class LinearFits(StackedFit):
         return [({"response": label}, LinearFit(part)) for label, part in self._models().items()]
 
     def _parts(self) -> list[Part]:
-        coef = self.coef
-        cells, size = format_numbers(missing_as_na(coef.to_numpy().T.ravel().tolist()), 4), len(coef)
-        columns = [cells[place * size : (place + 1) * size] for place in range(coef.shape[1])]
-        grid = Grid(list(coef.index), list(coef.columns), columns, gap=2, align_left=True)
-        return [f"\nCall:\n{self.call.text()}\n", *(["Coefficients:", grid] if size else ["No coefficients"]), ""]
+        grid = matrix_grid(self.coef, lambda values: format_numbers(missing_as_na(values), 4), gap=2)
+        table: list[Part] = ["Coefficients:", grid] if grid.row_labels else ["No coefficients"]
+        return [f"\nCall:\n{self.call.text()}\n", *table, ""]
 
 
 class ManovaFit(LinearFits):
@@ -150,7 +148,7 @@ def has_several_responses(frame: Frame) -> bool:
 
 
 def fit_responses(call: ModelCall, frame: Frame, design: Design, alone: Callable[..., object]) -> Responses:
-    """Each part is the model that a call of `alone` would give."""
+    """The model of each response, as a call of `alone` would give it."""
     assert isinstance(frame.response, Matrix) and call.formula.response is not None
     binder, calls, frames = Binder(MemorySource(call.table), call.workspace), {}, []
     for (label, node), values in zip(

@@ -160,7 +160,7 @@ class DaskLinearFit(LinearFit):
         return LinearFit(self._model.without_rows())
 
     def __getstate__(self) -> dict[str, Any]:
-        """Without the table, whose graph may hold all the data."""
+        """The state without the table, whose graph may hold all the data."""
         return {"_model": self._model, "_partitions": self._model.frame, "_shown_residuals": self._shown_residuals}
 
     def _predicted(self, newdata: Any, request: Request) -> Any:

@@ -73,7 +73,7 @@ def _joined(first: Integers, second: Integers) -> Integers:
 
 
 def _new_dimensions(groupings: Sequence[Integers]) -> list[int]:
-    """What each grouping adds to the span of those before: its groups, less what it shares with them."""
+    """The dimension that each grouping adds to the span of those before: its groups, less those it shares."""
     found = []
     for place, groups in enumerate(groupings):
         shared = {each.tobytes(): each for each in (_joined(groups, earlier) for earlier in groupings[:place])}

@@ -13,8 +13,8 @@ from ...frame.call import ModelCall
 from ...protocols import Fitted, changed
 from ...report.numbers import format_number
 from ...report.printout import Part
-from ...report.tables import StatisticsTable
-from .aov_table import AovSummary, Stratum, missing_lines, splits_of
+from ...report.tables import AnovaTable, StatisticsTable
+from .aov_table import Stratum, missing_lines, splits_of
 from .strata import StrataModel
 
 
@@ -22,7 +22,7 @@ from .strata import StrataModel
 class StrataSummary(StatisticsTable):
     """An analysis of variance table for each stratum. Index it by a stratum's name, or by a column's."""
 
-    tables: Mapping[str, AovSummary]
+    tables: Mapping[str, AnovaTable]
     missing_count: int
 
     def to_frame(self) -> pd.DataFrame:
@@ -34,7 +34,7 @@ class StrataSummary(StatisticsTable):
         tables = pd.concat({name: table.tidy() for name, table in self.tables.items()}, names=["stratum"])
         return tables.reset_index("stratum").reset_index(drop=True)
 
-    def _members(self) -> Mapping[str, AovSummary]:
+    def _members(self) -> Mapping[str, AnovaTable]:
         return {prefix + name: table for prefix in ("", "Error: ") for name, table in self.tables.items()}
 
     def _parts(self) -> list[Part]:

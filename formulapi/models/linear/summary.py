@@ -22,7 +22,7 @@ from .model import LinearModel
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearSummary(RegressionSummary):
-    """What `summary()` of a linear model returns. It prints as R does.
+    """The summary of a linear model, which prints as R's does.
 
     Attributes
     ----------
@@ -58,7 +58,7 @@ class LinearSummary(RegressionSummary):
 
     @property
     def p_value(self) -> float:
-        """That of the F statistic."""
+        """The p-value of the F statistic."""
         return f_tail(self.f_value, self.f_df, self.f_denominator_df) if self.f_df else math.nan
 
     def _parts(self) -> list[Part]:

@@ -80,7 +80,7 @@ class Effects(StatisticsTable):
         return (table.reset_index("term") if self._heading else table).reset_index(drop=True)
 
     def summary(self) -> "Effects":
-        """The same, which prints with its confidence limits."""
+        """A copy that prints with its confidence limits."""
         return replace(self, _has_limits=True)
 
     def plot(self, ax: Any = None, *, rug: bool = True, intervals: bool = True) -> Any:
@@ -147,7 +147,7 @@ def effects(
 def effect_displays(
     fit: Any, terms: Any, at: Any, points: Any, others: Any, type: Any, level: Any, vcov: Any, at_point: bool = False
 ) -> Effects:
-    """With `at_point`, steps and offsets are those of the columns' own values, as in a prediction."""
+    """The displays of `effects`. With `at_point`, steps and offsets follow the columns' values, as in a prediction."""
     basis, scale = basis_for_predictions(fit, "effects", type, vcov)
     model, level, points = basis.model, proportion("level", level), whole_number("points", points, 2, 1000)
     holds_first = choose("others", others, get_args(Others)) == "reference"
@@ -256,7 +256,7 @@ def _round_values(column: RawColumn, count: int) -> Value:
 
 
 def _array(display: _Display, values: Floats) -> list[Part]:
-    """As R prints an array with named dimensions."""
+    """The values as R prints an array with named dimensions."""
     table, (first, *others) = display.table, list(display.table.axes)
     cells = np.full([len(axis) for axis in table.axes.values()], np.nan)
     cells[tuple(table.codes[name] for name in table.axes)] = values

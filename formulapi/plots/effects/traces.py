@@ -14,7 +14,7 @@ from ...inference.means.grid.axes import groups_of
 from ...report.figures import canvas
 from ...report.figures.means import check_panel_count
 from ..layers import colours_for
-from ..marks import mark_axis, positions
+from ..marks import draw_rug, mark_axis, positions
 
 _MOST_TRACES = 20
 _MOST_MARKS = 12  # more values than this make a curve with a band
@@ -66,19 +66,13 @@ def _draw(display: Traces, axes: Sequence[Any]) -> None:
         if np.isnan(numbers[rows, 0]).all():
             each.text(0.5, 0.5, "not estimable", color=canvas.GUIDE, ha="center", transform=each.transAxes)
         if display.has_rug and not column.is_discrete:
-            _draw_rug(each, positions(column)[column.known], places)
+            seen = positions(column)[column.known][:: len(column.known) // _MOST_RUG + 1]
+            draw_rug(each, seen[(places.min() <= seen) & (seen <= places.max())])
         each.set_ylim(limits)
         canvas.label(each, y=display.y_label, title=table._labels(estimates.by, rows[:1], with_names=True)[0])
     if names:
         handles = [require("matplotlib.lines", "plot").Line2D([], [], color=colour, linewidth=2) for colour in colours]
-        canvas.legend(
-            axes[-1],
-            handles,
-            table._labels(names, examples),
-            ", ".join(names),
-            loc="upper left",
-            bbox_to_anchor=(1, 1),
-        )
+        canvas.legend(axes[-1], handles, table._labels(names, examples), ", ".join(names), **canvas.BESIDE)
 
 
 def _draw_trace(ax: Any, x: Floats, numbers: Floats, colour: Any, is_curve: bool) -> None:
@@ -90,9 +84,3 @@ def _draw_trace(ax: Any, x: Floats, numbers: Floats, colour: Any, is_curve: bool
         ax.fill_between(x, *bounds, color=colour, alpha=0.2, linewidth=0, zorder=1, gid="confidence")
     elif bounds:
         ax.vlines(x, *bounds, color=colour, linewidth=4, alpha=0.35, zorder=2, gid="confidence")
-
-
-def _draw_rug(ax: Any, x: Floats, span: Floats) -> None:
-    x = x[:: len(x) // _MOST_RUG + 1]
-    x = x[(span.min() <= x) & (x <= span.max())]
-    ax.vlines(x, 0, 0.025, transform=ax.get_xaxis_transform(), color=canvas.DATA, linewidth=0.6, alpha=0.6, gid="rug")

@@ -21,6 +21,8 @@ GUIDE = "#8C8C8C"
 # For any call that makes a Text. Break lines with textwrap: matplotlib's `wrap=True` parses `$` in spite of these.
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
 
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}  # a legend's place, right of the axes
+DASHES = ("-", "--", ":", "-.")
 _CHARACTERS_PER_INCH = 12
 _SINGLE_INCHES = (6.8, 4.6)
 

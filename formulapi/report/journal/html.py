@@ -17,11 +17,10 @@ _TABLE_STYLE = "border-collapse:collapse;font-variant-numeric:lining-nums tabula
 
 def table(sheet: Sheet) -> str:
     decimals = [max(map(_decimals, entries), default=0) for entries in sheet.columns()]
-    headings = Row("", [Entry(heading, is_text=True) for heading in sheet.headings])
     lines = [f'<table class="{NOT_MATHEMATICS}" style="{_TABLE_STYLE}">']
     if sheet.caption:
         lines.append(f'<caption style="caption-side:top;text-align:left;padding:4pt">{_text(sheet.caption)}</caption>')
-    lines += ["<thead>", _row(headings, decimals, f"border-top:{_THICK};", "th")]
+    lines += ["<thead>", _row(sheet.heading_row(), decimals, f"border-top:{_THICK};", "th")]
     lines += [_row(sheet.subheadings, decimals, f"border-bottom:{_THIN};", "th"), "</thead>", "<tbody>"]
     for number, (*rows, last) in enumerate(sheet.sections, 1):
         rule = _THICK if number == len(sheet.sections) else _THIN

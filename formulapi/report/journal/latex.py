@@ -14,9 +14,8 @@ _LETTER_WIDTH, _COLUMN_GAP, _LEAST_NOTE_WIDTH = 0.45, 1.2, 14  # in em
 def table(sheet: Sheet, label: str | None) -> str:
     if label is not None and not (sheet.caption and isinstance(label, str) and re.fullmatch(r"[\w:.-]+", label, re.A)):
         raise FormulapiError('`label` must be a plain key such as "tab:models", and the table needs a `caption`.')
-    headings = Row("", [Entry(heading, is_text=True) for heading in sheet.headings])
     lines = [rf"\begin{{tabular}}{{l{''.join(map(_column_type, sheet.columns()))}}}", r"\toprule"]
-    lines += [_row(headings), _row(sheet.subheadings)]
+    lines += [_row(sheet.heading_row()), _row(sheet.subheadings)]
     for section in sheet.sections:
         lines += [r"\midrule", *map(_row, section)]
     lines += [r"\bottomrule", *_notes(sheet), r"\end{tabular}"]
@@ -58,7 +57,7 @@ def _raised(code: str) -> str:
 
 
 def _notes(sheet: Sheet) -> list[str]:
-    """They wrap at about the table's width, since a longer line would stretch its last column."""
+    """The notes, wrapped at about the table's width, since a longer line would stretch its last column."""
     legend = "; ".join(f"${_raised(code)}p<{limit}$" for code, limit in sheet.stars.legend())
     if not (text := " ".join(filter(None, [*map(latex_text, sheet.notes), legend]))):
         return []

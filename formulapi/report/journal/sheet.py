@@ -1,4 +1,4 @@
-"""What a regression table holds, whatever it is written in, and its plain forms."""
+"""The contents of a regression table, whatever it is written in, and its plain forms."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -66,6 +66,9 @@ class Sheet:
         """The entries below the headings."""
         rows = [row for section in self.sections for row in section]
         return [[row.entries[place] for row in rows] for place in range(len(self.headings))]
+
+    def heading_row(self) -> Row:
+        return Row("", [Entry(heading, is_text=True) for heading in self.headings])
 
     def grid(self) -> Grid:
         labels = [self.subheadings.label, *(row.label for section in self.sections for row in section)]

@@ -1,4 +1,4 @@
-"""Pearson's chi-squared tests of independence and of fit, and McNemar's of symmetry."""
+"""Pearson's (1900) chi-squared tests, with Yates's (1934) correction, and McNemar's (1947) test of symmetry."""
 
 import math
 from dataclasses import dataclass

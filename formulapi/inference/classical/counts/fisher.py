@@ -1,4 +1,4 @@
-"""Fisher's exact test, and the conditional estimate of an odds ratio."""
+"""Fisher's (1935) exact test, with the conditional estimate of an odds ratio and Cornfield's (1956) interval."""
 
 import math
 from typing import Any
@@ -11,7 +11,7 @@ from ...._support.arrays import Flags, Floats, Integers
 from ...._support.errors import FormulapiError
 from ....report.htest import HypothesisTest
 from ....vectors.inputs import as_number
-from ..null_distributions import MOST_DRAWS, Alternative, alternative_of
+from ..null_distributions import MOST_DRAWS, Alternative, alternative_of, interval_for
 from .network import TIED, exact_p_value
 from .tables import simulated_with_margins, simulation_note, two_way, whole
 
@@ -61,22 +61,18 @@ def fisher_test(
     name, counts, _ = two_way(x, y, "fisher_test")
     table, method = whole(counts, "x"), "Fisher's Exact Test for Count Data"
     if table.shape == (2, 2):
-        corner = _Corner(table)
-        tail = (1 - level) / (2 if alternative == "two.sided" else 1)
-        bounds = None
-        if conf_int:
-            lower = 0.0 if alternative == "less" else corner.bound(-1, tail)
-            bounds = lower, math.inf if alternative == "greater" else corner.bound(1, tail)
+        conditional = _NoncentralHypergeometric(table)
+        bounds = interval_for(alternative, level, conditional.bound, (0, math.inf)) if conf_int else None
         return HypothesisTest(
             method,
             name,
             "",
             None,
-            corner.p_value(or_, alternative),
+            conditional.p_value(or_, alternative),
             alternative=alternative,
             null_name="odds ratio",
             null_value=or_,
-            estimates={"odds ratio": corner.estimate()},
+            estimates={"odds ratio": conditional.estimate()},
             conf_int=bounds,
             conf_level=level if bounds else None,
         )
@@ -97,8 +93,8 @@ def fisher_test(
     return HypothesisTest(method, name, "", None, p_value, alternative=alternative)
 
 
-class _Corner:
-    """The tables with the margins of one of 2 by 2, by how far their first cell lies from its own."""
+class _NoncentralHypergeometric:
+    """The distribution of a 2 by 2 table's first cell given the margins, as its distance from the observed count."""
 
     def __init__(self, table: Integers) -> None:
         (a, b), (c, d) = table.tolist()
@@ -112,7 +108,7 @@ class _Corner:
         self.start = math.log((a + 0.5) * (d + 0.5) / ((b + 0.5) * (c + 0.5)))
         self.error = math.sqrt(sum(1 / (cell + 0.5) for cell in (a, b, c, d)))
 
-    def chances(self, log_odds: float, near: slice = slice(None)) -> Floats:
+    def probabilities(self, log_odds: float, near: slice = slice(None)) -> Floats:
         logs = self.logs[near] + log_odds * self.moves[near]
         weights = np.exp(logs - logs.max())
         return weights / weights.sum()
@@ -122,7 +118,7 @@ class _Corner:
             are_extreme = self.logs + math.log(odds) * self.moves <= TIED
         else:
             are_extreme = self.moves <= 0 if alternative == "less" else self.moves >= 0
-        return min(float(self.chances(math.log(odds))[are_extreme].sum()), 1.0)
+        return min(float(self.probabilities(math.log(odds))[are_extreme].sum()), 1.0)
 
     def estimate(self) -> float:
         """The odds ratio at which the expected first cell is the observed one."""
@@ -142,5 +138,7 @@ class _Corner:
         reach = 100 + 25 / self.error
         near = slice(*np.searchsorted(self.moves, [-reach, reach]))
         span = 40 * self.error
-        root = brentq(lambda at: self.chances(at, near) @ values[near] - mean, self.start - span, self.start + span)
+        root = brentq(
+            lambda at: self.probabilities(at, near) @ values[near] - mean, self.start - span, self.start + span
+        )
         return math.exp(root)

@@ -45,7 +45,7 @@ class _Edges(NamedTuple):
 
 
 def exact_p_value(table: Integers) -> float:
-    """The chance, given the margins, of a table no likelier than this one. No margin may be zero."""
+    """The probability, given the margins, of a table no likelier than this one. No margin may be zero."""
     table = table if table.shape[0] <= table.shape[1] else table.T
     rows, least = sorted(table.sum(axis=1).tolist())[:-1], int(table.sum(axis=0).min())
     fillings = min(math.comb(least + len(rows), least), math.prod(row + 1 for row in rows))  # of the least column
@@ -59,7 +59,7 @@ def _too_large() -> FormulapiError:
 
 
 def _ranges(starts: Integers, counts: Integers) -> tuple[Integers, Integers]:
-    """Each range's place, once for each of its members, and the members."""
+    """The members of several ranges end to end, after the index of the range that each belongs to."""
     owners = np.repeat(np.arange(len(counts)), counts)
     return owners, np.arange(len(owners)) + (starts + counts - np.cumsum(counts))[owners]
 
@@ -102,28 +102,28 @@ class _Network:
         return self.cost[total] - self.cost[chosen] - self.cost[total - chosen]
 
     def _least_costs(self, nodes: Integers, columns: Integers) -> tuple[Floats, Floats, Floats]:
-        """A bound on each node's cost, and for the next two columns each cell's slope and least tilted cost.
+        """A bound on each node's cost, and for the next two columns each cell's tilt and least tilted cost.
 
         Less count * log(expected), which sums to the same in every table, a cell's cost is least at its mode.
         """
         bounds = np.zeros(len(nodes))
-        slopes: list[Floats] = []
+        tilts: list[Floats] = []
         lowest: list[Floats] = []
         for column in columns:
             expected = nodes * column / columns.sum()
-            mode, slope = expected.astype(np.int64), np.log(np.where(expected > 0, expected, 1))
-            tilted = self.cost[mode] - mode * slope
-            bounds += (tilted + expected * slope).sum(axis=1)
-            if len(slopes) < 2:
-                slopes.append(slope)
+            mode, tilt = expected.astype(np.int64), np.log(np.where(expected > 0, expected, 1))
+            tilted = self.cost[mode] - mode * tilt
+            bounds += (tilted + expected * tilt).sum(axis=1)
+            if len(tilts) < 2:
+                tilts.append(tilt)
                 lowest.append(tilted)
-        return bounds, np.array(slopes), np.array(lowest)
+        return bounds, np.array(tilts), np.array(lowest)
 
     def _fillings(self, paths: _Paths, columns: Integers) -> Iterator[_Edges]:
         """Batches of the ways to fill the next column, less those that settle all their node's paths."""
         nodes, count = paths.nodes, len(paths.nodes)
         below = nodes.sum(axis=1, keepdims=True) - nodes.cumsum(axis=1)
-        bounds, slopes, lowest = self._least_costs(nodes, columns)
+        bounds, tilts, lowest = self._least_costs(nodes, columns)
         enough, totals = self.threshold - paths.keys.imag[paths.bounds[:-1]], paths.onward[paths.bounds[:-1]]
         start = _Edges(np.arange(count), np.full(count, columns[0]), np.zeros(count), bounds, np.empty((count, 0), int))
         pending = [start]
@@ -151,7 +151,7 @@ class _Network:
                 log_chance -= self._log_choose(own + rest, left)
             least = edges.least_cost[parent]
             for place, counts in enumerate((cell, own - cell) if len(columns) == 2 else (cell,)):
-                least += self.cost[counts] - counts * slopes[place, :, row][node] - lowest[place, :, row][node]
+                least += self.cost[counts] - counts * tilts[place, :, row][node] - lowest[place, :, row][node]
             is_settled = least >= enough[node]
             self.settled += float(np.exp(log_chance[is_settled]) @ totals[node[is_settled]])
             if len(kept := np.flatnonzero(~is_settled)):

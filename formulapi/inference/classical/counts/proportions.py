@@ -1,4 +1,4 @@
-"""Tests of proportions: the score test and the exact binomial test."""
+"""Tests of proportions: the score test, and the exact binomial test with Clopper and Pearson's (1934) interval."""
 
 import math
 from typing import Any
@@ -15,7 +15,7 @@ from ....report.numbers import as_character
 from ....tables.names import in_order_of, names_of
 from ....vectors.inputs import as_number
 from ...anova.tables import chi_squared_tail
-from ..null_distributions import Alternative, alternative_of, normal_tails
+from ..null_distributions import Alternative, alternative_of, interval_for, normal_tails
 from ..samples import name_of, refuse_idle, sample_of, typed_text
 from .chi_squared import warn_if_sparse
 from .tables import counts_in, is_tally, refuse_totals, refuse_unnamed_beside_tally, whole
@@ -62,18 +62,18 @@ def prop_test(
     null = _null_proportions(groups, p, known)
     successes, trials, count = successes[known], trials[known], int(known.sum())
     shares, has_interval = successes / trials, count == 1 or (count == 2 and null is None)
-    hoped = np.full(count, successes.sum() / trials.sum()) if null is None else null
-    if not 0 < hoped[0] < 1:
+    expected = np.full(count, successes.sum() / trials.sum()) if null is None else null
+    if not 0 < expected[0] < 1:
         raise FormulapiError("All the trials have the same outcome, so the groups cannot differ.")
-    gaps = np.abs(successes - trials * hoped)
+    gaps = np.abs(successes - trials * expected)
     yates = 0.5 if correct and count <= 2 else 0.0
     if has_interval:
         yates = min(yates, float(gaps[0])) if gaps[0] > 1e-14 * trials.sum() else 0.0
-    statistic = float(((gaps - yates) ** 2 / (trials * hoped * (1 - hoped))).sum())
-    warn_if_sparse(trials * np.minimum(hoped, 1 - hoped), "fisher_test" if null is None else "binom_test")
+    statistic = float(((gaps - yates) ** 2 / (trials * expected * (1 - expected))).sum())
+    warn_if_sparse(trials * np.minimum(expected, 1 - expected), "fisher_test" if null is None else "binom_test")
     df, bounds = count - (null is None), None
     if has_interval:
-        direction = shares[0] - (hoped[0] if count == 1 else shares[1])
+        direction = shares[0] - (expected[0] if count == 1 else shares[1])
         p_value = normal_tails(math.copysign(math.sqrt(statistic), direction)).p_value(alternative)
         bounds = _score_bounds(shares, trials, yates, level, alternative)
     else:
@@ -131,9 +131,13 @@ def binom_test(
     if len(counts[0]) != 1:
         raise FormulapiError("binom_test takes one group. Compare several with prop_test or fisher_test.")
     successes, trials = int(whole(counts[0], "x")[0]), int(whole(counts[1], "n")[0])
-    failures, tail = trials - successes, (1 - level) / (2 if alternative == "two.sided" else 1)
-    lower = 0 if alternative == "less" or not successes else special.betaincinv(successes, failures + 1, tail)
-    upper = 1 if alternative == "greater" or not failures else special.betainccinv(successes + 1, failures, tail)
+    failures = trials - successes
+
+    def limit(side: int, tail: float) -> float:
+        if side < 0:
+            return special.betaincinv(successes, failures + 1, tail) if successes else 0
+        return special.betainccinv(successes + 1, failures, tail) if failures else 1
+
     return HypothesisTest(
         "Exact binomial test",
         name,
@@ -145,7 +149,7 @@ def binom_test(
         "probability of success",
         p,
         {"probability of success": successes / trials},
-        (float(lower), float(upper)),
+        interval_for(alternative, level, limit, (0, 1)),
         level,
         parameter_name="number of trials",
     )
@@ -193,16 +197,17 @@ def _null_proportions(groups: pd.Index | None, p: Any, known: Flags) -> Floats |
 
 
 def _score_bounds(shares: Floats, trials: Floats, yates: float, level: float, alternative: str) -> tuple[float, float]:
-    z, widening = -special.ndtri((1 - level) / (2 if alternative == "two.sided" else 1)), yates * (1 / trials).sum()
+    """Wilson's (1927) score interval of one proportion, or Wald's of a difference, with a continuity correction."""
 
-    def bound(side: int) -> float:
+    def limit(side: int, tail: float) -> float:
+        z, correction = -special.ndtri(tail), yates * (1 / trials).sum()
         if len(shares) == 2:
-            margin = z * math.sqrt((shares * (1 - shares) / trials).sum()) + widening
-            return float(np.clip(shares[0] - shares[1] + side * margin, -1, 1))
-        share, pull = shares[0] + side * widening, z * z / trials[0]
+            margin = z * math.sqrt((shares * (1 - shares) / trials).sum()) + correction
+            return np.clip(shares[0] - shares[1] + side * margin, -1, 1)
+        share, shrinkage = shares[0] + side * correction, z * z / trials[0]
         if not 0 < share < 1 and (share >= 1) == (side > 0):
-            return float(side > 0)
-        margin = z * math.sqrt((share * (1 - share) + pull / 4) / trials[0])
-        return float((share + pull / 2 + side * margin) / (1 + pull))
+            return side > 0
+        margin = z * math.sqrt((share * (1 - share) + shrinkage / 4) / trials[0])
+        return (share + shrinkage / 2 + side * margin) / (1 + shrinkage)
 
-    return (1.0 - len(shares) if alternative == "less" else bound(-1), 1.0 if alternative == "greater" else bound(1))
+    return interval_for(alternative, level, limit, (1 - len(shares), 1))

@@ -148,10 +148,10 @@ def simulated_with_margins(table: Integers, are_extreme: Callable[[Integers], Fl
         raise FormulapiError(
             f"Tables are simulated up to {_MOST_SIMULATED:,} cases. Use chisq_test without simulation."
         )
-    law = stats.random_table(table.sum(axis=1), table.sum(axis=0))
+    distribution = stats.random_table(table.sum(axis=1), table.sum(axis=0))
 
     def drawn(generator: np.random.Generator, count: int) -> Flags:
-        return are_extreme(law.rvs(count, random_state=generator))
+        return are_extreme(distribution.rvs(count, random_state=generator))
 
     return simulated_p_value(drawn, draws, table.size)
 

@@ -118,8 +118,10 @@ def _nominate(incumbents: Incumbents, sums: Floats, sizes: Integers, subset_at: 
 def _sums_with_pairs(products: Floats, first: Integers, second: Integers) -> Floats:
     squares, with_response = np.einsum("nii->ni", products), products[:, -1]
     between = products[:, first, second]
-    slopes = between / squares[:, first]
-    added = (with_response[:, second] - slopes * with_response[:, first]) ** 2 / (squares[:, second] - slopes * between)
+    coefficients = between / squares[:, first]
+    added = (with_response[:, second] - coefficients * with_response[:, first]) ** 2 / (
+        squares[:, second] - coefficients * between
+    )
     return squares[:, -1:] - (with_response**2 / np.maximum(squares, _TIE))[:, first] - added
 
 

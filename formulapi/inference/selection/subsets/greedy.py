@@ -9,13 +9,13 @@ from .incumbents import Incumbents
 
 
 def without(columns: Floats, place: int) -> Floats:
-    """What one column leaves of all."""
+    """The residuals of all the columns on the one at `place`."""
     direction = columns[:, place] / np.linalg.norm(columns[:, place])
     return columns - np.outer(direction, direction @ columns)
 
 
 def sums_after_adding(left: Floats) -> Floats:
-    """The residual sum with each column added, from what a subset leaves of them. Infinite for one that it explains."""
+    """The residual sum with each column added, from the columns' residuals on a subset; infinite if aliased."""
     squares = np.einsum("ij,ij->j", left[:, :-1], left[:, :-1])
     is_new = squares > DEFAULT_TOLERANCE**2
     residuals = left[:, -1:] - left[:, :-1] * (left[:, -1] @ left[:, :-1] / np.where(is_new, squares, 1))

@@ -11,7 +11,7 @@ Subset = frozenset[int]
 
 
 class Incumbents:
-    """It keeps the `count` best subsets of each size up to `most`.
+    """The `count` best subsets found so far of each size up to `most`.
 
     `columns` are the candidates and then the response, each of length 1 or 0, so a residual sum is a share of 1.
     """
@@ -44,11 +44,11 @@ class Incumbents:
             self.offer(subset, self.triangle(sorted(subset))[-1, -1] ** 2)
 
     def triangle(self, chosen: Iterable[int]) -> Floats:
-        """That of some candidates and the response."""
+        """The triangular factor of some candidates and the response."""
         return upper_factor(self.columns[:, [*chosen, -1]])
 
     def ranked(self) -> Sequence[Subset]:
-        """By size, and then best first."""
+        """The subsets by size, and then best first."""
         return [subset for best in self.best for subset in sorted(best, key=best.__getitem__)]
 
 
