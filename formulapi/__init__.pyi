@@ -157,12 +157,10 @@ from .models.glmnet.fit import (
 )
 from .models.glmnet.glmnet import cv_glmnet as cv_glmnet, glmnet as glmnet
 from .models.gls.common.layout import GlsAnova as GlsAnova
-from .models.gls.fit import GlsFit as GlsFit
+from .models.gls.fit import GlsFit as GlsFit, GlsSummary as GlsSummary
 from .models.gls.gls import gls as gls
-from .models.gls.hetlm.fit import VarianceFit as VarianceFit
+from .models.gls.hetlm.fit import VarianceFit as VarianceFit, VarianceSummary as VarianceSummary
 from .models.gls.hetlm.hetlm import hetlm as hetlm
-from .models.gls.hetlm.summary import VarianceSummary as VarianceSummary
-from .models.gls.summary import GlsSummary as GlsSummary
 from .models.intreg.intreg import IntervalFit as IntervalFit, intreg as intreg
 from .models.intreg.summary import IntervalSummary as IntervalSummary
 from .models.learners.learner import LearnerFit as LearnerFit, LearnerSummary as LearnerSummary, learner as learner

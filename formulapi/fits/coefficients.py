@@ -11,7 +11,7 @@ from ..inference.simultaneous import Adjustment
 from ..inference.wald import coefficient_columns, uncertainty_of
 from ..intervals.methods.coefficients import coefficient_limits
 from ..intervals.request import Options
-from ..protocols import Estimated, Fitted
+from ..protocols import Estimated, Fitted, Restricted
 from .foreign_names import OF_COEFFICIENTS
 from .options import DrawOptions, LimitsMethod
 
@@ -152,4 +152,6 @@ class CoefficientFit(Fitted):
         return pd.DataFrame({"term": terms.array, **table})
 
     def _statistics(self) -> dict[str, float]:
-        return {"sigma": self.sigma, "log_lik": self.loglik, "aic": self.aic, "bic": self.bic, "nobs": self.nobs}
+        is_refitted = isinstance(self._model, Restricted) and self._model.small_sample  # as its criteria are
+        loglik = self.parameter_count - self.aic / 2 if is_refitted else self.loglik
+        return {"sigma": self.sigma, "log_lik": loglik, "aic": self.aic, "bic": self.bic, "nobs": self.nobs}

@@ -3,28 +3,21 @@
 from dataclasses import replace
 from typing import Literal, Self
 
-import numpy as np
-
 from .._support.arguments import choose
 from .._support.errors import FormulapiError
 from ..design.design import INTERCEPT
 from ..formula.deparse import wrapped
-from ..inference.anova.tables import change_tests, comparable, numbered_table, step_columns, with_comparable_likelihoods
+from ..inference.anova.ratios import LikelihoodRatios, with_comparable_likelihoods
+from ..inference.anova.tables import comparable, numbered_table
 from ..inference.anova.wald_tables import compare_means, wald_anova
-from ..protocols import Submodel, Submodels
-from ..report.tables import AnovaTable
+from ..inference.wald import warn_if_approximate
+from ..protocols import Submodels
+from ..report.tables import AnovaTable, Columns
 from .estimated import DesignFit
 
 
 class LikelihoodFit(DesignFit):
-    """A fit by maximum likelihood whose mean is linear.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.hetlm("dist ~ speed", fp.data("cars"), method="ML").deviance, 1)
-    406.1
-    """
+    """A fit by maximum likelihood whose mean is linear."""
 
     _model: Submodels
 
@@ -41,8 +34,8 @@ class LikelihoodFit(DesignFit):
         *others
             Fits of the same kind to the same rows.
         test : {"F", "Chisq", "LRT"}, optional
-            With `small_sample`, terms and nested means get Wald's F by default. Other comparisons get the likelihood
-            ratio, which the last two name. Unless all fits are by REML and have one mean, it is by maximum likelihood.
+            With `small_sample`, terms and nested means get Wald's F by default. The last two name the
+            likelihood ratio, for which the fits are by maximum likelihood unless all are by REML and have one mean.
 
         Examples
         --------
@@ -57,26 +50,28 @@ class LikelihoodFit(DesignFit):
                 return table
             if test:
                 raise FormulapiError('F tests compare nested means of fits with small_sample=True. Use test="Chisq".')
+        if test is None:
+            warn_if_approximate(model)
         if others:
             compared, note = with_comparable_likelihoods(comparable(model, others))
-            steps = [Submodel(-2 * each.loglik, each.parameter_count) for each in compared]
+            ratios = LikelihoodRatios.of(compared)
             heading = "\n".join(f"Model {i}: {fit._model_text()}" for i, fit in enumerate([self, *others], 1)) + note
         else:
             fit_terms = model.submodels(model.frame, design)
             steps = [fit_terms([INTERCEPT, *design.labels[:count]]) for count in range(len(design.labels))]
-            steps, heading = [*steps, model.as_submodel()], self._sequence_heading()
-        dfs, deviances = [self.nobs - step.size for step in steps], [step.deviance for step in steps]
-        found = step_columns(("Resid. Df", "-2*LL", "Df", "Deviance"), dfs, deviances)
-        columns = {"Df": found["Df"], "Deviance": found["Deviance"], **found}
-        table = numbered_table(
-            f"Analysis of Deviance Table\n\n{heading}",
-            columns | change_tests("Chisq", found["Df"], found["Deviance"], 1, np.inf),
-        )
+            steps.append(model.as_submodel())
+            ratios = LikelihoodRatios([step.size for step in steps], [step.deviance / -2 for step in steps])
+            heading = f"Response: {model.response_name}\n\nTerms added sequentially (first to last)"
+        columns: Columns = {
+            "Df": ratios.dfs,
+            "Deviance": ratios.gains,
+            "Resid. Df": [self.nobs - count for count in ratios.counts],
+            "-2*LL": [-2 * loglik for loglik in ratios.logliks],
+            "Pr(>Chi)": ratios.p_values(),
+        }
+        table = numbered_table(f"Analysis of Deviance Table\n\n{heading}", columns)
         return table if others else replace(table, rows=["NULL", *design.labels])
 
     def _model_text(self) -> str:
         """What tells this fit from others in a comparison."""
         return wrapped(self.call.formula)
-
-    def _sequence_heading(self) -> str:
-        return f"Response: {self._model.response_name}\n\nTerms added sequentially (first to last)"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from scipy import special
 
 from .._support.arrays import Floats
 
@@ -45,6 +46,17 @@ class FixedDf(DegreesOfFreedom):
 
 
 NORMAL = FixedDf(math.inf)
+_TOLERABLE_SIZE = 0.08
+
+
+def excess_size(assumed_df: float, df: Floats | float, error_ratio: Floats | float) -> str:
+    """How often the worst of some 5% t tests rejects, if that is far too often; else nothing.
+
+    The statistics have Student's distribution with `df` once their standard errors are multiplied by `error_ratio`.
+    """
+    critical = special.stdtrit(min(assumed_df, 1e15), 0.975)
+    size = np.fmax.reduce(np.append(2 * special.stdtr(df, -critical / error_ratio), 0))
+    return f"a 5% test rejects about {size:.0%} of true hypotheses" if size > _TOLERABLE_SIZE else ""
 
 
 def matching_df(log_variance_variance: Floats) -> Floats:

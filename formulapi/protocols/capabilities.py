@@ -155,6 +155,11 @@ class Restricted(Parametric):
     def unrestricted(self) -> Self:
         """The same model by maximum likelihood; itself if it is."""
 
+    @property
+    @abstractmethod
+    def restricted(self) -> Self:
+        """The same model by REML; itself if it is."""
+
     @abstractmethod
     def has_same_mean(self, other: Self) -> bool: ...
 

@@ -10,7 +10,7 @@ import pandas as pd
 from .._support.argument_names import completing
 from .._support.errors import FormulapiError
 from ..inference.selection import best_subsets
-from ..inference.selection.criteria import aicc, with_comparable_criteria
+from ..inference.selection.criteria import aicc
 from ..inference.selection.path import with_path
 from ..inference.selection.single_terms import Criterion
 from ..inference.selection.stepwise import search
@@ -39,7 +39,7 @@ def stepAIC(
 def AICc(object: Any, *others: Any) -> Any:
     """`formulapi.aicc`; a table for several fits."""
     return criterion_table(
-        "AICc", (object, *others), [aicc(fit) for fit in with_comparable_criteria((object, *others))]
+        "AICc", (object, *others), [aicc(fit) for fit in (object, *others)]
     )
 
 

@@ -17,7 +17,8 @@ from ...report.tables import AnovaTable, Columns
 from ..wald import is_matrix, uncertainty_of
 from .coefficient_tests import f_test_of, restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
-from .tables import change_tests, comparable, drops, model_list, numbered_table, with_comparable_likelihoods
+from .ratios import LikelihoodRatios, with_comparable_likelihoods
+from .tables import comparable, drops, model_list, numbered_table
 
 
 def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chisq"] | None = None) -> AnovaTable:
@@ -97,11 +98,14 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
                 "Drop the rows with a missing value in any variable first, then refit both."
             )
     compared, note = with_comparable_likelihoods(models)
-    counts, logliks = [model.parameter_count for model in models], [model.loglik for model in compared]
-    dfs = drops([-count for count in counts])
-    statistics = [step and 2 * abs(step) for step in drops(logliks)]
-    p_values = change_tests("Chisq", [df and abs(df) for df in dfs], statistics, 1, math.inf)["Pr(>Chi)"]
-    columns: Columns = {"#Df": counts, "LogLik": logliks, "Df": dfs, "Chisq": statistics, "Pr(>Chisq)": p_values}
+    ratios = LikelihoodRatios.of(compared)
+    columns: Columns = {
+        "#Df": ratios.counts,
+        "LogLik": ratios.logliks,
+        "Df": ratios.dfs,
+        "Chisq": [gain and abs(gain) for gain in ratios.gains],
+        "Pr(>Chisq)": ratios.p_values(),
+    }
     return numbered_table(f"Likelihood ratio test{note}\n\n{model_list(models)}", columns)
 
 

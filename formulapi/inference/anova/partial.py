@@ -28,7 +28,7 @@ from ...report.tables import AnovaTable
 from ..wald import uncertainty_of
 from .multivariate import TESTS, partial_manova
 from .tables import chi_squared_tail, ratio
-from .wald_tables import f_columns
+from .wald_tables import deviance_test, f_columns, needs_deviance
 
 Hypotheses = dict[str, set[str]]  # for each term, the terms that are left out of both models compared
 Statistic = Literal["F", "LR", "Wald", "Chisq", "Pillai", "Wilks", "Hotelling-Lawley", "Roy"]
@@ -90,7 +90,12 @@ def partial_anova(
     title = "Anova Table" if is_exact and not is_wald else "Analysis of Deviance Table"
     tests = "Wald chisquare tests" if statistic == "Chisq" else "tests"
     heading = f"{title} (Type {numeral} {tests})\n\nResponse: {model.response_name}"
-    if is_wald:
+    if statistic == "F" and vcov is None and needs_deviance(model):
+        kept = {label: set(design.columns) - left_out for label, left_out in hypotheses.items()}
+        nested = [(design.keeping(labels), design.keeping(labels - {label})) for label, labels in kept.items()]
+        columns = f_columns([deviance_test(model, *pair, model.frame) for pair in nested], "F")
+        heading += "".join(f"\n{line}" for line in model.uncertainty.note)
+    elif is_wald:
         uncertainty = uncertainty_of(mod, vcov, "wald")
         columns = _wald_tests(model, hypotheses, uncertainty, statistic)
         heading += "".join(f"\n{line}" for line in uncertainty.note if vcov is None or uncertainty.df.name)

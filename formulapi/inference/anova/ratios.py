@@ -1,10 +1,12 @@
-"""Likelihood-ratio tests of nested models, in the layout of R's MASS and nnet packages."""
+"""Likelihood-ratio tests of nested models: the computation of all such tables, and the layout of MASS and nnet."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from ...formula.deparse import deparse
-from ...protocols import Parametric
+from ...protocols import Parametric, Restricted
 from ...report.layout import Grid
 from ...report.numbers import Cell, format_numbers
 from ...report.printout import Part
@@ -12,6 +14,66 @@ from ...report.tables import AnovaTable
 from .tables import chi_squared_tail, drops
 
 _PADDED = ("Df", "df", "2 x log-lik.")
+_ROUNDING = 1e-6  # of a difference between two maxima
+
+
+class LikelihoodRatios(NamedTuple):
+    """Each model against the one before, by Wilks's (1938) chi-squared. The first has no test."""
+
+    counts: Sequence[int]  # of the parameters
+    logliks: Sequence[float]
+
+    @classmethod
+    def of(cls, models: Sequence[Parametric]) -> "LikelihoodRatios":
+        return cls([model.parameter_count for model in models], [model.loglik for model in models])
+
+    @property
+    def dfs(self) -> list[Cell]:
+        """The rise in the number of parameters."""
+        return drops([-count for count in self.counts])
+
+    @property
+    def gains(self) -> list[Cell]:
+        """The rise in twice the log-likelihood."""
+        return drops([-2 * loglik for loglik in self.logliks])
+
+    def p_values(self, if_worse: Cell = None) -> list[Cell]:
+        """`if_worse` stands where the larger model fits worse, which shows that the two are not nested."""
+        return [
+            None
+            if not df or gain is None
+            else chi_squared_tail(abs(gain), abs(df))
+            if gain * df > -_ROUNDING
+            else if_worse
+            for gain, df in zip(self.gains, self.dfs, strict=True)
+        ]
+
+    def criteria(self, rows: Sequence[int]) -> dict[str, Sequence[Cell]]:
+        """AIC, BIC for each model's number of `rows`, and the log-likelihood."""
+        each = list(zip(self.counts, self.logliks, rows, strict=True))
+        return {
+            "AIC": [2 * count - 2 * loglik for count, loglik, _ in each],
+            "BIC": [math.log(size) * count - 2 * loglik for count, loglik, size in each],
+            "logLik": self.logliks,
+        }
+
+
+def likelihoods_compare(models: Sequence[object]) -> bool:
+    """Whether none is by REML, or all are and have one mean."""
+    restricted = [model for model in models if isinstance(model, Restricted) and model.unrestricted is not model]
+    return not restricted or (len(restricted) == len(models) and all(map(restricted[0].has_same_mean, restricted)))
+
+
+def by_maximum_likelihood(models: Sequence[Parametric]) -> list[Parametric]:
+    return [model.unrestricted if isinstance(model, Restricted) else model for model in models]
+
+
+def with_comparable_likelihoods(models: Sequence[Parametric]) -> tuple[Sequence[Parametric], str]:
+    """The models, by maximum likelihood if need be, and then a line that says so."""
+    if likelihoods_compare(models):
+        return models, ""
+    note = "\nRefitted by maximum likelihood, since restricted likelihoods compare only for one mean."
+    return by_maximum_likelihood(models), note
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,14 +106,10 @@ def ratio_table(
     title: str, models: Sequence[Parametric], columns: Mapping[str, Sequence[Cell]], df: str, names: Sequence[str] = ()
 ) -> RatioTable:
     """Each model against the one before, after the given `columns`. `df` heads the tests' degrees of freedom."""
-    dfs, gains = drops([-model.parameter_count for model in models]), drops([-2 * model.loglik for model in models])
-    p_values = [
-        chi_squared_tail(max(gain, 0), count) if count and gain is not None else None
-        for gain, count in zip(gains, dfs, strict=True)
-    ]
+    ratios = LikelihoodRatios.of(models)
     return RatioTable(
         f"Likelihood ratio tests of {title}\n\nResponse: {models[0].response_name}",
         [str(number + 1) for number in range(len(models))],
-        {**columns, df: dfs, "LR stat.": gains, "Pr(Chi)": p_values},
+        {**columns, df: ratios.dfs, "LR stat.": ratios.gains, "Pr(Chi)": ratios.p_values(if_worse=1.0)},
         models=names or [deparse(model.call.formula.predictors) for model in models],
     )

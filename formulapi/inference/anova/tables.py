@@ -10,7 +10,7 @@ from scipy import special
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError
 from ...formula.deparse import wrapped
-from ...protocols import Model, Parametric, Regression, Restricted, model_of
+from ...protocols import Model, Regression, model_of
 from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable, Columns
@@ -78,15 +78,6 @@ def comparable(first: Compared, others: Sequence[object]) -> list[Compared]:
         models.append(cast(Compared, model))
     check_comparable(models)
     return models
-
-
-def with_comparable_likelihoods(models: Sequence[Parametric]) -> tuple[Sequence[Parametric], str]:
-    """The models, by maximum likelihood if need be, and then a line that says so."""
-    restricted = [model for model in models if isinstance(model, Restricted) and model.unrestricted is not model]
-    if not restricted or (len(restricted) == len(models) and all(map(restricted[0].has_same_mean, restricted))):
-        return models, ""
-    note = "\nRefitted by maximum likelihood, since restricted likelihoods compare only for one mean."
-    return [model.unrestricted if isinstance(model, Restricted) else model for model in models], note
 
 
 def model_list(models: Sequence[Model]) -> str:

@@ -2,22 +2,45 @@
 
 import itertools
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 
 from ..._support.arrays import Floats
 from ...design.blocks import model_matrix
-from ...design.design import Design
+from ...design.design import INTERCEPT, Design
 from ...frame.frame import Frame
-from ...protocols import FTest, LinearBasis, Parametric, Uncertainty
+from ...protocols import FTest, LinearBasis, Parametric, Restricted, Submodel, Submodels, Uncertainty
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from ..wald import warn_if_approximate
-from .tables import model_list, numbered_table, with_comparable_likelihoods
+from .ratios import LikelihoodRatios, with_comparable_likelihoods
+from .tables import model_list, numbered_table
 
 _OUTSIDE = 1e-7  # of a column's length: a larger part that another model cannot fit is not rounding
+
+
+class Separable(ABC):
+    """A model whose corrected tests go by the deviance where separation leaves no Wald statistic."""
+
+    @abstractmethod
+    def adjusted_submodel(self, frame: Frame, design: Design) -> Submodel:
+        """The fit of other columns, at the dispersion on which the model's uncertainty rests."""
+
+
+def needs_deviance(model: Parametric) -> bool:
+    is_separated = isinstance(model, LinearBasis) and model.divergence is not None
+    return is_separated and isinstance(model, Separable) and bool(model.small_sample)
+
+
+def deviance_test(model: Parametric, larger: Design, smaller: Design, frame: Frame) -> FTest:
+    """The drop in deviance over its df, referred to F (McCullagh and Nelder 1989). `frame` is that of `smaller`."""
+    assert isinstance(model, Separable)
+    outer, inner = model.adjusted_submodel(model.frame, larger), model.adjusted_submodel(frame, smaller)
+    count, df = outer.size - inner.size, float(np.min(model.uncertainty.coefficient_df))
+    return FTest(max(inner.deviance - outer.deviance, 0) / count if count else math.nan, count, df)
 
 
 def f_columns(tests: Sequence[FTest | None], header: str = "F value") -> dict[str, Sequence[Cell]]:
@@ -41,7 +64,13 @@ def slopes_test(model: LinearBasis, uncertainty: Uncertainty) -> FTest:
 def term_tests(model: LinearBasis, is_marginal: bool = False) -> dict[str, FTest]:
     """The test of each term, the intercept too: after the earlier terms, or after all others."""
     warn_if_approximate(model)
-    found = model.factorization
+    found, design = model.factorization, model.design
+    if needs_deviance(model):
+        every, tests = [INTERCEPT, *design.labels], {}
+        for count, label in enumerate(design.labels, 2):
+            labels = set(every if is_marginal else every[:count])
+            tests[label] = deviance_test(model, design.keeping(labels), design.keeping(labels - {label}), model.frame)
+        return {label: test for label, test in tests.items() if test.numerator_df}
     rows = np.zeros((found.rank, found.width))
     rows[:, found.kept] = (
         model.design.shifts.original_coefficients(np.eye(found.width))[np.ix_(found.kept, found.kept)]
@@ -72,11 +101,20 @@ def submodel_test(model: LinearBasis, design: Design, frame: Frame) -> FTest | N
     excluded = linalg.null_space(projected[:, :-1].T, _OUTSIDE).T if design.column_names else np.eye(len(upper))
     rows = np.zeros((len(excluded), len(root)))
     rows[:, model.factorization.kept] = excluded @ upper @ model.factorization.upper
+    if len(rows) and needs_deviance(model):
+        return deviance_test(model, model.design, design, frame)
     return _f_test(model, rows, excluded @ projected[:, -1] * sizes[-1]) if len(rows) else None
 
 
+def fitted_alike(model: Submodels, frame: Frame, design: Design) -> LinearBasis:
+    """The model with other columns, by REML if the model is."""
+    other = model.with_design(frame, design)
+    is_restricted = isinstance(model, Restricted) and model.unrestricted is not model
+    return other.restricted if is_restricted and isinstance(other, Restricted) else other
+
+
 def compare_means(models: Sequence[Parametric]) -> AnovaTable | None:
-    """Each fit against the one before, if some differ only in nested means and have a corrected uncertainty.
+    """Each fit against the one before, if some have nested means and a corrected uncertainty.
 
     The chi-squared of a likelihood ratio rejects too often there. Any other step keeps it, as an F with infinite df.
     """
@@ -85,18 +123,20 @@ def compare_means(models: Sequence[Parametric]) -> AnovaTable | None:
     if not any(tests):
         return None
     notes = next(larger for (_, larger), test in zip(pairs, tests, strict=True) if test).uncertainty.note
-    for place, (smaller, larger) in enumerate(pairs):
-        if not tests[place] and (count := larger.parameter_count - smaller.parameter_count):
-            (smaller, larger), _ = with_comparable_likelihoods([smaller, larger])
-            tests[place] = FTest(max(2 * (larger.loglik - smaller.loglik) / count, 0), count, math.inf)
-            notes.append(f"Model {place + 2} is tested by the likelihood ratio over its Df.")
-    counts, aics = [model.parameter_count for model in models], [model.comparable_aic for model in models]
-    columns: dict[str, Sequence[Cell]] = {
-        "npar": counts,
-        "AIC": aics,
-        "BIC": [aic + (math.log(models[0].nobs) - 2) * count for aic, count in zip(aics, counts, strict=True)],
-        "logLik": [count - aic / 2 for aic, count in zip(aics, counts, strict=True)],
-    }
+    for place, ((smaller, larger), test) in enumerate(zip(pairs, tests, strict=True)):
+        if not (count := larger.parameter_count - smaller.parameter_count) or (test and test.numerator_df == count):
+            continue
+        if test and (statistic := _variance_ratio(smaller, larger)) is not None:
+            # Lancaster (1961): each of two independent p-values counts as a chi-squared on its own df.
+            statistic += float(special.chdtri(test.numerator_df, max(test.p_value, 1e-300)))
+            method = "that F test of the mean and REML's likelihood ratio for the variance, combined (Lancaster 1961)"
+        else:
+            statistic, method = _likelihood_ratio(smaller, larger), "the likelihood ratio over its Df"
+        tests[place] = FTest(statistic / count, count, math.inf)
+        notes.append(f"Model {place + 2} is tested by {method}.")
+    counts = [model.parameter_count for model in models]
+    ratios = LikelihoodRatios(counts, [model.parameter_count - model.comparable_aic / 2 for model in models])
+    columns = {"npar": counts, **ratios.criteria([model.nobs for model in models])}
     heading = "\n".join([f"Analysis of Variance Table\n\n{model_list(models)}", *notes])
     return numbered_table(heading, columns | f_columns([None, *tests]))
 
@@ -104,6 +144,27 @@ def compare_means(models: Sequence[Parametric]) -> AnovaTable | None:
 def _test_of_means(smaller: Parametric, larger: Parametric) -> FTest | None:
     if not (larger.small_sample and isinstance(smaller, LinearBasis) and isinstance(larger, LinearBasis)):
         return None
-    if larger.divergence is not None or smaller.parameter_count - smaller.rank != larger.parameter_count - larger.rank:
+    added = larger.parameter_count - larger.rank - (smaller.parameter_count - smaller.rank)  # to the variance
+    if added < 0 or smaller.link is not larger.link or (larger.divergence is not None and not needs_deviance(larger)):
+        return None
+    if added and not isinstance(larger, Restricted):
         return None
     return submodel_test(larger, smaller.design, smaller.frame)
+
+
+def _likelihood_ratio(smaller: Parametric, larger: Parametric) -> float:
+    (smaller, larger), _ = with_comparable_likelihoods([smaller, larger])
+    return max(2 * (larger.loglik - smaller.loglik), 0)
+
+
+def _variance_ratio(smaller: Parametric, larger: Parametric) -> float | None:
+    """The likelihood ratio of the two models' variances at the smaller mean, if the larger has that mean's terms."""
+    if not (isinstance(smaller, Submodels) and isinstance(larger, Submodels)):
+        return None
+    between = larger.design.keeping(smaller.design.columns)
+    if sorted(between.column_names) != sorted(smaller.design.column_names):
+        return None
+    other = larger.with_design(larger.frame, between)
+    if not (isinstance(smaller, Restricted) and isinstance(other, Restricted)):
+        return None
+    return _likelihood_ratio(smaller.restricted, other.restricted)

@@ -79,7 +79,10 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
     kind = MODEL_BASED if vcov is None else uncertainty.kind or "from a supplied covariance"
     if level is not None and places:
         if vcov is None:
-            limits, kind = model.limits(places, level), "profile" if model.has_profile else kind
+            limits, kind = (
+                model.limits(places, level),
+                "profile" if model.has_profile and not model.small_sample else kind,
+            )
         else:
             limits = model.wald_limits(places, level, uncertainty)
         for key, low, high in zip(rows, *limits, strict=True):

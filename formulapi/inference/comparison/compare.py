@@ -11,7 +11,6 @@ from ..._support.caller import caller_name
 from ..._support.errors import FormulapiError, listing, nearest
 from ...protocols import Fitted, parts_of
 from ...report.journal.sheet import R_STARS, Stars
-from ..selection.criteria import with_comparable_criteria
 from ..wald import is_matrix
 from .columns import Key, column_of, keys_by_name
 from .table import RESPONSE, USUAL_STATISTICS, Layout, ModelComparison
@@ -97,10 +96,6 @@ def compare_models(
         heading: column_of(part, covariance, set(keys), shown_level, as_ratios)
         for heading, (part, covariance, as_ratios) in parts.items()
     }
-    shown = [part for part, _, _ in parts.values()]
-    for column, part, refitted in zip(columns.values(), shown, with_comparable_criteria(shown), strict=True):
-        if refitted is not part:
-            column.statistics.update(log_lik=refitted.loglik, aic=refitted.aic, bic=refitted.bic)
     measures = list(dict.fromkeys(name for column in columns.values() for name in column.statistics))
     usual = [name for name in USUAL_STATISTICS if name in measures]
     chosen = usual if statistics is None else _among("statistics", _texts(statistics), measures)

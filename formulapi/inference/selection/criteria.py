@@ -1,10 +1,12 @@
-"""Akaike's criterion for small samples, and the fits whose criteria can be compared."""
+"""Akaike's criterion for small samples, and a check that criteria can be compared."""
 
 import math
 from collections.abc import Sequence
 from typing import Any
 
+from ..._support.caller import warn
 from ...protocols import Estimated, Restricted, model_of
+from ..anova.ratios import likelihoods_compare
 
 
 def aicc(fit: Any) -> float:
@@ -21,15 +23,14 @@ def aicc(fit: Any) -> float:
     return model.aic + 2 * count * (count + 1) / spare if spare > 0 else math.inf
 
 
-def with_comparable_criteria(fits: Sequence[Any]) -> Sequence[Any]:
-    """The fits, with those of gls by maximum likelihood unless all are by REML with one mean."""
+def warn_if_incomparable(fits: Sequence[Any]) -> None:
+    """With `small_sample=False`, a fit by REML has R's criteria, which rest on the restricted likelihood."""
     models = [getattr(fit, "_model", None) for fit in fits]
-    reml = [model for model in models if isinstance(model, Restricted) and model.unrestricted is not model]
-    if not reml or (
-        all(map(reml[0].has_same_mean, reml))
-        and all(each in reml or (isinstance(each, Restricted) and each.unrestricted is not each) for each in models)
-    ):
-        return fits
-    return [
-        type(fit)(fit._model.unrestricted) if model in reml else fit for fit, model in zip(fits, models, strict=True)
-    ]
+    as_in_r = [model for model in models if isinstance(model, Restricted) and not model.small_sample]
+    if len(fits) < 2 or all(model.unrestricted is model for model in as_in_r):
+        return
+    if len(as_in_r) < len(models) or not likelihoods_compare(models):
+        warn(
+            "These criteria do not compare, because restricted likelihoods do so only among fits by REML with one "
+            "mean. Fit with small_sample=True, whose criteria are by maximum likelihood."
+        )

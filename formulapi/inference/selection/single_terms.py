@@ -11,13 +11,13 @@ from ..._support.caller import warn
 from ..._support.errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, Terms, term_code, terms_of
-from ...protocols import FTest, LinearBasis, Regression, Submodel, TermSubsets, model_of
+from ...protocols import FTest, LinearBasis, Regression, Submodel, Submodels, TermSubsets, model_of
 from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell, format_number
 from ...report.tables import AnovaTable
 from ..anova.score_statistic import score_statistic
 from ..anova.tables import chi_squared_tail, ratio, warn_if_f_is_unsuitable
-from ..anova.wald_tables import f_columns, submodel_test
+from ..anova.wald_tables import f_columns, fitted_alike, submodel_test
 
 Test = Literal["none", "F", "Chisq", "LRT", "Rao"]
 
@@ -199,9 +199,9 @@ def additions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
     larger, scores = list(map(fit_terms, sets)), (score_statistic(design.keeping(each), frame, base) for each in sets)
     rows = frame.weighted_count
     others = dict(zip(labels, larger, strict=True))
-    if test == "F" and model.small_sample and isinstance(model, LinearBasis):
+    if test == "F" and model.small_sample and isinstance(model, Submodels):
         inner = design.keeping(present)
-        tests = [submodel_test(model.with_design(frame, design.keeping(each)), inner, frame) for each in sets]
+        tests = [submodel_test(fitted_alike(model, frame, design.keeping(each)), inner, frame) for each in sets]
         return _with_f(_table(model, "additions", base, others, (), rows, "none", criterion), model, tests)
     return _table(model, "additions", base, others, scores, rows, test, criterion)
 

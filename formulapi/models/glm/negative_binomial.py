@@ -6,10 +6,14 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
+from scipy import special
+
 from ..._support.arguments import choose
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ..._support.signatures import spelled_out
+from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.prepare import Reading
 from ...frame.call import ModelCall, record
@@ -17,10 +21,13 @@ from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...inference.anova.ratios import ratio_table
 from ...inference.anova.tables import comparable
-from ...numerics.degrees_of_freedom import FixedDf
+from ...inference.anova.wald_tables import Separable, compare_means, wald_anova
+from ...inference.wald import warn_if_approximate
+from ...numerics.degrees_of_freedom import FixedDf, excess_size
 from ...numerics.irls.distributions import NegativeBinomial
+from ...numerics.linear.aliasing import Factorization
 from ...numerics.profile import SearchError
-from ...protocols import Uncertainty
+from ...protocols import Coverage, Submodel, Uncertainty
 from ...report.numbers import format_with_decimals
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
@@ -61,6 +68,9 @@ def glm_nb(
     formula, data, weights, subset, na_action, start, control, contrasts, epsilon, maxit, env
         As for `glm`. Write an exposure in the formula, as `offset(log(time))`.
     link : {"log", "sqrt", "identity"}
+    small_sample : bool
+        Rest tests and intervals on Cox and Reid's adjusted theta, with t and F. False gives R's, which take the
+        maximum likelihood estimate of theta as known. The estimates are the same.
 
     Returns
     -------
@@ -90,8 +100,8 @@ def glm_nb(
     return NegativeBinomialFit(model)
 
 
-class NegativeBinomialModel(GlmModel):
-    """As in R, the tests of its terms and its profiles hold theta. A resample may end at the Poisson limit."""
+class NegativeBinomialModel(GlmModel, Separable):
+    """A glm with an estimated theta, which submodels and profiles hold as in R. A resample may end at Poisson's."""
 
     reading = Reading()
     held_count = 1
@@ -114,10 +124,9 @@ class NegativeBinomialModel(GlmModel):
 
     @property
     def theta(self) -> float:
-        distribution = self.family.distribution
-        return distribution.theta if isinstance(distribution, NegativeBinomial) else math.inf
+        return _theta_of(self.setting)
 
-    @cached_property
+    @property
     def theta_error(self) -> float:
         return ThetaProblem(self.y, self.frame.weights_or_ones).standard_error(self.by_row.mean, self.theta)
 
@@ -125,20 +134,58 @@ class NegativeBinomialModel(GlmModel):
     def parameter_count(self) -> int:
         return self.rank + 1
 
+    @cached_property
+    def _adjusted(self) -> tuple[GlmSetting, Factorization]:
+        """The family and the coefficients' information at Cox and Reid's theta."""
+        if math.isinf(self.theta):
+            return self.setting, self.factorization
+        problem, matrix = ThetaProblem(self.y, self.frame.weights_or_ones), model_matrix(self.design, self.frame)
+        theta, found = problem.adjusted(self.by_row.mean, self.theta, matrix, self.by_row.weights, self.factorization)
+        return _with_theta(self.setting, theta), found
+
     @property
-    def _correction(self) -> tuple[float, float]:
-        """Maximum likelihood understates the spread, as it does a normal's. This factor and df make up for that."""
-        count = max(self.nobs, float(self.frame.weights_or_ones.sum()))
-        return math.sqrt(count / (df := max(count - self.rank, 1))), df
+    def _theta_df(self) -> float:
+        """The residual df. Weights count rows, and separated rows say nothing of theta."""
+        weights, rank = self.frame.weights_or_ones, self.rank
+        if self.separation is not None:
+            weights, rank = weights[np.isfinite(self.link_at(self.frame))], rank - self.separation.probe.shape[1]
+        return max(max(float(np.count_nonzero(weights)), float(weights.sum())) - rank, 1)
 
     def estimate_uncertainty(self) -> Uncertainty:
         if not self.small_sample:
             return super().estimate_uncertainty()
-        factor, df = self._correction
-        return self.uncertainty_from(self.factorization.root * factor, FixedDf(df), "the n / (n - p) correction and t")
+        (setting, found), df = self._adjusted, self._theta_df
+        method = f"Cox and Reid's (1987) adjusted theta, {_theta_of(setting):.4g}, with t and F on {df:.7g} df"
+        method += "; under separation, terms are tested by the deviance" * (self.separation is not None)
+        return self.uncertainty_from(found.root, FixedDf(df), method)
+
+    @property
+    def poor_approximation(self) -> str:
+        size = excess_size(math.inf, df := self._theta_df, math.sqrt(1 + self.rank / df))
+        return size and f"theta rests on {df:.4g} residual degrees of freedom, so {size}"
+
+    def adjusted_submodel(self, frame: Frame, design: Design) -> Submodel:
+        return self._adjusted[0].submodel(frame, design, lambda: self._means_to_start(frame))
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        return self.wald_limits(places, level, self.uncertainty) if self.small_sample else super().limits(places, level)
+        """Student's limits; for an infinite coefficient, those that invert the deviance's F test."""
+        if not self.small_sample:
+            return super().limits(places, level)
+        limits, chosen = np.array(self.wald_limits(places, level, self.uncertainty)), np.array(places, int)
+        if (is_infinite := np.isinf(self.coef.to_numpy()[chosen])).any():
+            held = GlmModel.estimate(self.call, self.frame, self.design, self._adjusted[0])
+            critical = float(special.stdtrit(self._theta_df, (1 + level) / 2))
+            limits[:, is_infinite] = held.limits_at_distance(chosen[is_infinite].tolist(), critical)
+        return limits[0], limits[1]
+
+    def _prediction_bounds(self, eta: Floats, error: Floats, weights: Floats, coverage: Coverage, df: float) -> Floats:
+        source = replace(self, setting=self._adjusted[0]) if self.small_sample else self
+        return GlmModel._prediction_bounds(source, eta, error, weights, coverage, df)
+
+
+def _theta_of(setting: GlmSetting) -> float:
+    distribution = setting.family.distribution
+    return distribution.theta if isinstance(distribution, NegativeBinomial) else math.inf
 
 
 def _with_theta(setting: GlmSetting, theta: float) -> GlmSetting:
@@ -148,22 +195,13 @@ def _with_theta(setting: GlmSetting, theta: float) -> GlmSetting:
 
 
 class NegativeBinomialFit(GlmFit):
-    """The result of `glm_nb`. Its intervals allow for estimating theta; `confint(method="profile")` gives R's.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks"))
-    >>> fit.predict({"wool": "A", "tension": "L"}, "prediction").round(1)
-        fit   lwr   upr
-    0  39.4  16.0  74.0
-    """
+    """The result of `glm_nb`."""
 
     _model: NegativeBinomialModel
 
     @property
     def theta(self) -> float:
-        """The smaller it is, the more the counts vary."""
+        """The maximum likelihood estimate of theta. The smaller it is, the more the counts vary."""
         return self._model.theta
 
     @property
@@ -177,19 +215,31 @@ class NegativeBinomialFit(GlmFit):
         return 2 * self.loglik
 
     def anova(self, *others: GlmFit, test: DevianceTest | bool | None = None) -> AnovaTable:
-        """Likelihood-ratio tests of this fit and nested `others`; or else of its terms in sequence, at its theta.
+        """Tests of the terms in sequence, or of this fit and nested `others`.
+
+        Parameters
+        ----------
+        *others : NegativeBinomialFit
+            Fits to the same rows.
+        test : {"F", "Chisq", "LRT"}, optional
+            With `small_sample`, F by default. The others name R's likelihood ratio, which for one fit holds theta.
 
         Examples
         --------
         >>> import formulapi as fp
         >>> fit = fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks"))
-        >>> fit.anova(fit.update(". ~ wool"))["theta"].round(1).tolist()
+        >>> fit.anova(fit.update(". ~ wool"), test="Chisq")["theta"].round(1).tolist()
         [7.0, 9.9]
         """
+        models = sorted(comparable(self._model, others), key=lambda model: model.rank)
+        if models[-1].small_sample and test in (None, "F"):
+            if table := compare_means(models) if others else wald_anova(self._model):
+                return table
+        elif test is None:
+            warn_if_approximate(models[-1])
         if not others:
             return super().anova(test=test)
         choose("test", test or "Chisq", ("Chisq", "LRT"))
-        models = sorted(comparable(self._model, others), key=lambda model: model.rank)
         columns: Columns = {
             "theta": [model.theta for model in models],
             "Resid. df": [model.df_residual for model in models],
@@ -199,7 +249,7 @@ class NegativeBinomialFit(GlmFit):
 
     @spelled_out(GlmFit.summary)
     def summary(self, **options: Any) -> "NegativeBinomialSummary":
-        """That of a glm, with the same options, and then theta.
+        """The summary of a glm, with the same options, and then theta.
 
         Examples
         --------
@@ -216,14 +266,7 @@ class NegativeBinomialFit(GlmFit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NegativeBinomialSummary(GlmSummary):
-    """What `summary()` of a `glm_nb` fit returns: a glm's, with `theta`, `SE_theta` and `twologlik`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks")).summary().twologlik, 1)
-    -398.8
-    """
+    """The summary of a `glm_nb` fit: a glm's, with `theta`, `SE_theta` and `twologlik`."""
 
     theta: float
     SE_theta: float

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,17 +10,19 @@ import pandas as pd
 
 from ..._support.arguments import choose
 from ..._support.caller import caller_name
-from ...inference.anova.tables import chi_squared_tail, comparable, drops, with_comparable_likelihoods
+from ..._support.errors import FormulapiError
+from ...inference.anova.ratios import LikelihoodRatios, with_comparable_likelihoods
+from ...inference.anova.tables import comparable
 from ...inference.anova.wald_tables import compare_means, term_tests, wald_anova
-from ...inference.wald import correlation_of
+from ...inference.wald import correlation_of, warn_if_approximate
 from ...report.numbers import Cell
+from ...report.printout import Part
 from ...report.tables import AnovaTable
 from ...structures.error_structures import structures_of
 from ...structures.variances import VarianceFunction, arranged
 from .common import layout as nlme
 from .common.fit import ModelledVarianceFit
 from .model import GlsModel
-from .summary import GlsSummary
 
 _TITLES = {
     "corAR1": "AR(1)",
@@ -32,17 +35,36 @@ _TITLES = {
 }
 
 
-class GlsFit(ModelledVarianceFit):
-    """The result of `gls`. A prediction interval is for an observation that is independent of those fitted.
+@dataclass(frozen=True, eq=False, repr=False)
+class GlsSummary(nlme.NlmeSummary):
+    """The summary of a `gls` fit, in nlme's layout.
 
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.gls("extra ~ group", fp.data("sleep"), fp.cor_comp_symm(form="~ 1 | ID"))
-    >>> fit.confint("group2").round(2)
-            2.5 %  97.5 %
-    group2    0.7    2.46
+    Attributes
+    ----------
+    coefficients, correlation : DataFrame
+        The table of coefficients, and their correlations.
+    sigma, aic, bic, loglik : float
+    residual_quartiles : list
     """
+
+    correlation: pd.DataFrame
+    _structures: Sequence[str]
+
+    @property
+    def tTable(self) -> pd.DataFrame:
+        """nlme's name for `coefficients`."""
+        return self.coefficients
+
+    def _parts(self) -> list[Part]:
+        structures = ["", *self._structures] if self._structures else []
+        estimates = nlme.estimates_grid(self.names, self.columns)
+        return self._framed(
+            [*structures, "\nCoefficients:", estimates, *self._method_note, *nlme.correlation_text(self.correlation)]
+        )
+
+
+class GlsFit(ModelledVarianceFit):
+    """The result of `gls`. A prediction interval is for an observation that is independent of those fitted."""
 
     _model: GlsModel
 
@@ -56,12 +78,6 @@ class GlsFit(ModelledVarianceFit):
         """The variance functions' parameters as they print: powers, exponents and ratios of standard deviations."""
         found = [values for _, values in self._variance_parameters() if len(values)]
         return pd.concat(found) if found else pd.Series(dtype=float)
-
-    @property
-    def bic(self) -> float:
-        """The Bayesian information criterion. nlme's after REML counts the residual degrees of freedom as the rows."""
-        count = self.nobs if self._model.small_sample else _bic_rows(self._model)
-        return self.aic + (math.log(count) - 2) * self.parameter_count
 
     def residuals_of(self, type: Literal["response", "pearson", "normalized"]) -> pd.Series:
         """Residuals of nlme's types: "response"; "pearson", over their standard deviations; or "normalized".
@@ -85,15 +101,23 @@ class GlsFit(ModelledVarianceFit):
             found[rows] = correlation.freed(model.correlation, found[None, rows])[0]
         return self._by_row(found)
 
-    def anova(self, *others: Self, type: Literal["sequential", "marginal"] = "sequential") -> AnovaTable:
-        """Wald F tests of the terms, or likelihood-ratio tests of this fit and nested `others`.
+    def anova(
+        self,
+        *others: Self,
+        type: Literal["sequential", "marginal"] = "sequential",
+        test: Literal["Chisq", "LRT"] | None = None,
+    ) -> AnovaTable:
+        """Wald F tests of the terms, or tests of this fit and nested `others`.
 
         Parameters
         ----------
         *others : GlsFit
-            Unless all are by REML and have one mean, they are compared by maximum likelihood.
+            With `small_sample`, nested means get Kenward and Roger's F test. Other fits get the likelihood ratio, by
+            maximum likelihood unless all are by REML and have one mean.
         type : {"sequential", "marginal"}
             Test each term after the earlier ones, or after all others.
+        test : {"Chisq", "LRT"}, optional
+            Compare `others` by the likelihood ratio in any case.
 
         Examples
         --------
@@ -102,8 +126,13 @@ class GlsFit(ModelledVarianceFit):
         >>> float(equal.anova(equal.update(weights=fp.var_exp(form="~ speed")))["p-value"].iloc[1].round(4))
         0.0116
         """
+        if test is not None and choose("test", test, ("Chisq", "LRT")) and not others:
+            raise FormulapiError('`test` compares several fits. For the terms of one, use drop1(fit, test="Chisq").')
         if others:
-            return compare_means(comparable(self._model, others)) or _comparison([self, *others])
+            models = comparable(self._model, others)
+            if test is None and len({model.rank for model in models}) > 1:
+                warn_if_approximate(max(models, key=lambda model: model.parameter_count))
+            return (None if test else compare_means(models)) or _comparison([self, *others])
         is_marginal = choose("type", type, ("sequential", "marginal")) == "marginal"
         if self._model.small_sample:
             return wald_anova(self._model, is_marginal)
@@ -153,25 +182,14 @@ class GlsFit(ModelledVarianceFit):
         return lines
 
 
-def _bic_rows(model: GlsModel) -> int:
-    return model.df_residual if model.is_restricted else model.nobs
-
-
 def _comparison(given: Sequence[GlsFit]) -> nlme.GlsAnova:
     models, note = with_comparable_likelihoods(comparable(given[0]._model, given[1:]))
-    fits = [GlsFit(model) for model in models]
-    columns: dict[str, Sequence[Cell]] = {
-        "Model": range(1, len(fits) + 1),
-        "df": (sizes := [fit.parameter_count for fit in fits]),
-        "AIC": [2 * (fit.parameter_count - fit.loglik) for fit in fits],
-        "BIC": [math.log(_bic_rows(fit._model)) * fit.parameter_count - 2 * fit.loglik for fit in fits],
-        "logLik": (logliks := [fit.loglik for fit in fits]),
-    }
-    # The larger of two nested models cannot fit worse, so such a pair gets no test.
-    steps = zip(drops(sizes), drops(logliks), strict=True)
-    tests = [(2 * abs(gain), abs(df)) if df and gain is not None and gain * df > -1e-8 else None for df, gain in steps]
-    if any(tests):
-        columns["L.Ratio"] = [test and test[0] for test in tests]
-        columns["p-value"] = [test and chi_squared_tail(*test) for test in tests]
+    ratios = LikelihoodRatios.of(models)
+    criteria = ratios.criteria([model.bic_rows for model in models if isinstance(model, GlsModel)])
+    columns: dict[str, Sequence[Cell]] = {"Model": range(1, len(models) + 1), "df": ratios.counts, **criteria}
+    if any(p is not None for p in ratios.p_values()):
+        tests = zip(ratios.gains, ratios.p_values(), strict=True)
+        columns["L.Ratio"] = [None if p is None else abs(gain or 0.0) for gain, p in tests]
+        columns["p-value"] = ratios.p_values()
     names = [caller_name(fit, f"model {number}") for number, fit in enumerate(given, 1)]
     return nlme.GlsAnova(note.strip(), names, columns)

@@ -38,6 +38,9 @@ def gls(
         makes the variance proportional to `v`. Without a `~`, inverse variances, as for `lm`.
     method : {"REML", "ML"}
         The likelihood that is maximised.
+    small_sample : bool
+        Rest tests and intervals on Kenward and Roger's method, and give AIC and BIC by maximum likelihood. False gives
+        nlme's, which take the errors' parameters as known. The estimates are the same.
     subset, na_action, contrasts, offset, env
         As for `lm`.
 

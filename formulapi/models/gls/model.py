@@ -21,8 +21,7 @@ from ...numerics.newton import NoMaximumError, with_information
 from ...protocols import Clustered, Model, RFunctions, Uncertainty
 from ...structures.error_structures import GlsReading, structures_of
 from ...structures.variances import VarianceFunction, arranged, group_codes, variance_columns, with_steps
-from .common.model import ModelledVariance
-from .common.sensitivity import Sensitivity
+from .common.model import ModelledVariance, Sensitivity
 from .likelihood import CorrelatedPoint, CorrelatedProblem
 
 _MOST_ROUNDS = 200  # of a variance that follows the fitted mean

@@ -13,12 +13,14 @@ from ...design.design import INTERCEPT, CodedTerm, Design
 from ...fits.likelihood import LikelihoodFit
 from ...frame.call import record
 from ...frame.recipe import NaAction
+from ...inference.anova.wald_tables import slopes_test
 from ...inference.wald import uncertainty_of, wald_columns
+from ...protocols import FTest, Uncertainty
 from ...report.numbers import format_number
 from ...report.printout import Part
 from ...report.summaries import number_row
 from .model import IntervalModel
-from .summary import HEADERS, IntervalSummary, count_line, overall_lines
+from .summary import IntervalSummary, count_line, overall_lines
 
 
 def intreg(
@@ -45,6 +47,9 @@ def intreg(
         Case weights, as in `survreg`: a row of weight 2 counts as two rows.
     subset, offset, na_action, contrasts, env
         As for `lm`. A row's response is missing only if both ends are open.
+    small_sample : bool
+        Scale the covariance by n / (n - p) and use t and F, so that exact values give the tests and intervals of `lm`.
+        False gives survreg's normal ones. The estimates are the same.
 
     Returns
     -------
@@ -67,18 +72,7 @@ def intreg(
 
 
 class IntervalFit(LikelihoodFit):
-    """The result of `intreg`. It predicts the response itself, not its bracket.
-
-    Its intervals are corrected so that exact values give those of `lm`; `confint(method="wald")` gives survreg's.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.intreg("cbind(dist - 5, dist + 5) ~ speed", fp.data("cars"))
-    >>> fit.predict({"speed": 19}, interval="prediction").round(1)
-        fit   lwr   upr
-    0  57.1  26.3  88.0
-    """
+    """The result of `intreg`, which predicts the response itself, not its bracket."""
 
     _model: IntervalModel
 
@@ -101,25 +95,32 @@ class IntervalFit(LikelihoodFit):
         names = [*self._model.predictor.design.column_names, "Log(scale)"]
         estimates = np.append(self.coef, math.log(self.sigma))
         uncertainty = uncertainty_of(self, vcov)
-        df = np.append(np.broadcast_to(uncertainty.coefficient_df, len(self.coef)), math.inf)
-        errors = np.append(uncertainty.standard_errors, math.sqrt(self._model.log_scale_covariances[-1]))
+        log_scale_error = math.sqrt(self._model.log_scale_covariances[-1]) * self._model.inflation
+        errors, df = np.append(uncertainty.standard_errors, log_scale_error), float(np.min(uncertainty.coefficient_df))
+        headers = "Value", "Std. Error", "z" if uncertainty.is_normal else "t", "p"
         return IntervalSummary(
             call=self.call.text(),
             names=names,
-            columns=dict(zip(HEADERS, wald_columns(estimates, errors, df).values(), strict=True)),
+            columns=dict(zip(headers, wald_columns(estimates, errors, df).values(), strict=True)),
             _method_note=uncertainty.note,
             scale=self.sigma,
             loglik=(self._null_loglik, self.loglik),
-            slopes=self.rank - 1,
+            df=self.rank - 1,
+            _f_test=self._overall_test(uncertainty),
             iterations=self._model.iterations,
             n=self.nobs,
             missing_count=self._model.frame.rows.missing_count,
             correlation=self._correlation(names) if correlation else None,
         )
 
+    def _overall_test(self, uncertainty: Uncertainty) -> FTest | None:
+        """With `small_sample`, the F test that takes the place of survreg's likelihood ratio."""
+        has_test = self._model.small_sample and self.rank > self._model.design.has_intercept
+        return slopes_test(self._model, uncertainty) if has_test else None
+
     def _correlation(self, names: list[str]) -> pd.DataFrame:
         covariance = np.pad(self.vcov().to_numpy(), (0, 1))
-        covariance[-1] = covariance[:, -1] = self._model.log_scale_covariances
+        covariance[-1] = covariance[:, -1] = self._model.log_scale_covariances * self._model.inflation**2
         errors = np.sqrt(covariance.diagonal())
         return pd.DataFrame(covariance / np.outer(errors, errors), names, names).loc[errors > 0, errors > 0]
 
@@ -137,6 +138,12 @@ class IntervalFit(LikelihoodFit):
         row = number_row(list(coefficients.index), coefficients.tolist(), digits=7) if len(coefficients) else "none"
         return [
             f"Call:\n{self.call.text()}\n\nCoefficients:{note}\n{row}\n\nScale= {format_number(self.sigma)} \n",
-            *overall_lines(self._null_loglik, self.loglik, self.rank - 1, is_brief=True),
+            *overall_lines(
+                self._null_loglik,
+                self.loglik,
+                self.rank - 1,
+                self._overall_test(self._model.uncertainty),
+                is_brief=True,
+            ),
             count_line(self.nobs, self._model.frame.rows.missing_count),
         ]

@@ -16,7 +16,7 @@ from ...design.response_transform import ResponseTransform
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...intervals.frequency_weights import refuse_counts, tally_of
-from ...numerics.degrees_of_freedom import NORMAL, FixedDf
+from ...numerics.degrees_of_freedom import NORMAL, FixedDf, excess_size
 from ...numerics.differences import norm
 from ...numerics.linear.aliasing import column_norms
 from ...numerics.newton import NoMaximumError, maximise, with_information
@@ -94,21 +94,31 @@ class IntervalModel(Submodels, Scored):
 
     @property
     def _corrected_df(self) -> float:
-        return max(self.nobs, float(self.frame.weights_or_ones.sum())) - self.rank
+        return max(max(self.nobs, float(self.frame.weights_or_ones.sum())) - self.rank, 1)
 
     @property
-    def _inflation(self) -> float:
+    def inflation(self) -> float:
         return math.sqrt(1 + self.rank / self._corrected_df) if self.small_sample else 1.0
 
     def estimate_uncertainty(self) -> Uncertainty:
-        """Maximum likelihood understates the variance. With this factor and df, exact values give lm's intervals."""
-        root = self.factorization.root * self.sigma * self._inflation
+        """The degrees-of-freedom correction that gls applies to maximum likelihood (Pinheiro and Bates 2000).
+
+        Exact values then give lm's tests. Cox and Reid's adjusted scale makes Wald's tests of censored data far too
+        cautious.
+        """
+        root = self.factorization.root * self.sigma * self.inflation
         if not self.small_sample:
             return self.uncertainty_from(root, NORMAL)
-        return self.uncertainty_from(root, FixedDf(self._corrected_df), "the n / (n - p) correction and Student's t")
+        method = f"the covariance times n / (n - p), with t and F on {self._corrected_df:.7g} df"
+        return self.uncertainty_from(root, FixedDf(self._corrected_df), method)
+
+    @property
+    def poor_approximation(self) -> str:
+        size = excess_size(math.inf, df := self._corrected_df, math.sqrt(1 + self.rank / df))
+        return size and f"the scale rests on {df:.4g} residual degrees of freedom, so {size}"
 
     def noise_sd(self, frame: Frame) -> Floats:
-        return super().noise_sd(frame) * self._inflation
+        return super().noise_sd(frame) * self.inflation
 
     def scores(self) -> Scores:
         frame, found, sigma = self.frame, self.predictor.factorization, self.sigma

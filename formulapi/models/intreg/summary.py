@@ -6,23 +6,27 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from ...inference.anova.tables import chi_squared_tail
+from ...protocols import FTest
 from ...report.layout import Grid
 from ...report.numbers import format_number, format_numbers, format_p_values, rounded, significant
 from ...report.printout import Part
 from ...report.summaries import CoefficientSummary, missing_note
 from ...report.tables import coefficient_table
 
-HEADERS = ("Value", "Std. Error", "z", "p")
 
-
-def overall_lines(null_loglik: float, loglik: float, df: int, is_brief: bool) -> list[str]:
+def overall_lines(null_loglik: float, loglik: float, df: int, f_test: FTest | None, is_brief: bool) -> list[str]:
     """A fit against that of an intercept alone."""
     statistic = 2 * (loglik - null_loglik)
-    p_value = chi_squared_tail(max(statistic, 0), df)
+    p_value = f_test.p_value if f_test else chi_squared_tail(max(statistic, 0), df)
     p = format_p_values([p_value], 3)[0] if is_brief else format_number(significant(p_value, 2))
     model, null = (format_number(round(value, 1)) for value in (loglik, null_loglik))
-    test = f"\tChisq= {format_number(round(statistic, 2))} on {df} degrees of freedom, p= {p} "
-    return [f"Loglik(model)= {model}   Loglik(intercept only)= {null}", *[test] * (df > 0)]
+    test = f"Chisq= {format_number(round(statistic, 2))} on {df}"
+    if f_test:
+        test = (
+            f"F= {format_number(round(f_test.statistic, 2))} on {f_test.numerator_df} and {f_test.denominator_df:.7g}"
+        )
+    lines = [f"Loglik(model)= {model}   Loglik(intercept only)= {null}", f"\t{test} degrees of freedom, p= {p} "]
+    return lines if f_test or df > 0 else lines[:1]
 
 
 def count_line(rows: int, missing: int) -> str:
@@ -31,28 +35,21 @@ def count_line(rows: int, missing: int) -> str:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IntervalSummary(CoefficientSummary):
-    """What `summary()` of an `intreg` fit returns. It prints as that of R's `survreg` does.
+    """The summary of an `intreg` fit, in the layout of R's `survreg`.
 
     Attributes
     ----------
     coefficients, table : DataFrame
-        Estimates, standard errors, z values and p-values; the last row is that of `Log(scale)`.
+        Estimates, standard errors, test statistics and p-values; the last row is that of `Log(scale)`.
     scale : float
     loglik : tuple
-        That of an intercept alone, and that of the fit.
-    chi, p_value : float
-        The likelihood-ratio test of the two.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.intreg("cbind(dist - 5, dist + 5) ~ speed", fp.data("cars")).summary().chi, 1)
-    52.6
+        The log-likelihoods of an intercept alone and of the fit.
     """
 
     scale: float
     loglik: tuple[float, float]
-    slopes: int
+    df: int
+    _f_test: FTest | None
     iterations: int
     n: int
     missing_count: int
@@ -67,18 +64,21 @@ class IntervalSummary(CoefficientSummary):
 
     @property
     def p_value(self) -> float:
-        """That of `chi`."""
-        return chi_squared_tail(max(self.chi, 0), self.slopes) if self.slopes > 0 else math.nan
+        """The p-value of the printed test of all terms: F with `small_sample`, and else `chi`."""
+        if self._f_test:
+            return self._f_test.p_value
+        return chi_squared_tail(max(self.chi, 0), self.df) if self.df > 0 else math.nan
 
     def _parts(self) -> list[Part]:
-        columns = dict(zip((*HEADERS[:3], "Pr(>|z|)"), self.columns.values(), strict=True))
+        columns = dict(zip((*list(self.columns)[:3], "Pr(>|z|)"), self.columns.values(), strict=True))
         starred = coefficient_table(self.names, columns, digits=3)[0]
         assert isinstance(starred, Grid)
         return [
             f"\nCall:\n{self.call}",
-            replace(starred, headers=HEADERS, columns=starred.columns[:4]),
+            replace(starred, headers=list(self.columns), columns=starred.columns[:4]),
+            *self._method_note,
             f"\nScale= {format_number(self.scale, 3)} \n\nGaussian distribution",
-            *overall_lines(*self.loglik, self.slopes, is_brief=False),
+            *overall_lines(*self.loglik, self.df, self._f_test, is_brief=False),
             f"Number of Newton-Raphson Iterations: {self.iterations} ",
             count_line(self.n, self.missing_count),
             *lower_triangle("\nCorrelation of Coefficients:", self.correlation),

@@ -1,14 +1,14 @@
 """Likelihood-ratio tests of mixed models, in lme4's layout."""
 
-import math
 from collections.abc import Sequence
 
 from ..._support.caller import caller_name
 from ..._support.errors import FormulapiError
 from ...formula.deparse import deparse
-from ...inference.anova.tables import check_comparable, chi_squared_tail, drops
+from ...inference.anova.ratios import LikelihoodRatios, by_maximum_likelihood, likelihoods_compare
+from ...inference.anova.tables import check_comparable
 from ...inference.anova.wald_tables import compare_means
-from ...protocols import Fitted, LinearBasis, Restricted, model_of
+from ...protocols import Fitted, LinearBasis, model_of
 from ...report.tables import AnovaTable, Columns
 from ...structures.families import family_of
 
@@ -23,25 +23,18 @@ def likelihood_ratios(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> An
         raise FormulapiError("The fits have different families, so no test compares them. Use `aic`.")
     if allows_f and (by_f := compare_means(sorted(models, key=lambda model: model.parameter_count))):
         return by_f
-    restricted = [model for model in models if isinstance(model, Restricted) and model.unrestricted is not model]
-    if refit:
-        models = [model.unrestricted if isinstance(model, Restricted) else model for model in models]
-    elif restricted and not (len(restricted) == len(models) and all(map(restricted[0].has_same_mean, restricted))):
+    if not (refit or likelihoods_compare(models)):
         raise FormulapiError("REML compares only fits by REML with the same fixed effects. Leave out refit=False.")
     order = sorted(range(len(models)), key=lambda place: models[place].parameter_count)
     names, models = [names[place] for place in order], [models[place] for place in order]
-    counts, deviances = [model.parameter_count for model in models], [-2 * model.loglik for model in models]
-    statistics = [fall and max(fall, 0) for fall in drops(deviances)]
-    dfs = [fall and -fall for fall in drops(counts)]
+    ratios = LikelihoodRatios.of(by_maximum_likelihood(models) if refit else models)
     columns: Columns = {
-        "npar": counts,
-        "AIC": [deviance + 2 * count for deviance, count in zip(deviances, counts, strict=True)],
-        "BIC": [deviance + math.log(models[0].nobs) * count for deviance, count in zip(deviances, counts, strict=True)],
-        "logLik": [model.loglik for model in models],
-        "-2*log(L)": deviances,
-        "Chisq": statistics,
-        "Df": dfs,
-        "Pr(>Chisq)": [chi_squared_tail(x or 0, df) if df else None for x, df in zip(statistics, dfs, strict=True)],
+        "npar": ratios.counts,
+        **ratios.criteria([model.nobs for model in models]),
+        "-2*log(L)": [-2 * loglik for loglik in ratios.logliks],
+        "Chisq": [gain and max(gain, 0) for gain in ratios.gains],
+        "Df": ratios.dfs,
+        "Pr(>Chisq)": ratios.p_values(if_worse=1.0),
     }
     table = models[0].call.table
     lines = [f"Data: {'NULL' if table is None else table.name}", "Models:"]

@@ -122,7 +122,7 @@ def test_prediction_intervals_include_the_uncertainty_of_the_mean(formula, famil
     fit, new, random = fp.glm(formula, family, CARS), {"wt": 9, "carb": 1}, np.random.default_rng(1)
     eta, error = fit.predict(new, se_fit=True).iloc[0]
     draws = draw(random, family.linkinv(random.normal(eta, error, 400_000)), fit.dispersion)
-    tail = stats.norm.cdf(stats.t.ppf(0.05, fit._model.test_df))
+    tail = stats.norm.cdf(stats.t.ppf(0.05, fit._model.uncertainty.coefficient_df))
     expected = np.quantile(draws, [tail, 1 - tail], method="inverted_cdf")
     np.testing.assert_allclose(fit.predict(new, "prediction", 0.9).iloc[0, 1:], expected, rtol=0.005)
 

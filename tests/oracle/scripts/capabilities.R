@@ -9,7 +9,7 @@ given(firms, local({
 tolerance(1e-5)
 
 r_only(s <- survreg(Surv(lo, hi, type = "interval2") ~ x + z + g, firms, dist = "gaussian"))
-python("s = fp.intreg('cbind(lo, hi) ~ x + z + g', firms)")
+python("s = fp.intreg('cbind(lo, hi) ~ x + z + g', firms, small_sample=False)")
 printed("str(fp.drop1(s, test='Chisq')).split('g\\n', 1)[1]", writeLines(capture.output(drop1(s, test = "Chisq"))[-(1:4)]))
 python("list(fp.extract_aic(s))", extractAIC(s))
 python("fp.partial_anova(s)['LR Chisq'].to_numpy()", Anova(s)$`LR Chisq`)
@@ -38,7 +38,7 @@ python("fp.drop1(q)['AIC'].to_numpy()", drop1(q)$AIC)
 python("fp.step(q, '~ . + g', trace=0).coef", coef(step(q, ~ . + g, trace = 0)))
 
 r_only(h <- gls(y ~ x + z + g, firms, weights = varExp(form = ~ x), method = "ML", control = list(msTol = 1e-12)))
-python("h = fp.hetlm('y ~ x + z + g', firms, '~ x', method='ML')")
+python("h = fp.hetlm('y ~ x + z + g', firms, '~ x', method='ML', small_sample=False)")
 python("fp.drop1(h, test='Chisq')[['AIC', 'LRT']].to_numpy()[1:]", unname(as.matrix(drop1(h, test = "Chisq")[-1, 2:3])))
 python("fp.vif(h)", vif(h))
-python("fp.partial_anova(h)['F'].to_numpy()[:3]", with(Anova(h), Chisq / Df))
+python("fp.partial_anova(h)['Chisq'].to_numpy()", Anova(h)$Chisq)

@@ -27,7 +27,7 @@ coef(glm.nb(breaks ~ wool + tension, warpbreaks, link = "identity"))
 
 # R interpolates its profiles.
 tolerance(1e-3)
-python("confint(glm_nb('Days ~ Eth + Age', quine), method='profile')[:2]", confint(glm.nb(Days ~ Eth + Age, quine))[1:2, ])
+python("confint(glm_nb('Days ~ Eth + Age', quine))[:2]", confint(glm.nb(Days ~ Eth + Age, quine))[1:2, ])
 
 tolerance(1e-8)
 known <- glm(Days ~ Sex + Age, negative.binomial(2), quine)

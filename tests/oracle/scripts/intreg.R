@@ -9,6 +9,7 @@ given(income_bands, local({
   d
 }))
 python("d = income_bands")
+python("survreg = lambda *given, **options: fp.intreg(*given, **options, small_sample=False)")
 python("body = lambda x: '\\n'.join(line for line in str(x).splitlines() if not any(w in line for w in ('Call', 'formula =', 'Newton')))")
 r_only({
   d <- income_bands
@@ -21,30 +22,30 @@ r_only({
 tolerance(1e-6)
 
 r_only(s <- sr(Surv(lo, hi, type = "interval2") ~ x + g, d))
-python("s = fp.intreg('cbind(lo, hi) ~ x + g', d)")
+python("s = survreg('cbind(lo, hi) ~ x + g', d)")
 printed("body(s)", body(s))
 printed("body(s.summary(correlation=True))", body(summary(s, correlation = TRUE)))
 python("s.summary().table", summary(s)$table)
 python("s.vcov()", vcov(s)[1:4, 1:4])
-python("s.confint(method='wald')", confint(s))
+python("s.confint()", confint(s))
 python("[s.aic, s.bic, s.nobs, s.df_residual]", c(AIC(s), BIC(s), nobs(s), df.residual(s)))
 python("s.residuals", residuals(s))
 python("s.predict({'x': [9, 19], 'g': 'b'}, se_fit=True)", unname(do.call(cbind, predict(s, data.frame(x = c(9, 19), g = "b"), se.fit = TRUE))))
 
 python("complete = d.drop(index=[20, 21])")
 r_only({ complete <- d[-(20:21), ]; large <- sr(Surv(lo, hi, type = "interval2") ~ x * g, complete) })
-python("large = fp.intreg('Surv(lo, hi, type = \"interval2\") ~ x * g', complete)")
+python("large = survreg('Surv(lo, hi, type = \"interval2\") ~ x * g', complete)")
 python("large.anova().to_frame()", as.data.frame(anova(large)))
 python("large.update('. ~ x').anova(large).to_frame()", anova(sr(Surv(lo, hi, type = "interval2") ~ x, complete), large)[c("Df", "Deviance", "Resid. Df", "-2*LL", "Pr(>Chi)")])
 
-printed("body(fp.intreg('cbind(lo, hi) ~ 1', complete))", body(sr(Surv(lo, hi, type = "interval2") ~ 1, complete)))
-printed("body(fp.intreg('cbind(lo, hi) ~ g - 1', d).summary())", body(summary(sr(Surv(lo, hi, type = "interval2") ~ g - 1, d))))
-printed("body(fp.intreg('cbind(lo, hi) ~ x', d, weights='w').summary())", body(summary(sr(Surv(lo, hi, type = "interval2") ~ x, d, weights = w))))
-printed("body(fp.intreg('cbind(lo, hi) ~ x + offset(w)', d))", body(sr(Surv(lo, hi, type = "interval2") ~ x + offset(w), d)))
-python("fp.intreg('cbind(lo, hi) ~ x + I(2 * x) + g', d).coef", coef(sr(Surv(lo, hi, type = "interval2") ~ x + I(2 * x) + g, d)))
+printed("body(survreg('cbind(lo, hi) ~ 1', complete))", body(sr(Surv(lo, hi, type = "interval2") ~ 1, complete)))
+printed("body(survreg('cbind(lo, hi) ~ g - 1', d).summary())", body(summary(sr(Surv(lo, hi, type = "interval2") ~ g - 1, d))))
+printed("body(survreg('cbind(lo, hi) ~ x', d, weights='w').summary())", body(summary(sr(Surv(lo, hi, type = "interval2") ~ x, d, weights = w))))
+printed("body(survreg('cbind(lo, hi) ~ x + offset(w)', d))", body(sr(Surv(lo, hi, type = "interval2") ~ x + offset(w), d)))
+python("survreg('cbind(lo, hi) ~ x + I(2 * x) + g', d).coef", coef(sr(Surv(lo, hi, type = "interval2") ~ x + I(2 * x) + g, d)))
 
 # Tobit, and brackets that are all open
-python("fp.intreg('cbind(ifelse(mpg > 18, mpg, NA), pmax(mpg, 18)) ~ poly(wt, 2) + factor(am)', mtcars).summary().table",
+python("survreg('cbind(ifelse(mpg > 18, mpg, NA), pmax(mpg, 18)) ~ poly(wt, 2) + factor(am)', mtcars).summary().table",
        summary(sr(Surv(ifelse(mpg > 18, mpg, NA), pmax(mpg, 18), type = "interval2") ~ poly(wt, 2) + factor(am), mtcars))$table)
-python("fp.intreg('cbind(ifelse(y > 15 * w, 15 * w, NA), ifelse(y > 15 * w, NA, 15 * w)) ~ x', d).summary().table",
+python("survreg('cbind(ifelse(y > 15 * w, 15 * w, NA), ifelse(y > 15 * w, NA, 15 * w)) ~ x', d).summary().table",
        summary(sr(Surv(ifelse(y > 15 * w, 15 * w, NA), ifelse(y > 15 * w, NA, 15 * w), type = "interval2") ~ x, d))$table)

@@ -1,5 +1,6 @@
 """What the fits of hetlm and gls share: the frame of nlme's printout and summary."""
 
+import math
 from abc import abstractmethod
 from typing import Any
 
@@ -15,16 +16,15 @@ from .model import ModelledVariance
 
 
 class ModelledVarianceFit(DesignFit):
-    """A fit of a linear mean and of its errors' covariance.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.gls("dist ~ speed", fp.data("cars")).df_residual
-    48
-    """
+    """A fit of a linear mean and of its errors' covariance."""
 
     _model: ModelledVariance
+
+    @property
+    def bic(self) -> float:
+        """The Bayesian information criterion; by maximum likelihood, or with `small_sample=False` nlme's."""
+        count = self.nobs if self._model.small_sample else self._model.bic_rows
+        return self.aic + (math.log(count) - 2) * self.parameter_count
 
     @abstractmethod
     def _structure_lines(self) -> list[str]:
@@ -34,10 +34,11 @@ class ModelledVarianceFit(DesignFit):
         return self._model.residuals() / self._model.noise_sd(self._model.frame)
 
     def _summary_fields(self, vcov: Any) -> dict[str, Any]:
-        """Those of an `NlmeSummary`."""
+        """The fields of an `NlmeSummary`."""
         uncertainty = uncertainty_of(self, vcov)
         columns = dict(zip(nlme.HEADERS, coefficient_columns(self, uncertainty).values(), strict=True))
         standardised = self._pearson_residuals()[self._model.frame.counted_rows]
+        suffix = " (ML)" * bool(self._model.small_sample and self._model.is_restricted)
         return {
             "call": self.call.text(),
             "names": self._model.design.column_names,
@@ -47,6 +48,7 @@ class ModelledVarianceFit(DesignFit):
             "residual_quartiles": np.quantile(standardised, np.linspace(0, 1, 5)).tolist(),
             "heading": self._heading(),
             "counts": self._counts(),
+            "_criteria": (f"AIC{suffix}", f"BIC{suffix}", "logLik (REML)" if suffix else "logLik"),
         }
 
     def _heading(self) -> str:

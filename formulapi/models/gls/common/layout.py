@@ -53,12 +53,13 @@ class NlmeSummary(CoefficientSummary):
     correlation: pd.DataFrame | None
     heading: str
     counts: str
+    _criteria: Sequence[str]
 
-    def _framed(self, middle: Sequence[Part], criteria: Sequence[str] = ("AIC", "BIC", "logLik")) -> list[Part]:
+    def _framed(self, middle: Sequence[Part]) -> list[Part]:
         quartiles = number_row(("Min", "Q1", "Med", "Q3", "Max"), self.residual_quartiles, digits=7)
         return [
             self.heading,
-            Grid([" "], criteria, [[format_number(value)] for value in (self.aic, self.bic, self.loglik)]).text(),
+            Grid([" "], self._criteria, [[format_number(value)] for value in (self.aic, self.bic, self.loglik)]).text(),
             *middle,
             f"\nStandardized residuals:\n{quartiles}",
             f"\nResidual standard error: {format_number(self.sigma)} \n{self.counts}",
@@ -67,14 +68,7 @@ class NlmeSummary(CoefficientSummary):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GlsAnova(AnovaTable):
-    """The tests of a `gls` fit's terms, or the comparison of several fits, in nlme's layout.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.gls("dist ~ speed", fp.data("cars")).anova()["F-value"].round(1).tolist()
-    [390.5, 89.6]
-    """
+    """The tests of a `gls` fit's terms, or the comparison of several fits, in nlme's layout."""
 
     def _parts(self) -> list[Part]:
         texts = {}

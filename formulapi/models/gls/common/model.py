@@ -5,7 +5,7 @@ from abc import abstractmethod
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,16 +18,30 @@ from ....formula.terms import terms_of
 from ....frame.call import ModelCall
 from ....frame.frame import Frame
 from ....frame.recipe import Recipe
-from ....numerics.degrees_of_freedom import FixedDf, matching_df
+from ....numerics.degrees_of_freedom import FixedDf, KenwardRoger, excess_size, matching_df
+from ....numerics.linear.aliasing import Factorization
 from ....protocols.capabilities import Restricted, Submodel, Submodels
 from ....protocols.coverage import Band, Coverage
 from ....protocols.uncertainty import Uncertainty
-from .sensitivity import Sensitivity
+
+_ROWS_PER_PARAMETER = 15  # of the variance, below which the intervals of maximum likelihood cover under about 90%
+
+
+class Sensitivity(NamedTuple):
+    """How the covariance of the mean's coefficients moves with the variance parameters. Both are whitened."""
+
+    unadjusted: Factorization
+    derivatives: Floats  # of the covariance, by each parameter
+    curvature: Floats | None  # Kenward and Roger's sum of W_ij Q_ij, after REML
+
+    @property
+    def df(self) -> KenwardRoger:
+        return KenwardRoger(self.unadjusted.original_root, self.derivatives)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelledVariance(Submodels, Restricted):
-    """By REML or maximum likelihood. Its `noise_scale` is the standard deviation itself: `sigma` may lie far off."""
+    """A fit by REML or maximum likelihood. `noise_scale` is the standard deviation itself: `sigma` may lie far off."""
 
     is_restricted: bool
     maximum: float
@@ -52,7 +66,7 @@ class ModelledVariance(Submodels, Restricted):
         return self.estimate(self.call, frame, self.design, self.is_restricted)
 
     def with_design(self, frame: Frame, design: Design) -> Self:
-        """By maximum likelihood, which compares any means."""
+        """The fit of other columns by maximum likelihood, which compares any means."""
         return self.estimate(self.call, frame, design, is_restricted=False)
 
     def as_submodel(self) -> Submodel:
@@ -75,6 +89,11 @@ class ModelledVariance(Submodels, Restricted):
         return self.maximum
 
     @property
+    def bic_rows(self) -> int:
+        """The sample size in the BIC of `loglik`: after REML, nlme takes the residual degrees of freedom."""
+        return self.df_residual if self.is_restricted else self.nobs
+
+    @property
     def inflation(self) -> float:
         """Maximum likelihood understates the spread; nlme corrects its standard errors by this factor."""
         return 1.0 if self.is_restricted else math.sqrt(self.nobs / self.df_residual)
@@ -85,9 +104,28 @@ class ModelledVariance(Submodels, Restricted):
         return self.kenward_roger()
 
     def kenward_roger(self) -> Uncertainty:
+        """Kenward and Roger (1997) without the second derivatives of the errors' covariance.
+
+        That term depends on the parametrisation (Kenward and Roger 2009). For log variances it shrinks the standard
+        errors, even of a plain regression.
+        """
         by_reml = self.restricted.sensitivity
-        assert by_reml is not None
-        return self.uncertainty_from(by_reml.adjusted_root, by_reml.df, "Kenward and Roger's (1997) method")
+        assert by_reml is not None and by_reml.curvature is not None
+        root = by_reml.unadjusted.root @ np.linalg.cholesky(by_reml.df.inflation(by_reml.curvature))
+        return self.uncertainty_from(root, by_reml.df, "Kenward and Roger's (1997) method, to first order")
+
+    @property
+    def poor_approximation(self) -> str:
+        count, own = self.parameter_count - self.rank - 1, self.sensitivity
+        if not self.is_restricted and self.df_residual < _ROWS_PER_PARAMETER * count:
+            return f"maximum likelihood takes {count + 1} parameters of the variance from only {self.nobs} rows"
+        if own is None or not count:
+            return ""
+        ratios: Floats | float = 1.0
+        if self.is_restricted:
+            ratios = self.kenward_roger().standard_errors / self.uncertainty.standard_errors
+        size = excess_size(self.df_residual, own.df.of_contrasts(np.eye(self.factorization.width)), ratios)
+        return size and f"they take the variance's parameters as known, so {size}"
 
     @abstractmethod
     def log_variance_gradients(self, frame: Frame) -> Floats:
@@ -116,7 +154,7 @@ class ModelledVariance(Submodels, Restricted):
 
     @property
     def variance_labels(self) -> Collection[str]:
-        """Those of the variables that `noise_scale` reads."""
+        """The labels of the variables that `noise_scale` reads."""
         return self.frame.recipe.variables
 
     def recipe_for(self, kind: str | None) -> Recipe:

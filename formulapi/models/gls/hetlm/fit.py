@@ -1,30 +1,62 @@
 """The fit of a linear mean and a linear log variance."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
+from ...._support.pandas_objects import named_columns
 from ....fits.likelihood import LikelihoodFit
 from ....formula.deparse import wrapped
 from ....inference.wald import correlation_of, wald_columns
 from ....numerics.linear.aliasing import column_norms
+from ....report.printout import Part
+from ....report.summaries import correlation_parts, missing_note
+from ....report.tables import Columns
 from ..common import layout as nlme
 from ..common.fit import ModelledVarianceFit
 from .model import VarianceModel, variance_terms
-from .summary import VarianceSummary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class VarianceSummary(nlme.NlmeSummary):
+    """The summary of a `hetlm` fit, laid out as that of nlme's `gls`.
+
+    Attributes
+    ----------
+    coefficients, variance_coefficients : DataFrame
+        Estimates, standard errors, test statistics and p-values, of the mean and of the log variance.
+    sigma, aic, bic, loglik : float
+    """
+
+    variance: str
+    variance_names: Sequence[str]
+    variance_columns: Columns
+    missing_count: int
+    _variance_note: Sequence[str]
+
+    @property
+    def variance_coefficients(self) -> pd.DataFrame:
+        """The table of the log variance's coefficients that could be estimated."""
+        return named_columns(self.variance_columns, self.variance_names).dropna(subset="Value")
+
+    def _parts(self) -> list[Part]:
+        middle: list[Part] = [
+            "\nCoefficients:",
+            nlme.estimates_grid(self.names, self.columns),
+            *self._method_note,
+            *correlation_parts(self.correlation),
+            f"\nLog variance: {self.variance}",
+            nlme.estimates_grid(self.variance_names, self.variance_columns),
+            *self._variance_note,
+        ]
+        return [*self._framed(middle), *missing_note(self.missing_count)]
 
 
 class VarianceFit(ModelledVarianceFit, LikelihoodFit):
-    """The result of `hetlm`. Its prediction intervals follow the variance.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> bands = fp.hetlm("dist ~ speed", fp.data("cars")).predict({"speed": [10, 20]}, interval="prediction")
-    >>> (bands["upr"] - bands["lwr"]).round().tolist()
-    [45.0, 79.0]
-    """
+    """The result of `hetlm`, whose prediction intervals follow the variance."""
 
     _model: VarianceModel
 
@@ -47,14 +79,19 @@ class VarianceFit(ModelledVarianceFit, LikelihoodFit):
         >>> fp.hetlm("dist ~ speed", fp.data("cars")).summary().coefficients["Value"].round(2).tolist()
         [-12.12, 3.54]
         """
-        variance_errors = column_norms(self._model.log_variance.factorization.original_root.T)
-        tests = wald_columns(self.variance_coef.to_numpy(), variance_errors, math.inf)
+        model, df, note = self._model, math.inf, []
+        if model.small_sample:
+            model, df = model.restricted, max(model.nobs - model.parameter_count, 1)
+            note = [f"The log variance's estimates and observed information are REML's, with t on {df} df."]
+        errors = column_norms(model.log_variance.factorization.original_root.T)
+        tests = wald_columns(model.log_variance.coefficients().to_numpy(), errors, df)
+        headers = "Value", "Std.Error", "t-value" if note else "z-value", "p-value"
         return VarianceSummary(
             **self._summary_fields(vcov),
-            is_restricted=self._model.is_restricted,
+            _variance_note=note,
             variance=self._variance_text(),
             variance_names=self._model.log_variance.design.column_names,
-            variance_columns=dict(zip(("Value", "Std.Error", "z-value", "p-value"), tests.values(), strict=True)),
+            variance_columns=dict(zip(headers, tests.values(), strict=True)),
             missing_count=self._model.frame.rows.missing_count,
             correlation=correlation_of(self, vcov) if correlation else None,
         )

@@ -42,8 +42,10 @@ def hetlm(
         A one-sided formula for the log variance, such as `"~ log(x) + group"`. A `.` stands for the
         terms of the mean.
     method : {"REML", "ML"}
-        REML's intervals and tests allow for the estimation of the variances. "ML" gives the estimates and
-        standard errors of `gls(method = "ML")`, whose intervals are too short unless there are many rows.
+        The likelihood that is maximised.
+    small_sample : bool
+        Rest tests and intervals on Kenward and Roger's method, and give AIC and BIC by maximum likelihood. False gives
+        those of nlme's `gls`, which take the variances as known. The estimates are the same.
     weights : str or array, optional
         Known divisors of the variances.
     subset, offset, na_action, contrasts, env

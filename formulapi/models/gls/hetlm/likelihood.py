@@ -15,8 +15,8 @@ from ....numerics.linear.aliasing import Factorization
 from ....numerics.linear.blocks import BLOCK_ROWS, BlockMatrix, sample_of
 from ....numerics.linear.triangle import triangle_of
 from ....numerics.newton import with_information
+from ..common.model import Sensitivity
 from ..common.peaks import SAMPLE_ROWS, tilts
-from ..common.sensitivity import Sensitivity
 
 _LARGEST_CHANGE = 6.0  # of any row's log variance in one step
 _CHEAP = 10**8  # multiplications, up to which each step of REML takes the exact information

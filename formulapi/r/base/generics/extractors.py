@@ -12,7 +12,7 @@ from ...._support.pandas_objects import index_of
 from ....design import matrices as matrix
 from ....inference.anova.coefficient_tests import coef_ci
 from ....inference.means.results import MarginalMeans
-from ....inference.selection.criteria import with_comparable_criteria
+from ....inference.selection.criteria import warn_if_incomparable
 from ....inference.selection.subset_results import Subsets
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.linear.aov import AovFit
@@ -45,13 +45,14 @@ def _drops_aliased(fit: Any, complete: bool | None) -> bool:
 
 
 def _criterion(name: str, fits: tuple[Any, ...], k: float = 2) -> Any:
-    values = [_part(fit, name.lower(), name) + (k - 2) * fit.parameter_count for fit in with_comparable_criteria(fits)]
+    values = [_part(fit, name.lower(), name) + (k - 2) * fit.parameter_count for fit in fits]
     return criterion_table(name, fits, values)
 
 
 def criterion_table(name: str, fits: tuple[Any, ...], values: list[float]) -> Any:
     if len(fits) == 1:
         return values[0]
+    warn_if_incomparable(fits)
     labels = [caller_name(fit, f"model {number}") for number, fit in enumerate(fits, 1)]
     return pd.DataFrame({"df": [fit.parameter_count for fit in fits], name: values}, index_of(labels))
 
