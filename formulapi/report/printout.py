@@ -18,7 +18,7 @@ from .layout import Grid, number_grid
 
 Part = str | Grid
 _LAYOUT = "\n\t"
-_MUTABLE = (list, pd.Series, pd.DataFrame)
+_MUTABLE = {dict, list, np.ndarray, pd.Series, pd.DataFrame}
 
 
 class Printout(ABC):
@@ -54,15 +54,16 @@ class Result(Printout):
     if not TYPE_CHECKING:  # or mypy would accept any attribute
 
         def __getattribute__(self, name: str) -> object:
-            value = super().__getattribute__(name)
-            return _copied(value) if name[0] != "_" and name in self.__dict__ else value
+            value = object.__getattribute__(self, name)
+            is_field = name[0] != "_" and type(value) in _MUTABLE and name in self.__dict__
+            return _copied(value) if is_field else value
 
 
 def _copied(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _copied(each) for key, each in value.items()}
-    is_mutable = isinstance(value, _MUTABLE) or (isinstance(value, np.ndarray) and value.flags.writeable)
-    return value.copy() if is_mutable else value
+    is_read_only = isinstance(value, np.ndarray) and not value.flags.writeable
+    return value.copy() if type(value) in _MUTABLE and not is_read_only else value
 
 
 class UnknownKeyError(FormulapiError, KeyError):

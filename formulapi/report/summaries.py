@@ -76,9 +76,10 @@ class CoefficientSummary(TablePrintout):
     def _table_parts(self, title: str = "Coefficients:") -> list[Part]:
         if not self.names:
             return ["No Coefficients"]
-        undefined = list(next(iter(self.columns.values()))).count(None)
+        columns = self.columns
+        undefined = list(next(iter(columns.values()))).count(None)
         note = f" ({undefined} not defined because of singularities)" if undefined else ""
-        return [title + note, *coefficient_table(self.names, self.columns), *self._method_note]
+        return [title + note, *coefficient_table(self.names, columns), *self._method_note]
 
     def _grids(self) -> list[Grid]:
         return [grid for grid in super()._grids() if not grid.align_left]

@@ -151,8 +151,9 @@ class AnovaTable(StatisticsTable):
         return self.to_frame().set_axis(names, axis=1).rename_axis("term").reset_index()
 
     def _parts(self) -> list[Part]:
-        statistics = [name for name in self.columns if re.fullmatch(r". value|F|Cp|Chisq", name)]
-        zapped = [name for name in self.columns if name not in statistics and not re.match(r"Pr?\(", name)]
+        columns = self.columns
+        statistics = [name for name in columns if re.fullmatch(r". value|F|Cp|Chisq", name)]
+        zapped = [name for name in columns if name not in statistics and not re.match(r"Pr?\(", name)]
         rows = [pad_right(row, self._label_width) for row in self.rows]
-        table = statistics_table(rows, self.columns, self.digits, statistics=statistics, zapped=zapped)
+        table = statistics_table(rows, columns, self.digits, statistics=statistics, zapped=zapped)
         return [*[self.heading] * bool(self.heading), *table, *self._footer]

@@ -45,7 +45,7 @@ class CoefficientTest(StatisticsTable):
     @property
     def coef(self) -> pd.Series:
         """The estimates."""
-        return self["Estimate"]
+        return named_series(np.array(self.columns["Estimate"], float), self.names)
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""

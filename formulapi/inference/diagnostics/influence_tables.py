@@ -49,8 +49,8 @@ class InfluenceMeasures(TablePrintout):
 
     def summary(self) -> "InfluenceMeasures":
         """The rows that have a large measure, each of which prints with a mark."""
-        flagged = self.is_inf.any(axis=1).to_numpy()
-        return replace(self, infmat=self.infmat[flagged], is_inf=self.is_inf[flagged], _is_summary=True)
+        flagged = (is_large := self.is_inf).any(axis=1).to_numpy()
+        return replace(self, infmat=self.infmat[flagged], is_inf=is_large[flagged], _is_summary=True)
 
     def _parts(self) -> list[Part]:
         table = _as_printed(self.infmat, self._are_numbered)

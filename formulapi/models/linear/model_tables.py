@@ -57,10 +57,11 @@ class ModelTables(TablePrintout):
 
     def to_frame(self) -> pd.DataFrame:
         """The values and counts, with a row for each term and combination of levels."""
+        counts = self.n
         rows = [
             (term, ":".join(np.ravel(levels)), value, count)
             for term, table in self.tables.items()
-            for (levels, value), count in zip(table.items(), self.n[term], strict=True)
+            for (levels, value), count in zip(table.items(), counts[term], strict=True)
         ]
         return pd.DataFrame(rows, columns=["term", "levels", self.type[:-1], "n"]).set_index(["term", "levels"])
 
@@ -68,12 +69,13 @@ class ModelTables(TablePrintout):
         parts: list[Part] = [f"Tables of {self.type}"]
         if self.type == "means" and self.grand_mean is not None:
             parts += ["Grand mean", named_vector([""], [format_number(self.grand_mean)])]
-        is_balanced = all(counts.nunique() == 1 for counts in self.n.values())
+        counts = self.n
+        is_balanced = all(each.nunique() == 1 for each in counts.values())
         for term, table in self.tables.items():
-            parts += [f"\n {term} ", level_table(table, None if is_balanced else self.n[term])]
+            parts += [f"\n {term} ", level_table(table, None if is_balanced else counts[term])]
         if self.se is not None:
             errors = zip(self.se.index, format_numbers(self.se.tolist(), 4), strict=True)
-            cells = [[error, str(self.n[term].iloc[0])] for term, error in errors]
+            cells = [[error, str(counts[term].iloc[0])] for term, error in errors]
             title = "for differences of means" if self.type == "means" else "of effects"
             parts += [f"\nStandard errors {title}", Grid(["", "replic."], list(self.se.index), cells)]
         return parts
