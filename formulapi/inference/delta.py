@@ -98,7 +98,7 @@ def delta_method(
     >>> fit = fp.lm("mpg ~ hp + I(hp^2)", fp.data("mtcars"))
     >>> fp.delta_method(fit, {"lowest at": "-hp / (2 * I(hp^2))"})
               Estimate      SE   2.5 % 97.5 %
-    lowest at  253.446  21.246 211.805 295.09
+    lowest at  253.446  21.246 209.993  296.9
     """
     model, coverage = model_of(fit, Estimated, "delta_method"), coverage_of("confidence", level)
     names = list(model.coef.index) if parameter_names is None else _renamed(parameter_names, len(model.coef))

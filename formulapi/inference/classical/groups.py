@@ -158,7 +158,9 @@ def grouped(
     """The groups of `"y ~ group"`, of values and their groups, or of a list, dict or table of samples."""
     read = scores_of if by_rank else vector
     if isinstance(x, str):
-        return _split_by(purpose, x, (table_given(g, data), subset, na_action, env), read)
+        expected = f'{purpose} needs "y ~ group" or "y ~ interaction(a, b)"'
+        name, values, by = response_and_groups(x, (table_given(g, data), subset, na_action, env), expected, 1, 1, read)
+        return Groups.of(" by ".join([name, *by]), values, as_factor(*by.values()))
     refuse_formula_arguments(data=data, subset=subset, na_action=na_action, env=env)
     if g is not None:
         values = sample_of(x, "x", read)
@@ -216,17 +218,12 @@ def _compared_by(purpose: str, formula: str, paired: bool, read: Reader, data: A
         raise FormulapiError('Groups do not say which rows pair up. Pass two vectors, or write "Pair(x, y) ~ 1".')
     if not by:
         return Compared(deparse(response), [numbers_of(variables_of([response], data, *rows)[0], response, read)])
-    groups = _split_by(purpose, formula, (data, *rows), read)
+    values, grouping = variables_of([response, *by], data, *rows)
+    name = f"{deparse(response)} by {deparse(by[0])}"
+    groups = Groups.of(name, numbers_of(values, response, read), as_factor(grouping))
     if len(groups.levels) != 2:
         raise FormulapiError(
             f"{purpose} compares two groups, but `{deparse(by[0])}` has {len(groups.levels):,}: "
             f"{listing(groups.levels)}. Pick two with `subset`, or use aov."
         )
     return Compared(groups.data_name, [groups.values[groups.codes == code] for code in (0, 1)], levels=groups.levels)
-
-
-def _split_by(purpose: str, formula: str, rows: tuple[Any, ...], read: Reader) -> Groups:
-    expected = f'{purpose} needs "y ~ group" or "y ~ interaction(a, b)"'
-    name, values, by = response_and_groups(formula, rows, expected, 1, 1, read)
-    ((label, grouping),) = by.items()
-    return Groups.of(f"{name} by {label}", values, as_factor(grouping))

@@ -69,9 +69,9 @@ class ModelTables(TablePrintout):
         parts: list[Part] = [f"Tables of {self.type}"]
         if self.type == "means" and self.grand_mean is not None:
             parts += ["Grand mean", named_vector([""], [format_number(self.grand_mean)])]
-        counts = self.n
+        tables, counts = vars(self)["tables"], vars(self)["n"]  # uncopied, since they are only read
         is_balanced = all(each.nunique() == 1 for each in counts.values())
-        for term, table in self.tables.items():
+        for term, table in tables.items():
             parts += [f"\n {term} ", level_table(table, None if is_balanced else counts[term])]
         if self.se is not None:
             errors = zip(self.se.index, format_numbers(self.se.tolist(), 4), strict=True)
