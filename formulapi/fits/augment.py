@@ -11,6 +11,7 @@ from ..evaluate.expression import columns_in
 from ..frame.assemble import new_frame, new_table
 from ..frame.frame import Frame
 from ..protocols import Classes, Model
+from ..structures.responses import Number
 from ..tables.values import Factor, Matrix, numbers
 
 _NAMES: dict[Any, str] = {0: "fitted", "fit": "fitted", "lwr": "lower", "upr": "upper"}
@@ -35,7 +36,7 @@ def augmented(
         added |= {name: model.frame.rows.series(values).to_numpy() for name, values in own.items()}
     else:
         data = (table := new_table(recipe, newdata)).to_pandas()
-        if recipe.has_response_in(table.names) and model.has_additive_noise:
+        if recipe.has_response_in(table.names) and isinstance(model.response, Number):
             frame = new_frame(model.recipe_for(None), newdata, with_response=True)
             added["resid"] = frame.rows.series(model.observed(frame) - model.mean_at(frame)).to_numpy()
     if transform is not None and "resid" in added:

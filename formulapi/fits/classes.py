@@ -92,5 +92,5 @@ class ClassFit(EstimatedFit):
         return pd.Series(TextCategorical.from_codes(codes, self.lev), chances.index)
 
     def _statistics(self) -> dict[str, float]:
-        _sigma, *criteria, df, nobs = super()._statistics().items()
+        *criteria, df, nobs = super()._statistics().items()
         return dict([("edf", self.edf), *criteria, ("deviance", self.deviance), df, nobs])

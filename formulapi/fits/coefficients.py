@@ -154,4 +154,5 @@ class CoefficientFit(Fitted):
     def _statistics(self) -> dict[str, float]:
         is_refitted = isinstance(self._model, Restricted) and self._model.small_sample  # as its criteria are
         loglik = self.parameter_count - self.aic / 2 if is_refitted else self.loglik
-        return {"sigma": self.sigma, "log_lik": loglik, "aic": self.aic, "bic": self.bic, "nobs": self.nobs}
+        scale = {"sigma": self.sigma} if hasattr(self._model, "sigma") else {}
+        return scale | {"log_lik": loglik, "aic": self.aic, "bic": self.bic, "nobs": self.nobs}

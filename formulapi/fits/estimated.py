@@ -10,7 +10,7 @@ from ..design.blocks import dense_matrix
 from ..design.matrices import labelled_matrix
 from ..frame.assemble import new_frame
 from ..inference.wald import coefficient_columns, uncertainty_of, with_df_column
-from ..protocols import LinearBasis, Parametric
+from ..protocols import GaussianNoise, LinearBasis, Parametric
 from ..report.numbers import format_number
 from ..report.printout import Part, Printout
 from ..report.summaries import CoefficientSummary, coefficient_row
@@ -83,7 +83,9 @@ class DesignFit(EstimatedFit):
 
     def summary(self) -> Printout:
         """The table of coefficients."""
-        footer = f"Residual standard error: {format_number(self.sigma, 4)} on {self.df_residual} degrees of freedom"
+        footer = f"Log-likelihood: {format_number(self.loglik, 5)},  AIC: {format_number(self.aic, 5)}"
+        if isinstance(self._model, GaussianNoise):
+            footer = f"Residual standard error: {format_number(self.sigma, 4)} on {self.df_residual} degrees of freedom"
         uncertainty = uncertainty_of(self)
         columns = with_df_column(coefficient_columns(self, uncertainty), uncertainty)
         return PlainSummary(self.call.text(), list(self.coef.index), columns, footer, _method_note=uncertainty.note)

@@ -21,8 +21,7 @@ class ClassScale(Model):
 
     theory_intervals = Classes.theory_intervals
     resamplings = Classes.resamplings
-    has_additive_noise = False
-    has_exact_response = False
+    response = Classes.response
 
     @classmethod
     def of(cls, whole: Classes) -> dict[str, Self]:
@@ -52,7 +51,3 @@ class ClassScale(Model):
     @property
     def plot_labels(self) -> tuple[str, str]:
         return f"Probability of {self.frame.recipe.response_label}", self.whole.levels[self.place]
-
-    @property
-    def plots_prediction_band(self) -> bool:
-        return False

@@ -22,7 +22,7 @@ def held_out_coverage(
 ) -> pd.DataFrame:
     rest = dict(given)
     coverage = coverage_of(interval, level, rest.pop("side", "both"), rest.pop("content", 0.9))
-    if coverage.kind == "confidence" or not model.has_exact_response:
+    if coverage.kind == "confidence" or not model.response.is_exact:
         raise FormulapiError(
             "Coverage is counted on observed values, so it needs "
             'interval="prediction" or "tolerance" and an exact response.'

@@ -14,7 +14,8 @@ from .._support.errors import FormulapiError
 from ..design.predictor import Estimate
 from ..design.response_transform import ResponseTransform
 from ..frame.frame import Frame
-from ..protocols import Band, Classes, Clustered, Coverage, Model, Parametric, Quantiles
+from ..protocols import Band, Classes, Clustered, Coverage, GaussianNoise, Model, Parametric, Quantiles
+from ..structures.responses import Bracket, Number
 from .methods.resampling import noise_pool
 
 ORIGINAL_TYPES = ("original", "mean")
@@ -80,7 +81,7 @@ class SmearedMean(OriginalScale):
     def _noise(self) -> tuple[Floats, Floats]:
         """Values of the error at a noise scale of 1, and their shares."""
         base = self.base
-        if isinstance(base, Parametric) and not base.has_exact_response:  # brackets leave no residuals
+        if isinstance(base, GaussianNoise) and not base.response.is_exact:  # brackets leave no residuals
             nodes, masses = np.polynomial.hermite_e.hermegauss(_NORMAL_NODES)
             return base.sigma * nodes, masses / masses.sum()
         if base.is_flexible:
@@ -125,7 +126,7 @@ def on_scale(model: Model, type: str | None, kind: str | None) -> tuple[Model, R
         return OriginalScale(model.call, model.frame, model, transform), transform
     if isinstance(model, Clustered):
         raise FormulapiError(f'type="mean" takes residuals as independent, unlike {model.title}. Use type="original".')
-    if model.has_exact_response and not model.has_additive_noise:
+    if not isinstance(model.response, Number | Bracket):
         raise FormulapiError(
             f'type="mean" adds residuals to the prediction, which does not suit {model.title}. '
             'Model the mean itself with a link, such as Gamma(link="log"), or use type="original".'

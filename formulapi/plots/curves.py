@@ -103,11 +103,11 @@ def _default_kinds(model: Model, of_mean: Model, options: dict[str, Any], is_sev
     if (method := options.get("method")) is not None:
         name = choose("method", method, METHODS)
         kinds = [kind for kind in valid if name in valid[kind]] or ["prediction"]
-    elif is_several and model.plots_prediction_band:  # the quantiles themselves show the spread
+    elif is_several and model.response.has_range:  # the quantiles themselves show the spread
         return []
     else:
         kinds = [kind for kind in valid if valid[kind][:1] not in ([], ["bootstrap"])]
-    is_of_means = is_several or not model.plots_prediction_band
+    is_of_means = is_several or not model.response.has_range
     return ["confidence"] if is_of_means and "confidence" in kinds else kinds
 
 

@@ -21,6 +21,8 @@ _LEVEL_WIDTH = 0.8  # the share of the space between two levels that their marks
 
 def draw_observations(ax: Any, model: Model, section: Section, transform: ResponseTransform | None) -> None:
     """The rows that were fitted. Against a factor they lie in a strip beside the error bar."""
+    if not model.response.is_predicted:
+        return
     x, weights, (lower, upper) = positions(section.x), model.frame.weights, model.response_ends(model.frame)
     if transform is not None:
         lower, upper = transform.bounds(lower, upper)

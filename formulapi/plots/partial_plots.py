@@ -13,6 +13,7 @@ from ..formula.terms import terms_of
 from ..inference.diagnostics.term_effects import term_effects
 from ..protocols import Regression, model_of
 from ..report.figures import canvas
+from ..structures.responses import Number
 from ..tables.levels import codes_in
 from ..tables.values import Matrix, numbers
 from .marks import MOST_POINTS, draw_points, draw_smooth, name_points, spread_out
@@ -143,7 +144,7 @@ def plot_component_residuals(
             if line:
                 _draw_line(each, x, component, linestyle="--")
             if smooth:
-                draw_smooth(each, x, y, 3 if fit.has_additive_noise else 0)
+                draw_smooth(each, x, y, 3 if isinstance(fit.response, Number) else 0)
         canvas.label(each, label, f"Component+Residual({fit.frame.recipe.response_label})")
         if id:
             _name_extremes(each, fit, x, y, id)

@@ -66,6 +66,8 @@ def plain_residuals(model: Model) -> Residuals:
     frame, rows = model.frame, model.frame.counted_rows
     if isinstance(model, Classes):
         raise FormulapiError("A class has no residual to plot. plot_fit() draws the classes' shares with their curves.")
+    if not model.response.is_predicted:
+        raise FormulapiError(f"{model.title} has {model.response.described}, and so no such plots. Use termplot.")
     if not np.array_equal(*model.response_ends(frame)):
         raise FormulapiError(
             "A response that is known only to lie in a bracket has no residuals to plot. "
@@ -74,7 +76,7 @@ def plain_residuals(model: Model) -> Residuals:
     fitted = model.mean_at(frame)
     raw = (model.observed(frame) - fitted)[rows]
     with np.errstate(divide="ignore", invalid="ignore"):
-        if isinstance(model, Parametric):
+        if hasattr(model, "sigma") and isinstance(model, Parametric):
             scaled = raw / model.noise_sd(frame)[rows]
         else:
             scaled = raw / model.noise_scale(frame)[rows]

@@ -16,6 +16,7 @@ from ..frame.raw_columns import RawColumn, raw_column
 from ..inference.diagnostics.term_effects import term_effects, working_residuals
 from ..protocols import LinearBasis, model_of
 from ..report.figures import canvas
+from ..structures.responses import Number
 from ..tables.levels import codes_in
 from ..tables.values import Factor, Matrix
 from .marks import draw_points, draw_rug, draw_smooth, mark_axis, positions, spaced_rows, spread_out
@@ -75,7 +76,7 @@ def termplot(
         if partial_resid:
             draw_points(each, spread_out(x, _HALF_WIDTH * 0.7) if variable.is_discrete else x, partial)
         if smooth and not variable.is_discrete:
-            draw_smooth(each, x, partial, 3 if basis.has_additive_noise else 0)
+            draw_smooth(each, x, partial, 3 if isinstance(basis.response, Number) else 0)
         if rug:
             ordered = np.unique(x[variable.known])
             draw_rug(each, ordered[spaced_rows(ordered)])

@@ -6,6 +6,7 @@ from .capabilities import (
     Quantiles,
     Regression,
     ResponseDistribution,
+    Responses,
     Restricted,
     Scored,
     Stratified,
@@ -14,9 +15,8 @@ from .capabilities import (
     TermSubsets,
 )
 from .classes import Classes
-from .coefficients import Estimated, LinearBasis, Parametric, RFunctions, Termwise
+from .coefficients import Estimated, GaussianNoise, LinearBasis, Parametric, RFunctions, Termwise
 from .coverage import Band, Coverage, coverage_of, critical_value
 from .model import Capability, Fitted, Model, Stack, changed, curves_of, model_of, parts_of
-from .responses import Responses
 from .scores import Scores, overlapping, sum_of_squares
 from .uncertainty import FTest, Uncertainty

@@ -2,9 +2,9 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple, Self
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -14,8 +14,9 @@ from ..design.design import Design
 from ..frame.frame import Frame
 from ..numerics.linear.least_squares import Solution
 from ..report.tables import AnovaTable
-from .coefficients import LinearBasis, Parametric, Termwise
-from .model import Model
+from ..tables.values import numbers
+from .coefficients import GaussianNoise, LinearBasis, Parametric, Termwise
+from .model import Model, Stack
 from .scores import Scores
 
 
@@ -30,10 +31,8 @@ class TermSubsets(Termwise):
     """It can be fitted with any set of terms. That gives `drop1`, `add1`, `step` and likelihood-ratio anova."""
 
     described = "terms that can be fitted on their own"
-    # What a submodel's deviance is: a sum of "squares", a glm's "deviance", or -2 times a log-"likelihood". The
-    # likelihood of a "loss" is a fiction, which gives an AIC but no test.
-    deviance_kind: ClassVar[Literal["squares", "deviance", "likelihood", "loss"]] = "likelihood"
-    held_count: ClassVar[int] = 0  # of the parameters that all submodels take from the fit, and so do not count
+    # Those that compare two submodels. A loss that is no true likelihood gives an AIC, but no test.
+    submodel_tests: ClassVar[tuple[str, ...]] = ("Chisq", "LRT")
 
     @abstractmethod
     def with_design(self, frame: Frame, design: Design) -> Self:
@@ -59,9 +58,14 @@ class TermSubsets(Termwise):
             raise FormulapiError(f"`scale` is a known error variance, which {self.title} has no use for. Leave it out.")
         return deviance
 
+    def criterion(self, k: float, scale: float) -> float:
+        """The model's own AIC with the penalty `k`, as R's `extractAIC` has it."""
+        own = self.as_submodel()
+        return self.misfit(own.deviance, self.nobs, scale) + k * own.size
+
     @property
     def anova_tests(self) -> tuple[str, ...]:
-        return ("Wald",) if self.deviance_kind == "loss" else ("LR", "Wald")
+        return ("LR", "Wald") if self.submodel_tests else ("Wald",)
 
 
 class Submodels(TermSubsets, LinearBasis):
@@ -81,6 +85,7 @@ class Regression(Submodels, Scored):
     """It ends in a weighted regression. That gives the influence measures, and R's types of residual."""
 
     described = "the leverages of lm, aov or glm"
+    submodel_tests: ClassVar[tuple[str, ...]] = ("F", "Chisq", "LRT", "Rao")
 
     @property
     @abstractmethod
@@ -133,18 +138,46 @@ class Regression(Submodels, Scored):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LeastSquares(Regression):
+class LeastSquares(Regression, GaussianNoise):
     """It is one weighted regression. Leaving rows out, resampling them and adding a prior have closed forms."""
 
     solution: Solution
 
     described = "the least squares of lm or aov"
-    deviance_kind = "squares"
+    submodel_tests = ("F", "Chisq", "LRT")
     minimises_squares = True
 
     @property
     def anova_tests(self) -> tuple[str, ...]:
         return ("F",)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Responses(Stack):
+    """A least squares model for each column of the response. That gives the multivariate tests."""
+
+    parts: Mapping[str, LeastSquares]
+    residual_upper: Floats  # the triangular factor of the weighted residuals
+
+    @property
+    def first(self) -> LeastSquares:
+        return next(iter(self.parts.values()))
+
+    def has_same_rows(self, other: Model) -> bool:
+        return isinstance(other, Responses) and all(
+            part.has_same_rows(its) for part, its in zip(self.parts.values(), other.parts.values(), strict=True)
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The parts share one copy of the rows, and differ in their response."""
+        state, parts = Model.__getstate__(self), {}
+        call, frame = state["call"], state["frame"]
+        for (label, part), response in zip(self.parts.items(), numbers(frame.response).T, strict=True):
+            arguments = {**call.arguments, "formula": part.call.arguments["formula"]}
+            own = replace(part.call, arguments=arguments, lacks_rows=call.lacks_rows)
+            recipe = replace(part.frame.recipe, removed={})
+            parts[label] = replace(part, call=own, frame=replace(frame, recipe=recipe, response=response))
+        return {**state, "parts": parts}
 
 
 class Restricted(Parametric):
@@ -198,11 +231,6 @@ class Quantiles(Model):
 
     @abstractmethod
     def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats: ...
-
-    @property
-    def least_steady_tail(self) -> float:
-        """The quantiles nearer to 0 or 1 than this rest on too few rows to build on."""
-        return 0.0
 
 
 class ResponseDistribution(Model):

@@ -6,6 +6,7 @@ from typing import ClassVar
 from .._support.arrays import Floats
 from ..design.predictor import Estimate
 from ..frame.frame import Frame
+from ..structures.responses import Class
 from .coefficients import Termwise
 
 
@@ -16,11 +17,9 @@ class Classes(Termwise):
     """
 
     described = "the probabilities of classes"
-    theory_intervals = ("confidence",)
     prediction_types: ClassVar[tuple[str, ...]] = ("class", "probs", "response")
     resamplings = ("cases",)
-    has_additive_noise = False
-    has_exact_response = False
+    response = Class()
 
     @property
     @abstractmethod
@@ -37,15 +36,3 @@ class Classes(Termwise):
     @abstractmethod
     def counts(self) -> Floats:
         """The individuals of each class in each row that was fitted."""
-
-    @property
-    def sigma(self) -> float:
-        return 1.0
-
-    @property
-    def has_common_sigma(self) -> bool:
-        return False
-
-    @property
-    def parameter_count(self) -> int:
-        return self.rank

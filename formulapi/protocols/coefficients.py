@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from .._support.arrays import Floats, Integers
-from .._support.errors import FormulapiError
+from .._support.errors import FormulapiError, UnknownNameError
 from .._support.pandas_objects import named_table
 from ..design.blocks import model_matrix
 from ..design.design import Design
@@ -66,8 +66,9 @@ class Estimated(Capability):
         return named_table(self.uncertainty.covariance.copy(), self.coef.index.tolist())
 
     @property
-    @abstractmethod
-    def sigma(self) -> float: ...
+    def sigma(self) -> float:
+        """The scale of the errors, in a model that has one."""
+        raise UnknownNameError(f"A fit from {self.title} has no `sigma`, since it models no errors about a mean.")
 
     @property
     @abstractmethod
@@ -87,8 +88,8 @@ class Estimated(Capability):
 
     @property
     def parameter_count(self) -> int:
-        """The degrees of freedom of the likelihood: the coefficients, and the variance."""
-        return self.rank + 1
+        """The degrees of freedom of the likelihood."""
+        return self.rank
 
     @property
     def aic(self) -> float:
@@ -127,7 +128,7 @@ class Parametric(Model, Estimated):
     supplied: Uncertainty | None = field(default=None, kw_only=True)  # by the user's `vcov`
 
     described = "a formula and coefficients"
-    theory_intervals: ClassVar[tuple[str, ...]] = ("confidence", "prediction")
+    theory_intervals: ClassVar[tuple[str, ...]] = ("confidence",)
     is_flexible = False
 
     @abstractmethod
@@ -156,6 +157,23 @@ class Parametric(Model, Estimated):
     def df_at(self, frame: Frame) -> Floats | float:
         """The degrees of freedom of each row's estimate."""
         return float(np.fmin.reduce(np.append(self.uncertainty.coefficient_df, np.inf)))
+
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
+        return coverage.around(*self.estimate_at(frame), self.df_at(frame))
+
+
+class GaussianNoise(Parametric):
+    """A model with normal errors about its mean, which give prediction intervals and a residual standard error."""
+
+    theory_intervals: ClassVar[tuple[str, ...]] = ("confidence", "prediction")
+
+    @property
+    @abstractmethod
+    def sigma(self) -> float: ...
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank + 1
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         mean, error = self.estimate_at(frame)

@@ -23,6 +23,7 @@ from ..frame.frame import Frame, RowsElsewhere
 from ..frame.pickling import cut_down, without_data
 from ..frame.recipe import Recipe
 from ..report.printout import Printout
+from ..structures.responses import Bracket, Number, Response, brackets_of
 from .coverage import Band, Coverage
 from .uncertainty import Uncertainty
 
@@ -57,11 +58,8 @@ class Model(Capability):
     theory_intervals: ClassVar[tuple[str, ...]] = ()  # the kinds that `theory_band` gives
     prediction_types: ClassVar[tuple[str, ...]] = ("response",)
     resamplings: ClassVar[tuple[str, ...]] = ("cases", "residual", "wild")  # the kinds of bootstrap that are valid
-    has_additive_noise: ClassVar[bool] = True  # the response is the mean plus noise, so residuals can be reused
-    has_exact_response: ClassVar[bool] = True  # each response is a number, not a bracket
     is_flexible: ClassVar[bool] = True  # it may bend to the rows so far that only held-out residuals show its error
     minimises_squares: ClassVar[bool] = False  # of the residuals, with weights that are known
-    arguments_by_column: ClassVar[tuple[str, ...]] = ()  # those with an entry for each column of the design
 
     @abstractmethod
     def mean_at(self, frame: Frame) -> Floats: ...
@@ -82,7 +80,16 @@ class Model(Capability):
     def nobs(self) -> int:
         return self.frame.weighted_count
 
+    @property
+    def kind(self) -> "type[Model]":
+        """The class of the models that `anova` can compare with this one."""
+        return type(self)
+
     # The response
+
+    @property
+    def response(self) -> Response:
+        return Number()
 
     @property
     def response_name(self) -> str:
@@ -114,7 +121,7 @@ class Model(Capability):
 
     def response_ends(self, frame: Frame) -> tuple[Floats, Floats]:
         """The least and the most that each response can be."""
-        return (self.observed(frame),) * 2
+        return brackets_of(frame) if isinstance(self.response, Bracket) else (self.observed(frame),) * 2
 
     def fitted(self) -> Floats:
         return self.mean_at(self.frame)
@@ -168,15 +175,11 @@ class Model(Capability):
         """Those of the response's axis and of the fitted curve."""
         return self.frame.recipe.response_label, "fit"
 
-    @property
-    def plots_prediction_band(self) -> bool:
-        return True
-
     # Fitting again, and leaving the process
 
-    def start_for(self, formula: Formula) -> dict[str, Any]:
-        """Arguments with which the fit of a nested formula starts from this one."""
-        return {}
+    def arguments_for(self, formula: Formula, is_nested: bool) -> dict[str, Any]:
+        """The arguments of the call that must change with its formula. A nested fit may start from this one."""
+        return self.call.contrasts_for(formula)
 
     def without_rows(self) -> Self:
         """What predicts. Anything that needs the training rows is refused."""
@@ -298,8 +301,6 @@ def changed(fit: F, formula: str | None, changes: Mapping[str, Any], *, is_neste
     assert isinstance(old, Model)
     if formula is not None:
         updated = old.reading.tidied(old.call.updated_formula(formula))
-        outdated = dict.fromkeys(old.arguments_by_column) | old.call.contrasts_for(updated)
-        start = old.start_for(updated) if is_nested else {}
-        changes = {**outdated, **start, **changes, "formula": deparse(updated)}
+        changes = {**old.arguments_for(updated, is_nested), **changes, "formula": deparse(updated)}
     new = old.call.repeat(changes)
     return replace(new, _model=replace(new._model, call=new._model.call.shown_as(old.call, changes)))

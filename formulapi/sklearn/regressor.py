@@ -147,9 +147,9 @@ def _joined(table: Table, name: str, y: Floats) -> pd.DataFrame:
 
 def _type_in_units_of_y(fit: Fit, formula: Formula) -> str:
     model = model_of(fit, Model, "FormulaRegressor")
-    if not model.has_exact_response:
+    if not model.response.is_exact:
         raise FormulapiError(
-            f"A regressor predicts numbers, but {model.title} models classes or brackets. "
+            f"A regressor predicts numbers, but {model.title} models {model.response.described}. "
             "Put FormulaTransformer before one of scikit-learn's classifiers."
         )
     if isinstance(formula.response, Name):

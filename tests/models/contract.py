@@ -191,7 +191,7 @@ class ModelContract:
 
     def test_coverage_counts_the_intervals_of_predict(self, data):
         fit, new = self.fit_of_numbers(data), self.example(60, seed=2)
-        if not fit._model.has_exact_response:
+        if not fit._model.response.is_exact:
             pytest.skip("its response is a bracket")
         band, observed = fit.predict(new, "prediction", 0.8), new[fit.formula.split()[0]]
         assert fit.coverage(new, level=0.8)["coverage"].item() == observed.between(band["lwr"], band["upr"]).mean()
@@ -221,7 +221,7 @@ class ModelContract:
         per_column = len(fit._model.term_places["x"])
         assert fp.drop1(fit)["Df"].tolist()[1:] == [per_column, 2 * per_column]
         # R scales by the one fit's dispersion, and holds its theta.
-        if not isinstance(fit, fp.GlmFit) or (fit.dispersion == 1 and not fit._model.held_count):
+        if not isinstance(fit, fp.GlmFit) or (fit.dispersion == 1 and not isinstance(fit, fp.NegativeBinomialFit)):
             self.assert_same(fp.drop1(fit)["AIC"]["g"], fp.extract_aic(smaller)[1])
             self.assert_same(fp.add1(fit, "~ . + noise")["AIC"]["noise"], fp.extract_aic(larger)[1])
             self.assert_same(fp.extract_aic(smaller)[1] - fp.extract_aic(fit)[1], smaller.aic - fit.aic)

@@ -110,8 +110,8 @@ def lr_test(fit: Any, *others: Any) -> AnovaTable:
 
 
 def _has_same_brackets(first: Model, second: Model) -> bool:
-    if first.has_exact_response or second.has_exact_response:
-        return bool(first.has_exact_response == second.has_exact_response)
+    if first.response.is_exact or second.response.is_exact:
+        return bool(first.response.is_exact == second.response.is_exact)
     return bool(first.has_same_rows(second))
 
 

@@ -25,6 +25,7 @@ from ...protocols import (
 from ...protocols.uncertainty import FTest, f_tail, wald_statistic
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
+from ...structures.responses import Counts
 from ..wald import uncertainty_of
 from .multivariate import TESTS, partial_manova
 from .tables import chi_squared_tail, ratio
@@ -177,9 +178,7 @@ def _wald_tests(
         tests.append(uncertainty.f_test(rows @ change, whole - rest) if own else FTest(math.nan, 0, model.df_residual))
     if statistic == "Chisq":
         return {"Chisq": values, "Df": dfs, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
-    if uncertainty.is_normal or (
-        statistic != "F" and isinstance(model, Regression) and model.deviance_kind == "deviance"
-    ):
+    if uncertainty.is_normal or (statistic != "F" and isinstance(model.response, Counts)):
         return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
     if {test.denominator_df for test in tests} <= {model.df_residual}:
         return _f_columns([test.statistic for test in tests], dfs, model.df_residual, "F")

@@ -72,8 +72,7 @@ def comparable(first: Compared, others: Sequence[object]) -> list[Compared]:
     models = [first]
     for other in others:
         model = model_of(other, Model, "anova, whose test is chosen by name as in test=...,")
-        is_plainer = isinstance(first, type(model)) and model.title == first.title  # as a gls without groups is
-        if not (isinstance(model, type(first)) or is_plainer):
+        if not isinstance(model, first.kind):
             raise FormulapiError(f"anova compares fits of one kind, not one from {first.title} with {model.title}.")
         models.append(cast(Compared, model))
     check_comparable(models)

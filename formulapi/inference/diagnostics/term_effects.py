@@ -92,7 +92,7 @@ def vif(mod: Any) -> pd.Series | pd.DataFrame:
         warn("The model has no intercept, so its variance inflation factors may not be sensible.")
     first = int(design.has_intercept)
     root = design.shifts.original_coefficients(
-        model.predictor_root if model.sigma > 0 else model.predictor.factorization.root
+        model.predictor_root if np.abs(model.predictor_root).sum() > 0 else model.predictor.factorization.root
     )
     root = root[first:] / column_norms(root[first:].T)[:, None]
     if not np.isfinite(root).all():

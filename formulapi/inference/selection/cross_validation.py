@@ -168,8 +168,8 @@ def cross_validate(
                 "A row counts several individuals, whom a fold would hold out together. "
                 "Fit a row for each, as in data.loc[data.index.repeat(counts)]."
             )
-    elif not model.has_exact_response:
-        raise FormulapiError("cross_validate needs exact numbers as responses, not brackets. Compare `aic`.")
+    elif not model.response.is_exact:
+        raise FormulapiError(f"cross_validate needs exact numbers, not {model.response.described}. Compare `aic`.")
     _refuse_lost_rows(model)
     frame, splitter = model.frame.counted(), None
     if isinstance(folds, Splitter):

@@ -11,7 +11,7 @@ from ..._support.caller import warn
 from ..._support.errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, Terms, term_code, terms_of
-from ...protocols import FTest, LinearBasis, Regression, Submodel, Submodels, TermSubsets, model_of
+from ...protocols import FTest, LeastSquares, LinearBasis, Regression, Submodel, Submodels, TermSubsets, model_of
 from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell, format_number
 from ...report.tables import AnovaTable
@@ -38,9 +38,7 @@ class Criterion:
         return model.misfit(submodel.deviance, rows, self.scale) + self.k * submodel.size
 
     def of(self, model: TermSubsets) -> float:
-        if model.deviance_kind == "deviance":
-            return model.aic - 2 * model.held_count + (self.k - 2) * model.rank
-        return self.score(model, model.as_submodel(), model.nobs)
+        return model.criterion(self.k, self.scale)
 
 
 def extract_aic(fit: Any, scale: float = 0, k: float = 2) -> tuple[int, float]:
@@ -222,9 +220,8 @@ def _table(
     test: str,
     criterion: Criterion,
 ) -> AnovaTable:
-    kind = model.deviance_kind
-    tests = {"loss": (), "likelihood": ("Chisq", "LRT"), "squares": ("F", "Chisq", "LRT")}.get(kind, get_args(Test)[1:])
-    if (test := choose("test", test, get_args(Test))) not in ("none", *tests):
+    is_of_squares = isinstance(model, LeastSquares)
+    if (test := choose("test", test, get_args(Test))) not in ("none", *model.submodel_tests):
         raise FormulapiError(f'test="{test}" is not valid for {model.title}. Use partial_anova for tests of its terms.')
     every = [base, *others.values()]
     pairs = [(other, base) if title == "deletions" else (base, other) for other in others.values()]
@@ -232,12 +229,12 @@ def _table(
     gains = [max(0.0, smaller.deviance - larger.deviance) for smaller, larger in pairs]
     scores, deviances = [criterion.score(model, each, rows) for each in every], [each.deviance for each in every]
     columns: dict[str, Sequence[Cell]] = {"Df": [None, *dfs]}
-    if kind == "deviance":
+    if isinstance(model, Regression) and not is_of_squares:
         columns["Deviance"] = deviances
         if not math.isnan(model.aic):
             columns["AIC"] = [score - scores[0] + criterion.of(model) for score in scores]
     else:
-        columns |= {"Sum of Sq": [None, *gains], "RSS": deviances} if kind == "squares" else {}
+        columns |= {"Sum of Sq": [None, *gains], "RSS": deviances} if is_of_squares else {}
         columns["Cp" if criterion.scale else "AIC"] = scores
     if test == "F":
         warn_if_f_is_unsuitable(model)
@@ -257,7 +254,7 @@ def _table(
         if test == "Rao":
             ratios = [ratio(score, dispersion) for score in score_statistics]
             columns["Rao score" if dispersion == 1 else "scaled Rao sc."] = [None, *ratios]
-        elif kind != "squares":
+        elif not is_of_squares:
             columns["LRT" if dispersion == 1 else "scaled dev."] = [None, *ratios]
         columns["Pr(>Chi)"] = [
             None,

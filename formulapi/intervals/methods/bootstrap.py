@@ -23,6 +23,7 @@ from ...protocols import (
     Termwise,
     coverage_of,
 )
+from ...structures.responses import Number
 from ..request import Options
 from .resampling import Statistic, bootstrap, jackknife, noise_pool, resampling_of
 
@@ -146,7 +147,7 @@ def _prediction(run: _Run, frame: Frame) -> Band:
 
 def _tolerance(run: _Run, frame: Frame) -> Band:
     model, coverage = run.model, run.coverage
-    if not model.has_additive_noise:
+    if not isinstance(model.response, Number):
         return _tolerance_by_distribution(run, frame)
     pool = _known_noise(model)
     sign = {"both": 0, "lower": -1, "upper": 1}[coverage.side]

@@ -16,6 +16,7 @@ from ...protocols import (
     Quantiles,
     ResponseDistribution,
 )
+from ...structures.responses import Number
 from ..request import Options
 from .bayes import bayes_band
 from .bootstrap import bootstrap_band
@@ -52,11 +53,11 @@ def _raw_quantiles(model: Quantiles, frame: Frame, coverage: Coverage, options: 
 def _by_resampling(model: Model) -> Collection[str]:
     if not model.resamplings:
         return []
-    return KINDS if model.has_additive_noise or isinstance(model, ResponseDistribution) else ["confidence"]
+    return KINDS if isinstance(model.response, Number) or isinstance(model, ResponseDistribution) else ["confidence"]
 
 
 def _by_holding_out(model: Model) -> Collection[str]:
-    return ["prediction"] * model.has_exact_response
+    return ["prediction"] * model.response.is_exact
 
 
 # The first that is valid is the default.

@@ -16,10 +16,11 @@ from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...frame.frame import Frame
 from ...inference.selection.folds import Fold, fold_fits, has_closed_form, leave_one_out_residuals
-from ...protocols import Band, Coverage, LeastSquares, Model, Quantiles
+from ...protocols import Band, Coverage, LeastSquares, Model, Parametric, Quantiles
 from ..request import Options
 from .held_out import calibration_frame, fold_labels
 
+_ROWS_BEYOND = 3  # for each coefficient, the rows that must lie beyond a quantile for its fit to be steady
 _BATCH_ROWS = 2048
 _BATCH_NUMBERS = 2**22
 _LATEST_FOLDS = weakref.WeakKeyDictionary[Model, tuple[Integers, list[tuple[Integers, Fold | None]]]]()
@@ -50,7 +51,8 @@ def _anchors(model: Model, frame: Frame, coverage: Coverage) -> Floats:
     if not isinstance(model, Quantiles):
         return np.tile(model.mean_at(frame), (2, 1))
     # With few rows, start from nearer the median and let the scores do the rest.
-    tail = min(max(coverage.tail, model.least_steady_tail), 1 - model.least_steady_tail)
+    least = min(_ROWS_BEYOND * model.rank / model.nobs, 0.5) if isinstance(model, Parametric) else 0.0
+    tail = min(max(coverage.tail, least), 1 - least)
     sides = {"both": [tail, 1 - tail], "lower": [tail] * 2, "upper": [1 - tail] * 2}
     return model.quantiles_at(frame, sides[coverage.side])
 

@@ -33,6 +33,7 @@ from ...numerics.profile import SearchError
 from ...protocols import Band, Coverage, Model, Regression, ResponseDistribution, Submodel, Uncertainty
 from ...structures.families import Family, family_of
 from ...structures.glm_responses import trials_of, with_trials_as_weights
+from ...structures.responses import Counts
 from ...tables.values import Matrix
 from .setting import GlmSetting
 
@@ -49,11 +50,9 @@ class GlmModel(Regression, ResponseDistribution):
 
     reading = Reading(finish=lambda call, frame: with_trials_as_weights(frame, family_of(call.arguments["family"])))
     prediction_types = ("link", "response", "terms")
-    has_additive_noise = False
+    theory_intervals = ("confidence", "prediction")
     has_profile = True
     resamplings = ("cases",)
-    arguments_by_column = ("start",)
-    deviance_kind = "deviance"
 
     @classmethod
     def estimate(
@@ -76,13 +75,14 @@ class GlmModel(Regression, ResponseDistribution):
                 return self.estimate(self.call, frame, self.predictor.design, self.setting, self.predictor.working)
         return super().refit(frame)
 
-    def start_for(self, formula: Formula) -> dict[str, Any]:
-        if not self.setting.has_start:
-            return {}
-        call = replace(self.call, arguments={**self.call.arguments, **self.call.contrasts_for(formula)})
+    def arguments_for(self, formula: Formula, is_nested: bool) -> dict[str, Any]:
+        changes = super().arguments_for(formula, is_nested) | {"start": None}
+        if not (is_nested and self.setting.has_start):
+            return changes
+        call = replace(self.call, arguments={**self.call.arguments, **changes})
         frame, design = self.reading.prepare(call.with_formula(formula))
         design, _, state = self.setting.fit_near(frame, design, lambda: self._means_to_start(frame))
-        return {"start": design.shifts.original_coefficients(state.coefficients).tolist()}
+        return changes | {"start": design.shifts.original_coefficients(state.coefficients).tolist()}
 
     def _means_to_start(self, frame: Frame) -> Floats:
         """The fitted means, in a frame that may hold other variables and rows."""
@@ -96,7 +96,14 @@ class GlmModel(Regression, ResponseDistribution):
             return super().misfit(deviance, rows, scale)
         return ratio(deviance, scale or self.dispersion)
 
+    def criterion(self, k: float, scale: float) -> float:
+        return self.aic + (k - 2) * self.rank
+
     # Predictions
+
+    @property
+    def response(self) -> Counts:
+        return Counts(self.family)
 
     def observed(self, frame: Frame) -> Floats:
         return self.setting.observed(frame)
@@ -174,11 +181,6 @@ class GlmModel(Regression, ResponseDistribution):
         if levels is not None:
             return f"P({label} = {levels[1]})" if len(levels) == 2 else f"P({label} ≠ {levels[0]})", "fit"
         return f"Proportion of successes in {label}" if isinstance(self.frame.response, Matrix) else label, "fit"
-
-    @property
-    def plots_prediction_band(self) -> bool:
-        """A new binary outcome is just 0 or 1, and a quasi family has no distribution to draw one from."""
-        return self.family.has_likelihood and not isinstance(self.family.distribution, Binomial)
 
     # The last weighted regression
 

@@ -104,7 +104,9 @@ class NegativeBinomialModel(GlmModel, Separable):
     """A glm with an estimated theta, which submodels and profiles hold as in R. A resample may end at Poisson's."""
 
     reading = Reading()
-    held_count = 1
+
+    def criterion(self, k: float, scale: float) -> float:
+        return super().criterion(k, scale) - 2  # every submodel holds theta, so it does not count
 
     @classmethod
     def estimate(

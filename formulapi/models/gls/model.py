@@ -136,6 +136,8 @@ class GlsModel(ModelledVariance):
 class GroupedGlsModel(GlsModel, Clustered):
     """Its errors are correlated within groups."""
 
+    kind = GlsModel
+
     def clusters(self) -> Integers:
         structure = structures_of(self.call)[0]
         assert structure is not None

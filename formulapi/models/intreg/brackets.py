@@ -5,7 +5,6 @@ A frame holds no missing or infinite numbers, so it keeps an open end as the lar
 
 import numpy as np
 
-from ..._support.arrays import Floats
 from ..._support.errors import BadValueError, FormulapiError, listing
 from ...design.prepare import Reading
 from ...design.response_transform import ResponseTransform, transform_of_column, unwound
@@ -14,9 +13,9 @@ from ...evaluate.expression import Apply, Bound, Column, transform
 from ...formula.nodes import Argument, Call, Node, String
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...tables.values import Matrix, Value, numbers
+from ...structures.responses import OPEN_END, brackets_of
+from ...tables.values import Matrix, Value
 
-_OPEN = np.finfo(float).max
 _USAGE = "intreg needs the two ends of the response's bracket, as in cbind(lo, hi) ~ x"
 
 
@@ -38,13 +37,6 @@ def _checked(call: ModelCall, frame: Frame) -> Frame:
 
 
 BRACKETS = Reading(response=_read_response, finish=_checked)
-
-
-def brackets_of(frame: Frame) -> tuple[Floats, Floats]:
-    """The lower and upper ends, infinite where they are open."""
-    assert frame.response is not None
-    lower, upper = numbers(frame.response).T
-    return np.where(lower == -_OPEN, -np.inf, lower), np.where(upper == _OPEN, np.inf, upper)
 
 
 def transform_of_ends(frame: Frame) -> ResponseTransform | None:
@@ -75,6 +67,6 @@ def _as_cbind(response: Node) -> Node:
 def _closed(ends: Value) -> Matrix:
     if not isinstance(ends, Matrix) or ends.values.shape[1] != 2:
         raise BadValueError(f"{_USAGE}. For an exact value, both are the same.")
-    closed = np.column_stack([np.fmax(ends.values[:, 0], -_OPEN), np.fmin(ends.values[:, 1], _OPEN)])
-    closed[(closed[:, 0] == -_OPEN) & (closed[:, 1] == _OPEN)] = np.nan
+    closed = np.column_stack([np.fmax(ends.values[:, 0], -OPEN_END), np.fmin(ends.values[:, 1], OPEN_END)])
+    closed[(closed[:, 0] == -OPEN_END) & (closed[:, 1] == OPEN_END)] = np.nan
     return Matrix(closed)

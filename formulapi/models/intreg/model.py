@@ -20,22 +20,22 @@ from ...numerics.degrees_of_freedom import NORMAL, FixedDf, excess_size
 from ...numerics.differences import norm
 from ...numerics.linear.aliasing import column_norms
 from ...numerics.newton import NoMaximumError, maximise, with_information
-from ...protocols import Scored, Scores, Submodels, Uncertainty
-from .brackets import BRACKETS, brackets_of, transform_of_ends
+from ...protocols import GaussianNoise, Scored, Scores, Submodels, Uncertainty
+from ...structures.responses import Bracket, brackets_of
+from .brackets import BRACKETS, transform_of_ends
 from .likelihood import BracketProblem, typical_values
 from .normal_brackets import bracket_terms
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class IntervalModel(Submodels, Scored):
+class IntervalModel(Submodels, Scored, GaussianNoise):
     maximum: float
     iterations: int
     scale: float
     log_scale_covariances: Floats  # with each coefficient, then with itself
 
     reading = BRACKETS
-    has_additive_noise = False
-    has_exact_response = False
+    response = Bracket()
     resamplings = ("cases",)
 
     @classmethod
@@ -79,9 +79,6 @@ class IntervalModel(Submodels, Scored):
         """As in survreg's residuals: the middle of each bracket, or its one end."""
         lower, upper = brackets_of(frame)
         return np.where(np.isinf(lower), upper, np.where(np.isinf(upper), lower, lower / 2 + upper / 2))
-
-    def response_ends(self, frame: Frame) -> tuple[Floats, Floats]:
-        return brackets_of(frame)
 
     def noise_scale(self, frame: Frame) -> Floats:
         return np.ones(len(frame))

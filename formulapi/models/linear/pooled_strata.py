@@ -14,7 +14,7 @@ from ...design.first_fit import FirstFit
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...numerics.degrees_of_freedom import DegreesOfFreedom, Denominator
-from ...protocols import LinearBasis, Uncertainty
+from ...protocols import GaussianNoise, LinearBasis, Uncertainty
 from .model import tolerance_of
 from .projections import are_orthogonal, by_means, crossed
 
@@ -37,7 +37,7 @@ class _StratumDf(DegreesOfFreedom):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PooledStrata(LinearBasis):
+class PooledStrata(LinearBasis, GaussianNoise):
     """Least squares is efficient here, since each effect lies in one stratum (Bailey 2008, chapter 10)."""
 
     roots: Floats  # for each stratum, that of its share of the whitened coefficients' covariance

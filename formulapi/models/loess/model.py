@@ -48,6 +48,7 @@ class LoessModel(Model):
 
 
 class RobustLoessModel(LoessModel):
+    kind = LoessModel
     theory_intervals = ("confidence",)  # errors with outliers are not normal, so new rows get conformal intervals
 
 

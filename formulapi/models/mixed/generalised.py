@@ -26,6 +26,7 @@ from ...protocols import Band, Coverage, Uncertainty
 from ...report.tables import AnovaTable, Columns
 from ...structures.families import Family, family_of
 from ...structures.glm_responses import observed_means, trials_of, with_trials_as_weights
+from ...structures.responses import Counts
 from .model import MixedModel, Scaling
 from .solver.accuracy import misjudged_factor
 from .solver.coupling import Coupling
@@ -58,7 +59,7 @@ class GeneralisedMixedModel(MixedModel):
         finish=lambda call, frame: with_trials_as_weights(frame, family_of(call.arguments["family"])),
     )
     prediction_types = ("link", "response", "terms")
-    has_additive_noise = False
+    theory_intervals = ("confidence", "prediction")
     has_residual_variance = False
 
     @classmethod
@@ -160,8 +161,8 @@ class GeneralisedMixedModel(MixedModel):
         return math.log1p(1 / self.by_row.y.mean()) if self.family.link == "log" else math.nan
 
     @property
-    def plots_prediction_band(self) -> bool:
-        return not isinstance(self.family.distribution, Binomial)
+    def response(self) -> Counts:
+        return Counts(self.family)
 
     def sequential_table(self) -> AnovaTable:
         """lme4's: each term's Wald statistic after the earlier ones, with the variances taken as known."""

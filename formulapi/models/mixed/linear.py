@@ -20,7 +20,7 @@ from ...frame.frame import Frame
 from ...numerics.degrees_of_freedom import Satterthwaite
 from ...numerics.differences import norm
 from ...numerics.profile import SearchError
-from ...protocols import Band, Coverage, Restricted, Submodel, Uncertainty
+from ...protocols import Band, Coverage, GaussianNoise, Restricted, Submodel, Uncertainty
 from ...report.tables import AnovaTable
 from .hypotheses import hypotheses
 from .model import MixedModel, Scaling
@@ -34,7 +34,7 @@ _EXACT = "fit the response exactly, so there is no residual variance to estimate
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LinearMixedModel(MixedModel, Restricted):
+class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
     deviation: float
     is_restricted: bool
     by_row: LinearProblem

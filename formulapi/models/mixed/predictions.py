@@ -21,6 +21,7 @@ from ...formula.terms import terms_of
 from ...frame.frame import Frame
 from ...frame.recipe import Recipe
 from ...protocols import Band, Clustered, Coverage, Model, Uncertainty
+from ...structures.responses import Number, Response
 from .model import MixedModel, Moments
 from .solver.linear import LinearProblem
 from .terms import groupings_in
@@ -94,11 +95,11 @@ class Conditioned(Clustered):
         return self.basis.observed(frame)
 
     def residuals(self) -> Floats:
-        return super().residuals() if self.has_additive_noise else self.basis.residuals()
+        return super().residuals() if isinstance(self.response, Number) else self.basis.residuals()
 
     @property
-    def plots_prediction_band(self) -> bool:
-        return self.basis.plots_prediction_band
+    def response(self) -> Response:
+        return self.basis.response
 
     def on_scale(self, type: str | None, kind: str | None) -> Model:
         if kind not in (None, "confidence") and type == "link":
@@ -168,4 +169,3 @@ class Conditioned(Clustered):
 
 class _OfCounts(Conditioned):
     prediction_types = ("link", "response")
-    has_additive_noise = False

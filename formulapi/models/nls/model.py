@@ -23,7 +23,7 @@ from ...numerics.differences import jacobian_by_steps
 from ...numerics.irls.distributions import gaussian_loglik
 from ...numerics.linear.aliasing import column_norms
 from ...numerics.profile import profile_limit
-from ...protocols import Scored, Scores, Uncertainty
+from ...protocols import GaussianNoise, Scored, Scores, Uncertainty
 from .arguments import control_of
 from .curve import quietly
 from .setup import READING, CurveShape
@@ -32,7 +32,7 @@ from .solver.search import Control, Minimum, minimise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class NonlinearModel(Scored):
+class NonlinearModel(Scored, GaussianNoise):
     shape: CurveShape
     minimum: Minimum
 

@@ -32,7 +32,7 @@ class RobustModel(Submodels, Scored):
     is_exact: bool  # most rows lie on the fit, so the scale is only rounding
     by_row: Floats  # the robustness weights of the counted rows
 
-    deviance_kind = "loss"
+    submodel_tests = ()
     theory_intervals = ("confidence",)  # errors with outliers are not normal, so new rows get conformal intervals
 
     @classmethod
@@ -52,6 +52,10 @@ class RobustModel(Submodels, Scored):
 
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(self.call, frame, design, self.setting)
+
+    @property
+    def parameter_count(self) -> int:
+        return self.rank + 1
 
     @property
     def sigma(self) -> float:

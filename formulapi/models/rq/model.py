@@ -22,7 +22,6 @@ from .covariance import estimate_root, exact_difference, score_triangle, steadie
 from .solver.interior import check_loss
 from .solver.problem import QuantileProblem
 
-_ROWS_BEYOND = 3  # for each coefficient, the rows that must lie beyond a quantile for its fit to be steady
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole
 
 
@@ -72,7 +71,7 @@ class QuantileModel(Submodels, Scored, Quantiles):
 
     theory_intervals = ("confidence",)
     resamplings = ("cases", "residual")  # random signs would move any quantile but the median
-    deviance_kind = "loss"
+    submodel_tests = ()
 
     def with_design(self, frame: Frame, design: Design) -> "QuantileModel":
         return _Regression.of(frame, design).fit(self.call, frame, self.tau)
@@ -99,10 +98,6 @@ class QuantileModel(Submodels, Scored, Quantiles):
                 self._other_quantiles[other.tau] = other.predictor
         curves = np.sort([self._other_quantiles[tau].at(frame) for tau in taus], axis=0)
         return curves[np.searchsorted(taus, probabilities)]
-
-    @property
-    def least_steady_tail(self) -> float:
-        return min(_ROWS_BEYOND * self.rank / self.nobs, 0.5)
 
     @property
     def _weighted_residuals(self) -> Floats:

@@ -20,6 +20,7 @@ from ....frame.frame import Frame
 from ....frame.recipe import Recipe
 from ....numerics.degrees_of_freedom import FixedDf, KenwardRoger, excess_size, matching_df
 from ....numerics.linear.aliasing import Factorization
+from ....protocols import GaussianNoise
 from ....protocols.capabilities import Restricted, Submodel, Submodels
 from ....protocols.coverage import Band, Coverage
 from ....protocols.uncertainty import Uncertainty
@@ -40,7 +41,7 @@ class Sensitivity(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ModelledVariance(Submodels, Restricted):
+class ModelledVariance(Submodels, Restricted, GaussianNoise):
     """A fit by REML or maximum likelihood. `noise_scale` is the standard deviation itself: `sigma` may lie far off."""
 
     is_restricted: bool
