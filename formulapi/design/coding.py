@@ -88,7 +88,7 @@ def _check_size(terms: Terms, survey: Survey, in_full: list[set[str]]) -> None:
     sizes = {
         label: len(found.suffixes if isinstance(found, Numeric) else found.counts) for label, found in survey.items()
     }
-    factors = [label for label, found in survey.items() if isinstance(found, Categorical)]
+    factors = [label for term in terms.terms for label in term if isinstance(survey[label], Categorical)]
     total = terms.has_intercept + sum(
         math.prod(
             max(1, sizes[label] - (label not in full and isinstance(survey[label], Categorical))) for label in term

@@ -29,6 +29,7 @@ class Piece:
 class CodedTerm:
     label: str
     pieces: tuple[Piece, ...]  # none for the intercept
+    penalty: Floats | None = None  # the matrix of a quadratic form in its coefficients
 
     @property
     def width(self) -> int:
@@ -50,7 +51,7 @@ class CodedTerm:
     def shifted(self, chosen: Piece | None = None, amount: float = 0.0) -> "CodedTerm":
         """The term with only the `chosen` piece shifted."""
         pieces = (replace(piece, shift=amount if piece is chosen else 0.0) for piece in self.pieces)
-        return CodedTerm(self.label, tuple(pieces))
+        return CodedTerm(self.label, tuple(pieces), self.penalty)
 
     def column_names(self) -> list[str]:
         return [
@@ -66,7 +67,8 @@ class Design:
 
     terms: tuple[CodedTerm, ...]
     levels: Mapping[str, tuple[str, ...]]
-    parts: Mapping[str, "Design"] = field(default_factory=dict)  # of further formulas and of special terms
+    parts: Mapping[str, "Design"] = field(default_factory=dict)  # of further parts, formulas and special terms
+    offsets: tuple[str, ...] = ()  # the variables that hold them, in such a part
 
     @property
     def has_intercept(self) -> bool:
@@ -76,6 +78,10 @@ class Design:
     def labels(self) -> list[str]:
         """Those of the terms other than the intercept."""
         return [term.label for term in self.terms if term.pieces]
+
+    @property
+    def variables(self) -> set[str]:
+        return {piece.variable for term in self.terms for piece in term.pieces}
 
     @property
     def column_names(self) -> list[str]:
@@ -133,6 +139,7 @@ class Design:
             ),
             self.levels,
             self.parts,
+            self.offsets,
         )
 
     def keeping(self, labels: Collection[str]) -> "Design":
@@ -142,4 +149,5 @@ class Design:
         orphaned = [any(p.shift and term.key(without=p) not in kept for p in term.pieces) for term in terms]
         terms = [term.shifted() if lost else term for term, lost in zip(terms, orphaned, strict=True)]
         used = {piece.variable for term in terms for piece in term.pieces}
-        return Design(tuple(terms), {name: levels for name, levels in self.levels.items() if name in used}, self.parts)
+        levels = {name: levels for name, levels in self.levels.items() if name in used}
+        return Design(tuple(terms), levels, self.parts, self.offsets)

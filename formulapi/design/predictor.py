@@ -1,6 +1,6 @@
 """A linear predictor: a design with coefficients, which can be evaluated on any frame."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from ..frame.frame import Frame
 from ..numerics.linear.aliasing import Factorization
 from ..numerics.linear.blocks import BlockMatrix
 from ..numerics.linear.shifts import Shifts
+from ..tables.values import vector
 from .blocks import model_matrix
 from .design import Design
 
@@ -66,6 +67,13 @@ class LinearPredictor:
         """That of R's coefficients, from a root of the working ones'; NaN for those that are aliased."""
         original, reported = self.design.shifts.original_coefficients(root), self.factorization.reported
         return named_table(reported(reported(original @ original.T).T), self.design.column_names)
+
+
+def frame_of_part(design: Design, frame: Frame) -> Frame:
+    """The frame as one of a formula's further predictors sees it: with that part's offset, and not the first's."""
+    offsets = {label: frame.recipe.variables[label] for label in design.offsets}
+    offset = np.sum([vector(frame.value(label)) for label in offsets], axis=0) if offsets else None
+    return replace(frame, recipe=replace(frame.recipe, offsets=offsets), offset=offset)
 
 
 def solved_covariance(shifts: Shifts, original: Floats) -> Floats:

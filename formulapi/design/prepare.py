@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from .._support.arrays import Floats
 from .._support.caller import warn
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound
 from ..evaluate.source import MemorySource
 from ..formula.deparse import deparse
-from ..formula.nodes import Formula, Node
-from ..formula.terms import Terms, terms_of
+from ..formula.nodes import Call, Formula, Grammar, Node, Part
+from ..formula.terms import NO_TERMS, Terms, is_call_of, terms_of, terms_of_parts, tidied
 from ..frame.assemble import training_frame
 from ..frame.call import ModelCall
 from ..frame.frame import Frame
@@ -23,50 +24,88 @@ _ROW_ARGUMENTS = ("subset", "weights", "offset", "na_action")
 
 
 @dataclass(frozen=True, eq=False)
+class Smooth:
+    """A function whose term carries a penalty, such as `s(x)`."""
+
+    basis: Callable[[Call], Node]  # the expression that makes its columns
+    penalty: Callable[[int], Floats]  # for that many columns
+
+
+@dataclass(frozen=True, eq=False)
 class Reading:
     """How a model reads its call, where that differs from lm. The rows are those that are complete in every part."""
 
     response: Callable[[Binder, Node], Bound] = Binder.bind
-    parts: Mapping[str, Callable[[ModelCall], Terms]] = field(default_factory=dict)  # arguments that are formulas
-    specials: tuple[str, ...] = ()  # the special terms that it knows, such as "|"
-    has_terms: bool = True  # if not, the right side is the model's own business
+    parts: tuple[Part, ...] = ()  # of its formula, after the first
+    formula_arguments: Mapping[str, Callable[[ModelCall], Terms]] = field(default_factory=dict)
+    specials: tuple[str, ...] = ()  # such as "|" or "strata"
+    smooths: Mapping[str, Smooth] = field(default_factory=dict)
+    has_terms: bool = True  # if not, the model evaluates the right side itself
     finish: Callable[[ModelCall, Frame], Frame] = lambda call, frame: frame
     contrasts: Callable[[ModelCall, Survey], Mapping[str, Any] | None] = lambda call, _: call.arguments.get("contrasts")
 
+    @property
+    def grammar(self) -> Grammar:
+        """The grammar with which the model's function records its call."""
+        return Grammar(self.parts, self.specials, tuple(self.smooths))
+
     def terms(self, call: ModelCall) -> tuple[Terms, dict[str, Terms]]:
-        """Those of the formula, and of each part that gets a design: an argument's, or a special term's."""
-        terms = terms_of(call.formula) if self.has_terms else Terms(call.formula.response, {}, (), (), False)
-        inside = {deparse(special.node): special.terms for special in terms.specials}
-        return terms, {name: read(call) for name, read in self.parts.items()} | inside
+        """The terms of the first part, and by name those of each part, argument or special term that gets a design."""
+        if not self.has_terms:
+            return replace(NO_TERMS, response=call.formula.response), {}
+        terms = terms_of(call.formula)
+        further = {part.name: each for part, each in terms_of_parts(call.formula).items() if part.role != "codes"}
+        further |= {name: read(call) for name, read in self.formula_arguments.items()}
+        return terms, further | {
+            deparse(each.node): each.terms for each in terms.specials if each.terms is not NO_TERMS
+        }
 
     def tidied(self, formula: Formula) -> Formula:
         """An updated formula as the new call should show it."""
-        return terms_of(formula).formula() if self.has_terms else formula
+        return tidied(formula) if self.has_terms else formula
 
     def written_parts(self, call: ModelCall) -> dict[str, str]:
         """The arguments that are formulas, written out so that they no longer follow the main one."""
-        return {name: deparse(read(call).formula()) for name, read in self.parts.items()}
+        return {name: deparse(read(call).formula()) for name, read in self.formula_arguments.items()}
 
     def recipe(self, call: ModelCall, binder: Binder) -> Recipe:
         terms, parts = self.terms(call)
         for power in (power for each in (terms, *parts.values()) for power in each.idle_powers):
             warn(f"In a formula ^ crosses terms, so `{power}` raises nothing to a power. For that, write I({power}).")
-        groups = [special.groups for special in terms.specials if special.groups is not None]
+        codes = [special.groups for special in terms.specials]
+        codes += [each for part, each in terms_of_parts(call.formula).items() if part.role == "codes"]
+        if bases := {label: self.smooths[node.function].basis(node) for label, node in self._smooths_in(terms).items()}:
+            terms = replace(terms, variables={**terms.variables, **bases})
         rows = {name: call.arguments.get(name) for name in _ROW_ARGUMENTS}
-        return make_recipe(
-            binder, terms, *parts.values(), *groups, read_response=self.response, specials=self.specials, **rows
-        )
+        return make_recipe(binder, terms, *parts.values(), *codes, read_response=self.response, **rows)
 
     def design(self, call: ModelCall, recipe: Recipe, found: Survey) -> Design:
         terms, parts = self.terms(call)
-        coded = {label for each in (terms, *parts.values()) for term in each.terms for label in term}
-        found = {label: variable for label, variable in found.items() if label in coded}
-        refuse_misread_numbers(found, recipe.variables)
-        warn_of_levels_spelled_alike(found, recipe.variables)
-        contrasts = self.contrasts(call, found)
-        design = make_design(terms, found, contrasts)
-        given = dict.fromkeys(self.parts, contrasts)  # as in lme4, a special term keeps its factors' own contrasts
-        return replace(design, parts={name: make_design(each, found, given.get(name)) for name, each in parts.items()})
+        coded = {label: found[label] for each in (terms, *parts.values()) for term in each.terms for label in term}
+        refuse_misread_numbers(coded, recipe.variables)
+        warn_of_levels_spelled_alike(coded, recipe.variables)
+        contrasts = self.contrasts(call, coded)
+        # As in R, `contrasts` may name a factor of Error(), and a random term keeps its factors' own contrasts.
+        groups = {label: found[label] for each in terms.specials for term in each.groups.terms for label in term}
+        design, designs = self._penalised(make_design(terms, coded | groups, contrasts), terms), {}
+        of_specials = {deparse(special.node) for special in terms.specials}
+        for name, each in parts.items():
+            part = make_design(each, coded, None if name in of_specials else contrasts)
+            designs[name] = replace(part, offsets=tuple(map(deparse, each.offsets)))
+        return replace(design, parts=designs) if designs else design
+
+    def _smooths_in(self, terms: Terms) -> dict[str, Call]:
+        return {label: node for label, node in terms.variables.items() if is_call_of(node, self.smooths)}
+
+    def _penalised(self, design: Design, terms: Terms) -> Design:
+        if not (smooths := self._smooths_in(terms)):
+            return design
+        penalties = {label: self.smooths[node.function].penalty for label, node in smooths.items()}
+        coded = (
+            replace(term, penalty=penalties[term.label](term.width)) if term.label in penalties else term
+            for term in design.terms
+        )
+        return replace(design, terms=tuple(coded))
 
     def frame(self, call: ModelCall, binder: Binder, columns: Mapping[str, Bound] | None = None) -> Frame:
         """`columns` are the variables of a formula that has no terms."""

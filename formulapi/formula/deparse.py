@@ -26,9 +26,11 @@ def wrapped(tree: Node | Formula) -> str:
 
 
 def as_expression(formula: Formula) -> Node:
+    barred = [formula.predictors, *(node for part, node in formula.parts if part.separator == "|")]
+    sides = [nodes.join("|", barred), *(node for part, node in formula.parts if part.separator == "~")]
     if formula.response is None:
-        return Unary("~", formula.predictors)
-    return Chain((formula.response, formula.predictors), ("~",))
+        return Unary("~", nodes.join("~", sides))
+    return Chain((formula.response, *sides), ("~",) * len(sides))
 
 
 def quote_name(name: str) -> str:

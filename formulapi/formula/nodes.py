@@ -1,7 +1,8 @@
 """The syntax tree of an R expression."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,39 @@ _PRECEDENCE |= dict.fromkeys(["<", ">", "<=", ">=", "==", "!="], COMPARISON_PREC
 
 
 @dataclass(frozen=True)
+class Part:
+    """A further part of a formula's right side, such as the `z` of `y ~ x | z` (Zeileis and Croissant 2010).
+
+    A "predictor" is a linear predictor of its own: it may have an offset, and by default repeats the first part.
+    The other roles add "columns" or "codes" to the first part's model, so `.` leaves their variables out of it.
+    """
+
+    name: str
+    role: Literal["predictor", "columns", "codes"]
+    separator: Literal["|", "~"] = "|"  # "~" makes the last two parts an equation, as in `y ~ x | e ~ z`
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """What a model's formulas may hold beyond those of lm."""
+
+    parts: tuple[Part, ...] = ()
+    specials: tuple[str, ...] = ()  # the bars and functions whose terms stay out of the model matrix
+    smooths: tuple[str, ...] = ()  # the functions whose terms carry a penalty
+
+
+PLAIN = Grammar()
+
+
+@dataclass(frozen=True)
 class Formula:
     response: Node | None
-    predictors: Node
+    predictors: Node  # the first part
+    parts: tuple[tuple[Part, Node], ...] = ()  # the further ones that were given
+    grammar: Grammar = PLAIN
+
+    def with_parts(self, parts: Mapping[Part, Node]) -> "Formula":
+        return replace(self, parts=tuple((part, parts[part]) for part in self.grammar.parts if part in parts))
 
 
 def precedence(operator: str) -> int:

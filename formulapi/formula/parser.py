@@ -5,7 +5,22 @@ import functools
 from .._support import limits
 from .._support.errors import FormulapiError
 from . import nodes
-from .nodes import Argument, Call, Chain, Formula, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
+from .nodes import (
+    PLAIN,
+    Argument,
+    Call,
+    Chain,
+    Formula,
+    Grammar,
+    Index,
+    Keyword,
+    Name,
+    Node,
+    Number,
+    Parentheses,
+    String,
+    Unary,
+)
 from .tokens import Token, syntax_error, tokenize
 
 _TOO_DEEP = f"The formula is nested more than {limits.NESTING} deep. Compute part of it as a column first."
@@ -19,20 +34,35 @@ _PYTHON_WORDS = {
 }
 
 
-def parse_formula(text: object) -> Formula:
-    """The two sides of `y ~ x`, or the one side of `~ x`."""
+def parse_formula(text: object, grammar: Grammar = PLAIN) -> Formula:
+    """The two sides of `y ~ x`, or the one side of `~ x`, and any further parts that the grammar has."""
     if not isinstance(text, str):
         raise FormulapiError(
             f'The formula must be a string such as "y ~ x", not a {type(text).__name__}. It comes first.'
         )
     match parse_expression(text):
-        case Unary("~", predictors):
-            return Formula(None, predictors)
-        case Chain((response, predictors), ("~",)):
-            return Formula(response, predictors)
+        case Unary("~", right):
+            return _in_parts(None, right, None, grammar)
+        case Chain((response, right), ("~",)):
+            return _in_parts(response, right, None, grammar)
+        case Chain((response, right, last), ("~", "~")) if any(part.separator == "~" for part in grammar.parts):
+            return _in_parts(response, right, last, grammar)
         case Chain(_, ("~", *_)):
             raise syntax_error("A formula has only one ~.", text, text.rindex("~"))
     raise syntax_error("A formula needs a ~, as in y ~ x.", text, len(text.rstrip()))
+
+
+def _in_parts(response: Node | None, right: Node, after_tilde: Node | None, grammar: Grammar) -> Formula:
+    if not grammar.parts:
+        return Formula(response, right, (), grammar)
+    first, *rest = right.operands if isinstance(right, Chain) and set(right.operators) == {"|"} else [right]
+    equation = grammar.parts[-2:] if grammar.parts[-1].separator == "~" else ()
+    barred = [part for part in grammar.parts if part not in equation]
+    given = {equation[0]: rest.pop(), equation[1]: after_tilde} if after_tilde is not None and rest else {}
+    if len(rest) > len(barred) or (after_tilde is not None and not given):
+        usage = "".join(f" {part.separator} {part.name}" for part in grammar.parts)
+        raise FormulapiError(f"The formula's parts do not match this model's. Write it as y ~ x{usage}.")
+    return Formula(response, first, (), grammar).with_parts(given | dict(zip(barred, rest, strict=False)))
 
 
 @functools.lru_cache(maxsize=256)

@@ -1,29 +1,31 @@
 """Expands a formula's operators into a list of terms: `a * b` is `a + b + a:b`."""
 
 import functools
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeGuard
 
 from .._support import limits
 from .._support.errors import FormulapiError
 from . import nodes
-from .deparse import deparse
-from .nodes import Call, Chain, Formula, Keyword, Name, Node, Number, Parentheses, String, Unary
+from .deparse import as_expression, deparse
+from .nodes import Call, Chain, Formula, Grammar, Keyword, Name, Node, Number, Parentheses, Part, String, Unary
 
 Term = tuple[str, ...]  # the labels of the variables that interact
 _TermSet = dict[frozenset[str], None]  # a set that keeps its order
 
-_SMOOTHS = ("s", "te", "ti", "lo")
-
 
 @dataclass(frozen=True, eq=False)
 class Special:
-    """A term that is no part of the model matrix: `(terms | groups)` or `Error(terms)`."""
+    """A term that is no part of the model matrix: `(terms | groups)`, or a call such as `strata(groups)`.
+
+    The `terms` get a design of their own. The `groups` stay as codes, so they may have any number of levels.
+    """
 
     kind: str
     node: Node
     terms: "Terms"
-    groups: "Terms | None" = None
+    groups: "Terms"
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +40,6 @@ class Terms:
     specials: tuple[Special, ...] = ()
     idle_powers: tuple[str, ...] = ()  # such as x^2, which crosses one term with itself and so is that term
 
-    def refuse_specials(self, known: Sequence[str] = ()) -> "Terms":
-        for special in self.specials:
-            if special.kind == "Error" and "Error" not in known:
-                raise FormulapiError("Error() strata are not supported here. Use aov, or enter the blocks as a factor.")
-            if special.kind not in known:
-                raise FormulapiError(
-                    f"`{deparse(special.node)}` asks for a mixed model or absorbed effects, which are not supported "
-                    "here. Enter the group as a factor, or write I(a | b) for a logical or."
-                )
-        return self
-
     @property
     def labels(self) -> list[str]:
         return [":".join(term) for term in self.terms]
@@ -60,6 +51,9 @@ class Terms:
         total = nodes.join("+", [*products, *specials, *self.offsets] or [Number(1)])
         total = Parentheses(total) if specials == [total] and isinstance(total, Chain) else total
         return Formula(self.response, total if self.has_intercept else _minus_one(total))
+
+
+NO_TERMS = Terms(None, {}, (), (), False)
 
 
 def term_code(term: Term) -> str:
@@ -74,24 +68,53 @@ def _minus_one(total: Node) -> Node:
 
 
 def expand_dot(formula: Formula, columns: Sequence[str]) -> Formula:
-    """The formula with `.` replaced by every column that the response does not use."""
-    if "." not in nodes.names_in(formula.predictors):
+    """The formula with `.` replaced by every column that the response does not use.
+
+    A part that is no predictor keeps its variables out of the others, and its own `.` stands for the first part.
+    """
+    if "." not in nodes.names_in(as_expression(replace(formula, response=None))):
         return formula
     if not columns:
         raise FormulapiError("The `.` in the formula stands for the columns of `data`, so pass `data`.")
-    used = set(nodes.names_in(formula.response))
+    apart = [formula.response, *(node for part, node in formula.parts if part.role != "predictor")]
+    used = {name for node in apart for name in nodes.names_in(node)}
     others: list[Node] = [Name(column) for column in columns if column not in used]
     if len(others) > limits.TERMS:
         raise _too_many_terms()
-    return Formula(formula.response, _replace_dot(formula.predictors, nodes.join("+", others or [Number(1)])))
+    every = nodes.join("+", others or [Number(1)])
+    first = _replace_dot(formula.predictors, every)
+    parts = {part: _replace_dot(node, every if part.role == "predictor" else first) for part, node in formula.parts}
+    return replace(formula, predictors=first).with_parts(parts)
+
+
+def with_every_predictor(formula: Formula) -> Formula:
+    """The formula in which a predictor that was left out repeats the first part."""
+    defaults = {part: formula.predictors for part in formula.grammar.parts if part.role == "predictor"}
+    return formula.with_parts(defaults | dict(formula.parts)) if defaults else formula
 
 
 def update_formula(old: Formula, new: Formula) -> Formula:
-    """`new` with each `.` replaced by that side of `old`."""
-    response = old.response
+    """`new` with each `.` replaced by that side or part of `old`. The parts that it leaves out stay."""
+    response, before = old.response, dict(old.parts)
     if new.response is not None:
         response = _replace_dot(new.response, old.response or nodes.DOT)
-    return Formula(response, _replace_dot(new.predictors, old.predictors))
+    parts = before | {part: _replace_dot(node, before.get(part, Number(1))) for part, node in new.parts}
+    return Formula(response, _replace_dot(new.predictors, old.predictors), (), old.grammar).with_parts(parts)
+
+
+def tidied(formula: Formula) -> Formula:
+    """The formula with each part written out term by term, as R's `update` writes it."""
+    parts = {part: terms.formula().predictors for part, terms in terms_of_parts(formula).items()}
+    return replace(formula, predictors=terms_of(formula).formula().predictors).with_parts(parts)
+
+
+def terms_of_parts(formula: Formula) -> dict[Part, Terms]:
+    """The terms of each part after the first."""
+    found = {part: terms_of(Formula(formula.response, node)) for part, node in formula.parts}
+    for part, terms in found.items():
+        if terms.offsets and part.role != "predictor":
+            raise FormulapiError(f"The formula's part for {part.name} takes no offset. Put it in the first part.")
+    return found
 
 
 def _replace_dot(node: Node, meaning: Node) -> Node:
@@ -103,18 +126,21 @@ def _replace_dot(node: Node, meaning: Node) -> Node:
 
 @functools.lru_cache(maxsize=256)
 def terms_of(formula: Formula) -> Terms:
-    """The terms of a formula that has no `.` left."""
+    """The terms of the first part of a formula that has no `.` left."""
     expander = _Expander()
     response = None if formula.response is None else deparse(formula.response)
     expanded = expander.expand(formula.predictors, adding=True)
     variables = expander.variables
-    offsets = {label: node for label, node in variables.items() if _is_offset(node)}
-    specials = {label: special for label, node in variables.items() if (special := _special(node))}
+    for node in variables.values():
+        _refuse_unregistered(node, formula.grammar)
+    smooths = {label for label, node in variables.items() if is_call_of(node, formula.grammar.smooths)}
+    offsets = {label: node for label, node in variables.items() if is_call_of(node, ("offset", "stats::offset"))}
+    specials = {label: special for label, node in variables.items() if (special := _special(node, formula.grammar))}
     apart = offsets.keys() | specials.keys()
     place = {label: -1 if label == response else place for place, label in enumerate(variables)}
     terms = []
     for term in sorted(expanded, key=len):
-        if len(term) > 1 and (inside := term & apart):
+        if len(term) > 1 and (inside := term & (apart | smooths)):
             raise FormulapiError(f"{min(inside)} cannot be part of an interaction. Add it with + alone.")
         if term != {response} and not term & apart:
             terms.append(tuple(sorted(term, key=place.__getitem__)))
@@ -129,17 +155,34 @@ def terms_of(formula: Formula) -> Terms:
     )
 
 
-def _special(node: Node) -> Special | None:
+def _special(node: Node, grammar: Grammar) -> Special | None:
     match node:
         case Chain((left, right), ("|" | "||" as bar,)):
             return Special(bar, node, terms_of(Formula(None, left)), terms_of(Formula(None, right)))
-        case Call("Error", (argument,)):
-            return Special("Error", node, terms_of(Formula(None, argument.value)))
+        case Call(function, (_, *_) as arguments) if function in grammar.specials or function == "Error":
+            groups = terms_of(Formula(None, nodes.join("+", [argument.value for argument in arguments])))
+            return Special(function, node, NO_TERMS, groups)
     return None
 
 
-def _is_offset(node: Node) -> bool:
-    return isinstance(node, Call) and node.function in ("offset", "stats::offset")
+def _refuse_unregistered(node: Node, grammar: Grammar) -> None:
+    """Advice for the special terms of other models."""
+    match node:
+        case Chain(_, ("|" | "||" as bar,)) if bar not in grammar.specials:
+            raise FormulapiError(
+                f"`{deparse(node)}` asks for a mixed model or absorbed effects, which are not supported "
+                "here. Enter the group as a factor, or write I(a | b) for a logical or."
+            )
+        case Call("Error") if "Error" not in grammar.specials:
+            raise FormulapiError("Error() strata are not supported here. Use aov, or enter the blocks as a factor.")
+        case Call("s" | "te" | "ti" | "lo" as function) if function not in grammar.smooths:
+            raise FormulapiError(
+                "Additive models with smooth terms such as s() are not supported. Use a spline: ns(x, df = 4)."
+            )
+
+
+def is_call_of(node: Node, functions: Collection[str]) -> TypeGuard[Call]:
+    return isinstance(node, Call) and node.function in functions
 
 
 def _too_many_terms() -> FormulapiError:
@@ -230,10 +273,6 @@ def _refuse_if_not_a_variable(node: Node) -> None:
     match node:
         case Chain(_, ("|" | "||", _, *_)):
             raise FormulapiError(f"`{deparse(node)}` has several bars. For a logical or, write I(a | b | c).")
-        case Call(function) if function in _SMOOTHS:
-            raise FormulapiError(
-                "Additive models with smooth terms such as s() are not supported. Use a spline: ns(x, df = 4)."
-            )
         case Number() | Keyword():
             raise FormulapiError(
                 f"{deparse(node)} cannot be a term; only 0 and 1 can. For arithmetic, write I(2 * x). "

@@ -16,9 +16,9 @@ from .._support.errors import FormulapiError, listing
 from ..evaluate.workspace import Workspace, workspace_of
 from ..formula import nodes
 from ..formula.deparse import as_expression, quote_name, wrapped
-from ..formula.nodes import Argument, Formula, Node
+from ..formula.nodes import PLAIN, Argument, Formula, Grammar, Node
 from ..formula.parser import parse_expression, parse_formula
-from ..formula.terms import expand_dot, terms_of, update_formula
+from ..formula.terms import expand_dot, terms_of, terms_of_parts, update_formula, with_every_predictor
 from ..report.printout import printable
 from ..tables.advice import refuse_row_numbers
 from ..tables.snapshots import WITHHELD, snapshot
@@ -69,14 +69,16 @@ class ModelCall:
             )
 
     def updated_formula(self, text: str) -> Formula:
-        """`text` with `.` standing for the same side of this call's formula."""
-        return written_out(update_formula(self.formula, parse_formula(text)), self.table)
+        """`text` with `.` standing for the same side or part of this call's formula."""
+        return written_out(update_formula(self.formula, parse_formula(text, self.formula.grammar)), self.table)
 
     def workspace_for(self, formula: str | None, changes: Mapping[str, Any]) -> Workspace:
         """The workspace of an update: what it writes is read afresh, and what it inherits stays frozen."""
-        blank = Formula(nodes.DOT, nodes.DOT)
-        given = blank if formula is None else update_formula(blank, parse_formula(formula))
+        grammar = self.formula.grammar
+        blank = Formula(nodes.DOT, nodes.DOT, tuple((part, nodes.DOT) for part in grammar.parts), grammar)
+        given = blank if formula is None else update_formula(blank, parse_formula(formula, grammar))
         sides = [(given.response, self.formula.response), (given.predictors, self.formula.predictors)]
+        sides += [(node, dict(self.formula.parts).get(part)) for part, node in given.parts]
         written = [new for new, _ in sides] + _code_in(changes)
         inherited = [old for new, old in sides if "." in nodes.names_in(new)]
         inherited += _code_in({name: value for name, value in self.arguments.items() if name not in changes})
@@ -104,16 +106,21 @@ class ModelCall:
         """The change to `contrasts` that a new formula needs: it must not name a factor that has left."""
         if not (contrasts := self.arguments.get("contrasts")):
             return {}
-        before, after = ({label for term in terms_of(each).terms for label in term} for each in (self.formula, formula))
+        before, after = _labels_in_terms(self.formula), _labels_in_terms(formula)
         gone = [name for name in contrasts if {named_key(name, before), quote_name(str(name))} & (before - after)]
         return {"contrasts": {name: contrasts[name] for name in contrasts if name not in gone} or None} if gone else {}
 
 
-def record(function: Callable[..., Any], variables: Mapping[str, Any]) -> ModelCall:
+def _labels_in_terms(formula: Formula) -> set[str]:
+    every = (terms_of(formula), *terms_of_parts(formula).values())
+    return {label for each in every for term in each.terms for label in term}
+
+
+def record(function: Callable[..., Any], variables: Mapping[str, Any], grammar: Grammar = PLAIN) -> ModelCall:
     """Record a call from the function's `locals()`. It prints its arguments in the order of its parameters."""
     defaults = _defaults(function)
     given = {name: variables[name] for name in defaults}
-    formula, data = parse_formula(given["formula"]), given["data"]
+    formula, data = parse_formula(given["formula"], grammar), given["data"]
     table = data if data is None or isinstance(data, Table) else Table(data, caller_name(data, "data"), keep=True)
     given["data"], env = table, given.pop("env")
     shown = {
@@ -138,9 +145,9 @@ def written_out(formula: Formula, table: Table | None) -> Formula:
     """The formula with `.` replaced by the table's columns."""
     expanded = expand_dot(formula, table.names if table else [])
     if table is not None and expanded is not formula:
-        named = {*nodes.names_in(formula.response), *nodes.names_in(formula.predictors)}
+        named = set(nodes.names_in(as_expression(formula)))
         refuse_row_numbers((name for name in table.names if name not in named), table)
-    return expanded
+    return with_every_predictor(expanded)
 
 
 @functools.cache

@@ -1,6 +1,6 @@
 """Everything that a fit evaluates on a table, frozen so that it can be repeated on another."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -54,6 +54,10 @@ class Recipe:
         needed = set() if self.response is None else {column.name for column in columns_in(self.response)}
         return bool(needed) and needed <= set(map(str, names))
 
+    def keeping(self, labels: Collection[str]) -> "Recipe":
+        """The recipe with only some of its variables, for predictions that need no others."""
+        return replace(self, variables={label: bound for label, bound in self.variables.items() if label in labels})
+
     def for_new_data(self, with_response: bool = False, weights: Bound | None = None) -> "Recipe":
         response = self.response if with_response else None
         return replace(self, removed={}, response=response, weights=weights, subset=None, na_action="na.exclude")
@@ -64,14 +68,15 @@ def make_recipe(
     terms: Terms,
     *more_terms: Terms,
     read_response: Callable[[Binder, Node], Bound] = Binder.bind,
-    specials: Sequence[str] = (),
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
     na_action: Any = None,
 ) -> Recipe:
-    """Bind the variables of one or more formulas, and the arguments that choose and weight rows."""
+    """Bind the variables of one or more formulas, and the arguments that choose and weight rows.
 
+    The offsets of `more_terms` become variables, so that the frame's offset is that of the first formula alone.
+    """
     learned: dict[str, Node] = {}
 
     def bound(label: str, node: Node, read: Callable[[Binder, Node], Bound] = Binder.bind) -> Bound:
@@ -91,15 +96,16 @@ def make_recipe(
 
     label = "response" if terms.response is None else deparse(terms.response)
     response = None if terms.response is None else bound(label, terms.response, read_response)
-    every = (terms.refuse_specials(specials), *(each.refuse_specials() for each in more_terms))
+    every = (terms, *more_terms)
     variables = {name: bound(name, node) for each in every for name, node in each.variables.items()}
+    further_offsets = {deparse(node): bound(deparse(node), node) for each in more_terms for node in each.offsets}
     used = {name for each in every for term in each.terms for name in term}
     offsets = {deparse(node): bound(deparse(node), node) for node in terms.offsets}
     if (extra := argument("offset", offset)) is not None:
         offsets["(offset)"] = extra
     names = [*binder.source.reader.beside, *(binder.table.names if binder.table else ())]
     return Recipe(
-        {name: value for name, value in variables.items() if name in used},
+        {name: value for name, value in variables.items() if name in used} | further_offsets,
         {name: value for name, value in variables.items() if name not in used},
         offsets,
         response,

@@ -10,7 +10,7 @@ from ..design.prepare import Reading
 from ..evaluate.binder import Binder
 from ..evaluate.source import MemorySource
 from ..formula.deparse import as_expression, deparse
-from ..formula.nodes import names_in
+from ..formula.nodes import Grammar, names_in
 from ..formula.parser import parse_formula
 from ..formula.terms import terms_of
 from ..frame.call import record, written_out
@@ -20,6 +20,8 @@ from ..tables.table import Table
 from .base.generics.extractors import formula as formula_of
 
 _ATTRIBUTES = ("term.labels", "order", "intercept", "response", "variables", "factors")
+
+_WITH_SPECIALS = Grammar(specials=("|", "||", "Error"))
 
 
 class _FormulaTerms(str):
@@ -44,7 +46,7 @@ def terms(x: Any, data: Any = None) -> _FormulaTerms:
     >>> terms("y ~ a * b").term_labels
     ['a', 'b', 'a:b']
     """
-    formula = written_out(parse_formula(formula_of(x)), None if data is None else Table(data))
+    formula = written_out(parse_formula(formula_of(x), _WITH_SPECIALS), None if data is None else Table(data))
     found, result = terms_of(formula), _FormulaTerms(deparse(formula))
     response = [] if formula.response is None else [deparse(formula.response)]
     result.term_labels, result.order = found.labels, [len(term) for term in found.terms]

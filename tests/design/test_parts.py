@@ -13,7 +13,7 @@ READING = Reading(specials=("|", "Error"))
 
 
 def call_of(formula, data, env=None):
-    return record(call_of, locals())
+    return record(call_of, locals(), READING.grammar)
 
 
 def test_special_terms_share_the_rows_and_get_their_own_designs():
@@ -22,7 +22,8 @@ def test_special_terms_share_the_rows_and_get_their_own_designs():
     frame, design = READING.prepare(call_of("y ~ x + (w | id) + Error(block)", data))
     assert (len(frame), design.column_names) == (118, ["(Intercept)", "x"])
     parts = {name: part.column_names for name, part in design.keeping(["x"]).parts.items()}
-    assert parts == {"w | id": ["(Intercept)", "w"], "Error(block)": ["(Intercept)", "blockq"]}
+    assert parts == {"w | id": ["(Intercept)", "w"]}
+    assert {"id", "block"} <= frame.stores.keys()
 
 
 @pytest.mark.parametrize(

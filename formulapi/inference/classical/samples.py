@@ -133,7 +133,7 @@ def refuse_idle(case: str, **are_given: Any) -> None:
 
 
 def terms_in(formula: str, data: Any) -> Terms:
-    return terms_of(written_out(parse_formula(formula), None if data is None else Table(data))).refuse_specials()
+    return terms_of(written_out(parse_formula(formula), None if data is None else Table(data)))
 
 
 def variables_of(nodes: list[Node], data: Any, subset: Any, na_action: Any, env: Any) -> list[Value]:

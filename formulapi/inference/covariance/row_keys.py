@@ -105,11 +105,7 @@ def _keys(call: ModelCall, rows: Rows, given: Any, name: str, data: Any) -> list
     with blamed_on(name):
         if given in columns:
             return [key_of(Name(given))]
-        nodes = (
-            terms_of(parse_formula(given)).refuse_specials().variables.values()
-            if "~" in given
-            else [parse_expression(given)]
-        )
+        nodes = terms_of(parse_formula(given)).variables.values() if "~" in given else [parse_expression(given)]
         return [key_of(node) for node in nodes]
 
 

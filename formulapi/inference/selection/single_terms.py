@@ -81,7 +81,10 @@ def scope_terms(model: TermSubsets, scope: Any) -> Terms:
         scope = "~" + " + ".join(scope or ["1"])
     scope = getattr(scope, "formula", scope)
     text = f"~ {scope}" if isinstance(scope, str) and "~" not in scope else scope
-    return terms_of(model.call.updated_formula(text)).refuse_specials(model.reading.specials)
+    formula = model.call.updated_formula(text)
+    if formula.parts != model.call.formula.parts:
+        raise FormulapiError("`scope` chooses among the terms of the formula's first part. Change others by update.")
+    return terms_of(replace(formula, grammar=model.reading.grammar))
 
 
 def drop1(

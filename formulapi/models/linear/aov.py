@@ -46,8 +46,8 @@ def aov(
     ---
     Signif. codes:  0 ‘***’ 0.001 ‘**’ 0.01 ‘*’ 0.05 ‘.’ 0.1 ‘ ’ 1
     """
-    call = record(aov, locals())
-    if any(special.kind == "Error" for special in terms_of(call.formula).specials):
+    call = record(aov, locals(), StrataModel.reading.grammar)
+    if terms_of(call.formula).specials:
         return StrataFit(StrataModel.estimate(call))
     return AovFit(LinearModel.estimate(call, *prepare(call)))
 

@@ -14,11 +14,11 @@ from ...design.coding import make_design
 from ...design.design import INTERCEPT, Design
 from ...design.first_fit import FirstFit
 from ...design.prepare import Reading
-from ...design.variables import Categorical, Survey, refuse_misread_numbers, survey
+from ...design.variables import Categorical, Survey, survey
+from ...formula.nodes import children
 from ...formula.terms import Terms, terms_of
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...frame.recipe import Recipe
 from ...numerics.linear.aliasing import column_norms, factorize
 from ...numerics.linear.shifts import Shifts
 from ...numerics.linear.triangle import triangle_of
@@ -30,31 +30,22 @@ from .pooled_strata import USE_LMER, PooledStrata
 from .projections import Projection, are_orthogonal, by_bases, by_means, crossed
 
 
-class _StrataReading(Reading):
-    """The error terms get no columns here: one for each subject and occasion would be a square matrix."""
-
-    def design(self, call: ModelCall, recipe: Recipe, found: Survey) -> Design:
-        terms = terms_of(call.formula)
-        refuse_misread_numbers({label: found[label] for term in terms.terms for label in term}, recipe.variables)
-        return make_design(terms, found, call.arguments.get("contrasts"))
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class StrataModel(Stratified):
     design: Design
     strata: Mapping[str, Stratum]
     by_row: Floats  # a column of residuals for each stratum
 
-    reading = _StrataReading(specials=("Error",))
+    reading = Reading(specials=("Error",))
 
     @classmethod
     def estimate(cls, call: ModelCall) -> Self:
         if call.arguments["weights"] is not None:
             raise FormulapiError("Error() strata take no weights. Leave them out, or fit a mixed model with lmer.")
-        if len(specials := terms_of(call.formula).refuse_specials(["Error"]).specials) > 1:
+        if len(specials := terms_of(call.formula).specials) > 1 or len(children(specials[0].node)) > 1:
             raise FormulapiError("The formula has several Error() terms. Join them in one, as in Error(a + b).")
         frame, design = cls.reading.prepare(call)
-        errors, design = replace(specials[0].terms, has_intercept=design.has_intercept), design.unshifted()
+        errors, design = replace(specials[0].groups, has_intercept=design.has_intercept), design.unshifted()
         columns = np.column_stack([dense_matrix(design, frame), frame.net_response()])
         # What is left of a column in a stratum that it does not reach is rounding, and is judged by the whole column.
         spreads = column_norms(columns - columns.mean(axis=0) * design.has_intercept)
@@ -76,7 +67,7 @@ class StrataModel(Stratified):
         return "aov with Error() strata"
 
     def pooled(self) -> PooledStrata:
-        errors = terms_of(self.call.formula).specials[0].terms
+        errors = terms_of(self.call.formula).specials[0].groups
         if (groupings := _groupings(replace(errors, has_intercept=False), self.frame, survey(self.frame))) is None:
             raise FormulapiError(f"Means need factors in Error(), so write factor() around a number. {USE_LMER}")
         return PooledStrata.of(self.call, self.frame, self.design, groupings)

@@ -69,7 +69,7 @@ def lmer(
     """
     if not isinstance(REML, bool | np.bool_):
         raise FormulapiError(f"`REML` must be True or False, not {REML!r:.60}. For a family, use glmer.")
-    call = record(lmer, locals())
+    call = record(lmer, locals(), LinearMixedModel.reading.grammar)
     _require_random_term(call, "lm")
     frame, design = LinearMixedModel.reading.prepare(call)
     _refuse_idle_contrasts(contrasts, design)
@@ -121,7 +121,7 @@ def glmer(
             'glmer needs family="binomial" or "poisson". For a normal response use lmer, and for overdispersed '
             "counts add a random intercept for each row."
         )
-    call = record(glmer, locals())
+    call = record(glmer, locals(), GeneralisedMixedModel.reading.grammar)
     _require_random_term(call, "glm")
     frame, design = GeneralisedMixedModel.reading.prepare(call)
     _refuse_idle_contrasts(contrasts, design)

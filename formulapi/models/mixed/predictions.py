@@ -33,10 +33,11 @@ def included_terms(model: MixedModel, re_form: Any) -> tuple[int, ...]:
         return tuple(model.every_term)
     if (isinstance(re_form, float) and math.isnan(re_form)) or (isinstance(re_form, str) and re_form == "NA"):
         return ()
-    if not isinstance(re_form, str) or "~" not in re_form or (given := terms_of(parse_formula(re_form))).terms:
+    grammar = model.reading.grammar
+    if not isinstance(re_form, str) or "~" not in re_form or (given := terms_of(parse_formula(re_form, grammar))).terms:
         raise FormulapiError('`re_form` must be None for all random terms, "~0" for none, or some, as in "~ (1 | g)".')
     found: set[int] = set()
-    for special in given.refuse_specials(("|", "||")).specials:
+    for special in given.specials:
         wanted = set(map(frozenset, special.terms.terms + ((),) * special.terms.has_intercept))
         for variables in groupings_in(special):
             own = {

@@ -38,7 +38,7 @@ def design_of(terms: Sequence[CodedTerm], levels: Mapping[str, tuple[str, ...]])
 
 def groupings_in(special: Special) -> list[tuple[str, ...]]:
     """The variables of each. As in lme4, `a / b` is `b:a` and then `a`."""
-    assert special.groups is not None and isinstance(special.node, Chain)
+    assert isinstance(special.node, Chain)
     if not special.groups.terms or special.terms.offsets or special.groups.offsets:
         raise FormulapiError(
             f"`{deparse(special.node)}` needs a grouping variable after the bar, as in (1 | g), and takes no offset."

@@ -51,7 +51,7 @@ def variance_terms(call: ModelCall) -> Terms:
 class VarianceModel(ModelledVariance, Scored):
     log_variance: LinearPredictor
 
-    reading = Reading(parts={"variance": variance_terms})
+    reading = Reading(formula_arguments={"variance": variance_terms})
 
     @classmethod
     def estimate(

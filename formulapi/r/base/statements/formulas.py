@@ -38,7 +38,7 @@ class FormulaVariables:
         formula = parse_formula(text)
         takes_the_rest = formula.response == DOT
         formula = written_out(replace(formula, response=None) if takes_the_rest else formula, self._table)
-        terms = terms_of(formula).refuse_specials()
+        terms = terms_of(formula)
         used = {label for term in terms.terms for label in term}
         right = [(_name_of(node), node) for label, node in terms.variables.items() if label in used]
         left = self._rest(set(names_in(formula.predictors))) if takes_the_rest else _responses(formula.response)
