@@ -17,8 +17,7 @@ from scipy import signal
 
 import formulapi as fp
 from formulapi.models.forecast.arima_likelihood import ArimaLikelihood
-from formulapi.models.forecast.garch import Garch, misfit
-from formulapi.models.forecast.garch_likelihood import GarchLikelihood
+from formulapi.models.forecast.garch import Garch, GarchLikelihood, misfit
 from formulapi.models.forecast.orders import Orders, free_of
 from formulapi.models.forecast.search import log_size, standardised
 

@@ -14,8 +14,10 @@ from ..protocols import model_of
 from .base.generics.annotated import annotated
 
 
-def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True) -> Any:
-    """`formulapi.arima`. As in R, `seasonal` is the orders, or a dict of `order` and `period`.
+def arima(
+    x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True, small_sample: bool = False
+) -> Any:
+    """`formulapi.arima` with R's standard errors. As in R, `seasonal` is the orders, or a dict of `order` and `period`.
 
     Examples
     --------
@@ -24,10 +26,12 @@ def arima(x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean:
     [-0.43, -0.55]
     """
     if not isinstance(seasonal, dict):
-        return arima_fit.arima(x, order, seasonal, include_mean=include_mean)
+        return arima_fit.arima(x, order, seasonal, include_mean=include_mean, small_sample=small_sample)
     if not {"order"} <= seasonal.keys() <= {"order", "period"}:
         raise FormulapiError(f"`seasonal` takes `order` and, if need be, `period`, not {seasonal!r}.")
-    return arima_fit.arima(x, order, seasonal["order"], seasonal.get("period"), include_mean=include_mean)
+    return arima_fit.arima(
+        x, order, seasonal["order"], seasonal.get("period"), include_mean=include_mean, small_sample=small_sample
+    )
 
 
 def forecast(object: Any, h: int | None = None, level: Any = (80, 95)) -> pd.DataFrame:

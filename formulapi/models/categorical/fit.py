@@ -17,14 +17,7 @@ from .model import ClassModel
 
 
 class CategoricalFit(ClassFit):
-    """A fit from `polr` or `multinom`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.multinom("gear ~ wt", fp.data("mtcars")).deviance, 1)
-    44.6
-    """
+    """A fit from `polr` or `multinom`."""
 
     _model: ClassModel
     _anova_title: ClassVar[str]

@@ -101,14 +101,7 @@ def _by_class(values: Any, classes: Sequence[str], columns: Sequence[str]) -> An
 
 
 class MultinomialFit(CategoricalFit):
-    """The result of `multinom`. `vcov`, `confint` and `tidy` name each coefficient as "class:column".
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.multinom("gear ~ wt", fp.data("mtcars")).tidy()["term"].tolist()
-    ['4:(Intercept)', '4:wt', '5:(Intercept)', '5:wt']
-    """
+    """The result of `multinom`. `vcov`, `confint` and `tidy` name each coefficient as "class:column"."""
 
     _model: MultinomialModel
     _anova_title = "Multinomial Models"
@@ -156,12 +149,6 @@ class MultinomialSummary(CategoricalSummary):
     coefficients, standard_errors, Wald_ratios : DataFrame
         A row for each class but the first.
     deviance, aic : float
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.multinom("gear ~ wt", fp.data("mtcars")).summary().Wald_ratios.shape
-    (2, 2)
     """
 
     _labels: tuple[Sequence[str], Sequence[str]]

@@ -135,14 +135,7 @@ def _latent(found: ClassEstimates, parameters: Floats) -> Floats:
 
 
 class OrdinalFit(CategoricalFit):
-    """The result of `polr`. `vcov`, `tidy` and `summary` have the slopes and then the thresholds.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.polr("gear ~ wt", fp.data("mtcars")).zeta.round(2).to_dict()
-    {'3|4': -5.91, '4|5': -3.3}
-    """
+    """The result of `polr`. `vcov`, `tidy` and `summary` have the slopes and then the thresholds."""
 
     _model: OrdinalModel
     _anova_title = "ordinal regression models"
@@ -209,12 +202,6 @@ class OrdinalSummary(CategoricalSummary):
     coefficients, coef : DataFrame
         The slopes, then the thresholds.
     deviance, aic : float
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.polr("gear ~ wt", fp.data("mtcars")).summary().aic, 1)
-    55.4
     """
 
     _slope_count: int

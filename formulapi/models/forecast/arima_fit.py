@@ -1,27 +1,21 @@
 """`arima`, and its fits with constant and with GARCH variance."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from ..._support.arrays import Floats
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError
-from ...inference.wald import uncertainty_of
 from ...report.layout import Grid
 from ...report.numbers import format_number, format_numbers, rounded
 from ...report.printout import Part
 from . import limits
-from .arima_estimates import estimate_arima
-from .filters import State
-from .fit import Outlook, SeriesFit
+from .arima_model import ArimaModel
+from .fit import SeriesFit
 from .garch import Garch
-from .garch_estimates import estimate_garch
-from .lags import divided, multiplied
-from .model import SeriesModel
+from .garch_model import GarchModel
 from .orders import Orders, whole_numbers
 from .series import TimeSeries, read_series
 
@@ -30,23 +24,8 @@ _MOST_OF_SEASONAL = {"P": limits.SEASONAL_ORDER, "D": limits.DIFFERENCES, "Q": l
 _MOST_OF_GARCH = {"alphas": limits.GARCH_ORDER, "betas": limits.GARCH_ORDER}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ArimaFit(SeriesFit):
-    """The result of `arima`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.arima(fp.data("LakeHuron"), (1, 0, 0)).coef.round(1).tolist()
-    [0.8, 579.1]
-    """
-
-    _state: State
-    _level: float
-
-    def _outlook(self, steps: int) -> Outlook:
-        means, variances = self._state.forecast(steps)
-        return Outlook(self._level + means, self.sigma * np.sqrt(variances))
+    """The result of `arima`."""
 
     def _footer(self) -> str:
         return f"sigma^2 estimated as {format_number(self.sigma * self.sigma, 4)}:  {_likelihood_line(self)}"
@@ -55,42 +34,15 @@ class ArimaFit(SeriesFit):
         return _printout(self)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class GarchFit(SeriesFit):
-    """The result of `arima` with `garch`. Its `sigma` is the root mean square of the residuals.
+    """The result of `arima` with `garch`. Its `sigma` is the root mean square of the residuals."""
 
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> list(fp.arima(fp.data("EuStockMarkets")["DAX"][:200], (0, 1, 0), garch=(1, 1)).coef.index)
-    ['omega', 'alpha1', 'beta1']
-    """
-
-    _state: State
-    _level: float
-    _orders: Orders
-    _garch: Garch
+    _model: GarchModel
 
     @property
     def volatility(self) -> pd.Series:
         """The standard deviation of each error, given the past."""
-        return self._model.series.labelled(
-            np.sqrt(self._garch.variances(self._garch_parameters(), self._model.estimates.residuals))
-        )
-
-    def _garch_parameters(self) -> Floats:
-        return self._model.estimates.values[-len(self._garch.names) :]
-
-    def _outlook(self, steps: int) -> Outlook:
-        errors = self._model.estimates.residuals
-        stationary, ma = self._orders.polynomials(self.coef[self._orders.names].tolist())
-        # The forecast error is a weighted sum of the errors to come, which are uncorrelated but differ in variance.
-        weights = divided(multiplied(np.eye(1, steps)[0], ma), np.convolve(stationary, self._orders.differencing()))
-        with np.errstate(over="ignore", invalid="ignore"):
-            variances = np.convolve(weights**2, self._garch.forecast(self._garch_parameters(), errors, steps))[:steps]
-        return Outlook(
-            self._level + self._state.forecast(steps)[0], np.sqrt(np.where(np.isnan(variances), np.inf, variances))
-        )
+        return self._model.series.labelled(self._model.volatility())
 
     def _footer(self) -> str:
         return _likelihood_line(self)
@@ -107,6 +59,7 @@ def arima(
     garch: Sequence[int] | None = None,
     *,
     include_mean: bool = True,
+    small_sample: bool = True,
 ) -> ArimaFit | GarchFit:
     """Fit an ARIMA model by maximum likelihood, as R's `arima`.
 
@@ -118,7 +71,7 @@ def arima(
     order : (p, d, q)
         The autoregressive order, the number of differences and the moving-average order.
     seasonal : (P, D, Q), optional
-        The same, in steps of `period`.
+        The seasonal orders, in steps of `period`.
     period : int, optional
         The length of a season. By default, 12 for a monthly index and 4 for a quarterly one.
     garch : (alphas, betas), optional
@@ -126,6 +79,10 @@ def arima(
         coefficients are then those of `garchFit` in R's fGarch.
     include_mean : bool
         Estimate the mean. As in R, a differenced series has none.
+    small_sample : bool
+        Give tests and intervals that hold their level in short series, and forecast intervals that allow for the
+        error of the estimates; with `garch`, standard errors that allow for heavy tails. False gives R's. The
+        estimates and the point forecasts are the same either way.
 
     Returns
     -------
@@ -141,7 +98,8 @@ def arima(
     Coefficients:
               ma1     sma1
           -0.4303  -0.5527
-    s.e.   0.1228   0.1784
+    s.e.   0.1249   0.1815
+    Standard errors and tests use residual and Satterthwaite's df.
     <BLANKLINE>
     sigma^2 estimated as 9935...:  log likelihood = -425.44,  aic = 856.88
     """
@@ -150,8 +108,9 @@ def arima(
     variance = None if garch is None else _garch_of(garch)
     if seasonal is None and period not in (None, 1):
         raise FormulapiError("`period` has no effect without `seasonal`. Add it, as in seasonal=(0, 1, 1).")
-    if not isinstance(include_mean, bool | np.bool_):
-        raise FormulapiError(f"`include_mean` must be True or False, not {include_mean!r}.")
+    for name, switch in {"include_mean": include_mean, "small_sample": small_sample}.items():
+        if not isinstance(switch, bool | np.bool_):
+            raise FormulapiError(f"`{name}` must be True or False, not {switch!r}.")
     series = read_series(y, is_seasonal=any(by_season))
     orders = Orders(*plain, *by_season, series.period(period, least=2) if any(by_season) else 1)  # type: ignore[call-arg]
     shown = {
@@ -163,7 +122,7 @@ def arima(
         "include.mean": not include_mean and "FALSE",
     }
     call = f"arima({', '.join(f'{name} = {text}' for name, text in shown.items() if text)})"
-    fit = _fit(call, series, orders, variance, has_mean=bool(include_mean) and not orders.lost)
+    fit = _fit(call, series, orders, variance, bool(include_mean) and not orders.lost, bool(small_sample))
     if (covariance := fit._model.estimates.covariance).size and np.isnan(covariance).all():
         warn("The likelihood is flat at the estimates, so they have no standard errors. Try lower orders.")
     return fit
@@ -176,7 +135,9 @@ def _garch_of(garch: Any) -> Garch:
     return Garch(alphas, betas)
 
 
-def _fit(call: str, series: TimeSeries, orders: Orders, garch: Garch | None, has_mean: bool) -> ArimaFit | GarchFit:
+def _fit(
+    call: str, series: TimeSeries, orders: Orders, garch: Garch | None, has_mean: bool, small_sample: bool
+) -> ArimaFit | GarchFit:
     missing = int(np.isnan(series.values).sum())
     # A lag longer than the series leaves its coefficient undetermined.
     needed = max(orders.count + has_mean, orders.ar_lag, orders.ma_lag) + 1
@@ -190,10 +151,8 @@ def _fit(call: str, series: TimeSeries, orders: Orders, garch: Garch | None, has
     series.check_length(len(series.values) - missing - orders.lost, needed)
     with np.errstate(all="ignore"):  # the search tries absurd points
         if garch is None:
-            estimates, state, level = estimate_arima(series.values, orders, has_mean)
-            return ArimaFit(SeriesModel(call, series, estimates), state, level)
-        estimates, state, level = estimate_garch(series.values, orders, garch, has_mean)
-        return GarchFit(SeriesModel(call, series, estimates, has_variance_apart=False), state, level, orders, garch)
+            return ArimaFit(ArimaModel.estimate(call, series, orders, has_mean, small_sample))
+        return GarchFit(GarchModel.estimate(call, series, orders, has_mean, small_sample, garch))
 
 
 def _vector(numbers: Sequence[int]) -> str:
@@ -205,10 +164,9 @@ def _likelihood_line(fit: SeriesFit) -> str:
 
 
 def _printout(fit: SeriesFit) -> list[Part]:
-    columns = [
-        format_numbers(rounded(pair, 4)) for pair in zip(fit.coef, uncertainty_of(fit).standard_errors, strict=True)
-    ]
-    table: list[Part] = (
-        ["Coefficients:", Grid(["", "s.e."], fit._model.estimates.names, columns, gap=2)] if columns else []
-    )
+    uncertainty, table = fit._model.uncertainty, list[Part]()
+    if columns := [
+        format_numbers(rounded(pair, 4)) for pair in zip(fit.coef, uncertainty.standard_errors, strict=True)
+    ]:
+        table = ["Coefficients:", Grid(["", "s.e."], fit._model.estimates.names, columns, gap=2), *uncertainty.note]
     return [f"\nCall:\n{fit.call}\n", *table, f"\n{fit._footer()}"]

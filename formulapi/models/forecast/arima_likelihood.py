@@ -3,13 +3,16 @@
 import numpy as np
 
 from ..._support.arrays import Floats
+from ...numerics.differences import forward_differences
 from .filters import BandFilter, KalmanFilter
 from .orders import Orders
 from .search import Peak, descend, guarded, least_squares, log_size
 
+_RIDGE = 1e-4  # for the directions in which roots cancel
+
 
 class ArimaLikelihood:
-    """Its parameters are free: see `Orders.constrained`. The mean comes last."""
+    """A function of free parameters (see `Orders.constrained`), of which the mean comes last."""
 
     def __init__(self, scaled: Floats, orders: Orders, has_mean: bool) -> None:
         self.scaled, self.orders, self.has_mean = scaled, orders, has_mean
@@ -29,17 +32,25 @@ class ArimaLikelihood:
 
     def climb(self, start: Floats) -> Peak:
         """The moving average roams freely, so that a root on the unit circle is a peak like any other."""
-        peak = descend(self.loss, start)
+        peak = descend(self.loss, start, self._inverse_hessian(start))
         if not peak.is_reached or not np.array_equal(peak.point, self.orders.inverted(peak.point)):
             peak = descend(self.loss, self.orders.inverted(peak.point))
         return peak._replace(point=self.orders.inverted(peak.point))
 
     def approach(self, start: Floats) -> Peak:
         """A rough climb, several times as quick: the loss is the logarithm of a sum of squares (Ansley 1979)."""
-
-        def scaled_errors(free: Floats) -> Floats:
-            errors, log_spread = self.innovations(free)
-            return errors * np.exp(log_spread / self.count)
-
-        point = self.orders.inverted(least_squares(scaled_errors, start, self.count))
+        point = self.orders.inverted(least_squares(self._scaled_errors, start, self.count))
         return Peak(point, guarded(self.loss, point), False)
+
+    def _scaled_errors(self, free: Floats) -> Floats:
+        errors, log_spread = self.innovations(free)
+        return errors * np.exp(log_spread / self.count)
+
+    def _inverse_hessian(self, free: Floats) -> Floats | None:
+        """Gauss and Newton's approximation, which saves most of the steps of a quasi-Newton search."""
+        try:
+            jacobian = forward_differences(self._scaled_errors, free, errors := self._scaled_errors(free))
+            inverse = np.linalg.inv(jacobian @ jacobian.T / (errors @ errors) + _RIDGE * np.eye(len(free)))
+        except ValueError:
+            return None
+        return (inverse + inverse.T) / 2 if np.isfinite(inverse).all() else None

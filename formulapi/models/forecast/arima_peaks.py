@@ -11,6 +11,7 @@ from functools import cache
 import numpy as np
 
 from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 from .arima_likelihood import ArimaLikelihood
 from .arima_starts import Factors, at_random, cancelling_roots, on_the_circle
 from .orders import Orders, free_of
@@ -28,8 +29,23 @@ _APART = 0.03  # the coefficients of distinct peaks
 def arima_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
     starts = [peak.point for peak in rough_peaks(likelihood)]
     if np.isnan(likelihood.scaled).any():  # the rough peaks are then those of another series
-        return [likelihood.climb(start) for start in [*starts[:3], np.zeros(len(starts[0]))]]
+        peaks = [likelihood.climb(start) for start in [*starts[:3], np.zeros(len(starts[0]))]]
+        return peaks + _aliases(likelihood, min(peaks, key=lambda peak: peak.loss))
     return climbed(likelihood.loss, likelihood.climb, starts, _CLOSE / likelihood.count)
+
+
+def _aliases(likelihood: ArimaLikelihood, best: Peak) -> list[Peak]:
+    """The peak, if any, near the roots of opposite sign. Gaps blur that sign, and filling them favours one."""
+    orders, point = likelihood.orders, best.point.copy()
+    steps = zip(orders.factors(point), orders.steps, strict=True)
+    point[: orders.count] = free_of([factor * (-1) ** (step * np.arange(len(factor))) for factor, step in steps])
+    loss = guarded(likelihood.loss, point)
+    if abs(loss - best.loss) < 1e-12 and np.abs(point - best.point).max(initial=0) > _APART:
+        raise FormulapiError(
+            "`y` is known only at even distances, which leaves the signs of the coefficients open. "
+            "Fit every second step, as in y[::2], or fill in some values."
+        )
+    return [likelihood.climb(point)] if loss < best.loss + _PROMISING / likelihood.count else []
 
 
 def rough_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
@@ -95,10 +111,14 @@ class _Survey:
         self.try_the_circle()
 
     def _try(self, starts: Iterable[Factors], sure: int = 0, most: int = _BEST_OF_KIND) -> None:
-        """Search from the `sure` best starts, and from up to `most` if they are promising."""
+        """Search from the `sure` best starts, and from up to `most` if they are promising.
+
+        A start is judged against the peaks known beforehand, since the first search may find a lesser cycle's.
+        """
+        promising = self.peaks[0].loss + _PROMISING / self.likelihood.count
         scored = [(guarded(self.likelihood.loss, self._point(start)), start) for start in starts]
         for rank, (loss, start) in enumerate(sorted(scored, key=lambda each: each[0])[:most]):
-            if rank < sure or loss < self.peaks[0].loss + _PROMISING / self.likelihood.count:
+            if rank < sure or loss < promising:
                 self._add(start)
 
     def _point(self, start: Factors) -> Floats:

@@ -25,13 +25,14 @@ class State:
     shock: Floats
     mean: Floats
     covariance: Floats
+    level: float = 0.0  # from which the observations are measured
 
     def forecast(self, steps: int) -> tuple[Floats, Floats]:
         """The means and variances of the steps ahead."""
         loadings = np.array(list(accumulate(repeat(self.transition, steps - 1), np.dot, initial=self.loading)))
         from_state, weights = ((loadings @ self.covariance) * loadings).sum(axis=1), loadings[:-1] @ self.shock
         from_state[1:] += (weights * weights).cumsum()
-        return loadings @ self.mean, from_state
+        return self.level + loadings @ self.mean, from_state
 
 
 class BandFilter:
@@ -46,7 +47,7 @@ class BandFilter:
         return innovations(self._changes - mean, ar, ma)
 
     def final_state(self, ar: Floats, ma: Floats, mean: float) -> State:
-        """Its entry j is what is so far in the equation of step j ahead."""
+        """Entry j of the state is what is so far in the equation of step j ahead."""
         whole = np.convolve(ar, self._orders.differencing())
         lags, terms, size = len(whole) - 1, len(ma), max(len(whole) - 1, len(ma))
         (shock, means), covariance, transition = np.zeros((2, size)), np.zeros((size, size)), np.eye(size, k=1)
@@ -57,7 +58,7 @@ class BandFilter:
 
 
 class KalmanFilter:
-    """The same across gaps, by statsmodels. The values that differencing uses up have a flat prior."""
+    """Filters across gaps, by statsmodels. The values that differencing uses up are diffuse (Koopman 1997)."""
 
     def __init__(self, values: Floats, orders: Orders) -> None:
         seasonal = (0, orders.seasonal_differences, 0, orders.period if orders.seasonal_differences else 0)

@@ -1,9 +1,9 @@
-"""What every model of a series has. A model supplies the mean and spread of the steps ahead."""
+"""What every fit of a series has."""
 
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,34 +14,19 @@ from ..._support.errors import FormulapiError, listing
 from ..._support.pandas_objects import named_columns
 from ...fits.coefficients import CoefficientFit
 from ...fits.estimated import PlainSummary
-from ...inference.wald import coefficient_columns
+from ...inference.wald import coefficient_columns, uncertainty_of, with_df_column
 from ...intervals.score import interval_scores
 from ...protocols import Band, Coverage, coverage_of
 from ...protocols.coverage import Side
 from . import limits
 from .fan import fan_chart
-from .model import SeriesModel
+from .model import Outlook, SeriesModel
 from .series import read_values
-
-
-class Outlook(NamedTuple):
-    """The mean and standard error of each step ahead."""
-
-    mean: Floats
-    error: Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class SeriesFit(CoefficientFit):
-    """A model of one series. It is immutable and picklable, and later changes to the data do not reach it.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.naive(fp.data("Nile"))
-    >>> fit.nobs, round(fit.sigma, 1), round(fit.aic, 1)
-    (99, 167.3, 1296.7)
-    """
+    """A model of one series. It is immutable and picklable, and later changes to the data do not reach it."""
 
     _model: SeriesModel
 
@@ -49,10 +34,6 @@ class SeriesFit(CoefficientFit):
     def call(self) -> str:
         """The call that made the fit."""
         return self._model.call
-
-    @abstractmethod
-    def _outlook(self, steps: int) -> Outlook:
-        """The steps that follow the last observation."""
 
     @abstractmethod
     def _footer(self) -> str:
@@ -64,9 +45,13 @@ class SeriesFit(CoefficientFit):
     def _standard_error(self, outlook: Outlook) -> Floats:
         return outlook.error
 
-    def _ahead(self, h: int) -> Outlook:
+    def _ahead(self, h: int, with_errors: bool = True) -> Outlook:
         """The steps that follow the last label, which may be past the last observation."""
-        return Outlook(*(part[-h:] for part in self._outlook(self._model.series.overhang + h)))
+        steps = self._model.series.overhang + h
+        if not with_errors:
+            return Outlook(self._model.point_forecasts(steps)[-h:], np.zeros(h))
+        mean, error, df = self._model.outlook(steps)
+        return Outlook(mean[-h:], error[-h:], df[-h:] if isinstance(df, np.ndarray) else df)
 
     @property
     def residuals(self) -> pd.Series:
@@ -80,11 +65,11 @@ class SeriesFit(CoefficientFit):
 
     @property
     def fitted_values(self) -> pd.Series:
-        """The same as `fitted`."""
+        """R's name for `fitted`."""
         return self.fitted
 
     def summary(self) -> PlainSummary:
-        """The coefficients with their standard errors and z tests.
+        """The coefficients with their standard errors and tests.
 
         Examples
         --------
@@ -92,7 +77,9 @@ class SeriesFit(CoefficientFit):
         >>> list(fp.arima(fp.data("LakeHuron"), (1, 0, 1)).summary().coefficients.index)
         ['ar1', 'ma1', 'intercept']
         """
-        return PlainSummary(self.call, self._model.estimates.names, coefficient_columns(self), self._footer())
+        uncertainty, names = uncertainty_of(self), self._model.estimates.names
+        columns = with_df_column(coefficient_columns(self, uncertainty), uncertainty)
+        return PlainSummary(self.call, names, columns, self._footer(), _method_note=uncertainty.note)
 
     def predict(
         self,
@@ -154,7 +141,7 @@ class SeriesFit(CoefficientFit):
                 "as in h=10, and `interval`, `level`, `side` and `se_fit`."
             )
         h = whole_number("h", h, most=limits.STEPS)
-        index, outlook = self._model.series.timeline.following(h), self._ahead(h)
+        index, outlook = self._model.series.timeline.following(h), self._ahead(h, wants_interval or se_fit)
         band = self._band(outlook, coverage)
         if not wants_interval and not se_fit:
             return pd.Series(band.fit, index)

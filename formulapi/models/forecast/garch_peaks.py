@@ -11,8 +11,7 @@ import numpy as np
 
 from ..._support.arrays import Floats
 from .arima_peaks import rough_peaks
-from .garch import Garch
-from .garch_likelihood import GarchLikelihood
+from .garch import Garch, GarchLikelihood
 from .lags import divided, multiplied
 from .search import Peak, climbed
 
@@ -20,6 +19,7 @@ _BETAS = np.array([0, 0.2, 0.4, 0.55, 0.7, 0.8, 0.87, 0.92, 0.95, 0.97, 0.985, 0
 _PROMISING = 3  # in units of log-likelihood below the best start
 _MOST_MEANS = 4  # peaks of the ARIMA model with a constant variance
 _SCORING_STEPS = 5
+_OUTLYING_SHARE = 0.25  # of the sum of squares, in one error
 _LEAST_OMEGA = 1e-5  # as a share of the variance; at zero its logarithm could not move
 
 
@@ -29,7 +29,17 @@ def garch_peaks(likelihood: GarchLikelihood) -> list[Peak]:
         for peak in rough_peaks(likelihood.arima)[:_MOST_MEANS]
         for variance in _starts(likelihood.arima.innovations(peak.point)[0], likelihood.garch)
     ]
-    return climbed(likelihood.loss, likelihood.climb, starts, _PROMISING / likelihood.arima.count)
+    peaks = climbed(likelihood.loss, likelihood.climb, starts, _PROMISING / likelihood.arima.count)
+    return peaks + [likelihood.climb(start) for start in _outlier_starts(likelihood, starts[0])]
+
+
+def _outlier_starts(likelihood: GarchLikelihood, start: Floats) -> Iterator[Floats]:
+    """A gross outlier adds peaks, at which a shifted mean and a large alpha anticipate it (Doornik and Ooms 2008)."""
+    squares, omega = likelihood.innovations(start)[0] ** 2, likelihood.omega
+    if likelihood.arima.has_mean and squares.max() > _OUTLYING_SHARE * squares.sum():
+        alphas, betas = np.eye(1, likelihood.garch.alphas)[0], np.eye(1, likelihood.garch.betas)[0]
+        for shift in (-0.25, 0.25):
+            yield np.array([*start[: omega - 1], start[omega - 1] + shift, np.log(0.05), *0.9 * alphas, *0.5 * betas])
 
 
 def _starts(errors: Floats, garch: Garch) -> Iterator[Floats]:

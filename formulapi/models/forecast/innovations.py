@@ -53,6 +53,7 @@ def _factor(count: int, ar: Floats, ma: Floats) -> Floats:
     """The first columns of the factor, as a band. The last of them stands for all that follow."""
     size = 150 + 20 * (len(ar) + len(ma))
     while True:
+        size = count if count <= 4 * size else size  # a second try would cost more than the columns left
         factor, failed = lapack.dpbtrf(_covariance_band(min(count, size), ar, ma), lower=1, overwrite_ab=1)
         if failed:
             raise ValueError(_EDGE)

@@ -1,7 +1,10 @@
 """What fitting any model to a series yields."""
 
+import math
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,8 +15,16 @@ from ...protocols import Estimated, Uncertainty
 from .series import TimeSeries
 
 
+class Outlook(NamedTuple):
+    """The mean of each step ahead, the standard error of its forecast, and that error's degrees of freedom."""
+
+    mean: Floats
+    error: Floats
+    df: Floats | float = math.inf
+
+
 @dataclass(frozen=True, eq=False)
-class Estimates:
+class SeriesEstimates:
     """`residuals` belong to the last steps of the series: the first steps may have none."""
 
     names: Sequence[str]
@@ -29,8 +40,14 @@ class Estimates:
 class SeriesModel(Estimated):
     call: str
     series: TimeSeries
-    estimates: Estimates
-    has_variance_apart: bool = True  # from the coefficients
+    estimates: SeriesEstimates
+
+    @abstractmethod
+    def outlook(self, steps: int) -> Outlook:
+        """The forecasts and their errors, for the steps that follow the last observation."""
+
+    def point_forecasts(self, steps: int) -> Floats:
+        return self.outlook(steps).mean
 
     @property
     def title(self) -> str:
@@ -55,10 +72,6 @@ class SeriesModel(Estimated):
     @property
     def nobs(self) -> int:
         return self.estimates.nobs
-
-    @property
-    def parameter_count(self) -> int:
-        return len(self.estimates.names) + self.has_variance_apart
 
     @property
     def uncertainty(self) -> Uncertainty:

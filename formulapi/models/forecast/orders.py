@@ -49,6 +49,11 @@ class Orders:
         return self.differences + self.period * self.seasonal_differences
 
     @property
+    def steps(self) -> tuple[int, ...]:
+        """The lag that each of the four `factors` is a polynomial in."""
+        return 1, 1, self.period, self.period
+
+    @property
     def _sizes(self) -> dict[str, int]:
         return {"ar": self.ar, "ma": self.ma, "sar": self.seasonal_ar, "sma": self.seasonal_ma}
 
@@ -95,7 +100,7 @@ class Orders:
         return [np.array([1.0, *group]) for group in (_negated(ar), ma, _negated(seasonal_ar), seasonal_ma)]
 
     def inverted(self, free: Floats) -> Floats:
-        """The same autocorrelations, from moving-average factors with no root inside the unit circle."""
+        """The invertible moving average that has the same autocorrelations."""
         ar, ma, seasonal_ar, seasonal_ma, rest = self.split(free.tolist())
         return np.array(ar + _inverted(ma) + seasonal_ar + _inverted(seasonal_ma) + rest)
 

@@ -9,59 +9,53 @@ import pandas as pd
 
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
-from ...protocols import Band, Coverage
+from ...numerics.degrees_of_freedom import FixedDf
+from ...protocols import Band, Coverage, Uncertainty
 from ...report.numbers import format_number
 from ...report.printout import Part
-from .fit import Outlook, SeriesFit
-from .model import Estimates, SeriesModel
+from .fit import SeriesFit
+from .model import Outlook, SeriesEstimates, SeriesModel
 from .series import TimeSeries, read_series
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class RandomWalkFit(SeriesFit):
-    """The result of `naive`. Each season walks on from its latest value, however many periods old.
+class RandomWalkModel(SeriesModel):
+    """Each season walks on from its `latest` value, which is `ages` periods old at the first step ahead."""
 
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.naive([3, 1, 4]).predict(h=2).tolist()
-    [4.0, 4.0]
-    """
+    latest: Floats
+    ages: Floats
 
-    _latest: Floats
-    _ages: Floats
+    @property
+    def uncertainty(self) -> Uncertainty:
+        """The drift is a mean of independent changes, so Student's t is exact."""
+        return Uncertainty(FixedDf(self.df_residual), matrix=self.estimates.covariance)
 
-    def _drift(self) -> tuple[float, float]:
+    def drift(self) -> tuple[float, float]:
         """The drift and its standard error."""
-        found = self._model.estimates
+        found = self.estimates
         return (float(found.values[0]), math.sqrt(found.covariance[0, 0])) if found.names else (0.0, 0.0)
 
-    def _outlook(self, steps: int) -> Outlook:
-        cycles, seasons = np.divmod(np.arange(steps), len(self._latest))
-        spans = cycles + self._ages[seasons]
-        drift, drift_error = self._drift()
-        return Outlook(
-            self._latest[seasons] + spans * drift, np.hypot(self.sigma * np.sqrt(spans), spans * drift_error)
-        )
+    def outlook(self, steps: int) -> Outlook:
+        cycles, seasons = np.divmod(np.arange(steps), len(self.latest))
+        spans, (drift, drift_error) = cycles + self.ages[seasons], self.drift()
+        return Outlook(self.latest[seasons] + spans * drift, np.hypot(self.sigma * np.sqrt(spans), spans * drift_error))
+
+
+class RandomWalkFit(SeriesFit):
+    """The result of `naive`."""
+
+    _model: RandomWalkModel
 
     def _footer(self) -> str:
         return f"Residual sd: {_shown(self.sigma)}"
 
     def _parts(self) -> list[Part]:
-        drift = ["Drift: {}  (se {})".format(*map(_shown, self._drift()))] if self._model.estimates.names else []
+        drift = ["Drift: {}  (se {})".format(*map(_shown, self._model.drift()))] if self._model.estimates.names else []
         return [f"Call: {self.call}\n", *drift, self._footer()]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class GeometricFit(RandomWalkFit):
-    """The result of `gbm`. Its drift, `sigma` and residuals are on the log scale.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.gbm([1, 3, 4]).predict(h=2).round(1).tolist()
-    [8.0, 16.0]
-    """
+    """The result of `gbm`. Its drift, `sigma` and residuals are on the log scale."""
 
     @property
     def fitted(self) -> pd.Series:
@@ -108,8 +102,7 @@ def naive(y: Any, period: int | None = 1, drift: bool = False) -> RandomWalkFit:
     series = read_series(y, is_seasonal=period != 1)
     period = series.period(period, least=1)
     call = f"naive(y = {series.name}{f', period = {period}' * (period > 1)}{', drift = TRUE' * bool(drift)})"
-    estimates, latest, ages = _walk(series, series.values, period, drift)
-    return RandomWalkFit(SeriesModel(call, series, estimates), latest, ages)
+    return RandomWalkFit(_walk(call, series, series.values, period, drift))
 
 
 def gbm(y: Any) -> GeometricFit:
@@ -141,14 +134,13 @@ def gbm(y: Any) -> GeometricFit:
             f"gbm needs positive values, such as prices, but `y` holds {lowest:g}. Use naive(y, drift=True)."
         )
     logs = np.log(series.values)
-    estimates, latest, ages = _walk(series, logs, period=1, has_drift=True)
+    model = _walk(f"gbm(y = {series.name})", series, logs, period=1, has_drift=True)
     # The likelihood of the series, not of its logarithm, can be compared with that of other models.
-    estimates = replace(estimates, loglik=estimates.loglik - float(np.nansum(logs[1:])))
-    return GeometricFit(SeriesModel(f"gbm(y = {series.name})", series, estimates), latest, ages)
+    estimates = replace(model.estimates, loglik=model.loglik - float(np.nansum(logs[1:])))
+    return GeometricFit(replace(model, estimates=estimates))
 
 
-def _walk(series: TimeSeries, values: Floats, period: int, has_drift: bool) -> tuple[Estimates, Floats, Floats]:
-    """The estimates, and the latest value and its age for each season of the coming period."""
+def _walk(call: str, series: TimeSeries, values: Floats, period: int, has_drift: bool) -> RandomWalkModel:
     series.check_length(len(values) - period, 1 + has_drift)
     places = np.arange(len(values))
     by_season = np.append(np.where(np.isnan(values), np.nan, places), [np.nan] * (-len(values) % period))
@@ -171,8 +163,8 @@ def _walk(series: TimeSeries, values: Floats, period: int, has_drift: bool) -> t
         loglik = -count * (np.log(size) + (math.log(2 * math.pi / count) + 1) / 2) - np.log(spans).sum() / 2
     names = ["drift"] if has_drift else []
     covariance = np.eye(len(names)) * sigma * sigma / spans.sum()
-    estimates = Estimates(names, np.full(len(names), drift), covariance, residuals, sigma, float(loglik), count)
-    return estimates, values[last], (places[-period:] - last) / period + 1
+    estimates = SeriesEstimates(names, np.full(len(names), drift), covariance, residuals, sigma, float(loglik), count)
+    return RandomWalkModel(call, series, estimates, values[last], (places[-period:] - last) / period + 1)
 
 
 def _shown(value: float) -> str:

@@ -1,26 +1,28 @@
 """Maximises a likelihood, and finds the covariance of the estimates from its curvature."""
 
 import math
-from collections.abc import Callable, Iterable
-from itertools import combinations_with_replacement
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..._support.arrays import Floats
+from ..._support.arrays import Flags, Floats
 from ..._support.errors import FormulapiError
+from ...numerics.differences import central_differences, central_hessian, forward_differences
 from .orders import Orders
 
 # The negative log-likelihood per observation, of a series scaled so that its parameters are of order 1.
 Loss = Callable[[Floats], float]
-Sloped = Callable[[Floats], tuple[float, Floats]]  # a loss and its gradient
+LossAndGradient = Callable[[Floats], tuple[float, Floats]]
+Value = TypeVar("Value")
 
 _IMPOSSIBLE = 1e3  # finite, so that a line search can back away from it
 _STEEPEST_AT_OPTIMUM = 2e-3
 _SAME_LOSS = 1e-4
 _ITERATIONS = 500
 _MOST_CLIMBS = 8
-_STEP = math.sqrt(np.finfo(float).eps)
 
 
 class Peak(NamedTuple):
@@ -77,52 +79,39 @@ def least_squares(residuals: Callable[[Floats], Floats], start: Floats, count: i
     return leastsq(finite, start + 1, full_output=True, factor=0.1, diag=np.ones(len(start)), **limits)[0] - 1
 
 
-def descend(loss: Loss, start: Floats) -> Peak:
-    """A quasi-Newton search, with the gradient by forward differences."""
+def descend(loss: Loss, start: Floats, inverse_hessian: Floats | None = None) -> Peak:
+    """A BFGS search, with the gradient by forward differences."""
     from scipy.optimize import minimize
 
-    def sloped(point: Floats) -> tuple[float, Floats]:
+    def with_gradient(point: Floats) -> tuple[float, Floats]:
         value = guarded(loss, point)
-        return value, forward_gradient(lambda moved: guarded(loss, moved), point, value)
+        return value, forward_differences(lambda moved: guarded(loss, moved), point, value)
 
     if not len(start):
         return Peak(start, guarded(loss, start), True)
-    found = minimize(sloped, start, method="BFGS", jac=True, options={"maxiter": _ITERATIONS, "gtol": 1e-6})
+    options = {"maxiter": _ITERATIONS, "gtol": 1e-6, "hess_inv0": inverse_hessian}
+    found = minimize(with_gradient, start, method="BFGS", jac=True, options=options)
     return _judged(found.x, found.fun, found.jac)
 
 
-def descend_within(sloped: Sloped, start: Floats, bounds: Any) -> Peak:
-    """The same between bounds."""
+def descend_within(with_gradient: LossAndGradient, start: Floats, bounds: Floats) -> Peak:
+    """A quasi-Newton search between bounds (Byrd, Lu, Nocedal and Zhu 1995)."""
     from scipy.optimize import minimize
 
     def finite(point: Floats) -> tuple[float, Floats]:
         try:
-            value, slope = sloped(point)
+            value, gradient = with_gradient(point)
         except ValueError:
-            value, slope = math.inf, point
-        return (value, slope) if math.isfinite(value + slope.sum()) else (_IMPOSSIBLE, np.zeros(len(point)))
+            value, gradient = math.inf, point
+        return (value, gradient) if math.isfinite(value + gradient.sum()) else (_IMPOSSIBLE, np.zeros(len(point)))
 
     options = {"maxiter": _ITERATIONS, "maxcor": 30, "ftol": 1e-14, "gtol": 1e-7, "maxfun": np.inf}
     found = minimize(finite, start, method="L-BFGS-B", jac=True, bounds=bounds, options=options)
-    return _judged(found.x, found.fun, found.x - np.clip(found.x - found.jac, *np.transpose(bounds)))
+    return _judged(found.x, found.fun, found.x - np.clip(found.x - found.jac, *bounds.T))
 
 
-def _judged(point: Floats, value: float, slope: Floats) -> Peak:
-    return Peak(point, value, bool(value < _IMPOSSIBLE and np.abs(slope).max() < _STEEPEST_AT_OPTIMUM))
-
-
-def forward_gradient(function: Loss, point: Floats, value: float) -> Floats:
-    """By forward differences from the `value` at the point."""
-    neighbours = point + _STEP * np.eye(len(point))
-    return np.array([function(each) - value for each in neighbours]) / (neighbours.diagonal() - point)
-
-
-def _central_slopes(function: Callable[[Floats], Any], point: Floats, places: Iterable[int]) -> Floats:
-    """A row for each of these parameters."""
-    steps = np.diag(6e-6 * np.maximum(np.abs(point), 1))
-    return np.array(
-        [np.subtract(function(point + steps[j]), function(point - steps[j])) / (2 * steps[j, j]) for j in places]
-    )
+def _judged(point: Floats, value: float, gradient: Floats) -> Peak:
+    return Peak(point, value, bool(value < _IMPOSSIBLE and np.abs(gradient).max() < _STEEPEST_AT_OPTIMUM))
 
 
 def climbed(loss: Loss, climb: Callable[[Floats], Peak], starts: list[Floats], margin: float) -> list[Peak]:
@@ -142,23 +131,47 @@ def best_of(peaks: list[Peak], advice: str) -> Floats:
     return best.point
 
 
-def covariance_at(loss: Loss, point: Floats, count: int, reported: Callable[[Floats], Any], steps: Floats) -> Floats:
-    """The covariance of `reported(point)`; NaN if the likelihood has no peak there.
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    """The observed information at a maximum. A parameter whose step is zero is held fixed, with no standard error."""
 
-    A parameter whose finite-difference step is zero is held fixed, and has no standard error.
-    """
-    covariance, varies = np.full((len(point),) * 2, np.nan), np.flatnonzero(steps > 0)
-    if not len(varies):
+    steps: Floats  # for finite differences
+    root: Floats  # of the inverse information on the parameters that vary; NaN if they have no maximum
+    jacobian: Floats  # of the reported coefficients by those parameters
+
+    @classmethod
+    def at(cls, loss: Loss, point: Floats, count: int, reported: Callable[[Floats], ArrayLike], steps: Floats) -> Self:
+        if not (varies := steps > 0).any():
+            return cls(steps, np.zeros((0, 0)), np.zeros((0, 0)))
+        try:
+            hessian = central_hessian(_holding(loss, point, varies), point[varies], steps[varies])
+            root = np.linalg.inv(np.linalg.cholesky(count * hessian)).T
+        except ValueError:
+            root = np.full((varies.sum(),) * 2, np.nan)
+        of_varying = _holding(lambda free: np.asarray(reported(free), float)[varies], point, varies)
+        return cls(steps, root, central_differences(of_varying, point[varies], steps[varies] / 10).T)
+
+    def covariance(self) -> Floats:
+        return self._reported(self.root)
+
+    def sandwich(self, terms: Callable[[Floats], Floats], point: Floats) -> Floats:
+        """White's (1982) covariance, from a function that gives each observation's log-likelihood."""
+        varies = self.steps > 0
+        scores = central_differences(_holding(terms, point, varies), point[varies], self.steps[varies] / 10)
+        return self._reported(self.root @ self.root.T @ scores)
+
+    def _reported(self, root: Floats) -> Floats:
+        covariance, loadings = np.full((len(self.steps),) * 2, np.nan), self.jacobian @ root
+        covariance[np.ix_(self.steps > 0, self.steps > 0)] = loadings @ loadings.T
         return covariance
-    moves, curvature, centre = np.diag(steps)[varies], np.zeros((len(varies),) * 2), loss(point)
-    try:
-        for j, i in combinations_with_replacement(range(len(varies)), 2):
-            along, across = moves[i] + moves[j], moves[i] - moves[j]
-            sides = 2 * centre if i == j else loss(point + across) + loss(point - across)
-            curvature[i, j] = (loss(point + along) + loss(point - along) - sides) / 4
-        root = np.linalg.cholesky(count * curvature / np.outer(steps[varies], steps[varies]))
-    except ValueError:
-        return covariance
-    half = np.linalg.solve(root, _central_slopes(reported, point, varies)[:, varies])
-    covariance[np.ix_(varies, varies)] = half.T @ half
-    return covariance
+
+
+def _holding(function: Callable[[Floats], Value], point: Floats, varies: Flags) -> Callable[[Floats], Value]:
+    """The function of only the parameters that vary."""
+
+    def of_varying(values: Floats) -> Value:
+        moved = point.copy()
+        moved[varies] = values
+        return function(moved)
+
+    return of_varying

@@ -37,15 +37,7 @@ def _steps(model: PenalisedModel, counts: Any, explained: Any, penalties: Any) -
 
 
 class PenalisedFit(Fit):
-    """The result of `glmnet` at one penalty. Its prediction intervals are conformal.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.glmnet("mpg ~ wt + hp + qsec", fp.data("mtcars"), lambda_=1)
-    >>> fit.coef.round(2).to_dict(), fit.df
-    ({'(Intercept)': 33.9, 'wt': -3.25, 'hp': -0.02, 'qsec': 0.0}, 2)
-    """
+    """The result of `glmnet` at one penalty. Its prediction intervals are conformal."""
 
     _model: PenalisedModel
 
@@ -101,15 +93,7 @@ class PenalisedFit(Fit):
 
 
 class PenaltyPath(Fitted):
-    """The result of `glmnet` along a path of penalties. `at` gives the fit at one.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> path = fp.glmnet("mpg ~ .", fp.data("mtcars"))
-    >>> path.coef.shape, path.at(1).df
-    ((11, 78), 3)
-    """
+    """The result of `glmnet` along a path of penalties. `at` gives the fit at one."""
 
     _model: PathModel
 
@@ -193,16 +177,7 @@ class PenaltyPath(Fitted):
 
 
 class CrossValidatedFit(PenalisedFit):
-    """The result of `cv_glmnet`: the fit at `lambda_1se`, with the errors of every penalty.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.set_seed(1)
-    >>> fit = fp.cv_glmnet("mpg ~ .", fp.data("mtcars"))
-    >>> round(fit.lambda_1se, 3), fit.df, fit.at("lambda.min").df
-    (1.399, 3, 4)
-    """
+    """The result of `cv_glmnet`: the fit at `lambda_1se`, with the errors of every penalty."""
 
     _model: ChosenModel
 

@@ -91,14 +91,7 @@ class LearnerModel(Model):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LearnerSummary(StatisticsTable):
-    """A learner's printout and table, without its rows.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> list(fp.tree("dist ~ speed", fp.data("cars"), seed=1).summary().tidy())
-    ['term', 'n', 'estimate', 'std_error']
-    """
+    """A learner's printout and table, without its rows."""
 
     _printed: Sequence[Part]
     _table: pd.DataFrame
@@ -114,16 +107,7 @@ class LearnerSummary(StatisticsTable):
 
 
 class LearnerFit(Fit):
-    """The result of `learner`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> from sklearn.linear_model import LinearRegression
-    >>> fit = fp.learner(LinearRegression(), "dist ~ speed", fp.data("cars"))
-    >>> fit.feature_names, fit.estimator.coef_.round(3).tolist()
-    (['speed'], [3.932])
-    """
+    """The result of `learner`."""
 
     _model: LearnerModel
 

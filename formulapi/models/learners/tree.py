@@ -142,7 +142,8 @@ class TreeModel(LearnerModel):
         assert isinstance(features, TreeFeatures)
         choosing, estimating = _halves(frame, template.random_state)
         grown = features.trained(copy.copy(template).set_params(ccp_alpha=0), choosing)
-        if alpha := call.arguments["cp"] * float(features.target(frame.counted()).var()):
+        rows = frame.counted()
+        if alpha := call.arguments["cp"] * float(np.cov(features.target(rows), ddof=0, aweights=rows.weights)):
             prune(grown.set_params(ccp_alpha=alpha).tree_, alpha)
         return cls(call, frame, features, grown, _estimate_leaves(grown, features.of(estimating), estimating))
 
@@ -176,16 +177,7 @@ class TreeModel(LearnerModel):
 
 
 class TreeFit(LearnerFit):
-    """The result of `tree`. It prints its leaves, and `tidy()` lists them.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.tree("eruptions ~ waiting", fp.data("faithful"), seed=1)
-    >>> fit.predict({"waiting": 80}, interval="confidence").round(1)
-       fit  lwr  upr
-    0  4.3  4.2  4.4
-    """
+    """The result of `tree`. It prints its leaves, and `tidy()` lists them."""
 
     _model: TreeModel
 

@@ -27,12 +27,6 @@ class LoessSummary(Result):
     ----------
     s, enp, trace_hat : float
         The residual standard error, the equivalent number of parameters, and the trace of the smoother.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.loess("dist ~ speed", fp.data("cars")).summary().trace_hat, 2)
-    5.24
     """
 
     s: float
@@ -45,15 +39,7 @@ class LoessSummary(Result):
 
 
 class LoessFit(Fit):
-    """The result of `loess`. Its intervals take the smoother's bias as negligible.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.loess("dist ~ speed", fp.data("cars")).predict({"speed": 10}, "confidence").round(1)
-        fit   lwr   upr
-    0  21.9  13.6  30.2
-    """
+    """The result of `loess`. Its intervals take the smoother's bias as negligible."""
 
     _model: LoessModel
 

@@ -23,16 +23,7 @@ from .summary import NonlinearSummary
 
 
 class NonlinearFit(EstimatedFit):
-    """The result of `nls`. Its intervals for predictions come from the delta method.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.nls("rate ~ SSmicmen(conc, Vm, K)", fp.data("Puromycin"), subset='state == "treated"')
-    >>> fit.predict({"conc": 0.5}, interval="prediction").round(1)
-         fit    lwr    upr
-    0  188.5  162.2  214.8
-    """
+    """The result of `nls`. Its intervals for predictions come from the delta method."""
 
     _model: NonlinearModel
 

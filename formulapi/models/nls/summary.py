@@ -20,12 +20,6 @@ class NonlinearSummary(CoefficientSummary):
     sigma : float
     df : tuple
         The number of parameters and the residual degrees of freedom.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.nls("rate ~ SSmicmen(conc, Vm, K)", fp.data("Puromycin")).summary().df
-    (2, 21)
     """
 
     formula: str

@@ -79,15 +79,7 @@ def rlm(
 
 
 class RobustFit(DesignFit):
-    """The result of `rlm`. Its prediction intervals are conformal.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.rlm("stack.loss ~ .", fp.data("stackloss"))
-    >>> fit.w[fit.w < 1].round(2).to_dict()
-    {2: 0.79, 3: 0.5, 20: 0.37}
-    """
+    """The result of `rlm`. Its prediction intervals are conformal."""
 
     _model: RobustModel
 
@@ -163,12 +155,6 @@ class RobustSummary(CoefficientSummary):
     sigma, stddev : float
         The robust scale, and the one from which the standard errors come.
     df : tuple
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> list(fp.rlm("dist ~ speed", fp.data("cars")).summary().coefficients.columns)
-    ['Value', 'Std. Error', 't value']
     """
 
     sigma: float

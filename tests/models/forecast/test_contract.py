@@ -54,7 +54,9 @@ def test_one_sided_bounds_are_those_of_a_wider_interval(fit):
 def test_tables_agree(fit):
     table = fit.tidy(conf_int=True)
     assert list(table.term) == list(fit.coef.index) == list(fit.vcov()) == list(fit.summary().to_frame().index)
-    np.testing.assert_allclose(table.conf_high, fit.coef + 1.959964 * np.sqrt(np.diag(fit.vcov())), rtol=1e-6)
+    np.testing.assert_allclose(table.std_error, np.sqrt(np.diag(fit.vcov())))
+    for row in table[table.p_value > 1e-8].itertuples():
+        assert np.abs(fit.confint(row.term, 1 - row.p_value).to_numpy()).min() < 1e-5 * row.std_error
     assert str(fit.summary()).splitlines()[-1] == str(fit).splitlines()[-1]
 
 

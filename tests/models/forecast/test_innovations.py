@@ -35,7 +35,7 @@ def test_both_filters_forecast_alike(count, order, seasonal):
 
 
 @pytest.mark.parametrize("garch", [Garch(1, 0), Garch(1, 1), Garch(3, 2)])
-def test_the_slopes_of_garch_are_those_of_its_likelihood(garch):
+def test_the_gradients_of_garch_are_those_of_its_likelihood(garch):
     random, size = np.random.default_rng(2), len(garch.names)
     point = np.append(random.uniform(0.05, 0.3, size), random.normal(size=20))
 
@@ -43,5 +43,5 @@ def test_the_slopes_of_garch_are_those_of_its_likelihood(garch):
         variances = garch.variances(point[:size], point[size:])
         return np.mean(np.log(variances) + point[size:] ** 2 / variances) / 2
 
-    slopes = garch.slopes(point[:size], point[size:], garch.variances(point[:size], point[size:]))
-    np.testing.assert_allclose(np.concatenate(slopes), approx_fprime(point, misfit), atol=1e-6)
+    gradients = garch.gradients(point[:size], point[size:], garch.variances(point[:size], point[size:]))
+    np.testing.assert_allclose(np.concatenate(gradients), approx_fprime(point, misfit), atol=1e-6)

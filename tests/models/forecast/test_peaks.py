@@ -63,7 +63,7 @@ def test_a_long_lag_earns_nothing_in_white_noise(seasonal, period):
 def test_garch_errors_without_clusters_give_the_plain_model(order):
     y = signal.lfilter([1, 0.4], [1, -0.5, 0.2], np.random.default_rng(0).normal(size=200) * np.tile([1, 5], 100))
     y = y.cumsum() if order[1] else y
-    plain, garch = fp.arima(y, order), fp.arima(y, order, garch=(1, 0))
+    plain, garch = fp.arima(y, order, small_sample=False), fp.arima(y, order, garch=(1, 0))
     assert garch.coef["alpha1"] == 0
     assert garch.loglik == pytest.approx(plain.loglik)
     np.testing.assert_allclose(garch.predict(3, "prediction"), plain.predict(3, "prediction"), rtol=1e-3)
@@ -77,3 +77,23 @@ def test_a_lower_peak_is_not_reported_when_a_search_passed_it():
 def test_free_parameters_survive_the_way_to_polynomials():
     free = np.random.default_rng(0).normal(size=8)
     np.testing.assert_allclose(free_of(Orders(3, 0, 2, 2, 0, 1, 4).factors(free)), free)
+
+
+def test_the_second_start_at_a_cycle_is_tried_after_the_first_has_gained():
+    assert fp.arima(fp.data("AirPassengers"), (3, 0, 2)).loglik == pytest.approx(-678.126, abs=0.01)
+
+
+def test_gaps_do_not_turn_the_sign_of_a_coefficient():
+    y = signal.lfilter([1], [1, 0.8], np.random.default_rng(0).normal(size=150))
+    assert fp.arima(np.where(np.arange(150) % 5 % 3, np.nan, y), (1, 0, 0)).coef["ar1"] == pytest.approx(-0.8, abs=0.1)
+    with pytest.raises(fp.FormulapiError, match="leaves the signs"):
+        fp.arima(np.where(np.arange(150) % 2, np.nan, y), (1, 0, 0))
+
+
+def test_the_peak_that_a_gross_outlier_adds_is_found():
+    random = np.random.default_rng(4)
+    y = random.normal(size=500)
+    y[random.integers(500)] = 100
+    fit = fp.arima(y, garch=(1, 1))
+    assert fit.coef["alpha1"] == 1  # 22 above the peak at an alpha of 0
+    assert fit.loglik > restarted(y, (0, 0, 0), None, (1, 1), restarts=4) - 0.01

@@ -30,3 +30,10 @@ def test_the_estimator_of_a_fit_is_pruned():
     fit = fp.tree("eruptions ~ waiting", fp.data("faithful"), seed=1, cp=0.2)
     assert fit.estimator.get_n_leaves() == len(fit.tidy()) == 2
     assert fit.estimator.ccp_alpha > 0
+
+
+def test_cp_is_a_share_of_the_weighted_variance():
+    random = np.random.default_rng(0)
+    x, is_noisy = random.random(400), random.random(400) < 0.5
+    data = {"x": x, "y": np.where(is_noisy, 100 * random.normal(size=400), x > 0.5), "w": np.where(is_noisy, 1e-6, 1)}
+    assert fp.tree("y ~ x", data, weights="w", seed=1).predict({"x": [0.2, 0.8]}).round(1).tolist() == [0, 1]

@@ -133,3 +133,16 @@ def test_a_robust_fit_finds_an_exact_line_among_outliers():
 def test_a_robust_fit_has_conformal_prediction_intervals():
     fit, new = fp.loess("dist ~ speed", fp.data("cars"), family="symmetric"), {"speed": 10}
     assert fit.predict(new, "prediction", seed=1).equals(fit.predict(new, "prediction", method="conformal", seed=1))
+
+
+@pytest.mark.parametrize("surface", ["interpolate", "direct"])
+def test_exact_statistics_give_an_unbiased_variance_under_unequal_weights(surface):
+    """The squares of s for one error at a time, each of its own standard deviation, add up to its expectation."""
+    random = np.random.default_rng(0)
+    x, weights = random.random(20), np.exp(2 * random.normal(size=20))
+    options = {"weights": weights, "surface": surface, "control": {"statistics": "exact"}}
+    fits = [fp.loess("y ~ x", {"x": x, "y": y}, **options) for y in np.diag(weights**-0.5)]
+    assert sum(fit.s**2 for fit in fits) == pytest.approx(1)
+    residuals = np.array([fit.residuals for fit in fits]) * np.sqrt(weights)
+    product = residuals.T @ residuals
+    assert fits[0].df_residual == pytest.approx(np.trace(product) ** 2 / np.sum(product**2))

@@ -1,6 +1,7 @@
 """The two ways to evaluate a local regression. Each is linear in the responses: the fitted values are L y.
 
-The deltas are the traces of (I - L)(I - L)' and of its square.
+The deltas are the traces of (I - L)(I - L)' and of its square (Cleveland and Devlin 1988). With weights, L is the
+operator on the rows scaled to a common variance, for only then is the residual variance unbiased.
 """
 
 from collections.abc import Iterator
@@ -58,6 +59,8 @@ class DirectSurface:
 
     def deltas(self) -> tuple[float, float]:
         residual = np.eye(_exact_size(len(self.sample.y))) - np.vstack(list(self._operator(self.sample.x)))
+        errors = np.sqrt(_variances(self.sample))
+        residual *= errors / errors[:, None]
         product = residual @ residual.T
         return float(np.trace(product)), float(np.vdot(product, product))
 
@@ -122,7 +125,10 @@ class InterpolatedSurface:
         for rows, used, blend in self._blends(sample.x):
             weights = None if sample.weights is None else sample.weights[rows]
             part = replace(self.fits, sample=replace(sample, x=sample.x[:, rows], y=sample.y[rows], weights=weights))
-            both = np.vstack([_dense_blend(used, blend, len(part.radii)), _dense_operator(part, len(blend))])
+            errors = np.sqrt(_variances(part.sample))
+            both = np.vstack(
+                [_dense_blend(used, blend, len(part.radii)) / errors, _dense_operator(part, len(blend)) * errors]
+            )
             products += both @ both.T
         change = np.vstack([products[size:, size:] @ products[:size] - products[size:], -products[:size]])
         one = len(sample.y) + np.trace(change)

@@ -1,0 +1,158 @@
+"""Small-sample errors of ARIMA estimates and forecasts.
+
+Estimating the mean biases the ARMA coefficients, and REML removes most of that bias (Cheang and Reinsel 2000, JASA 95).
+So variances are taken at the REML estimates, with Satterthwaite's df from the expected information.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from ..._support.arrays import Floats
+from ...numerics.degrees_of_freedom import Satterthwaite, matching_df
+from ...numerics.differences import central_differences, forward_differences
+from .arima_likelihood import ArimaLikelihood
+from .lags import divided
+from .model import Outlook
+from .orders import Orders
+from .search import best_of, descend_within, log_size
+
+_ADVICE = "That is the REML fit behind the standard errors. Try lower orders, a difference, or small_sample=False."
+_LEAST_INFORMATION = 1e-6  # in a direction along which roots cancel
+_OFF_THE_CIRCLE = 0.9
+_NOT_SUBNORMAL = 1e-100  # where an impulse response levels off; subnormal numbers are very slow
+
+
+class MeanEstimate(NamedTuple):
+    """The generalised least squares mean, its precision under shocks of variance 1, and the errors around it."""
+
+    value: float
+    precision: float
+    errors: Floats
+    log_spread: float
+
+
+def gls_mean(likelihood: ArimaLikelihood, arma: Floats) -> MeanEstimate:
+    """`arma` are the free parameters but for the mean. A model without one knows it to be zero."""
+    ar, ma, _ = likelihood.equation(np.append(arma, 0))
+    errors, log_spread = likelihood.filter.innovations(ar, ma, 0.0)
+    if not likelihood.has_mean:
+        return MeanEstimate(0.0, math.inf, errors, log_spread)
+    ones = errors - likelihood.filter.innovations(ar, ma, 1.0)[0]
+    value = float(ones @ errors / (ones @ ones))
+    return MeanEstimate(value, float(ones @ ones), errors - value * ones, log_spread)
+
+
+def expected_information(orders: Orders, arma: Floats, count: int) -> Floats:
+    """The information on the coefficients in `count` errors that start from rest (Box and Jenkins 1976, section 7.2).
+
+    Unlike its limit in long series, it is finite on the unit circle.
+    """
+    impulse, gradients = np.eye(1, count)[0] + _NOT_SUBNORMAL, np.zeros((orders.count, count))
+    rows = iter(gradients)
+    for factor, step in zip(orders.factors(arma), orders.steps, strict=True):
+        response = divided(impulse, factor)
+        for lag in range(1, len(factor)):
+            row = next(rows)[lag * step :: step]
+            row[:] = response[: len(row)]
+    return gradients * np.arange(count, 0, -1) @ gradients.T
+
+
+def _reml_estimates(likelihood: ArimaLikelihood, start: Floats) -> tuple[Floats, bool]:
+    """The free ARMA parameters, and whether they have run to a unit root, where the restricted likelihood is finite.
+
+    The search is over partial autocorrelations in units of their standard errors, so that it ends on a bound.
+    """
+    orders, count = likelihood.orders, likelihood.count
+    is_ar = np.array(["ar" in name for name in orders.names])
+    units = np.where(is_ar, 1 / np.hypot(1, start), 1)
+    limits = np.where(is_ar, np.maximum((1 - max(0.01 / count, 1e-6)) / units, np.abs(start)), np.inf)
+
+    def free(point: Floats) -> Floats:
+        return point * units / np.sqrt(1 - (point * units * is_ar) ** 2)
+
+    def loss(point: Floats) -> float:
+        mean = gls_mean(likelihood, free(point))
+        return ((count - 1) * log_size(mean.errors) + mean.log_spread + math.log(mean.precision) / 2) / count
+
+    def with_gradient(point: Floats) -> tuple[float, Floats]:
+        return (value := loss(point)), forward_differences(loss, point, value)
+
+    starts = [start]
+    if orders.ma_lag:  # a moving average on the unit circle has no gradient, but REML's maximum is often inside
+        lags = np.concatenate([np.arange(1, len(factor)) for factor in orders.factors(start)])
+        starts.append(np.where(is_ar, start, start * _OFF_THE_CIRCLE**lags))
+    best = best_of(
+        [descend_within(with_gradient, each, np.column_stack([-limits, limits])) for each in starts], _ADVICE
+    )
+    return orders.inverted(free(best)), bool((best <= -limits).any())
+
+
+@dataclass(frozen=True, eq=False)
+class RestrictedFit:
+    """The REML estimates of a standardised series. Without a mean they are those of maximum likelihood."""
+
+    arma: Floats  # the free parameters
+    mean: float
+    mean_variance: float
+    variance: float  # of the shocks
+    df_residual: int
+    root: Floats  # of the inverse information on the coefficients
+    has_unit_root: bool
+
+    @classmethod
+    def of(cls, likelihood: ArimaLikelihood, maximum: Floats) -> Self:
+        orders, arma, has_unit_root = likelihood.orders, maximum[: likelihood.orders.count], False
+        if likelihood.has_mean and orders.count:
+            arma, has_unit_root = _reml_estimates(likelihood, arma)
+        mean, df = gls_mean(likelihood, arma), likelihood.count - len(maximum)
+        variance = float(mean.errors @ mean.errors) / df
+        sizes, axes = np.linalg.eigh(expected_information(orders, arma, likelihood.count))
+        root = axes / np.sqrt(np.maximum(sizes, _LEAST_INFORMATION))
+        return cls(arma, mean.value, variance / mean.precision, variance, df, root, has_unit_root)
+
+    def _gradients(self, likelihood: ArimaLikelihood, function: Callable[[Floats], Floats | float]) -> Floats:
+        """The derivatives by each coefficient. The steps are in the free parameters, which keeps them stationary."""
+        if not len(self.arma):
+            return np.zeros((0, *np.shape(function(self.arma))))
+        steps = max(1e-3 / likelihood.count, 1e-7) * np.maximum(1, np.abs(self.arma))
+        jacobian = central_differences(lambda arma: np.array(likelihood.orders.constrained(arma)), self.arma, steps)
+        return np.tensordot(np.linalg.inv(jacobian), central_differences(function, self.arma, steps), 1)
+
+    def degrees_of_freedom(self, likelihood: ArimaLikelihood, unit: float) -> Satterthwaite:
+        """The df of tests of the coefficients and of the mean, which is measured in `unit`."""
+        orders, root = likelihood.orders, self.root
+        of_information = self._gradients(likelihood, lambda arma: expected_information(orders, arma, likelihood.count))
+        derivatives = -root.T @ np.tensordot(root.T, of_information, 1) @ root
+        if likelihood.has_mean:
+            of_precision = self._gradients(likelihood, lambda arma: math.log(gls_mean(likelihood, arma).precision))
+            derivatives = np.pad(derivatives, ((0, 0), (0, 1), (0, 1)))
+            derivatives[:, -1, -1] = -of_precision @ root
+            root = block_diag(root, unit * math.sqrt(self.mean_variance))
+        by_variance = math.sqrt(2 / self.df_residual) * np.eye(len(root))
+        return Satterthwaite(root, np.concatenate([derivatives, [by_variance]]))
+
+    def outlook(self, likelihood: ArimaLikelihood, steps: int, observed: Floats) -> Outlook:
+        """Forecasts whose variance includes that of the estimates, by the delta method (Ansley and Kohn 1986).
+
+        `observed` is the covariance of the coefficients. The expected information stands in where it is NaN.
+        """
+
+        def forecast(arma: Floats, mean: float = self.mean) -> Floats:
+            means, variances = likelihood.filter.final_state(*likelihood.equation(np.append(arma, mean))).forecast(
+                steps
+            )
+            return np.array([mean + means, np.log(variances)])
+
+        means, log_variances = forecast(self.arma)
+        of_means, of_log_variances = self._gradients(likelihood, forecast).swapaxes(0, 1)
+        covariance = observed if np.isfinite(observed).all() else self.root @ self.root.T
+        variances = self.variance * np.exp(log_variances) + (covariance @ of_means * of_means).sum(axis=0)
+        if likelihood.has_mean:
+            variances += self.mean_variance * (forecast(self.arma, self.mean + 1)[0] - means) ** 2
+        df = matching_df(np.square(self.root.T @ of_log_variances).sum(axis=0) + 2 / self.df_residual)
+        return Outlook(means, np.sqrt(variances), df)
