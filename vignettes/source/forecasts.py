@@ -19,7 +19,8 @@ fp.naive(huron).predict(h=4, interval="prediction").round(2)
 # %% [markdown]
 # ## ARIMA
 #
-# The lake does not wander for ever. An autoregression returns to its mean, so its interval levels off.
+# The lake does not wander for ever. An autoregression returns to its mean, so its interval levels off. The
+# interval allows for the error of the estimates, which R's does not.
 
 # %%
 lake = fp.arima(huron, order=(2, 0, 0))

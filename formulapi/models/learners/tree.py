@@ -58,7 +58,7 @@ def tree(
     seed : int, optional
         Fixes which half of the rows chooses the splits.
     cp : float
-        The share of the response's variance that a split must explain to survive pruning.
+        The share of the response's weighted variance that a split must explain to survive pruning.
     params : dict, optional
         Parameters of scikit-learn's `DecisionTreeRegressor`, such as `max_depth`.
 
