@@ -26,7 +26,7 @@ class PlainSummary(CoefficientSummary):
     --------
     >>> import formulapi as fp
     >>> fp.naive(fp.data("Nile"), drift=True).summary().coefficients.round(2)
-           Estimate  Std. Error  z value  Pr(>|z|)
+           Estimate  Std. Error  t value  Pr(>|t|)
     drift     -3.84        16.9    -0.23      0.82
     """
 

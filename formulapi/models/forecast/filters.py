@@ -89,8 +89,8 @@ class KalmanFilter:
 
     def final_state(self, ar: Floats, ma: Floats, mean: float) -> State:
         found, model = self._run(ar, ma, mean), self._model
-        parts = model["design"][0], model["transition"], model["selection"][:, 0]
-        return State(*map(np.array, (*parts, found.predicted_state[:, -1], found.predicted_state_cov[:, :, -1])))
+        system = model["design"][0].copy(), model["transition"].copy(), model["selection"][:, 0].copy()
+        return State(*system, found.predicted_state[:, -1].copy(), found.predicted_state_cov[:, :, -1].copy())
 
     def _run(self, ar: Floats, ma: Floats, mean: float) -> Any:
         self._model.update(np.concatenate([-ar[1:], ma[1:], [1.0]]))

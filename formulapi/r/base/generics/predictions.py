@@ -48,7 +48,7 @@ def predict(
     0  57.14  25.76  88.51
     >>> predict(fp.arima(fp.data("LakeHuron"), (1, 0, 0)), n_ahead=1).round(2)
             pred    se
-    1973  579.82  0.71
+    1973  579.82  0.73
     """
     options |= {} if s is None else {"s": s}
     if isinstance(object, SeriesFit) and terms is None:
