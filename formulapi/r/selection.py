@@ -38,9 +38,7 @@ def stepAIC(
 
 def AICc(object: Any, *others: Any) -> Any:
     """`formulapi.aicc`; a table for several fits."""
-    return criterion_table(
-        "AICc", (object, *others), [aicc(fit) for fit in (object, *others)]
-    )
+    return criterion_table("AICc", (object, *others), [aicc(fit) for fit in (object, *others)])
 
 
 def regsubsets(x: Any, data: Any = None, weights: Any = None, *, y: Any = None, **options: Any) -> Subsets:

@@ -146,7 +146,11 @@ class NegativeBinomialModel(GlmModel, Separable):
         return _with_theta(self.setting, theta), found
 
     @property
-    def _theta_df(self) -> float:
+    def adjusted_theta(self) -> float:
+        return _theta_of(self._adjusted[0])
+
+    @property
+    def theta_df(self) -> float:
         """The residual df. Weights count rows, and separated rows say nothing of theta."""
         weights, rank = self.frame.weights_or_ones, self.rank
         if self.separation is not None:
@@ -156,14 +160,13 @@ class NegativeBinomialModel(GlmModel, Separable):
     def estimate_uncertainty(self) -> Uncertainty:
         if not self.small_sample:
             return super().estimate_uncertainty()
-        (setting, found), df = self._adjusted, self._theta_df
-        method = f"Cox and Reid's (1987) adjusted theta, {_theta_of(setting):.4g}, with t and F on {df:.7g} df"
+        method = "Cox and Reid's (1987) adjusted theta, with t and F"
         method += "; under separation, terms are tested by the deviance" * (self.separation is not None)
-        return self.uncertainty_from(found.root, FixedDf(df), method)
+        return self.uncertainty_from(self._adjusted[1].root, FixedDf(self.theta_df), method)
 
     @property
     def poor_approximation(self) -> str:
-        size = excess_size(math.inf, df := self._theta_df, math.sqrt(1 + self.rank / df))
+        size = excess_size(math.inf, df := self.theta_df, math.sqrt(1 + self.rank / df))
         return size and f"theta rests on {df:.4g} residual degrees of freedom, so {size}"
 
     def adjusted_submodel(self, frame: Frame, design: Design) -> Submodel:
@@ -176,7 +179,7 @@ class NegativeBinomialModel(GlmModel, Separable):
         limits, chosen = np.array(self.wald_limits(places, level, self.uncertainty)), np.array(places, int)
         if (is_infinite := np.isinf(self.coef.to_numpy()[chosen])).any():
             held = GlmModel.estimate(self.call, self.frame, self.design, self._adjusted[0])
-            critical = float(special.stdtrit(self._theta_df, (1 + level) / 2))
+            critical = float(special.stdtrit(self.theta_df, (1 + level) / 2))
             limits[:, is_infinite] = held.limits_at_distance(chosen[is_infinite].tolist(), critical)
         return limits[0], limits[1]
 
@@ -260,7 +263,8 @@ class NegativeBinomialFit(GlmFit):
         2.56
         """
         own: dict[str, Any] = {"theta": self.theta, "SE_theta": self.SE_theta, "twologlik": self.twologlik}
-        return NegativeBinomialSummary(**vars(super().summary(**options)), **own)
+        adjusted = (self._model.adjusted_theta, self._model.theta_df) if self._model.small_sample else None
+        return NegativeBinomialSummary(**vars(super().summary(**options)), **own, _adjusted=adjusted)
 
     def _statistics(self) -> dict[str, float]:
         return {"theta": self.theta} | super()._statistics()
@@ -273,11 +277,17 @@ class NegativeBinomialSummary(GlmSummary):
     theta: float
     SE_theta: float
     twologlik: float
+    _adjusted: tuple[float, float] | None  # theta, and the df of the tests
 
     def _parts(self) -> list[Part]:
         decimals = max(2 - math.floor(math.log10(min(self.SE_theta, 100))), 0)
         return [
             *super()._parts(),
             f"\n              Theta:  {self.theta:.{decimals}f} \n          Std. Err.:  {self.SE_theta:.{decimals}f} ",
+            *(
+                ["     Adjusted theta:  {:.4g}, with tests on {:.7g} df".format(*self._adjusted)]
+                if self._adjusted
+                else []
+            ),
             f"\n 2 x log-likelihood:  {format_with_decimals(round(self.twologlik, 3), decimals)} ",
         ]

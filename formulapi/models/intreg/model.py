@@ -106,7 +106,7 @@ class IntervalModel(Submodels, Scored, GaussianNoise):
         root = self.factorization.root * self.sigma * self.inflation
         if not self.small_sample:
             return self.uncertainty_from(root, NORMAL)
-        method = f"the covariance times n / (n - p), with t and F on {self._corrected_df:.7g} df"
+        method = "the covariance times n / (n - p), with t and F on n - p df"
         return self.uncertainty_from(root, FixedDf(self._corrected_df), method)
 
     @property

@@ -20,6 +20,7 @@ from ..profile import SearchError
 
 _FADE = 100
 _MOST_STAGES = 30
+_NEAR_ENOUGH = 1e-5  # the barrier's strength, about what each row at an edge adds to the objective, over that
 _MOST_HALVINGS = 40
 _ROWS_PER_ROUND = 500
 
@@ -66,18 +67,21 @@ class FeasibleRegion:
         columns, coefficients = self.columns, np.zeros(self.matrix.width)
         units = self.scale * math.sqrt(len(columns)) / column_norms(columns)
         slacks, signs = self.slacks(self.offset)
-        pulls, slacks = np.concatenate(signs[:, None] * columns * (units / self.scale)), slacks.ravel() / self.scale
+        constraints, slacks = (
+            np.concatenate(signs[:, None] * columns * (units / self.scale)),
+            slacks.ravel() / self.scale,
+        )
         active = np.zeros(len(slacks), bool)
         active[:: max(1, len(slacks) // _ROWS_PER_ROUND)] = True
         # Each coefficient is a difference of two positive parts, whose small cost keeps it moderate.
         costs, bounds = np.append(np.full(2 * len(units), 1e-6), -1), [(0, None)] * (2 * len(units)) + [(None, 1)]
         while True:
-            rows = np.column_stack([-pulls[active], pulls[active], np.ones(active.sum())])
+            rows = np.column_stack([-constraints[active], constraints[active], np.ones(active.sum())])
             result = linprog(costs, rows, slacks[active], bounds=bounds)
             if result.x is None:
                 raise SearchError("The search for valid starting values failed. Pass `start`.")
             point, room = np.subtract(*np.split(result.x[:-1], 2)), result.x[-1]
-            left = slacks + pulls @ point
+            left = slacks + constraints @ point
             worst = np.argsort(np.where(active, np.inf, left))[:_ROWS_PER_ROUND]
             if room < 1e-9 or left[active].min() < 1e-9:
                 raise NoRoomError(
@@ -97,7 +101,7 @@ class FeasibleRegion:
         floor: float,
         most_steps: int,
     ) -> Arrival | None:
-        """`derivatives` gives each row's slope and a curvature that is not negative. `floor` is a small objective."""
+        """`derivatives` gives each row's first derivative, and a second that is not negative. `floor` is a small objective."""
 
         def penalised(eta: Floats) -> float:
             shares = self.slacks(eta)[0] / self.scale
@@ -110,10 +114,10 @@ class FeasibleRegion:
             before, value_before = eta, value
             for _ in range(most_steps):
                 iterations += 1
-                (slopes, curvatures), (slacks, signs) = derivatives(eta), self.slacks(eta)
-                slopes = slopes + strength * (signs * (1 / self.scale - 1 / slacks)).sum(axis=0)
+                (gradients, curvatures), (slacks, signs) = derivatives(eta), self.slacks(eta)
+                gradients = gradients + strength * (signs * (1 / self.scale - 1 / slacks)).sum(axis=0)
                 # The last stage's curvature takes the first step straight to the new distance from the edge.
-                step, gain = self._newton(slopes, curvatures + stiffness * (slacks**-2).sum(axis=0))
+                step, gain = self._newton(gradients, curvatures + stiffness * (slacks**-2).sum(axis=0))
                 move, present = self.columns @ step, penalised(eta)
                 share = 0.995 / max(0.995, float((-signs * move / slacks).max()))
                 for _ in range(_MOST_HALVINGS):
@@ -122,8 +126,8 @@ class FeasibleRegion:
                     share /= 2
                 else:
                     return None
-                eta = eta + share * move
                 coefficients[self.free] += share * step
+                eta = self.columns @ coefficients[self.free] + self.offset  # a running sum keeps the start's rounding
                 if stiffness == strength and gain < 1e-2 * strength + 1e-13 * (value + floor):
                     break
                 stiffness = strength
@@ -131,8 +135,13 @@ class FeasibleRegion:
                 return None
             value, slacks = objective(eta), self.slacks(eta)[0]
             is_settled = abs(value - value_before) < 1e-9 * (value + floor) and strength < 1e-9 * (value + floor)
-            terms = np.abs(self.columns) @ np.abs(coefficients[self.free]) + np.abs(self.offset) + self.scale
+            terms = np.abs(self.columns) @ np.abs(coefficients[self.free]) + np.abs(self.offset)
             if stage and (is_settled or (slacks < 1e-12 * terms).any()):  # any nearer, rounding would cross the edge
+                if strength > _NEAR_ENOUGH * (value + floor):
+                    raise SearchError(
+                        "The means differ so much in size that rounding hides the smallest with this link. Use the "
+                        "log link, or give each group its own coefficient, as in y ~ 0 + g."
+                    )
                 is_on_edge = bool((slacks < 0.5 * self.slacks(before)[0]).any())  # other rows have stopped moving
                 return Arrival(coefficients, eta - before, is_on_edge, iterations)
             strength /= _FADE
@@ -142,11 +151,11 @@ class FeasibleRegion:
         """Whether Newton's step is tiny beside each row's distance from the edge, however small that is."""
         return bool((np.abs(self.columns @ self._newton(*derivatives(eta))[0]) < 1e-2 * self.slacks(eta)[0]).all())
 
-    def _newton(self, slopes: Floats, curvatures: Floats) -> tuple[Floats, float]:
+    def _newton(self, gradients: Floats, curvatures: Floats) -> tuple[Floats, float]:
         """The step, and twice the gain that it promises."""
         if not len(self.free):
             return np.zeros(0), 0.0
-        rows = np.column_stack([self.columns, -slopes / curvatures]) * np.sqrt(curvatures)[:, None]
+        rows = np.column_stack([self.columns, -gradients / curvatures]) * np.sqrt(curvatures)[:, None]
         triangle = triangle_of([rows], rows.shape[1])
         effects = triangle[:-1, -1]
         return lapack.dtrtrs(triangle[:-1, :-1], effects)[0], float(effects @ effects)

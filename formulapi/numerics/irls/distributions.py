@@ -9,6 +9,8 @@ from scipy import special
 
 from ..._support.arrays import Floats
 
+_HUGE_COUNT = 1e6
+
 
 class Distribution(ABC):
     """A row's variance is `dispersion * variance(mean) / weight`."""
@@ -32,7 +34,7 @@ class Distribution(ABC):
     def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats: ...
 
     def variance_elasticity(self, mean: Floats) -> Floats:
-        """The slope of the log of the variance in the log of the mean."""
+        """The derivative of the log of the variance by the log of the mean."""
         return np.full_like(mean, self.power)
 
     def start(self, y: Floats, weights: Floats) -> Floats:
@@ -107,6 +109,8 @@ class Poisson(Distribution):
     is_discrete = True
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
+        if y.max(initial=0) > _HUGE_COUNT:  # the rounding of y / mean, times y, would swamp the other rows
+            return 2 * (special.xlog1py(y, np.maximum((y - mean) / mean, -1 + 1e-16)) - (y - mean))
         return 2 * (_x_log_ratio(y, mean) - (y - mean))
 
     def loglik(self, y: Floats, mean: Floats, weights: Floats, deviance: float) -> float:
