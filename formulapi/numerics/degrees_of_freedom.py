@@ -19,7 +19,7 @@ class Denominator(NamedTuple):
 
 
 class DegreesOfFreedom(ABC):
-    """Each row of an argument is a linear combination of the coefficients."""
+    """A method for df. Each row of an argument is a linear combination of the coefficients."""
 
     name: ClassVar[str] = ""  # as a table of means prints it
 
@@ -34,7 +34,7 @@ class DegreesOfFreedom(ABC):
 
 @dataclass(frozen=True)
 class FixedDf(DegreesOfFreedom):
-    """The same df for every test; infinite for z and chi-squared tests."""
+    """One df for every test; infinite for z and chi-squared tests."""
 
     value: float
 

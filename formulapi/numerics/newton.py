@@ -59,10 +59,10 @@ def maximise(point: Reached) -> tuple[Reached, int]:
         if not point.rounding < 1 or not np.isfinite(point.information).all():
             raise NoMaximumError(None, point)
         curvatures, axes = np.linalg.eigh(point.information)
-        slopes = point.score @ axes
-        lengths = slopes / np.maximum(np.abs(curvatures), _FLAT / 100)  # uphill even where it is not concave
+        gradient = point.score @ axes
+        lengths = gradient / np.maximum(np.abs(curvatures), _FLAT / 100)  # uphill even where it is not concave
         longest = np.abs(lengths).max(initial=0)
-        if slopes @ lengths < _FLAT / 100 and curvatures.min(initial=1) < _FLAT:
+        if gradient @ lengths < _FLAT / 100 and curvatures.min(initial=1) < _FLAT:
             break
         step = axes @ lengths / max(1, longest / _LONGEST_STEP)
         slack = 1e-13 * (1 + abs(point.loglik))

@@ -24,7 +24,7 @@ class Correlation(ABC):
 
     @abstractmethod
     def divisors(self, value: float) -> Floats:
-        """They, and their first and second derivatives: three tables of two rows."""
+        """The divisors and their first and second derivatives: three tables of two rows."""
 
     @property
     @abstractmethod
@@ -36,7 +36,7 @@ class Correlation(ABC):
         """`values` times the inverse, if `scales` are one over the divisors; or times a derivative of it."""
 
     def cross_products(self, scales: Floats, values: Floats) -> Floats:
-        """Those of the rows of `values`, under the inverse that each of a stack of `scales` gives."""
+        """The cross-products of the rows of `values`, under the inverse that each of a stack of `scales` gives."""
         return np.array([values @ self.combined(each, values).T for each in scales])
 
     @abstractmethod
@@ -107,8 +107,8 @@ class Exchangeable(Correlation):
         return np.arange(-3.5 - np.log(self.sizes.max()), 6)
 
     def divisors(self, value: float) -> Floats:
-        slopes = np.array([np.full(len(self.sizes), -1.0), self.sizes - 1])
-        return np.array([1 + value * slopes, slopes, 0 * slopes])
+        derivatives = np.array([np.full(len(self.sizes), -1.0), self.sizes - 1])
+        return np.array([1 + value * derivatives, derivatives, 0 * derivatives])
 
     @property
     def counts(self) -> Floats:

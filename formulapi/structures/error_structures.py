@@ -21,14 +21,7 @@ _FITTED = parse_expression("fitted(.)")
 
 @dataclass(frozen=True, repr=False)
 class ErrorStructure:
-    """A correlation structure or variance function for `gls`. It prints as the R code that makes it.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.cor_ar1(form="~ Time | Chick")
-    corAR1(form = ~Time | Chick)
-    """
+    """A correlation structure or variance function for `gls`, which prints as the R code that makes it."""
 
     _kind: str
     _form: Node = _ONE
@@ -54,7 +47,7 @@ class ErrorStructure:
 
 @dataclass(frozen=True)
 class Structure:
-    """One of them with its formula read. `covariate` and `groups` are variables of the model frame."""
+    """An `ErrorStructure` with its formula read. `covariate` and `groups` are variables of the model frame."""
 
     kind: str
     formula: str

@@ -119,7 +119,7 @@ def _places_in_groups(groups: Integers) -> Floats:
 
 @dataclass(frozen=True)
 class VarianceFunction:
-    """Its columns times its parameters are a part of the log standard deviation."""
+    """A part of the log standard deviation: some columns times their parameters."""
 
     structure: Structure
     strata: tuple[str, ...]  # as in R, in the order in which they first occur once the rows are sorted by group
@@ -134,7 +134,7 @@ class VarianceFunction:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Those of the parameters that are estimated."""
+        """The names of the parameters that are estimated."""
         if self.structure.is_fixed:
             return ()
         if self.structure.kind == "varIdent":

@@ -23,15 +23,7 @@ from .summary import GlmSummary
 
 
 class GlmFit(RegressionFit):
-    """The result of `glm`. Its `residuals` are deviance residuals, as R's `residuals()` gives.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.glm("breaks ~ wool", "poisson", fp.data("warpbreaks"))
-    >>> round(fit.deviance, 2), round(fit.null_deviance, 2), fit.iter
-    (281.33, 297.37, 4)
-    """
+    """The result of `glm`, whose `residuals` are deviance residuals, as R's `residuals()` gives."""
 
     _model: GlmModel
     _habits = OF_GLM

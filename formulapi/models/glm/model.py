@@ -155,7 +155,7 @@ class GlmModel(Regression, ResponseDistribution):
         return coverage.band(family.linkinv(eta), lower, upper)
 
     def _prediction_bounds(self, eta: Floats, error: Floats, weights: Floats, coverage: Coverage, df: float) -> Floats:
-        """In very few rows, Student's critical value stands for a normal tail that is too small to compute."""
+        """The bounds of a new response. With very few df, the matching normal tail is too small to compute."""
         distribution, critical = self.family.distribution, coverage.critical(df) if df < math.inf else 0.0
         if isinstance(distribution, Gaussian) and abs(critical) > _WELL_RESOLVED:  # a wider spread is the same
             stretch, tail = abs(critical) / _WELL_RESOLVED, special.ndtr(-math.copysign(_WELL_RESOLVED, critical))
@@ -176,7 +176,7 @@ class GlmModel(Regression, ResponseDistribution):
 
     @property
     def plot_labels(self) -> tuple[str, str]:
-        """For a binomial fit of counts or classes, what the proportion is of."""
+        """The axis's label, which for a binomial fit says what the proportion is of."""
         label, levels = self.frame.recipe.response_label, self.setting.levels
         if levels is not None:
             return f"P({label} = {levels[1]})" if len(levels) == 2 else f"P({label} ≠ {levels[0]})", "fit"

@@ -263,8 +263,10 @@ class NegativeBinomialFit(GlmFit):
         2.56
         """
         own: dict[str, Any] = {"theta": self.theta, "SE_theta": self.SE_theta, "twologlik": self.twologlik}
-        adjusted = (self._model.adjusted_theta, self._model.theta_df) if self._model.small_sample else None
-        return NegativeBinomialSummary(**vars(super().summary(**options)), **own, _adjusted=adjusted)
+        model, lines = self._model, []
+        if model.small_sample:
+            lines = [f"     Adjusted theta:  {model.adjusted_theta:.4g}, on {model.theta_df:.7g} df"]
+        return NegativeBinomialSummary(**vars(super().summary(**options)), **own, _adjusted_theta=lines)
 
     def _statistics(self) -> dict[str, float]:
         return {"theta": self.theta} | super()._statistics()
@@ -277,17 +279,13 @@ class NegativeBinomialSummary(GlmSummary):
     theta: float
     SE_theta: float
     twologlik: float
-    _adjusted: tuple[float, float] | None  # theta, and the df of the tests
+    _adjusted_theta: Sequence[str]  # the line, if any, that gives it
 
     def _parts(self) -> list[Part]:
         decimals = max(2 - math.floor(math.log10(min(self.SE_theta, 100))), 0)
         return [
             *super()._parts(),
             f"\n              Theta:  {self.theta:.{decimals}f} \n          Std. Err.:  {self.SE_theta:.{decimals}f} ",
-            *(
-                ["     Adjusted theta:  {:.4g}, with tests on {:.7g} df".format(*self._adjusted)]
-                if self._adjusted
-                else []
-            ),
+            *self._adjusted_theta,
             f"\n 2 x log-likelihood:  {format_with_decimals(round(self.twologlik, 3), decimals)} ",
         ]

@@ -57,7 +57,7 @@ class GlmSetting:
     def fit_near(
         self, frame: Frame, design: Design, means: Callable[[], Floats]
     ) -> tuple[Design, GlmProblem, Converged]:
-        """Other terms, from R's start. If that fails or the user chose a start, also from a fit's `means`."""
+        """The fit of other terms from R's start; if that fails or the user chose one, also from a fit's `means`."""
         try:
             usual = self.fit(frame, design)
         except SearchError:

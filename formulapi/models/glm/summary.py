@@ -14,7 +14,7 @@ from ...structures.families import Family
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GlmSummary(RegressionSummary):
-    """What `summary()` of a glm returns. It prints as R does.
+    """The summary of a glm, in R's layout.
 
     Attributes
     ----------
@@ -22,12 +22,6 @@ class GlmSummary(RegressionSummary):
     dispersion, deviance, null_deviance, aic : float
     df_residual, df_null, iter : int
     boundary : bool
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.glm("am ~ wt", "binomial", fp.data("mtcars")).summary().deviance, 3)
-    19.176
     """
 
     family: Family
@@ -47,7 +41,7 @@ class GlmSummary(RegressionSummary):
 
     @property
     def cov_scaled(self) -> pd.DataFrame:
-        """That times the dispersion."""
+        """`cov_unscaled` times the dispersion."""
         return self.cov_unscaled * self.dispersion
 
     def _parts(self) -> list[Part]:

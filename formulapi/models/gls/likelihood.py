@@ -1,5 +1,6 @@
 """The normal likelihood, or its REML, with a linear mean, a linear log variance and correlated errors.
 
+The model is that of Pinheiro and Bates (2000, chapter 5), and REML is that of Harville (1974).
 Given the covariance the best mean is a regression, so the search is over the log variance's coefficients and then, if
 it is free, the logit of the correlation's place in its range. Each column of data is a row of an array here.
 """
@@ -35,7 +36,7 @@ class CorrelatedProblem:
     is_restricted: bool
 
     def maximum(self, start: Floats, value: float, is_wide: bool = True) -> "CorrelatedPoint":
-        """From the log variance's coefficients `start` and this value of the correlation; if `is_wide`, from others."""
+        """The peak reached from the log variance's `start` and the correlation `value`; if `is_wide`, the highest."""
         if self.fixed_value is not None:
             best = maximise(self.at(start))[0]
             return highest(best, CorrelatedPoint.rivals) if is_wide else best
@@ -77,14 +78,14 @@ class CorrelatedProblem:
         return [np.append(parameters[:-1] + levels[at] * variance.mean(axis=1), logits[at]) for at in peaks]
 
     def _correlation_at(self, parameters: Floats) -> tuple[float, Floats, Floats]:
-        """Its value, the scales of its inverse, and its log determinant; those with two derivatives by the logit."""
+        """The correlation; and its inverse's scales and its log determinant, with two derivatives by the logit."""
         span, share = 1 - self.correlation.lowest, special.expit(parameters[-1])
         value = self.correlation.lowest + span * share if self.fixed_value is None else self.fixed_value
-        pace = span * share * (1 - share)
-        divisors, slopes, bends = self.correlation.divisors(value)
-        slopes, bends = slopes * pace / divisors, (bends * pace + slopes * (1 - 2 * share)) * pace / divisors
-        logs = np.array([np.log(divisors), slopes, bends - slopes**2]) * self.correlation.counts
-        scales = np.array([np.ones_like(slopes), -slopes, 2 * slopes**2 - bends]) / divisors
+        jacobian = span * share * (1 - share)
+        divisors, first, second = self.correlation.divisors(value)
+        first, second = first * jacobian / divisors, (second * jacobian + first * (1 - 2 * share)) * jacobian / divisors
+        logs = np.array([np.log(divisors), first, second - first**2]) * self.correlation.counts
+        scales = np.array([np.ones_like(first), -first, 2 * first**2 - second]) / divisors
         return float(value), scales, logs.sum(axis=(1, 2))
 
     def at(self, parameters: Floats) -> "CorrelatedPoint":
@@ -102,7 +103,7 @@ class CorrelatedProblem:
         misfit = count * math.log(2 * math.pi) + log_variances.sum() + log_determinant[0] + whitened[-1] @ solved[-1]
         if self.is_restricted:
             misfit += 2 * np.log(lower.diagonal()).sum() - rank * math.log(2 * math.pi)
-        gradient, hessian, slopes = self._derivatives(whitened, solved, scales, log_determinant)
+        gradient, hessian, derivatives = self._derivatives(whitened, solved, scales, log_determinant)
         return CorrelatedPoint(
             self,
             parameters,
@@ -111,7 +112,7 @@ class CorrelatedProblem:
             products[:-1, :-1],
             whitened,
             scales,
-            slopes,
+            derivatives,
             float(misfit / (-2 * count)),
             gradient / (-2 * count),
             hessian / (2 * count),
@@ -121,28 +122,28 @@ class CorrelatedProblem:
     def _derivatives(
         self, whitened: Floats, solved: Floats, scales: Floats, log_determinant: Floats
     ) -> tuple[Floats, Floats, Floats]:
-        """Two of minus twice the log-likelihood, and the first of the mean's whitened covariance."""
+        """The gradient and Hessian of -2 log-likelihood, and the derivatives of the mean's whitened covariance."""
         variance, combined = self.variance_columns, self.correlation.combined
         width, size = len(variance), len(variance) + (self.fixed_value is None)
         own = slice(0 if self.is_restricted else -1, None)  # REML's determinant makes each column count as a residual
-        moves = np.empty((size, len(whitened), len(whitened)))  # of the cross-products
+        changes = np.empty((size, len(whitened), len(whitened)))  # of the cross-products
         gradient, hessian = np.append(variance.sum(axis=1), log_determinant[1])[:size], np.zeros((size, size))
         squares = np.einsum("ij,ij->j", whitened[own], solved[own])
         for place, column in enumerate(variance):
             moved = whitened * column
             half = moved @ solved.T
-            moves[place] = (half + half.T) / -2
+            changes[place] = (half + half.T) / -2
             crossed = np.einsum("ij,ij->j", whitened[own], combined(scales[0], moved[own])) if place else squares
             hessian[place, :width] = variance @ (squares * column + crossed * (1 if place else column)) / 2
         if size > width:
-            turned = combined(scales[1], whitened, is_derivative=True)
-            moves[-1] = whitened @ turned.T
-            hessian[-1, :-1] = hessian[:-1, -1] = -variance @ np.einsum("ij,ij->j", whitened[own], turned[own])
-            bent = combined(scales[2], whitened[own], is_derivative=True)
-            hessian[-1, -1] = log_determinant[2] + np.einsum("ij,ij", whitened[own], bent)
-        shared, slopes = moves[:, -1, :-1], -moves[:, :-1, :-1]
-        hessian -= 2 * shared @ shared.T + self.is_restricted * np.einsum("aij,bij->ab", slopes, slopes)
-        return gradient + np.einsum("aii->a", moves[:, own, own]), hessian, slopes
+            differentiated = combined(scales[1], whitened, is_derivative=True)
+            changes[-1] = whitened @ differentiated.T
+            hessian[-1, :-1] = hessian[:-1, -1] = -variance @ np.einsum("ij,ij->j", whitened[own], differentiated[own])
+            second = combined(scales[2], whitened[own], is_derivative=True)
+            hessian[-1, -1] = log_determinant[2] + np.einsum("ij,ij", whitened[own], second)
+        shared, derivatives = changes[:, -1, :-1], -changes[:, :-1, :-1]
+        hessian -= 2 * shared @ shared.T + self.is_restricted * np.einsum("aij,bij->ab", derivatives, derivatives)
+        return gradient + np.einsum("aii->a", changes[:, own, own]), hessian, derivatives
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +155,7 @@ class CorrelatedPoint:
     mean_information: Floats
     whitened: Floats  # over the standard deviations: the mean's columns, orthonormal under the correlation; residuals
     scales: Floats
-    slopes: Floats
+    derivatives: Floats
     loglik: float
     score: Floats
     information: Floats
@@ -184,13 +185,13 @@ class CorrelatedPoint:
         return map(problem.at, others + [peak for start in starts[1:] for peak in problem.scanned(start)])
 
     def curvature(self, directions: Floats) -> Floats:
-        """That of `Sensitivity.inflation`. The rows of `directions` are the parameters' independent standard errors."""
+        """Kenward and Roger's sum of W_ij Q_ij, whitened. `directions.T @ directions` is their W."""
         variance, correlation, whitened = self.problem.variance_columns, self.problem.correlation, self.whitened[:-1]
         solved, total = correlation.combined(self.scales[0], whitened), np.zeros((len(whitened),) * 2)
-        turned = correlation.combined(self.scales[1], whitened, is_derivative=True)
+        differentiated = correlation.combined(self.scales[1], whitened, is_derivative=True)
         for direction in directions:
             change = direction[: len(variance)] @ variance
             moved = (solved * change + correlation.combined(self.scales[0], whitened * change)) / -2
-            moved += direction[len(variance) :].sum() * turned
+            moved += direction[len(variance) :].sum() * differentiated
             total += moved @ correlation.times(self.correlation, moved).T
         return total

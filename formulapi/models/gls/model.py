@@ -81,7 +81,7 @@ class GlsModel(ModelledVariance):
         if is_restricted:
             maximum -= float(np.log(np.abs(found.upper.diagonal())).sum())
             curvature = best.curvature(errors)
-        sensitivity = Sensitivity(predictor.factorization, np.tensordot(errors, best.slopes, 1), curvature)
+        sensitivity = Sensitivity(predictor.factorization, np.tensordot(errors, best.derivatives, 1), curvature)
         root = np.vstack([whitener @ errors.T[: len(variance)], errors.T[len(variance) :]])
         estimates = sensitivity, functions, coefficients, best.correlation, correlation.unit, root
         return cls(call, frame, predictor, is_restricted, maximum, *estimates)
@@ -92,7 +92,7 @@ class GlsModel(ModelledVariance):
 
     @property
     def resamplings(self) -> tuple[str, ...]:  # type: ignore[override]
-        """Each kind would break up correlated rows."""
+        """The valid bootstraps: none with a correlation, since each would break up correlated rows."""
         return Model.resamplings if self.call.arguments["correlation"] is None else ()
 
     @property
@@ -134,7 +134,7 @@ class GlsModel(ModelledVariance):
 
 
 class GroupedGlsModel(GlsModel, Clustered):
-    """Its errors are correlated within groups."""
+    """A gls model whose errors are correlated within groups."""
 
     kind = GlsModel
 
@@ -145,7 +145,7 @@ class GroupedGlsModel(GlsModel, Clustered):
 
 
 def _whitener(columns: Floats, known: Floats) -> Floats:
-    """What makes the log variance's columns orthogonal, with a mean square of 1."""
+    """The matrix that makes the log variance's columns orthogonal, with a mean square of 1."""
     if not (np.isfinite(columns).all() and np.isfinite(known).all()):
         raise FormulapiError(
             "The covariate of varPower or varFixed is zero in some row, whose variance would be zero too. "

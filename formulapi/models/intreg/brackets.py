@@ -40,7 +40,7 @@ BRACKETS = Reading(response=_read_response, finish=_checked)
 
 
 def transform_of_ends(frame: Frame) -> ResponseTransform | None:
-    """That of both ends, as in `cbind(log(lo), log(hi))` or `log(cbind(lo, hi))`, if it is the same."""
+    """The transform of both ends, as in `cbind(log(lo), log(hi))` or `log(cbind(lo, hi))`, if it is the same."""
     closed = frame.recipe.response
     assert isinstance(closed, Apply)
     outer = unwound(closed.arguments[0], frame)

@@ -76,7 +76,7 @@ class IntervalModel(Submodels, Scored, GaussianNoise):
         return transform_of_ends(self.frame)
 
     def observed(self, frame: Frame) -> Floats:
-        """As in survreg's residuals: the middle of each bracket, or its one end."""
+        """The middle of each bracket, or its one end, as in survreg's residuals."""
         lower, upper = brackets_of(frame)
         return np.where(np.isinf(lower), upper, np.where(np.isinf(upper), lower, lower / 2 + upper / 2))
 

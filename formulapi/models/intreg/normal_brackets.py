@@ -37,7 +37,7 @@ def _exact(z: Floats, upper: Floats, width: Floats) -> list[Floats]:
 
 
 def _narrow(lower: Floats, upper: Floats, width: Floats) -> list[Floats]:
-    """By quadrature, because the difference of two close probabilities would lose its digits."""
+    """The terms by quadrature, because the difference of two close probabilities would lose its digits."""
     half = width / 2
     middle, offsets = lower + half, _NODES[:, None] * half
     gains = offsets * (2 * middle + offsets)  # of the square, over that of the middle

@@ -20,7 +20,7 @@ from ..profile import SearchError
 
 _FADE = 100
 _MOST_STAGES = 30
-_NEAR_ENOUGH = 1e-5  # the barrier's strength, about what each row at an edge adds to the objective, over that
+_NEAR_ENOUGH = 1e-5  # of the objective: what the last barrier may add to it for each row at an edge
 _MOST_HALVINGS = 40
 _ROWS_PER_ROUND = 500
 
@@ -101,7 +101,7 @@ class FeasibleRegion:
         floor: float,
         most_steps: int,
     ) -> Arrival | None:
-        """`derivatives` gives each row's first derivative, and a second that is not negative. `floor` is a small objective."""
+        """`derivatives` gives two for each row, the second not negative. `floor` is a small objective."""
 
         def penalised(eta: Floats) -> float:
             shares = self.slacks(eta)[0] / self.scale

@@ -1,4 +1,4 @@
-"""Iteratively reweighted least squares, which starts and stops as R documents."""
+"""Iteratively reweighted least squares, which starts and stops as R documents (Nelder and Wedderburn 1972)."""
 
 import math
 from dataclasses import dataclass, replace
@@ -126,7 +126,7 @@ class GlmProblem:
             return not math.isnan(self._at(coefficients).deviance)
 
     def held_minimum(self, column: int, deviance: float, allowed: float) -> HeldMinimum:
-        """For the profile of one coefficient, whose limits are where `deviance` has risen by `allowed`."""
+        """The minimiser for one coefficient's profile, whose limits are where `deviance` has risen by `allowed`."""
         values = self.matrix.times(np.eye(self.matrix.width)[column])
         held = np.append(np.zeros(0, int) if self.held is None else self.held, column)
 
@@ -205,14 +205,14 @@ class GlmProblem:
         return Converged(end.coefficients, *point[1:], weights, found, end.last_change, end.iterations, end.is_on_edge)
 
     def _unclipped_deviance(self, eta: Floats) -> float:
-        """It goes on rising where the log link keeps the mean a machine epsilon from zero."""
+        """The deviance, made to go on rising where the log link keeps the mean a machine epsilon from zero."""
         point = self._evaluated(None, eta)
         if not self.link.reaches_zero:
             return point.deviance
         return point.deviance + 2 * float((self.weights * self.y) @ np.maximum(_LOG_EPSILON - eta, 0))
 
     def _derivatives(self, eta: Floats) -> tuple[Floats, Floats]:
-        """Of the deviance, for a power link. Fisher's curvature alone would pin a row to the boundary."""
+        """The deviance's derivatives, for a power link. Fisher's information alone would pin a row to the boundary."""
         return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, 1e-8)
 
     def _first_point(self, start: Floats | None, mean: Floats | None) -> Iterate:
@@ -251,12 +251,12 @@ class GlmProblem:
         weights, response = np.empty((2, len(self.y)))
         for rows in _chunks(len(self.y)):
             eta, mean = point.eta[rows], point.mean[rows]
-            slope = self.link.slope(eta, mean)
-            weights[rows] = self.weights[rows] * slope * slope / self.distribution.variance(mean)
+            mu_eta = self.link.slope(eta, mean)
+            weights[rows] = self.weights[rows] * mu_eta * mu_eta / self.distribution.variance(mean)
             if careful and self.link.reaches_zero:
                 # A row whose mean is clipped at its observed value would hold a diverging fit back.
                 weights[rows] /= np.where(np.abs(self.y[rows] - mean) < 1e-15, np.maximum(np.abs(eta) / 40, 1) ** 4, 1)
-            response[rows] = eta + (self.y[rows] - mean) / slope
+            response[rows] = eta + (self.y[rows] - mean) / mu_eta
         if self.offset is not None:
             response -= self.offset
         triangle = self.matrix.quick_triangle(response, weights)

@@ -46,7 +46,7 @@ class Restarts:
         distribution: Distribution,
         link: Link,
     ) -> Self:
-        """Of many rows it keeps those that can weigh most, and a sample that stands for the others."""
+        """The search on all rows; of many, on those that can weigh most and a sample that stands for the others."""
         rows, size = np.flatnonzero(weights), max(_SAMPLE_ROWS, 10 * matrix.width)
         if len(rows) > 2 * size:
             whole = cls(np.empty(0), eta[rows], y[rows], weights[rows], distribution, link)
@@ -54,9 +54,9 @@ class Restarts:
             light, weights = rest[sample_of(len(rest), size)], weights.copy()
             weights[light] *= len(rest) / size
             rows = np.sort(np.append(light, heavy))
-        return cls(
-            matrix.rows_at(rows) @ root, eta[rows], y[rows], weights[rows], distribution, link, len(y) > 2 * size
-        )
+        order = np.lexsort((eta[rows], y[rows]))  # so that the random starts do not depend on the table's order
+        columns, rows = (matrix.rows_at(rows) @ root)[order], rows[order]
+        return cls(columns, eta[rows], y[rows], weights[rows], distribution, link, len(y) > 2 * size)
 
     def lower_minima(self) -> list[Floats]:
         """The steps to minima that may lie below the one at `eta`. A second minimum prolongs the search."""
@@ -148,14 +148,14 @@ class Restarts:
 def deviance_derivatives(
     distribution: Distribution, link: Link, y: Floats, weights: Floats, eta: Floats, least: float
 ) -> tuple[Floats, Floats]:
-    """Each row's slope and curvature: for a power link the observed one, but at `least` this share of Fisher's."""
+    """Two derivatives of each row's deviance. For a power link the second is at `least` this share of Fisher's."""
     mean = link.inverse(eta)
-    slope = link.slope(eta, mean)
-    factor = 2 * weights * slope / distribution.variance(mean)
+    mu_eta = link.slope(eta, mean)
+    factor = 2 * weights * mu_eta / distribution.variance(mean)
     if link.power is None:
-        return factor * (mean - y), factor * slope
-    bend = 1 - link.power - distribution.variance_elasticity(mean)
-    return factor * (mean - y), factor * slope * np.maximum(1 + (mean - y) / mean * bend, least)
+        return factor * (mean - y), factor * mu_eta
+    excess = 1 - link.power - distribution.variance_elasticity(mean)
+    return factor * (mean - y), factor * mu_eta * np.maximum(1 + (mean - y) / mean * excess, least)
 
 
 def is_convex(distribution: Distribution, link: Link) -> bool:

@@ -27,7 +27,7 @@ class Separation:
     direction: Floats  # along which the shifted columns' coefficients diverge
     probe: Floats  # a row's predictor is finite if `row @ probe` is shorter than 1
     signs: Floats  # for R's coefficients: 1 or -1 where infinite, else 0
-    pulls: Floats  # `d` separates if `pulls @ d >= 0`
+    constraints: Floats  # `d` separates if `constraints @ d >= 0`
     moves: Floats  # and then changes R's coefficients by `moves @ d`
 
     def is_open(self, column: int, sign: int) -> bool:
@@ -35,7 +35,7 @@ class Separation:
         if not self.signs[column] or self.signs[column] == sign:
             return bool(self.signs[column])
         objective = sign * self.moves[column] / np.abs(self.moves[column]).max()
-        return bool(objective @ _maximise(objective, self.pulls) > 100 * _ZERO)
+        return bool(objective @ _maximise(objective, self.constraints) > 100 * _ZERO)
 
 
 def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
@@ -63,13 +63,13 @@ def separation_among(
         return None
     scales = column_norms(matrix.triangle(sides)[:, :-1])
     free = without_rounding(free, scales)
-    pulls = matrix.times(free)[suspects] * sides[suspects, None]
-    units = column_norms(pulls)
+    constraints = matrix.times(free)[suspects] * sides[suspects, None]
+    units = column_norms(constraints)
     units[units == 0] = 1
-    free, pulls = free / units, pulls / units
-    lengths = np.abs(pulls).max(axis=1, keepdims=True)
-    pulls = np.where(lengths > _ZERO / len(pulls), pulls / np.maximum(lengths, 1e-300), 0)
-    mixture, separated = _widest_direction(pulls)
+    free, constraints = free / units, constraints / units
+    lengths = np.abs(constraints).max(axis=1, keepdims=True)
+    constraints = np.where(lengths > _ZERO / len(constraints), constraints / np.maximum(lengths, 1e-300), 0)
+    mixture, separated = _widest_direction(constraints)
     if not separated.any():
         return None
     suspects[suspects] = separated
@@ -82,7 +82,7 @@ def separation_among(
         direction = taken
     signs = np.where(matrix.shifts.original_coefficients(direction) < 0, -1.0, 1.0)
     moves = matrix.shifts.original_coefficients(free)
-    return Separation(direction, probe, signs * overlap.entangled(kept, scales), pulls, moves)
+    return Separation(direction, probe, signs * overlap.entangled(kept, scales), constraints, moves)
 
 
 def separated_limits(
@@ -110,35 +110,35 @@ def separated_limits(
 
 
 def _factorized(matrix: BlockMatrix, kept: Integers, rows: Flags) -> Factorization:
-    """That of the `kept` columns in some rows."""
+    """The factorization of the `kept` columns in some rows."""
     triangle = matrix.triangle(np.zeros(len(rows)), rows.astype(float))
     triangle[:, np.setdiff1d(np.arange(matrix.width), kept)] = 0
     return factorize(triangle, matrix.shifts, matrix.has_intercept, rows=matrix.row_count)
 
 
-def _widest_direction(pulls: Floats) -> tuple[Floats, Flags]:
-    """A `d` with `pulls @ d >= 0` that is positive in as many rows as can be, and those rows."""
-    direction, separated = np.zeros(pulls.shape[1]), np.zeros(len(pulls), bool)
+def _widest_direction(constraints: Floats) -> tuple[Floats, Flags]:
+    """A `d` with `constraints @ d >= 0` that is positive in as many rows as can be, and those rows."""
+    direction, separated = np.zeros(constraints.shape[1]), np.zeros(len(constraints), bool)
     while not separated.all():
-        step = _maximise(pulls[~separated].mean(axis=0), pulls)
-        if not (gained := ~separated & (pulls @ step > _ZERO)).any():
+        step = _maximise(constraints[~separated].mean(axis=0), constraints)
+        if not (gained := ~separated & (constraints @ step > _ZERO)).any():
             break
         direction, separated = direction + step, separated | gained
     return direction, separated
 
 
-def _maximise(objective: Floats, pulls: Floats) -> Floats:
+def _maximise(objective: Floats, constraints: Floats) -> Floats:
     """The linear programme over a unit box, with the violated constraints added in rounds."""
     from scipy.optimize import linprog
 
-    active = np.zeros(len(pulls), bool)
-    active[:: max(1, len(pulls) // _ROWS_PER_ROUND)] = True
+    active = np.zeros(len(constraints), bool)
+    active[:: max(1, len(constraints) // _ROWS_PER_ROUND)] = True
     while True:
-        rows = pulls[active]
+        rows = constraints[active]
         tight = {"primal_feasibility_tolerance": 1e-10, "dual_feasibility_tolerance": 1e-10}
         result = linprog(-objective, -rows, np.zeros(len(rows)), bounds=(-1, 1), options=tight)
         step = np.zeros(len(objective)) if result.x is None else result.x
-        slack = np.where(active, 0, pulls @ step)
+        slack = np.where(active, 0, constraints @ step)
         worst = np.argsort(slack)[:_ROWS_PER_ROUND]
         if slack[worst[0]] > -1e-10:
             return step

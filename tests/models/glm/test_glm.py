@@ -194,3 +194,22 @@ def test_prediction_intervals_widen_with_the_level(family):
     bands = pd.concat(fit.predict({"x": 1}, "prediction", level) for level in (0.5, 0.8, 0.9, 0.95, 0.999, 0.999999))
     assert bands["lwr"].is_monotonic_decreasing
     assert bands["upr"].is_monotonic_increasing
+
+
+@pytest.mark.filterwarnings("ignore:The maximum lies")
+def test_huge_counts_do_not_hide_small_means_at_the_boundary():
+    small = {"y": [0, 1, 2, 1, 3, 3, 5, 4], "x": range(8)}
+    data = {"y": [*small["y"], 1e13 - 3e6, 1e13 + 3e6], "x": [*range(8), 0, 0], "z": [0] * 8 + [1, 1]}
+    fit = fp.glm("y ~ x + z", fp.poisson("identity"), data)
+    np.testing.assert_allclose(fit.coef[:2], [0, sum(small["y"]) / sum(small["x"])], atol=1e-7)
+    with pytest.raises(fp.FormulapiError, match="rounding"):
+        fp.glm("y ~ g", fp.poisson("identity"), {"y": [1e13, 1e13 + 3e6, 0, 0], "g": list("aabb")})
+
+
+def test_the_search_among_minima_ignores_the_order_of_the_rows():
+    random = np.random.default_rng(12)
+    x, g = random.normal(size=24), np.resize(list("abc"), 24)
+    y = np.exp(1.5 * random.normal(size=24) + x)
+    tables = ({"x": x[::step], "g": g[::step], "y": y[::step]} for step in (1, -1))
+    first, second = (fp.glm("y ~ x + g", fp.inverse_gaussian("log"), table).deviance for table in tables)
+    assert first == pytest.approx(second)

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 from scipy import optimize, stats
@@ -69,6 +71,63 @@ def test_a_level_of_zeros_is_separated():
     assert fit.theta == pytest.approx(fp.glm_nb("count ~ x + g", data, subset="g != 'c'").theta, rel=1e-5)
 
 
+def adjusted_theta(fit, rows=slice(None), columns=slice(None)):
+    """The maximum of Cox and Reid's adjusted likelihood, and the covariance there."""
+    x, y, mean = fit.model_matrix().to_numpy()[rows][:, columns], fit.y.to_numpy()[rows], fit.fitted.to_numpy()[rows]
+
+    def information(theta):
+        return (x.T * mean * theta / (theta + mean)) @ x
+
+    def misfit(theta):
+        return (
+            np.linalg.slogdet(information(theta))[1] / 2 - stats.nbinom.logpmf(y, theta, theta / (theta + mean)).sum()
+        )
+
+    theta = optimize.minimize_scalar(misfit, bounds=(0.1, 100), options={"xatol": 1e-9}).x
+    return theta, np.linalg.inv(information(theta))
+
+
+def test_tests_and_intervals_rest_on_the_adjusted_theta():
+    fit = fp.glm_nb("count ~ x + g", overdispersed(24))
+    theta, covariance = adjusted_theta(fit)
+    assert theta < 0.9 * fit.theta
+    assert f"Adjusted theta:  {theta:.4g}, on 20 df" in str(fit.summary())
+    np.testing.assert_allclose(fit.vcov(), covariance, 1e-4)
+    np.testing.assert_allclose(
+        fit.confint()["97.5 %"] - fit.coef, stats.t.isf(0.025, 20) * covariance.diagonal() ** 0.5, 1e-4
+    )
+    p_value = stats.f.sf(fit.coef[2:] @ np.linalg.solve(covariance[2:, 2:], fit.coef[2:]) / 2, 2, 20)
+    for table in tables_of_the_factor(fit):
+        assert table["Pr(>F)"].dropna().iloc[-1] == pytest.approx(p_value, rel=1e-3)
+
+
+def tables_of_the_factor(fit):
+    smaller = fit.update(". ~ x")
+    added = fp.add1(smaller, "~ . + g", test="F")
+    return fit.anova(), smaller.anova(fit), fp.drop1(fit, test="F"), added, fp.partial_anova(fit)
+
+
+@pytest.mark.filterwarnings("ignore:Separation")
+def test_a_level_of_zeros_is_tested_by_the_deviance():
+    data = overdispersed(30).assign(count=lambda rows: rows["count"] * (rows.g != "c"))
+    fit, others = fp.glm_nb("count ~ x + g", data), (data.g != "c").to_numpy()
+    family, df = fp.negative_binomial(adjusted_theta(fit, others, slice(3))[0]), others.sum() - 3
+    full = fp.glm("count ~ x + g", family, data).deviance
+    statistic = (fp.glm("count ~ x", family, data).deviance - full) / 2
+    for table in tables_of_the_factor(fit):
+        assert table["Pr(>F)"].dropna().iloc[-1] == pytest.approx(stats.f.sf(statistic, 2, df), rel=1e-3)
+    low, high = fit.confint("gc").iloc[0]
+    at_limit = fp.glm("count ~ x + I(g == 'b')", family, data, offset=high * ~others).deviance
+    assert (low, at_limit - full) == (-np.inf, pytest.approx(stats.f.isf(0.05, 1, df), rel=1e-3))
+
+
+def test_r_s_tests_warn_only_with_few_rows():
+    with pytest.warns(fp.FormulapiWarning, match="20 residual.*small_sample=True"):
+        fp.glm_nb("count ~ x + g", overdispersed(24), small_sample=False).anova()
+    with warnings.catch_warnings(action="error"):
+        fp.glm_nb("count ~ x + g", overdispersed(), small_sample=False).summary()
+
+
 def test_prediction_bounds_are_the_quantiles_when_the_mean_is_sure():
     data = overdispersed(20_000)
     fit = fp.glm_nb("count ~ x + g", data)
@@ -85,6 +144,8 @@ def test_intervals_of_large_counts_are_those_of_lm_on_the_logs():
     np.testing.assert_allclose(np.diff(fit.confint()), np.diff(line.confint()), rtol=0.01)
     band = fit.predict(data, "confidence")
     np.testing.assert_allclose(np.diff(band), np.diff(line.predict(data, "confidence")), rtol=0.01)
+    bands = np.log(fit.predict(data, "prediction")), line.predict(data, "prediction")
+    np.testing.assert_allclose(*(band["upr"] - band["lwr"] for band in bands), rtol=0.01)
     np.testing.assert_allclose(fit.predict(data, "confidence", type="response"), np.exp(band))
 
 

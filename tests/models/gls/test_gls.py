@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -31,6 +33,19 @@ STRUCTURES = {
     fp.cor_car1: lambda value, lags: value**lags,
     fp.cor_comp_symm: lambda value, lags: np.where(lags == 0, 1, value),
 }
+
+
+def kenward_roger_f(rows, coef, vcov, adjusted, changes, spread):
+    """The scaled F and its denominator df, as in section 4 of Kenward and Roger (1997)."""
+    q, theta = len(rows), rows.T @ np.linalg.inv(rows @ vcov @ rows.T) @ rows
+    products = theta @ changes
+    a1, a2 = np.einsum("ab,aii,bjj", spread, products, products), np.einsum("ab,aij,bji", spread, products, products)
+    b, g = (a1 + 6 * a2) / (2 * q), ((q + 1) * a1 - (q + 4) * a2) / ((q + 2) * a2)
+    c1, c2, c3 = (each / (3 * q + 2 * (1 - g)) for each in (g, q - g, q + 2 - g))
+    mean, variance = 1 / (1 - a2 / q), 2 / q * (1 + c1 * b) / ((1 - c2 * b) ** 2 * (1 - c3 * b))
+    df = 4 + (q + 2) / (q * variance / (2 * mean**2) - 1)
+    wald = rows @ coef @ np.linalg.solve(rows @ adjusted @ rows.T, rows @ coef)
+    return df / (mean * (df - 2)) * wald / q, df
 
 
 @pytest.mark.parametrize("structure", STRUCTURES)
@@ -68,6 +83,10 @@ def test_the_fit_and_its_intervals_are_those_of_the_dense_covariance(structure):
     np.testing.assert_allclose(
         fit.confint()["97.5 %"] - coef, stats.t.isf(0.025, df) * adjusted.diagonal() ** 0.5, 1e-4
     )
+    changes = slopes(lambda at: solved(at)[1])
+    expected = kenward_roger_f(np.eye(4)[1:], coef, vcov, adjusted, changes, spread)
+    table = fit.update("y ~ 1").anova(fit).to_frame()
+    np.testing.assert_allclose(table[["F value", "Den Df"]].iloc[1], expected, 1e-4)
     residuals = fit.residuals.to_numpy()
     assert (fit.residuals_of("normalized") ** 2).sum() == pytest.approx(
         residuals @ linalg.solve(covariance(best), residuals)
@@ -85,6 +104,7 @@ def test_without_a_correlation_it_is_hetlm():
     data = example_data(40)
     fit, other = fp.gls("y ~ x + g", data, weights=fp.var_power(form="~ x")), fp.hetlm("y ~ x + g", data, "~ log(x)")
     pd.testing.assert_frame_equal(fit.predict(data, "prediction"), other.predict(data, "prediction"))
+    assert fit.loglik == pytest.approx(other.loglik)
 
 
 def test_pairs_give_the_paired_t_interval():
@@ -119,7 +139,7 @@ def test_new_rows_need_only_what_their_interval_uses():
 
 def test_fits_by_reml_with_different_means_are_compared_by_ml():
     larger = fp.gls("y ~ x + g", panel(), fp.cor_comp_symm(form="~ 1 | id"))
-    table = larger.update(". ~ . - g").anova(larger)
+    table = larger.update(". ~ . - g").anova(larger, test="LRT")
     assert table["L.Ratio"].iloc[1] == pytest.approx(fp.drop1(larger, test="Chisq")["LRT"]["g"])
     assert "maximum likelihood" in str(table)
 
@@ -195,3 +215,40 @@ def test_criteria_of_different_means_are_by_maximum_likelihood():
     assert f"{expected[1]:.3f}" in str(fp.compare_models(small, large))
     assert r.AIC(small, fp.lm("Employed ~ GNP", data))["AIC"].iloc[0] == pytest.approx(expected[0])
     assert r.AIC(small, small.update(correlation=None))["AIC"].iloc[0] == small.aic
+
+
+def test_r_s_criteria_warn_where_they_do_not_compare():
+    data = fp.data("longley")
+    small, large = (r.gls(f"Employed ~ {terms}", data, fp.cor_ar1()) for terms in ("GNP", "GNP + Population"))
+    with pytest.warns(fp.FormulapiWarning, match="small_sample=True"):
+        assert r.AIC(small, large)["AIC"].tolist() == [8 - 2 * small.loglik, 10 - 2 * large.loglik]
+    with warnings.catch_warnings(action="error"):
+        r.AIC(small, small.update(correlation=None))
+
+
+@pytest.mark.parametrize("fit", [fp.gls, fp.hetlm])
+def test_a_glance_has_one_likelihood(fit):
+    found = fit("dist ~ speed", fp.data("cars"))
+    by_ml = found.update(method="ML")
+    assert found.glance()[["log_lik", "aic", "bic"]].iloc[0].tolist() == pytest.approx(
+        [by_ml.loglik, by_ml.aic, by_ml.bic]
+    )
+
+
+def test_every_test_of_a_term_is_the_same():
+    fit = fp.gls("y ~ x + g", panel(), fp.cor_ar1(form="~ t | id"), fp.var_exp(form="~ x"))
+    smaller = fit.update("y ~ x")
+    tables = fp.drop1(fit, test="F"), fp.add1(smaller, "~ . + g", test="F"), fp.partial_anova(fit), smaller.anova(fit)
+    found = [table["Pr(>F)"].dropna().iloc[-1] for table in tables]
+    np.testing.assert_allclose(found, fit.anova()["Pr(>F)"]["g"], 1e-6)
+
+
+def test_r_s_tests_warn_only_with_few_groups():
+    def fit(groups):
+        data = panel(groups).assign(z=lambda rows: rows["id"] % 2)
+        return r.gls("y ~ z", data, fp.cor_comp_symm(form="~ 1 | id"))
+
+    with pytest.warns(fp.FormulapiWarning, match="rejects about.*small_sample=True"):
+        fit(6).summary()
+    with warnings.catch_warnings(action="error"):
+        fit(40).summary()

@@ -66,7 +66,7 @@ def test_groups_may_differ_vastly_in_spread():
 
 def test_many_blocks_give_the_fit_of_one():
     data = fanning(300)
-    once = fp.hetlm("y ~ x * g", data, "~ x + g", method="ML")
+    once = fp.hetlm("y ~ x * g", data, "~ x + g", method="ML", small_sample=False)
     often = once.update(data=pd.concat([data] * 30))
     np.testing.assert_allclose(often.coef, once.coef, rtol=1e-8)
     errors = [fit.summary().variance_coefficients["Std.Error"] for fit in (often, once)]
@@ -92,7 +92,9 @@ def test_only_the_spread_needs_the_predictors_of_the_variance():
 def test_sequential_tests_keep_the_variance():
     fit = fp.hetlm("y ~ x + g", fanning(100), "~ x", method="ML")
     smaller = [fit.update("y ~ 1"), fit.update("y ~ x")]
-    np.testing.assert_allclose(fit.anova().to_frame(), smaller[0].anova(smaller[1], fit).to_frame())
+    np.testing.assert_allclose(
+        fit.anova(test="LRT").to_frame(), smaller[0].anova(smaller[1], fit, test="LRT").to_frame()
+    )
 
 
 @pytest.mark.parametrize(("rows", "predictors"), [(32, 3), (31, 5), (50, 5)])
@@ -132,31 +134,48 @@ def test_the_correction_is_that_of_the_published_formulas(is_large, monkeypatch)
     gradients = np.array([(each @ inverse @ x @ phi).diagonal() for each in moves])
     df = 2 * phi.diagonal() ** 2 / np.einsum("ji,jk,ki->i", gradients, w, gradients)
     np.testing.assert_allclose(fit.vcov(), adjusted, rtol=1e-6)
-    np.testing.assert_allclose(fit._model.contrast_df(np.eye(4)), df, rtol=1e-6)
+    np.testing.assert_allclose(fit.summary().coefficients["DF"], df, rtol=1e-6)
+    p_values = 2 * stats.t.sf(np.abs(fit.variance_coef) / w.diagonal() ** 0.5, 40 - 6)
+    np.testing.assert_allclose(fit.summary().variance_coefficients["p-value"], p_values, rtol=1e-4)
 
 
 def test_every_table_uses_each_contrast_s_df():
     fit, new = fp.hetlm("y ~ g + x", fanning(30), "~ x"), {"x": [1, 9], "g": ["a", "c"]}
-    tidy, df = fit.tidy(conf_int=True), fit._model.contrast_df(np.eye(4))
+    tidy, df = fit.tidy(conf_int=True), fit._model.uncertainty.df.of_contrasts(np.eye(4))
     np.testing.assert_allclose(tidy["p_value"], 2 * stats.t.sf(tidy["statistic"].abs(), df))
     np.testing.assert_allclose(tidy["conf_high"] - tidy["estimate"], stats.t.isf(0.025, df) * tidy["std_error"])
     np.testing.assert_allclose(fit.summary().coefficients["p-value"], tidy["p_value"])
     assert fit.anova()["Pr(>F)"]["x"] == pytest.approx(tidy["p_value"].iloc[3])
     assert fp.wald_test(fit, "x")["Pr(>F)"]["2"] == pytest.approx(tidy["p_value"].iloc[3])
-    band, df = fit.predict(new, "confidence", se_fit=True), fit._model.contrast_df(fit.model_matrix(new).to_numpy())
+    band, df = (
+        fit.predict(new, "confidence", se_fit=True),
+        fit._model.uncertainty.df.of_contrasts(fit.model_matrix(new).to_numpy()),
+    )
     np.testing.assert_allclose(band["upr"] - band["fit"], stats.t.isf(0.025, df) * band["se_fit"])
 
 
 def test_different_means_are_compared_by_maximum_likelihood():
     data = fanning(60)
     fit, ml = (fp.hetlm("y ~ x + g", data, "~ x", method=method) for method in ("REML", "ML"))
-    for compare in (fp.lr_test, type(fit).anova):
+    for compare in (fp.lr_test, lambda first, second: first.anova(second, test="Chisq")):
         found = compare(fit.update("y ~ x"), fit)
         np.testing.assert_allclose(found.to_frame(), compare(ml.update("y ~ x"), ml).to_frame())
         assert "Refitted" in str(found)
         assert "Refitted" not in str(compare(fit.update(variance="~ 1"), fit))
-    np.testing.assert_allclose(fit.anova(test="LRT").to_frame(), ml.anova().to_frame())
+    np.testing.assert_allclose(fit.anova(test="LRT").to_frame(), ml.anova(test="LRT").to_frame())
     assert fp.lr_test(fp.lm("y ~ x + g", data), fit)["LogLik"]["2"] == pytest.approx(ml.loglik)
+
+
+def test_a_larger_mean_and_variance_combine_two_tests():
+    large = fp.hetlm("y ~ x + g", fanning(60))
+    small, between = large.update("y ~ x"), large.update("y ~ x", variance="~ x + g")
+    statistic = stats.chi2.isf(large.anova()["Pr(>F)"]["g"], 2) + 2 * (between.loglik - small.loglik)
+    assert small.anova(large)["Pr(>F)"].iloc[1] == pytest.approx(stats.chi2.sf(statistic, 4))
+
+
+def test_r_s_tests_warn_of_few_rows_by_maximum_likelihood():
+    with pytest.warns(fp.FormulapiWarning, match="only 22 rows.*small_sample=True"):
+        fp.hetlm("y ~ x + g", fanning(22), method="ML", small_sample=False).anova()
 
 
 def test_too_few_rows_are_refused_unless_the_intervals_are_welch_s():
@@ -164,7 +183,7 @@ def test_too_few_rows_are_refused_unless_the_intervals_are_welch_s():
     with pytest.raises(fp.FormulapiError, match="need 31"):
         fp.hetlm("y ~ .", data)
     groups = fp.hetlm("y ~ 0 + g", data.assign(g=list("abcdefghij") * 3))
-    np.testing.assert_allclose(groups._model.contrast_df(np.eye(10)), 2)
+    np.testing.assert_allclose(groups._model.uncertainty.df.of_contrasts(np.eye(10)), 2)
 
 
 def test_too_wide_a_model_is_refused():

@@ -27,6 +27,8 @@ def test_exact_values_and_narrow_brackets_give_lm(data, width):
     np.testing.assert_allclose(fit.coef, line.coef, rtol=1e-10)
     np.testing.assert_allclose(fit.confint(), line.confint(), rtol=1e-9)
     np.testing.assert_allclose(fit.confint(method="wald"), fit.confint(vcov=fit.vcov()))
+    np.testing.assert_allclose(fit.anova()["Pr(>F)"], line.anova()["Pr(>F)"].dropna(), rtol=1e-7)
+    assert fit.summary().p_value == pytest.approx(line.glance()["p_value"].item(), rel=1e-7, abs=0)
     for kind in ("confidence", "prediction"):
         np.testing.assert_allclose(fit.predict(data, kind), line.predict(data, kind), rtol=1e-9)
 
@@ -75,6 +77,16 @@ def test_a_row_far_in_the_tail_counts_in_full():
     fit = fp.intreg(FORMULA, data)
     assert (1e5 - fit.fitted["r0"]) / fit.sigma > 70
     assert fit.sigma == pytest.approx(fp.intreg(FORMULA, data.fillna({"hi": 1e5})).sigma, rel=1e-3)
+
+
+def test_censored_rows_get_the_corrected_observed_information(data):
+    fit = fp.intreg(FORMULA, data[:20])
+    as_in_r = fit.update(small_sample=False)
+    np.testing.assert_allclose(fit.vcov(), as_in_r.vcov() * 20 / 16)
+    table = fit.summary().table
+    np.testing.assert_allclose(table["p"], 2 * special.stdtr(16, -table["t"].abs()))
+    with pytest.warns(fp.FormulapiWarning, match="16 residual.*small_sample=True"):
+        np.testing.assert_allclose(table["t"], as_in_r.summary().table["z"] * 0.8**0.5)
 
 
 def test_aliased_columns_are_missing(data):

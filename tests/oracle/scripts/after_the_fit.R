@@ -21,10 +21,10 @@ printed('deltaMethod(s, "Education / Catholic")', print(deltaMethod(s, "Educatio
 printed('deltaMethod(s, "-Intercept / Education", rhs=70, level=0.9)', print(deltaMethod(s, "-Intercept / Education", rhs = 70, level = 0.9)))
 printed('deltaMethod(g, "exp(spontaneous - induced)", rhs=1)', print(deltaMethod(g, "exp(spontaneous - induced)", rhs = 1)))
 python('deltaMethod(s, "sqrt(Education^2 + z * Catholic)", vcov_="HC3", constants={"z": 2}).to_frame()', shown(deltaMethod(s, "sqrt(Education^2 + z * Catholic)", vcov. = vcovHC(s), constants = list(z = 2))))
-python('fp.delta_method(q, "-Girth / (2 * I(Girth^2))").to_frame()', shown(deltaMethod(q, "-b1 / (2 * b2)", parameterNames = paste0("b", 0:2))))
-python('fp.delta_method(w, "(Time + Time:Diet3) / Time").to_frame()', shown(deltaMethod(w, "(b1 + b6) / b1", parameterNames = paste0("b", 0:7))))
+python('deltaMethod(q, "-Girth / (2 * I(Girth^2))").to_frame()', shown(deltaMethod(q, "-b1 / (2 * b2)", parameterNames = paste0("b", 0:2))))
+python('deltaMethod(w, "(Time + Time:Diet3) / Time").to_frame()', shown(deltaMethod(w, "(b1 + b6) / b1", parameterNames = paste0("b", 0:7))))
 tolerance(1e-4)
-python('fp.delta_method(n, "Vm / K").to_frame()', shown(deltaMethod(n, "Vm / K")))
+python('deltaMethod(n, "Vm / K").to_frame()', shown(deltaMethod(n, "Vm / K")))
 
 # The estimates of hypotheses, and simultaneous intervals
 tolerance(1e-8)

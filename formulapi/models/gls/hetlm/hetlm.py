@@ -13,7 +13,7 @@ from .fit import VarianceFit
 from .model import VarianceModel
 
 _ROWS_PER_SLOPE = 5  # residual df for each slope of the log variance; with 4, 95% intervals can cover under 90%
-_MOST_SLOPES = 2**25  # numbers in a `Sensitivity`
+_MOST_DERIVATIVES = 2**25  # numbers in a `Sensitivity`
 
 
 def hetlm(
@@ -73,9 +73,9 @@ def hetlm(
     frame, design = VarianceModel.reading.prepare(call)
     is_restricted = choose("method", method, ("REML", "ML")) == "REML"
     means, variances = len(design.column_names), len(design.parts["variance"].column_names)
-    if (is_restricted or small_sample) and variances * means**2 > _MOST_SLOPES:
+    if (is_restricted or small_sample) and variances * means**2 > _MOST_DERIVATIVES:
         raise FormulapiError(
-            f"With {means:,} columns in the mean, REML's limit is {_MOST_SLOPES // means**2:,} in the variance, "
+            f"With {means:,} columns in the mean, REML's limit is {_MOST_DERIVATIVES // means**2:,} in the variance, "
             f'not {variances:,}. Simplify `variance`, or with many rows use method="ML", small_sample=False.'
         )
     model = VarianceModel.estimate(call, frame, design, is_restricted)

@@ -50,7 +50,7 @@ class VarianceProblem:
         roots = np.sqrt(weights)
         standardised = (self.response - self.mean_matrix.times(coefficients)) * roots / least_sd
         is_exact = self.is_restricted and (is_final or count * self.whitener.shape[1] * rank**2 <= _CHEAP)
-        score, information, slopes = self._derivatives(standardised, roots, root, is_exact)
+        score, information, derivatives = self._derivatives(standardised, roots, root, is_exact)
         loglik = -(math.log(2 * math.pi) + log_variances.mean() + standardised @ standardised / count) / 2
         if self.is_restricted:
             log_determinant = np.log(np.abs(upper.diagonal())).sum() - rank * least / 2
@@ -63,7 +63,7 @@ class VarianceProblem:
             weights,
             least_sd,
             root,
-            slopes,
+            derivatives,
             float(loglik),
             score / count,
             information / count,
@@ -73,14 +73,14 @@ class VarianceProblem:
     def _derivatives(
         self, standardised: Floats, roots: Floats, mean_root: Floats, is_exact: bool
     ) -> tuple[Floats, Floats, Floats]:
-        """The score, the observed information, and if `is_exact` the slopes of the mean's whitened covariance.
+        """The score, the observed information, and if `is_exact` the derivatives of the mean's whitened covariance.
 
-        REML's information needs the squares of the hat matrix, whose sums are products of those slopes. The
+        REML's information needs the squares of the hat matrix, whose sums are products of those derivatives. The
         diagonal's squares alone overstate the information a little, which only shortens the steps.
         """
         rank, mean_rank = self.whitener.shape[1], len(self.kept)
         score, information, shared = np.zeros(rank), np.zeros((rank, rank)), np.zeros((len(mean_root), rank))
-        slopes = np.zeros((rank if is_exact else 0, mean_rank, mean_rank))
+        derivatives = np.zeros((rank if is_exact else 0, mean_rank, mean_rank))
         size = BLOCK_ROWS if max(self.mean_matrix.width, self.variance_matrix.width) < 512 else BLOCK_ROWS // 8
         blocks = zip(self.mean_matrix.blocks(size=size), self.variance_matrix.blocks(size=size), strict=True)
         for (rows, mean_block), (_, variance_block) in blocks:
@@ -92,15 +92,15 @@ class VarianceProblem:
                 leverages = np.einsum("ij,ij->i", orthonormal, orthonormal)
                 squares = squares + leverages
                 curvatures = squares if is_exact else squares - leverages**2
-                for place, slope in enumerate(slopes):
-                    slope += (orthonormal.T * columns[:, place]) @ orthonormal
+                for place, derivative in enumerate(derivatives):
+                    derivative += (orthonormal.T * columns[:, place]) @ orthonormal
             score += (squares - 1) @ columns / 2
             information += (columns.T * curvatures) @ columns / 2
             shared += weighted.T @ (columns * residuals[:, None])
         if is_exact:
-            information -= np.tensordot(slopes, slopes, ((1, 2), (1, 2))) / 2
+            information -= np.tensordot(derivatives, derivatives, ((1, 2), (1, 2))) / 2
         shared = mean_root.T @ shared
-        return score, information - shared.T @ shared, slopes
+        return score, information - shared.T @ shared, derivatives
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,7 @@ class VariancePoint:
     weights: Floats  # of the rows, relative to the largest
     least_sd: float  # that of the row with the largest
     mean_root: Floats  # makes the columns orthonormal under those weights
-    slopes: Floats
+    derivatives: Floats
     loglik: float
     score: Floats
     information: Floats
@@ -139,10 +139,10 @@ class VariancePoint:
     def sensitivity(self, mean: Factorization, variance: Factorization) -> tuple[Factorization, Sensitivity]:
         """At REML's maximum: the information about the variance's coefficients, and the mean's sensitivity."""
         problem, count = self.problem, len(self.weights)
-        exact = self if len(self.slopes) else problem.at(self.variance_coefficients, is_final=True)
+        exact = self if len(self.derivatives) else problem.at(self.variance_coefficients, is_final=True)
         # The observed information, since with the expected one 95% intervals cover two points less in few rows.
         variance = with_information(variance, exact.information)
         whitener = np.linalg.inv(np.linalg.cholesky(exact.information * count))
         weights = self.weights * problem.variance_matrix.squared_norms(variance.root)
         half = problem.mean_matrix.triangle(problem.response, weights)[:-1, :-1] @ self.mean_root
-        return variance, Sensitivity(mean, np.tensordot(whitener, exact.slopes, 1), half.T @ half)
+        return variance, Sensitivity(mean, np.tensordot(whitener, exact.derivatives, 1), half.T @ half)

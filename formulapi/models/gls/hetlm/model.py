@@ -101,7 +101,7 @@ class VarianceModel(ModelledVariance, Scored):
         return self.estimate(self.call, frame, self.predictor.design, self.is_restricted, self)
 
     def scores(self) -> Scores:
-        """Those of the mean, whose information is apart from the variance's."""
+        """The scores of the mean's coefficients, which are orthogonal to the variance's."""
         weights = self.noise_scale(self.frame) ** -2
         return Scores.of_regression(self.predictor, self.frame, weights, self.residuals())
 
