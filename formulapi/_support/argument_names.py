@@ -1,8 +1,8 @@
-"""Abbreviated argument names. `formulapi.r` completes them, as R does; `formulapi` suggests the full name."""
+"""Matches arguments to parameters. `formulapi.r` completes abbreviations, as R does; `formulapi` suggests the name."""
 
 import functools
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from .errors import FormulapiError, UnknownArgumentError, listing, nearest
@@ -10,17 +10,26 @@ from .errors import FormulapiError, UnknownArgumentError, listing, nearest
 Function = Callable[..., Any]
 
 
-class _Parameters(NamedTuple):
+class Parameters(NamedTuple):
+    every: tuple[inspect.Parameter, ...]
     names: tuple[str, ...]
     completable: tuple[str, ...]
+    passed_on: tuple[str, ...]  # to another function, as by R's dots
     by_position: tuple[str, ...]  # none if it takes any number
     takes_others: bool
-    passed_on: tuple[str, ...]  # to another function, as by R's dots
 
 
-@functools.lru_cache(maxsize=1024)
-def _parameters(function: Function) -> _Parameters:
-    every = inspect.signature(function).parameters.values()
+def parameters_of(function: Function) -> Parameters:
+    """A function's parameters. A method is looked up unbound, so that the cache holds no fit."""
+    if inspect.isfunction(function) or isinstance(function, functools.partial):
+        return _parameters(function)
+    found = _parameters(getattr(function, "__func__", type(function).__call__))
+    return found._replace(by_position=found.by_position[1:])
+
+
+@functools.lru_cache(maxsize=1024)  # reading signatures would be a twentieth of a small lm
+def _parameters(function: Function) -> Parameters:
+    every = tuple(inspect.signature(function).parameters.values())
     kinds = {each.kind for each in every}
     named = [each for each in every if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
     names = tuple(each.name for each in named if each.name != "self")
@@ -31,70 +40,47 @@ def _parameters(function: Function) -> _Parameters:
     completable = tuple(name for name in names if name not in after_dots and name not in passed_on)
     is_plain = kinds.isdisjoint({inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.POSITIONAL_ONLY})
     by_position = tuple(each.name for each in named if is_plain and each.kind is each.POSITIONAL_OR_KEYWORD)
-    return _Parameters(names, completable, by_position, inspect.Parameter.VAR_KEYWORD in kinds, passed_on)
+    return Parameters(every, names, completable, passed_on, by_position, inspect.Parameter.VAR_KEYWORD in kinds)
 
 
 def in_full(function: Function, options: Mapping[str, Any]) -> dict[str, Any]:
     """The keyword arguments of a function or method, with each abbreviation completed."""
-    return dict(zip(_completed(_parameters(_unbound(function)), options), options.values(), strict=True))
+    _, names, completable, passed_on, *_ = parameters_of(function)
+    return dict(zip(completed(options, names, completable, passed_on), options.values(), strict=True))
 
 
-def why_not_callable(function: Function, count: int, keys: tuple[str, ...]) -> str:
-    """What Python would object to in a call with `count` unnamed arguments and these named ones, if anything."""
-    plain = _unbound(function)
-    return _binding_fault(plain, count + (plain is not function), keys)
+def completed(
+    keys: Collection[str], names: Collection[str], completable: Collection[str], passed_on: Collection[str] = ()
+) -> list[str]:
+    """The parameter that each key names or starts (R Language Definition, "Argument matching"); else the key."""
 
+    def meant(key: str, among: Collection[str]) -> list[str]:
+        return [key] if key in among else [name for name in among if name.startswith(key) and name not in keys]
 
-def _unbound(function: Function) -> Function:
-    """A cache must hold no fit: a method stands for its function, and a callable result for its class's."""
-    return getattr(function, "__func__", function if inspect.isfunction(function) else type(function).__call__)
-
-
-@functools.lru_cache(maxsize=1024)
-def _binding_fault(function: Function, count: int, keys: tuple[str, ...]) -> str:
-    try:
-        inspect.signature(function).bind(*[None] * count, **dict.fromkeys(keys))
-    except TypeError as error:
-        return str(error)
-    return ""
-
-
-def _completed(parameters: _Parameters, keys: Collection[str]) -> tuple[str, ...]:
-    completed: list[str] = []
+    full: list[str] = []
     for key in keys:
-        is_own = key in parameters.names and key not in parameters.passed_on
-        matches = [] if is_own else _meant(key, parameters.completable, keys) or _meant(key, parameters.passed_on, keys)
+        matches = [] if key in names and key not in passed_on else meant(key, completable) or meant(key, passed_on)
         if len(matches) > 1:
             raise UnknownArgumentError(f"`{key}` could be any of {listing(matches)}. Write more of the name.")
-        if (name := matches[0] if matches else key) in completed:
-            raise UnknownArgumentError(f"`{name}` is given twice, by different abbreviations. Leave one out.")
-        completed.append(name)
-    return tuple(completed)
+        if (name := matches[0] if matches else key) in full:
+            raise UnknownArgumentError(f"`{name}` is given twice. Leave one out.")
+        full.append(name)
+    return full
 
 
-def _meant(key: str, names: tuple[str, ...], keys: Collection[str]) -> list[str]:
-    return [key] if key in names else [name for name in names if name.startswith(key) and name not in keys]
-
-
-def unknown_argument(function_name: str, key: str, names: Collection[str]) -> UnknownArgumentError:
+def refuse_unknown(function_name: str, keys: Collection[str], names: Collection[str]) -> None:
+    if (key := next((key for key in keys if key not in names), None)) is None:
+        return
     close = [name for name in names if name.startswith(key)] or [*filter(None, [nearest(key, names)])]
     advice = f"Did you mean {' or '.join(f'`{name}`' for name in close)}?" if close else f"It has {listing(names, 20)}."
-    return UnknownArgumentError(f"{function_name} has no argument `{key}`. {advice if names else 'Leave it out.'}")
+    raise UnknownArgumentError(f"{function_name} has no argument `{key}`. {advice if names else 'Leave it out.'}")
 
 
-@functools.lru_cache(maxsize=4096)
-def _matched(function: Function, name: str, completes: bool, count: int, keys: tuple[str, ...]) -> tuple[str, ...]:
-    """The names of a call's last arguments, positional ones too, if Python would match them otherwise; else none."""
-    parameters = _parameters(function)
-    full = _completed(parameters, keys) if completes else keys
-    if not parameters.takes_others and (unknown := [key for key in full if key not in parameters.names]):
-        raise unknown_argument(name, unknown[0], parameters.names)
-    # In R, positional arguments step over the named ones. `formulapi` allows that for glm(formula, data, family=).
-    stepped_over = {key for key in parameters.by_position[:count] if key in full}
-    left = [each for each in parameters.by_position if each not in full]
-    if stepped_over and (completes or stepped_over == {"family"}) and count <= len(left):
-        return (*left[:count], *full)
-    return () if full == keys else full
+def by_name(function_name: str, order: Sequence[str], arguments: Sequence[Any], options: Any) -> dict[str, Any]:
+    """All the arguments as keywords, where the order of the unnamed ones depends on the first."""
+    if len(arguments) > len(order) or options.keys() & order[: len(arguments)]:
+        raise FormulapiError(f"Here {function_name}() takes only {listing(order)} by position, once. Name the others.")
+    return dict(zip(order, arguments, strict=False)) | options
 
 
 def checked(function: Function, name: str, completes: bool = False) -> Function:
@@ -103,19 +89,37 @@ def checked(function: Function, name: str, completes: bool = False) -> Function:
     @functools.wraps(function)
     def wrapper(*arguments: Any, **options: Any) -> Any:
         try:
-            if options and (names := _matched(function, name, completes, len(arguments), tuple(options))):
-                values = (*arguments, *options.values())
-                arguments, options = values[: -len(names)], dict(zip(names, values[-len(names) :], strict=True))
+            if options:
+                arguments, options = _matched(function, name, completes, arguments, options)
             return function(*arguments, **options)
         except FormulapiError as error:
             error._shorten_traceback()
             raise  # a bare raise does not add this frame again
         except TypeError:
-            if fault := _binding_fault(function, len(arguments), tuple(options)):
+            try:
+                inspect.signature(function).bind(*arguments, **options)
+            except TypeError as fault:
                 raise UnknownArgumentError(f"{name} cannot be called so: {fault}. See its help().") from None
             raise
 
     return wrapper
+
+
+def _matched(
+    function: Function, name: str, completes: bool, arguments: tuple[Any, ...], options: dict[str, Any]
+) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """The arguments as Python must get them to match them as R does."""
+    parameters = parameters_of(function)
+    if options.keys() - parameters.completable:
+        options = in_full(function, options) if completes else options
+        refuse_unknown(name, () if parameters.takes_others else options, parameters.names)
+    # In R, positional arguments step over the named ones. `formulapi` allows that for glm(formula, data, family=).
+    stepped_over = options.keys() & parameters.by_position[: len(arguments)]
+    if stepped_over and (completes or stepped_over == {"family"}):
+        left = [each for each in parameters.by_position if each not in options]
+        if len(arguments) <= len(left):
+            return (), dict(zip(left, arguments, strict=False)) | options
+    return arguments, options
 
 
 def check_methods(cls: type) -> None:

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._support import limits
+from .._support.argument_names import parameters_of
 from .._support.errors import BadValueError, FormulapiError, mistyped
 from ..formula.deparse import deparse, quote_name
 from ..formula.nodes import EMPTY, Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
@@ -27,7 +28,7 @@ from .functions.bases import bind_columns
 from .functions.factors import CodingName
 from .functions.foreign import ByRow, Foreign
 from .functions.groups import FunctionName
-from .functions.parameters import call_with, match_arguments, parameters_of
+from .functions.parameters import call_with, match_arguments
 from .functions.vectors import Longest, colon
 from .source import Sample, Source
 from .subscripts import picked_columns, subscripted, table_part
@@ -36,7 +37,6 @@ from .workspace import Workspace
 _TRUE, _FALSE = Logical(np.ones(1)), Logical(np.zeros(1))
 _KEYWORDS: dict[str, Value] = {"TRUE": _TRUE, "FALSE": _FALSE, "NA": Logical(np.full(1, np.nan))}
 _KEYWORDS |= {"Inf": np.full(1, np.inf), "NULL": np.zeros(0)}
-_CBIND = functools.partial(bind_columns, ())  # with the parameters that a formula sees
 _BUILT_IN: dict[str, Value] = {"T": _TRUE, "F": _FALSE, "True": _TRUE, "False": _FALSE}
 _BUILT_IN |= dict.fromkeys(["pi", "np.pi"], np.full(1, math.pi))
 _STEPS = {"floor", "ceiling", "ceil", "trunc", "round", "rint", "signif", "sign", "as.integer", "as.logical", "cut"}
@@ -203,7 +203,7 @@ class Binder:
         if name in AT_FIT_TIME:
             return self._learn(call, name, AT_FIT_TIME[name])
         if name == "cbind":
-            match_arguments(name, _CBIND, call.arguments)
+            match_arguments(name, bind_columns, call.arguments, own=1)
             names = [a.name or (a.value.text if isinstance(a.value, Name) else "") for a in call.arguments]
             return self._applied("cbind", [a.value for a in call.arguments], tuple(names))
         ufunc = vars(np).get(ufunc_name := name.partition(".")[2]) if name.startswith(("np.", "numpy.")) else None
@@ -215,9 +215,9 @@ class Binder:
         raise _unknown_function(name)
 
     def _learn(self, call: Call, name: str, function: Callable[..., Any]) -> Bound:
-        if parameters_of(function)[0].annotation is Longest:
-            function = functools.partial(function, self._longest())
-        matched = match_arguments(name, function, call.arguments)
+        makes_sequence = parameters_of(function).every[0].annotation is Longest
+        matched = match_arguments(name, function, call.arguments, own=makes_sequence)
+        function = functools.partial(function, self._longest()) if makes_sequence else function
         given = [self._argument(parameter, argument.value) for parameter, argument in matched]
         result = call_with(function, _keywords([parameter for parameter, _ in matched]), *given)
         is_sampled = any(isinstance(x, Sample) and x.reads and not isinstance(x.bound, Constant) for x in given)

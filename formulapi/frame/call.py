@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._support.argument_names import unknown_argument
+from .._support.argument_names import refuse_unknown
 from .._support.arguments import named_key
 from .._support.caller import caller_name
 from .._support.errors import FormulapiError, listing
@@ -92,8 +92,7 @@ class ModelCall:
 
     def repeat(self, changes: Mapping[str, Any]) -> Any:
         """The fit that this call gives with some arguments changed."""
-        if unknown := changes.keys() - _defaults(self.function).keys():
-            raise unknown_argument(self.function.__name__, min(unknown), _defaults(self.function))
+        refuse_unknown(self.function.__name__, changes, _defaults(self.function))
         self._require_data(changes)
         return self.function(**{**self.arguments, **changes})
 

@@ -1,6 +1,5 @@
 """Matches R arguments to a Python function's parameters, and reads the constants among them."""
 
-import functools
 import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..._support import limits
+from ..._support.argument_names import completed, parameters_of, refuse_unknown
 from ..._support.errors import BadValueError, FormulapiError, listing
 from ...formula.nodes import EMPTY, Argument, Keyword
 from ...tables.levels import as_factor
@@ -16,30 +16,23 @@ from ...tables.values import Value, is_missing, length, vector
 Matched = list[tuple[inspect.Parameter, Argument]]
 
 
-@functools.lru_cache(maxsize=256)
-def parameters_of(function: Callable[..., Any]) -> list[inspect.Parameter]:
-    return list(inspect.signature(function).parameters.values())
+def match_arguments(name: str, function: Callable[..., Any], arguments: Sequence[Argument], own: int = 0) -> Matched:
+    """Pair arguments with parameters as R does: by name or its start, then by position. NULL and gaps are left out.
 
-
-def match_arguments(name: str, function: Callable[..., Any], arguments: Sequence[Argument]) -> Matched:
-    """Pair arguments with parameters as R does: by name or its start, then by position. NULL and gaps are left out."""
-    parameters = parameters_of(function)
+    The first `own` parameters are the binder's to fill.
+    """
+    parameters = parameters_of(function).every[own:]
     rest = next((p for p in parameters if p.kind is p.VAR_POSITIONAL), None)
     free = {p.name.rstrip("_").replace("_", "."): p for p in parameters if p is not rest}
-    known = list(free)
-    matched, unmatched = [], []
-    for argument in arguments:
-        given = (argument.name or "").replace("_", ".")
-        given = given if given in known else given.lower()
-        starts = [key for key in free if given and rest is None and key.startswith(given)]
-        if given in free or len(starts) == 1:
-            matched.append((free.pop(given if given in free else starts[0]), argument))
-        elif given and (rest is None or name not in ("c", "cbind")):
-            raise FormulapiError(f"`{name}` takes `{argument.name}` nowhere, or not twice. It has {listing(known, 9)}.")
-        else:
-            unmatched.append(argument)
+    known, matched = list(free), []
+    named = [] if name in ("c", "cbind") else [argument for argument in arguments if argument.name]
+    if named:
+        spelled = (str(argument.name).replace("_", ".") for argument in named)
+        keys = completed([key if key in known else key.lower() for key in spelled], known, () if rest else known)
+        refuse_unknown(f"`{name}`", keys, known)
+        matched = list(zip(map(free.pop, keys), named, strict=True))
     positional = [p for p in free.values() if p.kind is p.POSITIONAL_OR_KEYWORD]
-    for argument in unmatched:
+    for argument in (each for each in arguments if not (named and each.name)):
         if (parameter := positional.pop(0) if positional else rest) is None:
             raise FormulapiError(f"`{name}` was given too many arguments. It takes {listing(known, 9)}.")
         matched.append((parameter, argument))

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from inspect import Parameter, Signature, signature
 from typing import Any
 
+from ..._support.argument_names import by_name
 from ..._support.caller import caller_arguments
 from ..._support.errors import FormulapiError
 from ...inference.classical.samples import typed_as
@@ -26,10 +27,8 @@ def spelled(function: Callable[..., Any], name: str, order: str) -> Callable[...
             raise FormulapiError(f"{name} needs `{first}`.")
         has_formula = isinstance(arguments[0] if arguments else options.get(first), str)
         if not has_dots:
-            unnamed = dict(zip(after_formula if has_formula else names, arguments, strict=False))
-            if len(unnamed) < len(arguments) or unnamed.keys() & options.keys():
-                raise FormulapiError(f"{name} has too many unnamed arguments. Name all but the first.")
-            arguments, options = (), {key: value for key, value in (unnamed | options).items() if key not in ignored}
+            given = by_name(name, after_formula if has_formula else names, arguments, options)
+            arguments, options = (), {key: value for key, value in given.items() if key not in ignored}
         with typed_as({} if has_formula else caller_arguments(name, names)):
             return function(*arguments, **options)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from ...._support.argument_names import in_full, why_not_callable
+from ...._support.argument_names import checked, in_full
 from ...._support.caller import caller_name
 from ...._support.errors import FormulapiError
 from ...._support.pandas_objects import index_of
@@ -32,12 +32,8 @@ def _part(thing: Any, name: str, function: str) -> Any:
 
 
 def called(thing: Any, name: str, /, *arguments: Any, **options: Any) -> Any:
-    """R's generics take any arguments, so those that this fit's method lacks get our own error."""
-    method = _part(thing, name, name)
-    options = in_full(method, options)
-    if fault := why_not_callable(method, len(arguments), tuple(options)):
-        raise FormulapiError(f"For a {type(thing).__name__}, {name}() {fault}. Leave it out.")
-    return method(*arguments, **options)
+    """The result of the method `name`, with R's matching of arguments."""
+    return checked(_part(thing, name, name), f"{type(thing).__name__}.{name}", completes=True)(*arguments, **options)
 
 
 def _drops_aliased(fit: Any, complete: bool | None) -> bool:

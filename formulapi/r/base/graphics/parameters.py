@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...._support.argument_names import unknown_argument
+from ...._support.argument_names import refuse_unknown
 from ...._support.arguments import whole_number
 from ...._support.errors import FormulapiError
 from ....report.figures import pages
@@ -60,8 +60,7 @@ class Parameters:
     @classmethod
     def of(cls, function: str, given: Mapping[str, Any], **usual: Any) -> "Parameters":
         """Those `given`, over the function's `usual` ones, over what `par` has set."""
-        if unknown := [name for name in given if name not in NAMES and name not in LAYOUT]:
-            raise unknown_argument(function, unknown[0], NAMES)
+        refuse_unknown(function, [name for name in given if name not in LAYOUT], NAMES)
         chosen = {name: value for name, value in given.items() if name in NAMES and value is not None}
         return cls(**{**_defaults, **usual, **chosen})
 
@@ -108,8 +107,7 @@ def par(settings: Mapping[str, Any] | str | None = None, /, **named: Any) -> Any
         raise FormulapiError("par() takes named settings, as in par(mfrow=[2, 2]), or what an earlier call returned.")
     asked = [settings] if isinstance(settings, str) else []
     given = {} if isinstance(settings, str) else {**(settings or {}), **named}
-    if unknown := [name for name in [*asked, *given] if name not in _SETTABLE and name not in LAYOUT - {*asked}]:
-        raise unknown_argument("par", unknown[0], _SETTABLE)
+    refuse_unknown("par", asked or [name for name in given if name not in LAYOUT], _SETTABLE)
     rows, columns, by_column = pages.division()
     current = {**vars(Parameters(**_defaults)), "mfrow": (rows, columns), "mfcol": (rows, columns)}
     if asked:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...._support.argument_names import by_name
 from ...._support.errors import FormulapiError
 from ....fits.fit import Fit
 from ....tables.text_numbers import are_misread_numbers, why_not_numbers
@@ -67,30 +68,23 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
     if x is None:  # R's idiom for an empty plot
         x = np.nan
     if is_formula(x):
-        return _plot_formula(x, _matched(("data",), arguments, options)[0], options)
+        return _plot_formula(x, by_name("plot", ["data"], arguments, options))
     if inspect.isroutine(x) or isinstance(x, np.ufunc):
-        start, stop = _matched(("from_", "to"), arguments, options)
-        return _plot_function(x, start, stop, options)
+        return _plot_function(x, by_name("plot", ["from_", "to"], arguments, options))
     if not is_data(x):
         return called(x, "plot", *arguments, **options)
-    y, options["type"] = _matched(("y", "type"), arguments, options)
+    options = by_name("plot", ["y", "type"], arguments, options)
+    y = options.pop("y", None)
     if y is None and isinstance(x, Counts | CrossCounts):
         return _plot_counts(x, Parameters.of("plot", options))
     if is_formula(y):
-        return _plot_formula(y, x, options)
+        return _plot_formula(y, by_name("plot", ["data"], [x], options))
     given, of_boxes = _parameters(options)
     if y is None and is_series_in_time(x):
         given = given.otherwise(type="l")
     columns, given = columns_given("plot", x, y, given)
     # Of two vectors, R draws a factor on the y axis by its codes.
     return _plot_columns(columns, given, of_boxes, y is None or _is_factor(*columns[0]))
-
-
-def _matched(names: tuple[str, ...], arguments: tuple[Any, ...], options: dict[str, Any]) -> list[Any]:
-    """The values of `names`, by position or taken out of `options`."""
-    if len(arguments) > len(names) or options.keys() & names[: len(arguments)]:
-        raise FormulapiError(f"Here plot() takes only {' and '.join(names)} by position, once. Name the others.")
-    return [*arguments, *(options.pop(name, None) for name in names[len(arguments) :])]
 
 
 def _parameters(options: dict[str, Any]) -> tuple[Parameters, dict[str, Any]]:
@@ -109,8 +103,8 @@ def _is_factor(name: str, column: Any) -> bool:
     return isinstance(value, Factor)
 
 
-def _plot_formula(formula: str, data: Any, options: dict[str, Any]) -> Any:
-    subset, env = options.pop("subset", None), options.pop("env", None)
+def _plot_formula(formula: str, options: dict[str, Any]) -> Any:
+    data, subset, env = (options.pop(name, None) for name in ("data", "subset", "env"))
     given, of_boxes = _parameters(options)
     variables, given = formula_variables(formula, data, subset, env, given)
     if len(variables.left) > 1:
@@ -163,7 +157,8 @@ def _plot_counts(counts: Any, given: Parameters) -> Any:
     return finish(ax, given.otherwise(xlab=counts.index.name, ylab=columns[1][0], ylim=(0, counts.max())))
 
 
-def _plot_function(function: Any, start: Any, stop: Any, options: dict[str, Any]) -> Any:
+def _plot_function(function: Any, options: dict[str, Any]) -> Any:
+    start, stop = options.pop("from_", None), options.pop("to", None)
     adds = as_switch("add", options.pop("add", False))
     given = Parameters.of("plot", options, type="l")
     ax = current_axes("plot", given) if adds else None
