@@ -1,4 +1,4 @@
-"""Limits on what a formula may ask for. They lie above real use, and docs/limits.md states them."""
+"""Limits on what a formula, a model or a file may ask for. They lie above real use, and docs/limits.md states them."""
 
 FORMULA_LENGTH = 200_000
 NESTING = 64
@@ -11,6 +11,8 @@ SEQUENCE_LENGTH = 100_000
 # Numbers in one matrix made inside a formula, such as by cbind or poly.
 MATRIX_SIZE = 50_000_000
 LEVELS = 100_000
+# A compressed file may expand by this factor, or to this size if that is more.
+EXPANSION, EXPANDED_BYTES = 100, 50_000_000
 POLYNOMIAL_DEGREE = 100
 # An exhaustive search for best subsets must keep within one limit of each pair.
 SUBSET_COLUMNS, SUBSETS = 50, 100_000_000

@@ -11,6 +11,7 @@ import pytest
 
 import formulapi as fp
 from formulapi import r
+from formulapi._support import limits
 
 TABLE = b"a,b\n" + b"".join(b"%d,%d\n" % (row, row**2) for row in range(50))
 
@@ -70,6 +71,22 @@ def test_a_compressed_file_is_read_only_by_its_own_name_and_only_if_whole(tmp_pa
     for damaged in (packed[:-9], packed[:30] + b"\xff" * 8 + packed[38:]):
         with pytest.raises(fp.FormulapiError, match="damaged"):
             r.read_csv(io.BytesIO(damaged))
+
+
+@pytest.mark.parametrize("module", [gzip, bz2, lzma])
+@pytest.mark.parametrize("read", [r.read_csv, r.readRDS])
+def test_a_small_file_that_expands_to_gigabytes_is_refused(module, read):
+    with pytest.raises(fp.FormulapiError, match="expands past the limit"):
+        read(io.BytesIO(module.compress(b"1\n" * 500_000) * 2_000))
+
+
+def test_a_file_past_the_limit_is_read_if_it_is_passed_open(monkeypatch):
+    monkeypatch.setattr(limits, "EXPANDED_BYTES", 1000)
+    packed = gzip.compress(b"a\n" + b"1\n" * 10_000)
+    with pytest.raises(fp.FormulapiError, match=r"gzip\.open"):
+        r.read_csv(io.BytesIO(packed))
+    with gzip.open(io.BytesIO(packed)) as file:
+        assert r.read_csv(file).shape == (10_000, 1)
 
 
 def test_a_file_that_is_open_in_the_wrong_way():
