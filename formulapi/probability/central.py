@@ -1,6 +1,6 @@
 """The t, F and chi-squared distributions on arrays, as far as SciPy's functions reach.
 
-A law has a log density, a tail probability and a first guess at a quantile, each taking the
+Each has a log density, a tail probability and a first guess at a quantile, which take the
 parameters last. `tails` carries them on to where probabilities underflow.
 """
 
@@ -14,7 +14,7 @@ from .._support.arrays import Floats
 
 
 @dataclass(frozen=True)
-class Law:
+class Distribution:
     log_density: Callable[..., Floats]  # (x, *parameters)
     tail: Callable[..., Floats]  # (x, lower, *parameters)
     quantile: Callable[..., Floats]  # (p, lower, *parameters)
@@ -78,6 +78,6 @@ def _t_quantile(p: Floats, lower: bool, df: Floats) -> Floats:
     return np.where(p == 0.5, 0, np.where((p < 0.5) == lower, -distance, distance))
 
 
-CHISQ = Law(_chisq_log_density, _chisq_tail, _chisq_quantile, least=0)
-F = Law(_f_log_density, _f_tail, _f_quantile, least=0)
-T = Law(_t_log_density, _t_tail, _t_quantile, least=-np.inf)
+CHISQ = Distribution(_chisq_log_density, _chisq_tail, _chisq_quantile, least=0)
+F = Distribution(_f_log_density, _f_tail, _f_quantile, least=0)
+T = Distribution(_t_log_density, _t_tail, _t_quantile, least=-np.inf)

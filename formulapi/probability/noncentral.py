@@ -1,4 +1,7 @@
-"""The non-central t, F and chi-squared: SciPy's, mended where those overflow or cancel."""
+"""The non-central t, F and chi-squared: SciPy's, mended where those overflow or cancel.
+
+Johnson, Kotz and Balakrishnan (1995), Continuous Univariate Distributions 2, chapters 29 to 31.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,13 +10,13 @@ import numpy as np
 from scipy import special
 
 from .._support.arrays import Floats
-from .central import CHISQ, F, Law, T
+from .central import CHISQ, Distribution, F, T
 
 _SMALL_TAIL = 1e-4
 
 
-def noncentral(central: Law) -> Law:
-    """The law with one more parameter, the non-centrality."""
+def noncentral(central: Distribution) -> Distribution:
+    """The distribution with one more parameter, the non-centrality."""
     from scipy import stats  # slow to import, and seldom needed
 
     family = {CHISQ: stats.ncx2, F: stats.ncf, T: stats.nct}[central]
@@ -38,8 +41,8 @@ def noncentral(central: Law) -> Law:
             p[lost] = np.where((x[lost] < 0) == lower, beyond, 1 - beyond)
         return p
 
-    law = Law(log_density, tail, quantile, central.least)
-    return replace(law, log_density=_t_log_density, tail=t_tail) if central is T else law
+    distribution = Distribution(log_density, tail, quantile, central.least)
+    return replace(distribution, log_density=_t_log_density, tail=t_tail) if central is T else distribution
 
 
 def _t_log_density(x: Floats, df: Floats, ncp: Floats) -> Floats:

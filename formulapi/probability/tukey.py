@@ -10,31 +10,16 @@ from .._support.errors import FormulapiError
 from ..numerics import studentized_range
 from ..vectors.inputs import as_switch, refuse_where
 from .distributions import check_probabilities
+from .documentation import documented
 from .recycling import Numbers, elementwise
 
 _MOST_MEANS = 10_000
 _LEAST_TAIL = 1e-12
 
 
+@documented("ptukey(3.5, 4, 20)", 0.905042)
 def ptukey(q: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Numbers:
-    """The cumulative probability of the range of normal values, over an estimate of their standard deviation.
-
-    Parameters
-    ----------
-    q : float or array_like
-        The points. A Series keeps its index.
-    nmeans, df : float or array_like
-        The number of values, and the degrees of freedom of the estimate.
-    nranges : float or array_like
-        The number of such ranges of which the largest counts.
-    lower_tail, log_p : bool
-        Whether the probability is that of the lower tail, and whether it is a logarithm.
-
-    Examples
-    --------
-    >>> round(ptukey(3.5, 4, 20), 6)
-    0.905042
-    """
+    """The cumulative probability of the range of normal values, over an estimate of their standard deviation."""
     lower, is_log = as_switch("lower_tail", lower_tail), as_switch("log_p", log_p)
 
     def probability(q: float, means: float, df: float, ranges: float) -> float:
@@ -46,14 +31,9 @@ def ptukey(q: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = Tr
     return _each(probability, q=q, nmeans=nmeans, df=df, nranges=nranges)
 
 
+@documented("qtukey(0.95, 4, 20)", 3.958294)
 def qtukey(p: Any, nmeans: Any, df: Any, nranges: Any = 1, lower_tail: bool = True, log_p: bool = False) -> Numbers:
-    """The quantile of the studentized range, at the probabilities `p`. The other arguments are those of `ptukey`.
-
-    Examples
-    --------
-    >>> round(qtukey(0.95, 4, 20), 4)
-    3.9583
-    """
+    """The quantile of the studentized range."""
     lower, is_log = as_switch("lower_tail", lower_tail), as_switch("log_p", log_p)
 
     def quantile(p: float, means: float, df: float, ranges: float) -> float:

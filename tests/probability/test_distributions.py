@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from formulapi import FormulapiError
 from formulapi.r import dnorm, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
 
 
@@ -37,3 +38,8 @@ def test_far_tails_agree_with_closed_forms():
     np.testing.assert_allclose(pchisq(x, 2, lower_tail=False, log_p=True), -x / 2, rtol=1e-13)
     np.testing.assert_allclose(pf(x, 2, 30, lower_tail=False, log_p=True), -15 * np.log1p(x / 15), rtol=1e-13)
     np.testing.assert_allclose(pt(-(x**1.9), 1), np.arctan(x**-1.9) / np.pi, rtol=1e-12)
+
+
+def test_degrees_of_freedom_that_overflow_the_noncentral_f_are_refused():
+    with pytest.raises(FormulapiError, match="degrees of freedom this extreme"):
+        qf(0.5, 1e-300, 1e300, ncp=10)
