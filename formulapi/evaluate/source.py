@@ -7,6 +7,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 
 from .._support.arrays import Floats
+from ..numerics.quantiles import quantiles_of
 from ..tables.decode import holds_integers
 from ..tables.table import Table
 from ..tables.values import Value, numbers
@@ -54,9 +55,7 @@ class MemorySource:
         return empty_like(self.whole(bound))
 
     def quantiles(self, bound: Bound, probabilities: Sequence[float]) -> Floats:
-        known = known_numbers(self.whole(bound))
-        with np.errstate(invalid="ignore"):
-            return np.quantile(known, probabilities) if known.size else np.full(len(probabilities), np.nan)
+        return quantiles_of(known_numbers(self.whole(bound)), np.array(probabilities))
 
     def whole(self, bound: Bound) -> Value:
         if self._latest is None or self._latest[0] is not bound:  # a function asks about one value often

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from .._support.arrays import Floats, Integers
+from ..numerics.quantiles import between
 
 _SKETCH_SIZE = 1024
 Each = Callable[[Callable[[Floats], Any]], list[Any]]  # a function of each partition's values
@@ -57,5 +58,4 @@ def exact_quantiles(each: Each, probabilities: Sequence[float]) -> Floats:
         values, running = _ranked([piece[1:] for piece in pieces])
         found.append(values[np.searchsorted(running + sum(piece[0] for piece in pieces), pair, "right")])
     below, above = np.reshape(found, (-1, 2)).T
-    with np.errstate(invalid="ignore"):
-        return np.where(below == above, below, below + places % 1 * (above - below))
+    return between(below, above, places % 1)

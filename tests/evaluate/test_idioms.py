@@ -82,3 +82,8 @@ def test_a_forecast_has_the_fitted_values_of_its_model():
     nile = fp.data("Nile")
     assert r.fitted(r.naive(nile)).equals(fp.naive(nile).fitted)
     assert type(r.naive(nile).round(1)) is pd.DataFrame
+
+
+def test_a_quantile_beside_an_infinite_value_is_finite():
+    fit = fp.lm("y ~ I(x > median(x))", {"x": [1, 2, float("inf")], "y": [1, 2, 4]})
+    assert fit.coef.tolist() == pytest.approx([1.5, 2.5])

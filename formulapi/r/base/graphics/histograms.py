@@ -12,11 +12,11 @@ from ...._support.arrays import Floats, Integers
 from ...._support.errors import FormulapiError, escaped
 from ...._support.extras import require
 from ....inference.classical.samples import refuse_idle
+from ....numerics.quantiles import quantiles_of
 from ....report.figures import canvas
 from ....report.numbers import EPSILON
 from ....tables.times import timestamps
 from ....vectors.inputs import as_number, as_numbers, as_switch, recycled
-from ..statements.descriptive import quantiles_of
 from ..statements.inputs import numbers_of
 from .axes import current_axes, finish, new_axes
 from .coordinates import typed_names

@@ -7,19 +7,17 @@ import numpy as np
 import pandas as pd
 
 from ...._support.arguments import whole_number
-from ...._support.arrays import Floats, Integers
+from ...._support.arrays import Floats
 from ...._support.errors import FormulapiError
 from ....evaluate.expression import Constant, blamed_on
 from ....evaluate.functions.summaries import SUMMARIES
 from ....evaluate.source import MemorySource, Sample, known_numbers
+from ....numerics.quantiles import quantiles_of
 from ....report.numbers import EPSILON
 from ....tables.values import Factor, Logical, Times, Value, is_missing, numbers
 from ....vectors.factors import as_categorical
 from ....vectors.inputs import as_number, as_numbers, as_switch, refuse_where
 from .inputs import as_pandas, sample_value, value_of
-
-# Hyndman and Fan (1996): the k-th of n values stands at the probability (k - a) / (n + 1 - a - b).
-_PLOTTING_POSITIONS = {4: (0, 1), 5: (1 / 2, 1 / 2), 6: (0, 0), 7: (1, 1), 8: (1 / 3, 1 / 3), 9: (3 / 8, 3 / 8)}
 
 
 def summarised(name: str, x: Any, na_rm: bool = False) -> Any:
@@ -145,33 +143,6 @@ def quantile(
         return found.tolist()[0]
     labels = ["" if np.isnan(each) else f"{100 * each:.7g}%" for each in wanted]
     return pd.Series(found, labels) if as_switch("names", names) else found
-
-
-def quantiles_of(known: Floats, probabilities: Floats, kind: int = 7) -> Floats:
-    """Unlike NumPy's, these allow infinite values."""
-    count, wanted = len(known), np.minimum(np.fmax(probabilities, 0), 1)
-    if not count:
-        return np.full(len(wanted), np.nan)
-    below, weight = _ranks(count, wanted, kind)
-    lower, upper = np.minimum(np.maximum([below - 1, below], 0), count - 1)
-    ordered = np.partition(known, np.union1d(lower, upper)) if 0 < len(wanted) < 4 else np.sort(known)
-    low, high = ordered[lower], ordered[upper]
-    with np.errstate(invalid="ignore"):
-        between = (1 - weight) * low + weight * high
-    found = np.where((weight == 0) | (low == high), low, np.where(weight == 1, high, between))
-    return np.where(np.isnan(probabilities), np.nan, found)
-
-
-def _ranks(count: int, wanted: Floats, kind: int) -> tuple[Integers, Floats]:
-    """The rank at or below each quantile, and the weight of the next."""
-    a, b = _PLOTTING_POSITIONS.get(kind, (0, 1))
-    place = a + wanted * (count + 1 - a - b) - (kind == 3) / 2
-    if kind > 3:  # so that rounding gives no weight to an infinite neighbour
-        place = np.where(np.abs(place - np.rint(place)) <= 4 * EPSILON * np.abs(place), np.rint(place), place)
-    below = np.floor(place * (1 + 4 * EPSILON)).astype(int)  # the `fuzz` of R's help page
-    if kind > 3:
-        return below, place - below
-    return below, np.where(place != below if kind == 3 else place > below, 1.0, {1: 0.0, 2: 0.5, 3: below % 2}[kind])
 
 
 def _summary_of(name: str, value: Value, na_rm: bool) -> Any:

@@ -12,13 +12,14 @@ from scipy import stats
 from ...._support.argument_names import checked
 from ...._support.arguments import whole_number
 from ....evaluate.source import known_numbers
+from ....numerics.quantiles import quantiles_of
 from ....report.layout import Grid, named_vector, pad_right, width_of
 from ....report.numbers import Cell, format_number, format_numbers, missing_as_na, significant, zap_small
 from ....report.printout import Part, Printout, TablePrintout, printable
 from ....tables.columns import library_of
 from ....tables.values import SECONDS_PER_DAY, Factor, Logical, Times, Value, is_missing
 from .counts import Counts, CrossCounts, axes_of
-from .descriptive import mean, quantiles_of
+from .descriptive import mean
 from .inputs import as_pandas, columns_of, is_table, pandas_array, value_of
 
 _STATISTICS = ["Min.", "1st Qu.", "Median", "Mean", "3rd Qu.", "Max."]
