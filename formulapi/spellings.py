@@ -1,4 +1,4 @@
-"""What to write in place of a function that statsmodels or R has, and `formulapi` calls something else."""
+"""Advice on a function of statsmodels or R that `formulapi` calls something else."""
 
 import inspect
 from collections.abc import Collection

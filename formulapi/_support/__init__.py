@@ -1,1 +1,1 @@
-"""What every package may use: errors, arguments, the caller's variables, limits and progress."""
+"""Support for every package: errors, arguments, the caller's variables, limits and progress."""

@@ -1,4 +1,4 @@
-"""What the user's calling code holds: its variables, and its names for the objects it passes."""
+"""The user's calling code: its variables, and its names for the objects it passes."""
 
 import ast
 import dis
@@ -37,7 +37,7 @@ def _user_frame() -> tuple[FrameType, int]:
 
 
 def caller_variable(name: str) -> Any:
-    """What `name` means in the caller's code, or None."""
+    """The value of `name` in the caller's code, or None."""
     frame, _ = _user_frame()
     return None if _package_of(frame) in _WORKERS else variable_at(frame, name)
 

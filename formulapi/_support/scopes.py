@@ -147,7 +147,7 @@ def _function_count(code: CodeType) -> int:
 
 
 def _functions_made(call: FrameType, inner: CodeType, function: CodeType) -> int:
-    """Those that the call's own variables hold; at least one if it has defined the name, or is passing one on."""
+    """The number of such functions in the call's variables; at least one if it defined or is passing one."""
     code = call.f_code
     foreign = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] + code.co_freevars
     own = {name: value for name, value in call.f_locals.items() if name not in foreign}

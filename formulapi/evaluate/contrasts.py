@@ -20,7 +20,7 @@ _MOST_POLYNOMIAL_LEVELS = 95  # R's own limit: beyond it the polynomials are not
 
 @dataclass(frozen=True, eq=False)
 class Contrast:
-    """One of `CODINGS`, or the user's matrix; `width` keeps only the first columns."""
+    """A factor's coding: one of `CODINGS`, or the user's matrix. `width` keeps only the first columns."""
 
     coding: str | Matrix
     base: int = 1
@@ -28,7 +28,7 @@ class Contrast:
     row_names: tuple[str, ...] = ()  # of the user's matrix
 
     def matrix(self, levels: Sequence[str]) -> Matrix:
-        """One row for each level. The names are the suffixes of the model matrix's columns."""
+        """The contrast matrix, with a row for each level. Its names are the suffixes of the model's columns."""
         if isinstance(self.coding, str):
             full = _standard(self.coding, levels, self.base)
         elif len(self.coding.values) != len(levels) or not np.isfinite(self.coding.values).all():
@@ -46,7 +46,7 @@ class Contrast:
         return Matrix(full.values[:, : self.width], full.names and full.names[: self.width])
 
     def _is_numbered(self) -> bool:
-        """From 0 as by pandas, or from 1 as by `contr_sum(3)`."""
+        """Whether the row names count from 0 as in pandas, or from 1 as in `contr_sum(3)`."""
         return any(self.row_names == tuple(map(str, range(first, first + len(self.row_names)))) for first in (0, 1))
 
 

@@ -1,4 +1,4 @@
-"""What a formula reads from an earlier fit: `residuals(m)`, `m$fitted.values`, `coef(m)["x"]`."""
+"""The parts of an earlier fit that a formula may read: `residuals(m)`, `m$fitted.values`, `coef(m)["x"]`."""
 
 from typing import Any
 

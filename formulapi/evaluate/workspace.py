@@ -16,7 +16,7 @@ class EarlierFit:
     """A fit, as a formula sees it. Parts go by R's names, and one that the fit lacks is None."""
 
     def _formula_part(self, name: str, kind: str | None) -> Any:
-        """What `name(fit, type = kind)` gives."""
+        """The value of R's `name(fit, type = kind)`."""
         attribute = name.replace(".", "_")
         if attribute not in dir(self):
             return None
@@ -25,7 +25,7 @@ class EarlierFit:
         return None if kind else getattr(self, attribute)
 
     def _formula_field(self, name: str) -> Any:
-        """What `fit$name` gives."""
+        """The value of R's `fit$name`."""
         return self._formula_part(name, None)
 
 

@@ -2,7 +2,8 @@
 
 The statistics are a radius, whose square is an F variable, times their loadings on a uniform direction. Only the
 direction is sampled, so one quasi-random sample serves every p-value and quantile. The sum of the statistics' tails
-is known exactly, and scaling to it keeps small p-values accurate.
+is known exactly, and scaling to it keeps small p-values accurate. The split into radius and direction is the
+spherical-radial method of Genz and Bretz (2009), Computation of Multivariate Normal and t Probabilities.
 """
 
 from dataclasses import dataclass
@@ -19,7 +20,7 @@ _BINS = 400  # on each side of zero
 
 
 class _Histogram(NamedTuple):
-    """Of loadings, with each bin at its own mean."""
+    """A histogram of loadings, with each bin at its own mean."""
 
     loadings: Floats
     shares: Floats
@@ -42,7 +43,7 @@ class LargestT:
 
     @classmethod
     def of(cls, covariance: Floats, is_two_sided: bool, generator: np.random.Generator) -> Self:
-        """For estimates of this covariance, which may be singular but has a positive diagonal."""
+        """The distribution for estimates of this covariance, which may be singular but has a positive diagonal."""
         from scipy.stats import qmc
 
         errors = np.sqrt(covariance.diagonal())

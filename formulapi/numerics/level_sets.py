@@ -16,7 +16,7 @@ Curves = Callable[[Floats], Floats]  # from points to an array with a row for ea
 
 
 class Crossings(NamedTuple):
-    """In order of height, then of x. `starts_below` is for each height, at the first point of the grid."""
+    """A curve's crossings by height, then by x. `starts_below` is for each height, at the grid's first point."""
 
     height: Integers
     x: Floats
@@ -27,7 +27,7 @@ class Crossings(NamedTuple):
         return slice(*np.searchsorted(self.height, [height, height + 1]))
 
     def stretches(self, height: int) -> list[tuple[float, float]]:
-        """Those where the curve is at or below this height."""
+        """The intervals in which the curve is at or below this height."""
         ends = [-np.inf] * bool(self.starts_below[height]) + self.x[self.part(height)].tolist()
         return list(zip(ends[::2], [*ends[1::2], np.inf], strict=False))
 
@@ -44,7 +44,7 @@ def search_grid(low: float, high: float, reach: int) -> Floats:
 
 
 def crossings(curves: Curves, grid: Floats, heights: Floats) -> list[Crossings]:
-    """For each curve and its own row of `heights`. An undefined value counts as above every height."""
+    """Where each curve crosses its own row of `heights`. An undefined value counts as above every height."""
     values = curves(grid)
     is_below = values[:, None, :] <= heights[:, :, None]
     curve, height, place = np.nonzero(is_below[:, :, 1:] != is_below[:, :, :-1])

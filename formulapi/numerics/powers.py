@@ -19,7 +19,7 @@ def transformed(values: Floats, powers: Floats, family: str) -> Floats:
 
 
 def log_jacobians(rows: Floats, family: str) -> Floats:
-    """For each row of values, the mean logarithm of the transformation's slope, over the power less one."""
+    """The mean log derivative of the transformation in each row of values, over the power less one."""
     logs = np.log(_positive(rows)) if family == "bcPower" else np.sign(rows) * np.log1p(np.abs(rows))
     return np.asarray(np.nanmean(logs, axis=1))
 

@@ -56,7 +56,7 @@ def _interpolated(q: Floats, means: float, df: float) -> Floats:
 
 
 def _estimated_sd(df: float) -> tuple[Floats, Floats]:
-    """Its logarithm on a grid, and numbers proportional to the density there."""
+    """A grid of the log of the estimated standard deviation, and numbers proportional to its density."""
     if df > 1e12:
         return np.zeros(1), np.ones(1)
     low, high = (

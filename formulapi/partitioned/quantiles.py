@@ -41,7 +41,7 @@ def _ranked(pieces: Sequence[Sequence[Any]]) -> tuple[Floats, Integers]:
 
 
 def exact_quantiles(each: Each, probabilities: Sequence[float]) -> Floats:
-    """By R's default definition."""
+    """Quantiles by R's default definition, the seventh of Hyndman and Fan (1996)."""
     sketches = each(_sketch)
     values, at_least = _ranked(sketches)
     if not len(values):

@@ -17,7 +17,7 @@ _RENAMED = {"vcov_": "vcov", "Letters": "letters", "reversed": "reverse", "decre
 
 
 def _renamed(options: dict[str, Any]) -> dict[str, Any]:
-    """By their names in `formulapi`. `adjust` may be abbreviated."""
+    """The options under their names in `formulapi`. `adjust` may be abbreviated."""
     options = {_RENAMED.get(name, name): value for name, value in options.items()}
     if "lmer_df" in options:
         options["mode"] = choose("lmer_df", str(options.pop("lmer_df")).lower(), ("satterthwaite", "asymptotic"))

@@ -65,7 +65,7 @@ def cv_glmnet(x: Any, y: Any = None, **options: Any) -> CrossValidatedFit:
 
 
 def coefficients_at(fit: PenalisedFit | PenaltyPath, s: Any, exact: bool = False) -> pd.Series | pd.DataFrame:
-    """As in R, they are interpolated between the penalties of the path unless they are to be `exact`."""
+    """The coefficients at the penalty `s`; as in R, interpolated along the path unless `exact`."""
     if s is None:
         return fit.coef
     model = fit._first if isinstance(fit, PenaltyPath) else fit._model

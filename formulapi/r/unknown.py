@@ -1,4 +1,4 @@
-"""What to say of a name that neither `formulapi` nor `formulapi.r` has."""
+"""Advice on a name that neither `formulapi` nor `formulapi.r` has."""
 
 from collections.abc import Collection
 

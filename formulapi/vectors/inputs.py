@@ -21,7 +21,7 @@ def check_length(what: str, length: float) -> int:
 
 
 def as_vector(name: str, value: Any) -> np.ndarray | pd.Categorical:
-    """One dimension of values. A scalar or string is one value, and a matrix is read by columns."""
+    """The values in one dimension. A scalar or string is one value, and a matrix is read by columns."""
     if isinstance(value, pd.DataFrame | Set):
         raise FormulapiError(f"`{name}` must be a list, array or column, not a {type(value).__name__}.")
     if isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):

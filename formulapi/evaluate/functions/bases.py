@@ -131,7 +131,7 @@ def _polynomial(
 
 
 def _degree_combinations(variables: int, most: int) -> list[tuple[int, ...]]:
-    """Those that sum to at most `most`, the first variable varying fastest."""
+    """The degrees that sum to at most `most`, the first variable's varying fastest."""
     found: list[tuple[int, ...]] = [()]
     for _ in range(variables):
         found = [(degree, *rest) for rest in found for degree in range(most - sum(rest) + 1)]

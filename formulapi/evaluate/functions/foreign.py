@@ -51,11 +51,11 @@ class Foreign:
         return decode(as_array(result))
 
     def by_row(self, values: Sequence[Value]) -> list[Value]:
-        """Those of the arguments that have a value for each row."""
+        """The arguments that have a value for each row."""
         return [value for value, fixed in zip(values, self.are_constant, strict=True) if not fixed]
 
     def probe(self, *values: Value) -> Any:
-        """What one partition of the training rows shows; nothing if it is empty."""
+        """A probe of one partition of the training rows; None if it is empty."""
         if not length(self.by_row(values)[0]):
             return None
         result, rows = self(*values), telling_rows(self.by_row(values), _PROBED_ROWS)

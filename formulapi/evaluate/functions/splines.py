@@ -1,4 +1,4 @@
-"""B-splines and natural cubic splines, as R's `bs` and `ns` parametrise them."""
+"""B-splines (de Boor 1978) and natural cubic splines, as R's `bs` and `ns` parametrise them."""
 
 from collections.abc import Callable
 from dataclasses import replace

@@ -70,7 +70,7 @@ class BlockMatrix:
         return np.vstack([block[places[own] - rows.start] for block, own, rows in parts])
 
     def held(self) -> "BlockMatrix":
-        """The same matrix for many passes: built once, if it is no larger than a block may be."""
+        """The matrix for many passes: built once, if it is no larger than a block may be."""
         if self.row_count * self.width > _BLOCK_NUMBERS:
             return self
         return array_matrix(self.dense(), self.has_intercept, self.shifts)

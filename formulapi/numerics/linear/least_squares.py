@@ -1,4 +1,4 @@
-"""Weighted least squares by QR, refined in higher precision when rounding would show."""
+"""Weighted least squares by QR, with iterative refinement (Björck 1996) when rounding would show."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Solution:
 
     @cached_property
     def coefficients(self) -> Floats:
-        """Those of the original columns; NaN where aliased."""
+        """The coefficients of the original columns; NaN where aliased."""
         shifts = self.factorization.shifts
         if self.correction is None:
             return self.factorization.reported(shifts.original_coefficients(self.working))

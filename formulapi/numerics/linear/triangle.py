@@ -21,7 +21,7 @@ def triangle_of(blocks: Iterable[Floats], width: int) -> Floats:
 
 
 def triangle_by_products(blocks: Iterable[Floats], width: int, most_condition: float) -> Floats | None:
-    """The same at a third of the cost. That squares the condition number, so it is None if that is not small."""
+    """R as the Cholesky factor of A'A, at a third of a QR's cost; None unless the condition number is small."""
     products = np.zeros((width, width), order="F")
     for block in blocks:
         products = blas.dsyrk(1.0, block, 1.0, products, trans=1, overwrite_c=True)

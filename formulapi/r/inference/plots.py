@@ -55,7 +55,7 @@ def _parameters(style: dict[str, Any]) -> Parameters:
 
 
 def _restyle_lines(lines: list[Any], style: dict[str, Any], col: Any) -> None:
-    """Only in what was asked for. The values are recycled over the lines."""
+    """Set the colours, types and widths that were asked for, recycled over the lines."""
     asked = {"color": col, "linestyle": style.get("lty"), "linewidth": style.get("lwd")}
     for line, look in zip(lines, line_looks(replace(_parameters(style), col=col), len(lines)), strict=True):
         line.set(**{name: look[name] for name, value in asked.items() if value is not None})

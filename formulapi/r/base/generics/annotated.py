@@ -6,7 +6,7 @@ import pandas as pd
 
 
 class AnnotatedTable(pd.DataFrame):
-    """Whatever is computed from it is a plain DataFrame."""
+    """A DataFrame with attributes. Anything computed from it is a plain DataFrame."""
 
     _metadata: ClassVar[list[str]] = ["df", "residual_scale", "fitted", "residuals", "model"]
 

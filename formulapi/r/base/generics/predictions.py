@@ -84,7 +84,7 @@ def _forecast(fit: SeriesFit, steps: Any, se_fit: bool | None, /, n_ahead: Any =
 
 
 def _chosen_terms(table: pd.DataFrame, terms: Any) -> pd.DataFrame:
-    """With intervals or standard errors, the terms are the inner level of the columns."""
+    """The columns of some terms, which beside intervals or standard errors are the inner level."""
     labels = list(table.columns.unique(-1))
     known = dict(zip(labels, labels, strict=True)) | dict(enumerate(labels, 1))
     wanted = np.ravel(np.array(terms, object)).tolist()

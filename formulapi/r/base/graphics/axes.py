@@ -28,7 +28,7 @@ _BOXES = {
 
 
 def new_axes(given: Parameters) -> Any:
-    """Those given, else the page's next cell, else the current ones if they are still blank, else a new figure's."""
+    """The axes given, else the page's next cell, else the current axes if still blank, else a new figure's."""
     pyplot, ax = require("matplotlib.pyplot", "plot"), given.ax
     if ax is None and not pages.is_divided() and pyplot.get_fignums():
         current = pyplot.gca()

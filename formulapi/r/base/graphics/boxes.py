@@ -39,7 +39,7 @@ _NOTCH = 1.58  # McGill, Tukey and Larsen (1978)
 
 @dataclass(frozen=True, eq=False)
 class Boxes:
-    """What `boxplot` drew. `stats` has a column for each box: a whisker, a hinge, the median, a hinge, a whisker."""
+    """The result of `boxplot`. `stats` has a column a box: a whisker, a hinge, the median, a hinge, a whisker."""
 
     names: list[str]
     stats: Floats = field(repr=False)
@@ -214,7 +214,7 @@ def boxes_of(samples: Named, reach: float) -> Boxes:
 
 
 def _hinges(ordered: Floats) -> list[float]:
-    """The medians of the lower half, the whole and the upper half. Both halves have the middle value."""
+    """Tukey's (1977) hinges and the median between them. Both halves have the middle value."""
     half = (len(ordered) + 1) // 2
     parts = (ordered[:half], ordered, ordered[-half:])
     return [float(part[(len(part) - 1) // 2] + part[len(part) // 2]) / 2 for part in parts]

@@ -20,7 +20,7 @@ _MOST_NAMED = 60
 
 
 def bar_plot(counts: pd.Series, given: Parameters, border: Any = "black") -> Any:
-    """At R's places: bars of width 1, 0.2 apart."""
+    """Draw bars at R's places: of width 1, and 0.2 apart."""
     ax, left = new_axes(given), 0.2 + 1.2 * np.arange(len(counts))
     given = replace(given, col=for_groups("col", given.otherwise(col="gray").col, counts.index))
     draw_bars(ax, left, left + 1, 0, counts.to_numpy(float), given, for_groups("border", border, counts.index))

@@ -180,7 +180,7 @@ def scatter_matrix(
 
 
 def _ticks(ax: Any, row: int, column: int, count: int) -> None:
-    """As in R, on the outer edges only, and on alternate sides."""
+    """Show ticks as R does: on the outer edges only, and on alternate sides."""
     sides = {
         "bottom": row == count - 1 and column % 2 == 0,
         "top": row == 0 and column % 2 == 1,

@@ -34,7 +34,7 @@ _PERIODS = {"day": "D", "week": "W", "month": "M", "quarter": "Q", "year": "Y"}
 
 @dataclass(frozen=True, eq=False)
 class Histogram:
-    """What `hist` counted. `figure` is None if nothing was drawn."""
+    """The result of `hist`. `figure` is None if nothing was drawn."""
 
     breaks: Floats
     counts: Integers
@@ -164,7 +164,7 @@ def _breaks(known: Floats, given: Any) -> Floats:
 
 
 def _period_starts(seconds: Floats, timezone: Any, period: str) -> Any:
-    """Those of the calendar's periods that hold the moments, and of the next."""
+    """The starts of the calendar's periods that hold the moments, and of the next period."""
     clock = timestamps(seconds[np.isfinite(seconds)], timezone).tz_localize(None)
     if clock.empty:
         raise FormulapiError("A histogram needs at least one date that is not missing.")
@@ -173,6 +173,7 @@ def _period_starts(seconds: Floats, timezone: Any, period: str) -> Any:
 
 
 def _cell_count(known: Floats, rule: str) -> float:
+    """The number of cells by Sturges (1926), Scott (1979), or Freedman and Diaconis (1981)."""
     if rule == "sturges" or len(known) == 1:
         return math.ceil(math.log2(len(known)) + 1)
     if rule == "scott":

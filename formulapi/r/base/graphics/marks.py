@@ -80,7 +80,7 @@ def _draw_symbols(ax: Any, x: Floats, y: Floats, given: Parameters) -> None:
 
 
 def _rgba(spelled: Any) -> Floats:
-    """One row if all are the same, which matplotlib draws much faster."""
+    """The colours as numbers; one row if all are the same, which matplotlib draws much faster."""
     codes, distinct = pd.factorize(spelled)
     table = require("matplotlib.colors", "plot").to_rgba_array(distinct.tolist())
     return table if len(table) <= 1 else table[codes]

@@ -19,7 +19,7 @@ _MOST_CELLS = 10
 
 @dataclass(frozen=True)
 class Parameters:
-    """As the user gave them. None leaves the choice to the function that draws."""
+    """Graphical parameters as the user gave them. None leaves the choice to the function that draws."""
 
     col: Any = None
     bg: Any = None
@@ -59,17 +59,17 @@ class Parameters:
 
     @classmethod
     def of(cls, function: str, given: Mapping[str, Any], **usual: Any) -> "Parameters":
-        """Those `given`, over the function's `usual` ones, over what `par` has set."""
+        """The parameters `given`, over the function's `usual` ones, over those that `par` has set."""
         refuse_unknown(function, [name for name in given if name not in LAYOUT], NAMES)
         chosen = {name: value for name, value in given.items() if name in NAMES and value is not None}
         return cls(**{**_defaults, **usual, **chosen})
 
     def otherwise(self, **usual: Any) -> "Parameters":
-        """With `usual` in place of those that are still open."""
+        """A copy with `usual` in place of the parameters that are still None."""
         return replace(self, **{name: value for name, value in usual.items() if getattr(self, name) is None})
 
     def by_point(self, change: Callable[[str, Any], Any]) -> "Parameters":
-        """With a change to each of those that may have a value for each point."""
+        """A copy with a change to each parameter that may have a value for each point."""
         return replace(self, **{name: change(name, getattr(self, name)) for name in ("col", "bg", "pch", "cex")})
 
 

@@ -1,4 +1,4 @@
-"""What an axis measures (numbers, dates or levels), and where values stand on it."""
+"""The scale of an axis (numbers, dates or levels), and where values stand on it."""
 
 import weakref
 from collections.abc import Iterable, Mapping
@@ -32,7 +32,7 @@ class Scale:
         return cls(levels=dict(zip(map(label_of, names), places, strict=False)))
 
     def places(self, counted: Floats) -> Floats:
-        """Those of numbers that are counted as R does."""
+        """The places on the axis of numbers that are counted as R does."""
         return counted if self.dates is None else counted * (self.dates.unit / SECONDS_PER_DAY) + _epoch()
 
     def counted(self, places: Floats) -> Floats:
@@ -66,7 +66,7 @@ class Positions:
 
 
 def scale_of(axis: Any) -> Scale:
-    """That of the plot which drew the axis. Another library's plot is read from its ticks."""
+    """The scale of the plot that drew the axis. Another library's plot is read from its ticks."""
     if axis in _SCALES:
         return _SCALES[axis]
     locator = axis.get_major_locator()

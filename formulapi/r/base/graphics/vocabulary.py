@@ -62,7 +62,7 @@ def _known_colours() -> dict[str, Any]:
 
 
 def colour(given: Any) -> str | None:
-    """As #RRGGBBAA, or None if it is not a colour. R's names come first: its green and grey are not matplotlib's."""
+    """The colour as #RRGGBBAA, or None if it is none. R's names come first: its green is not matplotlib's."""
     known, colors = _known_colours(), require("matplotlib.colors", "plot")
     if isinstance(given, str) and given.isdecimal():
         given = int(given)
@@ -121,7 +121,7 @@ def rgb(red: Any, green: Any, blue: Any, alpha: Any = None, maxColorValue: float
 
 
 def symbol(given: Any) -> Symbol | None:
-    """None for a missing one, which is not drawn."""
+    """The symbol for a `pch`; None for a missing one, which is not drawn."""
     if pd.isna(given) or given in ("", " ", -1, 32):
         return None
     if not isinstance(given, str):

@@ -95,7 +95,7 @@ class Dialect:
         return "".join(pieces)
 
     def _may_enclose(self, mark: str, text: str) -> bool:
-        """False if each field has the mark twice or not at all. That is usual, and far quicker seen than by pattern."""
+        """Whether quotes may hide a separator. Usually each field has two or none, which is quick to see."""
         kept = f"{mark}{self.sep}{self.comment}\n"
         if mark not in text or not (self.sep and kept.isascii()):
             return mark in text

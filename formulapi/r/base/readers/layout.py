@@ -58,7 +58,7 @@ def refuse_doubtful_row_names(rows: Any, dialect: Dialect) -> None:
 
 
 def _are_row_numbers(labels: list[str], rows: Any, dialect: Dialect) -> bool:
-    """Those of a whole table; or of a part, if no field can have been split."""
+    """Whether the labels number a whole table's rows; or a subset's, if no field can have been split."""
     if not all(label.isdecimal() for label in labels):
         return False
     is_whole = any(labels == list(map(str, range(first, first + len(labels)))) for first in (0, 1))

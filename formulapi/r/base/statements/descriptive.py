@@ -21,7 +21,7 @@ from .inputs import as_pandas, sample_value, value_of
 
 
 def summarised(name: str, x: Any, na_rm: bool = False) -> Any:
-    """What the summary of that name gives in a formula: one number or date, or an array of them."""
+    """The summary of that name, as in a formula: one number or date, or an array of them."""
     return _summary_of(name, value_of("x", x), na_rm)
 
 

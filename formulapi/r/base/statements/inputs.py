@@ -139,7 +139,7 @@ def factor_of(value: Value) -> Factor:
 
 
 def named_arguments(function: str, unnamed: Sequence[Any], named: Mapping[str, Any]) -> Named:
-    """As in R, an argument that is a plain variable goes by that variable's name."""
+    """The arguments with their names. As in R, a plain variable goes by its own name."""
     places = tuple(map(str, range(len(unnamed))))
     typed = caller_arguments(function, places) if unnamed else {}
     texts = [typed.get(place) or caller_name(thing, "") for place, thing in zip(places, unnamed, strict=True)]
