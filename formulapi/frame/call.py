@@ -35,6 +35,7 @@ class ModelCall:
     shown: Mapping[str, Node]
     formula: Formula  # with `.` written out
     lacks_rows: bool = False  # it was pickled without the rows that the fit did not use
+    search: object = None  # the stepwise search that chose the formula, which cross-validation repeats
 
     @property
     def table(self) -> Table | None:

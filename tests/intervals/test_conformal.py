@@ -96,3 +96,10 @@ def test_an_estimated_variance_is_that_of_each_fold():
     np.testing.assert_allclose(plus[["lwr", "upr"]].T, [np.sort(lows, 0)[-36], np.sort(highs, 0)[35]], rtol=1e-6)
     margin = 1.644853627 * np.sqrt(np.mean(np.square(scores))) * spread(fit, NEW)
     np.testing.assert_allclose(plain["upr"] - plain["fit"], margin, rtol=1e-5)
+
+
+def test_a_large_model_without_coefficients_takes_three_folds():
+    random = np.random.default_rng(1)
+    data = {"x": random.normal(size=20_000), "y": random.normal(size=20_000)}
+    fit = fp.learner(pytest.importorskip("sklearn.linear_model").LinearRegression(), "y ~ x", data)
+    assert fit.predict({"x": 1}, "prediction").equals(fit.predict({"x": 1}, "prediction", folds=3))

@@ -21,7 +21,7 @@ Split = tuple[Integers, Integers]  # the places of the rows to fit, and of those
 
 @runtime_checkable
 class Splitter(Protocol):
-    """One of scikit-learn's, such as `KFold`."""
+    """A scikit-learn splitter, such as `KFold`."""
 
     def split(self, X: Any, y: Any, groups: Any) -> Iterable[Split]: ...
 
@@ -139,12 +139,12 @@ def _report(folds: int, held_out: pd.Series, splitter: str | None, errors: dict[
 def cross_validate(
     fit: Any, folds: Any = None, *, groups: Any = None, seed: Any = None
 ) -> CrossValidation | ClassValidation:
-    """Estimate a model's error on new rows.
+    """Estimate a model's error on new rows (Stone 1974).
 
     Parameters
     ----------
     fit : any fit with a formula
-        Each fold learns its own knots, breaks, means and parameters. Factor levels stay.
+        Each fold learns its own knots, breaks, means and parameters, and repeats a `step`. Factor levels stay.
     folds : int, array or splitter, optional
         The number of random folds, or a fold label for each row of the data. By default one row is left
         out at a time, which for lm needs no refits. For a mixed model, whole groups take the place of rows.

@@ -1,8 +1,8 @@
-"""Folds, and fits that learned nothing from a fold: neither parameters, nor the formula's knots and means."""
+"""Folds, and fits that learned nothing from a fold: no parameters, knots, means or choice of terms."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pandas as pd
@@ -15,9 +15,13 @@ from ..._support.progress import progress
 from ...design.relearn import Relearned, only_rescales, to_relearn
 from ...frame.frame import Frame
 from ...frame.rows import Rows
-from ...protocols import Classes, Clustered, LeastSquares, Model
+from ...protocols import Classes, Clustered, LeastSquares, Model, TermSubsets
 from ...tables.pairing import aligned
 
+if TYPE_CHECKING:
+    from .stepwise import Search
+
+_MOST_SEARCHES = 100
 _MOST_REFITS = 2000  # of an lm, one for each row; beyond this, the formula is relearned for groups of rows
 _RELEARNED_GROUPS = 20
 
@@ -65,6 +69,20 @@ class Fold:
         padded[places] = found
         return padded
 
+    def at_rows(self, rows: Integers, compute: Callable[[Model, Frame], Floats]) -> Floats:
+        """`at` for some of the fitted rows, which have every variable that the fold may have chosen."""
+        return self.at(self.relearned.fitted.take(rows), compute)
+
+
+def search_behind(model: Model) -> "Search | None":
+    """The stepwise search that chose the model's terms."""
+    if isinstance(search := model.call.search, str):
+        raise FormulapiError(
+            f"`step` chose these terms with every row in view, and no fold can repeat the search: {search}. Mend that "
+            "and search again; or, to take the formula as if it had been given beforehand, use fit.update()."
+        )
+    return cast("Search | None", search) if isinstance(model, TermSubsets) else None
+
 
 def positions_without(model: Model, held_out: Integers, whole_table: bool = False) -> Integers:
     """The table's rows that teach a fold: those in use or, as for the fit itself, all; less the frame's `held_out`."""
@@ -77,12 +95,16 @@ def positions_without(model: Model, held_out: Integers, whole_table: bool = Fals
 
 def fit_without(model: Model, train: Integers, held_out: Integers, whole_table: bool = False) -> Fold | None:
     """The fit to the frame's rows `train`; None if that failed."""
-    to_relearn(model.frame)  # what no fold can learn is refused
+    search = search_behind(model)
+    whole = model.frame if search is None else search.frame
+    to_relearn(whole)  # what no fold can learn is refused
     seen = positions_without(model, held_out, whole_table)
     try:
         with silenced():
-            relearned = Relearned.of(model.frame, model.call.workspace, seen)
-            frame, _ = relearned.applied(model.frame.take(train))
+            relearned = Relearned.of(whole, (search or model).call.workspace, seen)
+            frame, _ = relearned.applied(whole.take(train))
+            if search is not None:
+                model = search.repeated(relearned.applied(whole.take(np.setdiff1d(train, held_out)))[0])
         return Fold(model.fold_fit(frame, seen), relearned)
     except FormulapiError:
         return None
@@ -100,7 +122,7 @@ def means_by(fold: Fold | None, model: Model, rows: Integers) -> Floats:
     """The fold's predictions for some rows of the model's frame, or NaN."""
     try:
         if fold is not None:
-            return fold.at(model.frame.take(rows), lambda other, frame: other.mean_at(frame))
+            return fold.at_rows(rows, lambda other, frame: other.mean_at(frame))
     except FormulapiError:
         pass
     return np.full((len(rows), len(model.levels)) if isinstance(model, Classes) else len(rows), np.nan)
@@ -108,23 +130,24 @@ def means_by(fold: Fold | None, model: Model, rows: Integers) -> Floats:
 
 def has_closed_form(model: Model) -> bool:
     """Whether one row can be left out with no refit."""
-    return isinstance(model, LeastSquares) and only_rescales(model.frame, model.predictor.design)
+    is_given = model.call.search is None
+    return is_given and isinstance(model, LeastSquares) and only_rescales(model.frame, model.predictor.design)
 
 
 def leave_one_out_residuals(model: LeastSquares) -> Floats:
-    """Those of a linear model with fixed columns; NaN where the other rows cannot predict a row."""
+    """The PRESS residuals (Allen 1974) of fixed columns; NaN where the other rows cannot predict a row."""
     hat = model.scores().leverages()
     return model.working_residuals / np.where(hat < 1, 1 - hat, np.nan)
 
 
 def _leave_one_out_by_groups(model: LeastSquares, whole_table: bool) -> Floats:
-    """Each row is left out of the coefficients, and its whole group out of what the formula learns."""
+    """Residuals with each row left out of the coefficients, and its whole group out of all else that is learned."""
     rows, residuals = model.frame.counted_rows, np.full(len(model.frame), np.nan)
     labels = assign_folds(model, _RELEARNED_GROUPS, 0)
     for group in progress(range(_RELEARNED_GROUPS), "Cross-validation"):
         own = rows[labels == group]
         if (fold := fit_without(model, rows, own, whole_table)) is not None:
-            found = fold.at(model.frame.take(rows), lambda other, _: leave_one_out_residuals(cast(LeastSquares, other)))
+            found = fold.at_rows(rows, lambda other, _: leave_one_out_residuals(cast(LeastSquares, other)))
             residuals[own] = found[labels == group]
     lost = np.flatnonzero(np.isnan(residuals[rows]))  # as when all rows of a level fell in one group
     for place in lost.tolist() if len(lost) <= _MOST_REFITS else ():
@@ -140,7 +163,7 @@ def held_out_predictions(model: Model, folds: Any, seed: Any, whole_table: bool 
     if folds is None and isinstance(model, LeastSquares):
         if has_closed_form(model):
             return (model.observed(model.frame) - leave_one_out_residuals(model))[rows]
-        if len(rows) > _MOST_REFITS:
+        if len(rows) > (_MOST_REFITS if model.call.search is None else _MOST_SEARCHES):
             return (model.observed(model.frame) - _leave_one_out_by_groups(model, whole_table))[rows]
     predictions = means_by(None, model, rows)
     labels = np.arange(len(rows)) if folds is None else assign_folds(model, folds, seed)

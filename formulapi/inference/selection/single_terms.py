@@ -11,6 +11,7 @@ from ..._support.caller import warn
 from ..._support.errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, Terms, term_code, terms_of
+from ...frame.frame import Frame
 from ...protocols import FTest, LeastSquares, LinearBasis, Regression, Submodel, Submodels, TermSubsets, model_of
 from ...protocols.uncertainty import f_tail
 from ...report.numbers import Cell, format_number
@@ -184,11 +185,14 @@ def deletions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
     return _table(model, "deletions", base, others, scores, model.nobs, test, criterion)
 
 
-def additions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: Criterion) -> AnovaTable:
+def additions(
+    model: TermSubsets, terms: Sequence[Term], test: str, criterion: Criterion, fold: Frame | None = None
+) -> AnovaTable:
     labels = [":".join(term) for term in terms]
     added = " + ".join(map(term_code, terms))
     call = replace(model.call, arguments={**model.call.arguments, **model.reading.written_parts(model.call)})
     frame, design = model.reading.prepare(call.with_formula(call.updated_formula(f"~ . + {added}")))
+    frame = frame if fold is None else fold
     if len(frame) < len(model.frame):
         warn(f"The terms to add have missing values, so only {len(frame)} of {len(model.frame)} rows are compared.")
     label_of = {term.variables: term.label for term in design.terms}

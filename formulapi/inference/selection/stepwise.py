@@ -1,13 +1,19 @@
 """Stepwise choice of terms by AIC (Akaike 1974; Venables and Ripley 2002)."""
 
+import functools
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple, TypeVar, get_args
 
 from ..._support.arguments import choose, whole_number
+from ..._support.caller import silenced
 from ..._support.errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, term_code, terms_of
+from ...frame.call import ModelCall
+from ...frame.frame import Frame
 from ...protocols import Fitted, TermSubsets, changed, model_of
 from ...report.numbers import Cell, format_number
 from ...report.printout import show
@@ -23,6 +29,54 @@ Row = dict[str, Cell]
 class _Change(NamedTuple):
     shown: str
     code: str
+
+
+@dataclass(frozen=True)
+class _Rules:
+    lower: tuple[Term, ...]
+    upper: tuple[Term, ...]
+    direction: str
+    criterion: Criterion
+    steps: int
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """A stepwise search, kept so that each fold can choose its own terms (Ambroise and McLachlan 2002)."""
+
+    start: Fitted
+    call: ModelCall  # which, like `frame`, has every variable in the scope
+    frame: Frame
+    rules: _Rules
+
+    def repeated(self, fold: Frame) -> TermSubsets:
+        """The model that the search chooses on some rows of `frame`."""
+        start = model_of(self.start, TermSubsets, "step")
+        fit = _with_call(self.start, self.call.with_formula(start.call.formula))
+        return [model for _, _, model in _walk(fit, self.rules, "none", False, fold)][-1]
+
+    def __reduce__(self) -> tuple[type[str], tuple[str]]:
+        return str, ("a pickled fit does not keep the columns that the search passed over",)
+
+
+def _search_from(fit: Fitted, rules: _Rules) -> Search | str:
+    """The search, or the reason why no fold can repeat it."""
+    start = model_of(fit, TermSubsets, "step")
+    if (call := start.call).search is not None:
+        return "the search began at the result of another"
+    offered = {name: None for term in rules.upper for name in term if name not in start.frame.stores}
+    if rules.direction == "backward" or not offered:
+        return Search(fit, call, start.frame, rules)
+    with suppress(FormulapiError), silenced():
+        call = replace(call, arguments={**call.arguments, **start.reading.written_parts(call)})
+        call = call.with_formula(call.updated_formula(" + ".join(["~ .", *(term_code((name,)) for name in offered)])))
+        if len(frame := start.reading.prepare(call)[0]) == len(start.frame):
+            return Search(fit, call, frame, rules)
+    return "some terms of its scope are missing or undefined in the fitted rows"
+
+
+def _with_call(fit: F, call: ModelCall) -> F:
+    return replace(fit, _model=replace(model_of(fit, TermSubsets, "step"), call=call))
 
 
 def step(
@@ -76,38 +130,43 @@ def search(
     """The chosen fit, and the models on the way to it."""
     model = model_of(fit, TermSubsets, "step")
     direction = choose("direction", direction or ("backward" if scope is None else "both"), get_args(Direction))
-    lower, upper = _bounds(model, scope)
-    if not math.isfinite(score := criterion.of(model)):
+    rules = _Rules(*_bounds(model, scope), direction, criterion, whole_number("steps", steps, 0))
+    if not math.isfinite(criterion.of(model)):
         raise FormulapiError(
             "The AIC is not finite for a perfect fit or a quasi family, so step cannot compare models. Use drop1."
         )
-
-    def announce(title: str) -> None:
+    stages, chosen = [], fit
+    for change, chosen, model in _walk(fit, rules, test, bool(trace)):  # noqa: B007
+        stages.append(Stage.of(change, model, score := criterion.of(model)))
         if trace:
+            title = "\nStep" if change else "Start"
             show(f"{title}:  AIC={format_number(round(score, 2))}\n{wrapped(model.call.formula)}\n")
+    return _with_call(chosen, replace(model.call, search=_search_from(fit, rules))), stages
 
-    announce("Start")
-    stages = [Stage.of("", model, score)]
-    for _ in range(whole_number("steps", steps, 0)):
-        terms = terms_of(model.call.formula).terms
-        to_drop = [] if direction == "forward" else droppable(terms, lower)
-        to_add = [] if direction == "backward" else addable(terms, upper)
-        if (change := _best_change(model, to_drop, to_add, criterion, test, bool(trace))) is None:
-            break
-        previous, before = model, score
-        fit = changed(fit, f"~ . {change.code}", model.reading.written_parts(model.call), is_nested=True)
+
+def _walk(
+    fit: F, rules: _Rules, test: str, trace: bool, fold: Frame | None = None
+) -> Iterator[tuple[str, F, TermSubsets]]:
+    """The start and each step: its change, its fit, and its model, on the rows of `fold` if there is one."""
+
+    def model_for(fit: F) -> TermSubsets:
         model = model_of(fit, TermSubsets, "step")
+        return model if fold is None else model.refit(fold)
+
+    yield "", fit, (model := model_for(fit))
+    for _ in range(rules.steps):
+        if (change := _best_change(model, rules, test, trace, fold)) is None:
+            return
+        fit = changed(fit, f"~ . {change.code}", model.reading.written_parts(model.call), is_nested=True)
+        previous, model = model, model_for(fit)
         if len(model.frame) != len(previous.frame):
             raise FormulapiError(
                 f"After the step `{change.shown}` the model uses {len(model.frame)} rows, not {len(previous.frame)}, "
                 "so the AICs cannot be compared. Drop the rows with missing values first."
             )
-        score = criterion.of(model)
-        announce("\nStep")
-        stages.append(Stage.of(change.shown, model, score))
-        if score >= before + 1e-7:
-            break
-    return fit, stages
+        yield change.shown, fit, model
+        if rules.criterion.of(model) >= rules.criterion.of(previous) + 1e-7:
+            return
 
 
 def _bounds(model: TermSubsets, scope: Any) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
@@ -124,16 +183,17 @@ def _bounds(model: TermSubsets, scope: Any) -> tuple[tuple[Term, ...], tuple[Ter
     return lower, upper
 
 
-def _best_change(
-    model: TermSubsets, to_drop: list[Term], to_add: list[Term], criterion: Criterion, test: str, trace: bool
-) -> _Change | None:
+def _best_change(model: TermSubsets, rules: _Rules, test: str, trace: bool, fold: Frame | None) -> _Change | None:
     """A change such as `- x`, or None if none helps."""
+    own = terms_of(model.call.formula).terms
+    to_drop = [] if rules.direction == "forward" else droppable(own, rules.lower)
+    to_add = [] if rules.direction == "backward" else addable(own, rules.upper)
     rows: dict[str, Row] = {}
     changes: dict[str, _Change] = {}
-    for sign, terms, tabulate in (("-", to_drop, deletions), ("+", to_add, additions)):
+    for sign, terms, tabulate in (("-", to_drop, deletions), ("+", to_add, functools.partial(additions, fold=fold))):
         if not terms:
             continue
-        table = tabulate(model, terms, test, criterion)
+        table = tabulate(model, terms, test, rules.criterion)
         columns = table.columns
         for place, label in enumerate(table.rows):
             name = f"{sign} {label}" if place else label

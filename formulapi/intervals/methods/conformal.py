@@ -14,6 +14,7 @@ import numpy as np
 from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
+from ...design.relearn import Relearned
 from ...frame.frame import Frame
 from ...inference.selection.folds import Fold, fold_fits, has_closed_form, leave_one_out_residuals
 from ...protocols import Band, Coverage, LeastSquares, Model, Parametric, Quantiles
@@ -120,7 +121,9 @@ def _cv_plus(model: Model, frame: Frame, coverage: Coverage, options: Options) -
             raise FormulapiError(
                 "The model could not be refitted without one fold. Use more `folds`, or `calibration`."
             )
-        scores[places] = other.at(model.frame.take(rows[places]), functools.partial(_scores_on, coverage=coverage))
+        scores[places] = other.at_rows(rows[places], functools.partial(_scores_on, coverage=coverage))
+        if model.call.search is not None:  # new rows need not have the variables that a fold chose
+            other = Fold(model, Relearned(model.frame, {}))
         ends = other.at(frame, lambda fit, new: np.column_stack([*_anchors(fit, new, coverage), _scale(fit, new)])).T
         anchors.append(ends[:2] * [[-1], [1]])
         scales.append(ends[2])

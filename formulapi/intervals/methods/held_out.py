@@ -13,10 +13,11 @@ from ..request import Options
 _DEFAULT_FOLDS = 10
 _FEWEST_FOLDS = 3
 _AMPLE_ROWS = 2000  # for each coefficient, from which a fit to two thirds of the rows is as good as one to all
+_LEARNER_RANK = 10  # stands for the coefficients of a model that has none
 
 
 def default_folds(model: Model) -> int:
-    if isinstance(model, Parametric) and model.nobs >= _AMPLE_ROWS * max(model.rank, 1):
+    if model.nobs >= _AMPLE_ROWS * (max(model.rank, 1) if isinstance(model, Parametric) else _LEARNER_RANK):
         return _FEWEST_FOLDS
     return min(_DEFAULT_FOLDS, model.frame.weighted_count)
 
@@ -41,7 +42,7 @@ def _held_out_scales(model: Model, labels: Integers | None) -> Floats:
     scales = np.full(len(rows), np.nan)
     for places, other in fold_fits(model, labels):
         if other is not None:
-            scales[places] = other.at(model.frame.take(rows[places]), lambda fit, frame: fit.noise_scale(frame))
+            scales[places] = other.at_rows(rows[places], lambda fit, frame: fit.noise_scale(frame))
     return scales
 
 
