@@ -32,11 +32,15 @@ STEPS = {
     "round(x)": DATA.x.round(),
     "floor(age/3)": DATA.age // 3,
     "is_old(age)": 1.0 * (DATA.age >= 67),
+    "band(x)": DATA.x // 2,
+    "grade(age)": DATA.age % 4,
+    "I(x - x%%2)": DATA.x // 2 * 2,
 }
 
 
 def both_fits(formula, step):
-    env = {"is_old": lambda age: 1.0 * (age >= 67)}
+    env = {"is_old": lambda age: 1.0 * (age >= 67), "band": lambda x: np.floor(x / 2)}
+    env["grade"] = lambda age: np.array([{year: year % 4 for year in range(60, 70)}[each] for each in age])
     return fp.lm(formula.format(step), DATA, env=env), fp.lm(formula.format("s"), DATA.assign(s=STEPS[step]))
 
 
@@ -80,6 +84,27 @@ def test_a_step_follows_the_values_that_at_gives():
     assert_allclose(fp.emmeans(fit, "age", at={"age": [66, 67]})["emmean"], wanted)
     assert_allclose(fp.effects(fit, "age", at={"age": [66, 67]})["fit"], wanted)
     assert_allclose(r.ggpredict(fit, "age [66, 67]")["predicted"], wanted)
+
+
+def test_steps_of_one_column_are_averaged_over_its_bins():
+    made = fp.lm("y ~ g * (I(x < 2) + I(x > 4 & x < 6) + I(x > 6))", DATA)
+    bins = fp.lm("y ~ g * cut(x, c(0, 2, 4, 6, 9))", DATA)
+    assert_allclose(numbers(fp.emmeans(made, "g")), numbers(fp.emmeans(bins, "g")))
+    assert_allclose(numbers(fp.joint_tests(made))[0], numbers(fp.joint_tests(bins))[0])
+    first, second, third, last = fp.emmeans(bins, "x")["emmean"]
+    assert_allclose(fp.emmeans(made, "I(x > 6)")["emmean"], [(first + second + third) / 3, last])
+    assert_allclose(fp.emmeans(made, "I(x < 2) * I(x > 6)")["emmean"], [(second + third) / 2, first, last, np.nan])
+
+
+def test_a_joint_test_of_a_step_is_that_of_its_own_jump():
+    fit = fp.lm("y ~ I(age > 62) + I(age >= 67)", DATA)
+    assert_allclose(fp.joint_tests(fit)["p.value"], fit.tidy()["p_value"][1:])
+
+
+def test_a_function_that_is_flat_in_most_rows_keeps_its_slope():
+    data = DATA.sort_values("x")
+    fit = fp.lm("y ~ hinge(x)", data, env={"hinge": lambda x: np.maximum(x - 8.5, 0)})
+    assert fp.marginal_effects(fit).loc["x", "estimate"] == pytest.approx(fit.coef.iloc[1] * (data.x > 8.5).mean())
 
 
 def test_a_step_inside_a_variable():

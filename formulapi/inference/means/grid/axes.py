@@ -47,7 +47,7 @@ class Axis:
         return [factor.levels[code] for code in factor.codes]
 
     def for_tables(self) -> "Axis":
-        """Without the data. As in R, the numbers that were chosen as a factor's levels become labels."""
+        """The axis without its data. As in R, numbers chosen as a factor's levels become labels."""
         if self.is_factor and self.is_chosen and isinstance(self.values, np.ndarray):
             return Axis.of_labels(self.labels)
         return replace(self, observed=None)
@@ -65,7 +65,7 @@ def categorical(codes: Integers, labels: Sequence[str]) -> pd.Categorical:
 
 
 def every_combination(sizes: Mapping[str, int]) -> dict[str, Integers]:
-    """The first varies fastest."""
+    """The full factorial grid, in which the first axis varies fastest."""
     check_cell_count(count := math.prod(sizes.values()), sizes)
     rest, codes = np.arange(count), {}
     for name, size in sizes.items():

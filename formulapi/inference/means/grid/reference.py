@@ -1,8 +1,11 @@
-"""A model's reference grid: every level of each factor, and each covariate at its mean."""
+"""A model's reference grid: every level of each factor, and each covariate at its mean.
+
+Means over the grid are the population marginal means of Searle, Speed and Milliken (1980).
+"""
 
 import itertools
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -21,7 +24,7 @@ from ....tables.levels import as_factor, codes_in
 from ....tables.values import Factor, Matrix, Times, Value, numbers, take, vector
 from ....vectors.inputs import as_numbers
 from .axes import Axis, every_combination, groups_of, matches
-from .steps import with_steps_as_columns
+from .steps import step_families, with_steps_as_columns
 
 Reducer = Callable[[Floats], Any]
 _GLANCE = 500  # rows that show at once that a column has many values, or that two factors are crossed
@@ -39,6 +42,14 @@ class ReferenceGrid:
     offsets: Mapping[str, Bound] = field(default_factory=dict)
     fixed_offset: float = 0.0
     parents: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    families: Sequence[set[str]] = ()  # of steps that share columns
+    crosses_steps: bool = False  # so that a step's contrasts are its own jump, with its family held fixed
+
+    def linked_steps(self) -> list[list[str]]:
+        """For each family, its axes whose rows can be counted, unless nesting links them already."""
+        nested = set(self.with_parents(self.parents))
+        counted = [name for name, axis in self.axes.items() if axis.observed is not None and name not in nested]
+        return [names for family in self.families if len(names := [x for x in counted if x in family]) > 1]
 
     def varying_in(self, bounds: Iterable[Bound]) -> list[str]:
         """The axes with several values that some expressions read."""
@@ -102,7 +113,8 @@ def reference_grid(
 
     A step is an axis of its own, unless its column is in `at` or is `followed`. None stands for every column.
     """
-    frame, at = frame.counted(), values_by_name(at)
+    plain = frame = frame.counted()
+    at = values_by_name(at)
     if followed is not None:
         names = [column.name for column in frame.recipe.predictors()]
         frame = with_steps_as_columns(frame, [*followed, *(named_key(str(name), names) for name in at)])
@@ -119,7 +131,7 @@ def reference_grid(
         name: _given_axis(column, given[name]) if name in given else _default_axis(column, reduce)
         for name, column in columns.items()
     }
-    grid = ReferenceGrid(design, frame, axes, variables, offsets, offset or 0.0)
+    grid = ReferenceGrid(design, frame, axes, variables, offsets, offset or 0.0, families=step_families(plain, frame))
     return with_nesting(grid) if finds_nesting else grid
 
 

@@ -16,13 +16,13 @@ from ....design.design import Design, Piece
 from ....evaluate.expression import Bound, Reader, blamed_on, columns_in
 from ....tables.levels import codes_in
 from ....tables.values import Value, length, numbers, take
-from .axes import MOST_NUMBERS, Codes, every_combination, groups_of
+from .axes import MOST_NUMBERS, Codes, every_combination, groups_of, matches
 from .reference import ReferenceGrid
 from .weights import Shares, points_of, weighting
 
 
 class MarginalRows(NamedTuple):
-    """Of the design's shifted columns. A cell that has no mean has a row of zeros and an offset of NaN."""
+    """Rows of the design's shifted columns. A cell that has no mean has a row of zeros and an offset of NaN."""
 
     matrix: Floats
     offsets: Floats
@@ -62,6 +62,10 @@ def marginal_rows(grid: ReferenceGrid, cells: Codes, weights: object = "equal") 
     for label, bound in grid.offsets.items():
         offsets += average(functools.partial(offset, label), grid.varying_in([bound]), cells, count, chain)[:, 0]
     is_void = ~(np.isfinite(matrix).all(axis=1) & np.isfinite(offsets))
+    for family in () if grid.crosses_steps else grid.linked_steps():
+        if len(named := [name for name in family if name in cells]) > 1:
+            seen, totals = grid.tally(named)
+            is_void |= ~np.isin(np.arange(count), matches(cells, count, seen, len(totals), named)[0])
     matrix[is_void], offsets[is_void] = 0, np.nan
     return MarginalRows(matrix, offsets)
 

@@ -4,17 +4,21 @@ A step has no slope, and its value at the column's mean stands for one bin alone
 """
 
 import copy
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from ...._support.arrays import Floats
 from ...._support.caller import silenced
-from ....evaluate.expression import Apply, Bound, Column, columns_in, empty_like
+from ...._support.errors import FormulapiError
+from ....evaluate.expression import Apply, Bound, Column, Reader, columns_in, empty_like
 from ....frame.frame import Frame
 from ....frame.raw_columns import raw_column
-from ....tables.values import Factor, Matrix, Value, numbers
+from ....tables.values import Factor, Matrix, Times, Value, numbers, take
 
+STEP = 1e-5  # relative; for a central difference, that balances its error and its rounding
+_GLANCE = 100  # rows that show most slopes at once
 _STEPS = {
     *("cut", "recode", "interaction", "in", "not", "==", "!=", "<", "<=", ">", ">=", "&", "&&", "|", "||", "%/%"),
     *("round", "signif", "floor", "ceiling", "trunc", "sign", "xor", "is.na", "is.finite", "is.infinite"),
@@ -55,7 +59,40 @@ def sloped_columns(frame: Frame, bound: Bound) -> set[str]:
             value = frame.evaluate(bound)
             if isinstance(value, Factor) or len(np.unique(numbers(value))) <= 2:
                 return set()
-    return set().union(*(sloped_columns(frame, argument) for argument in arguments))
+    names = set[str]().union(*(sloped_columns(frame, argument) for argument in arguments))
+    if not may_jump(bound):
+        return names
+    values = {column.name: frame.evaluate(column) for column in columns_in(bound)}
+    return {name for name in names if not _is_flat(bound, values, name)}
+
+
+def _is_flat(bound: Bound, values: Mapping[str, Value], name: str) -> bool:
+    """Whether an expression is level in a numeric column on at least one side of every row."""
+    if not isinstance(column := values[name], np.ndarray | Times):
+        return False
+    seen = numbers(column)
+    unit = float(np.std(seen[np.isfinite(seen)])) if np.isfinite(seen).any() else 0.0
+    for rows in (slice(_GLANCE), slice(None)):
+        some = {each: take(value, rows) for each, value in values.items()}
+        ends = nudged(some[name], unit or 1.0, (-2, -1, 1, 2))
+        try:
+            with silenced():
+                heights = np.array([numbers(Reader(None, {**some, name: end}).evaluate(bound)) for end in ends])
+        except FormulapiError:  # as a look-up table is, between its keys
+            return True
+        with np.errstate(invalid="ignore"):
+            rises = np.abs(heights[1::2] - heights[::2])
+            if (np.fmin(*rises) > 4 * np.spacing(np.abs(heights[0]))).any():
+                return False
+    return True
+
+
+def nudged(value: Value, unit: float, multiples: Iterable[int]) -> list[Value]:
+    """A column moved by multiples of a small step, which shrinks near 0, where log(x) bends sharply."""
+    x = numbers(value)
+    step = STEP * np.where(x == 0, unit, np.clip(np.abs(x), 1e-4 * unit, unit))
+    points: list[Floats] = [x + multiple * step for multiple in multiples]
+    return [replace(value, values=point * value.unit) if isinstance(value, Times) else point for point in points]
 
 
 def columns_with_slopes(frame: Frame) -> set[str]:
@@ -92,6 +129,19 @@ def with_steps_as_columns(frame: Frame, followed: Collection[str] = ()) -> Frame
     reader = copy.copy(frame.reader)
     reader.beside = {**reader.beside, **steps}
     return replace(frame, recipe=replace(frame.recipe, variables=variables), reader=reader)
+
+
+def step_families(plain: Frame, stepped: Frame) -> list[set[str]]:
+    """The sets of steps that share columns. Only some combinations of their values can occur."""
+    families: list[tuple[set[str], set[str]]] = []
+    for label, bound in plain.recipe.variables.items():
+        before, after = ({each.name for each in columns_in(x)} for x in (bound, stepped.recipe.variables[label]))
+        columns, steps = before - after, after - before
+        for family in [family for family in families if family[0] & columns]:
+            families.remove(family)
+            columns, steps = columns | family[0], steps | family[1]
+        families.append((columns, steps))
+    return [steps for _, steps in families if len(steps) > 1]
 
 
 def _are_equal(first: Value, second: Value) -> bool:

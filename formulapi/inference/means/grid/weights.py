@@ -26,7 +26,7 @@ class Shares(NamedTuple):
     given: Sequence[str] = ()
 
     def margin(self, names: Collection[str]) -> "Shares":
-        """Of some of its axes, with weights that sum to 1 for each combination that is given."""
+        """The marginal shares of some axes, which sum to 1 for each combination that is given."""
         kept = [name for name in self.codes if name in names or name in self.given]
         groups, examples = groups_of([self.codes[name] for name in kept], len(self.weights))
         codes, weights = {name: self.codes[name][examples] for name in kept}, np.bincount(groups, self.weights)
@@ -72,6 +72,10 @@ def weighting(grid: ReferenceGrid, names: Collection[str], weights: Any) -> list
     if kind in ("cells", "flat"):
         return [*chain, tallied(counted, [name for name in names if grid.axes[name].observed is not None])]
     if kind == "equal":
+        for family in grid.linked_steps():
+            if own := [name for name in family if name in crossed]:
+                chain.append(tallied(own, [] if grid.crosses_steps else [name for name in family if name in names]))
+                crossed = [name for name in crossed if name not in own]
         return [*chain, *map(even, crossed), *(tallied([name], grid.parents[name]) for name in nested)]
     # As in R, frequencies are taken within the parents of what is nested.
     outer = list(dict.fromkeys(parent for name in nested for parent in grid.parents[name]))

@@ -12,8 +12,9 @@ from ....tables.values import Value, take, vector
 from ..classes import ClassBasis
 from ..combinations import Basis, LinearFunctions
 from ..grid.reference import ReferenceGrid
+from ..grid.steps import STEP
 from ..scales import Scale
-from .changes import STEP, Block, Change, Effect, names_read
+from .changes import Block, Change, Effect, names_read
 
 _BLOCK = 2**18  # numbers
 
@@ -101,7 +102,7 @@ class _Means:
 
     @cached_property
     def _derivatives(self) -> tuple[Floats, Floats]:
-        """The first and second of the mean in the linear predictor, times the rows' shares."""
+        """The first and second derivatives of the mean in the linear predictor, times the rows' shares."""
         step = STEP * np.maximum(np.abs(self.eta), 1e-3 * np.abs(self.eta).mean() or 1.0)
         second = (self.derivative(self.eta + step) - self.derivative(self.eta - step)) / (2 * step)
         return self.shares * self.derivative(self.eta), self.shares * second
@@ -131,5 +132,5 @@ class _Chances:
 
 
 def _weighted_sum(weights: Floats, rows: Floats) -> Floats:
-    """One row stands for all."""
+    """The weighted sum of the rows; a single row stands for all."""
     return weights.sum() * rows[0] if len(rows) == 1 else weights @ rows

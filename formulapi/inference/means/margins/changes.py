@@ -1,7 +1,6 @@
 """How the model matrix of some rows changes when one predictor moves, or is set to a level."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +11,10 @@ from ...._support.errors import FormulapiError
 from ....design.design import Piece
 from ....evaluate.expression import Bound, Column, Reader, blamed_on, columns_in
 from ....frame.raw_columns import RawColumn
-from ....tables.values import Logical, Matrix, Times, Value, numbers, take, text_value, vector
+from ....tables.values import Logical, Matrix, Value, numbers, take, text_value, vector
 from ..grid.reference import ReferenceGrid
 from ..grid.rows import piece_columns, term_columns
-from ..grid.steps import may_jump, sloped_columns
-
-STEP = 1e-5  # relative; for a central difference, that balances its error and its rounding
+from ..grid.steps import may_jump, nudged, sloped_columns
 
 
 class Effect(NamedTuple):
@@ -89,7 +86,7 @@ class Block:
             self.matrix[:, self._columns(term.label)] = term_columns(self._part(piece, {}) for piece in term.pieces)
 
     def slopes(self, effect: Effect) -> Change:
-        """By the product rule, so that a term may have several parts."""
+        """The columns' derivatives by the product rule, so that a term may have several parts."""
         design = self._grid.design
         labels = [label for label, names in self._reads.items() if effect.name in names and label not in design.levels]
         slopes = {label: self._derivative(label, effect) for label in labels} or {effect.name: np.ones((1, 1))}
@@ -118,13 +115,9 @@ class Block:
     def _derivative(self, label: str, effect: Effect) -> Floats:
         if isinstance(self._bounds[label], Column):
             return np.ones((1, 1))
-        value = self._values[effect.name]
-        x = numbers(value)
-        # The step shrinks near 0, where log(x) bends sharply.
-        step = STEP * np.where(x == 0, effect.unit, np.clip(np.abs(x), 1e-4 * effect.unit, effect.unit))
         # Of three quotients side by side, the median is the central one, unless that spans a jump.
-        points = [x + multiple * step for multiple in ((-3, -1, 1, 3) if may_jump(self._bounds[label]) else (-1, 1))]
-        ends = [replace(value, values=end * value.unit) if isinstance(value, Times) else end for end in points]
+        multiples = (-3, -1, 1, 3) if may_jump(self._bounds[label]) else (-1, 1)
+        ends = nudged(self._values[effect.name], effect.unit, multiples)
         with silenced():  # a step out of a function's domain is reported as an undefined effect
             heights = np.array([numbers(self._evaluate(label, {effect.name: end})) for end in ends])
         runs = np.diff([numbers(end) for end in ends], axis=0)

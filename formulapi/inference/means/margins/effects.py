@@ -53,7 +53,7 @@ class MarginalEffects(StatisticsTable):
         return self._table.tidy()[[*self._estimates.axes, *_TIDY]].astype({"term": str})
 
     def summary(self, level: float | None = None) -> "MarginalEffects":
-        """The same effects, with intervals at this level."""
+        """The effects, with confidence intervals at this level."""
         level = self._estimates.level if level is None else proportion("level", level)
         return replace(self, _estimates=replace(self._estimates, level=level))
 
@@ -85,9 +85,9 @@ def marginal_effects(
 ) -> MarginalEffects:
     """Each predictor's effect on the prediction, averaged over the fitted rows, with its delta-method error.
 
-    For a numeric column of the data that is the slope, through every term that it enters. For a factor it is the
-    change from the first level to each other one. A step such as `x > 5`, `cut(x, 3)` or `round(x)` has an effect of
-    its own. polr and multinom get the effects on each class's probability.
+    A numeric column's effect is its slope, through every term that it enters; a factor's is the change from its first
+    level to each other one (Bartus 2005). A step such as `x > 5`, `cut(x, 3)` or `round(x)` has an effect of its
+    own. polr and multinom get the effects on each class's probability.
 
     Parameters
     ----------
