@@ -51,13 +51,11 @@ class Request:
         return None if self.coverage is None else self.coverage.kind
 
     def refuse_idle(self, asked: Coverage) -> None:
-        """An argument of `predict` that this kind of interval, or none, has no use for points to a mistake."""
-        usual, has_weights = coverage_of("confidence", 0.95), self.weights is not None and self.type != "mean"
+        """Refuse an argument that would let the result pass for a bound or a tolerance interval."""
+        usual = coverage_of("confidence", 0.95)
         needs = {
-            "level": (asked.level != usual.level and self.kind is None, "an `interval`"),
             "side": (asked.side != usual.side and self.kind is None, "an `interval`"),
             "content": (asked.content != usual.content and self.kind != "tolerance", 'interval="tolerance"'),
-            "weights": (has_weights and self.kind in (None, "confidence"), "an interval for new observations"),
         }
         for name, (is_idle, need) in needs.items():
             if is_idle:

@@ -87,8 +87,6 @@ def compare_models(
     if not fits or not all(isinstance(fit, Fitted) for fit in fits):
         raise FormulapiError("compare_models takes fits, one argument each. For a list, write compare_models(*fits).")
     level, digits = proportion("conf_level", conf_level), whole_number("digits", digits, 0, 15)
-    if level != 0.95 and not conf_int:
-        raise FormulapiError("`conf_level` has no effect without intervals. Add conf_int=True, or leave it out.")
     shown_level = level if conf_int else None
     parts = _parts(fits, _headings(fits, names), vcov, exponentiate)
     keys = _chosen_keys([part for part, _, _ in parts.values()], keep, drop)

@@ -1,7 +1,7 @@
 """The results of `emmeans` and `emtrends`."""
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
@@ -70,11 +70,6 @@ def with_options(
     return replace(estimates, hypothesis=new, **changes)
 
 
-def _refuse_idle(options: Mapping[str, Any], names: Iterable[str], shown: str) -> None:
-    if idle := [name for name in names if options.get(name) is not None]:
-        raise FormulapiError(f"`{idle[0]}` has no effect on {shown}. Leave it out, or use summary(infer=True).")
-
-
 def _methods_by_factor(chosen: Any, names: list[str]) -> dict[str, Any]:
     """A list is recycled. A dict that names the factors gives their methods; any other holds weights."""
     if isinstance(chosen, Mapping | pd.Series) and any(
@@ -135,10 +130,7 @@ class MarginalMeans(StatisticsTable):
         >>> list(means.summary(infer=True).to_frame())
         ['group', 'emmean', 'SE', 'df', 'lower.CL', 'upper.CL', 't.ratio', 'p.value']
         """
-        estimates = with_options(self._estimates, infer=infer, **options)
-        _refuse_idle(options, [] if estimates.has_intervals else ["level"], "a table without intervals")
-        _refuse_idle(options, [] if estimates.has_tests else ["null", "delta"], "a table without tests")
-        return estimates.table()
+        return with_options(self._estimates, infer=infer, **options).table()
 
     @spelled_out(with_options, but=["infer"])
     def confint(self, level: float | None = None, **options: Any) -> MeansTable:
@@ -150,8 +142,12 @@ class MarginalMeans(StatisticsTable):
         """The `summary` with tests alone; or with `joint`, one F test for each group."""
         if not joint:
             return self.summary([False, True], null=null, **options)
-        _refuse_idle(options, ["level", "adjust", "side", "delta", "seed"], "a joint test")
-        return joint_test_of(with_options(self._estimates, null=null, **options))
+        estimates = with_options(self._estimates, null=null, **options)
+        neutral = {"adjust": "none", "side": side_named("="), "delta": 0}
+        asked = {"adjust": estimates.adjust, **estimates.hypothesis._asdict()}
+        if idle := [name for name in neutral if options.get(name) is not None and asked[name] != neutral[name]]:
+            raise FormulapiError(f"`{idle[0]}` has no effect on a joint test. Leave it out, or leave out `joint`.")
+        return joint_test_of(estimates)
 
     @spelled_out(with_options)
     def update(self, **options: Any) -> "MarginalMeans":
@@ -263,7 +259,6 @@ class MarginalMeans(StatisticsTable):
     @spelled_out(with_options)
     def plot(self, ax: Any = None, **options: Any) -> Any:
         """Draw the intervals, in a panel for each group, and return the figure. The options are those of `summary`."""
-        _refuse_idle(options, ["infer", "null", "delta"], "a plot of intervals")
         return with_options(self._estimates, **options).intervals().plot(ax)
 
     def vcov(self) -> pd.DataFrame:
@@ -279,8 +274,6 @@ class MarginalMeans(StatisticsTable):
     def tidy(self, conf_int: bool | None = None, conf_level: float | None = None) -> pd.DataFrame:
         """The table with the snake_case names of R's broom, with tests and, if asked for or shown, intervals."""
         has_intervals = self._estimates.has_intervals if conf_int is None else bool(conf_int)
-        if conf_level is not None and not has_intervals:
-            raise FormulapiError("`conf_level` has no effect without intervals. Add conf_int=True, or leave it out.")
         return self.summary([has_intervals, True], level=conf_level).tidy()
 
     def _as_in_r(self, heading: str = "") -> "MarginalMeans":

@@ -1,4 +1,4 @@
-"""Values that carry names go by them, and an argument that has no effect is refused."""
+"""Values that carry names go by them, and an argument that would seem to have been used is refused."""
 
 import numpy as np
 import pandas as pd
@@ -109,13 +109,10 @@ def test_the_method_of_the_degrees_of_freedom_by_name():
         (lambda: fp.emmeans(fp.lm("abs(mpg - 20) ~ wt", MTCARS), "1", type="response"), "cannot be undone"),
         (lambda: CYLINDERS.contrast("poly", reverse=True), "`reverse`"),
         (lambda: CYLINDERS.contrast({"a": [1, 0, -1]}, exclude=1), "your own weights"),
-        (lambda: CYLINDERS.confint(null=3), "no effect"),
-        (lambda: CYLINDERS.test(level=0.9), "no effect"),
         (lambda: CYLINDERS.test(joint=True, side=">"), "no effect"),
         (lambda: WOOLS.pairs(simple="wool", by="wool"), "only one"),
         (lambda: WOOLS.contrast(interaction={"tension": "poly"}), "a method for each"),
         (lambda: WOOLS.contrast(interaction=["poly"] * 3), "3 methods"),
-        (lambda: fp.compare_models(CARS, conf_level=0.9), "no effect"),
         (lambda: r.emtrends(CARS, "am", "wt", s=1), "specs"),
         (lambda: r.summary(CYLINDERS, o=1), "object"),
     ],
@@ -123,3 +120,19 @@ def test_the_method_of_the_degrees_of_freedom_by_name():
 def test_refusals(call, message):
     with pytest.raises(fp.FormulapiError, match=message):
         call()
+
+
+@pytest.mark.parametrize(
+    ("call", "idle"),
+    [
+        (CYLINDERS.confint, {"null": 3}),
+        (CYLINDERS.pairs().summary, {"level": 0.9}),
+        (CYLINDERS.pairs().tidy, {"conf_level": 0.9}),
+        (lambda **options: CYLINDERS.test(joint=True, **options), {"adjust": "none", "side": "=", "level": 0.9}),
+        (lambda **options: fp.compare_models(CARS, **options), {"conf_level": 0.9}),
+        (CARS.predict, {"level": 0.9}),
+        (lambda **options: CARS.predict(MTCARS, "confidence", **options), {"weights": 2}),
+    ],
+)
+def test_an_option_of_what_is_plainly_not_shown_is_accepted(call, idle):
+    assert str(call(**idle)) == str(call())
