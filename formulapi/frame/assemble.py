@@ -15,7 +15,7 @@ from ..evaluate.functions.parameters import texts
 from ..evaluate.functions.vectors import positions
 from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
-from ..tables.pairing import Role, is_numbered, printed_labels
+from ..tables.pairing import Role, counts_from_zero, is_numbered, printed_labels
 from ..tables.table import Table
 from ..tables.text_numbers import are_misread_numbers
 from ..tables.values import Factor, Logical, Matrix, Value, is_missing, length, numbers, stretched, vector
@@ -50,9 +50,10 @@ def training_frame(recipe: Recipe, reader: Reader, index: pd.Index | None, may_b
 
 
 def _refuse_blank(label: str, factor: Any) -> None:
-    """R would make the empty cells of a text column its baseline group."""
+    """R would make the empty cells of a text column its baseline group. A blank that the formula spells is meant."""
     counts = np.bincount(factor.codes, minlength=len(factor.levels))
-    blank = sum(count for level, count in zip(factor.levels, counts, strict=True) if not level.strip())
+    pairs = zip(factor.levels, counts, strict=True)
+    blank = sum(count for level, count in pairs if not level.strip() and f'"{level}"' not in label)
     if blank and not (factor.is_text and are_misread_numbers(factor.levels, counts)):  # which has its own error
         raise FormulapiError(
             f"`{label}` is blank in {blank:,} row(s). If those are missing, read the file with na_strings=['', 'NA'], "
@@ -175,6 +176,11 @@ def _subset(bound: Bound | None, reader: Reader, index: pd.Index) -> tuple[Integ
     with blamed_on("subset"):
         value = reader.evaluate(bound)
         if isinstance(value, Factor):
+            if counts_from_zero(index) and 0 not in index:
+                raise BadValueError(
+                    "these names could be the index's labels, or R's row numbers, which are one more. For the first, "
+                    "name the index with .rename_axis(); for the second, pass data.index.isin(numbers - 1)."
+                )
             places = {str(label): place for place, label in enumerate(printed_labels(index))}
             if unknown := [name for name in texts(value, "subset") if name not in places]:
                 raise BadValueError(f'no row is named {listing(unknown)}. A condition looks like g == "a".')

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal, get_args
 
+import pandas as pd
+
 from .._support.arguments import choose
 from .._support.errors import FormulapiError
 from ..evaluate.binder import Binder
@@ -136,6 +138,12 @@ def bind_argument(binder: Binder, name: str, given: Any) -> Bound | None:
 
 def _bind_subset(binder: Binder, subset: Any) -> Bound | None:
     bound = bind_argument(binder, "subset", subset)
+    given = binder.workspace.read.get(subset.strip(" -")) if isinstance(subset, str) else subset
+    if isinstance(given, pd.Index) and given.dtype.kind != "b" and (given is subset or given.dtype.kind in "iu"):
+        raise FormulapiError(
+            "`subset` is a pandas Index, whose labels are not R's positions. For the rows with those labels, pass "
+            "subset=data.index.isin(labels); for positions from 1, name a list or an array of them in quotes."
+        )
     if bound is not None and not isinstance(subset, str):
         value = binder.source.whole(bound)
         if not isinstance(value, Logical):

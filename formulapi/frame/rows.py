@@ -25,13 +25,13 @@ class Rows:
     selected: Integers | None = None
     complete: Flags | None = None
     pads: bool = False
-    were_numbered: bool = False  # before the table was cut down to these rows
+    were_numbered: bool | None = None  # before the table was cut down to these rows
     argument_role: Role = "argument"  # how a Series that describes these rows pairs with them
 
     @property
     def are_numbered(self) -> bool:
         """Whether the table had pandas' row numbers for labels."""
-        return self.were_numbered or counts_from_zero(self.table_index)
+        return counts_from_zero(self.table_index) if self.were_numbered is None else self.were_numbered
 
     @property
     def printed(self) -> pd.Index:
@@ -60,7 +60,7 @@ class Rows:
 
     def take(self, rows: Integers) -> "Rows":
         selected = rows if self.positions is None else self.positions[rows]
-        return Rows(self.table_index, selected, argument_role=self.argument_role)
+        return Rows(self.table_index, selected, were_numbered=self.were_numbered, argument_role=self.argument_role)
 
     def series(self, values: Any, name: str | None = None) -> pd.Series:
         """A labelled copy of one value for each row in use."""

@@ -84,7 +84,7 @@ def _number_label(number: float) -> str:
 
 
 def _clock_label(moment: pd.Timestamp) -> str:
-    """With any fraction of a second, and with the zone in the hour that repeats when the clocks go back."""
+    """A label with any fraction of a second, and with the zone in the hour that repeats when the clocks go back."""
     clock = moment.tz_localize(None).isoformat(" ", "microseconds").rstrip("0").rstrip(".")
     return clock + moment.strftime(" %z") if moment.fold else clock.removesuffix(" 00:00:00")
 

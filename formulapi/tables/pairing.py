@@ -18,10 +18,13 @@ def is_numbered(index: pd.Index) -> bool:
 
 
 def counts_from_zero(index: pd.Index) -> bool:
-    """Whether the labels are pandas' row numbers, perhaps shuffled or with gaps. R has no row 0."""
-    if index.dtype.kind not in "iu" or index.name is not None or not len(index):
-        return is_numbered(index)
-    return bool(index.min() == 0)
+    """Whether the labels are pandas' row numbers, however filtered or shuffled: unnamed integers, but not 1 to n."""
+    return index.dtype.kind in "iu" and index.name is None and not index.equals(pd.RangeIndex(1, len(index) + 1))
+
+
+def as_row_names(index: pd.Index) -> pd.Index:
+    """Labels that a user chose, with a name if they would otherwise be taken for row numbers."""
+    return index.rename("row.names") if counts_from_zero(index) and not is_numbered(index) else index
 
 
 def printed_labels(index: pd.Index, is_from_zero: bool | None = None) -> pd.Index:

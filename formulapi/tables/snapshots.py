@@ -93,7 +93,7 @@ def _frozen(value: Any) -> Any:
 
 
 def _part_read(data: Any, name: str, code: CodeType) -> Any:
-    """Of a table that the code reads only as `name.x` or `name["x"]`, just those columns, so that no others pickle."""
+    """The columns that the code reads as `name.x` or `name["x"]`, if it reads no more, so that no others pickle."""
     if not hasattr(data, "columns") or getattr(data.columns, "nlevels", 1) > 1:
         return data
     keys = dict.fromkeys(_keys_read(data, name, code))

@@ -21,7 +21,7 @@ def durations(seconds: Floats) -> Times:
 
 
 def moments(seconds: Floats, timezone: Any = None) -> Times:
-    """With a zone, in seconds like R's POSIXct, which always has one; without, in days like its Date."""
+    """Date-times: in seconds if they have a zone, like R's POSIXct; otherwise in days, like its Date."""
     return Times(seconds, SECONDS_PER_DAY if timezone is None else 1.0, timezone)
 
 
@@ -46,7 +46,7 @@ def _seconds(array: Any) -> Floats:
 
 
 def decode_moment_objects(items: Any) -> Times:
-    """In microseconds, which reach the year 9999."""
+    """Python's dates and date-times, read in microseconds, which reach the year 9999."""
     zones = [getattr(item, "tzinfo", None) for item in items[~pd.isna(items)]]
     _refuse_mixed(zones)
     if not zones or zones[0] is None:
@@ -92,7 +92,7 @@ def _written(text: str, timezone: Any) -> pd.Timestamp:
 
 
 def timestamps(seconds: Floats, timezone: Any) -> pd.DatetimeIndex:
-    """To the microsecond."""
+    """The moments of some seconds since 1970, to the microsecond."""
     whole, fraction = np.divmod(seconds, 1)
     ticks = whole.astype(np.int64) * 10**6 + np.rint(fraction * 1e6).astype(np.int64)
     return pd.DatetimeIndex(ticks.view("M8[us]"), tz="UTC").tz_convert(timezone)

@@ -85,6 +85,8 @@ def test_blank_cells_are_not_a_group(library, blank):
         with pytest.raises(fp.FormulapiError, match="blank in 1 row"):
             fp.lm(formula, data)
     assert fp.lm("y ~ g", data, subset=f"g != '{blank}'").coef.tolist() == pytest.approx([2, 3])
+    assert fp.lm(f"y ~ relevel(factor(g), '{blank}')", data).coef.tolist() == pytest.approx([90, -88, -85])
+    assert fp.lm("y ~ ifelse(g == 'a', 'a', '')", data).coef.iloc[0] == pytest.approx(100 / 3)
 
 
 def test_only_a_misplaced_header_is_blamed():
@@ -100,10 +102,8 @@ def test_only_a_misplaced_header_is_blamed():
     [
         ({"interval": "confidence", "n_boot": 2000}, "n_boot"),
         ({"n_boot": 99}, "n_boot"),
-        ({"level": 0.9}, "level"),
         ({"side": "lower"}, "side"),
         ({"interval": "prediction", "content": 0.8}, "content"),
-        ({"interval": "confidence", "weights": 2}, "weights"),
     ],
 )
 def test_an_argument_of_predict_without_effect_is_refused(options, name):

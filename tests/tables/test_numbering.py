@@ -1,5 +1,6 @@
 """Rows without names count from 0 wherever they come from, and print with R's numbers. A time's type sets its unit."""
 
+import pickle
 from importlib.metadata import version
 
 import numpy as np
@@ -33,7 +34,7 @@ def test_a_fit_to_arrays_lines_up_with_example_data():
     assert ((cars.dist - fit.fitted) ** 2).sum() == pytest.approx(11353.52105)
 
 
-@pytest.mark.parametrize("dropped", [[], [5]])
+@pytest.mark.parametrize("dropped", [[], [5], [0, 5]])
 def test_printouts_and_plots_keep_r_s_row_numbers(dropped):
     fit = fp.lm("dist ~ speed", fp.data("cars").drop(index=dropped))
     assert fp.outlier_test(fit).rstudent.index.tolist() == [48]
@@ -41,7 +42,31 @@ def test_printouts_and_plots_keep_r_s_row_numbers(dropped):
         assert "\n49 " in str(printout)
         assert "\n48 " not in str(printout)
     assert {text.get_text() for text in fit.plot(1).axes[0].texts} == {"23", "35", "49"}
-    assert fit.update(subset="c('1', '3', '49')").fitted.index.tolist() == [0, 2, 48]
+
+
+def test_a_table_numbered_as_in_r_prints_as_it_is():
+    fit = fp.lm("dist ~ speed", fp.data("cars").set_axis(range(1, 51)), subset="speed > 4")
+    for each in (fit, pickle.loads(pickle.dumps(fit))):
+        assert "\n49 " in str(fp.outlier_test(each))
+
+
+def test_identifiers_print_as_they_are():
+    cars = fp.data("cars").assign(id=np.arange(101, 151))
+    rows = r.data_frame(dist=cars.dist, speed=cars.speed, row_names=cars.id)
+    for data in (cars.set_index("id"), r.read_csv(text=cars.to_csv(index=False), row_names="id"), rows):
+        assert "\n149 " in str(fp.outlier_test(fp.lm("dist ~ speed", data)))
+        assert fp.lm("dist ~ speed", data, subset="c('101', '103', '149')").fitted.index.tolist() == [101, 103, 149]
+
+
+def test_subset_never_mistakes_labels_for_r_s_numbers():
+    cars = fp.data("cars")
+    assert fp.lm("dist ~ speed", cars, subset="c('1', '3', '49')").fitted.index.tolist() == [0, 2, 48]
+    assert fp.lm("dist ~ speed", cars[10:], subset="1:3").fitted.index.tolist() == [10, 11, 12]
+    with pytest.raises(fp.FormulapiError, match="one more"):
+        fp.lm("dist ~ speed", cars[2:], subset="c('3', '5', '49')")
+    for subset in ("train", "-train", cars.index[5:]):
+        with pytest.raises(fp.FormulapiError, match="pandas Index"):
+            fp.lm("dist ~ speed", cars, subset=subset, env={"train": cars.index[5:]})
 
 
 def test_a_record_may_lack_a_key():

@@ -12,6 +12,7 @@ import pandas as pd
 from ...._support.arguments import choose, whole_number
 from ...._support.errors import FormulapiError, listing
 from ....tables.levels import label_of
+from ....tables.pairing import as_row_names
 from ....vectors.inputs import as_number, as_switch, as_vector, check_length
 from ..statements.names import syntactic_names
 from .conversion import CLASSES, Converter
@@ -120,6 +121,8 @@ def _reader(
             table.attrs["row_labels"] = names[0]  # which `y ~ .` refuses to take for a predictor
         elif are_numbered and not pd.api.types.is_list_like(row_names) and row_names in (1, names[0]):
             table.index = saved_row_names(table.index)
+        else:
+            table.index = as_row_names(table.index)
         return table
 
     read.__name__ = read.__qualname__ = name

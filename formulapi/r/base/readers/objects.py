@@ -12,7 +12,6 @@ from ...._support.caller import warn
 from ...._support.errors import FormulapiError, UnknownNameError, listing
 from ....evaluate.contrasts import contrast_of
 from ....tables.categorical import TextCategorical
-from ....tables.pairing import counts_from_zero
 from ..statements.counts import labelled_cells
 from .saved_times import as_times, clock_times, series_times, xts_times
 from .stream import NA_INTEGER, VECTORS, Kind, Node, refusal
@@ -86,7 +85,7 @@ def saved_row_names(labels: pd.Index) -> pd.Index:
     """
     if labels.equals(pd.RangeIndex(1, len(labels) + 1)):
         return pd.RangeIndex(len(labels))
-    return labels.astype(str) if labels.dtype.kind == "i" and not counts_from_zero(labels) else labels
+    return labels.astype(str) if labels.dtype.kind == "i" and 0 not in labels else labels
 
 
 def _table(node: Node, name: str) -> pd.DataFrame:

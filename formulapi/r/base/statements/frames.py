@@ -7,7 +7,7 @@ import pandas as pd
 
 from ...._support.errors import FormulapiError
 from ....tables.names import places_among
-from ....tables.pairing import aligned, is_numbered
+from ....tables.pairing import aligned, as_row_names, is_numbered
 from ....vectors.factors import as_categorical, labelled_like
 from ....vectors.inputs import as_switch, as_vector, check_length
 from ....vectors.sequences import expand_grid
@@ -54,7 +54,7 @@ def data_frame(
     if row_names is not None:
         if len(labels := pd.Index(as_vector("row_names", row_names))) != len(table) or not labels.is_unique:
             raise FormulapiError(f"`row_names` must give a different name to each of the {len(table):,} rows.")
-        table.index = labels
+        table.index = as_row_names(labels)
     return table
 
 
