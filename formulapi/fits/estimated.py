@@ -59,6 +59,15 @@ class EstimatedFit(CoefficientFit, Fit):
         """The residual degrees of freedom."""
         return self._model.df_residual
 
+    def summary(self) -> Printout:
+        """The table of coefficients."""
+        footer = f"Log-likelihood: {format_number(self.loglik, 5)},  AIC: {format_number(self.aic, 5)}"
+        if isinstance(self._model, GaussianNoise):
+            footer = f"Residual standard error: {format_number(self.sigma, 4)} on {self.df_residual} degrees of freedom"
+        uncertainty = uncertainty_of(self)
+        columns = with_df_column(coefficient_columns(self, uncertainty), uncertainty)
+        return PlainSummary(self.call.text(), list(self.coef.index), columns, footer, _method_note=uncertainty.note)
+
     def _statistics(self) -> dict[str, float]:
         *shared, nobs = super()._statistics().items()
         return dict([*shared, ("df_residual", self.df_residual), nobs])
@@ -80,15 +89,6 @@ class DesignFit(EstimatedFit):
     """
 
     _model: LinearBasis
-
-    def summary(self) -> Printout:
-        """The table of coefficients."""
-        footer = f"Log-likelihood: {format_number(self.loglik, 5)},  AIC: {format_number(self.aic, 5)}"
-        if isinstance(self._model, GaussianNoise):
-            footer = f"Residual standard error: {format_number(self.sigma, 4)} on {self.df_residual} degrees of freedom"
-        uncertainty = uncertainty_of(self)
-        columns = with_df_column(coefficient_columns(self, uncertainty), uncertainty)
-        return PlainSummary(self.call.text(), list(self.coef.index), columns, footer, _method_note=uncertainty.note)
 
     def model_matrix(self, newdata: Any = None) -> pd.DataFrame:
         """R's model matrix of the rows that were fitted, or of `newdata`.

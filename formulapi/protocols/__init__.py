@@ -3,6 +3,8 @@
 from .capabilities import (
     Clustered,
     LeastSquares,
+    NamedPredictor,
+    NamedPredictors,
     Quantiles,
     Regression,
     ResponseDistribution,

@@ -11,7 +11,10 @@ import numpy as np
 from .._support.arrays import Floats, Integers
 from .._support.errors import FormulapiError
 from ..design.design import Design
+from ..design.predictor import LinearPredictor
 from ..frame.frame import Frame
+from ..numerics.degrees_of_freedom import NORMAL, DegreesOfFreedom
+from ..numerics.irls.links import Link
 from ..numerics.linear.least_squares import Solution
 from ..report.tables import AnovaTable
 from ..tables.values import numbers
@@ -70,6 +73,24 @@ class TermSubsets(Termwise):
 
 class Submodels(TermSubsets, LinearBasis):
     """It has one linear predictor, which can be fitted with any set of terms."""
+
+
+class NamedPredictor(NamedTuple):
+    predictor: LinearPredictor  # the `root` of its factorization is that of its coefficients' covariance
+    link: Link
+    df: DegreesOfFreedom = NORMAL
+
+
+class NamedPredictors(Termwise):
+    """A model with several linear predictors. `design` is that of the first, and its `parts` those of the others."""
+
+    @property
+    @abstractmethod
+    def predictors(self) -> Mapping[str, NamedPredictor]: ...
+
+    @property
+    def advice(self) -> str:
+        return f' Pick one of its predictors, as in fit.predictor("{next(iter(self.predictors))}").'
 
 
 class Scored(Parametric):

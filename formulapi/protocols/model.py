@@ -42,6 +42,11 @@ class Capability(ABC):
     @abstractmethod
     def response_name(self) -> str: ...
 
+    @property
+    def advice(self) -> str:
+        """The way out that an error adds when the model lacks a capability."""
+        return ""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Capability):
@@ -291,7 +296,9 @@ def model_of(fit: object, capability: type[C], purpose: str) -> C:
     if isinstance(model := fit._model, Stack):
         raise FormulapiError(f"{purpose} takes one fit, but this one has {len(model.parts)}. {model.way_to_one}")
     if not isinstance(model, capability):
-        raise FormulapiError(f"{purpose} needs {capability.described}, which a fit from {model.title} lacks.")
+        raise FormulapiError(
+            f"{purpose} needs {capability.described}, which a fit from {model.title} lacks.{model.advice}"
+        )
     return model
 
 

@@ -10,7 +10,7 @@ import pytest
 
 import formulapi as fp
 from formulapi.intervals.methods.choice import valid_methods
-from formulapi.protocols import Classes, LinearBasis, Quantiles, Regression, Scored, TermSubsets
+from formulapi.protocols import Classes, Estimated, LinearBasis, Quantiles, Regression, Scored, TermSubsets
 
 
 def example_data(rows=120, seed=1):
@@ -20,6 +20,33 @@ def example_data(rows=120, seed=1):
     y = 4 + 2 * x + 1.5 * (g == "b") + random.normal(0, 0.8, rows)
     columns = {"x": x, "g": g, "y": y, "lo": np.floor(y), "hi": np.floor(y) + 1, "count": random.poisson(y)}
     return pd.DataFrame(columns | {"w": random.uniform(0.5, 2, rows)}, index=[f"r{i}" for i in range(rows)])
+
+
+def only_if(*conditions):
+    """Marks a test that conftest.py deselects unless the class's fit meets each condition."""
+    return pytest.mark.only_if(conditions=conditions)
+
+
+def declares(capability):
+    return lambda fit: isinstance(fit._model, capability)
+
+
+def is_of_numbers(fit):
+    return not isinstance(fit._model, Classes)
+
+
+def predicts_its_response(fit):
+    return fit._model.response.is_predicted
+
+
+def has_wald_limits(fit):
+    """As in R, a profile interval may stand beside a Wald test."""
+    return isinstance(fit._model, Estimated) and not fit._model.has_profile
+
+
+def typical_row(data):
+    """The values at which plot_fit holds the other predictors."""
+    return {name: column.median() if column.dtype == float else column.mode()[0] for name, column in data.items()}
 
 
 class ModelContract:
@@ -36,19 +63,6 @@ class ModelContract:
     @pytest.fixture
     def data(self):
         return self.example()
-
-    def fit_with(self, capability, data, **options):
-        """The fit, if its model declares the capability."""
-        fit = self.fit(data, **options)
-        if not isinstance(fit._model, capability):
-            pytest.skip(f"it does not declare {capability.__name__}")
-        return fit
-
-    def fit_of_numbers(self, data, capability=object):
-        """The same, if its response is a number."""
-        if isinstance((fit := self.fit_with(capability, data))._model, Classes):
-            pytest.skip("its response is a class")
-        return fit
 
     def predicted(self, fit, data):
         """The default prediction; for classes, their probabilities."""
@@ -139,8 +153,26 @@ class ModelContract:
             assert all(name in str(fit.summary()) for name in fit.coef.index)
             assert "<table" in fit.summary()._repr_html_()
 
+    @only_if(has_wald_limits)
+    def test_a_row_s_interval_and_p_value_agree(self, data):
+        fit = self.fit(data.head(40))
+        row = (table := fit.tidy())["p_value"].idxmax()
+        p_value = table.loc[row, "p_value"]
+        for size, covers_zero in ((p_value * 0.98, True), (min(p_value * 1.02, (1 + p_value) / 2), False)):
+            low, high = fit.tidy(conf_int=True, conf_level=1 - size).loc[row, ["conf_low", "conf_high"]]
+            assert (low < 0 < high) == covers_zero
+
+    @only_if(has_wald_limits)
+    def test_tidy_coef_ci_and_delta_method_give_one_interval(self, data):
+        fit = self.fit(data.head(40))
+        name = fit._model.coef.index[-1]
+        limits = fit.tidy(conf_int=True).set_index("term").loc[name, ["conf_low", "conf_high"]]
+        self.assert_same(fp.coef_ci(fit).loc[name], limits)
+        self.assert_same(fp.delta_method(fit, f"`{name}`").to_frame().iloc[0][["2.5 %", "97.5 %"]], limits)
+
+    @only_if(is_of_numbers, predicts_its_response)
     def test_prediction_intervals_cover_new_rows_and_widen_with_the_level(self, data):
-        fit, new = self.fit_of_numbers(data), self.example(400, seed=2)
+        fit, new = self.fit(data), self.example(400, seed=2)
         wide = fit.predict(new, interval="prediction", level=0.9, seed=1)
         narrow = fit.predict(new, interval="prediction", level=0.5, seed=1)
         assert list(wide.columns) == ["fit", "lwr", "upr"]
@@ -156,14 +188,16 @@ class ModelContract:
                 assert band.index.equals(data.index[:3])
                 assert (band.filter(like="lwr").to_numpy() <= band.filter(like="upr").to_numpy()).all(), (kind, method)
 
+    @only_if(is_of_numbers)
     def test_plot_fit_draws_the_fitted_curve(self, data):
-        fit = self.fit_of_numbers(data)
+        fit = self.fit(data)
         curves = [line.get_xydata() for line in fit.plot_fit("x").axes[0].lines]
         x, drawn = max(curves, key=len).T
-        self.assert_same(drawn, fit.predict({"x": x, "g": data["g"].mode()[0]}, type="response"))
+        self.assert_same(drawn, fit.predict(typical_row(data) | {"x": x}, type="response"))
 
+    @only_if(is_of_numbers, predicts_its_response)
     def test_one_sided_intervals_are_open_at_the_other_end(self, data):
-        lower = self.fit_of_numbers(data).predict(data.head(), interval="prediction", side="lower", seed=1)
+        lower = self.fit(data).predict(data.head(), interval="prediction", side="lower", seed=1)
         assert np.isposinf(lower["upr"]).all()
         assert np.isfinite(lower["lwr"]).all()
 
@@ -189,34 +223,36 @@ class ModelContract:
         with pytest.raises(fp.FormulapiError, match="rows"):
             _ = alone.fitted
 
+    @only_if(lambda fit: fit._model.response.is_exact)
     def test_coverage_counts_the_intervals_of_predict(self, data):
-        fit, new = self.fit_of_numbers(data), self.example(60, seed=2)
-        if not fit._model.response.is_exact:
-            pytest.skip("its response is a bracket")
+        fit, new = self.fit(data), self.example(60, seed=2)
         band, observed = fit.predict(new, "prediction", 0.8), new[fit.formula.split()[0]]
         assert fit.coverage(new, level=0.8)["coverage"].item() == observed.between(band["lwr"], band["upr"]).mean()
         held_out = fp.cross_validate(fit, np.arange(len(data)) % 3)
         assert np.mean((fit.fitted - data[observed.name]) ** 2) < held_out.mse < data[observed.name].var()
 
+    @only_if(declares(LinearBasis), is_of_numbers)
     def test_a_linear_basis_gives_the_predictions_and_their_errors(self, data):
-        fit = self.fit_of_numbers(data, LinearBasis)
+        fit = self.fit(data)
         columns, covariance, on_link = fit.model_matrix().to_numpy(), fit.vcov().to_numpy(), fit.predict(se_fit=True)
         self.assert_same(on_link["fit"], columns @ fit.coef)
         self.assert_same(on_link["se_fit"] ** 2, np.diag(columns @ covariance @ columns.T))
         by_term = fit.predict(type="terms")
         self.assert_same(by_term.sum(axis=1) + by_term.attrs["constant"], on_link["fit"])
-        assert len(fp.termplot(fit, se=True, partial_resid=True).axes) == 2
+        assert len(fp.termplot(fit, se=True, partial_resid=predicts_its_response(fit)).axes) == len(by_term.columns)
 
+    @only_if(declares(LinearBasis), is_of_numbers)
     def test_a_linear_basis_gives_wald_anova_and_vif(self, data):
-        fit = self.fit_of_numbers(data, LinearBasis)
+        fit = self.fit(data)
         covariance = fit.vcov().to_numpy()
+        slopes = covariance[(first := int(fit._model.design.has_intercept)) :, first:]
         table = fp.partial_anova(fit, vcov=covariance).tidy().set_index("term")
-        self.assert_same(table.loc["x", "statistic"], fit.coef["x"] ** 2 / covariance[1, 1])
-        inflation = covariance[1, 1] * np.linalg.inv(covariance[1:, 1:])[0, 0]
-        self.assert_same(fp.vif(fit)["GVIF"], [inflation, inflation])
+        self.assert_same(table.loc["x", "statistic"], fit.coef["x"] ** 2 / slopes[0, 0])
+        self.assert_same(fp.vif(fit)["GVIF"]["x"], slopes[0, 0] * np.linalg.inv(slopes)[0, 0])
 
+    @only_if(declares(TermSubsets))
     def test_submodels_are_the_fits_without_or_with_a_term(self, data):
-        fit = self.fit_with(TermSubsets, data.assign(noise=np.sin(np.arange(len(data)))))
+        fit = self.fit(data.assign(noise=np.sin(np.arange(len(data)))))
         smaller, larger = fit.update(". ~ . - g"), fit.update(". ~ . + noise")
         per_column = len(fit._model.term_places["x"])
         assert fp.drop1(fit)["Df"].tolist()[1:] == [per_column, 2 * per_column]
@@ -228,11 +264,12 @@ class ModelContract:
         if np.isnan(fit.aic):  # a quasi family has no criterion to search by
             return
         chosen = fp.step(larger, trace=0, k=8)
-        assert "x" in chosen.coef
-        assert "noise" not in chosen.coef
+        assert "x" in chosen._model.design.labels
+        assert "noise" not in chosen._model.design.labels
 
+    @only_if(declares(Scored))
     def test_scores_give_robust_covariances(self):
-        fit = self.fit_with(Scored, self.example(3000))
+        fit = self.fit(self.example(3000))
         robust = fp.sandwich(fit)
         np.testing.assert_allclose(np.diag(robust) ** 0.5, np.diag(fit.vcov()) ** 0.5, rtol=0.25)  # the model holds
         self.assert_same(fp.vcov_cl(fit, type="HC0", cadjust=False), robust)
@@ -240,27 +277,30 @@ class ModelContract:
         np.testing.assert_allclose(np.diag(fp.newey_west(fit)), np.diag(robust), rtol=0.3)
         self.assert_same(fp.coef_test(fit, fp.vcov_hc)["Std. Error"] ** 2, np.diag(fp.vcov_hc(fit)))
 
+    @only_if(declares(Scored))
+    @only_if(lambda fit: not isinstance(fit, fp.IntervalFit | fp.ClassFit))  # their weights count rows
     def test_robust_covariances_allow_for_the_weights(self):
         data = self.example(300)
-        plain = self.fit_with(Scored, data)
-        if isinstance(plain, fp.IntervalFit | fp.ClassFit):
-            pytest.skip("its weights count rows")
+        plain = self.fit(data)
         np.testing.assert_allclose(fp.sandwich(self.fit(data, weights=np.full(300, 3))), fp.sandwich(plain), rtol=1e-3)
 
+    @only_if(declares(LinearBasis), is_of_numbers)
+    @only_if(lambda fit: not isinstance(fit, fp.GlmFit | fp.VarianceFit))  # their own limits differ
     def test_a_term_s_interval_is_that_of_its_coefficient(self, data):
-        fit = self.fit_of_numbers(data, LinearBasis)
-        if isinstance(fit, fp.GlmFit | fp.VarianceFit):
-            pytest.skip("its coefficients' intervals are from the profile, or have df of their own")
-        band = fit.predict(data.head(1).assign(x=data["x"].mean() + 1), "confidence", type="terms")
+        fit = self.fit(data)
+        centre = data["x"].mean() * fit._model.design.has_intercept
+        band = fit.predict(data.head(1).assign(x=centre + 1), "confidence", type="terms")
         self.assert_same([band["lwr", "x"].iloc[0], band["upr", "x"].iloc[0]], fit.confint("x").iloc[0])
 
+    @only_if(declares(Scored))
     def test_clusters_of_repeated_rows_add_no_information(self):
         data = self.example(3000).reset_index(names="id")
-        once, twice = self.fit_with(Scored, data), self.fit(pd.concat([data, data], ignore_index=True))
+        once, twice = self.fit(data), self.fit(pd.concat([data, data], ignore_index=True))
         np.testing.assert_allclose(np.diag(fp.vcov_cl(twice, "~ id")), np.diag(fp.sandwich(once)), rtol=0.3)
 
+    @only_if(declares(Classes))
     def test_classes_have_probabilities_with_intervals_between_0_and_1(self, data):
-        fit, new = self.fit_with(Classes, data), data.head(5).assign(x=[-30, 1, 3, 5, 40])
+        fit, new = self.fit(data), data.head(5).assign(x=[-30, 1, 3, 5, 40])
         chances, band = fit.predict(new, type="probs"), fit.predict(new, "confidence", se_fit=True)
         self.assert_same(chances.sum(axis=1), np.ones(5))
         assert fit.predict(new).tolist() == chances.idxmax(axis=1).tolist()
@@ -269,14 +309,16 @@ class ModelContract:
             assert (np.diff(band[level][["lwr", "fit", "upr"]], prepend=0, append=1) >= 0).all()
         self.assert_same(fit.predict(new, "confidence", se_fit=True, vcov=fit.vcov()), band)
 
+    @only_if(declares(Classes))
     def test_the_weights_of_classes_count_rows(self, data):
         data = data.assign(w=np.arange(len(data)) % 3)
-        counted, repeated = self.fit_with(Classes, data, weights="w"), self.fit(data.loc[data.index.repeat(data.w)])
+        counted, repeated = self.fit(data, weights="w"), self.fit(data.loc[data.index.repeat(data.w)])
         self.assert_same(counted.tidy(True).iloc[:, 1:], repeated.tidy(True).iloc[:, 1:])
         self.assert_same(counted.glance()[["bic", "nobs"]], repeated.glance()[["bic", "nobs"]])
 
+    @only_if(declares(Classes))
     def test_plots_and_means_of_classes_are_their_probabilities(self, data):
-        fit = self.fit_with(Classes, data)
+        fit = self.fit(data)
         curves = [line.get_xydata() for line in fit.plot_fit("x").axes[0].lines if line.get_gid() == "fit"]
         expected = fit.predict({"x": curves[0][:, 0], "g": data["g"].mode()[0]}, type="probs")
         self.assert_same(np.array(curves)[:, :, 1].T, expected)
@@ -285,11 +327,13 @@ class ModelContract:
             means = fp.emmeans(fit, "~ .", at={"g": "b"}, mode="prob", vcov=vcov).to_frame()
             self.assert_same(means[["prob", "SE"]], band)
 
+    @only_if(declares(Regression))
     def test_a_regression_has_leverages_that_sum_to_its_rank(self, data):
-        fit = self.fit_with(Regression, data, weights="w")
+        fit = self.fit(data, weights="w")
         self.assert_same(fp.hat_values(fit).sum(), fit.rank)
         self.assert_same((fit.residuals_of("deviance") ** 2).sum(), fit.deviance)
 
+    @only_if(declares(Quantiles))
     def test_raw_quantiles_hold_their_share_of_the_fitted_rows(self, data):
-        band = self.fit_with(Quantiles, data).predict(data, "prediction", 0.6, method="quantile")
+        band = self.fit(data).predict(data, "prediction", 0.6, method="quantile")
         assert 0.45 < data["y"].between(band["lwr"], band["upr"]).mean() < 0.85

@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...._support.pandas_objects import named_columns
 from ....fits.likelihood import LikelihoodFit
+from ....fits.predictors import PredictorsFit
 from ....formula.deparse import wrapped
 from ....inference.wald import correlation_of, wald_columns
 from ....numerics.linear.aliasing import column_norms
@@ -55,7 +56,7 @@ class VarianceSummary(nlme.NlmeSummary):
         return [*self._framed(middle), *missing_note(self.missing_count)]
 
 
-class VarianceFit(ModelledVarianceFit, LikelihoodFit):
+class VarianceFit(ModelledVarianceFit, LikelihoodFit, PredictorsFit):
     """The result of `hetlm`, whose prediction intervals follow the variance."""
 
     _model: VarianceModel

@@ -20,8 +20,9 @@ from ....formula.terms import Terms, terms_of, update_formula
 from ....frame.call import ModelCall
 from ....frame.frame import Frame
 from ....numerics.differences import norm
+from ....numerics.irls.links import LINKS
 from ....numerics.newton import NoMaximumError, highest, maximise, with_information
-from ....protocols import Scored, Scores
+from ....protocols import NamedPredictor, NamedPredictors, Scored, Scores
 from ..common.model import ModelledVariance
 from .likelihood import VariancePoint, VarianceProblem
 
@@ -48,7 +49,7 @@ def variance_terms(call: ModelCall) -> Terms:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class VarianceModel(ModelledVariance, Scored):
+class VarianceModel(ModelledVariance, Scored, NamedPredictors):
     log_variance: LinearPredictor
 
     reading = Reading(formula_arguments={"variance": variance_terms})
@@ -99,6 +100,13 @@ class VarianceModel(ModelledVariance, Scored):
 
     def refit(self, frame: Frame) -> Self:
         return self.estimate(self.call, frame, self.predictor.design, self.is_restricted, self)
+
+    @property
+    def predictors(self) -> dict[str, NamedPredictor]:
+        return {
+            "mean": NamedPredictor(self.predictor, self.link),
+            "variance": NamedPredictor(self.log_variance, LINKS["log"]),
+        }
 
     def scores(self) -> Scores:
         """The scores of the mean's coefficients, which are orthogonal to the variance's."""
