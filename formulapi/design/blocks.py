@@ -1,12 +1,18 @@
-"""The model matrix of a frame, as an object that never holds all of it."""
+"""The model matrix of a frame, as an object that never holds all of it.
+
+patsy builds the columns. Its formula language and coding rules differ from R's, so it gets a hand-made `DesignInfo`
+whose factors just look up values by position.
+"""
 
 import functools
 import math
+from collections import OrderedDict
 from collections.abc import Callable, Mapping
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pandas as pd
+import patsy
 
 from .._support.arrays import Floats, Integers
 from ..frame.frame import Frame
@@ -15,10 +21,10 @@ from ..numerics.linear.cells import CellMatrix, cells_pay_off
 from ..tables.levels import codes_in
 from ..tables.values import numbers
 from .design import Design, Piece
-from .patsy_bridge import build_columns
 
 _FEW_ROWS = 1000  # below this, choosing a route costs more than it saves
 _KEPT_NUMBERS = 20_000
+_NO_MISSING_VALUES = patsy.NAAction("raise", NA_types=[])
 # Building a small matrix takes longer than most uses of it, so each frame keeps its latest.
 _KEPT: "WeakKeyDictionary[Frame, tuple[Design, Floats]]" = WeakKeyDictionary()
 Monomial = tuple[tuple[str, float, int], ...]  # a product of columns: variable, shift and column
@@ -50,7 +56,7 @@ def _by_route(design: Design, frame: Frame, by_cells: bool | None) -> BlockMatri
                 return piece.contrast[codes[piece.variable][rows]]
             return numbers(frame.value(piece.variable, rows)) - piece.shift
 
-        out[:] = build_columns(design, values_of, len(out))
+        out[:] = _build_columns(design, values_of, len(out))
 
     width = len(design.column_names)
     plain = BlockMatrix(len(frame), width, plain_rows, design.has_intercept, design.shifts)
@@ -73,7 +79,7 @@ def _by_route(design: Design, frame: Frame, by_cells: bool | None) -> BlockMatri
                 return piece.contrast[codes[piece.variable][examples[cells]]]
             return np.ones((len(cells), len(piece.suffixes)))
 
-        return build_columns(design, values_of, len(cells))
+        return _build_columns(design, values_of, len(cells))
 
     numeric = BlockMatrix(len(frame), len(monomials), monomial_rows)
     return CellMatrix(plain, numeric, monomial_of_column, cell_of_row, len(examples), cell_rows)
@@ -129,3 +135,39 @@ def _cells(codes: Mapping[str, Integers], design: Design) -> tuple[Integers, Int
     if (occupied := examples >= 0).all():
         return cell, examples
     return (np.cumsum(occupied) - 1)[cell], examples[occupied]
+
+
+class _Lookup:
+    """A patsy factor."""
+
+    origin = None
+
+    def __init__(self, place: int) -> None:
+        self.place = place
+
+    def name(self) -> str:
+        return f"v{self.place}"
+
+    def eval(self, state: object, data: list[Floats]) -> Floats:
+        return data[self.place]
+
+
+def _build_columns(design: Design, values_of: Callable[[Piece], Floats], count: int) -> Floats:
+    """`count` rows of the model matrix. `values_of` gives a piece's numbers, or its rows of the contrasts."""
+    if not design.labels or not count:
+        return np.ones((count, len(design.column_names)))
+    pieces, terms = design.layout
+    info = _design_info(tuple(len(piece.suffixes) for piece in pieces), terms)
+    return np.asarray(patsy.build_design_matrices([info], list(map(values_of, pieces)), _NO_MISSING_VALUES)[0])
+
+
+@functools.lru_cache(maxsize=64)
+def _design_info(widths: tuple[int, ...], terms: tuple[tuple[int, ...], ...]) -> patsy.DesignInfo:
+    lookups = [_Lookup(place) for place in range(len(widths))]
+    infos = {lookup: patsy.FactorInfo(lookup, "numerical", {}, widths[lookup.place]) for lookup in lookups}
+    codings, count = OrderedDict(), 0
+    for places in terms:
+        factors, width = [lookups[place] for place in places], math.prod(widths[place] for place in places)
+        codings[patsy.Term(factors)] = [patsy.SubtermInfo(factors, {}, width)]
+        count += width
+    return patsy.DesignInfo([f"c{place}" for place in range(count)], infos, codings)  # it refuses some of R's names

@@ -1,4 +1,4 @@
-"""R's choice of columns for a list of terms.
+"""R's choice of columns for a list of terms (Chambers and Hastie 1992, chapter 2).
 
 Take `y ~ a + a:b`. In the term `a`, removing `a` leaves the intercept, so `a` gets contrasts. In
 `a:b`, removing `b` leaves `a`, an earlier term, so `b` gets contrasts; removing `a` leaves `b`, which

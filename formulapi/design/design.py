@@ -45,7 +45,7 @@ class CodedTerm:
         return [combination[::-1] for combination in itertools.product(*ranges)]
 
     def key(self, without: Piece | None = None) -> TermKey:
-        """What two terms share if their columns are made in the same way."""
+        """A value that two terms share if their columns are made in the same way."""
         return tuple((piece.variable, piece.suffixes) for piece in self.pieces if piece is not without)
 
     def shifted(self, chosen: Piece | None = None, amount: float = 0.0) -> "CodedTerm":
@@ -76,7 +76,7 @@ class Design:
 
     @property
     def labels(self) -> list[str]:
-        """Those of the terms other than the intercept."""
+        """The labels of the terms other than the intercept."""
         return [term.label for term in self.terms if term.pieces]
 
     @property
@@ -125,7 +125,7 @@ class Design:
         return {term.key(): term for term in self.terms}
 
     def response_shift(self, low: float, high: float) -> float:
-        """What to take from a response of this range before solving, for the intercept to absorb."""
+        """The constant to take from a response of this range before solving, for the intercept to absorb."""
         return exact_shift(low, high) if self.has_intercept else 0.0
 
     def unshifted(self, columns: Integers | None = None) -> "Design":

@@ -30,7 +30,7 @@ def settled(design: Design, attempt: Callable[[Design], tuple[Factorization, Sol
 
 @dataclass(frozen=True, eq=False)
 class FirstFit:
-    """It finds which columns can be estimated, and takes any large offset out of the response.
+    """A least squares fit that finds the estimable columns, and takes any large offset out of the response.
 
     Go on with its `design`, whose shifts may differ from those given.
     """
@@ -88,7 +88,7 @@ class FirstFit:
         return 1e-13 * float(np.abs(self.response).max()) + float(np.finfo(float).eps) * abs(taken)
 
     def predictor(self, solved: Floats | None = None, factorization: Factorization | None = None) -> LinearPredictor:
-        """Its own, or that of other coefficients for the shifted response, with another covariance."""
+        """The least squares predictor, or one with other coefficients for the shifted response and covariance."""
         working = self.factorization.solve() if solved is None else solved.copy()
         working[:1] += self.shift
         return LinearPredictor(self.design, factorization or self.factorization, working)

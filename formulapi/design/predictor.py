@@ -64,7 +64,7 @@ class LinearPredictor:
         return named_series(self.factorization.reported(original), self.design.column_names)
 
     def covariance(self, root: Floats) -> pd.DataFrame:
-        """That of R's coefficients, from a root of the working ones'; NaN for those that are aliased."""
+        """The covariance of R's coefficients, from a root of the working ones'; NaN where they are aliased."""
         original, reported = self.design.shifts.original_coefficients(root), self.factorization.reported
         return named_table(reported(reported(original @ original.T).T), self.design.column_names)
 
@@ -77,7 +77,7 @@ def frame_of_part(design: Design, frame: Frame) -> Frame:
 
 
 def solved_covariance(shifts: Shifts, original: Floats) -> Floats:
-    """That of the working coefficients, from that of R's."""
+    """The covariance of the working coefficients, from that of R's."""
     solved = shifts.solved_coefficients(shifts.solved_coefficients(original).T)
     if (solved.diagonal() < 1e-10 * original.diagonal()).any():
         raise FormulapiError(

@@ -78,7 +78,7 @@ class ResponseTransform:
         return transformed
 
     def derivative(self, transformed: Floats) -> Floats:
-        """That of `inverse`, for the delta method."""
+        """The derivative of `inverse`, for the delta method."""
         slope = np.ones_like(transformed, float)
         with np.errstate(all="ignore"):
             for step in reversed(self.steps):

@@ -50,7 +50,7 @@ def survey(frame: Frame, keep_unused_levels: bool = False) -> Survey:
 
 
 def suffixes_of(value: object) -> tuple[str, ...]:
-    """What R appends to a variable's label to name its columns."""
+    """The suffixes that R appends to a variable's label to name its columns."""
     if not isinstance(value, Matrix) or value.values.shape[1] == 1:
         return ("",)
     return value.names or tuple(str(number + 1) for number in range(value.values.shape[1]))

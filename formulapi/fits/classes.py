@@ -28,16 +28,6 @@ class ClassFit(EstimatedFit):
 
     `predict` gives the likeliest class, or with `type="probs"` a column of probabilities for each class. With
     `interval="confidence"` or `se_fit`, each class heads a table.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.multinom("gear ~ wt", fp.data("mtcars"))
-    >>> fit.predict({"wt": [2, 4]}).tolist()
-    ['4', '3']
-    >>> fit.predict({"wt": 4}, "confidence")["3"].round(2)
-        fit  lwr   upr
-    0  0.92  0.6  0.99
     """
 
     _model: Classes

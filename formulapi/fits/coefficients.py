@@ -17,18 +17,10 @@ from .options import DrawOptions, LimitsMethod
 
 
 class CoefficientFit(Fitted):
-    """A fit with coefficients, their covariance and a likelihood.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> fit.parameter_count, round(fit.aic, 2)
-    (3, 419.16)
-    """
+    """A fit with coefficients, their covariance and a likelihood."""
 
     _model: Estimated
-    _habits = OF_COEFFICIENTS
+    _foreign_names = OF_COEFFICIENTS
 
     @property
     def coef(self) -> pd.Series:

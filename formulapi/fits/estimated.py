@@ -20,15 +20,7 @@ from .fit import Fit
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PlainSummary(CoefficientSummary):
-    """The summary of a model that has no layout of its own.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.naive(fp.data("Nile"), drift=True).summary().coefficients.round(2)
-           Estimate  Std. Error  t value  Pr(>|t|)
-    drift     -3.84        16.9    -0.23      0.82
-    """
+    """The summary of a model that has no layout of its own."""
 
     footer: str
 
@@ -37,15 +29,7 @@ class PlainSummary(CoefficientSummary):
 
 
 class EstimatedFit(CoefficientFit, Fit):
-    """A fit of a formula with coefficients.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ speed", fp.data("cars"))
-    >>> fit.rank, fit.df_residual
-    (2, 48)
-    """
+    """A fit of a formula with coefficients."""
 
     _model: Parametric
 
@@ -79,14 +63,7 @@ class EstimatedFit(CoefficientFit, Fit):
 
 
 class DesignFit(EstimatedFit):
-    """A fit whose coefficients multiply the columns of a model matrix.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.lm("dist ~ speed", fp.data("cars")).model_matrix().shape
-    (50, 2)
-    """
+    """A fit whose coefficients multiply the columns of a model matrix."""
 
     _model: LinearBasis
 

@@ -32,18 +32,10 @@ if TYPE_CHECKING:
 
 
 class Fit(Fitted):
-    """A fitted model. It is immutable and picklable, and later changes to the data do not reach it.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lm("dist ~ .", fp.data("cars"))
-    >>> fit.formula, fit.nobs
-    ('dist ~ speed', 50)
-    """
+    """A fitted model. It is immutable and picklable, and later changes to the data do not reach it."""
 
     _model: Model
-    _habits = OF_ANY_FIT
+    _foreign_names = OF_ANY_FIT
 
     @property
     def call(self) -> ModelCall:
@@ -67,7 +59,7 @@ class Fit(Fitted):
 
     @property
     def fitted_values(self) -> pd.Series:
-        """The same as `fitted`."""
+        """R's name for `fitted`."""
         return self.fitted
 
     @property

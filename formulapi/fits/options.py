@@ -12,7 +12,7 @@ PredictionType = Literal["response", "link", "terms", "original", "mean", "class
 
 
 class DrawOptions(TypedDict, total=False):
-    """Those of the bootstrap and of Bayes."""
+    """The options of the bootstrap and of Bayesian intervals."""
 
     n_boot: int
     seed: Any

@@ -35,17 +35,10 @@ _INFLUENCE: dict[str, Callable[[Any], Any]] = {
 
 
 class RegressionFit(DesignFit):
-    """A fit from lm, aov or glm.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.lm("dist ~ speed", fp.data("cars")).dispersion, 1)
-    236.5
-    """
+    """A fit from lm, aov or glm."""
 
     _model: Regression
-    _habits = OF_REGRESSIONS
+    _foreign_names = OF_REGRESSIONS
 
     @property
     def deviance(self) -> float:
@@ -97,7 +90,7 @@ class RegressionFit(DesignFit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RegressionSummary(CoefficientSummary):
-    """Its residuals are worked out when asked for, and stay behind when it is pickled."""
+    """A summary whose residuals are computed on demand, and left out of a pickle."""
 
     missing_count: int
     correlation: pd.DataFrame | None

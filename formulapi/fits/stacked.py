@@ -39,13 +39,6 @@ class StackedFit(Fit):
 
     What is a vector for one part has a column for each, and what is a number is a Series. `confint` and `vcov` are
     stacked under an outer index; `tidy`, `glance`, `augment` and `coverage` have a column that names the part.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.rq("dist ~ speed", [0.5, 0.9], fp.data("cars")).predict({"speed": 20}).round(1)
-       tau= 0.5  tau= 0.9
-    0      56.4      85.4
     """
 
     _model: Stack
@@ -141,14 +134,7 @@ class StackedFit(Fit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StackedSummary(TablePrintout):
-    """A summary for each response. Index it by the response's name, or by its place.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> round(fp.lm("cbind(mpg, qsec) ~ wt", fp.data("mtcars")).summary()["mpg"].r_squared, 3)
-    0.753
-    """
+    """A summary for each response. Index it by the response's name, or by its place."""
 
     _by_label: Mapping[str, TablePrintout]
     _heading: str  # with a place for the label
@@ -171,7 +157,7 @@ class StackedSummary(TablePrintout):
 
     @property
     def coefficients(self) -> pd.DataFrame:
-        """The same, without the rows of aliased coefficients. Also called `coef`."""
+        """The coefficient table without the rows of aliased coefficients. Also called `coef`."""
         return self.to_frame().dropna(how="all")
 
     coef = coefficients

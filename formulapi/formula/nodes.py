@@ -98,7 +98,7 @@ class Part:
 
 @dataclass(frozen=True)
 class Grammar:
-    """What a model's formulas may hold beyond those of lm."""
+    """The parts and terms that a model's formulas may hold beyond those of lm."""
 
     parts: tuple[Part, ...] = ()
     specials: tuple[str, ...] = ()  # the bars and functions whose terms stay out of the model matrix

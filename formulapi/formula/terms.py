@@ -1,4 +1,4 @@
-"""Expands a formula's operators into a list of terms: `a * b` is `a + b + a:b`."""
+"""Expands a formula's operators into a list of terms: `a * b` is `a + b + a:b` (Wilkinson and Rogers 1973)."""
 
 import functools
 from collections.abc import Collection, Mapping, Sequence
@@ -30,7 +30,7 @@ class Special:
 
 @dataclass(frozen=True, eq=False)
 class Terms:
-    """What a formula asks for, in R's order: main effects first, then pairs, and so on."""
+    """The terms of a formula, in R's order: main effects first, then pairs, and so on."""
 
     response: Node | None
     variables: Mapping[str, Node]  # by label; like R, it keeps those whose terms were removed

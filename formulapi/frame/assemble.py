@@ -158,7 +158,7 @@ def _evaluate(recipe: Recipe, reader: Reader, size: int) -> dict[str, Store]:
 
 
 def _new_numbers_per_row(bound: Bound, reader: Reader, size: int) -> int:
-    """What keeping the variable would cost. Factors are small, and a float column is only a view."""
+    """The memory that keeping the variable would cost. Factors are small, and a float column is only a view."""
     if size < 1000 or isinstance(bound, Constant):
         return 0
     if isinstance(bound, Column):

@@ -54,7 +54,7 @@ class ModelCall:
         return printable(self.text())
 
     def with_formula(self, formula: Formula) -> "ModelCall":
-        """The same call on another formula, without making it."""
+        """The call with another formula, not yet made."""
         self._require_data({})
         return replace(self, formula=formula, arguments={**self.arguments, "env": workspace_of(self.workspace)})
 
@@ -98,7 +98,7 @@ class ModelCall:
         return self.function(**{**self.arguments, **changes})
 
     def shown_as(self, earlier: "ModelCall", changes: Collection[str]) -> "ModelCall":
-        """This repeat of an `earlier` call, with the arguments that did not change printed as they were."""
+        """A repeat of an `earlier` call, with the arguments that did not change printed as they were."""
         kept = {name: node for name, node in earlier.shown.items() if name in self.shown and name not in changes}
         return replace(self, shown={**self.shown, **kept})
 

@@ -14,7 +14,7 @@ from ..protocols import Band, Classes, Coverage, Model
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassScale(Model):
-    """Its intervals are made on the log odds, so they stay between 0 and 1."""
+    """One class's probability. Intervals are made on the log odds, so they stay between 0 and 1."""
 
     whole: Classes
     place: int

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._support.arrays import Floats
 from .._support.errors import FormulapiError, listing
-from ..protocols import Model, coverage_of
+from ..protocols import Coverage, Model, coverage_of
 from .methods.choice import METHODS, method_name, valid_methods
 from .new_rows import observed_rows
 from .original_scale import ORIGINAL_TYPES, prediction_type
 from .plan import Plan
 from .request import Options, Request
-from .score import interval_scores
 
 
 def held_out_coverage(
@@ -53,3 +53,18 @@ def held_out_coverage(
                 raise FormulapiError(f'method="{name}" gives no interval for any row of `testdata`.')
             rows[name] = interval_scores(observed[known], lower[known], upper[known], target) | {"n": int(known.sum())}
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+
+
+def interval_scores(observed: Floats, lower: Floats, upper: Floats, coverage: Coverage) -> dict[str, float]:
+    """The share covered, the mean width and the mean interval score, of which lower is better.
+
+    The score is the width plus a penalty for each miss (Gneiting and Raftery 2007). For a one-sided
+    interval, the distance from the observation to the finite bound takes the place of the width.
+    """
+    misses = np.maximum(lower - observed, 0) + np.maximum(observed - upper, 0)
+    span = {"both": upper - lower, "lower": observed - lower, "upper": upper - observed}[coverage.side]
+    return {
+        "coverage": float(np.mean(misses == 0)),
+        "width": float(np.mean(upper - lower)),
+        "score": float(np.mean(span + misses / coverage.tail)),
+    }

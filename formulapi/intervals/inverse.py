@@ -191,7 +191,7 @@ class _Search:
         return answers
 
     def _distance(self, low: float, high: float) -> float:
-        """That of a stretch from the span."""
+        """The distance of a stretch from the span."""
         return max(self.span[0] - high, low - self.span[1], 0)
 
     def _estimate(self, roots: Crossings, number: int, target: float) -> float:
@@ -206,7 +206,7 @@ class _Search:
         return found[0] if found else np.nan
 
     def _relevant(self, region: list[Stretch], estimate: float) -> list[Stretch]:
-        """Without the far stretches where a curve bends back, unless the data leave the region unbounded anyway."""
+        """The region without far stretches where a curve turns back, unless the data leave it unbounded anyway."""
         if self.is_kept_to_span:
             return [(max(low, self.span[0]), min(high, self.span[1])) for low, high in region]
         near = [each for each in region if each[0] <= estimate <= each[1] or not self._distance(*each)]

@@ -47,6 +47,6 @@ def joint_coverage(model: Model, request: Request, count: int, frame: Frame | No
 
 
 def _covariance(model: Parametric, request: Request, frame: Frame) -> Floats:
-    """That of the errors of the rows' predictions."""
+    """The covariance of the errors of the rows' predictions."""
     covariance = model.covariance_between(frame)
     return covariance if request.kind == "confidence" else covariance + np.diag(model.noise_sd(frame) ** 2)

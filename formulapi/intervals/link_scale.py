@@ -11,7 +11,7 @@ from ..protocols import Band, Coverage, LinearBasis, Model
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinkScale(Model):
-    """Its mean is the linear predictor of `basis`. It has only confidence intervals."""
+    """A model whose mean is the linear predictor of `basis`, with confidence intervals only."""
 
     basis: LinearBasis
 

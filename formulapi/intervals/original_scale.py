@@ -36,7 +36,7 @@ def original_band(band: Band, coverage: Coverage, transform: ResponseTransform) 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OriginalScale(Model):
-    """Its mean is that of `base` with the transform undone: a median, if the errors are symmetric."""
+    """The mean of `base` with the transform undone: a median, if the errors are symmetric."""
 
     base: Model
     transform: ResponseTransform
@@ -58,7 +58,7 @@ class OriginalScale(Model):
 
 
 class SmearedMean(OriginalScale):
-    """Its mean is the average of the prediction plus each residual, with the transform undone (Duan 1983)."""
+    """Duan's (1983) smearing estimate: the mean of the prediction plus each residual, with the transform undone."""
 
     def mean_at(self, frame: Frame) -> Floats:
         centres, scales, (noise, shares) = self.base.mean_at(frame), self.base.noise_scale(frame), self._noise
@@ -93,7 +93,7 @@ class SmearedMean(OriginalScale):
 
 
 class LeastSquaresMean(SmearedMean):
-    """Its residuals average about zero, so only their spread and shape add to the error of the prediction."""
+    """Smearing with residuals of mean zero, so that only their spread and shape add to the prediction's error."""
 
     base: Parametric
     theory_intervals: ClassVar[tuple[str, ...]] = ("confidence",)
@@ -109,7 +109,7 @@ class LeastSquaresMean(SmearedMean):
         return Estimate(means, np.sqrt((slopes * errors) ** 2 + spreads / max(self.base.df_residual, 1)))
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
-        """It is symmetric on the transformed scale, where the estimate is nearer to normal."""
+        """A band that is symmetric on the transformed scale, where the estimate is nearer to normal."""
         (means, errors), transform = self.estimate_at(frame), self.transform
         centres = transform.forward(means)
         errors = errors / np.abs(transform.derivative(centres))

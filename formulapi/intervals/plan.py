@@ -63,7 +63,7 @@ class Plan:
         return self.method is not None and self.request.kind != "confidence" and self.fitted.needs_weights(self.method)
 
     def frame(self, newdata: Any) -> Frame:
-        """That of `newdata`, or the model's own."""
+        """The frame of `newdata`, or the model's own."""
         own, weights = self.model.frame, self.request.weights
         if newdata is None:
             return reweighted(own, weights) if weights is not None and self.needs_weights else own

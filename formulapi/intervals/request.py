@@ -27,7 +27,7 @@ class Options:
             raise FormulapiError('`n_boot` has no effect here. Add `interval` and method="bootstrap", or omit it.')
 
     def given(self) -> list[str]:
-        """Those that were set, apart from `seed` and `n_boot`, so that one call can loop over methods."""
+        """The options that were set, apart from `seed` and `n_boot`, so that one call can loop over methods."""
         values = {name: x for name, x in vars(self).items() if name not in ("seed", "n_boot")}
         pairs = ((name, x, getattr(Options, name)) for name, x in values.items())
         return [name for name, x, default in pairs if (x != default if isinstance(x, str) else x is not default)]
@@ -47,7 +47,7 @@ class Request:
 
     @property
     def kind(self) -> str | None:
-        """That of the interval."""
+        """The kind of the interval, if one was asked for."""
         return None if self.coverage is None else self.coverage.kind
 
     def refuse_idle(self, asked: Coverage) -> None:

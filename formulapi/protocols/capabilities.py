@@ -31,15 +31,15 @@ class Submodel(NamedTuple):
 
 
 class TermSubsets(Termwise):
-    """It can be fitted with any set of terms. That gives `drop1`, `add1`, `step` and likelihood-ratio anova."""
+    """A model that can be fitted with any set of terms, for `drop1`, `add1`, `step` and likelihood-ratio anova."""
 
     described = "terms that can be fitted on their own"
-    # Those that compare two submodels. A loss that is no true likelihood gives an AIC, but no test.
+    # The tests that compare two submodels. A loss that is no true likelihood gives an AIC, but no test.
     submodel_tests: ClassVar[tuple[str, ...]] = ("Chisq", "LRT")
 
     @abstractmethod
     def with_design(self, frame: Frame, design: Design) -> Self:
-        """The same kind of model with other columns."""
+        """A model of this kind, fitted to another design."""
 
     def refit(self, frame: Frame) -> Self:
         return self.with_design(frame, self.design)
@@ -52,7 +52,7 @@ class TermSubsets(Termwise):
         return lambda labels: self.with_design(frame, design.keeping(labels)).as_submodel()
 
     def deletion_table(self, labels: Sequence[str], test: str, refitted: Callable[[], AnovaTable]) -> AnovaTable:
-        """What `drop1` shows for these terms; as a rule, the table of the `refitted` submodels."""
+        """The table of `drop1` for these terms; by default, that of the `refitted` submodels."""
         return refitted()
 
     def misfit(self, deviance: float, rows: int, scale: float) -> float:
@@ -72,7 +72,7 @@ class TermSubsets(Termwise):
 
 
 class Submodels(TermSubsets, LinearBasis):
-    """It has one linear predictor, which can be fitted with any set of terms."""
+    """A model with one linear predictor, which can be fitted with any set of terms."""
 
 
 class NamedPredictor(NamedTuple):
@@ -94,7 +94,7 @@ class NamedPredictors(Termwise):
 
 
 class Scored(Parametric):
-    """Its estimates solve a sum of scores over the rows. That gives every robust covariance."""
+    """An M-estimator: its scores sum to zero over the rows, which gives every sandwich covariance (Zeileis 2006)."""
 
     described = "scores for each row"
 
@@ -103,7 +103,7 @@ class Scored(Parametric):
 
 
 class Regression(Submodels, Scored):
-    """It ends in a weighted regression. That gives the influence measures, and R's types of residual."""
+    """A model that ends in a weighted regression, which gives the influence measures, and R's types of residual."""
 
     described = "the leverages of lm, aov or glm"
     submodel_tests: ClassVar[tuple[str, ...]] = ("F", "Chisq", "LRT", "Rao")
@@ -160,7 +160,7 @@ class Regression(Submodels, Scored):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LeastSquares(Regression, GaussianNoise):
-    """It is one weighted regression. Leaving rows out, resampling them and adding a prior have closed forms."""
+    """Weighted least squares, for which leaving rows out, resampling them and adding a prior have closed forms."""
 
     solution: Solution
 
@@ -175,7 +175,7 @@ class LeastSquares(Regression, GaussianNoise):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Responses(Stack):
-    """A least squares model for each column of the response. That gives the multivariate tests."""
+    """A least squares model for each column of the response, as the multivariate tests need."""
 
     parts: Mapping[str, LeastSquares]
     residual_upper: Floats  # the triangular factor of the weighted residuals
@@ -202,17 +202,17 @@ class Responses(Stack):
 
 
 class Restricted(Parametric):
-    """It may maximise a restricted likelihood (REML), which compares only between models of one mean."""
+    """A model that may maximise a restricted likelihood (REML), which compares only between models of one mean."""
 
     @property
     @abstractmethod
     def unrestricted(self) -> Self:
-        """The same model by maximum likelihood; itself if it is."""
+        """The model fitted by maximum likelihood; itself if it already is."""
 
     @property
     @abstractmethod
     def restricted(self) -> Self:
-        """The same model by REML; itself if it is."""
+        """The model fitted by REML; itself if it already is."""
 
     @abstractmethod
     def has_same_mean(self, other: Self) -> bool: ...
@@ -232,7 +232,7 @@ class Restricted(Parametric):
 
 
 class Clustered(Model):
-    """Its rows depend on each other within groups. Folds keep a group whole, and no method resamples single rows."""
+    """A model of rows that are dependent within groups. Folds keep a group whole, and no row is resampled alone."""
 
     @abstractmethod
     def clusters(self) -> Integers:
@@ -240,7 +240,7 @@ class Clustered(Model):
 
 
 class Stratified(Model):
-    """Its effects are estimated in separate error strata. That gives marginal means."""
+    """A model whose effects are estimated in separate error strata, and pooled for marginal means."""
 
     @abstractmethod
     def pooled(self) -> LinearBasis:
@@ -248,14 +248,14 @@ class Stratified(Model):
 
 
 class Quantiles(Model):
-    """It estimates any quantile of the response. Its conformal intervals follow them."""
+    """A model of any quantile of the response. Conformal intervals are built around its quantiles."""
 
     @abstractmethod
     def quantiles_at(self, frame: Frame, probabilities: Sequence[float]) -> Floats: ...
 
 
 class ResponseDistribution(Model):
-    """Its mean fixes the distribution of the response. That gives bootstrap intervals for new observations."""
+    """A model whose mean fixes the response's distribution, which gives bootstrap prediction intervals."""
 
     @abstractmethod
     def response_bounds(self, frame: Frame, means: Floats, tail: float) -> Floats:

@@ -11,9 +11,9 @@ from .coefficients import Termwise
 
 
 class Classes(Termwise):
-    """It gives each class a probability. `mean_at` and `observed` have a column for each class.
+    """A model of each class's probability. `mean_at` and `observed` have a column for each class.
 
-    That gives predicted classes, intervals for their probabilities, and their curves in `plot_fit`.
+    Such a model gets predicted classes, intervals for their probabilities, and their curves in `plot_fit`.
     """
 
     described = "the probabilities of classes"
@@ -27,7 +27,7 @@ class Classes(Termwise):
 
     @abstractmethod
     def log_odds_at(self, frame: Frame, place: int) -> Estimate:
-        """Those of one class against all others."""
+        """The log odds of one class against all others."""
 
     @abstractmethod
     def linearised(self, rows: Floats, offsets: Floats) -> Floats:

@@ -37,12 +37,12 @@ class Estimated(Capability):
     @property
     @abstractmethod
     def coef(self) -> pd.Series:
-        """With NaN for those that are aliased."""
+        """The estimates, with NaN for aliased coefficients."""
 
     @property
     @abstractmethod
     def uncertainty(self) -> Uncertainty:
-        """What all the model's standard errors, tests and intervals rest on."""
+        """The covariance and degrees of freedom behind all the model's standard errors, tests and intervals."""
 
     @property
     def small_sample(self) -> bool | None:
@@ -183,7 +183,7 @@ class GaussianNoise(Parametric):
 
 
 class Termwise(Parametric):
-    """Its coefficients belong to the terms of a design. That gives Wald anova."""
+    """A model whose coefficients belong to the terms of a design, which gives Wald anova."""
 
     described = "coefficients of a model matrix"
 
@@ -194,7 +194,7 @@ class Termwise(Parametric):
     @property
     @abstractmethod
     def factorization(self) -> Factorization:
-        """That of the design's columns, which says what is aliased."""
+        """The QR factorization of the design's columns, which says what is aliased."""
 
     @property
     def coef_columns(self) -> Integers:
@@ -208,13 +208,13 @@ class Termwise(Parametric):
 
     @property
     def anova_tests(self) -> tuple[str, ...]:
-        """Those of `partial_anova`; the first is the default."""
+        """The test statistics of `partial_anova`; the first is the default."""
         return ("Wald",)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinearBasis(Termwise):
-    """Its coefficients multiply the columns of a model matrix. That gives `vif` and effects by term.
+    """A model with one linear predictor, which gives marginal means, `vif` and effects by term.
 
     `predictor` holds the design, the coefficients and the null space.
     """
@@ -230,7 +230,7 @@ class LinearBasis(Termwise):
 
     @property
     def mean_name(self) -> str:
-        """What a table of means calls the inverse of the link."""
+        """The header of the inverse link in a table of means."""
         return "prob" if self.link.reaches_one else "response"
 
     @property

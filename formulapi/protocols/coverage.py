@@ -37,7 +37,7 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True)
 class Coverage:
-    """What an interval is to cover, how surely, and on which side.
+    """An interval's target, confidence level and side.
 
     `side="lower"` asks for a lower bound, so the upper end is infinite; `"upper"` is the reverse.
     """

@@ -50,7 +50,7 @@ class Capability(ABC):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model(Capability):
-    """It predicts, and it can be fitted again to other rows.
+    """A model of a formula, which predicts and can be fitted again to other rows.
 
     Whatever has an entry for each training row is in `frame`, or in a field named `by_row`. The rest predicts.
     """
@@ -63,7 +63,7 @@ class Model(Capability):
     theory_intervals: ClassVar[tuple[str, ...]] = ()  # the kinds that `theory_band` gives
     prediction_types: ClassVar[tuple[str, ...]] = ("response",)
     resamplings: ClassVar[tuple[str, ...]] = ("cases", "residual", "wild")  # the kinds of bootstrap that are valid
-    is_flexible: ClassVar[bool] = True  # it may bend to the rows so far that only held-out residuals show its error
+    is_flexible: ClassVar[bool] = True  # it may overfit, so that only held-out residuals show its error
     minimises_squares: ClassVar[bool] = False  # of the residuals, with weights that are known
 
     @abstractmethod
@@ -71,7 +71,7 @@ class Model(Capability):
 
     @abstractmethod
     def refit(self, frame: Frame) -> Self:
-        """The same model, with its columns frozen, on other rows or another response."""
+        """The model, with its columns frozen, fitted to other rows or another response."""
 
     def fold_fit(self, frame: Frame, seen: Integers) -> Self:
         """`refit` in which whatever else the model learned from rows is learned from the table's rows `seen`."""
@@ -107,7 +107,7 @@ class Model(Capability):
 
     @property
     def response_transform(self) -> ResponseTransform | None:
-        """What leads from a column to the scale of the predictions, if it can be undone."""
+        """The transformation from a column to the scale of the predictions, if it can be undone."""
         return transform_of_column(self.frame, self.frame.recipe.response)
 
     def transform_for(self, type: str) -> ResponseTransform:
@@ -153,7 +153,7 @@ class Model(Capability):
         raise FormulapiError(f"A fit from {self.title} has no coefficients for `vcov` to describe. Leave it out.")
 
     def recipe_for(self, kind: str | None) -> Recipe:
-        """What new rows must have for this kind of interval."""
+        """The variables that new rows must have for this kind of interval."""
         return self.frame.recipe
 
     def needs_weights(self, method: str) -> bool:
@@ -177,7 +177,7 @@ class Model(Capability):
 
     @property
     def plot_labels(self) -> tuple[str, str]:
-        """Those of the response's axis and of the fitted curve."""
+        """The labels of the response's axis and of the fitted curve."""
         return self.frame.recipe.response_label, "fit"
 
     # Fitting again, and leaving the process
@@ -187,7 +187,7 @@ class Model(Capability):
         return self.call.contrasts_for(formula)
 
     def without_rows(self) -> Self:
-        """What predicts. Anything that needs the training rows is refused."""
+        """The model without its training rows. Anything that needs the training rows is refused."""
         absent: Any = RowsElsewhere(self.frame.recipe, len(self.frame))
         by_row = {each.name: absent for each in fields(self) if each.name in ("frame", "by_row")}
         return replace(self, call=without_data(self.call), **by_row)
@@ -222,16 +222,16 @@ C = TypeVar("C", bound=Capability)
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Fitted(Printout, EarlierFit):
-    """What users hold. It shows only what is meant for them, and is immutable."""
+    """The immutable result that users hold, which shows only what is meant for them."""
 
     _model: Capability
-    _habits: ClassVar[Mapping[str, str]] = {}  # other libraries' names, and our code; each class adds its own
+    _foreign_names: ClassVar[Mapping[str, str]] = {}  # other libraries' names, and our code; each class adds its own
 
     if not TYPE_CHECKING:  # or a type checker would accept every name
 
         def __getattr__(self, name: str) -> object:
             for cls in type(self).__mro__:
-                for names, code in vars(cls).get("_habits", {}).items():
+                for names, code in vars(cls).get("_foreign_names", {}).items():
                     if name in names.split():
                         raise UnknownNameError(f"A {type(self).__name__} has no `{name}`. Write: {code}")
             return object.__getattribute__(self, name)  # Python's own error, or the one that a property raised
@@ -285,7 +285,7 @@ def parts_of(fit: object, purpose: str) -> Mapping[str, Fitted]:
 
 
 def curves_of(fit: object, purpose: str) -> Mapping[str, Fitted]:
-    """The same, but a model of classes has a part for each class's probability."""
+    """The parts of a fit by label, with one for each class's probability in a model of classes."""
     return fit._curves() if isinstance(fit, Fitted) else parts_of(fit, purpose)
 
 

@@ -63,7 +63,7 @@ class Family:
 
     @property
     def mean_name(self) -> str:
-        """What a table of means calls the mean."""
+        """The header of the mean in a table of marginal means."""
         return {"binomial": "prob", "poisson": "rate"}.get(self.family.removeprefix("quasi"), "response")
 
     def linkinv(self, eta: Any) -> Any:

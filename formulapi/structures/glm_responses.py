@@ -16,7 +16,7 @@ from .families import Family
 
 
 def response_levels(frame: Frame, family: Family) -> tuple[str, ...] | None:
-    """Those of a categorical binomial response. As in R, the first is failure and all others success."""
+    """The levels of a categorical binomial response. As in R, the first is failure and all others success."""
     response = frame.response
     if not (isinstance(response, Factor) and isinstance(family.distribution, Binomial)):
         return None

@@ -4,6 +4,7 @@ from scipy import stats
 
 import formulapi as fp
 from formulapi.intervals.methods import bootstrap
+from formulapi.intervals.methods.resampling import noise_pool
 from tests.models.contract import example_data
 
 DATA, NEW = example_data(150), example_data(4, seed=5)
@@ -29,10 +30,17 @@ def test_confidence_intervals_are_near_the_exact_ones_under_normal_errors(resamp
 @pytest.mark.parametrize("side", ["both", "lower", "upper"])
 def test_intervals_for_observations_are_near_the_exact_ones(kind, side):
     fit = fp.lm("y ~ x + g", example_data(1500), weights="w")
-    found, exact = (
-        fit.predict(NEW, kind, side=side, n_boot=300, seed=1, method=method) for method in ("bootstrap", None)
-    )
-    np.testing.assert_allclose(found, exact, atol=0.25)
+    found = fit.predict(NEW, kind, side=side, method="bootstrap", n_boot=300, seed=1)
+    np.testing.assert_allclose(found, fit.predict(NEW, kind, side=side), atol=0.25)
+
+
+def test_the_residuals_that_are_resampled_are_as_large_as_the_errors():
+    """In a group of m rows, a residual's variance is (m - 1) / m of an error's."""
+    data = example_data(9).assign(g=list("aaabbbccc"))
+    expected = (data.y - data.groupby("g").y.transform("mean")) * np.sqrt(3 / 2)
+    curve = fp.nls('y ~ a + b * (g == "b") + c * (g == "c")', data, {"a": 1, "b": 1, "c": 1})
+    for fit in (fp.lm("y ~ g", data), curve):
+        np.testing.assert_allclose(noise_pool(fit._model), expected, rtol=1e-6)
 
 
 @pytest.mark.parametrize("resample", ["cases", "residual", "wild"])

@@ -77,7 +77,12 @@ FITS = [fp.lm("mpg ~ wt", CARS), fp.glm("am ~ wt", "binomial", CARS)]
 
 @pytest.mark.parametrize(
     ("fit", "name"),
-    [(fit, names.split()[0]) for fit in FITS for cls in type(fit).__mro__ for names in vars(cls).get("_habits", ())],
+    [
+        (fit, names.split()[0])
+        for fit in FITS
+        for cls in type(fit).__mro__
+        for names in vars(cls).get("_foreign_names", ())
+    ],
     ids=lambda each: each if isinstance(each, str) else type(each).__name__,
 )
 def test_the_code_advised_for_an_attribute_runs(fit, name):

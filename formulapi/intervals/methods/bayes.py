@@ -1,4 +1,7 @@
-"""Credible and predictive intervals of a linear model, under the reference prior or a conjugate one."""
+"""Credible and predictive intervals of a linear model, under the reference prior or a conjugate one.
+
+The posterior is normal-inverse-gamma, as in Gelman and others, Bayesian Data Analysis, chapter 14.
+"""
 
 import math
 from collections.abc import Mapping

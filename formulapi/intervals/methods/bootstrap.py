@@ -103,8 +103,8 @@ def _bca_tails(original: Floats, values: Floats, left_out: Floats, tail: float) 
         below = np.sum(values < original, axis=0) + np.sum(values == original, axis=0) / 2
         bias = special.ndtri(np.clip(below, 0.5, counts - 0.5) / counts)
         known = np.isfinite(left_out)
-        pulls = np.where(known, np.sum(left_out, axis=0, where=known) / known.sum(axis=0) - left_out, 0)
-        acceleration = np.nan_to_num(np.sum(pulls**3, axis=0) / (6 * np.sum(pulls**2, axis=0) ** 1.5))
+        influences = np.where(known, np.sum(left_out, axis=0, where=known) / known.sum(axis=0) - left_out, 0)
+        acceleration = np.nan_to_num(np.sum(influences**3, axis=0) / (6 * np.sum(influences**2, axis=0) ** 1.5))
         ends = [bias + z for z in special.ndtri([tail, 1 - tail])]
         low, high = (bias + end / np.maximum(1 - acceleration * end, 0) for end in ends)
     return special.ndtr(low), special.ndtr(-high)

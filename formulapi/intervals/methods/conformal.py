@@ -88,12 +88,12 @@ def _jackknife_plus(model: LeastSquares, frame: Frame, coverage: Coverage) -> tu
     rows = model.frame.counted_rows
     residuals, own_scale = leave_one_out_residuals(model)[rows], model.noise_scale(model.frame)[rows]
     scores = _scores(-residuals, residuals, own_scale, coverage)
-    pulls = np.nan_to_num(residuals) / own_scale**2
-    reach = np.abs(pulls) * own_scale * np.sqrt(model.scores().leverages()[rows])
+    weighted_residuals = np.nan_to_num(residuals) / own_scale**2
+    reach = np.abs(weighted_residuals) * own_scale * np.sqrt(model.scores().leverages()[rows])
     centre, scale = model.mean_at(frame), model.noise_scale(frame)
 
     def shifts(new: Integers, old: Integers) -> Floats:
-        moves = model_matrix(design, model.frame.take(rows[old])).times(root) * pulls[old, None]
+        moves = model_matrix(design, model.frame.take(rows[old])).times(root) * weighted_residuals[old, None]
         return -model_matrix(design, frame.take(new)).times(root @ moves.T) / scale[new, None]
 
     sizes = np.sqrt(model_matrix(design, frame).squared_norms(root)) / scale

@@ -35,7 +35,8 @@ class Statistic:
 def noise_pool(model: Model) -> Floats:
     """For each counted row, a residual on a common scale that is as large as a new error would be.
 
-    It is NaN where a row determines its own fitted value.
+    Least squares gives the modified residuals of Davison and Hinkley (1997, section 6.2.3), which are NaN where a row
+    determines its own fitted value. Other parametric fits are inflated by the root of n / (n - p).
     """
     rows = model.frame.counted_rows
     observed, scale = model.observed(model.frame)[rows], model.noise_scale(model.frame)[rows]
@@ -138,14 +139,14 @@ def _with_counts(model: Model, statistic: Statistic, batches: Iterable[Integers]
 
     def in_closed_form(batch: Integers) -> Floats:
         # In the fit's orthonormal basis a resample's normal equations are near the identity, so they are safe.
-        products, pulls = np.zeros((len(batch), model.rank, model.rank)), np.zeros((len(batch), model.rank))
+        products, gradients = np.zeros((len(batch), model.rank, model.rank)), np.zeros((len(batch), model.rank))
         for part, block in scores.placed_columns():
             weighted = batch[:, None, part] * block.T
             products += weighted @ block
-            pulls += weighted @ residuals[part]
+            gradients += weighted @ residuals[part]
         is_singular = np.linalg.eigvalsh(products)[:, 0] < 1e-6
         products[is_singular] = np.eye(model.rank)
-        values = original + change(scores.whitener @ np.linalg.solve(products, pulls[:, :, None])[:, :, 0].T).T
+        values = original + change(scores.whitener @ np.linalg.solve(products, gradients[:, :, None])[:, :, 0].T).T
         for place in np.flatnonzero(is_singular):
             values[place] = by_refit(batch[place])
         return values
@@ -157,8 +158,8 @@ def _with_noise(model: Model, statistic: Statistic, batches: Iterable[Floats], c
     rows, original = model.frame.counted_rows, statistic.of(model)
     if statistic.change is not None and _has_closed_form(model, statistic):
         scores, change = model.scores(), statistic.change
-        pulls = (sum(block.T @ noise[:, part].T for part, block in scores.placed_columns()) for noise in batches)
-        return _collected((original + change(scores.whitener @ pull).T for pull in pulls), count)
+        gradients = (sum(block.T @ noise[:, part].T for part, block in scores.placed_columns()) for noise in batches)
+        return _collected((original + change(scores.whitener @ each).T for each in gradients), count)
     frame = model.frame.take(rows)
     mean, scale = model.mean_at(frame), model.noise_scale(frame)
     frames = (replace(frame, response=mean + scale * noise) for batch in batches for noise in batch)

@@ -55,7 +55,7 @@ def _bisect(is_too_small: Callable[[Floats], Any], low: Floats, high: Floats, st
 
 
 def half_width(miss: Floats, content: float) -> Floats:
-    """Of the interval that holds `content` of the standard normal although its centre is off by `miss`."""
+    """The half-width that holds `content` of the standard normal although its centre is off by `miss`."""
     width = np.maximum(miss + special.ndtri(content), special.ndtri((1 + content) / 2))
     for _ in range(6):  # Newton's method, from a close lower bound
         density = (np.exp(-((width - miss) ** 2) / 2) + np.exp(-((width + miss) ** 2) / 2)) / np.sqrt(2 * np.pi)

@@ -15,7 +15,7 @@ from ..._support.pandas_objects import named_columns
 from ...fits.coefficients import CoefficientFit
 from ...fits.estimated import PlainSummary
 from ...inference.wald import coefficient_columns, uncertainty_of, with_df_column
-from ...intervals.score import interval_scores
+from ...intervals.held_out_coverage import interval_scores
 from ...protocols import Band, Coverage, coverage_of
 from ...protocols.coverage import Side
 from . import limits

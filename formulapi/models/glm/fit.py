@@ -26,7 +26,7 @@ class GlmFit(RegressionFit):
     """The result of `glm`, whose `residuals` are deviance residuals, as R's `residuals()` gives."""
 
     _model: GlmModel
-    _habits = OF_GLM
+    _foreign_names = OF_GLM
 
     @property
     def family(self) -> Family:

@@ -18,7 +18,7 @@ class LinearFit(RegressionFit):
     """The result of `lm`."""
 
     _model: LinearModel
-    _habits = OF_LM
+    _foreign_names = OF_LM
 
     def anova(self, *others: "LinearFit", test: Literal["F", "Chisq", "LRT"] | None = None) -> AnovaTable:
         """The sequential analysis of variance, or the comparison of this fit with nested `others`.
