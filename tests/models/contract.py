@@ -40,8 +40,10 @@ def predicts_its_response(fit):
 
 
 def has_wald_limits(fit):
-    """As in R, a profile interval may stand beside a Wald test."""
-    return isinstance(fit._model, Estimated) and not fit._model.has_profile
+    """As in R, a profile interval may stand beside a Wald test, and aov's table is of terms."""
+    if isinstance(fit, fp.AovFit) or not isinstance(fit._model, Estimated):
+        return False
+    return bool(fit._model.small_sample) or not fit._model.has_profile
 
 
 def typical_row(data):
