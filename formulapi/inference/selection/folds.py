@@ -78,8 +78,8 @@ def search_behind(model: Model) -> "Search | None":
     """The stepwise search that chose the model's terms."""
     if isinstance(search := model.call.search, str):
         raise FormulapiError(
-            f"`step` chose these terms with every row in view, and no fold can repeat the search: {search}. Mend that "
-            "and search again; or, to take the formula as if it had been given beforehand, use fit.update()."
+            f"`step` chose these terms with every row in view, and no fold can repeat the search: {search}. Search "
+            "again without that, give an interval `calibration` rows, or take the formula as given with fit.update()."
         )
     return cast("Search | None", search) if isinstance(model, TermSubsets) else None
 
