@@ -186,9 +186,8 @@ from .models.mixed.results import (
 )
 from .models.mixed.summary import MixedSummary as MixedSummary
 from .models.nls.arguments import nls_control as nls_control
-from .models.nls.fit import NonlinearFit as NonlinearFit
+from .models.nls.fit import NonlinearFit as NonlinearFit, NonlinearSummary as NonlinearSummary
 from .models.nls.nls import nls as nls
-from .models.nls.summary import NonlinearSummary as NonlinearSummary
 from .models.rlm.rlm import RobustFit as RobustFit, RobustSummary as RobustSummary, rlm as rlm
 from .models.rq.fit import QuantileFit as QuantileFit, QuantileFits as QuantileFits
 from .models.rq.rq import rq as rq

@@ -1,4 +1,4 @@
-"""What polr and multinom share: all but the law that turns predictors into probabilities."""
+"""What polr and multinom share: all but the link that turns predictors into probabilities."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,12 +11,13 @@ from scipy import special
 
 from ..._support import limits
 from ..._support.arrays import Floats, Integers
-from ..._support.errors import FormulapiError
+from ..._support.errors import FormulapiError, listing
 from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import FirstFit
 from ...design.predictor import Estimate, LinearPredictor, solved_covariance
+from ...evaluate.expression import blamed_on
 from ...frame.frame import Frame
 from ...intervals.frequency_weights import refuse_counts, tally_of
 from ...numerics.degrees_of_freedom import NORMAL
@@ -24,8 +25,9 @@ from ...numerics.irls.separation import Separation, separated_limits
 from ...numerics.linear.aliasing import Factorization
 from ...numerics.linear.shifts import Shifts
 from ...protocols import Classes, Scored, Scores, TermSubsets, Uncertainty
-from .response import class_counts, individuals
-from .solver.distribution import ClassLaw
+from ...tables.levels import as_factor, codes_in
+from ...tables.values import Factor, Matrix
+from .solver.links import ClassLink
 from .solver.problem import ClassProblem, expanded_shifts
 
 _UNBOUNDED = 1e3  # one individual's standard error of log odds, beyond which separation drives them
@@ -33,7 +35,7 @@ _UNBOUNDED = 1e3  # one individual's standard error of log odds, beyond which se
 
 @dataclass(frozen=True, eq=False)
 class ClassEstimates:
-    law: ClassLaw
+    link: ClassLink
     levels: tuple[str, ...]
     blank: LinearPredictor  # of no coefficients: the offset, and NaN in the rows that cannot be estimated
     shifts: Shifts
@@ -44,30 +46,66 @@ class ClassEstimates:
     separation: Separation | None
 
     @classmethod
-    def of(cls, frame: Frame, design: Design, law: ClassLaw) -> Self:
-        """The law's count is taken from the response."""
-        first, problem, levels, total = _posed(frame, design, law)
-        (best, separation), expanded = problem.solve(), problem.law.expanded(problem.whitener)
+    def of(cls, frame: Frame, design: Design, link: ClassLink) -> Self:
+        """The maximum-likelihood estimates. The link's number of classes is taken from the response."""
+        first, problem, levels, total = _problem_of(frame, design, link)
+        (best, separation), expanded = problem.solve(), problem.link.expanded(problem.whitener)
         working, root = expanded @ best.parameters, expanded @ best.covariance_root() / total**0.5
-        shifts = expanded_shifts(problem.law, first.matrix)
+        shifts = expanded_shifts(problem.link, first.matrix)
         return cls(
-            problem.law, levels, first.predictor(), shifts, working, root, best.loglik * total, total, separation
+            problem.link, levels, first.predictor(), shifts, working, root, best.loglik * total, total, separation
         )
 
 
-def _posed(frame: Frame, design: Design, law: ClassLaw) -> tuple[FirstFit, ClassProblem, tuple[str, ...], float]:
-    rows, classes = individuals(frame)
-    law, total = replace(law, count=len(classes.levels)), float(rows.weights_or_ones.sum())
-    size = len(law.column_of_parameter(len(design.column_names)))
-    if law.count > limits.CLASSES or size > limits.CLASS_PARAMETERS:
+def rows_by_class(frame: Frame) -> tuple[Frame, Factor]:
+    """The frame with a row for each row and class that has any weight, and its response of only those classes."""
+    label, response = frame.recipe.response_label, frame.response
+    if response is None:
+        raise FormulapiError("The formula needs a response on the left of the ~.")
+    if isinstance(response, Matrix):
+        if not (np.isfinite(response.values) & (response.values >= 0)).all():
+            raise FormulapiError(f"The response `{label}` has a negative or infinite count. Mend or drop those rows.")
+        rows, codes = np.nonzero(counts := response.values * frame.weights_or_ones[:, None])
+        frame, classes = replace(frame.take(rows), weights=counts[rows, codes]), Factor(codes, _names(response))
+    else:
+        frame = frame.counted()
+        assert frame.response is not None
+        with blamed_on(label):
+            classes = as_factor(frame.response)
+    if len(levels := classes.in_order()) < 2:
+        raise FormulapiError(f"The response `{label}` needs two or more classes, but has {listing(levels) or 'none'}.")
+    classes = Factor(codes_in(classes, levels, None).astype(np.intp), levels)
+    return replace(frame, response=classes), classes
+
+
+def class_counts(frame: Frame, levels: tuple[str, ...]) -> Floats:
+    """The count of each class in each row, before the row's weight."""
+    response = frame.response
+    assert response is not None
+    if not isinstance(response, Matrix):
+        return (codes_in(response, levels, None)[:, None] == np.arange(len(levels))) * 1.0
+    return response.values[:, [_names(response).index(level) for level in levels]]
+
+
+def _names(counts: Matrix) -> tuple[str, ...]:
+    """The columns' names; or their numbers, unless all have a name of their own."""
+    names, width = counts.names or (), counts.values.shape[1]
+    return names if len(set(names) - {""}) == width else tuple(str(place + 1) for place in range(width))
+
+
+def _problem_of(frame: Frame, design: Design, link: ClassLink) -> tuple[FirstFit, ClassProblem, tuple[str, ...], float]:
+    rows, classes = rows_by_class(frame)
+    link, total = replace(link, count=len(classes.levels)), float(rows.weights_or_ones.sum())
+    size = len(link.column_of_parameter(len(design.column_names)))
+    if link.count > limits.CLASSES or size > limits.CLASS_PARAMETERS:
         raise FormulapiError(
-            f"`{frame.recipe.response_label}` has {law.count:,} classes, which need {size:,} coefficients. The limits "
+            f"`{frame.recipe.response_label}` has {link.count:,} classes, which need {size:,} coefficients. The limits "
             f"are {limits.CLASSES} and {limits.CLASS_PARAMETERS:,}. Merge classes, or for a measurement use lm."
         )
     zeros, shares = np.zeros(len(rows)), rows.weights_or_ones / total
     first, offset = FirstFit.of(design, replace(rows, offset=None), zeros, shares), rows.offset
     problem = ClassProblem.of(
-        law, first.matrix, first.factorization, zeros if offset is None else offset, classes.codes, shares
+        link, first.matrix, first.factorization, zeros if offset is None else offset, classes.codes, shares
     )
     return first, problem, classes.levels, total
 
@@ -79,7 +117,7 @@ class ClassModel(Classes, TermSubsets, Scored):
     @property
     @abstractmethod
     def names(self) -> list[str]:
-        """Those of the parameters."""
+        """The names of the parameters."""
 
     @property
     def levels(self) -> tuple[str, ...]:
@@ -95,7 +133,7 @@ class ClassModel(Classes, TermSubsets, Scored):
 
     @property
     def coef_columns(self) -> Integers:
-        return self.found.law.column_of_parameter(self.factorization.width)
+        return self.found.link.column_of_parameter(self.factorization.width)
 
     @property
     def term_places(self) -> Mapping[str, Integers]:
@@ -107,7 +145,7 @@ class ClassModel(Classes, TermSubsets, Scored):
         return other
 
     def tally(self) -> Frame | None:
-        return tally_of(individuals(self.frame)[0])
+        return tally_of(rows_by_class(self.frame)[0])
 
     # Predictions
 
@@ -122,39 +160,39 @@ class ClassModel(Classes, TermSubsets, Scored):
         """Rows, their columns and their predictors."""
         offset = self.found.blank.at(frame)
         for rows, block in model_matrix(self.design, frame).blocks():
-            yield rows, block, self.found.law.predictors(block, offset[rows], self.found.working)
+            yield rows, block, self.found.link.predictors(block, offset[rows], self.found.working)
 
     @np.errstate(all="ignore")
     def mean_at(self, frame: Frame) -> Floats:
         log_odds = np.empty((len(frame), len(self.levels)))
         for rows, _, predictors in self._blocks(frame):
             for place in range(len(self.levels)):
-                log_odds[rows, place] = self.found.law.log_odds(predictors, place)[0]
+                log_odds[rows, place] = self.found.link.log_odds(predictors, place)[0]
         return special.expit(log_odds)
 
     @np.errstate(all="ignore")
     def log_odds_at(self, frame: Frame, place: int) -> Estimate:
-        (values, variances), law = np.empty((2, len(frame))), self.found.law
+        (values, variances), link = np.empty((2, len(frame))), self.found.link
         solved = None if self.uncertainty.matrix is None else self._working_covariance
         for rows, block, predictors in self._blocks(frame):
-            values[rows], slopes = law.log_odds(predictors, place)
-            gradient = law.gradient(block, slopes)
+            values[rows], by_predictor = link.log_odds(predictors, place)
+            gradient = link.gradient(block, by_predictor)
             pair = (gradient @ self.found.root,) * 2 if solved is None else (gradient @ solved, gradient)
             variances[rows] = np.einsum("ij,ij->i", *pair)
         return Estimate(values, np.sqrt(variances))
 
     @np.errstate(all="ignore")
     def linearised(self, rows: Floats, offsets: Floats) -> Floats:
-        law, root = self.found.law, self.found.root
+        link, root = self.found.link, self.found.root
         if self.uncertainty.matrix is not None:
             variances, axes = np.linalg.eigh(self._working_covariance)
             root = (axes * np.sqrt(np.maximum(variances, 0)))[:, len(axes) - self.rank :]
         is_open = np.linalg.norm(rows @ self.factorization.null_probe, axis=1) > 1
-        predictors, found = law.predictors(rows, np.where(is_open, np.nan, offsets), self.found.working), []
-        for place in range(law.count):
-            log_odds, slopes = law.log_odds(predictors, place)
+        predictors, found = link.predictors(rows, np.where(is_open, np.nan, offsets), self.found.working), []
+        for place in range(link.count):
+            log_odds, by_predictor = link.log_odds(predictors, place)
             chance, rest = special.expit([log_odds, -log_odds])
-            loadings = law.gradient(rows, slopes) @ root
+            loadings = link.gradient(rows, by_predictor) @ root
             if self.found.separation is not None:  # at 0 or 1 the gradient vanishes, which would claim certainty
                 chance[~(np.linalg.norm(loadings, axis=1) * self.found.total**0.5 < _UNBOUNDED)] = np.nan
             found.append(np.column_stack([chance, loadings * (chance * rest)[:, None]]))
@@ -170,7 +208,7 @@ class ClassModel(Classes, TermSubsets, Scored):
 
     @property
     def nobs(self) -> int:
-        """As in R, the sum of the weights, which need not be whole."""
+        """The sum of the weights, as in R, which need not be whole."""
         total = self.found.total
         return round(total) if abs(total - round(total)) < 1e-6 else total  # type: ignore[return-value]
 
@@ -180,7 +218,7 @@ class ClassModel(Classes, TermSubsets, Scored):
 
     @property
     def coef(self) -> pd.Series:
-        """NaN if aliased, and infinite if separation leaves no finite estimate."""
+        """The coefficients: NaN if aliased, and infinite if separation leaves no finite estimate."""
         values, separation = self.found.shifts.original_coefficients(self.found.working), self.found.separation
         if separation is not None:
             values = np.where(separation.signs != 0, np.copysign(np.inf, separation.signs), values)
@@ -190,11 +228,11 @@ class ClassModel(Classes, TermSubsets, Scored):
         return Uncertainty(NORMAL, "", self.found.root, self.found.shifts, np.isfinite(self.coef.to_numpy()))
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        """Those of the profile likelihood."""
-        found, problem = self.found, _posed(self.frame, self.design, self.found.law)[1]
+        """Profile-likelihood limits of the coefficients (Venzon and Moolgavkar 1988)."""
+        found, problem = self.found, _problem_of(self.frame, self.design, self.found.link)[1]
         best, rise = problem.solve()[0], float(special.ndtri((1 - level) / 2)) ** 2 / found.total
         combinations, root = (
-            found.shifts.original_coefficients(found.law.expanded(problem.whitener)),
+            found.shifts.original_coefficients(found.link.expanded(problem.whitener)),
             best.covariance_root(),
         )
         bounds = np.full((2, len(places)), np.nan)
@@ -212,13 +250,13 @@ class ClassModel(Classes, TermSubsets, Scored):
 
     @np.errstate(all="ignore")
     def scores(self) -> Scores:
-        refuse_counts(individuals(self.frame)[0], self.title)
+        refuse_counts(rows_by_class(self.frame)[0], self.title)
         found, observed, rows = self.found, self.observed(self.frame), np.zeros((len(self.frame), len(self.names)))
         for part, block, predictors in self._blocks(self.frame):
-            slopes = np.zeros_like(predictors)
+            by_predictor = np.zeros_like(predictors)
             for place, is_own in enumerate(observed[part].T > 0):
-                log_odds, own = found.law.log_odds(predictors[:, is_own], place)
-                slopes[:, is_own] += own * special.expit(-log_odds)
-            rows[part] = found.law.gradient(block, slopes)
+                log_odds, own = found.link.log_odds(predictors[:, is_own], place)
+                by_predictor[:, is_own] += own * special.expit(-log_odds)
+            rows[part] = found.link.gradient(block, by_predictor)
         root, ones = found.shifts.original_coefficients(found.root), np.ones(len(rows))
         return replace(Scores.of_array(self.frame, rows, found.root, root, ones), has_leverages=False)

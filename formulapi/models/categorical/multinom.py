@@ -22,7 +22,7 @@ from ...report.printout import Part
 from ...report.summaries import correlation_parts, number_row
 from .fit import CategoricalFit, CategoricalSummary
 from .model import ClassEstimates, ClassModel
-from .solver.multinomial import Multinomial
+from .solver.links import Multinomial
 
 
 def multinom(
@@ -75,7 +75,7 @@ def multinom(
 
 class MultinomialModel(ClassModel):
     def with_design(self, frame: Frame, design: Design) -> Self:
-        return type(self)(self.call, frame, ClassEstimates.of(frame, design, self.found.law))
+        return type(self)(self.call, frame, ClassEstimates.of(frame, design, self.found.link))
 
     @property
     def names(self) -> list[str]:
@@ -84,11 +84,11 @@ class MultinomialModel(ClassModel):
 
     @property
     def df_residual(self) -> int:
-        """As in R's anova, where each row has one for each class but the first."""
+        """The residual df of R's anova, in which each row has one for each class but the first."""
         return self.frame.weighted_count * (len(self.levels) - 1) - self.rank
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
-        """Wald's, as in R; under separation, those of the profile."""
+        """Wald limits, as in R; under separation, profile-likelihood limits."""
         if self.found.separation is None:
             return self.wald_limits(places, level, self.uncertainty)
         return super().limits(places, level)
@@ -161,7 +161,7 @@ class MultinomialSummary(CategoricalSummary):
 
     @property
     def standard_errors(self) -> Any:
-        """Their standard errors."""
+        """The standard errors of the estimates."""
         return _by_class(self.columns["Std. Error"], *self._labels)
 
     @property

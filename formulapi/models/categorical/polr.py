@@ -27,8 +27,8 @@ from ...report.tables import rounded_grid
 from ...tables.values import Factor, Matrix
 from .fit import CategoricalFit, CategoricalSummary
 from .model import ClassEstimates, ClassModel
-from .solver.cumulative import NOISES, Cumulative
-from .solver.distribution import ClassLaw
+from .solver.cumulative import LATENT, Cumulative
+from .solver.links import ClassLink
 
 
 def polr(
@@ -81,7 +81,7 @@ def polr(
         )
     if not design.has_intercept:
         raise FormulapiError("The thresholds of polr are its intercepts, so the formula must keep its own.")
-    model = OrdinalModel.estimate(call, frame, design, Cumulative(0, choose("method", method, NOISES)))
+    model = OrdinalModel.estimate(call, frame, design, Cumulative(0, choose("method", method, LATENT)))
     if len(model.levels) < 3:
         raise FormulapiError(f'The response `{label}` has only two classes. Use glm with family="binomial".')
     warn_of_separation(model.coef)
@@ -90,17 +90,17 @@ def polr(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OrdinalModel(ClassModel, LinearBasis):
-    """Its `predictor` is the latent mean, measured from the mean of the thresholds."""
+    """A cumulative link model, whose `predictor` is the latent mean, measured from the mean of the thresholds."""
 
     has_profile = True
 
     @classmethod
-    def estimate(cls, call: ModelCall, frame: Frame, design: Design, law: ClassLaw) -> Self:
-        found = ClassEstimates.of(frame, design, law)
+    def estimate(cls, call: ModelCall, frame: Frame, design: Design, link: ClassLink) -> Self:
+        found = ClassEstimates.of(frame, design, link)
         return cls(call, frame, replace(found.blank, working=_latent(found, found.working)), found)
 
     def with_design(self, frame: Frame, design: Design) -> Self:
-        return self.estimate(self.call, frame, design, self.found.law)
+        return self.estimate(self.call, frame, design, self.found.link)
 
     @property
     def names(self) -> list[str]:

@@ -24,17 +24,27 @@ _MOST_OF_SEASONAL = {"P": limits.SEASONAL_ORDER, "D": limits.DIFFERENCES, "Q": l
 _MOST_OF_GARCH = {"alphas": limits.GARCH_ORDER, "betas": limits.GARCH_ORDER}
 
 
-class ArimaFit(SeriesFit):
+class _ArmaMeanFit(SeriesFit):
+    def _footer(self) -> str:
+        return f"log likelihood = {format_number(round(self.loglik, 2))},  aic = {format_number(round(self.aic, 2))}"
+
+    def _parts(self) -> list[Part]:
+        uncertainty, names = self._model.uncertainty, self._model.estimates.names
+        columns = [
+            format_numbers(rounded(pair, 4)) for pair in zip(self.coef, uncertainty.standard_errors, strict=True)
+        ]
+        table: list[Part] = ["Coefficients:", Grid(["", "s.e."], names, columns, gap=2), *uncertainty.note]
+        return [f"\nCall:\n{self.call}\n", *(table if names else []), f"\n{self._footer()}"]
+
+
+class ArimaFit(_ArmaMeanFit):
     """The result of `arima`."""
 
     def _footer(self) -> str:
-        return f"sigma^2 estimated as {format_number(self.sigma * self.sigma, 4)}:  {_likelihood_line(self)}"
-
-    def _parts(self) -> list[Part]:
-        return _printout(self)
+        return f"sigma^2 estimated as {format_number(self.sigma * self.sigma, 4)}:  {super()._footer()}"
 
 
-class GarchFit(SeriesFit):
+class GarchFit(_ArmaMeanFit):
     """The result of `arima` with `garch`. Its `sigma` is the root mean square of the residuals."""
 
     _model: GarchModel
@@ -43,12 +53,6 @@ class GarchFit(SeriesFit):
     def volatility(self) -> pd.Series:
         """The standard deviation of each error, given the past."""
         return self._model.series.labelled(self._model.volatility())
-
-    def _footer(self) -> str:
-        return _likelihood_line(self)
-
-    def _parts(self) -> list[Part]:
-        return _printout(self)
 
 
 def arima(
@@ -122,7 +126,10 @@ def arima(
         "include.mean": not include_mean and "FALSE",
     }
     call = f"arima({', '.join(f'{name} = {text}' for name, text in shown.items() if text)})"
-    fit = _fit(call, series, orders, variance, bool(include_mean) and not orders.lost, bool(small_sample))
+    has_mean = bool(include_mean) and not orders.lost
+    _check_length(series, orders, variance, has_mean)
+    given = call, series, orders, has_mean, bool(small_sample)
+    fit = GarchFit(GarchModel.estimate(*given, variance)) if variance else ArimaFit(ArimaModel.estimate(*given))
     if (covariance := fit._model.estimates.covariance).size and np.isnan(covariance).all():
         warn("The likelihood is flat at the estimates, so they have no standard errors. Try lower orders.")
     return fit
@@ -135,9 +142,7 @@ def _garch_of(garch: Any) -> Garch:
     return Garch(alphas, betas)
 
 
-def _fit(
-    call: str, series: TimeSeries, orders: Orders, garch: Garch | None, has_mean: bool, small_sample: bool
-) -> ArimaFit | GarchFit:
+def _check_length(series: TimeSeries, orders: Orders, garch: Garch | None, has_mean: bool) -> None:
     missing = int(np.isnan(series.values).sum())
     # A lag longer than the series leaves its coefficient undetermined.
     needed = max(orders.count + has_mean, orders.ar_lag, orders.ma_lag) + 1
@@ -149,24 +154,7 @@ def _fit(
                 "Fill them in, or close the gaps with y.dropna().to_numpy()."
             )
     series.check_length(len(series.values) - missing - orders.lost, needed)
-    with np.errstate(all="ignore"):  # the search tries absurd points
-        if garch is None:
-            return ArimaFit(ArimaModel.estimate(call, series, orders, has_mean, small_sample))
-        return GarchFit(GarchModel.estimate(call, series, orders, has_mean, small_sample, garch))
 
 
 def _vector(numbers: Sequence[int]) -> str:
     return f"c({', '.join(map(str, numbers))})"
-
-
-def _likelihood_line(fit: SeriesFit) -> str:
-    return f"log likelihood = {format_number(round(fit.loglik, 2))},  aic = {format_number(round(fit.aic, 2))}"
-
-
-def _printout(fit: SeriesFit) -> list[Part]:
-    uncertainty, table = fit._model.uncertainty, list[Part]()
-    if columns := [
-        format_numbers(rounded(pair, 4)) for pair in zip(fit.coef, uncertainty.standard_errors, strict=True)
-    ]:
-        table = ["Coefficients:", Grid(["", "s.e."], fit._model.estimates.names, columns, gap=2), *uncertainty.note]
-    return [f"\nCall:\n{fit.call}\n", *table, f"\n{fit._footer()}"]

@@ -52,9 +52,10 @@ def final_state(likelihood: ArimaLikelihood, free: Floats, level: float, unit: f
 
 
 class ArimaModel(ArmaMeanModel):
-    """With `small_sample`, errors are root mean squared errors, whose bias is the distance from REML's value."""
+    """A constant variance. With `small_sample`, standard errors take the distance from REML's value as a bias."""
 
     @classmethod
+    @np.errstate(all="ignore")  # the search tries absurd points
     def estimate(cls, call: str, series: TimeSeries, orders: Orders, has_mean: bool, small_sample: bool) -> Self:
         scaled, level, unit = standardised(series.values, orders, has_mean)
         likelihood = ArimaLikelihood(scaled, orders, has_mean)

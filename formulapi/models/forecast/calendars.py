@@ -68,7 +68,7 @@ def wall_clock(times: pd.DatetimeIndex) -> pd.DatetimeIndex:
 
 
 def in_zone(clock: pd.DatetimeIndex, zone: tzinfo | None, nonexistent: str = "shift_forward") -> pd.DatetimeIndex:
-    """Of a time that the clocks repeat, the first; for one that they skip, the next that exists."""
+    """The local times in a zone: the first of a time that is repeated, and the next after one that is skipped."""
     return clock if zone is None else clock.tz_localize(zone, np.ones(len(clock), bool), nonexistent)
 
 

@@ -60,7 +60,7 @@ class Garch:
         return divided(known[:steps], np.trim_zeros(both, "b"))
 
     def _polynomials(self, parameters: Floats) -> tuple[Floats, Floats]:
-        """In the lag operator: the alphas, and 1 less the betas."""
+        """The polynomials in the lag operator: of the alphas, and of 1 less the betas."""
         of_squares, of_variances = parameters[: self.alphas + 1].copy(), -parameters[self.alphas :]
         of_squares[0], of_variances[0] = 0, 1
         return of_squares, of_variances

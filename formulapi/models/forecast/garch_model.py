@@ -32,6 +32,7 @@ class GarchModel(ArmaMeanModel):
     curvature: Curvature
 
     @classmethod
+    @np.errstate(all="ignore")  # the search tries absurd points
     def estimate(
         cls, call: str, series: TimeSeries, orders: Orders, has_mean: bool, small_sample: bool, garch: Garch
     ) -> Self:

@@ -8,7 +8,7 @@ _ONE = np.ones(1)
 
 
 def multiplied(values: Floats, polynomial: Floats) -> Floats:
-    """With zeros before the first value."""
+    """The polynomial applied to the series, with zeros before the first value."""
     return np.correlate(values, polynomial[::-1], "full")[: len(values)]
 
 

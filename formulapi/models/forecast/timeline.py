@@ -81,7 +81,7 @@ class Timeline:
         return pd.Index(last + self.step * steps)
 
     def steps_to(self, labels: pd.Index) -> Integers:
-        """For each of the labels of test data, how many steps it lies past the end."""
+        """The number of steps by which each label of the test data lies past the end."""
         labels = _checked(labels, "testdata")
         if len({each.tz is None for each in (labels, self.index) if isinstance(each, pd.DatetimeIndex)}) > 1:
             raise FormulapiError("Only one of `y` and `testdata` has a time zone. Give the other its .tz_localize().")

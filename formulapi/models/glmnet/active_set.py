@@ -39,14 +39,14 @@ class ActiveSet:
                     break
                 self._slopes += change
             residuals = self._response - self._slopes @ self._own
-            pulls = self._columns @ residuals
-            pulls[self._active] = 0
-            if not len(entering := (np.abs(pulls) > bound * (1 + _TOLERANCE) + self._rounding).nonzero()[0]):
-                slopes = np.zeros(len(pulls))
+            gradient = self._columns @ residuals
+            gradient[self._active] = 0
+            if not len(entering := (np.abs(gradient) > bound * (1 + _TOLERANCE) + self._rounding).nonzero()[0]):
+                slopes = np.zeros(len(gradient))
                 slopes[self._active] = self._slopes
                 return slopes, float(residuals @ residuals)
-            entering = entering[np.argsort(-np.abs(pulls[entering]), kind="stable")[: 5 + len(self._active) // 4]]
-            self._add(entering, np.sign(pulls[entering]))
+            entering = entering[np.argsort(-np.abs(gradient[entering]), kind="stable")[: 5 + len(self._active) // 4]]
+            self._add(entering, np.sign(gradient[entering]))
         raise FormulapiError("The search did not converge. Use a larger penalty, or an `alpha` below 1.")
 
     def _direction(self, bound: float, ridge: float) -> tuple[Floats, float]:
@@ -69,8 +69,8 @@ class ActiveSet:
             return change, np.inf
         if first < count:  # it entered with others, and waits until they have settled
             self._keep(np.arange(count) < first)
-        pulls = self._with_response[self._active] - bound * self._signs
-        return lapack.dpotrs(lower[:first, :first], pulls, 1)[0] - self._slopes, 1
+        right_side = self._with_response[self._active] - bound * self._signs
+        return lapack.dpotrs(lower[:first, :first], right_side, 1)[0] - self._slopes, 1
 
     def _all_products(self) -> Floats:
         if (known := len(self._products)) < len(self._own):
@@ -91,7 +91,7 @@ class ActiveSet:
 
 
 def _factor(products: Floats, ridge: float) -> tuple[Floats, int]:
-    """Overwrites them with the ridge's Cholesky factor, which holds up to the first column that is collinear."""
+    """The Cholesky factor of the products plus a ridge, in place, and the number of columns before a collinear one."""
     products.flat[:: len(products) + 1] += ridge
     floors = _COLLINEAR * products.diagonal()
     lower, failure = lapack.dpotrf(products.T, lower=1, clean=0, overwrite_a=1)

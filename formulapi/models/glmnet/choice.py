@@ -23,7 +23,7 @@ _LEAST_FOLD = 3  # rows; with fewer, the standard error comes from the rows and 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ChosenModel(PenalisedModel):
-    """Its penalty was chosen by cross-validation."""
+    """A model whose penalty was chosen by the one-standard-error rule (Breiman et al. 1984, section 3.4.3)."""
 
     errors: Floats
     spreads: Floats
@@ -54,7 +54,7 @@ class ChosenModel(PenalisedModel):
 
     @property
     def plain(self) -> PenalisedModel:
-        """The same path, as that function would have made it."""
+        """The model as `plain_function` would have made it."""
         call, known = self.call, inspect.signature(self.plain_function).parameters
         arguments, shown = (
             {name: each[name] for name in each if name in known} for each in (call.arguments, call.shown)

@@ -242,11 +242,8 @@ class CrossValidatedFit(PenalisedFit):
         )
 
     def _penalty(self, s: Any) -> Any:
-        return (
-            self.lambda_[self._model.chosen[choose("s", s.replace("_", "."), self._model.chosen)]]
-            if isinstance(s, str)
-            else s
-        )
+        chosen = self._model.chosen
+        return self.lambda_[chosen[choose("s", s.replace("_", "."), chosen)]] if isinstance(s, str) else s
 
     @property
     def _measure(self) -> str:

@@ -36,7 +36,7 @@ def checked_penalties(name: str, given: Any) -> Floats:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class PenalisedModel(Model):
-    """It holds a path of penalties, and predicts from one of them."""
+    """A path of penalties, and the one from which the model predicts."""
 
     design: Design
     path: Path
@@ -75,16 +75,16 @@ class PenalisedModel(Model):
 
     @property
     def names(self) -> list[str]:
-        """As for the columns of a matrix, a plain name has no backticks."""
+        """The coefficients' names, without backticks around a plain one, as for the columns of a matrix."""
         return [re.sub(r"^`([^`]*)`$", r"\1", name) for name in self.design.column_names]
 
     @property
     def counts(self) -> Floats:
-        """Of the slopes that are not zero."""
+        """The number of slopes that are not zero, for each penalty."""
         return np.count_nonzero(self.path.coefficients[self.design.has_intercept :], axis=0)
 
     def coefficients_at(self, penalties: Floats, exact: bool) -> Floats:
-        """Beyond the path they are always solved for, where R would give those of its end."""
+        """The coefficients. Beyond the path they are always solved for, where R would give those of its end."""
         found, known = self.path.between(penalties), self.path.penalties
         is_new = ~np.isin(penalties, known) if exact else (penalties < known[-1]) | (penalties > known[0])
         if is_new.any():
@@ -104,7 +104,7 @@ class PathModel(Stack):
 
 
 def solved(call: ModelCall, frame: Frame, design: Design, penalties: Any) -> Path:
-    """At these penalties, or along a path of its own."""
+    """The solutions at these penalties, or else along the default path."""
     return path_of(call, frame.counted(), model_matrix(design, frame.counted()), penalties)
 
 

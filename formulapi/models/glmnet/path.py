@@ -65,7 +65,7 @@ class ElasticNet:
         return largest * np.geomspace(1, least_ratio, count)
 
     def path(self, penalties: Floats, may_stop: bool = False) -> Path:
-        """If it `may_stop`, it does so once a step explains hardly more, or nearly all is explained."""
+        """The solutions. A path that `may_stop` ends once a step explains hardly more, or nearly all is explained."""
         steps, explained = [], [0.0]
         for slopes, left in self._fits(penalties / self.scales[-1]):
             steps.append(slopes)
@@ -80,7 +80,7 @@ class ElasticNet:
         return Path(penalties[: len(steps)], found, np.where(shares > 1e-14, shares, 0))
 
     def _fits(self, penalties: Floats) -> Iterator[tuple[Floats, float]]:
-        """Each one's slopes and residual sum. A ridge, and no penalty at all, have a closed form."""
+        """The slopes and residual sum of squares at each penalty. Without an L1 part they have a closed form."""
         count, active = np.count_nonzero(penalties * self.alpha), ActiveSet(self.columns, self.response)
         for penalty in penalties[:count].tolist():
             yield active.settle(self.alpha * penalty, (1 - self.alpha) * penalty)

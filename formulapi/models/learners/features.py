@@ -35,7 +35,7 @@ class Features:
         return self.design.column_names[self.design.has_intercept :]
 
     def relearned(self, frame: Frame) -> Self:
-        """These features as they would be learned from other rows."""
+        """The features as they would be learned from other rows."""
         return self
 
     def of(self, frame: Frame) -> Floats:
@@ -49,7 +49,7 @@ class Features:
         return target
 
     def weights(self, frame: Frame) -> Floats | None:
-        """With a mean of 1, since penalties and stopping rules take a weight for a number of rows."""
+        """The weights, scaled to a mean of 1, since penalties and stopping rules take a weight for a number of rows."""
         return None if frame.weights is None else frame.weights / frame.weights.mean()
 
     def trained(self, template: Any, frame: Frame) -> Any:

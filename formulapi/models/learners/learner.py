@@ -97,7 +97,7 @@ class LearnerSummary(StatisticsTable):
     _table: pd.DataFrame
 
     def tidy(self) -> pd.DataFrame:
-        """The fit's own."""
+        """The features or leaves, as the fit's `tidy` lists them."""
         return self._table.copy()
 
     to_frame = tidy

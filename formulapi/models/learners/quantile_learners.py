@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from ..._support.arrays import Floats
 from ..._support.extras import require
@@ -14,10 +15,10 @@ from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...protocols import Quantiles
 from .learner import LearnerFit, LearnerModel
-from .tree_neighbours import Neighbours
 from .tree_setup import configured, prepare_for_trees
 
 _QUANTILES = "the fit predicts the median, and `level` in `predict` sets the other quantiles. Use `learner` for more"
+_ROWS_IN_BLOCK = 2_000
 
 
 def quantile_forest(
@@ -72,7 +73,7 @@ def quantile_boost(
     na_action: NaAction | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> LearnerFit:
-    """Fit gradient boosting of the median, and of other quantiles as intervals need them.
+    """Fit gradient boosting (Friedman 2001) of the median, and of other quantiles as intervals need them.
 
     Prediction intervals are conformalised, as for `quantile_forest`.
 
@@ -109,6 +110,37 @@ def quantile_boost(
 def _leaf_rows(frame: Frame, usual: int) -> int:
     """The fewest rows in a leaf. With the usual number, a small table could not be split at all."""
     return max(2, min(usual, frame.weighted_count // 6))
+
+
+class Neighbours:
+    """Meinshausen's (2006) quantiles with weights, which quantile-forest follows only in drawing its bootstrap.
+
+    In each tree, a training row counts as its weight over the number of rows in its leaf.
+    """
+
+    def __init__(self, forest: Any, inputs: Floats, target: Floats, weights: Floats) -> None:
+        order = np.argsort(target)
+        self._forest, self._target = forest, target[order]
+        self._starts = np.cumsum([0, *(tree.tree_.node_count for tree in forest.estimators_)])
+        members = self._leaves(inputs[order])
+        shares = members.multiply(weights[order, None]).multiply(1 / np.maximum(members.sum(axis=0), 1))
+        self._shares = shares.T.tocsr()
+
+    def quantiles(self, inputs: Floats, probabilities: Sequence[float]) -> Floats:
+        """A row for each of `inputs`, and a column for each probability."""
+        found = []
+        for first in range(0, len(inputs), _ROWS_IN_BLOCK):
+            near = (self._leaves(inputs[first : first + _ROWS_IN_BLOCK]) @ self._shares).sorted_indices()
+            for start, end in zip(near.indptr[:-1], near.indptr[1:], strict=True):
+                mass = near.data[start:end].cumsum()
+                found.append(near.indices[start + mass.searchsorted(np.multiply(probabilities, mass[-1]))])
+        return self._target[np.array(found)]
+
+    def _leaves(self, inputs: Floats) -> Any:
+        """The indicators of each row's leaf in each tree."""
+        nodes = self._forest.apply(inputs) + self._starts[:-1]
+        rows = np.arange(0, nodes.size + 1, nodes.shape[1])
+        return sparse.csr_array((np.ones(nodes.size), nodes.ravel(), rows), (len(nodes), self._starts[-1]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -27,11 +27,10 @@ from ...report.printout import Part
 from ...report.summaries import missing_note
 from .features import Features
 from .learner import LearnerFit, LearnerModel
-from .tree_features import TreeFeatures
-from .tree_pruning import prune
-from .tree_setup import configured, prepare_for_trees
+from .tree_setup import TreeFeatures, configured, prepare_for_trees
 
 _LEAST_ESTIMATING_ROWS = 3  # a split is undone if either side has fewer
+_NO_CHILD, _NO_SPLIT = -1, -2  # scikit-learn's marks of a leaf
 
 
 def tree(
@@ -84,12 +83,36 @@ def tree(
 
 @dataclass(frozen=True, eq=False)
 class _Leaves:
-    """By node of the grown tree: the leaf that it ends in, and what the estimating rows say of it."""
+    """The leaf that each node of the grown tree ends in, and the estimating rows' statistics there."""
 
     of_node: Integers
     counts: Floats
     means: Floats
     errors: Floats
+
+
+def prune(tree: Any, alpha: float) -> None:
+    """Cut a scikit-learn `Tree` back to the smallest subtree with the least impurity plus `alpha` for each leaf.
+
+    One pass does (Breiman et al. 1984, chapter 10); scikit-learn searches every node for each one that it removes.
+    """
+    left, right, weights = tree.children_left, tree.children_right, tree.weighted_n_node_samples
+    costs, is_split = alpha + tree.impurity * weights / weights[0], np.zeros(tree.node_count, bool)
+    for node in np.flatnonzero((left != _NO_CHILD) & (costs > 2 * alpha))[::-1]:  # children come after their parent
+        if (of_children := costs[left[node]] + costs[right[node]]) < costs[node]:
+            costs[node], is_split[node] = of_children, True
+    depths = {0: 0}
+    for node in np.flatnonzero(is_split).tolist():
+        if node in depths:
+            depths[left[node]] = depths[right[node]] = depths[node] + 1
+
+    kept, state = np.array(sorted(depths)), tree.__getstate__()
+    nodes = state["nodes"][kept]
+    for child in ("left_child", "right_child"):
+        nodes[child] = np.where(is_split[kept], kept.searchsorted(nodes[child]), _NO_CHILD)
+    nodes["feature"][~is_split[kept]] = nodes["threshold"][~is_split[kept]] = _NO_SPLIT
+    sizes = {"node_count": len(kept), "max_depth": max(depths.values())}
+    tree.__setstate__(state | sizes | {"nodes": nodes, "values": state["values"][kept]})
 
 
 def _halves(frame: Frame, seed: int) -> tuple[Frame, Frame]:

@@ -14,7 +14,7 @@ from ..._support.errors import FormulapiError, listing
 from ...numerics.differences import Bounds
 from ...report.numbers import format_number
 from ...report.printout import show
-from .solver.search import Control
+from .solver.search import NlsControl
 
 # These tune R's own algorithms, and have nothing to act on here.
 _IDLE_CONTROLS = ("minFactor", "printEval", "warnOnly", "nDcentral", "eval.max", "rel.tol", "abs.tol", "x.tol")
@@ -48,7 +48,7 @@ def nls_control(maxiter: int = 1000, tol: float = 1e-5, **others: Any) -> dict[s
     return settings
 
 
-def control_of(given: Any, trace: bool = False) -> Control:
+def control_of(given: Any, trace: bool = False) -> NlsControl:
     if given is not None and not isinstance(given, Mapping):
         raise FormulapiError('`control` must be a dict such as {"maxiter": 200}.')
     settings = {str(name).replace("_", "."): value for name, value in (given or {}).items()}
@@ -57,9 +57,9 @@ def control_of(given: Any, trace: bool = False) -> Control:
     offset = settings.get("scaleOffset", 0)
     if not isinstance(offset, Real) or not 0 <= float(offset) < math.inf:
         raise FormulapiError(f"`scaleOffset` must be a number of at least 0, not {offset!r}.")
-    return Control(
-        whole_number("maxiter", settings.get("maxiter", Control.most_iterations), most=10**8),
-        proportion("tol", settings.get("tol", Control.tolerance)),
+    return NlsControl(
+        whole_number("maxiter", settings.get("maxiter", NlsControl.most_iterations), most=10**8),
+        proportion("tol", settings.get("tol", NlsControl.tolerance)),
         float(offset),
         _print_iteration if trace else None,
     )

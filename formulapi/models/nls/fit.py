@@ -1,6 +1,7 @@
 """The fit of a curve by nonlinear least squares."""
 
-from typing import Any, Unpack
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,18 +9,14 @@ import pandas as pd
 from ..._support.errors import FormulapiError
 from ..._support.signatures import spelled_out
 from ...fits.estimated import EstimatedFit
-from ...fits.options import DrawOptions, LimitsMethod
 from ...formula.deparse import wrapped
 from ...inference.anova.tables import change_tests, comparable, model_list, numbered_table, step_columns
-from ...inference.simultaneous import Adjustment
 from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
-from ...intervals.request import Options
 from ...report.numbers import Cell, format_number
 from ...report.printout import Part
-from ...report.summaries import number_row
+from ...report.summaries import CoefficientSummary, correlation_parts, missing_note, number_row
 from ...report.tables import AnovaTable
 from .model import NonlinearModel
-from .summary import NonlinearSummary
 
 
 class NonlinearFit(EstimatedFit):
@@ -32,20 +29,10 @@ class NonlinearFit(EstimatedFit):
         """The weighted residual sum of squares."""
         return self._model.deviance
 
-    @spelled_out(Options)
-    def confint(
-        self,
-        parm: Any = None,
-        level: float = 0.95,
-        *,
-        vcov: Any = None,
-        method: LimitsMethod | None = None,
-        simultaneous: Adjustment | None = None,
-        **options: Unpack[DrawOptions],
-    ) -> pd.DataFrame:
+    @spelled_out(EstimatedFit.confint)
+    def confint(self, parm: Any = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
         """Confidence intervals, by default from the profile. As in R, the headers have no space."""
-        table = super().confint(parm, level, vcov=vcov, method=method, simultaneous=simultaneous, **options)
-        return table.rename(columns=lambda header: header.replace(" ", ""))
+        return super().confint(parm, level, **options).rename(columns=lambda header: header.replace(" ", ""))
 
     def anova(self, *others: "NonlinearFit") -> AnovaTable:
         """F tests of nested fits, each against the one before.
@@ -78,7 +65,7 @@ class NonlinearFit(EstimatedFit):
         heading = f"Analysis of Variance Table\n\n{model_list(models)}"
         return numbered_table(heading, columns | {"F value": statistics, "Pr(>F)": p_values})
 
-    def summary(self, *, vcov: Any = None, correlation: bool = False) -> NonlinearSummary:
+    def summary(self, *, vcov: Any = None, correlation: bool = False) -> "NonlinearSummary":
         """R's summary: the table of parameters and the residual standard error.
 
         Parameters
@@ -127,4 +114,40 @@ class NonlinearFit(EstimatedFit):
             number_row(self._model.shape.names, self._model.minimum.parameters.tolist()),
             f" {'weighted ' if is_weighted else ''}residual sum-of-squares: {format_number(self.deviance, 4)}\n",
             self._convergence(),
+        ]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NonlinearSummary(CoefficientSummary):
+    """What `summary()` of an `nls` fit returns. It prints as R does.
+
+    Attributes
+    ----------
+    coefficients, parameters : DataFrame
+        Estimates, standard errors, t values and p-values.
+    sigma : float
+    df : tuple
+        The number of parameters and the residual degrees of freedom.
+    """
+
+    formula: str
+    sigma: float
+    df: tuple[int, int]
+    convergence: str
+    missing_count: int
+    correlation: pd.DataFrame | None
+
+    parameters = CoefficientSummary.coefficients
+
+    def _parts(self) -> list[Part]:
+        correlations = correlation_parts(self.correlation)[1:]
+        return [
+            f"\nFormula: {self.formula}\n",
+            *self._table_parts("Parameters:"),
+            f"\nResidual standard error: {format_number(self.sigma, 4)} on {self.df[1]} degrees of freedom",
+            *["\nCorrelation of Parameter Estimates:"] * len(correlations),
+            *correlations,
+            f"\n{self.convergence}",
+            *missing_note(self.missing_count),
+            "",
         ]

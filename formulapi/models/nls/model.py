@@ -27,14 +27,13 @@ from ...protocols import GaussianNoise, Scored, Scores, Uncertainty
 from .arguments import control_of
 from .curve import quietly
 from .setup import READING, CurveShape
-from .solver.held_curve import held_curve
-from .solver.search import Control, Minimum, minimise
+from .solver.search import NlsControl, NlsMinimum, held_curve, minimise
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NonlinearModel(Scored, GaussianNoise):
     shape: CurveShape
-    minimum: Minimum
+    minimum: NlsMinimum
 
     reading = READING
     has_profile = True
@@ -47,7 +46,7 @@ class NonlinearModel(Scored, GaussianNoise):
         frame: Frame,
         shape: CurveShape,
         start: Floats,
-        control: Control,
+        control: NlsControl,
         steps: Floats | None = None,
     ) -> Self:
         if frame.weighted_count < len(start):
@@ -140,6 +139,7 @@ class NonlinearModel(Scored, GaussianNoise):
         return gaussian_loglik(self.deviance, self.nobs, 0.0 if weights is None else float(np.log(weights).sum()))
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
+        """Profile-t limits of the parameters (Bates and Watts 1988, section 6.1)."""
         names, limits = [self.shape.names[j] for j in places], np.full((2, len(places)), np.nan)
         if self.df_residual:
             best, bounds = self.minimum, self.shape.bounds
@@ -161,7 +161,7 @@ def _point(shape: CurveShape, parameters: Floats) -> str:
     return ", ".join(shown[:8] + ["..."] * (len(shown) > 8))
 
 
-def _failure(shape: CurveShape, found: Minimum) -> FormulapiError:
+def _failure(shape: CurveShape, found: NlsMinimum) -> FormulapiError:
     where = _point(shape, found.parameters)
     other_causes = (
         "If an estimate is running away, the data call for a simpler curve. If it stopped on a corner or jump of "

@@ -1,4 +1,4 @@
-"""From a call of `nls` to its frame, its curve and the point where the search starts."""
+"""The frame, the curve and the starting values of a call of `nls`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -74,7 +74,7 @@ def set_up(call: ModelCall, is_partly_linear: bool) -> tuple[Frame, CurveShape, 
 
 
 def _frame_of(call: ModelCall, binder: Binder, curve: Curve) -> Frame:
-    """As in R, the variables are the bare columns: a row is missing only if one of them is."""
+    """The frame of the bare columns: as in R, a row is missing only if one of them is."""
     plain = Binder(binder.source, call.workspace)  # in `subset` and `weights`, no name is a parameter
     plain.index = binder.index
     frame = READING.frame(call, plain, curve.columns())

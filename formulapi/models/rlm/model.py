@@ -66,7 +66,7 @@ class RobustModel(Submodels, Scored):
 
     @property
     def weighted_residuals(self) -> Floats:
-        """Those of the counted rows, on a common scale."""
+        """The residuals of the counted rows, on a common scale."""
         return (self.residuals() * np.sqrt(self.frame.weights_or_ones))[self.frame.counted_rows]
 
     @property
@@ -75,7 +75,7 @@ class RobustModel(Submodels, Scored):
 
     @cached_property
     def loglik(self) -> float:
-        """As in R the normal one at these coefficients, but an outlier's residual is capped."""
+        """The normal log-likelihood at these coefficients, as in R, but with outliers' residuals capped."""
         if self.is_exact:
             return math.inf
         residuals = self.weighted_residuals
@@ -89,13 +89,13 @@ class RobustModel(Submodels, Scored):
         units, psi = np.nan_to_num(residuals) * np.sqrt(weights) / self.scale, self.setting.psi
         columns = model_matrix(self.predictor.design, self.frame).times(found.root)
         try:
-            bread = with_information(found, (columns.T * (weights * psi.slope(units))) @ columns)
+            bread = with_information(found, (columns.T * (weights * psi.derivative(units))) @ columns)
         except np.linalg.LinAlgError:
             raise FormulapiError(
                 "Some coefficient rests on outlying rows alone, so it has no robust covariance. Merge rare levels."
             ) from None
-        predictor, pulls = replace(self.predictor, factorization=bread), residuals * psi.weight(units)
-        return replace(Scores.of_regression(predictor, self.frame, self.frame.weights, pulls), has_leverages=False)
+        predictor, influence = replace(self.predictor, factorization=bread), residuals * psi.weight(units)
+        return replace(Scores.of_regression(predictor, self.frame, self.frame.weights, influence), has_leverages=False)
 
 
 def _problem(first: FirstFit, weights: Floats | None) -> RobustProblem:

@@ -21,7 +21,7 @@ _MOST_ITERATIONS = 2000
 
 
 def psi_huber(u: Any, k: float = 1.345, deriv: int = 0) -> Any:
-    """The weight that Huber's function gives a scaled residual; with `deriv=1`, the function's slope.
+    """The weight that Huber's function gives a scaled residual; with `deriv=1`, the function's derivative.
 
     Examples
     --------
@@ -32,7 +32,7 @@ def psi_huber(u: Any, k: float = 1.345, deriv: int = 0) -> Any:
 
 
 def psi_bisquare(u: Any, c: float = 4.685, deriv: int = 0) -> Any:
-    """The same for Tukey's bisquare, which gives no weight beyond `c`.
+    """The weight that Tukey's bisquare gives a scaled residual, which is zero beyond `c`; or its derivative.
 
     Examples
     --------
@@ -43,7 +43,7 @@ def psi_bisquare(u: Any, c: float = 4.685, deriv: int = 0) -> Any:
 
 
 def psi_hampel(u: Any, a: float = 2, b: float = 4, c: float = 8, deriv: int = 0) -> Any:
-    """The same for Hampel's function, which is level from `a` to `b` and falls to zero at `c`.
+    """The weight or derivative of Hampel's function, which is level from `a` to `b` and falls to zero at `c`.
 
     Examples
     --------
@@ -55,7 +55,7 @@ def psi_hampel(u: Any, a: float = 2, b: float = 4, c: float = 8, deriv: int = 0)
 
 def _evaluated(psi: Psi, u: Any, deriv: int) -> Any:
     with blamed_on("u"):
-        return (psi.slope if deriv else psi.weight)(vector(decode(as_array(np.atleast_1d(u)))))
+        return (psi.derivative if deriv else psi.weight)(vector(decode(as_array(np.atleast_1d(u)))))
 
 
 _PSIS: dict[str, tuple[type[Psi], str]] = {

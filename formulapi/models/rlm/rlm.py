@@ -51,7 +51,7 @@ def rlm(
     formula, data, weights, subset, na_action, contrasts, env
         As for `lm`. The weights are inverse variances.
     psi : {"huber", "bisquare", "hampel"}, optional
-        By default Huber's, which bounds a row's pull. The others give gross outliers no weight at all.
+        By default Huber's, which bounds a row's influence. The others give gross outliers no weight at all.
     k, a, b, c : float, optional
         The tuning constants: `k` for Huber's (1.345), `c` for the bisquare (4.685), and `a`, `b` and `c` for Hampel's.
     init : {"ls", "lts"}, optional
@@ -59,7 +59,7 @@ def rlm(
     maxit, acc : optional
         The most iterations, and the relative change in the residuals at which to stop.
     method : {"M", "MM"}
-        "MM" also resists outliers in the predictors. It is the bisquare, from an S-estimate and with its scale.
+        "MM" (Yohai 1987) also resists outliers in the predictors: the bisquare, from an S-estimate and with its scale.
 
     Returns
     -------

@@ -6,8 +6,8 @@ from scipy import optimize, stats
 from sklearn.model_selection import StratifiedKFold
 
 import formulapi as fp
-from formulapi.models.categorical.solver.cumulative import NOISES, Cumulative
-from formulapi.models.categorical.solver.multinomial import Multinomial
+from formulapi.models.categorical.solver.cumulative import LATENT, Cumulative
+from formulapi.models.categorical.solver.links import Multinomial
 from tests.models.contract import ModelContract, example_data
 
 GRADE = "cut(y + 3 * sin(100 * y), c(-Inf, 9, 12, Inf), labels = c('low', 'mid', 'top'))"
@@ -35,18 +35,18 @@ def separated(model, *arguments, **options):
         return model(*arguments, **options)
 
 
-@pytest.mark.parametrize("law", [Multinomial(4), *(Cumulative(4, method) for method in NOISES)], ids=str)
+@pytest.mark.parametrize("link", [Multinomial(4), *(Cumulative(4, method) for method in LATENT)], ids=str)
 @np.errstate(all="ignore")
-def test_derivatives_are_those_of_the_log_probabilities(law):
+def test_derivatives_are_those_of_the_log_probabilities(link):
     random = np.random.default_rng(1)
     columns, codes = np.column_stack([np.ones(40), random.normal(size=(40, 2))]), random.integers(4, size=40)
-    weights, at = random.uniform(size=40), np.linspace(-1, 2, len(law.column_of_parameter(3)))
+    weights, at = random.uniform(size=40), np.linspace(-1, 2, len(link.column_of_parameter(3)))
 
     def terms(parameters):
-        return law.derivatives(columns, 0.3, parameters, codes, weights)
+        return link.derivatives(columns, 0.3, parameters, codes, weights)
 
     def log_odds(parameters, place):
-        return law.log_odds(law.predictors(columns, 0.3, parameters), place)
+        return link.log_odds(link.predictors(columns, 0.3, parameters), place)
 
     def slopes(function):
         return np.transpose([(function(at + step) - function(at - step)) / 2e-6 for step in 1e-6 * np.eye(len(at))])
@@ -56,7 +56,7 @@ def test_derivatives_are_those_of_the_log_probabilities(law):
     np.testing.assert_allclose(terms(at).score, slopes(lambda each: terms(each).loglik), atol=1e-6)
     np.testing.assert_allclose(terms(at).information, -slopes(lambda each: terms(each).score), atol=1e-6)
     for place in range(4):
-        gradient = law.gradient(columns, log_odds(at, place)[1])
+        gradient = link.gradient(columns, log_odds(at, place)[1])
         np.testing.assert_allclose(gradient, slopes(lambda each, k=place: log_odds(each, k)[0]), atol=1e-5)
 
 
@@ -97,7 +97,7 @@ def test_an_aliased_column_has_no_coefficient_and_no_predictions_off_its_line(da
     assert fit.predict({"x": [2, 2], "twin": [4, 5]}).isna().tolist() == [False, True]
 
 
-@pytest.mark.parametrize("method", NOISES)
+@pytest.mark.parametrize("method", LATENT)
 def test_a_level_in_only_the_top_class_has_an_infinite_slope(data, method):
     data = data.assign(grade=data.grade.mask(data.g == "c", 2))
     fit, rest = separated(fp.polr, "grade ~ x + g", data, method=method), data[data.g != "c"]

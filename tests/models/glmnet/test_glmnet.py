@@ -31,11 +31,11 @@ def test_the_coefficients_meet_the_conditions_of_the_optimum(alpha, rows, width)
     y = x[:, 0] - x[:, 1] + random.normal(size=rows)
     fit = fp.glmnet("y ~ x", None, alpha, 0.1, env={"x": x, "y": y})
     slopes = fit.coef.to_numpy()[1:] * x.std(axis=0)
-    pulls = (
+    gradient = (
         fit.residuals.to_numpy() @ (x - x.mean(axis=0)) / x.std(axis=0) / rows - 0.1 * (1 - alpha) * slopes / y.std()
     )
-    np.testing.assert_allclose(pulls[slopes != 0], 0.1 * alpha * np.sign(slopes[slopes != 0]), atol=1e-7)
-    assert (np.abs(pulls[slopes == 0]) <= 0.1 * alpha).all()
+    np.testing.assert_allclose(gradient[slopes != 0], 0.1 * alpha * np.sign(slopes[slopes != 0]), atol=1e-7)
+    assert (np.abs(gradient[slopes == 0]) <= 0.1 * alpha).all()
 
 
 def test_no_penalty_is_least_squares_and_a_constant_column_gets_zero():
@@ -98,10 +98,10 @@ def test_a_wide_path_with_repeated_columns_is_optimal_at_every_step(alpha):
     y = x[:, :4].sum(axis=1) + random.normal(size=30)
     path = fp.glmnet("y ~ x", None, alpha, env={"x": x, "y": y})
     slopes = path.coef.to_numpy()[1:] * x.std(axis=0)[:, None]
-    pulls = ((x - x.mean(axis=0)) / x.std(axis=0)).T @ (y[:, None] - path.predict().to_numpy()) / 30
-    pulls = (pulls / path.lambda_ - (1 - alpha) * slopes / y.std()) / alpha
-    np.testing.assert_allclose(pulls[slopes != 0], np.sign(slopes[slopes != 0]), atol=1e-4)
-    assert np.abs(pulls).max() < 1 + 1e-4
+    gradient = ((x - x.mean(axis=0)) / x.std(axis=0)).T @ (y[:, None] - path.predict().to_numpy()) / 30
+    gradient = (gradient / path.lambda_ - (1 - alpha) * slopes / y.std()) / alpha
+    np.testing.assert_allclose(gradient[slopes != 0], np.sign(slopes[slopes != 0]), atol=1e-4)
+    assert np.abs(gradient).max() < 1 + 1e-4
 
 
 def test_rows_of_weight_zero_are_dealt_into_folds_too():
@@ -126,9 +126,9 @@ def test_a_lasso_with_as_many_columns_in_use_as_rows_exchanges_them():
     random = np.random.default_rng(4)
     x, y = random.normal(size=(20, 200)), random.normal(size=20)
     fit = fp.glmnet("y ~ x", None, lambda_=1e-5, env={"x": x, "y": y})
-    pulls = fit.residuals.to_numpy() @ (x - x.mean(axis=0)) / x.std(axis=0) / 20
+    gradient = fit.residuals.to_numpy() @ (x - x.mean(axis=0)) / x.std(axis=0) / 20
     assert np.count_nonzero(fit.coef) == 20
-    assert np.abs(pulls).max() == pytest.approx(1e-5, rel=1e-6)
+    assert np.abs(gradient).max() == pytest.approx(1e-5, rel=1e-6)
 
 
 @pytest.mark.parametrize("intercept", [True, False])

@@ -6,7 +6,7 @@ from sklearn.base import clone
 from sklearn.tree import DecisionTreeRegressor
 
 import formulapi as fp
-from formulapi.models.learners.tree_pruning import prune
+from formulapi.models.learners.tree import prune
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])

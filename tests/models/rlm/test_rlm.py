@@ -18,10 +18,10 @@ def data():
 
 
 @pytest.mark.parametrize("psi", [Huber(), Bisquare(), Hampel()])
-def test_the_slope_is_that_of_the_pull(psi):
+def test_the_derivative_is_that_of_psi(psi):
     u = np.linspace(-9.05, 9.05, 50)
-    pulls = [(u + change) * psi.weight(u + change) for change in (-1e-6, 1e-6)]
-    np.testing.assert_allclose(psi.slope(u), (pulls[1] - pulls[0]) / 2e-6, atol=1e-6)
+    influences = [(u + change) * psi.weight(u + change) for change in (-1e-6, 1e-6)]
+    np.testing.assert_allclose(psi.derivative(u), (influences[1] - influences[0]) / 2e-6, atol=1e-6)
 
 
 @pytest.mark.parametrize("psi", ["huber", "bisquare"])

@@ -12,24 +12,24 @@ import numpy as np
 from scipy import special
 
 from ...._support.arrays import Floats, Integers
-from .distribution import ClassLaw, Derivatives
+from .links import ClassLink, Derivatives
 
-Curve = Callable[[Floats], Floats]
+Elementwise = Callable[[Floats], Floats]
 
 
-class Noise(NamedTuple):
-    log_below: Curve
-    log_above: Curve
-    log_density: Curve
-    bend: Curve  # the slope of the log density
-    quantile: Curve
+class LatentDistribution(NamedTuple):
+    log_below: Elementwise
+    log_above: Elementwise
+    log_density: Elementwise
+    score: Elementwise  # the derivative of the log density
+    quantile: Elementwise
 
-    def mirrored(self) -> "Noise":
-        return Noise(
+    def mirrored(self) -> "LatentDistribution":
+        return LatentDistribution(
             lambda z: self.log_above(-z),
             lambda z: self.log_below(-z),
             lambda z: self.log_density(-z),
-            lambda z: -self.bend(-z),
+            lambda z: -self.score(-z),
             lambda p: -self.quantile(1 - p),
         )
 
@@ -43,22 +43,24 @@ class Noise(NamedTuple):
         return np.where(np.isinf(ends), 0, np.exp(self.log_density(ends) - log_divisor))
 
 
-def _symmetric(log_below: Curve, log_density: Curve, bend: Curve, quantile: Curve) -> Noise:
-    return Noise(log_below, lambda z: log_below(-z), log_density, bend, quantile)
+def _symmetric(
+    log_below: Elementwise, log_density: Elementwise, score: Elementwise, quantile: Elementwise
+) -> LatentDistribution:
+    return LatentDistribution(log_below, lambda z: log_below(-z), log_density, score, quantile)
 
 
 def _exp(z: Floats) -> Floats:
     return np.exp(np.where(np.isinf(z), z, np.minimum(z, 700)))
 
 
-_SMALLEST = Noise(
+_SMALLEST = LatentDistribution(
     lambda z: np.where(z < -40, z, np.where(z < 0, np.log(-np.expm1(-_exp(z))), np.log1p(-np.exp(-_exp(z))))),
     lambda z: -_exp(z),
     lambda z: z - _exp(z),
     lambda z: 1 - _exp(z),
     lambda p: np.log(-np.log1p(-p)),
 )
-NOISES = {
+LATENT = {
     "logistic": _symmetric(
         lambda z: np.minimum(z, 0) - np.log1p(np.exp(-np.abs(z))),
         lambda z: -np.abs(z) - 2 * np.log1p(np.exp(-np.abs(z))),
@@ -78,7 +80,7 @@ NOISES = {
 
 
 @dataclass(frozen=True)
-class Cumulative(ClassLaw):
+class Cumulative(ClassLink):
     """The first column is the intercept, for which the thresholds stand."""
 
     method: str
@@ -92,11 +94,11 @@ class Cumulative(ClassLaw):
         return np.append(np.arange(1, width), np.zeros(self.count - 1, int))
 
     def start(self, shares: Floats, offset: Floats) -> Floats:
-        return np.append(-offset[1:], NOISES[self.method].quantile(np.cumsum(shares)[:-1]) + offset[0])
+        return np.append(-offset[1:], LATENT[self.method].quantile(np.cumsum(shares)[:-1]) + offset[0])
 
     @property
     def is_concave(self) -> bool:
-        """The other noises have log-concave densities (Pratt 1981)."""
+        """The other distributions have log-concave densities (Pratt 1981)."""
         return self.method != "cauchit"
 
     def is_valid(self, parameters: Floats) -> bool:
@@ -105,29 +107,32 @@ class Cumulative(ClassLaw):
     def predictors(self, columns: Floats, offset: Floats | float, parameters: Floats) -> Floats:
         return parameters[1 - self.count :, None] - (columns[:, 1:] @ parameters[: 1 - self.count] + offset)
 
-    def gradient(self, columns: Floats, slopes: Floats) -> Floats:
-        return np.hstack([columns[:, 1:] * -slopes.sum(axis=0)[:, None], slopes.T])
+    def gradient(self, columns: Floats, by_predictor: Floats) -> Floats:
+        return np.hstack([columns[:, 1:] * -by_predictor.sum(axis=0)[:, None], by_predictor.T])
 
     def log_odds(self, predictors: Floats, place: int) -> tuple[Floats, Floats]:
-        noise, open_end = NOISES[self.method], np.full(predictors.shape[1], np.inf)
+        latent, open_end = LATENT[self.method], np.full(predictors.shape[1], np.inf)
         lower = predictors[place - 1] if place else -open_end
         upper = predictors[place] if place < len(predictors) else open_end
-        inside, outside = noise.log_between(lower, upper), np.logaddexp(noise.log_below(lower), noise.log_above(upper))
-        slopes = np.zeros((self.count + 1, len(open_end)))
-        slopes[place] = -noise.density_over(lower, inside + outside)
-        slopes[place + 1] = noise.density_over(upper, inside + outside)
-        return inside - outside, slopes[1:-1]
+        inside, outside = (
+            latent.log_between(lower, upper),
+            np.logaddexp(latent.log_below(lower), latent.log_above(upper)),
+        )
+        by_predictor = np.zeros((self.count + 1, len(open_end)))
+        by_predictor[place] = -latent.density_over(lower, inside + outside)
+        by_predictor[place + 1] = latent.density_over(upper, inside + outside)
+        return inside - outside, by_predictor[1:-1]
 
     def derivatives(
         self, columns: Floats, offset: Floats | float, parameters: Floats, codes: Integers, weights: Floats
     ) -> Derivatives:
-        noise, x, size = NOISES[self.method], columns[:, 1:], columns.shape[1] - 1
+        latent, x, size = LATENT[self.method], columns[:, 1:], columns.shape[1] - 1
         cuts, mean = np.concatenate([[-np.inf], parameters[size:], [np.inf]]), x @ parameters[:size] + offset
         lower, upper = cuts[codes] - mean, cuts[codes + 1] - mean
-        log_chance = noise.log_between(lower, upper)
-        low, high = noise.density_over(lower, log_chance), noise.density_over(upper, log_chance)
-        by_lower = weights * np.where(low > 0, low * (low + noise.bend(lower)), 0)
-        by_upper = weights * np.where(high > 0, high * (high - noise.bend(upper)), 0)
+        log_chance = latent.log_between(lower, upper)
+        low, high = latent.density_over(lower, log_chance), latent.density_over(upper, log_chance)
+        by_lower = weights * np.where(low > 0, low * (low + latent.score(lower)), 0)
+        by_upper = weights * np.where(high > 0, high * (high - latent.score(upper)), 0)
         by_both = -weights * low * high
         members = (codes == np.arange(self.count)[:, None]) * 1.0
 

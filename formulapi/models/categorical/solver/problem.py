@@ -14,7 +14,7 @@ from ....numerics.linear.blocks import BLOCK_ROWS, BlockMatrix
 from ....numerics.linear.shifts import Shifts
 from ....numerics.newton import NoMaximumError, highest, maximise
 from ....numerics.profile import HeldMinimum, SearchError
-from .distribution import ClassLaw
+from .links import ClassLink
 
 _LEAST_CURVATURE = 1e-14  # of a direction that separates; below this is rounding
 _SETTLED_SCORE = 1e-5
@@ -23,9 +23,9 @@ _RESTARTS, _RESTART_ROWS = 4, 2000  # in all; many rows smooth the small peaks a
 
 @dataclass(frozen=True, eq=False)
 class ClassProblem:
-    """It is solved in `columns`: the model matrix times `whitener`, with weighted mean squares of 1."""
+    """A likelihood of classes in `columns`: the model matrix times `whitener`, with weighted mean squares of 1."""
 
-    law: ClassLaw
+    link: ClassLink
     matrix: BlockMatrix
     whitener: Floats
     columns: Floats
@@ -35,17 +35,17 @@ class ClassProblem:
 
     @classmethod
     def of(
-        cls, law: ClassLaw, matrix: BlockMatrix, found: Factorization, offset: Floats, codes: Integers, shares: Floats
+        cls, link: ClassLink, matrix: BlockMatrix, found: Factorization, offset: Floats, codes: Integers, shares: Floats
     ) -> Self:
         whitener = found.root * np.sign(found.upper.diagonal())  # so that an intercept stays a column of ones
-        return cls(law, matrix, whitener, np.asfortranarray(matrix.times(whitener)), offset, codes, shares)
+        return cls(link, matrix, whitener, np.asfortranarray(matrix.times(whitener)), offset, codes, shares)
 
     def at(self, parameters: Floats, free: Floats | None = None) -> "ClassPoint":
         loglik, score, information = 0.0, np.zeros(len(parameters)), np.zeros((len(parameters),) * 2)
         with np.errstate(all="ignore"):
             for start in range(0, len(self.codes), BLOCK_ROWS):
                 rows = slice(start, start + BLOCK_ROWS)
-                part = self.law.derivatives(
+                part = self.link.derivatives(
                     self.columns[rows], self.offset[rows], parameters, self.codes[rows], self.shares[rows]
                 )
                 loglik, score, information = loglik + part.loglik, score + part.score, information + part.information
@@ -55,10 +55,10 @@ class ClassProblem:
         return ClassPoint(self, parameters, free, axes, loglik, score @ axes, axes.T @ information @ axes)
 
     def solve(self) -> tuple["ClassPoint", Separation | None]:
-        shares = np.bincount(self.codes, self.shares) if self.matrix.has_intercept else np.ones(self.law.count)
-        start = self.law.start(shares * 1.0, (self.shares * self.offset) @ self.columns)
+        shares = np.bincount(self.codes, self.shares) if self.matrix.has_intercept else np.ones(self.link.count)
+        start = self.link.start(shares * 1.0, (self.shares * self.offset) @ self.columns)
         point, is_maximum = _climbed(self.at(start))
-        if is_maximum and not self.law.is_concave:
+        if is_maximum and not self.link.is_concave:
             point = highest(point, self._rivals)
         separation = None if is_maximum else self._separation(point.parameters)
         if not is_maximum and separation is None:
@@ -66,7 +66,7 @@ class ClassProblem:
         return point, separation
 
     def _rivals(self, known: "ClassPoint") -> Iterator["ClassPoint"]:
-        """Starts for a law with heavy tails, whose steeper peaks give up on more rows: fits to some of the rows."""
+        """Starts for a link with heavy tails, whose steeper peaks give up on more rows: fits to some of the rows."""
         random, size = np.random.default_rng(1), len(known.parameters)
         yield self.at(4 * known.parameters)
         for _ in range(min(_RESTARTS, _RESTART_ROWS // len(self.codes))):
@@ -75,13 +75,13 @@ class ClassProblem:
             yield self.at(_climbed(replace(self, shares=shares).at(known.parameters))[0].parameters)
 
     def held_minimum(self, combination: Floats, loglik: float, allowed: float) -> HeldMinimum:
-        """For the profile of a combination of the parameters. A start is its value, followed by the parameters."""
+        """The search with a combination of the parameters held. A start is its value, followed by the parameters."""
         free = null_space(combination[None])
 
         def minimum(starts: tuple[Floats, ...]) -> tuple[Floats, float]:
             for value, start in ((each[0], each[1:]) for each in starts):
                 start = start + combination * (value - combination @ start) / (combination @ combination)
-                if self.law.is_valid(start):
+                if self.link.is_valid(start):
                     point = _climbed(self.at(start, free))[0]
                     if np.linalg.norm(point.score) <= _SETTLED_SCORE * np.linalg.norm(point.axes):
                         return np.append(value, point.parameters), (loglik - point.loglik) / allowed
@@ -90,30 +90,30 @@ class ClassProblem:
         return minimum
 
     def _separation(self, parameters: Floats) -> Separation | None:
-        """It is that of a binary response with a success for each margin."""
-        law, expanded = self.law, self.law.expanded(self.whitener)
-        (rows, plus, minus), units = law.margins(self.codes), np.eye(law.count)[1:]
+        """The separation of a binary response that has a success for each margin (Albert and Anderson 1984)."""
+        link, expanded = self.link, self.link.expanded(self.whitener)
+        (rows, plus, minus), units = link.margins(self.codes), np.eye(link.count)[1:]
         columns, working = self.matrix.dense(), expanded @ parameters
 
         def fill(part: slice, out: Floats) -> None:
-            out[:] = law.gradient(columns[rows[part]], units[:, plus[part]] - units[:, minus[part]])
+            out[:] = link.gradient(columns[rows[part]], units[:, plus[part]] - units[:, minus[part]])
 
-        margins = BlockMatrix(len(rows), len(working), fill, False, expanded_shifts(law, self.matrix))
-        predictors = np.pad(law.predictors(self.columns, self.offset, parameters), ((1, 0), (0, 0)))
+        margins = BlockMatrix(len(rows), len(working), fill, False, expanded_shifts(link, self.matrix))
+        predictors = np.pad(link.predictors(self.columns, self.offset, parameters), ((1, 0), (0, 0)))
         suspects, ones = predictors[plus, rows] - predictors[minus, rows] > 1, np.ones(len(rows))
         return separation_among(margins, ones, suspects, ones > 0, np.flatnonzero(expanded.any(axis=1)), working)
 
 
-def expanded_shifts(law: ClassLaw, matrix: BlockMatrix) -> Shifts:
+def expanded_shifts(link: ClassLink, matrix: BlockMatrix) -> Shifts:
     """The matrix's shifts, for the parameters."""
-    change = law.expanded(matrix.shifts.original_coefficients(np.eye(matrix.width)))
+    change = link.expanded(matrix.shifts.original_coefficients(np.eye(matrix.width)))
     parents, children = np.nonzero(change - np.eye(len(change)))
     return Shifts(children, parents, -change[parents, children])
 
 
 @dataclass(frozen=True, eq=False)
 class ClassPoint:
-    """Its coordinates are along `axes`, which are the `free` directions in some unit."""
+    """Parameters, with the score and information along `axes`: the `free` directions in some unit."""
 
     problem: ClassProblem
     parameters: Floats
@@ -126,10 +126,10 @@ class ClassPoint:
 
     def moved(self, step: Floats) -> "ClassPoint | None":
         parameters = self.parameters + self.axes @ step
-        return self.problem.at(parameters, self.free) if self.problem.law.is_valid(parameters) else None
+        return self.problem.at(parameters, self.free) if self.problem.link.is_valid(parameters) else None
 
     def covariance_root(self) -> Floats:
-        """For one unit of weight. It is huge along the directions that separate."""
+        """A root of the covariance for one unit of weight, which is huge along the directions that separate."""
         curvatures, directions = np.linalg.eigh(self.information)
         return self.axes @ directions / np.sqrt(np.maximum(curvatures, _LEAST_CURVATURE))
 

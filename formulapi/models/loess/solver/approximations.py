@@ -23,7 +23,7 @@ _POWERS = np.array(
         [-0.829203316, 0.469907, 0.6674802, -0.425178407, 0.4291632, 0.493037],
     ]
 ).reshape(2, 4, 2, 3)
-# A cubic spline in z that is added to each: its knots, and its heights and slopes there.
+# A cubic spline in z that is added to each: its knots, and its values and derivatives there.
 _KNOTS = np.array([0, 0.1204, 0.2017, 0.2815, 0.3705, 0.4536, 0.5591, 0.7132, 0.8751, 1])
 _SPLINE = np.array(
     [

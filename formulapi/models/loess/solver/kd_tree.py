@@ -97,7 +97,7 @@ def _lower_count(ordered: Floats) -> int:
 
 
 def hermite_weights(x: Floats, near: Floats, far: Floats) -> Floats:
-    """Products of cubics that have value 1 or slope 1 at `near`, and vanish with their slopes at `far`."""
+    """Products of cubics that have value 1 or derivative 1 at `near`, and vanish with their derivatives at `far`."""
     offsets = x[:, None] - near
     shares = offsets / (far - near)
     rising = 1 + 2 * shares

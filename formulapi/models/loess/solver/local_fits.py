@@ -1,4 +1,4 @@
-"""Polynomials fitted around given centres, with tricube weights on their nearest neighbours."""
+"""Polynomials fitted around given centres, with tricube weights on their nearest neighbours (Cleveland 1979)."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ def blocks(stop: int, size: int, start: int = 0) -> Iterator[slice]:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class LocalSample:
     """Rows in the order of their first predictor. Only the first `local` predictors count in distances."""
 
     x: Floats
@@ -80,7 +80,7 @@ class Sample:
                 yield block, offsets, kernel
 
     def cross_products(self, centres: Floats, radii: Floats, whiteners: Floats | None = None) -> Floats:
-        """For each centre, those of its monomials with themselves and the response."""
+        """The cross-products of each centre's monomials with themselves and the response."""
         sums = np.zeros((len(radii), self.terms, self.terms + 1))
         for some in blocks(len(radii), _BLOCK_PAIRS // len(self.y)):
             for rows, offsets, kernel in self.neighbourhoods(centres[:, some], radii[some]):
@@ -92,7 +92,7 @@ class Sample:
         return sums
 
     def shared_cross_products(self, centres: Floats, radii: Floats) -> Floats:
-        """The same, sooner: nearby centres weight one set of monomials, and the sums are then moved to each."""
+        """A quicker `cross_products`: nearby centres weight one set of monomials, whose sums are moved to each."""
         if len(radii) * len(self.y) <= _BLOCK_PAIRS:
             return self.cross_products(centres, radii)
         sums, is_exact = np.zeros((len(radii), self.terms, self.terms + 1)), np.zeros(len(radii), bool)
@@ -119,14 +119,14 @@ class Sample:
 
 @dataclass(frozen=True, eq=False)
 class LocalFits:
-    sample: Sample
+    sample: LocalSample
     centres: Floats
     radii: Floats
     whiteners: Floats  # for each centre, the matrix that makes its monomials orthonormal
     estimates: Floats  # a column for each centre: the value and the gradient
 
     @classmethod
-    def at(cls, sample: Sample, centres: Floats, radii: Floats | None = None) -> Self:
+    def at(cls, sample: LocalSample, centres: Floats, radii: Floats | None = None) -> Self:
         """Ill-conditioned fits are whitened twice, which is as accurate as QR (Yamamoto et al. 2015, ETNA 44)."""
         radii = sample.radii(centres) if radii is None else radii
         _require(bool(np.all(radii > 0)))

@@ -14,7 +14,7 @@ from ...._support.arrays import Flags, Floats, Integers
 from ...._support.errors import FormulapiError
 from ....numerics.lowess import taper
 from .approximations import approximate_deltas, approximate_trace
-from .local_fits import Sample
+from .local_fits import LocalSample
 from .surfaces import DirectSurface, InterpolatedSurface
 
 _MOST_DIRECT_ROWS = 100_000
@@ -83,7 +83,7 @@ class Smoother:
         order, level = x[:, axes[0]].argsort(), float(np.median(y[:: 1 + len(y) // 1000]))
         points = x.T[axes].take(order, axis=1)
         units = _units(points, settings.normalize)
-        sample = Sample(
+        sample = LocalSample(
             points / units,
             y[order] - level,
             None if weights is None else weights[order],
@@ -134,8 +134,8 @@ class Smoother:
         if self.surface is self.linear:
             return residuals if sample.weights is None else residuals * np.sqrt(sample.weights)
         robustness, cutoff = np.asarray(self.surface.sample.weights), _cutoff(np.abs(residuals), sample.y)
-        slope = np.mean(np.sqrt(robustness) * (1 - 5 * (residuals / (cutoff or math.inf)) ** 2))  # of the biweight
-        pseudo_values = fitted + robustness * residuals / slope
+        psi_derivative = np.mean(np.sqrt(robustness) * (1 - 5 * (residuals / (cutoff or math.inf)) ** 2))
+        pseudo_values = fitted + robustness * residuals / psi_derivative
         return pseudo_values - self.linear.refit(replace(sample, y=pseudo_values)).fitted
 
     def _within(self, x: Floats, box: Floats) -> Flags:

@@ -14,7 +14,7 @@ import numpy as np
 from ...._support.arrays import Floats, Integers
 from ...._support.errors import FormulapiError
 from .kd_tree import KdTree
-from .local_fits import LocalFits, Sample, blocks
+from .local_fits import LocalFits, LocalSample, blocks
 
 _MOST_EXACT_SIZE = 5000  # of the square matrix behind the exact deltas
 _BLOCK_NUMBERS = 2**15
@@ -25,9 +25,9 @@ _BLOCK_POINTS = 1024
 class DirectSurface:
     """A local fit at every point."""
 
-    sample: Sample
+    sample: LocalSample
 
-    def refit(self, sample: Sample) -> Self:
+    def refit(self, sample: LocalSample) -> Self:
         return replace(self, sample=sample)
 
     def _fits(self, x: Floats) -> Iterator[LocalFits]:
@@ -73,15 +73,15 @@ class InterpolatedSurface:
     fits: LocalFits
 
     @classmethod
-    def of(cls, sample: Sample, capacity: int) -> Self:
+    def of(cls, sample: LocalSample, capacity: int) -> Self:
         tree = KdTree.of(sample.x, sample.local, capacity)
         return cls(tree, LocalFits.at(sample, tree.vertices))
 
     @property
-    def sample(self) -> Sample:
+    def sample(self) -> LocalSample:
         return self.fits.sample
 
-    def refit(self, sample: Sample) -> Self:
+    def refit(self, sample: LocalSample) -> Self:
         return replace(self, fits=LocalFits.at(sample, self.fits.centres, self.fits.radii))
 
     def _blends(self, x: Floats) -> Iterator[tuple[slice, Integers, Floats]]:
@@ -97,7 +97,7 @@ class InterpolatedSurface:
         return np.concatenate([each.sum(axis=(0, 1)) for each in parts])
 
     def variances_at(self, x: Floats) -> Floats:
-        """A cell at a time, so that only the covariances of its few vertices are needed."""
+        """The variances, a cell at a time, so that only the covariances of its few vertices are needed."""
         noise, size = _variances(self.sample), len(x) + 1
 
         @cache
@@ -119,7 +119,7 @@ class InterpolatedSurface:
         return sum(self.fits.own_weights(*each) for each in self._blends(self.sample.x))
 
     def deltas(self) -> tuple[float, float]:
-        """With U = [B V'] and S = [[V V', -I], [-I, 0]], (I - L)(I - L)' = I + U S U', and only U'U is needed."""
+        """The deltas need only U'U: (I - L)(I - L)' = I + U S U', with U = [B V'] and S = [[V V', -I], [-I, 0]]."""
         size, sample = self.fits.estimates.size, self.sample
         products = np.zeros((_exact_size(2 * size), 2 * size))
         for rows, used, blend in self._blends(sample.x):
@@ -135,7 +135,7 @@ class InterpolatedSurface:
         return float(one), float(one + np.trace(change) + np.sum(change * change.T))
 
 
-def _variances(sample: Sample) -> Floats:
+def _variances(sample: LocalSample) -> Floats:
     return np.ones(len(sample.y)) if sample.weights is None else 1 / sample.weights
 
 

@@ -4,6 +4,7 @@ The test is the relative offset (Bates and Watts 1981): the part of the residual
 still explain, over the part that it could not. Unlike the size of a step, it does not depend on any scale.
 """
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,7 @@ from ...._support.arrays import Flags, Floats
 from ....numerics.differences import EPSILON, Bounds, Function, Jacobian, first_steps, norm, tuned_jacobian
 from ....numerics.linear.aliasing import column_norms
 from ....numerics.linear.triangle import triangle_of
+from ....numerics.profile import HeldMinimum, SearchError
 
 Verdict = Literal["converged", "singular", "exhausted", "stalled"]
 _SINGULAR = 1e-8  # the least singular value of the Jacobian, with columns of length 1
@@ -22,12 +24,13 @@ _ON_BOUND = 1e-6  # the share of the residuals that moving onto a bound may chan
 _MOST_SEARCHES = 6
 _MOST_STRIDES = 50
 _MOST_HALVINGS = 11
+_NEAR_OVERFLOW = 1e300
 _STOPS = {"ftol": 1e-14, "xtol": 1e-14, "gtol": 1e-10}
 _FAR = 1e50  # stands for a scaled residual that is not finite, so that the search backs away
 
 
 @dataclass(frozen=True)
-class Control:
+class NlsControl:
     most_iterations: int = 1000
     tolerance: float = 1e-5
     scale_offset: float = 0.0
@@ -35,7 +38,7 @@ class Control:
 
 
 @dataclass(frozen=True, eq=False)
-class Minimum:
+class NlsMinimum:
     """Where a search ended. Only a verdict of "converged" makes it an estimate."""
 
     verdict: Verdict
@@ -53,13 +56,13 @@ class _OutOfIterationsError(Exception):
 
 
 def minimise(
-    function: Function, target: Floats, start: Floats, bounds: Bounds, control: Control, steps: Floats | None = None
-) -> Minimum:
+    function: Function, target: Floats, start: Floats, bounds: Bounds, control: NlsControl, steps: Floats | None = None
+) -> NlsMinimum:
     """Bring `function` closest to `target`. It must be finite at `start`."""
     failures = []
     # From a poor start each route has its own traps. The bold one comes first, since it ends where R does.
     for route in ("bold", "plain", "cautious"):
-        search = _Search(function, target, bounds, control, first_steps(start) if steps is None else steps)
+        search = _NlsSearch(function, target, bounds, control, first_steps(start) if steps is None else steps)
         with np.errstate(all="ignore"):
             at = search.stride(start) if route == "bold" else start
             for _ in range(_MOST_SEARCHES):  # each one is scaled afresh
@@ -73,8 +76,40 @@ def minimise(
     return min(failures, key=lambda failure: failure.residual_norm)
 
 
-class _Search:
-    def __init__(self, function: Function, target: Floats, bounds: Bounds, control: Control, steps: Floats) -> None:
+def held_curve(
+    function: Function, target: Floats, bounds: Bounds, best: NlsMinimum, column: int, allowed: float
+) -> HeldMinimum:
+    """The search with one parameter held, for its profile. At the limit, the sum of squares has risen by `allowed`²."""
+    others = np.arange(len(best.parameters)) != column
+    rest_bounds = Bounds(bounds.lower[others], bounds.upper[others])
+
+    def rise(size: float) -> float:
+        return (size - best.residual_norm) / allowed * ((size + best.residual_norm) / allowed)
+
+    def held_minimum(starts: tuple[Floats, ...]) -> tuple[Floats, float]:
+        point = starts[0].clip(*bounds)
+
+        def of_rest(rest: Floats) -> Floats:
+            point[others] = rest
+            return function(point)
+
+        clipped = [start[others].clip(*rest_bounds) for start in starts]
+        sizes = np.fmin([norm(of_rest(start) - target) for start in clipped], np.inf)
+        size = float(sizes.min())
+        if size < math.inf and others.any():
+            found = minimise(of_rest, target, clipped[sizes.argmin()], rest_bounds, NlsControl(100), best.steps[others])
+            point[others], size = found.parameters, found.residual_norm
+            # Any good enough fit shows that the value is inside. A singular one has a parameter at infinity.
+            has_failed = found.verdict not in ("converged", "singular") or np.abs(point).max() > _NEAR_OVERFLOW
+            if has_failed and rise(size) > 1:
+                raise SearchError
+        return point, rise(size)
+
+    return held_minimum
+
+
+class _NlsSearch:
+    def __init__(self, function: Function, target: Floats, bounds: Bounds, control: NlsControl, steps: Floats) -> None:
         self.function, self.target, self.bounds, self.control, self.steps = function, target, bounds, control, steps
         self.iterations = -1  # the derivatives at the start come before the first iteration
         self.latest: tuple[Floats, Floats, Jacobian] | None = None
@@ -162,7 +197,7 @@ class _Search:
             return self.latest[0]
         return self.held(point(end))[1]
 
-    def judge(self, at: Floats) -> Minimum:
+    def judge(self, at: Floats) -> NlsMinimum:
         residuals, jacobian = self.linearised(at)
         free, width, size = ~self.held(at)[0], len(at), norm(residuals)
         triangle = triangle_of([np.column_stack([jacobian.matrix, residuals])], width + 1)
@@ -183,4 +218,4 @@ class _Search:
         elif explained <= max(self.control.tolerance, 1e-7) * unexplained + floor:
             verdict = "converged"
         offset = explained / unexplained if unexplained else 0.0
-        return Minimum(verdict, at, size, upper, jacobian.steps, undetermined, offset, self.iterations)
+        return NlsMinimum(verdict, at, size, upper, jacobian.steps, undetermined, offset, self.iterations)

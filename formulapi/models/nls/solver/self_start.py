@@ -115,7 +115,7 @@ def _lengths(x: Floats) -> Floats:
 
 
 def _log_rates(x: Floats) -> Floats:
-    """In falling order."""
+    """The logarithms of the rates that go with `_lengths`, in falling order."""
     return -np.log(_lengths(x))
 
 

@@ -20,14 +20,14 @@ _UNDAMPED = 50  # iterations, after which the scale is taken to be swinging
 
 
 class Psi(ABC):
-    """The pull of a residual `u`, in units of the scale."""
+    """The influence of a residual `u`, in units of the scale."""
 
     @abstractmethod
     def weight(self, u: Floats) -> Floats:
         """psi(u) / u."""
 
     @abstractmethod
-    def slope(self, u: Floats) -> Floats: ...
+    def derivative(self, u: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Huber(Psi):
     def weight(self, u: Floats) -> Floats:
         return self.k / np.maximum(np.abs(u), self.k)
 
-    def slope(self, u: Floats) -> Floats:
+    def derivative(self, u: Floats) -> Floats:
         return (np.abs(u) <= self.k) * 1.0
 
 
@@ -48,12 +48,12 @@ class Bisquare(Psi):
     def weight(self, u: Floats) -> Floats:
         return np.square(1 - self._squares(u))
 
-    def slope(self, u: Floats) -> Floats:
+    def derivative(self, u: Floats) -> Floats:
         squares = self._squares(u)
         return (1 - squares) * (1 - 5 * squares)
 
     def loss_sum(self, u: Floats) -> tuple[Floats, Floats]:
-        """Each row's sum of the integral of psi, scaled to rise to 1; and its slope in the logarithm of u squared."""
+        """Each row's sum of rho, scaled to rise to 1, and its derivative by the logarithm of u squared."""
         rests = 1 - self._squares(u)
         weights = rests * rests
         cubes = np.einsum("ij,ij->i", weights, rests)
@@ -72,11 +72,11 @@ class Hampel(Psi):
     def weight(self, u: Floats) -> Floats:
         return Huber(self.a).weight(u) * np.clip((self.c - np.abs(u)) / (self.c - self.b), 0, 1)
 
-    def slope(self, u: Floats) -> Floats:
-        return Huber(self.a).slope(u) - ((self.b < np.abs(u)) & (np.abs(u) <= self.c)) * self.a / (self.c - self.b)
+    def derivative(self, u: Floats) -> Floats:
+        return Huber(self.a).derivative(u) - ((self.b < np.abs(u)) & (np.abs(u) <= self.c)) * self.a / (self.c - self.b)
 
 
-class Estimate(NamedTuple):
+class MEstimate(NamedTuple):
     coefficients: Floats
     residuals: Floats
     scale: float  # as in R, it and `weights` are those from which the last step was taken
@@ -86,7 +86,7 @@ class Estimate(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RobustProblem:
-    """But for `solve`, its methods also take several fits at once, a row for each."""
+    """A regression with orthonormal columns. All methods but `solve` also take several fits at once, a row for each."""
 
     columns: Floats
     y: Floats
@@ -101,8 +101,8 @@ class RobustProblem:
         products = sum((self.columns[rows].T * weights[..., None, rows]) @ self.columns[rows] for rows in blocks)
         sizes, axes = np.linalg.eigh(products)
         sizes[sizes <= _EPSILON * sizes.shape[-1] * sizes[..., -1:]] = np.inf
-        pulls = ((weights * residuals) @ self.columns)[..., None, :] @ axes
-        return (axes * (pulls / sizes[..., None, :])).sum(axis=-1)
+        gradient = ((weights * residuals) @ self.columns)[..., None, :] @ axes
+        return (axes * (gradient / sizes[..., None, :])).sum(axis=-1)
 
     def median_scale(self, residuals: Floats) -> Floats:
         sizes, half = np.abs(residuals), len(self.y) // 2
@@ -110,8 +110,8 @@ class RobustProblem:
         middle = (sizes[..., : len(self.y) - half].max(axis=-1) + sizes[..., half]) / 2
         return np.maximum(middle / _NORMAL_MAD, self.rounding)
 
-    def solve(self, psi: Psi, coefficients: Floats, accuracy: float, most: int, held: float | None = None) -> Estimate:
-        """The scale is `held`, or else that of the median residual."""
+    def solve(self, psi: Psi, coefficients: Floats, accuracy: float, most: int, held: float | None = None) -> MEstimate:
+        """The M-estimate, with a scale that is `held` or else that of the median residual."""
         residuals, scale = self.residuals(coefficients), math.nan
         for iteration in range(1, most + 1):
             fresh = held or float(self.median_scale(residuals))
@@ -124,15 +124,15 @@ class RobustProblem:
             residuals = self.residuals(coefficients)
             is_settled = np.linalg.norm(step / scale) <= accuracy * size and abs(fresh / scale - 1) <= accuracy
             if is_settled or fresh <= self.rounding:
-                return Estimate(coefficients, residuals, scale, weights, iteration)
+                return MEstimate(coefficients, residuals, scale, weights, iteration)
         raise SearchError(f"rlm did not converge in {most} iterations. Raise `maxit`, or use another `psi`.")
 
 
-def effective_sd(psi: Psi, found: Estimate) -> float:
-    """It takes the place of least squares' sigma in the covariance."""
+def effective_sd(psi: Psi, found: MEstimate) -> float:
+    """The standard deviation that takes the place of least squares' sigma in the covariance."""
     count, rank, units = len(found.residuals), len(found.coefficients), found.residuals / found.scale
-    slopes = psi.slope(units)
-    if count <= rank or not (slope := slopes.mean()) > 0:
+    derivatives = psi.derivative(units)
+    if count <= rank or not (mean := derivatives.mean()) > 0:
         return math.nan
-    correction = 1 + rank * slopes.var(ddof=1) / (count * slope**2)
-    return float(found.scale * np.linalg.norm(units * psi.weight(units)) / math.sqrt(count - rank) * correction / slope)
+    correction = 1 + rank * derivatives.var(ddof=1) / (count * mean**2)
+    return float(found.scale * np.linalg.norm(units * psi.weight(units)) / math.sqrt(count - rank) * correction / mean)

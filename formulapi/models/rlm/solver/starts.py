@@ -30,8 +30,8 @@ def s_scale(problem: RobustProblem, residuals: Floats) -> tuple[Floats, Floats]:
     """The scale at which the mean loss is a half, by Newton's method. The loss is concave in its inverse square."""
     scales, wanted = problem.median_scale(residuals), max(len(problem.y) - problem.columns.shape[1], 1) / 2
     for _ in range(200):
-        losses, slopes = _HALF_BREAKDOWN.loss_sum(residuals / scales[:, None])
-        gains = np.maximum((wanted - losses) / np.maximum(slopes, 0.01), -0.75)
+        losses, derivatives = _HALF_BREAKDOWN.loss_sum(residuals / scales[:, None])
+        gains = np.maximum((wanted - losses) / np.maximum(derivatives, 0.01), -0.75)
         scales = np.maximum(scales / np.sqrt(1 + gains), problem.rounding)
         if ((np.abs(gains) < 1e-5) | (scales == problem.rounding)).all():
             break
@@ -61,7 +61,7 @@ def resistant_fit(problem: RobustProblem, criterion: Criterion) -> tuple[float, 
 
 
 def _exact_fits(problem: RobustProblem, orders: Integers) -> Floats:
-    """Through the first rows of each order that are independent. With factors, most sets of rows are not."""
+    """The fits through the first rows of each order that are independent. With factors, most sets of rows are not."""
     left, chosen, each = problem.columns.T[:, orders], np.zeros(orders.shape), np.arange(len(orders))
     floors = 1e-12 * np.einsum("kij,kij->ij", left, left)
     for _ in range(len(left)):
@@ -75,7 +75,7 @@ def _exact_fits(problem: RobustProblem, orders: Integers) -> Floats:
 
 
 def _improved(problem: RobustProblem, criterion: Criterion, coefficients: Floats, most: int) -> tuple[Floats, Floats]:
-    """Overwrites the coefficients."""
+    """The spreads and coefficients after up to `most` reweighting steps, which overwrite the coefficients."""
     spreads, going = np.full(len(coefficients), np.inf), np.arange(len(coefficients))
     for _ in range(most):
         residuals, before = problem.residuals(coefficients[going]), spreads[going]
