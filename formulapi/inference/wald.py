@@ -15,7 +15,7 @@ from .._support.errors import FormulapiError, listing
 from .._support.pandas_objects import named_table
 from ..protocols import Estimated, Fitted, RFunctions, Uncertainty, model_of
 from ..report.numbers import Cell, percent_labels
-from .covariance.robust import HC_TYPES, HcType, vcov_cl, vcov_hc
+from .covariance.robust import HC_TYPES, HcType, clustered_uncertainty, vcov_hc
 
 
 def two_sided_p(statistics: Floats, df: Floats | float) -> Floats:
@@ -65,8 +65,12 @@ def is_matrix(vcov: Any) -> bool:
     return not (vcov is None or callable(vcov) or isinstance(vcov, str))
 
 
+def names_clusters(vcov: Any) -> bool:
+    return isinstance(vcov, str) and vcov.lstrip().startswith("~")
+
+
 def uncertainty_of(fit: Fitted, vcov: Any = None, functions: RFunctions | None = None, **options: Any) -> Uncertainty:
-    """What a fit's tests and intervals rest on: its own uncertainty, or one that `vcov` is, computes or names.
+    """The uncertainty for a fit's tests and intervals: its own, or one that `vcov` is, computes or names.
 
     `functions` are the caller's counterparts in R, which a fit with `small_sample=False` follows where they depart from
     R's summary. The `options` go on to a `vcov` function.
@@ -76,15 +80,19 @@ def uncertainty_of(fit: Fitted, vcov: Any = None, functions: RFunctions | None =
     if options and not callable(vcov):
         raise FormulapiError(f"There is no argument {listing(options)}. Further ones only go on to a `vcov` function.")
     model = model_of(fit, Estimated, "`vcov`" if vcov is not None else "A standard error")
-    if isinstance(vcov, str) and vcov.lstrip().startswith("~"):
-        vcov = vcov_cl(fit, vcov)
-    own = model.uncertainty_in_r(functions) if functions and model.small_sample is False else model.uncertainty
+    if names_clusters(vcov):
+        return clustered_uncertainty(fit, vcov)
+
+    def own() -> Uncertainty:
+        return model.uncertainty_in_r(functions) if functions and model.small_sample is False else model.uncertainty
+
     if vcov is None:
         warn_if_approximate(model)
-        return own
+        return own()
     given = vcov_hc(fit, _hc_type(vcov)) if isinstance(vcov, str) else vcov(fit, **options) if callable(vcov) else vcov
     kind = given.attrs.get("kind") if isinstance(given, pd.DataFrame) else None
-    return Uncertainty(own.df, "the given covariance matrix", matrix=_full_covariance(model.coef, given), kind=kind)
+    df = model.df_of_given_covariance or own().df
+    return Uncertainty(df, "the given covariance matrix", matrix=_full_covariance(model.coef, given), kind=kind)
 
 
 def warn_if_approximate(model: Estimated) -> None:

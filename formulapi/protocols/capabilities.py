@@ -97,6 +97,7 @@ class Scored(Parametric):
     """An M-estimator: its scores sum to zero over the rows, which gives every sandwich covariance (Zeileis 2006)."""
 
     described = "scores for each row"
+    cluster_type = "HC0"  # the default correction of `vcov_cl`
 
     @abstractmethod
     def scores(self) -> Scores: ...

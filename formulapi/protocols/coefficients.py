@@ -53,6 +53,11 @@ class Estimated(Capability):
         """For `small_sample=False`: what some of R's functions use in the place of the summary's uncertainty."""
         return replace(self.uncertainty, df=NORMAL) if functions == "wald" else self.uncertainty
 
+    @property
+    def df_of_given_covariance(self) -> DegreesOfFreedom | None:
+        """The df for a user's matrix, where the model's own belong to its estimator of the covariance."""
+        return None
+
     def uncertainty_by_df_method(self, name: str) -> Uncertainty:
         """The uncertainty that goes with one of the `df_methods`."""
         return self.uncertainty
@@ -274,6 +279,10 @@ class LinearBasis(Termwise):
     def rank(self) -> int:
         return self.predictor.factorization.rank
 
+    def coefficient_rows(self, rows: Floats) -> Floats:
+        """Rows of the predictor's working columns, as linear combinations of `coef`."""
+        return self.design.shifts.original_columns(rows)
+
     def link_at(self, frame: Frame) -> Floats:
         return self.predictor.at(frame)
 
@@ -293,7 +302,7 @@ class LinearBasis(Termwise):
             return df.value
         found = np.empty(len(frame))
         for rows, block in model_matrix(self.design, frame).blocks():
-            found[rows] = df.of_contrasts(self.design.shifts.original_columns(block))
+            found[rows] = df.of_contrasts(self.coefficient_rows(block))
         return found
 
     def mean_at(self, frame: Frame) -> Floats:

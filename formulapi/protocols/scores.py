@@ -35,7 +35,7 @@ class Scores:
     root: Floats  # from that basis to the coefficients, and then to any further parameters
     all_weights: Floats | None
     all_residuals: Floats
-    has_leverages: bool = True  # it is a regression, whose residuals they correct
+    has_leverages: bool = True  # whether the fit is a weighted regression, with a hat matrix
     used: Integers | None = None
 
     @classmethod
@@ -70,7 +70,7 @@ class Scores:
         return self.whitener.shape[1]
 
     def pick(self, values: np.ndarray) -> np.ndarray:
-        """From one value for each row of the frame, those of the rows that are used."""
+        """The values in the rows that are used, from one for each row of the frame."""
         return values if self.used is None else values[self.used]
 
     @property
@@ -79,13 +79,13 @@ class Scores:
 
     @property
     def residuals(self) -> Floats:
-        """Times the roots of the weights."""
+        """The residuals times the roots of the weights."""
         weights = self.root_weights
         return weights * np.where(weights > 0, self.pick(self.all_residuals), 0)
 
     @cached_property
     def whole_matrix(self) -> BlockMatrix:
-        """That of every row of the frame."""
+        """The matrix for every row of the frame."""
         return self.matrix_of(None)
 
     @cached_property
@@ -107,6 +107,12 @@ class Scores:
         """Blocks of the scores."""
         return self.columns(self.residuals)
 
+    def orthonormalized(self) -> "Scores":
+        """The same scores, for a fit without leverages, in a basis whose columns have a hat matrix."""
+        squares, axes = np.linalg.eigh(sum_of_squares(self.columns(), self.rank))
+        lengths = np.sqrt(np.maximum(squares, 1e-14 * squares[-1]))
+        return replace(self, whitener=self.whitener @ axes / lengths, root=self.root @ axes * lengths)
+
     def leverages(self) -> Floats:
         """The diagonal of the hat matrix, for every row of the frame."""
         found = self.whole_matrix.squared_norms(self.whitener)
@@ -115,13 +121,16 @@ class Scores:
         found[found > _FULL_LEVERAGE] = 1
         return found
 
+    def full_covariance(self, meat: Floats, coefficients: pd.Series) -> Floats:
+        """The sandwich, with NaN for the coefficients that have no finite estimate."""
+        root, finite = self.root[: len(coefficients)], np.isfinite(coefficients.to_numpy())
+        product = root @ meat @ root.T
+        return np.where(np.outer(finite, finite), (product + product.T) / 2, np.nan)
+
     def covariance(self, meat: Floats, coefficients: pd.Series) -> pd.DataFrame:
-        """The sandwich with R's labels: without aliased coefficients, and NaN for infinite ones."""
-        root = self.root[: len(coefficients)]
-        product, estimates = root @ meat @ root.T, coefficients.to_numpy()
-        finite, shown = np.isfinite(estimates), ~np.isnan(estimates)
-        symmetric = np.where(np.outer(finite, finite), (product + product.T) / 2, np.nan)
-        return named_table(symmetric[shown][:, shown], itertools.compress(coefficients.index.tolist(), shown))
+        """The sandwich with R's labels, without aliased coefficients."""
+        full, shown = self.full_covariance(meat, coefficients), ~np.isnan(coefficients.to_numpy())
+        return named_table(full[shown][:, shown], itertools.compress(coefficients.index.tolist(), shown))
 
 
 def sum_of_squares(blocks: Iterable[Floats], width: int) -> Floats:

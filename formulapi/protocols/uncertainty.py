@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, special
 
 from .._support.arrays import Flags, Floats
-from ..numerics.degrees_of_freedom import DegreesOfFreedom, FixedDf
+from ..numerics.degrees_of_freedom import DegreesOfFreedom, Denominator, FixedDf
 from ..numerics.linear.aliasing import column_norms
 from ..numerics.linear.shifts import Shifts
 from ..numerics.linear.triangle import triangle_of
@@ -41,6 +41,14 @@ def wald_statistic(departures: Floats, covariance: Floats) -> float:
     errors = np.sqrt(covariance.diagonal())
     variances, axes = np.linalg.eigh(covariance / np.outer(errors, errors))
     return float(np.sum(((departures / errors) @ axes) ** 2 / variances)) if variances[0] > 1e-14 else np.nan
+
+
+class HotellingDf(FixedDf):
+    """For a covariance that varies like a Wishart matrix with `value` df: Hotelling's (1931) T² for joint tests."""
+
+    def of_joint_test(self, rows: Floats) -> Denominator:
+        df = self.value - len(rows) + 1
+        return Denominator(df, df / self.value) if df > 0 else Denominator(math.nan, math.nan)
 
 
 @dataclass(frozen=True, eq=False)

@@ -261,7 +261,13 @@ def linear_hypothesis(
 def f_test_of(model: Estimated, uncertainty: Uncertainty, rows: Floats, wald: float) -> FTest:
     """The F form of a Wald test. As in R, a fit with z tests takes its residual degrees of freedom."""
     is_residual = uncertainty.is_normal and isinstance(model, Model)
-    return uncertainty.with_df(model.df_residual if is_residual else None).f_test(rows, wald)
+    test = uncertainty.with_df(model.df_residual if is_residual else None).f_test(rows, wald)
+    if math.isnan(test.denominator_df):
+        raise FormulapiError(
+            "No degrees of freedom are left for this test: there are too few clusters or rows for so many "
+            "restrictions, or one of them rests on a single cluster. Test fewer at once."
+        )
+    return test
 
 
 def wald_test_columns(test: str, results: Sequence[tuple[float, FTest]]) -> dict[str, list[Cell]]:

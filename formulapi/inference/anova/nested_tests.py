@@ -14,7 +14,7 @@ from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
 from ...protocols import Estimated, Fitted, Model, Parametric, Regression, changed, model_of
 from ...report.tables import AnovaTable, Columns
-from ..wald import is_matrix, uncertainty_of
+from ..wald import is_matrix, names_clusters, uncertainty_of
 from .coefficient_tests import f_test_of, restricted_distance, wald_test_columns
 from .hypotheses import Restrictions
 from .ratios import LikelihoodRatios, with_comparable_likelihoods
@@ -43,7 +43,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chis
     11.461
     """
     fits, models = _sequence(fit, others, "wald_test")
-    is_f = isinstance(models[0], Regression) or not uncertainty_of(fit, None, "wald").is_normal
+    is_f = isinstance(models[0], Regression) or names_clusters(vcov) or not uncertainty_of(fit, None, "wald").is_normal
     chosen = choose("test", test or ("F" if is_f else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and is_matrix(vcov):
         raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc, or a name.")

@@ -178,7 +178,7 @@ def _wald_tests(
         tests.append(uncertainty.f_test(rows @ change, whole - rest) if own else FTest(math.nan, 0, model.df_residual))
     if statistic == "Chisq":
         return {"Chisq": values, "Df": dfs, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
-    if uncertainty.is_normal or (statistic != "F" and isinstance(model.response, Counts)):
+    if uncertainty.is_normal or (statistic != "F" and isinstance(model.response, Counts) and not uncertainty.df.name):
         return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
     if {test.denominator_df for test in tests} <= {model.df_residual}:
         return _f_columns([test.statistic for test in tests], dfs, model.df_residual, "F")

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -10,8 +11,23 @@ from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError
 from ...protocols import Scores, sum_of_squares
 
-_TABLE_NUMBERS = 2**22  # beyond this, the clusters' sums are not all held at once
+TABLE_NUMBERS = 2**22  # beyond this, the clusters' sums are not all held at once
 _FULL_LEVERAGE = 1e-10  # the slack of a direction that one cluster alone determines
+
+
+class Spectra(NamedTuple):
+    """The eigenvectors of some clusters' blocks of the hat matrix; the first index is the cluster's.
+
+    A direction of leverage 1 has a zero axis, as in the generalized inverse of Pustejovsky and Tipton (2018).
+    """
+
+    axes: Floats  # each eigenvector times the cluster's rows of the orthonormal columns
+    slack: Floats  # one less the eigenvalue
+    residuals: Floats  # each eigenvector times the cluster's residuals
+
+    def sums(self, power: float) -> Floats:
+        """The clusters' scores with their residuals times (I - H)^-power (Bell and McCaffrey 2002)."""
+        return np.einsum("gki,gk->gi", self.axes, self.residuals / self.slack**power)
 
 
 def clustered_meat(scores: Scores, keys: Sequence[Integers], type: str, cadjust: bool, multi0: bool) -> Floats:
@@ -35,20 +51,25 @@ def _crossed(keys: Sequence[Integers]) -> Integers:
     return codes
 
 
-def _one_way(scores: Scores, codes: Integers, type: str, cadjust: bool) -> Floats:
+def _cluster_count(scores: Scores, codes: Integers) -> int:
     count = int(np.count_nonzero(np.bincount(scores.pick(codes))))
     if count < 2:
         raise FormulapiError("`cluster` has the same value in all the fit's rows. At least two clusters are needed.")
+    return count
+
+
+def _one_way(scores: Scores, codes: Integers, type: str, cadjust: bool) -> Floats:
+    count = _cluster_count(scores, codes)
     adjustment = count / (count - 1) if cadjust else 1
     if type in ("HC2", "HC3"):
-        sums = _corrected_sums(scores, codes, 0.5 if type == "HC2" else 1)
+        sums = (each.sums(0.5 if type == "HC2" else 1) for each in cluster_spectra(scores, codes))
         return sum_of_squares(sums, scores.rank) * adjustment * (count - 1) / count
     return sum_of_squares(_sums(scores, codes), scores.rank) * adjustment
 
 
 def _sums(scores: Scores, codes: Integers) -> Iterator[Floats]:
     count = int(codes.max()) + 1
-    if count * scores.rank > _TABLE_NUMBERS:
+    if count * scores.rank > TABLE_NUMBERS:
         scores = scores.in_order(np.argsort(codes, kind="stable"))
         yield from _run_totals(scores.blocks(), scores.pick(codes), np.add.reduceat)
         return
@@ -74,25 +95,42 @@ def _run_totals(
         yield totals[:-1] if continues else totals
 
 
-def _corrected_sums(scores: Scores, codes: Integers, power: float) -> Iterator[Floats]:
-    """Each cluster's sum with its residuals times (I - H)^-power (Bell and McCaffrey 2002).
+def cluster_spectra(scores: Scores, codes: Integers) -> Iterator[Spectra]:
+    """Batches of clusters. Their rows Q give QQ' or Q'Q, whichever is smaller, as both have the same eigenvalues."""
+    _cluster_count(scores, codes)
+    rows, rank = scores.pick(np.arange(len(codes))), scores.rank
+    sizes = np.minimum(np.bincount(codes[rows])[codes[rows]], rank + 1)
+    ordered, ends = rows[np.lexsort((codes[rows], sizes))], np.cumsum(np.bincount(sizes, minlength=rank + 2))
+    batch = max(1, TABLE_NUMBERS // (rank + 1) ** 2)
+    for size in range(1, rank + 1):
+        for start in range(ends[size - 1], ends[size], size * batch):
+            part = scores.in_order(ordered[start : min(start + size * batch, ends[size])])
+            columns = np.vstack(list(part.columns())).reshape(-1, size, rank)
+            leverages, vectors = np.linalg.eigh(columns @ columns.swapaxes(1, 2))
+            residuals = np.einsum("gik,gi->gk", vectors, part.residuals.reshape(-1, size))
+            yield _spectra(vectors.swapaxes(1, 2) @ columns, leverages, residuals)
+    if ends[rank] < len(rows):
+        for products in _cross_products(scores.in_order(ordered[ends[rank] :]), codes, batch):
+            leverages, vectors = np.linalg.eigh(products[:, :-1, :-1])
+            lengths = np.sqrt(np.maximum(leverages, 1e-30))
+            residuals = np.einsum("gik,gi->gk", vectors, products[:, :-1, -1]) / lengths
+            yield _spectra(vectors.swapaxes(1, 2) * lengths[:, :, None], leverages, residuals)
 
-    For the cluster's rows Q of the orthonormal columns, H is QQ', and Q'(I - QQ')^-power equals
-    (I - Q'Q)^-power Q', which needs no matrix as large as the cluster.
-    """
-    scores = scores.in_order(np.argsort(codes, kind="stable"))
-    residuals, size = scores.residuals, max(1, _TABLE_NUMBERS // (scores.rank + 1) ** 2)
+
+def _spectra(axes: Floats, leverages: Floats, residuals: Floats) -> Spectra:
+    is_free = 1 - leverages > _FULL_LEVERAGE
+    return Spectra(axes * is_free[:, :, None], np.where(is_free, 1 - leverages, 1), residuals)
+
+
+def _cross_products(scores: Scores, codes: Integers, batch: int) -> Iterator[Floats]:
+    """Batches of the cross-products of each run of equal codes: of the columns, and then the residuals."""
+    residuals, size = scores.residuals, batch * (scores.rank + 1)
 
     def with_residuals() -> Iterator[Floats]:
         for rows, block in scores.placed_columns():
-            joined = np.column_stack([block, residuals[rows]])
-            yield from np.split(joined, range(size, len(block), size))
+            yield from np.split(np.column_stack([block, residuals[rows]]), range(size, len(block), size))
 
-    def cross_products(block: Floats, starts: Integers) -> Floats:
+    def of_runs(block: Floats, starts: Integers) -> Floats:
         return np.array([run.T @ run for run in np.split(block, starts[1:])])
 
-    for products in _run_totals(with_residuals(), scores.pick(codes), cross_products):
-        leverages, axes = np.linalg.eigh(products[:, :-1, :-1])
-        slack = np.where(1 - leverages > _FULL_LEVERAGE, 1 - leverages, np.inf)
-        along = np.einsum("gij,gi->gj", axes, products[:, :-1, -1]) / slack**power
-        yield np.einsum("gij,gj->gi", axes, along)
+    return filter(len, _run_totals(with_residuals(), scores.pick(codes), of_runs))

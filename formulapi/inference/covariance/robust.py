@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from ..._support.arguments import choose, whole_number
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, Integers
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError, listing
-from ...protocols import Scored, Scores, model_of, sum_of_squares
+from ...protocols import Scored, Scores, Uncertainty, model_of, sum_of_squares
 from .autocorrelation import bartlett_meat
-from .clusters import clustered_meat
+from .cluster_df import BellMcCaffrey, LeastDf
+from .clusters import cluster_spectra, clustered_meat
 from .row_keys import row_keys, row_order
 
 HcType = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
@@ -82,6 +83,8 @@ def vcov_cl(
 ) -> pd.DataFrame:
     """The covariance that allows any correlation within clusters: R's `vcovCL`.
 
+    With few clusters its tests reject too often. Those of `vcov="~ firm"` are corrected for that.
+
     Parameters
     ----------
     fit : fit from lm, aov, glm, nls, rq, intreg or hetlm
@@ -105,15 +108,8 @@ def vcov_cl(
     0.281
     """
     model, scores = _scores_of(fit, "vcov_cl")
-    default = "HC1" if model.title == "lm" else "HC0"
-    chosen = choose("type", default if type is None else type, _PLAIN_TYPES + ("HC2", "HC3") * scores.has_leverages)
-    keys = (
-        [np.arange(len(model.frame))] if cluster is None else row_keys(model.call, model.frame.rows, cluster, "cluster")
-    )
-    if len(keys) > _MOST_WAYS:
-        raise FormulapiError(
-            f"`cluster` has {len(keys):,} variables; the limit is {_MOST_WAYS}. Pass only the clusters."
-        )
+    types = _PLAIN_TYPES + ("HC2", "HC3") * scores.has_leverages
+    chosen, keys = choose("type", model.cluster_type if type is None else type, types), _cluster_keys(model, cluster)
     covariance = scores.covariance(clustered_meat(scores, keys, chosen, cadjust, multi0), model.coef)
     if fix:
         finite = np.flatnonzero(np.isfinite(covariance.to_numpy().diagonal()))
@@ -122,6 +118,35 @@ def vcov_cl(
             covariance.iloc[finite, finite] = axes * np.maximum(variances, 0) @ axes.T
     by = f" by {cluster.strip('~ ')}" if isinstance(cluster, str) else ""
     return _of_kind(covariance, f"clustered{by} ({chosen})")
+
+
+def clustered_uncertainty(fit: Any, cluster: str) -> Uncertainty:
+    """The CR2 covariance and degrees of freedom of Bell and McCaffrey (2002).
+
+    Several ways of clustering are combined as in `vcov_cl`, and take the least df (Cameron and Miller 2015).
+    """
+    model, scores = _scores_of(fit, "Clustering")
+    keys, coefficients, by = _cluster_keys(model, cluster), model.coef, cluster.strip("~ ")
+    scores = scores if scores.has_leverages else scores.orthonormalized()
+    ways = [BellMcCaffrey(scores.root[: len(coefficients)], list(cluster_spectra(scores, key))) for key in keys]
+    if len(keys) == 1:
+        meat = sum_of_squares((each.sums(0.5) for each in ways[0].spectra), scores.rank)
+    else:
+        meat = clustered_meat(scores, keys, "HC2", cadjust=True, multi0=False)
+    method = f"CR2 for clusters by {by}, with {'the least ' * (len(keys) > 1)}Bell-McCaffrey df"
+    covariance = scores.full_covariance(meat, coefficients)
+    return Uncertainty(LeastDf(ways), method, matrix=covariance, kind=f"clustered by {by} (CR2, Bell-McCaffrey df)")
+
+
+def _cluster_keys(model: Scored, cluster: Any) -> list[Integers]:
+    if cluster is None:
+        return [np.arange(len(model.frame))]
+    keys = row_keys(model.call, model.frame.rows, cluster, "cluster")
+    if len(keys) > _MOST_WAYS:
+        raise FormulapiError(
+            f"`cluster` has {len(keys):,} variables; the limit is {_MOST_WAYS}. Pass only the clusters."
+        )
+    return keys
 
 
 def newey_west(
@@ -168,7 +193,7 @@ def newey_west(
 
 
 def _of_kind(covariance: pd.DataFrame, kind: str) -> pd.DataFrame:
-    """The note of a table names the kind, even if it is handed only the matrix."""
+    """Label the matrix, so that the note of a table can name its kind."""
     covariance.attrs["kind"] = kind
     return covariance
 
@@ -185,7 +210,7 @@ def _scores_of(fit: Any, purpose: str) -> tuple[Scored, Scores]:
 
 
 def _spreads(scores: Scores, type: str) -> Floats:
-    """What stands in for the standard deviation of each weighted residual."""
+    """The estimated standard deviation of each weighted error (MacKinnon and White 1985)."""
     residuals, count, rank = scores.residuals, len(scores), scores.rank
     if type == "const":  # as in R, it is the residuals times the weights whose variance is constant
         roots = scores.root_weights

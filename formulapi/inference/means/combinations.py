@@ -178,7 +178,7 @@ class LinearFunctions:
         )
 
     def _original(self, rows: Floats) -> Floats:
-        return self.basis.model.predictor.design.shifts.original_columns(rows)
+        return self.basis.model.coefficient_rows(rows)
 
     @cached_property
     def _sizes(self) -> Floats:

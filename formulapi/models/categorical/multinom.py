@@ -16,7 +16,7 @@ from ...design.prepare import prepare
 from ...frame.call import record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction
-from ...inference.wald import coefficient_columns, correlation_of, warn_of_separation
+from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, warn_of_separation
 from ...report.layout import number_grid
 from ...report.printout import Part
 from ...report.summaries import correlation_parts, number_row
@@ -124,13 +124,15 @@ class MultinomialFit(CategoricalFit):
         >>> fp.multinom("gear ~ wt", fp.data("mtcars")).summary().standard_errors["wt"].round(2).tolist()
         [1.38, 1.46]
         """
+        uncertainty = uncertainty_of(self, vcov)
         return MultinomialSummary(
-            *(self.call.text(), self._model.names, coefficient_columns(self, vcov), self.deviance, self.aic),
-            correlation_of(self, vcov) if correlation else None,
+            *(self.call.text(), self._model.names, coefficient_columns(self, uncertainty), self.deviance, self.aic),
+            correlation_of(self, uncertainty) if correlation else None,
             self._footer(),
             whole_number("digits", digits, 1, 15),
             (self.lev, self._model.design.column_names),
             Wald_ratios,
+            _method_note=uncertainty.note,
         )
 
     def _parts(self) -> list[Part]:
@@ -176,4 +178,4 @@ class MultinomialSummary(CategoricalSummary):
         parts: list[Part] = [f"Call:\n{self.call}"]
         for title, table in zip(("Coefficients", "Std. Errors", "Value/SE (Wald statistics)"), tables, strict=False):
             parts += [f"\n{title}:", number_grid(table, self._digits)]
-        return [*parts, self._footer, *correlation_parts(self.correlation, self._digits)]
+        return [*parts, *self._method_note, self._footer, *correlation_parts(self.correlation, self._digits)]

@@ -17,7 +17,7 @@ from ...design.prepare import prepare
 from ...frame.call import ModelCall, record
 from ...frame.frame import Frame
 from ...frame.recipe import NaAction
-from ...inference.wald import correlation_of, value_columns, warn_of_separation
+from ...inference.wald import correlation_of, uncertainty_of, value_columns, warn_of_separation
 from ...numerics.irls.separation import Separation
 from ...protocols import LinearBasis
 from ...report.layout import Grid, number_grid
@@ -114,6 +114,9 @@ class OrdinalModel(ClassModel, LinearBasis):
     def rank(self) -> int:
         return self.predictor.factorization.rank + len(self.levels) - 2
 
+    def coefficient_rows(self, rows: Floats) -> Floats:
+        return super().coefficient_rows(rows) @ _latent(self.found, np.eye(len(self.names)))
+
     @property
     def predictor_root(self) -> Floats:
         return _latent(self.found, self.uncertainty.root)
@@ -174,12 +177,14 @@ class OrdinalFit(CategoricalFit):
         >>> list(fp.polr("gear ~ wt", fp.data("mtcars")).summary().coefficients.index)
         ['wt', '3|4', '4|5']
         """
+        uncertainty = uncertainty_of(self, vcov)
         return OrdinalSummary(
-            *(self.call.text(), self._model.names, value_columns(self, vcov), self.deviance, self.aic),
-            correlation_of(self, vcov) if correlation else None,
+            *(self.call.text(), self._model.names, value_columns(self, uncertainty), self.deviance, self.aic),
+            correlation_of(self, uncertainty) if correlation else None,
             self._footer(),
             whole_number("digits", digits, 1, 15),
             len(self.coef),
+            _method_note=uncertainty.note,
         )
 
     def _footer(self) -> str:
@@ -213,6 +218,7 @@ class OrdinalSummary(CategoricalSummary):
             *slopes,
             "\nIntercepts:",
             thresholds,
+            *self._method_note,
             self._footer,
             *correlation_parts(self.correlation, self._digits),
         ]

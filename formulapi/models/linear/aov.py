@@ -1,6 +1,7 @@
 """Analysis of variance: a linear model that prints by term rather than by coefficient."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -49,7 +50,7 @@ def aov(
     call = record(aov, locals(), StrataModel.reading.grammar)
     if terms_of(call.formula).specials:
         return StrataFit(StrataModel.estimate(call))
-    return AovFit(LinearModel.estimate(call, *prepare(call)))
+    return AovFit(replace(LinearModel.estimate(call, *prepare(call)), cluster_type="HC0"))  # as R's vcovCL
 
 
 class AovFit(LinearFit):

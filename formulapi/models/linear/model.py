@@ -69,6 +69,7 @@ class Totals:
 class LinearModel(LeastSquares):
     totals: Totals
     by_row: Floats  # the residuals
+    cluster_type: str = "HC1"
 
     theory_intervals = ("confidence", "prediction", "tolerance")
 

@@ -15,7 +15,7 @@ from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...inference.anova.nested_tests import wald_test
 from ...inference.anova.wald_tables import wald_anova
-from ...inference.wald import correlation_of, value_columns
+from ...inference.wald import correlation_of, uncertainty_of, value_columns
 from ...report.layout import Grid
 from ...report.numbers import format_number
 from ...report.printout import Part
@@ -122,15 +122,16 @@ class RobustFit(DesignFit):
         >>> round(fp.rlm("stack.loss ~ .", fp.data("stackloss")).summary().sigma, 2)
         2.44
         """
-        model = self._model
+        model, uncertainty = self._model, uncertainty_of(self, vcov)
         return RobustSummary(
             call=self.call.text(),
             names=list(self.coef.index),
-            columns=value_columns(self, vcov),
+            columns=value_columns(self, uncertainty),
+            _method_note=uncertainty.note,
             sigma=self.sigma,
             stddev=model.effective_sd,
             df=(self.rank, self.df_residual, len(self.coef)),
-            correlation=correlation_of(self, vcov) if correlation else None,
+            correlation=correlation_of(self, uncertainty) if correlation else None,
             _residuals=shown_residuals(model.weighted_residuals, model.frame.counted().rows, self.df_residual),
             _missing_count=model.frame.rows.missing_count,
         )
@@ -168,6 +169,7 @@ class RobustSummary(CoefficientSummary):
         return [
             f"\nCall: {self.call}\nResiduals:\n{residual_text(self._residuals, *self.df[:2])}\n\nCoefficients:",
             *self._grids(),
+            *self._method_note,
             f"\nResidual standard error: {format_number(self.sigma, 4)} on {self.df[1]} degrees of freedom",
             *missing_note(self._missing_count),
             *correlation_parts(self.correlation, 4),

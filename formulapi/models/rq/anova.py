@@ -1,15 +1,16 @@
-"""Wald tests of quantile regressions, by their "nid" covariances (Koenker and Bassett 1982)."""
+"""Wald tests of quantile regressions, by their sandwich covariances (Koenker and Bassett 1982)."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
-from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ...fits.estimated import DesignFit
 from ...formula.deparse import deparse
 from ...inference.anova.tables import model_list, numbered_table
-from ...protocols.uncertainty import f_tail, wald_statistic
+from ...inference.wald import warn_if_approximate
+from ...numerics.degrees_of_freedom import FixedDf
+from ...protocols.uncertainty import FTest, HotellingDf, Uncertainty
 from ...report.numbers import as_character
 from ...report.tables import AnovaTable
 from .model import QuantileModel
@@ -25,10 +26,12 @@ def compare_nested(models: Sequence[QuantileModel]) -> AnovaTable:
             "To compare the slopes at different tau, call it on one fit with a list of tau."
         )
     largest, *smaller = sorted(models, key=lambda model: -model.rank)
-    coefficients, covariance = largest.coef.to_numpy(), largest.vcov().to_numpy()
-    dropped = [_dropped_columns(largest, model) for model in smaller]
-    tests = [(coefficients[places], covariance[np.ix_(places, places)]) for places in dropped]
-    return _table(model_list([largest, *smaller]), tests, largest.df_residual)
+    warn_if_approximate(largest)
+    estimates, uncertainty, tests = largest.coef.to_numpy(), largest.uncertainty, []
+    for places in (_dropped_columns(largest, model) for model in smaller):
+        rows = np.eye(len(estimates))[places]
+        tests.append(uncertainty.f_test(rows, uncertainty.wald_statistic(rows, estimates[places])))
+    return _table("\n".join([model_list([largest, *smaller]), *uncertainty.note]), tests)
 
 
 def _dropped_columns(largest: QuantileModel, smaller: QuantileModel) -> list[int]:
@@ -50,7 +53,7 @@ def compare_slopes(models: Sequence[QuantileModel]) -> AnovaTable:
     if not predictor.design.has_intercept or models[0].rank < 2:
         raise FormulapiError("The test of equal slopes needs a formula with an intercept and at least one predictor.")
     slopes, original = predictor.factorization.kept[1:], predictor.design.shifts.original_coefficients
-    roots = np.vstack([original(model.uncertainty_by("nid").root)[slopes] for model in models])
+    roots = np.vstack([original(model.uncertainty.root)[slopes] for model in models])
     bridge = np.minimum.outer(taus, taus) - np.outer(taus, taus)  # the covariance of the quantiles' scores
     correlations = bridge / np.sqrt(np.outer(bridge.diagonal(), bridge.diagonal()))
     covariance = roots @ roots.T * np.kron(correlations, np.ones((len(slopes), len(slopes))))
@@ -58,19 +61,15 @@ def compare_slopes(models: Sequence[QuantileModel]) -> AnovaTable:
     changes = steps @ np.concatenate([model.coef.to_numpy()[slopes] for model in models])
     listed = " ".join(map(as_character, taus))
     heading = f"Model: {deparse(models[0].call.formula)}\nJoint Test of Equality of Slopes: tau in {{  {listed}  }}\n"
-    return _table(heading, [(changes, steps @ covariance @ steps.T)], models[0].nobs * len(taus) - len(changes))
+    warn_if_approximate(min(models, key=lambda model: min(model.tau, 1 - model.tau)))
+    joint = Uncertainty(FixedDf(models[0].nobs * len(taus) - len(changes)), matrix=covariance)
+    if models[0].small_sample:
+        df = HotellingDf(sum(float(model.uncertainty.coefficient_df) for model in models))
+        joint = Uncertainty(df, "induced smoothing (Brown and Wang)", matrix=covariance)
+    return _table("\n".join([heading, *joint.note]), [joint.f_test(steps, joint.wald_statistic(steps, changes))])
 
 
-def _table(heading: str, tests: Sequence[tuple[Floats, Floats]], df_residual: int) -> AnovaTable:
-    """A row for each set of estimates, given with their covariance, that may all be zero."""
-    dfs = [len(estimates) for estimates, _ in tests]
-    statistics = [wald_statistic(*test) / df for test, df in zip(tests, dfs, strict=True)]
-    return numbered_table(
-        f"{_TITLE}\n\n{heading}",
-        {
-            "Df": dfs,
-            "Resid Df": [df_residual] * len(tests),
-            "F value": statistics,
-            "Pr(>F)": [f_tail(f, df, df_residual) for f, df in zip(statistics, dfs, strict=True)],
-        },
-    )
+def _table(heading: str, tests: Sequence[FTest]) -> AnovaTable:
+    parts = {"Df": "numerator_df", "Resid Df": "denominator_df", "F value": "statistic", "Pr(>F)": "p_value"}
+    columns = {name: [getattr(test, part) for test in tests] for name, part in parts.items()}
+    return numbered_table(f"{_TITLE}\n\n{heading}", columns)

@@ -1,4 +1,4 @@
-"""Covariances of quantile regression coefficients (Koenker 2005, sections 3.4 and 3.9).
+"""The covariances that quantreg offers for the coefficients (Koenker 2005, sections 3.4 and 3.9).
 
 Each is returned as a root: a matrix whose product with its own transpose is the covariance.
 The sandwich roots of one problem end in the same factor, so the product of two gives their cross-covariance,
@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 from scipy import special
 
-from ..._support.arguments import choose, random_generator, whole_number
+from ..._support.arguments import random_generator, whole_number
 from ..._support.arrays import Floats
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError
@@ -21,18 +21,12 @@ from .solver.problem import QuantileProblem, solve_program
 StandardErrors = Literal["nid", "iid", "ker", "boot"]
 METHODS = get_args(StandardErrors)
 _DRAWS_PER_RESAMPLE = 20
-_PRIOR_ROWS = 2  # for each coefficient, the rows that the mean gap is worth
 
 
 def estimate_root(
     problem: QuantileProblem, tau: float, coefficients: Floats, se: str, resamples: Any, seed: Any
 ) -> Floats:
-    se = choose("se", se, METHODS)
-    count, width = problem.matrix.shape
-    if count == width or not width:
-        return np.full((width, width), np.nan)
-    if tau in (0, 1):
-        raise FormulapiError(f"The fit at tau = {tau:g} has no standard errors. Use a tau between 0 and 1.")
+    width = len(coefficients)
     if se == "boot":
         return problem.root @ _bootstrap_root(problem, tau, whole_number("R", resamples, 2), seed)
     if se == "nid":
@@ -43,11 +37,7 @@ def estimate_root(
     weighted = problem.program.columns * problem.program.weights[:, None]
     hessian = weighted.T @ (weighted * densities[:, None])
     if np.linalg.matrix_rank(hessian, hermitian=True) < width:
-        raise FormulapiError(
-            f'The "{se}" standard errors at tau = {tau:g} cannot be estimated: the response has too many ties there, '
-            'or too few rows lie beyond that quantile. Use se="boot" in summary or vcov; '
-            'confint, tidy and predict take vcov=fit.vcov(se="boot").'
-        )
+        raise too_many_ties(f'"{se}"', tau)
     if crossings := np.count_nonzero(densities == 0) * (se == "nid"):
         warn(
             f"{crossings} non-positive fis: the fits just below and above tau = {tau:g} meet or cross in that many "
@@ -56,43 +46,28 @@ def estimate_root(
     return math.sqrt(tau * (1 - tau)) * problem.root @ np.linalg.solve(hessian, score_triangle(problem).T)
 
 
+def too_many_ties(method: str, tau: float) -> FormulapiError:
+    return FormulapiError(
+        f"The {method} standard errors at tau = {tau:g} cannot be estimated: the response has too many ties there, "
+        'or too few rows lie beyond that quantile. Use se="boot" in summary or vcov; '
+        'confint, tidy and predict take vcov=fit.vcov(se="boot").'
+    )
+
+
 def score_triangle(problem: QuantileProblem) -> Floats:
-    """That of the weighted columns, of which the scores are multiples."""
+    """The triangular factor of the weighted columns, of which the scores are multiples."""
     weighted = problem.program.columns * problem.program.weights[:, None]
     return array_matrix(weighted).triangle(np.zeros(len(weighted)))[:-1, :-1]
 
 
-def steadied_uncertainty(problem: QuantileProblem, tau: float, coefficients: Floats) -> tuple[Floats, float]:
-    """The "nid" sandwich for few rows, where noise makes some gaps between fits tiny, and the errors too small.
-
-    The corrections were chosen by simulation, and vanish as the rows grow.
-    """
-    count, width = problem.matrix.shape
-    if 0 < width < count and 0 < tau < 1:
-        bandwidth = _inner_bandwidth(tau, count)
-        lower, upper = (problem.solve(tau + step).coefficients for step in (-bandwidth, bandwidth))
-        gaps = np.maximum(exact_difference(problem, problem.matrix @ upper, lower), 0)
-        if gaps.any():
-            between = 2 * bandwidth * count  # the rows that the densities rest on
-            gaps += (gaps.mean() - gaps) * _PRIOR_ROWS * width / (between + _PRIOR_ROWS * width)
-            weighted = problem.program.columns * problem.program.weights[:, None]
-            hessian = weighted.T @ (problem.program.columns * (2 * bandwidth / gaps)[:, None])
-            factor = math.sqrt(tau * (1 - tau) * (1 + width / between))
-            root = factor * problem.root @ np.linalg.solve(hessian, score_triangle(problem).T)
-            beyond = count * min(tau, 1 - tau)
-            return root, max(min(between, beyond, count - width), 1)
-    # There is nothing to steady, and "nid" says why.
-    return estimate_root(problem, tau, coefficients, "nid", None, None), count - width
-
-
-def _normal_density(values: Any) -> Any:
+def normal_density(values: Any) -> Any:
     return np.exp(-np.square(values) / 2) / math.sqrt(2 * math.pi)
 
 
 def _bandwidth(tau: float, count: int) -> float:
-    """Hall and Sheather's (1988), for 95% intervals."""
+    """Hall and Sheather's (1988) bandwidth, for 95% intervals."""
     score = special.ndtri(tau)
-    return (1.5 * (special.ndtri(0.975) * _normal_density(score)) ** 2 / (2 * score**2 + 1) / count) ** (1 / 3)
+    return (1.5 * (special.ndtri(0.975) * normal_density(score)) ** 2 / (2 * score**2 + 1) / count) ** (1 / 3)
 
 
 def _inner_bandwidth(tau: float, count: int) -> float:
@@ -122,7 +97,7 @@ def _kernel_densities(residuals: Floats, tau: float) -> Floats:
     bandwidth = _inner_bandwidth(tau, len(residuals))
     spread = min(residuals.std(ddof=1), np.ptp(np.quantile(residuals, [0.25, 0.75])) / 1.34)
     width = spread * np.ptp(special.ndtri([tau - bandwidth, tau + bandwidth]))
-    return _normal_density(residuals / width) / width if width else np.zeros(len(residuals))
+    return normal_density(residuals / width) / width if width else np.zeros(len(residuals))
 
 
 def _common_density(residuals: Floats, tau: float, width: int) -> Floats:
@@ -140,7 +115,7 @@ def _common_density(residuals: Floats, tau: float, width: int) -> Floats:
 
 
 def _bootstrap_root(problem: QuantileProblem, tau: float, resamples: int, seed: Any) -> Floats:
-    """From fits to rows drawn with replacement. A draw that cannot estimate every coefficient is replaced."""
+    """The root from fits to rows drawn with replacement. A draw that cannot estimate every coefficient is replaced."""
     random, count = random_generator(seed), len(problem.response)
     estimates = []
     for _ in range(_DRAWS_PER_RESAMPLE * resamples):

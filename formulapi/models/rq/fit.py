@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
+import numpy as np
 import pandas as pd
 
 from ..._support.errors import FormulapiError
@@ -23,17 +24,12 @@ from .covariance import StandardErrors
 from .model import QuantileModel
 from .summary import QuantileSummaries, QuantileSummary, fit_parts
 
+_MOST_RANK_ROWS = 1000  # up to here, quantreg's summary is by rank inversion
+_RANK_LEVEL = 0.9
+
 
 class QuantileFit(DesignFit):
-    """The result of `rq` for one tau. Its confidence intervals come from "nid" errors that are corrected for few rows.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.rq("dist ~ speed", data=fp.data("cars"))
-    >>> fit.coef.to_dict(), round(fit.rho, 1)
-    ({'(Intercept)': -11.6, 'speed': 3.4}, 281.9)
-    """
+    """The result of `rq` for one tau."""
 
     _model: QuantileModel
 
@@ -61,38 +57,47 @@ class QuantileFit(DesignFit):
         --------
         >>> import formulapi as fp
         >>> float(fp.rq("dist ~ speed", data=fp.data("cars")).vcov().loc["speed", "speed"].round(4))
-        0.3274
+        0.2545
         """
         return named_table(self._uncertainty(se, R, seed, None).covariance.copy(), self._model.design.column_names)
 
     def summary(
-        self, se: StandardErrors | None = None, *, R: int = 200, seed: Any = None, vcov: Any = None
+        self, se: StandardErrors | Literal["rank"] | None = None, *, R: int = 200, seed: Any = None, vcov: Any = None
     ) -> QuantileSummary:
         """The coefficient table, as quantreg prints it.
 
         Parameters
         ----------
-        se : {"nid", "iid", "ker", "boot"}
+        se : {"nid", "iid", "ker", "boot", "rank"}, optional
             Standard errors from neighbouring quantile fits, from one density for all rows, from a kernel
-            estimate of the densities, or from resampling the rows.
+            estimate of the densities, or from resampling the rows; or 90% limits by rank inversion.
+            By default the fit's `small_sample` chooses.
         R : int
             The number of bootstrap resamples.
         seed : int, optional
             Makes the resamples reproducible.
-        vcov : matrix or function, optional
-            A robust covariance, such as `vcov_cl`, in the place of `se`.
+        vcov : matrix, function or str, optional
+            A robust covariance, such as `"~ firm"`, in the place of `se`.
 
         Examples
         --------
         >>> import formulapi as fp
         >>> fp.rq("dist ~ speed", data=fp.data("cars")).summary().coefficients.round(3)
                      Value  Std. Error  t value  Pr(>|t|)
-        (Intercept)  -11.6       8.265   -1.403     0.167
-        speed          3.4       0.572    5.942     0.000
+        (Intercept)  -11.6       7.036   -1.649     0.118
+        speed          3.4       0.504    6.740     0.000
         """
-        uncertainty, names = self._uncertainty(se, R, seed, vcov), self._model.design.column_names
-        columns = wald_columns(self.coef.to_numpy(), uncertainty.standard_errors, uncertainty.coefficient_df, "Value")
-        note = uncertainty.note * (vcov is None)
+        model, estimates, note = self._model, self.coef.to_numpy(), []
+        by_default = se is None and not model.small_sample and self.nobs <= _MOST_RANK_ROWS
+        if vcov is None and (se == "rank" or by_default):
+            table = np.column_stack([estimates, model.rank_limits(_RANK_LEVEL)])
+            cells = np.where(np.isnan(table), np.array(None), table).T.tolist()
+            columns = dict(zip(("coefficients", "lower bd", "upper bd"), cells, strict=True))
+        else:
+            uncertainty = self._uncertainty(se, R, seed, vcov)
+            columns = wald_columns(estimates, uncertainty.standard_errors, uncertainty.coefficient_df, "Value")
+            note = uncertainty.note
+        names = model.design.column_names
         return QuantileSummary(self.call.text(), names, columns, self.tau, self.df_residual, _method_note=note)
 
     def _uncertainty(self, se: str | None, resamples: int, seed: Any, vcov: Any) -> Uncertainty:
@@ -110,7 +115,7 @@ class QuantileFit(DesignFit):
         >>> import formulapi as fp
         >>> fit = fp.rq("mpg ~ wt + hp", data=fp.data("mtcars"))
         >>> fit.anova(fit.update(". ~ wt"))["F value"].round(2).tolist()
-        [14.06]
+        [11.25]
         """
         return compare_nested(comparable(self._model, others))
 
@@ -123,14 +128,7 @@ class QuantileFit(DesignFit):
 
 
 class QuantileFits(StackedFit):
-    """The result of `rq` for several tau. `fit.at(tau)` is the fit of one.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.rq("dist ~ speed", [0.5, 0.9], fp.data("cars")).tidy()["tau"].tolist()
-    [0.5, 0.5, 0.9, 0.9]
-    """
+    """The result of `rq` for several tau. `fit.at(tau)` is the fit of one."""
 
     _part_class = QuantileFit
 
@@ -157,7 +155,7 @@ class QuantileFits(StackedFit):
         return QuantileFit(replace(model, call=replace(self.call, arguments=arguments, shown=shown)))
 
     def summary(
-        self, se: StandardErrors | None = None, *, R: int = 200, seed: Any = None, vcov: Any = None
+        self, se: StandardErrors | Literal["rank"] | None = None, *, R: int = 200, seed: Any = None, vcov: Any = None
     ) -> QuantileSummaries:
         """Each quantile's summary; see `QuantileFit.summary`."""
         fits = zip(self._model.parts, map(QuantileFit, self._models()), strict=True)
@@ -187,7 +185,7 @@ class QuantileFits(StackedFit):
 
 
 def stacked(models: Sequence[QuantileModel]) -> QuantileFits:
-    """Under R's labels, which get more decimals if they would not differ."""
+    """The fits under R's labels, which get more decimals if they would not differ."""
     taus = [model.tau for model in models]
     decimals = next((places for places in range(3, 17) if len(set(rounded(taus, places))) == len(taus)), 17)
     parts = zip((f"tau= {label}" for label in format_numbers(rounded(taus, decimals), decimals)), models, strict=True)

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from ..._support.arguments import choose
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ...design.design import Design
@@ -18,10 +19,14 @@ from ...frame.frame import Frame
 from ...numerics.degrees_of_freedom import FixedDf
 from ...numerics.linear.aliasing import column_norms
 from ...protocols import Quantiles, RFunctions, Scored, Scores, Submodels, Uncertainty
-from .covariance import estimate_root, exact_difference, score_triangle, steadied_uncertainty
+from .covariance import METHODS, estimate_root, exact_difference, score_triangle
+from .ranks import rank_limits
+from .smoothing import KernelDf, rounding_error, smoothed_root
 from .solver.interior import check_loss
 from .solver.problem import QuantileProblem
+from .solver.simplex import Program
 
+_ROWS_FOR_NID = 10  # rows beyond the quantile for each coefficient; with fewer, "nid" intervals fall short
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole
 
 
@@ -52,6 +57,14 @@ class _Regression:
         wide = np.zeros((self.first.factorization.width, *values.shape[1:]))
         wide[self.first.factorization.kept] = values
         return wide
+
+    def scaled(self, solved: Floats) -> tuple[Program, Floats]:
+        """The rows times their weights, in orthonormal columns, for changes from `solved`; and the map back."""
+        problem, inverse = self.problem, np.linalg.inv(score_triangle(self.problem))
+        columns, weights = problem.program.columns @ inverse, problem.program.weights
+        columns *= weights[:, None]
+        residuals = weights * exact_difference(problem, problem.response, solved)
+        return Program(columns, residuals, np.ones(len(weights))), self.widened(problem.root @ inverse)
 
     def fit(self, call: ModelCall, frame: Frame, tau: float) -> "QuantileModel":
         solved, is_unique = self.problem.solve(tau)
@@ -133,31 +146,59 @@ class QuantileModel(Submodels, Scored, Quantiles):
         return self.rank
 
     def estimate_uncertainty(self) -> Uncertainty:
-        if not self.small_sample:
+        if not (self.small_sample and self._has_errors()):
             return self.uncertainty_by("nid")
-        regression = _Regression.of(self.frame, self.predictor.design)
-        root, df = steadied_uncertainty(regression.problem, self.tau, self.solved)
-        return self.uncertainty_from(regression.widened(root), FixedDf(df), "a steadied sandwich")
+        regression = _Regression.of(self.frame, self.design)
+        (program, back), whole = regression.scaled(self.solved), regression.problem.program
+        least = whole.weights * rounding_error(whole.response)
+        root, rows = smoothed_root(program.columns, program.response, least, self.tau)
+        df = KernelDf(min(max(rows, self.rank), self.df_residual))
+        return self.uncertainty_from(back @ root, df, f"induced smoothing (Brown and Wang), with {df.value:.1f} df")
+
+    @property
+    def df_of_given_covariance(self) -> FixedDf:
+        return FixedDf(self.df_residual)
 
     def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
         return self.uncertainty
 
+    @property
+    def poor_approximation(self) -> str:
+        beyond = self.nobs * min(self.tau, 1 - self.tau)
+        if beyond >= _ROWS_FOR_NID * self.rank:
+            return ""
+        return f'about {beyond:.0f} rows lie beyond the quantile, too few for "nid" errors of {self.rank} coefficients'
+
+    def _has_errors(self) -> bool:
+        if self.rank and self.df_residual and self.tau in (0, 1):
+            raise FormulapiError(f"The fit at tau = {self.tau:g} has no standard errors. Use a tau between 0 and 1.")
+        return bool(self.rank and self.df_residual)
+
     def uncertainty_by(self, se: str, resamples: int | None = None, seed: Any = None) -> Uncertainty:
-        """By one of quantreg's estimators."""
-        regression = _Regression.of(self.frame, self.predictor.design)
-        root = estimate_root(regression.problem, self.tau, self.solved, se, resamples, seed)
+        """The uncertainty by one of quantreg's estimators."""
+        se, regression = choose("se", se, METHODS), _Regression.of(self.frame, self.design)
+        root = np.full((self.rank, self.rank), np.nan)
+        if self._has_errors():
+            root = estimate_root(regression.problem, self.tau, self.solved, se, resamples, seed)
         return self.uncertainty_from(regression.widened(root), FixedDf(self.df_residual))
 
+    def rank_limits(self, level: float) -> Floats:
+        """Lower and upper limits of the coefficients by rank inversion, in two columns."""
+        changes, kept = np.full((self.factorization.width, 2), np.nan), self.factorization.kept
+        if self._has_errors():
+            program, back = _Regression.of(self.frame, self.design).scaled(self.solved)
+            rows = self.design.shifts.original_coefficients(back)[kept]
+            changes[kept] = rank_limits(program, self.tau, np.zeros(self.rank), rows, level)
+        return np.asarray(self.coef.to_numpy()[:, None] + changes)
+
     def scores(self) -> Scores:
-        """The bread is that of "nid" (Parente and Santos Silva 2016)."""
-        regression, signs = _Regression.of(self.frame, self.predictor.design), np.zeros(len(self.frame))
-        problem = regression.problem
-        signs[self.frame.counted_rows] = self.tau - (exact_difference(problem, problem.response, self.solved) < 0)
-        root = self.predictor.design.shifts.original_coefficients(self.uncertainty_by("nid").root)
-        triangle = score_triangle(problem) * problem.weights.max()  # the solver's weights are shares of the largest
+        """The scores of Parente and Santos Silva (2016), with the bread of the fit's own sandwich."""
+        (program, back), signs = _Regression.of(self.frame, self.design).scaled(self.solved), np.zeros(len(self.frame))
+        signs[self.frame.counted_rows] = self.tau - (program.response < 0)
+        root = self.design.shifts.original_coefficients(self.estimate_uncertainty().root)
         return replace(
             Scores.of_regression(self.predictor, self.frame, self.frame.weights, signs),
-            whitener=regression.widened(problem.root @ np.linalg.inv(triangle)),
+            whitener=back / self.frame.weights_or_ones.max(),  # the solver's weights are shares of the largest
             root=root / math.sqrt(self.tau * (1 - self.tau)),
             has_leverages=False,
         )

@@ -41,6 +41,9 @@ def rq(
         Note that it comes third, as in R.
     weights : str or array, optional
         Multipliers of each row's loss. Rows of weight zero get fitted values but do not count.
+    small_sample : bool
+        Standard errors, tests and intervals by induced smoothing (Brown and Wang 2005), which hold their level with
+        few rows. False gives quantreg's: rank inversion in a summary of up to 1,000 rows, and otherwise "nid".
     subset, offset, na_action, contrasts, env
         As for `lm`.
 

@@ -26,21 +26,15 @@ def fit_parts(call: str, coefficients: pd.Series | pd.DataFrame, nobs: int, df_r
 
 @dataclass(frozen=True, eq=False, repr=False)
 class QuantileSummary(CoefficientSummary):
-    """What `summary()` of a quantile regression returns. It prints as quantreg's does.
+    """The summary of a quantile regression, which prints as quantreg's does.
 
     Attributes
     ----------
     coefficients, coef : DataFrame
-        Estimates, standard errors, t values and p-values.
+        Estimates, standard errors, t values and p-values; for rank inversion, estimates and limits.
     tau : float
     rdf : int
         The residual degrees of freedom.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.rq("dist ~ speed", data=fp.data("cars")).summary().rdf
-    48
     """
 
     tau: float
@@ -53,6 +47,7 @@ class QuantileSummary(CoefficientSummary):
         return [
             f"\nCall: {self.call}\n\ntau: [1] {format_number(round(self.tau, _DECIMALS))}\n\nCoefficients:",
             Grid(self.names, list(self.columns), columns, align_left=True),
+            *self._method_note,
         ]
 
     def _grids(self) -> list[Grid]:
@@ -61,14 +56,7 @@ class QuantileSummary(CoefficientSummary):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class QuantileSummaries(TablePrintout):
-    """The summaries of several quantiles: a sequence, in the order of tau.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> [summary.tau for summary in fp.rq("dist ~ speed", [0.3, 0.5], fp.data("cars")).summary()]
-    [0.3, 0.5]
-    """
+    """The summaries of several quantiles: a sequence, in the order of tau."""
 
     by_label: Mapping[str, QuantileSummary]
 

@@ -35,7 +35,7 @@ def test_a_large_offset_costs_the_slope_no_digits(panel, estimator):
 
 @pytest.mark.parametrize("table_numbers", [2**22, 30])
 def test_clusters_may_span_blocks(panel, monkeypatch, table_numbers):
-    monkeypatch.setattr(clusters, "_TABLE_NUMBERS", table_numbers)
+    monkeypatch.setattr(clusters, "TABLE_NUMBERS", table_numbers)
     fit = fp.lm("y ~ x", panel)
     scores, bread = dense_parts(fit)
     sums = pd.DataFrame(scores).groupby(panel.firm).sum().to_numpy()

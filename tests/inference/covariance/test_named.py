@@ -34,7 +34,7 @@ USES = [
 @pytest.mark.parametrize("use", USES)
 def test_a_name_is_its_function(use):
     assert str(use("hc1")) == str(use(functools.partial(fp.vcov_hc, type="HC1"))) != str(use(None))
-    assert str(use("~ carb")) == str(use(functools.partial(fp.vcov_cl, cluster="carb")))
+    assert str(use("~ carb")) not in (str(use(None)), str(use(functools.partial(fp.vcov_cl, cluster="carb"))))
 
 
 def test_an_unknown_name_lists_the_known():

@@ -3,6 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import optimize, stats
 
 import formulapi as fp
 from formulapi.models.rq import model as rq_fit
@@ -27,7 +28,7 @@ def data():
     return example_data()
 
 
-@pytest.mark.parametrize("se", ["nid", "iid", "ker", "boot"])
+@pytest.mark.parametrize("se", [None, "rank", "nid", "iid", "ker", "boot"])
 @pytest.mark.parametrize(("shift", "scale"), [(2.0**31, 1), (0, 1e-12), (0, 1e12)])
 def test_units_and_origins_do_not_matter(data, se, shift, scale):
     data[["x", "y"]] = (data[["x", "y"]] * 2**20).round() / 2**20  # so that shifting is exact
@@ -124,9 +125,85 @@ def test_confidence_intervals_hold_their_level_with_few_rows(tau):
     assert 0.93 < np.mean((limits[:, 0] <= 1) & (limits[:, 1] >= 1)) < 0.99
 
 
-def test_the_correction_of_confidence_intervals_fades_with_many_rows():
-    fit = fp.rq("y ~ x", data=example_data(5000), weights="w")
-    np.testing.assert_allclose(np.diff(fit.confint()), np.diff(fit.confint(vcov=fit.vcov())), rtol=0.01)
+def induced_smoothing(x, y, tau, start):
+    """Brown and Wang's iteration in the plain columns, for a continuous response: the bread and the effective rows."""
+    covariance = np.linalg.inv(x.T @ x) * y.var()
+    for _ in range(60):
+        widths = np.sqrt(np.diag(x @ covariance @ x.T))
+        start = optimize.fsolve(lambda b, s: x.T @ (stats.norm.cdf((x @ b - y) / s) - tau), start, (widths,))
+        densities = stats.norm.pdf(y, x @ start, widths)
+        bread = np.linalg.inv(x.T * densities @ x)
+        covariance = tau * (1 - tau) * bread @ x.T @ x @ bread
+    return bread, densities.sum() ** 2 / np.sum(densities**2)
+
+
+@pytest.mark.parametrize(("rows", "tau"), [(60, 0.3), (400, 0.85)])
+def test_the_default_uncertainty_is_induced_smoothing(rows, tau):
+    table = normal_table(np.random.default_rng(1), rows, 3).assign(w=np.linspace(1, 3, rows))
+    fit = fp.rq("y ~ x0 + x1 + x2", tau, table, weights="w")
+    x = fit.model_matrix().to_numpy() * table[["w"]].to_numpy()
+    bread, df = induced_smoothing(x, (table.y * table.w).to_numpy(), tau, fit.coef.to_numpy())
+    covariance = tau * (1 - tau) * bread @ x.T @ x @ bread
+    np.testing.assert_allclose(fit.vcov(), covariance, rtol=2e-3, atol=1e-3 * covariance.max())
+    half_widths = stats.t.ppf(0.975, df) * np.sqrt(np.diag(covariance))
+    np.testing.assert_allclose(fit.confint().iloc[:, 1] - fit.coef, half_widths, rtol=1e-3)
+    hotelling = fit.coef[1:] @ np.linalg.solve(covariance[1:, 1:], fit.coef[1:]) * (df - 2) / df / 3
+    np.testing.assert_allclose(fit.anova(fit.update("y ~ 1")).to_frame().iloc[0, :3], [3, df - 2, hotelling], rtol=2e-3)
+    scores = x * (tau - (fit.residuals.to_numpy() < -1e-10))[:, None]
+    np.testing.assert_allclose(np.diag(fp.sandwich(fit)), np.diag(bread @ scores.T @ scores @ bread), rtol=2e-3)
+
+
+def test_equal_slopes_are_tested_by_the_smoothed_sandwiches():
+    table = normal_table(np.random.default_rng(1), 80, 2)
+    fits, x = fp.rq("y ~ .", [0.3, 0.6], table), np.column_stack([np.ones(80), table[["x0", "x1"]]])
+    (low, low_df), (high, high_df) = (induced_smoothing(x, table.y.to_numpy(), t, fits.at(t).coef) for t in fits.tau)
+    between = 0.3 * 0.4 * low @ x.T @ x @ high
+    covariance = 0.21 * low @ x.T @ x @ low + 0.24 * high @ x.T @ x @ high - between - between.T
+    change, df = np.diff(fits.coef)[1:, 0], low_df + high_df
+    hotelling = change @ np.linalg.solve(covariance[1:, 1:], change) * (df - 1) / df / 2
+    np.testing.assert_allclose(fits.anova().to_frame().iloc[0, :3], [2, df - 1, hotelling], rtol=2e-3)
+
+
+def test_every_result_has_one_interval_and_p_value(data):
+    fit = fp.rq(FORMULA, 0.8, data[:40])
+    table = fit.tidy(conf_int=True).set_index("term")
+    limits, p_value = table[["conf_low", "conf_high"]], table["p_value"]["x"]
+    np.testing.assert_allclose(fp.coef_ci(fit), limits)
+    np.testing.assert_allclose(fp.delta_method(fit, "x").to_frame().iloc[0, -2:], limits.loc["x"], rtol=1e-6)
+    np.testing.assert_allclose(fit.predict({"x": 0, "g": "a"}, "confidence").iloc[0, 1:], limits.iloc[0])
+    np.testing.assert_allclose(fp.emmeans(fit, "g", at={"x": 0}).to_frame().iloc[0, -2:].tolist(), limits.iloc[0])
+    for result in (fit.anova(fit.update("y ~ g")), fp.partial_anova(fit)):
+        assert result["Pr(>F)"].iloc[0] == pytest.approx(p_value)
+        assert "induced smoothing" in str(result)
+    assert fit.summary().coefficients.iloc[1, -1] == pytest.approx(p_value)
+    assert "induced smoothing" in str(fit.summary())
+
+
+def test_on_tied_values_the_bandwidth_is_the_rounding_error():
+    fit = fp.rq("y ~ 1", data={"y": np.repeat([0, 2, 4], [100, 300, 100])})
+    density = stats.norm.pdf([-2, 0, 2], scale=2 / 12**0.5) @ [100, 300, 100]
+    assert fit.vcov().iloc[0, 0] == pytest.approx(0.25 * 500 / density**2, rel=1e-3)
+
+
+def test_a_level_with_one_row_gets_a_wide_interval_and_spoils_no_other(data):
+    fit = fp.rq("y ~ x + lone", 0.5, data.assign(lone=np.arange(len(data)) == 0))
+    errors, without = (each.tidy()["std_error"] for each in (fit, fp.rq("y ~ x", 0.5, data[1:])))
+    assert errors[2] > np.ptp(fit.residuals)
+    np.testing.assert_allclose(errors[:2], without, rtol=0.01)
+
+
+def test_rs_errors_warn_only_where_few_rows_lie_beyond_the_quantile():
+    table = normal_table(np.random.default_rng(0), 100, 1)
+    with pytest.warns(fp.FormulapiWarning, match="10 rows lie beyond.*small_sample=True"):
+        fp.rq("y ~ .", 0.9, table, small_sample=False).confint()
+    with warnings.catch_warnings():
+        warnings.simplefilter("error")
+        fp.rq("y ~ .", 0.45, table, small_sample=False).confint()
+
+
+def test_rs_summary_leaves_rank_inversion_after_1000_rows():
+    fits = (fp.rq("y ~ x", 0.4, example_data(rows), small_sample=False) for rows in (1000, 1001))
+    assert [fit.summary().coefficients.columns[1] for fit in fits] == ["lower bd", "Std. Error"]
 
 
 def test_a_prediction_interval_needs_no_weight_and_ignores_the_scale_of_the_weights(data):
@@ -158,7 +235,11 @@ def test_the_bootstrap_is_seeded_and_agrees_with_theory():
 def test_ties_that_hide_the_density_are_refused_with_advice(data):
     fit = fp.rq("I(y > 14) ~ x", 0.2, data)
     with pytest.raises(fp.FormulapiError, match='se="boot"'):
-        fit.summary()
+        fit.summary("nid")
+    r_fit, resampled = fit.update(small_sample=False), fit.vcov("boot", R=20, seed=1) + np.eye(2)
+    assert fit.confint(vcov=resampled).equals(r_fit.confint(vcov=resampled))
+    with pytest.raises(fp.FormulapiError, match='se="boot"'):
+        fit.update("I(0 * y) ~ x").summary()
 
 
 def test_refit_is_the_fit_to_those_rows(data):

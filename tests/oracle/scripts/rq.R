@@ -5,9 +5,9 @@ fit <- rq(dist ~ speed, data = cars)
 several <- rq(mpg ~ wt + hp, tau = c(0.75, 0.25, 0.5), data = mtcars)
 printed("fit", print(fit))
 printed("several", print(several))
-printed("summary(fit)", print(summary(fit, se = "nid")))
-printed("summary(several)", print(summary(several, se = "nid")))
-printed("rq('Ozone ~ 1', [0.1, 1 / 3], airquality).summary()", print(summary(rq(Ozone ~ 1, c(0.1, 1 / 3), airquality), se = "nid")))
+printed("summary(fit, 'nid')", print(summary(fit, se = "nid")))
+printed("summary(several, 'nid')", print(summary(several, se = "nid")))
+printed("rq('Ozone ~ 1', [0.1, 1 / 3], airquality).summary('nid')", print(summary(rq(Ozone ~ 1, c(0.1, 1 / 3), airquality), se = "nid")))
 printed("rq('weight ~ feed', 0.3, chickwts)", print(rq(weight ~ feed, 0.3, chickwts)))
 printed("summary(rq('dist ~ speed', 0.0012345, cars), 'ker')", print(summary(rq(dist ~ speed, 0.0012345, cars), se = "ker")))
 
@@ -48,10 +48,16 @@ coef(summary(rq(Ozone ~ Wind + Temp, 0.75, airquality), se = "iid"))
 coef(summary(rq(Sepal.Length ~ ., 0.25, iris), se = "ker"))
 coef(summary(rq(dist ~ speed, 0.02, cars), se = "nid"))
 python("fit.vcov()", summary(fit, se = "nid", covariance = TRUE)$cov)
-python("fit.predict({'speed': [10, 30]}, 'confidence', 0.9, vcov=fit.vcov())",
+python("fit.predict({'speed': [10, 30]}, 'confidence', 0.9)",
        unname(predict(fit, data.frame(speed = c(10, 30)), interval = "confidence", level = 0.9, se = "nid")))
 python("fit.predict({'speed': 15}, 'prediction', 0.9, method='quantile')",
        predict(rq(dist ~ speed, c(0.05, 0.5, 0.95), cars), data.frame(speed = 15))[1, c(2, 1, 3)])
+
+# Rank inversion, where no ties make it depend on the order of the rows
+printed("summary(several)", print(summary(several)))
+coef(summary(rq(sr ~ ., 0.25, LifeCycleSavings)))
+coef(summary(rq(sr ~ pop15 + ddpi, 0.9, LifeCycleSavings, weights = pop75)))
+python("summary(rq('mpg ~ wt', 0.02, mtcars)).coefficients", coef(summary(rq(mpg ~ wt, 0.02, mtcars))) * 2 / 2)  # R's largest number is infinity
 
 # Tests
 small <- rq(mpg ~ wt, data = mtcars)

@@ -1,7 +1,7 @@
 """An approximate quantile regression by Mehrotra's (1992) interior point method.
 
-It maximizes `y'a` subject to `X'a = (1 - tau) X'w` and `0 <= a <= w` (Portnoy and Koenker 1997). Its
-number of steps hardly grows with the columns, so it gives the simplex method a start on wide problems.
+The dual program maximizes `y'a` subject to `X'a = (1 - tau) X'w` and `0 <= a <= w` (Portnoy and Koenker 1997).
+The number of steps hardly grows with the columns, so it gives the simplex method a start on wide problems.
 """
 
 import numpy as np
@@ -46,7 +46,7 @@ def near_optimum(program: Program, tau: float, start: Floats) -> Floats:
 
 
 def check_loss(residuals: Floats, tau: float, weights: Floats | None) -> float:
-    """What quantile regression minimizes."""
+    """The check loss of Koenker and Bassett (1978)."""
     losses = residuals * (tau - (residuals < 0))
     return float(losses.sum() if weights is None else weights @ losses)
 

@@ -44,12 +44,12 @@ class QuantileProblem:
 
     @cached_property
     def root(self) -> Floats:
-        """It turns the program's coefficients into the matrix's."""
+        """The map from the program's coefficients to the matrix's."""
         return np.linalg.inv(self.upper)
 
     @cached_property
     def program(self) -> Program:
-        """The same problem in orthonormal columns, so that their units and correlations do not matter."""
+        """The problem in orthonormal columns, so that their units and correlations do not matter."""
         return Program((self.root.T @ self.matrix.T).T, self.response, self.weights / self.weights.max())
 
     def solve(self, tau: float) -> Quantile:

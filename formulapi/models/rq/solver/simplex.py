@@ -62,22 +62,7 @@ def optimal_vertex(program: Program, tau: float, start: Floats, axes: Floats | N
     By default each step takes the steepest edge. With `axes`, the first steps run along its columns, and
     edges are compared without regard to their length, as in the original method.
     """
-    walk = _Walk(program, tau, start, axes)
-    width = len(start)
-    stale_steps = 0
-    for _ in range(_STEPS_PER_COLUMN * (width + 2)):
-        slopes, slack = walk.slopes()
-        if (edge := walk.choose_edge(slopes, slack)) is not None:
-            walk.follow(*edge, slopes[edge] + slack[edge[1]])
-            stale_steps += 1
-        if stale_steps > width + 50 or (edge is None and stale_steps):
-            walk.invert_basis()
-            stale_steps = 0
-        elif edge is None and walk.has_drifted():
-            walk.recompute_residuals()
-        elif edge is None:
-            return Vertex(walk.coefficients, walk.basis, bool((slopes > slack).all()))
-    raise not_converged(tau)
+    return Walk(program, tau, start, axes).descend()
 
 
 def not_converged(tau: float) -> FormulapiError:
@@ -87,7 +72,7 @@ def not_converged(tau: float) -> FormulapiError:
     )
 
 
-class _Walk:
+class Walk:
     """Column j of `edges` raises the fit by 1 at row j of the basis, and leaves it at the others."""
 
     def __init__(self, program: Program, tau: float, start: Floats, axes: Floats | None) -> None:
@@ -102,16 +87,32 @@ class _Walk:
         self.ties = np.random.default_rng(0).uniform(1, 2, len(self.residuals))
         self.is_below = self._below()
 
+    def descend(self) -> Vertex:
+        width, stale_steps = len(self.basis), 0
+        for _ in range(_STEPS_PER_COLUMN * (width + 2)):
+            slopes, slack = self.slopes()
+            if (edge := self.choose_edge(slopes, slack)) is not None:
+                self.follow(*edge, slopes[edge] + slack[edge[1]])
+                stale_steps += 1
+            if stale_steps > width + 50 or (edge is None and stale_steps):
+                self.invert_basis()
+                stale_steps = 0
+            elif edge is None and self.has_drifted():
+                self.recompute_residuals()
+            elif edge is None:
+                return Vertex(self.coefficients, self.basis, bool((slopes > slack).all()))
+        raise not_converged(self.tau)
+
     def _below(self) -> Flags:
         return np.where(self.residuals, self.residuals, self.ties) < 0
 
     def slopes(self) -> tuple[Floats, Floats]:
         """The loss's slope backwards (row 0) and forwards (row 1) along each edge, and its rounding error."""
         program = self.program
-        pulls = self.weights * (self.tau - self.is_below)
-        gains = pulls.dot(program.columns).dot(self.edges)
+        scores = self.weights * (self.tau - self.is_below)
+        gains = scores.dot(program.columns).dot(self.edges)
         self.lengths = np.sqrt(np.add.reduce(self.edges * self.edges))
-        slack = _ROUNDING * np.abs(pulls).dot(program.row_norms) * self.lengths
+        slack = _ROUNDING * np.abs(scores).dot(program.row_norms) * self.lengths
         return np.array([self.own * self.tau + gains, self.own * (1 - self.tau) - gains]), slack
 
     def choose_edge(self, slopes: Floats, slack: Floats) -> tuple[int, int] | None:
@@ -152,7 +153,7 @@ class _Walk:
         self.edges[:, place] = pivot
 
     def _stopping_row(self, rises: Floats, descent: float) -> int:
-        """Each residual that changes sign takes something off the descent. This one uses it up."""
+        """The row at whose change of sign the loss stops falling."""
         rows = (((rises < 0) == self.is_below) & (rises != 0)).nonzero()[0]
         if not len(rows):
             raise not_converged(self.tau)
