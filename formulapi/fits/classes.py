@@ -1,7 +1,7 @@
 """What users see of a model of classes."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -71,7 +71,7 @@ class ClassFit(EstimatedFit):
         if request.coverage is not None or request.se_fit:
             if request.type == "class":
                 raise FormulapiError('A class has no interval or standard error. Use type="probs".')
-            parts = ClassScale.of(self._model).items()
+            parts = ClassScale.of(cast(Classes, plan.fitted)).items()  # it has the covariance that `vcov` asks for
             return self._shown(
                 pd.concat({k: replace(plan, model=each).predictions(frame) for k, each in parts}, axis=1)
             )

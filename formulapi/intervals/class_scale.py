@@ -9,7 +9,7 @@ from scipy import special
 from .._support.arrays import Floats
 from ..design.predictor import Estimate
 from ..frame.frame import Frame
-from ..protocols import Band, Classes, Coverage, Model
+from ..protocols import Band, Classes, Coverage, Estimated, Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,7 +39,8 @@ class ClassScale(Model):
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         log_odds, error = self.whole.log_odds_at(frame, self.place)
-        margin = coverage.critical() * error
+        own = self.whole.uncertainty if isinstance(self.whole, Estimated) else None
+        margin = coverage.critical(own.least_df if own and own.df.name else np.inf) * error
         return coverage.band(*special.expit([log_odds, log_odds - margin, log_odds + margin]))
 
     def refit(self, frame: Frame) -> Self:

@@ -161,7 +161,7 @@ class Parametric(Model, Estimated):
 
     def df_at(self, frame: Frame) -> Floats | float:
         """The degrees of freedom of each row's estimate."""
-        return float(np.fmin.reduce(np.append(self.uncertainty.coefficient_df, np.inf)))
+        return self.uncertainty.least_df
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         return coverage.around(*self.estimate_at(frame), self.df_at(frame))

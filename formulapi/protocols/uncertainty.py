@@ -97,6 +97,11 @@ class Uncertainty:
         )
 
     @property
+    def least_df(self) -> float:
+        """The least df of any coefficient, for a result that has none of its own."""
+        return float(np.fmin.reduce(np.append(self.coefficient_df, np.inf)))
+
+    @property
     def is_normal(self) -> bool:
         """Whether the tests are z and chi-squared tests."""
         return isinstance(self.df, FixedDf) and self.df.value == math.inf

@@ -33,8 +33,7 @@ class ClassBasis(Basis):
     def of_classes(cls, fit: Any, model: Any, mode: Any, vcov: Any, df: Any) -> Self:
         modes = ["latent", *_HEADINGS] if isinstance(model, LinearBasis) else ["prob"]
         own = uncertainty_of(fit, vcov)
-        least = float(np.fmin.reduce(np.ravel(own.coefficient_df))) if own.df.name else np.inf
-        uncertainty = own.with_df(df_of(df) or least)
+        uncertainty = own.with_df(df_of(df) or (own.least_df if own.df.name else np.inf))
         return cls(model.with_uncertainty(uncertainty), choose("mode", mode, modes))
 
     @property

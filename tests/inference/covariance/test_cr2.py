@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
-from scipy import linalg, stats
+from scipy import linalg, special, stats
 
 import formulapi as fp
 from formulapi.inference import wald
@@ -148,3 +148,7 @@ def test_means_of_an_ordinal_fit_take_the_clusters_df():
     latent = fp.emmeans(fit, "x", at={"x": [0, 1]}, vcov="~ g").pairs().to_frame()
     assert latent["df"].item() == pytest.approx(dfs[0])
     assert fp.emmeans(fit, "f", mode="prob", vcov="~ g").to_frame()["df"].tolist() == [min(dfs)] * 3
+    band = fit.predict(DATA[:1], type="probs", interval="confidence", vcov="~ g")["a"].iloc[0]
+    row = np.array([-DATA.x.iloc[0], -DATA.z.iloc[0], 1, 0])  # the log odds of the lowest class
+    error = np.sqrt(row @ wald.uncertainty_of(fit, "~ g").covariance @ row)
+    assert np.diff(special.logit(band[["fit", "upr"]])).item() == pytest.approx(stats.t.ppf(0.975, min(dfs)) * error)
