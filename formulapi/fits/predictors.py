@@ -57,8 +57,12 @@ class _OnePredictor(LinearBasis):
     def parameter_count(self) -> int:
         return self.whole.parameter_count
 
+    @property
+    def aic(self) -> float:
+        return self.whole.aic
+
     def estimate_uncertainty(self) -> Uncertainty:
-        return self.uncertainty_from(self.factorization.root, self._own.df)
+        return self.uncertainty_from(self.factorization.root, self._own.df, self._own.method)
 
     def on_scale(self, type: str | None, kind: str | None) -> Model:
         return LinkScale(self.call, self.frame, self) if type in (None, "link") else self
@@ -102,7 +106,7 @@ class PredictorsFit(EstimatedFit):
         >>> import formulapi as fp
         >>> variance = fp.hetlm("dist ~ speed", fp.data("cars")).predictor("variance")
         >>> variance.predict({"speed": [10, 20]}, type="response").round().tolist()
-        [108.0, 346.0]
+        [109.0, 353.0]
         """
         model, name = self._model, choose("name", name, self._model.predictors)
         is_mean = isinstance(model, LinearBasis) and model.predictors[name].predictor is model.predictor

@@ -79,6 +79,7 @@ class NamedPredictor(NamedTuple):
     predictor: LinearPredictor  # the `root` of its factorization is that of its coefficients' covariance
     link: Link
     df: DegreesOfFreedom = NORMAL
+    method: str = ""  # as in `Uncertainty`
 
 
 class NamedPredictors(Termwise):

@@ -58,3 +58,13 @@ def test_a_one_sided_curve_has_no_coverage_either():
     data = example_data()
     with pytest.raises(fp.FormulapiError, match="one-sided"):
         fp.nls("~ y - a * x", data, {"a": 1}).coverage(data)
+
+
+@pytest.mark.parametrize("small_sample", [True, False])
+def test_the_variance_of_hetlm_is_a_named_predictor(small_sample):
+    data = example_data()
+    fit = fp.hetlm("y ~ x + offset(w)", data, "~ g", small_sample=small_sample)
+    variance = fit.predictor("variance")
+    np.testing.assert_allclose(variance.predict({"g": "b"}), fit.variance_coef[["(Intercept)", "gb"]].sum())
+    np.testing.assert_allclose(fp.emmeans(variance, "g")["SE"].iloc[0], variance.tidy()["std_error"].iloc[0])
+    assert fit.predictor("mean").tidy().equals(fit.tidy())

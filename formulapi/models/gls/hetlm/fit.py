@@ -1,6 +1,5 @@
 """The fit of a linear mean and a linear log variance."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,8 +10,7 @@ from ...._support.pandas_objects import named_columns
 from ....fits.likelihood import LikelihoodFit
 from ....fits.predictors import PredictorsFit
 from ....formula.deparse import wrapped
-from ....inference.wald import correlation_of, wald_columns
-from ....numerics.linear.aliasing import column_norms
+from ....inference.wald import coefficient_columns, correlation_of, uncertainty_of
 from ....report.printout import Part
 from ....report.summaries import correlation_parts, missing_note
 from ....report.tables import Columns
@@ -80,12 +78,9 @@ class VarianceFit(ModelledVarianceFit, LikelihoodFit, PredictorsFit):
         >>> fp.hetlm("dist ~ speed", fp.data("cars")).summary().coefficients["Value"].round(2).tolist()
         [-12.12, 3.54]
         """
-        model, df, note = self._model, math.inf, []
-        if model.small_sample:
-            model, df = model.restricted, max(model.nobs - model.parameter_count, 1)
-            note = [f"The log variance's estimates and observed information are REML's, with t on {df} df."]
-        errors = column_norms(model.log_variance.factorization.original_root.T)
-        tests = wald_columns(model.log_variance.coefficients().to_numpy(), errors, df)
+        variance = self.predictor("variance")
+        tests, method = coefficient_columns(variance), uncertainty_of(variance).method
+        note = [f"The log variance has {method}."] if method else []
         headers = "Value", "Std.Error", "t-value" if note else "z-value", "p-value"
         return VarianceSummary(
             **self._summary_fields(vcov),

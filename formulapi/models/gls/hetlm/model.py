@@ -19,6 +19,7 @@ from ....formula.parser import parse_formula
 from ....formula.terms import Terms, terms_of, update_formula
 from ....frame.call import ModelCall
 from ....frame.frame import Frame
+from ....numerics.degrees_of_freedom import FixedDf
 from ....numerics.differences import norm
 from ....numerics.irls.links import LINKS
 from ....numerics.newton import NoMaximumError, highest, maximise, with_information
@@ -103,10 +104,12 @@ class VarianceModel(ModelledVariance, Scored, NamedPredictors):
 
     @property
     def predictors(self) -> dict[str, NamedPredictor]:
-        return {
-            "mean": NamedPredictor(self.predictor, self.link),
-            "variance": NamedPredictor(self.log_variance, LINKS["log"]),
-        }
+        variance = NamedPredictor(self.log_variance, LINKS["log"])
+        if self.small_sample:
+            df = max(self.nobs - self.parameter_count, 1)
+            method = f"REML's estimates and observed information, with t on {df} df"
+            variance = NamedPredictor(self.restricted.log_variance, variance.link, FixedDf(df), method)
+        return {"mean": NamedPredictor(self.predictor, self.link), "variance": variance}
 
     def scores(self) -> Scores:
         """The scores of the mean's coefficients, which are orthogonal to the variance's."""
