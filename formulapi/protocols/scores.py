@@ -108,7 +108,7 @@ class Scores:
         return self.columns(self.residuals)
 
     def orthonormalized(self) -> "Scores":
-        """The same scores, for a fit without leverages, in a basis whose columns have a hat matrix."""
+        """The scores of a fit without leverages, in a basis whose columns have a hat matrix."""
         squares, axes = np.linalg.eigh(sum_of_squares(self.columns(), self.rank))
         lengths = np.sqrt(np.maximum(squares, 1e-14 * squares[-1]))
         return replace(self, whitener=self.whitener @ axes / lengths, root=self.root @ axes * lengths)

@@ -49,7 +49,7 @@ def _autoregression(scores: Scores, order: int) -> Floats:
 
 
 def _slope_scores(scores: Scores, coefficients: pd.Series) -> Floats:
-    """What turns a row of scores into the sum of R's own, leaving out the intercept's unless it is alone."""
+    """The vector that turns a row of scores into the sum of R's own, leaving out the intercept's unless it is alone."""
     summed = np.ones(scores.rank)
     summed[0] = coefficients.index[0] != INTERCEPT or scores.rank == 1
     return np.linalg.solve(scores.root[scores.root.any(axis=1)], summed)

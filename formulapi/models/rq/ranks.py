@@ -8,7 +8,10 @@ from scipy import special
 
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
-from .solver.simplex import Program, Walk
+from .solver.simplex import Program, Walk, not_converged
+
+_STEPS_PER_ROW = 50
+_LEVEL_EDGE = 1e-10  # along such an edge the combination changes only by rounding
 
 
 def rank_limits(program: Program, tau: float, start: Floats, rows: Floats, level: float) -> Floats:
@@ -27,10 +30,11 @@ def _upper_limit(optimum: Walk, direction: Floats, critical: float) -> float:
     """Follow the minimum of the loss less a rising multiple of the combination. That multiple is the rank score."""
     walk = copy.deepcopy(optimum, {id(optimum.program): optimum.program})
     before, score = float(direction @ walk.coefficients), 0.0
-    while True:
+    for _ in range(_STEPS_PER_ROW * len(walk.residuals)):
         value, rates, slopes = float(direction @ walk.coefficients), direction @ walk.edges, walk.slopes()[0]
         with np.errstate(divide="ignore", invalid="ignore"):
-            scores = np.where(rates != 0, np.where(rates > 0, slopes[1], slopes[0]) / np.abs(rates), np.inf)
+            scores = np.where(rates > 0, slopes[1], slopes[0]) / np.abs(rates)
+        scores[np.abs(rates) < _LEVEL_EDGE * walk.lengths] = np.inf
         place = int(scores.argmin())
         if scores[place] > critical:
             return before + (value - before) * float((critical - score) / (scores[place] - score))
@@ -39,3 +43,4 @@ def _upper_limit(optimum: Walk, direction: Floats, critical: float) -> float:
         except FormulapiError:  # no row lies ahead
             return math.inf
         before, score = value, scores[place]
+    raise not_converged(walk.tau)

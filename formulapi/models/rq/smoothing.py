@@ -58,14 +58,15 @@ def smoothed_root(columns: Floats, residuals: Floats, least: Floats, tau: float)
             break
         following = axes * (spread / curvatures) @ axes.T
         step = following @ (far_total + (tau - special.ndtr(-standardized)) @ rows) / spread
-        length = float(np.abs(rows @ step / bandwidths).max())
+        length = float((np.abs(rows @ step) / bandwidths / np.maximum(np.abs(standardized) - 3, 1)).max())
         change = float(np.abs(root @ axes * (curvatures / spread) - axes).max())
         if max(length, change) < _TOLERANCE:
             return following * unit, float(densities.sum() ** 2 / (densities @ densities))
-        shift += step / max(length, 1)  # the Hessian holds for about one bandwidth
+        shift += step / max(length, 1)  # the Hessian holds until a row moves by a bandwidth within the kernel
         if length < min(change, 1) / 2:  # new bandwidths any sooner make the iteration circle in the tails
             last, move = move, following - root
-            if np.vdot(move, last) < -np.vdot(last, last) / 2:  # between tied values the bandwidths overshoot
+            if np.vdot(move, last) < 0 and np.vdot(move, move) > np.vdot(last, last) / 4:  # it overshoots, as at ties
                 damping /= 2
-            root, largest = root + damping * move, largest + damping * (spread / curvatures[0] - largest)
+            share = min(damping, 1 if change < 1 else 0.3)  # a kernel that narrows faster may lose all its rows
+            root, largest = root + share * move, largest + share * (spread / curvatures[0] - largest)
     raise too_many_ties(_METHOD, tau)
