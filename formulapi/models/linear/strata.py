@@ -43,7 +43,7 @@ class StrataModel(Stratified):
         if call.arguments["weights"] is not None:
             raise FormulapiError("Error() strata take no weights. Leave them out, or fit a mixed model with lmer.")
         if len(specials := terms_of(call.formula).specials) > 1 or len(children(specials[0].node)) > 1:
-            raise FormulapiError("The formula has several Error() terms. Join them in one, as in Error(a + b).")
+            raise FormulapiError("The formula has several Error() terms or arguments. Join them, as in Error(a + b).")
         frame, design = cls.reading.prepare(call)
         errors, design = replace(specials[0].groups, has_intercept=design.has_intercept), design.unshifted()
         columns = np.column_stack([dense_matrix(design, frame), frame.net_response()])

@@ -116,6 +116,7 @@ def survival_data(rows=120, seed=1):
     return data.assign(site=site, y=np.minimum(time, 40).round(1), dead=time < 40)
 
 
+@pytest.mark.filterwarnings("ignore:The model has no intercept")
 class TestContract(ModelContract):
     example = staticmethod(survival_data)
 
