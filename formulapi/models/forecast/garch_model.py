@@ -68,7 +68,8 @@ class GarchModel(ArmaMeanModel):
 
     @property
     def parameter_count(self) -> int:
-        return len(self.maximum)
+        """The variance is among the coefficients."""
+        return self.rank
 
     @cached_property
     def uncertainty(self) -> Uncertainty:

@@ -74,5 +74,10 @@ class SeriesModel(Estimated):
         return self.estimates.nobs
 
     @property
+    def parameter_count(self) -> int:
+        """The coefficients and the variance."""
+        return self.rank + 1
+
+    @property
     def uncertainty(self) -> Uncertainty:
         return Uncertainty(NORMAL, matrix=self.estimates.covariance)
