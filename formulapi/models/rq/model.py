@@ -20,11 +20,10 @@ from ...numerics.degrees_of_freedom import FixedDf
 from ...numerics.linear.aliasing import column_norms
 from ...protocols import Quantiles, RFunctions, Scored, Scores, Submodels, Uncertainty
 from .covariance import METHODS, estimate_root, exact_difference, score_triangle
-from .ranks import rank_limits
 from .smoothing import KernelDf, rounding_error, smoothed_root
 from .solver.interior import check_loss
 from .solver.problem import QuantileProblem
-from .solver.simplex import Program
+from .solver.simplex import Program, rank_limits
 
 _ROWS_FOR_NID = 10  # rows beyond the quantile for each coefficient; with fewer, "nid" intervals fall short
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole

@@ -8,11 +8,14 @@ Where further residuals are zero, steps could go round in circles. So the respon
 small random part, whose residuals `ties` decide the sign and order of those rows (Charnes 1952).
 """
 
+import copy
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from ...._support.arrays import Flags, Floats, Integers
 from ...._support.errors import FormulapiError
@@ -20,6 +23,8 @@ from ...._support.errors import FormulapiError
 _ROUNDING = 2e-14  # of a sum, relative to its terms
 _CANCELLED = 1e-12  # a number that falls to this share of its terms is zero
 _STEPS_PER_COLUMN = 500
+_STEPS_PER_ROW = 50  # of rank inversion
+_LEVEL_EDGE = 1e-10  # along such an edge a combination changes only by rounding
 _FREE = -1  # a place in the basis that no row has taken yet
 
 
@@ -62,7 +67,7 @@ def optimal_vertex(program: Program, tau: float, start: Floats, axes: Floats | N
     By default each step takes the steepest edge. With `axes`, the first steps run along its columns, and
     edges are compared without regard to their length, as in the original method.
     """
-    return Walk(program, tau, start, axes).descend()
+    return _Walk(program, tau, start, axes).descend()
 
 
 def not_converged(tau: float) -> FormulapiError:
@@ -72,7 +77,7 @@ def not_converged(tau: float) -> FormulapiError:
     )
 
 
-class Walk:
+class _Walk:
     """Column j of `edges` raises the fit by 1 at row j of the basis, and leaves it at the others."""
 
     def __init__(self, program: Program, tau: float, start: Floats, axes: Floats | None) -> None:
@@ -182,6 +187,41 @@ class Walk:
         self.residuals[np.abs(self.residuals) <= program.rounding(self.coefficients) / 8] = 0
         self.residuals[self.basis] = 0
         self.is_below = self._below()
+
+
+def rank_limits(program: Program, tau: float, start: Floats, rows: Floats, level: float) -> Floats:
+    """Lower and upper limits, in two columns, for combinations of the coefficients of an orthonormal program.
+
+    They invert the regression rank score test for errors of one distribution, by parametric programming (Koenker 1994).
+    """
+    count, width = program.columns.shape
+    critical = special.stdtrit(count - width, (1 + level) / 2) * math.sqrt(tau * (1 - tau))
+    optimum, lengths = _Walk(program, tau, start, None), np.hypot.reduce(rows, axis=1)
+    optimum.descend()
+    ends = [
+        [sign * _upper_limit(optimum, sign * unit, critical) for sign in (-1, 1)] for unit in rows / lengths[:, None]
+    ]
+    return np.array(ends) * lengths[:, None]
+
+
+def _upper_limit(optimum: _Walk, direction: Floats, critical: float) -> float:
+    """Follow the minimum of the loss less a rising multiple of the combination. That multiple is the rank score."""
+    walk = copy.deepcopy(optimum, {id(optimum.program): optimum.program})
+    before, score = float(direction @ walk.coefficients), 0.0
+    for _ in range(_STEPS_PER_ROW * len(walk.residuals)):
+        value, rates, slopes = float(direction @ walk.coefficients), direction @ walk.edges, walk.slopes()[0]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            scores = np.where(rates > 0, slopes[1], slopes[0]) / np.abs(rates)
+        scores[np.abs(rates) < _LEVEL_EDGE * walk.lengths] = np.inf
+        place = int(scores.argmin())
+        if scores[place] > critical:
+            return before + (value - before) * float((critical - score) / (scores[place] - score))
+        try:
+            walk.follow(int(rates[place] > 0), place, 0.0)
+        except FormulapiError:  # no row lies ahead
+            return math.inf
+        before, score = value, scores[place]
+    raise not_converged(walk.tau)
 
 
 def _first_to_reach(total: float, keys: Floats, costs: Floats) -> int:
