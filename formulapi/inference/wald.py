@@ -95,8 +95,9 @@ def uncertainty_of(fit: Fitted, vcov: Any = None, functions: RFunctions | None =
     return Uncertainty(df, "the given covariance matrix", matrix=_full_covariance(model.coef, given), kind=kind)
 
 
-def warn_if_approximate(model: Estimated) -> None:
-    if model.small_sample is False and (reason := model.poor_approximation):
+def warn_if_approximate(model: Estimated, reason: str = "") -> None:
+    """`reason` is one that holds only for the caller's method."""
+    if model.small_sample is False and (reason := reason or model.poor_approximation):
         warn(f"R's tests and intervals do not hold their level here: {reason}. Fit with small_sample=True.")
 
 

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import ClassVar, Literal, Self
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -25,6 +25,13 @@ from .model import Capability, Model
 from .uncertainty import Uncertainty
 
 RFunctions = Literal["wald", "means"]  # confint.default, coeftest and car's tests; or emmeans
+
+
+class RandomCoefficients(NamedTuple):
+    """How the working coefficients vary normally between groups."""
+
+    roots: list[Floats]  # of their covariance: as estimated, then after a small step in each of its parameters
+    loadings: Floats  # those parameters' errors, in steps, on the columns of `predictor_root` and on further ones
 
 
 class Estimated(Capability):
@@ -237,6 +244,10 @@ class LinearBasis(Termwise):
     def mean_name(self) -> str:
         """The header of the inverse link in a table of means."""
         return "prob" if self.link.reaches_one else "response"
+
+    def random_coefficients(self) -> RandomCoefficients | None:
+        """The variation over which marginal effects are averaged, if that changes them."""
+        return None
 
     @property
     def divergence(self) -> Separation | None:

@@ -20,7 +20,7 @@ def _renamed(options: dict[str, Any]) -> dict[str, Any]:
     """The options under their names in `formulapi`. `adjust` may be abbreviated."""
     options = {_RENAMED.get(name, name): value for name, value in options.items()}
     if "lmer_df" in options:
-        options["mode"] = choose("lmer_df", str(options.pop("lmer_df")).lower(), ("satterthwaite", "asymptotic"))
+        options["mode"] = options.pop("lmer_df")
     return {"adjust" if len(name) > 2 and "adjust".startswith(name) else name: value for name, value in options.items()}
 
 

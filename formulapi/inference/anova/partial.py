@@ -72,7 +72,7 @@ def partial_anova(
     statistic = choose("test_statistic", test_statistic or known[0], known)
     if several and (vcov is not None or model.rank < len(model.coef)):
         raise FormulapiError(f"Multivariate tests take no `vcov` and no aliased terms. {several.way_to_one}")
-    is_wald = vcov is not None or statistic in ("Wald", "Chisq") or (statistic == "F" and bool(model.small_sample))
+    is_wald = vcov is not None or statistic in ("Wald", "Chisq") or (statistic == "F" and bool(model.small_sample or model.df_methods))
     if model.rank < len(model.coef):
         if numeral == "III":
             raise FormulapiError("Some coefficients are aliased, so only type=2 is defined. Or drop their terms.")
@@ -96,6 +96,10 @@ def partial_anova(
         nested = [(design.keeping(labels), design.keeping(labels - {label})) for label, labels in kept.items()]
         columns = f_columns([deviance_test(model, *pair, model.frame) for pair in nested], "F")
         heading += "".join(f"\n{line}" for line in model.uncertainty.note)
+    elif statistic == "F" and vcov is None and model.small_sample is False and "kenward-roger" in model.df_methods:
+        tests_of = _wald_tests(model, hypotheses, model.uncertainty_by_df_method("kenward-roger"), statistic)
+        columns = {"F": tests_of["F"], "Df": tests_of["Df"], "Df.res": tests_of["Den Df"], "Pr(>F)": tests_of["Pr(>F)"]}
+        heading = heading.replace(" tests)", " Wald F tests with Kenward-Roger df)")
     elif is_wald:
         uncertainty = uncertainty_of(mod, vcov, "wald")
         columns = _wald_tests(model, hypotheses, uncertainty, statistic)

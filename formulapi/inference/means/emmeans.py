@@ -210,8 +210,8 @@ def _with_df_method(basis: Basis, mode: Any, df: Any, vcov: Any) -> Basis:
     model = basis.model
     if not model.df_methods and not "asymptotic".startswith(str(mode).lower()):
         raise FormulapiError(f"mode={mode!r:.60} does not apply to {model.title}. Leave it out, or give `df`.")
-    chosen = choose("mode", str(mode).lower(), [*model.df_methods, "asymptotic"])
-    found = model.uncertainty.with_df(np.inf) if chosen == "asymptotic" else model.uncertainty_by_df_method(chosen)
+    chosen = choose("mode", str(mode).lower(), list(dict.fromkeys([*model.df_methods, "asymptotic"])))
+    found = model.uncertainty_by_df_method(chosen) if chosen in model.df_methods else model.uncertainty.with_df(np.inf)
     return Basis(model.with_uncertainty(found if vcov is None else replace(model.uncertainty, df=found.df)))
 
 

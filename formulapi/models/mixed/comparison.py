@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 
-from ..._support.caller import caller_name
+from ..._support.caller import caller_name, warn
 from ..._support.errors import FormulapiError
 from ...formula.deparse import deparse
 from ...inference.anova.ratios import LikelihoodRatios, by_maximum_likelihood, likelihoods_compare
 from ...inference.anova.tables import check_comparable
 from ...inference.anova.wald_tables import compare_means
+from ...inference.wald import warn_if_approximate
 from ...protocols import Fitted, LinearBasis, model_of
 from ...report.tables import AnovaTable, Columns
 from ...structures.families import family_of
+from .generalised import GeneralisedMixedModel
+from .model import MixedModel
 
 
-def likelihood_ratios(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> AnovaTable:
+def comparison_table(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> AnovaTable:
     """The fits in order of size, each against the one before."""
     models = [model_of(fit, LinearBasis, "anova, whose type is chosen by name as in type=...,") for fit in fits]
     check_comparable(models)
@@ -21,8 +24,13 @@ def likelihood_ratios(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> An
     names = names if len(set(names)) == len(names) else [f"Model {number + 1}" for number in range(len(fits))]
     if len({_distribution(model) for model in models}) > 1:
         raise FormulapiError("The fits have different families, so no test compares them. Use `aic`.")
+    if len({model.by_row.points for model in models if isinstance(model, GeneralisedMixedModel)}) > 1:
+        models = [model.by_laplace() if isinstance(model, GeneralisedMixedModel) else model for model in models]
+        warn("The fits have different `nAGQ`, so they are compared by Laplace's approximation.")
     if allows_f and (by_f := compare_means(sorted(models, key=lambda model: model.parameter_count))):
         return by_f
+    if isinstance(first := models[0], MixedModel) and len({model.rank for model in models}) > 1:
+        warn_if_approximate(first, first.few_groups)
     if not (refit or likelihoods_compare(models)):
         raise FormulapiError("REML compares only fits by REML with the same fixed effects. Leave out refit=False.")
     order = sorted(range(len(models)), key=lambda place: models[place].parameter_count)

@@ -1,12 +1,12 @@
 """What users see of a mixed model."""
 
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
-from ..._support.arguments import choose
+from ..._support.arguments import choose, proportion
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError
 from ..._support.signatures import spelled_out
@@ -14,14 +14,14 @@ from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
 from ...inference.simultaneous import Adjustment
 from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
+from ...protocols import Uncertainty
 from ...protocols.coverage import Interval
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
-from .comparison import likelihood_ratios
+from .comparison import comparison_table
 from .confidence import confidence_table
 from .generalised import GeneralisedMixedModel
-from .hypotheses import hypotheses
-from .linear import LinearMixedModel
+from .hypotheses import df_method, f_tests, hypotheses
 from .matrices import PARTS
 from .model import MixedModel
 from .predictions import Conditioned
@@ -35,19 +35,13 @@ from .results import (
 )
 from .summary import MOST_CORRELATED, MixedSummary, criteria, group_counts, heading, printed_fit
 
+DfMethod = Literal["Satterthwaite", "Kenward-Roger"]
+_DDF = "`ddf` is for the t and F tests of a single fit from lmer. Leave it out."
 _TYPES = {"1": "I", "2": "II", "3": "III", "I": "I", "II": "II", "III": "III"}
 
 
 class MixedFit(DesignFit):
-    """The result of `lmer` or `glmer`. `coef` holds the fixed effects.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight"))
-    >>> fit.coef.round(2).tolist(), fit.is_singular
-    ([29.18, 8.45], False)
-    """
+    """The result of `lmer` or `glmer`. `coef` holds the fixed effects."""
 
     _model: MixedModel
 
@@ -68,7 +62,7 @@ class MixedFit(DesignFit):
         return pd.Series(self._model.r_squared(), ["marginal", "conditional"])
 
     def ranef(self) -> RandomEffects:
-        """Each group's random effects, with their conditional variances. Its `plot()` is the caterpillar plot.
+        """Each group's random effects, with their conditional variances. `plot()` draws the caterpillar plot.
 
         Examples
         --------
@@ -80,7 +74,7 @@ class MixedFit(DesignFit):
         return random_effects(self._model)
 
     def group_coef(self) -> GroupTables:
-        """Each group's coefficients: the fixed effects plus its own. It is lme4's `coef`.
+        """Each group's coefficients: the fixed effects plus its own, as lme4's `coef` gives them.
 
         Examples
         --------
@@ -106,7 +100,7 @@ class MixedFit(DesignFit):
         return variance_components(self._model)
 
     def part(self, name: str) -> Any:
-        """A part of the model as lme4's `getME` names it, such as "theta", "Z" or "Lambda". Those two are sparse.
+        """A part of the model as lme4's `getME` names it, such as "theta", "Z" or "Lambda". Z and Lambda are sparse.
 
         Examples
         --------
@@ -134,15 +128,15 @@ class MixedFit(DesignFit):
             else self.residuals
         )
 
-    def summary(self, *, correlation: bool | None = None, ddf: Literal["Satterthwaite"] | None = None) -> MixedSummary:
-        """The variances and the fixed effects. For `lmer` the t tests have Satterthwaite's degrees of freedom.
+    def summary(self, *, correlation: bool | None = None, ddf: DfMethod | None = None) -> MixedSummary:
+        """The variances, and the fixed effects with their tests.
 
         Parameters
         ----------
         correlation : bool, optional
             Whether to print the fixed effects' correlations; by default, if there are at most 12.
-        ddf : {"Satterthwaite"}, optional
-            For `lmer`, the method of the degrees of freedom.
+        ddf : {"Kenward-Roger", "Satterthwaite"}, optional
+            For `lmer`, the method of the tests, in place of the one that `small_sample` chose.
 
         Examples
         --------
@@ -150,50 +144,53 @@ class MixedFit(DesignFit):
         >>> fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight")).summary().ngrps.to_dict()
         {'Chick': 50}
         """
-        model = self._model
-        _check_df_method(ddf, model.has_residual_variance)
+        model, uncertainty = self._model, self._uncertainty(ddf)
         is_correlated = self.rank <= MOST_CORRELATED if correlation is None else correlation
         scaled = model.pearson_residuals[model.frame.counted_rows] / self.sigma
         return MixedSummary(
             call=self.call.text(),
             names=model.design.column_names,
-            columns=self._columns(None),
-            heading=heading(model, has_tests=True),
+            columns=self._columns(uncertainty),
+            heading=heading(model, uncertainty),
             criteria=criteria(model, is_brief=True),
             residual_quartiles=np.quantile(scaled, np.linspace(0, 1, 5)).tolist(),
-            vcov=self.vcov(),
+            vcov=model.with_uncertainty(uncertainty).vcov(),
             varcor=self.var_corr(),
             group_counts=group_counts(model),
             nobs=self.nobs,
             sigma=self.sigma,
             loglik=self.loglik,
             is_singular=self.is_singular,
-            correlation=correlation_of(self) if is_correlated else None,
+            correlation=correlation_of(self, uncertainty) if is_correlated else None,
+            _method_note=uncertainty.note,
         )
 
     def anova(
         self,
         *others: Fit,
         type: int | str | None = None,
-        ddf: Literal["Satterthwaite"] | None = None,
+        ddf: DfMethod | None = None,
         refit: bool = True,
         test: Literal["Chisq", "LRT"] | None = None,
     ) -> AnovaTable:
-        """Tests of the fixed terms, or likelihood-ratio tests of this fit and nested `others`.
+        """F tests of the fixed terms, or tests of this fit against nested `others`.
+
+        With `small_sample`, fits that differ only in fixed effects are compared by the larger one's F test. Any others
+        are compared by likelihood ratio.
 
         Parameters
         ----------
         *others
             Fits to the same rows, of which some may be by `lm` or `glm`.
         type : {3, 2, 1}, optional
-            For `lmer`, the type of the F tests, which have Satterthwaite's degrees of freedom. Type 3, the default,
-            does not depend on the contrasts. `glmer` has only lme4's sequential table; see `partial_anova`.
-        ddf : {"Satterthwaite"}, optional
-            The method of those degrees of freedom.
+            Type 3, the default, does not depend on the contrasts. Without `small_sample`, `glmer` has only lme4's
+            sequential table; see `partial_anova`.
+        ddf : {"Kenward-Roger", "Satterthwaite"}, optional
+            As for `summary`.
         refit : bool
             Whether to compare by maximum likelihood. REML serves if the fixed effects are the same.
         test : {"Chisq", "LRT"}, optional
-            Two names for the test of several fits.
+            Either asks for likelihood ratios.
 
         Examples
         --------
@@ -206,23 +203,24 @@ class MixedFit(DesignFit):
         model, numeral = self._model, _TYPES.get(str(type).removesuffix(".0"))
         if type is not None and (others or numeral is None):
             raise FormulapiError("`type` must be 1, 2 or 3, and is for the terms of a single fit.")
-        _check_df_method(ddf, model.has_residual_variance and not others)
         if others:
-            return likelihood_ratios([self, *others], refit, allows_f=test is None)
+            if ddf is not None:
+                raise FormulapiError(_DDF)
+            return comparison_table([self, *others], refit, allows_f=refit and test is None)
         if test is not None or not refit:
             raise FormulapiError(
                 "`test` and `refit` are for comparing several fits. For chi-squared tests of one fit's terms, use "
                 'partial_anova, or drop1 with test="Chisq".'
             )
-        if isinstance(model, LinearMixedModel):
-            if numeral in (None, "III") and model.rank < len(self.coef):
-                warn("Some coefficients are aliased, as by empty cells, so type III tests compare only what is left.")
-            title = f"Type {numeral or 'III'} Analysis of Variance Table with Satterthwaite's method"
-            return model.f_tests(title, hypotheses(model, numeral or "III"))
-        assert isinstance(model, GeneralisedMixedModel)
-        if numeral not in (None, "I"):
-            raise FormulapiError(f"For tests of type {numeral} after glmer, use partial_anova or drop1.")
-        return model.sequential_table()
+        if isinstance(model, GeneralisedMixedModel) and not model.small_sample and ddf is None:
+            if numeral not in (None, "I"):
+                raise FormulapiError(f"For tests of type {numeral} after glmer, use partial_anova or drop1.")
+            return model.sequential_table()
+        if numeral in (None, "III") and model.rank < len(self.coef):
+            warn("Some coefficients are aliased, as by empty cells, so type III tests compare only what is left.")
+        uncertainty = self._uncertainty(ddf)
+        title = f"Type {numeral or 'III'} Analysis of Variance Table with {df_method(uncertainty)}"
+        return f_tests(model, uncertainty, title, hypotheses(model, numeral or "III"))
 
     def confint(  # type: ignore[override]
         self,
@@ -244,9 +242,9 @@ class MixedFit(DesignFit):
             Names, or numbers from 1; ``"beta_"`` for the fixed effects and ``"theta_"`` for the others.
         level : float
         method : {"profile", "bootstrap", "wald"}, optional
-            "profile" is lme4's, and is the default where it holds its level. With few groups, or a singular fit, the
-            default profiles the restricted likelihood for the variances and uses Student's t for the fixed effects.
-            The bootstrap simulates new groups and rows. "wald" is for the fixed effects, and agrees with `summary`.
+            With `small_sample`, the default gives the fixed effects the t intervals of `summary`, and profiles the
+            restricted likelihood for the rest. Without, it is lme4's "profile" of the full likelihood. The bootstrap
+            simulates new groups and rows. "wald" is for the fixed effects, and without `small_sample` uses z.
         n_boot, seed
             For the bootstrap, which by default simulates 500 data sets.
         signames : bool
@@ -276,7 +274,7 @@ class MixedFit(DesignFit):
         Parameters
         ----------
         conf_int, conf_level
-            Add Wald's limits for the fixed effects; with few groups, those of `confint`.
+            Add limits for the fixed effects, which agree with their p-values.
         exponentiate, vcov
             As for `lm`.
 
@@ -286,11 +284,12 @@ class MixedFit(DesignFit):
         >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).tidy()["term"].tolist()
         ['(Intercept)', 'age', 'sd__(Intercept)', 'sd__Observation']
         """
-        fixed = super().tidy(exponentiate=exponentiate, vcov=vcov)
-        if self._model.has_residual_variance:
-            fixed.insert(4, "df", np.where(self.coef.isna(), np.nan, uncertainty_of(self, vcov).coefficient_df))
+        model, uncertainty = self._model, uncertainty_of(self, vcov)
+        fixed = super().tidy(exponentiate=exponentiate, vcov=uncertainty)
+        if not uncertainty.is_normal:
+            fixed.insert(4, "df", np.where(self.coef.isna(), np.nan, uncertainty.coefficient_df))
         if conf_int:
-            limits = self.confint("beta_", conf_level, method="wald", vcov=vcov).to_numpy()
+            limits = np.column_stack(model.wald_limits(range(len(fixed)), proportion("conf_level", conf_level), uncertainty))
             fixed[["conf_low", "conf_high"]] = np.exp(limits) if exponentiate else limits
         rows = [{"effect": "fixed", "group": None, **row} for row in fixed.to_dict("records")]
         for group, first, second, _, value in self.var_corr().to_frame().itertuples(index=False):
@@ -395,6 +394,13 @@ class MixedFit(DesignFit):
     def _given(self, re_form: Any, allows_new: bool) -> Fit:
         return _Predictions(Conditioned.of(self._model, re_form, allows_new))
 
+    def _uncertainty(self, ddf: str | None) -> Uncertainty:
+        if ddf is None:
+            return uncertainty_of(self)
+        if not self._model.df_methods:
+            raise FormulapiError(_DDF)
+        return self._model.uncertainty_by_df_method(choose("ddf", ddf, get_args(DfMethod)).lower())
+
     def _columns(self, vcov: Any) -> Columns:
         uncertainty = uncertainty_of(self, vcov)
         return with_df_column(coefficient_columns(self, uncertainty), uncertainty)
@@ -407,15 +413,8 @@ class MixedFit(DesignFit):
         return printed_fit(self._model)
 
 
-def _check_df_method(ddf: str | None, applies: bool) -> None:
-    if ddf is not None:
-        if not applies:
-            raise FormulapiError("`ddf` is for the t and F tests of a single fit from lmer. Leave it out.")
-        choose("ddf", ddf, ("Satterthwaite",))
-
-
 class _Predictions(Fit):
-    """What predicts, given some of the random terms."""
+    """A fit whose predictions are conditional on some of the random terms."""
 
     def _parts(self) -> list[Part]:
         return [self.call.text()]

@@ -16,29 +16,30 @@ from ...design.prepare import Reading
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...intervals.response_bounds import family_bounds
-from ...numerics.degrees_of_freedom import NORMAL
+from ...numerics.degrees_of_freedom import NORMAL, Satterthwaite
 from ...numerics.irls.distributions import Binomial
 from ...numerics.irls.iteration import Control, GlmProblem
 from ...numerics.irls.links import Link
 from ...numerics.irls.separation import find_separation
 from ...numerics.profile import SearchError
 from ...protocols import Band, Coverage, Uncertainty
+from ...protocols.coefficients import RandomCoefficients
 from ...report.tables import AnovaTable, Columns
 from ...structures.families import Family, family_of
 from ...structures.glm_responses import observed_means, trials_of, with_trials_as_weights
 from ...structures.responses import Counts
 from .model import MixedModel, Scaling
-from .solver.accuracy import misjudged_factor
+from .solver.accuracy import misjudged_factor, separates
 from .solver.coupling import Coupling
 from .solver.laplace import LaplaceProblem
-from .solver.linear import LinearProblem, Solved
-from .solver.region import support_points
+from .solver.linear import LinearProblem
 from .solver.restarts import least_of
 from .solver.search import Deviance, Minimum, minimise
 from .terms import RandomPart
 
-MOST_POINTS = 100
+DEFAULT_POINTS, MOST_POINTS = 11, 100  # of the quadrature
 _FARTHEST_DEVIATION = 20  # on the scale of the link. Beyond it the approximate likelihood says nothing.
+_STEP = 1e-6  # in a standard deviation
 _LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi**2 / 6}
 
 
@@ -46,13 +47,14 @@ _LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi*
 class Setting:
     family: Family
     levels: tuple[str, ...] | None  # of a categorical response
-    points: int  # of the quadrature
+    points: int | None  # of the quadrature; None for `DEFAULT_POINTS` if the random terms allow, and else 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GeneralisedMixedModel(MixedModel):
     setting: Setting
     by_row: LaplaceProblem
+    inaccuracy: str  # why the approximate likelihood gives false estimates, if it does
 
     reading = Reading(
         specials=("|", "||"),
@@ -69,7 +71,8 @@ class GeneralisedMixedModel(MixedModel):
         if np.ptp(y) == 0:
             raise FormulapiError(f"`{frame.recipe.response_label}` is the same in every row, so nothing varies to fit.")
         random, factors = RandomPart.of(call.formula, design, counted, None)
-        if setting.points > 1 and (len(factors) > 1 or factors[0].width > 1):
+        points = setting.points or (DEFAULT_POINTS if random.roots.count == 1 else 1)
+        if points > 1 and random.roots.count > 1:
             raise FormulapiError("Quadrature needs a single random term of one column, as in (1 | g). Use nAGQ=1.")
         first = FirstFit.of(design, counted, y, None)
         basis, size = first.factorization, math.sqrt(len(counted))
@@ -78,18 +81,8 @@ class GeneralisedMixedModel(MixedModel):
         plain = _without_groups(ungrouped, first.design)
         offset = 0.0 if counted.offset is None else counted.offset
         fixed = first.matrix.times(basis.root * size)
-        problem = LaplaceProblem(
-            factors,
-            Coupling(factors, 0),
-            random.roots,
-            fixed,
-            y,
-            weights,
-            offset,
-            family.distribution,
-            family.link,
-            setting.points,
-        )
+        response = y, weights, offset, family.distribution, family.link
+        problem = LaplaceProblem(factors, Coupling(factors, 0), random.roots, fixed, *response, points)
         start = np.append(0.5 * random.roots.identity(), fixed.T @ first.matrix.times(plain) / len(counted))
         working = problem.rows(fixed @ start[random.roots.count :] + offset).weights
         information = [each.information(working) for each in factors]
@@ -98,9 +91,14 @@ class GeneralisedMixedModel(MixedModel):
             return misjudged_factor(problem, least.parameters)
 
         optimum = least_of(problem.searched(), start, random.roots, information, lambda at: misjudged(at) is not None)
-        if (place := misjudged(optimum)) is not None:
-            raise _separated_by(random, place, setting.points)
-        own, mode = random.roots.count, problem.mode(optimum.parameters)
+        own, place = random.roots.count, misjudged(optimum)
+        inaccuracy = "" if place is None else _inaccuracy(random.groupings[place].name, points)
+        if inaccuracy and (call.arguments["small_sample"] or separates(problem, optimum.parameters)):
+            way_out = "Simplify the random terms. " if own > 1 else f"Try nAGQ={MOST_POINTS}. " * (points < MOST_POINTS)
+            raise SearchError(
+                f"{inaccuracy} {way_out}If the response hardly varies within the groups, fit a glm to one row for each."
+            )
+        mode = problem.mode(optimum.parameters)
         spread = optimum.spread()[own:]
         try:
             predictor = scaling.predictor(optimum.parameters[own:], np.linalg.inv(spread @ spread.T))
@@ -109,10 +107,13 @@ class GeneralisedMixedModel(MixedModel):
         maximum = (
             _saturated(counted, family, y, family.linkinv(mode.eta), mode.rows.deviances.sum()) - optimum.value / 2
         )
-        return cls(call, frame, predictor, random, scaling, optimum, mode.effects(), maximum, setting, problem)
+        return cls(call, frame, predictor, random, scaling, optimum, mode.effects(), maximum, setting, problem, inaccuracy)
 
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(self.call, frame, design, self.setting)
+
+    def by_laplace(self) -> Self:
+        return self.estimate(self.call, self.frame, self.design, replace(self.setting, points=1))
 
     @property
     def family(self) -> Family:
@@ -154,8 +155,8 @@ class GeneralisedMixedModel(MixedModel):
         return (self.observed(self.frame) - self.fitted()) / self.noise_sd(self.frame)
 
     @property
-    def own_variance(self) -> float:
-        """That of the latent variable, or for counts the log-normal approximation; NaN for other links."""
+    def residual_variance(self) -> float:
+        """The latent variable's variance, or for counts the log-normal approximation; NaN for other links."""
         if isinstance(self.family.distribution, Binomial):
             return _LATENT_VARIANCES.get(self.family.link, math.nan)
         return math.log1p(1 / self.by_row.y.mean()) if self.family.link == "log" else math.nan
@@ -165,7 +166,7 @@ class GeneralisedMixedModel(MixedModel):
         return Counts(self.family)
 
     def sequential_table(self) -> AnovaTable:
-        """lme4's: each term's Wald statistic after the earlier ones, with the variances taken as known."""
+        """lme4's table: each term's Wald statistic after the earlier ones, with the variances taken as known."""
         effects = self.linear.solve(self.parameters).fixed_upper @ self.optimum.parameters[self.random.roots.count :]
         owns = {label: np.isin(self.scaling.basis.kept, self.design.columns[label]) for label in self.design.labels}
         labels = [label for label, own in owns.items() if own.any()]
@@ -180,18 +181,22 @@ class GeneralisedMixedModel(MixedModel):
     def linear(self) -> LinearProblem:
         return self.by_row.linearised(self.by_row.mode(self.optimum.parameters))
 
-    @cached_property
-    def support(self) -> tuple[LinearProblem, list[Floats], Floats]:
-        """As by REML, since maximum likelihood understates the variances of few groups."""
-        return self.linear, *support_points(*self.restricted_likelihood(), self.random.roots.count)
+    @property
+    def restricted_solution(self) -> tuple[LinearProblem, Floats, float]:
+        return self.linear, self.restricted_optimum[1].parameters[: self.random.roots.count], 1.0
 
-    def restricted_likelihood(self) -> tuple[Deviance, Minimum]:
+    def likelihood(self, is_restricted: bool) -> tuple[Deviance, Minimum]:
+        return self.restricted_optimum if is_restricted else (self.by_row.searched(), self.optimum)
+
+    @cached_property
+    def restricted_optimum(self) -> tuple[Deviance, Minimum]:
+        """The deviance plus log|X' V^-1 X| of the linearised model: Cox and Reid's (1987) counterpart of REML."""
         deviance, roots = self.by_row.searched(), self.random.roots
 
         def restricted(parameters: Floats) -> tuple[float, Floats]:
             value, gradient = deviance(parameters)
-            added, slopes = self.linear.restriction(parameters[: roots.count]) if value < math.inf else (0, np.zeros(0))
-            return value + added, gradient + np.pad(slopes, (0, len(gradient) - len(slopes)))
+            added, extra = self.linear.restriction(parameters[: roots.count]) if value < math.inf else (0, np.zeros(0))
+            return value + added, gradient + np.pad(extra, (0, len(gradient) - len(extra)))
 
         def within_reach(parameters: Floats) -> tuple[float, Floats]:
             if np.linalg.norm(parameters[: roots.count]) > self.farthest_roots:
@@ -199,20 +204,47 @@ class GeneralisedMixedModel(MixedModel):
             return restricted(parameters)
 
         try:
-            return restricted, minimise(within_reach, self.optimum.parameters, roots)
+            return restricted, minimise(within_reach, self.optimum.parameters, roots, self.optimum.hessian)
         except (SearchError, np.linalg.LinAlgError):  # as where few groups have both responses
-            return self.likelihood()
+            return self.likelihood(False)
 
     @property
     def farthest_roots(self) -> float:
         has_scale = self.link.power not in (None, 0)  # then the deviations have the response's units
         return math.inf if has_scale else max(_FARTHEST_DEVIATION, 3 * float(np.linalg.norm(self.parameters)))
 
-    def estimate_uncertainty(self) -> Uncertainty:
-        return self.uncertainty_from(self.factorization.root, NORMAL)
+    @property
+    def _joint_root(self) -> Floats:
+        """A lower triangular root of the covariance of the solver's fixed effects and then the roots' parameters."""
+        spread = self.likelihood(bool(self.small_sample))[1].spread()
+        return np.linalg.qr(np.roll(spread, self.rank, axis=0).T, "r").T
 
-    def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
-        return 1.0
+    def estimate_uncertainty(self) -> Uncertainty:
+        basis = self.scaling.basis
+        root = basis.root @ self._joint_root[: self.rank, : self.rank] * self.scaling.size
+        if not self.small_sample:
+            return self.uncertainty_from(root, NORMAL)
+        df = Satterthwaite(basis.original_root @ self.variance_errors.root, self.variance_errors.derivatives)
+        return self.uncertainty_from(root, df, "the Cox-Reid adjusted likelihood, with Satterthwaite's df")
+
+    @property
+    def poor_approximation(self) -> str:
+        return self.few_groups
+
+    def random_coefficients(self) -> RandomCoefficients:
+        frame, changes = self.frame.counted(), []
+        fixed, to_working = self.scaling.columns(frame), self.scaling.basis.root * self.scaling.size
+        for term in self.random.terms:
+            projected = (columns := term.columns(frame)) @ fixed / len(frame)
+            if not np.allclose(projected @ fixed.T, columns, atol=1e-6):
+                raise FormulapiError(
+                    f"To average over `{term.label}`, its effects must be among the fixed ones. Add them, or use "
+                    'type="link".'
+                )
+            changes.append(to_working @ projected.T)
+        points = self.parameters + _STEP * np.eye(self.random.roots.count + 1)[:, 1:]
+        roots = [np.hstack(list(map(np.matmul, changes, self.random.roots.by_term(point)))) for point in points]
+        return RandomCoefficients(roots, self._joint_root[self.rank :] / _STEP)
 
     def band(self, frame: Frame, coverage: Coverage, eta: Floats, error: Floats, df: Floats, is_link: bool) -> Band:
         band, to_mean = coverage.around(eta, error, df), self.family.mean_in_range
@@ -224,9 +256,6 @@ class GeneralisedMixedModel(MixedModel):
             return coverage.band(self.to_mean(eta), *bounds)
         margin = coverage.critical(df) * error * (-1 if (self.link.power or 0) < 0 else 1)
         return coverage.band(self.to_mean(eta), to_mean(eta - margin), to_mean(eta + margin))
-
-    def likelihood(self) -> tuple[Deviance, Minimum]:
-        return self.by_row.searched(), self.optimum
 
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         problem, own = self.by_row, self.optimum.parameters
@@ -255,13 +284,10 @@ def _without_groups(problem: GlmProblem, design: Design) -> Floats:
     return state.coefficients
 
 
-def _separated_by(random: RandomPart, factor: int, points: int) -> SearchError:
-    name, has_quadrature = random.groupings[factor].name, random.roots.count == 1 and points < MOST_POINTS
-    return SearchError(
+def _inaccuracy(name: str, points: int) -> str:
+    return (
         f"The groups of `{name}` all but separate the response, alone or with the predictors, so "
-        f"{'quadrature' if points > 1 else 'the Laplace approximation'} gives false estimates. "
-        + (f"Try nAGQ={MOST_POINTS}. " if has_quadrature else "Simplify the random terms. " * (random.roots.count > 1))
-        + f"If the response hardly varies within the groups, fit a glm to one row for each `{name}`."
+        f"{'quadrature' if points > 1 else 'the Laplace approximation'} gives false estimates."
     )
 
 

@@ -1,4 +1,4 @@
-"""What the analyses of variance of types I to III test, as SAS defines them (Goodnight 1980).
+"""F tests of types I to III, with the hypotheses as SAS defines them (Goodnight 1980).
 
 A term is contained in another that has the same numeric variables and more factors. The rows are scaled as lmerTest
 shows them, because the denominator df of an F test depend a little on that.
@@ -12,10 +12,32 @@ from scipy import linalg
 from ..._support.arrays import Flags, Floats, Integers
 from ...design.blocks import model_matrix
 from ...design.design import CodedTerm, Design, Piece
-from ...protocols import LinearBasis
+from ...protocols import LinearBasis, Uncertainty
+from ...report.tables import AnovaTable
 from .terms import design_of, in_full
 
 _NEGLIGIBLE = 1e-7
+
+
+def df_method(uncertainty: Uncertainty) -> str:
+    """The method's name, as lmerTest prints it."""
+    return f"{uncertainty.df.name.title()}'s method"
+
+
+def f_tests(model: LinearBasis, uncertainty: Uncertainty, heading: str, tested: dict[str, Floats]) -> AnovaTable:
+    """lmerTest's table of the F test of each hypothesis. Only a model with a residual variance has sums of squares."""
+    estimates = np.nan_to_num(model.coef.to_numpy())
+    table: list[tuple[float | None, ...]] = []
+    for rows in tested.values():
+        if not (count := len(rows)):
+            table.append((None,) * 6)
+            continue
+        test = uncertainty.f_test(rows, wald := uncertainty.wald_statistic(rows, rows @ estimates))
+        squares = wald * model.sigma**2
+        table.append((squares, squares / count, count, test.denominator_df, test.statistic, test.p_value))
+    headers = list(enumerate(("Sum Sq", "Mean Sq", "NumDF", "DenDF", "F value", "Pr(>F)")))
+    shown = headers if model.has_common_sigma else headers[2:]
+    return AnovaTable(heading, list(tested), {name: [row[place] for row in table] for place, name in shown})
 
 
 def hypotheses(model: LinearBasis, type: str) -> dict[str, Floats]:

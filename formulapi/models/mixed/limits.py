@@ -16,7 +16,7 @@ from ..._support.errors import FormulapiError
 from ..._support.progress import progress
 from ...numerics.profile import SearchError
 from .model import MixedModel
-from .solver.region import Region
+from .solver.region import ProfileRegion
 
 _MOST_LOST = 0.2  # of the resamples
 
@@ -88,9 +88,8 @@ def profile_limits(
 ) -> tuple[Floats, Floats]:
     """As in lme4 they are by maximum likelihood even after REML, unless `is_restricted`."""
     model, known = parameters.model, dict[tuple[int, int], float]()
-    likelihood = model.restricted_likelihood() if is_restricted else model.likelihood()
     rise = float(special.ndtri((1 - level) / 2)) ** 2
-    region = Region(*likelihood, rise, model.random.roots.count, model.farthest_roots)
+    region = ProfileRegion(*model.likelihood(is_restricted), rise, model.random.roots.count, model.farthest_roots)
 
     def limit(place: int, sign: int) -> float:
         if (place, sign) in known:

@@ -1,7 +1,7 @@
 """The linear mixed model, by REML or maximum likelihood."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -17,20 +17,25 @@ from ...design.prepare import Reading
 from ...formula.deparse import wrapped
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...numerics.degrees_of_freedom import Satterthwaite
-from ...numerics.differences import norm
+from ...inference.wald import warn_if_approximate
+from ...numerics.degrees_of_freedom import NORMAL, FixedDf, KenwardRoger, Satterthwaite
+from ...numerics.differences import central_differences, norm
 from ...numerics.profile import SearchError
-from ...protocols import Band, Coverage, GaussianNoise, Restricted, Submodel, Uncertainty
+from ...protocols import Band, Coverage, GaussianNoise, Restricted, RFunctions, Submodel, Uncertainty
 from ...report.tables import AnovaTable
-from .hypotheses import hypotheses
+from .hypotheses import df_method, f_tests, hypotheses
 from .model import MixedModel, Scaling
-from .solver.linear import LinearProblem, Solved
-from .solver.region import support_points
+from .solver.linear import LinearProblem
 from .solver.restarts import least_of
-from .solver.search import Deviance, Minimum, derivatives, minimise
+from .solver.search import Deviance, Minimum, minimise, steps_at
 from .terms import RandomPart
 
 _EXACT = "fit the response exactly, so there is no residual variance to estimate. Use fewer terms or more rows."
+_EMMEANS_ROWS = 3000  # above which R's emmeans gives z tests
+
+
+class _Asymptotic(FixedDf):
+    name = "asymptotic"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +45,7 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
     by_row: LinearProblem
 
     reading = Reading(specials=("|", "||"))
-    df_methods = ("satterthwaite",)
+    df_methods = ("satterthwaite", "kenward-roger", "asymptotic")
 
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, is_restricted: bool) -> Self:
@@ -54,6 +59,10 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
             raise FormulapiError(f"The fixed effects {_EXACT}")
         size = math.sqrt(count)
         unit = norm(left if weights is None else left * np.sqrt(weights)) / size
+        if not 1e-150 < unit < 1e150:
+            raise FormulapiError(
+                f"The variance of `{frame.recipe.response_label}` is beyond the range of floating point. Rescale it."
+            )
         scaling = Scaling(first.design, first.factorization, size, first.predictor().working, unit)
         fixed = first.matrix.times(first.factorization.root * size)
         problem = LinearProblem.of(factors, random.roots, fixed, left / unit, weights, is_restricted)
@@ -82,11 +91,12 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
             problem,
         )
 
-    def refit(self, frame: Frame) -> Self:
-        return self.estimate(self.call, frame, self.design, self.is_restricted)
-
     def with_design(self, frame: Frame, design: Design) -> Self:
-        return self.estimate(self.call, frame, design, is_restricted=False)
+        return self.estimate(self.call, frame, design, self.is_restricted)
+
+    def submodels(self, frame: Frame, design: Design) -> Callable[[Collection[str]], Submodel]:
+        """Submodels are fitted by maximum likelihood, which compares any fixed effects."""
+        return lambda labels: self.estimate(self.call, frame, design.keeping(labels), False).as_submodel()
 
     def _by_criterion(self, is_restricted: bool) -> Self:
         if is_restricted == self.is_restricted:
@@ -115,72 +125,82 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
         return self.deviation
 
     @property
-    def own_variance(self) -> float:
+    def residual_variance(self) -> float:
         return self.sigma**2 * float(np.mean(1 / self.frame.counted().weights_or_ones))
 
     @property
     def pearson_residuals(self) -> Floats:
         return self.residuals() * np.sqrt(self.frame.weights_or_ones)
 
-    @cached_property
-    def satterthwaite(self) -> Satterthwaite:
-        """Kuznetsova, Brockhoff and Christensen's (2017), with the residual variance as a further parameter."""
-        lower = np.linalg.cholesky(self.linear.covariance(self.parameters))
-        changes = np.tensordot(self.optimum.spread().T, derivatives(self.linear.covariance, self.parameters), 1)
-        inverse, residual = np.linalg.inv(lower), np.eye(len(lower))[None] * math.sqrt(2 / self.linear.df)
-        return Satterthwaite(
-            self.scaling.basis.original_root @ lower, np.vstack([inverse @ changes @ inverse.T, residual])
-        )
-
-    def estimate_uncertainty(self) -> Uncertainty:
-        source = self.restricted if self.small_sample else self
-        return self.uncertainty_from(source.factorization.root * source.sigma, source.satterthwaite)
-
-    def f_tests(self, heading: str, tested: dict[str, Floats]) -> AnovaTable:
-        """Those of each hypothesis's combinations of the coefficients."""
-        estimates = np.nan_to_num(self.coef.to_numpy())
-        table: list[tuple[float | None, ...]] = []
-        for rows in tested.values():
-            if not (count := len(rows)):
-                table.append((None,) * 6)
-                continue
-            test = self.uncertainty.f_test(rows, self.uncertainty.wald_statistic(rows, rows @ estimates))
-            mean = test.statistic * self.sigma**2
-            table.append((mean * count, mean, count, test.denominator_df, test.statistic, test.p_value))
-        headers = "Sum Sq", "Mean Sq", "NumDF", "DenDF", "F value", "Pr(>F)"
-        return AnovaTable(heading, list(tested), {name: [row[i] for row in table] for i, name in enumerate(headers)})
-
-    def deletion_table(self, labels: Sequence[str], test: str, refitted: Callable[[], AnovaTable]) -> AnovaTable:
-        """lmerTest's F tests, unless likelihood ratios are asked for."""
-        if choose("test", test, ("none", "F", "Chisq", "LRT")) not in ("none", "F"):
-            return super().deletion_table(labels, test, refitted)
-        heading = f"Single term deletions using Satterthwaite's method:\n\nModel:\n{wrapped(self.call.formula)}"
-        tested = hypotheses(self, "marginal")
-        return self.f_tests(heading, {label: tested[label] for label in labels})
-
-    # Intervals
+    # Tests and intervals
 
     @property
     def linear(self) -> LinearProblem:
         return self.by_row
 
-    @cached_property
-    def support(self) -> tuple[LinearProblem, list[Floats], Floats]:
-        """By the restricted likelihood, whichever was maximised, since it allows for the fixed effects."""
-        problem, optimum = self.restricted.linear, self.restricted.optimum
-        return problem, *support_points(problem.deviance, optimum, problem.roots.count)
+    @property
+    def restricted_solution(self) -> tuple[LinearProblem, Floats, float]:
+        return self.restricted.linear, self.restricted.parameters, self.restricted.sigma
 
-    def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
-        return solved.squares / problem.df
+    def estimate_uncertainty(self) -> Uncertainty:
+        return self.uncertainty_by_df_method("kenward-roger" if self.small_sample else "satterthwaite")
+
+    def uncertainty_by_df_method(self, name: str) -> Uncertainty:
+        if name == "kenward-roger":
+            return self._kenward_roger()
+        df = self._satterthwaite() if name == "satterthwaite" else _Asymptotic(math.inf)
+        return self.uncertainty_from(self.factorization.root * self.sigma, df)
+
+    def _kenward_roger(self) -> Uncertainty:
+        errors, basis = self.variance_errors, self.scaling.basis
+        root, derivatives = errors.root, errors.derivatives
+        if not (self.small_sample or self.is_restricted):  # R's emmeans takes the unadjusted covariance from the ML fit
+            root = np.linalg.inv(self.linear.solve(self.parameters).fixed_upper)
+            change = np.linalg.solve(errors.root, root) * (self.sigma / self.restricted.sigma)
+            derivatives = change.T @ derivatives @ change
+        adjusted = basis.root @ errors.adjusted_root * (self.scaling.size * self.restricted.sigma)
+        method = "Kenward and Roger's method" + " with the REML variances" * (not self.is_restricted)
+        return self.uncertainty_from(adjusted, KenwardRoger(basis.original_root @ root, derivatives), method)
+
+    def _satterthwaite(self) -> Satterthwaite:
+        """The df of Kuznetsova, Brockhoff and Christensen (2017), from the observed information."""
+        lower = np.linalg.cholesky(self.linear.covariance(self.parameters))
+        by_parameter = central_differences(self.linear.covariance, self.parameters, steps_at(self.parameters))
+        changes = np.tensordot(self.optimum.spread().T, by_parameter, 1)
+        inverse, residual = np.linalg.inv(lower), np.eye(len(lower))[None] * math.sqrt(2 / self.linear.df)
+        whitened = np.vstack([inverse @ changes @ inverse.T, residual])
+        return Satterthwaite(self.scaling.basis.original_root @ lower, whitened)
+
+    def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
+        if functions == "means":
+            return self.uncertainty_by_df_method("kenward-roger" if self.nobs <= _EMMEANS_ROWS else "asymptotic")
+        if self.is_restricted:  # then the summary's t tests hold, so `poor_approximation` is silent
+            warn_if_approximate(self, self.few_groups)
+        return self.uncertainty_from(self.factorization.root * self.sigma, NORMAL)
+
+    @property
+    def anova_tests(self) -> tuple[str, ...]:
+        return (*super().anova_tests, "F")
+
+    @property
+    def poor_approximation(self) -> str:
+        return "" if self.is_restricted else self.few_groups
+
+    def deletion_table(self, labels: Sequence[str], test: str, refitted: Callable[[], AnovaTable]) -> AnovaTable:
+        """lmerTest's F tests, unless likelihood ratios are asked for."""
+        if choose("test", test, ("none", "F", "Chisq", "LRT")) not in ("none", "F"):
+            return super().deletion_table(labels, test, refitted)
+        heading = f"Single term deletions using {df_method(self.uncertainty)}:\n\nModel:\n{wrapped(self.call.formula)}"
+        tested = hypotheses(self, "marginal")
+        return f_tests(self, self.uncertainty, heading, {label: tested[label] for label in labels})
 
     def band(self, frame: Frame, coverage: Coverage, eta: Floats, error: Floats, df: Floats, is_link: bool) -> Band:
         return coverage.around(eta, error, df)
 
-    def likelihood(self) -> tuple[Deviance, Minimum]:
-        return _in_all_parameters(self.unrestricted.linear, self.unrestricted.parameters)
-
-    def restricted_likelihood(self) -> tuple[Deviance, Minimum]:
-        return _in_all_parameters(self.restricted.linear, self.restricted.parameters)
+    def likelihood(self, is_restricted: bool) -> tuple[Deviance, Minimum]:
+        fitted = self.restricted if is_restricted else self.unrestricted
+        deviance = fitted.linear.full_deviance
+        return deviance, minimise(deviance, _all_parameters(fitted.linear, fitted.parameters), self.random.roots)
 
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         frame, own = self.frame.counted(), _all_parameters(self.linear, self.parameters)
@@ -206,10 +226,6 @@ def _least(problem: LinearProblem) -> Minimum:
 def _all_parameters(problem: LinearProblem, parameters: Floats) -> Floats:
     solved = problem.solve(parameters)
     return np.concatenate([parameters, solved.fixed, [math.log(solved.squares / problem.df) / 2]])
-
-
-def _in_all_parameters(problem: LinearProblem, best: Floats) -> tuple[Deviance, Minimum]:
-    return problem.full_deviance, minimise(problem.full_deviance, _all_parameters(problem, best), problem.roots)
 
 
 def _check_replication(random: RandomPart, rows: int) -> None:

@@ -80,7 +80,7 @@ def glmer(
     formula: str,
     data: Any = None,
     family: Any = None,
-    nAGQ: int = 1,
+    nAGQ: int | None = None,
     *,
     subset: Any = None,
     weights: Any = None,
@@ -125,8 +125,10 @@ def glmer(
     _require_random_term(call, "glm")
     frame, design = GeneralisedMixedModel.reading.prepare(call)
     _refuse_idle_contrasts(contrasts, design)
-    setting = Setting(chosen, response_levels(frame, chosen), whole_number("nAGQ", nAGQ, 1, MOST_POINTS))
-    model = GeneralisedMixedModel.estimate(call, frame, design, setting)
+    points = (None if small_sample else 1) if nAGQ is None else whole_number("nAGQ", nAGQ, 1, MOST_POINTS)
+    model = GeneralisedMixedModel.estimate(call, frame, design, Setting(chosen, response_levels(frame, chosen), points))
+    if model.inaccuracy:
+        warn(f"{model.inaccuracy} They are R's. Fit with small_sample=True, which gives accurate ones or refuses.")
     warn_of_fractions(model.observed(frame), frame, chosen)
     return _shown(model)
 

@@ -20,12 +20,14 @@ from ...numerics.newton import with_information
 from ...protocols import Band, Clustered, Coverage, Submodels
 from ...report.tables import AnovaTable
 from ...structures.groupings import opened
+from .solver import stacks
 from .solver.effects import Grouped
-from .solver.linear import LinearProblem, Solved
+from .solver.kenward_roger import VarianceErrors
+from .solver.linear import LinearProblem
 from .solver.search import NEGLIGIBLE_ROOT, Deviance, Minimum
 from .terms import RandomPart
 
-Moments = Callable[[LinearProblem, Floats], tuple[Floats, Floats]]  # estimates, and their errors' variances
+_FEW_DF = 10  # between groups. Below it, a 5% z test rejects over 8%.
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,24 +69,16 @@ class MixedModel(Submodels, Clustered):
 
     @property
     @abstractmethod
-    def support(self) -> tuple[LinearProblem, list[Floats], Floats]:
-        """A problem, and values of the roots' parameters with their masses, over which intervals are averaged."""
-
-    @abstractmethod
-    def variance_in(self, problem: LinearProblem, solved: Solved) -> float:
-        """The residual variance, in the solver's units."""
+    def restricted_solution(self) -> tuple[LinearProblem, Floats, float]:
+        """The linear model, the roots' parameters and the residual standard deviation, as estimated by REML."""
 
     @abstractmethod
     def band(self, frame: Frame, coverage: Coverage, eta: Floats, error: Floats, df: Floats, is_link: bool) -> Band:
         """The interval, where the linear predictor's error is Student's."""
 
     @abstractmethod
-    def likelihood(self) -> tuple[Deviance, Minimum]:
+    def likelihood(self, is_restricted: bool) -> tuple[Deviance, Minimum]:
         """The deviance in the roots' parameters, the solver's fixed effects and any log residual deviation."""
-
-    @abstractmethod
-    def restricted_likelihood(self) -> tuple[Deviance, Minimum]:
-        """The same, with REML's allowance for the fixed effects."""
 
     @abstractmethod
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
@@ -96,12 +90,8 @@ class MixedModel(Submodels, Clustered):
 
     @property
     @abstractmethod
-    def own_variance(self) -> float:
-        """That of an observation on the scale of the linear predictor, for R²."""
-
-    @abstractmethod
-    def with_design(self, frame: Frame, design: Design) -> Self:
-        """By maximum likelihood, which compares any fixed effects."""
+    def residual_variance(self) -> float:
+        """The residual variance on the scale of the linear predictor, for R²."""
 
     # The estimates
 
@@ -135,16 +125,16 @@ class MixedModel(Submodels, Clustered):
         return self.nobs - self.parameter_count
 
     def covariances(self) -> list[Floats]:
-        """Those of each term's effects, in lme4's order."""
+        """The covariance matrix of each term's effects, in lme4's order."""
         return [root @ root.T * self.sigma**2 for root in self.random.original_roots(self.parameters)]
 
     def modes(self) -> list[Floats]:
-        """For each term in lme4's order, levels × effects."""
+        """The conditional modes of each term in lme4's order, as levels × effects."""
         own = [self.effects[factor][rows] for factor, rows in self.random.roots.terms]
         return [(self.random.terms[place].to_original @ own[place]).T for place in self.random.shown]
 
     def conditional_variances(self) -> list[Floats]:
-        """Those of the `modes`, with the fixed effects and variances taken as known."""
+        """The variances of the `modes`, with the fixed effects and variances taken as known."""
         blocks, found = self.linear.solve(self.parameters).system.conditional_covariances(), []
         for place in self.random.shown:
             (factor, own), change = self.random.roots.terms[place], self.random.terms[place].to_original * self.sigma
@@ -152,7 +142,7 @@ class MixedModel(Submodels, Clustered):
         return found
 
     def r_squared(self) -> tuple[float, float]:
-        """The marginal and the conditional one, after Nakagawa and Schielzeth (2013) and Johnson (2014).
+        """The marginal and conditional R², after Nakagawa and Schielzeth (2013) and Johnson (2014).
 
         An effect for each row is overdispersion, so counts with the residual.
         """
@@ -162,11 +152,11 @@ class MixedModel(Submodels, Clustered):
         random = {
             term: np.square(root @ term.columns(frame)).sum() * self.sigma**2 / len(frame) for term, root in pairs
         }
-        total = float(fixed + sum(random.values()) + self.own_variance)
+        total = float(fixed + sum(random.values()) + self.residual_variance)
         shared = sum(variance for term, variance in random.items() if term.grouping.count < len(frame))
         return fixed / total, float(fixed + shared) / total
 
-    # Predictions. Those that users ask for go through `Conditioned`.
+    # Predictions. Users' go through `Conditioned`.
 
     @property
     def every_term(self) -> range:
@@ -183,24 +173,9 @@ class MixedModel(Submodels, Clustered):
         return self.to_mean(self.eta_at(frame, self.every_term, allows_new=True))
 
     def estimate_at(self, frame: Frame) -> Estimate:
-        """That of the population."""
+        """The mean of a group whose effects are zero, and its standard error."""
         eta, error = self.link_estimate(frame)
         return Estimate(mean := self.to_mean(eta), error * np.abs(self.link.slope(eta, mean)))
-
-    def averaged(self, moments: Moments) -> tuple[Floats, Floats]:
-        """The scales and degrees of freedom of errors, allowing for those of the variances."""
-        problem, points, masses = self.support
-        centre, second, fourth = None, np.zeros(1), np.zeros(1)
-        for point, mass in zip(points, masses, strict=True):
-            mean, variance = moments(problem, point)
-            centre = mean if centre is None else centre
-            squares = (mean - centre) ** 2
-            second = second + mass * (variance + squares)
-            fourth = fourth + mass * (3 * variance**2 + 6 * variance * squares + squares**2)
-        with np.errstate(divide="ignore"):
-            df = 4 + 6 / np.fmax(fourth / second**2 - 3, 1e-12)
-        error = np.sqrt(second * (df - 2) / df) * self.scaling.unit
-        return error, 1 / (1 / df + self.has_residual_variance / problem.df)
 
     def recipe_with(self, included: Collection[int], varying: Collection[int]) -> Recipe:
         """What new rows must have: the groups of the `included` terms, and the columns of the `varying` ones too."""
@@ -230,11 +205,28 @@ class MixedModel(Submodels, Clustered):
 
     # Tests
 
+    @cached_property
+    def variance_errors(self) -> VarianceErrors:
+        return VarianceErrors.of(*self.restricted_solution[:2], self.has_residual_variance)
+
+    @property
+    def few_groups(self) -> str:
+        """Why z, chi-squared and profile methods miss their level, if a factor has few between-group df."""
+        for grouping, factor in zip(self.random.groupings, self.linear.information, strict=True):
+            if factor.shape[1] < _FEW_DF + self.rank:
+                frame = self.frame.counted()
+                codes, columns = grouping.codes(frame, False), self.scaling.columns(frame).T
+                sums = stacks.summed(columns, codes, grouping.count)
+                between = np.linalg.eigvalsh(sums / np.bincount(codes) @ sums.T / len(frame)) > 0.99
+                if grouping.count - between.sum() < _FEW_DF:
+                    return f"`{grouping.name}` has only {grouping.count} groups"
+        return ""
+
     @property
     def anova_tests(self) -> tuple[str, ...]:
         return ("Chisq", "Wald", "LR")
 
     def deletion_table(self, labels: Sequence[str], test: str, refitted: Callable[[], AnovaTable]) -> AnovaTable:
-        """With lme4's headers."""
+        """The table of `drop1`, with lme4's headers."""
         table, headers = refitted(), {"Df": "npar", "Pr(>Chi)": "Pr(Chi)"}
         return replace(table, columns={headers.get(name, name): cells for name, cells in table.columns.items()})

@@ -1,8 +1,8 @@
 """Predictions given some random terms: for fitted groups, new groups or the population, with their intervals.
 
-The error of a prediction comes from the fixed and the random effects together (Henderson 1975). Taking the variances
-as known would understate it, most of all when one is estimated as zero. So it is averaged over the values that their
-likelihood supports, and the result is matched by Student's t in its second and fourth moments.
+The error of a prediction comes from the fixed and the random effects together (Henderson 1975). Twice the variance that
+the estimated variances give the prediction is added (Kackar and Harville 1984; Prasad and Rao 1990), in the form that
+uses each group's own residuals (Rao 2003). The degrees of freedom are Satterthwaite's.
 """
 
 import math
@@ -20,9 +20,10 @@ from ...formula.parser import parse_formula
 from ...formula.terms import terms_of
 from ...frame.frame import Frame
 from ...frame.recipe import Recipe
+from ...numerics.degrees_of_freedom import matching_df
 from ...protocols import Band, Clustered, Coverage, Model, Uncertainty
 from ...structures.responses import Number, Response
-from .model import MixedModel, Moments
+from .model import MixedModel
 from .solver.linear import LinearProblem
 from .terms import groupings_in
 
@@ -121,14 +122,14 @@ class Conditioned(Clustered):
         return self._eta(frame) if self.is_link else self.basis.to_mean(self._eta(frame))
 
     def estimate_at(self, frame: Frame) -> Estimate:
-        """The standard error takes the variances as known."""
+        """As in lme4, the standard error for `small_sample=False` takes the variances as known."""
         model, eta = self.basis, self._eta(frame)
         if not self.included:
             error = model.link_estimate(frame).standard_error
+        elif model.small_sample:
+            error = self._error(frame, False)[0] + 0 * eta
         else:
-            error = (
-                np.sqrt(self._moments(frame, False)(model.linear, model.parameters)[1]) * model.scaling.unit + 0 * eta
-            )
+            error = model.sigma * np.sqrt(self._moments(frame, False, model.linear, [model.parameters])[1][0]) + 0 * eta
         if self.is_link:
             return Estimate(eta, error)
         return Estimate(mean := model.to_mean(eta), error * np.abs(model.link.slope(eta, mean)))
@@ -143,11 +144,20 @@ class Conditioned(Clustered):
         if not self.included and coverage.kind == "confidence":
             error, df = model.link_estimate(frame)[1], np.minimum(model.df_at(frame), np.full(len(frame), 1e15))
         else:
-            error, df = model.averaged(self._moments(frame, coverage.kind == "prediction"))
+            error, df = self._error(frame, coverage.kind == "prediction")
         return model.band(frame, coverage, eta, error, df, self.is_link)
 
-    def _moments(self, frame: Frame, is_observation: bool) -> Moments:
-        """The function that gives the predictions and their errors' variances, in the solver's units."""
+    def _error(self, frame: Frame, is_observation: bool) -> tuple[Floats, Floats]:
+        """The root mean squared error of each row's prediction, and its degrees of freedom."""
+        errors, (problem, _, sigma) = self.basis.variance_errors, self.basis.restricted_solution
+        means, variances = self._moments(frame, is_observation, problem, errors.points)
+        added = np.square(errors.changes(means) * (self.basis.scaling.unit / sigma)).sum(axis=0)
+        squares = np.maximum(variances[0] + 2 * added, np.finfo(float).tiny)
+        changes = errors.changes(variances) + np.outer(errors.scalings, variances[0])
+        return sigma * np.sqrt(squares), matching_df(np.square(changes / squares).sum(axis=0))
+
+    def _moments(self, frame: Frame, is_observation: bool, problem: LinearProblem, points: list[Floats]) -> Floats:
+        """At each point, the predictions in the solver's units, and their error variances over the residual's."""
         model, random = self.basis, self.basis.random
         codes = random.codes(frame, self.included, allows_new=True)
         fixed, factors = model.scaling.columns(frame), random.factors(frame, codes, self.included)
@@ -157,15 +167,13 @@ class Conditioned(Clustered):
             if is_unknown.any():
                 unknown[place] = random.terms[place].columns(frame) * is_unknown
         noise = self.noise_scale(frame) ** 2 if is_observation and model.has_residual_variance else 0
-
-        def moments(problem: LinearProblem, parameters: Floats) -> tuple[Floats, Floats]:
-            solved, roots = problem.solve(parameters), random.roots.by_term(parameters)
-            mean = fixed @ solved.fixed + sum(z.times(b) for z, b in zip(factors, solved.effects(), strict=True))
-            variance = solved.system.error_variances(factors, fixed) + noise
+        found = np.empty((2, len(points), len(frame)))
+        for point, mean, variance in zip(points, *found, strict=True):
+            solved, roots = problem.solve(point), random.roots.by_term(point)
+            mean[:] = fixed @ solved.fixed + sum(z.times(b) for z, b in zip(factors, solved.effects(), strict=True))
+            variance[:] = solved.system.error_variances(factors, fixed) + noise
             variance += sum(np.square(roots[place] @ columns).sum(axis=0) for place, columns in unknown.items())
-            return mean, variance * model.variance_in(problem, solved)
-
-        return moments
+        return found
 
 
 class _OfCounts(Conditioned):

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...formula.deparse import wrapped
+from ...protocols import Uncertainty
 from ...report.abbreviation import abbreviated
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_number, format_numbers, zap_small
@@ -14,6 +15,7 @@ from ...report.printout import Part
 from ...report.summaries import CoefficientSummary, coefficient_row, number_row
 from ...report.tables import statistics_table
 from .generalised import GeneralisedMixedModel
+from .hypotheses import df_method
 from .linear import LinearMixedModel
 from .model import MixedModel
 from .results import VarianceComponents, variance_components
@@ -31,18 +33,12 @@ class MixedSummary(CoefficientSummary):
     coefficients, coef : DataFrame
         The fixed effects, with their standard errors and tests.
     vcov : DataFrame
-        Their covariance.
+        The covariance matrix of the fixed effects.
     varcor : VarianceComponents
     ngrps : Series
         The number of groups of each factor.
     sigma, loglik : float
     is_singular : bool
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).summary().coefficients["df"].round(1).tolist()
-    [62.0, 69.0]
     """
 
     heading: str
@@ -76,7 +72,7 @@ class MixedSummary(CoefficientSummary):
             shown = statistics_table(
                 list(table.index), columns, 4, estimates=estimates, statistics=[statistic], na="NA"
             )
-            parts += ["\nFixed effects:", *shown]
+            parts += ["\nFixed effects:", *shown, *self._method_note]
         if self.correlation is not None and len(self.correlation) > 1:
             parts += ["\nCorrelation of Fixed Effects:", _correlation_grid(self.correlation)]
         return [*parts, *_notes(self.aliased, self.is_singular)]
@@ -112,15 +108,15 @@ def _is_restricted(model: MixedModel) -> bool:
     return isinstance(model, LinearMixedModel) and model.is_restricted
 
 
-def heading(model: MixedModel, has_tests: bool) -> str:
+def heading(model: MixedModel, uncertainty: Uncertainty | None = None) -> str:
     if isinstance(model, GeneralisedMixedModel):
-        points = model.setting.points
+        points = model.by_row.points
         method = "Laplace approximation" if points == 1 else f"adaptive quadrature, nAGQ = {points}"
         lines = [f"Generalized linear mixed model fit by maximum likelihood ({method})"]
         lines.append(f" Family: {model.family.family}  ( {model.family.link} )")
     else:
         method = "REML" if _is_restricted(model) else "maximum likelihood"
-        lines = [f"Linear mixed model fit by {method}" + ". t-tests use Satterthwaite's method" * has_tests]
+        lines = [f"Linear mixed model fit by {method}" + (f". t-tests use {df_method(uncertainty)}" if uncertainty else "")]
     shown = model.call.shown
     names = (name for name in ("formula", "data", "weights", "offset", "subset") if name in shown)
     return "\n".join([*lines, *(f"{name.capitalize():>7}: {wrapped(shown[name])}" for name in names)])
@@ -138,7 +134,7 @@ def criteria(model: MixedModel, is_brief: bool) -> str:
 def printed_fit(model: MixedModel) -> list[Part]:
     fixed = model.coef.dropna()
     return [
-        heading(model, has_tests=False),
+        heading(model),
         criteria(model, is_brief=False),
         "Random effects:",
         variance_components(model)._grid(4, has_variances=False),

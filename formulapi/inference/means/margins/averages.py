@@ -1,6 +1,7 @@
 """The effects on the predictions and their gradients, summed over blocks of rows."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import replace
 from functools import cached_property
 
@@ -34,29 +35,37 @@ def average_effects(
     offset, shares = sum(given, np.zeros(len(frame))), frame.weights_or_ones
     shares = shares / shares.sum() if weighted else np.full(len(frame), 1 / len(frame))
     rows, step = np.arange(len(frame)), max(_BLOCK // max(len(grid.design.column_names), 1), 1000)
+    random = None if scale is None else basis.model.random_coefficients()
     sums: Floats = np.zeros(1)
     for part in np.split(rows, np.arange(step, len(rows), step)):
         values, found = {name: take(column.value, part) for name, column in columns.items()}, []
         for setting in settings:
             with np.errstate(all="ignore"):
                 block = Block(grid, reads, {**values, **setting}, offset[part])
-                means = (
-                    _Chances(basis, block, shares[part])
-                    if isinstance(basis, ClassBasis)
-                    else _Means(basis, scale, block, shares[part])
-                )
-                found += _effects(block, means, effects)
+                if isinstance(basis, ClassBasis):
+                    found += _effects(block, _Chances(basis, block, shares[part]), effects)
+                elif random is None:
+                    found += _effects(block, _Means(basis, scale, block, shares[part]), effects)
+                else:
+                    each = (_OverGroups(basis, scale, block, shares[part], root) for root in random.roots)
+                    own, *moved = (np.array(_effects(block, means, effects)) for means in each)
+                    found.append(np.column_stack([own, *(other[:, 0] - own[:, 0] for other in moved)]))
         sums = sums + np.vstack(found)
     is_known = np.asarray(np.isfinite(sums).all(axis=1))
     estimates, gradients = np.where(is_known, sums[:, 0], np.nan), np.where(is_known[:, None], sums[:, 1:], 0)
     if isinstance(basis, ClassBasis):
         return basis.combinations(gradients, estimates)
-    gradients, link_rows = np.split(gradients, 2, axis=1)
+    gradients, link_rows, by_variances = np.split(gradients, len(grid.design.column_names) * np.array([1, 2]), axis=1)
     linear = basis.combinations(link_rows * np.tile([effect.unit for effect in effects], len(settings))[:, None])
-    return replace(basis.combinations(gradients), values=estimates, probed=linear.probed, escapes=linear.escapes)
+    result = replace(basis.combinations(gradients), values=estimates, probed=linear.probed, escapes=linear.escapes)
+    if random is None or result.left is not result.right:
+        return result
+    root = by_variances @ random.loadings
+    root[:, : result.left.shape[1]] += result.left
+    return replace(result, left=root, right=root)
 
 
-def _effects(block: Block, means: "_Means | _Chances", effects: Sequence[Effect]) -> list[Floats]:
+def _effects(block: Block, means: "_Means | _OverGroups | _Chances", effects: Sequence[Effect]) -> list[Floats]:
     starts: dict[str, Floats] = {}
     found = []
     for effect in effects:
@@ -106,6 +115,35 @@ class _Means:
         step = STEP * np.maximum(np.abs(self.eta), 1e-3 * np.abs(self.eta).mean() or 1.0)
         second = (self.derivative(self.eta + step) - self.derivative(self.eta - step)) / (2 * step)
         return self.shares * self.derivative(self.eta), self.shares * second
+
+
+class _OverGroups:
+    """`_Means`, integrated over normal random effects (Zeger, Liang and Albert 1988) by the trapezoidal rule."""
+
+    def __init__(self, basis: Basis, scale: Scale | None, block: Block, shares: Floats, root: Floats) -> None:
+        self.matrix, self.root, self.loadings = block.matrix, root, block.matrix @ root
+        self.deviations = np.maximum(np.linalg.norm(self.loadings, axis=1), np.finfo(float).tiny)
+        self.typical = _Means(basis, scale, block, shares)
+        widest = np.ceil(np.clip(np.nan_to_num(self.deviations).max(), 1, 20))
+        self.nodes = np.arange(-6 - widest, 6 + widest, 0.7 / widest)
+        self.masses = np.exp(-(self.nodes**2) / 2) * (0.7 / widest / np.sqrt(2 * np.pi))
+
+    def slope(self, slopes: Change, unit: float) -> Floats:
+        moves = sum(part @ self.root[columns] for columns, part in slopes.parts)
+        rise = (self.loadings * moves).sum(axis=1) / self.deviations
+        found = [self._at(z).slope(slopes._replace(offset=slopes.offset + z * rise), unit) for z in self.nodes]
+        return self.masses @ found
+
+    def after(self, change: Change) -> Floats:
+        moves = sum((part - self.matrix[:, columns]) @ self.root[columns] for columns, part in change.parts)
+        deviations = np.linalg.norm(self.loadings + moves, axis=1)
+        found = [self.typical.after(change._replace(offset=change.offset + z * deviations)) for z in self.nodes]
+        return self.masses @ found
+
+    def _at(self, node: float) -> _Means:
+        means = copy(self.typical)
+        means.eta = means.eta + node * self.deviations
+        return means
 
 
 class _Chances:

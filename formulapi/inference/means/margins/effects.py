@@ -88,6 +88,7 @@ def marginal_effects(
     A numeric column's effect is its slope, through every term that it enters; a factor's is the change from its first
     level to each other one (Bartus 2005). A step such as `x > 5`, `cut(x, 3)` or `round(x)` has an effect of its
     own. polr and multinom get the effects on each class's probability.
+    After glmer the prediction is also averaged over the distribution of the random effects.
 
     Parameters
     ----------

@@ -5,7 +5,6 @@ integrand is then far from normal, and the approximation has a maximum that the 
 """
 
 import numpy as np
-from scipy import special
 
 from ...._support.arrays import Floats
 from .effects import Grouped
@@ -26,8 +25,7 @@ def misjudged_factor(problem: LaplaceProblem, parameters: Floats) -> int | None:
         mode = problem.mode(parameters)
     except np.linalg.LinAlgError:  # so far out that the mode is found only from one nearby
         return int(np.argmax(sizes))
-    nodes, masses = special.roots_hermitenorm(problem.points)
-    rules = (nodes, np.log(masses) + nodes**2 / 2), (np.sinh(_GRID), np.log(np.cosh(_GRID) * (_GRID[1] - _GRID[0])))
+    rules = problem.rule, (np.sinh(_GRID), np.log(np.cosh(_GRID) * (_GRID[1] - _GRID[0]) / np.sqrt(2 * np.pi)))
     for place, (factor, root) in enumerate(zip(problem.factors, mode.system.roots, strict=True)):
         deviations, axes = np.linalg.eigh(root)
         for axis in axes.T[np.abs(deviations) > _LARGE_DEVIATION]:
@@ -36,6 +34,15 @@ def misjudged_factor(problem: LaplaceProblem, parameters: Floats) -> int | None:
             if np.mean(used - exact > _MOST_ERROR / problem.points**0.5) > _MOST_SHARE:
                 return place
     return None
+
+
+def separates(problem: LaplaceProblem, parameters: Floats) -> bool:
+    """Whether the fixed and random effects classify every binary response rightly (Albert and Anderson 1984)."""
+    try:
+        means = problem.link.inverse(problem.mode(parameters).eta)
+    except np.linalg.LinAlgError:
+        return True
+    return problem.distribution.highest == 1 and np.array_equal(np.round(means), problem.y)
 
 
 @np.errstate(all="ignore")

@@ -1,8 +1,9 @@
-"""The deviance of a generalised mixed model: by Laplace's approximation, or by adaptive Gauss-Hermite quadrature."""
+"""A generalised mixed model's deviance, by Laplace's method or adaptive quadrature (Liu and Pierce 1994)."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import special
 from ...._support.arrays import Floats
 from ....numerics.irls.distributions import Distribution
 from ....numerics.irls.links import LINKS, Link
+from . import stacks
 from .coupling import Coupling
 from .effects import Grouped, Roots
 from .linear import LinearProblem
@@ -20,6 +22,7 @@ from .system import System
 
 _MOST_ITERATIONS, _MOST_HALVINGS = 300, 30
 _SETTLED = 1e-10  # a step in the spherical effects
+_CACHED_NUMBERS = 2**14  # in one array, so that it stays in the processor's cache
 _DIFFERENCE = 1e-5  # in the linear predictor
 
 
@@ -41,7 +44,7 @@ class Mode(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class LaplaceProblem:
-    """Its parameters are those of `roots`, then the fixed effects."""
+    """The parameters are those of `roots`, then the fixed effects."""
 
     factors: Sequence[Grouped]
     coupling: Coupling
@@ -57,6 +60,12 @@ class LaplaceProblem:
     @property
     def link(self) -> Link:
         return LINKS[self.link_name]
+
+    @cached_property
+    def rule(self) -> tuple[Floats, Floats]:
+        """The Gauss-Hermite nodes, and the logs of their masses over the normal kernel."""
+        nodes, masses = special.roots_hermitenorm(self.points)
+        return nodes, np.log(masses / math.sqrt(2 * math.pi)) + nodes**2 / 2
 
     def searched(self) -> Deviance:
         """The deviance, as a function that seeks each mode from the one before."""
@@ -92,14 +101,14 @@ class LaplaceProblem:
             return self.mode(parameters)
         for _ in range(_MOST_ITERATIONS if math.isfinite(value) else 0):
             system = System(Products.of(self.factors, self.coupling, rows.weights, np.zeros((0, len(eta)))), roots)
-            slopes = _plus(self._sums(roots, rows.scores), spherical, -1)
-            step = system.solve(slopes)
+            gradient = _plus(self._sums(roots, rows.scores), spherical, -1)
+            step = system.solve(gradient)
             if max(np.abs(each).max() for each in step) < _SETTLED:
                 return Mode(spherical, eta, rows, system)
             for length in 0.5 ** np.arange(_MOST_HALVINGS):
                 found = tried(moved := _plus(spherical, step, length))
                 if found[0] <= value + 1e-11 * (1 + value) and not self._overshoots(
-                    roots, moved, found[2], step, slopes
+                    roots, moved, found[2], step, gradient
                 ):
                     break
             else:
@@ -120,10 +129,11 @@ class LaplaceProblem:
 
     def rows(self, eta: Floats) -> RowFit:
         mean, scores, weights = self._scoring(eta)
-        is_valid = self.distribution.lowest < mean.min() and mean.max() < self.distribution.highest
-        if not is_valid or (self.link.needs_positive and eta.min() <= 0):
-            return RowFit(np.full(len(eta), np.inf), scores, weights)
-        return RowFit(self.weights * self.distribution.unit_deviance(self.y, mean), scores, weights)
+        is_valid = (self.distribution.lowest < mean) & (mean < self.distribution.highest)
+        if self.link.needs_positive:
+            is_valid &= eta > 0
+        deviances = self.weights * self.distribution.unit_deviance(self.y, mean)
+        return RowFit(deviances if is_valid.all() else np.where(is_valid, deviances, np.inf), scores, weights)
 
     def _scoring(self, eta: Floats) -> tuple[Floats, Floats, Floats]:
         mean = self.link.inverse(eta)
@@ -143,24 +153,24 @@ class LaplaceProblem:
         """The gradient adds, to what holds at a fixed mode, the change in the weights as the mode moves."""
         system, roots = mode.system, mode.system.roots
         (_, *above), (_, *below) = (self._scoring(mode.eta + move) for move in (_DIFFERENCE, -_DIFFERENCE))
-        score_slopes, weight_slopes = ((a - b) / (2 * _DIFFERENCE) for a, b in zip(above, below, strict=True))
+        score_derivatives, weight_derivatives = ((a - b) / (2 * _DIFFERENCE) for a, b in zip(above, below, strict=True))
         sums = [factor.sums(mode.rows.scores) for factor in self.factors]
-        pressure = system.leverages(self.factors) * weight_slopes
+        through_weights = system.leverages(self.factors) * weight_derivatives
         if self.points == 1:
             value = mode.rows.deviances.sum() + _dot(mode.spherical, mode.spherical) + system.log_determinant
-            by_eta, by_root, by_mode = -2 * mode.rows.scores, system.slopes(system.rest_inverse), None
+            by_eta, by_root, by_mode = -2 * mode.rows.scores, system.gradients(system.rest_inverse), None
             by_root = [each - 2 * own @ u.T for each, own, u in zip(by_root, sums, mode.spherical, strict=True)]
         else:
             value, by_eta, by_root, by_mode, shares = self._quadrature(mode)
-            pressure *= shares[self.factors[0].codes]
-        right = self._sums(roots, pressure)
-        adjoint = self._by_observed_information(mode, right if by_mode is None else [right[0] + by_mode], -score_slopes)
-        pressure += score_slopes * self._random_part(roots, adjoint)
+            through_weights *= shares[self.factors[0].codes]
+        right = self._sums(roots, through_weights)
+        adjoint = self._by_observed_information(mode, right if by_mode is None else [right[0] + by_mode], -score_derivatives)
+        through_weights += score_derivatives * self._random_part(roots, adjoint)
         by_root = [
-            each + factor.sums(pressure) @ u.T + own @ v.T
+            each + factor.sums(through_weights) @ u.T + own @ v.T
             for each, factor, u, own, v in zip(by_root, self.factors, mode.spherical, sums, adjoint, strict=True)
         ]
-        return float(value), np.append(self.roots.gathered(by_root), (by_eta + pressure) @ self.fixed)
+        return float(value), np.append(self.roots.gathered(by_root), (by_eta + through_weights) @ self.fixed)
 
     def _by_observed_information(self, mode: Mode, right: list[Floats], observed: Floats) -> list[Floats]:
         """Solve by conjugate gradients, preconditioned by Fisher's information. A canonical link takes one step."""
@@ -183,19 +193,19 @@ class LaplaceProblem:
         (factor,), root, centres = self.factors, mode.system.roots[0].item(), mode.spherical[0][0]
         information = mode.system.products.reduced[0, 0] ** 2
         widths = (1 + root**2 * information) ** -0.5
-        nodes, masses = special.roots_hermitenorm(self.points)
-        places = centres + np.outer(nodes, widths)
-        rows = [self.rows(mode.eta + factor.times(root * node * widths[None])) for node in nodes]
-        deviances = np.array([np.bincount(factor.codes, each.deviances) for each in rows]) + places**2
-        logs = (np.log(masses / masses.sum()) + nodes**2 / 2)[:, None] - deviances / 2
-        totals = special.logsumexp(logs, axis=0)
-        posterior, sums = np.exp(logs - totals), np.array([factor.sums(each.scores)[0] for each in rows])
+        (nodes, log_masses), batches = self.rule, min(self.points, 1 + self.points * len(self.y) // _CACHED_NUMBERS)
+        places, row_widths = centres + np.outer(nodes, widths), factor.times(root * widths[None])
+        rows = [self.rows(mode.eta + each[:, None] * row_widths) for each in np.array_split(nodes, batches)]
+        deviances = np.vstack([stacks.summed(each.deviances, factor.codes, factor.count) for each in rows])
+        logs = log_masses[:, None] - (deviances + places**2) / 2
+        totals, scores = np.logaddexp.reduce(logs), np.vstack([each.scores for each in rows])
+        posterior, sums = np.exp(logs - totals), stacks.summed(scores * factor.columns, factor.codes, factor.count)
         by_place = 2 * posterior * (places - root * sums)
         shares = 1 - widths / 2 * (nodes @ by_place)
-        by_eta = -2 * sum(share[factor.codes] * each.scores for share, each in zip(posterior, rows, strict=True))
+        by_eta = -2 * np.einsum("kn,kn->n", posterior.take(factor.codes, axis=1), scores)
         by_root = 2 * root * shares @ (information * widths**2) - 2 * (posterior * sums * places).sum()
         value = -2 * float(totals.sum() + np.log(widths).sum())
-        return value, np.asarray(by_eta), [np.full((1, 1), by_root)], by_place.sum(axis=0)[None], shares
+        return value, by_eta, [np.full((1, 1), by_root)], by_place.sum(axis=0)[None], shares
 
 
 def _plus(left: Sequence[Floats], right: Sequence[Floats], multiple: float) -> list[Floats]:

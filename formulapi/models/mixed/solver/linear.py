@@ -111,13 +111,13 @@ class LinearProblem:
             value += 2 * float(np.log(solved.fixed_upper.diagonal()).sum())
         weighting = system.inverse(system.coupling.rest + self.rank * self.is_restricted)
         weighting += np.outer(solved.combination / variance, solved.combination)
-        return value - self.log_weights, self.roots.gathered(system.slopes(weighting))
+        return value - self.log_weights, self.roots.gathered(system.gradients(weighting))
 
     def restriction(self, parameters: Floats) -> tuple[float, Floats]:
         """What integrating out the fixed effects adds to a deviance, with its gradient."""
         solved = self.solve(parameters)
         system, rest = solved.system, solved.system.coupling.rest
-        whole, part = (self.roots.gathered(system.slopes(system.inverse(size))) for size in (rest + self.rank, rest))
+        whole, part = (self.roots.gathered(system.gradients(system.inverse(size))) for size in (rest + self.rank, rest))
         return 2 * float(np.log(solved.fixed_upper.diagonal()).sum()), whole - part
 
     def start(self) -> Floats:

@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from ...._support.arrays import Floats
-from .search import Deviance, Minimum, derivatives, principal_axes
+from ....numerics.differences import central_differences
+from .search import Deviance, Minimum, principal_axes, steps_at
 
 _LONGEST = 30  # a move, in sizes of the parameters
 _MOST_TRIALS = 12
 
 
-def distance_to(deviance: Deviance, least: Minimum, direction: Floats, rise: float) -> float:
+def _distance_to(deviance: Deviance, least: Minimum, direction: Floats, rise: float) -> float:
     """The multiple of `direction`, a standard error if the deviance is quadratic, at which it has risen that far."""
     sizes = np.maximum(np.abs(least.parameters), 0.5)
     longest = _LONGEST / np.abs(direction / sizes).max()
@@ -27,27 +28,13 @@ def distance_to(deviance: Deviance, least: Minimum, direction: Floats, rise: flo
     return low
 
 
-def standard_axes(least: Minimum) -> Floats:
+def _standard_axes(least: Minimum) -> Floats:
     """Conjugate directions of one standard error each; long ones where the deviance is flat."""
-    curvatures, axes = principal_axes(least.curvature)
+    curvatures, axes = principal_axes(least.hessian)
     return axes * np.sqrt(2 / np.maximum(curvatures, 1e-4))
 
 
-def support_points(deviance: Deviance, least: Minimum, count: int) -> tuple[list[Floats], Floats]:
-    """Values of the first `count` parameters, with masses, that stand for their likelihood. The estimate is first.
-
-    These are the sigma points of Julier and Uhlmann (1997), each moved along its axis to where the deviance has the
-    value that it would have if it were quadratic. So they follow a skewed likelihood, and leave a boundary.
-    """
-    axes = standard_axes(least)
-    directions = axes @ np.linalg.svd(axes[:count], full_matrices=False)[2].T
-    moves = [sign * each for each in directions.T for sign in (1, -1)]
-    points = [least.parameters + distance_to(deviance, least, move, count + 2) * move for move in moves]
-    masses = np.append(2, np.full(len(points), 0.5)) / (count + 2)
-    return [point[:count] for point in (least.parameters, *points)], masses
-
-
-class Region:
+class ProfileRegion:
     """Profile limits of any function of the parameters: its extremes over the region.
 
     An extreme at which the first `count` parameters have reached the length `farthest` is infinite.
@@ -55,23 +42,23 @@ class Region:
 
     def __init__(self, deviance: Deviance, least: Minimum, rise: float, count: int, farthest: float) -> None:
         self.deviance, self.least, self.rise, self.count, self.farthest = deviance, least, rise, count, farthest
-        axes = standard_axes(least)
-        lengths = np.array([[distance_to(deviance, least, sign * each, rise) for each in axes.T] for sign in (1, -1)])
+        axes = _standard_axes(least)
+        lengths = np.array([[_distance_to(deviance, least, sign * each, rise) for each in axes.T] for sign in (1, -1)])
         self.axes = axes * lengths.min(axis=0)  # in these the region is about the unit ball
         self.edge = np.vstack([np.diag(lengths[0]), -np.diag(lengths[1])]) / lengths.min(axis=0)
 
     def highest(self, function: Callable[[Floats], float], is_rough: bool) -> float:
-        """NaN if no search arrives. One that `is_rough` may have several peaks, so gets more starts."""
+        """The function's maximum; NaN if no search arrives. A function that `is_rough` gets more starts."""
 
         def value(point: Floats) -> float:
             return function(self.least.parameters + self.axes @ point)
 
-        def slope(point: Floats) -> Floats:
-            return derivatives(lambda near: np.asarray(value(near)), point)
+        def gradient(point: Floats) -> Floats:
+            return central_differences(value, point, steps_at(point))
 
         centre = np.zeros(len(self.axes))
         heights = np.array([value(point) for point in self.edge])
-        unit, uphill = np.abs(heights - value(centre)).max(), slope(centre)
+        unit, uphill = np.abs(heights - value(centre)).max(), gradient(centre)
         if not unit:
             return value(centre)
         starts = [uphill / np.linalg.norm(uphill)] if np.linalg.norm(uphill) > 1e-3 * unit else []
@@ -79,7 +66,7 @@ class Region:
         found: list[float] = []
         for start in starts:
             if is_rough or not found:
-                ends = self._climbed(lambda at: -value(at) / unit, lambda at: -slope(at) / unit, start)
+                ends = self._climbed(lambda at: -value(at) / unit, lambda at: -gradient(at) / unit, start)
                 found += [value(end) if self._reach_left(end)[0] > 1e-3 else math.inf for end in ends]
         return max(found, default=math.nan)
 
@@ -88,7 +75,7 @@ class Region:
         return 1 - float(shares @ shares), -2 * shares @ self.axes[: self.count] / self.farthest
 
     def _climbed(
-        self, loss: Callable[[Floats], float], slope: Callable[[Floats], Floats], start: Floats
+        self, loss: Callable[[Floats], float], gradient: Callable[[Floats], Floats], start: Floats
     ) -> Sequence[Floats]:
         from scipy.optimize import minimize
 
@@ -96,10 +83,10 @@ class Region:
 
         def room(point: Floats) -> tuple[float, Floats]:
             if (key := point.tobytes()) not in known:
-                found, gradient = self.deviance(self.least.parameters + self.axes @ point)
+                found, by_parameter = self.deviance(self.least.parameters + self.axes @ point)
                 is_defined = math.isfinite(found)
                 left = 1 - (found - self.least.value) / self.rise if is_defined else -1e6
-                known[key] = left, -gradient @ self.axes / self.rise if is_defined else -1e6 * point
+                known[key] = left, -by_parameter @ self.axes / self.rise if is_defined else -1e6 * point
             return known[key]
 
         inside = [
@@ -112,5 +99,5 @@ class Region:
         ]
         options = {"ftol": 1e-9, "maxiter": 200}
         with np.errstate(all="ignore"):
-            result = minimize(loss, start, jac=slope, method="SLSQP", constraints=inside, options=options)
+            result = minimize(loss, start, jac=gradient, method="SLSQP", constraints=inside, options=options)
         return [result.x] if result.status in (0, 8) and room(result.x)[0] > -1e-4 else []

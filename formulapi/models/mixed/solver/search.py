@@ -1,4 +1,4 @@
-"""The least value of a deviance whose gradient is known: quasi-Newton steps, checked by the true curvature."""
+"""The minimum of a deviance whose gradient is known: BFGS steps (Nocedal and Wright 2006), checked by the Hessian."""
 
 import math
 from collections.abc import Callable
@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._support.arrays import Floats
+from ....numerics.differences import central_differences, forward_differences
 from ....numerics.profile import SearchError
 from .effects import Roots
 
@@ -26,58 +27,51 @@ NEGLIGIBLE_ROOT = 1e-4
 class Minimum(NamedTuple):
     parameters: Floats
     value: float
-    curvature: Floats
+    hessian: Floats
 
     def is_determined(self, count: int) -> bool:
         """Whether the deviance rises in every direction of the first `count` parameters."""
         sizes = np.maximum(np.abs(self.parameters[:count]), 0.5)
-        return bool(np.linalg.eigvalsh(self.curvature[:count, :count] * np.outer(sizes, sizes))[0] > _LEVEL)
+        return bool(np.linalg.eigvalsh(self.hessian[:count, :count] * np.outer(sizes, sizes))[0] > _LEVEL)
 
     def spread(self) -> Floats:
-        """Times its transpose, the parameters' covariance. Directions that the data leave open are held."""
-        curvatures, axes = principal_axes(self.curvature)
+        """A root of the parameters' covariance. Directions that the data leave open are held."""
+        curvatures, axes = principal_axes(self.hessian)
         return axes[:, curvatures > _FLAT] * np.sqrt(2 / curvatures[curvatures > _FLAT])
 
 
-def principal_axes(curvature: Floats) -> tuple[Floats, Floats]:
+def principal_axes(hessian: Floats) -> tuple[Floats, Floats]:
     """The curvatures along conjugate directions, whatever the parameters' units."""
-    scales = np.sqrt(np.maximum(np.abs(curvature.diagonal()), 1e-30))
-    curvatures, axes = np.linalg.eigh(curvature / np.outer(scales, scales))
+    scales = np.sqrt(np.maximum(np.abs(hessian.diagonal()), 1e-30))
+    curvatures, axes = np.linalg.eigh(hessian / np.outer(scales, scales))
     return curvatures, axes / scales[:, None]
 
 
-def sizes_of(parameters: Floats) -> Floats:
-    return np.maximum(np.abs(parameters), _SMALLEST_SIZE)
+def steps_at(parameters: Floats) -> Floats:
+    """The steps of finite differences."""
+    return _DIFFERENCE * np.maximum(np.abs(parameters), _SMALLEST_SIZE)
 
 
-def derivatives(function: Callable[[Floats], Floats], at: Floats, value: Floats | None = None) -> Floats:
-    """By each parameter in turn: central differences, or forward ones from a known `value`."""
-    steps = _DIFFERENCE * sizes_of(at)
-    return np.array(
-        [
-            (function(at + move) - function(at - move)) / (2 * step)
-            if value is None
-            else (function(at + move) - value) / step
-            for move, step in zip(np.diag(steps), steps, strict=True)
-        ]
-    )
-
-
-def minimise(deviance: Deviance, start: Floats, roots: Roots) -> Minimum:
-    """The first parameters are those of `roots`."""
+def minimise(deviance: Deviance, start: Floats, roots: Roots, guess: Floats | None = None) -> Minimum:
+    """The first parameters are those of `roots`. `guess` stands in for the Hessian at the `start`."""
     at, (value, gradient), has_settled = start, deviance(start), False
     for _ in range(_MOST_ROUNDS):
         if not math.isfinite(value) or np.abs(at).max() > _FARTHEST:
             break
-        curvature = derivatives(lambda near: deviance(near)[1], at, None if has_settled else gradient)
-        if not np.isfinite(curvature := (curvature + curvature.T) / 2).all():
+        if has_settled:
+            hessian = central_differences(lambda near: deviance(near)[1], at, steps_at(at))
+        elif guess is None:
+            hessian = forward_differences(lambda near: deviance(near)[1], at, gradient, steps_at(at))
+        else:
+            hessian, guess = guess, None
+        if not np.isfinite(hessian := (hessian + hessian.T) / 2).all():
             break
-        curvatures, axes = principal_axes(curvature)
+        curvatures, axes = principal_axes(hessian)
         inverse = (axes / np.maximum(np.abs(curvatures), _FLAT)) @ axes.T
         if has_settled:
             lower = _off_saddle(deviance, at, value, axes[:, 0]) if curvatures[0] < -_FLAT else None
             if lower is None and gradient @ inverse @ gradient < CLOSE:
-                return Minimum(at, value, curvature)
+                return Minimum(at, value, hessian)
             at, value, gradient = lower or (at, value, gradient)
         at, value, gradient, has_settled = _descend(deviance, at, value, gradient, inverse)
         for negligible in (10 * NEGLIGIBLE_ROOT, 0):  # a minimum on the boundary is put exactly there
@@ -111,10 +105,10 @@ def _descend(
             return at, value, gradient, True
         change = new_gradient - gradient
         at, value, gradient = at + step, new_value, new_gradient
-        if (bend := change @ step) <= 0:
+        if (secant := change @ step) <= 0:
             return at, value, gradient, fall < CLOSE
-        keep = np.eye(len(at)) - np.outer(step, change) / bend
-        inverse = keep @ inverse @ keep.T + np.outer(step, step) / bend
+        keep = np.eye(len(at)) - np.outer(step, change) / secant
+        inverse = keep @ inverse @ keep.T + np.outer(step, step) / secant
     return at, value, gradient, fall < CLOSE
 
 

@@ -73,7 +73,7 @@ class System:
             found.insert(0, step.covariances(found[0]))
         return found
 
-    def slopes(self, weighting: Floats) -> list[Floats]:
+    def gradients(self, weighting: Floats) -> list[Floats]:
         """By each root, the derivative of the nested factors' log determinant plus `sum(weighting * dense system)`."""
         found = [step.gradient(later) for step, later in zip(self._steps, self._covariances(weighting, 1), strict=True)]
         for root, span in self._crossed:
