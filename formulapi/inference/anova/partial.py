@@ -72,7 +72,11 @@ def partial_anova(
     statistic = choose("test_statistic", test_statistic or known[0], known)
     if several and (vcov is not None or model.rank < len(model.coef)):
         raise FormulapiError(f"Multivariate tests take no `vcov` and no aliased terms. {several.way_to_one}")
-    is_wald = vcov is not None or statistic in ("Wald", "Chisq") or (statistic == "F" and bool(model.small_sample or model.df_methods))
+    is_wald = (
+        vcov is not None
+        or statistic in ("Wald", "Chisq")
+        or (statistic == "F" and bool(model.small_sample or model.df_methods))
+    )
     if model.rank < len(model.coef):
         if numeral == "III":
             raise FormulapiError("Some coefficients are aliased, so only type=2 is defined. Or drop their terms.")

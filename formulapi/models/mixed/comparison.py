@@ -24,9 +24,9 @@ def comparison_table(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> Ano
     names = names if len(set(names)) == len(names) else [f"Model {number + 1}" for number in range(len(fits))]
     if len({_distribution(model) for model in models}) > 1:
         raise FormulapiError("The fits have different families, so no test compares them. Use `aic`.")
-    if len({model.by_row.points for model in models if isinstance(model, GeneralisedMixedModel)}) > 1:
+    if len({model.by_row.points > 1 for model in models if isinstance(model, GeneralisedMixedModel)}) > 1:
         models = [model.by_laplace() if isinstance(model, GeneralisedMixedModel) else model for model in models]
-        warn("The fits have different `nAGQ`, so they are compared by Laplace's approximation.")
+        warn("Only some of the fits use quadrature, so all are compared by Laplace's approximation.")
     if allows_f and (by_f := compare_means(sorted(models, key=lambda model: model.parameter_count))):
         return by_f
     if isinstance(first := models[0], MixedModel) and len({model.rank for model in models}) > 1:

@@ -11,7 +11,7 @@ from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ...fits.estimated import DesignFit
 from ...inference.simultaneous import Adjustment, adjustment_named, bonferroni
-from ...inference.wald import limits_table, uncertainty_of
+from ...inference.wald import limits_table, uncertainty_of, warn_if_approximate
 from ...protocols import coverage_of
 from .limits import Parameters, bootstrap_limits, profile_limits
 from .model import MixedModel
@@ -54,6 +54,8 @@ def confidence_table(
             ends[:, variances] = profile_limits(parameters, variances, level, is_restricted=True)
         return ends[0, places], ends[1, places]
 
+    if method == "profile" or not (method or model.small_sample):
+        warn_if_approximate(model, model.few_groups)
     count = whole_number("n_boot", 500 if n_boot is None else n_boot, 2, 10**6)
     limits: dict[str | None, Any] = {
         "profile": functools.partial(profile_limits, parameters),

@@ -289,7 +289,9 @@ class MixedFit(DesignFit):
         if not uncertainty.is_normal:
             fixed.insert(4, "df", np.where(self.coef.isna(), np.nan, uncertainty.coefficient_df))
         if conf_int:
-            limits = np.column_stack(model.wald_limits(range(len(fixed)), proportion("conf_level", conf_level), uncertainty))
+            limits = np.column_stack(
+                model.wald_limits(range(len(fixed)), proportion("conf_level", conf_level), uncertainty)
+            )
             fixed[["conf_low", "conf_high"]] = np.exp(limits) if exponentiate else limits
         rows = [{"effect": "fixed", "group": None, **row} for row in fixed.to_dict("records")]
         for group, first, second, _, value in self.var_corr().to_frame().itertuples(index=False):

@@ -29,7 +29,7 @@ from ...structures.families import Family, family_of
 from ...structures.glm_responses import observed_means, trials_of, with_trials_as_weights
 from ...structures.responses import Counts
 from .model import MixedModel, Scaling
-from .solver.accuracy import misjudged_factor, separates
+from .solver.accuracy import LARGE_DEVIATION, misjudged_factor, separates
 from .solver.coupling import Coupling
 from .solver.laplace import LaplaceProblem
 from .solver.linear import LinearProblem
@@ -47,7 +47,7 @@ _LATENT_VARIANCES = {"logit": math.pi**2 / 3, "probit": 1.0, "cloglog": math.pi*
 class Setting:
     family: Family
     levels: tuple[str, ...] | None  # of a categorical response
-    points: int | None  # of the quadrature; None for `DEFAULT_POINTS` if the random terms allow, and else 1
+    points: int | None  # of the quadrature; None for enough if the random terms allow it, and else 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -91,6 +91,9 @@ class GeneralisedMixedModel(MixedModel):
             return misjudged_factor(problem, least.parameters)
 
         optimum = least_of(problem.searched(), start, random.roots, information, lambda at: misjudged(at) is not None)
+        if setting.points is None and points > 1 and abs(optimum.parameters[0]) > LARGE_DEVIATION:
+            problem = replace(problem, points=(points := MOST_POINTS))  # the integrands are far from normal
+            optimum = minimise(problem.searched(), optimum.parameters, random.roots)
         own, place = random.roots.count, misjudged(optimum)
         inaccuracy = "" if place is None else _inaccuracy(random.groupings[place].name, points)
         if inaccuracy and (call.arguments["small_sample"] or separates(problem, optimum.parameters)):
@@ -104,10 +107,9 @@ class GeneralisedMixedModel(MixedModel):
             predictor = scaling.predictor(optimum.parameters[own:], np.linalg.inv(spread @ spread.T))
         except np.linalg.LinAlgError:
             raise SearchError("The data do not determine the fixed effects. Use fewer terms.") from None
-        maximum = (
-            _saturated(counted, family, y, family.linkinv(mode.eta), mode.rows.deviances.sum()) - optimum.value / 2
-        )
-        return cls(call, frame, predictor, random, scaling, optimum, mode.effects(), maximum, setting, problem, inaccuracy)
+        saturated = _saturated(counted, family, y, family.linkinv(mode.eta), mode.rows.deviances.sum())
+        estimates = predictor, random, scaling, optimum, mode.effects(), saturated - optimum.value / 2
+        return cls(call, frame, *estimates, setting, problem, inaccuracy)
 
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(self.call, frame, design, self.setting)

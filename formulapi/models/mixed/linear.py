@@ -31,6 +31,7 @@ from .solver.search import Deviance, Minimum, minimise, steps_at
 from .terms import RandomPart
 
 _EXACT = "fit the response exactly, so there is no residual variance to estimate. Use fewer terms or more rows."
+_LOST = 1e-6  # a pivot over its column's length, below which too few digits are left
 _EMMEANS_ROWS = 3000  # above which R's emmeans gives z tests
 
 
@@ -74,6 +75,8 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
     ) -> Self:
         optimum = _least(problem)
         solved, unit = problem.solve(optimum.parameters), scaling.unit
+        if (solved.fixed_upper.diagonal() < _LOST * np.linalg.norm(solved.fixed_upper, axis=0)).any():
+            raise SearchError(f"Within rounding, the fixed and random effects {_EXACT}")
         criterion = optimum.value + 2 * problem.df * math.log(unit)
         if problem.is_restricted:  # which depends on the scale of the columns
             criterion += 2 * float(np.log(np.abs(scaling.basis.upper.diagonal()) / scaling.size).sum())

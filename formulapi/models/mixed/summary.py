@@ -116,7 +116,9 @@ def heading(model: MixedModel, uncertainty: Uncertainty | None = None) -> str:
         lines.append(f" Family: {model.family.family}  ( {model.family.link} )")
     else:
         method = "REML" if _is_restricted(model) else "maximum likelihood"
-        lines = [f"Linear mixed model fit by {method}" + (f". t-tests use {df_method(uncertainty)}" if uncertainty else "")]
+        lines = [
+            f"Linear mixed model fit by {method}" + (f". t-tests use {df_method(uncertainty)}" if uncertainty else "")
+        ]
     shown = model.call.shown
     names = (name for name in ("formula", "data", "weights", "offset", "subset") if name in shown)
     return "\n".join([*lines, *(f"{name.capitalize():>7}: {wrapped(shown[name])}" for name in names)])

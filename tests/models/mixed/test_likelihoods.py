@@ -10,7 +10,7 @@ from formulapi.models.mixed.solver.coupling import Coupling
 from formulapi.models.mixed.solver.effects import Grouped, Roots
 from formulapi.models.mixed.solver.laplace import LaplaceProblem
 from formulapi.models.mixed.solver.linear import LinearProblem
-from formulapi.models.mixed.solver.search import derivatives
+from formulapi.numerics.differences import central_differences
 from formulapi.numerics.irls.distributions import Binomial, Poisson
 from formulapi.numerics.irls.links import LINKS
 
@@ -52,7 +52,7 @@ def dense(factors):
 
 
 def assert_gradient(deviance, at):
-    expected = derivatives(lambda near: np.asarray(deviance(near)[0]), at)
+    expected = central_differences(lambda near: deviance(near)[0], at, np.full(len(at), 1e-5))
     np.testing.assert_allclose(deviance(at)[1], expected, rtol=1e-5, atol=1e-4)
 
 
@@ -92,8 +92,12 @@ def test_the_linear_model_is_generalised_least_squares(shape, is_restricted):
 @pytest.mark.parametrize(("shape", "points"), [*((shape, 1) for shape in SHAPES), ("scalar", 4)])
 def test_the_gradient_of_a_generalised_model_is_exact(shape, points, link):
     random, factors, roots, at, x = simulated(shape)
-    y, law = (random.poisson(2, ROWS), Poisson()) if link == "log" else (random.binomial(3, 0.4, ROWS) / 3, Binomial())
-    problem = LaplaceProblem(factors, Coupling(factors, 0), roots, x, y, np.full(ROWS, 3.0), 0.1, law, link, points)
+    y, distribution = (
+        (random.poisson(2, ROWS), Poisson()) if link == "log" else (random.binomial(3, 0.4, ROWS) / 3, Binomial())
+    )
+    problem = LaplaceProblem(
+        factors, Coupling(factors, 0), roots, x, y, np.full(ROWS, 3.0), 0.1, distribution, link, points
+    )
     assert_gradient(problem.searched(), np.append(at, [0.1, -0.2, 0.1]))
 
 

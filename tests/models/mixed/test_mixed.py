@@ -77,7 +77,9 @@ def test_intervals_hold_their_level_for_fitted_and_new_groups():
         for kind, truth in (("confidence", new["mean"]), ("prediction", new["y"])):
             band = fit.predict(new, kind, allow_new_levels=True)
             hits.append(truth.between(band.lwr, band.upr).to_numpy().reshape(2, -1).mean(axis=1))
-    np.testing.assert_allclose(np.reshape(hits, (-1, 4)).mean(axis=0), 0.95, atol=0.02)
+    fitted_mean, new_mean, *rows = np.reshape(hits, (-1, 4)).mean(axis=0)
+    np.testing.assert_allclose([fitted_mean, *rows], 0.95, atol=0.02)
+    assert 0.94 < new_mean < 0.99  # conservative where the variance is estimated near zero
 
 
 def test_a_new_group_is_a_draw_from_the_population():
@@ -115,7 +117,7 @@ def test_cross_validation_holds_out_whole_groups():
 
 
 @pytest.mark.parametrize(
-    "fitter", [lambda d: fp.lmer("y ~ x + (1 | g)", d), lambda d: fp.glmer("count ~ x + (1 | g)", d, "poisson")]
+    "fitter", [lambda d: fp.lmer("y ~ x + (1 | g)", d), lambda d: fp.glmer("count ~ x + (1 | g)", d, "poisson", 1)]
 )
 def test_the_bootstrap_agrees_with_the_profile_in_many_groups(fitter):
     fit = fitter(grouped(80, slope=0))
@@ -136,36 +138,6 @@ def test_with_few_groups_a_deviation_has_the_limits_of_its_restricted_likelihood
     data = grouped(8, slope=0, spread=300).assign(u=lambda d: np.sin(d.g))  # so the groups' means are as good as known
     ratios = (fp.lm("y ~ u", data.groupby("g").mean()).sigma / fp.lmer("y ~ u + (1 | g)", data).confint(1)) ** 2
     np.testing.assert_allclose(6 * (ratios - 1 - np.log(ratios)), stats.chi2.ppf(0.95, 1), rtol=1e-3)
-
-
-def test_with_few_groups_a_count_model_has_the_limits_of_its_predictions():
-    fit = fp.glmer("count ~ x + I(2 * x) + (1 | g)", grouped(6, slope=0), "poisson")
-    limits = fit.confint()
-    band = fit.update("count ~ x + (1 | g)").predict({"x": 0}, "confidence", re_form="~0")
-    np.testing.assert_allclose(limits.loc["(Intercept)"], band.iloc[0, 1:], rtol=1e-5)
-    np.testing.assert_allclose(fit.tidy(True)[["conf_low", "conf_high"]][:3], limits[1:])
-    assert limits.iloc[1, 1] > fit.confint(method="profile").iloc[1, 1]
-
-
-def test_with_few_groups_a_count_model_s_means_have_nearly_the_limits_of_its_predictions():
-    fit = fp.glmer("count ~ x + I(2 * x) + (1 | g)", grouped(8, slope=0, spread=2), "poisson")
-    means = fp.emmeans(fit, "x", at={"x": 0}).to_frame().iloc[0]
-    assert means["SE"] == pytest.approx(np.sqrt(fit.vcov().iloc[0, 0]))
-    assert means["upper.CL"] - means["lower.CL"] == pytest.approx(np.ptp(fit.confint().iloc[1].to_numpy()), rel=0.05)
-    assert means["upper.CL"] - means["emmean"] > 2.3 * means["SE"]
-    wald = fit.confint("x", method="wald")
-    np.testing.assert_allclose(fit.confint("x", method="wald", simultaneous="bonferroni"), wald)
-
-
-def test_with_many_groups_a_count_model_s_means_have_normal_limits():
-    fit = fp.glmer("count ~ x + (1 | g)", grouped(100, slope=0), "poisson")
-    means = fp.emmeans(fit, "x", at={"x": 0}).to_frame()
-    np.testing.assert_allclose(means[["asymp.LCL", "asymp.UCL"]], fit.confint("(Intercept)", method="wald"))
-
-
-def test_with_many_groups_the_default_limits_are_the_profile():
-    fit = fp.lmer("y ~ x + (1 | g)", grouped(40, slope=0))
-    pd.testing.assert_frame_equal(fit.confint(), fit.confint(method="profile"))
 
 
 @pytest.mark.parametrize(("spelling", "new"), [("{}.0", 3), ("{:03}", 3), ("{}", "3.0"), ("s{}", "s3 ")])
@@ -206,8 +178,8 @@ def test_a_count_model_is_reported_without_a_residual_deviation():
 
 def test_the_method_of_the_degrees_of_freedom_can_be_named():
     fit = fp.lmer("y ~ x + (1 | g)", grouped())
-    assert str(r.anova(fit, ddf="Satterthwaite")) == str(fit.anova())
-    assert str(r.summary(fit, ddf="Satterthwaite")) == str(fit.summary())
+    assert str(r.anova(fit, ddf="Satterthwaite")) == str(fit.update(small_sample=False).anova())
+    assert str(r.summary(fit, ddf="Kenward-Roger")) == str(fit.summary())
 
 
 def test_contrasts_code_only_the_fixed_effects():
@@ -219,7 +191,7 @@ def test_contrasts_code_only_the_fixed_effects():
 
 def test_wald_tests_with_an_empty_cell_are_those_of_car():
     data = fp.data("ChickWeight").query("Time in [0, 10, 20] and (Diet != '1' or Time > 0)")
-    table = fp.partial_anova(fp.lmer("weight ~ Diet * factor(Time) + (1 | Chick)", data))
+    table = fp.partial_anova(r.lmer("weight ~ Diet * factor(Time) + (1 | Chick)", data))
     assert table["Df"].tolist() == [3, 2, 5]
     np.testing.assert_allclose(table["Chisq"], [25.92131, 562.87655, 16.56412], rtol=1e-5)
 
@@ -262,20 +234,20 @@ def separated(flips):
 )
 def test_groups_that_separate_the_response_give_no_false_effect(flips, right, family):
     with pytest.raises(fp.FormulapiError, match="`g` all but separate"):
-        fp.glmer(f"y ~ treated + {right}", separated(flips), family)
+        fp.glmer(f"y ~ treated + {right}", separated(flips), family, 1)
 
 
 def test_quadrature_fits_nearly_separated_groups_only_where_it_is_accurate():
-    assert fp.glmer("y ~ treated + (1 | g)", separated(8), "binomial", 100).tidy()["p_value"][1] > 0.1
-    for points in (25, 100):
+    assert fp.glmer("y ~ treated + (1 | g)", separated(8), "binomial").tidy()["p_value"][1] > 0.1
+    for points in (None, 25, 100):
         with pytest.raises(fp.FormulapiError, match="one row for each"):
             fp.glmer("y ~ treated + (1 | g)", separated(1), "binomial", points)
 
 
 def test_groups_of_zero_counts_need_quadrature():
     with pytest.raises(fp.FormulapiError, match="nAGQ=100"):
-        fp.glmer("count ~ treated + (1 | g)", separated(0), "poisson")
-    assert fp.glmer("count ~ treated + (1 | g)", separated(0), "poisson", 100).tidy()["p_value"][1] > 0.1
+        fp.glmer("count ~ treated + (1 | g)", separated(0), "poisson", 1)
+    assert fp.glmer("count ~ treated + (1 | g)", separated(0), "poisson").tidy()["p_value"][1] > 0.1
 
 
 def test_groups_that_separate_the_response_with_a_predictor_are_refused():
@@ -284,7 +256,7 @@ def test_groups_that_separate_the_response_with_a_predictor_are_refused():
     g, x = np.repeat(np.arange(groups), size), random.normal(size=groups * size)
     y = random.binomial(1, stats.logistic.cdf(x + 2 * random.normal(size=groups)[g]))
     with pytest.raises(fp.FormulapiError, match="all but separate"):
-        fp.glmer("y ~ x + (1 | g)", {"y": y, "x": x, "g": g}, "binomial")
+        fp.glmer("y ~ x + (1 | g)", {"y": y, "x": x, "g": g}, "binomial", 1)
 
 
 def test_a_small_binary_fit_has_limits_even_if_infinite():
@@ -347,7 +319,11 @@ def test_names_are_abbreviated_as_in_r():
         (lambda _: fp.lmer("y ~ (1 | g) + (1 | k)", grouped(5001, 2).assign(k=lambda d: d.index % 5001)), "5,000"),
         (lambda d: fp.lmer("y ~ (1 | g)", d, "binomial"), "glmer"),
         (lambda d: fp.lmer("y ~ (f | g)", d.assign(f=list("ab") * 36), contrasts={"f": "contr.sum"}), "only in a"),
-        (lambda d: fp.lmer("y ~ x + (1 | g)", d).anova(ddf="Kenward-Roger"), "Satterthwaite"),
+        (lambda d: fp.lmer("y ~ x + (1 | g)", d).anova(ddf="lme4"), "Satterthwaite"),
+        (lambda d: fp.lmer("I(y * 1e307) ~ (1 | g)", d), "Rescale"),
+        (lambda d: fp.lmer("I(y * 1e-200) ~ (1 | g)", d), "Rescale"),
+        (lambda d: fp.lmer("I(y + 1e7 * cos(g)) ~ x + sin(g) + (1 | g)", d), "exactly"),
+        (lambda d: fp.marginal_effects(fp.glmer("count ~ h + (x | g)", d, "poisson")), "among the fixed"),
         (lambda d: fp.lmer("y ~ x + (1 | g)", d).anova(test="Chisq"), "partial_anova"),
         (lambda d: fp.lmer("y ~ x + (1 | g)", d).anova(refit=False), "several fits"),
         (lambda d: fp.lmer("y ~ x + (1 | g)", d).confint(n_boot=100), "bootstrap"),

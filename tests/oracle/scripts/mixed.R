@@ -6,7 +6,6 @@ r_only(for (name in c("lmerControl", "glmerControl")) local({
   if (name == "glmerControl") formals(tight)$tolPwrss <- 1e-13
   assignInNamespace(name, tight, "lme4")
 }))
-r_only(emm_options(lmer.df = "satterthwaite"))
 given(pupils, local({
   set.seed(3); n <- 400
   d <- data.frame(school = sample(LETTERS[1:14], n, TRUE), class = sample(3, n, TRUE), rater = sample(9, n, TRUE),
@@ -38,6 +37,24 @@ drop1(m)
 Anova(m)
 Anova(m, type = 3)
 python("emmeans(m, '~a').to_frame()[['emmean', 'SE', 'df']]", as.data.frame(emmeans(m, ~ a))[c("emmean", "SE", "df")])
+
+# Kenward and Roger's method, against pbkrtest
+r_only(means <- function(...) as.data.frame(emmeans(...))[c("emmean", "SE", "df")])
+python("means = lambda *given, **options: emmeans(*given, **options).to_frame()[['emmean', 'SE', 'df']]")
+means(m, ~ a, lmer.df = "satterthwaite")
+means(m, ~ a, lmer.df = "asymptotic")
+means(update(m, REML = FALSE), ~ a)
+few <- lmer(y ~ x + a * b + (x | school) + (1 | school:class), pupils, subset = rater < 4)
+summary(few, ddf = "Kenward-Roger")$coefficients
+anova(few, ddf = "Kenward-Roger")
+Anova(few, test.statistic = "F")
+python("summary(update(few, small_sample=True)).coefficients", summary(few, ddf = "Kenward-Roger")$coefficients)
+python("update(few, small_sample=True).anova(update(few, '. ~ . - a:b', small_sample=True)).to_frame().iloc[1, -3:].to_numpy()",
+       unname(unlist(pbkrtest::KRmodcomp(few, update(few, . ~ . - a:b))$stats[c("ddf", "Fstat", "p.value")])))
+singular <- lmer(z ~ x + a + (1 | rater) + (1 | b), pupils, subset = school < "E")
+summary(singular, ddf = "Kenward-Roger")$coefficients
+python("confint(m, 'beta_', method='Wald')", confint(m, "beta_", method = "Wald"))
+
 small <- lmer(y ~ x + (1 | school), pupils)
 anova(m, small)
 flat <- lm(y ~ x, pupils)

@@ -11,7 +11,7 @@ from .effects import Grouped
 from .laplace import LaplaceProblem, Mode
 
 _GRID = np.linspace(-4, 4, 321)  # its sinh is fine near the mode, and reaches far into the tails
-_LARGE_DEVIATION = 3  # on the scale of the link; smaller ones are not checked
+LARGE_DEVIATION = 3  # on the scale of the link; smaller ones are not checked
 _MOST_ERROR = 0.1  # in a level's log-likelihood, for one point. Beyond it, estimates are off by a third or more.
 _MOST_SHARE = 0.2  # of the levels
 
@@ -19,7 +19,7 @@ _MOST_SHARE = 0.2  # of the levels
 def misjudged_factor(problem: LaplaceProblem, parameters: Floats) -> int | None:
     """A factor whose integrals are overstated, along some axis of its effects with the other effects at their modes."""
     sizes = [np.linalg.norm(root, 2) for root in problem.roots.of(parameters)]
-    if max(sizes) <= _LARGE_DEVIATION:
+    if max(sizes) <= LARGE_DEVIATION:
         return None
     try:
         mode = problem.mode(parameters)
@@ -28,7 +28,7 @@ def misjudged_factor(problem: LaplaceProblem, parameters: Floats) -> int | None:
     rules = problem.rule, (np.sinh(_GRID), np.log(np.cosh(_GRID) * (_GRID[1] - _GRID[0]) / np.sqrt(2 * np.pi)))
     for place, (factor, root) in enumerate(zip(problem.factors, mode.system.roots, strict=True)):
         deviations, axes = np.linalg.eigh(root)
-        for axis in axes.T[np.abs(deviations) > _LARGE_DEVIATION]:
+        for axis in axes.T[np.abs(deviations) > LARGE_DEVIATION]:
             along = Grouped(factor.codes, factor.count, axis[None] @ root @ factor.columns)
             used, exact = (_log_integrals(problem, mode, along, axis @ mode.spherical[place], *rule) for rule in rules)
             if np.mean(used - exact > _MOST_ERROR / problem.points**0.5) > _MOST_SHARE:

@@ -73,6 +73,7 @@ def _steps(problem: LinearProblem, parameters: Floats) -> tuple[list[Floats], li
         found[places] = axes * sizes @ axes.T
         return found
 
+    length = math.sqrt(_STEP / (1 - _STEP))  # which makes the differences exact for balanced groups
     start = parameters + 1e-9 * max(np.abs(parameters).max(), 1) * roots.identity()
     solved, centre, moves = problem.solve(start), parameters, []
     for (factor, own), places in zip(roots.terms, roots.places(), strict=True):
@@ -82,7 +83,7 @@ def _steps(problem: LinearProblem, parameters: Floats) -> tuple[list[Floats], li
         centre = added(centre, places, math.sqrt(_RIDGE) * axes[own])
         for a, b in itertools.combinations_with_replacement(axes.T, 2):
             directions.append((factor, (a + b) / 2))
-            moves.append((places, math.sqrt(_STEP) * (a + b)[own] / 2))
+            moves.append((places, length * (a + b)[own] / 2))
     return [centre, *(added(centre, *move) for move in moves)], directions
 
 

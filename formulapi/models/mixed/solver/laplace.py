@@ -164,7 +164,9 @@ class LaplaceProblem:
             value, by_eta, by_root, by_mode, shares = self._quadrature(mode)
             through_weights *= shares[self.factors[0].codes]
         right = self._sums(roots, through_weights)
-        adjoint = self._by_observed_information(mode, right if by_mode is None else [right[0] + by_mode], -score_derivatives)
+        adjoint = self._by_observed_information(
+            mode, right if by_mode is None else [right[0] + by_mode], -score_derivatives
+        )
         through_weights += score_derivatives * self._random_part(roots, adjoint)
         by_root = [
             each + factor.sums(through_weights) @ u.T + own @ v.T
