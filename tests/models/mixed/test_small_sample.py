@@ -189,7 +189,7 @@ def test_rs_means_have_z_tests_above_3000_rows():
 def test_marginal_effects_average_over_correlated_random_slopes():
     data = grouped(30, 10, slope=1.5).assign(f=lambda d: np.where(d.h % 2, "b", "a"), hit=lambda d: d.y > 1)
     fit = fp.glmer("hit ~ x + f + (x | g)", data, "binomial")
-    nodes, masses = special.roots_hermitenorm(40)
+    masses = stats.norm.pdf(nodes := np.linspace(-6, 6, 81))
     effects = np.array(list(itertools.product(nodes, nodes))) @ np.linalg.cholesky(fit.var_corr()["g"]).T
 
     def mean(x, is_b):

@@ -39,8 +39,8 @@ Anova(m, type = 3)
 python("emmeans(m, '~a').to_frame()[['emmean', 'SE', 'df']]", as.data.frame(emmeans(m, ~ a))[c("emmean", "SE", "df")])
 
 # Kenward and Roger's method, against pbkrtest
-r_only(means <- function(...) as.data.frame(emmeans(...))[c("emmean", "SE", "df")])
-python("means = lambda *given, **options: emmeans(*given, **options).to_frame()[['emmean', 'SE', 'df']]")
+r_only(means <- function(...) unname(as.matrix(as.data.frame(emmeans(...))[c("emmean", "SE", "df")])))
+python("means = lambda *given, **options: emmeans(*given, **options).to_frame()[['emmean', 'SE', 'df']].to_numpy()")
 means(m, ~ a, lmer.df = "satterthwaite")
 means(m, ~ a, lmer.df = "asymptotic")
 means(update(m, REML = FALSE), ~ a)
