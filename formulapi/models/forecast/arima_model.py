@@ -104,7 +104,7 @@ class ArimaModel(ArmaMeanModel):
             bias = np.subtract(self.orders.constrained(self.maximum), [*self.orders.constrained(reml.arma), reml.mean])
             bias[-1] *= unit
             covariance += np.outer(bias, bias)
-            method = "REML (Cheang and Reinsel 2000) and Satterthwaite's df"
+            method = "mean squared errors about REML (Cheang and Reinsel 2000), and Satterthwaite's df"
         if reml.has_unit_root:
             method += ".\nREML finds a unit root, so the data do not bound the mean; consider differencing"
         return Uncertainty(reml.degrees_of_freedom(likelihood, unit), method, matrix=covariance)
