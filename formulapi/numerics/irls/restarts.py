@@ -16,7 +16,7 @@ from .distributions import Distribution
 from .links import LINKS, Link
 
 _SAMPLE_ROWS = 1500
-_MOST_ROUNDS, _PATIENCE = 20, 4
+_MOST_ROUNDS, _PATIENCE = 40, 12
 _MOST_STARTS, _FEWEST_STARTS = 48, 4
 _BUDGET = 5e5  # numbers in a stack of the starts' columns
 _MOST_STEPS = 60
