@@ -128,8 +128,8 @@ class SeriesFit(CoefficientFit):
         wants_interval = interval not in (None, "none")
         kind = choose("interval", interval, ["prediction"]) if wants_interval else "prediction"
         coverage = coverage_of(kind, level, side)
-        if not wants_interval and (coverage.level, coverage.side) != (0.95, "both"):
-            raise FormulapiError('`level` and `side` have no effect without interval="prediction". Ask for that.')
+        if not wants_interval and coverage.side != "both":
+            raise FormulapiError('`side` has no effect without interval="prediction". Ask for that.')
         if method not in (None, "theory"):
             raise FormulapiError(
                 f'A forecast has no method {method!r}. Its one valid interval is interval="prediction" from '
