@@ -14,7 +14,7 @@ import formulapi as fp
 def ours(formula, data, kind):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", fp.FormulapiWarning)
-        return fp.lmer(formula, data, kind == "REML") if kind in ("REML", "ML") else fp.glmer(formula, data, kind)
+        return fp.lmer(formula, data, kind == "REML") if kind in ("REML", "ML") else fp.glmer(formula, data, kind, 1)
 
 
 def lme4(jobs, seconds=0):

@@ -31,7 +31,7 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Parameters:
-    """Those that users read, in lme4's order, as functions of those that the likelihood is written in."""
+    """The reported parameters, in lme4's order, as functions of the likelihood's own."""
 
     model: MixedModel
 
@@ -58,7 +58,7 @@ class Parameters:
         return [*names, *residual, *self.model.design.column_names]
 
     def value(self, place: int, at: Floats) -> float:
-        """For a standard deviation its square, which is smooth at zero."""
+        """A parameter's value; for a standard deviation its square, which is smooth at zero."""
         model = self.model
         variance = (model.scaling.unit * np.exp(at[-1])) ** 2 if model.has_residual_variance else 1.0
         if place >= self.variance_count:
@@ -78,7 +78,7 @@ class Parameters:
         return place < len(self.spreads) and self.spreads[place].first != self.spreads[place].second
 
     def reported(self, places: Sequence[int], values: Floats) -> Floats:
-        """From `value`'s, with a column for each place."""
+        """The parameters as reported, from a column of `value` for each place."""
         is_square = [place < self.variance_count and not self.is_correlation(place) for place in places]
         return np.where(is_square, np.sqrt(np.abs(values)), values)
 
@@ -86,7 +86,7 @@ class Parameters:
 def profile_limits(
     parameters: Parameters, places: list[int], level: float, is_restricted: bool = False
 ) -> tuple[Floats, Floats]:
-    """As in lme4 they are by maximum likelihood even after REML, unless `is_restricted`."""
+    """Profile limits. As in lme4 they are by maximum likelihood even after REML, unless `is_restricted`."""
     model, known = parameters.model, dict[tuple[int, int], float]()
     rise = float(special.ndtri((1 - level) / 2)) ** 2
     region = ProfileRegion(*model.likelihood(is_restricted), rise, model.random.roots.count, model.farthest_roots)

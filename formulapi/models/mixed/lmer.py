@@ -35,7 +35,7 @@ def lmer(
     small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> MixedFit:
-    """Fit a linear mixed model, as lme4 does, with the tests of lmerTest.
+    """Fit a linear mixed model, with lme4's formulas and estimates.
 
     Parameters
     ----------
@@ -47,6 +47,9 @@ def lmer(
         Whether to maximise the restricted likelihood, or the full one.
     weights : str or array, optional
         Known divisors of the residual variance.
+    small_sample : bool
+        Whether all tests and intervals use Kenward and Roger's method, and AIC the full likelihood. Otherwise they
+        are R's: lmerTest's Satterthwaite tests, lme4's profile limits, car's chi-squared tests and the AIC of REML.
     subset, na_action, offset, contrasts, env
         As for `lm`. The contrasts code only the fixed effects.
 
@@ -98,9 +101,12 @@ def glmer(
         As for `lmer`. The response takes the forms that it has in `glm`.
     family : Family or str
         `binomial` or `poisson`, with any of their links.
-    nAGQ : int
-        The points of adaptive Gauss-Hermite quadrature. 1 is Laplace's approximation. More are more exact, most of
-        all for small groups of binary rows, and need a single random term of one column.
+    nAGQ : int, optional
+        The points of adaptive Gauss-Hermite quadrature, which needs a single random term of one column. 1 is Laplace's
+        approximation. With `small_sample` the default is quadrature wherever the random terms allow it; without, 1.
+    small_sample : bool
+        Whether tests and intervals use Cox and Reid's adjusted likelihood, the counterpart of REML, with
+        Satterthwaite's degrees of freedom. Otherwise they are lme4's z tests and profile limits.
     subset, weights, na_action, offset, contrasts, env
         As for `glm`.
 

@@ -45,13 +45,6 @@ class VarianceComponents(_Tables):
     ----------
     sigma : float or None
         The residual standard deviation of a linear model.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).var_corr()["Seed"].round(2)
-                 (Intercept)
-    (Intercept)         0.77
     """
 
     _tables: Mapping[str, pd.DataFrame]
@@ -118,14 +111,7 @@ def variance_components(model: MixedModel) -> VarianceComponents:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GroupTables(_Tables):
-    """For each grouping factor, a table with a row for each group.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).group_coef()["Seed"].shape
-    (14, 2)
-    """
+    """For each grouping factor, a table with a row for each group."""
 
     _tables: Mapping[str, pd.DataFrame]
 
@@ -141,15 +127,6 @@ class RandomEffects(GroupTables):
     ----------
     variances : GroupTables
         Their conditional variances, which take the fixed effects and the variance components as known.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> effects = fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).ranef()
-    >>> effects.to_frame().head(2).round(2)
-      grpvar         term  grp  condval  condsd
-    0   Seed  (Intercept)  329    -0.76     0.7
-    1   Seed  (Intercept)  327    -0.65     0.7
     """
 
     variances: GroupTables
@@ -190,7 +167,7 @@ class RandomEffects(GroupTables):
 
 
 def _by_group(model: MixedModel, values: Sequence[Floats]) -> dict[str, pd.DataFrame]:
-    """From levels × effects for each term."""
+    """A table for each factor, from levels × effects for each term."""
     terms, found = model.random.in_order(), {}
     for grouping in dict.fromkeys(term.grouping for term in terms):
         own = [place for place, term in enumerate(terms) if term.grouping is grouping]
@@ -204,7 +181,7 @@ def random_effects(model: MixedModel) -> RandomEffects:
 
 
 def group_coefficients(model: MixedModel) -> GroupTables:
-    """As in lme4, effects that have no fixed part come first."""
+    """Each group's coefficients. As in lme4, effects that have no fixed part come first."""
     modes, fixed, found = _by_group(model, model.modes()), model.coef.dropna(), {}
     lone = list(dict.fromkeys(name for table in modes.values() for name in table.columns if name not in fixed.index))
     names = [*lone, *fixed.index]

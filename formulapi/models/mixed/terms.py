@@ -37,7 +37,7 @@ def design_of(terms: Sequence[CodedTerm], levels: Mapping[str, tuple[str, ...]])
 
 
 def groupings_in(special: Special) -> list[tuple[str, ...]]:
-    """The variables of each. As in lme4, `a / b` is `b:a` and then `a`."""
+    """The variables of each grouping. As in lme4, `a / b` is `b:a` and then `a`."""
     assert isinstance(special.node, Chain)
     if not special.groups.terms or special.terms.offsets or special.groups.offsets:
         raise FormulapiError(
@@ -88,7 +88,7 @@ class RandomTerm:
 
     @property
     def to_original(self) -> Floats:
-        """It turns the solver's effects into those of R's columns."""
+        """The matrix that turns the solver's effects into those of R's columns."""
         return self.design.shifts.original_coefficients(self.whitener)
 
     @property
@@ -111,7 +111,7 @@ class RandomPart:
 
     @classmethod
     def of(cls, formula: Formula, design: Design, frame: Frame, weights: Floats | None) -> tuple[Self, list[Grouped]]:
-        """With the frame's part of Z. `weights` are those by which the columns are made of one size."""
+        """The random terms, and the frame's part of Z. The columns are made of one size under `weights`."""
         written = list(_written_terms(formula, design))
         learned = {each: Grouping.learned(each, frame) for each in dict.fromkeys(each for each, _ in written)}
         terms = [RandomTerm.of(learned[variables][0], part, frame, weights) for variables, part in written]
@@ -132,7 +132,7 @@ class RandomPart:
 
     @property
     def groupings(self) -> list[Grouping]:
-        """One for each of the solver's factors."""
+        """The grouping of each of the solver's factors."""
         return list(dict.fromkeys(term.grouping for term in self.terms))
 
     def codes(self, frame: Frame, included: Collection[int], allows_new: bool) -> list[Integers]:

@@ -29,7 +29,7 @@ def indicators(labels):
 
 
 def dense_errors(x, parts, variances):
-    """Phi, the GLS weights, the REML projection and the inverse expected information, for V = sum(variances * parts)."""
+    """Phi, the GLS weights, the REML projection and the expected information, for V = sum(variances * parts)."""
     precision = np.linalg.inv(np.tensordot(variances, parts, 1))
     phi = np.linalg.inv(x.T @ precision @ x)
     projection = precision - (weights := precision @ x @ phi) @ x.T @ precision

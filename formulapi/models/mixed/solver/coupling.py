@@ -65,7 +65,7 @@ class Coupling:
         return sum(map(len, met)) > wanted and sum(len(np.bincount(at).nonzero()[0]) for at in met) > wanted
 
     def matrix(self, row: Floats) -> Any:
-        """That of one effect."""
+        """The levels × columns matrix of one effect."""
         if self.columns is None:
             return row.reshape(self.levels, self.width)
         from scipy import sparse

@@ -90,9 +90,9 @@ class Roots:
         """For each term, the parameter in each entry of its root."""
         return [self._places[factor][own, own] for factor, own in self.terms]
 
-    def gathered(self, slopes: Sequence[Floats]) -> Floats:
+    def gathered(self, by_root: Sequence[Floats]) -> Floats:
         """The gradient, from the derivatives by each entry of each factor's root."""
-        return np.bincount(self._flat, np.concatenate([each.ravel() for each in slopes]))[1:].astype(float)
+        return np.bincount(self._flat, np.concatenate([each.ravel() for each in by_root]))[1:].astype(float)
 
     def identity(self) -> Floats:
         parameters = np.zeros(self.count)
@@ -101,7 +101,7 @@ class Roots:
         return parameters
 
     def positive(self, parameters: Floats, negligible: float = 0.0) -> Floats:
-        """The same covariances by roots with no negative eigenvalue. Those up to `negligible` become zero."""
+        """Equivalent roots with no negative eigenvalue. Eigenvalues up to `negligible` become zero."""
         found = parameters.copy()
         for places in self.places():
             sizes, axes = np.linalg.eigh(parameters[places])

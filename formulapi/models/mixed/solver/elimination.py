@@ -51,7 +51,7 @@ class Elimination:
 
     @cached_property
     def with_dense(self) -> Floats:
-        """The same products with the dense columns."""
+        """The factor's products with the dense columns, in the metric of its own covariance."""
         return self.coupling.mixed(stacks.transposed(self._own), self._between)
 
     @cached_property
@@ -82,7 +82,7 @@ class Elimination:
         return 2 * found @ self.root
 
     def covariances(self, later: Blocks) -> Blocks:
-        """From the later coefficients' covariance, that of them and this factor's effects."""
+        """The joint covariance of this factor's effects and the later coefficients, from that of the latter."""
         coupling, variance = self.coupling, self.root @ self.root
         gains = variance @ self.with_dense
         with_dense = -coupling.sampled(gains, later.dense)

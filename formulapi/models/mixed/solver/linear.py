@@ -77,7 +77,7 @@ class LinearProblem:
         return self.count - self.rank * self.is_restricted
 
     def solve(self, parameters: Floats, fixed: Floats | None = None) -> Solved:
-        """With the best fixed effects, or the given ones."""
+        """The penalised least squares fit, with the best fixed effects or the given ones."""
         system = System(self.products, self.roots.of(parameters))
         held = np.ones(1) if fixed is None else np.append(-fixed, 1)
         upper, free = system.upper, len(system.upper) - len(held)
@@ -85,7 +85,7 @@ class LinearProblem:
         return Solved(system, np.concatenate([-solved, held]), float(np.square(upper[free:, free:] @ held).sum()))
 
     def deviance(self, parameters: Floats) -> tuple[float, Floats]:
-        """At the best fixed effects and residual variance."""
+        """The profiled deviance (Bates, Mächler, Bolker and Walker 2015), with its gradient."""
         try:
             solved = self.solve(parameters)
         except np.linalg.LinAlgError:
@@ -93,7 +93,7 @@ class LinearProblem:
         return self._at(solved, solved.squares / self.df)
 
     def full_deviance(self, parameters: Floats) -> tuple[float, Floats]:
-        """In the roots' parameters, the fixed effects and the log of the residual standard deviation."""
+        """The deviance in the roots' parameters, the fixed effects and the log residual standard deviation."""
         own, variance = self.roots.count, float(np.exp(2 * np.clip(parameters[-1], -100, 100)))
         try:
             solved = self.solve(parameters[:own], parameters[own:-1])
@@ -136,7 +136,7 @@ class LinearProblem:
         return at
 
     def covariance(self, parameters: Floats) -> Floats:
-        """That of the fixed effects."""
+        """The covariance of the fixed effects."""
         solved = self.solve(parameters)
         root = np.linalg.inv(solved.fixed_upper)
         return root @ root.T * solved.squares / self.df

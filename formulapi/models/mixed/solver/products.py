@@ -35,7 +35,7 @@ class Blocks(NamedTuple):
 
 
 def outer_products(coupling: Coupling, outer: Floats, between: Floats) -> tuple[Floats, Floats]:
-    """In each level's few rows, those of the outer factors' columns with themselves and with the dense columns."""
+    """Each level's products of the outer factors' columns with themselves and with the dense columns."""
     return stacks.product(stacks.transposed(outer), outer), coupling.mixed(stacks.transposed(outer), between)
 
 
@@ -80,8 +80,8 @@ class Products:
         found = cls.reducing(coupling, Blocks(np.array([weighted.sums(each) for each in columns]), coupled, dense))
         if len(extra) and (within := found.within.dense)[-1, -1] < _CANCELLED * dense[-1, -1]:
             inverse = stacks.inverse(stacks.transposed(found.reduced))
-            slopes = np.einsum("bam,bmc->cam", inverse, found.between[:, coupling.full])
-            direct = _cross_product(crossed, coupling, weights, extra - [first.times(each) for each in slopes])
+            coefficients = np.einsum("bam,bmc->cam", inverse, found.between[:, coupling.full])
+            direct = _cross_product(crossed, coupling, weights, extra - [first.times(each) for each in coefficients])
             within[rest:], within[:, rest:] = direct[rest:], direct[:, rest:]
         return found
 

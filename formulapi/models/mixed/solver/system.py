@@ -43,7 +43,7 @@ class System:
         self.log_determinant += sum(each.log_determinant for each in self._steps)
 
     def scaled(self, rows: Floats) -> Floats:
-        """With the rows of the rest multiplied by their roots."""
+        """The matrix, with the crossed effects' rows multiplied by their roots."""
         found = np.array(rows, order="C")
         for root, span in self._crossed:
             if len(root) == 1:
@@ -54,7 +54,7 @@ class System:
         return found
 
     def inverse(self, size: int) -> Floats:
-        """That of the dense system's first `size` columns, with zeros for the others."""
+        """The inverse of the dense system's first `size` columns, with zeros for the others."""
         found = np.zeros(self.upper.shape)
         if size:
             triangle = lapack.dpotri(self.upper[:size, :size])[0]
@@ -67,7 +67,7 @@ class System:
         return self.inverse(self.coupling.rest)
 
     def _covariances(self, weighting: Floats, innermost: int = 0) -> list[Blocks]:
-        """For each nested factor from the `innermost` out, and last for the dense columns, which have `weighting`."""
+        """The covariance blocks of each nested factor from the `innermost` out, and last the dense `weighting`."""
         found = [Blocks.of_dense(self.scaled(self.scaled(weighting).T))]
         for step in self._steps[innermost:][::-1]:
             found.insert(0, step.covariances(found[0]))
@@ -119,7 +119,7 @@ class System:
         return self.spherical(-dense, starts) if len(right) > 1 else starts
 
     def conditional_covariances(self) -> list[Floats]:
-        """For each factor, those of each level's effects, given the extra columns' coefficients."""
+        """The covariance of each level's effects, by factor, given the extra columns' coefficients."""
         *blocks, last = self._covariances(self.rest_inverse)
         found = [each.nested[: len(root), : len(root)] for each, root in zip(blocks, self.roots, strict=False)]
         places = [each.astype(int) for each in self._split(np.arange(len(last.dense), dtype=float))]
@@ -141,7 +141,7 @@ class System:
         return found
 
     def error_variances(self, factors: Sequence[Grouped], fixed: Floats) -> Floats:
-        """Those of predictions for any rows, from the errors in all effects together. The response's column is last."""
+        """The variances of any rows' prediction errors (Henderson 1975). The response's column is last."""
         found, sources = self._nested_variances(factors)
         size, batch = self.coupling.width - 1, max(1, BATCH_NUMBERS // self.coupling.width)
         for start in range(0, len(found) if size else 0, batch):
