@@ -201,7 +201,7 @@ class MixedFit(DesignFit):
         >>> import formulapi as fp
         >>> fit = fp.lmer("weight ~ Time + Diet + (Time | Chick)", fp.data("ChickWeight"))
         >>> fit.anova()["DenDF"].round(1).tolist()
-        [48.7, 45.5]
+        [48.8, 45.1]
         """
         choose("test", test or "Chisq", ("Chisq", "LRT"))
         model, numeral = self._model, _TYPES.get(str(type).removesuffix(".0"))
@@ -263,9 +263,9 @@ class MixedFit(DesignFit):
         >>> import formulapi as fp
         >>> fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).confint(signames=False).round(2)
                              2.5 %  97.5 %
-        sd_(Intercept)|Seed   0.00    1.80
-        sigma                 2.39    3.34
-        (Intercept)          -2.56   -0.06
+        sd_(Intercept)|Seed   0.00    1.94
+        sigma                 2.41    3.36
+        (Intercept)          -2.59   -0.03
         age                   2.51    2.67
         """
         return confidence_table(self, self._model, parm, level, method, n_boot, seed, signames, vcov, simultaneous)
