@@ -219,7 +219,7 @@ class GeneralisedMixedModel(MixedModel):
     def _joint_root(self) -> Floats:
         """A lower triangular root of the covariance of the solver's fixed effects and then the roots' parameters."""
         spread = self.likelihood(bool(self.small_sample))[1].spread()
-        return np.linalg.qr(np.roll(spread, self.rank, axis=0).T, "r").T
+        return np.linalg.qr(np.roll(spread, self.rank, axis=0).T)[1].T
 
     def estimate_uncertainty(self) -> Uncertainty:
         basis = self.scaling.basis

@@ -97,7 +97,7 @@ def _traces(solved: Solved, directions: Sequence[Direction], rank: int) -> Float
 def _group_scores(solved: Solved, whitener: Floats, shapes: Sequence[tuple[int, ...]]) -> list[Floats]:
     """Each factor's part of Z' V^-1 X Phi `whitener.T`, as fixed columns × levels × effects."""
     system, rest = solved.system, solved.system.coupling.rest
-    found = [np.empty((len(whitener), *shape[::-1])) for shape in shapes]
+    found: list[Floats] = [np.empty((len(whitener), *shape[::-1])) for shape in shapes]
     inverses = [np.linalg.inv(root) for root in system.roots]
     for place, row in enumerate(whitener):
         combination = np.append(lapack.dpotrs(system.upper[:-1, :-1], np.append(np.zeros(rest), row))[0], 0)
