@@ -144,10 +144,8 @@ class AnovaTable(StatisticsTable):
 
     def tidy(self) -> pd.DataFrame:
         """The table as plain data, with the snake_case names of R's broom."""
-        names = [
-            "p_value" if re.match(r"Pr?\(", name) else _TIDY_ANOVA_HEADERS.get(name, name.lower())
-            for name in self.columns
-        ]
+        headers = _TIDY_ANOVA_HEADERS | ({"Chisq": "chisq"} if "F" in self.columns else {})  # the p-value is F's
+        names = ["p_value" if re.match(r"Pr?\(", name) else headers.get(name, name.lower()) for name in self.columns]
         return self.to_frame().set_axis(names, axis=1).rename_axis("term").reset_index()
 
     def _parts(self) -> list[Part]:

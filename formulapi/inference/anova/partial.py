@@ -190,4 +190,6 @@ def _wald_tests(
         return {"Df": dfs, "Chisq": values, "Pr(>Chisq)": list(map(chi_squared_tail, values, dfs))}
     if {test.denominator_df for test in tests} <= {model.df_residual}:
         return _f_columns([test.statistic for test in tests], dfs, model.df_residual, "F")
+    if "Chisq" in model.anova_tests:  # as in car's table, but the p-value is that of F
+        return {"Chisq": values, **f_columns(tests, "F")}
     return f_columns(tests, "F")

@@ -146,13 +146,16 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
         return self.restricted.linear, self.restricted.parameters, self.restricted.sigma
 
     def estimate_uncertainty(self) -> Uncertainty:
-        return self.uncertainty_by_df_method("kenward-roger" if self.small_sample else "satterthwaite")
+        return self.uncertainty_by_df_method("satterthwaite")
 
     def uncertainty_by_df_method(self, name: str) -> Uncertainty:
         if name == "kenward-roger":
             return self._kenward_roger()
-        df = self._satterthwaite() if name == "satterthwaite" else _Asymptotic(math.inf)
-        return self.uncertainty_from(self.factorization.root * self.sigma, df)
+        source = self.restricted if self.small_sample else self
+        df = source._satterthwaite() if name == "satterthwaite" else _Asymptotic(math.inf)
+        return self.uncertainty_from(
+            source.factorization.root * source.sigma, df, "the REML variances" * (source is not self)
+        )
 
     def _kenward_roger(self) -> Uncertainty:
         errors, basis = self.variance_errors, self.scaling.basis

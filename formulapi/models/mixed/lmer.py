@@ -48,7 +48,7 @@ def lmer(
     weights : str or array, optional
         Known divisors of the residual variance.
     small_sample : bool
-        Whether all tests and intervals use Kenward and Roger's method, and AIC the full likelihood. Otherwise they
+        Whether all tests and intervals use Satterthwaite's df by REML, and AIC the full likelihood. Otherwise they
         are R's: lmerTest's Satterthwaite tests, lme4's profile limits, car's chi-squared tests and the AIC of REML.
     subset, na_action, offset, contrasts, env
         As for `lm`. The contrasts code only the fixed effects.

@@ -178,8 +178,8 @@ def test_a_count_model_is_reported_without_a_residual_deviation():
 
 def test_the_method_of_the_degrees_of_freedom_can_be_named():
     fit = fp.lmer("y ~ x + (1 | g)", grouped())
-    assert str(r.anova(fit, ddf="Satterthwaite")) == str(fit.update(small_sample=False).anova())
-    assert str(r.summary(fit, ddf="Kenward-Roger")) == str(fit.summary())
+    assert str(r.anova(fit, ddf="Satterthwaite")) == str(fit.anova())
+    assert "Kenward-Roger's method" in str(r.summary(fit, ddf="Kenward-Roger"))
 
 
 def test_contrasts_code_only_the_fixed_effects():

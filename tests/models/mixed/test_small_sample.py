@@ -63,8 +63,10 @@ def test_a_nested_fit_with_messy_labels_and_units_has_the_dense_kenward_roger_ta
     adjusted = phi + 2 * np.einsum("ij,iap,jaq->pq", np.linalg.inv(information), moved, projection @ moved)
     df = satterthwaite(phi.diagonal(), np.einsum("ap,iap->ip", weights, moved), information)
     np.testing.assert_allclose(fit.coef / unit, y @ weights, rtol=1e-7)
-    np.testing.assert_allclose(fit.vcov() / unit**2, adjusted, rtol=1e-5, atol=1e-8)
-    np.testing.assert_allclose(fit.summary().coefficients["df"], df, rtol=1e-4)
+    np.testing.assert_allclose(fit.vcov() / unit**2, phi, rtol=1e-5, atol=1e-8)
+    summary = fit.summary(ddf="Kenward-Roger")
+    np.testing.assert_allclose(summary.vcov / unit**2, adjusted, rtol=1e-5, atol=1e-8)
+    np.testing.assert_allclose(summary.coefficients["df"], df, rtol=1e-4)
 
 
 @pytest.mark.parametrize("kind", ["confidence", "prediction"])
