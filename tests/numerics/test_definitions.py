@@ -9,6 +9,8 @@ from scipy import stats
 import formulapi as fp
 from formulapi.numerics import powers
 from formulapi.numerics.irls import distributions
+from formulapi.numerics.irls.links import LINKS
+from formulapi.numerics.irls.separation import _widest_direction
 from formulapi.numerics.largest_t import LargestT
 from formulapi.numerics.level_sets import crossings, search_grid
 from formulapi.numerics.lowess import lowess
@@ -81,3 +83,22 @@ def test_an_ill_conditioned_weighted_fit_has_the_digits_of_rational_arithmetic()
     xx, xz, zz, xy, zy = (sum(w * each) for each in (x * x, x * z, z * z, x * y, z * y))
     expected = [float(each / (xx * zz - xz**2)) for each in (zz * xy - xz * zy, xx * zy - xz * xy)]
     np.testing.assert_allclose(fit.coef, expected, rtol=1e-13)
+
+
+def test_only_the_level_without_counts_runs_away_under_the_inverse_link():
+    data = {"g": list("aaabbbccc"), "y": [1, 2, 3, 4, 4, 7, 0, 0, 0]}
+    with pytest.warns(fp.FormulapiWarning):
+        fit = fp.glm("y ~ 0 + g", fp.poisson("inverse"), data)
+    np.testing.assert_allclose(fit.coef, [1 / 2, 1 / 5, np.inf], rtol=1e-5)
+
+
+def test_rows_that_pull_opposite_ways_are_not_separated():
+    direction, separated = _widest_direction(np.array([[1, 0], [0, 1], [0, -1.0]]))
+    assert separated.tolist() == [True, False, False]
+    assert direction == pytest.approx([1, 0], abs=1e-8)
+
+
+@pytest.mark.parametrize("name", ["logit", "probit", "cloglog"])
+def test_a_probability_stays_a_machine_epsilon_inside_its_range(name):
+    epsilon = np.finfo(float).eps
+    assert LINKS[name].inverse(np.array([-100.0, 100])).tolist() == [epsilon, 1 - epsilon]
