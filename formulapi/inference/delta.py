@@ -38,6 +38,7 @@ class DeltaEstimates(StatisticsTable):
     _labels: Sequence[str]
     _columns: Columns
     _covariance: Floats
+    _method_note: Sequence[str] = ()
 
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
@@ -54,7 +55,8 @@ class DeltaEstimates(StatisticsTable):
 
     def _parts(self) -> list[Part]:
         headers = [name for name in self._columns if not name.startswith("Pr(")]
-        return statistics_table(self._labels, self._columns, 5, estimates=headers[:-1], statistics=headers[-1:])
+        table = statistics_table(self._labels, self._columns, 5, estimates=headers[:-1], statistics=headers[-1:])
+        return [*table, *self._method_note]
 
 
 def delta_method(
@@ -127,7 +129,7 @@ def delta_method(
             raise FormulapiError("`rhs` must be one finite number, or one for each expression.")
         test = list(wald_columns(estimates - null, errors, degrees).items())[2:]
         columns |= {"Hypothesis": np.resize(null, len(nodes)).tolist(), **dict(test)}
-    return DeltaEstimates(list(nodes), columns, product)
+    return DeltaEstimates(list(nodes), columns, product, uncertainty.note_unless_given)
 
 
 def _renamed(given: Any, count: int) -> list[str]:

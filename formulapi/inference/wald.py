@@ -14,6 +14,7 @@ from .._support.caller import warn
 from .._support.errors import FormulapiError, listing
 from .._support.pandas_objects import named_table
 from ..protocols import Estimated, Fitted, RFunctions, Uncertainty, model_of
+from ..protocols.uncertainty import GIVEN_MATRIX
 from ..report.numbers import Cell, percent_labels
 from .covariance.robust import HC_TYPES, HcType, clustered_uncertainty, vcov_hc
 
@@ -92,7 +93,7 @@ def uncertainty_of(fit: Fitted, vcov: Any = None, functions: RFunctions | None =
     given = vcov_hc(fit, _hc_type(vcov)) if isinstance(vcov, str) else vcov(fit, **options) if callable(vcov) else vcov
     kind = given.attrs.get("kind") if isinstance(given, pd.DataFrame) else None
     df = model.df_of_given_covariance or own().df
-    return Uncertainty(df, "the given covariance matrix", matrix=_full_covariance(model.coef, given), kind=kind)
+    return Uncertainty(df, GIVEN_MATRIX, matrix=_full_covariance(model.coef, given), kind=kind)
 
 
 def warn_if_approximate(model: Estimated, reason: str = "") -> None:

@@ -14,6 +14,8 @@ from ..numerics.linear.aliasing import column_norms
 from ..numerics.linear.shifts import Shifts
 from ..numerics.linear.triangle import triangle_of
 
+GIVEN_MATRIX = "the given covariance matrix"
+
 
 class FTest(NamedTuple):
     statistic: float
@@ -110,6 +112,11 @@ class Uncertainty:
     def note(self) -> list[str]:
         """The line, if any, by which a printout names the method."""
         return [f"Standard errors and tests use {self.method}."] if self.method else []
+
+    @property
+    def note_unless_given(self) -> list[str]:
+        """The `note`, for a table in which R says nothing of a user's matrix."""
+        return [] if self.method == GIVEN_MATRIX and not self.df.name else self.note
 
     def covariance_of(self, rows: Floats) -> Floats:
         involved = rows.any(axis=0)

@@ -150,7 +150,7 @@ def coef_test(fit: Any, vcov: Any = None, *, df: float | None = None, **options:
         list(compress(coefficients.index.tolist(), shown)),
         columns,
         dfs,
-        uncertainty.note * (vcov is None or uncertainty.df.name != ""),
+        uncertainty.note_unless_given,
     )
 
 

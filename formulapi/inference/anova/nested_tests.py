@@ -47,7 +47,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chis
     chosen = choose("test", test or ("F" if is_f else "Chisq"), ("F", "Chisq"))
     if len(fits) > 2 and is_matrix(vcov):
         raise FormulapiError("For more than two fits, `vcov` must be a function such as vcov_hc, or a name.")
-    results = []
+    results, notes = [], list[str]()
     for before, following in zip(models, fits[1:], strict=False):
         smaller, larger = sorted(comparable(before, [following]), key=lambda model: model.rank)
         names, inner = larger.coef.index, _estimated_names(smaller)
@@ -59,11 +59,12 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chis
             )
         restrictions = Restrictions(np.eye(len(names))[tested], np.zeros(tested.sum()))
         uncertainty = uncertainty_of(fits[models.index(larger)], vcov, "wald")
+        notes += [line for line in uncertainty.note_unless_given if line not in notes]
         statistic = restricted_distance(larger, restrictions, uncertainty)
         results.append((statistic, f_test_of(larger, uncertainty, restrictions.matrix, statistic)))
     dfs = [model.df_residual for model in models]
     columns: Columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(chosen, results)}
-    return numbered_table(f"Wald test\n\n{model_list(models)}", columns)
+    return numbered_table("\n".join([f"Wald test\n\n{model_list(models)}", *notes]), columns)
 
 
 def lr_test(fit: Any, *others: Any) -> AnovaTable:

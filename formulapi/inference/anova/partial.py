@@ -107,7 +107,7 @@ def partial_anova(
     elif is_wald:
         uncertainty = uncertainty_of(mod, vcov, "wald")
         columns = _wald_tests(model, hypotheses, uncertainty, statistic)
-        heading += "".join(f"\n{line}" for line in uncertainty.note if vcov is None or uncertainty.df.name)
+        heading += "".join(f"\n{line}" for line in uncertainty.note_unless_given)
     else:
         columns = _comparisons(model_of(mod, TermSubsets, "partial_anova"), hypotheses, statistic)
         heading += "\nError estimate based on Pearson residuals \n" * (statistic == "F" and not is_exact)

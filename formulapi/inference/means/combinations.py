@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 from ..._support.arrays import Flags, Floats, Integers
 from ..._support.errors import FormulapiError
 from ...numerics.degrees_of_freedom import FixedDf
-from ...protocols import Capability, LinearBasis, Stratified, model_of
+from ...protocols import Capability, LinearBasis, RFunctions, Stratified, model_of
 from ...protocols.uncertainty import wald_statistic
 from ..wald import uncertainty_of
 
@@ -33,7 +33,7 @@ class Basis:
     model: LinearBasis
 
     @classmethod
-    def of(cls, fit: Any, purpose: str, vcov: Any = None, df: Any = None) -> Self:
+    def of(cls, fit: Any, purpose: str, vcov: Any = None, df: Any = None, functions: RFunctions = "means") -> Self:
         if isinstance(found := model_of(fit, Capability, purpose), Stratified):
             if vcov is not None:
                 raise FormulapiError("The means of Error() strata have their own covariance. Leave `vcov` out.")
@@ -42,7 +42,12 @@ class Basis:
         model = model_of(fit, LinearBasis, purpose)
         if vcov is not None and model.divergence is not None:
             raise FormulapiError("Some coefficients are infinite, so `vcov` does not cover them all. Leave it out.")
-        return cls(model.with_uncertainty(uncertainty_of(fit, vcov, "means").with_df(df_of(df))))
+        return cls(model.with_uncertainty(uncertainty_of(fit, vcov, functions).with_df(df_of(df))))
+
+    @property
+    def method_note(self) -> list[str]:
+        """The line that names the method, except in R's own printouts."""
+        return [] if self.model.small_sample is False else self.model.uncertainty.note_unless_given
 
     @property
     def whitener(self) -> Floats:

@@ -184,6 +184,7 @@ class Estimates:
         notes = [f"Results are averaged over the levels of: {', '.join(self.averaged)}"] * bool(self.averaged)
         if df_method := found.basis.model.uncertainty.df.name:
             notes.append(f"Degrees-of-freedom method: {df_method}")
+        notes += found.basis.method_note
         if self.scale is not None and transform is None:
             notes.append(_scale_note(self.scale))
         if self.has_intervals:

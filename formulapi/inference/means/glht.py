@@ -113,6 +113,10 @@ class GeneralHypotheses(StatisticsTable):
         return tidy_table(self.to_frame(), "contrast").rename(columns={"p_value": "adj_p_value"})
 
     def _parts(self) -> list[Part]:
+        note = [] if self._shows == "estimates" else self._estimates.combinations.basis.method_note
+        return [*self._table_parts(), *note]
+
+    def _table_parts(self) -> list[Part]:
         table, estimates = self.to_frame(), self._estimates
         sign = _SIGNS[estimates.hypothesis.side]
         table.index = [

@@ -33,7 +33,7 @@ def joint_test_of(estimates: Estimates) -> MeansTable:
     tests = [estimates.combinations.taken(rows).joint_test(nulls[rows]) for rows in groups]
     axes, examples = estimates.shown_axes(), [rows[0] for rows in groups]
     codes = {name: estimates.codes[name][examples] for name in estimates.by}
-    return _table({name: axes[name] for name in codes}, codes, tests, ())
+    return _table({name: axes[name] for name in codes}, codes, tests, (), estimates.combinations.basis)
 
 
 def joint_tests(
@@ -83,7 +83,8 @@ def joint_tests(
             tests.append(test._replace(has_dependent_rows=False))
             places.append(group)
     axes = {_TERM: Axis.of_labels(labels)} | {name: grid.axes[name].for_tables() for name in by}
-    return _table(axes, {_TERM: np.arange(len(labels))} | {name: groups[name][places] for name in by}, tests, by)
+    codes = {_TERM: np.arange(len(labels))} | {name: groups[name][places] for name in by}
+    return _table(axes, codes, tests, by, basis)
 
 
 def _either_side(centre: Value, observed: Value) -> Value:
@@ -168,7 +169,9 @@ def _tests(basis: Basis, terms: Mapping[str, Floats]) -> dict[str, JointTest]:
     return shown
 
 
-def _table(axes: Mapping[str, Axis], codes: Codes, tests: Sequence[JointTest], by: Sequence[str]) -> MeansTable:
+def _table(
+    axes: Mapping[str, Axis], codes: Codes, tests: Sequence[JointTest], by: Sequence[str], basis: Basis
+) -> MeansTable:
     statistics, ranks, df = np.array([test[:3] for test in tests], float).reshape(-1, 3).T
     ratios = statistics / np.where(ranks > 0, ranks, np.nan)
     columns: dict[str, Any] = {"df1": ranks, "df2": df, "F.ratio": ratios}
@@ -179,4 +182,4 @@ def _table(axes: Mapping[str, Axis], codes: Codes, tests: Sequence[JointTest], b
     notes += ["e: df1 reduced due to non-estimability"] * any(test.has_inestimable_rows for test in tests)
     if notes:
         columns["note"] = [f" {' d'[test.has_dependent_rows]} {' e'[test.has_inestimable_rows]}" for test in tests]
-    return MeansTable(axes, codes, columns, by, notes)
+    return MeansTable(axes, codes, columns, by, notes + basis.method_note)
