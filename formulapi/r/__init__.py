@@ -3,7 +3,7 @@
 import typing as _typing
 
 from .._support import argument_names as _abbreviations, errors as _errors
-from ..inference.anova.nested_tests import lr_test as lrtest, wald_test as waldtest
+from ..inference.anova.nested_tests import lr_test as lrtest
 from ..inference.classical.adjustments import p_adjust
 from ..inference.classical.power import power_anova_test
 from ..inference.covariance.robust import sandwich
@@ -22,7 +22,6 @@ from ..inference.diagnostics.influence import (
 from ..inference.diagnostics.influence_tables import hat, influence, influence_measures, outlier_test as outlierTest
 from ..inference.diagnostics.specification_tests import ncv_test as ncvTest
 from ..inference.diagnostics.term_effects import vif
-from ..inference.means.joint import joint_tests
 from ..inference.means.tukey import tukey_hsd as TukeyHSD
 from ..inference.resampling.boot import boot
 from ..inference.resampling.boot_ci import boot_ci
@@ -157,6 +156,7 @@ from .inference.coefficients import (
     linearHypothesis,
     vcovCL,
     vcovHC,
+    waldtest,
 )
 from .inference.diagnostics import acf, bgtest, ccf, hccm, lm_influence, pacf, powerTransform, resettest, testTransform
 from .inference.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
@@ -171,6 +171,7 @@ from .means import (
     emmip,
     emtrends,
     glht,
+    joint_tests,
     lsmeans,
     mcp,
     pairs,

@@ -11,12 +11,15 @@ from .._support.errors import FormulapiError
 from ..inference.means.margins.effects import MarginalEffects, marginal_effects
 from ..plots.effects.displays import Effects, effects
 from ..plots.effects.predictions import AdjustedPredictions, adjusted_predictions
+from .large_sample import has_no_switch
 
 
 def margins(
     model: Any, variables: Any = None, at: Any = None, type: str = "response", **options: Any
 ) -> MarginalEffects:
-    """`formulapi.marginal_effects`."""
+    """`formulapi.marginal_effects`, with z tests as in R."""
+    if has_no_switch(model, options.get("vcov")):
+        options.setdefault("df", np.inf)
     return completing(marginal_effects)(model, variables, at=at, type=type, **options)
 
 

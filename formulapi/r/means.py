@@ -1,17 +1,23 @@
 """R's spellings from emmeans and multcomp."""
 
+import math
 from typing import Any
 
 from .._support.argument_names import completing
 from .._support.arguments import choose
 from ..inference.classical.adjustments import ADJUSTMENTS
-from ..inference.means import emmeans as means
+from ..inference.means import emmeans as means, joint
 from ..inference.means.glht import FactorComparisons, GeneralHypotheses, general_hypotheses
+from ..inference.means.table import MeansTable
+from ..models.glm.fit import GlmFit
+from ..models.linear.fit import LinearFit
+from ..models.rlm.rlm import RobustFit
 from ..plots.effects import interaction
 from .base.generics.extractors import called
 from .base.graphics.columns import pairs_of_data
 from .base.statements.formulas import is_formula
 from .base.statements.summaries import is_data
+from .large_sample import has_no_switch
 
 _RENAMED = {"vcov_": "vcov", "Letters": "letters", "reversed": "reverse", "decreasing": "reverse"}
 
@@ -24,9 +30,17 @@ def _renamed(options: dict[str, Any]) -> dict[str, Any]:
     return {"adjust" if len(name) > 2 and "adjust".startswith(name) else name: value for name, value in options.items()}
 
 
+def _for_fit(fit: Any, options: dict[str, Any]) -> dict[str, Any]:
+    """The renamed options, with emmeans's df: it takes z for rlm, and for a glm that is not Gaussian or Gamma."""
+    options = _renamed(options)
+    takes_z = isinstance(fit, RobustFit) or (isinstance(fit, GlmFit) and fit.family.family not in ("gaussian", "Gamma"))
+    is_open = options.get("df") is options.get("mode") is None and has_no_switch(fit, options.get("vcov"))
+    return options | {"df": math.inf} if takes_z and is_open else options
+
+
 def emmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
     """`formulapi.emmeans`, with R's `vcov_`."""
-    return completing(means.emmeans)(object, specs, by=by, **_renamed(options))._as_in_r()
+    return completing(means.emmeans)(object, specs, by=by, **_for_fit(object, options))._as_in_r()
 
 
 def lsmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
@@ -36,7 +50,12 @@ def lsmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
 
 def emtrends(object: Any, specs: Any = None, var: str | None = None, **options: Any) -> Any:
     """`formulapi.emtrends`, with R's `vcov_`."""
-    return completing(means.emtrends)(object, specs, var, **_renamed(options))._as_in_r()
+    return completing(means.emtrends)(object, specs, var, **_for_fit(object, options))._as_in_r()
+
+
+def joint_tests(object: Any, by: Any = None, **options: Any) -> MeansTable:
+    """`formulapi.joint_tests`, with R's `vcov_`."""
+    return completing(joint.joint_tests)(object, by, **_for_fit(object, options))
 
 
 def contrast(object: Any, method: Any = "eff", **options: Any) -> Any:
@@ -75,8 +94,8 @@ def cld(object: Any, **options: Any) -> Any:
 def emmip(object: Any, formula: str, CIs: bool = False, plotit: bool = True, **options: Any) -> Any:
     """`formulapi.emmip`, whose `intervals` are `CIs`. With `plotit=False` it gives the means and draws nothing."""
     if not plotit:
-        return interaction.means_to_plot(object, formula, _renamed(options))[0]
-    return completing(interaction.emmip)(object, formula, intervals=CIs, **_renamed(options))
+        return interaction.means_to_plot(object, formula, _for_fit(object, options))[0]
+    return completing(interaction.emmip)(object, formula, intervals=CIs, **_for_fit(object, options))
 
 
 def glht(
@@ -94,7 +113,7 @@ def glht(
     vcov_ : matrix or function, optional
         Another covariance of the coefficients.
     df : float, optional
-        In place of the model's; 0 means z tests.
+        0 means z tests, which multcomp takes for all but lm. A fit with `small_sample=True` has its own.
 
     Examples
     --------
@@ -103,6 +122,8 @@ def glht(
     >>> found.summary()["Pr(>|t|)"].round(3).tolist()
     [0.028, 0.001]
     """
+    if df is None and has_no_switch(model, vcov_) and not isinstance(model, LinearFit):
+        df = 0
     return general_hypotheses(model, linfct, alternative, rhs, vcov_, df)
 
 

@@ -26,7 +26,7 @@ FIT = fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars"))
 MEANS = fp.emmeans(FIT, "cyl")
 ALIAS_ARGUMENTS = {
     "allEffects anova anova_glm anova_lm augment coefci coeftest confint confint_glm confint_lm margins": (FIT,),
-    "summary summary_aov summary_glm summary_lm tidy update vcovCL": (FIT,),
+    "joint_tests summary summary_aov summary_glm summary_lm tidy update vcovCL": (FIT,),
     "avPlot crPlot deltaMethod linearHypothesis": (FIT, "wt"),
     "emmeans emmip lsmeans": (FIT, "~ cyl"),
     "emtrends": (FIT, "~ cyl", "wt"),

@@ -188,7 +188,7 @@ def basis_for_predictions(fit: Any, purpose: str, type: Any, vcov: Any, df: Any 
     model = model_of(fit, Termwise, purpose)
     if isinstance(model, Classes) and choose("type", type, TYPES) != "link":
         return ClassBasis.of_classes(fit, model, "prob", vcov, df), None
-    basis = Basis.of(fit, purpose, vcov, df)
+    basis = Basis.of(fit, purpose, vcov, df, "wald")
     return basis, scale_for(basis.model, type)
 
 

@@ -180,7 +180,7 @@ def _with_four_decimals(values: list[float]) -> list[str]:
 
 def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: Any, df: Any) -> GeneralHypotheses:
     model_of(fit, LinearBasis, "glht")  # strata have means, but no coefficients in common
-    basis = Basis.of(fit, "glht", vcov, np.inf if df == 0 else df)
+    basis = Basis.of(fit, "glht", vcov, np.inf if df == 0 else df, "wald")
     design, family, levels = basis.model.predictor.design, "", tuple[str, ...]()
     if isinstance(linfct, FactorComparisons):
         grid = grid_of_variables(design, basis.model.frame)

@@ -7,6 +7,7 @@ import pandas as pd
 from ..._support.argument_names import completing
 from ..._support.errors import FormulapiError
 from ...inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
+from ...inference.anova.nested_tests import wald_test
 from ...inference.classical.null_distributions import Alternative
 from ...inference.covariance.robust import HcType, newey_west, vcov_cl, vcov_hc
 from ...inference.delta import DeltaEstimates, delta_method
@@ -27,8 +28,8 @@ def _either(vcov_: Any, vcov: Any) -> Any:
 
 
 def _wald_df(fit: Any, vcov: Any, df: float | None) -> float | None:
-    """lmtest takes z for every glm, even one whose dispersion is estimated."""
-    return 0 if df is None and isinstance(fit, GlmFit) and has_no_switch(fit, vcov) else df
+    """lmtest takes z for rlm and every glm, even one whose dispersion is estimated."""
+    return 0 if df is None and isinstance(fit, GlmFit | RobustFit) and has_no_switch(fit, vcov) else df
 
 
 def vcovHC(x: Any, type: HcType | None = None) -> pd.DataFrame:
@@ -94,6 +95,13 @@ def linearHypothesis(
     if test is None and has_no_switch(model, vcov) and not isinstance(model, LinearFit | RobustFit):
         test = "Chisq"
     return completing(linear_hypothesis)(model, hypothesis_matrix, rhs, test=test, vcov=vcov, **options)
+
+
+def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
+    """`formulapi.wald_test`. As in R, the default is F only for lm, glm and rlm."""
+    if test is None and has_no_switch(object, vcov) and not isinstance(object, LinearFit | GlmFit | RobustFit):
+        test = "Chisq"
+    return completing(wald_test)(object, *others, vcov=vcov, test=test)
 
 
 def deltaMethod(
