@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...protocols import Capability, Estimated, Fitted, LeastSquares, Restricted, Termwise, model_of
+from ..._support.arrays import Floats
+from ...protocols import Capability, Estimated, Fitted, LeastSquares, Model, Restricted, Termwise, model_of
 from ...report.numbers import Cell
 from ..anova.wald_tables import slopes_test
 from ..wald import coefficient_columns, uncertainty_of
@@ -40,6 +41,14 @@ class Column:
     statistics: dict[str, float]
     kind: str = MODEL_BASED  # of its standard errors or intervals
     is_exponentiated: bool = False
+    method: str = ""  # of its own standard errors and tests, if that is not R's
+    observed: Floats | None = None  # the ends of the responses, sorted, if the fit holds them all
+
+    def has_same_data(self, other: "Column") -> bool:
+        """Whether the two likelihoods are of the same numbers."""
+        if self.observed is None or other.observed is None:
+            return self.response == other.response and self.statistics.get("nobs") == other.statistics.get("nobs")
+        return self.observed.shape == other.observed.shape and np.allclose(self.observed, other.observed, 1e-12, 0)
 
 
 def keys_by_name(fits: Iterable[Fitted]) -> tuple[list[Key], dict[str, list[Key]]]:
@@ -90,7 +99,14 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
                 rows[key] = rows[key]._replace(conf_low=float(low), conf_high=float(high))
     if exponentiate:
         rows = {key: row.exponentiated() for key, row in rows.items()}
-    return Column(model.response_name, rows, statistics, kind, exponentiate)
+    method = uncertainty.method if vcov is None else ""
+    return Column(model.response_name, rows, statistics, kind, exponentiate, method, _observed(model))
+
+
+def _observed(model: Estimated) -> Floats | None:
+    if not isinstance(model, Model) or len(counted := model.frame.counted()) != model.nobs:
+        return None
+    return np.sort(model.response_ends(counted))
 
 
 def _keys(model: Capability) -> list[Key]:

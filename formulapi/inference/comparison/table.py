@@ -130,7 +130,14 @@ class ModelComparison(TablePrintout):
         ]
         stars, notes = (layout.stars, self._notes()) if coefficients else (Stars(()), [])
         sections = [rows for rows in (coefficients, statistics) if rows]
-        return Sheet(layout.caption, list(self._columns), responses, sections, stars, [*notes, *layout.notes])
+        return Sheet(
+            layout.caption,
+            list(self._columns),
+            responses,
+            sections,
+            stars,
+            [*notes, *self._likelihood_note(), *layout.notes],
+        )
 
     def _label(self, name: str, usual: str | None = None) -> str:
         return self._layout.labels.get(name, usual or name)
@@ -168,8 +175,27 @@ class ModelComparison(TablePrintout):
             note += ": " + "; ".join(f"{kind} for {', '.join(headings)}" for kind, headings in kinds.items())
         elif MODEL_BASED not in kinds:
             note += f": {next(iter(kinds))}"
+        methods: dict[str, list[str]] = {}
+        for heading, column in columns.items():
+            methods.setdefault(column.method, []).append(heading)
+        notes = [f"{note}.", *(f"Tests of {', '.join(each)} use {name}." for name, each in methods.items() if name)]
         if not (ratios := [heading for heading, column in columns.items() if column.is_exponentiated]):
-            return [f"{note}."]
+            return notes
         which = "" if len(ratios) == len(columns) else f" for {', '.join(ratios)}"
         errors = ", with standard errors by the delta method" if level is None else ""
-        return [f"{note}.", f"Estimates are exponentiated{which}{errors}."]
+        return [*notes, f"Estimates are exponentiated{which}{errors}."]
+
+    def _likelihood_note(self) -> list[str]:
+        """Which of the likelihoods and criteria on show compare, unless all do."""
+        shown, groups = {"log_lik", "aic", "bic"}.intersection(self._layout.statistics), list[list[str]]()
+        for heading, column in self._columns.items():
+            if shown & column.statistics.keys():
+                if group := next((each for each in groups if column.has_same_data(self._columns[each[0]])), None):
+                    group.append(heading)
+                else:
+                    groups.append([heading])
+        if len(groups) < 2:
+            return []
+        alike = "; ".join(", ".join(group) for group in groups if len(group) > 1)
+        extent = f"compare only within {alike}" if alike else "do not compare"
+        return [f"The responses or rows differ, so likelihoods and criteria {extent}."]

@@ -114,7 +114,7 @@ class MixedModel(Submodels, Clustered):
 
     @property
     def loglik(self) -> float:
-        return self.maximum
+        return float(self.maximum)
 
     @property
     def parameter_count(self) -> int:

@@ -141,8 +141,8 @@ class QuantileModel(Submodels, Scored, Quantiles):
 
     @property
     def parameter_count(self) -> int:
-        """The degrees of freedom of the likelihood. As in R, the scale is not counted."""
-        return self.rank
+        """The degrees of freedom of the likelihood. R leaves out the scale, which other models' criteria count."""
+        return self.rank + bool(self.small_sample)
 
     def estimate_uncertainty(self) -> Uncertainty:
         if not (self.small_sample and self._has_errors()):
