@@ -164,16 +164,18 @@ def test_a_generalised_mixed_model_has_no_residual_sd():
 def test_the_notes_name_each_small_sample_method():
     linear, median = fp.lm("mpg ~ wt", MTCARS), fp.rq("mpg ~ wt", 0.6, MTCARS)
     assert "Tests of median use induced smoothing" in str(compare_models(linear, median))
-    assert "Tests of" not in str(compare_models(linear, median.update(small_sample=False)))
+    with pytest.warns(fp.FormulapiWarning, match="small_sample"):
+        assert "Tests of" not in str(compare_models(linear, median.update(small_sample=False)))
 
 
 def test_a_note_says_which_likelihoods_compare():
     plain, logged = fp.lm("mpg ~ wt", MTCARS), fp.lm("log(mpg) ~ wt", MTCARS)
     reordered, fewer = fp.gls("mpg ~ hp", MTCARS.iloc[::-1]), fp.lm("mpg ~ wt", MTCARS.iloc[1:])
+    series = MTCARS["mpg"].to_numpy()
     assert "compare only within plain, reordered." in str(compare_models(plain, logged, reordered))
     assert "do not compare" in str(compare_models(plain, fewer))
-    assert "do not compare" in str(compare_models(fp.arima(MTCARS["mpg"]), fp.arima(MTCARS["mpg"], (0, 1, 0))))
-    assert "rows differ" not in str(compare_models(plain, reordered, fp.arima(MTCARS["mpg"])))
+    assert "do not compare" in str(compare_models(fp.arima(series), fp.arima(series, (0, 1, 0))))
+    assert "rows differ" not in str(compare_models(plain, reordered))
     assert "rows differ" not in str(compare_models(plain, logged, statistics="r_squared"))
 
 

@@ -22,14 +22,21 @@ pytestmark = pytest.mark.filterwarnings("ignore:R's tests and intervals do not h
 
 
 @pytest.mark.parametrize("table", TABLES)
-@pytest.mark.parametrize(("fitter", "vcov"), [(fp.lm, "~ carb"), (fp.hetlm, None), (fp.rq, None)])
+@pytest.mark.parametrize(("fitter", "vcov"), [(fp.lm, "~ carb"), (fp.hetlm, None), (fp.rq, None), (fp.lmer, None)])
 def test_a_table_has_the_p_value_of_the_summary_and_names_its_method(table, fitter, vcov):
-    fit = fitter("mpg ~ qsec + wt", data=CARS)
+    fit = fitter("mpg ~ qsec + wt" + " + (1 | cyl)" * (fitter is fp.lmer), data=CARS)
     found, summary = TABLES[table](fit, vcov), fp.coef_test(fit, vcov)
     (note,) = (line for line in str(summary).splitlines() if line.startswith("Standard errors and tests use"))
     assert note in str(found)
     p_value = found.to_frame().filter(regex=r"^Pr\(|^p.value").iloc[-1, 0]
     assert p_value == pytest.approx(summary["Pr(>|t|)"]["wt"], rel=1e-5)
+
+
+def test_joint_tests_of_a_quantile_s_means_are_hotelling_s_too():
+    fit = fp.rq("mpg ~ wt + factor(cyl)", 0.6, CARS)
+    wanted = fp.partial_anova(fit)["Pr(>F)"]["factor(cyl)"]
+    assert fp.joint_tests(fit)["p.value"].iloc[-1] == pytest.approx(wanted)
+    assert fp.emmeans(fit, "cyl").pairs().test(joint=True)["p.value"].item() == pytest.approx(wanted)
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -174,10 +174,10 @@ class LinearFunctions:
         kept = _independent(whitened * (np.linalg.norm(whitened, axis=1) > floors)[:, None])
         rows = mixtures[kept] @ rows
         statistic = wald_statistic(mixtures[kept] @ departures[known], tested.combined(mixtures[kept]).covariance())
-        if isinstance(reference, FixedDf) or not len(kept):
-            df, scale = reference.value if isinstance(reference, FixedDf) else np.nan, 1.0
+        if isinstance(reference, FixedDf):  # it reads only the number of rows
+            df, scale = reference.of_joint_test(rows) if len(kept) else (reference.value, 1.0)
         else:
-            df, scale = reference.of_joint_test(self._original(rows))
+            df, scale = reference.of_joint_test(self._original(rows)) if len(kept) else (np.nan, 1.0)
         return JointTest(
             scale * statistic, len(kept), df, len(kept) < len(whitened), is_reduced or len(known) < len(self), rows
         )

@@ -182,9 +182,8 @@ class Estimates:
             columns["SE"] = found.errors * np.abs(transform.derivative(found.estimates))
         is_asymptotic = not np.isfinite(found.df).any()
         notes = [f"Results are averaged over the levels of: {', '.join(self.averaged)}"] * bool(self.averaged)
-        if df_method := found.basis.model.uncertainty.df.name:
-            notes.append(f"Degrees-of-freedom method: {df_method}")
-        notes += found.basis.method_note
+        df_method = found.basis.model.uncertainty.df.name
+        notes += found.basis.method_note or [f"Degrees-of-freedom method: {df_method}"] * bool(df_method)
         if self.scale is not None and transform is None:
             notes.append(_scale_note(self.scale))
         if self.has_intervals:

@@ -166,7 +166,7 @@ class MixedFit(DesignFit):
             loglik=self.loglik,
             is_singular=self.is_singular,
             correlation=correlation_of(self, uncertainty) if is_correlated else None,
-            _method_note=uncertainty.note,
+            _method_note=[] if uncertainty.method == df_method(uncertainty) else uncertainty.note,  # as in the title
         )
 
     def anova(

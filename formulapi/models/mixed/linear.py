@@ -153,9 +153,9 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
             return self._kenward_roger()
         source = self.restricted if self.small_sample else self
         df = source._satterthwaite() if name == "satterthwaite" else _Asymptotic(math.inf)
-        return self.uncertainty_from(
-            source.factorization.root * source.sigma, df, "the REML variances" * (source is not self)
-        )
+        methods = ["Satterthwaite's method"] * bool(self.small_sample and name == "satterthwaite")
+        methods += ["the REML variances"] * (source is not self)
+        return self.uncertainty_from(source.factorization.root * source.sigma, df, " with ".join(methods))
 
     def _kenward_roger(self) -> Uncertainty:
         errors, basis = self.variance_errors, self.scaling.basis

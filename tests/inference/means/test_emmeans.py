@@ -149,7 +149,7 @@ def test_a_mixed_model_of_balanced_blocks_has_the_contrasts_of_fixed_blocks():
     fixed = fp.emmeans(fp.lm("extra ~ group + ID", data), "group").pairs()
     columns = ["estimate", "SE", "df"]
     assert mixed[columns].to_numpy() == pytest.approx(fixed[columns].to_numpy(), rel=1e-4)
-    assert "Degrees-of-freedom method: satterthwaite" in str(mixed)
+    assert "tests use Satterthwaite's method" in str(mixed)
 
 
 def test_users_text_stays_text():
