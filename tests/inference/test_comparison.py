@@ -176,6 +176,9 @@ def test_a_note_says_which_likelihoods_compare():
     assert "do not compare" in str(compare_models(plain, fewer))
     assert "do not compare" in str(compare_models(fp.arima(series), fp.arima(series, (0, 1, 0))))
     assert "rows differ" not in str(compare_models(plain, reordered))
+    two_classes = fp.multinom("am ~ wt", MTCARS)
+    assert "rows differ" not in str(compare_models(two_classes, fp.glm("am ~ wt", "binomial", MTCARS)))
+    assert "do not compare" in str(compare_models(two_classes, fp.multinom("vs ~ wt", MTCARS)))
     assert "rows differ" not in str(compare_models(plain, logged, statistics="r_squared"))
 
 

@@ -106,7 +106,9 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
 def _observed(model: Estimated) -> Floats | None:
     if not isinstance(model, Model) or len(counted := model.frame.counted()) != model.nobs:
         return None
-    return np.sort(model.response_ends(counted))
+    ends = np.array(model.response_ends(counted))
+    ends = ends[..., 1:] if ends.ndim == 3 else ends[..., None]  # without the first class, two are a binomial response
+    return np.sort(ends, axis=1)
 
 
 def _keys(model: Capability) -> list[Key]:
