@@ -9,6 +9,7 @@ import pandas as pd
 
 from .._support.errors import FormulapiError, nearest
 from ..tables.categorical import TextCategorical
+from ..tables.pairing import as_row_names
 
 _FOLDER = Path(__file__).parent
 
@@ -68,7 +69,7 @@ def _check_name(name: object, titles: dict[str, str]) -> None:
 
 def _index(stored: dict[str, Any], rows: int) -> pd.Index:
     if "labels" in stored:
-        return pd.Index(stored["labels"])
+        return as_row_names(pd.Index(stored["labels"]))
     if "start" in stored:
         return pd.period_range(stored["start"], periods=rows, freq=stored["freq"])
     return pd.RangeIndex(rows)

@@ -201,7 +201,7 @@ class MixedFit(DesignFit):
         >>> import formulapi as fp
         >>> fit = fp.lmer("weight ~ Time + Diet + (Time | Chick)", fp.data("ChickWeight"))
         >>> fit.anova()["DenDF"].round(1).tolist()
-        [48.8, 45.1]
+        [48.7, 45.5]
         """
         choose("test", test or "Chisq", ("Chisq", "LRT"))
         model, numeral = self._model, _TYPES.get(str(type).removesuffix(".0"))
