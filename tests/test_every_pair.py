@@ -1,7 +1,14 @@
-"""Every public function, on every kind of fit, gives a result or a FormulapiError."""
+"""Every public function, on every kind of fit, gives a result or a FormulapiError.
+
+The pairs that must give a result are in `every_pair.json`. After adding a function or a fit, record them again with
+`python -m tests.test_every_pair`, and check that the difference is what you meant.
+"""
 
 import inspect
+import json
 import pickle
+import warnings
+from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
@@ -15,6 +22,7 @@ from tests.models.contract import example_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
 
+RECORD = Path(__file__).with_name("every_pair.json")
 DATA = example_data(60).assign(z=np.sin(np.arange(60)), twin=lambda d: 2 * d.x, high=lambda d: d.x > 3)
 SMALL = {"n_boot": 45, "seed": 1}
 FITS = {
@@ -133,30 +141,46 @@ def takes_one_argument(function):
     return not takes_none and sum(p.default is p.empty and p.kind is p.POSITIONAL_OR_KEYWORD for p in parameters) <= 1
 
 
-PUBLIC = dict.fromkeys(getattr(package, name) for package in (fp, r) for name in package.__all__)
-FUNCTIONS = [each for each in PUBLIC if inspect.isfunction(each) and takes_one_argument(each)]
+PUBLIC = {f"{prefix}.{name}": getattr(each, name) for prefix, each in (("fp", fp), ("r", r)) for name in each.__all__}
+FUNCTIONS = {name: each for name, each in PUBLIC.items() if inspect.isfunction(each) and takes_one_argument(each)}
+FUNCTIONS |= {inspect.getsource(call).strip().removeprefix("lambda fit: ").rstrip(","): call for call in CALLS}
 
 
 def own_calls(fit):
     for name in dir(type(fit)) if isinstance(fit, fp.Fit | fp.SeriesFit) else []:
         member = getattr(type(fit), name)
         if name == "coverage":
-            yield lambda fit: fit.coverage(DATA)
+            yield "fit.coverage", lambda fit: fit.coverage(DATA)
         elif isinstance(member, property):
-            yield member.fget
+            yield f"fit.{name}", member.fget
         elif not name.startswith("_") and inspect.isfunction(member) and takes_one_argument(member):
-            yield member
+            yield f"fit.{name}", member
+
+
+def outcomes(kind):
+    """For each call by name, None if it gave a result, and otherwise what it raised."""
+    fit, found = FITS[kind](), {}
+    for name, call in [*FUNCTIONS.items(), *own_calls(fit)]:
+        try:
+            str(call(fit))
+            found[name] = None
+        except Exception as error:
+            found[name] = error
+        pyplot.close("all")
+    return found
 
 
 @pytest.mark.parametrize("kind", FITS)
 def test_a_result_or_our_error(kind):
-    fit, raw = FITS[kind](), []
-    for call in [*FUNCTIONS, *CALLS, *own_calls(fit)]:
-        try:
-            str(call(fit))
-        except fp.FormulapiError:
-            pass
-        except Exception as error:
-            raw.append(f"{call.__name__}, line {call.__code__.co_firstlineno}: {error!r}")
-        pyplot.close("all")
-    assert not raw, "\n".join(raw)
+    found = outcomes(kind)
+    assert {name: error for name, error in found.items() if not isinstance(error, fp.FormulapiError | None)} == {}
+    must_succeed = [name for name, kinds in json.loads(RECORD.read_text("utf-8")).items() if kind in kinds.split(", ")]
+    assert {name: found.get(name, "absent") for name in must_succeed} == dict.fromkeys(must_succeed)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore", fp.FormulapiWarning)
+    results = {kind: sorted(name for name, error in outcomes(kind).items() if error is None) for kind in FITS}
+    names = sorted({name for found in results.values() for name in found})
+    by_call = {name: ", ".join(kind for kind in FITS if name in results[kind]) for name in names}
+    RECORD.write_text(json.dumps(by_call, indent=0) + "\n", encoding="utf-8")
