@@ -64,7 +64,7 @@ def _search_from(fit: Fitted, rules: _Rules) -> Search | str:
     start = model_of(fit, TermSubsets, "step")
     if (call := start.call).search is not None:
         return "the search began at the result of another"
-    offered = {name: None for term in rules.upper for name in term if name not in start.frame.stores}
+    offered = {name: None for term in rules.upper for name in term if name not in start.frame.recipe.variables}
     if rules.direction == "backward" or not offered:
         return Search(fit, call, start.frame, rules)
     with suppress(FormulapiError), silenced():
