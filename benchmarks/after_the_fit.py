@@ -50,12 +50,8 @@ def hypothesis(noise, n, random):
     return holds(fp.linear_hypothesis(MODELS["lm"](noise.sample(n, random)), "(Intercept) + 3 * x").confint(), 7)
 
 
-def ratio(is_student):
-    def trial(noise, n, random):
-        fit = MODELS["lm"](noise.sample(n, random))
-        return holds(fp.delta_method(fit, "Intercept / x", df=fit.df_residual if is_student else None).to_frame(), 0.5)
-
-    return trial
+def ratio(noise, n, random):
+    return holds(fp.delta_method(MODELS["lm"](noise.sample(n, random)), "Intercept / x").to_frame(), 0.5)
 
 
 def lack_of_fit(noise, n, random):
@@ -97,8 +93,7 @@ STUDIES = {
         "inverse_predict, an observation": (inverse("lm", "prediction"), 60),
         "inverse_predict, a mean": (inverse("lm", "confidence"), 200),
         "linear_hypothesis": (hypothesis, 500),
-        "delta_method, a ratio": (ratio(False), 500),
-        "delta_method, a ratio, with df": (ratio(True), 500),
+        "delta_method, a ratio": (ratio, 500),
         "lack_of_fit, not rejected": (lack_of_fit, 500),
         'type="mean" after log': (smeared("log(y) ~ x", np.exp), 300),
         'type="mean" after sqrt': (smeared("sqrt(y) ~ x", np.square), 300),

@@ -78,7 +78,8 @@ def regression(model, kind, split=False, **options):
         data = noise.sample(n, random)
         held_out = {"calibration": data[n // 2 :]} if split else {}
         fit = MODELS[model](data[: n // 2] if split else data)
-        band = fit.predict(GRID, kind, **{"n_boot": RESAMPLES, "seed": random, **held_out, **options})
+        resamples = {"n_boot": RESAMPLES} if options.get("method") == "bootstrap" else {}
+        band = fit.predict(GRID, kind, **{**resamples, "seed": random, **held_out, **options})
         if kind != "confidence":
             return noise.inside(band) >= CONTENT if kind == "tolerance" else noise.inside(band)
         target = mean(GRID["x"]) + (noise.law.median() * noise.spread(GRID["x"]) if model == "rq" else 0)
