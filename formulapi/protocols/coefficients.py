@@ -75,7 +75,7 @@ class Estimated(Capability):
         return ""
 
     def vcov(self) -> pd.DataFrame:
-        return named_table(self.uncertainty.covariance.copy(), self.coef.index.tolist())
+        return named_table(self.uncertainty.covariance, self.coef.index)
 
     @property
     def sigma(self) -> float:

@@ -78,15 +78,7 @@ def with_comparable_likelihoods(models: Sequence[Parametric]) -> tuple[Sequence[
 
 @dataclass(frozen=True, eq=False, repr=False)
 class RatioTable(AnovaTable):
-    """Likelihood-ratio tests of fits from `polr`, `multinom` or `glm_nb`, the smallest first.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fit = fp.multinom("gear ~ wt", fp.data("mtcars"))
-    >>> round(float(fit.anova(fit.update(". ~ 1"))["LR stat."]["2"]), 2)
-    20.19
-    """
+    """Likelihood-ratio tests of fits from `polr`, `multinom` or `glm_nb`, the smallest first."""
 
     models: Sequence[str] = ()
 

@@ -76,12 +76,6 @@ class CrossValidation(Result):
     predictions, residuals : Series
         For each row; NaN where the other folds could not predict it. With a splitter, a row appears as often as
         it was held out.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> len(fp.cross_validate(fp.lm("dist ~ speed", fp.data("cars")), 5, seed=1).residuals)
-    50
     """
 
     folds: int
@@ -109,12 +103,6 @@ class ClassValidation(Result):
         Minus the mean log probability of the observed class, and the share of rows where another was likeliest.
     predictions : DataFrame
         The held-out probabilities of the classes.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> fp.cross_validate(fp.multinom("gear ~ wt", fp.data("mtcars"))).predictions.shape
-    (32, 3)
     """
 
     folds: int

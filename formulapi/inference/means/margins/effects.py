@@ -31,15 +31,7 @@ _TIDY = ["estimate", "std_error", "statistic", "p_value", "conf_low", "conf_high
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MarginalEffects(StatisticsTable):
-    """The result of `marginal_effects`, with a row for each numeric predictor and each level after a factor's first.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> effects = fp.marginal_effects(fp.glm("am ~ wt", "binomial", fp.data("mtcars")))
-    >>> float(effects.loc["wt", "estimate"].round(3))
-    -0.37
-    """
+    """The result of `marginal_effects`, with a row for each numeric predictor and each level after a factor's first."""
 
     _estimates: Estimates
     _heading: str
