@@ -32,6 +32,7 @@ from .terms import RandomPart
 
 _EXACT = "fit the response exactly, so there is no residual variance to estimate. Use fewer terms or more rows."
 _LOST = 1e-6  # a pivot over its column's length, below which too few digits are left
+_KENWARD_ROGER_RATIO = 100  # of a random effect's standard deviation to the residual's
 _EMMEANS_ROWS = 3000  # above which R's emmeans gives z tests
 
 
@@ -158,6 +159,12 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
         return self.uncertainty_from(source.factorization.root * source.sigma, df, " with ".join(methods))
 
     def _kenward_roger(self) -> Uncertainty:
+        effects = sum(each.size for each in self.effects)
+        if effects > self.nobs and np.abs(self.restricted.parameters).max() > _KENWARD_ROGER_RATIO:
+            raise FormulapiError(
+                f"Kenward and Roger's method loses its digits with {effects:,} random effects for {self.nobs:,} rows "
+                'and so small a residual variance. Pass ddf="Satterthwaite", or for means lmer_df="satterthwaite".'
+            )
         errors, basis = self.variance_errors, self.scaling.basis
         root, derivatives = errors.root, errors.derivatives
         if not (self.small_sample or self.is_restricted):  # R's emmeans takes the unadjusted covariance from the ML fit

@@ -217,3 +217,13 @@ def test_a_marginal_effects_error_includes_that_of_the_variance():
     variance = 2 * gradient @ np.linalg.solve(central_hessian(count_deviance(data, x), at, steps), gradient)
     found = fp.marginal_effects(fit).to_frame().loc["x", ["estimate", "std_error"]]
     np.testing.assert_allclose(found.astype(float), [effect(at), np.sqrt(variance)], rtol=1e-3)
+
+
+def test_kenward_roger_is_refused_where_it_loses_its_digits():
+    random, worker = np.random.default_rng(0), np.arange(60) % 50
+    data = pd.DataFrame({"worker": worker, "school": worker // 2, "x": random.normal(size=60)})
+    data["y"] = random.normal(size=50)[worker] + random.normal(size=25)[worker // 2] + random.normal(size=60) / 1000
+    fit = fp.lmer("y ~ x + (1 | school / worker)", data)
+    assert np.isfinite(fit.summary().coefficients.to_numpy()).all()
+    with pytest.raises(fp.FormulapiError, match="Satterthwaite"):
+        fit.summary(ddf="Kenward-Roger")
