@@ -18,6 +18,7 @@ from .recycling import Numbers, elementwise
 MAX_NCP = 1e5
 
 # Stands in for infinite degrees of freedom: the two differ only where log p is below -1e80.
+_EXTREME_DF = "With an `ncp`, degrees of freedom this extreme overflow. Give numbers nearer to 1."
 _ENDLESS_DF = 1e100
 
 
@@ -154,12 +155,12 @@ def _evaluate(
         result[is_central] = function(distribution, points[is_central], [values[is_central] for values in dfs])
         if not is_central.all():
             shifted = [values[~is_central] for values in (*dfs, ncp)]
+            if any(((values < 1e-100) | (values > 1e100)).any() for values in shifted[:-1]):  # older SciPy guesses
+                raise FormulapiError(_EXTREME_DF)
             try:
                 result[~is_central] = function(noncentral(distribution), points[~is_central], shifted)
             except OverflowError:
-                raise FormulapiError(
-                    "With an `ncp`, degrees of freedom this extreme overflow. Give numbers nearer to 1."
-                ) from None
+                raise FormulapiError(_EXTREME_DF) from None
         return result
 
     return elementwise(by_centrality, **arguments)

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._support.arrays import Floats
+from ...frame.frame import Frame
 from ...protocols import Capability, Estimated, Fitted, LeastSquares, Model, Restricted, Termwise, model_of
 from ...report.numbers import Cell
 from ..anova.wald_tables import slopes_test
@@ -104,7 +105,9 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
 
 
 def _observed(model: Estimated) -> Floats | None:
-    if not isinstance(model, Model) or len(counted := model.frame.counted()) != model.nobs:
+    if not isinstance(model, Model) or not isinstance(model.frame, Frame):  # a series, or rows on Dask
+        return None
+    if len(counted := model.frame.counted()) != model.nobs:
         return None
     ends = np.array(model.response_ends(counted))
     ends = ends[..., 1:] if ends.ndim == 3 else ends[..., None]  # without the first class, two are a binomial response

@@ -34,7 +34,7 @@ class _Tables(NamedTables, Mapping[str, pd.DataFrame]):
 
     def to_frame(self) -> pd.DataFrame:
         """The tables under an outer index of their names."""
-        return pd.concat(self._tables)
+        return pd.concat(self._tables).copy()  # before pandas 3, one table would share its numbers
 
 
 @dataclass(frozen=True, eq=False, repr=False)

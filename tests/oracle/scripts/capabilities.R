@@ -34,7 +34,7 @@ python("fp.newey_west(n, 3)", NeweyWest(n, 3))
 
 r_only(q <- rq(y ~ x + z, 0.37, firms))
 python("q = fp.rq('y ~ x + z', 0.37, firms)")
-python("fp.drop1(q)['AIC'].to_numpy()", drop1(q)$AIC)
+python("fp.drop1(q.update(small_sample=False))['AIC'].to_numpy()", drop1(q)$AIC)
 python("fp.step(q, '~ . + g', trace=0).coef", coef(step(q, ~ . + g, trace = 0)))
 
 r_only(h <- gls(y ~ x + z + g, firms, weights = varExp(form = ~ x), method = "ML", control = list(msTol = 1e-12)))
