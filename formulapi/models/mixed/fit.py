@@ -1,28 +1,24 @@
 """What users see of a mixed model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from ..._support.arguments import choose, proportion
-from ..._support.caller import caller_name, warn
+from ..._support.caller import warn
 from ..._support.errors import FormulapiError
 from ..._support.signatures import spelled_out
 from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
-from ...formula.deparse import deparse
-from ...inference.anova.ratios import LikelihoodRatios, by_maximum_likelihood, likelihoods_compare
-from ...inference.anova.tables import check_comparable
-from ...inference.anova.wald_tables import compare_means
 from ...inference.simultaneous import Adjustment
-from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, warn_if_approximate, with_df_column
-from ...protocols import Fitted, LinearBasis, Uncertainty, model_of
+from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
+from ...protocols import Uncertainty
 from ...protocols.coverage import Interval
 from ...report.printout import Part
 from ...report.tables import AnovaTable, Columns
-from ...structures.families import family_of
+from .comparison import comparison_table
 from .confidence import confidence_table
 from .generalised import GeneralisedMixedModel
 from .hypotheses import df_method, f_tests, hypotheses
@@ -210,7 +206,7 @@ class MixedFit(DesignFit):
         if others:
             if ddf is not None:
                 raise FormulapiError(_DDF)
-            return _comparison_table([self, *others], refit, allows_f=refit and test is None)
+            return comparison_table([self, *others], refit, allows_f=refit and test is None)
         if test is not None or not refit:
             raise FormulapiError(
                 "`test` and `refit` are for comparing several fits. For chi-squared tests of one fit's terms, use "
@@ -424,41 +420,3 @@ class _Predictions(Fit):
 
     def _parts(self) -> list[Part]:
         return [self.call.text()]
-
-
-def _comparison_table(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> AnovaTable:
-    """The fits in order of size, each against the one before."""
-    models = [model_of(fit, LinearBasis, "anova, whose type is chosen by name as in type=...,") for fit in fits]
-    check_comparable(models)
-    names = [caller_name(fit, f"Model {number}") for number, fit in enumerate(fits, 1)]
-    names = names if len(set(names)) == len(names) else [f"Model {number + 1}" for number in range(len(fits))]
-    if len({_distribution(model) for model in models}) > 1:
-        raise FormulapiError("The fits have different families, so no test compares them. Use `aic`.")
-    if len({model.by_row.points > 1 for model in models if isinstance(model, GeneralisedMixedModel)}) > 1:
-        models = [model.by_laplace() if isinstance(model, GeneralisedMixedModel) else model for model in models]
-        warn("Only some of the fits use quadrature, so all are compared by Laplace's approximation.")
-    if allows_f and (by_f := compare_means(sorted(models, key=lambda model: model.parameter_count))):
-        return by_f
-    if isinstance(first := models[0], MixedModel) and len({model.rank for model in models}) > 1:
-        warn_if_approximate(first, first.few_groups)
-    if not (refit or likelihoods_compare(models)):
-        raise FormulapiError("REML compares only fits by REML with the same fixed effects. Leave out refit=False.")
-    order = sorted(range(len(models)), key=lambda place: models[place].parameter_count)
-    names, models = [names[place] for place in order], [models[place] for place in order]
-    ratios = LikelihoodRatios.of(by_maximum_likelihood(models) if refit else models)
-    columns: Columns = {
-        "npar": ratios.counts,
-        **ratios.criteria([model.nobs for model in models]),
-        "-2*log(L)": [-2 * loglik for loglik in ratios.logliks],
-        "Chisq": [gain and max(gain, 0) for gain in ratios.gains],
-        "Df": ratios.dfs,
-        "Pr(>Chisq)": ratios.p_values(if_worse=1.0),
-    }
-    table = models[0].call.table
-    lines = [f"Data: {'NULL' if table is None else table.name}", "Models:"]
-    lines += [f"{name}: {deparse(model.call.formula)}" for name, model in zip(names, models, strict=True)]
-    return AnovaTable("\n".join(lines), names, columns)
-
-
-def _distribution(model: LinearBasis) -> str:
-    return family_of(model.call.arguments.get("family", "gaussian")).family
