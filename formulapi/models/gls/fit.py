@@ -187,9 +187,10 @@ def _comparison(given: Sequence[GlsFit]) -> nlme.GlsAnova:
     ratios = LikelihoodRatios.of(models)
     criteria = ratios.criteria([model.bic_rows for model in models if isinstance(model, GlsModel)])
     columns: dict[str, Sequence[Cell]] = {"Model": range(1, len(models) + 1), "df": ratios.counts, **criteria}
-    if any(p is not None for p in ratios.p_values()):
-        tests = zip(ratios.gains, ratios.p_values(), strict=True)
+    p_values = ratios.p_values()
+    if any(p is not None for p in p_values):
+        tests = zip(ratios.gains, p_values, strict=True)
         columns["L.Ratio"] = [None if p is None else abs(gain or 0.0) for gain, p in tests]
-        columns["p-value"] = ratios.p_values()
+        columns["p-value"] = p_values
     names = [caller_name(fit, f"model {number}") for number, fit in enumerate(given, 1)]
     return nlme.GlsAnova(note.strip(), names, columns)
