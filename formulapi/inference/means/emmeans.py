@@ -90,7 +90,7 @@ def emmeans(
     mode : {"latent", "prob", "cum.prob", "exc.prob", "mean.class"}, optional
         For polr, by default the latent mean; multinom has only "prob". Probabilities are averaged as they are, and
         `specs` names the response, or for "cum.prob" and "exc.prob" the `cut` between classes. For gls and lmer it
-        is "satterthwaite", their default degrees of freedom, or "asymptotic".
+        is "satterthwaite", "kenward-roger" or "asymptotic", in place of their default degrees of freedom.
     **options
         Those of `MarginalMeans.summary` and `contrast`. If `specs` asks for contrasts, `adjust` is theirs.
 
