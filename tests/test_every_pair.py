@@ -159,6 +159,7 @@ def own_calls(fit):
 
 def outcomes(kind):
     """For each call by name, None if it gave a result, and otherwise what it raised."""
+    fp.set_seed(1)  # cv_glm and cv_glmnet draw their folds from the stream
     fit, found = FITS[kind](), {}
     for name, call in [*FUNCTIONS.items(), *own_calls(fit)]:
         try:
