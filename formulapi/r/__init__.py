@@ -123,6 +123,11 @@ from .base.statements.frames import as_factor, cbind, data_frame, na_omit, rbind
 from .base.statements.groups import aggregate, tapply
 from .base.statements.matrices import matrix
 from .base.statements.tabulation import prop_table, proportions, table
+from .base.text.formats import format_, formatC, sprintf
+from .base.text.patterns import grep, grepl, gsub, strsplit, sub
+from .base.text.printing import cat, message, show, writeLines
+from .base.text.strings import as_character, nchar, paste, paste0, substr, tolower, toString, toupper, trimws
+from .base.text.structure import str_
 from .effects import Effect, allEffects, effect, ggpredict, margins
 from .forecasts import arima, forecast, naive, rwf, snaive
 from .formulas import all_vars, attr, model_frame, reformulate, terms

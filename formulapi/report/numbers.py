@@ -9,10 +9,10 @@ EPSILON = sys.float_info.epsilon
 STAR_THRESHOLDS = ((0.001, "***"), (0.01, "**"), (0.05, "*"), (0.1, "."))
 
 
-def format_numbers(values: Sequence[Cell], digits: int = 7) -> list[str]:
+def format_numbers(values: Sequence[Cell], digits: int = 7, penalty: int = 0) -> list[str]:
     """R's `format`: one notation and one width, in which every value shows `digits` significant digits.
 
-    Fixed notation wins unless scientific notation is narrower.
+    Fixed notation wins unless scientific notation is narrower by more than `penalty`, which is R's `scipen`.
     """
     shapes = [(0, 0, 0)]  # the whole digits, significant digits and decimals that each value needs
     negative, exponent_width = 0, 4
@@ -33,7 +33,7 @@ def format_numbers(values: Sequence[Cell], digits: int = 7) -> list[str]:
     whole_width, significant, decimals = map(max, zip(*shapes, strict=True))
     fixed_width = whole_width + (decimals + 1 if decimals else 0)
     scientific_width = negative + significant + (significant > 1) + exponent_width
-    if fixed_width <= scientific_width:
+    if fixed_width <= scientific_width + penalty:
         width, style = fixed_width, f".{decimals}f"
     else:
         width, style = scientific_width, f".{significant - 1}e"

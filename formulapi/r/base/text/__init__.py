@@ -1,0 +1,1 @@
+"""R's functions of text, and its printing of plain values."""
