@@ -12,15 +12,14 @@ import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
 from typing import Any
-from weakref import WeakKeyDictionary
+from weakref import WeakKeyDictionary, WeakSet
 
 from .errors import FormulapiError
 
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
 _MOST_SEARCHED = 10_000
-# Searching the heap is slow, so it is skipped while a code object has the references that it had with one function.
-_REFERENCES_WITH_ONE: WeakKeyDictionary[CodeType, int] = WeakKeyDictionary()
-_FIRST_READ: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
+_FUNCTIONS: WeakKeyDictionary[CodeType, tuple[int, int, WeakSet[Any]]] = WeakKeyDictionary()
+_FIRST_READ: WeakKeyDictionary[Any, dict[str, tuple[Any, list[int]]]] = WeakKeyDictionary()
 
 
 def variable_at(frame: FrameType, name: str) -> Any:
@@ -37,8 +36,8 @@ def variable_at(frame: FrameType, name: str) -> Any:
         function = function if inner.co_name in _COMPREHENSIONS else inner
         if _binds(outer, name) or _comprehensions(outer, name):
             value = _running_value(frame, outer, inner, name)
-            if function is not None and _may_be_from_an_earlier_call(frame, outer, inner, function):
-                _refuse_unless_unchanged(function, name, value)
+            if function is not None and _may_be_from_an_earlier_call(frame, outer, inner, function, name, value):
+                raise _out_of_reach(name)
             if value is not None or _binds(outer, name):
                 return value
         inner = outer
@@ -116,45 +115,43 @@ def _running_value(frame: FrameType, outer: CodeType, inner: CodeType, name: str
     return values.popitem()[1]
 
 
-def _may_be_from_an_earlier_call(frame: FrameType, outer: CodeType, inner: CodeType, function: CodeType) -> bool:
-    """Whether more functions have this code than the running calls of `outer` account for.
+def _may_be_from_an_earlier_call(
+    frame: FrameType, outer: CodeType, inner: CodeType, function: CodeType, name: str, value: Any
+) -> bool:
+    """A frame does not say which function it runs, so all that have its code must belong to running calls of `outer`.
 
-    A frame does not say which function it runs. `inner` is `function`, or the comprehension in which that is written.
+    A sole function may be stored elsewhere, and go on reading what it first read. `inner` is `function`, or the
+    comprehension in which that is written.
     """
-    for is_collected in (False, True):
-        others = [each for top in sys._current_frames().values() for each in _frames_from(top) if each.f_code is outer]
-        if (count := _function_count(function)) <= sum(_functions_made(call, inner, function) for call in others):
-            return False
-        if count > 1 and not is_collected:
-            gc.collect()
-    return all(call in _frames_from(frame) for call in others)  # another thread may be between two statements
+    calls = [each for top in sys._current_frames().values() for each in _frames_from(top) if each.f_code is outer]
+    made = sum(_functions_made(call, inner, function) for call in calls)
+    if len(_functions_with(function)) > max(made, 1):
+        gc.collect()
+    functions = _functions_with(function)
+    if len(functions) != 1 or len(calls) != 1:  # another thread may be between two statements
+        return len(functions) > made and all(call in _frames_from(frame) for call in calls)
+    arguments = list(map(id, _arguments(calls[0]).values()))  # which tell one call from another
+    first, first_arguments = _FIRST_READ.setdefault(functions[0], {}).setdefault(name, (value, arguments))
+    if made:
+        return first is not value and first_arguments != arguments
+    return first is not value or calls[0].f_lasti < _definition(calls[0], inner).offset
 
 
-def _refuse_unless_unchanged(code: CodeType, name: str, value: Any) -> None:
-    """A closure that is stored elsewhere may go on reading what it first read, if no other has its code."""
-    functions = [each for each in gc.get_referrers(code) if inspect.isfunction(each)]
-    if len(functions) != 1 or _FIRST_READ.setdefault(functions[0], {}).setdefault(name, value) is not value:
-        raise _out_of_reach(name)
-
-
-def _function_count(code: CodeType) -> int:
-    if (references := sys.getrefcount(code)) == _REFERENCES_WITH_ONE.get(code):
-        return 1
-    count = sum(map(inspect.isfunction, gc.get_referrers(code)))
-    if count == 1:
-        _REFERENCES_WITH_ONE[code] = references
-    return count
+def _functions_with(code: CodeType) -> list[Any]:
+    """Searching the heap is slow, so it is skipped while the code has the same references and functions."""
+    references, count, functions = _FUNCTIONS.get(code, (0, 0, WeakSet()))
+    if (now := sys.getrefcount(code)) != references or len(functions) != count:
+        functions = WeakSet(filter(inspect.isfunction, gc.get_referrers(code)))
+        _FUNCTIONS[code] = now, len(functions), functions
+    return list(functions)
 
 
 def _functions_made(call: FrameType, inner: CodeType, function: CodeType) -> int:
     """The number of such functions in the call's variables; at least one if it defined or is passing one."""
-    code = call.f_code
-    foreign = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount] + code.co_freevars
+    foreign = (*_arguments(call), *call.f_code.co_freevars)
     own = {name: value for name, value in call.f_locals.items() if name not in foreign}
     held = {id(each) for each in _contents(own.values(), 3) if inspect.isfunction(each) and each.__code__ is function}
-    written = next(step.positions for step in dis.get_instructions(code) if step.argval is inner)
-    running = inspect.getframeinfo(call, context=0).positions
-    return max(len(held), inner.co_name in own, running is not None and _lies_in(written, running))
+    return max(len(held), inner.co_name in own, _lies_in(_definition(call, inner).positions, _running(call)))
 
 
 def _contents(things: Iterable[Any], depth: int) -> Iterator[Any]:
@@ -169,17 +166,25 @@ def _contents(things: Iterable[Any], depth: int) -> Iterator[Any]:
 
 def _was_made_elsewhere(call: FrameType, inner: CodeType, name: str) -> bool:
     """Whether `inner` was passed in to this call, or is written on the other side of a comprehension's bracket."""
-    code, variables = call.f_code, call.f_locals
-    passed = (variables.get(each) for each in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount])
-    if any(inspect.isfunction(value) and value.__code__ is inner for value in passed):
+    if any(inspect.isfunction(value) and value.__code__ is inner for value in _arguments(call).values()):
         return True
-    if not (spans := _comprehensions(code, name)):
+    spans = _comprehensions(call.f_code, name)
+    return any(_lies_in(_definition(call, inner).positions, span) != _lies_in(_running(call), span) for span in spans)
+
+
+def _arguments(call: FrameType) -> dict[str, Any]:
+    return {name: call.f_locals.get(name) for name in inspect.getargs(call.f_code).args}
+
+
+def _definition(call: FrameType, inner: CodeType) -> dis.Instruction:
+    return next(step for step in dis.get_instructions(call.f_code) if step.argval is inner)
+
+
+def _running(call: FrameType) -> dis.Positions | None:
+    return inspect.getframeinfo(call, context=0).positions
+
+
+def _lies_in(place: dis.Positions | None, span: dis.Positions | None) -> bool:
+    if place is None or span is None:
         return False
-    written = next(step.positions for step in dis.get_instructions(code) if step.argval is inner)
-    running = inspect.getframeinfo(call, context=0).positions
-    return any(_lies_in(written, span) != _lies_in(running, span) for span in spans)
-
-
-def _lies_in(place: dis.Positions | None, span: dis.Positions) -> bool:
-    start, end = (span.lineno, span.col_offset), (span.end_lineno, span.end_col_offset)
-    return place is not None and start <= (place.lineno, place.col_offset) < end
+    return (span.lineno, span.col_offset) <= (place.lineno, place.col_offset) < (span.end_lineno, span.end_col_offset)

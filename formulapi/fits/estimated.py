@@ -9,7 +9,7 @@ import pandas as pd
 from ..design.blocks import dense_matrix
 from ..design.matrices import labelled_matrix
 from ..frame.assemble import new_frame
-from ..inference.wald import coefficient_columns, uncertainty_of, with_df_column
+from ..inference.wald import summary_columns, uncertainty_of
 from ..protocols import GaussianNoise, LinearBasis, Parametric
 from ..report.numbers import format_number
 from ..report.printout import Part, Printout
@@ -49,7 +49,7 @@ class EstimatedFit(CoefficientFit, Fit):
         if isinstance(self._model, GaussianNoise):
             footer = f"Residual standard error: {format_number(self.sigma, 4)} on {self.df_residual} degrees of freedom"
         uncertainty = uncertainty_of(self)
-        columns = with_df_column(coefficient_columns(self, uncertainty), uncertainty)
+        columns = summary_columns(self, uncertainty)
         return PlainSummary(self.call.text(), list(self.coef.index), columns, footer, _method_note=uncertainty.note)
 
     def _statistics(self) -> dict[str, float]:

@@ -3,7 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from typing import Any
 
@@ -28,6 +28,13 @@ _R_CODE = ("formula", "subset", "weights", "offset", "na_action", "variance")
 _MOST_SHOWN = 10
 
 
+@dataclass(frozen=True, eq=False)
+class TermSearch:
+    """The search that chose a formula's terms. Cross-validation repeats it in each fold, or refuses."""
+
+    obstacle: str = field(default="", kw_only=True)  # why no fold can repeat it
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ModelCall:
     function: Callable[..., Any]
@@ -35,7 +42,7 @@ class ModelCall:
     shown: Mapping[str, Node]
     formula: Formula  # with `.` written out
     lacks_rows: bool = False  # it was pickled without the rows that the fit did not use
-    search: object = None  # the stepwise search that chose the formula, which cross-validation repeats
+    search: TermSearch | None = None
 
     @property
     def table(self) -> Table | None:

@@ -24,7 +24,7 @@ from ..report.numbers import percent_labels
 from ..report.printout import Part
 from ..report.tables import Columns, StatisticsTable, statistics_table, tidy_table
 from ..tables.values import numbers
-from .labelled_values import in_order_of
+from .labelled_values import values_by_label
 from .wald import chosen_df, uncertainty_of, wald_columns
 
 _FIRST_STEP = 1e-4  # of a standard error
@@ -124,7 +124,7 @@ def delta_method(
     headers = ["Estimate", "SE", *percent_labels([coverage.tail, 1 - coverage.tail])]
     columns = {name: cells.tolist() for name, cells in zip(headers, (estimates, errors, lower, upper), strict=True)}
     if rhs is not None:
-        null = pd.to_numeric(pd.Series(in_order_of(rhs, "rhs", list(nodes))), errors="coerce").to_numpy(float)
+        null = pd.to_numeric(pd.Series(values_by_label(rhs, "rhs", list(nodes))), errors="coerce").to_numpy(float)
         if len(null) not in (1, len(nodes)) or not np.isfinite(null).all():
             raise FormulapiError("`rhs` must be one finite number, or one for each expression.")
         test = list(wald_columns(estimates - null, errors, degrees).items())[2:]

@@ -13,7 +13,7 @@ from ..tables.pairing import is_numbered
 _OPERATOR = re.compile(r"\s*([-+*/^])\s*")
 
 
-def in_order_of(given: Any, argument: str, *spellings: Sequence[str], absent: float | None = None) -> Any:
+def values_by_label(given: Any, argument: str, *spellings: Sequence[str], absent: float | None = None) -> Any:
     """The values of a dict or a labelled Series, one for each label. Values without names are returned as they are.
 
     Each of the `spellings` labels the same things, and may repeat a label. Those not named get `absent`, if it is set.

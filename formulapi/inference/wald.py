@@ -50,15 +50,15 @@ def coefficient_columns(fit: Fitted, vcov: Any = None) -> dict[str, list[Cell]]:
     return wald_columns(model.coef.to_numpy(), uncertainty.standard_errors, uncertainty.coefficient_df)
 
 
-def with_df_column(
-    columns: dict[str, list[Cell]], uncertainty: Uncertainty, header: str = "df"
+def summary_columns(
+    fit: Fitted, uncertainty: Uncertainty, headers: Sequence[str] = (), df_header: str = "df"
 ) -> dict[str, list[Cell]]:
-    """A coefficient table with a third column of degrees of freedom, if they may differ between its rows."""
-    if not isinstance(dfs := uncertainty.coefficient_df, np.ndarray):
-        return columns
-    first, (name, errors), *tests = columns.items()
-    shown = [None if error is None else df for error, df in zip(errors, dfs.tolist(), strict=True)]
-    return dict([first, (name, errors), (header, shown), *tests])
+    """A summary's table, under R's `headers` or others, with a third column of df if they may differ between rows."""
+    columns = coefficient_columns(fit, uncertainty)
+    first, (name, errors), *tests = zip(headers or columns, columns.values(), strict=True)
+    if isinstance(dfs := uncertainty.coefficient_df, np.ndarray):
+        tests.insert(0, (df_header, [None if se is None else df for se, df in zip(errors, dfs.tolist(), strict=True)]))
+    return dict([first, (name, errors), *tests])
 
 
 def is_matrix(vcov: Any) -> bool:

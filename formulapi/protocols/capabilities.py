@@ -4,7 +4,7 @@ import math
 from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self, TypeGuard
 
 import numpy as np
 
@@ -206,6 +206,8 @@ class Responses(Stack):
 class Restricted(Parametric):
     """A model that may maximise a restricted likelihood (REML), which compares only between models of one mean."""
 
+    is_restricted: bool
+
     @property
     @abstractmethod
     def unrestricted(self) -> Self:
@@ -231,6 +233,10 @@ class Restricted(Parametric):
             return 2 * self.parameter_count - 2 * self.unrestricted.loglik
         except FormulapiError:
             return math.nan
+
+
+def is_by_reml(model: object) -> TypeGuard[Restricted]:
+    return isinstance(model, Restricted) and model.is_restricted
 
 
 class Clustered(Model):

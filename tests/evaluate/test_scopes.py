@@ -92,3 +92,35 @@ def test_a_comprehension_at_the_top_of_a_script():
     code = "found = [(fp.lm(FORMULA, CARS).rank, fp.lm('dist ~ poly(speed, other)', CARS).rank) for degree in [3]]"
     exec(code, scope)  # noqa: S102
     assert scope["found"] == [(4, 3)]
+
+
+def stored_once(store, degree):
+    return store.setdefault("fit", lambda: fp.lm(FORMULA, CARS).rank)()
+
+
+def stored_and_named(store, degree):
+    fit = store.setdefault("fit", lambda: fp.lm(FORMULA, CARS).rank)
+    return fit()
+
+
+def first_run_by_a_later_call(store, degree):
+    if store:
+        return store["fit"]()
+    store["fit"] = lambda: fp.lm(FORMULA, CARS).rank
+    return degree + 1
+
+
+@pytest.mark.parametrize("run", [stored_once, stored_and_named, first_run_by_a_later_call])
+def test_a_stored_closure_does_not_read_a_later_call(run):
+    store = {}
+    assert run(store, 2) == 3
+    with pytest.raises(fp.FormulapiError, match="env="):
+        run(store, 5)
+
+
+def test_a_closure_follows_its_own_call():
+    def fit():
+        return fp.lm(FORMULA, CARS).rank
+
+    for degree in (2, 3):
+        assert fit() == degree + 1

@@ -12,7 +12,7 @@ from ..._support.errors import FormulapiError, listing
 from ...report.numbers import as_character
 from ...tables.levels import label_of
 from ...tables.pairing import is_numbered
-from ..labelled_values import in_order_of
+from ..labelled_values import values_by_label
 
 _NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
 
@@ -71,7 +71,7 @@ def restrictions_of(hypothesis: Any, rhs: Any, coefficients: pd.Series) -> Restr
         matrix = np.zeros((len(given), len(names)))
         matrix[:, columns] = given
     sides = Restrictions(matrix, np.zeros(len(matrix))).sides(names) if isinstance(rhs, Mapping | pd.Series) else []
-    rhs = in_order_of(rhs, "rhs", labels or sides, sides)
+    rhs = values_by_label(rhs, "rhs", labels or sides, sides)
     values = _finite(0 if rhs is None else rhs, "`rhs` must be finite numbers.").ravel()
     if len(values) not in (1, len(matrix)):
         raise FormulapiError(f"`rhs` has {len(values)} values for {len(matrix)} restrictions.")

@@ -62,56 +62,60 @@ def partial_anova(
     >>> fp.partial_anova(fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars")))["Sum Sq"].round(1).tolist()
     [118.2, 95.3, 183.1]
     """
-    several = mod._model if isinstance(mod, Fitted) and isinstance(mod._model, Responses) else None
-    model = several.first if several else model_of(mod, Termwise, "partial_anova")
     numeral = {"2": "II", "II": "II", "3": "III", "III": "III"}.get(str(type).removesuffix(".0"))
     if numeral is None:
         raise FormulapiError(f"`type` must be 2 or 3, not {type!r}. The fit's own anova() gives type I.")
-    design, is_exact = model.design, isinstance(model, LeastSquares)
-    known = TESTS if several else tuple(dict.fromkeys(("F",) * bool(model.small_sample) + model.anova_tests))
+    if isinstance(mod, Fitted) and isinstance(several := mod._model, Responses):
+        statistic = choose("test_statistic", test_statistic or TESTS[0], TESTS)
+        if vcov is not None or several.first.rank < len(several.first.coef):
+            raise FormulapiError(f"Multivariate tests take no `vcov` and no aliased terms. {several.way_to_one}")
+        return partial_manova(several, _hypotheses(several.first, numeral, False), statistic, numeral)
+    model = model_of(mod, Termwise, "partial_anova")
+    known = tuple(dict.fromkeys(("F",) * bool(model.small_sample) + model.anova_tests))
     statistic = choose("test_statistic", test_statistic or known[0], known)
-    if several and (vcov is not None or model.rank < len(model.coef)):
-        raise FormulapiError(f"Multivariate tests take no `vcov` and no aliased terms. {several.way_to_one}")
-    is_wald = (
-        vcov is not None
-        or statistic in ("Wald", "Chisq")
-        or (statistic == "F" and bool(model.small_sample or model.df_methods))
-    )
+    is_own_f = statistic == "F" and bool(model.small_sample or model.df_methods)
+    is_wald = vcov is not None or statistic in ("Wald", "Chisq") or is_own_f
+    hypotheses = _hypotheses(model, numeral, is_wald)
+    title, tests, notes = "Analysis of Deviance Table", "Wald chisquare tests" if statistic == "Chisq" else "tests", []
+    if not is_wald:
+        columns = _comparisons(model_of(mod, TermSubsets, "partial_anova"), hypotheses, statistic)
+        if isinstance(model, LeastSquares):
+            title = "Anova Table"
+        elif statistic == "F":
+            notes = ["Error estimate based on Pearson residuals \n"]
+    elif is_own_f and vcov is None and needs_deviance(model):
+        columns, notes = _deviance_tests(model, hypotheses), model.uncertainty.note
+    elif is_own_f and vcov is None and not model.small_sample and "kenward-roger" in model.df_methods:  # as in car
+        found = _wald_tests(model, hypotheses, model.uncertainty_by_df_method("kenward-roger"), statistic)
+        columns = {"F": found["F"], "Df": found["Df"], "Df.res": found["Den Df"], "Pr(>F)": found["Pr(>F)"]}
+        tests = "Wald F tests with Kenward-Roger df"
+    else:
+        uncertainty = uncertainty_of(mod, vcov, "wald")
+        columns, notes = _wald_tests(model, hypotheses, uncertainty, statistic), uncertainty.note_unless_given
+    heading = "\n".join([f"{title} (Type {numeral} {tests})\n\nResponse: {model.response_name}", *notes])
+    return AnovaTable(heading, [*hypotheses, "Residuals"][: len(columns["Df"])], columns)
+
+
+def _hypotheses(model: Termwise, numeral: str, is_wald: bool) -> Hypotheses:
     if model.rank < len(model.coef):
         if numeral == "III":
             raise FormulapiError("Some coefficients are aliased, so only type=2 is defined. Or drop their terms.")
         if is_wald and not isinstance(model, LinearBasis):
             raise FormulapiError("Some coefficients are aliased, so this fit has no Wald tests. Drop their terms.")
-    if numeral == "III":
-        _warn_of_reference_levels(design)
-    tests_intercept = numeral == "III" and (is_wald or is_exact) and INTERCEPT in model.term_places
-    tested = [term for term in design.terms if term.pieces or tests_intercept]
-    hypotheses = {
-        term.label: {other.label for other in design.terms if numeral == "II" and term.variables < other.variables}
-        for term in tested
-    }
-    if several:
-        return partial_manova(several, hypotheses, statistic, numeral)
-    title = "Anova Table" if is_exact and not is_wald else "Analysis of Deviance Table"
-    tests = "Wald chisquare tests" if statistic == "Chisq" else "tests"
-    heading = f"{title} (Type {numeral} {tests})\n\nResponse: {model.response_name}"
-    if statistic == "F" and vcov is None and needs_deviance(model):
-        kept = {label: set(design.columns) - left_out for label, left_out in hypotheses.items()}
-        nested = [(design.keeping(labels), design.keeping(labels - {label})) for label, labels in kept.items()]
-        columns = f_columns([deviance_test(model, *pair, model.frame) for pair in nested], "F")
-        heading += "".join(f"\n{line}" for line in model.uncertainty.note)
-    elif statistic == "F" and vcov is None and model.small_sample is False and "kenward-roger" in model.df_methods:
-        tests_of = _wald_tests(model, hypotheses, model.uncertainty_by_df_method("kenward-roger"), statistic)
-        columns = {"F": tests_of["F"], "Df": tests_of["Df"], "Df.res": tests_of["Den Df"], "Pr(>F)": tests_of["Pr(>F)"]}
-        heading = heading.replace(" tests)", " Wald F tests with Kenward-Roger df)")
-    elif is_wald:
-        uncertainty = uncertainty_of(mod, vcov, "wald")
-        columns = _wald_tests(model, hypotheses, uncertainty, statistic)
-        heading += "".join(f"\n{line}" for line in uncertainty.note_unless_given)
-    else:
-        columns = _comparisons(model_of(mod, TermSubsets, "partial_anova"), hypotheses, statistic)
-        heading += "\nError estimate based on Pearson residuals \n" * (statistic == "F" and not is_exact)
-    return AnovaTable(heading, [*hypotheses, "Residuals"][: len(columns["Df"])], columns)
+    terms = model.design.terms
+    if numeral == "II":
+        tested = [term for term in terms if term.pieces]
+        return {term.label: {other.label for other in tested if term.variables < other.variables} for term in tested}
+    _warn_of_reference_levels(model.design)
+    tests_intercept = (is_wald or isinstance(model, LeastSquares)) and INTERCEPT in model.term_places
+    return {term.label: set() for term in terms if term.pieces or tests_intercept}
+
+
+def _deviance_tests(model: Termwise, hypotheses: Hypotheses) -> dict[str, Sequence[Cell]]:
+    design = model.design
+    kept = {label: set(design.columns) - left_out for label, left_out in hypotheses.items()}
+    nested = [(design.keeping(labels), design.keeping(labels - {label})) for label, labels in kept.items()]
+    return f_columns([deviance_test(model, *pair, model.frame) for pair in nested], "F")
 
 
 def _warn_of_reference_levels(design: Design) -> None:

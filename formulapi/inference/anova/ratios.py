@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...formula.deparse import deparse
 from ...protocols import Parametric, Restricted
+from ...protocols.capabilities import is_by_reml
 from ...report.layout import Grid
 from ...report.numbers import Cell, format_numbers
 from ...report.printout import Part
@@ -60,7 +61,7 @@ class LikelihoodRatios(NamedTuple):
 
 def likelihoods_compare(models: Sequence[object]) -> bool:
     """Whether none is by REML, or all are and have one mean."""
-    restricted = [model for model in models if isinstance(model, Restricted) and model.unrestricted is not model]
+    restricted = list(filter(is_by_reml, models))
     return not restricted or (len(restricted) == len(models) and all(map(restricted[0].has_same_mean, restricted)))
 
 

@@ -13,6 +13,7 @@ from ...design.blocks import model_matrix
 from ...design.design import INTERCEPT, Design
 from ...frame.frame import Frame
 from ...protocols import FTest, LinearBasis, Parametric, Restricted, Submodel, Submodels, Uncertainty
+from ...protocols.capabilities import is_by_reml
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from ..wald import warn_if_approximate
@@ -39,7 +40,7 @@ def deviance_test(model: Parametric, larger: Design, smaller: Design, frame: Fra
     """The drop in deviance over its df, referred to F (McCullagh and Nelder 1989). `frame` is that of `smaller`."""
     assert isinstance(model, Separable)
     outer, inner = model.adjusted_submodel(model.frame, larger), model.adjusted_submodel(frame, smaller)
-    count, df = outer.size - inner.size, float(np.min(model.uncertainty.coefficient_df))
+    count, df = outer.size - inner.size, model.uncertainty.least_df
     return FTest(max(inner.deviance - outer.deviance, 0) / count if count else math.nan, count, df)
 
 
@@ -109,8 +110,7 @@ def submodel_test(model: LinearBasis, design: Design, frame: Frame) -> FTest | N
 def fitted_alike(model: Submodels, frame: Frame, design: Design) -> LinearBasis:
     """The model with other columns, by REML if the model is."""
     other = model.with_design(frame, design)
-    is_restricted = isinstance(model, Restricted) and model.unrestricted is not model
-    return other.restricted if is_restricted and isinstance(other, Restricted) else other
+    return other.restricted if is_by_reml(model) and isinstance(other, Restricted) else other
 
 
 def compare_means(models: Sequence[Parametric]) -> AnovaTable | None:

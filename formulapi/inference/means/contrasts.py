@@ -15,7 +15,7 @@ from ..._support.errors import FormulapiError, listing
 from ...tables.levels import label_of
 from ...tables.text_numbers import PLAIN_NUMBER
 from ...vectors.inputs import as_numbers
-from ..labelled_values import in_order_of
+from ..labelled_values import values_by_label
 from .grid.axes import Axis, Codes
 
 MINUS = "\0"  # in a label: shown as a minus, or as a slash if the difference has become a ratio
@@ -142,7 +142,7 @@ def _given(labels: Sequence[str], given: Any, plain: Sequence[str]) -> Contrasts
     weights = np.zeros((len(given.keys()), len(labels)))
     spellings = [[label.replace(MINUS, "-") for label in each] for each in (labels, plain)]
     for row, name in zip(weights, given, strict=True):
-        values = as_numbers(str(name), in_order_of(given[name], str(name), *spellings, absent=0.0))
+        values = as_numbers(str(name), values_by_label(given[name], str(name), *spellings, absent=0.0))
         if values.shape != row.shape or not np.isfinite(values).all():
             raise FormulapiError(f"The contrast {name!r:.60} needs a finite weight for each of {listing(labels, 12)}.")
         row[:] = values

@@ -15,7 +15,7 @@ from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError, listing
 from ...report.numbers import format_number
 from ...vectors.inputs import as_numbers
-from ..labelled_values import in_order_of
+from ..labelled_values import values_by_label
 from .combinations import LinearFunctions
 from .contrasts import (
     AGAINST_CONTROL,
@@ -233,7 +233,7 @@ class Estimates:
                 for names in (self.primary, list(shown))
                 for labels_of in (plain_labels, cell_labels)
             ]
-            null = in_order_of(null, "null", *spellings)
+            null = values_by_label(null, "null", *spellings)
         null = as_numbers("null", null).ravel()
         if not len(null) or len(self) % len(null) or not np.isfinite(null).all():
             raise FormulapiError(f"`null` must be one finite number, or one for each of the {len(self)} estimates.")

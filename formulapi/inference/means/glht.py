@@ -24,7 +24,7 @@ from ...vectors.inputs import as_numbers
 from ..anova.hypotheses import as_table, restrictions_of
 from ..anova.tables import chi_squared_tail
 from ..classical.adjustments import ADJUSTMENTS, PAdjustment
-from ..labelled_values import in_order_of
+from ..labelled_values import values_by_label
 from .combinations import Basis
 from .contrasts import MINUS, Choices, contrasts_among
 from .estimates import Estimates, Hypothesis, side_named
@@ -203,7 +203,7 @@ def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: 
     sides |= set() if alternative is None else {side_named(alternative)}
     if len(sides) > 1 or (rhs is not None and rows.rhs.any()):
         raise FormulapiError("The hypotheses need one direction and one right-hand side. Give each only once.")
-    null = rows.rhs if rhs is None else as_numbers("rhs", in_order_of(rhs, "rhs", rows.labels))
+    null = rows.rhs if rhs is None else as_numbers("rhs", values_by_label(rhs, "rhs", rows.labels))
     hypothesis = Hypothesis(null, next(iter(sides), 0))
     axes, codes = {"contrast": Axis.of_labels(rows.labels)}, {"contrast": np.arange(len(rows.labels))}
     found = basis.combinations(np.nan_to_num(rows.matrix), np.where(np.isnan(rows.matrix).any(axis=1), np.nan, 0))

@@ -27,7 +27,7 @@ def warn_if_incomparable(fits: Sequence[Any]) -> None:
     """With `small_sample=False`, a fit by REML has R's criteria, which rest on the restricted likelihood."""
     models = [getattr(fit, "_model", None) for fit in fits]
     as_in_r = [model for model in models if isinstance(model, Restricted) and not model.small_sample]
-    if len(fits) < 2 or all(model.unrestricted is model for model in as_in_r):
+    if len(fits) < 2 or not any(model.is_restricted for model in as_in_r):
         return
     if len(as_in_r) < len(models) or not likelihoods_compare(models):
         warn(

@@ -76,10 +76,11 @@ class Fold:
 
 def search_behind(model: Model) -> "Search | None":
     """The stepwise search that chose the model's terms."""
-    if isinstance(search := model.call.search, str):
+    if (search := model.call.search) and search.obstacle:
         raise FormulapiError(
-            f"`step` chose these terms with every row in view, and no fold can repeat the search: {search}. Search "
-            "again without that, give an interval `calibration` rows, or take the formula as given with fit.update()."
+            f"`step` chose these terms with every row in view, and no fold can repeat the search: {search.obstacle}. "
+            "Search again without that, give an interval `calibration` rows, or take the formula as given with "
+            "fit.update()."
         )
     return cast("Search | None", search) if isinstance(model, TermSubsets) else None
 

@@ -12,7 +12,7 @@ from ..._support.caller import silenced
 from ..._support.errors import FormulapiError, listing
 from ...formula.deparse import wrapped
 from ...formula.terms import Term, term_code, terms_of
-from ...frame.call import ModelCall
+from ...frame.call import ModelCall, TermSearch
 from ...frame.frame import Frame
 from ...protocols import Fitted, TermSubsets, changed, model_of
 from ...report.numbers import Cell, format_number
@@ -41,7 +41,7 @@ class _Rules:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class Search(TermSearch):
     """A stepwise search, kept so that each fold can choose its own terms (Ambroise and McLachlan 2002)."""
 
     start: Fitted
@@ -55,15 +55,14 @@ class Search:
         fit = _with_call(self.start, self.call.with_formula(start.call.formula))
         return [model for _, _, model in _walk(fit, self.rules, "none", False, fold)][-1]
 
-    def __reduce__(self) -> tuple[type[str], tuple[str]]:
-        return str, ("a pickled fit does not keep the columns that the search passed over",)
+    def __reduce__(self) -> tuple[type[TermSearch], tuple[()], dict[str, str]]:
+        return TermSearch, (), {"obstacle": "a pickled fit does not keep the columns that the search passed over"}
 
 
-def _search_from(fit: Fitted, rules: _Rules) -> Search | str:
-    """The search, or the reason why no fold can repeat it."""
+def _search_from(fit: Fitted, rules: _Rules) -> TermSearch:
     start = model_of(fit, TermSubsets, "step")
     if (call := start.call).search is not None:
-        return "the search began at the result of another"
+        return TermSearch(obstacle="the search began at the result of another")
     offered = {name: None for term in rules.upper for name in term if name not in start.frame.recipe.variables}
     if rules.direction == "backward" or not offered:
         return Search(fit, call, start.frame, rules)
@@ -72,7 +71,7 @@ def _search_from(fit: Fitted, rules: _Rules) -> Search | str:
         call = call.with_formula(call.updated_formula(" + ".join(["~ .", *(term_code((name,)) for name in offered)])))
         if len(frame := start.reading.prepare(call)[0]) == len(start.frame):
             return Search(fit, call, frame, rules)
-    return "some terms of its scope are missing or undefined in the fitted rows"
+    return TermSearch(obstacle="some terms of its scope are missing or undefined in the fitted rows")
 
 
 def _with_call(fit: F, call: ModelCall) -> F:

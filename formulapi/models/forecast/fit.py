@@ -14,7 +14,7 @@ from ..._support.errors import FormulapiError, listing
 from ..._support.pandas_objects import named_columns
 from ...fits.coefficients import CoefficientFit
 from ...fits.estimated import PlainSummary
-from ...inference.wald import coefficient_columns, uncertainty_of, with_df_column
+from ...inference.wald import summary_columns, uncertainty_of
 from ...intervals.held_out_coverage import interval_scores
 from ...protocols import Band, Coverage, coverage_of
 from ...protocols.coverage import Side
@@ -78,7 +78,7 @@ class SeriesFit(CoefficientFit):
         ['ar1', 'ma1', 'intercept']
         """
         uncertainty, names = uncertainty_of(self), self._model.estimates.names
-        columns = with_df_column(coefficient_columns(self, uncertainty), uncertainty)
+        columns = summary_columns(self, uncertainty)
         return PlainSummary(self.call, names, columns, self._footer(), _method_note=uncertainty.note)
 
     def predict(

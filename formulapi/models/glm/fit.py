@@ -10,7 +10,7 @@ from ..._support.errors import FormulapiError
 from ...fits.foreign_names import OF_GLM
 from ...fits.regression import RegressionFit
 from ...inference.anova.tables import comparable
-from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
+from ...inference.wald import correlation_of, summary_columns, uncertainty_of
 from ...numerics.degrees_of_freedom import NORMAL
 from ...report.numbers import format_number, significant
 from ...report.printout import Part
@@ -113,7 +113,7 @@ class GlmFit(RegressionFit):
         return GlmSummary(
             call=model.call.text(),
             names=tuple(model.predictor.design.column_names),
-            columns=with_df_column(coefficient_columns(self, uncertainty), uncertainty),
+            columns=summary_columns(self, uncertainty),
             family=model.family,
             dispersion=dispersion or model.dispersion,
             deviance=model.deviance,

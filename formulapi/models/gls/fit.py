@@ -14,7 +14,7 @@ from ..._support.errors import FormulapiError
 from ...inference.anova.ratios import LikelihoodRatios, with_comparable_likelihoods
 from ...inference.anova.tables import comparable
 from ...inference.anova.wald_tables import compare_means, term_tests, wald_anova
-from ...inference.wald import correlation_of, warn_if_approximate
+from ...inference.wald import warn_if_approximate
 from ...report.numbers import Cell
 from ...report.printout import Part
 from ...report.tables import AnovaTable
@@ -150,8 +150,7 @@ class GlsFit(ModelledVarianceFit):
         >>> round(fp.gls("Employed ~ GNP", fp.data("longley"), fp.cor_ar1()).summary().sigma, 2)
         0.69
         """
-        fields = self._summary_fields(vcov)
-        return GlsSummary(**fields, correlation=correlation_of(self, vcov), _structures=self._structure_lines())
+        return GlsSummary(**self._summary_fields(vcov, has_correlation=True), _structures=self._structure_lines())
 
     def _variance_parameters(self) -> Iterator[tuple[VarianceFunction, pd.Series]]:
         estimates = iter(self._model.variance_coefficients[1:])

@@ -96,7 +96,7 @@ class IntervalFit(LikelihoodFit):
         estimates = np.append(self.coef, math.log(self.sigma))
         uncertainty = uncertainty_of(self, vcov)
         log_scale_error = math.sqrt(self._model.log_scale_covariances[-1]) * self._model.inflation
-        errors, df = np.append(uncertainty.standard_errors, log_scale_error), float(np.min(uncertainty.coefficient_df))
+        errors, df = np.append(uncertainty.standard_errors, log_scale_error), uncertainty.least_df
         headers = "Value", "Std. Error", "z" if uncertainty.is_normal else "t", "p"
         return IntervalSummary(
             call=self.call.text(),

@@ -11,7 +11,7 @@ from ...fits.regression import RegressionSummary, ShownResiduals, residual_text
 from ...inference.anova.sequential import warn_if_perfect
 from ...inference.anova.tables import ratio
 from ...inference.anova.wald_tables import slopes_test
-from ...inference.wald import correlation_of, uncertainty_of, wald_columns, with_df_column
+from ...inference.wald import correlation_of, summary_columns, uncertainty_of
 from ...protocols import Fitted, FTest
 from ...protocols.uncertainty import f_tail
 from ...report.numbers import format_general, format_number, format_p_values, significant
@@ -90,7 +90,7 @@ def summarise(
 ) -> LinearSummary:
     warn_if_perfect(model)
     design, found = model.predictor.design, model.predictor.factorization
-    estimates, slopes = model.solution.coefficients, found.kept[design.has_intercept :]
+    slopes = found.kept[design.has_intercept :]
     explained = float(np.square(found.effects[design.has_intercept :]).sum())
     uncertainty = uncertainty_of(fit, vcov)
     overall = FTest(ratio(explained, len(slopes) * model.dispersion), len(slopes), model.df_residual)
@@ -101,9 +101,7 @@ def summarise(
     return LinearSummary(
         call=model.call.text(),
         names=tuple(design.column_names),
-        columns=with_df_column(
-            wald_columns(estimates, uncertainty.standard_errors, uncertainty.coefficient_df), uncertainty
-        ),
+        columns=summary_columns(fit, uncertainty),
         sigma=model.sigma,
         r_squared=r_squared,
         adj_r_squared=1 - ratio(unexplained * (model.nobs - design.has_intercept), model.df_residual)

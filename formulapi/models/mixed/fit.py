@@ -13,7 +13,7 @@ from ..._support.signatures import spelled_out
 from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
 from ...inference.simultaneous import Adjustment
-from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
+from ...inference.wald import correlation_of, summary_columns, uncertainty_of
 from ...protocols import Uncertainty
 from ...protocols.coverage import Interval
 from ...report.printout import Part
@@ -404,8 +404,7 @@ class MixedFit(DesignFit):
         return self._model.uncertainty_by_df_method(choose("ddf", ddf, get_args(DfMethod)).lower())
 
     def _columns(self, vcov: Any) -> Columns:
-        uncertainty = uncertainty_of(self, vcov)
-        return with_df_column(coefficient_columns(self, uncertainty), uncertainty)
+        return summary_columns(self, uncertainty_of(self, vcov))
 
     def _statistics(self) -> dict[str, float]:
         marginal, conditional = self._model.r_squared()

@@ -8,6 +8,7 @@ import pandas as pd
 
 from ...formula.deparse import wrapped
 from ...protocols import Uncertainty
+from ...protocols.capabilities import is_by_reml
 from ...report.abbreviation import abbreviated
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_number, format_numbers, zap_small
@@ -16,7 +17,6 @@ from ...report.summaries import CoefficientSummary, coefficient_row, number_row
 from ...report.tables import statistics_table
 from .generalised import GeneralisedMixedModel
 from .hypotheses import df_method
-from .linear import LinearMixedModel
 from .model import MixedModel
 from .results import VarianceComponents, variance_components
 
@@ -104,10 +104,6 @@ def group_counts(model: MixedModel) -> dict[str, int]:
     return {term.grouping.name: term.grouping.count for term in model.random.in_order()}
 
 
-def _is_restricted(model: MixedModel) -> bool:
-    return isinstance(model, LinearMixedModel) and model.is_restricted
-
-
 def heading(model: MixedModel, uncertainty: Uncertainty | None = None) -> str:
     if isinstance(model, GeneralisedMixedModel):
         points = model.by_row.points
@@ -115,7 +111,7 @@ def heading(model: MixedModel, uncertainty: Uncertainty | None = None) -> str:
         lines = [f"Generalized linear mixed model fit by maximum likelihood ({method})"]
         lines.append(f" Family: {model.family.family}  ( {model.family.link} )")
     else:
-        method = "REML" if _is_restricted(model) else "maximum likelihood"
+        method = "REML" if is_by_reml(model) else "maximum likelihood"
         lines = [
             f"Linear mixed model fit by {method}" + (f". t-tests use {df_method(uncertainty)}" if uncertainty else "")
         ]
@@ -126,7 +122,7 @@ def heading(model: MixedModel, uncertainty: Uncertainty | None = None) -> str:
 
 def criteria(model: MixedModel, is_brief: bool) -> str:
     deviance, count = -2 * model.loglik, model.parameter_count
-    if _is_restricted(model):
+    if is_by_reml(model):
         return f"REML criterion at convergence: {format_number(round(deviance, 1 if is_brief else 4))}"
     values = deviance + 2 * count, deviance + np.log(model.nobs) * count, model.loglik, deviance
     cells = format_numbers([round(value, 1 if is_brief else 4) for value in values], 7 if is_brief else 8)

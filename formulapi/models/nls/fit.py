@@ -11,7 +11,7 @@ from ..._support.signatures import spelled_out
 from ...fits.estimated import EstimatedFit
 from ...formula.deparse import wrapped
 from ...inference.anova.tables import change_tests, comparable, model_list, numbered_table, step_columns
-from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, with_df_column
+from ...inference.wald import correlation_of, summary_columns, uncertainty_of
 from ...report.numbers import Cell, format_number
 from ...report.printout import Part
 from ...report.summaries import CoefficientSummary, correlation_parts, missing_note, number_row
@@ -85,7 +85,7 @@ class NonlinearFit(EstimatedFit):
         return NonlinearSummary(
             call=self.call.text(),
             names=self._model.shape.names,
-            columns=with_df_column(coefficient_columns(self, uncertainty), uncertainty),
+            columns=summary_columns(self, uncertainty),
             formula=wrapped(self.call.formula),
             sigma=self.sigma,
             df=(self.rank, self.df_residual),

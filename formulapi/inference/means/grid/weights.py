@@ -13,7 +13,7 @@ from ...._support.arguments import choose
 from ...._support.arrays import Floats, Integers
 from ...._support.errors import FormulapiError, listing
 from ....vectors.inputs import as_numbers
-from ...labelled_values import in_order_of
+from ...labelled_values import values_by_label
 from .axes import Codes, every_combination, groups_of, matches
 from .reference import ReferenceGrid
 
@@ -97,7 +97,7 @@ def _given(grid: ReferenceGrid, others: list[str], weights: Any) -> Shares:
             for each in (order, order[::-1])
         ]
         # A table of several factors' counts may leave out the empty cells.
-        weights = in_order_of(weights, "weights", *labels, absent=0.0 if len(others) > 1 else None)
+        weights = values_by_label(weights, "weights", *labels, absent=0.0 if len(others) > 1 else None)
     values = as_numbers("weights", weights).ravel(order="F")
     if len(values) != count or not np.isfinite(values).all() or values.min() < 0 or not values.any():
         raise FormulapiError(

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...._support.arrays import Floats
 from ....fits.estimated import DesignFit
-from ....inference.wald import coefficient_columns, uncertainty_of, with_df_column
+from ....inference.wald import correlation_of, summary_columns, uncertainty_of
 from ....report.numbers import format_number
 from ....report.printout import Part
 from . import layout as nlme
@@ -33,16 +33,16 @@ class ModelledVarianceFit(DesignFit):
     def _pearson_residuals(self) -> Floats:
         return self._model.residuals() / self._model.noise_sd(self._model.frame)
 
-    def _summary_fields(self, vcov: Any) -> dict[str, Any]:
+    def _summary_fields(self, vcov: Any, has_correlation: bool) -> dict[str, Any]:
         """The fields of an `NlmeSummary`."""
         uncertainty = uncertainty_of(self, vcov)
-        columns = dict(zip(nlme.HEADERS, coefficient_columns(self, uncertainty).values(), strict=True))
         standardised = self._pearson_residuals()[self._model.frame.counted_rows]
         suffix = " (ML)" * bool(self._model.small_sample and self._model.is_restricted)
         return {
             "call": self.call.text(),
             "names": self._model.design.column_names,
-            "columns": with_df_column(columns, uncertainty, "DF"),
+            "columns": summary_columns(self, uncertainty, nlme.HEADERS, "DF"),
+            "correlation": correlation_of(self, uncertainty) if has_correlation else None,
             "_method_note": uncertainty.note,
             **{name: getattr(self, name) for name in ("sigma", "aic", "bic", "loglik")},
             "residual_quartiles": np.quantile(standardised, np.linspace(0, 1, 5)).tolist(),

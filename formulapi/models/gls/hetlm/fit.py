@@ -10,7 +10,7 @@ from ...._support.pandas_objects import named_columns
 from ....fits.likelihood import LikelihoodFit
 from ....fits.predictors import PredictorsFit
 from ....formula.deparse import wrapped
-from ....inference.wald import coefficient_columns, correlation_of, uncertainty_of
+from ....inference.wald import coefficient_columns, uncertainty_of
 from ....report.printout import Part
 from ....report.summaries import correlation_parts, missing_note
 from ....report.tables import Columns
@@ -83,13 +83,12 @@ class VarianceFit(ModelledVarianceFit, LikelihoodFit, PredictorsFit):
         note = [f"The log variance has {method}."] if method else []
         headers = "Value", "Std.Error", "t-value" if note else "z-value", "p-value"
         return VarianceSummary(
-            **self._summary_fields(vcov),
+            **self._summary_fields(vcov, correlation),
             _variance_note=note,
             variance=self._variance_text(),
             variance_names=self._model.log_variance.design.column_names,
             variance_columns=dict(zip(headers, tests.values(), strict=True)),
             missing_count=self._model.frame.rows.missing_count,
-            correlation=correlation_of(self, vcov) if correlation else None,
         )
 
     def _variance_text(self) -> str:
