@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from .._support.errors import FormulapiError
 from ..tables.names import in_order_of, names_of, places_among
 from ..tables.pairing import is_numbered
 from ..vectors.inputs import as_count, as_number, as_numbers, as_switch, as_vector, recycled, refuse_where
-from . import sampling, variates
+from . import rejection, sampling, variates
 from .recycling import check_paired
 from .stream import Stream
 
@@ -148,7 +149,7 @@ def rexp(n: Any, rate: Any = 1) -> Floats:
     """
     rates = _parameter("rate", rate, _how_many(n))
     refuse_where(~(np.isfinite(rates) & (rates > 0)), rates, "`rate` must be finite and positive")
-    return 1 / rates * variates.exponentials(_stream, rates.size)
+    return 1 / rates * _stream.exponentials(rates.size)
 
 
 def rbinom(n: Any, size: Any, prob: Any) -> Integers:
@@ -159,8 +160,7 @@ def rbinom(n: Any, size: Any, prob: Any) -> Integers:
     n : int or array_like
         How many, up to 50 million; of a vector, its length.
     size, prob : float or array_like
-        The number of trials and the chance of success, recycled. The expected count of the rarer
-        outcome must be below 30.
+        The number of trials and the chance of success, recycled. The variance may be up to 25 million.
 
     Returns
     -------
@@ -179,7 +179,8 @@ def rbinom(n: Any, size: Any, prob: Any) -> Integers:
     refuse_where(~whole, trials, f"`size` must be a whole number from 0 to {2**31 - 2:,}")
     refuse_where(~((chance >= 0) & (chance <= 1)), chance, "`prob` must lie from 0 to 1")
     rarer = trials * np.minimum(chance, 1 - chance)
-    _check_mean("`size * min(prob, 1 - prob)`", rarer, variates.BINOMIAL_MEAN_LIMIT)
+    variance, most = trials * chance * (1 - chance), rejection.BINOMIAL_VARIANCE_LIMIT
+    refuse_where(variance > most, variance, f"For R's numbers, size * prob * (1 - prob) must be at most {most:g}")
     counts, drawn = (trials * chance).astype(np.int64), rarer > 0
     counts[drawn] = variates.binomials(_stream, trials[drawn], chance[drawn])
     return counts
@@ -193,7 +194,7 @@ def rpois(n: Any, lambda_: Any) -> Integers:
     n : int or array_like
         How many, up to 50 million; of a vector, its length.
     lambda_ : float or array_like
-        The mean, recycled. It must be below 10.
+        The mean, recycled. At most 1e15.
 
     Returns
     -------
@@ -206,8 +207,7 @@ def rpois(n: Any, lambda_: Any) -> Integers:
     array([2, 2, 3, 5, 2])
     """
     means = _parameter("lambda_", lambda_, _how_many(n))
-    refuse_where(~(means >= 0), means, "`lambda_` must be 0 or more")
-    _check_mean("`lambda_`", means, variates.POISSON_MEAN_LIMIT)
+    refuse_where(~((means >= 0) & (means <= 1e15)), means, "`lambda_` must be 0 or more, and at most 1e15")
     counts = np.zeros(means.size, dtype=np.int64)
     counts[means > 0] = variates.poissons(_stream, means[means > 0])
     return counts
@@ -294,6 +294,14 @@ def sample_int(n: Any, size: Any = None, replace: bool = False, prob: Any = None
     return (_stream.below(items, count) if replace else sampling.distinct(_stream, items, count)) + 1
 
 
+def on_stream(draw: Callable[..., Floats], n: Any, **parameters: Any) -> Floats:
+    """What `draw` makes of the stream and of the parameters, recycled to the count that `n` stands for."""
+    count = _how_many(n)
+    check_paired(**parameters)
+    with np.errstate(all="ignore"):
+        return draw(_stream, *(_parameter(name, value, count) for name, value in parameters.items()))
+
+
 def _how_many(n: Any) -> int:
     if isinstance(n, int | float) or n is None:
         return as_count("n", n)
@@ -306,14 +314,6 @@ def _parameter(name: str, value: Any, count: int) -> Floats:
     if count and not numbers.size:
         raise FormulapiError(f"`{name}` is empty. Give at least one number.")
     return recycled(numbers, count)
-
-
-def _check_mean(name: str, means: Floats, limit: int) -> None:
-    if (means >= limit).any():
-        raise FormulapiError(
-            f"R's numbers can be given only while {name} is below {limit}, and it reaches {means.max():g}. "
-            "Use numpy.random, which draws other numbers from the same distribution."
-        )
 
 
 def _shares(prob: Any, items: int) -> Floats:

@@ -4,6 +4,10 @@ No method draws a word that it does not use, so the stream is always left where 
 """
 
 import math
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from itertools import accumulate
+from statistics import NormalDist
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +18,10 @@ from .._support.arrays import Floats, Integers
 _STATE_WORDS = 624
 _SEEDING_WARM_UP = 51
 _NORMALS_IN_BLOCK = 16_384
+_LEAST_UNIFORM = 0.5 / (2**32 - 1)
+_LOG_2 = math.log(2)
+_SERIES = list(accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 17)))
+_NORMAL = NormalDist()
 
 
 class Stream:
@@ -41,6 +49,28 @@ class Stream:
         """In the child of a fork: start a stream that depends on the parent's seed and on which child this is."""
         (self._branches,) = self._branches.spawn(1)
         self._twister = np.random.MT19937(self._branches)
+
+    def uniform(self) -> float:
+        return self._twister.random_raw() * 2.0**-32 or _LEAST_UNIFORM
+
+    def normal(self) -> float:
+        return _NORMAL.inv_cdf((int(self.uniform() * 2.0**27) + self.uniform()) / 2.0**27)
+
+    def exponential(self) -> float:
+        return _exponential(self.uniform)
+
+    def exponentials(self, count: int) -> Floats:
+        values: list[float] = []
+
+        def supply() -> Iterator[float]:
+            while True:
+                # Each value still to come takes at least one, so none is left over.
+                yield from self.uniforms(count - len(values)).tolist()
+
+        uniform = supply().__next__
+        while len(values) < count:
+            values.append(_exponential(uniform))
+        return np.array(values)
 
     def uniforms(self, count: int) -> Floats:
         """Numbers strictly between 0 and 1."""
@@ -115,10 +145,21 @@ class Stream:
         return _joined(self._twister.random_raw((count, _words_for(bits))), bits)
 
 
+def _exponential(uniform: Callable[[], float]) -> float:
+    """Algorithm SA of Ahrens and Dieter (1972), Communications of the ACM 15, 873-882."""
+    halvings, rest = 0.0, 2 * uniform()
+    while rest <= 1:
+        halvings, rest = halvings + _LOG_2, 2 * rest
+    rest -= 1
+    if rest > _LOG_2:
+        rest = _LOG_2 * min([uniform() for _ in range(bisect_left(_SERIES, rest) + 1)])
+    return halvings + rest
+
+
 def _as_uniforms(words: Integers) -> Floats:
     """A zero word counts as half a step, so that 0 is never drawn."""
     values = words * 2.0**-32
-    return np.maximum(values, 0.5 / (2**32 - 1), out=values)
+    return np.maximum(values, _LEAST_UNIFORM, out=values)
 
 
 def _joined(words: Integers, bits: int) -> Integers:

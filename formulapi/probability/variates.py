@@ -1,54 +1,38 @@
-"""Exponential, binomial and Poisson numbers, by the methods that R's help pages cite."""
+"""Vectors of binomial and Poisson numbers, and of any that are drawn one at a time."""
 
-import math
-from bisect import bisect_left
-from collections.abc import Callable, Iterator
-from itertools import accumulate, islice
+from collections.abc import Callable
+from itertools import repeat
 
 import numpy as np
 
 from .._support.arrays import Floats, Integers
+from . import rejection
 from .stream import Stream
 
-# From these means on, R uses rejection methods that are not implemented here.
-BINOMIAL_MEAN_LIMIT = 30
-POISSON_MEAN_LIMIT = 10
 
-_LOG_2 = math.log(2)
-_SERIES = list(accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 17)))
+def one_by_one(draw: Callable[..., float], stream: Stream, *parameters: Floats) -> Floats:
+    """A number for each row of the parameters, by a method that takes an unknown count of uniforms."""
+    return np.fromiter(map(draw, repeat(stream), *(map(float, each) for each in parameters)), float, parameters[0].size)
 
 
-def exponentials(stream: Stream, count: int) -> Floats:
-    """Algorithm SA of Ahrens and Dieter (1972), Communications of the ACM 15, 873-882."""
-    values: list[float] = []
-
-    def supply() -> Iterator[float]:
-        while True:
-            # Each value still to come takes at least one, so none is left over.
-            yield from stream.uniforms(count - len(values)).tolist()
-
-    uniforms = supply()
-    while len(values) < count:
-        halvings, rest = 0.0, 2 * next(uniforms)
-        while rest <= 1:
-            halvings, rest = halvings + _LOG_2, 2 * rest
-        rest -= 1
-        if rest > _LOG_2:
-            rest = _LOG_2 * min(islice(uniforms, bisect_left(_SERIES, rest) + 1))
-        values.append(halvings + rest)
-    return np.array(values)
+def as_counts(values: Floats) -> Integers:
+    return values.astype(np.int64)
 
 
 def binomials(stream: Stream, trials: Floats, chance: Floats) -> Integers:
-    """The rarer outcome is counted by inversion (Kachitvichyanukul and Schmeiser 1988, BINV)."""
+    """With small means, the rarer outcome is counted by inversion (Kachitvichyanukul and Schmeiser 1988, BINV)."""
     rare = np.minimum(chance, 1 - chance)
+    if (trials * rare >= rejection.BINOMIAL_MEAN_LIMIT).any():
+        return as_counts(one_by_one(rejection.binomial, stream, trials, chance))
     odds = rare / (1 - rare)
     counts = _invert(stream, (1 - rare) ** trials, lambda k, rows: odds[rows] * (trials[rows] + 1 - k) / k)
     return np.where(chance > 0.5, trials.astype(np.int64) - counts, counts)
 
 
 def poissons(stream: Stream, mean: Floats) -> Integers:
-    """Inversion, as in the small-mean case of Ahrens and Dieter (1982)."""
+    """With small means, inversion, as in Ahrens and Dieter (1982)."""
+    if (mean >= rejection.POISSON_MEAN_LIMIT).any():
+        return as_counts(one_by_one(rejection.poisson, stream, mean))
     return _invert(stream, np.exp(-mean), lambda k, rows: mean[rows] / k)
 
 
