@@ -98,6 +98,8 @@ from ..probability.discrete import (
 from ..probability.distributions import dchisq, df, dnorm, dt, pchisq, pf, pnorm, pt, qchisq, qf, qnorm, qt
 from ..probability.random import rbinom, rexp, rnorm, rpois, runif, sample, sample_int, set_seed
 from ..probability.tukey import ptukey, qtukey
+from ..readers.delimited import read_csv, read_csv2, read_delim, read_table
+from ..readers.serialized import load, readRDS
 from ..structures.error_structures import (
     cor_ar1 as corAR1,
     cor_car1 as corCAR1,
@@ -169,8 +171,6 @@ from .base.graphics.parameters import par
 from .base.graphics.plot import plot, plot_lm
 from .base.graphics.smoother import lowess
 from .base.graphics.vocabulary import rgb
-from .base.readers.delimited import read_csv, read_csv2, read_delim, read_table
-from .base.readers.serialized import load, readRDS
 from .base.statements.covariance import cor, cov, scale, var
 from .base.statements.descriptive import mean, median, quantile, sd
 from .base.statements.frames import as_factor, cbind, data_frame, na_omit, rbind

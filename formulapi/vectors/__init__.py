@@ -1,1 +1,1 @@
-"""R's functions that make vectors and factors, outside a formula."""
+"""R's vectors, factors, names and tables of counts, outside a formula."""

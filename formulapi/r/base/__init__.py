@@ -1,1 +1,1 @@
-"""Base R: its generic functions, everyday statements, graphics and file readers."""
+"""Base R: its generic functions, everyday statements and graphics."""

@@ -12,7 +12,7 @@ from ...._support.errors import FormulapiError
 from ....inference.classical.samples import refuse_idle, table_given
 from ....tables.levels import label_of
 from ....tables.pairing import is_numbered, paired_with
-from ..statements.counts import Counts
+from ....vectors.counts import Counts
 from ..statements.formulas import FormulaVariables, is_formula
 from ..statements.inputs import Named, as_frame, columns_of, is_table, pandas_array
 from .pairing import for_points, in_formula

@@ -12,9 +12,9 @@ from ...._support.errors import FormulapiError
 from ....fits.fit import Fit
 from ....tables.text_numbers import are_misread_numbers, why_not_numbers
 from ....tables.values import Factor
+from ....vectors.counts import Counts, CrossCounts
 from ....vectors.inputs import as_number, as_numbers, as_switch
 from ..generics.extractors import called
-from ..statements.counts import Counts, CrossCounts
 from ..statements.formulas import is_formula
 from ..statements.inputs import Named, value_of
 from ..statements.summaries import is_data

@@ -8,12 +8,12 @@ import pandas as pd
 from ...._support.errors import FormulapiError
 from ....tables.names import places_among
 from ....tables.pairing import aligned, as_row_names, is_numbered
+from ....vectors.counts import Counts, CrossCounts, axes_of
 from ....vectors.factors import as_categorical, labelled_like
 from ....vectors.inputs import as_switch, as_vector, check_length
+from ....vectors.names import syntactic_names
 from ....vectors.sequences import expand_grid
-from .counts import Counts, CrossCounts, axes_of
 from .inputs import Named, as_frame, grouping, is_table, named_arguments, pandas_array
-from .names import syntactic_names
 
 
 def data_frame(

@@ -13,8 +13,8 @@ from ...._support.arguments import choose
 from ...._support.arrays import Integers
 from ...._support.errors import FormulapiError, listing
 from ....inference.classical.samples import table_given
+from ....vectors.counts import labelled_cells
 from ....vectors.inputs import as_switch
-from .counts import labelled_cells
 from .covariance import var
 from .descriptive import mean, median, quantile, sd, summarised
 from .formulas import FormulaVariables, is_formula

@@ -18,7 +18,7 @@ from ....report.numbers import Cell, format_number, format_numbers, missing_as_n
 from ....report.printout import Part, Printout, TablePrintout, printable
 from ....tables.columns import library_of
 from ....tables.values import SECONDS_PER_DAY, Factor, Logical, Times, Value, is_missing
-from .counts import Counts, CrossCounts, axes_of
+from ....vectors.counts import Counts, CrossCounts, axes_of
 from .descriptive import mean
 from .inputs import as_pandas, columns_of, is_table, pandas_array, value_of
 

@@ -13,8 +13,8 @@ from ...._support.errors import FormulapiError, listing
 from ....inference.classical.counts.tables import refuse_totals
 from ....tables.levels import label_of, places_in
 from ....tables.values import Factor
+from ....vectors.counts import labelled_cells
 from ....vectors.inputs import as_numbers, as_vector, check_length
-from .counts import labelled_cells
 from .inputs import columns_of, grouping, is_list_of_vectors, is_table, named_arguments, side_by_side
 
 

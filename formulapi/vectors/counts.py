@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...._support.errors import escaped
-from ....report.layout import Grid, named_vector, pad_right, width_of
-from ....report.numbers import format_numbers, missing_as_na
-from ....report.printout import printable
+from .._support.errors import escaped
+from ..report.layout import Grid, named_vector, pad_right, width_of
+from ..report.numbers import format_numbers, missing_as_na
+from ..report.printout import printable
 
 _INDENT = 2
 

@@ -4,8 +4,8 @@ import itertools
 import re
 from typing import Any
 
-from ...._support.errors import FormulapiError, listing
-from ....tables.text_numbers import DRESSED_NUMBER, PLAIN_NUMBER
+from .._support.errors import FormulapiError, listing
+from ..tables.text_numbers import DRESSED_NUMBER, PLAIN_NUMBER
 from .fields import Dialect, Lines, Row
 
 _TOP = 12  # the lines that are searched for a header

@@ -8,11 +8,11 @@ from typing import Any, NoReturn
 import numpy as np
 import pandas as pd
 
-from ...._support.caller import warn
-from ...._support.errors import FormulapiError, UnknownNameError, listing
-from ....evaluate.contrasts import contrast_of
-from ....tables.categorical import TextCategorical
-from ..statements.counts import labelled_cells
+from .._support.caller import warn
+from .._support.errors import FormulapiError, UnknownNameError, listing
+from ..evaluate.contrasts import contrast_of
+from ..tables.categorical import TextCategorical
+from ..vectors.counts import labelled_cells
 from .saved_times import as_times, clock_times, series_times, xts_times
 from .stream import NA_INTEGER, VECTORS, Kind, Node, refusal
 

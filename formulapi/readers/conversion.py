@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...._support.errors import FormulapiError, listing
-from ....vectors.factors import factor
+from .._support.errors import FormulapiError, listing
+from ..vectors.factors import factor
 from .fields import Dialect
 
 CLASSES = ("character", "factor", "ordered", "numeric", "double", "integer", "logical", "Date", "NULL")

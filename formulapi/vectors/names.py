@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from ....formula.deparse import quote_name
+from ..formula.deparse import quote_name
 
 
 def syntactic_names(names: Sequence[str]) -> list[str]:

@@ -15,8 +15,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...._support import limits
-from ...._support.errors import FormulapiError
+from .._support import limits
+from .._support.errors import FormulapiError
 
 _URL = re.compile(r"(https?|ftp|file)://", re.IGNORECASE)
 _TIMEOUT = 60  # seconds of silence from a server; R's default

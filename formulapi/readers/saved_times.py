@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...._support.errors import listing
-from ....tables.values import SECONDS_PER_DAY
+from .._support.errors import listing
+from ..tables.values import SECONDS_PER_DAY
 from .stream import Node, refusal
 
 _SECONDS_PER_UNIT = {"secs": 1, "mins": 60, "hours": 3600, "days": SECONDS_PER_DAY, "weeks": 7 * SECONDS_PER_DAY}

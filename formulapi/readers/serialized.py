@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...._support.caller import caller_globals
-from ...._support.errors import FormulapiError
+from .._support.caller import caller_globals
+from .._support.errors import FormulapiError
 from .objects import value_of, value_or_unread
 from .sources import contents
 from .stream import HEADER, Kind, Node, parse

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...._support.errors import FormulapiError
+from .._support.errors import FormulapiError
 
 Row = Sequence[str]
 Lines = dict[int, Row]  # by the number of the line on which each starts

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...._support.arguments import choose, whole_number
-from ...._support.errors import FormulapiError, listing
-from ....tables.levels import label_of
-from ....tables.pairing import as_row_names
-from ....vectors.inputs import as_number, as_switch, as_vector, check_length
-from ..statements.names import syntactic_names
+from .._support.arguments import choose, whole_number
+from .._support.errors import FormulapiError, listing
+from ..tables.levels import label_of
+from ..tables.pairing import as_row_names
+from ..vectors.inputs import as_number, as_switch, as_vector, check_length
+from ..vectors.names import syntactic_names
 from .conversion import CLASSES, Converter
 from .fields import Dialect, Lines, Row
 from .layout import is_short_of_one, refuse_doubtful_row_names, refuse_wrong_layout, uneven

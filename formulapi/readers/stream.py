@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ...._support.errors import FormulapiError
-from ....vectors.inputs import check_length
+from .._support.errors import FormulapiError
+from ..vectors.inputs import check_length
 from .sources import decoded
 
 NA_INTEGER = -(2**31)
