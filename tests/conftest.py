@@ -7,6 +7,7 @@ from matplotlib import pyplot
 
 matplotlib.use("Agg")
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # on the tests' small tables, scikit-learn's threads only wait
+os.environ["FORMULAPI_CRAN"] = "file:///no-mirror"  # so that no test can reach CRAN
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )

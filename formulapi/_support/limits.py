@@ -13,6 +13,8 @@ MATRIX_SIZE = 50_000_000
 LEVELS = 100_000
 # A compressed file may expand by this factor, or to this size if that is more.
 EXPANSION, EXPANDED_BYTES = 100, 50_000_000
+# Of an R package as fetched, and once unpacked; and of the data kept from all of them.
+PACKAGE_BYTES, UNPACKED_BYTES, CACHE_BYTES = 200_000_000, 1_000_000_000, 2_000_000_000
 POLYNOMIAL_DEGREE = 100
 # An exhaustive search for best subsets must keep within one limit of each pair.
 SUBSET_COLUMNS, SUBSETS = 50, 100_000_000

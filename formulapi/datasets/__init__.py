@@ -1,36 +1,37 @@
-"""Classic data sets, by way of R's datasets package. `catalogue.json` credits each to its source."""
+"""Example data, and the data sets of R packages."""
 
-import json
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from .._support.errors import FormulapiError, nearest
-from ..tables.categorical import TextCategorical
-from ..tables.pairing import as_row_names
+from .bundled import bundled_set, catalogue
+from .cran import cached_package, fetch_package
+from .folders import DataFolder
+from .libraries import PACKAGE_NAME, installed_package
 
-_FOLDER = Path(__file__).parent
 
+def data(name: str | None = None, package: str | None = None) -> Any:
+    """Load a classic data set or one of an R package, or list them.
 
-def data(name: str | None = None) -> pd.DataFrame | pd.Series:
-    """Load a classic data set, or list them all. Nothing is downloaded.
-
-    The sets come by way of R's datasets package, with R's values, column names, row names and order
-    of levels. The list credits each to its source.
+    A set has R's values, column names, row names and order of levels. The classic ones come with formulapi,
+    by way of R's datasets package.
 
     Parameters
     ----------
     name : str, optional
         The name that R uses, such as ``"mtcars"``.
+    package : str, optional
+        An R package, such as ``"MASS"``. It is read from R's libraries, or else downloaded once from the
+        CRAN mirror that the environment variable ``FORMULAPI_CRAN`` names. None of its code is run.
 
     Returns
     -------
-    DataFrame or Series
-        A fresh copy of the set: a Series for a vector or a single time series. Rows without names are
-        numbered from 0, and a yearly, quarterly or monthly series has a PeriodIndex. Without `name`,
-        a table of every set's name, title, rows, columns and source.
+    DataFrame, Series, array, list or dict
+        A fresh copy of the set: a Series for a vector or a single time series, and a dict for a file of several
+        objects. Rows without names are numbered from 0, and a yearly, quarterly or monthly series has a PeriodIndex.
+        Without `name`, a table of every classic set's name, title, rows, columns and source, or of a package's names.
 
     Examples
     --------
@@ -41,41 +42,47 @@ def data(name: str | None = None) -> pd.DataFrame | pd.Series:
     1    4.0  10.0
     >>> fp.data().set_index("name").loc["cars", "source"]
     'Ezekiel (1930), Methods of Correlation Analysis, Wiley'
+    >>> fp.data("Boston", package="MASS").shape  # doctest: +SKIP
+    (506, 14)
     """
-    catalogue = _read("catalogue.json")
-    if name is None:
-        return pd.DataFrame(catalogue)
-    _check_name(name, {entry["name"]: entry["title"] for entry in catalogue})
-    stored = _read(f"files/{name}.json")
-    index = _index(stored["index"], stored["rows"])
-    columns = {label: _column(column) for label, column in stored["columns"].items()}
-    if len(columns) == 1:
-        return pd.Series(columns[name], index=index, name=name)
-    return pd.DataFrame(columns, index=index)
-
-
-def _read(path: str) -> Any:
-    return json.loads((_FOLDER / path).read_bytes())
-
-
-def _check_name(name: object, titles: dict[str, str]) -> None:
-    if not isinstance(name, str):
+    if not isinstance(name, str | None):
         raise FormulapiError(f'`name` must be text, such as "cars", not a {type(name).__name__}.')
-    if name not in titles:
-        near = nearest(name, titles)
-        hint = f" Did you mean `{near}` ({titles[near]})?" if near else ""
-        raise FormulapiError(f"There is no data set called {name[:60]!r}.{hint} `data()` lists them all.")
+    if package is None or (isinstance(package, str) and package == "datasets"):
+        return pd.DataFrame(catalogue()) if name is None else _classic_set(name, may_use_r=package is not None)
+    if not isinstance(package, str) or not PACKAGE_NAME.fullmatch(package):
+        raise FormulapiError(f'`package` must be the name of an R package, such as "MASS", not {package!r:.60}.')
+    folder = DataFolder(installed_package(package) or cached_package(package) or fetch_package(package))
+    if name is None:
+        return pd.DataFrame({"name": sorted(folder.names(), key=lambda each: (each.lower(), each))})
+    if (found := folder.read(name)) is None:
+        advice = f'`data(package="{package}")` lists those in {folder.path}.'
+        raise _unknown(name, dict.fromkeys(folder.names(), f"of {package}"), advice)
+    return found
 
 
-def _index(stored: dict[str, Any], rows: int) -> pd.Index:
-    if "labels" in stored:
-        return as_row_names(pd.Index(stored["labels"]))
-    if "start" in stored:
-        return pd.period_range(stored["start"], periods=rows, freq=stored["freq"])
-    return pd.RangeIndex(rows)
+def package_data_names(package: str) -> frozenset[str] | None:
+    """R's names of the objects that `data` gives from a package, found with no network and no writing.
+
+    None if the package is neither installed nor in the cache.
+    """
+    path = installed_package(package) or cached_package(package) if PACKAGE_NAME.fullmatch(package) else None
+    names = None if path is None else DataFolder(path).names()
+    return frozenset(_titles()).union(names or ()) if package == "datasets" else names
 
 
-def _column(stored: dict[str, Any]) -> pd.Categorical | np.ndarray:
-    if "levels" in stored:
-        return TextCategorical.from_codes(stored["codes"], stored["levels"], ordered=stored["ordered"])
-    return np.array(stored["values"], dtype=stored["dtype"])
+def _titles() -> dict[str, str]:
+    return {entry["name"]: entry["title"] for entry in catalogue()}
+
+
+def _classic_set(name: str, may_use_r: bool) -> Any:
+    if name in (titles := _titles()):
+        return bundled_set(name)
+    if may_use_r and (path := installed_package("datasets")) and (found := DataFolder(path).read(name)) is not None:
+        return found
+    advice = '`data()` lists them all. For others, name the R package, as in package="MASS"; "datasets" needs R itself.'
+    raise _unknown(name, titles, advice)
+
+
+def _unknown(name: str, titles: Mapping[str, str], advice: str) -> FormulapiError:
+    hint = f" Did you mean `{near}` ({titles[near]})?" if (near := nearest(name, titles)) else ""
+    return FormulapiError(f"There is no data set called {name[:60]!r}.{hint} {advice}")

@@ -17,19 +17,22 @@ exact_doubles <- function(x) {
 
 column <- function(x) {
   if (is.factor(x)) list(levels = I(levels(x)), ordered = is.ordered(x), codes = I(replace(as.integer(x) - 1L, is.na(x), -1L)))
+  else if (is.character(x)) list(dtype = "object", values = I(x))
   else if (is.integer(x) && !anyNA(x)) list(dtype = "int64", values = I(as.vector(x)))
   else list(dtype = "float64", values = exact_doubles(as.double(x)))
 }
 
 index <- function(x) {
   if (is.ts(x)) {
+    if (start(x)[1] == 1) return(list())
+    if (frequency(x) < 1) return(list(labels = I(as.integer(round(time(x))))))
     if (frequency(x) == 1) return(list(start = as.character(start(x)[1]), freq = "Y"))
     if (frequency(x) == 4) return(list(start = paste(start(x), collapse = "Q"), freq = "Q"))
     if (frequency(x) == 12) return(list(start = paste(start(x), collapse = "-"), freq = "M"))
     return(list())
   }
-  labels <- if (is.data.frame(x)) rownames(x) else names(x)
-  if (identical(labels, as.character(seq_len(NROW(x))))) list()
+  labels <- if (is.null(dim(x))) names(x) else rownames(x)
+  if (is.null(labels) || identical(labels, as.character(seq_len(NROW(x))))) list()
   else list(labels = I(if (all(grepl("^[1-9][0-9]*$", labels))) as.integer(labels) else labels))
 }
 
@@ -37,9 +40,12 @@ sets <- mget(catalogue$name, as.environment("package:datasets"))
 for (name in names(sets)) {
   x <- sets[[name]]
   columns <- if (is.null(dim(x))) setNames(list(x), name) else as.list(as.data.frame(x))
-  jsonlite::write_json(list(rows = NROW(x), index = index(x), columns = lapply(columns, column)),
-                       file.path(folder, "files", paste0(name, ".json")), auto_unbox = TRUE, json_verbatim = TRUE)
+  stored <- if (is.table(x)) list(axes = dimnames(x), counts = column(as.vector(aperm(x))))
+            else list(rows = NROW(x), index = index(x), columns = lapply(columns, column))
+  stem <- if (name == "co2") "co2_series" else name # some file systems would take it for CO2
+  jsonlite::write_json(stored, file.path(folder, "files", paste0(stem, ".json")), auto_unbox = TRUE, json_verbatim = TRUE)
 }
-catalogue$rows <- unname(sapply(sets, NROW))
-catalogue$columns <- unname(sapply(sets, NCOL))
+sizes <- unname(lapply(sets, function(x) if (length(dim(x)) > 2) as.vector(x) else x))
+catalogue$rows <- sapply(sizes, NROW)
+catalogue$columns <- sapply(sizes, NCOL)
 jsonlite::write_json(catalogue[c("name", "title", "rows", "columns", "source")], file.path(folder, "catalogue.json"), pretty = TRUE)

@@ -1,7 +1,9 @@
 """R's own files: `.rds` and `.RData`."""
 
 import keyword
+import lzma
 import struct
+import zlib
 from collections.abc import Iterator, MutableMapping
 from contextlib import contextmanager
 from typing import Any
@@ -36,8 +38,8 @@ def readRDS(file: Any, *, encoding: str | None = None) -> Any:
     --------
     >>> readRDS("trial.rds")  # doctest: +SKIP
     """
-    with _explaining_damage("readRDS"):
-        return value_of(_parsed(file, encoding, is_workspace=False), "object")
+    with explaining_damage("readRDS"):
+        return value_of(parsed(file, encoding, is_workspace=False), "object")
 
 
 def load(file: Any, envir: MutableMapping[str, Any] | None = None, *, encoding: str | None = None) -> list[str]:
@@ -62,20 +64,24 @@ def load(file: Any, envir: MutableMapping[str, Any] | None = None, *, encoding: 
     ['trial', 'pilot_study']
     """
     variables: dict[str, Any] = {}
-    with _explaining_damage("load"):
-        saved = _parsed(file, encoding, is_workspace=True)
-        found = {} if saved.kind == Kind.NULL else value_of(saved.attributes["names"], "names")
-        nodes = dict(zip(found, saved.value or (), strict=True))
+    with explaining_damage("load"):
+        nodes = saved_objects(file, encoding)
         for name, node in nodes.items():
-            # R's hidden state, such as .Random.seed, and Python's
-            if not name.startswith((".", "__")) and node.kind not in _FUNCTIONS:
-                spelled = name.replace(".", "_") + "_" * keyword.iskeyword(name)
-                variables[name if spelled in nodes or spelled in variables else spelled] = value_or_unread(node, name)
+            spelled = name.replace(".", "_") + "_" * keyword.iskeyword(name)
+            variables[name if spelled in nodes or spelled in variables else spelled] = value_or_unread(node, name)
     (caller_globals() if envir is None else envir).update(variables)
     return list(variables)
 
 
-def _parsed(file: Any, encoding: str | None, is_workspace: bool) -> Node:
+def saved_objects(file: Any, encoding: str | None = None) -> dict[str, Node]:
+    """What `save` wrote, by R's names, less functions and hidden state: R's, such as .Random.seed, and Python's."""
+    saved = parsed(file, encoding, is_workspace=True)
+    names = {} if saved.kind == Kind.NULL else value_of(saved.attributes["names"], "names")
+    nodes = zip(names, saved.value or (), strict=True)
+    return {name: node for name, node in nodes if not name.startswith((".", "__")) and node.kind not in _FUNCTIONS}
+
+
+def parsed(file: Any, encoding: str | None, is_workspace: bool) -> Node:
     if not isinstance(encoding, str | None):
         raise FormulapiError(f'`encoding` must be text, such as "cp1252", not {encoding!r:.60}.')
     if isinstance(data := contents(file), str):
@@ -92,7 +98,7 @@ def _parsed(file: Any, encoding: str | None, is_workspace: bool) -> Node:
 
 
 @contextmanager
-def _explaining_damage(function: str) -> Iterator[None]:
+def explaining_damage(function: str) -> Iterator[None]:
     """Any byte of a file may be wrong, and so any length, type or attribute."""
     try:
         with np.errstate(all="ignore"):
@@ -101,7 +107,7 @@ def _explaining_damage(function: str) -> Iterator[None]:
         raise
     except RecursionError:
         raise FormulapiError("The objects in the file are nested too deeply. In R, save the tables alone.") from None
-    except (*_SIGNS_OF_DAMAGE, struct.error) as error:
+    except (*_SIGNS_OF_DAMAGE, struct.error, OSError, zlib.error, lzma.LZMAError) as error:
         raise FormulapiError(
             f"{function}() cannot read the file, which is damaged or cut short ({error!r:.200}). Get a new copy."
         ) from error

@@ -19,7 +19,7 @@ from .._support import limits
 from .._support.errors import FormulapiError
 
 _URL = re.compile(r"(https?|ftp|file)://", re.IGNORECASE)
-_TIMEOUT = 60  # seconds of silence from a server; R's default
+TIMEOUT = 60  # seconds of silence from a server; R's default
 # By their first bytes, as the name of an .rds file does not tell.
 _OPENERS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -70,7 +70,7 @@ def _read(file: Any) -> bytes | str:
     try:
         if isinstance(file, str) and _URL.match(file):
             advice = "Check the URL, or download the file and pass its path."
-            with urllib.request.urlopen(urllib.parse.quote(file, string.punctuation), timeout=_TIMEOUT) as response:
+            with urllib.request.urlopen(urllib.parse.quote(file, string.punctuation), timeout=TIMEOUT) as response:
                 return bytes(response.read())
         if isinstance(file, str | os.PathLike):
             advice = f"The working directory is {os.getcwd()}."

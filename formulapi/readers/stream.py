@@ -238,6 +238,7 @@ class _Parser:
             self.references.append(node)
             self.tokens.integer()
             self.tokens.strings(self._length())
+            node.problem = "R's environment, which is not data. In R, save the data in it alone"
         elif kind in (Kind.ENVIRONMENT, Kind.POINTER, Kind.WEAK_REFERENCE):
             self.references.append(node)
             if kind == Kind.ENVIRONMENT:

@@ -14,8 +14,8 @@ from ....report.layout import LINE_WIDTH, Grid, named_vector, pad_left, pad_righ
 from ....report.printout import printable
 from ....tables.pairing import printed_labels
 from ....tables.values import Factor
+from ....vectors.counts import Counts, CrossCounts
 from ....vectors.inputs import as_switch
-from ..statements.counts import Counts, CrossCounts
 from ..statements.summaries import VectorSummary
 from .atoms import Atoms, atoms_of, is_list, texts_of
 from .formats import significant_digits
