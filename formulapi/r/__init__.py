@@ -162,14 +162,21 @@ from .base.generics.extractors import (
 from .base.generics.predictions import predict, predict_glm, predict_lm, predict_nls
 from .base.generics.printouts import printCoefmat, sumary
 from .base.graphics.additions import abline, lines, points, text, title
+from .base.graphics.bars import barplot, pie
 from .base.graphics.boxes import boxplot
 from .base.graphics.columns import matlines, matplot, matpoints
+from .base.graphics.curves import curve
+from .base.graphics.densities import density
 from .base.graphics.fits import qqline, qqnorm
 from .base.graphics.histograms import hist
 from .base.graphics.legends import legend
-from .base.graphics.parameters import par
+from .base.graphics.margins import axis, box, grid, mtext, rug
+from .base.graphics.palettes import gray, gray as grey, rainbow
+from .base.graphics.parameters import dev_off, layout, par
 from .base.graphics.plot import plot, plot_lm
+from .base.graphics.shapes import arrows, polygon, rect, segments
 from .base.graphics.smoother import lowess
+from .base.graphics.strips import stripchart
 from .base.graphics.vocabulary import rgb
 from .base.statements.covariance import cor, cov, scale, var
 from .base.statements.descriptive import mean, median, quantile, sd

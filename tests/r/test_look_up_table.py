@@ -41,5 +41,5 @@ def test_what_is_said_to_be_missing_is_missing():
     # An entry that is followed by its arguments, or that follows "in", lacks only an option; after a colon is advice.
     entries = re.findall(r"(?m)^- ([^:\n]*)", PAGE.partition("## Not supported")[2])
     missing = functions_in(re.sub(r"`[\w.]+\(.*?`|in `\w+`", "", " ".join(entries)))
-    assert "barplot" in missing
+    assert "persp" in missing
     assert not missing & PROVIDED

@@ -21,6 +21,7 @@ from ..generics.extractors import coef as coefficients_of
 from ..statements.formulas import is_formula
 from .axes import annotate, current_axes, text_style
 from .coordinates import coordinates
+from .margins import mtext
 from .marks import draw, line_looks, sizes
 from .parameters import Parameters
 from .scales import Scale, positions, scale_of
@@ -258,5 +259,8 @@ def title(main: Any = None, sub: Any = None, xlab: Any = None, ylab: Any = None,
     """
     given = replace(Parameters.of("title", parameters), main=main, sub=sub, xlab=xlab, ylab=ylab)
     ax = current_axes("title", given)
+    if parameters.get("outer") and main is not None:
+        mtext(main, outer=True, cex=given.cex_main or 1.2, col=given.col_main, ax=ax)
+        given = replace(given, main=None)
     annotate(ax, given)
     return ax.figure.figure

@@ -11,7 +11,7 @@ from ...._support.extras import require
 from ....report.figures import canvas, pages
 from ....tables.levels import label_of
 from ....vectors.inputs import as_number, as_switch, as_vector
-from .parameters import Parameters
+from .parameters import Parameters, takes_overlay
 from .scales import forget_scales, positions, scale_of
 from .vocabulary import colours
 
@@ -30,6 +30,8 @@ _BOXES = {
 def new_axes(given: Parameters) -> Any:
     """The axes given, else the page's next cell, else the current axes if still blank, else a new figure's."""
     pyplot, ax = require("matplotlib.pyplot", "plot"), given.ax
+    if takes_overlay() and ax is None and pyplot.get_fignums() and pyplot.gcf().axes:
+        ax = pyplot.gcf().add_subplot(pyplot.gca().get_subplotspec(), facecolor="none")
     if ax is None and not pages.is_divided() and pyplot.get_fignums():
         current = pyplot.gca()
         ax = current if not current.has_data() and current.get_autoscale_on() else None
@@ -73,13 +75,16 @@ def finish(ax: Any, given: Parameters) -> Any:
     if given.pty == "s":
         ax.set_box_aspect(1)
     has_frame = given.axes if given.frame_plot is None else given.frame_plot
-    shown = _BOXES[choose("bty", str(given.bty).lower(), _BOXES)] * as_switch("frame_plot", has_frame)
-    for side, spine in ax.spines.items():
-        spine.set_visible(side in shown)
+    set_frame(ax, given.bty if as_switch("frame_plot", has_frame) else "n")
     adjust(ax, given)
     plain_log_ticks(ax)
     ax.set_autoscale_on(False)
     return ax.figure.figure
+
+
+def set_frame(ax: Any, kind: str) -> None:
+    for side, spine in ax.spines.items():
+        spine.set_visible(side in _BOXES[choose("bty", str(kind).lower(), _BOXES)])
 
 
 def adjust(ax: Any, given: Parameters) -> None:

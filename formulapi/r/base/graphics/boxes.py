@@ -9,7 +9,6 @@ import numpy as np
 
 from ...._support.arrays import Floats, Integers
 from ...._support.errors import FormulapiError
-from ....report.figures import canvas
 from ....tables.levels import label_of
 from ....tables.values import Times
 from ....vectors.inputs import as_number, as_numbers, as_switch, as_vector
@@ -26,6 +25,7 @@ from ..statements.inputs import (
 )
 from ..statements.tabulation import cell_numbers
 from .axes import current_axes, finish, new_axes
+from .bars import name_places
 from .coordinates import refuse_without_formula
 from .marks import draw, line_looks
 from .pairing import for_groups, in_formula
@@ -123,7 +123,7 @@ def boxplot(
         given = given.otherwise(xlab=labels[is_flat], ylab=labels[not is_flat])
     else:
         refuse_without_formula(subset)
-        samples = _samples(x, others)
+        samples = samples_of(x, others)
     found = boxes_of(samples, as_number("range", range))
     groups = found.names
     if names is not None:
@@ -147,8 +147,8 @@ def boxplot(
     _draw(ax, drawn, places, widths, given, border, as_switch("notch", notch), as_switch("outline", outline), is_flat)
     if not add:
         scale.mark(upright)
+        name_places(ax, places, found.names if len(samples) > 1 or names is not None else [], is_flat, _MOST_BOXES)
         replace(Scale.of_levels([*found.names, *groups], [*places, *places]), variable=variable).mark(along)
-        _name_boxes(ax, places, found.names if len(samples) > 1 or names is not None else [], is_flat)
         given = given.otherwise(xlim=(places.min() - 0.5, places.max() + 0.5))
         finish(ax, replace(given, xlim=given.ylim, ylim=given.xlim) if is_flat else given)
     return replace(found, figure=ax.figure.figure)
@@ -180,7 +180,7 @@ def _check_count(count: int) -> None:
         raise FormulapiError(f"There would be {count:,} boxes; the limit is {_MOST_BOXES:,}. Group numbers with cut().")
 
 
-def _samples(x: Any, others: tuple[Any, ...]) -> Named:
+def samples_of(x: Any, others: tuple[Any, ...]) -> Named:
     if not others and isinstance(x, dict):
         return [(str(name), each) for name, each in x.items()]
     if not others and (is_table(x) or (isinstance(x, np.ndarray) and x.ndim == 2)):
@@ -252,10 +252,3 @@ def _draw(
         inks = colours("border", border, count)[boxes.group - 1]
         x, y = (places[boxes.group - 1], boxes.out)[::turn]
         draw(ax, x, y, replace(given, col=inks, type="p"))
-
-
-def _name_boxes(ax: Any, places: Floats, names: list[str], is_flat: bool) -> None:
-    if is_flat or not names:
-        canvas.name_ticks(ax.yaxis if is_flat else ax.xaxis, places[: len(names)], names)
-    else:
-        canvas.name_levels(ax, places, names)

@@ -9,14 +9,14 @@ import pandas as pd
 from ...._support.errors import FormulapiError
 from ....report.figures import canvas
 from .axes import finish, new_axes
+from .bars import name_places
 from .histograms import draw_bars
 from .pairing import for_groups
+from .palettes import gray_ramp
 from .parameters import Parameters
-from .scales import Scale
 from .vocabulary import colours
 
 _GAP = 0.02
-_MOST_NAMED = 60
 
 
 def bar_plot(counts: pd.Series, given: Parameters, border: Any = "black") -> Any:
@@ -41,9 +41,8 @@ def spine_plot(counts: pd.DataFrame, given: Parameters, breaks: Any = None) -> A
     widths, shares = totals / totals.sum(), cells / np.maximum(totals, 1e-300)[:, None]
     right, bottom = np.cumsum(widths + gap) - gap, 1 - np.cumsum(shares, axis=1)
     ax, levels = new_axes(given), cells.shape[1]
-    greys = [f"{level:.3f}" for level in np.linspace(0.9**2.2, 0.3**2.2, levels) ** (1 / 2.2)]
     named = for_groups("col", given.col, counts.columns[::-1])  # R's colours run from the bottom up
-    inks = greys if named is None else colours("col", named, levels)[::-1]
+    inks = (gray_ramp(levels) if named is None else colours("col", named, levels))[::-1]
     starts, ends = np.repeat([right - widths, right], levels, axis=1)
     draw_bars(ax, starts, ends, bottom.ravel(), (bottom + shares).ravel(), replace(given, col=inks), "black")
     if breaks is None:
@@ -58,10 +57,3 @@ def spine_plot(counts: pd.DataFrame, given: Parameters, breaks: Any = None) -> A
     canvas.name_ticks(ax.yaxis, 1 - np.cumsum(heights) + heights / 2, counts.columns)
     ax.secondary_yaxis("right")
     return finish(ax, replace(given, xaxs="i", yaxs="i"))
-
-
-def name_places(ax: Any, places: Any, names: pd.Index) -> None:
-    every = -(-len(names) // _MOST_NAMED) or 1
-    Scale.of_levels(names, places).mark(ax.xaxis)
-    if len(names):
-        canvas.name_levels(ax, places[::every], [str(name) for name in names[::every]])

@@ -44,8 +44,8 @@ def columns_given(function: str, x: Any, y: Any, given: Parameters) -> tuple[Nam
     given = given.by_point(lambda name, value: for_points(name, value, x, y))
     if y is not None:
         return [(x_name, _one_column(x)), (y_name, _one_column(paired_with(x, y, "y")))], given
-    if isinstance(x, tuple) and getattr(x, "_fields", ())[:2] == ("x", "y"):
-        return [("x", x[0]), ("y", x[1])], given
+    if not is_table(x) and not isinstance(x, pd.Series) and hasattr(x, "x") and hasattr(x, "y"):
+        return [("x", x.x), ("y", x.y)], given
     if isinstance(x, Mapping) and {"x", "y"} <= x.keys():
         return [("x", x["x"]), ("y", x["y"])], given
     if is_table(x):

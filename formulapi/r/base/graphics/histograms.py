@@ -122,15 +122,18 @@ def hist(
     return replace(found, figure=ax.figure.figure)
 
 
-def draw_bars(ax: Any, left: Any, right: Any, bottom: Any, top: Any, given: Parameters, border: Any) -> None:
+def draw_bars(
+    ax: Any, left: Any, right: Any, bottom: Any, top: Any, given: Parameters, border: Any, is_flat: bool = False
+) -> None:
     """Rectangles in one collection, which is quick however many they are."""
     corners = np.stack(np.broadcast_arrays(left, bottom, right, bottom, right, top, left, top), axis=-1)
+    corners = corners.reshape(-1, 4, 2)[:, :, :: -1 if is_flat else 1]
     (look,) = line_looks(replace(given, col=None))
     del look["color"]
     inks = {"facecolor": colours("col", given.col, len(corners)), "edgecolor": colours("border", border, len(corners))}
     look |= {name: each.tolist() for name, each in inks.items()} | {"linewidth": 0.8 * look["linewidth"]}
-    bars = require("matplotlib.collections", "plot").PolyCollection(corners.reshape(-1, 4, 2), gid="bars", **look)
-    bars.sticky_edges.y.append(0)
+    bars = require("matplotlib.collections", "plot").PolyCollection(corners, gid="bars", **look)
+    (bars.sticky_edges.x if is_flat else bars.sticky_edges.y).append(0)
     ax.add_collection(bars)
 
 

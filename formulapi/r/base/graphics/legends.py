@@ -1,8 +1,12 @@
 """R's `legend`."""
 
+import inspect
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from ...._support.argument_names import refuse_unknown
 from ...._support.arguments import choose, whole_number
 from ...._support.errors import FormulapiError
 from ...._support.extras import require
@@ -27,6 +31,7 @@ _PLACES = {
     "bottom": "lower center",
     "bottomright": "lower right",
 }
+_FINER_POINTS = "adj angle density merge pt_lwd text_font text_width title_adj title_cex title_col title_font".split()  # noqa: SIM905
 
 
 def legend(
@@ -57,7 +62,10 @@ def legend(
     title: str | None = None,
     inset: Any = 0,
     xpd: bool | None = None,
+    xjust: float = 0,
+    yjust: float = 1,
     ax: Any = None,
+    **style: Any,
 ) -> Any:
     """Add a legend to the current plot. Earlier ones stay.
 
@@ -79,7 +87,11 @@ def legend(
     inset : float or pair
         The distance from the edges, as a share of the plot. Whatever `xpd`, a negative one leads outside.
     xpd : bool, optional
+    xjust, yjust : float
+        The point of the legend that stands at the coordinates: 0 is its left or bottom, and 1 its right or top.
     ax : matplotlib Axes, optional
+    **style
+        Finer points such as `text_font` and `merge` are accepted and left to matplotlib.
 
     Returns
     -------
@@ -91,6 +103,7 @@ def legend(
     >>> plot([1, 4, 9]) is legend("topleft", ["data", "fit"], pch=[1, None], lty=[None, 1])
     True
     """
+    refuse_unknown("legend", style, [*_FINER_POINTS, *inspect.signature(_legend).parameters])
     if legend is None:
         y, legend = None, y
     if not (names := [label_of(name) for name in as_vector("legend", legend)]):
@@ -135,12 +148,15 @@ def legend(
         handlelength=1.3 * as_number("seg_len", seg_len) if has_lines else 1,
         handletextpad=0.8 * as_number("x_intersp", x_intersp),
         labelspacing=1.5 * as_number("y_intersp", y_intersp) - 1,
-        **_place(ax, x, y, inset),
+        **_place(ax, x, y, inset, xjust, yjust),
     )
     box.set_in_layout(y is None)  # coordinates may lie far outside the plot
     (edge,) = line_looks(Parameters(col=box_col, lty=box_lty, lwd=box_lwd))
     box.get_frame().set(alpha=None, facecolor=colours("bg", bg, 1)[0], edgecolor=edge.pop("color"), **edge)
     return ax.figure.figure
+
+
+_legend = legend  # inside the function, that name is the labels
 
 
 def _key(**look: Any) -> Any:
@@ -161,9 +177,15 @@ def _symbol_keys(given: Parameters, count: int) -> list[tuple[Any, ...]]:
     return keys
 
 
-def _place(ax: Any, x: Any, y: Any, inset: Any) -> dict[str, Any]:
+def _place(ax: Any, x: Any, y: Any, inset: Any, xjust: float, yjust: float) -> dict[str, Any]:
     if y is None:
         across, up = recycled(as_numbers("inset", inset), 2)
         return {"loc": _PLACES[choose("x", x, _PLACES)], "bbox_to_anchor": (across, up, 1 - 2 * across, 1 - 2 * up)}
     corner = positions("x", x, scale_of(ax.xaxis)).values.min(), positions("y", y, scale_of(ax.yaxis)).values.max()
-    return {"loc": "upper left", "bbox_to_anchor": corner, "bbox_transform": ax.transData, "borderaxespad": 0}
+    across, up = np.digitize([as_number("xjust", xjust), 1 - as_number("yjust", yjust)], (0.25, 0.75))
+    return {
+        "loc": [*_PLACES.values()][3 * up + across],
+        "bbox_to_anchor": corner,
+        "bbox_transform": ax.transData,
+        "borderaxespad": 0,
+    }

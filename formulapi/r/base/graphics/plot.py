@@ -13,24 +13,23 @@ from ....fits.fit import Fit
 from ....tables.text_numbers import are_misread_numbers, why_not_numbers
 from ....tables.values import Factor
 from ....vectors.counts import Counts, CrossCounts
-from ....vectors.inputs import as_number, as_numbers, as_switch
+from ....vectors.inputs import as_numbers
 from ..generics.extractors import called
 from ..statements.formulas import is_formula
 from ..statements.inputs import Named, value_of
 from ..statements.summaries import is_data
 from ..statements.tabulation import table
 from .axes import current_axes, finish, new_axes
+from .bars import name_places
 from .boxes import boxplot, split
-from .categories import bar_plot, name_places, spine_plot
+from .categories import bar_plot, spine_plot
 from .columns import scatter_matrix
 from .coordinates import columns_given, formula_variables, is_series_in_time, point_pairs, typed_names
+from .curves import curve
 from .fits import plot_of_fit
 from .histograms import counted
 from .marks import draw
 from .parameters import Parameters
-from .scales import scale_of
-
-_CURVE_POINTS = 101
 
 
 def plot(x: Any, *arguments: Any, **options: Any) -> Any:
@@ -70,7 +69,9 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
     if is_formula(x):
         return _plot_formula(x, by_name("plot", ["data"], arguments, options))
     if inspect.isroutine(x) or isinstance(x, np.ufunc):
-        return _plot_function(x, by_name("plot", ["from_", "to"], arguments, options))
+        options = {"ylab": typed_names("plot", x=x)[0]} | by_name("plot", ["from_", "to"], arguments, options)
+        curve(x, **options)
+        return current_axes("plot", Parameters(ax=options.get("ax"))).figure.figure
     if not is_data(x):
         return called(x, "plot", *arguments, **options)
     options = by_name("plot", ["y", "type"], arguments, options)
@@ -79,6 +80,7 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
         return _plot_counts(x, Parameters.of("plot", options))
     if is_formula(y):
         return _plot_formula(y, by_name("plot", ["data"], [x], options))
+    options.pop("data", None)  # as in R, only a formula looks in it
     given, of_boxes = _parameters(options)
     if y is None and is_series_in_time(x):
         given = given.otherwise(type="l")
@@ -155,21 +157,6 @@ def _plot_counts(counts: Any, given: Parameters) -> Any:
     draw(ax, across.values, up.values, replace(given, lwd=2 * as_numbers("lwd", given.lwd)))
     name_places(ax, across.values, counts.index)
     return finish(ax, given.otherwise(xlab=counts.index.name, ylab=columns[1][0], ylim=(0, counts.max())))
-
-
-def _plot_function(function: Any, options: dict[str, Any]) -> Any:
-    start, stop = options.pop("from_", None), options.pop("to", None)
-    adds = as_switch("add", options.pop("add", False))
-    given = Parameters.of("plot", options, type="l")
-    ax = current_axes("plot", given) if adds else None
-    usual = scale_of(ax.xaxis).counted(np.array(ax.get_xlim())) if ax else (0, 1) if given.xlim is None else given.xlim
-    ends = as_number("from_", usual[0] if start is None else start), as_number("to", usual[1] if stop is None else stop)
-    is_log = (ax.get_xscale() == "log" if ax else "x" in str(given.log)) and min(ends) > 0
-    x = (np.geomspace if is_log else np.linspace)(*ends, _CURVE_POINTS)
-    across, up = point_pairs([("x", x), ("the function's result", function(x))], ax)
-    ax = ax or new_axes(given)
-    draw(ax, across.values, up.values, given)
-    return ax.figure.figure if adds else finish(ax, given.otherwise(xlab="x", ylab=typed_names("plot", x=function)[0]))
 
 
 plot_lm = plot
