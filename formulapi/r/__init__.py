@@ -167,7 +167,7 @@ from .base.graphics.boxes import boxplot
 from .base.graphics.columns import matlines, matplot, matpoints
 from .base.graphics.curves import curve
 from .base.graphics.densities import density
-from .base.graphics.fits import qqline, qqnorm
+from .base.graphics.fits import qqline, qqnorm, qqplot
 from .base.graphics.histograms import hist
 from .base.graphics.legends import legend
 from .base.graphics.margins import axis, box, grid, mtext, rug
@@ -175,7 +175,7 @@ from .base.graphics.palettes import gray, gray as grey, rainbow
 from .base.graphics.parameters import dev_off, layout, par
 from .base.graphics.plot import plot, plot_lm
 from .base.graphics.shapes import arrows, polygon, rect, segments
-from .base.graphics.smoother import lowess
+from .base.graphics.smoother import lowess, panel_smooth
 from .base.graphics.strips import stripchart
 from .base.graphics.vocabulary import rgb
 from .base.statements.covariance import cor, cov, scale, var

@@ -32,6 +32,8 @@ python("plot(cars) and curve(np.sqrt, n=4, add=True)['x']", { plot(cars); curve(
 python("hist(x) and curve(np.sqrt, n=4, add=True)['x']", { hist(x); curve(sqrt, n = 4, add = TRUE)$x })
 python("plot(cars, xlim=[1, 90], log='x') and curve(np.sqrt, n=4, add=True)['x']", { plot(cars, xlim = c(1, 90), log = "x"); curve(sqrt, n = 4, add = TRUE)$x })
 python("plot(cars, log='y') and par('usr')", { plot(cars, log = "y"); par("usr") })
+python("qqplot(airquality.Ozone, x)['x']", qqplot(airquality$Ozone, x)$x)
+python("qqnorm(matrix([3, 1, 2], 1), plot_it=False).x", qqnorm(matrix(c(3, 1, 2), 1))$x)
 
 set.seed(1)
 python("stripchart('Ozone ~ Month', airquality, method='jitter') and runif(1)", { stripchart(Ozone ~ Month, airquality, method = "jitter"); runif(1) })

@@ -43,7 +43,7 @@ def columns_given(function: str, x: Any, y: Any, given: Parameters) -> tuple[Nam
     x_name, y_name = typed_names(function, x=x, y=y)
     given = given.by_point(lambda name, value: for_points(name, value, x, y))
     if y is not None:
-        return [(x_name, _one_column(x)), (y_name, _one_column(paired_with(x, y, "y")))], given
+        return [(x_name, one_column(x)), (y_name, one_column(paired_with(x, y, "y")))], given
     if not is_table(x) and not isinstance(x, pd.Series) and hasattr(x, "x") and hasattr(x, "y"):
         return [("x", x.x), ("y", x.y)], given
     if isinstance(x, Mapping) and {"x", "y"} <= x.keys():
@@ -105,8 +105,9 @@ def _names_levels(series: pd.Series, ax: Any) -> bool:
     return bool(is_known.all() or (is_known.any() and labels.dtype.kind == "O" and not isinstance(series, Counts)))
 
 
-def _one_column(given: Any) -> Any:
-    if not is_table(given):
-        return given
-    table = as_frame(given)
-    return table.iloc[:, 0] if table.shape[1] == 1 else table.to_numpy()
+def one_column(given: Any) -> Any:
+    """A table or matrix of one column, or of one row, as a vector."""
+    if is_table(given):
+        table = as_frame(given)
+        given = table.iloc[:, 0] if table.shape[1] == 1 else table.to_numpy()
+    return given.ravel() if isinstance(given, np.ndarray) and 1 in given.shape else given

@@ -20,6 +20,7 @@ from ....tables.pairing import aligned
 from ....vectors.inputs import as_numbers, as_switch, recycled
 from ..statements.descriptive import quantile
 from .axes import adjust, current_axes, finish, new_axes
+from .coordinates import one_column, typed_names
 from .marks import draw, line_looks
 from .pairing import for_points
 from .parameters import LAYOUT, NAMES, Parameters
@@ -98,7 +99,7 @@ def qqnorm(y: Any, *, datax: bool = False, plot_it: bool = True, **parameters: A
     """
     labels = {"main": "Normal Q-Q Plot", "xlab": "Theoretical Quantiles", "ylab": "Sample Quantiles"}
     given = Parameters.of("qqnorm", parameters, **labels).by_point(lambda name, value: for_points(name, value, y))
-    up = finite_sample(y)
+    up = finite_sample(one_column(y))
     across = matching_quantiles(up)
     if as_switch("datax", datax):
         across, up = up, across
@@ -108,6 +109,28 @@ def qqnorm(y: Any, *, datax: bool = False, plot_it: bool = True, **parameters: A
     ax = new_axes(given)
     draw(ax, across, up, given)
     return finish(ax, given)
+
+
+def qqplot(x: Any, y: Any, plot_it: bool = True, **parameters: Any) -> dict[str, Any]:
+    """Draw the sorted values of two samples against each other, and give them as `x` and `y`.
+
+    The longer sample is interpolated to the length of the shorter.
+
+    Examples
+    --------
+    >>> qqplot([1, 2, 3], [8, 0, 2, 4])["y"]
+    array([0., 3., 8.])
+    """
+    samples = [np.sort(each[~np.isnan(each)]) for each in (as_numbers("x", x), as_numbers("y", y))]
+    if not (count := min(map(len, samples))):
+        raise FormulapiError("qqplot() needs a value that is not missing in each sample.")
+    across, up = (np.interp(np.linspace(0, len(each) - 1, count), np.arange(len(each)), each) for each in samples)
+    if as_switch("plot_it", plot_it):
+        xlab, ylab = typed_names("qqplot", x=x, y=y)
+        given = Parameters.of("qqplot", parameters, xlab=xlab, ylab=ylab)
+        draw(ax := new_axes(given), across, up, given)
+        finish(ax, given)
+    return {"x": across, "y": up}
 
 
 def qqline(
@@ -142,7 +165,8 @@ def qqline(
     >>> qqnorm([1, 4, 9]) is qqline([1, 4, 9], col=2)
     True
     """
-    given, sample, pair = Parameters.of("qqline", parameters), finite_sample(y), np.array(probability_pair(probs))
+    given, pair = Parameters.of("qqline", parameters), np.array(probability_pair(probs))
+    sample = finite_sample(one_column(y))
     if given.ax is None and not require("matplotlib.pyplot", "plot").get_fignums():
         qqnorm(y, datax=datax)
     across, up = as_numbers("distribution", distribution(pair)), quantile(sample, pair, True, False, qtype)

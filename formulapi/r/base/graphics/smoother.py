@@ -11,6 +11,7 @@ from ....numerics.lowess import lowess as smooth
 from ....tables.pairing import paired_with
 from ....vectors.inputs import as_number, as_numbers
 from ..statements.inputs import numbers_of
+from .additions import lines, points
 from .coordinates import columns_given, point_pairs
 from .parameters import Parameters
 
@@ -55,3 +56,19 @@ def lowess(x: Any, y: Any = None, f: float = 2 / 3, iter: int = 3, delta: float 
     if span <= 0 or (delta or 0) < 0:
         raise FormulapiError("`f` must be more than 0, and `delta` 0 or more.")
     return Smooth(*smooth(x, y, span, whole_number("iter", iter, least=0), delta))
+
+
+def panel_smooth(x: Any, y: Any, *, col_smooth: Any = 2, span: float = 2 / 3, iter: int = 3, **parameters: Any) -> Any:
+    """Add points and their `lowess` smooth, as a panel of `pairs`.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> from formulapi.r import pairs
+    >>> len(pairs(fp.data("cars"), panel=panel_smooth).axes)
+    4
+    """
+    figure, across, up = points(x, y, **parameters), numbers_of("x", x), numbers_of("y", y)
+    if (is_known := np.isfinite(across + up)).any():
+        lines(lowess(across[is_known], up[is_known], span, iter), **parameters | {"col": col_smooth})
+    return figure

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ...._support.arguments import choose
+from ...._support.arrays import Floats
 from ...._support.errors import FormulapiError
 from ....probability.random import runif
 from ....vectors.inputs import as_number, as_numbers, as_switch, as_vector, recycled
@@ -64,7 +65,7 @@ def stripchart(
     for group, (name, sample) in enumerate(samples):
         values = numbers_of(name, sample).ravel()
         values = values[~np.isnan(values)] if is_formula(x) else values
-        shifts = np.zeros(len(values))
+        shifts: Floats = np.zeros(len(values))
         if method == "jitter":  # R's stream moves on, as later numbers need
             shifts = runif(len(values), -as_number("jitter", jitter), jitter)
         elif method == "stack":

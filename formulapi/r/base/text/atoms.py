@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...._support.errors import FormulapiError
-from ....report.numbers import format_numbers
+from ....report.numbers import format_number, format_numbers
 from ....tables.levels import label_of
 from ....tables.values import Factor, Logical, Times
 from ..statements.inputs import is_table, pandas_array, value_of
@@ -33,9 +33,14 @@ class Atoms:
     def texts(self, digits: int = 15) -> list[Any]:
         """The items as text, each number in its own layout, or None."""
         if self.kind == "numeric":
-            return [None if item is None else format_numbers([item], digits)[0].lstrip() for item in self.items]
+            return [None if item is None else _alone(item, digits) for item in self.items]
         write: Callable[[Any], str] = label_of if self.kind == "logical" else str
         return [None if item is None else write(item) for item in self.items]
+
+
+def _alone(number: float, digits: int) -> str:
+    is_fixed = 1e-3 <= abs(number) < 99_999  # where C's %g, which is much quicker, agrees with R at 7 digits or more
+    return f"{number:.{digits}g}" if is_fixed else format_number(number, digits)
 
 
 def atoms_of(name: str, given: Any) -> Atoms:

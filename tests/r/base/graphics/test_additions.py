@@ -108,6 +108,17 @@ def test_par_new_overlays_one_plot():
     assert r.plot([1, 2]) is not figure
 
 
+def test_a_matrix_of_one_row_or_column_is_a_vector():
+    r.plot(r.matrix([1, 2]), r.matrix([3, 4], 1))
+    assert dots().tolist() == [[1, 3], [2, 4]]
+
+
+def test_a_smooth_panel_leaves_out_missing_values():
+    air = fp.data("airquality")[["Ozone", "Wind"]]
+    ax = r.pairs(air, panel=r.panel_smooth).axes[2]
+    np.testing.assert_allclose(marks("line", ax)[0].get_ydata(), r.lowess(air.dropna()).y)
+
+
 def test_parameters_may_be_abbreviated():
     r.plot([1, 2], ty="l", lw=3, family="serif")
     assert marks("line")[0].get_linewidth() == 3
