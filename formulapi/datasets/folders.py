@@ -93,8 +93,8 @@ def _text_table(file: Path, sep: str) -> pd.DataFrame:
 def _as_set(value: Any, name: str) -> Any:
     if isinstance(value, pd.DataFrame):
         # Older sets number their rows in text.
-        is_numbered = value.index.name is None and all(label == str(row) for row, label in enumerate(value.index, 1))
-        return value.set_axis(pd.RangeIndex(len(value))) if is_numbered else value
+        is_numbered = "1" in value.index[:1] and value.index.tolist() == list(map(str, range(1, len(value) + 1)))
+        return value.set_axis(pd.RangeIndex(len(value))) if is_numbered and value.index.name is None else value
     if isinstance(value, np.ndarray | pd.api.extensions.ExtensionArray) and value.ndim == 1:
         value = pd.Series(value)
     return value.rename(name) if type(value) is pd.Series else value
