@@ -46,6 +46,8 @@ class Plan:
             )
         else:
             refuse_unused(options, ("vcov",) * request.se_fit, "a prediction without `interval`")
+            if options.seed is not None:
+                raise FormulapiError("`seed` has no effect without an `interval`. Ask for one, or leave `seed` out.")
         if request.method is None and method != "bootstrap":
             options.refuse_idle_n_boot()
         if options.vcov is not None and kind not in (None, "confidence"):

@@ -99,6 +99,11 @@ class Estimated(Capability):
         return self.nobs - self.rank
 
     @property
+    def wald_test_df(self) -> int:
+        """The residual df that `wald_test` shows. R's lmtest counts the variance's parameters for some models."""
+        return self.df_residual
+
+    @property
     def parameter_count(self) -> int:
         """The degrees of freedom of the likelihood."""
         return self.rank

@@ -124,3 +124,8 @@ def test_coverage_scores_each_method_on_the_complete_rows():
     assert table.loc["theory"].tolist() == pytest.approx(
         [(misses == 0).mean(), width.mean(), (width + 10 * misses).mean(), 199]
     )
+
+
+def test_a_seed_needs_an_interval():
+    with pytest.raises(fp.FormulapiError, match="`seed` has no effect"):
+        fp.lm("dist ~ speed", fp.data("cars")).predict(seed=1)

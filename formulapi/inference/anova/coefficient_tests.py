@@ -245,7 +245,7 @@ def linear_hypothesis(
         columns |= {"RSS": [model.deviance + extra, model.deviance], "Df": [None, count], "Sum of Sq": [None, extra]}
     else:
         columns["Df"] = [None, count]
-    columns |= wald_test_columns(chosen, [(statistic, f_test_of(model, uncertainty, restrictions.matrix, statistic))])
+    columns |= wald_test_columns(chosen, [(statistic, f_test_of(uncertainty, restrictions.matrix, statistic, df))])
     equations = "\n".join(restrictions.equations(coefficients.index.tolist()))
     formula = wrapped(model.call.formula) if isinstance(model, Model) else "unrestricted model"
     note = "".join(f"\n{line}\n" for line in uncertainty.note)
@@ -258,10 +258,9 @@ def linear_hypothesis(
     return LinearHypothesis(heading, ["1", "2"], columns, _sides=sides, _combinations=combinations)
 
 
-def f_test_of(model: Estimated, uncertainty: Uncertainty, rows: Floats, wald: float) -> FTest:
+def f_test_of(uncertainty: Uncertainty, rows: Floats, wald: float, df_residual: float) -> FTest:
     """The F form of a Wald test. As in R, a fit with z tests takes its residual degrees of freedom."""
-    is_residual = uncertainty.is_normal and isinstance(model, Model)
-    test = uncertainty.with_df(model.df_residual if is_residual else None).f_test(rows, wald)
+    test = uncertainty.with_df(df_residual if uncertainty.is_normal else None).f_test(rows, wald)
     if math.isnan(test.denominator_df):
         raise FormulapiError(
             "No degrees of freedom are left for this test: there are too few clusters or rows for so many "

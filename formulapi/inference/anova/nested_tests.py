@@ -61,8 +61,8 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chis
         uncertainty = uncertainty_of(fits[models.index(larger)], vcov, "wald")
         notes += [line for line in uncertainty.note_unless_given if line not in notes]
         statistic = restricted_distance(larger, restrictions, uncertainty)
-        results.append((statistic, f_test_of(larger, uncertainty, restrictions.matrix, statistic)))
-    dfs = [model.df_residual for model in models]
+        results.append((statistic, f_test_of(uncertainty, restrictions.matrix, statistic, larger.wald_test_df)))
+    dfs = [model.wald_test_df for model in models]
     columns: Columns = {"Res.Df": dfs, "Df": drops(dfs), **wald_test_columns(chosen, results)}
     return numbered_table("\n".join([f"Wald test\n\n{model_list(models)}", *notes]), columns)
 

@@ -11,7 +11,7 @@ from scipy import linalg, sparse
 from ..._support.arrays import Flags, Floats, Integers
 from ..._support.errors import FormulapiError
 from ...numerics.degrees_of_freedom import FixedDf
-from ...protocols import Capability, LinearBasis, RFunctions, Stratified, model_of
+from ...protocols import Capability, LinearBasis, Parametric, RFunctions, Stratified, model_of
 from ...protocols.uncertainty import wald_statistic
 from ..wald import uncertainty_of
 
@@ -27,8 +27,35 @@ def df_of(df: Any) -> float | None:
 
 
 @dataclass(frozen=True, eq=False)
-class Basis:
-    """A model with the uncertainty that its means are to have."""
+class CoefficientBasis:
+    """Any model's coefficients, with the uncertainty that their combinations are to have."""
+
+    model: Parametric
+
+    @property
+    def method_note(self) -> list[str]:
+        """The line that names the method, except in R's own printouts."""
+        return [] if self.model.small_sample is False else self.model.uncertainty.note_unless_given
+
+    @property
+    def whitener(self) -> Floats:
+        """Rows times this are on a common scale."""
+        return np.diag(np.nan_to_num(self.model.uncertainty.standard_errors))
+
+    def coefficient_rows(self, rows: Floats) -> Floats:
+        return rows
+
+    def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "LinearFunctions":
+        """The linear functions with these rows. Those of a coefficient that has no finite estimate are NaN."""
+        is_known, none = np.isfinite(coef := self.model.coef.to_numpy()), np.zeros((len(rows), 0))
+        values = np.where(rows[:, ~is_known].any(axis=1), np.nan, rows[:, is_known] @ coef[is_known] + offsets)
+        left = rows @ np.nan_to_num(self.model.uncertainty.covariance)
+        return LinearFunctions(self, rows, values, left, rows, none, none, sparse.eye_array(len(rows), format="csr"))
+
+
+@dataclass(frozen=True, eq=False)
+class Basis(CoefficientBasis):
+    """The working coefficients of one linear predictor, with the uncertainty that its means are to have."""
 
     model: LinearBasis
 
@@ -45,14 +72,11 @@ class Basis:
         return cls(model.with_uncertainty(uncertainty_of(fit, vcov, functions).with_df(df_of(df))))
 
     @property
-    def method_note(self) -> list[str]:
-        """The line that names the method, except in R's own printouts."""
-        return [] if self.model.small_sample is False else self.model.uncertainty.note_unless_given
-
-    @property
     def whitener(self) -> Floats:
-        """Rows times this are on a common scale."""
         return self.model.predictor.factorization.root
+
+    def coefficient_rows(self, rows: Floats) -> Floats:
+        return self.model.coefficient_rows(rows)
 
     def combinations(self, rows: Floats, offsets: Floats | float = 0.0, unit: float = 1.0) -> "LinearFunctions":
         """The linear functions with these rows of shifted columns. Times `unit`, a row is of the size of the data's."""
@@ -87,7 +111,7 @@ class JointTest(NamedTuple):
 class LinearFunctions:
     """Linear functions of the coefficients: `weights` times `rows`, a product that may be too large to hold."""
 
-    basis: Basis
+    basis: CoefficientBasis
     rows: Floats
     values: Floats
     left: Floats  # `left @ right.T` is the rows' covariance
@@ -145,7 +169,7 @@ class LinearFunctions:
         reference = self.basis.model.uncertainty.df
 
         def of_block(weights: Any) -> Floats:
-            return reference.of_contrasts(self._original(weights @ self.rows))
+            return reference.of_contrasts(self.basis.coefficient_rows(weights @ self.rows))
 
         with np.errstate(invalid="ignore", divide="ignore"):
             found = reference.value if isinstance(reference, FixedDf) else self._by_blocks(of_block)
@@ -177,13 +201,10 @@ class LinearFunctions:
         if isinstance(reference, FixedDf):  # it reads only the number of rows
             df, scale = reference.of_joint_test(rows) if len(kept) else (reference.value, 1.0)
         else:
-            df, scale = reference.of_joint_test(self._original(rows)) if len(kept) else (np.nan, 1.0)
+            df, scale = reference.of_joint_test(self.basis.coefficient_rows(rows)) if len(kept) else (np.nan, 1.0)
         return JointTest(
             scale * statistic, len(kept), df, len(kept) < len(whitened), is_reduced or len(known) < len(self), rows
         )
-
-    def _original(self, rows: Floats) -> Floats:
-        return self.basis.model.coefficient_rows(rows)
 
     @cached_property
     def _sizes(self) -> Floats:

@@ -13,7 +13,7 @@ from ..._support.arguments import choose, proportion
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, listing
 from ...design.design import Design
-from ...protocols import LinearBasis, model_of
+from ...protocols import LinearBasis, Parametric, model_of
 from ...protocols.uncertainty import f_tail
 from ...report.layout import Grid, matrix_grid, number_grid
 from ...report.numbers import as_character, format_number, format_numbers, format_p_values, missing_as_na
@@ -25,7 +25,8 @@ from ..anova.hypotheses import as_table, restrictions_of
 from ..anova.tables import chi_squared_tail
 from ..classical.adjustments import ADJUSTMENTS, PAdjustment
 from ..labelled_values import values_by_label
-from .combinations import Basis
+from ..wald import uncertainty_of
+from .combinations import Basis, CoefficientBasis, df_of
 from .contrasts import MINUS, Choices, contrasts_among
 from .estimates import Estimates, Hypothesis, side_named
 from .grid.axes import Axis
@@ -179,10 +180,14 @@ def _with_four_decimals(values: list[float]) -> list[str]:
 
 
 def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: Any, df: Any) -> GeneralHypotheses:
-    model_of(fit, LinearBasis, "glht")  # strata have means, but no coefficients in common
-    basis = Basis.of(fit, "glht", vcov, np.inf if df == 0 else df, "wald")
-    design, family, levels = basis.model.predictor.design, "", tuple[str, ...]()
-    if isinstance(linfct, FactorComparisons):
+    model, df = model_of(fit, Parametric, "glht"), np.inf if df == 0 else df
+    basis: CoefficientBasis
+    family, levels = "", tuple[str, ...]()
+    if not isinstance(linfct, FactorComparisons) and not isinstance(model, LinearBasis):
+        basis = CoefficientBasis(model.with_uncertainty(uncertainty_of(fit, vcov, "wald").with_df(df_of(df))))
+        rows = _given(linfct, model.coef)
+    elif isinstance(linfct, FactorComparisons):
+        design = (basis := Basis.of(fit, "mcp", vcov, df, "wald")).model.design
         grid = grid_of_variables(design, basis.model.frame)
         asked = {predictor_named(name, design.levels, "mcp"): each for name, each in linfct.by_factor.items()}
         parts = [
@@ -193,7 +198,8 @@ def general_hypotheses(fit: Any, linfct: Any, alternative: Any, rhs: Any, vcov: 
         family = families.pop() if len(families) == 1 else "User-defined"
         levels = design.levels[next(iter(asked))] if family == "Tukey" and len(asked) == 1 else ()
     else:
-        coefficients, names = basis.model.coef, design.column_names
+        design = (basis := Basis.of(fit, "glht", vcov, df, "wald")).model.design
+        coefficients, names = model.coef, design.column_names
         own = coefficients[coefficients.index.isin(names)]  # polr has no intercept, and its thresholds no columns
         rows = _given(linfct, own)
         matrix = np.zeros((len(rows.labels), len(names)))

@@ -15,7 +15,7 @@ from ..._support.errors import FormulapiError
 from ...evaluate.expression import Reader, columns_in
 from ...protocols.uncertainty import f_tail
 from ...tables.values import Matrix, Times, Value, numbers, take
-from .combinations import Basis, JointTest
+from .combinations import Basis, CoefficientBasis, JointTest
 from .estimates import Estimates
 from .grid.axes import Axis, Codes, groups_of, members_of
 from .grid.reference import ReferenceGrid, predictor_named, raw_columns, reference_grid, values_by_name
@@ -170,7 +170,7 @@ def _tests(basis: Basis, terms: Mapping[str, Floats]) -> dict[str, JointTest]:
 
 
 def _table(
-    axes: Mapping[str, Axis], codes: Codes, tests: Sequence[JointTest], by: Sequence[str], basis: Basis
+    axes: Mapping[str, Axis], codes: Codes, tests: Sequence[JointTest], by: Sequence[str], basis: CoefficientBasis
 ) -> MeansTable:
     statistics, ranks, df = np.array([test[:3] for test in tests], float).reshape(-1, 3).T
     ratios = statistics / np.where(ranks > 0, ranks, np.nan)

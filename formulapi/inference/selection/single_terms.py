@@ -19,6 +19,7 @@ from ...report.tables import AnovaTable
 from ..anova.score_statistic import score_statistic
 from ..anova.tables import chi_squared_tail, ratio, warn_if_f_is_unsuitable
 from ..anova.wald_tables import f_columns, fitted_alike, submodel_test
+from ..wald import warn_if_approximate
 
 Test = Literal["none", "F", "Chisq", "LRT", "Rao"]
 
@@ -179,7 +180,7 @@ def deletions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
     base = model.as_submodel()
     scores = (score_statistic(model.design, model.frame, each) for each in smaller)
     others = dict(zip(labels, smaller, strict=True))
-    if test == "F" and model.small_sample and isinstance(model, LinearBasis):
+    if _is_wald(model, test) and isinstance(model, LinearBasis):
         tests = [submodel_test(model, model.design.keeping(every - {label}), model.frame) for label in labels]
         return _with_f(_table(model, "deletions", base, others, (), model.nobs, "none", criterion), model, tests)
     return _table(model, "deletions", base, others, scores, model.nobs, test, criterion)
@@ -204,15 +205,21 @@ def additions(
     larger, scores = list(map(fit_terms, sets)), (score_statistic(design.keeping(each), frame, base) for each in sets)
     rows = frame.weighted_count
     others = dict(zip(labels, larger, strict=True))
-    if test == "F" and model.small_sample and isinstance(model, Submodels):
+    if _is_wald(model, test) and isinstance(model, Submodels):
         inner = design.keeping(present)
         tests = [submodel_test(fitted_alike(model, frame, design.keeping(each)), inner, frame) for each in sets]
         return _with_f(_table(model, "additions", base, others, (), rows, "none", criterion), model, tests)
     return _table(model, "additions", base, others, scores, rows, test, criterion)
 
 
+def _is_wald(model: TermSubsets, test: str) -> bool:
+    """Whether the test rests on the larger model's uncertainty: a corrected one, or that of a loss such as rq's."""
+    return choose("test", test, get_args(Test)) == "F" and bool(model.small_sample or not model.submodel_tests)
+
+
 def _with_f(table: AnovaTable, model: LinearBasis, tests: Sequence[FTest | None]) -> AnovaTable:
     """The table with Wald's F tests, each by the uncertainty of the larger model."""
+    warn_if_approximate(model)
     heading = "\n".join([table.heading, *model.uncertainty.note])
     return replace(table, heading=heading, columns={**table.columns, **f_columns([None, *tests])})
 
@@ -229,7 +236,9 @@ def _table(
 ) -> AnovaTable:
     is_of_squares = isinstance(model, LeastSquares)
     if (test := choose("test", test, get_args(Test))) not in ("none", *model.submodel_tests):
-        raise FormulapiError(f'test="{test}" is not valid for {model.title}. Use partial_anova for tests of its terms.')
+        why = "" if model.submodel_tests else ", whose loss is no likelihood"
+        way_out = 'test="F" or ' * (_is_wald(model, "F") and isinstance(model, LinearBasis))
+        raise FormulapiError(f'test="{test}" is not valid for {model.title}{why}. Use {way_out}partial_anova.')
     every = [base, *others.values()]
     pairs = [(other, base) if title == "deletions" else (base, other) for other in others.values()]
     dfs = [larger.size - smaller.size for smaller, larger in pairs]

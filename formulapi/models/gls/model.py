@@ -121,12 +121,23 @@ class GlsModel(ModelledVariance):
     def uncertainty_by_df_method(self, name: str) -> Uncertainty:
         if name == "kenward-roger" or (own := self.sensitivity) is None:
             return self.kenward_roger()
-        df = Satterthwaite(own.df.root, own.derivatives)
+        derivatives = own.derivatives
+        if not (self.is_restricted or self.small_sample):
+            if len(derivatives) == 1:  # only sigma is estimated
+                return self.uncertainty
+            # R's emmeans leaves the `inflation` out of the derivatives by all parameters but sigma.
+            by_sigma = 2 * self.parameter_root[0, :, None, None] * np.eye(self.rank)
+            derivatives = by_sigma + (derivatives - by_sigma) / self.inflation**2
+        df = Satterthwaite(own.df.root, derivatives)
         return self.uncertainty_from(self.factorization.root * self.inflation, df)
 
     def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
         is_means = functions == "means"
         return self.uncertainty_by_df_method("satterthwaite") if is_means else super().uncertainty_in_r(functions)
+
+    @property
+    def wald_test_df(self) -> int:
+        return self.df_residual if self.small_sample else self.nobs - self.parameter_count
 
     def log_variance_gradients(self, frame: Frame) -> Floats:
         columns = variance_columns(self.functions, frame, self.mean_at(frame))[0]

@@ -67,6 +67,10 @@ class NonlinearModel(Scored, GaussianNoise):
             raise _failure(shape, found)
         return cls(call, frame, shape, found)
 
+    @property
+    def advice(self) -> str:
+        return " Test its parameters with linear_hypothesis or glht, and functions of them with delta_method."
+
     def refit(self, frame: Frame) -> Self:
         control = control_of(self.call.arguments["control"])
         return self.estimate(self.call, frame, self.shape, self.minimum.parameters, control, self.minimum.steps)

@@ -20,7 +20,7 @@ from ...numerics.degrees_of_freedom import FixedDf
 from ...numerics.linear.aliasing import column_norms
 from ...protocols import Quantiles, RFunctions, Scored, Scores, Submodels, Uncertainty
 from .covariance import METHODS, estimate_root, exact_difference, score_triangle
-from .smoothing import KernelDf, rounding_error, smoothed_root
+from .smoothing import KernelDf, refuse_plateau, rounding_error, smoothed_root
 from .solver.interior import check_loss
 from .solver.problem import QuantileProblem
 from .solver.simplex import Program, rank_limits
@@ -149,6 +149,7 @@ class QuantileModel(Submodels, Scored, Quantiles):
             return self.uncertainty_by("nid")
         regression = _Regression.of(self.frame, self.design)
         (program, back), whole = regression.scaled(self.solved), regression.problem.program
+        refuse_plateau(program.response, self.rank, self.tau)
         least = whole.weights * rounding_error(whole.response)
         root, rows = smoothed_root(program.columns, program.response, least, self.tau)
         df = KernelDf(min(max(rows, self.rank), self.df_residual))

@@ -11,7 +11,7 @@ from ...inference.means.emmeans import emmeans
 from ...inference.means.grid.reference import predictor_named
 from ...inference.means.grid.specs import specs_of
 from ...inference.means.results import MarginalMeans, MeansAndContrasts
-from ...protocols import Classes
+from ...protocols import Classes, LinearBasis
 from .traces import Traces, plot_traces
 
 
@@ -47,9 +47,8 @@ def emmip(fit: Any, formula: str, *, intervals: bool = False, ax: Any = None, **
     axis, model = estimates.axes[name], estimates.combinations.basis.model
     label = str(means._table._estimate)
     if label == "emmean":
-        label = (
-            model.plot_labels[0] if model.link.power == 1 and not isinstance(model, Classes) else "Linear prediction"
-        )
+        is_response = isinstance(model, LinearBasis) and model.link.power == 1 and not isinstance(model, Classes)
+        label = model.plot_labels[0] if is_response else "Linear prediction"
     column = RawColumn(name, axis.values, len(axis) * axis.is_factor)
     return plot_traces([Traces(estimates, column, label, intervals)], ax)
 

@@ -59,3 +59,14 @@ def test_a_step_that_is_not_nested_in_the_mean_keeps_its_likelihood_ratio():
     assert 0 < ratio < 1
     assert table.to_frame()["F value"].iloc[-1] == pytest.approx(ratio)
     assert "Model 3 is tested by the likelihood ratio" in str(table)
+
+
+def test_r_s_means_and_wald_test_after_maximum_likelihood():
+    """The numbers are those of emmeans and lmtest in R 4.5."""
+    plain = fp.gls("breaks ~ tension + wool", fp.data("warpbreaks"), method="ML", small_sample=False)
+    fit = plain.update(weights=fp.var_ident(form="~ 1 | tension"))
+    assert fp.emmeans(plain, "tension")["df"].tolist() == [50] * 3
+    assert fp.emmeans(fit, "tension")["df"].tolist() == pytest.approx([16.99, 18.16, 20.19], abs=0.01)
+    table = fp.wald_test(fit, "wool", test="F")
+    assert table["Res.Df"].tolist() == [47, 48]
+    assert table["Pr(>F)"].iloc[1] == pytest.approx(0.1922, abs=1e-4)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import formulapi as fp
+from formulapi import r
 from tests.models.contract import ModelContract
 
 MICHAELIS_MENTEN = "rate ~ Vm * conc / (K + conc)"
@@ -200,3 +201,13 @@ def test_a_minimum_on_a_corner_is_refused_with_the_way_out(seed):
         fp.nls(f"y ~ a + b * x + c * pmax(x - {k}, 0)", stick, start).deviance for k in (9.999, 10, 10.001)
     )
     assert left > corner < right
+
+
+def test_glht_of_the_parameters():
+    """The numbers are those of multcomp in R 4.5."""
+    fit = r.nls("rate ~ Vm * conc / (K + conc)", fp.data("Puromycin"), start={"Vm": 200, "K": 0.05})
+    tests = r.glht(fit, ["Vm = 200", "K = 0.05"]).summary()
+    assert tests["z value"].tolist() == pytest.approx([-1.049, 0.965], abs=1e-3)
+    assert tests["Pr(>|z|)"].tolist() == pytest.approx([0.417, 0.468], abs=1e-3)
+    with pytest.raises(fp.FormulapiError, match="glht"):
+        fp.joint_tests(fit)

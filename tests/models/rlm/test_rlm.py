@@ -3,6 +3,7 @@ import pytest
 from scipy import optimize
 
 import formulapi as fp
+from formulapi import r
 from formulapi.models.rlm.solver.m_estimation import Bisquare, Hampel, Huber
 from tests.models.contract import ModelContract, example_data
 
@@ -145,3 +146,12 @@ def test_mm_is_exact_from_half_of_the_rows_and_coefficients():
     np.testing.assert_allclose([*fit.coef, fit.s], [1, 1, 0], atol=1e-9)
     assert fit.tidy()["p_value"].isna().all()
     assert "NaN" in str(fit.summary()) or "NA" in str(fit.summary())
+
+
+@pytest.mark.parametrize("function", [fp.rlm, fp.rq, r.rq])
+@pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
+def test_drop1_of_a_loss_has_wald_s_test(function):
+    fit = function("mpg ~ wt + hp", data=fp.data("mtcars"))
+    assert fp.drop1(fit, test="F")["F value"].tolist()[1:] == pytest.approx((fit.tidy()["statistic"] ** 2).tolist()[1:])
+    with pytest.raises(fp.FormulapiError, match='test="F"'):
+        fp.drop1(fit, test="Chisq")

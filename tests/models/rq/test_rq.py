@@ -295,3 +295,13 @@ def test_the_sandwich_of_a_weighted_fit_is_that_of_the_rows_times_their_weights(
     weighted = fp.rq("y ~ x0", 0.4, table, weights="w")
     scaled = fp.rq("I(w * y) ~ 0 + w + I(w * x0)", 0.4, table)
     np.testing.assert_allclose(fp.sandwich(weighted), fp.sandwich(scaled), rtol=1e-6)
+
+
+def test_a_fit_on_a_plateau_of_ties_has_no_default_errors():
+    random = np.random.default_rng(0)
+    x, noise = random.normal(size=(2, 1000))
+    y = np.round(0.1 * x + noise)
+    with pytest.raises(fp.FormulapiError, match="uniform noise"):
+        fp.rq("y ~ x", data={"x": x, "y": y}).confint()
+    lower, upper = fp.rq("y ~ x", data={"x": x, "y": y + random.random(1000)}).confint().loc["x"]
+    assert lower < 0.1 < upper
