@@ -127,7 +127,7 @@ def loglik_at(coefficients, y, order, seasonal, garch):
     ar, ma = arima.orders.polynomials(coefficients[bool(garch) :][:count])
     if garch:
         mean = coefficients[0] / ar.sum()
-    errors, log_spread = arima.filter.innovations(ar, ma, (mean - level) / unit * arima.has_mean)
+    (errors,), log_spread = arima.filter.innovations(ar, ma, (mean - level) / unit * arima.has_mean)
     if not garch:
         return loglik(log_size(errors) + log_spread / len(errors))
     parameters = np.array([coefficients[count + 1] / unit**2, *coefficients[count + 2 :]])

@@ -123,6 +123,10 @@ class Regression(Submodels, Scored):
     def deviance(self) -> float: ...
 
     @property
+    def coef_names(self) -> Sequence[str]:
+        return self.design.column_names
+
+    @property
     def pearson_residuals(self) -> Floats:
         weights = self.working_weights
         return self.working_residuals if weights is None else np.sqrt(weights) * self.working_residuals

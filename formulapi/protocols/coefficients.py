@@ -11,7 +11,7 @@ import pandas as pd
 
 from .._support.arrays import Floats, Integers
 from .._support.errors import FormulapiError, UnknownNameError
-from .._support.pandas_objects import named_table
+from .._support.pandas_objects import Names, named_table
 from ..design.blocks import model_matrix
 from ..design.design import Design
 from ..design.predictor import Estimate, LinearPredictor, solved_covariance
@@ -47,6 +47,11 @@ class Estimated(Capability):
         """The estimates, with NaN for aliased coefficients."""
 
     @property
+    def coef_names(self) -> Names:
+        """The index of `coef`, for a model that knows it without building a Series."""
+        return self.coef.index
+
+    @property
     @abstractmethod
     def uncertainty(self) -> Uncertainty:
         """The covariance and degrees of freedom behind all the model's standard errors, tests and intervals."""
@@ -75,7 +80,7 @@ class Estimated(Capability):
         return ""
 
     def vcov(self) -> pd.DataFrame:
-        return named_table(self.uncertainty.covariance, self.coef.index)
+        return named_table(self.uncertainty.covariance, self.coef_names)
 
     @property
     def sigma(self) -> float:

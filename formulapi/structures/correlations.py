@@ -129,6 +129,11 @@ class Exchangeable(Correlation):
         return self.combined(self.divisors(value)[0] ** -0.5, values)
 
 
-def independent(count: int) -> Correlation:
+class Independent(Exchangeable):
     """The structure whose parameter is to be held at zero."""
-    return Exchangeable(np.array([count]), -1.0)
+
+    def __init__(self, count: int) -> None:
+        super().__init__(np.array([count]), -1.0)
+
+    def combined(self, scales: Floats, values: Floats, is_derivative: bool = False) -> Floats:
+        return np.zeros_like(values) if is_derivative else values

@@ -17,7 +17,7 @@ from ..frame.frame import Frame
 from ..frame.rows import Rows
 from ..tables.levels import as_factor, distinct_values, places_in
 from ..tables.values import Factor, is_missing, vector
-from .correlations import Correlation, Exchangeable, Serial, independent
+from .correlations import Correlation, Exchangeable, Independent, Serial
 from .error_structures import Structure, structures_of
 
 MOST_STRATA = 200
@@ -45,7 +45,7 @@ def group_codes(frame: Frame, groups: tuple[Node, ...]) -> Integers:
 def arranged(structure: Structure | None, frame: Frame) -> tuple[Integers, Correlation, float]:
     """The order of the rows by group and time, their correlation in that order, and its parameter's first value."""
     if structure is None:
-        return np.arange(len(frame)), independent(len(frame)), 0.0
+        return np.arange(len(frame)), Independent(len(frame)), 0.0
     groups = group_codes(frame, structure.groups)
     sizes = np.bincount(groups)
     if sizes.max() < 2:

@@ -24,7 +24,8 @@ class ArimaLikelihood:
         return *self.orders.polynomials(self.orders.constrained(free)), float(free[-1]) if self.has_mean else 0.0
 
     def innovations(self, free: Floats) -> tuple[Floats, float]:
-        return self.filter.innovations(*self.equation(free))
+        (errors,), log_spread = self.filter.innovations(*self.equation(free))
+        return errors, log_spread
 
     def loss(self, free: Floats) -> float:
         errors, log_spread = self.innovations(free)

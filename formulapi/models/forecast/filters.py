@@ -42,9 +42,9 @@ class BandFilter:
         self._values, self._changes, self._orders = values, orders.differenced(values), orders
         self.has_error = np.ones(len(self._changes), bool)  # of the last steps
 
-    def innovations(self, ar: Floats, ma: Floats, mean: float) -> tuple[Floats, float]:
-        """The one-step errors over their relative standard deviations, and the sum of the logarithms of those."""
-        return innovations(self._changes - mean, ar, ma)
+    def innovations(self, ar: Floats, ma: Floats, *means: float) -> tuple[list[Floats], float]:
+        """For each mean, the one-step errors over their relative standard deviations; and the sum of their logs."""
+        return innovations([self._changes - mean for mean in means], ar, ma)
 
     def final_state(self, ar: Floats, ma: Floats, mean: float) -> State:
         """Entry j of the state is what is so far in the equation of step j ahead."""
@@ -82,10 +82,13 @@ class KalmanFilter:
                     "A season of `y` has too few observations to be differenced. Fill some in, or check `period`."
                 )
 
-    def innovations(self, ar: Floats, ma: Floats, mean: float) -> tuple[Floats, float]:
-        found = self._run(ar, ma, mean)
-        spreads = np.sqrt(found.forecasts_error_cov[0, 0, self.has_error])
-        return found.forecasts_error[0, self.has_error] / spreads, float(np.log(spreads).sum())
+    def innovations(self, ar: Floats, ma: Floats, *means: float) -> tuple[list[Floats], float]:
+        errors = []
+        for mean in means:
+            found = self._run(ar, ma, mean)
+            spreads = np.sqrt(found.forecasts_error_cov[0, 0, self.has_error])
+            errors.append(found.forecasts_error[0, self.has_error] / spreads)
+        return errors, float(np.log(spreads).sum())
 
     def final_state(self, ar: Floats, ma: Floats, mean: float) -> State:
         found, model = self._run(ar, ma, mean), self._model

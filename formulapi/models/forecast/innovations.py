@@ -17,25 +17,26 @@ _EDGE = "The autoregression is on the edge of stationarity."
 _SETTLED = 1e-15  # the relative change at which the columns of the factor repeat
 
 
-def innovations(values: Floats, ar: Floats, ma: Floats) -> tuple[Floats, float]:
-    """The errors over their standard deviations, and the sum of the logarithms of those."""
-    lags, count = len(ar) - 1, len(values)
+def innovations(series: list[Floats], ar: Floats, ma: Floats) -> tuple[list[Floats], float]:
+    """Each series' errors over their standard deviations, and the sum of the logarithms of those."""
     if len(ar) == len(ma) == 1:
-        return values, 0.0
-    errors = multiplied(values, ar)
-    errors[:lags] = values[:lags]
-    factor = _factor(count, ar, ma)
-    known = factor.shape[1]
+        return series, 0.0
+    factor = _factor(count := len(series[0]), ar, ma)
+    log_spread = float(np.add.reduce(np.log(factor[0]))) + (count - factor.shape[1]) * math.log(factor[0, -1])
+    if not math.isfinite(log_spread):
+        raise ValueError(_EDGE)
+    return [_errors(values, ar, ma, factor) for values in series], log_spread
+
+
+def _errors(values: Floats, ar: Floats, ma: Floats, factor: Floats) -> Floats:
+    errors, known = multiplied(values, ar), factor.shape[1]
+    errors[: len(ar) - 1] = values[: len(ar) - 1]
     errors[:known] = lapack.dtbtrs(factor, errors[:known], "L")[0]
-    log_spread = float(np.add.reduce(np.log(factor[0])))
-    if known < count:
+    if known < len(values):
         settled = factor[: len(ma), -1]
         errors[known : known + len(ma) - 1] -= carried(errors[:known], settled)
         errors[known:] = divided(errors[known:], settled)
-        log_spread += (count - known) * math.log(settled[0])
-    if not math.isfinite(log_spread):
-        raise ValueError(_EDGE)
-    return errors, log_spread
+    return errors
 
 
 def moving_average_ahead(values: Floats, ar: Floats, ma: Floats) -> tuple[Floats, Floats]:
@@ -46,7 +47,7 @@ def moving_average_ahead(values: Floats, ar: Floats, ma: Floats) -> tuple[Floats
     lags = np.arange(count, count + size)[:, None] - steps
     rows = factor[lags.clip(0, size - 1), np.minimum(steps, factor.shape[1] - 1)] * ((lags >= 0) & (lags < size))
     past, ahead, later = rows[:, :-size], rows[:, -size:], np.tril(toeplitz(ma))[:, 1:]
-    return past @ innovations(values, ar, ma)[0][steps[0] :], ahead @ ahead.T - later @ later.T
+    return past @ _errors(values, ar, ma, factor[:, :count])[steps[0] :], ahead @ ahead.T - later @ later.T
 
 
 def _factor(count: int, ar: Floats, ma: Floats) -> Floats:

@@ -38,13 +38,13 @@ class MeanEstimate(NamedTuple):
 
 def gls_mean(likelihood: ArimaLikelihood, arma: Floats) -> MeanEstimate:
     """`arma` are the free parameters but for the mean. A model without one knows it to be zero."""
-    ar, ma, _ = likelihood.equation(np.append(arma, 0))
-    errors, log_spread = likelihood.filter.innovations(ar, ma, 0.0)
     if not likelihood.has_mean:
-        return MeanEstimate(0.0, math.inf, errors, log_spread)
-    ones = errors - likelihood.filter.innovations(ar, ma, 1.0)[0]
-    value = float(ones @ errors / (ones @ ones))
-    return MeanEstimate(value, float(ones @ ones), errors - value * ones, log_spread)
+        return MeanEstimate(0.0, math.inf, *likelihood.innovations(arma))
+    ar, ma = likelihood.orders.polynomials(likelihood.orders.constrained(arma))
+    (errors, less_one), log_spread = likelihood.filter.innovations(ar, ma, 0.0, 1.0)
+    ones = errors - less_one
+    value = float(ones @ errors / (precision := ones @ ones))
+    return MeanEstimate(value, float(precision), errors - value * ones, log_spread)
 
 
 def expected_information(orders: Orders, arma: Floats, count: int) -> Floats:
@@ -82,13 +82,14 @@ def _reml_estimates(likelihood: ArimaLikelihood, start: Floats) -> tuple[Floats,
     def with_gradient(point: Floats) -> tuple[float, Floats]:
         return (value := loss(point)), forward_differences(loss, point, value)
 
-    starts = [start]
-    if orders.ma_lag:  # a moving average on the unit circle has no gradient, but REML's maximum is often inside
-        lags = np.concatenate([np.arange(1, len(factor)) for factor in orders.factors(start)])
-        starts.append(np.where(is_ar, start, start * _OFF_THE_CIRCLE**lags))
-    best = best_of(
-        [descend_within(with_gradient, each, np.column_stack([-limits, limits])) for each in starts], _ADVICE
-    )
+    bounds, factors = np.column_stack([-limits, limits]), orders.factors(start)
+    peaks = [descend_within(with_gradient, start, bounds)]
+    # A moving average on the unit circle has no gradient, but REML's maximum is often inside.
+    largest_root = max(np.abs(np.roots(moving_average)).max(initial=0) for moving_average in factors[1::2])
+    if orders.ma_lag and (largest_root > _OFF_THE_CIRCLE or not peaks[0].is_reached):
+        lags = np.concatenate([np.arange(1, len(factor)) for factor in factors])
+        peaks.append(descend_within(with_gradient, np.where(is_ar, start, start * _OFF_THE_CIRCLE**lags), bounds))
+    best = best_of(peaks, _ADVICE)
     return orders.inverted(free(best)), bool((best <= -limits).any())
 
 

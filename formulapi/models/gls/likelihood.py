@@ -16,7 +16,7 @@ from scipy import special
 from ..._support.arrays import Floats
 from ...numerics.linear.blocks import sample_of
 from ...numerics.newton import NoMaximumError, highest, maximise
-from ...structures.correlations import Correlation, independent
+from ...structures.correlations import Correlation, Independent
 from .common.peaks import SAMPLE_ROWS, tilts
 
 _LARGEST_CHANGE = 6.0  # of any row's log variance in one step
@@ -47,7 +47,7 @@ class CorrelatedProblem:
         self._climb(self.scanned(first) if failures else [], found, failures)
         found = [highest(point, CorrelatedPoint.rivals) for point in found] if is_wide else found
         if self.correlation.lowest == 0:  # that end of the range is a model too: independent errors
-            plain = replace(self, correlation=independent(self.columns.shape[1]), fixed_value=0.0)
+            plain = replace(self, correlation=Independent(self.columns.shape[1]), fixed_value=0.0)
             with suppress(NoMaximumError):
                 found.append(plain.maximum(start, 0, is_wide))
         for failure in failures:

@@ -33,9 +33,9 @@ class Distribution(ABC):
     @abstractmethod
     def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats: ...
 
-    def variance_elasticity(self, mean: Floats) -> Floats:
+    def variance_elasticity(self, mean: Floats) -> Floats | float:
         """The derivative of the log of the variance by the log of the mean."""
-        return np.full_like(mean, self.power)
+        return self.power
 
     def start(self, y: Floats, weights: Floats) -> Floats:
         """The means from which R starts."""
@@ -194,6 +194,9 @@ class InverseGaussian(Distribution):
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
         return (y - mean) ** 2 / (y * mean**2)
+
+    def variance(self, mean: Floats) -> Floats:
+        return mean * mean * mean  # NumPy's cube is many times slower
 
     def loglik(self, y: Floats, mean: Floats, weights: Floats, deviance: float) -> float:
         total = weights.sum()

@@ -6,6 +6,7 @@ random rows, as in the resampling of robust regression (Rousseeuw and Leroy 1987
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -76,10 +77,12 @@ class Restarts:
 
     def _minima(self, steps: Floats) -> tuple[Floats, Floats]:
         """Where damped Newton's steps lead, the lowest first, with their deviances. The first start is valid."""
+        deviances = self._deviances(steps)
         for _ in range(_MOST_STEPS):
-            if np.isfinite(deviances := self._deviances(steps)).all():
+            if not (is_outside := np.isinf(deviances)).any():
                 break
-            steps[np.isinf(deviances)] += 0.2 * (steps[0] - steps[np.isinf(deviances)])
+            steps[is_outside] += 0.2 * (steps[0] - steps[is_outside])
+            deviances[is_outside] = self._deviances(steps[is_outside])
         going, shares = np.flatnonzero(np.isfinite(deviances)), np.ones(len(steps))
         is_distinct = np.isfinite(deviances)
         for _ in range(_MOST_STEPS):
@@ -90,8 +93,8 @@ class Restarts:
             deviances[going] -= np.maximum(gains, 0)
             shares[going] = np.where(gains > 0, np.minimum(2 * shares[going], 1), shares[going] / 4)
             for leader in {0, int(deviances.argmin())}:
-                apart = (steps - steps[leader]) @ self.columns.T
-                distances = np.square(apart) @ self._derivatives(steps[leader])[1]
+                apart, hessian = steps - steps[leader], self._products(self._derivatives(steps[[leader]])[1])[0]
+                distances = (apart @ hessian * apart).sum(axis=1)
                 is_distinct &= (distances > _SAME * abs(deviances[leader]) / len(self.y)) | (
                     deviances <= deviances[leader]
                 )
@@ -108,7 +111,7 @@ class Restarts:
         )
         logs = np.geomspace(2, 12, count)[:, None] * random.normal(size=(count, len(eta)))
         logs[::2] += self._precisions()
-        trust = np.exp(np.clip(logs - np.sort(logs)[:, -len(best), None], -12, 3))
+        trust = np.exp(np.clip(logs - np.partition(logs, -len(best))[:, -len(best), None], -12, 3))
         # In a third of the starts, half of the rows keep their present means.
         is_held = (np.arange(count) % 3 == 0)[:, None] & (random.random(logs.shape) < 0.5)
         own = self.link.apply(self.distribution.start(self.y, self.weights)) - eta
@@ -123,8 +126,20 @@ class Restarts:
         own = self.link.apply(self.distribution.start(self.y, self.weights))
         return np.nan_to_num(np.log(self._derivatives_at(own)[1]), nan=-50, posinf=-50, neginf=-50)
 
+    @cached_property
+    def _pairs(self) -> Floats:
+        return np.einsum("ij,ik->ijk", self.columns, self.columns).reshape(len(self.y), -1)
+
+    def _products(self, curvatures: Floats) -> Floats:
+        """The columns' cross-products under each row of weights; of few columns, by one matrix product."""
+        width = self.columns.shape[1]
+        if self.columns.size * width > 2 * _BUDGET:
+            return (self.columns.T * curvatures[:, None]) @ self.columns
+        return (curvatures @ self._pairs).reshape(-1, width, width)
+
     def _solved(self, curvatures: Floats, values: Floats) -> Floats:
-        products = np.nan_to_num((self.columns.T * curvatures[:, None]) @ self.columns)
+        if not np.isfinite(products := self._products(curvatures)).all():
+            products = np.nan_to_num(products)
         ridges = 1e-13 * products.trace(axis1=1, axis2=2) + 1e-300
         products += ridges[:, None, None] * np.eye(self.columns.shape[1])
         return np.linalg.solve(products, (values @ self.columns)[..., None])[..., 0]
@@ -133,10 +148,10 @@ class Restarts:
         eta = self.eta + steps @ self.columns.T
         mean = self.link.inverse(eta)
         found = self.distribution.unit_deviance(self.y, mean) @ self.weights
-        is_valid = (self.distribution.lowest < mean) & (mean < self.distribution.highest)
+        is_valid = (self.distribution.lowest < mean.min(axis=1)) & (mean.max(axis=1) < self.distribution.highest)
         if self.link.needs_positive:
-            is_valid &= eta > 0
-        return np.where(is_valid.all(axis=1) & np.isfinite(found), found, math.inf)
+            is_valid &= eta.min(axis=1) > 0
+        return np.where(is_valid & np.isfinite(found), found, math.inf)
 
     def _derivatives(self, steps: Floats) -> tuple[Floats, Floats]:
         return self._derivatives_at(self.eta + steps @ self.columns.T)
@@ -155,7 +170,7 @@ def deviance_derivatives(
     if link.power is None:
         return factor * (mean - y), factor * mu_eta
     excess = 1 - link.power - distribution.variance_elasticity(mean)
-    return factor * (mean - y), factor * mu_eta * np.maximum(1 + (mean - y) / mean * excess, least)
+    return factor * (errors := mean - y), factor * mu_eta * np.maximum(1 + errors / mean * excess, least)
 
 
 def is_convex(distribution: Distribution, link: Link) -> bool:
@@ -165,4 +180,4 @@ def is_convex(distribution: Distribution, link: Link) -> bool:
     if link.power is None:
         return False
     powers = link.power + distribution.variance_elasticity(np.array([1e-100, 1e100]))
-    return bool(((powers >= 1) & (powers <= (2 if distribution.lowest == 0 else 1))).all())
+    return bool(np.all((powers >= 1) & (powers <= (2 if distribution.lowest == 0 else 1))))

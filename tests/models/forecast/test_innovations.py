@@ -19,7 +19,7 @@ MA = [[1], [1, -1], [1, 2.5], [1, 0.4, 0.3, -0.2], np.convolve([1, 0.4], [1, 0, 
 def test_the_band_agrees_with_the_whole_covariance_matrix(count, ar, ma):
     ar, ma, values = np.array(ar, float), np.array(ma, float), np.random.default_rng(0).normal(size=count)
     factor = cholesky(toeplitz(arma_acovf(ar, ma, 700)[:count]), lower=True)
-    errors, log_spread = innovations(values, ar, ma)
+    (errors,), log_spread = innovations([values], ar, ma)
     np.testing.assert_allclose(log_spread, np.log(factor.diagonal()).sum(), rtol=1e-9, atol=1e-10)
     np.testing.assert_allclose(errors, solve_triangular(factor, values, lower=True), rtol=1e-8, atol=1e-8)
 

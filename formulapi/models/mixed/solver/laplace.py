@@ -10,7 +10,7 @@ import numpy as np
 from scipy import special
 
 from ...._support.arrays import Floats
-from ....numerics.irls.distributions import Distribution
+from ....numerics.irls.distributions import Binomial, Distribution, Poisson
 from ....numerics.irls.links import LINKS, Link
 from . import stacks
 from .coupling import Coupling
@@ -23,6 +23,7 @@ from .system import System
 _MOST_ITERATIONS, _MOST_HALVINGS = 300, 30
 _SETTLED = 1e-10  # a step in the spherical effects
 _CACHED_NUMBERS = 2**14  # in one array, so that it stays in the processor's cache
+_LARGEST_EXPONENT = 500  # so that a score stays finite at a node that has no weight
 _DIFFERENCE = 1e-5  # in the linear predictor
 
 
@@ -190,18 +191,37 @@ class LaplaceProblem:
             direction = _plus(solved, direction, size / before)
         return found
 
+    def _shifted(self, mode: Mode, shifts: Floats) -> tuple[Floats, Floats]:
+        """The rows' deviances and scores away from the mode. A canonical link's come from the cumulant function."""
+        if self.link_name == "logit" and isinstance(self.distribution, Binomial):
+            inverse_mean = 1 + np.exp(negated := -mode.eta - shifts)
+            halves = np.log(inverse_mean) + (self.y - 1) * negated + self._saturated_binomial
+            return 2 * self.weights * halves, self.weights * (self.y - 1 / inverse_mean)
+        if self.link_name == "log" and isinstance(self.distribution, Poisson):
+            rises = mode.rows.weights * np.expm1(np.minimum(shifts, _LARGEST_EXPONENT))  # in the expected counts
+            return mode.rows.deviances + 2 * (rises - self.weights * self.y * shifts), mode.rows.scores - rises
+        return self.rows(mode.eta + shifts)[:2]
+
+    @cached_property
+    def _saturated_binomial(self) -> Floats:
+        return special.xlogy(self.y, self.y) + special.xlogy(1 - self.y, 1 - self.y)
+
     def _quadrature(self, mode: Mode) -> tuple[float, Floats, list[Floats], Floats, Floats]:
         """The deviance, and its derivatives by the predictor, the root, the modes and the log determinants."""
         (factor,), root, centres = self.factors, mode.system.roots[0].item(), mode.spherical[0][0]
         information = mode.system.products.reduced[0, 0] ** 2
         widths = (1 + root**2 * information) ** -0.5
-        (nodes, log_masses), batches = self.rule, min(self.points, 1 + self.points * len(self.y) // _CACHED_NUMBERS)
+        nodes, log_masses = self.rule
         places, row_widths = centres + np.outer(nodes, widths), factor.times(root * widths[None])
-        rows = [self.rows(mode.eta + each[:, None] * row_widths) for each in np.array_split(nodes, batches)]
-        deviances = np.vstack([stacks.summed(each.deviances, factor.codes, factor.count) for each in rows])
+        (deviances, sums), scores = np.empty((2, *places.shape)), np.empty((len(nodes), len(self.y)))
+        size = max(_CACHED_NUMBERS // len(self.y), 1)
+        for batch in (slice(start, start + size) for start in range(0, len(nodes), size)):
+            by_row, scores[batch] = self._shifted(mode, nodes[batch, None] * row_widths)
+            deviances[batch] = stacks.summed(by_row, factor.codes, factor.count)
+            sums[batch] = stacks.summed(scores[batch] * factor.columns, factor.codes, factor.count)
         logs = log_masses[:, None] - (deviances + places**2) / 2
-        totals, scores = np.logaddexp.reduce(logs), np.vstack([each.scores for each in rows])
-        posterior, sums = np.exp(logs - totals), stacks.summed(scores * factor.columns, factor.codes, factor.count)
+        masses = np.exp(logs - (highest := logs.max(axis=0)))
+        totals, posterior = highest + np.log(masses.sum(axis=0)), masses / masses.sum(axis=0)
         by_place = 2 * posterior * (places - root * sums)
         shares = 1 - widths / 2 * (nodes @ by_place)
         by_eta = -2 * np.einsum("kn,kn->n", posterior.take(factor.codes, axis=1), scores)

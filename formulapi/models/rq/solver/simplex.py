@@ -204,15 +204,16 @@ def rank_limits(program: Program, tau: float, start: Floats, rows: Floats, level
     return np.array(ends) * lengths[:, None]
 
 
+@np.errstate(divide="ignore", invalid="ignore")
 def _upper_limit(optimum: _Walk, direction: Floats, critical: float) -> float:
     """Follow the minimum of the loss less a rising multiple of the combination. That multiple is the rank score."""
-    walk = copy.deepcopy(optimum, {id(optimum.program): optimum.program})
+    walk = copy.copy(optimum)
+    vars(walk).update({name: own.copy() for name, own in vars(walk).items() if isinstance(own, np.ndarray)})
     before, score = float(direction @ walk.coefficients), 0.0
     for _ in range(_STEPS_PER_ROW * len(walk.residuals)):
         value, rates, slopes = float(direction @ walk.coefficients), direction @ walk.edges, walk.slopes()[0]
-        with np.errstate(divide="ignore", invalid="ignore"):
-            scores = np.where(rates > 0, slopes[1], slopes[0]) / np.abs(rates)
-        scores[np.abs(rates) < _LEVEL_EDGE * walk.lengths] = np.inf
+        scores = np.where(rates > 0, slopes[1], slopes[0]) / (sizes := np.abs(rates))
+        scores[sizes < _LEVEL_EDGE * walk.lengths] = np.inf
         place = int(scores.argmin())
         if scores[place] > critical:
             return before + (value - before) * float((critical - score) / (scores[place] - score))
@@ -226,7 +227,9 @@ def _upper_limit(optimum: _Walk, direction: Floats, critical: float) -> float:
 
 def _first_to_reach(total: float, keys: Floats, costs: Floats) -> int:
     """The place at which the costs, summed in the order of their keys, reach `total`."""
-    count = int(min(len(keys), 64 + 2 * len(keys) * max(total, 0) / costs.sum()))
+    if total <= 0:
+        return int(keys.argmin())
+    count = int(min(len(keys), 64 + 2 * len(keys) * total / costs.sum()))
     while True:  # most steps are short, so only the smallest keys are sorted
         if count < len(keys):
             nearest = keys.argpartition(count)[:count]
