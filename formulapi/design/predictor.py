@@ -10,6 +10,7 @@ from .._support.arrays import Floats
 from .._support.errors import FormulapiError
 from .._support.pandas_objects import named_series, named_table
 from ..frame.frame import Frame
+from ..numerics.irls.links import Link
 from ..numerics.linear.aliasing import Factorization
 from ..numerics.linear.blocks import BlockMatrix
 from ..numerics.linear.shifts import Shifts
@@ -21,6 +22,12 @@ from .design import Design
 class Estimate(NamedTuple):
     mean: Floats
     standard_error: Floats
+
+    def through(self, link: Link) -> "Estimate":
+        """From the scale of the link to that of the mean, by the delta method."""
+        with np.errstate(all="ignore"):
+            mean = link.inverse(self.mean)
+            return Estimate(mean, self.standard_error * np.abs(link.slope(self.mean, mean)))
 
 
 @dataclass(frozen=True, eq=False)

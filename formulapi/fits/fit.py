@@ -31,11 +31,10 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Fit(Fitted):
-    """A fitted model. It is immutable and picklable, and later changes to the data do not reach it."""
+class FormulaFit(Fitted):
+    """A fit of a formula, whether or not it has one prediction for each row."""
 
     _model: Model
-    _foreign_names = OF_ANY_FIT
 
     @property
     def call(self) -> ModelCall:
@@ -51,6 +50,34 @@ class Fit(Fitted):
     def nobs(self) -> int:
         """The number of rows that were used, not counting those of weight zero."""
         return self._model.nobs
+
+    def update(self, formula: str | None = None, **changes: Any) -> Self:
+        """Fit again with a changed formula or other arguments.
+
+        Parameters
+        ----------
+        formula : str, optional
+            A `.` stands for the same side of the present formula. The caller's variables that the
+            update names are read afresh; those that it inherits keep their frozen values.
+        **changes
+            Arguments of the fitting function, such as `data` or `subset`. None removes one.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> fp.lm("mpg ~ wt + hp", fp.data("mtcars")).update("log(.) ~ . - hp + qsec").formula
+        'log(mpg) ~ wt + qsec'
+        """
+        return changed(self, formula, {"env": self.call.workspace_for(formula, changes), **changes})
+
+    def _statistics(self) -> dict[str, float]:
+        return {"nobs": self.nobs}
+
+
+class Fit(FormulaFit):
+    """A fitted model. It is immutable and picklable, and later changes to the data do not reach it."""
+
+    _foreign_names = OF_ANY_FIT
 
     @property
     def fitted(self) -> pd.Series:
@@ -76,25 +103,6 @@ class Fit(Fitted):
     def model(self) -> pd.DataFrame:
         """R's model frame: the response, the variables and the weights, in the rows that were used."""
         return frame_table(self._model.frame, self.call.formula)
-
-    def update(self, formula: str | None = None, **changes: Any) -> Self:
-        """Fit again with a changed formula or other arguments.
-
-        Parameters
-        ----------
-        formula : str, optional
-            A `.` stands for the same side of the present formula. The caller's variables that the
-            update names are read afresh; those that it inherits keep their frozen values.
-        **changes
-            Arguments of the fitting function, such as `data` or `subset`. None removes one.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.lm("mpg ~ wt + hp", fp.data("mtcars")).update("log(.) ~ . - hp + qsec").formula
-        'log(mpg) ~ wt + qsec'
-        """
-        return changed(self, formula, {"env": self.call.workspace_for(formula, changes), **changes})
 
     def predict(
         self,
@@ -320,6 +328,3 @@ class Fit(Fitted):
     def _diagnostics(self) -> dict[str, Floats]:
         """Further columns for `augment`, over the rows of the frame."""
         return {}
-
-    def _statistics(self) -> dict[str, float]:
-        return {"nobs": self.nobs}

@@ -71,9 +71,7 @@ class _OnePredictor(LinearBasis):
         return self.link.inverse(self.link_at(frame))
 
     def estimate_at(self, frame: Frame) -> Estimate:
-        eta, error = self.link_estimate(frame)
-        mean = self.link.inverse(eta)
-        return Estimate(mean, error * np.abs(self.link.slope(eta, mean)))
+        return self.link_estimate(frame).through(self.link)
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         eta, error = self.link_estimate(frame)

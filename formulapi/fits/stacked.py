@@ -9,15 +9,14 @@ from typing import Any, ClassVar, Literal, Unpack
 import pandas as pd
 
 from .._support.signatures import spelled_out
-from ..inference.simultaneous import Adjustment
-from ..intervals.request import Options, Request
+from ..intervals.request import Request
 from ..protocols import Stack
 from ..report.layout import Grid
 from ..report.printout import Part, TablePrintout
 from .augment import with_columns
 from .estimated import DesignFit
 from .fit import Fit
-from .options import CoverageOptions, DrawOptions, LimitsMethod, PredictOptions
+from .options import PredictOptions
 
 
 def side_by_side(name: str, doc: str) -> Any:
@@ -60,44 +59,26 @@ class StackedFit(Fit):
         """Each part's covariance matrix."""
         return pd.concat(self._each(lambda part: part.vcov(*arguments, **options)))
 
-    @spelled_out(Options)
-    def confint(
-        self,
-        parm: Any = None,
-        level: float = 0.95,
-        *,
-        vcov: Any = None,
-        method: LimitsMethod | None = None,
-        simultaneous: Adjustment | None = None,
-        **options: Unpack[DrawOptions],
-    ) -> pd.DataFrame:
+    @spelled_out(DesignFit.confint)
+    def confint(self, parm: Any = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
         """Each part's confidence intervals. A `vcov` is a function of one part."""
-        return pd.concat(
-            self._each(
-                lambda part: part.confint(parm, level, vcov=vcov, method=method, simultaneous=simultaneous, **options)
-            )
-        )
+        return pd.concat(self._each(lambda part: part.confint(parm, level, **options)))
 
-    @spelled_out(Fit.predict)
+    @spelled_out(Fit.coverage)
     def coverage(
         self,
         testdata: Any,
         interval: Literal["prediction", "tolerance"] = "prediction",
         level: float = 0.95,
-        *,
-        method: Any = None,
-        **options: Unpack[CoverageOptions],
+        **options: Any,
     ) -> pd.DataFrame:
         """Each part's coverage."""
-        return self._keyed(lambda part: part.coverage(testdata, interval, level, method=method, **options))
+        return self._keyed(lambda part: part.coverage(testdata, interval, level, **options))
 
-    def tidy(
-        self, conf_int: bool = False, conf_level: float = 0.95, *, exponentiate: bool = False, vcov: Any = None
-    ) -> pd.DataFrame:
+    @spelled_out(DesignFit.tidy)
+    def tidy(self, conf_int: bool = False, conf_level: float = 0.95, **options: Any) -> pd.DataFrame:
         """A row for each part and coefficient."""
-        return self._keyed(
-            lambda part: part.tidy(conf_int, conf_level, exponentiate=exponentiate, vcov=vcov)
-        ).reset_index(drop=True)
+        return self._keyed(lambda part: part.tidy(conf_int, conf_level, **options)).reset_index(drop=True)
 
     def glance(self) -> pd.DataFrame:
         """A row for each part."""
@@ -134,10 +115,10 @@ class StackedFit(Fit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class StackedSummary(TablePrintout):
-    """A summary for each response. Index it by the response's name, or by its place."""
+    """A summary for each part, such as a response. Index it by the part's label, or by its place."""
 
     _by_label: Mapping[str, TablePrintout]
-    _heading: str  # with a place for the label
+    _heading: str = "{}"  # with a place for the label
 
     def __len__(self) -> int:
         return len(self._by_label)
@@ -152,7 +133,7 @@ class StackedSummary(TablePrintout):
         return self._by_label
 
     def to_frame(self) -> pd.DataFrame:
-        """The tables as they print, under an outer index of the responses."""
+        """The tables as they print, under an outer index of the labels."""
         return pd.concat({label: summary.to_frame() for label, summary in self._by_label.items()})
 
     @property

@@ -212,10 +212,8 @@ def _scan(stores: Mapping[str, Store], selected: Integers | None, count: int) ->
                 found = numbers(value)
                 low, high = found.min(), found.max()
                 if has_missing := math.isnan(low):
-                    low, high = (
-                        np.fmin.reduce(found, None, initial=np.inf),
-                        np.fmax.reduce(found, None, initial=-np.inf),
-                    )
+                    low = np.fmin.reduce(found, None, initial=np.inf)
+                    high = np.fmax.reduce(found, None, initial=-np.inf)
                 known = ranges.get(label, (low, high))
                 ranges[label] = float(min(low, known[0])), float(max(high, known[1]))
             if has_missing:

@@ -65,6 +65,9 @@ class ModelCall:
         self._require_data({})
         return replace(self, formula=formula, arguments={**self.arguments, "env": workspace_of(self.workspace)})
 
+    def with_argument(self, name: str, value: object) -> "ModelCall":
+        return replace(self, arguments={**self.arguments, name: value}, shown={**self.shown, name: _shown(name, value)})
+
     def code(self) -> list[Node | None]:
         """All the R code in the call."""
         return [as_expression(self.formula), *_code_in(self.arguments)]

@@ -93,7 +93,7 @@ class Panels:
             ax.axvline(code * block - 0.5, color=canvas.GUIDE, linewidth=0.5, zorder=1)
         self._name_largest(ax, places, standardized.values, leverages.cooks_distance)
         title = "Constant Leverage:\nResiduals vs Factor Levels"
-        canvas.label(ax, f"Factor Level LinearFunctions, by {name}", standardized.label, title)
+        canvas.label(ax, f"Factor Level Combinations, by {name}", standardized.label, title)
 
     def cook_against_leverage(self, ax: Any, leverages: Leverages) -> None:
         """Against h / (1 - h), points with the same size of standardized residual lie on one ray."""

@@ -25,8 +25,7 @@ def arima(
     >>> arima(fp.data("USAccDeaths"), [0, 1, 1], {"order": [0, 1, 1], "period": 12}).coef.round(2).tolist()
     [-0.43, -0.55]
     """
-    if not isinstance(seasonal, dict):
-        return arima_fit.arima(x, order, seasonal, include_mean=include_mean, small_sample=small_sample)
+    seasonal = seasonal if isinstance(seasonal, dict) else {"order": seasonal}
     if not {"order"} <= seasonal.keys() <= {"order", "period"}:
         raise FormulapiError(f"`seasonal` takes `order` and, if need be, `period`, not {seasonal!r}.")
     return arima_fit.arima(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from .._support.pandas_objects import index_of, named_columns
-from .layout import Grid, named_vector
-from .numbers import format_numbers, missing_as_na, rounded
+from .layout import Grid, named_vector, number_grid
+from .numbers import format_numbers, missing_as_na
 from .printout import Part, TablePrintout
 from .tables import Columns, coefficient_table, tidy_table
 
@@ -22,6 +22,22 @@ def coefficient_row(coefficients: pd.Series) -> str:
     return number_row(coefficients.index.tolist(), coefficients.tolist(), gap=2)
 
 
+def value_row(values: pd.Series) -> str:
+    """A named vector with R's default digits."""
+    return number_row(values.index.tolist(), values.tolist(), digits=7) if len(values) else "none"
+
+
+def printed_values(values: pd.Series | pd.DataFrame) -> Part:
+    return value_row(values) if values.ndim == 1 and len(values) else number_grid(pd.DataFrame(values))
+
+
+def lower_triangle(cells: Sequence[str], rows: Sequence[str], headers: Sequence[str]) -> Grid:
+    """What lies below the diagonal of a square matrix, whose `cells` go row by row and get one width."""
+    size, width = len(rows), max(map(len, cells), default=0)
+    columns = [[cells[i * size + j].rjust(width) * (i > j) for i in range(1, size)] for j in range(size - 1)]
+    return Grid(rows[1:], headers[:-1], columns, align_left=True)
+
+
 def missing_note(count: int) -> list[str]:
     return [f"  ({count} observation{'s' * (count > 1)} deleted due to missingness)"] if count else []
 
@@ -30,12 +46,9 @@ def correlation_parts(correlation: pd.DataFrame | None, decimals: int = 2) -> li
     """The lower triangle of the coefficients' correlations."""
     if correlation is None or len(correlation) < 2:
         return []
-    names, size = list(correlation.index), len(correlation)
-    values = rounded(correlation.to_numpy().ravel().tolist(), decimals)
-    cells = [f"{value + 0.0:.{decimals}f}" for value in values if value is not None]
-    width = max(map(len, cells))
-    columns = [[cells[i * size + j].rjust(width) * (i > j) for i in range(1, size)] for j in range(size - 1)]
-    return ["\nCorrelation of Coefficients:", Grid(names[1:], names[:-1], columns, align_left=True)]
+    names, values = list(correlation.index), correlation.to_numpy().ravel().tolist()
+    cells = [f"{round(value, decimals) + 0.0:.{decimals}f}" for value in values]
+    return ["\nCorrelation of Coefficients:", lower_triangle(cells, names, names)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -77,6 +77,11 @@ class Family:
             eta = np.maximum(eta, 0.0)
         return np.clip(self.linkinv(eta), self.distribution.lowest, self.distribution.highest)
 
+    def mean_bounds(self, eta: Floats, margin: Floats) -> tuple[Floats, Floats]:
+        """The lower and upper means where the linear predictor is `margin` away."""
+        margin = -margin if (self.link_functions.power or 0) < 0 else margin
+        return self.mean_in_range(eta - margin), self.mean_in_range(eta + margin)
+
 
 check_methods(Family)
 

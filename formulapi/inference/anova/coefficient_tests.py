@@ -251,10 +251,8 @@ def linear_hypothesis(
     note = "".join(f"\n{line}\n" for line in uncertainty.note)
     note = "\nNote: Coefficient covariance matrix supplied.\n" if vcov is not None and not uncertainty.df.name else note
     heading = f"\nLinear hypothesis test:\n{equations}\n\nModel 1: restricted model\nModel 2: {formula}\n{note}"
-    sides, combinations = (
-        restrictions.sides(coefficients.index.tolist()),
-        Combinations.of(model, restrictions.matrix, uncertainty),
-    )
+    sides = restrictions.sides(coefficients.index.tolist())
+    combinations = Combinations.of(model, restrictions.matrix, uncertainty)
     return LinearHypothesis(heading, ["1", "2"], columns, _sides=sides, _combinations=combinations)
 
 

@@ -141,10 +141,8 @@ def _comparisons(model: TermSubsets, hypotheses: Hypotheses, statistic: str) -> 
     gains: list[Cell] = []
     dfs = []
     for label, left_out in hypotheses.items():
-        larger, smaller = (
-            fit_terms(every - left_out) if left_out else model.as_submodel(),
-            fit_terms(every - left_out - {label}),
-        )
+        larger = fit_terms(every - left_out) if left_out else model.as_submodel()
+        smaller = fit_terms(every - left_out - {label})
         dfs.append(larger.size - smaller.size)
         gains.append(max(0.0, smaller.deviance - larger.deviance) if dfs[-1] else None)
     if statistic == "LR" or not isinstance(model, Regression):

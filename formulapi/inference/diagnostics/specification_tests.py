@@ -122,12 +122,9 @@ def ncv_test(model: Any, var_formula: str | None = None, *, data: Any = None) ->
     """
     regression = residual_regression(model, data, None, purpose="ncv_test")
     if var_formula is None:
-        fitted = _standardized(_fitted(regression))
-        shown, statistic, df = (
-            "fitted.values",
-            float(fitted @ excess_squares(regression.scores)) ** 2 / len(fitted) / 2,
-            1,
-        )
+        fitted, shown, df = _fitted(regression), "fitted.values", 1
+        standardized = (fitted - fitted.mean()) / fitted.std()
+        statistic = float(standardized @ excess_squares(regression.scores)) ** 2 / len(fitted) / 2
     else:
         frame, design = variance_design(regression.call, regression.scores.frame, var_formula, data)
         statistic, df = variance_score(regression.scores, frame, design, studentize=False)
@@ -232,12 +229,9 @@ def _extended(scores: Scores, more: Floats, skipped: int = 0) -> _Extended:
     rank, residuals = scores.rank, scores.residuals
 
     def blocks() -> Iterator[Floats]:
-        start = 0
-        for block in scores.columns():
-            rows = slice(start, start + len(block))
+        for rows, block in scores.placed_columns():
             if rows.stop > skipped:
-                yield np.column_stack([block, more[rows], residuals[rows]])[max(skipped - start, 0) :]
-            start = rows.stop
+                yield np.column_stack([block, more[rows], residuals[rows]])[max(skipped - rows.start, 0) :]
 
     triangle = triangle_of(blocks(), rank + more.shape[1] + 1)
     norms = np.linalg.norm(triangle[:, rank:-1], axis=0)
@@ -255,10 +249,6 @@ def _fitted(regression: ResidualRegression) -> Floats:
     if np.ptp(fitted) <= 1e-14 * np.abs(fitted).max():
         raise FormulapiError("The fitted values are all the same, so nothing can depend on them. Add a predictor.")
     return fitted
-
-
-def _standardized(values: Floats) -> Floats:
-    return (values - values.mean()) / values.std()
 
 
 def _numeric_columns(regression: ResidualRegression) -> Floats:

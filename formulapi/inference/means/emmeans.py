@@ -278,10 +278,8 @@ def _slopes(
         moved = Apply("operators", (grid.variables[label], Constant(np.array([span]))), (("+",),))
         return label, quotient(replace(grid, variables={**grid.variables, label: moved}), span, span)
     name = predictor_named(var, grid.axes, "var")
-    column, values = (
-        raw_columns(grid.frame, [*grid.variables.values(), *grid.offsets.values()])[name],
-        grid.axes[name].values,
-    )
+    column = raw_columns(grid.frame, [*grid.variables.values(), *grid.offsets.values()])[name]
+    values = grid.axes[name].values
     if column.is_discrete or not isinstance(values, np.ndarray | Times):
         raise FormulapiError(f"`{name}` is not one numeric column in the model. Compare its levels with emmeans.")
     if step is None and name not in columns_with_slopes(grid.frame):

@@ -202,13 +202,7 @@ class MarginalMeans(StatisticsTable):
         if simple is not None and by is not ...:
             raise FormulapiError("`simple` puts all other predictors in `by`. Give only one of the two.")
         if isinstance(simple, str) and simple == "each" and simple not in axes:
-            options |= {
-                "interaction": interaction,
-                "ref": ref,
-                "reverse": reverse,
-                "include": include,
-                "exclude": exclude,
-            }
+            options.update(interaction=interaction, ref=ref, reverse=reverse, include=include, exclude=exclude)
             names = [name for name in axes if len(axes[name]) > 1] or list(axes)
             return SimpleContrasts({name: self.contrast(method, simple=[name], **options) for name in names})
         if simple is not None:

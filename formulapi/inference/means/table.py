@@ -69,10 +69,8 @@ class MeansTable(StatisticsTable):
         """Draw the intervals, in a panel for each group, and return the figure."""
         if self._level is None:
             raise FormulapiError("This table has no intervals to draw. Plot the result of confint().")
-        groups, names = (
-            members_of(self._codes, self._by, len(self)),
-            [name for name in self._axes if name not in self._by],
-        )
+        groups = members_of(self._codes, self._by, len(self))
+        names = [name for name in self._axes if name not in self._by]
         titles = self._labels(self._by, np.array([rows[0] for rows in groups]), with_names=True)
         labels, numbers = self._labels(names, np.arange(len(self))), self._intervals()
         panels = [

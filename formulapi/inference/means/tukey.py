@@ -192,10 +192,8 @@ def _marginal_means(model: LeastSquares, grid: ReferenceGrid, term: CodedTerm, s
 def _comparisons(model: LeastSquares, names: list[str], means: _Means, ordered: bool, level: float) -> pd.DataFrame:
     order = np.argsort(means.values, kind="stable") if ordered else np.arange(len(names))
     first, second = (order[places] for places in np.triu_indices(len(names), 1))
-    differences, errors = (
-        means.differences[first, second],
-        np.sqrt(means.variances[first, second] / 2),
-    )
+    differences = means.differences[first, second]
+    errors = np.sqrt(means.variances[first, second] / 2)
     rounding = _TIE * errors + 16 * np.finfo(float).eps * np.nanmax(np.abs(means.values))
     differences[np.abs(differences) <= rounding] = 0
     margins = studentized_range.quantile(level, len(names), model.df_residual) * errors

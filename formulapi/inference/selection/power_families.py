@@ -49,10 +49,8 @@ def yj_power(U: Any, lambda_: Any, jacobian_adjusted: bool = False) -> Any:
 
 
 def _applied(family: str, given: Any, lambda_: Any, is_adjusted: bool, start: float = 0) -> Any:
-    values, powers = (
-        matrix_of(np.atleast_1d(given) if np.isscalar(given) else given, "U"),
-        as_numbers("lambda_", lambda_),
-    )
+    values = matrix_of(np.atleast_1d(given) if np.isscalar(given) else given, "U")
+    powers = as_numbers("lambda_", lambda_)
     if powers.size not in (1, values.shape[1]) or not np.isfinite(powers).all() or np.isnan(values).all(axis=0).any():
         raise FormulapiError("`U` needs values, and `lambda_` one finite power or one for each column.")
     values = values + start

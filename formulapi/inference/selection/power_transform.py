@@ -15,6 +15,7 @@ from ...design.first_fit import FirstFit
 from ...design.prepare import prepare
 from ...frame.call import record
 from ...frame.recipe import NaAction
+from ...numerics.differences import central_differences, central_hessian
 from ...numerics.powers import FAMILIES, PowerFamily, log_jacobians, transformed
 from ...protocols import Fitted, LeastSquares, Scores, model_of, parts_of
 from ...report.layout import Grid, named_vector, number_grid
@@ -272,22 +273,9 @@ def _minimum(deviance: Deviance, count: int, rows: int) -> tuple[Floats, Floats]
     with np.errstate(all="ignore"):
         powers = optimize.minimize(lambda at: deviance(at) / rows, start, method="BFGS", jac="3-point").x
         for _ in range(2):  # Newton's steps give the last digits
-            gradient, hessian = _derivatives(deviance, powers)
+            steps = 3e-4 * np.maximum(np.abs(powers), 1)
+            hessian = central_hessian(deviance, powers, steps / 2)
             if not np.isfinite(hessian).all() or np.linalg.eigvalsh(hessian)[0] <= 1e-8 * rows:
                 raise FormulapiError("The likelihood has no maximum in the powers. Use responses that vary more.")
-            powers = powers - np.linalg.solve(hessian, gradient)
+            powers = powers - np.linalg.solve(hessian, central_differences(deviance, powers, steps))
     return powers, 2 * np.linalg.inv(hessian)
-
-
-def _derivatives(function: Deviance, point: Floats) -> tuple[Floats, Floats]:
-    """The gradient and the Hessian, by central differences that share their evaluations."""
-    sizes = 3e-4 * np.maximum(np.abs(point), 1)
-    steps, middle = np.diag(sizes), function(point)
-    up, down = (np.array([function(point + side * step) for step in steps]) for side in (1, -1))
-    second_differences = np.diagflat(up + down - 2 * middle)
-    for i, j in itertools.combinations(range(len(point)), 2):
-        both = function(point + steps[i] + steps[j]) + function(point - steps[i] - steps[j]) - 2 * middle
-        second_differences[i, j] = second_differences[j, i] = (
-            both - second_differences[i, i] - second_differences[j, j]
-        ) / 2
-    return (up - down) / (2 * sizes), second_differences / np.outer(sizes, sizes)

@@ -197,10 +197,8 @@ def additions(
     if len(frame) < len(model.frame):
         warn(f"The terms to add have missing values, so only {len(frame)} of {len(model.frame)} rows are compared.")
     label_of = {term.variables: term.label for term in design.terms}
-    fit_terms, present = (
-        model.submodels(frame, design),
-        {label_of[term.variables] for term in model.design.terms},
-    )
+    fit_terms = model.submodels(frame, design)
+    present = {label_of[term.variables] for term in model.design.terms}
     sets, base = [present | {label_of[frozenset(term)]} for term in terms], fit_terms(present)
     larger, scores = list(map(fit_terms, sets)), (score_statistic(design.keeping(each), frame, base) for each in sets)
     rows = frame.weighted_count

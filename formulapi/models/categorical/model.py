@@ -231,17 +231,13 @@ class ClassModel(Classes, TermSubsets, Scored):
         """Profile-likelihood limits of the coefficients (Venzon and Moolgavkar 1988)."""
         found, problem = self.found, _problem_of(self.frame, self.design, self.found.link)[1]
         best, rise = problem.solve()[0], float(special.ndtri((1 - level) / 2)) ** 2 / found.total
-        combinations, root = (
-            found.shifts.original_coefficients(found.link.expanded(problem.whitener)),
-            best.covariance_root(),
-        )
+        combinations = found.shifts.original_coefficients(found.link.expanded(problem.whitener))
+        root = best.covariance_root()
         bounds = np.full((2, len(places)), np.nan)
         for row, place in enumerate(places):
             if (combination := combinations[place]).any():
-                held, both = (
-                    problem.held_minimum(combination, best.loglik, rise / 2),
-                    np.vstack([combination @ root, root]),
-                )
+                held = problem.held_minimum(combination, best.loglik, rise / 2)
+                both = np.vstack([combination @ root, root])
                 estimate, covariances = np.append(combination @ best.parameters, best.parameters), both @ both[0] * rise
                 bounds[:, row] = separated_limits(
                     held, estimate, 0, covariances, self.names[place], found.separation, place

@@ -19,7 +19,7 @@ from ...frame.recipe import NaAction
 from ...inference.wald import coefficient_columns, correlation_of, uncertainty_of, warn_of_separation
 from ...report.layout import number_grid
 from ...report.printout import Part
-from ...report.summaries import correlation_parts, number_row
+from ...report.summaries import correlation_parts, printed_values
 from .fit import CategoricalFit, CategoricalSummary
 from .model import ClassEstimates, ClassModel
 from .solver.links import Multinomial
@@ -136,10 +136,7 @@ class MultinomialFit(CategoricalFit):
         )
 
     def _parts(self) -> list[Part]:
-        coef = self.coef
-        is_row = isinstance(coef, pd.Series) and len(coef)
-        table = number_row(list(coef.index), coef.tolist(), digits=7) if is_row else number_grid(pd.DataFrame(coef))
-        return [f"Call:\n{self.call.text()}\n\nCoefficients:", table, self._footer()]
+        return [f"Call:\n{self.call.text()}\n\nCoefficients:", printed_values(self.coef), self._footer()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

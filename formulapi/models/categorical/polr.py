@@ -22,7 +22,7 @@ from ...numerics.irls.separation import Separation
 from ...protocols import LinearBasis
 from ...report.layout import Grid, number_grid
 from ...report.printout import Part
-from ...report.summaries import correlation_parts, missing_note, number_row
+from ...report.summaries import correlation_parts, missing_note, value_row
 from ...report.tables import rounded_grid
 from ...tables.values import Factor, Matrix
 from .fit import CategoricalFit, CategoricalSummary
@@ -191,11 +191,8 @@ class OrdinalFit(CategoricalFit):
         return "\n".join([super()._footer(), *map(str.strip, missing_note(self._model.frame.rows.missing_count))])
 
     def _parts(self) -> list[Part]:
-        def row(values: pd.Series) -> str:
-            return number_row(list(values.index), values.tolist(), digits=7)
-
-        slopes = f"Coefficients:\n{row(self.coef)}" if len(self.coef) else "No coefficients"
-        return [f"Call:\n{self.call.text()}\n\n{slopes}\n\nIntercepts:\n{row(self.zeta)}", self._footer()]
+        slopes = f"Coefficients:\n{value_row(self.coef)}" if len(self.coef) else "No coefficients"
+        return [f"Call:\n{self.call.text()}\n\n{slopes}\n\nIntercepts:\n{value_row(self.zeta)}", self._footer()]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -59,11 +59,9 @@ class ArimaModel(ArmaMeanModel):
     def estimate(cls, call: str, series: TimeSeries, orders: Orders, has_mean: bool, small_sample: bool) -> Self:
         scaled, level, unit = standardised(series.values, orders, has_mean)
         likelihood = ArimaLikelihood(scaled, orders, has_mean)
-        best, count, has_error = (
-            best_of(arima_peaks(likelihood), _ADVICE),
-            likelihood.count,
-            likelihood.filter.has_error,
-        )
+        best = best_of(arima_peaks(likelihood), _ADVICE)
+        count = likelihood.count
+        has_error = likelihood.filter.has_error
         residuals = np.full(len(has_error), np.nan)
         residuals[has_error] = errors = likelihood.innovations(best)[0]
         variance = errors @ errors / count

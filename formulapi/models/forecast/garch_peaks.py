@@ -45,10 +45,8 @@ def _outlier_starts(likelihood: GarchLikelihood, start: Floats) -> Iterator[Floa
 def _starts(errors: Floats, garch: Garch) -> Iterator[Floats]:
     """The logarithm of omega, the alphas and the betas. Beta is at one lag; alpha is at one, or spread over all."""
     variance, betas = np.mean(errors**2), _BETAS if garch.betas else _BETAS[:1]
-    squares, spreads = (
-        errors**2 / variance,
-        np.unique([*np.eye(garch.alphas), [1 / garch.alphas] * garch.alphas], axis=0),
-    )
+    squares = errors**2 / variance
+    spreads = np.unique([*np.eye(garch.alphas), [1 / garch.alphas] * garch.alphas], axis=0)
     for spread, lag in product(spreads, range(1, max(garch.betas, 1) + 1)):
         past = 1 + multiplied(squares - 1, np.append(0, spread))
         profile = np.array([_given_beta(squares, past, lag, beta) for beta in betas])

@@ -64,17 +64,13 @@ def _with_test(columns: dict[str, Sequence[Cell]], test: str | None, model: GlmM
         return columns
     if test == "Cp":
         pairs = zip(columns["Resid. Dev"], columns["Resid. Df"], strict=True)
-        return {
-            **columns,
-            "Cp": [(deviance or 0) + 2 * model.dispersion * (len(model.frame) - (df or 0)) for deviance, df in pairs],
-        }
+        penalty, count = 2 * model.dispersion, len(model.frame)
+        return {**columns, "Cp": [(deviance or 0) + penalty * (count - (df or 0)) for deviance, df in pairs]}
     if test == "F":
         warn_if_f_is_unsuitable(model)
     scale_df = float("inf") if model.has_fixed_dispersion else model.df_residual
-    return {
-        **columns,
-        **change_tests(test, columns["Df"], columns.get("Rao", columns["Deviance"]), model.dispersion, scale_df),
-    }
+    changes = columns.get("Rao", columns["Deviance"])
+    return {**columns, **change_tests(test, columns["Df"], changes, model.dispersion, scale_df)}
 
 
 def _score_between(first: GlmModel, second: GlmModel) -> float:

@@ -132,9 +132,7 @@ class GlmModel(Regression, ResponseDistribution):
         return self.family.linkinv(self.link_at(frame))
 
     def estimate_at(self, frame: Frame) -> Estimate:
-        eta, error = self.link_estimate(frame)
-        mean = self.family.linkinv(eta)
-        return Estimate(mean, error * np.abs(self.link.slope(eta, mean)))
+        return self.link_estimate(frame).through(self.link)
 
     def on_scale(self, type: str | None, kind: str | None) -> Model:
         if kind in (None, "confidence"):
@@ -149,10 +147,7 @@ class GlmModel(Regression, ResponseDistribution):
         if coverage.kind == "prediction":
             bounds = self._prediction_bounds(eta, error, frame.weights_or_ones, coverage, float(np.min(df)))
             return coverage.band(family.linkinv(eta), *bounds)
-        margin = coverage.critical(df) * error
-        ends = family.mean_in_range(eta - margin), family.mean_in_range(eta + margin)
-        lower, upper = ends[::-1] if (self.link.power or 0) < 0 else ends
-        return coverage.band(family.linkinv(eta), lower, upper)
+        return coverage.band(family.linkinv(eta), *family.mean_bounds(eta, coverage.critical(df) * error))
 
     def _prediction_bounds(self, eta: Floats, error: Floats, weights: Floats, coverage: Coverage, df: float) -> Floats:
         """The bounds of a new response. With very few df, the matching normal tail is too small to compute."""
@@ -252,11 +247,9 @@ class GlmModel(Regression, ResponseDistribution):
     def coef(self) -> pd.Series:
         """The coefficients: NaN if aliased, and infinite if separation leaves no finite estimate."""
         finite = self.predictor.coefficients()
-        return (
-            finite
-            if self.separation is None
-            else finite.mask(self.separation.signs != 0, np.copysign(np.inf, self.separation.signs))
-        )
+        if self.separation is None:
+            return finite
+        return finite.mask(self.separation.signs != 0, np.copysign(np.inf, self.separation.signs))
 
     @property
     def deviance(self) -> float:

@@ -47,11 +47,7 @@ class GlmSummary(RegressionSummary):
     def _parts(self) -> list[Part]:
         deviances = format_numbers([self.null_deviance, self.deviance], 5)
         dfs = [str(df).rjust(len(str(max(self.df_null, self.df_residual)))) for df in (self.df_null, self.df_residual)]
-        infinite = [
-            name
-            for name, value in zip(self.names, self.columns["Estimate"], strict=True)
-            if value and math.isinf(value)
-        ]
+        infinite = sum(math.isinf(value or 0) for value in self.columns["Estimate"])
         return [
             f"\nCall:\n{self.call}\n",
             *self._table_parts(),
@@ -61,7 +57,7 @@ class GlmSummary(RegressionSummary):
             *missing_note(self.missing_count),
             f"AIC: {format_number(None if math.isnan(self.aic) else self.aic, 5)}\n",
             f"Number of Fisher Scoring iterations: {self.iter}",
-            *[f"Separation: {len(infinite)} coefficient(s) have no finite estimate."] * bool(infinite),
+            *[f"Separation: {infinite} coefficient(s) have no finite estimate."] * bool(infinite),
             *["The maximum lies on the boundary, where standard errors and Wald tests do not hold."] * self.boundary,
             *correlation_parts(self.correlation),
             "",

@@ -1,7 +1,7 @@
 """The fits at one penalty, along a path of them, and at the one that cross-validation chose."""
 
 from dataclasses import replace
-from typing import Any, Literal, Self
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,8 @@ from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, listing
 from ..._support.pandas_objects import named_series
 from ..._support.signatures import spelled_out
-from ...fits.fit import Fit
-from ...formula.nodes import Number
+from ...fits.fit import Fit, FormulaFit
 from ...frame.assemble import new_frame
-from ...frame.call import ModelCall
-from ...protocols import Fitted, changed
 from ...report.figures import canvas
 from ...report.layout import number_grid
 from ...report.numbers import significant
@@ -92,15 +89,10 @@ class PenalisedFit(Fit):
         return _steps(self._model, [self.df], [self.dev_ratio], [self._model.penalty])._parts()
 
 
-class PenaltyPath(Fitted):
+class PenaltyPath(FormulaFit):
     """The result of `glmnet` along a path of penalties. `at` gives the fit at one."""
 
     _model: PathModel
-
-    @property
-    def call(self) -> ModelCall:
-        """The call that made the path. It prints as in R."""
-        return self._model.call
 
     @property
     def lambda_(self) -> Floats:
@@ -142,10 +134,6 @@ class PenaltyPath(Fitted):
             raise FormulapiError(f"An interval is for one penalty. {self._model.way_to_one}")
         return predictions(self._first, self.coef, newdata)
 
-    def update(self, formula: str | None = None, **changes: Any) -> Self:
-        """Fit again with a changed formula or other arguments; see `Fit.update`."""
-        return changed(self, formula, {"env": self._model.call.workspace_for(formula, changes), **changes})
-
     def tidy(self) -> pd.DataFrame:
         """A row for each penalty and coefficient that is not zero."""
         coef = self.coef
@@ -168,9 +156,6 @@ class PenaltyPath(Fitted):
         first = self._model.parts["s0"]
         assert isinstance(first, PenalisedModel)
         return first
-
-    def _statistics(self) -> dict[str, float]:
-        return {"nobs": self._model.nobs}
 
     def _parts(self) -> list[Part]:
         return _steps(self._first, self.df, self.dev_ratio, self.lambda_)._parts()
@@ -268,11 +253,8 @@ def predictions(model: PenalisedModel, coefficients: pd.DataFrame, newdata: Any)
 def fit_at(model: PenalisedModel, s: Any) -> PenalisedFit:
     if len(penalties := checked_penalties("s", s)) > 1:
         raise FormulapiError("`at` takes one penalty. For several, use update(lambda_=...).")
-    call, penalty = model.call, float(penalties[0])
-    call = replace(
-        call, arguments={**call.arguments, "lambda_": penalty}, shown={**call.shown, "lambda_": Number(penalty)}
-    )
-    return PenalisedFit(replace(model.at(penalty), call=call))
+    penalty = float(penalties[0])
+    return PenalisedFit(replace(model.at(penalty), call=model.call.with_argument("lambda_", penalty)))
 
 
 def _logs(penalties: Floats) -> Floats:

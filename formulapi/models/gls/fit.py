@@ -17,6 +17,7 @@ from ...inference.anova.wald_tables import compare_means, term_tests, wald_anova
 from ...inference.wald import warn_if_approximate
 from ...report.numbers import Cell
 from ...report.printout import Part
+from ...report.summaries import value_row
 from ...report.tables import AnovaTable
 from ...structures.error_structures import structures_of
 from ...structures.variances import VarianceFunction, arranged
@@ -168,7 +169,7 @@ class GlsFit(ModelledVarianceFit):
         if correlation:
             value = pd.Series({"Rho" if correlation.kind == "corCompSymm" else "Phi": self.correlation})
             lines += [f"Correlation Structure: {_TITLES[correlation.kind]}", f" Formula: {correlation.formula} "]
-            lines += [" Parameter estimate(s):", nlme.value_row(value)]
+            lines += [" Parameter estimate(s):", value_row(value)]
             if self._model.correlation and not 0 < abs(self.correlation) < 1 - 1e-7:  # Phi has lost its digits
                 lines.append(f" Correlation at a distance of {self._model.unit:.7g}: {self._model.correlation:.7g}")
         if variances:
@@ -177,7 +178,7 @@ class GlsFit(ModelledVarianceFit):
             structure = function.structure
             strata = ", different strata" * (bool(structure.groups) and structure.kind != "varIdent")
             lines += [f" Structure: {_TITLES[structure.kind]}{strata}", f" Formula: {structure.formula} "]
-            lines += [" Parameter estimates:", nlme.value_row(values)] if len(values) else []
+            lines += [" Parameter estimates:", value_row(values)] if len(values) else []
         return lines
 
 

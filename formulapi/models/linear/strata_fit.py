@@ -2,15 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, NoReturn, Self
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
 
 from ...design.design import INTERCEPT
-from ...formula.deparse import deparse
-from ...frame.call import ModelCall
-from ...protocols import Fitted, changed
+from ...fits.fit import FormulaFit
 from ...report.numbers import format_number
 from ...report.printout import Part
 from ...report.tables import AnovaTable, StatisticsTable
@@ -42,25 +40,10 @@ class StrataSummary(StatisticsTable):
         return [*parts, *missing_lines(self.missing_count)]
 
 
-class StrataFit(Fitted):
+class StrataFit(FormulaFit):
     """The result of `aov` with `Error()` strata. Each term is tested against the residuals of its own stratum."""
 
     _model: StrataModel
-
-    @property
-    def call(self) -> ModelCall:
-        """The call that made the fit. It prints as in R."""
-        return self._model.call
-
-    @property
-    def formula(self) -> str:
-        """The formula, with `.` written out."""
-        return deparse(self.call.formula)
-
-    @property
-    def nobs(self) -> int:
-        """The number of rows that were used."""
-        return self._model.nobs
 
     @property
     def coef(self) -> pd.Series:
@@ -98,16 +81,9 @@ class StrataFit(Fitted):
         """Refused, as in R: the strata have no coefficients in common."""
         self._model.mean_at(self._model.frame)
 
-    def update(self, formula: str | None = None, **changes: Any) -> Self:
-        """Fit again with a changed formula or other arguments; see `Fit.update`."""
-        return changed(self, formula, {"env": self.call.workspace_for(formula, changes), **changes})
-
     @property
     def _strata(self) -> dict[str, Stratum]:
         return {name: stratum for name, stratum in self._model.strata.items() if name != INTERCEPT}
-
-    def _statistics(self) -> dict[str, float]:
-        return {"nobs": self.nobs}
 
     def _parts(self) -> list[Part]:
         parts: list[Part] = [f"\nCall:\n{self.call.text()}"]

@@ -96,17 +96,15 @@ def summarise(
     overall = FTest(ratio(explained, len(slopes) * model.dispersion), len(slopes), model.df_residual)
     if vcov is not None and len(slopes):
         overall = slopes_test(model, uncertainty)
-    r_squared = ratio(explained, explained + model.deviance) if len(slopes) else 0.0
-    unexplained = ratio(model.deviance, explained + model.deviance) if len(slopes) else 1.0
+    total = explained + model.deviance
+    unexplained = ratio(ratio(model.deviance, total) * (model.nobs - design.has_intercept), model.df_residual)
     return LinearSummary(
         call=model.call.text(),
         names=tuple(design.column_names),
         columns=summary_columns(fit, uncertainty),
         sigma=model.sigma,
-        r_squared=r_squared,
-        adj_r_squared=1 - ratio(unexplained * (model.nobs - design.has_intercept), model.df_residual)
-        if len(slopes)
-        else 0.0,
+        r_squared=ratio(explained, total) if len(slopes) else 0.0,
+        adj_r_squared=1 - unexplained if len(slopes) else 0.0,
         df=(model.rank, model.df_residual, found.width),
         f_value=overall.statistic,
         f_df=len(slopes),

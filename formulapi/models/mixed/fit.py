@@ -17,7 +17,7 @@ from ...inference.wald import correlation_of, summary_columns, uncertainty_of
 from ...protocols import Uncertainty
 from ...protocols.coverage import Interval
 from ...report.printout import Part
-from ...report.tables import AnovaTable, Columns
+from ...report.tables import AnovaTable
 from .comparison import comparison_table
 from .confidence import confidence_table
 from .generalised import GeneralisedMixedModel
@@ -122,11 +122,8 @@ class MixedFit(DesignFit):
         model, type = self._model, choose("type", type, ("response", "pearson", "deviance"))
         if type == "response":
             return self._by_row(model.observed(model.frame) - model.fitted())
-        return (
-            self._by_row(model.pearson_residuals)
-            if type == "pearson" or model.has_residual_variance
-            else self.residuals
-        )
+        is_pearson = type == "pearson" or model.has_residual_variance
+        return self._by_row(model.pearson_residuals) if is_pearson else self.residuals
 
     def summary(self, *, correlation: bool | None = None, ddf: DfMethod | None = None) -> MixedSummary:
         """The variances, and the fixed effects with their tests.
@@ -150,7 +147,7 @@ class MixedFit(DesignFit):
         return MixedSummary(
             call=self.call.text(),
             names=model.design.column_names,
-            columns=self._columns(uncertainty),
+            columns=summary_columns(self, uncertainty),
             heading=heading(model, uncertainty),
             criteria=criteria(model, is_brief=True),
             residual_quartiles=np.quantile(scaled, np.linspace(0, 1, 5)).tolist(),
@@ -402,9 +399,6 @@ class MixedFit(DesignFit):
         if not self._model.df_methods:
             raise FormulapiError(_DDF)
         return self._model.uncertainty_by_df_method(choose("ddf", ddf, get_args(DfMethod)).lower())
-
-    def _columns(self, vcov: Any) -> Columns:
-        return summary_columns(self, uncertainty_of(self, vcov))
 
     def _statistics(self) -> dict[str, float]:
         marginal, conditional = self._model.r_squared()

@@ -135,7 +135,7 @@ class GeneralisedMixedModel(MixedModel):
 
     @property
     def mean_name(self) -> str:
-        return "prob" if isinstance(self.family.distribution, Binomial) else "rate"
+        return self.family.mean_name
 
     def observed(self, frame: Frame) -> Floats:
         return observed_means(frame, self.family, self.setting.levels)
@@ -249,15 +249,13 @@ class GeneralisedMixedModel(MixedModel):
         return RandomCoefficients(roots, self._joint_root[self.rank :] / _STEP)
 
     def band(self, frame: Frame, coverage: Coverage, eta: Floats, error: Floats, df: Floats, is_link: bool) -> Band:
-        band, to_mean = coverage.around(eta, error, df), self.family.mean_in_range
         if is_link:
-            return band
+            return coverage.around(eta, error, df)
         if coverage.kind == "prediction":
             as_normal = error * (coverage.critical(df) / coverage.critical() if coverage.tail != 0.5 else 1)
             bounds = family_bounds(self.family, eta, as_normal, frame.weights_or_ones, 1.0, coverage.tail)
             return coverage.band(self.to_mean(eta), *bounds)
-        margin = coverage.critical(df) * error * (-1 if (self.link.power or 0) < 0 else 1)
-        return coverage.band(self.to_mean(eta), to_mean(eta - margin), to_mean(eta + margin))
+        return coverage.band(self.to_mean(eta), *self.family.mean_bounds(eta, coverage.critical(df) * error))
 
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         problem, own = self.by_row, self.optimum.parameters

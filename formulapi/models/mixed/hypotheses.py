@@ -47,10 +47,8 @@ def hypotheses(model: LinearBasis, type: str) -> dict[str, Floats]:
     triangle = design.shifts.original_columns(model_matrix(design, frame).triangle(np.zeros(len(frame)))[:, :-1])
     found = {}
     for term in (term for term in design.terms if term.pieces):
-        own, higher = (
-            columns[term.label],
-            [each.label for each in design.terms if _contains(each, term, _plain_numbers)],
-        )
+        own = columns[term.label]
+        higher = [each.label for each in design.terms if _contains(each, term, _plain_numbers)]
         later = np.concatenate([own[:0], *(columns[label] for label in higher)])
         if not len(own) or type == "marginal" or (type == "II" and not higher):
             found[term.label] = np.eye(len(design.column_names))[own]

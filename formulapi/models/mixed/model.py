@@ -174,8 +174,7 @@ class MixedModel(Submodels, Clustered):
 
     def estimate_at(self, frame: Frame) -> Estimate:
         """The mean of a group whose effects are zero, and its standard error."""
-        eta, error = self.link_estimate(frame)
-        return Estimate(mean := self.to_mean(eta), error * np.abs(self.link.slope(eta, mean)))
+        return self.link_estimate(frame).through(self.link)
 
     def recipe_with(self, included: Collection[int], varying: Collection[int]) -> Recipe:
         """What new rows must have: the groups of the `included` terms, and the columns of the `varying` ones too."""

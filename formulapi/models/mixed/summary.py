@@ -13,7 +13,7 @@ from ...report.abbreviation import abbreviated
 from ...report.layout import Grid, named_vector
 from ...report.numbers import format_number, format_numbers, zap_small
 from ...report.printout import Part
-from ...report.summaries import CoefficientSummary, coefficient_row, number_row
+from ...report.summaries import CoefficientSummary, coefficient_row, lower_triangle, number_row
 from ...report.tables import statistics_table
 from .generalised import GeneralisedMixedModel
 from .hypotheses import df_method
@@ -74,19 +74,14 @@ class MixedSummary(CoefficientSummary):
             )
             parts += ["\nFixed effects:", *shown, *self._method_note]
         if self.correlation is not None and len(self.correlation) > 1:
-            parts += ["\nCorrelation of Fixed Effects:", _correlation_grid(self.correlation)]
+            names, values = list(self.correlation.index), self.correlation.to_numpy().round(3).ravel()
+            cells = [f"{value + 0.0:.3f}" for value in values]
+            grid = lower_triangle(cells, abbreviated(names, 11), abbreviated(names, 6))
+            parts += ["\nCorrelation of Fixed Effects:", grid]
         return [*parts, *_notes(self.aliased, self.is_singular)]
 
     def _grids(self) -> list[Grid]:
         return [self.varcor._grid(4, has_variances=True), *super()._grids()]
-
-
-def _correlation_grid(correlation: pd.DataFrame) -> Grid:
-    names, size = list(correlation.index), len(correlation)
-    cells = [[f"{value + 0.0:.3f}" for value in row] for row in np.round(correlation.to_numpy(), 3)]
-    width = max(len(cell) for row in cells for cell in row)
-    columns = [[cells[i][j].rjust(width) * (i > j) for i in range(1, size)] for j in range(size - 1)]
-    return Grid(abbreviated(names, 11)[1:], abbreviated(names, 6)[:-1], columns, align_left=True)
 
 
 def _counts(nobs: int, groups: Mapping[str, int]) -> str:

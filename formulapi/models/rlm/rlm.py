@@ -19,7 +19,7 @@ from ...inference.wald import correlation_of, uncertainty_of, value_columns
 from ...report.layout import Grid
 from ...report.numbers import format_number
 from ...report.printout import Part
-from ...report.summaries import CoefficientSummary, correlation_parts, missing_note, number_row
+from ...report.summaries import CoefficientSummary, correlation_parts, missing_note, value_row
 from ...report.tables import AnovaTable, rounded_grid
 from .model import RobustModel
 from .psi import setting_of
@@ -137,7 +137,7 @@ class RobustFit(DesignFit):
         )
 
     def _parts(self) -> list[Part]:
-        row = number_row(list(self.coef.index), self.coef.tolist(), digits=7) if len(self.coef) else "none"
+        row = value_row(self.coef)
         return [
             f"Call:\n{self.call.text()}\nConverged in {self._model.iterations} iterations\n\nCoefficients:\n{row}\n",
             f"Degrees of freedom: {self.nobs} total; {self.df_residual} residual",

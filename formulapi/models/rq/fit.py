@@ -12,7 +12,6 @@ from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_table
 from ...fits.estimated import DesignFit
 from ...fits.stacked import StackedFit, side_by_side
-from ...formula.nodes import Number
 from ...inference.anova.tables import comparable
 from ...inference.wald import uncertainty_of, wald_columns
 from ...protocols import Stack, Uncertainty
@@ -151,8 +150,7 @@ class QuantileFits(StackedFit):
         model = min(self._models(), key=lambda model: abs(model.tau - tau)) if isinstance(tau, Real) else None
         if model is None or not abs(model.tau - tau) < 1e-12:
             raise FormulapiError(f"tau = {tau} was not fitted. Choose from {self.tau}, or use update(tau={tau}).")
-        arguments, shown = {**self.call.arguments, "tau": model.tau}, {**self.call.shown, "tau": Number(model.tau)}
-        return QuantileFit(replace(model, call=replace(self.call, arguments=arguments, shown=shown)))
+        return QuantileFit(replace(model, call=self.call.with_argument("tau", model.tau)))
 
     def summary(
         self, se: StandardErrors | Literal["rank"] | None = None, *, R: int = 200, seed: Any = None, vcov: Any = None

@@ -1,26 +1,21 @@
 """How quantile regressions and their summaries print."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import pandas as pd
 
-from ...report.layout import Grid, number_grid
+from ...fits.stacked import StackedSummary
+from ...report.layout import Grid
 from ...report.numbers import format_number, format_numbers, rounded
-from ...report.printout import Part, TablePrintout
-from ...report.summaries import CoefficientSummary, number_row
+from ...report.printout import Part
+from ...report.summaries import CoefficientSummary, printed_values
 
 _DECIMALS = 5
 
 
 def fit_parts(call: str, coefficients: pd.Series | pd.DataFrame, nobs: int, df_residual: int) -> list[Part]:
-    table: Part
-    if coefficients.empty:
-        table = "(none)"
-    elif isinstance(coefficients, pd.DataFrame):
-        table = number_grid(coefficients)
-    else:
-        table = number_row(list(coefficients.index), coefficients.tolist(), digits=7)
+    table = "(none)" if coefficients.empty else printed_values(coefficients)
     return [f"Call:\n{call}\n\nCoefficients:", table, f"\nDegrees of freedom: {nobs} total; {df_residual} residual"]
 
 
@@ -55,30 +50,10 @@ class QuantileSummary(CoefficientSummary):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class QuantileSummaries(TablePrintout):
+class QuantileSummaries(StackedSummary):
     """The summaries of several quantiles: a sequence, in the order of tau."""
 
-    by_label: Mapping[str, QuantileSummary]
-
-    def __len__(self) -> int:
-        return len(self.by_label)
-
-    def __iter__(self) -> Iterator[QuantileSummary]:
-        return iter(self.by_label.values())
-
-    def __getitem__(self, key: int | str) -> QuantileSummary | pd.Series:
-        return super().__getitem__(key) if isinstance(key, str) else list(self)[key]
-
-    @property
-    def coefficients(self) -> pd.DataFrame:
-        """The tables of the coefficients that could be estimated, indexed by tau and then by name."""
-        return pd.concat({label: summary.coefficients for label, summary in self.by_label.items()})
-
-    coef = coefficients
-
-    def to_frame(self) -> pd.DataFrame:
-        """The tables as they print, indexed by tau and then by name."""
-        return pd.concat({label: summary.to_frame() for label, summary in self.by_label.items()})
+    _by_label: Mapping[str, QuantileSummary]
 
     def _parts(self) -> list[Part]:
         return [part for summary in self for part in summary._parts()]
@@ -87,6 +62,6 @@ class QuantileSummaries(TablePrintout):
         # An exported table has no heading to say which tau it is for.
         return [
             Grid(grid.row_labels, ["tau", *grid.headers], [[f"{summary.tau:g}"] * len(summary.names), *grid.columns])
-            for summary in self
+            for summary in self._by_label.values()
             for grid in summary._grids()
         ]

@@ -105,10 +105,8 @@ class Restarts:
 
     def _starts(self, best: Floats, random: np.random.Generator) -> Floats:
         """The first is `best` itself."""
-        count, eta = (
-            int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS)),
-            self.eta + self.columns @ best,
-        )
+        count = int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS))
+        eta = self.eta + self.columns @ best
         logs = np.geomspace(2, 12, count)[:, None] * random.normal(size=(count, len(eta)))
         logs[::2] += self._precisions()
         trust = np.exp(np.clip(logs - np.partition(logs, -len(best))[:, -len(best), None], -12, 3))

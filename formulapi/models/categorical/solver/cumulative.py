@@ -114,10 +114,8 @@ class Cumulative(ClassLink):
         latent, open_end = LATENT[self.method], np.full(predictors.shape[1], np.inf)
         lower = predictors[place - 1] if place else -open_end
         upper = predictors[place] if place < len(predictors) else open_end
-        inside, outside = (
-            latent.log_between(lower, upper),
-            np.logaddexp(latent.log_below(lower), latent.log_above(upper)),
-        )
+        inside = latent.log_between(lower, upper)
+        outside = np.logaddexp(latent.log_below(lower), latent.log_above(upper))
         by_predictor = np.zeros((self.count + 1, len(open_end)))
         by_predictor[place] = -latent.density_over(lower, inside + outside)
         by_predictor[place + 1] = latent.density_over(upper, inside + outside)

@@ -11,6 +11,7 @@ from ....fits.estimated import DesignFit
 from ....inference.wald import correlation_of, summary_columns, uncertainty_of
 from ....report.numbers import format_number
 from ....report.printout import Part
+from ....report.summaries import value_row
 from . import layout as nlme
 from .model import ModelledVariance
 
@@ -63,7 +64,7 @@ class ModelledVarianceFit(DesignFit):
         return [
             self._heading(),
             f"  Log-{'restricted-' * self._model.is_restricted}likelihood: {format_number(self.loglik)}",
-            f"\nCoefficients:\n{nlme.value_row(self.coef)}\n",
+            f"\nCoefficients:\n{value_row(self.coef)}\n",
             *self._structure_lines(),
             f"{self._counts()}\nResidual standard error: {format_number(self.sigma)} ",
         ]

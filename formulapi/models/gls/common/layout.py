@@ -10,14 +10,10 @@ from ....report.abbreviation import abbreviated
 from ....report.layout import Grid
 from ....report.numbers import Cell, format_number, format_numbers, rounded, zap_small
 from ....report.printout import Part
-from ....report.summaries import CoefficientSummary, number_row
+from ....report.summaries import CoefficientSummary, lower_triangle, number_row
 from ....report.tables import AnovaTable, Columns
 
 HEADERS = ("Value", "Std.Error", "t-value", "p-value")
-
-
-def value_row(values: pd.Series) -> str:
-    return number_row(list(values.index), values.tolist(), digits=7) if len(values) else "none"
 
 
 def estimates_grid(names: Sequence[str], columns: Columns) -> Grid:
@@ -27,11 +23,9 @@ def estimates_grid(names: Sequence[str], columns: Columns) -> Grid:
 
 def correlation_text(correlation: pd.DataFrame) -> list[Part]:
     """The lower triangle of the coefficients' correlations."""
-    names, size = list(correlation.index), len(correlation)
-    cells = format_numbers((np.tril(correlation.to_numpy().round(3), -1) + 0.0).ravel().tolist())
-    columns = [[cells[i * size + j] * (i > j) for i in range(1, size)] for j in range(size - 1)]
-    grid = Grid(names[1:], abbreviated(names, 6)[:-1], columns, align_left=True)
-    return ["\n Correlation: ", grid] if columns else []
+    names, cells = list(correlation.index), (np.tril(correlation.to_numpy().round(3), -1) + 0.0).ravel().tolist()
+    grid = lower_triangle(format_numbers(cells), names, abbreviated(names, 6))
+    return ["\n Correlation: ", grid] if grid.columns else []
 
 
 def _column(cells: Sequence[Cell]) -> list[str]:

@@ -12,7 +12,7 @@ from ....fits.predictors import PredictorsFit
 from ....formula.deparse import wrapped
 from ....inference.wald import coefficient_columns, uncertainty_of
 from ....report.printout import Part
-from ....report.summaries import correlation_parts, missing_note
+from ....report.summaries import correlation_parts, missing_note, value_row
 from ....report.tables import Columns
 from ..common import layout as nlme
 from ..common.fit import ModelledVarianceFit
@@ -98,4 +98,4 @@ class VarianceFit(ModelledVarianceFit, LikelihoodFit, PredictorsFit):
         return f"{wrapped(self.call.formula)}, variance {self._variance_text()}"
 
     def _structure_lines(self) -> list[str]:
-        return [f"Log variance: {self._variance_text()}\n{nlme.value_row(self.variance_coef)}\n"]
+        return [f"Log variance: {self._variance_text()}\n{value_row(self.variance_coef)}\n"]

@@ -61,10 +61,8 @@ class LinearProblem:
         extra = np.empty((fixed.shape[1] + 1, len(response)))
         extra[:-1], extra[-1] = fixed.T, response
         products = Products.of(factors, Coupling(factors, len(extra)), weights, extra)
-        information, log_weights = (
-            [each.information(weights) for each in factors],
-            0 if weights is None else np.log(weights).sum(),
-        )
+        information = [each.information(weights) for each in factors]
+        log_weights = 0 if weights is None else np.log(weights).sum()
         return cls(products, information, roots, len(response), log_weights, is_restricted)
 
     @property
