@@ -60,14 +60,7 @@ class CoefficientFit(Fitted):
         return self.aic + (math.log(self.nobs) - 2) * self.parameter_count
 
     def vcov(self) -> pd.DataFrame:
-        """The covariance matrix of the coefficients.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> float(fp.lm("dist ~ speed", fp.data("cars")).vcov().loc["speed", "speed"].round(4))
-        0.1727
-        """
+        """The covariance matrix of the coefficients."""
         return self._model.vcov()
 
     @spelled_out(Options)

@@ -68,16 +68,7 @@ class DesignFit(EstimatedFit):
     _model: LinearBasis
 
     def model_matrix(self, newdata: Any = None) -> pd.DataFrame:
-        """R's model matrix of the rows that were fitted, or of `newdata`.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fit = fp.lm("weight ~ group", fp.data("PlantGrowth"))
-        >>> fit.model_matrix({"group": "trt2"})
-           (Intercept)  grouptrt1  grouptrt2
-        0          1.0        0.0        1.0
-        """
+        """R's model matrix of the rows that were fitted, or of `newdata`."""
         design, frame = self._model.predictor.design, self._model.frame
         if newdata is None:
             return labelled_matrix(design, frame)

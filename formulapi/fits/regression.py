@@ -51,15 +51,7 @@ class RegressionFit(DesignFit):
         return self._model.dispersion
 
     def residuals_of(self, type: ResidualType) -> pd.Series | pd.DataFrame:
-        """Residuals of one of R's types: "deviance", "pearson", "working", "response" or "partial".
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fit = fp.lm("dist ~ speed", fp.data("cars"), weights="1 / speed")
-        >>> float(fit.residuals_of("pearson")[0].round(3))
-        0.218
-        """
+        """Residuals of one of R's types: "deviance", "pearson", "working", "response" or "partial"."""
         model, kind = self._model, choose("type", type, get_args(ResidualType))
         if kind == "partial":
             return partial_residuals(self)

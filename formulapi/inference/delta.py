@@ -90,10 +90,6 @@ def delta_method(
     env : dict, optional
         Constants and functions for the expression, in the place of your variables.
 
-    Returns
-    -------
-    DeltaEstimates
-
     Examples
     --------
     >>> import formulapi as fp

@@ -239,15 +239,7 @@ class Fitted(Printout, EarlierFit):
         __getattr__ = checked(__getattr__, "__getattr__")
 
     def glance(self) -> pd.DataFrame:
-        """One row that sums up the fit.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.lm("dist ~ speed", fp.data("cars")).glance()[["r_squared", "aic", "nobs"]].round(2)
-           r_squared     aic  nobs
-        0       0.65  419.16    50
-        """
+        """One row that sums up the fit."""
         return pd.DataFrame([self._statistics()])
 
     @abstractmethod

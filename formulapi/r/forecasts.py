@@ -17,14 +17,7 @@ from .base.generics.annotated import annotated
 def arima(
     x: Any, order: Any = (0, 0, 0), seasonal: Any = None, *, include_mean: bool = True, small_sample: bool = False
 ) -> Any:
-    """`formulapi.arima` with R's standard errors. As in R, `seasonal` is the orders, or a dict of `order` and `period`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> arima(fp.data("USAccDeaths"), [0, 1, 1], {"order": [0, 1, 1], "period": 12}).coef.round(2).tolist()
-    [-0.43, -0.55]
-    """
+    """`formulapi.arima` with R's standard errors. `seasonal` is the orders, or a dict of `order` and `period`."""
     seasonal = seasonal if isinstance(seasonal, dict) else {"order": seasonal}
     if not {"order"} <= seasonal.keys() <= {"order", "period"}:
         raise FormulapiError(f"`seasonal` takes `order` and, if need be, `period`, not {seasonal!r}.")
@@ -70,41 +63,19 @@ def forecast(object: Any, h: int | None = None, level: Any = (80, 95)) -> pd.Dat
 
 
 def naive(y: Any, h: int = 10, level: Any = (80, 95)) -> pd.DataFrame:
-    """The `forecast` of `formulapi.naive`.
-
-    Examples
-    --------
-    >>> naive([3, 5, 4], h=1, level=95).round(1)
-       Point Forecast  Lo 95  Hi 95
-    3             4.0    0.9    7.1
-    """
+    """The `forecast` of `formulapi.naive`."""
     return forecast(random_walk.naive(y), h, level)
 
 
 def snaive(y: Any, h: int | None = None, level: Any = (80, 95)) -> pd.DataFrame:
-    """The seasonal naive `forecast` of a monthly or quarterly series. For other periods, use `rwf` with `lag`.
-
-    Examples
-    --------
-    >>> import formulapi as fp
-    >>> snaive(fp.data("AirPassengers"), h=1, level=95).round(1)
-             Point Forecast  Lo 95  Hi 95
-    1961-01           417.0  345.8  488.2
-    """
+    """The seasonal naive `forecast` of a monthly or quarterly series. For other periods, use `rwf` with `lag`."""
     return forecast(random_walk.naive(y, period=None), h, level)
 
 
 def rwf(
     y: Any, h: int = 10, drift: bool = False, level: Any = (80, 95), *, lambda_: float | None = None, lag: int = 1
 ) -> pd.DataFrame:
-    """The `forecast` of a random walk: `formulapi.naive`, or with `drift` and `lambda_=0`, `formulapi.gbm`.
-
-    Examples
-    --------
-    >>> rwf([3, 5, 4, 6], h=1, drift=True, level=95).round(1)
-       Point Forecast  Lo 95  Hi 95
-    4             7.0    3.1   10.9
-    """
+    """The `forecast` of a random walk: `formulapi.naive`, or with `drift` and `lambda_=0`, `formulapi.gbm`."""
     if lambda_ is None:
         return forecast(random_walk.naive(y, lag, drift), h, level)
     if lambda_ != 0 or not drift or lag != 1:

@@ -54,15 +54,7 @@ class HypothesisTest(TablePrintout):
         return pd.Series(self.estimates) if len(self.estimates) > 1 else next(iter(self.estimates.values()), None)
 
     def tidy(self) -> pd.DataFrame:
-        """One row with the columns of R's broom.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.shapiro_test(fp.data("cars").dist).tidy().round(3)
-           statistic  p_value                       method
-        0      0.951    0.039  Shapiro-Wilk normality test
-        """
+        """One row with the columns of R's broom."""
         row: dict[str, Any] = {"estimate": self.estimate}
         if len(self.estimates) > 1:
             row = {f"estimate{place}": value for place, value in enumerate(self.estimates.values(), 1)}

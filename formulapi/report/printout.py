@@ -102,36 +102,15 @@ class TablePrintout(Result):
         return {}
 
     def to_markdown(self) -> str:
-        """The table as Markdown, rounded as it prints.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> print(fp.lm("dist ~ speed", fp.data("cars")).anova().to_markdown())
-        |           |   Df |   Sum Sq |   Mean Sq |   F value |...
-        """
+        """The table as Markdown, rounded as it prints."""
         return "\n\n".join(map(export.to_markdown, self._grids()))
 
     def to_latex(self) -> str:
-        r"""The table as a LaTeX `tabular`, rounded as it prints.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> print(fp.lm("dist ~ speed", fp.data("cars")).anova().to_latex())
-        \begin{tabular}{lrrrrrl}...
-        """
+        """The table as a LaTeX `tabular`, rounded as it prints."""
         return "\n\n".join(map(export.to_latex, self._grids()))
 
     def to_html(self) -> str:
-        """The table as HTML, rounded as it prints.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> print(fp.lm("dist ~ speed", fp.data("cars")).anova().to_html())
-        <table...
-        """
+        """The table as HTML, rounded as it prints."""
         return "\n".join(map(export.to_html, self._grids()))
 
     def _grids(self) -> list[Grid]:

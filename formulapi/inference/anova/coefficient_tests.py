@@ -98,15 +98,7 @@ class LinearHypothesis(AnovaTable):
     def confint(
         self, parm: Any = None, level: float = 0.95, *, simultaneous: Adjustment | None = None, seed: Any = None
     ) -> pd.DataFrame:
-        """Wald intervals of the left sides; the arguments are those of a fit's `confint`.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.linear_hypothesis(fp.lm("mpg ~ wt + qsec", fp.data("mtcars")), "wt + qsec").confint().round(2)
-                   2.5 %  97.5 %
-        wt + qsec  -5.33   -2.91
-        """
+        """Wald intervals of the left sides; the arguments are those of a fit's `confint`."""
         return limits_table(
             self.estimate,
             parm,
@@ -163,10 +155,8 @@ def coef_ci(
     ----------
     fit, vcov, df, **options
         As for `coef_test`.
-    parm : str, int or list, optional
-        The coefficients' names, or their numbers counted from 1. By default, all.
-    level : float
-        The confidence level.
+    parm, level
+        As for a fit's `confint`.
 
     Examples
     --------

@@ -108,10 +108,8 @@ def bartlett_test(
     ----------
     x : str, array, Series or list
         The formula `"y ~ group"`, the values, or a list of samples or of fits from lm.
-    g : array, Series or table, optional
-        The values' groups; after a formula, the data.
-    data, subset, na_action, env
-        For a formula, as for `lm`.
+    g, data, subset, na_action, env
+        As for `kruskal_test`.
 
     Examples
     --------

@@ -104,27 +104,19 @@ def wilcox_test(
 
     Parameters
     ----------
-    x : array, Series or str
-        A sample, or a formula: `"y ~ group"`, `"y ~ 1"` or `"Pair(before, after) ~ 1"`.
-    y : array, Series or table, optional
-        The second sample; after a formula, the data.
-    alternative : {"two.sided", "less", "greater"}
+    x, y, alternative, paired, conf_level, data, subset, na_action, env
+        As for `t_test`.
     mu : float
         The location, or the shift, under the null hypothesis. The signed rank test leaves out the values that equal
         it; its estimate and interval use them all.
-    paired : bool
-        Test the differences between `x` and `y`.
     exact : bool, optional
         Whether the p-value is exact, which needs data without ties. By default it is, below 50 values a sample.
     correct : bool
         Correct the normal approximation for continuity.
     conf_int : bool
         Add the estimate of Hodges and Lehmann, and its interval at `conf_level`.
-    conf_level : float
     digits_rank : int, optional
         Values that agree to this many significant digits are tied. Those that differ only by rounding always are.
-    data, subset, na_action, env
-        For a formula, as for `lm`.
 
     Examples
     --------

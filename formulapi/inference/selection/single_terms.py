@@ -89,23 +89,16 @@ def scope_terms(model: TermSubsets, scope: Any) -> Terms:
     return terms_of(replace(formula, grammar=model.reading.grammar))
 
 
-def drop1(
-    object: Any,
-    scope: Any = None,
-    *,
-    test: Test = "none",
-    k: float = 2,
-    scale: float = 0,
-) -> AnovaTable:
+def drop1(object: Any, scope: Any = None, *, test: Test = "none", k: float = 2, scale: float = 0) -> AnovaTable:
     """The effect of dropping each term.
 
     Parameters
     ----------
-    object : fit from lm, aov, glm, rq, intreg or hetlm
+    object : fit from lm, aov, glm, rq, rlm, intreg or hetlm
     scope : str or list of str, optional
         The terms to try. By default, those that are not part of an interaction.
     test : {"none", "F", "Chisq", "LRT", "Rao"}
-        "Rao" is the score test of a glm. With `small_sample`, "F" is Wald's test by the fit's own uncertainty.
+        "Rao" is the score test of a glm. For rq, rlm or `small_sample`, "F" is Wald's, by the fit's own uncertainty.
     k : float
         The penalty for each coefficient: 2 gives AIC, and log(n) BIC.
     scale : float
@@ -133,19 +126,12 @@ def drop1(
     return model.deletion_table(list(map(":".join, terms)), test, lambda: deletions(model, terms, test, criterion))
 
 
-def add1(
-    object: Any,
-    scope: Any,
-    *,
-    test: Test = "none",
-    k: float = 2,
-    scale: float = 0,
-) -> AnovaTable:
+def add1(object: Any, scope: Any, *, test: Test = "none", k: float = 2, scale: float = 0) -> AnovaTable:
     """The effect of adding each term.
 
     Parameters
     ----------
-    object : fit from lm, aov, glm, rq, intreg or hetlm
+    object : fit from lm, aov, glm, rq, rlm, intreg or hetlm
     scope : str or list of str
         A formula of the terms to try, such as `"~ . + z"`, or their labels.
     test, k, scale

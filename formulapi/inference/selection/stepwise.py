@@ -97,16 +97,14 @@ def step(
         The model to start from.
     scope : str, fit or dict, optional
         The largest model to consider, or a dict of `lower` and `upper` formulas.
-    scale : float
-        The error variance if it is known, which gives Mallows' Cp.
     direction : {"both", "backward", "forward"}, optional
         By default "both" with a `scope`, and "backward" without.
     trace : int
         Print R's account of each step, unless 0.
     steps : int
         The most steps to take.
-    k : float
-        The penalty for each coefficient: 2 gives AIC, and log(n) BIC.
+    scale, k
+        As for `drop1`.
     test : {"none", "F", "Chisq"}
         A test to show in the trace.
 

@@ -23,14 +23,7 @@ class CategoricalFit(ClassFit):
     _anova_title: ClassVar[str]
 
     def anova(self, *others: Self, test: Literal["Chisq", "LRT"] = "Chisq") -> RatioTable:
-        """Likelihood-ratio tests: of this fit and nested `others`, or else of its terms in sequence.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.multinom("gear ~ wt + hp", fp.data("mtcars")).anova()["Df"].tolist()
-        [nan, 2.0, 2.0]
-        """
+        """Likelihood-ratio tests: of this fit and nested `others`, or else of its terms in sequence."""
         choose("test", test, ("Chisq", "LRT"))
         model, design, names = self._model, self._model.design, []
         if others:

@@ -116,14 +116,7 @@ class MultinomialFit(CategoricalFit):
     def summary(
         self, correlation: bool = False, digits: int = 7, Wald_ratios: bool = False, *, vcov: Any = None
     ) -> "MultinomialSummary":
-        """R's summary. `Wald_ratios` adds the z values; `vcov` and `correlation` are as for a linear model.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.multinom("gear ~ wt", fp.data("mtcars")).summary().standard_errors["wt"].round(2).tolist()
-        [1.38, 1.46]
-        """
+        """R's summary. `Wald_ratios` adds the z values; `vcov` and `correlation` are as for a linear model."""
         uncertainty = uncertainty_of(self, vcov)
         return MultinomialSummary(
             *(self.call.text(), self._model.names, coefficient_columns(self, uncertainty), self.deviance, self.aic),

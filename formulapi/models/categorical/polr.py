@@ -49,10 +49,8 @@ def polr(
     ----------
     formula : str
         The response is a factor or `Categorical` with its levels in order, or numbers.
-    data, subset, na_action, contrasts, env
-        As for `lm`.
-    weights : str or array, optional
-        Frequencies: a row of weight 2 counts as two rows.
+    data, weights, subset, na_action, contrasts, env
+        As for `multinom`.
     Hess : bool
         R's option, which changes nothing here: the fit always has its covariance.
     method : {"logistic", "probit", "loglog", "cloglog", "cauchit"}
@@ -157,26 +155,11 @@ class OrdinalFit(CategoricalFit):
 
     @spelled_out(CategoricalFit.confint)
     def confint(self, parm: Any = None, level: float = 0.95, **options: Any) -> pd.DataFrame:
-        """Profile intervals, with the options of any fit's `confint`. Thresholds get one if `parm` names them.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.polr("gear ~ wt", fp.data("mtcars")).confint().round(2)
-            2.5 %  97.5 %
-        wt  -3.12   -0.82
-        """
+        """Profile intervals, with the options of any fit's `confint`. Thresholds get one if `parm` names them."""
         return super().confint(range(1, len(self.coef) + 1) if parm is None else parm, level, **options)
 
     def summary(self, digits: int = 4, *, vcov: Any = None, correlation: bool = False) -> "OrdinalSummary":
-        """R's summary, which has no p-values; `tidy` has them. `vcov` and `correlation` are as for a linear model.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> list(fp.polr("gear ~ wt", fp.data("mtcars")).summary().coefficients.index)
-        ['wt', '3|4', '4|5']
-        """
+        """R's summary, which has no p-values; `tidy` has them. `vcov` and `correlation` are as for a linear model."""
         uncertainty = uncertainty_of(self, vcov)
         return OrdinalSummary(
             *(self.call.text(), self._model.names, value_columns(self, uncertainty), self.deviance, self.aic),

@@ -88,10 +88,6 @@ def arima(
         error of the estimates; with `garch`, standard errors that allow for heavy tails. False gives R's. The
         estimates and the point forecasts are the same either way.
 
-    Returns
-    -------
-    ArimaFit or GarchFit
-
     Examples
     --------
     >>> import formulapi as fp

@@ -69,14 +69,7 @@ class SeriesFit(CoefficientFit):
         return self.fitted
 
     def summary(self) -> PlainSummary:
-        """The coefficients with their standard errors and tests.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> list(fp.arima(fp.data("LakeHuron"), (1, 0, 1)).summary().coefficients.index)
-        ['ar1', 'ma1', 'intercept']
-        """
+        """The coefficients with their standard errors and tests."""
         uncertainty, names = uncertainty_of(self), self._model.estimates.names
         columns = summary_columns(self, uncertainty)
         return PlainSummary(self.call, names, columns, self._footer(), _method_note=uncertainty.note)

@@ -72,10 +72,6 @@ def glm_nb(
         Rest tests and intervals on Cox and Reid's adjusted theta, with t and F. False gives R's, which take the
         maximum likelihood estimate of theta as known. The estimates are the same.
 
-    Returns
-    -------
-    NegativeBinomialFit
-
     Raises
     ------
     FormulapiError
@@ -254,14 +250,7 @@ class NegativeBinomialFit(GlmFit):
 
     @spelled_out(GlmFit.summary)
     def summary(self, **options: Any) -> "NegativeBinomialSummary":
-        """The summary of a glm, with the same options, and then theta.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> round(fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks")).summary().SE_theta, 2)
-        2.56
-        """
+        """The summary of a glm, with the same options, and then theta."""
         own: dict[str, Any] = {"theta": self.theta, "SE_theta": self.SE_theta, "twologlik": self.twologlik}
         model, lines = self._model, []
         if model.small_sample:

@@ -84,13 +84,6 @@ class GlsFit(ModelledVarianceFit):
         """Residuals of nlme's types: "response"; "pearson", over their standard deviations; or "normalized".
 
         The last are also freed of the correlation, so they look independent if the model holds.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fit = fp.gls("Employed ~ GNP", fp.data("longley"), fp.cor_ar1())
-        >>> bool(fit.residuals_of("normalized").autocorr() < fit.residuals.autocorr())
-        True
         """
         model, frame = self._model, self._model.frame
         if choose("type", type, ("response", "pearson", "normalized")) == "response":
@@ -143,14 +136,7 @@ class GlsFit(ModelledVarianceFit):
         return nlme.GlsAnova(f"Denom. DF: {self.df_residual} ", list(tests), columns)
 
     def summary(self, *, vcov: Any = None) -> GlsSummary:
-        """The summary in nlme's layout.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> round(fp.gls("Employed ~ GNP", fp.data("longley"), fp.cor_ar1()).summary().sigma, 2)
-        0.69
-        """
+        """The summary in nlme's layout."""
         return GlsSummary(**self._summary_fields(vcov, has_correlation=True), _structures=self._structure_lines())
 
     def _variance_parameters(self) -> Iterator[tuple[VarianceFunction, pd.Series]]:

@@ -44,10 +44,6 @@ def gls(
     subset, na_action, contrasts, offset, env
         As for `lm`.
 
-    Returns
-    -------
-    GlsFit
-
     Raises
     ------
     FormulapiError

@@ -66,13 +66,7 @@ class Stratum:
         sums = format_numbers(zap_small(table.columns["Sum Sq"], 7))
         cells = [[total, format_number(df)] for total, df in zip(sums, table.columns["Df"], strict=True)]
         error = [f"Residual standard error: {format_number(self.variance**0.5)}"] if self.df_residual else []
-        return [
-            "\nTerms:",
-            Grid(["Sum of Squares", "Deg. of Freedom"], table.rows, cells),
-            "",
-            *error,
-            *self.balance(),
-        ]
+        return ["\nTerms:", Grid(["Sum of Squares", "Deg. of Freedom"], table.rows, cells), "", *error, *self.balance()]
 
     @property
     def _has_intercept(self) -> bool:

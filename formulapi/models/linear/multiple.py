@@ -64,14 +64,7 @@ class LinearFits(StackedFit):
         return StackedSummary(summaries, "Response {} :")
 
     def summary_aov(self) -> StackedSummary:
-        """Each response's own analysis of variance.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.manova("cbind(mpg, qsec) ~ wt", fp.data("mtcars")).summary_aov()["qsec"]["Df"].tolist()
-        [1.0, 30.0]
-        """
+        """Each response's own analysis of variance."""
         tables = {label: AovFit(part).summary() for label, part in self._models().items()}
         return StackedSummary({label: replace(table, digits=5) for label, table in tables.items()}, " Response {} :")
 

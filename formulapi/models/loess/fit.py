@@ -61,15 +61,7 @@ class LoessFit(Fit):
         return self._model.smoother.statistics.df
 
     def anova(self, *others: Self) -> AnovaTable:
-        """Approximate F tests of each fit against the one before, judged by the one with most parameters.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fit = fp.loess("dist ~ speed", fp.data("cars"), span=1, degree=1)
-        >>> fit.anova(fit.update(span=0.5, degree=2))["ENP"].round(1).tolist()
-        [2.3, 6.5]
-        """
+        """Approximate F tests of each fit against the one before, judged by the one with most parameters."""
         if not others:
             raise FormulapiError("A surface has no terms to test. Compare two fits: fit.anova(fit.update(span=0.5)).")
         models = comparable(self._model, others)
@@ -92,15 +84,7 @@ class LoessFit(Fit):
         )
 
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95) -> pd.DataFrame:
-        """The surface as plain data, with a row for each distinct point that was fitted, in order.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.loess("dist ~ speed", fp.data("cars")).tidy().head(1).round(1)
-           speed  estimate  std_error
-        0    4.0       5.9        9.9
-        """
+        """The surface as plain data, with a row for each distinct point that was fitted, in order."""
         model = self._model
         points, places = np.unique(model.smoother.x, axis=0, return_index=True)
         frame = model.frame.counted().take(places)

@@ -62,63 +62,23 @@ class MixedFit(DesignFit):
         return pd.Series(self._model.r_squared(), ["marginal", "conditional"])
 
     def ranef(self) -> RandomEffects:
-        """Each group's random effects, with their conditional variances. `plot()` draws the caterpillar plot.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fit = fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight"))
-        >>> fit.ranef()["Chick"].loc["1"].round(2).tolist()
-        [0.47, -0.77]
-        """
+        """Each group's random effects, with their conditional variances. `plot()` draws the caterpillar plot."""
         return random_effects(self._model)
 
     def group_coef(self) -> GroupTables:
-        """Each group's coefficients: the fixed effects plus its own, as lme4's `coef` gives them.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fit = fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight"))
-        >>> fit.group_coef()["Chick"].loc["1"].round(2).tolist()
-        [29.65, 7.68]
-        """
+        """Each group's coefficients: the fixed effects plus its own, as lme4's `coef` gives them."""
         return group_coefficients(self._model)
 
     def var_corr(self) -> VarianceComponents:
-        """The variances and correlations of the random effects.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight")).var_corr()
-         Groups   Name        Std.Dev. Corr
-         Chick    (Intercept) 11.8547
-                  Time         3.7608  -0.951
-         Residual             12.7869
-        """
+        """The variances and correlations of the random effects."""
         return variance_components(self._model)
 
     def part(self, name: str) -> Any:
-        """A part of the model as lme4's `getME` names it, such as "theta", "Z" or "Lambda". Z and Lambda are sparse.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.lmer("weight ~ Time + (Time | Chick)", fp.data("ChickWeight")).part("Z").shape
-        (578, 100)
-        """
+        """A part of the model as lme4's `getME` names it, such as "theta", "Z" or "Lambda". Z and Lambda are sparse."""
         return PARTS[choose("name", name, PARTS)](self._model)
 
     def residuals_of(self, type: Literal["response", "pearson", "deviance"]) -> pd.Series:
-        """The "response", "pearson" or "deviance" residuals, given the random effects.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> len(fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).residuals_of("pearson"))
-        84
-        """
+        """The "response", "pearson" or "deviance" residuals, given the random effects."""
         model, type = self._model, choose("type", type, ("response", "pearson", "deviance"))
         if type == "response":
             return self._by_row(model.observed(model.frame) - model.fitted())
@@ -343,14 +303,7 @@ class MixedFit(DesignFit):
     def augment(
         self, newdata: Any = None, *, re_form: Any = None, allow_new_levels: bool = False, **options: Any
     ) -> pd.DataFrame:
-        """The data with the columns `fitted` and `resid`. The options are those of `predict`.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> list(fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).augment())
-        ['height', 'age', 'Seed', 'fitted', 'resid']
-        """
+        """The data with the columns `fitted` and `resid`. The options are those of `predict`."""
         return self._given(re_form, allow_new_levels).augment(newdata, **options)
 
     @spelled_out(Fit.coverage)
@@ -363,26 +316,12 @@ class MixedFit(DesignFit):
         re_form: Any = None,
         **options: Any,
     ) -> pd.DataFrame:
-        """How well prediction intervals do on rows that were not fitted, of fitted groups or new ones.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> chicks = fp.data("ChickWeight")
-        >>> int(fp.lmer("weight ~ Time + (Time | Chick)", chicks[:400]).coverage(chicks[400:])["n"].item())
-        178
-        """
+        """How well prediction intervals do on rows that were not fitted, of fitted groups or new ones."""
         return self._given(re_form, True).coverage(testdata, interval, level, **options)
 
     @spelled_out(Fit.plot_fit)
     def plot_fit(self, x: str | None = None, *, re_form: Any = "~0", **options: Any) -> Any:
-        """Draw the population's curve, or those of the groups that `x`, `by` or `at` names; see `formulapi.plot_fit`.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> figure = fp.lmer("height ~ age + (1 | Seed)", fp.data("Loblolly")).plot_fit("age", by="Seed")
-        """
+        """Draw the population's curve, or those of the groups that `x`, `by` or `at` names; see `Fit.plot_fit`."""
         at = options.get("at")
         named = {str(name) for name in (x, options.get("by"), *(at if isinstance(at, Mapping) else ()))}
         return _Predictions(Conditioned.of(self._model, re_form, True).with_groups(named)).plot_fit(x, **options)

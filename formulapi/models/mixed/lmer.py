@@ -110,10 +110,6 @@ def glmer(
     subset, weights, na_action, offset, contrasts, env
         As for `glm`.
 
-    Returns
-    -------
-    MixedFit
-
     Examples
     --------
     >>> import formulapi as fp

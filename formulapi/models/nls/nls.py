@@ -54,10 +54,6 @@ def nls(
     lower, upper : number, list, dict or Series, optional
         Bounds: one for all parameters, one each in the order of `start`, or some by name.
 
-    Returns
-    -------
-    NonlinearFit
-
     Raises
     ------
     FormulapiError

@@ -61,10 +61,6 @@ def rlm(
     method : {"M", "MM"}
         "MM" (Yohai 1987) also resists outliers in the predictors: the bisquare, from an S-estimate and with its scale.
 
-    Returns
-    -------
-    RobustFit
-
     Examples
     --------
     >>> import formulapi as fp
@@ -101,27 +97,13 @@ class RobustFit(DesignFit):
         return self._model.deviance
 
     def anova(self, *others: Self) -> AnovaTable:
-        """Wald F tests from the robust standard errors: of the terms in sequence, or of this fit and nested `others`.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.rlm("stack.loss ~ .", fp.data("stackloss")).anova()["F value"].round(1).tolist()
-        [255.1, 9.3, 1.0]
-        """
+        """Wald F tests by the robust standard errors: of the terms in sequence, or of this fit and nested `others`."""
         if others:
             return wald_test(self, *others)
         return wald_anova(self._model)
 
     def summary(self, *, vcov: Any = None, correlation: bool = False) -> "RobustSummary":
-        """R's summary, which has no p-values; `tidy` has them. `vcov` and `correlation` are as for a linear model.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> round(fp.rlm("stack.loss ~ .", fp.data("stackloss")).summary().sigma, 2)
-        2.44
-        """
+        """R's summary, which has no p-values; `tidy` has them. `vcov` and `correlation` are as for a linear model."""
         model, uncertainty = self._model, uncertainty_of(self, vcov)
         return RobustSummary(
             call=self.call.text(),

@@ -50,14 +50,7 @@ class QuantileFit(DesignFit):
     deviance = rho
 
     def vcov(self, se: StandardErrors | None = None, *, R: int = 200, seed: Any = None) -> pd.DataFrame:
-        """The covariance matrix of the coefficients. The arguments are those of `summary`.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> float(fp.rq("dist ~ speed", data=fp.data("cars")).vcov().loc["speed", "speed"].round(4))
-        0.2545
-        """
+        """The covariance matrix of the coefficients. The arguments are those of `summary`."""
         return named_table(self._uncertainty(se, R, seed, None).covariance.copy(), self._model.design.column_names)
 
     def summary(
@@ -107,15 +100,7 @@ class QuantileFit(DesignFit):
         return self._model.uncertainty_by(se, resamples, seed)
 
     def anova(self, *others: "QuantileFit") -> AnovaTable:
-        """Wald tests of nested fits at the same tau, each against the largest.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fit = fp.rq("mpg ~ wt + hp", data=fp.data("mtcars"))
-        >>> fit.anova(fit.update(". ~ wt"))["F value"].round(2).tolist()
-        [11.25]
-        """
+        """Wald tests of nested fits at the same tau, each against the largest."""
         return compare_nested(comparable(self._model, others))
 
     def _statistics(self) -> dict[str, float]:
@@ -139,14 +124,7 @@ class QuantileFits(StackedFit):
         return [model.tau for model in self._models()]
 
     def at(self, tau: float) -> QuantileFit:
-        """The fit of one of the quantiles.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.rq("dist ~ speed", [0.5, 0.9], fp.data("cars")).at(0.5).coef.tolist()
-        [-11.6, 3.4]
-        """
+        """The fit of one of the quantiles."""
         model = min(self._models(), key=lambda model: abs(model.tau - tau)) if isinstance(tau, Real) else None
         if model is None or not abs(model.tau - tau) < 1e-12:
             raise FormulapiError(f"tau = {tau} was not fitted. Choose from {self.tau}, or use update(tau={tau}).")
@@ -160,14 +138,7 @@ class QuantileFits(StackedFit):
         return QuantileSummaries({label: fit.summary(se, R=R, seed=seed, vcov=vcov) for label, fit in fits})
 
     def anova(self, *others: Any) -> AnovaTable:
-        """The Wald test that the slopes are the same at every tau.
-
-        Examples
-        --------
-        >>> import formulapi as fp
-        >>> fp.rq("dist ~ speed", [0.3, 0.5], fp.data("cars")).anova()["Df"].tolist()
-        [1.0]
-        """
+        """The Wald test that the slopes are the same at every tau."""
         if others:
             raise FormulapiError(f"Nested fits are compared at one tau. {self._model.way_to_one}")
         return compare_slopes(self._models())

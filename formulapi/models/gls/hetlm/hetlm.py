@@ -51,10 +51,6 @@ def hetlm(
     subset, offset, na_action, contrasts, env
         As for `lm`.
 
-    Returns
-    -------
-    VarianceFit
-
     Raises
     ------
     FormulapiError
