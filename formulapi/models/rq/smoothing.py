@@ -33,7 +33,7 @@ def rounding_error(response: Floats) -> float:
 
 def refuse_plateau(residuals: Floats, rank: int, tau: float) -> None:
     """The quantile's rank varies by under √n rows. Among more ties the fit does not move, and hides small effects."""
-    if (ties := np.count_nonzero(residuals == 0)) - rank > 2 * math.sqrt(len(residuals)):
+    if (ties := np.count_nonzero(residuals == 0)) - rank > 2 * math.sqrt(len(residuals)) and rank > 1:
         raise FormulapiError(
             f"The fit at tau = {tau:g} passes through {ties:,} of {len(residuals):,} rows: the response has too many "
             "ties for standard errors. If it is rounded, add uniform noise of one step to it, or use intreg. For the "
