@@ -2,7 +2,7 @@
 from ._support.errors import FormulapiError as FormulapiError, FormulapiWarning as FormulapiWarning
 from .datasets import data as data
 from .design.matrices import contrast_matrix as contrast_matrix, model_matrix as model_matrix
-from .fits.classes import ClassFit as ClassFit
+from .fits.classes import ClassFit as ClassFit, ClassifierFit as ClassifierFit
 from .fits.coefficients import CoefficientFit as CoefficientFit
 from .fits.estimated import DesignFit as DesignFit, EstimatedFit as EstimatedFit, PlainSummary as PlainSummary
 from .fits.fit import Fit as Fit
@@ -135,6 +135,15 @@ from .models.categorical.multinom import (
     multinom as multinom,
 )
 from .models.categorical.polr import OrdinalFit as OrdinalFit, OrdinalSummary as OrdinalSummary, polr as polr
+from .models.components.components import pcr as pcr, plsr as plsr
+from .models.components.fit import ComponentFit as ComponentFit, ComponentValidation as ComponentValidation
+from .models.discriminant.discriminant import (
+    DiscriminantFit as DiscriminantFit,
+    LinearDiscriminantFit as LinearDiscriminantFit,
+    QuadraticDiscriminantFit as QuadraticDiscriminantFit,
+    lda as lda,
+    qda as qda,
+)
 from .models.forecast.arima_fit import ArimaFit as ArimaFit, GarchFit as GarchFit, arima as arima
 from .models.forecast.fit import SeriesFit as SeriesFit
 from .models.forecast.random_walk import (
@@ -164,7 +173,12 @@ from .models.gls.hetlm.fit import VarianceFit as VarianceFit, VarianceSummary as
 from .models.gls.hetlm.hetlm import hetlm as hetlm
 from .models.intreg.intreg import IntervalFit as IntervalFit, intreg as intreg
 from .models.intreg.summary import IntervalSummary as IntervalSummary
-from .models.learners.learner import LearnerFit as LearnerFit, LearnerSummary as LearnerSummary, learner as learner
+from .models.learners.learner import (
+    ClassLearnerFit as ClassLearnerFit,
+    LearnerFit as LearnerFit,
+    LearnerSummary as LearnerSummary,
+    learner as learner,
+)
 from .models.learners.quantile_learners import quantile_boost as quantile_boost, quantile_forest as quantile_forest
 from .models.learners.tree import TreeFit as TreeFit, tree as tree
 from .models.linear.aov import AovFit as AovFit, aov as aov
@@ -235,7 +249,7 @@ from .probability.random import (
 )
 from .probability.tukey import ptukey as ptukey, qtukey as qtukey
 from .report.htest import HypothesisTest as HypothesisTest
-from .report.tables import AnovaTable as AnovaTable
+from .report.tables import AnovaTable as AnovaTable, PrintedSummary as PrintedSummary
 from .structures.error_structures import (
     ErrorStructure as ErrorStructure,
     cor_ar1 as cor_ar1,

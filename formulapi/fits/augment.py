@@ -10,7 +10,7 @@ from ..design.response_transform import ResponseTransform
 from ..evaluate.expression import columns_in
 from ..frame.assemble import new_frame, new_table
 from ..frame.frame import Frame
-from ..protocols import Classes, Model
+from ..protocols import Classifier, Model
 from ..structures.responses import Number
 from ..tables.values import Factor, Matrix, numbers
 
@@ -32,7 +32,7 @@ def augmented(
     added = {_column_name(model, key): column.values for key, column in pd.DataFrame(predicted).items()}
     if newdata is None:
         data = _fitted_rows(model.frame)
-        own = {} if isinstance(model, Classes) else {"resid": model.residuals(), **diagnostics}
+        own = {} if isinstance(model, Classifier) else {"resid": model.residuals(), **diagnostics}
         added |= {name: model.frame.rows.series(values).to_numpy() for name, values in own.items()}
     else:
         data = (table := new_table(recipe, newdata)).to_pandas()
@@ -48,7 +48,7 @@ def _column_name(model: Model, key: Any) -> str:
     """A class's columns end in its name."""
     if isinstance(key, tuple):
         return f"{_NAMES.get(key[1], key[1])}_{key[0]}"
-    is_class = isinstance(model, Classes) and len(model.levels) > 2 and key in model.levels
+    is_class = isinstance(model, Classifier) and len(model.levels) > 2 and key in model.levels
     return f"fitted_{key}" if is_class else _NAMES.get(key, key)
 
 

@@ -9,22 +9,25 @@ from scipy import special
 from .._support.arrays import Floats
 from ..design.predictor import Estimate
 from ..frame.frame import Frame
-from ..protocols import Band, Classes, Coverage, Estimated, Model
+from ..protocols import Band, Classifier, Coverage, Estimated, Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ClassScale(Model):
     """One class's probability. Intervals are made on the log odds, so they stay between 0 and 1."""
 
-    whole: Classes
+    whole: Classifier
     place: int
 
-    theory_intervals = Classes.theory_intervals
-    resamplings = Classes.resamplings
-    response = Classes.response
+    resamplings = Classifier.resamplings
+    response = Classifier.response
+
+    @property
+    def theory_intervals(self) -> tuple[str, ...]:  # type: ignore[override]
+        return self.whole.theory_intervals
 
     @classmethod
-    def of(cls, whole: Classes) -> dict[str, Self]:
+    def of(cls, whole: Classifier) -> dict[str, Self]:
         return {level: cls(whole.call, whole.frame, whole, place) for place, level in enumerate(whole.levels)}
 
     def observed(self, frame: Frame) -> Floats:

@@ -14,7 +14,7 @@ from .._support.errors import FormulapiError
 from ..design.predictor import Estimate
 from ..design.response_transform import ResponseTransform
 from ..frame.frame import Frame
-from ..protocols import Band, Classes, Clustered, Coverage, GaussianNoise, Model, Parametric, Quantiles
+from ..protocols import Band, Classifier, Clustered, Coverage, GaussianNoise, Model, Parametric, Quantiles
 from ..structures.responses import Bracket, Number
 from .methods.resampling import noise_pool
 
@@ -137,7 +137,7 @@ def on_scale(model: Model, type: str | None, kind: str | None) -> tuple[Model, R
 
 def prediction_type(model: Model, type: object) -> str | None:
     """Check the user's choice. Whatever predicts a number can do so in its original units."""
-    types = model.prediction_types + ORIGINAL_TYPES * (not isinstance(model, Classes))
+    types = model.prediction_types + ORIGINAL_TYPES * (not isinstance(model, Classifier))
     return None if type is None else choose("type", type, types)
 
 

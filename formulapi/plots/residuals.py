@@ -8,7 +8,7 @@ import pandas as pd
 from .._support.arrays import Floats, Integers
 from .._support.errors import FormulapiError
 from ..inference.diagnostics.influence import Influence
-from ..protocols import Classes, LeastSquares, Model, Parametric, Regression
+from ..protocols import Classifier, LeastSquares, Model, Parametric, Regression
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,7 @@ def regression_residuals(model: Regression) -> Residuals:
 def plain_residuals(model: Model) -> Residuals:
     """The residuals of a model without leverages, over its own spread or over their root mean square."""
     frame, rows = model.frame, model.frame.counted_rows
-    if isinstance(model, Classes):
+    if isinstance(model, Classifier):
         raise FormulapiError("A class has no residual to plot. plot_fit() draws the classes' shares with their curves.")
     if not model.response.is_predicted:
         raise FormulapiError(f"{model.title} has {model.response.described}, and so no such plots. Use termplot.")

@@ -16,7 +16,7 @@ from .capabilities import (
     Submodels,
     TermSubsets,
 )
-from .classes import Classes
+from .classes import Classes, Classifier
 from .coefficients import Estimated, GaussianNoise, LinearBasis, Parametric, RFunctions, Termwise
 from .coverage import Band, Coverage, coverage_of, critical_value
 from .model import Capability, Fitted, Model, Stack, changed, curves_of, model_of, parts_of

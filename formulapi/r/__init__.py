@@ -189,6 +189,8 @@ from .base.text.patterns import grep, grepl, gsub, strsplit, sub
 from .base.text.printing import cat, message, show, writeLines
 from .base.text.strings import as_character, nchar, paste, paste0, substr, tolower, toString, toupper, trimws
 from .base.text.structure import str_
+from .classifiers import knn, lda, qda
+from .components import MSEP, R2, RMSEP, explvar, loadings, pcr, plsr, scores, validationplot
 from .effects import Effect, allEffects, effect, ggpredict, margins
 from .forecasts import arima, forecast, naive, rwf, snaive
 from .formulas import all_vars, attr, model_frame, reformulate, terms

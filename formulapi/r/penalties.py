@@ -12,50 +12,27 @@ from .._support.signatures import spelled_out
 from ..models.glmnet import glmnet as by_formula
 from ..models.glmnet.fit import CrossValidatedFit, PenalisedFit, PenaltyPath, fit_at, predictions
 from ..models.glmnet.model import checked_penalties
-
-_RESPONSE = ".response"
-
-
-def _table(x: Any, names: list[str] | None = None) -> Any:
-    """A matrix without names gets R's, or those of the fit that it is for."""
-    if not isinstance(x, np.ndarray):
-        return x
-    x = np.atleast_2d(x)
-    if x.ndim > 2 or (names and x.shape[1] != len(names)):
-        raise FormulapiError(f"The matrix must have one column for each predictor, but its shape is {x.shape}.")
-    return pd.DataFrame(x, columns=names or [f"V{place + 1}" for place in range(x.shape[1])])
+from .matrix_calls import matrix_call, matrix_table
 
 
 def _fitted(
     function: Callable[..., Any],
     x: Any,
     y: Any,
-    family: Any = "gaussian",
     intercept: bool = True,
     thresh: float | None = None,  # this and `maxit` only say when R may stop short of the optimum
     maxit: int | None = None,
     **options: Any,
 ) -> Any:
-    if family != "gaussian":
-        raise FormulapiError('glmnet has only family="gaussian". For others, use glm, which has no penalty.')
-    if y is not None and "data" in options:
-        raise FormulapiError("glmnet takes `data` or `y`, not both. Give a formula and `data`, or `x` and `y`.")
-    if isinstance(x, str):
-        if not intercept:
-            raise FormulapiError("`intercept` goes with a matrix. End the formula with - 1.")
-        return function(x, *[y] * (y is not None), **options)
-    if np.ndim(x) != 2 or y is None:
-        raise FormulapiError("glmnet takes a formula and a table, or a matrix `x` and a response `y`.")
-    columns = _table(x if isinstance(x, pd.DataFrame) else np.asarray(x))
-    if len(repeated := columns.columns[columns.columns.duplicated()]):
-        raise FormulapiError(f"`x` has several columns named {listing(repeated)}. Rename them, or pass x.to_numpy().")
-    return function(f"{_RESPONSE} ~ ." + " - 1" * (not intercept), {**dict(columns.items()), _RESPONSE: y}, **options)
+    if isinstance(x, str) and not intercept:
+        raise FormulapiError("`intercept` goes with a matrix. End the formula with - 1.")
+    return matrix_call(function, x, y, "y", " - 1" * (not intercept), **options)
 
 
 @spelled_out(_fitted, by_formula.glmnet)
-def glmnet(x: Any, y: Any = None, **options: Any) -> PenalisedFit | PenaltyPath:
+def glmnet(x: Any, y: Any = None, family: Any = "gaussian", **options: Any) -> PenalisedFit | PenaltyPath:
     """`formulapi.glmnet` of a formula and a table, or of a matrix `x` and a response `y`."""
-    return _fitted(by_formula.glmnet, x, y, **options)
+    return _fitted(by_formula.glmnet, x, y, **options, **({} if family == "gaussian" else {"family": family}))
 
 
 @spelled_out(_fitted, by_formula.cv_glmnet)
@@ -77,8 +54,10 @@ def coefficients_at(fit: PenalisedFit | PenaltyPath, s: Any, exact: bool = False
 def predicted(fit: PenalisedFit | PenaltyPath, newdata: Any, options: dict[str, Any]) -> Any:
     """R's `predict` with `newx`, `s`, `exact`, and type="coefficients"."""
     model = fit._first if isinstance(fit, PenaltyPath) else fit._model
-    s, exact, kind = options.pop("s", None), options.pop("exact", False), options.pop("type", None) or "response"
-    newdata = _table(options.pop("newx", newdata), [column.name for column in model.frame.recipe.predictors()])
+    s, exact, kind = options.pop("s", None), options.pop("exact", False), options.pop("type", None)
+    newdata = matrix_table(options.pop("newx", newdata), [column.name for column in model.frame.recipe.predictors()])
+    if options and kind is not None:
+        options["type"] = kind
     if options and s is not None:
         return fit_at(model, fit._penalty(s) if isinstance(fit, CrossValidatedFit) else s).predict(newdata, **options)
     if options and isinstance(fit, PenalisedFit):
@@ -86,7 +65,7 @@ def predicted(fit: PenalisedFit | PenaltyPath, newdata: Any, options: dict[str, 
     if options:
         raise FormulapiError(f"{listing(options)} needs one penalty. Give it as s=.")
     coefficients = coefficients_at(fit, s, exact)
-    if choose("type", kind, ("link", "response", "coefficients")) == "coefficients":
+    if (kind := choose("type", kind or "link", ("link", "response", "class", "coefficients"))) == "coefficients":
         return coefficients
-    found = predictions(model, pd.DataFrame(coefficients).rename(columns=str), newdata)
+    found = predictions(model, pd.DataFrame(coefficients).rename(columns=str), newdata, kind)
     return found if coefficients.ndim > 1 else found.iloc[:, 0].rename(None)

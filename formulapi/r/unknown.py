@@ -8,8 +8,7 @@ from .._support.errors import mistyped
 _MODELS = {
     "gam gamm gamm4 bam glmgam smooth_spline": "There are no additive models. For a curve, use ns(x, 4) or loess.",
     "coxph cph phreg survreg survfit survdiff surv clogit": "There are no survival models.",
-    "plsr pls mvr pcr": "There is no regression on components.",
-    "lda qda": "There is no discriminant analysis.",
+    "pls mvr": "Partial least squares is plsr(formula, data=).",
     "ivreg tsls iv2sls": "There are no instrumental variables.",
     "plm feols felm feglm fepois panelols": "Fixed effects are not absorbed. Make each a factor in the formula.",
     "zeroinfl hurdle": "There are no zero-inflated or hurdle models.",

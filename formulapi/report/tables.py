@@ -155,3 +155,20 @@ class AnovaTable(StatisticsTable):
         rows = [pad_right(row, self._label_width) for row in self.rows]
         table = statistics_table(rows, columns, self.digits, statistics=statistics, zapped=zapped)
         return [*[self.heading] * bool(self.heading), *table, *self._footer]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PrintedSummary(StatisticsTable):
+    """A fit's printout and table, without its rows."""
+
+    _printed: Sequence[Part]
+    _table: pd.DataFrame
+
+    def tidy(self) -> pd.DataFrame:
+        """The table of the fit's `tidy`."""
+        return self._table.copy()
+
+    to_frame = tidy
+
+    def _parts(self) -> Sequence[Part]:
+        return self._printed

@@ -10,7 +10,7 @@ import pytest
 
 import formulapi as fp
 from formulapi.intervals.methods.choice import valid_methods
-from formulapi.protocols import Classes, Estimated, LinearBasis, Quantiles, Regression, Scored, TermSubsets
+from formulapi.protocols import Classes, Classifier, Estimated, LinearBasis, Quantiles, Regression, Scored, TermSubsets
 
 
 def example_data(rows=120, seed=1):
@@ -32,7 +32,7 @@ def declares(capability):
 
 
 def is_of_numbers(fit):
-    return not isinstance(fit._model, Classes)
+    return not isinstance(fit._model, Classifier)
 
 
 def predicts_its_response(fit):
@@ -68,7 +68,7 @@ class ModelContract:
 
     def predicted(self, fit, data):
         """The default prediction; for classes, their probabilities."""
-        return fit.predict(data, type="probs" if isinstance(fit._model, Classes) else None)
+        return fit.predict(data, type="probs" if isinstance(fit._model, Classifier) else None)
 
     def assert_same(self, first, second):
         np.testing.assert_allclose(np.asarray(first, float), np.asarray(second, float), rtol=self.rtol)
@@ -104,7 +104,7 @@ class ModelContract:
         self.assert_same(self.fit(data, weights=data["w"].to_numpy()).fitted, weighted.fitted)
         assert not np.allclose(weighted.fitted, self.fit(data).fitted, rtol=1e-6)
         zeroed = self.fit(data, weights="w * (x > 2)")
-        counts = data["w"] if isinstance(zeroed._model, Classes) else 1
+        counts = data["w"] if isinstance(zeroed._model, Classifier) else 1
         assert zeroed.nobs == pytest.approx((counts * (data["x"] > 2)).sum())
         self.assert_same(*(self.predicted(fit, data) for fit in (zeroed, self.fit(data, weights="w", subset="x > 2"))))
 
@@ -300,7 +300,7 @@ class ModelContract:
         once, twice = self.fit(data), self.fit(pd.concat([data, data], ignore_index=True))
         np.testing.assert_allclose(np.diag(fp.vcov_cl(twice, "~ id")), np.diag(fp.sandwich(once)), rtol=0.3)
 
-    @only_if(declares(Classes))
+    @only_if(declares(Classifier), lambda fit: fit._model.theory_intervals)
     def test_classes_have_probabilities_with_intervals_between_0_and_1(self, data):
         fit, new = self.fit(data), data.head(5).assign(x=[-30, 1, 3, 5, 40])
         chances, band = fit.predict(new, type="probs"), fit.predict(new, "confidence", se_fit=True)
@@ -309,21 +309,28 @@ class ModelContract:
         for level in fit.lev:
             self.assert_same(band[level, "fit"], chances[level])
             assert (np.diff(band[level][["lwr", "fit", "upr"]], prepend=0, append=1) >= 0).all()
-        self.assert_same(fit.predict(new, "confidence", se_fit=True, vcov=fit.vcov()), band)
+        if self.has_coefficients:
+            self.assert_same(fit.predict(new, "confidence", se_fit=True, vcov=fit.vcov()), band)
 
-    @only_if(declares(Classes))
+    @only_if(declares(Classifier))
     def test_the_weights_of_classes_count_rows(self, data):
         data = data.assign(w=np.arange(len(data)) % 3)
         counted, repeated = self.fit(data, weights="w"), self.fit(data.loc[data.index.repeat(data.w)])
-        self.assert_same(counted.tidy(True).iloc[:, 1:], repeated.tidy(True).iloc[:, 1:])
-        self.assert_same(counted.glance()[["bic", "nobs"]], repeated.glance()[["bic", "nobs"]])
+        self.assert_same(self.predicted(counted, data), self.predicted(repeated, data))
+        if self.has_coefficients:
+            self.assert_same(counted.tidy(True).iloc[:, 1:], repeated.tidy(True).iloc[:, 1:])
+        self.assert_same(*(fit.glance().filter(["bic", "nobs"]) for fit in (counted, repeated)))
 
-    @only_if(declares(Classes))
-    def test_plots_and_means_of_classes_are_their_probabilities(self, data):
+    @only_if(declares(Classifier))
+    def test_the_curves_of_classes_are_their_probabilities(self, data):
         fit = self.fit(data)
         curves = [line.get_xydata() for line in fit.plot_fit("x").axes[0].lines if line.get_gid() == "fit"]
         expected = fit.predict({"x": curves[0][:, 0], "g": data["g"].mode()[0]}, type="probs")
         self.assert_same(np.array(curves)[:, :, 1].T, expected)
+
+    @only_if(declares(Classes))
+    def test_the_means_of_classes_are_their_probabilities(self, data):
+        fit = self.fit(data)
         band = fit.predict({"x": data["x"].mean(), "g": "b"}, se_fit=True).to_numpy().reshape(-1, 2)
         for vcov in (None, fit.vcov()):
             means = fp.emmeans(fit, "~ .", at={"g": "b"}, mode="prob", vcov=vcov).to_frame()

@@ -10,7 +10,7 @@ import pandas as pd
 from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError, listing
 from ..._support.progress import progress
-from ...protocols import Classes, Clustered, Model, model_of
+from ...protocols import Classifier, Clustered, Model, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Result
 from ...tables.advice import unknown_name
@@ -41,7 +41,7 @@ def _splits(model: Model, splitter: Splitter, groups: Any) -> list[Split]:
     if groups is not None and np.shape(groups) != (len(frame),):
         raise FormulapiError("`groups` must be the name of a column, or a label for each row of the data.")
     name, observed = type(splitter).__name__, model.observed(frame)
-    response = observed.argmax(axis=1) if isinstance(model, Classes) else observed
+    response = observed.argmax(axis=1) if isinstance(model, Classifier) else observed
     try:
         splits = list(splitter.split(np.empty((len(frame), 1)), response, groups))
     except (ValueError, TypeError) as error:
@@ -150,7 +150,7 @@ def cross_validate(
     MSE: 246.4,  RMSE: 15.7,  MAE: 12.06
     """
     model = model_of(fit, Model, "cross_validate")
-    if isinstance(model, Classes):
+    if isinstance(model, Classifier):
         if not np.isin(model.counts(), (0, 1)).all() or model.counts().sum(axis=1).max() > 1:
             raise FormulapiError(
                 "A row counts several individuals, whom a fold would hold out together. "
@@ -174,7 +174,7 @@ def cross_validate(
             folds = int(model.clusters().max()) + 1
         predictions = held_out_predictions(model, folds, seed, whole_table=True)
         count = len(frame) if folds is None else int(assign_folds(model, folds, 0).max()) + 1
-    if isinstance(model, Classes):
+    if isinstance(model, Classifier):
         errors = _class_errors(model.observed(frame), predictions)
         return ClassValidation(count, *errors, frame.rows.table(predictions, list(model.levels)), splitter)
     residuals = model.observed(frame) - predictions

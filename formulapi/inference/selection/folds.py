@@ -15,7 +15,7 @@ from ..._support.progress import progress
 from ...design.relearn import Relearned, only_rescales, to_relearn
 from ...frame.frame import Frame
 from ...frame.rows import Rows
-from ...protocols import Classes, Clustered, LeastSquares, Model, TermSubsets
+from ...protocols import Classifier, Clustered, LeastSquares, Model, TermSubsets
 from ...tables.pairing import aligned
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def means_by(fold: Fold | None, model: Model, rows: Integers) -> Floats:
             return fold.at_rows(rows, lambda other, frame: other.mean_at(frame))
     except FormulapiError:
         pass
-    return np.full((len(rows), len(model.levels)) if isinstance(model, Classes) else len(rows), np.nan)
+    return np.full((len(rows), len(model.levels)) if isinstance(model, Classifier) else len(rows), np.nan)
 
 
 def has_closed_form(model: Model) -> bool:

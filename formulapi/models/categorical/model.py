@@ -11,13 +11,12 @@ from scipy import special
 
 from ..._support import limits
 from ..._support.arrays import Floats, Integers
-from ..._support.errors import FormulapiError, listing
+from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.first_fit import FirstFit
 from ...design.predictor import Estimate, LinearPredictor, solved_covariance
-from ...evaluate.expression import blamed_on
 from ...frame.frame import Frame
 from ...intervals.frequency_weights import refuse_counts, tally_of
 from ...numerics.degrees_of_freedom import NORMAL
@@ -25,8 +24,7 @@ from ...numerics.irls.separation import Separation, separated_limits
 from ...numerics.linear.aliasing import Factorization
 from ...numerics.linear.shifts import Shifts
 from ...protocols import Classes, Scored, Scores, TermSubsets, Uncertainty
-from ...tables.levels import as_factor, codes_in
-from ...tables.values import Factor, Matrix
+from ...structures.class_responses import rows_by_class
 from .solver.links import ClassLink
 from .solver.problem import ClassProblem, expanded_shifts
 
@@ -55,42 +53,6 @@ class ClassEstimates:
         return cls(
             problem.link, levels, first.predictor(), shifts, working, root, best.loglik * total, total, separation
         )
-
-
-def rows_by_class(frame: Frame) -> tuple[Frame, Factor]:
-    """The frame with a row for each row and class that has any weight, and its response of only those classes."""
-    label, response = frame.recipe.response_label, frame.response
-    if response is None:
-        raise FormulapiError("The formula needs a response on the left of the ~.")
-    if isinstance(response, Matrix):
-        if not (np.isfinite(response.values) & (response.values >= 0)).all():
-            raise FormulapiError(f"The response `{label}` has a negative or infinite count. Mend or drop those rows.")
-        rows, codes = np.nonzero(counts := response.values * frame.weights_or_ones[:, None])
-        frame, classes = replace(frame.take(rows), weights=counts[rows, codes]), Factor(codes, _names(response))
-    else:
-        frame = frame.counted()
-        assert frame.response is not None
-        with blamed_on(label):
-            classes = as_factor(frame.response)
-    if len(levels := classes.in_order()) < 2:
-        raise FormulapiError(f"The response `{label}` needs two or more classes, but has {listing(levels) or 'none'}.")
-    classes = Factor(codes_in(classes, levels, None).astype(np.intp), levels)
-    return replace(frame, response=classes), classes
-
-
-def class_counts(frame: Frame, levels: tuple[str, ...]) -> Floats:
-    """The count of each class in each row, before the row's weight."""
-    response = frame.response
-    assert response is not None
-    if not isinstance(response, Matrix):
-        return (codes_in(response, levels, None)[:, None] == np.arange(len(levels))) * 1.0
-    return response.values[:, [_names(response).index(level) for level in levels]]
-
-
-def _names(counts: Matrix) -> tuple[str, ...]:
-    """The columns' names; or their numbers, unless all have a name of their own."""
-    names, width = counts.names or (), counts.values.shape[1]
-    return names if len(set(names) - {""}) == width else tuple(str(place + 1) for place in range(width))
 
 
 def _problem_of(frame: Frame, design: Design, link: ClassLink) -> tuple[FirstFit, ClassProblem, tuple[str, ...], float]:
@@ -140,21 +102,12 @@ class ClassModel(Classes, TermSubsets, Scored):
         return {label: np.flatnonzero(np.isin(self.coef_columns, own)) for label, own in self.design.columns.items()}
 
     def refit(self, frame: Frame) -> Self:
-        if (other := super().refit(frame)).levels != self.levels:
-            raise FormulapiError("These rows lack one of the classes. Merge rare classes.")
-        return other
+        return self.with_all_classes(super().refit(frame))
 
     def tally(self) -> Frame | None:
         return tally_of(rows_by_class(self.frame)[0])
 
     # Predictions
-
-    def observed(self, frame: Frame) -> Floats:
-        counts = class_counts(frame, self.levels)
-        return counts / np.maximum(counts.sum(axis=1, keepdims=True), np.finfo(float).tiny)
-
-    def counts(self) -> Floats:
-        return class_counts(self.frame, self.levels) * self.frame.weights_or_ones[:, None]
 
     def _blocks(self, frame: Frame) -> Iterator[tuple[slice, Floats, Floats]]:
         """Rows, their columns and their predictors."""
@@ -207,10 +160,8 @@ class ClassModel(Classes, TermSubsets, Scored):
     # Inference
 
     @property
-    def nobs(self) -> int:
-        """The sum of the weights, as in R, which need not be whole."""
-        total = self.found.total
-        return round(total) if abs(total - round(total)) < 1e-6 else total  # type: ignore[return-value]
+    def individuals(self) -> float:
+        return self.found.total
 
     @property
     def loglik(self) -> float:

@@ -24,6 +24,14 @@ class ActiveSet:
         self._slopes, self._signs, self._own = np.zeros(0), np.zeros(0), self._columns[:0]
         self._products = np.zeros((0, 0))  # between the earliest columns in use; `_all_products` adds the rest
 
+    def start_at(self, slopes: Floats) -> None:
+        """Before the first `settle`, take up another problem's solution."""
+        self._add(entering := slopes.nonzero()[0], np.sign(slopes[entering]))
+        self._slopes = slopes[entering]
+
+    def aim_at(self, response: Floats) -> None:
+        self._response, self._with_response = response, self._columns @ response
+
     def settle(self, bound: float, ridge: float) -> tuple[Floats, float]:
         """The slopes under these penalties on their sizes and half their squares, and the residual sum of squares."""
         for _ in range(100 + 20 * len(self._columns)):

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 
-from ..._support.arguments import choose
 from ..._support.arrays import Floats, Integers
 from ..._support.caller import silenced
 from ..._support.errors import FormulapiError
@@ -16,9 +15,11 @@ from ...design.relearn import Relearned, to_relearn
 from ...frame.frame import Frame
 from ...inference.selection.folds import assign_folds, positions_without
 from ...numerics.linear.blocks import array_matrix
+from .measures import areas, losses, measure_of
 from .model import PenalisedModel, path_of, solved
 
 _LEAST_FOLD = 3  # rows; with fewer, the standard error comes from the rows and not from the folds
+_LEAST_AUC_FOLD = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,16 +37,17 @@ class ChosenModel(PenalisedModel):
     ) -> Self:
         """`labels` are the counted rows' folds. The formula may learn from the table's rows `seen`; by default, all."""
         errors, spreads = _errors(model, labels, seen)
-        least = int(errors.argmin())
-        chosen = {"lambda.min": least, "lambda.1se": int(np.argmax(errors <= errors[least] + spreads[least]))}
+        misfit = -errors if _measure(model) == "auc" else errors
+        least = int(misfit.argmin())
+        chosen = {"lambda.min": least, "lambda.1se": int(np.argmax(misfit <= misfit[least] + spreads[least]))}
         model = model.at(float(model.path.penalties[chosen["lambda.1se"]]))
         return cls(**vars(model), errors=errors, spreads=spreads, chosen=chosen, plain_function=plain)
 
     def fold_fit(self, frame: Frame, seen: Integers) -> Self:
         """The penalty is chosen afresh, by nested cross-validation (Varma and Simon 2006)."""
         arguments = self.call.arguments
-        path = solved(self.call, frame, self.design, arguments["lambda_"])
-        model = PenalisedModel(self.call, frame, self.design, path, self.penalty, self.coefficients)
+        path = solved(self.call, self.outcome, frame, self.design, arguments["lambda_"])
+        model = PenalisedModel(self.call, frame, self.design, path, self.penalty, self.coefficients, self.outcome)
         folds: Any = min(arguments["nfolds"], frame.weighted_count)
         if arguments["foldid"] is not None:
             rows, folds = self.frame.counted().rows, np.zeros(len(frame.rows.table_index), int)
@@ -60,15 +62,22 @@ class ChosenModel(PenalisedModel):
             {name: each[name] for name in each if name in known} for each in (call.arguments, call.shown)
         )
         call = replace(call, function=self.plain_function, arguments=arguments, shown=shown)
-        return PenalisedModel(call, self.frame, self.design, self.path, self.penalty, self.coefficients)
+        return PenalisedModel(call, self.frame, self.design, self.path, self.penalty, self.coefficients, self.outcome)
+
+
+def _measure(model: PenalisedModel) -> str:
+    return measure_of(model.outcome, model.call.arguments["type_measure"])[0]
 
 
 def _errors(model: PenalisedModel, labels: Integers, seen: Integers | None) -> tuple[Floats, Floats]:
     """Each penalty's mean error and its standard error. As in R, a fold has its own path, which is interpolated."""
-    frame, losses, weights = model.frame.counted(), [], []
-    power = 2 if choose("type_measure", model.call.arguments["type_measure"], ("mse", "mae")) == "mse" else 1
+    frame, outcome, measure, found, weights = model.frame.counted(), model.outcome, _measure(model), [], []
     whole, count = model_matrix(model.design, frame).dense(), labels.max() + 1
     is_grouped = len(frame) >= _LEAST_FOLD * count
+    if measure == "auc" and len(frame) < _LEAST_AUC_FOLD * count:
+        raise FormulapiError(
+            f'An AUC needs {_LEAST_AUC_FOLD} rows a fold. Use fewer folds, or type_measure="deviance".'
+        )
     for fold in range(count):
         is_own = labels == fold
         if to_relearn(model.frame):
@@ -78,11 +87,19 @@ def _errors(model: PenalisedModel, labels: Integers, seen: Integers | None) -> t
             raise FormulapiError("What the formula learns from the other folds is undefined in one. Use other folds.")
         others, own = frame.take(np.flatnonzero(~is_own)), frame.take(np.flatnonzero(is_own))
         matrix = replace(array_matrix(whole.T.compress(~is_own, axis=1).T), has_intercept=model.design.has_intercept)
-        path = path_of(model.call, others, matrix, model.call.arguments["lambda_"])
-        missed = np.abs(whole[is_own] @ path.between(model.path.penalties) - own.net_response()[:, None]) ** power
-        losses.append(np.average(missed, 0, own.weights)[None] if is_grouped else missed)
+        path = path_of(model.call, outcome, others, matrix, model.call.arguments["lambda_"])
+        links = whole[is_own] @ path.between(model.path.penalties)
+        links += 0 if own.offset is None else own.offset[:, None]
+        if measure == "auc":
+            found.append(areas(outcome.observed(own), own.weights_or_ones, links)[None])
+        else:
+            missed = losses(measure, outcome, outcome.observed(own), links)
+            found.append(np.average(missed, 0, own.weights)[None] if is_grouped else missed)
         weights.append(own.weights_or_ones.sum(keepdims=True) if is_grouped else own.weights_or_ones)
-    table, shares = np.concatenate(losses), np.concatenate(weights)
+    table, shares = np.concatenate(found), np.concatenate(weights)
+    if (is_known := ~np.isnan(table[:, 0])).sum() < 2:
+        raise FormulapiError('Too few folds have both outcomes for an AUC. Use type_measure="deviance".')
+    table, shares = table[is_known], shares[is_known]
     means = np.average(table, 0, shares)
     return means, np.sqrt(np.average((table - means) ** 2, 0, shares) / (len(table) - 1))
 

@@ -13,15 +13,15 @@ from ..._support.pandas_objects import named_series
 from ..._support.signatures import spelled_out
 from ...fits.fit import Fit, FormulaFit
 from ...frame.assemble import new_frame
+from ...intervals.request import Request
 from ...report.figures import canvas
-from ...report.layout import number_grid
 from ...report.numbers import significant
 from ...report.printout import Part
 from ...report.tables import AnovaTable
+from ...tables.categorical import TextCategorical
 from .choice import ChosenModel
+from .measures import measure_of
 from .model import PathModel, PenalisedModel, checked_penalties
-
-MEASURES = {"mse": "Mean-Squared Error", "mae": "Mean Absolute Error"}
 
 
 def _steps(model: PenalisedModel, counts: Any, explained: Any, penalties: Any) -> AnovaTable:
@@ -67,11 +67,16 @@ class PenalisedFit(Fit):
 
     @property
     def dev_ratio(self) -> float:
-        """The share of the variation that is explained."""
-        frame = self._model.frame
-        response, weights = frame.net_response(), frame.weights_or_ones
-        total = response - self._model.design.has_intercept * np.average(response, weights=weights)
-        return float(1 - weights @ self._model.residuals() ** 2 / (weights @ total**2))
+        """The share of the null deviance that is explained."""
+        model = self._model
+        if not (is_own := model.path.penalties == model.penalty).any():
+            return float(model.refit(model.frame).path.explained[0])
+        return float(model.path.explained[is_own.argmax()])
+
+    @property
+    def classnames(self) -> list[str] | None:
+        """For the binomial family, the failure and the success."""
+        return class_names(self._model) if self._model.outcome.is_binomial else None
 
     def tidy(self) -> pd.DataFrame:
         """The coefficients as plain data. Shrunk ones have no standard errors."""
@@ -81,6 +86,10 @@ class PenalisedFit(Fit):
         """The table of the coefficients."""
         heading = f"\nCall:  {self.call.text()} \n\nCoefficients at lambda = {self._model.penalty:.4g}:"
         return AnovaTable(heading, self._model.names, {"Estimate": self.coef.tolist()}, digits=7)
+
+    def _predicted(self, newdata: Any, request: Request) -> pd.Series | pd.DataFrame:
+        found = super()._predicted(newdata, request)
+        return _classes(found, self._model) if request.type == "class" else found
 
     def _statistics(self) -> dict[str, float]:
         return {"lambda": self._model.penalty, "df": self.df, "dev_ratio": self.dev_ratio, "nobs": self.nobs}
@@ -121,18 +130,18 @@ class PenaltyPath(FormulaFit):
 
     @property
     def dev_ratio(self) -> Floats:
-        """For each penalty, the share of the variation that is explained."""
+        """For each penalty, the share of the null deviance that is explained."""
         return self._first.path.explained.copy()
 
     def at(self, s: float) -> PenalisedFit:
         """The fit at the penalty `s`, which need not be on the path."""
         return fit_at(self._first, s)
 
-    def predict(self, newdata: Any = None, interval: str | None = None) -> pd.DataFrame:
+    def predict(self, newdata: Any = None, interval: str | None = None, *, type: str = "link") -> pd.DataFrame:
         """A column of predictions for each penalty. For intervals, pick one with `at`."""
         if interval not in (None, "none"):
             raise FormulapiError(f"An interval is for one penalty. {self._model.way_to_one}")
-        return predictions(self._first, self.coef, newdata)
+        return predictions(self._first, self.coef, newdata, type)
 
     def tidy(self) -> pd.DataFrame:
         """A row for each penalty and coefficient that is not zero."""
@@ -232,22 +241,33 @@ class CrossValidatedFit(PenalisedFit):
 
     @property
     def _measure(self) -> str:
-        return MEASURES[choose("type_measure", self.call.arguments["type_measure"], MEASURES)]
+        return measure_of(self._model.outcome, self.call.arguments["type_measure"])[1]
 
     def _parts(self) -> list[Part]:
-        columns = {
-            "Lambda": self.lambda_,
-            "Index": np.arange(len(self._model.errors)) + 1,
-            "Measure": self._model.errors,
-        }
-        table = pd.DataFrame(columns | {"SE": self._model.spreads, "Nonzero": self._model.counts})
-        grid = number_grid(table.iloc[list(self._model.chosen.values())].set_axis(["min", "1se"]), 4)
-        return [f"\nCall:  {self.call.text()} \n\nMeasure: {self._measure} \n", grid]
+        model, places = self._model, list(self._model.chosen.values())
+        columns = {"Lambda": self.lambda_, "Index": np.arange(len(model.errors)) + 1.0, "Measure": model.errors}
+        columns |= {"SE": model.spreads, "Nonzero": model.counts * 1.0}
+        heading = f"\nCall:  {self.call.text()} \n\nMeasure: {self._measure} \n"
+        return AnovaTable(
+            heading, ["min", "1se"], {k: each[places].tolist() for k, each in columns.items()}, 4
+        )._parts()
 
 
-def predictions(model: PenalisedModel, coefficients: pd.DataFrame, newdata: Any) -> pd.DataFrame:
+def predictions(model: PenalisedModel, coefficients: pd.DataFrame, newdata: Any, type: str) -> pd.DataFrame:
+    type = choose("type", type, dict.fromkeys(("link", *model.prediction_types)))
     frame = model.frame if newdata is None else new_frame(model.frame.recipe, newdata)
-    return frame.rows.table(model.means_of(coefficients.to_numpy(), frame), list(coefficients))
+    links = model.links_of(coefficients.to_numpy(), frame)
+    table = frame.rows.table(model.outcome.means(links) if type == "response" else links, list(coefficients))
+    return table.apply(_classes, model=model) if type == "class" else table
+
+
+def class_names(model: PenalisedModel) -> list[str]:
+    return list(model.outcome.levels or ("0", "1"))
+
+
+def _classes(links: Any, model: PenalisedModel) -> pd.Series:
+    codes = np.where(links.isna(), -1, links > 0)
+    return pd.Series(TextCategorical.from_codes(codes, class_names(model)), links.index)
 
 
 def fit_at(model: PenalisedModel, s: Any) -> PenalisedFit:

@@ -5,14 +5,15 @@ from typing import Any, Literal
 
 import numpy as np
 
-from ..._support.arguments import choose, whole_number
+from ..._support.arguments import whole_number
 from ..._support.arrays import Integers
 from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...inference.selection.folds import assign_folds
 from ...probability.random import sample
 from .choice import ChosenModel
-from .fit import MEASURES, CrossValidatedFit, PenalisedFit, PenaltyPath
+from .fit import CrossValidatedFit, PenalisedFit, PenaltyPath
+from .measures import measure_of
 from .model import PathModel, PenalisedModel
 
 
@@ -22,6 +23,7 @@ def glmnet(
     alpha: float = 1,
     lambda_: Any = None,
     *,
+    family: Any = "gaussian",
     nlambda: int = 100,
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
@@ -32,7 +34,7 @@ def glmnet(
     contrasts: Mapping[str, Any] | None = None,
     env: Mapping[str, Any] | None = None,
 ) -> PenalisedFit | PenaltyPath:
-    """Fit a linear model with a penalty on its slopes, as R's `glmnet` does for the Gaussian family.
+    """Fit a linear, logistic or Poisson model with a penalty on its slopes, as R's `glmnet` does.
 
     Parameters
     ----------
@@ -42,6 +44,8 @@ def glmnet(
         1 for the lasso, 0 for ridge, and between them for the elastic net.
     lambda_ : float or array, optional
         The penalty, or several. By default, a path that ends when a step explains hardly more.
+    family : {"gaussian", "binomial", "poisson"}
+        The response is as for `glm`, and so are the types of prediction. A binomial fit also has type="class".
     nlambda, lambda_min_ratio
         That path's most steps, and its least penalty over its first: 0.0001, or 0.01 with more columns than rows.
     standardize : bool
@@ -70,9 +74,10 @@ def cv_glmnet(
     alpha: float = 1,
     lambda_: Any = None,
     *,
+    family: Any = "gaussian",
     nfolds: int = 10,
     foldid: Any = None,
-    type_measure: Literal["mse", "mae"] = "mse",
+    type_measure: Literal["default", "mse", "mae", "deviance", "class", "auc"] = "default",
     nlambda: int = 100,
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
@@ -91,9 +96,10 @@ def cv_glmnet(
         The number of folds. They come from R's random stream, so after `set_seed` they are R's.
     foldid : array, optional
         A fold's label for each row, in place of random folds.
-    type_measure : {"mse", "mae"}
-        The mean squared or absolute error.
-    formula, data, alpha, lambda_, nlambda, lambda_min_ratio, standardize
+    type_measure : {"default", "mse", "mae", "deviance", "class", "auc"}
+        The mean squared or absolute error, or the deviance, which is the default; for the binomial family, also the
+        error rate or the area under the ROC curve.
+    formula, data, alpha, lambda_, family, nlambda, lambda_min_ratio, standardize
         As for `glmnet`.
     subset, weights, offset, na_action, contrasts, env
         As for `lm`.
@@ -106,7 +112,7 @@ def cv_glmnet(
     0.665
     """
     model = PenalisedModel.estimate(record(cv_glmnet, locals()))
-    choose("type_measure", type_measure, MEASURES)
+    measure_of(model.outcome, type_measure)
     labels: Integers
     if foldid is None:
         drawn = sample(np.arange(len(model.frame)) % whole_number("nfolds", nfolds, 3, max(3, model.nobs)))

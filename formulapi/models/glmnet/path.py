@@ -12,9 +12,9 @@ from ...numerics.linear.aliasing import column_norms
 from ...numerics.linear.blocks import BlockMatrix
 from .active_set import ActiveSet
 
-_CONSTANT = 1e-13  # a column's spread over its size, at which it is only rounding
-_LEAST_ALPHA = 1e-3  # no finite penalty makes a ridge's coefficients zero, so its path starts as if from this
-_LEAST_STEPS, _LEAST_GAIN, _MOST_EXPLAINED = 5, 1e-5, 0.999  # where a path ends early, as in `glmnet.control`
+CONSTANT = 1e-13  # a column's spread over its size, at which it is only rounding
+LEAST_ALPHA = 1e-3  # no finite penalty makes a ridge's coefficients zero, so its path starts as if from this
+LEAST_STEPS, LEAST_GAIN, MOST_EXPLAINED = 5, 1e-5, 0.999  # where a path ends early, as in `glmnet.control`
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,8 +52,8 @@ class ElasticNet:
             means, roots = shares @ whole, np.sqrt(shares)[:, None]
             rows = (whole - means * first) * roots
             spreads = column_norms((whole - means) * roots)
-        varies, size = spreads > _CONSTANT * np.abs(means), float(column_norms(rows[:, -1]))
-        if not varies[:-1].any() or not size > _CONSTANT * abs(means[-1]):
+        varies, size = spreads > CONSTANT * np.abs(means), float(column_norms(rows[:, -1]))
+        if not varies[:-1].any() or not size > CONSTANT * abs(means[-1]):
             raise FormulapiError("The response, or every predictor, is constant, so there is nothing to fit.")
         scales = np.append(np.where(varies, spreads if standardize else 1, np.inf)[:-1], size)
         rows = np.asfortranarray(rows / scales)
@@ -61,7 +61,7 @@ class ElasticNet:
 
     def penalties(self, count: int, least_ratio: float) -> Floats:
         """Evenly on a log scale, from the least at which every coefficient is zero."""
-        largest = np.abs(self.response @ self.columns).max() * self.scales[-1] / max(self.alpha, _LEAST_ALPHA)
+        largest = np.abs(self.response @ self.columns).max() * self.scales[-1] / max(self.alpha, LEAST_ALPHA)
         return largest * np.geomspace(1, least_ratio, count)
 
     def path(self, penalties: Floats, may_stop: bool = False) -> Path:
@@ -70,8 +70,8 @@ class ElasticNet:
         for slopes, left in self._fits(penalties / self.scales[-1]):
             steps.append(slopes)
             explained.append(now := 1 - left)
-            is_end = now - explained[-2] < _LEAST_GAIN * now or now > _MOST_EXPLAINED
-            if may_stop and is_end and len(steps) >= _LEAST_STEPS:
+            is_end = now - explained[-2] < LEAST_GAIN * now or now > MOST_EXPLAINED
+            if may_stop and is_end and len(steps) >= LEAST_STEPS:
                 break
         found = np.array(steps).T * (self.scales[-1] / self.scales[:-1, None]) + 0.0
         if self.means is not None:

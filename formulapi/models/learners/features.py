@@ -15,6 +15,7 @@ from ..._support.extras import require
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...frame.frame import Frame
+from ...tables.values import Factor
 
 _LARGEST = float(np.finfo(np.float32).max)  # trees convert to float32
 
@@ -86,6 +87,17 @@ class Features:
         except (ValueError, TypeError, LookupError) as error:
             cause = " ".join(str(error).split())
             raise FormulapiError(f"{failure} on the columns {listing(self.names)}: {cause}") from error
+
+
+class ClassFeatures(Features):
+    """Features of a frame whose response is a factor, and whose weights count individuals."""
+
+    def target(self, frame: Frame) -> Floats:
+        assert isinstance(frame.response, Factor)
+        return frame.response.codes.copy()  # type: ignore[return-value]
+
+    def weights(self, frame: Frame) -> Floats | None:
+        return None if frame.weights is None or (frame.weights == 1).all() else frame.weights.copy()
 
 
 def _weights_keyword(estimator: Any) -> str:

@@ -14,9 +14,11 @@ from ....inference.anova.coefficient_tests import coef_ci
 from ....inference.means.results import MarginalMeans
 from ....inference.selection.criteria import warn_if_incomparable
 from ....inference.selection.subset_results import Subsets
+from ....models.components.fit import ComponentFit
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.linear.aov import AovFit
 from ....models.mixed.fit import MixedFit
+from ...components import component_coefficients
 from ...penalties import coefficients_at
 from ..statements.summaries import is_data, summary_of_data
 
@@ -112,13 +114,22 @@ def vcov(
 
 
 def coef(
-    object: Any, complete: Any = None, *, id: Any = None, round: bool = False, s: Any = None, exact: bool = False
+    object: Any,
+    complete: Any = None,
+    *,
+    id: Any = None,
+    round: bool = False,
+    s: Any = None,
+    exact: bool = False,
+    ncomp: Any = None,
+    intercept: bool = False,
 ) -> Any:
     """A fit's coefficients, or a summary's table of them.
 
     `complete` keeps the aliased ones, as NaN. As in R, that is the default except for `aov`.
     For the result of `regsubsets`, the second argument is the subset's `id`. For that of `powerTransform`, `round`
     gives the rounded powers. For that of `glmnet`, the path is interpolated at the penalty `s`, unless `exact`.
+    For `pcr` and `plsr`, they are those of the scaled predictors with `ncomp` components, and the `intercept` if asked.
     A mixed model has each group's.
     """
     if round:
@@ -127,6 +138,8 @@ def coef(
         return object.coef(complete if id is None else id)
     if isinstance(object, PenalisedFit | PenaltyPath):
         return coefficients_at(object, complete if s is None else s, exact)
+    if isinstance(object, ComponentFit):
+        return component_coefficients(object, complete if ncomp is None else ncomp, intercept)
     if isinstance(object, MixedFit):
         return object.group_coef()
     estimates = _part(object, "coef", "coef")

@@ -10,9 +10,13 @@ from ...._support.errors import FormulapiError, listing
 from ...._support.pandas_objects import index_of
 from ....fits.fit import Fit
 from ....fits.regression import RegressionFit
+from ....models.components.fit import ComponentFit
+from ....models.discriminant.discriminant import DiscriminantFit
 from ....models.forecast.fit import SeriesFit
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.loess.fit import LoessFit
+from ...classifiers import classification
+from ...components import component_predictions
 from ...penalties import predicted
 from .annotated import annotated
 from .extractors import called
@@ -55,6 +59,12 @@ def predict(
         return _forecast(object, newdata, se_fit, **in_full(_forecast, options))
     if isinstance(object, PenalisedFit | PenaltyPath) and not se_fit and terms is None:
         return predicted(object, newdata, options)
+    if isinstance(object, ComponentFit) and not se_fit and terms is None:
+        return component_predictions(object, newdata, **in_full(component_predictions, options))
+    if isinstance(object, DiscriminantFit) and not se_fit and terms is None:
+        own = {name: each for name, each in options.items() if name != "type" or each not in ("response", "class")}
+        if own.keys() <= {"prior", "dimen"}:  # R has no `type` here, and passes over the usual ones
+            return classification(object, newdata, **own)
     if isinstance(object, LoessFit):
         newdata = object._table_of(newdata)
     options = in_full(object.predict, options) if isinstance(object, Fit) else options
