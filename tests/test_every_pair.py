@@ -15,6 +15,7 @@ import numpy as np
 import pytest
 from matplotlib import pyplot
 from sklearn.linear_model import Ridge
+from sklearn.naive_bayes import GaussianNB
 
 import formulapi as fp
 from formulapi import r
@@ -73,6 +74,11 @@ FITS = {
     "loess": lambda: fp.loess("y ~ x + z", DATA, weights="w"),
     "lasso": lambda: fp.glmnet("y ~ x + twin + g", DATA, lambda_=0.1),
     "path": lambda: fp.glmnet("y ~ x + g", DATA, 0.5, nlambda=5),
+    "logistic lasso": lambda: fp.glmnet("high ~ z + g", DATA, lambda_=0.02, family="binomial"),
+    "lda": lambda: fp.lda("g ~ x + y", DATA),
+    "qda": lambda: fp.qda("high ~ x + y", DATA, weights="w"),
+    "plsr": lambda: fp.plsr("y ~ x + twin + g", DATA, validation="CV"),
+    "classifier": lambda: fp.learner(GaussianNB(), "g ~ x + y", DATA),
     "cv_glmnet": lambda: fp.cv_glmnet("y ~ x + g", DATA, 0, nlambda=5, nfolds=3),
     "gls": lambda: fp.gls("y ~ x + g", DATA, fp.cor_ar1(form="~ 1 | g"), fp.var_power()),
     "aliased gls": lambda: fp.gls("y ~ x + twin", DATA, fp.cor_comp_symm(form="~ 1 | g"), "w * (x > 1.2)"),

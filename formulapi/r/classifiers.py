@@ -71,8 +71,10 @@ class Classification(Result):
         return getattr(self, "class_" if name == "class" else name)
 
     def _parts(self) -> list[Part]:
-        tables = ([f"\n${name}", number_grid(self[name])] for name in self.keys()[1:])
-        return [f"$class\n{self.class_.array}", *(part for table in tables for part in table)]
+        parts: list[Part] = [f"$class\n{self.class_.array}"]
+        for name in self.keys()[1:]:
+            parts += [f"\n${name}", number_grid(self[name])]
+        return parts
 
 
 def classification(fit: DiscriminantFit, newdata: Any, /, prior: Any = None, dimen: Any = None) -> Classification:

@@ -32,7 +32,7 @@ python("np.append(len(v.cvm), coef(v, s='lambda.min'))", c(length(v$cvm), as.vec
 
 
 def script(seed, count):
-    pick, cases = random.Random(seed), []  # noqa: S311
+    pick, cases = random.Random(seed), []
     for case in range(count):
         p, (y, family) = pick.randint(2, 12), pick.choice([("b", "binomial"), ("c", "poisson")])
         choices = {"shared": [0, 1, 2], "digits": [0, 1, 3], "k": [2, 3, 4], "near": [1, 2, 3, 6], "folds": [3, 5, 10]}

@@ -46,7 +46,7 @@ def pcr(
     >>> import formulapi as fp
     >>> fit = fp.pcr("mpg ~ .", fp.data("mtcars"), 3, scale=True, validation="LOO")
     >>> fit.errors().loc["CV"].round(2).tolist()
-    PCRANS
+    [6.12, 2.68, 2.7, 2.56]
     """
     return ComponentFit(ComponentModel.estimate(record(pcr, locals()), is_pls=False))
 
@@ -78,6 +78,6 @@ def plsr(
     >>> import formulapi as fp
     >>> fit = fp.plsr("mpg ~ .", fp.data("mtcars"), 3, scale=True, validation="LOO")
     >>> fit.errors().loc["CV"].round(2).tolist()
-    PLSANS
+    [6.12, 2.67, 2.75, 2.72]
     """
     return ComponentFit(ComponentModel.estimate(record(plsr, locals()), is_pls=True))

@@ -167,7 +167,7 @@ def _rows(design: Design, frame: Frame) -> Floats:
 def _components(call: ModelCall, frame: Frame, rows: Floats, count: int, is_pls: bool) -> Components:
     shares = _shares(frame)
     means = shares @ rows / len(rows)
-    centred = (rows - means) * np.sqrt(shares)[:, None]
+    centred: Floats = (rows - means) * np.sqrt(shares)[:, None]
     centred = householder_triangle(centred) if len(rows) > 2 * rows.shape[1] else centred
     found = Components.of(centred, means, len(rows), count, as_switch("scale", call.arguments["scale"]), is_pls)
     if not (found.totals[0] and np.ptp(rows[:, -1])):

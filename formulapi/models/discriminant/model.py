@@ -181,7 +181,7 @@ class LinearDiscriminant(DiscriminantModel):
         sphering = axes[:, :rank] / sizes[:rank] / spreads[:, None]
         roots = np.sqrt(total * groups.prior / (count - groups.lost_df))
         ratios, axes = principal_axes(roots[:, None] * (groups.means - groups.prior @ groups.means) @ sphering)
-        if not (rank := min(np.count_nonzero(ratios > max(tolerance * ratios[0], _ROUNDING)), count - 1)):
+        if not (rank := min(int(np.sum(ratios > max(tolerance * ratios[0], _ROUNDING))), count - 1)):
             raise FormulapiError("The classes have the same means, so no line separates them. Try qda.")
         return sphering, sphering @ axes[:, :rank], ratios[:rank]
 
@@ -197,7 +197,8 @@ class LinearDiscriminant(DiscriminantModel):
         """With z a sphered row less a mean, the covariance adds tr(A²) / 2 df, where A is the sum of shares × zz'."""
         rows, centres = (self.coordinates(each, self.sphering) for each in (columns, self.groups.means))
         along, among, lengths = centres @ rows.T, centres @ centres.T, np.square(rows).sum(axis=1)
-        variances, df = np.zeros(len(rows)), self.individuals - len(centres)
+        # The inverse of an estimated covariance varies as if each column had cost a degree of freedom.
+        variances, df = np.zeros(len(rows)), max(self.individuals - len(centres) - rows.shape[1], 1)
         for place, share in enumerate(shares):
             products = lengths - along[place] - along + among[place][:, None]
             of_mean = share * products[place] / self.groups.sizes[place]

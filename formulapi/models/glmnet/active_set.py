@@ -21,7 +21,8 @@ class ActiveSet:
         self._columns, self._response, self._with_response = columns.T, response, response @ columns
         self._rounding = 1e-13 * column_norms(columns)  # of a product with the residuals
         self._active: Integers = np.zeros(0, int)
-        self._slopes, self._signs, self._own = np.zeros(0), np.zeros(0), self._columns[:0]
+        self._slopes: Floats = np.zeros(0)
+        self._signs, self._own = np.zeros(0), self._columns[:0]
         self._products = np.zeros((0, 0))  # between the earliest columns in use; `_all_products` adds the rest
 
     def start_at(self, slopes: Floats) -> None:

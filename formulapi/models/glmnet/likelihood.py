@@ -93,7 +93,7 @@ class LikelihoodNet:
         self._columns = columns if self._varies.all() else columns.T[self._varies].T
         self._columns -= self._means
         self._columns /= self._scales
-        self._null = np.zeros(len(self._means) + 1)
+        self._null: Floats = np.zeros(len(self._means) + 1)
         if matrix.has_intercept:
             self._null[0] = self._null_intercept(float(family.link_functions.apply(np.array([average]))[0]))
         self._null_loss = self._loss(eta := self._eta(self._null))

@@ -21,6 +21,7 @@ from ...protocols import Model, Stack
 from ...structures.families import Family, family_of, gaussian
 from ...structures.glm_responses import observed_means, response_levels, with_trials_as_weights
 from ...structures.responses import Counts, Number, Response
+from ...tables.values import Logical
 from .likelihood import LikelihoodNet
 from .path import ElasticNet, Path
 
@@ -86,7 +87,7 @@ class PenalisedModel(Model):
                 "use glm, which has no penalty."
             )
         frame, design = cls.reading.prepare(call)
-        is_logical = family.family == "binomial" and getattr(frame.response, "dtype", None) == np.bool_
+        is_logical = family.family == "binomial" and isinstance(frame.response, Logical)
         outcome = Outcome(family, ("FALSE", "TRUE") if is_logical else response_levels(frame, family))
         if outcome.levels is not None and len(outcome.levels) > 2:
             raise FormulapiError('The response has over two classes. Say which is the success, as in I(y == "yes").')

@@ -151,7 +151,7 @@ def test_a_chosen_penalty_has_rs_band_and_counts():
     ("columns", "options", "message"),
     [
         (["wt", "hp"], {"penalty_factor": [1, 0]}, "no argument `penalty_factor`"),
-        (["wt", "hp"], {"fam": "binomial"}, "only family"),
+        (["wt", "hp"], {"fam": "Gamma"}, "families"),
         (["wt", "hp"], {"data": {}}, "not both"),
         (["wt", "hp", "wt"], {}, "several columns named 'wt'"),
     ],

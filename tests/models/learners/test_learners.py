@@ -89,7 +89,7 @@ def test_a_tree_splits_timestamps_that_float32_cannot_tell_apart():
 @pytest.mark.parametrize(
     ("attempt", "words"),
     [
-        (lambda: fp.learner(LogisticRegression(), "y ~ x", DATA), "regressor"),
+        (lambda: fp.learner(LogisticRegression(), "g ~ x", DATA, offset="x"), "no offset"),
         (lambda: fp.learner(KNeighborsRegressor(), "y ~ x", DATA, weights="w"), "takes no weights"),
         (lambda: fp.learner(GridSearchCV(KNeighborsRegressor(), {}), "y ~ x", DATA, weights="w"), "takes no weights"),
         (lambda: fp.learner(make_pipeline(StandardScaler()), "y ~ x", DATA), "regressor"),
