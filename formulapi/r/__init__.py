@@ -189,7 +189,7 @@ from .base.text.patterns import grep, grepl, gsub, strsplit, sub
 from .base.text.printing import cat, message, show, writeLines
 from .base.text.strings import as_character, nchar, paste, paste0, substr, tolower, toString, toupper, trimws
 from .base.text.structure import str_
-from .classifiers import knn, lda, qda
+from .classifiers import lda, qda
 from .components import MSEP, R2, RMSEP, explvar, loadings, pcr, plsr, scores, validationplot
 from .effects import Effect, allEffects, effect, ggpredict, margins
 from .forecasts import arima, forecast, naive, rwf, snaive
@@ -264,6 +264,7 @@ from .models import (
     summary_lm,
     weighted_residuals,
 )
+from .neighbours import knn
 from .penalties import cv_glmnet, glmnet
 from .selection import AICc, regsubsets, stepAIC
 from .variables import bs, contrasts, cut, interaction, ns, poly

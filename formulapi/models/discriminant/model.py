@@ -176,7 +176,7 @@ class LinearDiscriminant(DiscriminantModel):
         spreads = column_norms(deviations) / np.sqrt(total - 1)
         _refuse_constant(design, spreads, np.abs(groups.means).max(axis=0), "the classes")
         sizes, axes = principal_axes(deviations / (spreads * np.sqrt(total - groups.lost_df * count)))
-        if (rank := np.count_nonzero(sizes > tolerance)) < len(spreads):
+        if (rank := int(np.sum(sizes > tolerance))) < len(spreads):
             warn(f"The predictors are collinear within classes, so only {rank} of {len(spreads)} directions are used.")
         sphering = axes[:, :rank] / sizes[:rank] / spreads[:, None]
         roots = np.sqrt(total * groups.prior / (count - groups.lost_df))
