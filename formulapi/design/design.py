@@ -29,7 +29,6 @@ class Piece:
 class CodedTerm:
     label: str
     pieces: tuple[Piece, ...]  # none for the intercept
-    penalty: Floats | None = None  # the matrix of a quadratic form in its coefficients
 
     @property
     def width(self) -> int:
@@ -51,7 +50,7 @@ class CodedTerm:
     def shifted(self, chosen: Piece | None = None, amount: float = 0.0) -> "CodedTerm":
         """The term with only the `chosen` piece shifted."""
         pieces = (replace(piece, shift=amount if piece is chosen else 0.0) for piece in self.pieces)
-        return CodedTerm(self.label, tuple(pieces), self.penalty)
+        return CodedTerm(self.label, tuple(pieces))
 
     def column_names(self) -> list[str]:
         return [

@@ -4,14 +4,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from .._support.arrays import Floats
 from .._support.caller import warn
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound
 from ..evaluate.source import MemorySource
 from ..formula.deparse import deparse
-from ..formula.nodes import Call, Formula, Grammar, Node, Part
-from ..formula.terms import NO_TERMS, Terms, is_call_of, terms_of, terms_of_parts, tidied
+from ..formula.nodes import Formula, Grammar, Node, Part
+from ..formula.terms import NO_TERMS, Terms, terms_of, terms_of_parts, tidied
 from ..frame.assemble import training_frame
 from ..frame.call import ModelCall
 from ..frame.frame import Frame
@@ -24,14 +23,6 @@ _ROW_ARGUMENTS = ("subset", "weights", "offset", "na_action")
 
 
 @dataclass(frozen=True, eq=False)
-class Smooth:
-    """A function whose term carries a penalty, such as `s(x)`."""
-
-    basis: Callable[[Call], Node]  # the expression that makes its columns
-    penalty: Callable[[int], Floats]  # for that many columns
-
-
-@dataclass(frozen=True, eq=False)
 class Reading:
     """How a model reads its call, where that differs from lm. The rows are those that are complete in every part."""
 
@@ -39,7 +30,7 @@ class Reading:
     parts: tuple[Part, ...] = ()  # of its formula, after the first
     formula_arguments: Mapping[str, Callable[[ModelCall], Terms]] = field(default_factory=dict)
     specials: tuple[str, ...] = ()  # such as "|" or "strata"
-    smooths: Mapping[str, Smooth] = field(default_factory=dict)
+    smooths: tuple[str, ...] = ()  # the functions, such as "s", whose terms the model builds itself
     has_terms: bool = True  # if not, the model evaluates the right side itself
     finish: Callable[[ModelCall, Frame], Frame] = lambda call, frame: frame
     contrasts: Callable[[ModelCall, Survey], Mapping[str, Any] | None] = lambda call, _: call.arguments.get("contrasts")
@@ -47,7 +38,7 @@ class Reading:
     @property
     def grammar(self) -> Grammar:
         """The grammar with which the model's function records its call."""
-        return Grammar(self.parts, self.specials, tuple(self.smooths))
+        return Grammar(self.parts, self.specials, self.smooths)
 
     def terms(self, call: ModelCall) -> tuple[Terms, dict[str, Terms]]:
         """The terms of the first part, and by name those of each part, argument or special term that gets a design."""
@@ -74,8 +65,6 @@ class Reading:
             warn(f"In a formula ^ crosses terms, so `{power}` raises nothing to a power. For that, write I({power}).")
         codes = [special.groups for special in terms.specials]
         codes += [each for part, each in terms_of_parts(call.formula).items() if part.role == "codes"]
-        if bases := {label: self.smooths[node.function].basis(node) for label, node in self._smooths_in(terms).items()}:
-            terms = replace(terms, variables={**terms.variables, **bases})
         rows = {name: call.arguments.get(name) for name in _ROW_ARGUMENTS}
         return make_recipe(binder, terms, *parts.values(), *codes, read_response=self.response, **rows)
 
@@ -87,25 +76,12 @@ class Reading:
         contrasts = self.contrasts(call, coded)
         # As in R, `contrasts` may name a factor of Error(), and a random term keeps its factors' own contrasts.
         groups = {label: found[label] for each in terms.specials for term in each.groups.terms for label in term}
-        design, designs = self._penalised(make_design(terms, coded | groups, contrasts), terms), {}
+        design, designs = make_design(terms, coded | groups, contrasts), {}
         of_specials = {deparse(special.node) for special in terms.specials}
         for name, each in parts.items():
             part = make_design(each, coded, None if name in of_specials else contrasts)
             designs[name] = replace(part, offsets=tuple(map(deparse, each.offsets)))
         return replace(design, parts=designs) if designs else design
-
-    def _smooths_in(self, terms: Terms) -> dict[str, Call]:
-        return {label: node for label, node in terms.variables.items() if is_call_of(node, self.smooths)}
-
-    def _penalised(self, design: Design, terms: Terms) -> Design:
-        if not (smooths := self._smooths_in(terms)):
-            return design
-        penalties = {label: self.smooths[node.function].penalty for label, node in smooths.items()}
-        coded = (
-            replace(term, penalty=penalties[term.label](term.width)) if term.label in penalties else term
-            for term in design.terms
-        )
-        return replace(design, terms=tuple(coded))
 
     def frame(self, call: ModelCall, binder: Binder, columns: Mapping[str, Bound] | None = None) -> Frame:
         """`columns` are the variables of a formula that has no terms."""

@@ -83,7 +83,7 @@ class ClassFit(ClassifierFit, EstimatedFit):
         return -2 * self.loglik
 
     @property
-    def edf(self) -> int:
+    def edf(self) -> float:
         """R's name for `parameter_count`."""
         return self.parameter_count
 

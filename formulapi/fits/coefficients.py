@@ -45,7 +45,7 @@ class CoefficientFit(Fitted):
         return self._model.loglik
 
     @property
-    def parameter_count(self) -> int:
+    def parameter_count(self) -> float:
         """The degrees of freedom of the likelihood."""
         return self._model.parameter_count
 

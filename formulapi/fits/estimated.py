@@ -39,7 +39,7 @@ class EstimatedFit(CoefficientFit, Fit):
         return self._model.rank
 
     @property
-    def df_residual(self) -> int:
+    def df_residual(self) -> float:
         """The residual degrees of freedom."""
         return self._model.df_residual
 

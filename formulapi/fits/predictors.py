@@ -54,7 +54,7 @@ class _OnePredictor(LinearBasis):
         return self.whole.loglik
 
     @property
-    def parameter_count(self) -> int:
+    def parameter_count(self) -> float:
         return self.whole.parameter_count
 
     @property

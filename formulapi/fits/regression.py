@@ -99,7 +99,7 @@ class RegressionSummary(CoefficientSummary):
         return {**self.__dict__, "_residuals": _no_residuals}
 
 
-def shown_residuals(residuals: Floats, rows: Rows, df_residual: int) -> ShownResiduals:
+def shown_residuals(residuals: Floats, rows: Rows, df_residual: float) -> ShownResiduals:
     """The residuals' quartiles by R's default definition, or all of them if there are few."""
     if df_residual <= LISTED_RESIDUALS_DF:
         return [str(label) for label in rows.printed], residuals.tolist()
@@ -109,7 +109,7 @@ def shown_residuals(residuals: Floats, rows: Rows, df_residual: int) -> ShownRes
     return list(QUARTILE_NAMES), [float(value) for value in quartiles]
 
 
-def residual_text(shown: ShownResiduals, rank: int, df_residual: int) -> str:
+def residual_text(shown: ShownResiduals, rank: int, df_residual: float) -> str:
     names, values = shown
     if not df_residual:
         return f"ALL {rank} residuals are 0: no residual degrees of freedom!"

@@ -25,7 +25,7 @@ from .scores import Scores
 
 class Submodel(NamedTuple):
     deviance: float
-    size: int  # its parameters, as the criterion counts them
+    size: float  # its parameters, as the criterion counts them
     working_weights: Floats | None = None  # of a glm
     working_residuals: Floats | None = None
 

@@ -100,16 +100,16 @@ class Estimated(Capability):
         return int(np.count_nonzero(~np.isnan(self.coef.to_numpy())))
 
     @property
-    def df_residual(self) -> int:
+    def df_residual(self) -> float:
         return self.nobs - self.rank
 
     @property
-    def wald_test_df(self) -> int:
+    def wald_test_df(self) -> float:
         """The residual df that `wald_test` shows. R's lmtest counts the variance's parameters for some models."""
         return self.df_residual
 
     @property
-    def parameter_count(self) -> int:
+    def parameter_count(self) -> float:
         """The degrees of freedom of the likelihood."""
         return self.rank
 
@@ -126,6 +126,11 @@ class Estimated(Capability):
     def has_common_sigma(self) -> bool:
         """Whether `sigma` describes every row."""
         return True
+
+    @property
+    def tabled_coefficients(self) -> slice:
+        """The coefficients that mean something on their own, which a table of several fits shows by default."""
+        return slice(None)
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
         """The default confidence limits of some coefficients."""
@@ -194,7 +199,7 @@ class GaussianNoise(Parametric):
     def sigma(self) -> float: ...
 
     @property
-    def parameter_count(self) -> int:
+    def parameter_count(self) -> float:
         return self.rank + 1
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
@@ -254,6 +259,21 @@ class LinearBasis(Termwise):
     def mean_name(self) -> str:
         """The header of the inverse link in a table of means."""
         return "prob" if self.link.reaches_one else "response"
+
+    @property
+    def centres_terms(self) -> bool:
+        """Whether each term's share of a prediction is centred on its mean in the fitted rows."""
+        return self.design.has_intercept
+
+    @property
+    def working_residuals(self) -> Floats:
+        """The residuals on the scale of the linear predictor."""
+        return self.residuals()
+
+    @property
+    def frame_for_means(self) -> Frame:
+        """The frame whose variables make the grid of marginal means. Those of random effects are zero in it."""
+        return self.frame
 
     def random_coefficients(self) -> RandomCoefficients | None:
         """The variation over which marginal effects are averaged, if that changes them."""

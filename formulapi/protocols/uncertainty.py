@@ -19,7 +19,7 @@ GIVEN_MATRIX = "the given covariance matrix"
 
 class FTest(NamedTuple):
     statistic: float
-    numerator_df: int
+    numerator_df: float
     denominator_df: float
 
     @property

@@ -24,7 +24,7 @@ _DEPENDENT = 1e-7  # the share of a response's residuals that the earlier ones l
 _ROUNDING = 1e-14  # of the part of a response that is explained
 
 
-def _test(name: str, roots: Floats, df: int, residual_df: int) -> list[Cell]:
+def _test(name: str, roots: Floats, df: int, residual_df: float) -> list[Cell]:
     """The statistic, and its approximate F test (Rencher 2002, section 6.1). `roots` has one for each response."""
     value: SupportsFloat
     bottom: float

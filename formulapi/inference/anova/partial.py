@@ -158,7 +158,9 @@ def _comparisons(model: TermSubsets, hypotheses: Hypotheses, statistic: str) -> 
     return {"Sum Sq": [*gains, residual_sum], **_f_columns(values, dfs, model.df_residual, "F value")}
 
 
-def _f_columns(values: Sequence[Cell], dfs: Sequence[int], residual_df: int, header: str) -> dict[str, Sequence[Cell]]:
+def _f_columns(
+    values: Sequence[Cell], dfs: Sequence[float], residual_df: float, header: str
+) -> dict[str, Sequence[Cell]]:
     p_values = [None if f is None else f_tail(f, df, residual_df) for f, df in zip(values, dfs, strict=True)]
     return {"Df": [*dfs, residual_df], header: [*values, None], "Pr(>F)": [*p_values, None]}
 

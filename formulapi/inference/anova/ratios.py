@@ -21,7 +21,7 @@ _ROUNDING = 1e-6  # of a difference between two maxima
 class LikelihoodRatios(NamedTuple):
     """Each model against the one before, by Wilks's (1938) chi-squared. The first has no test."""
 
-    counts: Sequence[int]  # of the parameters
+    counts: Sequence[float]  # of the parameters
     logliks: Sequence[float]
 
     @classmethod
@@ -49,7 +49,7 @@ class LikelihoodRatios(NamedTuple):
             for gain, df in zip(self.gains, self.dfs, strict=True)
         ]
 
-    def criteria(self, rows: Sequence[int]) -> dict[str, Sequence[Cell]]:
+    def criteria(self, rows: Sequence[float]) -> dict[str, Sequence[Cell]]:
         """AIC, BIC for each model's number of `rows`, and the log-likelihood."""
         each = list(zip(self.counts, self.logliks, rows, strict=True))
         return {

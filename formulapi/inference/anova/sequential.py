@@ -35,7 +35,7 @@ def sequential_anova(model: LeastSquares) -> AnovaTable:
     return AnovaTable(f"Analysis of Variance Table\n\nResponse: {model.response_name}", [*labels, "Residuals"], columns)
 
 
-def variance_columns(effects: Sequence[Floats], residual_df: int, residual_sum: float) -> dict[str, list[Cell]]:
+def variance_columns(effects: Sequence[Floats], residual_df: float, residual_sum: float) -> dict[str, list[Cell]]:
     """An analysis of variance from the orthogonal effects of each term, with the residuals in the last row."""
     variance = residual_sum / residual_df if residual_df else math.nan
     rows: list[list[Cell]] = []

@@ -59,7 +59,7 @@ def keys_by_name(fits: Iterable[Fitted]) -> tuple[list[Key], dict[str, list[Key]
     for fit in fits:
         model = model_of(fit, Capability, "compare_models")
         keys = _keys(model)
-        every += keys
+        every += keys[model.tabled_coefficients] if isinstance(model, Estimated) else []
         for key in keys:
             named.setdefault(key[0], []).append(key)
         if isinstance(model, Termwise):

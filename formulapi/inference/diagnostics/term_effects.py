@@ -13,7 +13,7 @@ from ..._support.pandas_objects import index_of, named_series
 from ...design.blocks import model_matrix
 from ...frame.frame import Frame
 from ...numerics.linear.aliasing import column_norms
-from ...protocols import Classes, LinearBasis, Regression, model_of
+from ...protocols import Classes, LinearBasis, model_of
 
 
 class TermEffects(NamedTuple):
@@ -29,9 +29,10 @@ def term_effects(model: LinearBasis, frame: Frame, with_errors: bool = True) -> 
     design, found = model.predictor.design.unshifted(), model.predictor.factorization
     coefficients = model.predictor.design.shifts.original_coefficients(model.predictor.working)
     means: Floats = np.zeros(found.width)
-    if design.has_intercept:
+    if model.centres_terms:
         for _, block in model_matrix(design, model.frame).blocks():
             means += block.sum(axis=0) / len(model.frame)
+    means[:1] = design.has_intercept
     values, errors = np.empty((2, len(frame), len(design.labels)))
     root = model.design.shifts.original_coefficients(model.predictor_root if with_errors else found.root[:, :0])
     for rows, block in model_matrix(design, frame).blocks():
@@ -49,7 +50,7 @@ def working_residuals(model: LinearBasis) -> Floats:
     """The residuals on the scale of the linear predictor."""
     if isinstance(model, Classes):
         raise FormulapiError(f"The linear predictor of {model.title} is not observed, so it has no partial residuals.")
-    return model.working_residuals if isinstance(model, Regression) else model.residuals()
+    return model.working_residuals
 
 
 def partial_residuals(model: Any) -> pd.DataFrame:

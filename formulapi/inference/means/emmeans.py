@@ -220,7 +220,7 @@ def _grid(basis: Basis, at: Any, offset: Any, cov_reduce: Any, nesting: Any) -> 
         raise FormulapiError("`cov_reduce` must be a function such as np.median, or False to keep every value.")
     reduce = cov_reduce if callable(cov_reduce) else np.unique if cov_reduce is False else None
     offset = None if offset is None else as_number("offset", offset)
-    frame = basis.model.frame
+    frame = basis.model.frame_for_means
     followed = None if cov_reduce is False else columns_with_slopes(frame) if callable(cov_reduce) else ()
     return reference_grid(basis.model.design, frame, at, reduce, offset, bool(nesting), followed)
 

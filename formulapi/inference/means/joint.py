@@ -62,7 +62,7 @@ def joint_tests(
      wool:tension   2  48   4.189  0.0210
     """
     basis = Basis.of(fit, "joint_tests", vcov, df)
-    grid = reference_grid(basis.model.predictor.design, basis.model.frame, at, offset=0.0)
+    grid = reference_grid(basis.model.predictor.design, basis.model.frame_for_means, at, offset=0.0)
     grid = replace(grid, crosses_steps=True)
     by = grid.with_parents(names_of(by, grid.axes, "by"))
     held = [*by, *(predictor_named(name, grid.axes, "at") for name in values_by_name(at))]

@@ -18,7 +18,7 @@ from ...report.printout import Part, TablePrintout
 class Stage(NamedTuple):
     change: str
     formula: str
-    df_residual: int
+    df_residual: float
     deviance: float
     criterion: float
 

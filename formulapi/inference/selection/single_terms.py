@@ -43,7 +43,7 @@ class Criterion:
         return model.criterion(self.k, self.scale)
 
 
-def extract_aic(fit: Any, scale: float = 0, k: float = 2) -> tuple[int, float]:
+def extract_aic(fit: Any, scale: float = 0, k: float = 2) -> tuple[float, float]:
     """The number of coefficients and the criterion that `step` minimises: R's `extractAIC`.
 
     For lm it differs from `fit.aic` by a constant.

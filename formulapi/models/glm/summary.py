@@ -28,7 +28,7 @@ class GlmSummary(RegressionSummary):
     dispersion: float
     deviance: float
     null_deviance: float
-    df_residual: int
+    df_residual: float
     df_null: int
     aic: float
     iter: int

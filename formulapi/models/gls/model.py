@@ -136,7 +136,7 @@ class GlsModel(ModelledVariance):
         return self.uncertainty_by_df_method("satterthwaite") if is_means else super().uncertainty_in_r(functions)
 
     @property
-    def wald_test_df(self) -> int:
+    def wald_test_df(self) -> float:
         return self.df_residual if self.small_sample else self.nobs - self.parameter_count
 
     def log_variance_gradients(self, frame: Frame) -> Floats:

@@ -138,7 +138,7 @@ class IntervalModel(Submodels, Scored, GaussianNoise):
         return self.maximum
 
     @property
-    def df_residual(self) -> int:
+    def df_residual(self) -> float:
         """The residual degrees of freedom. As in survreg, the scale takes one."""
         return self.nobs - self.parameter_count
 

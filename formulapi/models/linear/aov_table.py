@@ -34,7 +34,7 @@ class Stratum:
     design: Design
     found: Factorization
     effects: Floats  # of the response itself, whatever was taken from it before solving
-    df_residual: int
+    df_residual: float
     residual_sum: float
     width: int  # the columns that reach into the stratum
 

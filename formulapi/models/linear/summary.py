@@ -38,7 +38,7 @@ class LinearSummary(RegressionSummary):
     sigma: float
     r_squared: float
     adj_r_squared: float
-    df: tuple[int, int, int]
+    df: tuple[int, float, int]
     f_value: float
     f_df: int
     f_denominator_df: float

@@ -132,7 +132,7 @@ class NonlinearSummary(CoefficientSummary):
 
     formula: str
     sigma: float
-    df: tuple[int, int]
+    df: tuple[int, float]
     convergence: str
     missing_count: int
     correlation: pd.DataFrame | None

@@ -142,7 +142,7 @@ class RobustSummary(CoefficientSummary):
 
     sigma: float
     stddev: float
-    df: tuple[int, int, int]
+    df: tuple[int, float, int]
     correlation: pd.DataFrame | None
     _residuals: ShownResiduals
     _missing_count: int

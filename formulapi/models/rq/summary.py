@@ -14,7 +14,7 @@ from ...report.summaries import CoefficientSummary, printed_values
 _DECIMALS = 5
 
 
-def fit_parts(call: str, coefficients: pd.Series | pd.DataFrame, nobs: int, df_residual: int) -> list[Part]:
+def fit_parts(call: str, coefficients: pd.Series | pd.DataFrame, nobs: int, df_residual: float) -> list[Part]:
     table = "(none)" if coefficients.empty else printed_values(coefficients)
     return [f"Call:\n{call}\n\nCoefficients:", table, f"\nDegrees of freedom: {nobs} total; {df_residual} residual"]
 
@@ -33,7 +33,7 @@ class QuantileSummary(CoefficientSummary):
     """
 
     tau: float
-    rdf: int
+    rdf: float
 
     def _parts(self) -> list[Part]:
         count = len(self.names)

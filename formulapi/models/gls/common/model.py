@@ -90,7 +90,7 @@ class ModelledVariance(Submodels, Restricted, GaussianNoise):
         return self.maximum
 
     @property
-    def bic_rows(self) -> int:
+    def bic_rows(self) -> float:
         """The sample size in the BIC of `loglik`: after REML, nlme takes the residual degrees of freedom."""
         return self.df_residual if self.is_restricted else self.nobs
 
