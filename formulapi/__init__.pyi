@@ -206,6 +206,14 @@ from .models.rlm.rlm import RobustFit as RobustFit, RobustSummary as RobustSumma
 from .models.rq.fit import QuantileFit as QuantileFit, QuantileFits as QuantileFits
 from .models.rq.rq import rq as rq
 from .models.rq.summary import QuantileSummaries as QuantileSummaries, QuantileSummary as QuantileSummary
+from .models.smooth.basis_check import BasisCheck as BasisCheck
+from .models.smooth.fit import GamFit as GamFit
+from .models.smooth.gam import gam as gam
+from .models.smooth.setting import nb as nb
+from .models.smooth.smoothing_spline.fit import SplineFit as SplineFit
+from .models.smooth.smoothing_spline.smooth_spline import smooth_spline as smooth_spline
+from .models.smooth.spline_summary import SplineSummary as SplineSummary
+from .models.smooth.summary import GamAnova as GamAnova, GamSummary as GamSummary
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics
 from .plots.effects.displays import Effects as Effects, effects as effects
 from .plots.effects.interaction import emmip as emmip

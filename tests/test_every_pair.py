@@ -72,6 +72,8 @@ FITS = {
     "empty manova": lambda: fp.manova("cbind(y, z) ~ 0", DATA),
     "saturated manova": lambda: fp.manova("cbind(y, z) ~ x", DATA[:2]),
     "loess": lambda: fp.loess("y ~ x + z", DATA, weights="w"),
+    "gam": lambda: fp.gam('y ~ x + s(x, k = 5) + s(g, bs = "re")', data=DATA, weights="w * (x > 1.2)"),
+    "gam of counts": lambda: fp.gam("count ~ g + s(x, 3)", "poisson", DATA),
     "lasso": lambda: fp.glmnet("y ~ x + twin + g", DATA, lambda_=0.1),
     "path": lambda: fp.glmnet("y ~ x + g", DATA, 0.5, nlambda=5),
     "logistic lasso": lambda: fp.glmnet("high ~ z + g", DATA, lambda_=0.02, family="binomial"),

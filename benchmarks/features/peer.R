@@ -1,7 +1,7 @@
 # R's side of speed.py. It lists the calls with their Python, and then times each one whose number it is sent.
 # Usage: Rscript peer.R PORT.R DATA.csv CALLS.R ...
 arguments <- commandArgs(trailingOnly = TRUE)
-packages <- c("fGarch", "faraway", "splines", "MASS", "nnet", "nlme", "car", "lmtest", "sandwich", "quantreg", "lmerTest",
+packages <- c("mgcv", "fGarch", "faraway", "splines", "MASS", "nnet", "nlme", "car", "lmtest", "sandwich", "quantreg", "lmerTest",
               "emmeans", "leaps", "glmnet", "multcomp", "broom", "survival", "rpart", "forecast", "boot", "effects",
               "ggeffects", "margins", "multcompView")
 suppressMessages(for (package in packages) library(package, character.only = TRUE))

@@ -28,3 +28,5 @@ CLASS_PARAMETERS = 3_000
 # Random effects of the crossed grouping factors, which share a dense matrix.
 DENSE_EFFECTS = 5_000
 VARIANCE_PARAMETERS = 120
+# Of gam: the columns of one smooth and of the model, and the penalties.
+BASIS_SIZE, ADDITIVE_COLUMNS, SMOOTHING_PARAMETERS = 2_000, 3_000, 100

@@ -50,7 +50,7 @@ _PATSY_HABITS = {
     "Treatment": 'Write relevel(factor(x), ref = "level").',
     "cr": "Write ns(x, df = 4).",
     **dict.fromkeys(
-        ("s", "te", "ti", "t2", "lo", "pspline"), "No term has a penalty. For a curve, write ns(x, df = 4)."
+        ("s", "te", "ti", "t2", "lo", "pspline"), "A smooth is a term of gam: s(x). Else write ns(x, df = 4)."
     ),
     "np.where": "Write ifelse(condition, yes, no).",
     "np.clip": "Write pmin(pmax(x, low), high).",

@@ -177,7 +177,7 @@ def _refuse_unregistered(node: Node, grammar: Grammar) -> None:
             raise FormulapiError("Error() strata are not supported here. Use aov, or enter the blocks as a factor.")
         case Call("s" | "te" | "ti" | "lo" as function) if function not in grammar.smooths:
             raise FormulapiError(
-                "Additive models with smooth terms such as s() are not supported. Use a spline: ns(x, df = 4)."
+                "Smooth terms need gam, which takes s(), te() and ti() but not lo(). Here, use a spline: ns(x, df = 4)."
             )
 
 

@@ -39,6 +39,8 @@ from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
 from ..models.rlm.rlm import rlm
+from ..models.smooth.setting import nb
+from ..models.smooth.smoothing_spline.smooth_spline import smooth_spline
 from ..plots.quantiles import ppoints
 from ..plots.termplot import termplot
 from ..probability.continuous import (
@@ -267,6 +269,7 @@ from .models import (
 from .neighbours import knn
 from .penalties import cv_glmnet, glmnet
 from .selection import AICc, regsubsets, stepAIC
+from .smooth import bam, gam, gam_check, k_check, negbin
 from .variables import bs, contrasts, cut, interaction, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.

@@ -6,7 +6,7 @@ from .._support.errors import mistyped
 
 # Other packages' models, in lower case. Some are a slip of the keys from a different model of ours.
 _MODELS = {
-    "gam gamm gamm4 bam glmgam smooth_spline": "There are no additive models. For a curve, use ns(x, 4) or loess.",
+    "gamm gamm4 glmgam": 'An additive model is gam("y ~ s(x)", data=), with s(g, bs = "re") for a random effect.',
     "coxph cph phreg survreg survfit survdiff surv clogit": "There are no survival models.",
     "pls mvr": "Partial least squares is plsr(formula, data=).",
     "ivreg tsls iv2sls": "There are no instrumental variables.",

@@ -1,5 +1,5 @@
 # Ports an R expression to Python by the four rules of docs/porting.md.
-FITTERS <- c("lmer", "glmer", "rlm", "polr", "multinom", "glm.nb", "lm", "glm", "aov", "nls", "rq", "update")
+FITTERS <- c("lmer", "glmer", "rlm", "polr", "multinom", "glm.nb", "lm", "glm", "gam", "bam", "aov", "nls", "rq", "update")
 KEYWORDS <- c("lambda", "from", "class", "in", "or")
 
 one_line <- function(e) gsub(" +", " ", paste(deparse(e, width.cutoff = 500), collapse = " "))

@@ -29,8 +29,8 @@ DATA = pd.DataFrame(
         ("I(x is None)", "is.na(x)"),
         ("I(1 if x > 1 else 0)", "ifelse("),
         ("np.where(x > 1, 1, 0)", "ifelse("),
-        ("s(x)", "Additive models"),
-        ("lo(x)", "Additive models"),
+        ("s(x)", "need gam"),
+        ("lo(x)", "need gam"),
         ("ploy(x, 2)", "Did you mean `poly`"),
         ("factr(g)", "Did you mean `factor`"),
         ("logit(x)", "know. A formula can call"),
@@ -123,7 +123,7 @@ def test_a_function_of_another_name(name, hint):
     assert hint in str(caught.value)
 
 
-OTHER_METHODS = """gam gamm bam lme nlme nlmer rlmer blmer glmer_nb glmmTMB plm pglm clm clmm lrm lmm
+OTHER_METHODS = """gamm lme nlme nlmer rlmer blmer glmer_nb glmmTMB plm pglm clm clmm lrm lmm
 ivreg gnls nlrq lqs gee lmrob glmrob hetglm ctree arfima ets mancova betabinomial z_test adf_test"""
 
 

@@ -15,9 +15,12 @@ from ....models.discriminant.discriminant import DiscriminantFit
 from ....models.forecast.fit import SeriesFit
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.loess.fit import LoessFit
+from ....models.smooth.fit import GamFit
+from ....models.smooth.smoothing_spline.fit import SplineFit
 from ...classifiers import classification
 from ...components import component_predictions
 from ...penalties import predicted
+from ...smooth import with_unconditional_errors
 from .annotated import annotated
 from .extractors import called
 
@@ -65,6 +68,12 @@ def predict(
         own = {name: each for name, each in options.items() if name != "type" or each not in ("response", "class")}
         if own.keys() <= {"prior", "dimen"}:  # R has no `type` here, and passes over the usual ones
             return classification(object, newdata, **own)
+    if isinstance(object, GamFit):
+        object = with_unconditional_errors(object) if options.pop("unconditional", False) else object
+        if options.get("type") == "lpmatrix":
+            return object.model_matrix(newdata)
+    if isinstance(object, SplineFit):
+        return called(object, "predict", options.pop("x", newdata), **options)
     if isinstance(object, LoessFit):
         newdata = object._table_of(newdata)
     options = in_full(object.predict, options) if isinstance(object, Fit) else options

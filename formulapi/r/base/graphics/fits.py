@@ -12,12 +12,14 @@ from ...._support.argument_names import checked, in_full
 from ...._support.errors import FormulapiError
 from ...._support.extras import require
 from ....fits.fit import Fit
+from ....models.smooth.fit import GamFit
 from ....plots.diagnostics import panel_numbers, plot_diagnostics
 from ....plots.quantiles import finite_sample, matching_quantiles, probability_pair
 from ....protocols import Model, model_of
 from ....report.figures import canvas, pages
 from ....tables.pairing import aligned
 from ....vectors.inputs import as_numbers, as_switch, recycled
+from ...smooth import plot_options
 from ..statements.descriptive import quantile
 from .axes import adjust, current_axes, finish, new_axes
 from .coordinates import one_column, typed_names
@@ -51,6 +53,24 @@ def plot_of_fit(fit: Fit, which: Any, options: dict[str, Any]) -> Any:
                 line.set(**line_looks(replace(given, col=line.get_color()))[0])
         adjust(ax, given)
     return ax.figure.figure
+
+
+def plot_of_gam(fit: GamFit, options: dict[str, Any]) -> Any:
+    """The smooths, restyled. As in R, `col` is the curves' colour, and `pch` and `cex` are the residuals'."""
+    styling = {name: options.pop(name) for name in {*NAMES, *LAYOUT} - {"ax"} if name in options}
+    given, options = Parameters.of("plot", styling), in_full(fit.plot, plot_options(options))
+    pyplot = require("matplotlib.pyplot", "plot")
+    earlier = [ax for ax in pyplot.gcf().axes if ax.has_data()] if pyplot.get_fignums() else []
+    figure = checked(fit.plot, "plot")(**options)
+    for ax in (ax for ax in figure.axes if ax not in earlier):
+        for line in (line for line in ax.lines if line.get_gid() == "fit" and styling.keys() & {"col", "lwd", "lty"}):
+            line.set(**line_looks(given if "col" in styling else replace(given, col=line.get_color()))[0])
+        for drawn in [each for each in ax.collections if each.get_gid() == "data" and styling.keys() & {"pch", "cex"}]:
+            drawn.remove()
+            x, y = np.asarray(drawn.get_offsets()).T
+            draw(ax, x, y, replace(given, type="p", col="black"))
+        adjust(ax, given)
+    return figure
 
 
 def restyle_points(ax: Any, model: Model, given: Parameters) -> None:

@@ -10,6 +10,8 @@ import pandas as pd
 from ...._support.argument_names import by_name
 from ...._support.errors import FormulapiError
 from ....fits.fit import Fit
+from ....models.smooth.fit import GamFit
+from ....models.smooth.smoothing_spline.fit import SplineFit
 from ....tables.text_numbers import are_misread_numbers, why_not_numbers
 from ....tables.values import Factor
 from ....vectors.counts import Counts, CrossCounts
@@ -26,7 +28,7 @@ from .categories import bar_plot, spine_plot
 from .columns import scatter_matrix
 from .coordinates import columns_given, formula_variables, is_series_in_time, point_pairs, typed_names
 from .curves import curve
-from .fits import plot_of_fit
+from .fits import plot_of_fit, plot_of_gam
 from .histograms import counted
 from .marks import draw
 from .parameters import Parameters
@@ -64,6 +66,8 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
     """
     if isinstance(x, Fit) and type(x).plot is Fit.plot and len(arguments) <= 1:
         return plot_of_fit(x, arguments[0] if arguments else None, options)
+    if isinstance(x, GamFit) and not arguments:
+        return plot_of_gam(x, options)
     if x is None:  # R's idiom for an empty plot
         x = np.nan
     if is_formula(x):
@@ -72,7 +76,7 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
         options = {"ylab": typed_names("plot", x=x)[0]} | by_name("plot", ["from_", "to"], arguments, options)
         curve(x, **options)
         return current_axes("plot", Parameters(ax=options.get("ax"))).figure.figure
-    if not is_data(x):
+    if not is_data(x) and not isinstance(x, SplineFit):
         return called(x, "plot", *arguments, **options)
     options = by_name("plot", ["y", "type"], arguments, options)
     y = options.pop("y", None)

@@ -1,0 +1,1 @@
+"""From a term such as `s(x)` to its columns and penalties."""

@@ -1,0 +1,69 @@
+"""The solver's coordinates: orthonormal unpenalised columns first, then those on which the penalties are diagonal."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import linalg
+
+from ..._support.arrays import Floats
+from ...design.design import Design
+from ...numerics.linear.aliasing import Factorization, column_norms, factorize
+from ...numerics.linear.triangle import triangle_of
+from .bases.smooths import Smooth
+from .solver.problems import Quadratic, upper_factor
+
+
+@dataclass(frozen=True, eq=False)
+class Coordinates:
+    axes: Floats  # the model's coefficients are `axes @` the solver's
+    diagonals: Floats  # a row for each penalty
+    unpenalised: int
+    log_volume: float
+    aliasing: Factorization  # only unpenalised functions can be aliased
+
+    @classmethod
+    def of(cls, design: Design, smooths: Sequence[Smooth], sp: Floats, triangle: Floats, rows: int) -> Self:
+        """`triangle` is that of the weighted columns and a response. A penalty whose `sp` is 0 penalises nothing."""
+        width, count = len(triangle) - 1, 0
+        axes, diagonals = np.eye(width), np.zeros((len(sp), width))
+        for smooth in smooths:
+            own = slice(start := design.columns[smooth.label][0], start + smooth.width)
+            axes[own, own], diagonals[count : count + len(smooth.diagonals), own] = smooth.axes, smooth.diagonals
+            count += len(smooth.diagonals)
+        is_penalised, columns = diagonals[sp != 0].any(axis=0), triangle[:, :-1]
+        free, penalised = axes[:, ~is_penalised], axes[:, is_penalised]
+        # Aliasing is judged under a penalty as large as the columns, whatever the smoothing parameters turn out to be.
+        sizes = column_norms(columns @ penalised)
+        ridge = np.zeros((len(sizes), width + 1), order="F")
+        ridge[:, :-1] = np.where(sizes > 0, sizes, 1)[:, None] * np.linalg.inv(axes)[is_penalised]
+        whole = triangle_of([triangle.copy("F"), ridge], width + 1)
+        found = factorize(whole, design.shifts, design.has_intercept, rows=rows)
+        if found.rank < width:
+            aliased = np.setdiff1d(np.arange(width), found.kept)
+            to_zero = np.eye(width) - found.null_probe @ np.linalg.solve(
+                found.null_probe[aliased], np.eye(width)[aliased]
+            )
+            to_zero[aliased] = 0
+            sizes = column_norms(columns @ free)
+            order = linalg.qr(columns @ free / np.where(sizes > 0, sizes, 1), mode="r", pivoting=True)[1]
+            free, penalised = to_zero @ free[:, np.sort(order[: found.rank - penalised.shape[1]])], to_zero @ penalised
+        upper = upper_factor(columns @ free)
+        axes = np.hstack([free @ np.linalg.inv(upper), penalised])
+        diagonals = np.hstack([np.zeros((len(sp), len(upper))), diagonals[:, is_penalised]])
+        return cls(axes, diagonals, len(upper), float(np.log(np.abs(upper.diagonal())).sum()), found)
+
+    @property
+    def coaxes(self) -> Floats:
+        """The inverse of `axes`, with zeros for the aliased coefficients."""
+        found, kept = np.zeros(self.axes.shape[::-1]), self.aliasing.kept
+        sizes = np.abs(self.axes[kept]).max(axis=1)
+        found[:, kept] = np.linalg.inv(self.axes[kept] / sizes[:, None]) / sizes
+        return found
+
+    def regression(self, triangle: Floats) -> Quadratic:
+        """The least squares problem of a triangle. Its deviance stays above rounding, so that it has a logarithm."""
+        rounding = 1e-14 * float(column_norms(triangle[:, -1])) or 1e-100
+        return Quadratic(triangle[:-1, :-1] @ self.axes, triangle[:-1, -1], math.hypot(triangle[-1, -1], rounding) ** 2)

@@ -1,0 +1,1 @@
+"""`smooth_spline`: a cubic smoothing spline of one variable."""

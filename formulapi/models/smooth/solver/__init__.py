@@ -1,0 +1,1 @@
+"""Penalised regression, and the choice of its smoothing parameters."""

@@ -1,0 +1,79 @@
+"""Tests that a smooth is zero."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ..._support.arrays import Floats, Integers
+from ...protocols.uncertainty import f_tail
+from .bases.smooths import Smooth
+from .chi_squared_sums import chi_squared_sum_tail
+from .model import GamModel
+from .solver.problems import upper_factor
+
+_LEAST_IN_R = 2e-7  # mgcv's integration gives 0 for any smaller tail
+
+
+class SmoothTest(NamedTuple):
+    edf: float
+    reference_df: float
+    chi_squared: float
+    p_value: float
+
+
+def smooth_test(model: GamModel, smooth: Smooth) -> SmoothTest:
+    own = np.intersect1d(model.design.columns[smooth.label], model.factorization.kept)
+    if not len(own):
+        return SmoothTest(0, 0, math.nan, math.nan)
+    test = _variance_component_test if smooth.is_fully_penalised else _wald_test
+    return SmoothTest(float(model.edf[own].sum()), *test(model, own))
+
+
+def _tail(statistic: float, weights: Floats, model: GamModel) -> float:
+    """Of a weighted sum of squares, divided by the scale or its estimate."""
+    dfs, scale_df = np.ones(len(weights)), max(1, round(model.df_residual))
+    if model.setting.scale:
+        found = chi_squared_sum_tail(statistic, weights, dfs)
+    else:
+        found = chi_squared_sum_tail(0, np.append(weights, -statistic / scale_df), np.append(dfs, scale_df))
+    return found if model.small_sample or found > _LEAST_IN_R else 0.0
+
+
+def _wald_test(model: GamModel, own: Integers) -> tuple[float, float, float]:
+    """Wood's (2013a) test of the smooth's values, with a pseudoinverse of their covariance of fractional rank."""
+    posterior = model.estimates.posterior
+    upper = upper_factor(posterior.columns[:, own])
+    axes, errors, _ = np.linalg.svd(upper @ model.predictor_root[own], full_matrices=False)
+    scores = upper @ model.predictor.working[own] @ (axes * np.where(axes[0] < 0, -1, 1)) / errors
+    rank = max(1.0, min(float(posterior.reference_df[own].sum()), float(np.sum(errors > 1e-7 * errors[0]))))
+    whole, fraction = int(rank), rank % 1
+    if fraction < 1e-9:
+        statistic = float(scores[:whole] @ scores[:whole])
+        return rank, statistic, f_tail(statistic / rank, rank, model.uncertainty.least_df)
+    last, further = scores[whole - 1 : whole + 1]
+    squares = float(scores[:whole] @ scores[:whole] + fraction * further**2)
+    mixed = float(math.sqrt(2 * fraction * (1 - fraction)) * last * further)
+    larger = (1 + fraction + math.sqrt(1 - fraction**2)) / 2
+    weights = np.append(np.ones(whole - 1), [larger, 1 + fraction - larger])
+    # The eigenvectors' signs are arbitrary, so the p-value is the mean over both.
+    return rank, squares + mixed, sum(_tail(squares + each, weights, model) for each in (mixed, -mixed)) / 2
+
+
+def _variance_component_test(model: GamModel, own: Integers) -> tuple[float, float, float]:
+    """Wood's (2013b) test for a smooth that its penalty can remove, given the other random effects' variances."""
+    posterior, columns = model.estimates.posterior, model.estimates.posterior.columns
+    is_penalised = posterior.penalty > 0
+    penalty_root = np.sqrt(posterior.penalty[is_penalised])[:, None] * posterior.coaxes[is_penalised]
+    random = [model.design.columns[each.label] for each in model.smooths if each.is_random and len(each.diagonals)]
+    random_columns = np.setdiff1d(np.concatenate([own, *random]), own)
+    if len(random_columns):
+        loadings = columns[:, random_columns] / np.linalg.norm(penalty_root[:, random_columns], axis=0).clip(1e-150)
+        columns = np.linalg.cholesky(np.eye(len(columns)) + loadings @ loadings.T).T @ columns
+    order = np.append(np.setdiff1d(model.factorization.kept, np.append(own, random_columns)), own)
+    upper = upper_factor(np.vstack([columns, penalty_root])[:, order])[-len(own) :, -len(own) :]
+    statistic = float(np.square(upper @ model.predictor.working[own]).sum()) / posterior.scale
+    spread = upper @ posterior.root[own] @ (columns @ posterior.root).T / posterior.scale
+    weights = np.linalg.svd(spread, compute_uv=False) ** 2
+    weights = weights[weights > weights[0] * np.finfo(float).eps ** 0.8]
+    return len(weights), statistic, _tail(statistic, weights, model) if len(weights) else 1.0
