@@ -65,11 +65,13 @@ class Grid:
         panels: list[list[list[str]]] = [[]]
         used = label_width
         for header, column in zip(_escaped(self.headers), map(_escaped, self.columns), strict=True):
-            width = max(map(width_of, (header, *column)))
+            cells = [header, *column]
+            is_plain = not self.align_left and "".join(cells).isascii()  # which spares a long table two calls a cell
+            width = max(map(len if is_plain else width_of, cells))
             if panels[-1] and used + width + self.gap >= LINE_WIDTH:
                 panels.append([])
                 used = label_width
-            panels[-1].append([pad(cell, width) for cell in (header, *column)])
+            panels[-1].append(list(map(str.rjust if is_plain else pad, cells, [width] * len(cells))))
             used += width + self.gap
         between = " " * self.gap
         return "\n".join(between.join(line) for panel in panels for line in zip(labels, *panel, strict=True))
