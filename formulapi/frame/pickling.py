@@ -83,7 +83,7 @@ def _holding(call: ModelCall, size: int, has_all_rows: bool, table: Table | None
 
     old = call.workspace
     workspace = Workspace(old.env and {}, {name: kept(name, value) for name, value in old.read.items()}, old.functions)
-    by_row = {name: kept(name, call.arguments.get(name)) for name in ("subset", "weights", "offset")}
+    by_row = {name: kept(name, call.arguments.get(name)) for name in ("subset", "weights", "offset", "cluster", "id")}
     arguments = {name: by_row.get(name, value) for name, value in call.arguments.items()}
     lacks_rows = call.lacks_rows or (table is not None and not has_all_rows)
     return replace(call, arguments={**arguments, "data": table, "env": workspace}, lacks_rows=lacks_rows)

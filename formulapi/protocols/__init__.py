@@ -6,6 +6,7 @@ from .capabilities import (
     NamedPredictor,
     NamedPredictors,
     Quantiles,
+    Ranked,
     Regression,
     ResponseDistribution,
     Responses,

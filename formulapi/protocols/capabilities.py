@@ -259,6 +259,14 @@ class Stratified(Model):
         """All the strata's effects as one linear predictor."""
 
 
+class Ranked(Model):
+    """A model of a censored response, whose predictions are judged by the order that they put the rows in."""
+
+    @abstractmethod
+    def held_out_concordance(self, frame: Frame, predictions: Floats, folds: Integers) -> tuple[float, float]:
+        """The concordance among the pairs of rows that share a fold, and its standard error."""
+
+
 class Quantiles(Model):
     """A model of any quantile of the response. Conformal intervals are built around its quantiles."""
 

@@ -249,6 +249,7 @@ class LinearBasis(Termwise):
     predictor: LinearPredictor
 
     described = "one linear predictor"
+    is_relative: ClassVar[bool] = False  # only differences of its predictor mean anything
     prediction_types: ClassVar[tuple[str, ...]] = ("response", "terms")
 
     @property
@@ -323,6 +324,14 @@ class LinearBasis(Termwise):
     def coefficient_rows(self, rows: Floats) -> Floats:
         """Rows of the predictor's working columns, as linear combinations of `coef`."""
         return self.design.shifts.original_columns(rows)
+
+    def term_centres(self) -> Floats:
+        """The row of R's columns that each term's effect is measured from: their means, if it `centres_terms`."""
+        means: Floats = np.zeros(self.factorization.width)
+        for _, block in model_matrix(self.design.unshifted(), self.frame).blocks() if self.centres_terms else ():
+            means += block.sum(axis=0) / len(self.frame)
+        means[:1] = self.design.has_intercept
+        return means
 
     def link_at(self, frame: Frame) -> Floats:
         return self.predictor.at(frame)

@@ -2,6 +2,7 @@
 
 import inspect
 import pickle
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
@@ -56,6 +57,8 @@ class ModelContract:
 
     has_coefficients = True
     rtol = 1e-6  # how closely two routes to the same fit agree
+
+    link_options: ClassVar = {}  # with which `predict` gives the model matrix times the coefficients
 
     example = staticmethod(example_data)
 
@@ -236,10 +239,11 @@ class ModelContract:
     @only_if(declares(LinearBasis), is_of_numbers)
     def test_a_linear_basis_gives_the_predictions_and_their_errors(self, data):
         fit = self.fit(data)
-        columns, covariance, on_link = fit.model_matrix().to_numpy(), fit.vcov().to_numpy(), fit.predict(se_fit=True)
+        columns, covariance = fit.model_matrix().to_numpy(), fit.vcov().to_numpy()
+        on_link = fit.predict(se_fit=True, **self.link_options)
         self.assert_same(on_link["fit"], columns @ fit.coef)
         self.assert_same(on_link["se_fit"] ** 2, np.diag(columns @ covariance @ columns.T))
-        by_term = fit.predict(type="terms")
+        by_term = fit.predict(**self.link_options | {"type": "terms"})
         self.assert_same(by_term.sum(axis=1) + by_term.attrs["constant"], on_link["fit"])
         assert len(fp.termplot(fit, se=True, partial_resid=predicts_its_response(fit)).axes) == len(by_term.columns)
 
@@ -291,7 +295,7 @@ class ModelContract:
     def test_a_term_s_interval_is_that_of_its_coefficient(self, data):
         fit = self.fit(data)
         centre = data["x"].mean() * fit._model.design.has_intercept
-        band = fit.predict(data.head(1).assign(x=centre + 1), "confidence", type="terms")
+        band = fit.predict(data.head(1).assign(x=centre + 1), "confidence", **self.link_options | {"type": "terms"})
         self.assert_same([band["lwr", "x"].iloc[0], band["upr", "x"].iloc[0]], fit.confint("x").iloc[0])
 
     @only_if(declares(Scored))

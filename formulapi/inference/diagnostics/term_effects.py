@@ -28,11 +28,7 @@ class TermEffects(NamedTuple):
 def term_effects(model: LinearBasis, frame: Frame, with_errors: bool = True) -> TermEffects:
     design, found = model.predictor.design.unshifted(), model.predictor.factorization
     coefficients = model.predictor.design.shifts.original_coefficients(model.predictor.working)
-    means: Floats = np.zeros(found.width)
-    if model.centres_terms:
-        for _, block in model_matrix(design, model.frame).blocks():
-            means += block.sum(axis=0) / len(model.frame)
-    means[:1] = design.has_intercept
+    means = model.term_centres()
     values, errors = np.empty((2, len(frame), len(design.labels)))
     root = model.design.shifts.original_coefficients(model.predictor_root if with_errors else found.root[:, :0])
     for rows, block in model_matrix(design, frame).blocks():

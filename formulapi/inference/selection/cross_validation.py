@@ -10,12 +10,13 @@ import pandas as pd
 from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError, listing
 from ..._support.progress import progress
-from ...protocols import Classifier, Clustered, Model, model_of
+from ...protocols import Classifier, Clustered, Model, Ranked, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Result
 from ...tables.advice import unknown_name
 from .folds import assign_folds, fit_without, has_closed_form, held_out_predictions, in_rows, means_by, usable
 
+_RANKED_FOLDS = 10
 Split = tuple[Integers, Integers]  # the places of the rows to fit, and of those to predict
 
 
@@ -116,6 +117,29 @@ class ClassValidation(Result):
         return _report(self.folds, self.predictions.iloc[:, 0], self.splitter, errors)
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class RankValidation(Result):
+    """The result of `cross_validate` for a survival model.
+
+    Attributes
+    ----------
+    concordance, std_error : float
+        Harrell's C among the pairs of rows that were held out together, since other folds have another fit.
+    predictions : Series
+        The held-out predictions, on the scale of `fitted`.
+    """
+
+    folds: int
+    concordance: float
+    std_error: float
+    predictions: pd.Series
+    splitter: str | None = None
+
+    def _parts(self) -> list[Part]:
+        errors = {"Concordance": self.concordance, "Std. error": self.std_error}
+        return _report(self.folds, self.predictions, self.splitter, errors)
+
+
 def _report(folds: int, held_out: pd.Series, splitter: str | None, errors: dict[str, float]) -> list[Part]:
     kind = "Leave-one-out" if folds == len(held_out) else f"{folds}-fold"
     heading = f"{kind} cross-validation of {held_out.count()} rows"
@@ -126,7 +150,7 @@ def _report(folds: int, held_out: pd.Series, splitter: str | None, errors: dict[
 
 def cross_validate(
     fit: Any, folds: Any = None, *, groups: Any = None, seed: Any = None
-) -> CrossValidation | ClassValidation:
+) -> CrossValidation | ClassValidation | RankValidation:
     """Estimate a model's error on new rows (Stone 1974).
 
     Parameters
@@ -136,6 +160,7 @@ def cross_validate(
     folds : int, array or splitter, optional
         The number of random folds, or a fold label for each row of the data. By default one row is left
         out at a time, which for lm needs no refits. For a mixed model, whole groups take the place of rows.
+        A survival model gets 10 folds by default, and is judged by its concordance.
         A scikit-learn splitter, such as `TimeSeriesSplit()`, divides the rows that the fit used as it sees fit.
     groups : str or array, optional
         For a splitter such as `GroupKFold()`: a column's name, or a label for each row of the data.
@@ -156,7 +181,7 @@ def cross_validate(
                 "A row counts several individuals, whom a fold would hold out together. "
                 "Fit a row for each, as in data.loc[data.index.repeat(counts)]."
             )
-    elif not model.response.is_exact:
+    elif not (model.response.is_exact or isinstance(model, Ranked)):
         raise FormulapiError(f"cross_validate needs exact numbers, not {model.response.described}. Compare `aic`.")
     _refuse_lost_rows(model)
     frame, splitter = model.frame.counted(), None
@@ -165,18 +190,29 @@ def cross_validate(
             raise FormulapiError("A splitter draws its own folds. Give it a `random_state`, and leave out `seed`.")
         splits = _splits(model, folds, groups)
         places, predictions = _split_predictions(model, splits)
+        tested = [test for _, test in splits]
+        labels = np.repeat(np.arange(len(splits)), list(map(len, tested)))[np.argsort(np.hstack(tested), kind="stable")]
         frame = frame if np.array_equal(places, np.arange(len(frame))) else frame.take(places)
         count, splitter = len(splits), type(folds).__name__
     elif groups is not None:
         raise FormulapiError("`groups` goes with a splitter such as GroupKFold(). Or pass the labels as `folds`.")
     else:
-        if folds is None and isinstance(model, Clustered):
-            folds = int(model.clusters().max()) + 1
+        if folds is None and isinstance(model, Clustered | Ranked):
+            units = int(model.clusters().max()) + 1 if isinstance(model, Clustered) else len(frame)
+            folds = min(units, _RANKED_FOLDS) if isinstance(model, Ranked) else units
+        if isinstance(model, Ranked):
+            folds = labels = assign_folds(model, folds, seed)
         predictions = held_out_predictions(model, folds, seed, whole_table=True)
         count = len(frame) if folds is None else int(assign_folds(model, folds, 0).max()) + 1
     if isinstance(model, Classifier):
         errors = _class_errors(model.observed(frame), predictions)
         return ClassValidation(count, *errors, frame.rows.table(predictions, list(model.levels)), splitter)
+    if isinstance(model, Ranked):
+        rows = np.flatnonzero(usable(predictions))
+        concordance, error = model.held_out_concordance(frame.take(rows), predictions[rows], labels[rows])
+        if np.isnan(concordance):
+            raise FormulapiError("No fold holds two rows whose order is known. Ask for fewer folds.")
+        return RankValidation(count, concordance, error, frame.rows.series(predictions), splitter)
     residuals = model.observed(frame) - predictions
     known = usable(residuals)
     weights = None if frame.weights is None else frame.weights[known]
@@ -209,6 +245,10 @@ def _class_errors(observed: Floats, chances: Floats) -> tuple[float, float]:
 
 def corrected_error(model: Model, labels: Integers, cost: Callable[[Any, Any], float] | None) -> tuple[float, float]:
     """The cross-validated cost, and the same corrected for fitting to fewer rows (Burman 1989)."""
+    if isinstance(model, Ranked):
+        raise FormulapiError(
+            f"{model.title} has no errors to average. Use cross_validate, which gives the concordance."
+        )
     if isinstance(model, Clustered):
         raise FormulapiError(f"These folds would split the groups of {model.title}. Use cross_validate.")
     cost = cost or (lambda observed, predicted: np.mean((observed - predicted) ** 2))

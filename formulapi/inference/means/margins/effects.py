@@ -108,6 +108,8 @@ def marginal_effects(
     """
     basis, scale = basis_for_predictions(fit, "marginal_effects", type, vcov, df)
     model, level = basis.model, proportion("level", level)
+    if model.is_relative and scale is not None:
+        raise FormulapiError(f'{model.title} gives only ratios, not levels to take differences of. Use type="link".')
     if np.isinf(model.coef).any() and (scale is not None or isinstance(basis, ClassBasis)):
         raise FormulapiError(
             'Some coefficients are infinite, so the effects have no standard errors. Use type="link", or drop the '
