@@ -112,6 +112,7 @@ from .inference.selection.criteria import aicc as aicc
 from .inference.selection.cross_validation import (
     ClassValidation as ClassValidation,
     CrossValidation as CrossValidation,
+    RankValidation as RankValidation,
     cross_validate as cross_validate,
 )
 from .inference.selection.path import StepPath as StepPath
@@ -171,8 +172,6 @@ from .models.gls.fit import GlsFit as GlsFit, GlsSummary as GlsSummary
 from .models.gls.gls import gls as gls
 from .models.gls.hetlm.fit import VarianceFit as VarianceFit, VarianceSummary as VarianceSummary
 from .models.gls.hetlm.hetlm import hetlm as hetlm
-from .models.intreg.intreg import IntervalFit as IntervalFit, intreg as intreg
-from .models.intreg.summary import IntervalSummary as IntervalSummary
 from .models.learners.learner import (
     ClassLearnerFit as ClassLearnerFit,
     LearnerFit as LearnerFit,
@@ -214,6 +213,19 @@ from .models.smooth.smoothing_spline.fit import SplineFit as SplineFit
 from .models.smooth.smoothing_spline.smooth_spline import smooth_spline as smooth_spline
 from .models.smooth.spline_summary import SplineSummary as SplineSummary
 from .models.smooth.summary import GamAnova as GamAnova, GamSummary as GamSummary
+from .models.survival.concordance import Concordance as Concordance
+from .models.survival.cox.coxph import clogit as clogit, coxph as coxph
+from .models.survival.cox.fit import CoxFit as CoxFit
+from .models.survival.cox.summary import CoxSummary as CoxSummary
+from .models.survival.cox.zph import ProportionalityTest as ProportionalityTest, cox_zph as cox_zph
+from .models.survival.curves.results import CurvesSummary as CurvesSummary, SurvivalCurves as SurvivalCurves
+from .models.survival.curves.survdiff import LogRankTest as LogRankTest, survdiff as survdiff
+from .models.survival.curves.survfit import basehaz as basehaz, survfit as survfit
+from .models.survival.fit import concordance as concordance
+from .models.survival.parametric.intreg import IntervalFit as IntervalFit, intreg as intreg
+from .models.survival.parametric.summary import IntervalSummary as IntervalSummary
+from .models.survival.parametric.survreg import SurvregFit as SurvregFit, survreg as survreg
+from .models.survival.parametric.tobit import TobitFit as TobitFit, TobitSummary as TobitSummary, tobit as tobit
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics
 from .plots.effects.displays import Effects as Effects, effects as effects
 from .plots.effects.interaction import emmip as emmip

@@ -25,6 +25,8 @@ BOOT_DRAWS = 500_000_000
 # Of polr and multinom: the classes of the response, and the coefficients for all of them.
 CLASSES = 500
 CLASS_PARAMETERS = 3_000
+# Rows in the risk sets that have tied events, for Cox's exact likelihood.
+EXACT_TIES = 10_000_000
 # Random effects of the crossed grouping factors, which share a dense matrix.
 DENSE_EFFECTS = 5_000
 VARIANCE_PARAMETERS = 120

@@ -41,6 +41,10 @@ from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
 from ..models.rlm.rlm import rlm
 from ..models.smooth.setting import nb
 from ..models.smooth.smoothing_spline.smooth_spline import smooth_spline
+from ..models.survival.cox.zph import cox_zph
+from ..models.survival.curves.survdiff import survdiff
+from ..models.survival.curves.survfit import basehaz
+from ..models.survival.fit import concordance
 from ..plots.quantiles import ppoints
 from ..plots.termplot import termplot
 from ..probability.continuous import (
@@ -270,6 +274,7 @@ from .neighbours import knn
 from .penalties import cv_glmnet, glmnet
 from .selection import AICc, regsubsets, stepAIC
 from .smooth import bam, gam, gam_check, k_check, negbin
+from .survival import Surv, clogit, coxph, survfit, survreg, tobit
 from .variables import bs, contrasts, cut, interaction, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.

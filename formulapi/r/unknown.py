@@ -7,8 +7,9 @@ from .._support.errors import mistyped
 # Other packages' models, in lower case. Some are a slip of the keys from a different model of ours.
 _MODELS = {
     "gamm gamm4 glmgam": 'An additive model is gam("y ~ s(x)", data=), with s(g, bs = "re") for a random effect.',
-    "coxph cph phreg survreg survfit survdiff surv clogit": "There are no survival models.",
     "pls mvr": "Partial least squares is plsr(formula, data=).",
+    "cph phreg": 'A Cox model is coxph("Surv(time, status) ~ x", data).',
+    "coxme frailty": "There are no frailty models. For robust errors, give coxph a cluster().",
     "ivreg tsls iv2sls": "There are no instrumental variables.",
     "plm feols felm feglm fepois panelols": "Fixed effects are not absorbed. Make each a factor in the formula.",
     "zeroinfl hurdle": "There are no zero-inflated or hurdle models.",

@@ -42,6 +42,9 @@ def results():
         fp.rq("mpg ~ wt", [0.3, 0.6], cars),
         fp.nls("mpg ~ a + b / wt", cars, start={"a": 1, "b": 10}),
         fp.intreg("cbind(mpg - 1, mpg + 1) ~ wt", cars),
+        (cox := fp.coxph("Surv(mpg, vs) ~ wt", cars)),
+        (curves := fp.survfit("Surv(mpg, vs) ~ am", cars)),
+        fp.tobit("mpg ~ wt", cars, left=17),
         classes,
         fp.arima(cars.mpg.to_numpy(), (1, 0, 0)),
         fp.polr("factor(gear) ~ wt", cars),
@@ -74,6 +77,11 @@ def results():
         fp.compare_models(fit, logit),
         fp.cross_validate(fit),
         fp.cross_validate(classes, 3, seed=1),
+        fp.cross_validate(cox, 3, seed=1),
+        curves,
+        fp.concordance(cox),
+        fp.cox_zph(cox),
+        fp.survdiff("Surv(mpg, vs) ~ am", cars),
         fp.delta_method(fit, "wt / hp", rhs=0),
         fp.durbin_watson_test(fit, reps=10),
         fp.effects(fit),
@@ -113,7 +121,7 @@ def instances(kind):
 
 def test_only_results_that_print_no_table_lack_the_interface():
     others = {each.__name__ for each in CLASSES if each not in TABLES}
-    assert others <= {"ClassValidation", "CrossValidation", "LoessSummary", "Subsets"}
+    assert others <= {"ClassValidation", "Concordance", "CrossValidation", "RankValidation", "LoessSummary", "Subsets"}
 
 
 @pytest.mark.parametrize("kind", TABLES)

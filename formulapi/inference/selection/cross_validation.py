@@ -185,6 +185,7 @@ def cross_validate(
         raise FormulapiError(f"cross_validate needs exact numbers, not {model.response.described}. Compare `aic`.")
     _refuse_lost_rows(model)
     frame, splitter = model.frame.counted(), None
+    labels: Integers  # each prediction's fold
     if isinstance(folds, Splitter):
         if seed is not None:
             raise FormulapiError("A splitter draws its own folds. Give it a `random_state`, and leave out `seed`.")

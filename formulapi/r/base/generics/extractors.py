@@ -18,6 +18,8 @@ from ....models.components.fit import ComponentFit
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.linear.aov import AovFit
 from ....models.mixed.fit import MixedFit
+from ....models.survival.cox.fit import CoxFit
+from ....models.survival.parametric.survreg import SurvregFit
 from ...components import component_coefficients
 from ...penalties import coefficients_at
 from ..statements.summaries import is_data, summary_of_data
@@ -66,13 +68,21 @@ def _extractor(name: str, description: str) -> Callable[[Any], Any]:
     return function
 
 
-fitted = _extractor("fitted", "the fitted values")
 weights = _extractor("weights", "the weights of the rows, or None")
 sigma = _extractor("sigma", "the residual standard deviation")
-nobs = _extractor("nobs", "the number of rows that were used")
 df_residual = _extractor("df_residual", "the residual degrees of freedom")
 deviance = _extractor("deviance", "for lm, the residual sum of squares")
 logLik = _extractor("logLik", "the log-likelihood")
+
+
+def fitted(object: Any) -> Any:
+    """The fit's `fitted` values. As in R, a Cox model gives its linear predictor."""
+    return _part(object, "linear_predictors" if isinstance(object, CoxFit) else "fitted", "fitted")
+
+
+def nobs(object: Any) -> Any:
+    """The fit's `nobs`, the number of rows that were used. As in R, a Cox model counts its events."""
+    return _part(object, "nevent" if isinstance(object, CoxFit) else "nobs", "nobs")
 
 
 def summary(object: Any, *arguments: Any, **options: Any) -> Any:
@@ -105,6 +115,8 @@ def vcov(
     """The fit's `vcov()`. `complete` and `id` are as for `coef`."""
     if isinstance(object, Subsets):
         return object.vcov(complete if id is None else id)
+    if isinstance(object, SurvregFit):
+        return object.full_vcov()
     covariance = _part(object, "vcov", "vcov")()
     if not _drops_aliased(object, complete):
         return covariance
@@ -146,11 +158,12 @@ def coef(
     return estimates.dropna(how="all") if _drops_aliased(object, complete) else estimates
 
 
-def residuals(object: Any, type: str | None = None) -> Any:
-    """The fit's `residuals`, or its `residuals_of(type)`."""
-    if type is None:
+def residuals(object: Any, type: str | None = None, *, collapse: Any = None, weighted: bool | None = None) -> Any:
+    """The fit's `residuals`, or its `residuals_of(type)`. The other arguments are for survival models."""
+    options = {name: x for name, x in (("collapse", collapse), ("weighted", weighted)) if x is not None}
+    if type is None and not options:
         return _part(object, "residuals", "residuals")
-    return _part(object, "residuals_of", "residuals(type=)")(type)
+    return _part(object, "residuals_of", "residuals(type=)")(*[type] * (type is not None), **options)
 
 
 def AIC(object: Any, *others: Any, k: float = 2) -> Any:

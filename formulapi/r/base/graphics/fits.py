@@ -13,6 +13,7 @@ from ...._support.errors import FormulapiError
 from ...._support.extras import require
 from ....fits.fit import Fit
 from ....models.smooth.fit import GamFit
+from ....models.survival.curves.results import SurvivalCurves
 from ....plots.diagnostics import panel_numbers, plot_diagnostics
 from ....plots.quantiles import finite_sample, matching_quantiles, probability_pair
 from ....protocols import Model, model_of
@@ -70,6 +71,20 @@ def plot_of_gam(fit: GamFit, options: dict[str, Any]) -> Any:
             x, y = np.asarray(drawn.get_offsets()).T
             draw(ax, x, y, replace(given, type="p", col="black"))
         adjust(ax, given)
+    return figure
+
+
+def plot_of_curves(curves: SurvivalCurves, options: dict[str, Any]) -> Any:
+    """Survival curves as R draws them by default: black, with a band only for one, and no marks, legend or table."""
+    given = Parameters.of("plot", {name: options.pop(name) for name in {*NAMES, *LAYOUT} if name in options})
+    looks, ax = line_looks(given, count := len(curves.labels)), new_axes(given)
+    own: Any = {"conf_int": count == 1, "mark_time": False, "risk_table": False, "legend": False} | options
+    own |= {
+        name: [look[key] for look in looks]
+        for name, key in (("col", "color"), ("lty", "linestyle"), ("lwd", "linewidth"))
+    }
+    figure = curves.plot(**own, ax=ax)
+    adjust(ax, given)
     return figure
 
 

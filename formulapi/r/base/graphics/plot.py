@@ -12,6 +12,7 @@ from ...._support.errors import FormulapiError
 from ....fits.fit import Fit
 from ....models.smooth.fit import GamFit
 from ....models.smooth.smoothing_spline.fit import SplineFit
+from ....models.survival.curves.results import SurvivalCurves
 from ....tables.text_numbers import are_misread_numbers, why_not_numbers
 from ....tables.values import Factor
 from ....vectors.counts import Counts, CrossCounts
@@ -28,7 +29,7 @@ from .categories import bar_plot, spine_plot
 from .columns import scatter_matrix
 from .coordinates import columns_given, formula_variables, is_series_in_time, point_pairs, typed_names
 from .curves import curve
-from .fits import plot_of_fit, plot_of_gam
+from .fits import plot_of_curves, plot_of_fit, plot_of_gam
 from .histograms import counted
 from .marks import draw
 from .parameters import Parameters
@@ -68,6 +69,8 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
         return plot_of_fit(x, arguments[0] if arguments else None, options)
     if isinstance(x, GamFit) and not arguments:
         return plot_of_gam(x, options)
+    if isinstance(x, SurvivalCurves):
+        return plot_of_curves(x, by_name("plot", ["conf_int"], arguments, options))
     if x is None:  # R's idiom for an empty plot
         x = np.nan
     if is_formula(x):

@@ -12,12 +12,15 @@ from ...._support.errors import FormulapiError
 from ....evaluate.expression import Constant, blamed_on
 from ....evaluate.functions.summaries import SUMMARIES
 from ....evaluate.source import MemorySource, Sample, known_numbers
+from ....models.survival.curves.results import SurvivalCurves
 from ....numerics.quantiles import quantiles_of
 from ....report.numbers import EPSILON
 from ....tables.values import Factor, Logical, Times, Value, is_missing, numbers
 from ....vectors.factors import as_categorical
 from ....vectors.inputs import as_number, as_numbers, as_switch, refuse_where
 from .inputs import as_pandas, sample_value, value_of
+
+_QUARTILES = (0, 0.25, 0.5, 0.75, 1)
 
 
 def summarised(name: str, x: Any, na_rm: bool = False) -> Any:
@@ -103,7 +106,7 @@ def median(x: Any, na_rm: bool = False) -> Any:
 
 
 def quantile(
-    x: Any, probs: Any = (0, 0.25, 0.5, 0.75, 1), na_rm: bool = False, names: bool = True, type: int = 7
+    x: Any, probs: Any = _QUARTILES, na_rm: bool = False, names: bool = True, type: int = 7, conf_int: bool = True
 ) -> Any:
     """Sample quantiles.
 
@@ -118,6 +121,8 @@ def quantile(
         Whether to label the results.
     type : int
         Which of the nine definitions of Hyndman and Fan (1996).
+    conf_int : bool
+        For the result of `survfit`, whether to add the confidence limits.
 
     Returns
     -------
@@ -129,6 +134,8 @@ def quantile(
     >>> quantile([1, 2, 3, 4], [0.25, 0.5]).to_dict()
     {'25%': 1.75, '50%': 2.5}
     """
+    if isinstance(x, SurvivalCurves):
+        return x.quantile(_QUARTILES[1:-1] if probs is _QUARTILES else probs, conf_int)
     value = sample_value("quantile", x)
     kind, wanted = whole_number("type", type, 1, 9), as_numbers("probs", probs).ravel()
     refuse_where(np.abs(wanted - 0.5) > 0.5 + 100 * EPSILON, wanted, "`probs` must lie between 0 and 1")

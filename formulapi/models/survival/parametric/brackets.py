@@ -5,16 +5,16 @@ A frame holds no missing or infinite numbers, so it keeps an open end as the lar
 
 import numpy as np
 
-from ..._support.errors import BadValueError, FormulapiError, listing
-from ...design.prepare import Reading
-from ...design.response_transform import ResponseTransform, transform_of_column, unwound
-from ...evaluate.binder import Binder
-from ...evaluate.expression import Apply, Bound, Column, transform
-from ...formula.nodes import Argument, Call, Node, String
-from ...frame.call import ModelCall
-from ...frame.frame import Frame
-from ...structures.responses import OPEN_END, brackets_of
-from ...tables.values import Matrix, Value
+from ...._support.errors import BadValueError, FormulapiError, listing
+from ....design.prepare import Reading
+from ....design.response_transform import ResponseTransform, transform_of_column, unwound
+from ....evaluate.binder import Binder
+from ....evaluate.expression import Apply, Bound, Column, transform
+from ....formula.nodes import Argument, Call, Node, String
+from ....frame.call import ModelCall
+from ....frame.frame import Frame
+from ....structures.responses import OPEN_END, brackets_of
+from ....tables.values import Matrix, Value
 
 _USAGE = "intreg needs the two ends of the response's bracket, as in cbind(lo, hi) ~ x"
 

@@ -1,17 +1,17 @@
-"""The printouts of an interval regression, after those of the survival package's `survreg`."""
+"""The printouts of `survreg` and `intreg`, in the layouts of R's survival package."""
 
 import math
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ...inference.anova.tables import chi_squared_tail
-from ...protocols import FTest
-from ...report.layout import Grid
-from ...report.numbers import format_number, format_numbers, format_p_values, rounded, significant
-from ...report.printout import Part
-from ...report.summaries import CoefficientSummary, missing_note
-from ...report.tables import coefficient_table
+from ....inference.anova.tables import chi_squared_tail
+from ....protocols import FTest
+from ....report.layout import Grid
+from ....report.numbers import format_number, format_numbers, format_p_values, rounded, significant
+from ....report.printout import Part
+from ....report.summaries import CoefficientSummary, missing_note, number_row
+from ....report.tables import statistics_table
 
 
 def overall_lines(null_loglik: float, loglik: float, df: int, f_test: FTest | None, is_brief: bool) -> list[str]:
@@ -29,24 +29,32 @@ def overall_lines(null_loglik: float, loglik: float, df: int, f_test: FTest | No
     return lines if f_test or df > 0 else lines[:1]
 
 
+def scale_lines(scale: float | pd.Series, is_fixed: bool, digits: int) -> str:
+    if isinstance(scale, pd.Series):
+        return f"\nScale:\n{number_row(list(scale.index), scale.tolist(), digits)}\n"
+    return f"\nScale{' fixed at' if is_fixed else '='} {format_number(scale, digits)} \n"
+
+
 def count_line(rows: int, missing: int) -> str:
     return f"n={rows} {missing_note(missing)[0].strip()}" if missing else f"n= {rows} "
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IntervalSummary(CoefficientSummary):
-    """The summary of an `intreg` fit, in the layout of R's `survreg`.
+    """The summary of a fit from `survreg` or `intreg`.
 
     Attributes
     ----------
     coefficients, table : DataFrame
         Estimates, standard errors, test statistics and p-values; the last row is that of `Log(scale)`.
-    scale : float
+    scale : float or Series
     loglik : tuple
         The log-likelihoods of an intercept alone and of the fit.
     """
 
-    scale: float
+    scale: float | pd.Series
+    _is_scale_fixed: bool
+    _distribution: str
     loglik: tuple[float, float]
     df: int
     _f_test: FTest | None
@@ -70,15 +78,18 @@ class IntervalSummary(CoefficientSummary):
         return chi_squared_tail(max(self.chi, 0), self.df) if self.df > 0 else math.nan
 
     def _parts(self) -> list[Part]:
-        columns = dict(zip((*list(self.columns)[:3], "Pr(>|z|)"), self.columns.values(), strict=True))
-        starred = coefficient_table(self.names, columns, digits=3)[0]
+        *estimates, statistic, _ = self.columns
+        columns = dict(zip((*estimates, statistic, "Pr(>|z|)"), self.columns.values(), strict=True))
+        starred = statistics_table(self.names, columns, 3, estimates=estimates, statistics=[statistic], na="NA")[0]
         assert isinstance(starred, Grid)
         return [
             f"\nCall:\n{self.call}",
-            replace(starred, headers=list(self.columns), columns=starred.columns[:4]),
+            replace(starred, headers=list(self.columns), columns=starred.columns[: len(columns)]),
             *self._method_note,
-            f"\nScale= {format_number(self.scale, 3)} \n\nGaussian distribution",
+            scale_lines(self.scale, self._is_scale_fixed, 3),
+            f"{self._distribution} distribution",
             *overall_lines(*self.loglik, self.df, self._f_test, is_brief=False),
+            *["(Loglikelihood assumes independent observations)"] * ("(Naive SE)" in columns),
             f"Number of Newton-Raphson Iterations: {self.iterations} ",
             count_line(self.n, self.missing_count),
             *lower_triangle("\nCorrelation of Coefficients:", self.correlation),

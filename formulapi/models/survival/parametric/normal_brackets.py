@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy import special
 
-from ..._support.arrays import Floats
+from ...._support.arrays import Floats
 
 _LOG_ROOT_TWO_PI = math.log(2 * math.pi) / 2
 _NARROW = 0.25  # the most that the log density may vary by on each side of a narrow bracket's middle

@@ -4,7 +4,7 @@ import pytest
 from scipy import special
 
 import formulapi as fp
-from formulapi.models.intreg.normal_brackets import bracket_terms
+from formulapi.models.survival.parametric.normal_brackets import bracket_terms
 from tests.models.contract import ModelContract, example_data
 
 FORMULA = "cbind(lo, hi) ~ x + g"

@@ -1,0 +1,1 @@
+"""The proportional hazards model of Cox (1972)."""

@@ -1,0 +1,1 @@
+"""Linear models of a censored response: `survreg`, and its Gaussian cases `intreg` and `tobit`."""
