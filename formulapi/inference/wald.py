@@ -13,7 +13,7 @@ from .._support.arrays import Floats
 from .._support.caller import warn
 from .._support.errors import FormulapiError, listing
 from .._support.pandas_objects import named_table
-from ..protocols import Estimated, Fitted, RFunctions, Uncertainty, model_of
+from ..protocols import Estimated, Fitted, OwnCovariances, RFunctions, Uncertainty, model_of
 from ..protocols.uncertainty import GIVEN_MATRIX
 from ..report.numbers import Cell, percent_labels
 from .covariance.robust import HC_TYPES, HcType, clustered_uncertainty, vcov_hc
@@ -81,6 +81,8 @@ def uncertainty_of(fit: Fitted, vcov: Any = None, functions: RFunctions | None =
     if options and not callable(vcov):
         raise FormulapiError(f"There is no argument {listing(options)}. Further ones only go on to a `vcov` function.")
     model = model_of(fit, Estimated, "`vcov`" if vcov is not None else "A standard error")
+    if isinstance(vcov, str) and isinstance(model, OwnCovariances):
+        return model.named_uncertainty(vcov)
     if names_clusters(vcov):
         return clustered_uncertainty(fit, vcov)
 

@@ -5,6 +5,7 @@ from .capabilities import (
     LeastSquares,
     NamedPredictor,
     NamedPredictors,
+    OwnCovariances,
     Quantiles,
     Ranked,
     Regression,

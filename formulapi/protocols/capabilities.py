@@ -21,6 +21,7 @@ from ..tables.values import numbers
 from .coefficients import GaussianNoise, LinearBasis, Parametric, Termwise
 from .model import Model, Stack
 from .scores import Scores
+from .uncertainty import Uncertainty
 
 
 class Submodel(NamedTuple):
@@ -102,6 +103,16 @@ class Scored(Parametric):
 
     @abstractmethod
     def scores(self) -> Scores: ...
+
+
+class OwnCovariances(Parametric):
+    """A model with its own rules for robust covariances, as absorbed effects or a panel's index call for."""
+
+    hc_type = "HC1"  # the default of `vcov_hc`
+
+    @abstractmethod
+    def named_uncertainty(self, name: str) -> Uncertainty:
+        """The uncertainty for a `vcov` that is text, such as "HC1" or "~ firm"."""
 
 
 class Regression(Submodels, Scored):

@@ -9,7 +9,8 @@ from ..._support.arguments import choose, whole_number
 from ..._support.arrays import Floats, Integers
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError, listing
-from ...protocols import Scored, Scores, Uncertainty, model_of, sum_of_squares
+from ..._support.pandas_objects import named_table
+from ...protocols import Fitted, OwnCovariances, Scored, Scores, Uncertainty, model_of, sum_of_squares
 from .autocorrelation import bartlett_meat
 from .cluster_df import BellMcCaffrey, LeastDf
 from .clusters import cluster_spectra, clustered_meat
@@ -50,6 +51,9 @@ def vcov_hc(fit: Any, type: HcType | None = None) -> pd.DataFrame:
     (Intercept)       35.186 -2.390
     speed             -2.390  0.183
     """
+    if isinstance(fit, Fitted) and isinstance(own := fit._model, OwnCovariances):
+        found = own.named_uncertainty(choose("type", own.hc_type if type is None else type, HC_TYPES))
+        return _of_kind(named_table(found.covariance, own.coef.index), found.kind or "model-based")
     model, scores = _scores_of(fit, "vcov_hc")
     types = HC_TYPES if scores.has_leverages else _PLAIN_TYPES
     if type in HC_TYPES and type not in types:
