@@ -1,9 +1,10 @@
 """The numbers that one fit gives to a table of several."""
 
 import math
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -18,6 +19,14 @@ from ..wald import coefficient_columns, uncertainty_of
 
 Key = tuple[str, int]  # a fit may have several coefficients of one name
 MODEL_BASED = "model-based"
+
+
+class Specified(ABC):
+    """A fit with further rows in the table, which say how it was specified."""
+
+    @abstractmethod
+    def _specification(self, vcov: Any) -> dict[str, float]:
+        """By label: True for what it includes, where other fits show "No"; a count; or a statistic."""
 
 
 class Coefficient(NamedTuple):
@@ -44,6 +53,7 @@ class Column:
     is_exponentiated: bool = False
     method: str = ""  # of its own standard errors and tests, if that is not R's
     observed: Floats | None = None  # the ends of the responses, sorted, if the fit holds them all
+    specification: dict[str, float] = field(default_factory=dict)
 
     def has_same_data(self, other: "Column") -> bool:
         """Whether the two likelihoods are of the same numbers."""
@@ -86,7 +96,8 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
     estimates, errors, _, p_values = coefficient_columns(fit, uncertainty).values()
     places = [place for place, key in enumerate(keys) if key in shown]
     rows = {keys[place]: Coefficient(estimates[place], errors[place], p_values[place]) for place in places}
-    kind = MODEL_BASED if vcov is None else uncertainty.kind or "from a supplied covariance"
+    is_own = vcov is None or isinstance(vcov, str)
+    kind = uncertainty.kind or (MODEL_BASED if is_own else "from a supplied covariance")
     if level is not None and places:
         if vcov is None:
             limits, kind = (
@@ -101,7 +112,8 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
     if exponentiate:
         rows = {key: row.exponentiated() for key, row in rows.items()}
     method = uncertainty.method if vcov is None else ""
-    return Column(model.response_name, rows, statistics, kind, exponentiate, method, _observed(model))
+    specification = fit._specification(vcov) if isinstance(fit, Specified) else {}
+    return Column(model.response_name, rows, statistics, kind, exponentiate, method, _observed(model), specification)
 
 
 def _observed(model: Estimated) -> Floats | None:

@@ -38,7 +38,7 @@ def compare_models(
     ----------
     *fits
         The fits. One without coefficients, such as a tree, gets only the measures. An `rq` of several
-        tau gets a column for each.
+        tau gets a column for each. Fixed effects, clusters and a first stage's F get rows of their own.
     names : list of str, optional
         The columns' headings; by default, your variables' names.
     vcov : str, function or list, optional
@@ -102,7 +102,8 @@ def compare_models(
     texts = {str(name): str(text) for name, text in (labels or {}).items()}
     coefficients, _ = keys_by_name(part for part, _, _ in parts.values())
     responses = [column.response for column in columns.values()]
-    _among("labels", list(texts), [*(name for name, _ in coefficients), *responses, *measures, RESPONSE])
+    added = [name for column in columns.values() for name in column.specification]
+    _among("labels", list(texts), [*(name for name, _ in coefficients), *responses, *added, *measures, RESPONSE])
     title = "" if caption is None else str(caption)
     return ModelComparison(
         columns, Layout(keys, chosen, texts, digits, shown_level, _stars(stars), title, _texts(notes))

@@ -16,6 +16,7 @@ USUAL_STATISTICS = {
     "nobs": "n",
     "r_squared": "R²",
     "adj_r_squared": "Adjusted R²",
+    "within_r_squared": "Within R²",
     "sigma": "Residual SD",
     "log_lik": "Log-likelihood",
     "aic": "AIC",
@@ -58,6 +59,7 @@ class ModelComparison(TablePrintout):
         for key in layout.keys:
             for place, name in enumerate(Coefficient._fields[: 3 if layout.level is None else 5]):
                 rows.append(((key[0], name), [each.coefficients.get(key, Coefficient())[place] for each in columns]))
+        rows += [(("", name), cells) for name, cells in self._specification().items()]
         rows += [(("", name), [each.statistics.get(name) for each in columns]) for name in layout.statistics]
         index = pd.MultiIndex.from_tuples([label for label, _ in rows], names=["term", "statistic"])
         return pd.DataFrame([cells for _, cells in rows], index, list(self._columns), dtype=float)
@@ -128,8 +130,11 @@ class ModelComparison(TablePrintout):
             Row(self._label(name, _STATISTICS.get(name)), [self._statistic(each, name) for each in columns])
             for name in layout.statistics
         ]
+        specification = [
+            Row(self._label(name), list(map(self._specified, cells))) for name, cells in self._specification().items()
+        ]
         stars, notes = (layout.stars, self._notes()) if coefficients else (Stars(()), [])
-        sections = [rows for rows in (coefficients, statistics) if rows]
+        sections = [rows for rows in (coefficients, specification, statistics) if rows]
         return Sheet(
             layout.caption,
             list(self._columns),
@@ -138,6 +143,19 @@ class ModelComparison(TablePrintout):
             stars,
             [*notes, *self._likelihood_note(), *layout.notes],
         )
+
+    def _specification(self) -> dict[str, list[Cell]]:
+        """The rows that some fits add: what they include, then counts, then statistics."""
+        columns = self._columns.values()
+        examples = {name: value for each in columns for name, value in each.specification.items()}
+        names = sorted(examples, key=lambda name: (examples[name] is not True, not isinstance(examples[name], int)))
+        absent = {name: False for name in names if examples[name] is True}
+        return {name: [each.specification.get(name, absent.get(name)) for each in columns] for name in names}
+
+    def _specified(self, value: Cell) -> Entry:
+        if isinstance(value, bool):
+            return Entry("Yes" if value else "No", is_text=True)
+        return Entry() if value is None else Entry(str(value) if isinstance(value, int) else self._number(value))
 
     def _label(self, name: str, usual: str | None = None) -> str:
         return self._layout.labels.get(name, usual or name)
