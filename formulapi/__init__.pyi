@@ -201,6 +201,14 @@ from .models.mixed.summary import MixedSummary as MixedSummary
 from .models.nls.arguments import nls_control as nls_control
 from .models.nls.fit import NonlinearFit as NonlinearFit, NonlinearSummary as NonlinearSummary
 from .models.nls.nls import nls as nls
+from .models.panel.anderson_rubin import AndersonRubin as AndersonRubin
+from .models.panel.fixest.feols import feglm as feglm, feols as feols, fepois as fepois
+from .models.panel.fixest.fit import FixestFit as FixestFit
+from .models.panel.fixest.summary import FixestSummary as FixestSummary
+from .models.panel.ivreg.ivreg import IvFit as IvFit, IvSummary as IvSummary, ivreg as ivreg
+from .models.panel.plm.fit import PanelFit as PanelFit
+from .models.panel.plm.plm import plm as plm
+from .models.panel.plm.summary import PanelSummary as PanelSummary
 from .models.rlm.rlm import RobustFit as RobustFit, RobustSummary as RobustSummary, rlm as rlm
 from .models.rq.fit import QuantileFit as QuantileFit, QuantileFits as QuantileFits
 from .models.rq.rq import rq as rq

@@ -37,6 +37,7 @@ from ..models.linear.model_tables import model_tables
 from ..models.loess.loess import loess
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
+from ..models.panel.ivreg.ivreg import ivreg
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
 from ..models.rlm.rlm import rlm
 from ..models.smooth.setting import nb
@@ -271,6 +272,26 @@ from .models import (
     weighted_residuals,
 )
 from .neighbours import knn
+from .panel import (
+    coeftable,
+    feglm,
+    feols,
+    fepois,
+    iplot,
+    pdata_frame,
+    pFtest,
+    phtest,
+    plm,
+    plmtest,
+    pvalue,
+    r2,
+    se,
+    ssc,
+    vcovBK,
+    vcovDC,
+    vcovNW,
+    vcovSCC,
+)
 from .penalties import cv_glmnet, glmnet
 from .selection import AICc, regsubsets, stepAIC
 from .smooth import bam, gam, gam_check, k_check, negbin

@@ -4,9 +4,12 @@ from typing import Any
 
 import pandas as pd
 
+from .._support.argument_names import refuse_unknown
 from .._support.errors import FormulapiError
 from ..models.mixed.fit import MixedFit
 from ..models.mixed.results import RandomEffects, VarianceComponents
+from ..models.panel.fit import EffectsFit
+from .base.generics.extractors import called
 
 
 def _mixed(thing: Any, function: str) -> MixedFit:
@@ -15,8 +18,11 @@ def _mixed(thing: Any, function: str) -> MixedFit:
     return thing
 
 
-def fixef(object: Any, add_dropped: bool = False) -> pd.Series:
-    """The fixed effects; with `add_dropped`, also the aliased ones as NaN."""
+def fixef(object: Any, add_dropped: Any = False, **options: Any) -> Any:
+    """The fixed effects; with `add_dropped`, also the aliased ones as NaN. For plm and fixest, the fit's `fixef()`."""
+    if isinstance(object, EffectsFit):
+        return called(object, "fixef", *[add_dropped] * (add_dropped is not False), **options)
+    refuse_unknown("fixef", options, ["add_dropped"])
     fixed = _mixed(object, "fixef").coef
     return fixed if add_dropped else fixed.dropna()
 

@@ -9,12 +9,15 @@ from ..._support.errors import FormulapiError
 from ...inference.anova.coefficient_tests import CoefficientTest, coef_ci, coef_test, linear_hypothesis
 from ...inference.anova.nested_tests import wald_test
 from ...inference.classical.null_distributions import Alternative
-from ...inference.covariance.robust import HcType, newey_west, vcov_cl, vcov_hc
+from ...inference.covariance.robust import newey_west, vcov_cl, vcov_hc
 from ...inference.delta import DeltaEstimates, delta_method
 from ...inference.diagnostics.residual_tests import bp_test, dw_test
 from ...inference.diagnostics.specification_tests import SerialCorrelationTest
 from ...models.glm.fit import GlmFit
 from ...models.linear.fit import LinearFit
+from ...models.panel.fit import EffectsFit
+from ...models.panel.ivreg.ivreg import IvFit
+from ...models.panel.plm.fit import PanelFit
 from ...models.rlm.rlm import RobustFit
 from ...report.htest import HypothesisTest
 from ...report.tables import AnovaTable
@@ -32,8 +35,20 @@ def _wald_df(fit: Any, vcov: Any, df: float | None) -> float | None:
     return 0 if df is None and isinstance(fit, GlmFit | RobustFit) and has_no_switch(fit, vcov) else df
 
 
-def vcovHC(x: Any, type: HcType | None = None) -> pd.DataFrame:
-    """`formulapi.vcov_hc`."""
+def _takes_chi_squared(fit: Any, vcov: Any, with_f: Any) -> bool:
+    """R's joint tests are chi-squared by default, except for the fits `with_f`."""
+    if isinstance(fit, EffectsFit):
+        return not fit._model.small_sample
+    return has_no_switch(fit, vcov) and not isinstance(fit, with_f)
+
+
+def vcovHC(x: Any, type: Any = None, *, method: Any = None, cluster: Any = None) -> pd.DataFrame:
+    """`formulapi.vcov_hc`. For a fit from plm, its `robust_vcov`, whose `method` may come second."""
+    if isinstance(x, PanelFit):
+        method, type = (type, None) if method is None and type in ("arellano", "white1", "white2") else (method, type)
+        return x.robust_vcov(method or "arellano", type or "HC0", cluster)
+    if method is not None or cluster is not None:
+        raise FormulapiError("`method` and `cluster` are for a fit from plm. For clusters in another, use vcovCL.")
     return vcov_hc(x, type)
 
 
@@ -92,14 +107,14 @@ def linearHypothesis(
 ) -> AnovaTable:
     """`formulapi.linear_hypothesis`."""
     vcov = _either(vcov_, vcov)
-    if test is None and has_no_switch(model, vcov) and not isinstance(model, LinearFit | RobustFit):
+    if test is None and _takes_chi_squared(model, vcov, LinearFit | RobustFit | IvFit):
         test = "Chisq"
     return completing(linear_hypothesis)(model, hypothesis_matrix, rhs, test=test, vcov=vcov, **options)
 
 
 def waldtest(object: Any, *others: Any, vcov: Any = None, test: str | None = None) -> AnovaTable:
     """`formulapi.wald_test`. As in R, the default is F only for lm, glm and rlm."""
-    if test is None and has_no_switch(object, vcov) and not isinstance(object, LinearFit | GlmFit | RobustFit):
+    if test is None and _takes_chi_squared(object, vcov, LinearFit | GlmFit | RobustFit):
         test = "Chisq"
     return completing(wald_test)(object, *others, vcov=vcov, test=test)
 

@@ -109,15 +109,13 @@ def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.Da
     return coef_ci(object, parm, level, df=0)
 
 
-def vcov(
-    object: Any, complete: Any = None, *, id: Any = None, round: bool = False, s: Any = None, exact: bool = False
-) -> Any:
-    """The fit's `vcov()`. `complete` and `id` are as for `coef`."""
+def vcov(object: Any, complete: Any = None, *, id: Any = None, **options: Any) -> Any:
+    """The fit's `vcov()`. `complete` and `id` are as for `coef`; for fixest, the second argument names a covariance."""
     if isinstance(object, Subsets):
         return object.vcov(complete if id is None else id)
     if isinstance(object, SurvregFit):
         return object.full_vcov()
-    covariance = _part(object, "vcov", "vcov")()
+    covariance = called(object, "vcov", *[complete] * isinstance(complete, str), **options)
     if not _drops_aliased(object, complete):
         return covariance
     estimates = object.coef if isinstance(object, AovFit | MixedFit) else object.tidy()["estimate"]

@@ -1,0 +1,1 @@
+"""`feols`, `fepois` and `feglm`."""

@@ -1,0 +1,1 @@
+"""`plm`, with its covariances and tests."""

@@ -1,0 +1,1 @@
+"""Absorbing factors, and least squares with or without instruments, on plain arrays."""

@@ -1,0 +1,115 @@
+"""Iteratively reweighted least squares with absorbed factors (Correia, Guimarães and Zylkin 2020).
+
+Each step absorbs the working residuals, and what the new weights leave in the columns that the last step absorbed.
+Far from the maximum it does so roughly, which moves the path but not its end.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...._support.arrays import Flags, Floats
+from ...._support.errors import FormulapiError
+from ....numerics.irls.distributions import Binomial, Distribution, Poisson
+from ....numerics.irls.links import Link
+from .absorber import Absorber, Projection
+from .regression import Columns, Regression, negligible_sizes
+
+_MOST_STEPS, _MOST_HALVINGS = 300, 40
+_FORCING = 1e-2
+_NEAR, _SETTLED = 1e-3, 1e-6  # the largest change in the linear predictor
+_DIVERGING, _VANISHED = 1e-2, 1e-7
+
+
+class Maximum(NamedTuple):
+    regression: Regression  # the last step's, whose residuals are the working ones
+    coefficients: Floats
+    effects: Floats  # of each regressor, and then of the linear predictor
+    mean: Floats
+    deviance: float
+
+
+@dataclass(frozen=True, eq=False)
+class GlmProblem:
+    y: Floats
+    weights: Floats | None
+    offset: Floats | None
+    distribution: Distribution
+    link: Link
+    absorber: Absorber | None
+
+    def solve(self, table: Floats, columns: Columns) -> Maximum | Flags:
+        """The maximum; or the rows that are predicted perfectly, if there is none. Overwrites `table`."""
+        with np.errstate(all="ignore"):
+            return self._search(table, columns)
+
+    def _deviance(self, eta: Floats, mean: Floats) -> float:
+        """NaN outside the range of the means."""
+        distribution = self.distribution
+        is_inside = distribution.lowest < mean.min() and mean.max() < distribution.highest
+        if not is_inside or (self.link.needs_positive and eta.min() <= 0):
+            return np.nan
+        units = distribution.unit_deviance(self.y, mean)
+        return float(units.sum() if self.weights is None else self.weights @ units)
+
+    def _search(self, table: Floats, columns: Columns) -> Maximum | Flags:
+        y, link, absorber = self.y, self.link, self.absorber
+        mean = (y + np.average(y, weights=self.weights)) / 2
+        eta, deviance, change = link.apply(mean), np.inf, np.inf
+        if not np.isfinite(eta).all():
+            raise FormulapiError("The response lies outside the range of the link. Choose another link or family.")
+        unit = 1.0 if not link.power else float(np.abs(eta).mean())  # a log or a quantile has no units
+        spreads, coefficients = negligible_sizes(table, None) / len(y) ** 0.5, np.zeros(columns.regressor_count)
+        effects = np.zeros((absorber.starts[-1] if absorber else 0, table.shape[1]))
+        unfitted: Floats | None = eta if self.offset is None else eta - self.offset  # the start is outside the model
+        for count in range(_MOST_STEPS):
+            slope = link.slope(eta, mean)
+            weights = slope**2 / self.distribution.variance(mean)
+            weights = weights if self.weights is None else weights * self.weights
+            working = (y - mean) / slope if unfitted is None else (y - mean) / slope + unfitted
+            table[:, -1], moved = working, np.zeros_like(effects)
+            is_exact = change < _NEAR or count > 12 or absorber is None or not absorber.others or absorber.is_dense
+            if absorber is not None:  # the first step decides which columns are absorbed, so they get no forcing
+                projection = Projection(absorber, weights)
+                moved[:, :-1] = projection.absorb(table[:, :-1], 0 if is_exact or not count else _FORCING)
+                moved[:, -1:] = projection.absorb(table[:, -1:], 0 if is_exact else _FORCING)
+                effects[:, :-1] += moved[:, :-1]
+            regression = Regression.of(table, weights, columns, spreads * weights.sum() ** 0.5 if absorber else None)
+            step = working - regression.residuals()
+            step = step if unfitted is None else step - unfitted
+            share, mean, deviance = self._shortened(eta, step, deviance)
+            eta, change = eta + share * step, float(max(step.max(), -step.min())) / unit
+            coefficients += share * regression.coefficients
+            effects[:, -1] += share * (moved[:, -1] - effects[:, :-1] @ regression.coefficients)
+            if unfitted is not None:
+                unfitted, deviance = (None, deviance) if share == 1 else ((1 - share) * unfitted, np.inf)
+            elif is_exact and change < _SETTLED:
+                return Maximum(regression, coefficients, effects, mean, deviance)
+            elif is_exact and (separated := self._separated(step, mean)) is not None:
+                return separated
+        raise _not_converged()
+
+    def _shortened(self, eta: Floats, step: Floats, before: float) -> tuple[float, Floats, float]:
+        """The share of the step that keeps the means valid and does not raise the deviance; with both."""
+        for share in 0.5 ** np.arange(_MOST_HALVINGS):
+            mean = self.link.inverse(moved := eta + share * step)
+            if (deviance := self._deviance(moved, mean)) <= before + 1e-9 * (abs(before) + 1e-3):
+                return float(share), mean, deviance
+        raise _not_converged()
+
+    def _separated(self, step: Floats, mean: Floats) -> Flags | None:
+        """A step that moves only rows at the edge, and all of them outwards, can go on for ever."""
+        if not (self.link.reaches_zero and isinstance(self.distribution, Poisson | Binomial)):
+            return None
+        is_falling = (self.y == 0) & (step < 0)
+        is_outward = is_falling | (self.link.reaches_one & (self.y == 1) & (step > 0))
+        is_lost = is_outward & (np.abs(step) > _DIVERGING) & (np.abs(self.y - mean) < _VANISHED * self.y.mean())
+        return is_lost if is_lost.any() and np.abs(step[~is_outward]).max(initial=0) < 10 * _SETTLED else None
+
+
+def _not_converged() -> FormulapiError:
+    return FormulapiError(
+        "The search for the maximum likelihood did not converge. It may lie at the edge of the means' range: "
+        "use the family's default link, or fewer terms."
+    )

@@ -1,0 +1,168 @@
+"""The functions of plm and fixest, which forward to a fit's methods."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from .._support.arguments import choose
+from .._support.errors import FormulapiError
+from ..models.panel.fixest import feols as fixest
+from ..models.panel.fixest.fit import FixestFit
+from ..models.panel.fixest.summary import FixestSummary
+from ..models.panel.groups import labels_of, sorted_codes
+from ..models.panel.plm.choice import LmType
+from ..models.panel.plm.covariance import Cluster, Type
+from ..models.panel.plm.fit import PanelFit
+from ..models.panel.plm.index import INDEX_ATTRIBUTE, index_names, refuse_duplicates
+from ..models.panel.plm.plm import plm as corrected_plm
+from ..report.figures import canvas
+from ..report.htest import HypothesisTest
+from ..tables.decode import decode
+from ..tables.table import Table
+from ..tables.values import is_missing
+from .large_sample import with_r_default
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+feols, fepois, feglm = with_r_default(fixest.feols), with_r_default(fixest.fepois), with_r_default(fixest.feglm)
+plm = with_r_default(corrected_plm)
+_R2 = {"r2": "r_squared", "ar2": "adj_r_squared", "wr2": "within_r_squared", "pr2": "pseudo_r_squared"}
+_R2 |= {"apr2": "adj_pseudo_r_squared", "cor2": "squared_correlation"}
+
+
+def _panel(thing: Any, function: str) -> PanelFit:
+    if not isinstance(thing, PanelFit):
+        raise FormulapiError(f"{function}() takes a fit from plm, not a {type(thing).__name__}.")
+    return thing
+
+
+def _fixest(thing: Any, function: str) -> FixestFit:
+    if not isinstance(thing, FixestFit):
+        raise FormulapiError(f"{function}() takes a fit from feols, fepois or feglm, not a {type(thing).__name__}.")
+    return thing
+
+
+def pdata_frame(x: Any, index: Any = None) -> pd.DataFrame:
+    """A copy of a pandas table that remembers its panel's index, sorted by it, with row names such as "1-1935".
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> pdata_frame(fp.data("ChickWeight"), ["Chick", "Time"]).index[:2].tolist()
+    ['18-0', '18-2']
+    """
+    if not isinstance(x, pd.DataFrame):
+        raise FormulapiError(f"pdata_frame takes a pandas table, not a {type(x).__name__}. Or give plm its `index`.")
+    names = index_names(index, table := Table(x))
+    values = [decode(table.column(name)) for name in names]
+    if any(is_missing(value).any() for value in values):
+        raise FormulapiError("The index is missing in some rows. Fill it in, or drop them with .dropna(subset=...).")
+    individual = sorted_codes(values[0])
+    if len(values) == 1:
+        values.append(pd.Series(individual.of_row).groupby(individual.of_row).cumcount().to_numpy(float) + 1)
+    refuse_duplicates(individual, time := sorted_codes(values[1]), (values[0], values[1]))
+    found = x.set_axis(list(map("-".join, zip(*map(labels_of, values), strict=True))))
+    found = found.iloc[(individual.of_row * time.size + time.of_row).argsort()].copy()
+    found.attrs[INDEX_ATTRIBUTE] = names
+    return found
+
+
+def phtest(
+    x: Any,
+    x2: Any = None,
+    *,
+    data: Any = None,
+    model: Any = ("within", "random"),
+    method: Any = "chisq",
+    vcov: Any = None,
+    **options: Any,
+) -> HypothesisTest:
+    """`PanelFit.hausman_test`, of two fits; or of a formula and its data, with plm's `index` and `effect`."""
+    if isinstance(x, str):
+        if not (isinstance(model, list | tuple) and len(model) == 2):
+            raise FormulapiError('`model` must name two models, as in ["within", "random"].')
+        x, x2 = (plm(x, x2 if data is None else data, model=each, **options) for each in model)
+    return _panel(x, "phtest").hausman_test(x2, method, vcov=vcov)
+
+
+def pFtest(x: Any, z: Any = None, *, data: Any = None, **options: Any) -> HypothesisTest:
+    """`PanelFit.f_test`, of a within and a pooling fit; or of a formula and its data, with plm's arguments."""
+    if isinstance(x, str):
+        x, z = plm(x, z if data is None else data, **options), None
+    return _panel(x, "pFtest").f_test(z)
+
+
+def plmtest(
+    x: Any, effect: Any = "individual", type: LmType = "honda", *, data: Any = None, index: Any = None
+) -> HypothesisTest:
+    """`PanelFit.multiplier_test`, of a fit; or of a formula and its data."""
+    if isinstance(x, str):
+        if data is None and not isinstance(effect, str):
+            data, effect = effect, "individual"
+        x = plm(x, data, model="pooling", index=index)
+    return _panel(x, "plmtest").multiplier_test(effect, type)
+
+
+def vcovSCC(x: Any, type: Type = "HC0", cluster: Cluster = "time", maxlag: int | None = None) -> pd.DataFrame:
+    """`PanelFit.robust_vcov` by Driscoll and Kraay's method."""
+    return _panel(x, "vcovSCC").robust_vcov("driscoll_kraay", type, cluster, maxlag=maxlag)
+
+
+def vcovNW(x: Any, type: Type = "HC0", maxlag: int | None = None) -> pd.DataFrame:
+    """`PanelFit.robust_vcov` by Newey and West's method."""
+    return _panel(x, "vcovNW").robust_vcov("newey_west", type, maxlag=maxlag)
+
+
+def vcovDC(x: Any, type: Type = "HC0") -> pd.DataFrame:
+    """`PanelFit.robust_vcov`, clustered by individual and by period."""
+    return _panel(x, "vcovDC").robust_vcov("double", type)
+
+
+def vcovBK(x: Any, type: Type = "HC0", cluster: Cluster = "group") -> pd.DataFrame:
+    """`PanelFit.robust_vcov` by Beck and Katz's method."""
+    return _panel(x, "vcovBK").robust_vcov("beck_katz", type, cluster)
+
+
+def ssc(**choices: Any) -> dict[str, Any]:
+    """fixest's corrections for `feols`: `K_adj`, `K_fixef`, `K_exact`, `G_adj`, `G_df` and `t_df`.
+
+    Examples
+    --------
+    >>> ssc(K_fixef="full")
+    {'K_fixef': 'full'}
+    """
+    return choices
+
+
+def coeftable(object: Any, vcov: Any = None, **options: Any) -> pd.DataFrame:
+    """The `coefficients` of the `summary()` of a fit from `feols`, `fepois` or `feglm`."""
+    return (
+        object if isinstance(object, FixestSummary) else _fixest(object, "coeftable").summary(vcov, **options)
+    ).coefficients
+
+
+def se(object: Any, vcov: Any = None, **options: Any) -> pd.Series:
+    """The standard errors in `coeftable`."""
+    return coeftable(object, vcov, **options).iloc[:, 1].rename(None)
+
+
+def pvalue(object: Any, vcov: Any = None, **options: Any) -> pd.Series:
+    """The p-values in `coeftable`."""
+    return coeftable(object, vcov, **options).iloc[:, -1].rename(None)
+
+
+def r2(x: Any, type: Any = "all") -> pd.Series:
+    """The shares in a fixest fit's `glance()`: "r2", "ar2" and "wr2"; or for a glm "pr2", "apr2" and "cor2"."""
+    statistics = _fixest(x, "r2")._statistics()
+    known = {name: statistics[own] for name, own in _R2.items() if own in statistics}
+    names = list(known) if isinstance(type, str) and type == "all" else [type] if isinstance(type, str) else type
+    return pd.Series({name: known[choose("type", name, known)] for name in names})
+
+
+def iplot(object: Any, i_select: int = 1, ci_level: float = 0.95, **options: Any) -> "Figure":
+    """`FixestFit.plot_event_study`; `main`, `xlab` and `ylab` label it."""
+    labels = {name: options.pop(name, None) for name in ("xlab", "ylab", "main")}
+    figure = _fixest(object, "iplot").plot_event_study(i_select, ci_level, **options)
+    canvas.label(options.get("ax") or figure.axes[-1], *labels.values())
+    return figure
