@@ -37,7 +37,6 @@ from ..models.linear.model_tables import model_tables
 from ..models.loess.loess import loess
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
-from ..models.panel.ivreg.ivreg import ivreg
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
 from ..models.rlm.rlm import rlm
 from ..models.smooth.setting import nb
@@ -278,6 +277,7 @@ from .panel import (
     feols,
     fepois,
     iplot,
+    ivreg,
     pdata_frame,
     pFtest,
     phtest,

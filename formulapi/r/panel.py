@@ -1,4 +1,4 @@
-"""The functions of plm and fixest, which forward to a fit's methods."""
+"""The functions of ivreg, plm and fixest, which forward to a fit's methods."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +10,7 @@ from ..models.panel.fixest import feols as fixest
 from ..models.panel.fixest.fit import FixestFit
 from ..models.panel.fixest.summary import FixestSummary
 from ..models.panel.groups import labels_of, sorted_codes
+from ..models.panel.ivreg.ivreg import ivreg as corrected_ivreg
 from ..models.panel.plm.choice import LmType
 from ..models.panel.plm.covariance import Cluster, Type
 from ..models.panel.plm.fit import PanelFit
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 feols, fepois, feglm = with_r_default(fixest.feols), with_r_default(fixest.fepois), with_r_default(fixest.feglm)
-plm = with_r_default(corrected_plm)
+ivreg, plm = with_r_default(corrected_ivreg), with_r_default(corrected_plm)
 _R2 = {"r2": "r_squared", "ar2": "adj_r_squared", "wr2": "within_r_squared", "pr2": "pseudo_r_squared"}
 _R2 |= {"apr2": "adj_pseudo_r_squared", "cor2": "squared_correlation"}
 

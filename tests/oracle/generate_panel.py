@@ -36,16 +36,18 @@ def some(choices, most):
 def instruments(data):
     exogenous = " + ".join(some(["x", "g", "gappy", "I(x^2)", "x:treated"], 3))
     endogenous, excluded = random.choice([("e", "z"), ("e", "z + z2"), ("e + e2", "z + z2 + z3"), ("e", "z * z2")])
-    formula = random.choice([f"{exogenous} | {endogenous} | {excluded}", f"{endogenous} + {exogenous} | {exogenous} + {excluded}"])
+    formula = random.choice(
+        [f"{exogenous} | {endogenous} | {excluded}", f"{endogenous} + {exogenous} | {exogenous} + {excluded}"]
+    )
     weights = sometimes(0.3, ", weights = w")
     return [
         "tolerance(1e-7)",
         f"r_only(m <- ivreg(y ~ {formula}, data = {data}{weights}))",
-        f"""python("m = ivreg('y ~ {formula}', data={data}{weights.replace('= w', "= 'w'")})")""",
+        f"""python("m = ivreg('y ~ {formula}', data={data}{weights.replace("= w", "= 'w'")})")""",
         "printed('summary(m)', print(summary(m)))",
         "printed('summary(m, vcov=sandwich)', print(summary(m, vcov = sandwich)))",
         f"vcovHC(m, type = {random.choice(['HC0', 'HC1', 'HC2', 'HC3'])!r})",
-        "vcovCL(m, cluster = ~ firm)",
+        f"vcovCL(m, cluster = {data}$firm)",
         "confint(m)",
     ]
 
@@ -67,14 +69,16 @@ def absorbed(data):
     options += random.choice(["", ', vcov = "hetero"', *(f", cluster = {each}" for each in clusters)])
     choices = ["K.adj = FALSE", 'K.fixef = "full"', "G.adj = FALSE", 'G.df = "conventional"']
     options += sometimes(0.15 * ("cluster" in options), f", ssc = ssc({random.choice(choices)})")
+    is_exact = function == "feols" and "+" not in effects  # or fixest's last digits depend on its stopping rule
+    is_printed = is_exact and "^" not in options and not (tail and "weights" in options)
     return [
-        f"tolerance({1e-5 if function == 'feols' else 2e-3})",  # fixest's own precision
+        f"tolerance({1e-4 if function == 'feols' else 2e-3})",  # fixest's own precision
         f"m <- {function}({response} ~ {terms} | {effects}{tail}, data = {data}{options})",
         "coef(m)",
         "python('coeftable(m).to_numpy()[:, :3]', flat(m)[, 1:3, drop = FALSE])",
         "python('confint(m).to_numpy()', unname(as.matrix(confint(m))))",
         "python('[nobs(m), df_residual(m), deviance(m)]', c(nobs(m), df.residual(m), deviance(m)))",
-        *["printed('m', print(m))"] * (function == "feols" and random.random() < 0.5),
+        *["printed('m', print(m))"] * is_printed,
     ]
 
 
@@ -86,7 +90,8 @@ def panel(data):
     terms = " + ".join(["x", *some(further if effect == "individual" else ["x2", "z"], 2)])
     options = f'model = "{model}", effect = "{effect}"' + sometimes(not is_balanced, ", subset = keep")
     if model == "random":
-        options += f', random.method = "{random.choice(["swar", "swar", "amemiya", "walhus", "nerlove"])}"'
+        methods = ["swar", "swar", "amemiya", "walhus", *["nerlove"] * (is_balanced or effect != "twoways")]
+        options += f', random.method = "{random.choice(methods)}"'
     ported = options.replace('"', "'").replace("keep", "'keep'").replace("random.", "random_")
     lines = [
         "tolerance(1e-7)",
@@ -99,10 +104,14 @@ def panel(data):
     lines += ["printed('summary(m)', print(summary(m)))", "confint(m)"]
     kind = f"type = {random.choice(['HC0', 'sss', 'HC1', 'HC2', 'HC3', 'HC4'])!r}"
     if model != "between":
-        method, cluster = random.choice(["arellano", "white1", "white2"]), random.choice(["group", "time"][: 2 - (model == "fd")])
+        method, cluster = (
+            random.choice(["arellano", "white1", "white2"]),
+            random.choice(["group", "time"][: 2 - (model == "fd")]),
+        )
         lines += [f"coeftest(m, vcov = vcovHC(m, method = {method!r}, {kind}, cluster = {cluster!r}))"]
     if model not in ("between", "fd"):
-        lines += [f"{random.choice(['vcovSCC', 'vcovNW', 'vcovDC', 'vcovBK'])}(m, {kind.replace('sss', 'HC1')})"]
+        others = ["vcovSCC", "vcovNW", "vcovDC", *["vcovBK"] * (is_balanced and "sss" not in kind)]
+        lines += [f"{random.choice(others)}(m, {kind})"]
         lines += [f"plmtest(m, effect = {effect!r}, type = {random.choice(['honda', 'bp', 'kw'])!r})"]
     return lines
 

@@ -21,7 +21,7 @@ from ...protocols import FTest, Uncertainty
 from ...protocols.uncertainty import wald_statistic
 from ...report.numbers import format_number, format_p_values, percent_labels
 from ...report.printout import Part, TablePrintout
-from .diagnostics import Covariance
+from .diagnostics import WEAK_F, Covariance, Diagnostics
 from .solver.regression import Instruments, Regression
 
 Intervals = list[tuple[float, float]]
@@ -56,15 +56,31 @@ class AndersonRubin(TablePrintout):
 
     def _parts(self) -> list[Part]:
         p_value = format_p_values([self.p_value], 4)[0]
-        pieces = [f"({format_number(low)}, {format_number(high)})" for low, high in self.intervals]
         return [
             f"\n\t{self.method}\n",
             f"F = {format_number(self.statistic, 5)}, df1 = {self.df[0]}, df2 = {format_number(self.df[1], 5)}, "
             f"p-value {'= ' * (p_value[0] != '<')}{p_value}",
             f"alternative hypothesis: true slope of {escaped(self.term)} is not equal to {format_number(self.null)}",
             f"{format_number(100 * self.level)} percent confidence set:",
-            f" {' and '.join(pieces) or 'empty, so the instruments disagree with each other'}\n",
+            f" {_set_text(self.intervals, 7)}\n",
         ]
+
+
+def _set_text(intervals: Intervals, digits: int) -> str:
+    pieces = (f"({format_number(low, digits)}, {format_number(high, digits)})" for low, high in intervals)
+    return " and ".join(pieces) or "empty, so the instruments disagree with each other"
+
+
+def sets_if_weak(fit: Regression, names: Sequence[str], covariance: Covariance, tests: Diagnostics) -> list[str]:
+    """A summary's line for each regressor whose t test cannot be trusted."""
+    lines = []
+    for name in (name for name, test in tests.first_stages.items() if test.statistic < WEAK_F):
+        try:
+            found = _set_text(anderson_rubin(fit, names, covariance, name, 0.95, 0).intervals, 4)
+        except FormulapiError:
+            found = "not available with this covariance"
+        lines.append(f"The instruments of {escaped(name)} are weak. Anderson-Rubin 95% set: {found}.")
+    return lines
 
 
 def anderson_rubin(

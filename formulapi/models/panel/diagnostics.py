@@ -17,7 +17,7 @@ from ...protocols import FTest, Uncertainty
 from .solver.regression import Instruments, Regression
 
 Covariance = Callable[[Regression], Uncertainty]
-_WEAK = 10  # the first stage's F (Staiger and Stock 1997)
+WEAK_F = 10  # the first stage's F (Staiger and Stock 1997)
 
 
 class ChiSquared(NamedTuple):
@@ -34,6 +34,18 @@ class Diagnostics(NamedTuple):
     first_stages: dict[str, FTest]  # by endogenous regressor
     wu_hausman: FTest
     sargan: FTest | ChiSquared
+
+    @classmethod
+    def of(cls, fit: Regression, names: Sequence[str], covariance: Covariance, small_sample: bool) -> "Diagnostics":
+        found = fit.instruments
+        assert found is not None
+        surplus = _overidentification(fit, found, covariance) if small_sample else _sargan(fit, found)
+        return cls(first_stage_tests(fit, names, covariance), _wu_hausman(fit, found, covariance), surplus)
+
+    @property
+    def note(self) -> list[str]:
+        is_f = isinstance(self.sargan, FTest) and self.sargan.numerator_df > 0
+        return ["Sargan's test is in Basmann's F form."] * is_f
 
     def to_frame(self) -> pd.DataFrame:
         """As ivreg's summary has it."""
@@ -76,13 +88,13 @@ def first_stage_tests(fit: Regression, names: Sequence[str], covariance: Covaria
     }
 
 
-def wu_hausman(fit: Regression, found: Instruments, covariance: Covariance) -> FTest:
+def _wu_hausman(fit: Regression, found: Instruments, covariance: Covariance) -> FTest:
     """Wu (1973) and Hausman (1978): that the first stage's fitted values add nothing to ordinary least squares."""
     regressors = fit.regressors[:, fit.factorization.kept]
     return _test_of_added(fit, regressors, fit.projected[:, found.endogenous], fit.response, covariance)
 
 
-def sargan(fit: Regression, found: Instruments) -> ChiSquared:
+def _sargan(fit: Regression, found: Instruments) -> ChiSquared:
     """Sargan (1958): n times the R² of the residuals on the instruments."""
     if not (df := len(found.excluded) - len(found.endogenous)) or not fit.residual_sum:
         return ChiSquared(math.nan, df)
@@ -90,14 +102,14 @@ def sargan(fit: Regression, found: Instruments) -> ChiSquared:
     return ChiSquared(fit.nobs * (1 - left / fit.residual_sum), df)
 
 
-def overidentification(fit: Regression, found: Instruments, covariance: Covariance) -> FTest:
+def _overidentification(fit: Regression, found: Instruments, covariance: Covariance) -> FTest:
     """Sargan's hypothesis as an F test (Basmann 1960), which a robust covariance makes robust (Wooldridge 1995)."""
     projected = fit.projected[:, fit.factorization.kept]
     return _test_of_added(fit, projected, fit.units(found.excluded), fit.residual_loadings, covariance)
 
 
 def warn_if_weak(tests: dict[str, FTest]) -> None:
-    if weak := {name: test.statistic for name, test in tests.items() if test.statistic < _WEAK}:
+    if weak := {name: test.statistic for name, test in tests.items() if test.statistic < WEAK_F}:
         warn(
             f"The instruments of {listing(weak)} are weak: the first stage's F is {min(weak.values()):.3g}. The t "
             "tests and their intervals then miss their level. Use fit.anderson_rubin(), which holds it."

@@ -37,9 +37,8 @@ def _wald_df(fit: Any, vcov: Any, df: float | None) -> float | None:
 
 def _takes_chi_squared(fit: Any, vcov: Any, with_f: Any) -> bool:
     """R's joint tests are chi-squared by default, except for the fits `with_f`."""
-    if isinstance(fit, EffectsFit):
-        return not fit._model.small_sample
-    return has_no_switch(fit, vcov) and not isinstance(fit, with_f)
+    is_as_in_r = not fit._model.small_sample if isinstance(fit, EffectsFit | IvFit) else has_no_switch(fit, vcov)
+    return is_as_in_r and not isinstance(fit, with_f)
 
 
 def vcovHC(x: Any, type: Any = None, *, method: Any = None, cluster: Any = None) -> pd.DataFrame:

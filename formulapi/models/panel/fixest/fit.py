@@ -13,7 +13,7 @@ from ....formula.deparse import deparse
 from ....inference.wald import summary_columns, uncertainty_of
 from ....protocols import FTest
 from ....report.printout import Part
-from ..anderson_rubin import AndersonRubin, anderson_rubin
+from ..anderson_rubin import AndersonRubin, anderson_rubin, sets_if_weak
 from ..clusters import clusters_named
 from ..covariance import Errors
 from ..diagnostics import (
@@ -21,9 +21,6 @@ from ..diagnostics import (
     Diagnostics,
     first_stage_tests,
     model_based,
-    overidentification,
-    sargan,
-    wu_hausman,
 )
 from ..fit import EffectsFit, specification
 from ..solver.codes import connected_sets
@@ -101,14 +98,13 @@ class FixestFit(EffectsFit):
         else:
             uncertainty = model.covariances.of(model.regression, errors)
         tests, statistics = None, self._statistics()
-        if (found := model.regression.instruments) is not None:
-            covariance = _for_diagnostics(model, errors)
-            surplus = (
-                overidentification(model.regression, found, covariance)
-                if model.small_sample
-                else sargan(model.regression, found)
-            )
-            tests = Diagnostics(_first_stages(model, errors), wu_hausman(model.regression, found, covariance), surplus)
+        notes, found = [], model.regression
+        if found.instruments is not None and model.small_sample:
+            tests = Diagnostics.of(found, model.names, covariance := _by_errors(model, errors), True)
+            notes = [*tests.note, *sets_if_weak(found, model.names, covariance, tests)]
+        elif found.instruments is not None:  # fixest's suppose independent errors of one variance
+            tests = Diagnostics.of(found, model.names, model_based(model.covariances.effect_count), False)
+            tests = tests._replace(first_stages=_first_stages(model, errors))
         return FixestSummary(
             call=self.call.text(),
             names=list(self.coef.index),
@@ -120,6 +116,7 @@ class FixestFit(EffectsFit):
             + [f"Standard-errors: {errors.label if is_named else 'Custom'} "] * bool(self.rank),
             _measures=glm_measures(statistics) if isinstance(model, FeglmModel) else linear_measures(statistics),
             _tests=tests,
+            _notes=notes,
         )
 
     def vcov(
@@ -237,11 +234,6 @@ class FixestFit(EffectsFit):
 
 def _by_errors(model: FixestModel, errors: Errors) -> Covariance:
     return lambda regression: model.covariances.of(regression, errors)
-
-
-def _for_diagnostics(model: FixestModel, errors: Errors) -> Covariance:
-    """fixest's tests of instruments suppose independent errors of one variance, whatever the fit's covariance."""
-    return _by_errors(model, errors) if model.small_sample else model_based(model.covariances.effect_count)
 
 
 def _first_stages(model: FixestModel, errors: Errors) -> dict[str, FTest]:

@@ -1,5 +1,6 @@
 """fixest's `i()`: a column for each level of a factor, or for each level times a variable, named `year::2001:x`."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -52,8 +53,8 @@ def _parameters(
 class IndicatorBinder(Binder):
     """It binds `i()` as a factor whose levels name the columns, and notes what the design must do with it."""
 
-    def __init__(self, source: Source, workspace: Workspace) -> None:
-        super().__init__(source, workspace)
+    def __init__(self, source: Source, workspace: Workspace, fixed: Mapping[str, Bound] | None = None) -> None:
+        super().__init__(source, workspace, fixed)
         self.indicators: dict[str, Indicator] = {}
         self.slopes: dict[str, Bound] = {}
 

@@ -23,7 +23,7 @@ from ..model import EffectsModel
 from ..predictor import EffectsPredictor, effects_of
 from ..solver.absorber import Absorber, Projection
 from ..solver.regression import Columns, Regression, negligible_sizes
-from ..tables import filled_table
+from ..tables import INSTRUMENTS, filled_table
 from .indicators import Indicator, column_names
 from .reading import EFFECTS, ENDOGENOUS, EXCLUDED, FixestReading, kind_of
 from .sample import Sample
@@ -147,7 +147,10 @@ class FeolsModel(FixestModel, GaussianNoise):
         effects = effects_of(
             sample.groups, sample.levels, absorber, stacked[:, :count], stacked @ found.residual_loadings
         )
-        endogenous = set() if columns.instruments is None else set(range(count)) - set(columns.instruments)
+        exogenous = {term.variables for term in design.parts.get(INSTRUMENTS, design).terms}
+        endogenous = [
+            place for term in design.terms if term.variables not in exogenous for place in design.columns[term.label]
+        ]
         names = [f"fit_{name}" if place in endogenous else name for place, name in enumerate(columns.names[:count])]
         linear = EffectsPredictor(design, names, found.factorization, found.coefficients, effects)
         return cls(call, frame, linear, setting, list(columns.names), sample.removed, Solved(found, absorber))

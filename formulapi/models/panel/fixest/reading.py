@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 
 from ...._support.arguments import choose
+from ...._support.arrays import Integers
 from ...._support.errors import FormulapiError, listing
 from ....design.design import Design
 from ....design.prepare import Reading
+from ....design.relearn import fold_source
 from ....design.variables import survey
+from ....evaluate.expression import blamed_on, columns_in
 from ....formula import nodes
 from ....formula.deparse import deparse
 from ....formula.nodes import Argument, Call, Chain, Formula, Index, Node, Number, Parentheses, Part
@@ -20,7 +23,7 @@ from ....formula.terms import NO_TERMS, Terms, tidied
 from ....frame.assemble import training_frame
 from ....frame.call import ModelCall
 from ....frame.frame import Frame
-from ....frame.recipe import make_recipe
+from ....frame.recipe import Recipe, make_recipe
 from ..clusters import Ways, bound_clusters, factor_terms
 from ..covariance import Corrections
 from ..formulas import terms_with_instruments
@@ -93,6 +96,8 @@ class FixestReading(Reading):
         ways, variables = ([], {}) if clusters is None else bound_clusters(clusters, binder)
         recipe = replace(recipe, variables={**variables, **recipe.variables, **binder.slopes})
         frame = training_frame(recipe, binder.source.reader, binder.index)
+        if frame.rows.selected is not None and recipe.learned:
+            frame = training_frame(_learned_in_subset(frame, frame.rows.selected, call), frame.reader, binder.index)
         return without_weightless(self.finish(call, frame)), ways
 
     def design_with_indicators(self, call: ModelCall, frame: Frame, indicators: dict[str, Indicator]) -> Design:
@@ -106,6 +111,27 @@ class FixestReading(Reading):
             ordered = sorted(design.terms, key=lambda term: (bool(term.pieces), term.variables in exogenous))
             design = replace(design, terms=tuple(ordered))
         return without_intercept(design) if effect_terms(call.formula).terms else design
+
+
+def _learned_in_subset(frame: Frame, rows: Integers, call: ModelCall) -> Recipe:
+    """Unlike lm, fixest takes the subset first, so that `scale`, `poly` and the like see only its rows."""
+    recipe, (source, columns) = frame.recipe, fold_source(frame, rows)
+    binder, bounds = IndicatorBinder(source, call.workspace, columns), recipe.labelled()
+    for label, node in recipe.learned.items():
+        if any(column.is_learned for column in columns_in(bounds[label])):
+            raise FormulapiError(
+                f"`{label}` could be worked out from all rows or from `subset`. Filter the data first, "
+"or make it a column."
+            )
+        with blamed_on(label):
+            bounds[label] = binder.bind(node)
+    return replace(
+        recipe,
+        variables={label: bounds[label] for label in recipe.variables},
+        offsets={label: bounds[label] for label in recipe.offsets},
+        response=bounds.get(recipe.response_label),
+        weights=bounds.get("(weights)"),
+    )
 
 
 def _refuse_overlap(formula: Formula, instruments: Terms) -> None:

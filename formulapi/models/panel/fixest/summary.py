@@ -8,13 +8,14 @@ import pandas as pd
 
 from ...._support.errors import UnknownNameError
 from ....report.layout import Grid
-from ....report.numbers import EPSILON, Cell, format_number, format_numbers, format_p_values, rounded, stars
+from ....report.numbers import EPSILON, Cell, format_number, format_numbers, rounded, stars
 from ....report.printout import Part
 from ....report.summaries import CoefficientSummary
 from ....report.tables import SIGNIFICANCE_LEGEND
 from ..diagnostics import ChiSquared, Diagnostics
 
 _DIGITS = 6
+_VANISHED = "< 2.2e-16"
 
 
 def _rounded(cells: Sequence[Cell]) -> list[Cell]:
@@ -25,8 +26,10 @@ def _rounded(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def _measure(value: float) -> str:
-    if abs(value) >= 1e4 and math.isfinite(value):
+    if abs(value) >= 10 and math.isfinite(value):
         return f"{value:,.1f}"
+    if 0 < abs(value) < 1e-3:
+        return f"{value:.3e}".replace("e-0", "e-")
     return format_number(_rounded([value])[0])
 
 
@@ -64,7 +67,7 @@ def _test_lines(tests: Diagnostics) -> list[str]:
     named = {f"F-test (1st stage), {name:<{width}}": test for name, test in tests.first_stages.items()}
     every = {**named, "Wu-Hausman": tests.wu_hausman, **({"Sargan": tests.sargan} if tests.sargan.numerator_df else {})}
     decimals = max(
-        min(5 - math.ceil(math.log10(test.statistic or 1)), 6) if math.isfinite(test.statistic) else 0
+        min(5 - math.ceil(math.log10(test.statistic or 1)), 5) if math.isfinite(test.statistic) else 0
         for test in every.values()
     )
     statistics = [f"{test.statistic:,.{max(decimals, 1)}f}" for test in every.values()]
@@ -79,10 +82,16 @@ def _test_lines(tests: Diagnostics) -> list[str]:
     return lines
 
 
+def _p_column(values: Sequence[float]) -> list[str]:
+    """One layout for all but those that vanish."""
+    cells = iter(format_numbers([value for value in values if not value < EPSILON], 5))
+    return [_VANISHED if value < EPSILON else next(cells) for value in values]
+
+
 def _p_value(value: float) -> str:
     if value < EPSILON:
-        return "< 2.2e-16"
-    return "= " + (f"{value:.3e}".replace("e-0", "e-") if value < 0.01 else _measure(value))
+        return _VANISHED
+    return "= " + _measure(value)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -104,6 +113,7 @@ class FixestSummary(CoefficientSummary):
     _heading: list[str]
     _measures: list[str]
     _tests: Diagnostics | None
+    _notes: list[str]
 
     @property
     def coeftable(self) -> pd.DataFrame:
@@ -124,7 +134,13 @@ class FixestSummary(CoefficientSummary):
         parts: list[Part] = [*self._heading]
         if self.names:
             parts += [self._grid(), *self._dropped_note(), SIGNIFICANCE_LEGEND.replace("‘", "'").replace("’", "'")]
-        return [*parts, *self._method_note, *self._measures, *([] if self._tests is None else _test_lines(self._tests))]
+        return [
+            *parts,
+            *self._method_note,
+            *self._measures,
+            *([] if self._tests is None else _test_lines(self._tests)),
+            *self._notes,
+        ]
 
     def _grid(self) -> Grid:
         *numbers, (_, last) = self.columns.items()
@@ -132,7 +148,7 @@ class FixestSummary(CoefficientSummary):
         cells = [format_numbers(rounded(cells, 1) if name == "df" else _rounded(cells)) for name, cells in numbers]
         codes = list(map(stars, p_values))
         codes = [code.ljust(max(map(len, codes))) for code in codes]
-        return Grid(self.names, [*self.columns, ""], [*cells, format_p_values(p_values, 5), codes])
+        return Grid(self.names, [*self.columns, ""], [*cells, _p_column(p_values), codes])
 
     def _dropped_note(self) -> list[str]:
         if not (names := self.dropped):

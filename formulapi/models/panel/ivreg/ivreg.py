@@ -23,9 +23,9 @@ from ....report.numbers import format_general, format_number, format_p_values, m
 from ....report.printout import Part
 from ....report.summaries import CoefficientSummary, number_row
 from ....report.tables import SIGNIFICANCE_LEGEND, AnovaTable, statistics_table
-from ..anderson_rubin import AndersonRubin, anderson_rubin
+from ..anderson_rubin import AndersonRubin, anderson_rubin, sets_if_weak
 from ..clusters import clusters_named
-from ..diagnostics import Covariance, Diagnostics, first_stage_tests, model_based, sargan, warn_if_weak, wu_hausman
+from ..diagnostics import Covariance, Diagnostics, first_stage_tests, model_based, warn_if_weak
 from ..fit import specification
 from .model import Auxiliary, IvModel
 
@@ -39,6 +39,7 @@ def ivreg(
     weights: Any = None,
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
+    small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> "IvFit":
     """Fit a linear model with instruments by two-stage least squares, as R's `ivreg` does.
@@ -50,6 +51,9 @@ def ivreg(
         `y ~ x | e | z` lists the exogenous regressors, the endogenous ones and the excluded instruments.
     data, subset, na_action, weights, offset, contrasts, env
         As for `lm`.
+    small_sample : bool
+        Give predictions t intervals; test overidentification by an F test that follows `vcov`; and where the
+        instruments are weak, add Anderson and Rubin's confidence set to the summary. False gives R's numbers.
 
     Returns
     -------
@@ -102,19 +106,19 @@ class IvFit(DesignFit, Specified):
         """
         model, found = self._model, self._model.by_row
         uncertainty = uncertainty_of(self, vcov).with_df(None if df is None else chosen_df(df))
-        tests, statistics = None, self._statistics()
+        tests, weak, statistics = None, list[str](), self._statistics()
         if diagnostics and found.instruments is not None:
             covariance = self._covariance(None if is_matrix(vcov) else vcov)
-            first_stages = first_stage_tests(found, model.names, covariance)
-            endogeneity = wu_hausman(found, found.instruments, covariance)
-            tests = Diagnostics(first_stages, endogeneity, sargan(found, found.instruments)).to_frame()
+            tests = Diagnostics.of(found, model.names, covariance, bool(model.small_sample))
+            weak = sets_if_weak(found, model.names, covariance, tests) if model.small_sample else []
         residuals, weights = found.weighted_residuals()[model.frame.counted_rows], model.frame.weights
         return IvSummary(
             call=self.call.text(),
             names=list(self.coef.index),
             columns=summary_columns(self, uncertainty),
             _method_note=uncertainty.note_unless_given,
-            diagnostics=tests,
+            diagnostics=None if tests is None else tests.to_frame(),
+            _notes=[] if tests is None else [*tests.note, *weak],
             sigma=self.sigma,
             df=(self.rank, self.df_residual, len(self.coef)),
             r_squared=statistics["r_squared"],
@@ -203,6 +207,7 @@ class IvSummary(CoefficientSummary):
     waldtest: FTest | None
     _residuals: ShownResiduals
     _is_weighted: bool
+    _notes: list[str]
 
     def _parts(self) -> list[Part]:
         tables = [*self._table_parts(), *self._diagnostic_parts()]
@@ -211,6 +216,7 @@ class IvSummary(CoefficientSummary):
             f"{'Weighted ' * self._is_weighted}Residuals:\n{number_row(*self._residuals)}\n",
             *(part for part in tables if part != SIGNIFICANCE_LEGEND),
             *[SIGNIFICANCE_LEGEND] * (SIGNIFICANCE_LEGEND in tables),
+            *self._notes,
             f"\nResidual standard error: {format_number(self.sigma, 4)} on {self.df[1]} degrees of freedom",
             f"Multiple R-Squared: {format_general(self.r_squared, 4)},\t"
             f"Adjusted R-squared: {format_general(self.adj_r_squared, 4)} ",

@@ -17,7 +17,7 @@ from ....formula.terms import Terms, terms_of_parts
 from ....frame.call import ModelCall
 from ....frame.frame import Frame
 from ....frame.recipe import Recipe
-from ....protocols import GaussianNoise, LinearBasis, Scored, Scores, Uncertainty
+from ....protocols import GaussianNoise, LinearBasis, RFunctions, Scored, Scores, Uncertainty
 from ..diagnostics import model_based
 from ..formulas import terms_with_instruments
 from ..solver.regression import Regression
@@ -72,6 +72,13 @@ class IvModel(LinearBasis, Scored, GaussianNoise):
     def loglik(self) -> float:
         return math.nan
 
+    def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
+        return self.uncertainty
+
+    def df_at(self, frame: Frame) -> Floats | float:
+        """R's intervals for predictions are normal."""
+        return super().df_at(frame) if self.small_sample or self.supplied else math.inf
+
     def residuals(self) -> Floats:
         return self.by_row.residuals()
 
@@ -94,6 +101,10 @@ class Auxiliary(Scored):
         raise FormulapiError(
             "The tests of instruments take no `vcov` function that fits again. Pass diagnostics=False, or a matrix."
         )
+
+    @property
+    def small_sample(self) -> None:
+        return None
 
     @property
     def coef(self) -> pd.Series:

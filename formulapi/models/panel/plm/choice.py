@@ -114,6 +114,8 @@ def with_within_columns(within: PanelModel, random: PanelModel) -> tuple[Solved,
         raise FormulapiError("Hausman's test compares fits of one response to the same rows, in the same order.")
     own, added = random.regression.table, within.regression.table[:, within.coef_columns]
     table = np.asfortranarray(np.column_stack([own[:, random.coef_columns], added, own[:, -1]]))
+    if random.design.has_intercept and not within.small_sample:  # R's constant is not transformed
+        table[:, 0] = 1
     names = [*random.coef.index, *(f"within {name}" for name in within.coef.index)]
     found = Regression.of(table, None, Columns(names, len(names), None, random.design.has_intercept))
     return random.by_row._replace(regression=found), names

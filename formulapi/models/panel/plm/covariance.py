@@ -33,29 +33,33 @@ class PanelCovariances:
             raise FormulapiError('`maxlag` goes with the methods "driscoll_kraay" and "newey_west".')
         by_time = has_lags if cluster is None else choose("cluster", cluster, get_args(Cluster)) == "time"
         clusters, across = (self.time, self.individual) if by_time else (self.individual, self.time)
-        if clusters.size < 2:
+        if clusters.size < 2 or (method == "double" and across.size < 2):
             raise FormulapiError(
-                f"The fit's rows have one {'period' if by_time else 'individual'}, so it cannot be clustered by that."
+                "The fit's rows have one individual or one period, so they cannot be clustered by that."
             )
         columns = self.regression.orthonormal()
         residuals = self._adjusted(columns, type)
-        scores, stata = (
-            columns * residuals[:, None],
-            lambda codes: codes.size / (codes.size - 1) if type == "sss" else 1,
-        )
+        scores = columns * residuals[:, None]
+
+        def stata(count: int) -> float:
+            return count / (count - 1) if type == "sss" else 1
+
+        def one_way(codes: Codes | None) -> Floats:
+            sums = scores if codes is None else codes.totals(scores)
+            return _squares(sums) * stata(len(sums))
+
+        if method == "white2":
+            scores = columns * np.sqrt(clusters.means(residuals**2))[clusters.of_row, None]
         if has_lags:
             lags = int(clusters.size**0.25) if maxlag is None else whole_number("maxlag", maxlag, 0)
-            meat = _bartlett(scores, clusters, across if method == "newey_west" else None, lags) * stata(clusters)
-        elif method == "double":
-            meat = sum(_squares(each.totals(scores)) * stata(each) for each in (clusters, across)) - _squares(
-                scores
-            ) * stata(clusters)
+            within, count = (across, len(scores)) if method == "newey_west" else (None, clusters.size)
+            meat = _bartlett(scores, clusters, within, lags) * stata(count)
+        elif method == "double":  # Thompson (2011)
+            meat = one_way(clusters) + one_way(across) - one_way(None)
         elif method == "beck_katz":
-            meat = _beck_katz(columns, residuals, clusters, across) * stata(clusters)
-        else:
-            if method == "white2":
-                scores = columns * np.sqrt(clusters.means(residuals**2))[clusters.of_row, None]
-            meat = _squares(clusters.totals(scores) if method == "arellano" else scores) * stata(clusters)
+            meat = _beck_katz(columns, residuals, clusters, across) * stata(clusters.size)
+        else:  # Arellano (1987) or White (1980)
+            meat = one_way(clusters if method == "arellano" else None)
         name = _NAMES.get(method, method.title().replace("_", "-"))
         return self.regression.root @ meat @ self.regression.root.T, f"{name} ({type})", clusters.size
 

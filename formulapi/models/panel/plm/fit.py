@@ -165,7 +165,7 @@ class PanelFit(EffectsFit):
             residual_sum=self.deviance,
             fstatistic=self._slopes_test(joint),
             _title=[*title_lines(model), *note],
-            _body=[*shape_lines(model), *components_text(model), residuals_text(model.regression.residuals())],
+            _body=[*shape_lines(model), *components_text(model), residuals_text(model.regression.weighted_residuals())],
         )
 
     def f_test(self, smaller: "PanelFit | None" = None) -> HypothesisTest:

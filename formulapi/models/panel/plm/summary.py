@@ -60,7 +60,7 @@ def components_text(model: PanelModel) -> list[str]:
     table = Grid(
         list(model.components.variances),
         ["var", "std.dev", "share"],
-        [[cell.strip() for cell in each] for each in columns],
+        columns,
     ).text()
     thetas = model.components.thetas(model.factors).rename(columns={"individual": "id"})
     if _is_balanced(model):
