@@ -9,6 +9,7 @@ gets two threads.
 
 import argparse
 import json
+import os
 import subprocess
 import tempfile
 import time
@@ -72,7 +73,7 @@ def r_times(rscript, name, data, repeats):
     with tempfile.NamedTemporaryFile() as file:
         data.to_numpy(float).T.tofile(file.name)
         arguments = [file.name, ",".join(data), str(rows), call, str(repeats)]
-        printed = subprocess.check_output([rscript, Path(__file__).with_name("peer.R"), *arguments], text=True)
+        printed = subprocess.check_output([rscript, Path(__file__).with_name("peer.R"), *arguments], text=True, env=os.environ | {"OMP_NUM_THREADS": "2"})
     return np.array(printed.split()[-2:], float)
 
 

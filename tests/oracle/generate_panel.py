@@ -94,7 +94,7 @@ def panel(data):
         options += f', random.method = "{random.choice(methods)}"'
     ported = options.replace('"', "'").replace("keep", "'keep'").replace("random.", "random_")
     lines = [
-        "tolerance(1e-7)",
+        f"tolerance({1e-5 if effect == 'twoways' else 1e-7})",  # R iterates to take out two ways of means
         f'r_only(m <- plm(y ~ {terms}, data = {data}, index = c("id", "year"), {options}))',
         f"""python("m = plm('y ~ {terms}', data={data}, index=['id', 'year'], {ported})")""",
         "coef(m)",

@@ -83,7 +83,9 @@ class FeglmModel(FixestModel):
                 y, frame.weights, frame.offset, family.distribution, family.link_functions, sample.absorber
             )
             if isinstance(found := problem.solve(table, columns), Maximum):
-                return cls._at(found, call, sample, design, setting, columns, levels)
+                if found.separated is None or not call.arguments["small_sample"]:  # fixest counts those rows
+                    return cls._at(found, call, sample, design, setting, columns, levels)
+                found = found.separated
             sample = sample.keeping(~found, "separation")
 
     @classmethod

@@ -7,7 +7,7 @@ are stacked, in the factors' order, as the rows of a table of effects.
 import itertools
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -15,13 +15,24 @@ from scipy import sparse
 from ...._support import limits
 from ...._support.arrays import Floats, Integers
 from ...._support.errors import FormulapiError
-from .codes import Codes, connected_sets
+from .codes import FIRST_ROWS, Codes, connected_sets
 from .systems import DenseSystem, SparseSystem
 
-_SLACK = 1e-13  # of a column's length: what may be left of it in the levels' means
+_COLUMNS_AT_ONCE = 8
 _FEW_LEVELS, _SMALL_TABLE = 300, 300_000  # for dense equations
 _RANKED_LEVELS = 1000
 _BATCH_NUMBERS = 2**21
+
+
+class Links(NamedTuple):
+    """The rows that link levels, with the factors in them."""
+
+    rows: Integers | slice
+    main: Codes
+    others: list[Codes]
+    entries: tuple[Integers, Integers] | None  # their places in a sparse cross-table
+    stayers: Integers  # the levels of the largest factor that have no such rows
+    homes: Integers  # for each smaller factor, the stayers' places among the smaller factors' levels
 
 
 class Absorber:
@@ -41,25 +52,32 @@ class Absorber:
         size = self.main.size * self.other_count
         return self.other_count <= _FEW_LEVELS and size <= max(_SMALL_TABLE, 2 * len(self.main.of_row))
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether it is solved by a few steps of conjugate gradients, so that a rough answer costs less."""
+        return bool(self.others) and not self.is_dense and not self.is_hard
+
     @cached_property
-    def links(self) -> tuple[Integers | slice, Codes, list[Codes]]:
-        """The rows that link levels, and the factors in them. A worker who never moves says nothing about firms."""
+    def links(self) -> Links:
+        """A worker who never moves says nothing about firms, so if most are such, their rows are set aside."""
         others = [self.factors[place] for place in self.others]
-        if not self.is_dense:
+        if not self.is_dense and self._may_be_still(others[0]):
             differs = np.logical_or.reduce([self.main.differs_within(other) for other in others])
             if np.count_nonzero(differs) < len(differs) / 3:
                 moves = np.zeros(self.main.size, bool)
                 moves[self.main.of_row[differs]] = True
-                rows = np.flatnonzero(moves.take(self.main.of_row))
+                rows, stayers = np.flatnonzero(moves.take(self.main.of_row)), np.flatnonzero(~moves)
+                homes = _entries(self.main, [Codes(self.main.some_value(each.of_row)[stayers], each.size) for each in others])[1]
                 main, *others = (Codes(each.of_row.take(rows), each.size) for each in (self.main, *others))
-                return rows, main, others
-        return slice(None), self.main, others
+                return Links(rows, main, others, _entries(main, others), stayers, homes.reshape(len(others), -1))
+        none = np.zeros(0, int)
+        return Links(slice(None), self.main, others, None if self.is_dense else _entries(self.main, others), none, none[None])
 
-    @cached_property
-    def entries(self) -> tuple[Integers, Integers]:
-        """The places in the cross-table of each linking row, for one smaller factor after another."""
-        _, main, others = self.links
-        return _entries(main, others)
+    def _may_be_still(self, other: Codes) -> bool:
+        """A look at the first rows: whether most that repeat a level of the largest factor keep that of `other`."""
+        main, other = (Codes(each.of_row[:FIRST_ROWS], each.size) for each in (self.main, other))
+        repeats = len(main.of_row) - np.count_nonzero(main.totals())
+        return bool(np.count_nonzero(main.differs_within(other)) <= repeats / 2)
 
     @cached_property
     def rank(self) -> int:
@@ -87,8 +105,8 @@ class Absorber:
 
 def _entries(main: Codes, others: Sequence[Codes]) -> tuple[Integers, Integers]:
     starts = itertools.accumulate((other.size for other in others), initial=0)
-    columns = [other.of_row.astype(np.int32) + np.int32(start) for other, start in zip(others, starts, strict=False)]
-    return np.concatenate([main.of_row] * len(others), dtype=np.int32), np.concatenate(columns)
+    columns = [other.of_row + start if start else other.of_row for other, start in zip(others, starts, strict=False)]
+    return np.concatenate([main.of_row] * len(others), dtype=np.int32), np.concatenate(columns, dtype=np.int32)
 
 
 def _dense_table(first: Codes, second: Codes, weights: Floats | None) -> Floats:
@@ -106,50 +124,50 @@ class Projection:
         """Replaces each column by its residuals, and returns its effects. With `forcing`, both are that rough."""
         absorber = self.absorber
         stacked = np.zeros((absorber.starts[-1], table.shape[1]), order="F")
-        for column, found in zip(table.T, stacked.T, strict=True):
-            effects = absorber.split(found)
-            column -= (centre := column[0])  # exactly, if the column lies far from zero
-            weighted = column if self.weights is None else column * self.weights
-            effects[absorber.largest][:] = absorber.main.totals(weighted) / self.totals
+        for start in range(0, table.shape[1], _COLUMNS_AT_ONCE):
+            columns, found = (each[:, start : start + _COLUMNS_AT_ONCE] for each in (table, stacked))
+            effects, centres = absorber.split(found), columns[0].copy()
+            columns -= centres  # exactly, for a column that lies far from zero
+            weighted = columns if self.weights is None else columns * self.weights[:, None]
+            effects[absorber.largest][:] = absorber.main.totals(weighted) / self.totals[:, None]
             if absorber.others:
-                self._solve_others(column, weighted, effects, forcing)
+                self._solve_others(weighted, np.sqrt(np.einsum("ij,ij->j", columns, weighted)), effects, forcing)
             for own, factor in zip(effects, absorber.factors, strict=True):
-                column -= own.take(factor.of_row)
-            effects[0] += centre
+                for column, values in zip(columns.T, own.T, strict=True):
+                    column -= values.take(factor.of_row)
+            effects[0] += centres
         return stacked
 
-    def _solve_others(self, column: Floats, weighted: Floats, effects: list[Floats], forcing: float) -> None:
-        absorber, (rows, _, others) = self.absorber, self.absorber.links
-        means, linking, system = effects[absorber.largest], weighted[rows], self._system
-        right = np.concatenate([other.totals(linking) for other in others]) - self._transposed @ means
-        solution = system.solve(right, _SLACK * float(column @ weighted) ** 0.5, forcing)
-        absorber.is_hard = isinstance(system, SparseSystem) and bool(system.is_hard)
-        means -= self._cross @ solution / self.totals
-        ends = itertools.accumulate(other.size for other in others)
-        for place, other, end in zip(absorber.others, others, ends, strict=True):
+    def _solve_others(self, weighted: Floats, lengths: Floats, effects: list[Floats], forcing: float) -> None:
+        absorber, links, system = self.absorber, self.absorber.links, self._system
+        means, linking = effects[absorber.largest], weighted[links.rows]
+        right = np.concatenate([other.totals(linking) for other in links.others]) - self._cross.T @ means
+        solution = system.solve(right, lengths, forcing)
+        absorber.is_hard = isinstance(system, SparseSystem) and system.is_hard
+        means -= self._cross @ solution / self.totals[:, None]
+        means[links.stayers] -= solution[links.homes].sum(axis=0)
+        ends = itertools.accumulate(other.size for other in links.others)
+        for place, other, end in zip(absorber.others, links.others, ends, strict=True):
             effects[place][:] = solution[end - other.size : end]
 
     @cached_property
     def _linking_weights(self) -> Floats:
-        rows, main, _ = self.absorber.links
-        return np.ones(len(main.of_row)) if self.weights is None else self.weights[rows]
+        links = self.absorber.links
+        return np.ones(len(links.main.of_row)) if self.weights is None else self.weights[links.rows]
 
     @cached_property
     def _cross(self) -> Any:
-        """A sparse table keeps an entry for each row, since adding them up costs more than a few products do."""
-        absorber, (_, main, others), weights = self.absorber, self.absorber.links, self._linking_weights
-        if absorber.is_dense:
-            return np.hstack([_dense_table(main, other, weights) for other in others])
-        values = weights if len(others) == 1 else np.tile(weights, len(others))
-        return sparse.coo_array((values, absorber.entries), (main.size, absorber.other_count))
-
-    @cached_property
-    def _transposed(self) -> Any:
-        return self._cross.T
+        links, weights = self.absorber.links, self._linking_weights
+        if links.entries is None:
+            return np.hstack([_dense_table(links.main, other, weights) for other in links.others])
+        values = weights if len(links.others) == 1 else np.tile(weights, len(links.others))
+        table = sparse.coo_array((values, links.entries), (links.main.size, self.absorber.other_count))
+        table.has_canonical_format = True  # adding up a cell's rows would cost more than a few products do
+        return table.tocsr()
 
     def _own_table(self, is_dense: bool) -> Any:
         """The smaller factors' cross-tables with each other."""
-        others, weights = self.absorber.links[2], self._linking_weights
+        others, weights = self.absorber.links.others, self._linking_weights
         blocks: list[list[Any]] = [[None] * len(others) for _ in others]
         for (row, first), (column, second) in itertools.combinations(enumerate(others), 2):
             if is_dense or first.size * second.size <= len(weights):
@@ -166,14 +184,15 @@ class Projection:
     @cached_property
     def dense_system(self) -> DenseSystem:
         return DenseSystem(
-            self._own_table(True), self._cross if self.absorber.is_dense else self._cross.tocsr(), self.totals
+            self._own_table(True), self._cross, self.totals
         )
 
     @cached_property
     def _system(self) -> DenseSystem | SparseSystem:
         if self.absorber.is_dense:
             return self.dense_system
-        return SparseSystem(self._own_table(False), self._cross, self.totals, self.absorber.is_hard)
+        is_hard = self.absorber.is_hard or bool(len(self.absorber.links.stayers))
+        return SparseSystem(self._own_table(False), self._cross, self.totals, is_hard)
 
     def variances(self, levels: Sequence[Integers]) -> Floats:
         """For rows with these levels, d'(D'WD)⁻d: the variance of their summed effects, in units of the errors'."""
@@ -184,8 +203,8 @@ class Projection:
             return found
         if size > limits.DENSE_EFFECTS:
             raise FormulapiError(
-                f"This needs the covariance of the fixed effects, whose limit is {limits.DENSE_EFFECTS:,} levels beside "
-                f'the largest factor\'s; there are {size:,}. For predictions use method="conformal", and '
+                f"This needs the covariance of the fixed effects, whose limit is {limits.DENSE_EFFECTS:,} levels "
+                f'beside the largest factor\'s; there are {size:,}. For predictions use method="conformal", and '
                 'for standard errors "hetero" or clusters.'
             )
         others = [absorber.factors[place] for place in absorber.others]

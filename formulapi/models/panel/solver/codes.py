@@ -10,7 +10,7 @@ from scipy.sparse import csgraph
 
 from ...._support.arrays import Flags, Floats, Integers
 
-_FIRST_ROWS = 50_000  # these settle most questions about a large table
+FIRST_ROWS = 50_000  # these settle most questions about a large table
 
 
 class Codes(NamedTuple):
@@ -56,7 +56,7 @@ class Codes(NamedTuple):
     def is_nested_in(self, other: "Codes") -> bool:
         if self.of_row is other.of_row:
             return True
-        start = [Codes(each.of_row[:_FIRST_ROWS], each.size) for each in (self, other)]
+        start = [Codes(each.of_row[:FIRST_ROWS], each.size) for each in (self, other)]
         return self.size >= other.size and not (
             start[0].differs_within(start[1]).any() or self.differs_within(other).any()
         )
@@ -73,7 +73,7 @@ def crossed(factors: Sequence[Codes]) -> Codes:
 def connected_sets(first: Codes, second: Codes) -> Codes:
     """For each level of `second`, its set: those that levels of `first` link (Abowd, Creecy and Kramarz 2002)."""
     sets, ends = np.arange(second.size), (first.some_value(second.of_row).take(first.of_row), second.of_row)
-    for rows in (slice(_FIRST_ROWS), slice(_FIRST_ROWS, None)):
+    for rows in (slice(FIRST_ROWS), slice(FIRST_ROWS, None)):
         left, right = (sets.take(each[rows]) for each in ends)
         if (joins := left != right).any():
             graph = sparse.coo_array((np.ones(joins.sum()), (left[joins], right[joins])), (second.size,) * 2)

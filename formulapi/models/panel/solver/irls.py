@@ -16,10 +16,10 @@ from ....numerics.irls.links import Link
 from .absorber import Absorber, Projection
 from .regression import Columns, Regression, negligible_sizes
 
-_MOST_STEPS, _MOST_HALVINGS = 300, 40
-_FORCING = 1e-2
+_MOST_STEPS, _MOST_HALVINGS = 200, 25
+_FORCING, _ROUGH_STEPS = 1e-2, 12
 _NEAR, _SETTLED = 1e-3, 1e-6  # the largest change in the linear predictor
-_DIVERGING, _VANISHED = 1e-2, 1e-7
+_DIVERGING, _VANISHED = 1e-2, 1e-4
 
 
 class Maximum(NamedTuple):
@@ -28,6 +28,7 @@ class Maximum(NamedTuple):
     effects: Floats  # of each regressor, and then of the linear predictor
     mean: Floats
     deviance: float
+    separated: Flags | None = None  # the rows that the effects are still driving to the edge of their range
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class GlmProblem:
     absorber: Absorber | None
 
     def solve(self, table: Floats, columns: Columns) -> Maximum | Flags:
-        """The maximum; or the rows that are predicted perfectly, if there is none. Overwrites `table`."""
+        """The maximum; or the rows that are predicted perfectly, if some slope is infinite. Overwrites `table`."""
         with np.errstate(all="ignore"):
             return self._search(table, columns)
 
@@ -56,11 +57,12 @@ class GlmProblem:
     def _search(self, table: Floats, columns: Columns) -> Maximum | Flags:
         y, link, absorber = self.y, self.link, self.absorber
         mean = (y + np.average(y, weights=self.weights)) / 2
-        eta, deviance, change = link.apply(mean), np.inf, np.inf
+        eta, deviance, change, share = link.apply(mean), np.inf, np.inf, 1.0
         if not np.isfinite(eta).all():
             raise FormulapiError("The response lies outside the range of the link. Choose another link or family.")
         unit = 1.0 if not link.power else float(np.abs(eta).mean())  # a log or a quantile has no units
         spreads, coefficients = negligible_sizes(table, None) / len(y) ** 0.5, np.zeros(columns.regressor_count)
+        sizes = np.ptp(table[:, :-1], axis=0)
         effects = np.zeros((absorber.starts[-1] if absorber else 0, table.shape[1]))
         unfitted: Floats | None = eta if self.offset is None else eta - self.offset  # the start is outside the model
         for count in range(_MOST_STEPS):
@@ -68,12 +70,11 @@ class GlmProblem:
             weights = slope**2 / self.distribution.variance(mean)
             weights = weights if self.weights is None else weights * self.weights
             working = (y - mean) / slope if unfitted is None else (y - mean) / slope + unfitted
-            table[:, -1], moved = working, np.zeros_like(effects)
-            is_exact = change < _NEAR or count > 12 or absorber is None or not absorber.others or absorber.is_dense
-            if absorber is not None:  # the first step decides which columns are absorbed, so they get no forcing
-                projection = Projection(absorber, weights)
-                moved[:, :-1] = projection.absorb(table[:, :-1], 0 if is_exact or not count else _FORCING)
-                moved[:, -1:] = projection.absorb(table[:, -1:], 0 if is_exact else _FORCING)
+            table[:, -1], is_exact = working, True
+            moved = np.zeros_like(effects)
+            if absorber is not None:  # the first step decides which columns are absorbed, so it is exact
+                is_exact = not (0 < count < _ROUGH_STEPS and change > _NEAR and share == 1 and absorber.is_quick)
+                moved = Projection(absorber, weights).absorb(table, 0 if is_exact else _FORCING)
                 effects[:, :-1] += moved[:, :-1]
             regression = Regression.of(table, weights, columns, spreads * weights.sum() ** 0.5 if absorber else None)
             step = working - regression.residuals()
@@ -87,7 +88,8 @@ class GlmProblem:
             elif is_exact and change < _SETTLED:
                 return Maximum(regression, coefficients, effects, mean, deviance)
             elif is_exact and (separated := self._separated(step, mean)) is not None:
-                return separated
+                has_slopes = np.abs(regression.coefficients) @ sizes < _DIVERGING / 10  # that stay finite
+                return Maximum(regression, coefficients, effects, mean, deviance, separated) if has_slopes else separated
         raise _not_converged()
 
     def _shortened(self, eta: Floats, step: Floats, before: float) -> tuple[float, Floats, float]:

@@ -17,6 +17,8 @@ from ...._support.arrays import Floats, Integers
 from ...._support.errors import FormulapiError
 
 _NULL_PIVOT = 1e-11
+# Of a column's length, what may be left in the levels' means. Poor links magnify it, so they get the second.
+_QUICK_SLACK, _SLACK = 1e-11, 1e-13
 _RIDGE, _REFINEMENTS = 1e-12, 100
 _QUICK_STEPS, _MOST_STEPS = 25, 100_000
 _FILL = 8  # the most entries that S may have for each one of C
@@ -32,17 +34,17 @@ class DenseSystem:
 
     def __init__(self, own: Floats, cross: Any, totals: Floats) -> None:
         scales = _scales(own)
-        swept = cross.T @ (cross * (1 / totals)[:, None])
+        swept = cross.T @ (_diagonal(1 / totals) @ cross if sparse.issparse(cross) else cross / totals[:, None])
         matrix = (own - (swept.toarray() if sparse.issparse(swept) else swept)) * scales * scales[:, None]
         upper, pivots, rank, _ = lapack.dpstrf(matrix, _NULL_PIVOT)
         self.rank = int(rank) if matrix.diagonal().max() > _NULL_PIVOT else 0
         self._upper, self._kept = upper[: self.rank, : self.rank], pivots[: self.rank] - 1
         self._scales = scales[self._kept]
 
-    def solve(self, right: Floats, slack: float, forcing: float) -> Floats:
-        found = np.zeros(len(right))
+    def solve(self, right: Floats, lengths: Floats, forcing: float) -> Floats:
+        found, scales = np.zeros_like(right), self._scales[:, None]
         if self.rank:
-            found[self._kept] = lapack.dpotrs(self._upper, right[self._kept] * self._scales)[0] * self._scales
+            found[self._kept] = lapack.dpotrs(self._upper, right[self._kept] * scales)[0] * scales
         return found
 
     def inverse(self, size: int) -> Floats:
@@ -65,40 +67,37 @@ class SparseSystem:
         self._factors: Any = None
         self.is_hard = is_hard
 
-    def solve(self, right: Floats, slack: float, forcing: float) -> Floats:
-        """Stops at a residual of `slack`, or of `forcing` times the first one."""
-        right, found = right * self._scales, np.zeros(len(right))
-        slack = max(slack, forcing * float(np.linalg.norm(right)))
-        if np.linalg.norm(right) <= slack:
-            return found
-        if not self.is_hard:
-            found, self.is_hard = linalg.cg(self._unformed, right, rtol=0, atol=slack, maxiter=_QUICK_STEPS)
-        if self.is_hard:
-            found = self._persevere(right, found, slack)
-        return found * self._scales
+    def solve(self, right: Floats, lengths: Floats, forcing: float) -> Floats:
+        """For columns of these `lengths`. If the levels are well linked, a residual may fall only by `forcing`."""
+        right, found = right * self._scales[:, None], np.zeros(right.shape)
+        if not self.is_hard:  # all columns as one system, with each in units of what may be left of it
+            units = np.maximum(_QUICK_SLACK * lengths, forcing * np.linalg.norm(right, axis=0)) + (lengths == 0)
+            operator = self._operator(self._cross, len(units))
+            flat, has_failed = linalg.cg(operator, (right / units).ravel(), rtol=0, atol=1, maxiter=_QUICK_STEPS)
+            found, self.is_hard = flat.reshape(right.shape) * units, bool(has_failed)
+        for place in np.flatnonzero(np.linalg.norm(right, axis=0) > _SLACK * lengths) if self.is_hard else ():
+            found[:, place] = self._persevere(right[:, place], found[:, place].copy(), _SLACK * lengths[place])
+        return found * self._scales[:, None]
 
-    @cached_property
-    def _unformed(self) -> Any:
-        return self._operator(self._cross)
+    def _operator(self, cross: Any, width: int) -> Any:
+        own, totals, scales, transposed = self._own, self._totals[:, None], self._scales[:, None], cross.T
 
-    def _operator(self, cross: Any) -> Any:
-        own, totals, scales, transposed = self._own, self._totals, self._scales, cross.T
+        def times(flat: Floats) -> Floats:
+            columns = flat.reshape(-1, width) * scales
+            return np.ravel((own @ columns - transposed @ (cross @ columns / totals)) * scales)
 
-        def times(vector: Floats) -> Floats:
-            vector = vector * scales
-            return np.asarray((own @ vector - transposed @ (cross @ vector / totals)) * scales)
-
-        return linalg.LinearOperator(own.shape, times, dtype=float)
+        return linalg.LinearOperator((len(scales) * width,) * 2, times, dtype=float)
 
     @cached_property
     def _formed(self) -> tuple[Any, Any]:
         """S if it is sparse enough, or else its product; and the inverse of its diagonal."""
-        cross, scales = self._cross.tocsr(), _diagonal(self._scales)
+        cross, scales = self._cross.copy(), _diagonal(self._scales)
+        cross.sum_duplicates()
         scaled = _diagonal(self._totals**-0.5) @ cross @ scales
         diagonal = (self._scales > 0) - np.bincount(scaled.indices, scaled.data**2, len(self._scales))
         jacobi = _diagonal(1 / np.where(diagonal > _NULL_PIVOT, diagonal, 1))
         if np.square(np.diff(cross.indptr), dtype=float).sum() > _FILL * cross.nnz + 1e6:
-            return self._operator(cross), jacobi
+            return self._operator(cross, 1), jacobi
         return sparse.csr_array(scales @ self._own @ scales - scaled.T @ scaled), jacobi
 
     @cached_property
