@@ -30,7 +30,7 @@ JOBS = {
     "feols": ("feols", "y ~ x + x2 | worker + firm", BY_FIRM, 1_000_000, 1),
     "fepois": ("fepois", "k ~ x + x2 | worker + firm", BY_FIRM, 1_000_000, 1),
     "feols, few move": ("feols", "y ~ x + x2 | worker + firm", BY_FIRM, 1_000_000, 0.01),
-    "fepois, few move": ("fepois", "k ~ x + x2 | worker + firm", BY_FIRM, 1_000_000, 0.01),
+    "few move, fepois": ("fepois", "k ~ x + x2 | worker + firm", BY_FIRM, 1_000_000, 0.01),
     "feols, three factors": ("feols", "y ~ x + x2 | worker + firm + year", BY_FIRM, 1_000_000, 0.2),
     "feols, instruments": ("feols", "y ~ x | worker + year | e ~ z", BY_FIRM, 1_000_000, 1),
     "ivreg": ("ivreg", "y ~ x + x2 | e | z", {}, 200_000, 1),
@@ -68,12 +68,19 @@ def least_times(job, repeats):
 
 def r_times(rscript, name, data, repeats):
     function, formula, options, rows, _ = JOBS[name]
-    values = {key: f"c({json.dumps(each)[1:-1]})" if isinstance(each, list) else each if "~" in each else repr(each) for key, each in options.items()}
+    values = {
+        key: f"c({json.dumps(each)[1:-1]})" if isinstance(each, list) else each if "~" in each else repr(each)
+        for key, each in options.items()
+    }
     call = f"{function}({formula}, data = d{''.join(f', {key} = {value}' for key, value in values.items())})"
     with tempfile.NamedTemporaryFile() as file:
         data.to_numpy(float).T.tofile(file.name)
         arguments = [file.name, ",".join(data), str(rows), call, str(repeats)]
-        printed = subprocess.check_output([rscript, Path(__file__).with_name("peer.R"), *arguments], text=True, env=os.environ | {"OMP_NUM_THREADS": "2"})
+        printed = subprocess.check_output(
+            [rscript, Path(__file__).with_name("peer.R"), *arguments],
+            text=True,
+            env=os.environ | {"OMP_NUM_THREADS": "2"},
+        )
     return np.array(printed.split()[-2:], float)
 
 
@@ -83,7 +90,9 @@ def row_of(name, rscript, repeats):
     theirs, row = r_times(rscript, name, data, 1 if moving < 0.1 else repeats), [name, rows]
     for namespace in (r, fp):
         fit = getattr(namespace, function)
-        ours = least_times(lambda fit=fit: str(fit(formula, data, **options).summary()), repeats * (10 if rows < 1000 else 1))
+        ours = least_times(
+            lambda fit=fit: str(fit(formula, data, **options).summary()), repeats * (10 if rows < 1000 else 1)
+        )
         row += [1000 * ours[0], *theirs / ours]
     return [*row, 1000 * theirs[0]]
 

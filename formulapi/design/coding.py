@@ -97,7 +97,8 @@ def _check_size(terms: Terms, survey: Survey, in_full: list[set[str]]) -> None:
     )
     if total > limits.COLUMNS:
         widest = max(factors, key=sizes.__getitem__, default=None)
-        cause = f" `{widest}` has {sizes[widest]:,} levels: if it is an identifier, leave it out." if widest else ""
+        advice = 'if it is an identifier, leave it out, or absorb it as in feols("y ~ x | id")'
+        cause = f" `{widest}` has {sizes[widest]:,} levels: {advice}." if widest else ""
         raise FormulapiError(
             f"The model would have {f'{total:,}' if total < 10**15 else 'countless'} columns; "
             f"the limit is {limits.COLUMNS:,}.{cause} Fewer interactions also make fewer columns."

@@ -171,7 +171,7 @@ def _refuse_unregistered(node: Node, grammar: Grammar) -> None:
         case Chain(_, ("|" | "||" as bar,)) if bar not in grammar.specials:
             raise FormulapiError(
                 f"`{deparse(node)}` asks for a mixed model or absorbed effects, which are not supported "
-                "here. Enter the group as a factor, or write I(a | b) for a logical or."
+                "here. Use lmer or feols, enter the group as a factor, or write I(a | b) for a logical or."
             )
         case Call("Error") if "Error" not in grammar.specials:
             raise FormulapiError("Error() strata are not supported here. Use aov, or enter the blocks as a factor.")

@@ -93,7 +93,8 @@ def check_level_count(count: int) -> None:
     if count > limits.LEVELS:
         raise BadValueError(
             f"this factor would have more levels than the limit of {limits.LEVELS:,}. "
-            "It looks like an identifier or a measurement: leave it out, or use it as a number."
+            "It looks like an identifier or a measurement: leave it out, use it as a number, or absorb it "
+            'as in feols("y ~ x | id").'
         )
 
 

@@ -123,8 +123,8 @@ def test_a_function_of_another_name(name, hint):
     assert hint in str(caught.value)
 
 
-OTHER_METHODS = """gamm lme nlme nlmer rlmer blmer glmer_nb glmmTMB plm pglm clm clmm lrm lmm
-ivreg gnls nlrq lqs gee lmrob glmrob hetglm ctree arfima ets mancova betabinomial z_test adf_test"""
+OTHER_METHODS = """gamm lme nlme nlmer rlmer blmer glmer_nb glmmTMB felm pglm clm clmm lrm lmm
+tsls gnls nlrq lqs gee lmrob glmrob hetglm ctree arfima ets mancova betabinomial z_test adf_test"""
 
 
 @pytest.mark.parametrize("package", [fp, r], ids=["formulapi", "r"])

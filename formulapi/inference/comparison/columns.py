@@ -28,6 +28,10 @@ class Specified(ABC):
     def _specification(self, vcov: Any) -> dict[str, float]:
         """By label: True for what it includes, where other fits show "No"; a count; or a statistic."""
 
+    def _row_names(self) -> dict[str, str]:
+        """The coefficients that share a row with other fits' under another name."""
+        return {}
+
 
 class Coefficient(NamedTuple):
     estimate: Cell = None
@@ -68,10 +72,11 @@ def keys_by_name(fits: Iterable[Fitted]) -> tuple[list[Key], dict[str, list[Key]
     named: dict[str, list[Key]] = {}
     for fit in fits:
         model = model_of(fit, Capability, "compare_models")
-        keys = _keys(model)
+        keys = _keys(fit, model)
         every += keys[model.tabled_coefficients] if isinstance(model, Estimated) else []
-        for key in keys:
-            named.setdefault(key[0], []).append(key)
+        for key, own in zip(keys, _names(model), strict=True):
+            for name in dict.fromkeys([key[0], own]):
+                named.setdefault(name, []).append(key)
         if isinstance(model, Termwise):
             for label, places in model.term_places.items():
                 named.setdefault(label, []).extend(keys[place] for place in places)
@@ -89,7 +94,7 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
     if isinstance(model, Restricted) and "log_lik" in statistics:  # restricted likelihoods do not compare
         aic, count = model.comparable_aic, model.parameter_count
         statistics |= {"log_lik": count - aic / 2, "aic": aic, "bic": aic + (math.log(model.nobs) - 2) * count}
-    uncertainty, keys = uncertainty_of(fit, vcov), _keys(model)
+    uncertainty, keys = uncertainty_of(fit, vcov), _keys(fit, model)
     if vcov is not None and isinstance(model, LeastSquares) and "statistic" in statistics:
         overall = slopes_test(model, uncertainty)
         statistics |= {"statistic": overall.statistic, "p_value": overall.p_value}
@@ -126,9 +131,13 @@ def _observed(model: Estimated) -> Floats | None:
     return np.sort(ends, axis=1)
 
 
-def _keys(model: Capability) -> list[Key]:
-    seen, keys = Counter[str](), []
-    for name in model.coef.index.tolist() if isinstance(model, Estimated) else ():
+def _names(model: Capability) -> list[str]:
+    return model.coef.index.tolist() if isinstance(model, Estimated) else []
+
+
+def _keys(fit: Fitted, model: Capability) -> list[Key]:
+    seen, keys, shared = Counter[str](), [], fit._row_names() if isinstance(fit, Specified) else {}
+    for name in (shared.get(own, own) for own in _names(model)):
         seen[name] += 1
         keys.append((name, seen[name]))
     return keys

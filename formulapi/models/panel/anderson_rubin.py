@@ -17,6 +17,7 @@ from scipy import linalg, special
 from ..._support.arguments import choose, proportion
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, escaped
+from ...numerics.linear.triangle import triangle_of
 from ...protocols import FTest, Uncertainty
 from ...protocols.uncertainty import wald_statistic
 from ...report.numbers import format_number, format_p_values, percent_labels
@@ -135,7 +136,7 @@ def _critical(test: FTest, level: float) -> float:
 
 def _single(
     fit: Regression, found: Instruments, own: Regression, direction: Floats, covariance: Covariance, level: float
-) -> tuple[Callable[[float], FTest], Floats]:
+) -> tuple[Callable[[float], FTest], np.ndarray]:
     """The instruments' coefficients g are linear in t, and their covariance V quadratic, so three fits give both.
 
     The set ends where c V - g g' is singular: at the eigenvalues of a quadratic matrix polynomial.
@@ -169,11 +170,11 @@ def _single(
 
 def _subset(
     fit: Regression, found: Instruments, place: int, direction: Floats, uncertainty: Uncertainty, level: float
-) -> tuple[Callable[[float], FTest], Floats]:
+) -> tuple[Callable[[float], FTest], np.ndarray]:
     """The least statistic over the other slopes, with fewer df (Guggenberger, Kleibergen, Mavroeidis and Chen 2012)."""
     others = fit.regressors[:, found.endogenous[found.endogenous != place]]
     columns = np.column_stack([fit.units(found.every), fit.residual_loadings, -direction, others])
-    upper = np.linalg.qr(fit.triangle @ columns, "r")[len(found.included) :, len(found.every) :]
+    upper = triangle_of([fit.triangle @ columns], columns.shape[1])[len(found.included) :, len(found.every) :]
     explained, left = (part.T @ part for part in np.split(upper, [len(found.excluded)]))
     count, df = len(found.excluded) - others.shape[1], uncertainty.least_df
     form = explained - float(special.fdtri(count, df, level)) * count / df * left
@@ -187,21 +188,18 @@ def _subset(
     return test, np.roots([profiled[1, 1], 2 * profiled[0, 1], profiled[0, 0]])
 
 
-def _accepted(is_kept: Callable[[float], bool], roots: Any) -> Intervals:
+def _accepted(is_kept: Callable[[float], bool], roots: np.ndarray) -> Intervals:
     """The stretches between the real roots in which the test keeps the slope, joined where they touch."""
     roots = roots[np.isfinite(roots)]
     ends = np.unique(roots.real[np.abs(roots.imag) <= 1e-9 * np.abs(roots)]).tolist()
     pieces: Intervals = []
     for low, high in itertools.pairwise([-math.inf, *ends, math.inf]):
-        inner = (
-            0
-            if not ends
-            else high - 1 - abs(high)
-            if low < ends[0]
-            else low + 1 + abs(low)
-            if high > ends[-1]
-            else (low + high) / 2
-        )
-        if is_kept(inner):
+        if is_kept(_between(low, high)):
             pieces.append((pieces.pop()[0] if pieces and pieces[-1][1] == low else low, high))
     return pieces
+
+
+def _between(low: float, high: float) -> float:
+    if math.isfinite(low):
+        return (low + high) / 2 if math.isfinite(high) else low + 1 + abs(low)
+    return high - 1 - abs(high) if math.isfinite(high) else 0.0

@@ -53,7 +53,7 @@ def _items(given: Any) -> list[tuple[str, Any]]:
 
 def bound_clusters(given: Any, binder: Binder) -> tuple[Ways, dict[str, Bound]]:
     """For clusters that are given with the fit, and become variables of its frame."""
-    ways, variables = Ways(), {}
+    ways, variables = Ways(), dict[str, Bound]()
     with blamed_on("cluster"):
         for label, item in _items(given):
             if isinstance(item, str):
@@ -86,7 +86,7 @@ def name_of(way: tuple[str, ...]) -> str:
 
 def clusters_named(given: Any, call: ModelCall, frame: Frame) -> dict[str, Codes]:
     """For clusters that are given after the fit."""
-    ways, values = Ways(), {}
+    ways, values = Ways(), dict[str, Any]()
     for label, item in _items(given):
         if isinstance(item, str):
             terms = _terms_in(item, call.table.names if call.table else [])

@@ -94,10 +94,8 @@ class Covariances:
         columns, residuals = regression.orthonormal(), regression.weighted_residuals()
         if self.small_sample and self.corrections == Corrections() and errors.kind in ("hetero", "cluster"):
             leverages = np.einsum("ij,ij->i", columns, columns)
-            if (
-                max(each.max() for each in [each.totals(leverages) for each in errors.clusters.values()] or [leverages])
-                > _SLIGHT_LEVERAGE
-            ):
+            by_cluster = [codes.totals(leverages) for codes in errors.clusters.values()] or [leverages]
+            if max(each.max() for each in by_cluster) > _SLIGHT_LEVERAGE:
                 if errors.clusters:
                     return self._cr2(regression, columns, residuals, errors.clusters)
                 return self._hc2(regression, columns, residuals, leverages)
@@ -188,7 +186,7 @@ class Covariances:
             (nested if factor.is_nested_in(clusters) else crossing).append(factor)
         count, size, weights = regression.nobs, sum(factor.size for factor in crossing), regression.weights
         if not crossing or clusters.size > _FEW_CLUSTERS or size > _FEW_LEVELS or count * size > _SMALL_TABLE:
-            spanning = sum(np.count_nonzero(each.totals(each.differs_within(clusters))) for each in crossing)
+            spanning = sum(len(np.unique(each.of_row[each.differs_within(clusters)])) for each in crossing)
             df = count - regression.rank - self.effect_count
             return np.zeros((count, 0)), _ratio(df + min(max(spanning - len(crossing), 0), self.effect_count), df)
         dummies = np.asfortranarray(np.hstack([np.eye(factor.size)[factor.of_row] for factor in crossing]))

@@ -70,8 +70,7 @@ class EffectsModel(Termwise, OwnCovariances):
 
     @property
     def term_places(self) -> Mapping[str, Integers]:
-        places = {label: np.flatnonzero(np.isin(self.coef_columns, own)) for label, own in self.design.columns.items()}
-        return {label: own for label, own in places.items() if len(own)}
+        return {label: np.flatnonzero(np.isin(self.coef_columns, own)) for label, own in self.design.columns.items()}
 
     @property
     def df_of_given_covariance(self) -> DegreesOfFreedom | None:
@@ -83,6 +82,11 @@ class EffectsModel(Termwise, OwnCovariances):
             warn(f"Dropped {listing(dropped, 12)}, which {causes} explain exactly.")
 
     # Predictions
+
+    @property
+    def theory_intervals(self) -> tuple[str, ...]:  # type: ignore[override]
+        """A robust covariance denies the one variance on which a new row's interval would rest."""
+        return ("confidence", "prediction")[: 1 + (self.uncertainty.matrix is None)]
 
     def recipe_for(self, kind: str | None) -> Recipe:
         return self.frame.recipe.keeping(self.linear.variables)
@@ -122,7 +126,7 @@ class EffectsModel(Termwise, OwnCovariances):
             if uncertainty.matrix is not None:
                 raise FormulapiError(
                     "A robust covariance leaves the errors of the fixed effects unknown, so predictions get no "
-                    'standard errors from it. Fit with the model-based covariance, or use method="conformal".'
+                    'standard errors from it. Fit with vcov="iid", or ask for interval="prediction" or "none".'
                 )
             variances += self.sigma**2 * Projection(self.absorber, self.regression.weights).variances(levels)
         return Estimate(values, np.where(np.isnan(values), np.nan, np.sqrt(np.maximum(variances, 0))))

@@ -1,5 +1,6 @@
 """A linear predictor that includes absorbed effects."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -27,7 +28,7 @@ class Effects:
 
 
 def effects_of(
-    groups: list[Groups], levels: list[Integers], absorber: Absorber | None, of_columns: Floats, values: Floats
+    groups: Sequence[Groups], levels: Sequence[Integers], absorber: Absorber | None, of_columns: Floats, values: Floats
 ) -> tuple[Effects, ...]:
     if absorber is None:
         return ()

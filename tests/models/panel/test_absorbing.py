@@ -20,7 +20,13 @@ def jobs(seed, moving=0.5, islands=1, rows=400, workers=70, firms=12):
     steps = np.where(random.random(rows) < moving, 1 if moving < 0.1 else random.integers(firms, size=rows), 0)
     firm = (worker % firms + islands * steps) % firms
     x, x2, noise = random.normal(size=(3, rows)) + random.normal(size=workers)[worker] / 2
-    columns = {"worker": worker, "firm": firm, "year": (worker % 2) * 3 + random.integers(3, size=rows), "x": x, "x2": x2}
+    columns = {
+        "worker": worker,
+        "firm": firm,
+        "year": (worker % 2) * 3 + random.integers(3, size=rows),
+        "x": x,
+        "x2": x2,
+    }
     counts = random.poisson(np.exp(1.5 + x / 4))
     return pd.DataFrame(columns | {"y": x + firm + noise, "k": counts, "w": random.uniform(0.2, 5, rows)})
 
@@ -40,7 +46,13 @@ def dummies(effects):
 
 @pytest.mark.parametrize(
     ("effects", "moving", "islands"),
-    [("worker + firm", 0.5, 1), ("firm + worker", 0.04, 1), ("worker + firm", 0.5, 3), ("year + worker + firm", 0.3, 2), ("firm^year + worker", 0.04, 2)],
+    [
+        ("worker + firm", 0.5, 1),
+        ("firm + worker", 0.04, 1),
+        ("worker + firm", 0.5, 3),
+        ("year + worker + firm", 0.3, 2),
+        ("firm^year + worker", 0.04, 2),
+    ],
 )
 def test_feols_is_lm_on_dummies(route, effects, moving, islands):
     data, weights = jobs(len(effects), moving, islands), None if islands == 3 else "w"
@@ -56,7 +68,9 @@ def test_feols_is_lm_on_dummies(route, effects, moving, islands):
     assert_allclose(fit.predict(new, "prediction"), expected, rtol=1e-7, atol=1e-8)
 
 
-@pytest.mark.parametrize(("family", "response"), [("poisson", "k"), ("Gamma(link = log)", "w"), ("binomial", "cbind(k, 4)")])
+@pytest.mark.parametrize(
+    ("family", "response"), [("poisson", "k"), ("Gamma(link = log)", "w"), ("binomial", "cbind(k, 4)")]
+)
 def test_feglm_is_glm_on_dummies(route, family, response):
     data = jobs(1, islands=2)
     fit = fp.feglm(f"{response} ~ x + offset(x2 / 9) | worker + firm", data, family, fixef_rm="none")
@@ -98,12 +112,14 @@ def test_the_rank_of_three_large_factors_is_found_from_their_pairs(monkeypatch):
 
 
 def test_an_absorbed_predictor_is_dropped_by_name_whatever_the_scales():
-    data = jobs(4).assign(age=lambda d: 1.7e9 + d.year - d.worker / 7, tiny=lambda d: d.x2 / 1e12, far=lambda d: d.x + 1e9)
+    data = jobs(4).assign(
+        age=lambda d: 1.7e9 + d.year - d.worker / 7, tiny=lambda d: d.x2 / 1e12, far=lambda d: d.x + 1e9
+    )
     with pytest.warns(fp.FormulapiWarning, match="Dropped 'age'|Dropped `age`"):
         fit = fp.feols("y ~ age + tiny + far | worker + year", data)
     assert fit.dropped == ["age"]
     assert_allclose(fit.coef, fp.feols("y ~ x2 + x | worker + year", data).coef * [1e12, 1], rtol=1e-6)
-    assert fit.predict(data[:2].assign(age=data.age[:2] + [0, 1])).isna().tolist() == [False, True]
+    assert fit.predict(data[:2].assign(age=data.age[:2] + np.arange(2))).isna().tolist() == [False, True]
 
 
 def test_singletons_go_in_turn_and_keep_their_place_in_results():
@@ -115,7 +131,9 @@ def test_singletons_go_in_turn_and_keep_their_place_in_results():
     assert fit.residuals.isna().tolist() == fit.predict(data).isna().tolist() == [False] * len(whole) + [True] * 3
 
 
-@pytest.mark.parametrize("kind", [int, float, str, "category", lambda ids: ids + 2**60, lambda ids: pd.to_datetime(ids, unit="D")])
+@pytest.mark.parametrize(
+    "kind", [int, float, str, "category", lambda ids: ids + 2**60, lambda ids: pd.to_datetime(ids, unit="D")]
+)
 def test_any_kind_of_label_names_a_group_and_an_unseen_one_is_refused(kind):
     def labelled(data):
         return data.assign(firm=data.firm.astype(kind) if kind in (int, float, str, "category") else kind(data.firm))
@@ -176,7 +194,9 @@ def test_many_effects_that_cross_the_clusters_still_count():
     fit = fp.feols("y ~ x | worker", data, cluster="~ firm")
     plain = fp.lm("y ~ factor(worker) + x", data)
     assert fit.tidy()["std_error"].item() == pytest.approx(plain.vcov().loc["x", "x"] ** 0.5, rel=0.3)
-    assert fit.vcov().iloc[0, 0] / fp.vcov_cl(fit, "~ firm").iloc[0, 0] == pytest.approx(fit.nobs / fit.df_residual, rel=0.03)
+    assert fit.vcov().iloc[0, 0] / fp.vcov_cl(fit, "~ firm").iloc[0, 0] == pytest.approx(
+        fit.nobs / fit.df_residual, rel=0.03
+    )
 
 
 def test_an_update_keeps_the_effects_as_they_are_written():
@@ -197,6 +217,7 @@ def test_a_table_of_models_shows_effects_clusters_and_first_stages():
     data = jobs(15).assign(z=lambda d: d.x + d.w / 3)
     plain, absorbed = fp.lm("y ~ x", data), fp.feols("y ~ 1 | firm + year | x ~ z", data, cluster="~ worker")
     table = fp.compare_models(plain, absorbed, labels={"Fixed effects: year": "Years"})
+    assert table.coef.loc["x", "absorbed"] == absorbed.coef["fit_x"]
     rows = table.to_frame().loc[""]
     assert rows.loc["Fixed effects: firm"].tolist() == [0, 1]
     assert rows.loc["Clusters: worker", "absorbed"] == data.worker.nunique()

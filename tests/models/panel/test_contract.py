@@ -22,7 +22,7 @@ class TestFeols(ModelContract):
     example = staticmethod(panel_data)
 
     def fit(self, data, **options):
-        return fp.feols("y ~ x + i(g) | firm + site | e ~ z", data, **options)
+        return fp.feols("y ~ x + g | firm + site | e ~ z", data, **options)
 
 
 class TestFepois(ModelContract):

@@ -16,7 +16,9 @@ pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
 def instrumented(strength, seed=0, rows=120):
     x, z, z2, z3, u, v, v2 = np.random.default_rng(seed).normal(size=(7, rows))
     e, e2 = strength * (z + z2) + u + v / 2, z3 - z + v2
-    return pd.DataFrame({"y": x + e + u, "x": x, "e": e, "e2": e2, "z": z, "z2": z2, "z3": z3, "g": np.arange(rows) % 15})
+    return pd.DataFrame(
+        {"y": x + e + u, "x": x, "e": e, "e2": e2, "z": z, "z2": z2, "z3": z3, "g": np.arange(rows) % 15}
+    )
 
 
 def p_value_at(slope, data, vcov, controls="x"):

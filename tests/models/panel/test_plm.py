@@ -63,7 +63,10 @@ def test_unbalanced_two_way_random_effects_are_generalised_least_squares():
     data = panel(share=0.8)
     fit = fp.plm("y ~ x + size", data, model="random", effect="twoways")
     patterns = [np.eye(len(data)), *(np.equal.outer(*[data[name].to_numpy()] * 2) for name in ("firm", "year"))]
-    precision, columns = np.linalg.inv(np.tensordot(fit.components, patterns, 1)), fp.model_matrix("~ x + size", data).to_numpy()
+    precision, columns = (
+        np.linalg.inv(np.tensordot(fit.components, patterns, 1)),
+        fp.model_matrix("~ x + size", data).to_numpy(),
+    )
     bread = np.linalg.inv(columns.T @ precision @ columns)
     residuals = data.y.to_numpy() - columns @ (estimates := bread @ columns.T @ precision @ data.y)
     assert (fit.components > 0).all()

@@ -19,7 +19,9 @@ def plot_event_study(
     fit: CoefficientFit, model: FixestModel, term: Any, level: float, vcov: Any, simultaneous: Any, ax: Any
 ) -> "Figure":
     terms = {
-        label: each for label, each in model.setting.indicators.items() if each.columns and label in model.term_places
+        label: each
+        for label, each in model.setting.indicators.items()
+        if each.columns and len(model.term_places.get(label, ()))
     }
     if not terms:
         raise FormulapiError("The fit has no term such as i(year, treated, ref = 2000), whose levels could be drawn.")

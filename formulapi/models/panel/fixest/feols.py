@@ -120,7 +120,7 @@ def feglm(
     --------
     >>> import formulapi as fp
     >>> fp.feglm("case ~ spontaneous | education", fp.data("infert"), "logit").coef.round(3).to_dict()
-    {'spontaneous': 1.079}
+    {'spontaneous': 1.071}
     """
     return _generalised(record(feglm, without_tildes(locals()), FeglmModel.reading.grammar))
 

@@ -89,7 +89,7 @@ class FixestFit(EffectsFit):
         --------
         >>> import formulapi as fp
         >>> round(fp.feols("weight ~ Time | Chick", fp.data("ChickWeight")).summary("hetero").within_r_squared, 3)
-        0.824
+        0.823
         """
         model, errors = self._with(vcov, cluster, se, ssc)
         is_named = vcov is None or isinstance(vcov, str)
@@ -133,7 +133,7 @@ class FixestFit(EffectsFit):
         --------
         >>> import formulapi as fp
         >>> float(fp.feols("mpg ~ wt | cyl", fp.data("mtcars")).vcov("HC1").iloc[0, 0].round(3))
-        0.45
+        0.432
         """
         model, errors = self._with(vcov, cluster, se, ssc)
         if errors is self._model.errors and model is self._model:
@@ -150,7 +150,7 @@ class FixestFit(EffectsFit):
         >>> import formulapi as fp
         >>> fp.feols("mpg ~ 1 | cyl | wt ~ disp", fp.data("mtcars")).anderson_rubin().to_frame().round(2)
             2.5 %  97.5 %
-        wt  -5.45   -0.41
+        wt  -5.39   -0.76
         """
         if vcov is not None and not isinstance(vcov, str):
             raise FormulapiError('anderson_rubin fits other regressions, so `vcov` must be a name such as "hetero".')
@@ -222,6 +222,10 @@ class FixestFit(EffectsFit):
         effects = [f"Fixed effects: {each.groups.name}" for each in model.linear.effects]
         clusters = errors.clusters if vcov is None or isinstance(vcov, str) else {}
         return specification(effects, clusters, _first_stages(model, errors))
+
+    def _row_names(self) -> dict[str, str]:
+        """An instrumented regressor's, without the prefix `fit_`."""
+        return dict(zip(self._model.linear.names, self._model.names, strict=False))
 
     def _statistics(self) -> dict[str, float]:
         model, shared = self._model, super()._statistics()

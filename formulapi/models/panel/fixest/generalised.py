@@ -58,7 +58,6 @@ class FeglmModel(FixestModel):
         parts=(EFFECTS,), finish=lambda call, frame: with_trials_as_weights(frame, _family_in(call))
     )
     prediction_types = ("response", "link")
-    theory_intervals = ("confidence", "prediction")
 
     @classmethod
     def estimate(

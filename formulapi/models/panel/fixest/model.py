@@ -139,7 +139,7 @@ class FeolsModel(FixestModel, GaussianNoise):
     def estimate(cls, call: ModelCall, sample: Sample, design: Design, setting: Setting) -> Self:
         frame, absorber = sample.frame, sample.absorber
         table, columns = setting.table(design, frame, frame.net_response())
-        floors, stacked = None, np.zeros((0, table.shape[1]))
+        floors, stacked = None, table[:0]
         if absorber is not None:
             floors = negligible_sizes(table, frame.weights)
             stacked = Projection(absorber, frame.weights).absorb(table)

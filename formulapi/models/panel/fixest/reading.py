@@ -121,7 +121,7 @@ def _learned_in_subset(frame: Frame, rows: Integers, call: ModelCall) -> Recipe:
         if any(column.is_learned for column in columns_in(bounds[label])):
             raise FormulapiError(
                 f"`{label}` could be worked out from all rows or from `subset`. Filter the data first, "
-"or make it a column."
+                "or make it a column."
             )
         with blamed_on(label):
             bounds[label] = binder.bind(node)

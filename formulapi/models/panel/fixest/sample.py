@@ -27,7 +27,7 @@ class Sample:
     def of(cls, frame: Frame, effects: Ways) -> Self:
         learned = [Groups.learned(variables, frame) for variables in effects]
         factors = [codes for _, codes in learned]
-        levels = [np.arange(factor.size) for factor in factors]
+        levels: list[Integers] = [np.arange(factor.size) for factor in factors]
         return cls(frame, [groups for groups, _ in learned], levels, Absorber(factors) if factors else None)
 
     def without_perfect_fits(self, singletons: bool, off_edges: list[Floats]) -> Self:

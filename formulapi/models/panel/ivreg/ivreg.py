@@ -64,7 +64,7 @@ def ivreg(
     --------
     >>> import formulapi as fp
     >>> fp.ivreg("mpg ~ hp | wt | disp", fp.data("mtcars")).coef.round(3).to_dict()
-    {'(Intercept)': 37.26, 'wt': -3.893, 'hp': -0.032}
+    {'(Intercept)': 37.308, 'wt': -3.922, 'hp': -0.031}
     """
     call = record(ivreg, locals(), IvModel.reading.grammar)
     model = IvModel.estimate(call, *IvModel.reading.prepare(call))
@@ -100,9 +100,9 @@ class IvFit(DesignFit, Specified):
         >>> import formulapi as fp
         >>> fp.ivreg("mpg ~ hp | wt | disp + drat", fp.data("mtcars")).summary().diagnostics.round(2)
                           df1   df2  statistic  p-value
-        Weak instruments  2.0  28.0      24.26     0.00
-        Wu-Hausman        1.0  28.0       0.16     0.69
-        Sargan            1.0   NaN       1.79     0.18
+        Weak instruments  2.0  28.0      26.39     0.00
+        Wu-Hausman        1.0  28.0       0.20     0.65
+        Sargan            1.0  28.0       1.63     0.21
         """
         model, found = self._model, self._model.by_row
         uncertainty = uncertainty_of(self, vcov).with_df(None if df is None else chosen_df(df))
@@ -148,7 +148,7 @@ class IvFit(DesignFit, Specified):
         >>> import formulapi as fp
         >>> fp.ivreg("mpg ~ hp | wt | disp", fp.data("mtcars")).anderson_rubin().to_frame().round(2)
             2.5 %  97.5 %
-        wt  -5.57   -2.22
+        wt  -5.63   -2.24
         """
         if is_matrix(vcov):
             raise FormulapiError(
@@ -164,7 +164,7 @@ class IvFit(DesignFit, Specified):
         >>> import formulapi as fp
         >>> fit = fp.ivreg("mpg ~ wt + hp | disp + hp", fp.data("mtcars"))
         >>> float(fit.anova(fit.update(". ~ . - hp"))["F"].iloc[1].round(2))
-        9.55
+        9.65
         """
         return wald_test(self, *others, vcov=vcov, test="F")
 

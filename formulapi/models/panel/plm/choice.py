@@ -22,10 +22,8 @@ _SIGNIFICANT, _INCONSISTENT = "significant effects", "one model is inconsistent"
 
 
 def _require_same_rows(first: PanelModel, second: PanelModel, test: str) -> None:
-    if not (
-        len(first.frame) == len(second.frame)
-        and np.allclose(*(np.sort(each.observed(each.frame)) for each in (first, second)))
-    ):
+    own, other = (np.sort(each.observed(each.frame)) for each in (first, second))
+    if not np.array_equal(own, other):
         raise FormulapiError(f"{test} compares fits of one response to the same rows. Fit both to those.")
 
 

@@ -39,7 +39,7 @@ class PanelCovariances:
             )
         columns = self.regression.orthonormal()
         residuals = self._adjusted(columns, type)
-        scores = columns * residuals[:, None]
+        scores: Floats = columns * residuals[:, None]
 
         def stata(count: int) -> float:
             return count / (count - 1) if type == "sss" else 1

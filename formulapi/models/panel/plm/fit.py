@@ -77,8 +77,8 @@ class PanelFit(EffectsFit):
         Examples
         --------
         >>> import formulapi as fp
-        >>> fp.plm("conc ~ uptake", fp.data("CO2"), index="Plant").fixef(type="dmean").head(2).round().to_dict()
-        {'Qn1': -131.0, 'Qn2': -173.0}
+        >>> fp.plm("uptake ~ log(conc)", fp.data("CO2"), index="Plant").fixef(type="dmean").head(2).round(1).to_dict()
+        {'Qn1': 6.0, 'Qn2': 7.9}
         """
         model, type = self._model, choose("type", type, ("level", "dfirst", "dmean"))
         if not model.linear.effects:
@@ -119,9 +119,9 @@ class PanelFit(EffectsFit):
         Examples
         --------
         >>> import formulapi as fp
-        >>> fit = fp.plm("conc ~ uptake", fp.data("CO2"), index="Plant")
+        >>> fit = fp.plm("uptake ~ log(conc)", fp.data("CO2"), index="Plant")
         >>> float(fit.robust_vcov(type="HC1").iloc[0, 0].round(2))
-        7.0
+        0.94
         """
         matrix, kind, count = self._model.robust.of(method, type, cluster, maxlag)
         table = named_table(matrix, self.coef.index)
@@ -134,8 +134,8 @@ class PanelFit(EffectsFit):
         Examples
         --------
         >>> import formulapi as fp
-        >>> round(fp.plm("conc ~ uptake", fp.data("CO2"), index="Plant").summary("~ Plant").r_squared, 3)
-        0.447
+        >>> round(fp.plm("uptake ~ log(conc)", fp.data("CO2"), index="Plant").summary("~ Plant").r_squared, 3)
+        0.703
         """
         model, note = self._model, []
         if vcov is not None and not isinstance(vcov, str):
@@ -174,8 +174,8 @@ class PanelFit(EffectsFit):
         Examples
         --------
         >>> import formulapi as fp
-        >>> round(fp.plm("conc ~ uptake", fp.data("CO2"), index="Plant").f_test().statistic, 2)
-        2.48
+        >>> round(fp.plm("uptake ~ log(conc)", fp.data("CO2"), index="Plant").f_test().statistic, 2)
+        21.83
         """
         other = self._as("pooling") if smaller is None else smaller
         return choice.f_test(self._model, _panel_model(other))
@@ -193,8 +193,8 @@ class PanelFit(EffectsFit):
         Examples
         --------
         >>> import formulapi as fp
-        >>> round(fp.plm("uptake ~ conc", fp.data("CO2"), index="Plant").multiplier_test().statistic, 2)
-        8.02
+        >>> round(fp.plm("uptake ~ log(conc)", fp.data("CO2"), index="Plant").multiplier_test().statistic, 2)
+        11.65
         """
         return choice.multiplier_test(self._as("pooling")._model, effect, type)
 
@@ -216,9 +216,9 @@ class PanelFit(EffectsFit):
         Examples
         --------
         >>> import formulapi as fp
-        >>> fit = fp.plm("weight ~ as.numeric(Time)", fp.data("ChickWeight"), index=["Chick", "Time"])
-        >>> round(fit.hausman_test(method="chisq").statistic, 2)
-        0.0
+        >>> fit = fp.plm("weight ~ Time", fp.data("ChickWeight"), index="Chick")
+        >>> round(fit.hausman_test().p_value, 2)
+        0.34
         """
         first = self._model
         second = _panel_model(self._as("within" if first.components else "random") if other is None else other)
@@ -289,7 +289,7 @@ class PanelFit(EffectsFit):
         kind = {"within": "Fixed", "random": "Random"}.get(model.setting.model)
         effects = [f"{kind} effects: {model.by_row.panel.groups[each].name}" for each in model.factors if kind]
         errors = model.errors_named(name)
-        clusters = {model.setting.index[0]: model.robust.individual} if errors is None else errors.clusters
+        clusters = {model.setting.variables[0]: model.robust.individual} if errors is None else errors.clusters
         covariance = (
             model_based(model.effect_count)
             if name == "iid"

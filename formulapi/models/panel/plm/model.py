@@ -50,7 +50,7 @@ class Setting(NamedTuple):
     model: str
     effect: str
     method: str  # for the variance components
-    index: tuple[str, str]  # the labels of its variables
+    variables: tuple[str, str]  # the labels of the individual and the period
     shifts: Shifts
 
     @property
@@ -89,7 +89,7 @@ class PanelModel(EffectsModel, GaussianNoise):
 
     @classmethod
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, setting: Setting) -> Self:
-        panel, weights = Panel.of(frame, setting.index), frame.weights
+        panel, weights = Panel.of(frame, setting.variables), frame.weights
         table, columns = filled_table(design, frame, frame.net_response())
         factors = {name: panel.codes[name] for name in setting.dimensions}
         floors = negligible_sizes(table, weights) if setting.model in ("within", "fd", "between") else None

@@ -64,9 +64,9 @@ def plm(
     Examples
     --------
     >>> import formulapi as fp
-    >>> fit = fp.plm("height ~ age", fp.data("Loblolly"), index=["Seed", "age"], model="random")
+    >>> fit = fp.plm("uptake ~ log(conc) + Type", fp.data("CO2"), index="Plant", model="random")
     >>> fit.components.round(2).to_dict()
-    {'idiosyncratic': 0.49, 'individual': 2.3}
+    {'idiosyncratic': 20.25, 'individual': 18.49}
     """
     call = record(plm, locals(), PanelModel.reading.grammar)
     choices = _choices(call)

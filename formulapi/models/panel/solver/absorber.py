@@ -67,11 +67,15 @@ class Absorber:
                 moves = np.zeros(self.main.size, bool)
                 moves[self.main.of_row[differs]] = True
                 rows, stayers = np.flatnonzero(moves.take(self.main.of_row)), np.flatnonzero(~moves)
-                homes = _entries(self.main, [Codes(self.main.some_value(each.of_row)[stayers], each.size) for each in others])[1]
+                homes = _entries(
+                    self.main, [Codes(self.main.some_value(each.of_row)[stayers], each.size) for each in others]
+                )[1]
                 main, *others = (Codes(each.of_row.take(rows), each.size) for each in (self.main, *others))
                 return Links(rows, main, others, _entries(main, others), stayers, homes.reshape(len(others), -1))
         none = np.zeros(0, int)
-        return Links(slice(None), self.main, others, None if self.is_dense else _entries(self.main, others), none, none[None])
+        return Links(
+            slice(None), self.main, others, None if self.is_dense else _entries(self.main, others), none, none[None]
+        )
 
     def _may_be_still(self, other: Codes) -> bool:
         """A look at the first rows: whether most that repeat a level of the largest factor keep that of `other`."""
@@ -183,9 +187,7 @@ class Projection:
 
     @cached_property
     def dense_system(self) -> DenseSystem:
-        return DenseSystem(
-            self._own_table(True), self._cross, self.totals
-        )
+        return DenseSystem(self._own_table(True), self._cross, self.totals)
 
     @cached_property
     def _system(self) -> DenseSystem | SparseSystem:

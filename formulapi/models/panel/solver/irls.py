@@ -63,7 +63,7 @@ class GlmProblem:
         unit = 1.0 if not link.power else float(np.abs(eta).mean())  # a log or a quantile has no units
         spreads, coefficients = negligible_sizes(table, None) / len(y) ** 0.5, np.zeros(columns.regressor_count)
         sizes = np.ptp(table[:, :-1], axis=0)
-        effects = np.zeros((absorber.starts[-1] if absorber else 0, table.shape[1]))
+        effects: Floats = np.zeros((absorber.starts[-1] if absorber else 0, table.shape[1]))
         unfitted: Floats | None = eta if self.offset is None else eta - self.offset  # the start is outside the model
         for count in range(_MOST_STEPS):
             slope = link.slope(eta, mean)
@@ -71,7 +71,7 @@ class GlmProblem:
             weights = weights if self.weights is None else weights * self.weights
             working = (y - mean) / slope if unfitted is None else (y - mean) / slope + unfitted
             table[:, -1], is_exact = working, True
-            moved = np.zeros_like(effects)
+            moved: Floats = np.zeros_like(effects)
             if absorber is not None:  # the first step decides which columns are absorbed, so it is exact
                 is_exact = not (0 < count < _ROUGH_STEPS and change > _NEAR and share == 1 and absorber.is_quick)
                 moved = Projection(absorber, weights).absorb(table, 0 if is_exact else _FORCING)
@@ -86,10 +86,14 @@ class GlmProblem:
             if unfitted is not None:
                 unfitted, deviance = (None, deviance) if share == 1 else ((1 - share) * unfitted, np.inf)
             elif is_exact and change < _SETTLED:
+                if self._is_on_boundary(mean):
+                    break
                 return Maximum(regression, coefficients, effects, mean, deviance)
             elif is_exact and (separated := self._separated(step, mean)) is not None:
                 has_slopes = np.abs(regression.coefficients) @ sizes < _DIVERGING / 10  # that stay finite
-                return Maximum(regression, coefficients, effects, mean, deviance, separated) if has_slopes else separated
+                return (
+                    Maximum(regression, coefficients, effects, mean, deviance, separated) if has_slopes else separated
+                )
         raise _not_converged()
 
     def _shortened(self, eta: Floats, step: Floats, before: float) -> tuple[float, Floats, float]:
@@ -99,6 +103,12 @@ class GlmProblem:
             if (deviance := self._deviance(moved, mean)) <= before + 1e-9 * (abs(before) + 1e-3):
                 return float(share), mean, deviance
         raise _not_converged()
+
+    def _is_on_boundary(self, mean: Floats) -> bool:
+        """Under a link that reaches the edge of the means' range at a finite predictor."""
+        is_low = not self.link.reaches_zero and mean.min() - self.distribution.lowest < _VANISHED * self.y.mean()
+        has_top = not self.link.reaches_one and self.distribution.highest - mean.max() < _VANISHED
+        return bool(self.distribution.is_discrete and (is_low or has_top))
 
     def _separated(self, step: Floats, mean: Floats) -> Flags | None:
         """A step that moves only rows at the edge, and all of them outwards, can go on for ever."""

@@ -119,10 +119,11 @@ class SparseSystem:
             if order is not None:
                 ridged = sparse.csc_matrix(matrix[order][:, order] + _diagonal(np.full(len(order), _RIDGE)))
                 self._factors, found = linalg.splu(ridged, "NATURAL", diag_pivot_thresh=0), np.zeros(len(right))
-        for _ in range(_REFINEMENTS if order is not None else 0):  # these undo the ridge
+        factors: Any = self._factors
+        for _ in range(0 if factors is None else _REFINEMENTS):  # these undo the ridge
             if np.linalg.norm(left := right - matrix @ found) <= slack:
                 return found
-            found[order] += self._factors.solve(left[order])
+            found[order] += factors.solve(left[order])
         raise FormulapiError(
             "The search for the fixed effects did not converge, since too few rows link their levels. "
             "Absorb fewer factors, or merge their rare levels."
