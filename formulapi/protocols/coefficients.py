@@ -173,6 +173,11 @@ class Parametric(Model, Estimated):
     def small_sample(self) -> bool | None:
         return self.call.arguments.get("small_sample")
 
+    @property
+    def absorbed(self) -> object:
+        """What is fitted beside the coefficients. A Wald test compares only fits in which it is equal."""
+        return None
+
     def noise_sd(self, frame: Frame) -> Floats:
         """The standard deviation of one new observation in each row."""
         return self.sigma * self.noise_scale(frame)

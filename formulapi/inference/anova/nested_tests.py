@@ -52,7 +52,7 @@ def wald_test(fit: Any, *others: Any, vcov: Any = None, test: Literal["F", "Chis
         smaller, larger = sorted(comparable(before, [following]), key=lambda model: model.rank)
         names, inner = larger.coef.index, _estimated_names(smaller)
         tested = larger.coef.notna().to_numpy() & ~np.array([_unordered(name) in inner for name in names], bool)
-        if not inner < _estimated_names(larger):
+        if not inner < _estimated_names(larger) or smaller.absorbed != larger.absorbed:
             raise FormulapiError(
                 f"`{deparse(smaller.call.formula)}` is not `{deparse(larger.call.formula)}` with some coefficients "
                 "left out. Use linear_hypothesis for other restrictions."
