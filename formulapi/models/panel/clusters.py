@@ -17,6 +17,7 @@ from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...frame.recipe import bind_argument
 from ...inference.covariance.row_keys import row_keys
+from ...tables.table import Table
 from .solver.codes import Codes, crossed
 
 _MOST_WAYS = 4
@@ -46,6 +47,9 @@ def _items(given: Any) -> list[tuple[str, Any]]:
     """Clusters are a formula, a column's name, values, or a list or table of these. Values get a label."""
     if isinstance(given, Mapping | pd.DataFrame):
         return [(f"({name})", column) for name, column in given.items()]
+    if hasattr(given, "columns"):  # Polars and Arrow tables
+        table = Table(given)
+        return [(f"({name})", table.column(name)) for name in table.names]
     if isinstance(given, list | tuple) and len(given) <= _MOST_WAYS:
         return [(f"(cluster {number})", each) for number, each in enumerate(given, 1)]
     return [("(cluster)", given)]

@@ -86,7 +86,7 @@ class Covariances:
         return min(1 + crossing, self.effect_count)
 
     def of(self, regression: Regression, errors: Errors) -> Uncertainty:
-        if errors.kind == "iid" or not regression.rank:
+        if errors.kind == "iid" or not 0 < regression.rank < regression.nobs - self.effect_count:
             return self.model_based(regression, self.counted_effects({}))
         for name, codes in errors.clusters.items():
             if codes.size < 2:
@@ -175,7 +175,7 @@ class Covariances:
             spectra = list(cluster_spectra(Scores.of_array(rows, every, unit, unit, residuals), codes.of_row))
             meat += sign * inflation * sum_of_squares((each.sums(0.5)[:, :rank] for each in spectra), rank)
             ways.append(BellMcCaffrey(regression.root @ unit[:rank], spectra))
-        df, kind = LeastDf(ways[: len(clusters)]), f"clustered by {' + '.join(clusters)}"
+        df, kind = LeastDf(ways[: len(clusters)]), f"clustered by {' + '.join(clusters)} (CR2, Bell-McCaffrey df)"
         method = f"CR2, with {'the least ' * (len(clusters) > 1)}Bell-McCaffrey df"
         return replace(_sandwich(regression, meat, df, kind, len(clusters) > 1), method=method)
 

@@ -41,10 +41,10 @@ def _takes_chi_squared(fit: Any, vcov: Any, with_f: Any) -> bool:
     return is_as_in_r and not isinstance(fit, with_f)
 
 
-def vcovHC(x: Any, type: Any = None, *, method: Any = None, cluster: Any = None) -> pd.DataFrame:
-    """`formulapi.vcov_hc`. For a fit from plm, its `robust_vcov`, whose `method` may come second."""
+def vcovHC(x: Any, type: Any = None, method: Any = None, cluster: Any = None) -> pd.DataFrame:
+    """`formulapi.vcov_hc`. For a fit from plm, its `robust_vcov`, with `method` and `type` in either order."""
     if isinstance(x, PanelFit):
-        method, type = (type, None) if method is None and type in ("arellano", "white1", "white2") else (method, type)
+        method, type = (type, method) if type in ("arellano", "white1", "white2") else (method, type)
         return x.robust_vcov(method or "arellano", type or "HC0", cluster)
     if method is not None or cluster is not None:
         raise FormulapiError("`method` and `cluster` are for a fit from plm. For clusters in another, use vcovCL.")

@@ -205,6 +205,11 @@ def test_an_update_keeps_the_effects_as_they_are_written():
     assert "Clustered (firm^year)" in str(fit)
 
 
+def test_a_wald_test_needs_the_same_effects():
+    with pytest.raises(fp.FormulapiError, match="with some coefficients left out"):
+        fp.feols("y ~ x | year", jobs(0)).anova(fp.feols("y ~ x + x2 | firm", jobs(0)))
+
+
 def test_the_event_study_draws_each_level_with_its_interval():
     fit = fp.feols("y ~ x + i(year, x2, ref = 2) | firm + year", jobs(14), cluster="~ firm")
     axes = fit.plot_event_study().axes[0]

@@ -80,6 +80,12 @@ def test_overidentification_is_basmann_s_f_with_the_effects_counted():
     assert_allclose(fit.summary().diagnostics.loc["Sargan"][:3], [1, left.df_residual, expected])
 
 
+def test_columns_far_from_zero_give_the_same_slopes():
+    data = instrumented(1)
+    far = fp.ivreg("y ~ I(x + 1e8) | I(e + 1e8) | I(z + 1e8)", data)
+    assert_allclose(far.tidy().iloc[1:, 1:3], fp.ivreg("y ~ x | e | z", data).tidy().iloc[1:, 1:3], rtol=1e-6)
+
+
 def test_predictions_get_t_intervals():
     fit = fp.ivreg("y ~ x | e | z", instrumented(1, rows=20))
     band = fit.predict({"x": 0, "e": 0}, "confidence")

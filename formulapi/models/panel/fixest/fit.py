@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from ...._support.errors import FormulapiError
+from ...._support.errors import FormulapiError, UnknownNameError, listing
+from ...._support.pandas_objects import named_table
 from ....formula.deparse import deparse
 from ....inference.wald import summary_columns, uncertainty_of
-from ....protocols import FTest
+from ....protocols import FTest, Uncertainty
 from ....report.printout import Part
 from ..anderson_rubin import AndersonRubin, anderson_rubin, sets_if_weak
 from ..clusters import clusters_named
@@ -33,6 +34,15 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
+class FixedEffects(dict[str, pd.Series]):
+    """Each factor's effects by its name, which is also an attribute, as R's `$` ports."""
+
+    def __getattr__(self, name: str) -> pd.Series:
+        if name not in self:
+            raise UnknownNameError(f"There are no effects of `{name}`, only of {listing(self)}.")
+        return self[name]
+
+
 class FixestFit(EffectsFit):
     """The result of `feols`, `fepois` or `feglm`."""
 
@@ -48,7 +58,7 @@ class FixestFit(EffectsFit):
         """The number of complete rows that were not used, by cause: "singletons", "perfect fits" or "separation"."""
         return dict(self._model.removed)
 
-    def fixef(self) -> dict[str, pd.Series]:
+    def fixef(self) -> FixedEffects:
         """The effects of each absorbed factor.
 
         As in fixest, a later factor's effect is zero in the first row of each set of rows that are linked. Effects
@@ -69,7 +79,7 @@ class FixestFit(EffectsFit):
             shifts = own[factor.of_row[np.unique(sets[factor.of_row], return_index=True)[1]]]
             own -= shifts[sets]
             values[0] += shifts[sets[first.some_value(factor.of_row)]]
-        found = {}
+        found = FixedEffects()
         for each, own in zip(effects, values, strict=True):
             order = (order := each.groups.order())[each.levels[order] >= 0]
             found[each.groups.name] = pd.Series(own[each.levels[order]], pd.Index(each.groups.labels())[order])
@@ -93,10 +103,7 @@ class FixestFit(EffectsFit):
         """
         model, errors = self._with(vcov, cluster, se, ssc)
         is_named = vcov is None or isinstance(vcov, str)
-        if errors is self._model.errors and model is self._model:
-            uncertainty = uncertainty_of(self, None if is_named else vcov)
-        else:
-            uncertainty = model.covariances.of(model.regression, errors)
+        uncertainty = self._by(model, errors) if is_named else uncertainty_of(self, vcov)
         tests, statistics = None, self._statistics()
         notes, found = [], model.regression
         if found.instruments is not None and model.small_sample:
@@ -135,10 +142,7 @@ class FixestFit(EffectsFit):
         >>> float(fp.feols("mpg ~ wt | cyl", fp.data("mtcars")).vcov("HC1").iloc[0, 0].round(3))
         0.432
         """
-        model, errors = self._with(vcov, cluster, se, ssc)
-        if errors is self._model.errors and model is self._model:
-            return model.vcov()
-        return replace(model, supplied=model.covariances.of(model.regression, errors)).vcov()
+        return named_table(self._uncertainty(vcov, cluster, se, ssc).covariance, self.coef.index)
 
     def anderson_rubin(
         self, parm: str | None = None, level: float = 0.95, *, null: float = 0, vcov: str | None = None
@@ -180,6 +184,15 @@ class FixestFit(EffectsFit):
         from .event_study import plot_event_study
 
         return plot_event_study(self, self._model, term, level, vcov, simultaneous, ax)
+
+    def _uncertainty(self, vcov: Any, cluster: Any = None, se: Any = None, ssc: Any = None) -> Uncertainty:
+        if vcov is not None and not isinstance(vcov, str):
+            raise FormulapiError('Here `vcov` must name a covariance, such as "hetero" or "~ firm".')
+        return self._by(*self._with(vcov, cluster, se, ssc))
+
+    def _by(self, model: FixestModel, errors: Errors) -> Uncertainty:
+        is_own = model is self._model and errors is model.errors
+        return uncertainty_of(self) if is_own else model.covariances.of(model.regression, errors)
 
     def _with(self, vcov: Any, cluster: Any = None, se: Any = None, ssc: Any = None) -> tuple[FixestModel, Errors]:
         """The model with other corrections, and the covariance that the arguments name, or else its own."""

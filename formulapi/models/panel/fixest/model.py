@@ -62,6 +62,10 @@ class FixestModel(EffectsModel, Scored):
     def absorber(self) -> Absorber | None:
         return self.by_row.absorber
 
+    @property
+    def absorbed(self) -> object:
+        return set(map(frozenset, self.setting.effects))
+
     @cached_property
     def covariances(self) -> Covariances:
         setting = self.setting

@@ -129,6 +129,10 @@ class PanelModel(EffectsModel, GaussianNoise):
         return self.by_row.absorber
 
     @property
+    def absorbed(self) -> object:
+        return self.setting.model, self.setting.effect, self.setting.variables
+
+    @property
     def factors(self) -> dict[str, Codes]:
         """Those that have effects."""
         return {name: self.by_row.panel.codes[name] for name in self.setting.dimensions}

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import NamedTuple, Self
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ...._support.arrays import Floats, Integers
 from ...._support.errors import FormulapiError, listing
@@ -106,11 +107,18 @@ class Regression:
         """The loadings of some of the table's own columns."""
         return np.eye(len(self.triangle))[:, places]
 
+    def _fitted(self, predictors: Integers, responses: Integers) -> Floats:
+        """The loadings of some of the table's columns, as fitted by others that are independent."""
+        found, count = np.zeros((len(self.triangle), len(responses))), len(predictors)
+        if count and len(responses):
+            upper = triangle_of([self.triangle[:, np.concatenate([predictors, responses])]], count + len(responses))
+            found[predictors] = lapack.dtrtrs(upper[:count, :count], upper[:count, count:])[0]
+        return found
+
     def _instrumented(self, columns: Columns) -> Self:
         kept, given = self.factorization.kept, np.array(columns.instruments, int)
         first = self.auxiliary(self.units(given), self.response)
-        whitened = first.regressors @ first.factorization.root
-        fitted = whitened @ (self.triangle @ whitened).T @ self.triangle[:, kept]
+        fitted = self._fitted(given[first.factorization.kept], kept)
         left = column_norms(self.triangle @ fitted - self.triangle[:, kept])
         whole, centred = (
             column_norms(self.triangle[:, kept]),
@@ -135,7 +143,7 @@ class Regression:
         if found.rank == found.width:
             return np.zeros((found.width, 0))
         dropped, columns = np.setdiff1d(np.arange(found.width), found.kept), self.triangle[:, : found.width]
-        directions = np.eye(found.width)[:, dropped] - found.root @ (columns @ found.root).T @ columns[:, dropped]
+        directions = (self.units(dropped) - self._fitted(found.kept, dropped))[: found.width]
         slack = _ESTIMABLE * column_norms(columns[:, dropped]) + (0 if floors is None else 10 * floors[dropped])
         total = len(self.table) if self.weights is None else self.weights.sum()
         return np.asarray(directions / np.where(slack > 0, slack * (len(dropped) / total) ** 0.5, 1e-12))

@@ -20,10 +20,12 @@ from ....models.linear.aov import AovFit
 from ....models.mixed.fit import MixedFit
 from ....models.survival.cox.fit import CoxFit
 from ....models.survival.parametric.survreg import SurvregFit
+from ....models.panel.fixest.fit import FixestFit
 from ...components import component_coefficients
 from ...penalties import coefficients_at
 from ..statements.summaries import is_data, summary_of_data
 
+_FIXEST_NAMES = {"cluster", "se", "ssc"}
 _LME4_NAMES = {"nsim": "n_boot", "oldNames": "signames"}
 
 
@@ -101,6 +103,8 @@ def confint(object: Any, parm: Any = None, level: float = 0.95, **options: Any) 
     """The `confint()` of a fit, or of marginal means."""
     if isinstance(object, MixedFit):
         options = {_LME4_NAMES.get(name, name): value for name, value in options.items()}
+    if isinstance(object, FixestFit) and (named := {key: options.pop(key) for key in options.keys() & _FIXEST_NAMES}):
+        options["vcov"] = object._uncertainty(options.get("vcov"), **named)
     return called(object, "confint", **({} if parm is None else {"parm": parm}), level=level, **options)
 
 
