@@ -4,12 +4,11 @@ from typing import Any
 
 import pandas as pd
 
-from .._support.argument_names import refuse_unknown
 from .._support.errors import FormulapiError
 from ..models.mixed.fit import MixedFit
 from ..models.mixed.results import RandomEffects, VarianceComponents
-from ..models.panel.fit import EffectsFit
-from .base.generics.extractors import called
+from ..models.panel.fixest.fit import FixestFit
+from ..models.panel.plm.fit import PanelFit
 
 
 def _mixed(thing: Any, function: str) -> MixedFit:
@@ -18,11 +17,14 @@ def _mixed(thing: Any, function: str) -> MixedFit:
     return thing
 
 
-def fixef(object: Any, add_dropped: Any = False, **options: Any) -> Any:
+def fixef(object: Any, add_dropped: Any = False, *, effect: Any = None, type: Any = None) -> Any:
     """The fixed effects; with `add_dropped`, also the aliased ones as NaN. For plm and fixest, the fit's `fixef()`."""
-    if isinstance(object, EffectsFit):
-        return called(object, "fixef", *[add_dropped] * (add_dropped is not False), **options)
-    refuse_unknown("fixef", options, ["add_dropped"])
+    if isinstance(object, PanelFit):
+        return object.fixef(effect or add_dropped or None, type or "level")
+    if effect is not None or type is not None:
+        raise FormulapiError("`effect` and `type` are for a fit from plm. Leave them out.")
+    if isinstance(object, FixestFit):
+        return object.fixef()
     fixed = _mixed(object, "fixef").coef
     return fixed if add_dropped else fixed.dropna()
 

@@ -8,14 +8,16 @@ from .._support.arguments import choose
 from .._support.errors import FormulapiError
 from ..models.panel.fixest import feols as fixest
 from ..models.panel.fixest.fit import FixestFit
+from ..models.panel.fixest.reading import corrections_of
 from ..models.panel.fixest.summary import FixestSummary
 from ..models.panel.groups import labels_of, sorted_codes
 from ..models.panel.ivreg.ivreg import ivreg as corrected_ivreg
 from ..models.panel.plm.choice import LmType
+from ..models.panel.plm.components import Method
 from ..models.panel.plm.covariance import Cluster, Type
 from ..models.panel.plm.fit import PanelFit
 from ..models.panel.plm.index import INDEX_ATTRIBUTE, index_names, refuse_duplicates
-from ..models.panel.plm.plm import plm as corrected_plm
+from ..models.panel.plm.plm import Effect, plm as corrected_plm
 from ..report.figures import canvas
 from ..report.htest import HypothesisTest
 from ..tables.decode import decode
@@ -75,22 +77,27 @@ def phtest(
     *,
     data: Any = None,
     model: Any = ("within", "random"),
+    effect: Effect | None = None,
     method: Any = "chisq",
+    index: Any = None,
     vcov: Any = None,
-    **options: Any,
+    random_method: Method | None = None,
 ) -> HypothesisTest:
-    """`PanelFit.hausman_test`, of two fits; or of a formula and its data, with plm's `index` and `effect`."""
+    """`PanelFit.hausman_test`, of two fits; or of a formula and its data."""
     if isinstance(x, str):
         if not (isinstance(model, list | tuple) and len(model) == 2):
             raise FormulapiError('`model` must name two models, as in ["within", "random"].')
-        x, x2 = (plm(x, x2 if data is None else data, model=each, **options) for each in model)
+        table = x2 if data is None else data
+        x, x2 = (plm(x, table, model=each, effect=effect, index=index, random_method=random_method) for each in model)
     return _panel(x, "phtest").hausman_test(x2, method, vcov=vcov)
 
 
-def pFtest(x: Any, z: Any = None, *, data: Any = None, **options: Any) -> HypothesisTest:
-    """`PanelFit.f_test`, of a within and a pooling fit; or of a formula and its data, with plm's arguments."""
+def pFtest(
+    x: Any, z: Any = None, *, data: Any = None, effect: Effect | None = None, index: Any = None
+) -> HypothesisTest:
+    """`PanelFit.f_test`, of a within and a pooling fit; or of a formula and its data."""
     if isinstance(x, str):
-        x, z = plm(x, z if data is None else data, **options), None
+        x, z = plm(x, z if data is None else data, effect=effect, index=index), None
     return _panel(x, "pFtest").f_test(z)
 
 
@@ -133,24 +140,25 @@ def ssc(**choices: Any) -> dict[str, Any]:
     >>> ssc(K_fixef="full")
     {'K_fixef': 'full'}
     """
+    corrections_of(choices)
     return choices
 
 
-def coeftable(object: Any, vcov: Any = None, **options: Any) -> pd.DataFrame:
+def coeftable(object: Any, vcov: Any = None, ssc: Any = None, cluster: Any = None) -> pd.DataFrame:
     """The `coefficients` of the `summary()` of a fit from `feols`, `fepois` or `feglm`."""
-    return (
-        object if isinstance(object, FixestSummary) else _fixest(object, "coeftable").summary(vcov, **options)
-    ).coefficients
+    if isinstance(object, FixestSummary) and vcov is ssc is cluster is None:
+        return object.coefficients
+    return _fixest(object, "coeftable").summary(vcov, cluster=cluster, ssc=ssc).coefficients
 
 
-def se(object: Any, vcov: Any = None, **options: Any) -> pd.Series:
+def se(object: Any, vcov: Any = None, ssc: Any = None, cluster: Any = None) -> pd.Series:
     """The standard errors in `coeftable`."""
-    return coeftable(object, vcov, **options).iloc[:, 1].rename(None)
+    return coeftable(object, vcov, ssc, cluster).iloc[:, 1].rename(None)
 
 
-def pvalue(object: Any, vcov: Any = None, **options: Any) -> pd.Series:
+def pvalue(object: Any, vcov: Any = None, ssc: Any = None, cluster: Any = None) -> pd.Series:
     """The p-values in `coeftable`."""
-    return coeftable(object, vcov, **options).iloc[:, -1].rename(None)
+    return coeftable(object, vcov, ssc, cluster).iloc[:, -1].rename(None)
 
 
 def r2(x: Any, type: Any = "all") -> pd.Series:
@@ -161,9 +169,18 @@ def r2(x: Any, type: Any = "all") -> pd.Series:
     return pd.Series({name: known[choose("type", name, known)] for name in names})
 
 
-def iplot(object: Any, i_select: int = 1, ci_level: float = 0.95, **options: Any) -> "Figure":
-    """`FixestFit.plot_event_study`; `main`, `xlab` and `ylab` label it."""
-    labels = {name: options.pop(name, None) for name in ("xlab", "ylab", "main")}
-    figure = _fixest(object, "iplot").plot_event_study(i_select, ci_level, **options)
-    canvas.label(options.get("ax") or figure.axes[-1], *labels.values())
+def iplot(
+    object: Any,
+    i_select: int = 1,
+    ci_level: float = 0.95,
+    *,
+    vcov: Any = None,
+    main: str | None = None,
+    xlab: str | None = None,
+    ylab: str | None = None,
+) -> "Figure":
+    """`FixestFit.plot_event_study`."""
+    figure, ax = canvas.single()
+    _fixest(object, "iplot").plot_event_study(i_select, ci_level, vcov=vcov, ax=ax)
+    canvas.label(ax, xlab, ylab, main)
     return figure

@@ -44,7 +44,7 @@ class AndersonRubin(TablePrintout):
     term: str
     null: float
     statistic: float
-    df: tuple[int, float]
+    df: tuple[float, float]
     p_value: float
     level: float
     intervals: Intervals

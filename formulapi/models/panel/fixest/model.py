@@ -136,7 +136,7 @@ class FixestModel(EffectsModel, Scored):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FeolsModel(FixestModel, GaussianNoise):
+class FeolsModel(FixestModel, GaussianNoise):  # type: ignore[override]
     reading = FixestReading(parts=(EFFECTS, ENDOGENOUS, EXCLUDED))
 
     @classmethod

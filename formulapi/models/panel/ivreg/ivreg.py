@@ -201,7 +201,7 @@ class IvSummary(CoefficientSummary):
 
     diagnostics: pd.DataFrame | None
     sigma: float
-    df: tuple[int, int, int]
+    df: tuple[int, float, int]
     r_squared: float
     adj_r_squared: float
     waldtest: FTest | None

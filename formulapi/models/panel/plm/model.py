@@ -77,7 +77,7 @@ class Solved(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PanelModel(EffectsModel, GaussianNoise):
+class PanelModel(EffectsModel, GaussianNoise):  # type: ignore[override]
     setting: Setting
     names: list[str]  # of the regressors and the further instruments
     components: Components | None

@@ -56,12 +56,14 @@ class GlmProblem:
 
     def _search(self, table: Floats, columns: Columns) -> Maximum | Flags:
         y, link, absorber = self.y, self.link, self.absorber
-        mean = (y + np.average(y, weights=self.weights)) / 2
-        eta, deviance, change, share = link.apply(mean), np.inf, np.inf, 1.0
+        mean: Floats = (y + np.average(y, weights=self.weights)) / 2
+        eta: Floats = link.apply(mean)
+        deviance, change, share = np.inf, np.inf, 1.0
         if not np.isfinite(eta).all():
             raise FormulapiError("The response lies outside the range of the link. Choose another link or family.")
         unit = 1.0 if not link.power else float(np.abs(eta).mean())  # a log or a quantile has no units
-        spreads, coefficients = negligible_sizes(table, None) / len(y) ** 0.5, np.zeros(columns.regressor_count)
+        spreads = negligible_sizes(table, None) / len(y) ** 0.5
+        coefficients: Floats = np.zeros(columns.regressor_count)
         sizes = np.ptp(table[:, :-1], axis=0)
         effects: Floats = np.zeros((absorber.starts[-1] if absorber else 0, table.shape[1]))
         unfitted: Floats | None = eta if self.offset is None else eta - self.offset  # the start is outside the model
@@ -77,7 +79,7 @@ class GlmProblem:
                 moved = Projection(absorber, weights).absorb(table, 0 if is_exact else _FORCING)
                 effects[:, :-1] += moved[:, :-1]
             regression = Regression.of(table, weights, columns, spreads * weights.sum() ** 0.5 if absorber else None)
-            step = working - regression.residuals()
+            step: Floats = working - regression.residuals()
             step = step if unfitted is None else step - unfitted
             share, mean, deviance = self._shortened(eta, step, deviance)
             eta, change = eta + share * step, float(max(step.max(), -step.min())) / unit

@@ -18,9 +18,9 @@ from ....models.components.fit import ComponentFit
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.linear.aov import AovFit
 from ....models.mixed.fit import MixedFit
+from ....models.panel.fixest.fit import FixestFit
 from ....models.survival.cox.fit import CoxFit
 from ....models.survival.parametric.survreg import SurvregFit
-from ....models.panel.fixest.fit import FixestFit
 from ...components import component_coefficients
 from ...penalties import coefficients_at
 from ..statements.summaries import is_data, summary_of_data
@@ -113,13 +113,16 @@ def confint_default(object: Any, parm: Any = None, level: float = 0.95) -> pd.Da
     return coef_ci(object, parm, level, df=0)
 
 
-def vcov(object: Any, complete: Any = None, *, id: Any = None, **options: Any) -> Any:
+def vcov(
+    object: Any, complete: Any = None, *, id: Any = None, vcov: Any = None, cluster: Any = None, ssc: Any = None
+) -> Any:
     """The fit's `vcov()`. `complete` and `id` are as for `coef`; for fixest, the second argument names a covariance."""
     if isinstance(object, Subsets):
         return object.vcov(complete if id is None else id)
     if isinstance(object, SurvregFit):
         return object.full_vcov()
-    covariance = called(object, "vcov", *[complete] * isinstance(complete, str), **options)
+    named = {"vcov": complete if isinstance(complete, str) else vcov, "cluster": cluster, "ssc": ssc}
+    covariance = called(object, "vcov", **{name: value for name, value in named.items() if value is not None})
     if not _drops_aliased(object, complete):
         return covariance
     estimates = object.coef if isinstance(object, AovFit | MixedFit) else object.tidy()["estimate"]
