@@ -23,8 +23,8 @@ def data(name: str | None = None, package: str | None = None) -> Any:
     name : str, optional
         The name that R uses, such as ``"mtcars"``.
     package : str, optional
-        An R package, such as ``"MASS"``. It is read from R's libraries, or else downloaded once from the
-        CRAN mirror that the environment variable ``FORMULAPI_CRAN`` names. None of its code is run.
+        An R package, such as ``"MASS"``. It is read from R's libraries, or else downloaded once from CRAN, or from
+        the mirror that the environment variable ``FORMULAPI_CRAN`` names. None of its code is run.
 
     Returns
     -------

@@ -19,6 +19,7 @@ from .._support.progress import progress
 from ..readers.sources import TIMEOUT
 from .folders import ENDINGS
 
+_DEFAULT_MIRROR = "https://cloud.r-project.org"
 _CHUNK_BYTES = 2**16
 # No path, drive or hidden file, on any system.
 _PLAIN_FILE = re.compile(r"\w[\w.+,()= -]{0,200}")
@@ -31,7 +32,7 @@ def cached_package(package: str) -> Path | None:
 
 def fetch_package(package: str) -> Path:
     """The package appears in the cache whole, or not at all."""
-    mirror = os.environ.get("FORMULAPI_CRAN", "").rstrip("/")
+    mirror = (os.environ.get("FORMULAPI_CRAN") or _DEFAULT_MIRROR).rstrip("/")
     folder = _cache() / package
     try:
         if not re.match("(https?|file)://", mirror):
