@@ -52,7 +52,7 @@ def test_pages(page, tmp_path, monkeypatch):
 def is_alias(function):
     """Whether it is R's spelling of a function or method of formulapi, whose own example shows the work."""
     folders = function.__module__.split(".")
-    return folders[:2] == ["formulapi", "r"] and not {"statements", "graphics", "text"} & set(folders)
+    return folders[:2] == ["formulapi", "r"] and not {"statements", "values", "graphics", "text"} & set(folders)
 
 
 def lacks_example(function):

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import keyword
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -17,6 +18,11 @@ class Parameters(NamedTuple):
     passed_on: tuple[str, ...]  # to another function, as by R's dots
     by_position: tuple[str, ...]  # none if it takes any number
     takes_others: bool
+
+
+def python_spelling(name: str) -> str:
+    """R's name in Python: a dot becomes `_`, and a keyword gets one at its end."""
+    return name.replace(".", "_") + "_" * keyword.iskeyword(name)
 
 
 def parameters_of(function: Function) -> Parameters:

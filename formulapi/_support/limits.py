@@ -2,6 +2,7 @@
 
 FORMULA_LENGTH = 200_000
 NESTING = 64
+SCRIPT_LENGTH = 1_000_000  # characters of R code to port
 TERMS = 5_000
 # Products of terms tried while expanding a formula, duplicates included.
 TERM_PRODUCTS = 2_000_000

@@ -10,6 +10,7 @@ import pandas as pd
 from ..tables.categorical import TextCategorical
 from ..tables.pairing import as_row_names
 from ..vectors.counts import labelled_cells
+from ..vectors.labelled import LabelledMatrix
 
 _FOLDER = Path(__file__).parent
 _STEMS = {"co2": "co2_series"}  # some file systems would take it for CO2
@@ -29,7 +30,7 @@ def bundled_set(name: str) -> pd.DataFrame | pd.Series:
     columns = {label: _column(column) for label, column in stored["columns"].items()}
     if len(columns) == 1:
         return pd.Series(columns[name], index=index, name=name)
-    return pd.DataFrame(columns, index=index)
+    return (LabelledMatrix if stored.get("is_matrix") else pd.DataFrame)(columns, index=index)
 
 
 def _index(stored: dict[str, Any], rows: int) -> pd.Index:

@@ -42,6 +42,7 @@ for (name in names(sets)) {
   columns <- if (is.null(dim(x))) setNames(list(x), name) else as.list(as.data.frame(x))
   stored <- if (is.table(x)) list(axes = dimnames(x), counts = column(as.vector(aperm(x))))
             else list(rows = NROW(x), index = index(x), columns = lapply(columns, column))
+  if (is.matrix(x) && !is.table(x)) stored$is_matrix <- TRUE
   stem <- if (name == "co2") "co2_series" else name # some file systems would take it for CO2
   jsonlite::write_json(stored, file.path(folder, "files", paste0(stem, ".json")), auto_unbox = TRUE, json_verbatim = TRUE)
 }

@@ -44,9 +44,12 @@ def make_design(terms: Terms, survey: Survey, contrasts: Mapping[str, Any] | Non
     return Design(_with_shifts(coded, survey), levels)
 
 
-def _chosen_contrasts(given: Mapping[str, Any] | None, factors: Collection[str]) -> dict[str, Contrast]:
+def _chosen_contrasts(given: Any, factors: Mapping[str, Categorical]) -> dict[str, Contrast]:
     if given is None:
         return {}
+    if isinstance(given, list | tuple) and len(given) == 2:  # R's options(contrasts): for unordered and ordered factors
+        defaults = {label: given[found.like.is_ordered] for label, found in factors.items() if not found.like.contrast}
+        return _chosen_contrasts(defaults, factors)
     if not isinstance(given, Mapping):
         raise FormulapiError('`contrasts` must be a dict such as {"group": "contr.sum"}.')
     chosen = {}

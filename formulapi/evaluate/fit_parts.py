@@ -11,8 +11,8 @@ from ..formula.nodes import Argument, Call, Index, Name, Node, String
 from .workspace import Workspace
 
 _SYNONYMS = {"resid": "residuals", "fitted.values": "fitted", "coefficients": "coef"}
-_FUNCTIONS = {*_SYNONYMS, *_SYNONYMS.values(), "predict", "weights", "sigma", "df.residual"}
-_FUNCTIONS |= {"hatvalues", "rstandard", "rstudent", "cooks.distance"}
+FIT_FUNCTIONS = {*_SYNONYMS, *_SYNONYMS.values(), "predict", "weights", "sigma", "df.residual"}
+FIT_FUNCTIONS |= {"hatvalues", "rstandard", "rstudent", "cooks.distance"}
 _FIELDS = ("coefficients", "residuals", "fitted.values", "weights", "linear.predictors", "df.residual")
 
 
@@ -25,7 +25,7 @@ def fit_part(node: Node, workspace: Workspace) -> Any:
 
 def _labelled_part(node: Node, workspace: Workspace) -> Any:
     match node:
-        case Call(function, arguments) if (name := function.removeprefix("stats::")) in _FUNCTIONS:
+        case Call(function, arguments) if (name := function.removeprefix("stats::")) in FIT_FUNCTIONS:
             return None if workspace.function(function) else _called(name, arguments, workspace)
         case Index(Name(text), "$", (String(field),)) if (fit := workspace.fit(text)) is not None:
             field = choose(f"what follows {text}$", field.replace("_", "."), _FIELDS)

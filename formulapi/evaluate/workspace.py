@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .._support.argument_names import python_spelling
 from .._support.caller import caller_variable
 from .._support.errors import FormulapiError
 from ..tables.snapshots import WITHHELD, frozen_function, is_data, snapshot
@@ -38,10 +39,10 @@ class Workspace:
     functions: dict[str, Callable[..., Any]] = field(default_factory=dict)
 
     def _now(self, name: str) -> Any:
-        """R's `a.b` is `a_b` outside quotes."""
+        """R's `a.b` is `a_b` outside quotes, and its `lambda` is `lambda_`."""
         lookup = caller_variable if self.env is None else self.env.get
         found = lookup(name)
-        return lookup(name.replace(".", "_")) if found is None and "." in name else found
+        return lookup(spelled) if found is None and (spelled := python_spelling(name)) != name else found
 
     def variable(self, name: str) -> Any:
         """The data of that name, or None."""

@@ -114,7 +114,7 @@ class ModelCall:
 
     def contrasts_for(self, formula: Formula) -> dict[str, Any]:
         """The change to `contrasts` that a new formula needs: it must not name a factor that has left."""
-        if not (contrasts := self.arguments.get("contrasts")):
+        if not isinstance(contrasts := self.arguments.get("contrasts"), Mapping):
             return {}
         before, after = _labels_in_terms(self.formula), _labels_in_terms(formula)
         gone = [name for name in contrasts if {named_key(name, before), quote_name(str(name))} & (before - after)]

@@ -195,6 +195,87 @@ from .base.text.patterns import grep, grepl, gsub, strsplit, sub
 from .base.text.printing import cat, message, show, writeLines
 from .base.text.strings import as_character, nchar, paste, paste0, substr, tolower, toString, toupper, trimws
 from .base.text.structure import str_
+from .base.values import cells as _cells
+from .base.values.algebra import as_matrix, as_table, chol, crossprod, diag, drop, eigen, solve, svd, transpose
+from .base.values.attributes import (
+    class_of,
+    colnames,
+    dim,
+    droplevels,
+    inherits,
+    length,
+    names,
+    ncol,
+    nrow,
+    rownames,
+    set_colnames,
+    set_contrasts,
+    set_dimnames,
+    set_levels,
+    set_names,
+    set_rownames,
+)
+from .base.values.frames import (
+    as_data_frame,
+    bind_columns,
+    bind_rows,
+    complete_cases,
+    do_call,
+    frame_of,
+    merge,
+    split,
+    subset,
+)
+from .base.values.loops import apply, ave, each, lapply, mapply, outer, replicate, sapply, sweep
+from .base.values.operators import vec
+from .base.values.reductions import (
+    IQR,
+    all_,
+    any_,
+    colMeans,
+    colSums,
+    mad,
+    max_,
+    min_,
+    prod,
+    range_,
+    rowMeans,
+    rowSums,
+    sum_,
+)
+from .base.values.statistics import by, jitter, margin_table, mvrnorm, optimize, sample_of, stack, xtabs
+from .base.values.subscripts import item, part, pick, put, put_item
+from .base.values.vectors import (
+    as_integer,
+    as_list,
+    as_logical,
+    as_numeric,
+    as_vector,
+    by_position,
+    combine,
+    cumulative,
+    diff,
+    duplicated,
+    head,
+    ifelse,
+    is_in,
+    is_na,
+    match,
+    order,
+    pmax,
+    pmin,
+    rank,
+    rev,
+    round_,
+    signif,
+    sort,
+    tail,
+    unique,
+    unlist,
+    which,
+    which_max,
+    which_min,
+)
 from .classifiers import lda, qda
 from .components import MSEP, R2, RMSEP, explvar, loadings, pcr, plsr, scores, validationplot
 from .effects import Effect, allEffects, effect, ggpredict, margins
@@ -300,6 +381,12 @@ from .variables import bs, contrasts, cut, interaction, ns, poly
 
 # Without the densities `df` and `dt`: a star import would overwrite the table or module of that name.
 __all__ = sorted(name for name, thing in globals().items() if callable(thing) and name not in ("df", "dt"))
+
+# Where these give a DataFrame, R has a matrix.
+_MATRICES = """coef coefficients coefci confint confint_default confint_glm confint_lm contr_helmert contr_poly
+contr_SAS contr_sum contr_treatment contrasts cor cov dfbeta dfbetas fitted fitted_values hccm bs ns poly model_matrix
+NeweyWest predict predict_glm predict_lm predict_nls resid residuals sandwich scale var vcov vcovCL vcovHC vif"""
+globals().update({name: _cells.giving_matrix(globals()[name]) for name in _MATRICES.split()})
 
 # Every function here takes abbreviated argument names.
 globals().update(

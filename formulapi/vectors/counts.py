@@ -10,6 +10,7 @@ from .._support.errors import escaped
 from ..report.layout import Grid, named_vector, pad_right, width_of
 from ..report.numbers import format_numbers, missing_as_na
 from ..report.printout import printable
+from .labelled import LabelledMatrix
 
 _INDENT = 2
 
@@ -53,7 +54,7 @@ class CrossCounts(pd.DataFrame):
 def labelled_cells(cells: np.ndarray, levels: list[pd.Index], counts: bool) -> pd.Series | pd.DataFrame:
     """An array with a dimension for each of `levels`, as a table of counts or as a plain pandas object."""
     if len(levels) == 2:
-        return (CrossCounts if counts else pd.DataFrame)(cells, *levels)
+        return (CrossCounts if counts else LabelledMatrix)(cells, *levels)
     index = levels[0] if len(levels) == 1 else pd.MultiIndex.from_product(levels)
     return (Counts if counts else pd.Series)(cells.ravel(), index)
 

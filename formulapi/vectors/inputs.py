@@ -10,6 +10,7 @@ import pandas as pd
 from .._support.arrays import Floats
 from .._support.errors import FormulapiError, listing
 from ..tables.categorical import TextCategorical
+from .labelled import LabelledMatrix
 
 MAX_LENGTH = 50_000_000
 
@@ -22,7 +23,7 @@ def check_length(what: str, length: float) -> int:
 
 def as_vector(name: str, value: Any) -> np.ndarray | pd.Categorical:
     """The values in one dimension. A scalar or string is one value, and a matrix is read by columns."""
-    if isinstance(value, pd.DataFrame | Set):
+    if isinstance(value, pd.DataFrame | Set) and not isinstance(value, LabelledMatrix):
         raise FormulapiError(f"`{name}` must be a list, array or column, not a {type(value).__name__}.")
     if isinstance(getattr(value, "dtype", None), pd.CategoricalDtype):
         return TextCategorical(value)

@@ -8,13 +8,18 @@ from ..formula.deparse import quote_name
 def syntactic_names(names: Sequence[str]) -> list[str]:
     """R's `make.names(unique = TRUE)`. Where two clash, one that was valid as given keeps its name."""
     made = [_syntactic(name) for name in names]
-    taken, seen = set(made), dict[str, int]()
-    for place in sorted(range(len(made)), key=lambda place: made[place] != names[place]):
+    return unique_names(made, turns=sorted(range(len(made)), key=lambda place: made[place] != names[place]))
+
+
+def unique_names(names: Sequence[str], sep: str = ".", turns: Sequence[int] = ()) -> list[str]:
+    """R's `make.unique`, which numbers the repeats. `turns` is the order in which the places claim a name."""
+    made, taken, seen = list(names), set(names), dict[str, int]()
+    for place in turns or range(len(made)):
         stem = made[place]
         if stem in seen:
             while made[place] in taken:
                 seen[stem] += 1
-                made[place] = f"{stem}.{seen[stem]}"
+                made[place] = f"{stem}{sep}{seen[stem]}"
             taken.add(made[place])
         seen.setdefault(stem, 0)
     return made

@@ -19,7 +19,21 @@ FUNCTIONS = {
     if callable(thing := getattr(package, name)) and not inspect.isclass(thing)
 }
 # These name their values, columns or factors by keyword, or hand keywords on to be checked later.
-TAKE_ANY_NAME = {"boot", "c", "cbind", "data_frame", "expand_grid", "rbind", "table", "mcp", "loess_control"}
+TAKE_ANY_NAME = {
+    "boot",
+    "c",
+    "bind_columns",
+    "bind_rows",
+    "combine",
+    "frame_of",
+    "cbind",
+    "data_frame",
+    "expand_grid",
+    "rbind",
+    "table",
+    "mcp",
+    "loess_control",
+}
 
 # Aliases have no example to take a call from.
 FIT = fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars"))

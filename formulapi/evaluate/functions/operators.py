@@ -51,7 +51,7 @@ def elementwise(function: Callable[..., Any], *values: Value) -> Value:
 
 
 @transform("operators")
-def _apply_operators(symbols: tuple[str, ...], left: Value, *rights: Value) -> Value:
+def apply_operators(symbols: tuple[str, ...], left: Value, *rights: Value) -> Value:
     """`left op right op right ...`, from the left."""
     for symbol, right in zip(symbols, rights, strict=True):
         if symbol in _COMPARISONS:
@@ -147,7 +147,7 @@ def _decimals(value: Value) -> Value:
 
 
 @transform("not")
-def _logical_not(x: Value) -> Logical:
+def logical_not(x: Value) -> Logical:
     return Logical(1 - truth(x))
 
 

@@ -95,7 +95,7 @@ def _combine(longest: Longest, *values: Value) -> Value:
     return Logical(joined) if all(isinstance(value, Logical) for value in values) else joined
 
 
-def _sort_keys(x: Value) -> Floats:
+def sort_keys(x: Value) -> Floats:
     if is_long(x):
         return np.where(is_missing(x), np.nan, distinct_values(x)[0])
     if not isinstance(x, Factor):
@@ -104,12 +104,12 @@ def _sort_keys(x: Value) -> Floats:
 
 
 def _sort(x: Value, decreasing: Value | None = None) -> Value:
-    keys = _sort_keys(x) * (-1 if flag(decreasing, "decreasing") else 1)
+    keys = sort_keys(x) * (-1 if flag(decreasing, "decreasing") else 1)
     return take(x, np.argsort(keys, kind="stable")[: np.count_nonzero(~np.isnan(keys))])
 
 
 def _unique(x: Value) -> Value:
-    return take(x, np.flatnonzero(~pd.Index(_sort_keys(x)).duplicated()))
+    return take(x, np.flatnonzero(~pd.Index(sort_keys(x)).duplicated()))
 
 
 def _rev(x: Value) -> Value:
@@ -125,7 +125,7 @@ def _tail(x: Value, n: Value | None = None) -> Value:
 
 
 def _rank(x: Value) -> Floats:
-    return pd.Series(_sort_keys(x)).rank().to_numpy()
+    return pd.Series(sort_keys(x)).rank().to_numpy()
 
 
 def _levels(x: Value) -> Value:

@@ -8,7 +8,7 @@ import pandas as pd
 class AnnotatedTable(pd.DataFrame):
     """A DataFrame with attributes. Anything computed from it is a plain DataFrame."""
 
-    _metadata: ClassVar[list[str]] = ["df", "residual_scale", "fitted", "residuals", "model"]
+    _metadata: ClassVar[list[str]] = ["df", "residual_scale", "fitted", "residuals", "model", "is_glm"]
 
 
 def annotated(table: pd.DataFrame, **parts: Any) -> pd.DataFrame:

@@ -14,6 +14,7 @@ from ....models.components.fit import ComponentFit
 from ....models.discriminant.discriminant import DiscriminantFit
 from ....models.forecast.fit import SeriesFit
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
+from ....models.linear.fit import LinearFit
 from ....models.loess.fit import LoessFit
 from ....models.smooth.fit import GamFit
 from ....models.smooth.smoothing_spline.fit import SplineFit
@@ -85,7 +86,8 @@ def predict(
     result = called(object, "predict", **{key: x for key, x in given.items() if x is not None}, **options)
     result = result if terms is None else _chosen_terms(result, terms)
     if se_fit and isinstance(object, RegressionFit) and isinstance(result, pd.DataFrame):
-        return annotated(result, df=object.df_residual, residual_scale=object.dispersion**0.5)
+        is_glm = not isinstance(object, LinearFit)
+        return annotated(result, df=object.df_residual, residual_scale=object.dispersion**0.5, is_glm=is_glm)
     return result
 
 

@@ -18,7 +18,9 @@ from ....tables.pairing import aligned
 from ....tables.table import Table
 from ....tables.times import timestamps
 from ....tables.values import Factor, Logical, Matrix, Times, Value, numbers
+from ....vectors.counts import CrossCounts
 from ....vectors.factors import as_categorical
+from ....vectors.labelled import LabelledMatrix
 
 Named = list[tuple[str, Any]]  # names may be blank, and may repeat
 _FOREIGN_TABLES = ("DataFrame", "Table", "RecordBatch")
@@ -49,6 +51,7 @@ def columns_of(table: Any) -> Named:
 
 def pandas_array(name: str, given: Any) -> Any:
     """A vector or matrix as an array that pandas can hold, in which a list's numbers have a numeric type."""
+    given = given.to_numpy() if isinstance(given, LabelledMatrix | CrossCounts) else given
     is_array = isinstance(given, np.ndarray) or library_of(given) in ("polars", "pyarrow")
     is_vector = is_array or pd.api.types.is_list_like(given, allow_sets=False) or pd.api.types.is_scalar(given)
     if given is None or is_table(given) or not is_vector:

@@ -16,6 +16,7 @@ from ....tables.pairing import printed_labels
 from ....tables.values import Factor
 from ....vectors.counts import Counts, CrossCounts
 from ....vectors.inputs import as_switch
+from ....vectors.labelled import LabelledMatrix, NamedNumber
 from ..statements.summaries import VectorSummary
 from .atoms import Atoms, atoms_of, is_list, texts_of
 from .formats import significant_digits
@@ -46,6 +47,7 @@ def show(x: Any, digits: int | None = None, *, quote: bool = True, row_names: bo
 
 
 def _lines(x: Any, path: str, digits: int | None, quote: bool, row_names: bool) -> Iterator[str]:
+    x = pd.Series([x], [x.name]) if isinstance(x, NamedNumber) else x
     is_plain = is_list(x) or pd.api.types.is_scalar(x) or hasattr(x, "__array__") or isinstance(x, list | tuple | range)
     if x is None:
         yield "NULL"
@@ -71,8 +73,8 @@ def quoted(text: str) -> str:
 
 
 def names_shown(x: Any) -> list[str] | None:
-    """A Series has names unless it is a column of a table with numbered rows."""
-    is_named = isinstance(x, pd.Series) and (x.name is None or x.index.dtype.kind not in "iu")
+    """A Series has names unless it is a column, which has a name of its own."""
+    is_named = isinstance(x, pd.Series) and not isinstance(x.name, str)
     return _labels(x.index) if is_named else None
 
 
@@ -123,8 +125,9 @@ def _matrix(x: Any, digits: int, quote: bool) -> str:
     columns = [
         _cells(Atoms(whole.kind, whole.items[at * rows : (at + 1) * rows]), digits, quote) for at in range(count)
     ]
-    labels = [f"[{row},]".rjust(len(str(rows + 1)) + 3) for row in range(1, rows + 1)]
-    grid = Grid(labels, [f"[,{at}]" for at in range(1, count + 1)], columns, align_left=whole.kind == "character")
+    grid = Grid(
+        _row_numbers(rows), [f"[,{at}]" for at in range(1, count + 1)], columns, align_left=whole.kind == "character"
+    )
     return grid.text() if rows else "    " + grid.text()
 
 
@@ -136,7 +139,13 @@ def _table(x: pd.DataFrame, digits: int, row_names: bool) -> str:
     columns = [_cells(atoms_of(str(name), column), digits, False) for name, column in x.items()]
     is_numbered = x.columns.dtype.kind in "iu"
     headers = [f"[,{at}]" for at in range(1, len(columns) + 1)] if is_numbered else _labels(x.columns)
-    return Grid(_labels(x.index) if row_names else [""] * len(x), headers, columns).text()
+    is_bare = isinstance(x, LabelledMatrix) and isinstance(x.index, pd.RangeIndex) and x.index.name is None
+    rows = _row_numbers(len(x)) if is_bare else _labels(x.index)
+    return Grid(rows if row_names else [""] * len(x), headers, columns).text()
+
+
+def _row_numbers(count: int) -> list[str]:
+    return [f"[{row},]".rjust(len(str(count + 1)) + 3) for row in range(1, count + 1)]
 
 
 def cat(*values: Any, sep: Any = " ", fill: bool = False) -> None:
