@@ -251,6 +251,7 @@ from .plots.quantiles import (
     qqnorm as qqnorm,
 )
 from .plots.termplot import termplot as termplot
+from .porting.script import Port as Port, port as port
 from .probability.distributions import (
     dchisq as dchisq,
     df as df,

@@ -68,7 +68,7 @@ def _in_parts(response: Node | None, right: Node, after_tilde: Node | None, gram
 @functools.lru_cache(maxsize=256)
 def parse_expression(text: str) -> Node:
     """The syntax tree of an R expression."""
-    parser = _Parser(text)
+    parser = Parser(text, tokenize(text))
     tree = parser.expression(0)
     parser.expect("end")
     level = [tree]
@@ -78,12 +78,12 @@ def parse_expression(text: str) -> Node:
     raise FormulapiError(_TOO_DEEP)
 
 
-class _Parser:
+class Parser:
     """Precedence climbing over a list of tokens."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, tokens: list[Token]) -> None:
         self.text = text
-        self.tokens = tokenize(text)
+        self.tokens = tokens
         self.pending = self.tokens[::-1]
         self.depth = 0
 
@@ -132,9 +132,12 @@ class _Parser:
                     raise self.error("Comparisons do not chain. Write a < x & x < b.", token)
                 operators.append(token.text)
                 operands.append(self.expression(level - (token.text == "^")))  # ^ groups from the right
-            left = Chain(tuple(operands), tuple(operators))
+            left = self.chain(operands, operators)
         self.depth -= 1
         return left
+
+    def chain(self, operands: list[Node], operators: list[str]) -> Node:
+        return Chain(tuple(operands), tuple(operators))
 
     def operand(self) -> Node:
         floor = {"-": nodes.SIGN_PRECEDENCE, "+": nodes.SIGN_PRECEDENCE, "!": nodes.NOT_PRECEDENCE, "~": 1}
@@ -193,12 +196,15 @@ class _Parser:
             return Index(target, "$", (String(self.pending.pop().text),))
         self.expect("[")
         bracket = "[[" if self.accept("[") else "["
-        subscripts = [self.unless_empty("]")]
+        subscripts = [self.subscript()]
         while self.accept(","):
-            subscripts.append(self.unless_empty("]"))
+            subscripts.append(self.subscript())
         for _ in bracket:
             self.expect("]")
         return Index(target, bracket, tuple(subscripts))
+
+    def subscript(self) -> Node:
+        return self.unless_empty("]")
 
     def unless_empty(self, closing: str) -> Node:
         return nodes.EMPTY if self.symbol in (",", closing) else self.expression(0)

@@ -10,17 +10,17 @@ from ..report.layout import width_of
 
 # A letter or a dot starts a name. Accents and vowel signs may follow, which \w does not cover.
 NAME = r"(?:[^\W\d]|\.(?![0-9]))(?:[\w.]|[\u0300-\u036f\u0900-\u0dff\u0e31-\u0e4e\u3099\u309a])*"
-_TOKEN = re.compile(
-    rf"""(?P<space>\s+|\#[^\n]*)
+TOKENS = rf"""(?P<space>\s+|\#[^\n]*)
     |(?P<number>(?:0[xX][0-9a-fA-F]{{1,200}}|(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)L?)
     |(?P<name>{NAME}(?:::{NAME})?)
     |(?P<backticked>`(?:[^`\\]|\\.)+`)
     |(?P<string>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
-    |(?P<symbol>%[^%\s]*%|\*\*|[<>=!]=|&&|\|\||[-+*/^:~<>!&|=,$()\[\]])""",
-    re.VERBOSE | re.DOTALL,
+    |(?P<symbol>%[^%\s]*%|\*\*|[<>=!]=|&&|\|\||[-+*/^:~<>!&|=,$()\[\]])"""
+_TOKEN = re.compile(TOKENS, re.VERBOSE | re.DOTALL)
+_ESCAPE = re.compile(
+    r"\\(?:x([0-9a-fA-F]{1,2})|u\{?([0-9a-fA-F]{1,4})\}?|U\{?(0{0,3}[0-9a-fA-F]{1,5})\}?|([0-7]{1,3})|(.))", re.DOTALL
 )
-_ESCAPE = re.compile(r"\\(?:x([0-9a-fA-F]{1,2})|u\{?([0-9a-fA-F]{1,4})\}?|(.))", re.DOTALL)
-CONTROL_ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
+CONTROL_ESCAPES = dict(zip("ntrabfv", "\n\t\r\a\b\f\v", strict=True))
 
 
 @dataclass(frozen=True)
@@ -42,18 +42,23 @@ def tokenize(text: str) -> list[Token]:
         match = _TOKEN.match(text, position)
         if match is None:
             raise syntax_error(_stray(text[position]), text, position)
-        kind, word = str(match.lastgroup), match[0]
-        if kind in ("backticked", "string"):
-            word = _ESCAPE.sub(_unescape, word[1:-1])
-        if kind != "space":
-            tokens.append(Token(kind, "^" if (kind, word) == ("symbol", "**") else word, position))
+        if match.lastgroup != "space":
+            tokens.append(token_of(match))
         position = match.end()
     return [*tokens, Token("end", "", len(text.rstrip()))]
 
 
+def token_of(match: re.Match[str]) -> Token:
+    kind, word = str(match.lastgroup), match[0]
+    if kind in ("backticked", "string"):
+        word = _ESCAPE.sub(_unescape, word[1:-1])
+    return Token(kind, "^" if (kind, word) == ("symbol", "**") else word, match.start())
+
+
 def _unescape(match: re.Match[str]) -> str:
-    code = match[1] or match[2]
-    return chr(int(code, 16)) if code else CONTROL_ESCAPES.get(match[3], match[3])
+    if code := match[1] or match[2] or match[3]:
+        return chr(int(code, 16))
+    return chr(int(match[4], 8)) if match[4] else CONTROL_ESCAPES.get(match[5], match[5])
 
 
 def _stray(character: str) -> str:

@@ -1,0 +1,58 @@
+"""What a statement may change, read from its syntax alone: for a statement that is not ported, what is then unknown."""
+
+from collections.abc import Iterator
+
+from ..formula import nodes
+from ..formula.nodes import Call, Index, Name, Node, String
+from .syntax import values_of
+
+_ENCLOSING = {"function": 0, "local": 0, "replicate": 1, "with": 1, "within": 1, "transform": 1, "subset": 1}
+_REMOVING = {"rm", "remove", "data", "fix", "assign", "setnames", "setDT", "setorder", "setkey", "set", "setattr"}
+_BY_OPERATOR = {"%<>%", "%<-%"}
+
+
+def root_name(target: Node) -> str | None:
+    """The variable that an assignment to `target` changes: `d` in `names(d)[2]`."""
+    while isinstance(target, Index | Call):
+        if isinstance(target, Call) and not target.arguments:
+            return None
+        target = target.target if isinstance(target, Index) else target.arguments[0].value
+    return target.text if isinstance(target, Name | String) else None
+
+
+def assigned(node: Node) -> Iterator[str]:
+    """The variables that evaluating `node` may set in its own environment."""
+    pending = [node]
+    while pending:
+        node = pending.pop()
+        targets: list[Node] = []
+        if isinstance(node, Call) and node.function in ("<-", "for"):
+            targets = values_of(node)[:1]
+        elif isinstance(node, Call) and node.function.rpartition("::")[2] in _REMOVING:
+            targets = [each.value for each in node.arguments if each.name in (None, "x")]
+        elif isinstance(node, nodes.Chain) and _BY_OPERATOR.intersection(node.operators):
+            targets = [node.operands[0]]
+        elif isinstance(node, Index) and any(
+            isinstance(each, Call) and each.function == ":=" for each in node.subscripts
+        ):
+            targets = [node.target]
+        yield from filter(None, map(root_name, targets))
+        # Only the first argument of `with` and its like is evaluated here.
+        own = _ENCLOSING.get(node.function) if isinstance(node, Call) else None
+        pending += nodes.children(node)[:own]
+
+
+def assigned_outside(node: Node) -> Iterator[str]:
+    """The variables that `node` sets with `<<-`, however deep."""
+    for each in nodes.walk(node):
+        if isinstance(each, Call) and each.function == "<<-" and (name := root_name(each.arguments[0].value)):
+            yield name
+
+
+def functions_called(node: Node) -> set[str]:
+    return {each.function.rpartition("::")[2] for each in nodes.walk(node) if isinstance(each, Call)}
+
+
+def mentioned(node: Node) -> set[str]:
+    """Every name, and every text that `do.call` or `sapply` could take for a function's."""
+    return functions_called(node) | {each.text for each in nodes.walk(node) if isinstance(each, Name | String)}
