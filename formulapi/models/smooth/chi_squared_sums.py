@@ -6,7 +6,7 @@ import numpy as np
 
 from ..._support.arrays import Floats
 
-_NODES = np.arange(0, 40, 0.04)
+_STEP = 0.08
 _TILT = 0.4  # of the path towards the side on which the integrand decays
 
 
@@ -27,9 +27,11 @@ def chi_squared_sum_tail(value: float, weights: Floats, dfs: Floats) -> float:
     def slope(t: float) -> float:
         return float(dfs @ (weights / (1 - 2 * t * weights))) - value - 1 / t
 
-    saddle = brentq(slope, 1e-300, 0.5 - 1e-14, xtol=1e-9)
+    saddle = brentq(slope, 0.25 / (dfs[weights > 0].sum() + 1), 0.5 - 1e-14, xtol=1e-9)
     width = 1 / math.sqrt(2 * dfs @ (weights / (1 - 2 * saddle * weights)) ** 2 + saddle**-2)
-    path = saddle + width * (_TILT * (np.cosh(_NODES) - 1) + 1j * np.sinh(_NODES))
-    logs = -np.log(1 - 2 * np.outer(path, weights)) @ dfs / 2 - path * value - np.log(path)
-    terms = (np.exp(logs) * width * (_TILT * np.sinh(_NODES) + 1j * np.cosh(_NODES))).imag
-    return float(np.clip((terms.sum() - terms[0] / 2) * _NODES[1] / math.pi, 0, 1))
+    nodes = np.arange(0, 5 + 36 / dfs[weights > 0].sum(), _STEP)  # the integrand falls by half the df for each unit
+    rise, run = np.sinh(nodes), np.cosh(nodes)
+    path = saddle + width * (_TILT * (run - 1) + 1j * rise)
+    logs = -np.log(1 - 2 * np.outer(path, weights)) @ dfs / 2 - path * value
+    terms = (np.exp(logs) / path * width * (_TILT * rise + 1j * run)).imag
+    return min(max(float(terms.sum() - terms[0] / 2) * _STEP / math.pi, 0.0), 1.0)

@@ -27,6 +27,7 @@ from .solver.posterior import Curvature, Posterior
 from .solver.problems import Likelihood, Quadratic, upper_factor
 from .solver.search import Objective, Penalties, Point, approached, is_minimum, lowest, open_gradient
 from .solver.theta import ThetaPoint, with_best_theta
+from .terms import matrix_of
 
 _MOST_ROUNDS = 50
 
@@ -106,7 +107,7 @@ class _Posed:
     def _sp(self, weights: Floats) -> Floats:
         found = self.setting.sp.copy()
         for place, smooth in self._targets.items():
-            columns = model_matrix(self.design.keeping([smooth.label]), self.frame)
+            columns = matrix_of(smooth, self.frame)
             found[place] = _sp_for_df(smooth, columns.triangle(np.ones(len(weights)), weights))
         return found
 

@@ -97,7 +97,7 @@ class GamModel(LinearBasis):
     def kind(self) -> type[Model]:
         return GamModel
 
-    @property
+    @cached_property
     def parametric(self) -> Design:
         """The design of the terms that are not smooth."""
         return self.design.keeping(self.design.columns.keys() - {each.label for each in self.smooths})

@@ -25,6 +25,7 @@ from ...report.tables import AnovaTable
 from ...tables.values import vector
 from .model import GamModel
 from .summary import table_of_tests
+from .terms import matrix_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,9 +57,10 @@ class _Split:
     @cached_property
     def nonlinear(self) -> dict[str, Floats]:
         model, found = self.model, {}
-        for label in (each.label for each in model.smooths):
+        for each in model.smooths:
+            label = each.label
             own = model.predictor.working[model.design.columns[label]]
-            values = self._roots * model_matrix(model.design.keeping([label]), model.frame).times(own)
+            values = self._roots * matrix_of(each, model.frame).times(own)
             line = np.column_stack([self._roots, self.columns[label]])
             found[label] = values - line @ np.linalg.lstsq(line, values, rcond=None)[0]
         return found

@@ -26,9 +26,10 @@ from ...formula.terms import NO_TERMS, Terms, is_call_of, terms_of
 from ...frame.call import ModelCall
 from ...frame.frame import Deferred, Frame, Store, fetch
 from ...inference.classical.samples import numbers_in
+from ...numerics.linear.blocks import BlockMatrix
 from ...structures.families import Family
 from ...structures.glm_responses import with_trials_as_weights
-from ...tables.values import Factor
+from ...tables.values import Factor, numbers
 from .bases.smooths import Smooth, smooths_of
 from .specification import FUNCTIONS, Specification, read_smooth
 
@@ -103,6 +104,13 @@ def with_columns(frame: Frame, smooths: Sequence[Smooth]) -> Frame:
     bounds = {each.label: _of_table(each.columns, frame.recipe.variables) for each in smooths}
     recipe = replace(frame.recipe, variables={**frame.recipe.variables, **bounds})
     return replace(frame, recipe=recipe, stores={**frame.stores, **stores})
+
+
+def matrix_of(smooth: Smooth, frame: Frame) -> BlockMatrix:
+    """The columns of one smooth."""
+    return BlockMatrix(
+        len(frame), smooth.width, lambda rows, out: np.copyto(out, numbers(frame.value(smooth.label, rows)))
+    )
 
 
 def _of_table(columns: Bound, variables: Mapping[str, Bound]) -> Bound:

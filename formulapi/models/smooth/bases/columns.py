@@ -6,6 +6,7 @@ basis is folded into it and costs nothing for each row.
 
 import functools
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,7 +17,7 @@ from ....evaluate.expression import Apply, transform
 from ....tables.levels import as_factor, codes_in
 from ....tables.values import Matrix, Value, numbers, vector
 
-_KERNEL_NUMBERS = 2**17  # so that a block of the kernel stays in the cache
+_KERNEL_NUMBERS = 2**15  # so that a block of the kernel stays in the cache
 
 
 def in_basis(columns: Apply, change: Floats) -> Apply:
@@ -54,11 +55,18 @@ def thin_plate_kernel(points: Floats, knots: Floats, order: int) -> Floats:
         size = (-1) ** (order + 1 + half) / (
             4**order * math.pi**half * math.factorial(order - 1) * math.factorial(order - half)
         )
-        kernel = np.log(np.maximum(squares, np.finfo(float).tiny))
+        squares += np.finfo(float).tiny ** 0.5  # so that the logarithm is finite at a knot
+        kernel = np.log(squares)
     for _ in range(order - half - dimension % 2):
         kernel *= squares
     kernel *= size
     return kernel
+
+
+def kernel_blocks(points: Floats, knots: Floats, order: int) -> Iterator[tuple[slice, Floats]]:
+    size = max(1, _KERNEL_NUMBERS // len(knots))
+    for rows in (slice(start, start + size) for start in range(0, len(points), size)):
+        yield rows, thin_plate_kernel(points[rows], knots, order)
 
 
 def monomials(points: Floats, powers: Floats) -> Floats:
@@ -69,9 +77,9 @@ def monomials(points: Floats, powers: Floats) -> Floats:
 def thin_plate(centre: Floats, knots: Floats, order: int, powers: Floats, weights: Floats, *values: Value) -> Matrix:
     """`weights` are those of the radial function at each knot, then those of the monomials."""
     points = np.column_stack([vector(value) for value in values]) - centre
-    found, size = monomials(points, powers) @ weights[len(knots) :], max(1, _KERNEL_NUMBERS // len(knots))
-    for rows in (slice(start, start + size) for start in range(0, len(points), size)):
-        found[rows] += thin_plate_kernel(points[rows], knots, order) @ weights[: len(knots)]
+    found = monomials(points, powers) @ weights[len(knots) :]
+    for rows, block in kernel_blocks(points, knots, order):
+        found[rows] += block @ weights[: len(knots)]
     return Matrix(found)
 
 

@@ -10,7 +10,7 @@ from ...._support.arrays import Floats
 from ....evaluate.expression import Apply, Bound
 from ....probability.sampling import distinct as sample_without_replacement
 from ....probability.stream import Stream
-from .columns import monomials, thin_plate_kernel
+from .columns import kernel_blocks, monomials
 from .splines import Basis, with_straight_ends
 
 MOST_KNOTS = 2000
@@ -32,8 +32,9 @@ def sampled_knots(distinct: Floats, centre: Floats) -> Floats:
     if len(distinct) <= MOST_KNOTS:
         return distinct
     if distinct.shape[1] > 1:  # mgcv orders these as text
-        texts = ["*".join(f"{each:.15g}" for each in point) for point in (distinct - centre).tolist()]
-        distinct = distinct[np.argsort(texts)]
+        deciding = distinct[:, :1] if (np.diff(distinct[:, 0]) > 0).all() else distinct
+        texts = [[f"{each:.15g}" for each in column] for column in (deciding - centre[: deciding.shape[1]]).T.tolist()]
+        distinct = distinct[np.lexsort(texts[::-1])]
     stream = Stream()
     stream.seed(1)
     return distinct[np.sort(sample_without_replacement(stream, len(distinct), MOST_KNOTS))]
@@ -48,7 +49,10 @@ def thin_plate_spline(variables: Sequence[Bound], knots: Floats, centre: Floats,
     if is_cubic and len(points) > _SMALL_KERNEL:
         values, vectors = _leading(lambda weights: _cubic_taylor(points[:, 0], weights)[0], len(points), size)
     else:
-        values, vectors = _leading(thin_plate_kernel(points, points, order), len(points), size)
+        kernel = np.empty((len(points), len(points)))
+        for rows, block in kernel_blocks(points, points, order):
+            kernel[rows] = block
+        values, vectors = _leading(kernel, len(points), size)
     # The weights must be orthogonal to the polynomials. Reflecting from the last row up gives mgcv's columns, on
     # which its ML criterion and its penalty of the null space depend.
     free = np.linalg.qr((vectors.T @ monomials(points, powers))[::-1], "complete")[0][::-1, len(powers) :][:, ::-1]
