@@ -165,7 +165,7 @@ from .base.generics.extractors import (
     vcov,
     weights,
 )
-from .base.generics.predictions import predict, predict_glm, predict_lm, predict_nls
+from .base.generics.predictions import predict, predict_gam, predict_glm, predict_lm, predict_nls
 from .base.generics.printouts import printCoefmat, sumary
 from .base.graphics.additions import abline, lines, points, text, title
 from .base.graphics.bars import barplot, pie
@@ -173,7 +173,7 @@ from .base.graphics.boxes import boxplot
 from .base.graphics.columns import matlines, matplot, matpoints
 from .base.graphics.curves import curve
 from .base.graphics.densities import density
-from .base.graphics.fits import qqline, qqnorm, qqplot
+from .base.graphics.fits import plot_Gam, plot_gam, qqline, qqnorm, qqplot
 from .base.graphics.histograms import hist
 from .base.graphics.legends import legend
 from .base.graphics.margins import axis, box, grid, mtext, rug

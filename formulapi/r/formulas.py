@@ -21,7 +21,7 @@ from .base.generics.extractors import formula as formula_of
 
 _ATTRIBUTES = ("term.labels", "order", "intercept", "response", "variables", "factors")
 
-_WITH_SPECIALS = Grammar(specials=("|", "||", "Error"))
+_WITH_SPECIALS = Grammar(specials=("|", "||", "Error"), smooths=("s", "te", "ti"))
 
 
 class _FormulaTerms(str):

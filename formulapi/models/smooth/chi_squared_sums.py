@@ -6,9 +6,6 @@ import numpy as np
 
 from ..._support.arrays import Floats
 
-_STEP = 0.08
-_TILT = 0.4  # of the path towards the side on which the integrand decays
-
 
 def chi_squared_sum_tail(value: float, weights: Floats, dfs: Floats) -> float:
     """P(sum of weights * chi-squared(dfs) > value), for a value that is not negative. Some weight is positive.
@@ -27,11 +24,20 @@ def chi_squared_sum_tail(value: float, weights: Floats, dfs: Floats) -> float:
     def slope(t: float) -> float:
         return float(dfs @ (weights / (1 - 2 * t * weights))) - value - 1 / t
 
-    saddle = brentq(slope, 0.25 / (dfs[weights > 0].sum() + 1), 0.5 - 1e-14, xtol=1e-9)
+    # The smaller tail is integrated. For the lower one, the path passes the pole at 0 on its left.
+    is_lower, count = value < dfs @ weights, dfs[weights > 0].sum()
+    if not is_lower:
+        saddle = brentq(slope, 0.25 / (count + 1), 0.5 - 1e-14)
+    elif slope(least := max(-1e25, (0.5 - 1e-14) / min(weights.min(), -1e-30))) >= 0:
+        return 1.0
+    else:
+        saddle = -math.exp(brentq(lambda log: slope(-math.exp(log)), -40, math.log(-least) - 1e-14))
     width = 1 / math.sqrt(2 * dfs @ (weights / (1 - 2 * saddle * weights)) ** 2 + saddle**-2)
-    nodes = np.arange(0, 5 + 36 / dfs[weights > 0].sum(), _STEP)  # the integrand falls by half the df for each unit
+    # The tilt damps the oscillations that few df leave; far out, the integrand falls by half the df for each unit.
+    tilt, step = min(0.4, 1 / math.sqrt(count)), min(0.08, 0.5 / math.sqrt(count))
+    nodes = np.arange(0, 6 + 36 / count - min(math.log(width), 0), step)
     rise, run = np.sinh(nodes), np.cosh(nodes)
-    path = saddle + width * (_TILT * (run - 1) + 1j * rise)
+    path = saddle + width * (tilt * (run - 1) + 1j * rise)
     logs = -np.log(1 - 2 * np.outer(path, weights)) @ dfs / 2 - path * value
-    terms = (np.exp(logs) / path * width * (_TILT * rise + 1j * run)).imag
-    return min(max(float(terms.sum() - terms[0] / 2) * _STEP / math.pi, 0.0), 1.0)
+    terms = (np.exp(logs) / path * width * (tilt * rise + 1j * run)).imag
+    return min(max(is_lower + float(terms.sum() - terms[0] / 2) * step / math.pi, 0.0), 1.0)

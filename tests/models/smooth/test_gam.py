@@ -180,4 +180,6 @@ def test_r_s_spellings():
     assert_allclose(r.predict(fit, DATA[:2], type="lpmatrix") @ r.coef(fit), fit.fitted[:2])
     (ax,) = r.plot(fit, select=2, pages=1, shade=True, seWithMean=True, col="red", xlab="depth").axes
     assert (ax.get_xlabel(), ax.lines[0].get_color()[:7]) == ("depth", "#ff0000")
+    assert r.tidy(fit)["term"].tolist() == ["s(x)", "s(z)"]
+    assert len(r.plot_Gam(r.lm("y ~ ns(x, 4) + g", DATA), se=True, col="red").axes) == 2
     assert r.gam_check(fit)["k'"].tolist() == [9, 9]

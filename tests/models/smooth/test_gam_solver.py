@@ -49,13 +49,15 @@ def test_running_sums_multiply_by_the_thin_plate_kernel():
     assert_allclose(_cubic_taylor(knots, weights)[0], thin_plate_kernel(knots[:, None], knots[:, None], 2) @ weights)
 
 
-@pytest.mark.parametrize("value", [1e-4, 0.5, 3, 30, 400])
-@pytest.mark.parametrize("df", [1, 2, 9, 300])
+@pytest.mark.parametrize("value", [1e-12, 1e-4, 0.5, 3, 30, 400, 1900])
+@pytest.mark.parametrize("df", [1, 2, 9, 300, 2000])
 def test_the_tail_of_a_sum_is_that_of_chi_squared_and_f_where_the_weights_are_equal(value, df):
-    assert_allclose(chi_squared_sum_tail(2 * value, np.full(df, 2.0), np.ones(df)), stats.chi2.sf(value, df), 1e-6)
+    assert_allclose(
+        chi_squared_sum_tail(2 * value, np.array([2.0]), np.array([df])), stats.chi2.sf(value, df), 1e-6, 1e-290
+    )
     for error_df in (3, 2000):
         found = chi_squared_sum_tail(0, np.array([1, -value / error_df]), np.array([df, error_df]))
-        assert_allclose(found, stats.f.sf(value / df, df, error_df), 1e-6)
+        assert_allclose(found, stats.f.sf(value / df, df, error_df), 1e-6, 1e-290)
 
 
 def test_the_tail_of_two_exponentials():

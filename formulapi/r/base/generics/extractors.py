@@ -19,6 +19,7 @@ from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.linear.aov import AovFit
 from ....models.mixed.fit import MixedFit
 from ....models.panel.fixest.fit import FixestFit
+from ....models.smooth.fit import GamFit
 from ....models.survival.cox.fit import CoxFit
 from ....models.survival.parametric.survreg import SurvregFit
 from ...components import component_coefficients
@@ -204,6 +205,7 @@ def model_matrix(object: Any, data: Any = None, contrasts_arg: Any = None) -> An
 
 def tidy(x: Any, *arguments: Any, **options: Any) -> Any:
     """The `tidy()` of a fit, table or test: its numbers as plain data."""
+    options = {"parametric": False, **options} if isinstance(x, GamFit) else options  # as in broom
     return called(x, "tidy", *arguments, **options)
 
 

@@ -117,4 +117,4 @@ def _chosen_terms(table: pd.DataFrame, terms: Any) -> pd.DataFrame:
     return table[[(part, label) for part in table.columns.unique(0) for label in chosen]]
 
 
-predict_lm = predict_glm = predict_nls = predict
+predict_lm = predict_gam = predict_glm = predict_nls = predict

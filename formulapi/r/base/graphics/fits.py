@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from ....models.smooth.fit import GamFit
 from ....models.survival.curves.results import SurvivalCurves
 from ....plots.diagnostics import panel_numbers, plot_diagnostics
 from ....plots.quantiles import finite_sample, matching_quantiles, probability_pair
+from ....plots.termplot import termplot
 from ....protocols import Model, model_of
 from ....report.figures import canvas, pages
 from ....tables.pairing import aligned
@@ -56,13 +58,16 @@ def plot_of_fit(fit: Fit, which: Any, options: dict[str, Any]) -> Any:
     return ax.figure.figure
 
 
-def plot_of_gam(fit: GamFit, options: dict[str, Any]) -> Any:
-    """The smooths, restyled. As in R, `col` is the curves' colour, and `pch` and `cex` are the residuals'."""
+def plot_gam(x: Any, **options: Any) -> Any:
+    """A gam's smooths, or any other fit's terms. `col` colours the curves; `pch` and `cex` mark the residuals."""
     styling = {name: options.pop(name) for name in {*NAMES, *LAYOUT} - {"ax"} if name in options}
-    given, options = Parameters.of("plot", styling), in_full(fit.plot, plot_options(options))
+    given, options = Parameters.of("plot", styling), plot_options(options)
+    draws = x.plot if isinstance(x, GamFit) else partial(termplot, x)
+    if not isinstance(x, GamFit):
+        options = {"rug": True, "partial_resid": options.pop("residuals", False), **options}
     pyplot = require("matplotlib.pyplot", "plot")
     earlier = [ax for ax in pyplot.gcf().axes if ax.has_data()] if pyplot.get_fignums() else []
-    figure = checked(fit.plot, "plot")(**options)
+    figure = checked(draws, "plot", completes=True)(**options)
     for ax in (ax for ax in figure.axes if ax not in earlier):
         for line in (line for line in ax.lines if line.get_gid() == "fit" and styling.keys() & {"col", "lwd", "lty"}):
             line.set(**line_looks(given if "col" in styling else replace(given, col=line.get_color()))[0])
@@ -209,3 +214,6 @@ def qqline(
     ends = np.column_stack([up, across] if as_switch("datax", datax) else [across, up])
     ax.axline(*map(tuple, ends), gid="reference", **line_looks(given)[0])
     return ax.figure.figure
+
+
+plot_Gam = plot_gam

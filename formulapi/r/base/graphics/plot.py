@@ -29,7 +29,7 @@ from .categories import bar_plot, spine_plot
 from .columns import scatter_matrix
 from .coordinates import columns_given, formula_variables, is_series_in_time, point_pairs, typed_names
 from .curves import curve
-from .fits import plot_of_curves, plot_of_fit, plot_of_gam
+from .fits import plot_gam, plot_of_curves, plot_of_fit
 from .histograms import counted
 from .marks import draw
 from .parameters import Parameters
@@ -68,7 +68,7 @@ def plot(x: Any, *arguments: Any, **options: Any) -> Any:
     if isinstance(x, Fit) and type(x).plot is Fit.plot and len(arguments) <= 1:
         return plot_of_fit(x, arguments[0] if arguments else None, options)
     if isinstance(x, GamFit) and not arguments:
-        return plot_of_gam(x, options)
+        return plot_gam(x, **options)
     if isinstance(x, SurvivalCurves):
         return plot_of_curves(x, by_name("plot", ["conf_int"], arguments, options))
     if x is None:  # R's idiom for an empty plot
