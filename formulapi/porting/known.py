@@ -48,13 +48,16 @@ MODELS = {
 MODELS |= _by_name({"GlmFit": "glm glm.nb", "fit": "manova multinom lmer glmer"})
 
 # These code factors too, but a port cannot give them R's option.
-CODING = words("regsubsets contrasts lda qda pcr plsr")
+CODING = words("regsubsets contrasts lda qda pcr plsr gam bam coxph clogit survreg tobit ivreg plm feols fepois feglm")
 
 # Every function of `formulapi.r` that is ported, under the kind of value that it gives (see `outcomes`).
 RESULTS = MODELS | dict.fromkeys(SPELLINGS, "")
 RESULTS |= _by_name(
     {
-        "fit": "powerTransform",
+        "fit": "powerTransform survfit survreg tobit ivreg plm feols fepois feglm",
+        "CoxFit": "coxph clogit",
+        "GamFit": "gam bam",
+        "SplineFit": "smooth.spline",
         "NonlinearFit": "nls",
         "ArimaFit": "arima",
         "PenaltyPath": "glmnet",
@@ -71,11 +74,11 @@ RESULTS |= _by_name(
         "AnovaTable": "anova anova.lm anova.glm Anova drop1 add1",
         "HypothesisTest": """t.test wilcox.test oneway.test kruskal.test friedman.test var.test bartlett.test ks.test
             shapiro.test cor.test chisq.test fisher.test mcnemar.test prop.test binom.test bptest dwtest bgtest
-            resettest""",
+            resettest phtest pFtest plmtest""",
         "summary": "summary summary.lm summary.glm summary.aov",
         "printout": """sumary printCoefmat TukeyHSD model.tables pairwise.t.test leveneTest ncvTest outlierTest dwt
             durbinWatsonTest coeftest waldtest lrtest linearHypothesis influence.measures boot.ci emmeans lsmeans
-            emtrends contrast joint_tests glht VarCorr testTransform""",
+            emtrends contrast joint_tests glht VarCorr testTransform Surv survdiff cox.zph""",
         "by row": """residuals resid fitted fitted.values rstandard rstudent studres hatvalues cooks.distance dffits
             covratio""",
         "float": "mean median sd sum prod IQR mad sigma deviance logLik",
@@ -104,7 +107,7 @@ RESULTS |= _by_name(
             density lm.influence influence terms ranef readRDS mcp rgb gray grey rainbow binomial poisson Gamma
             gaussian inverse.gaussian quasi quasibinomial quasipoisson negative.binomial corAR1 corCAR1 corCompSymm
             varPower varExp varFixed varIdent varComb glm.control nls.control loess.control psi.huber psi.hampel
-            psi.bisquare""",
+            psi.bisquare nb""",
         "silent": "cat message writeLines str set.seed",
         "plot": """plot lines points abline text title legend matplot matlines matpoints pairs par qqnorm qqline qqplot
             termplot interaction.plot avPlots avPlot crPlots crPlot halfnorm segments arrows axis grid rug polygon
@@ -126,7 +129,9 @@ UFUNCS |= {"ceiling": "ceil", "asin": "arcsin", "acos": "arccos", "atan": "arcta
 # The further arguments of functions that pass them on.
 _GRAPHICAL = " ".join([*NAMES, *sorted(LAYOUT)])
 OPTIONS = dict.fromkeys(_giving("plot"), _GRAPHICAL) | {
-    "plot": _GRAPHICAL + " y data subset which id_n labels_id from_ to add horizontal varwidth scale xvar border",
+    "plot": _GRAPHICAL
+    + " y data subset which id_n labels_id from_ to add horizontal varwidth scale xvar border se pages select shade"
+    " residuals rug conf_int mark_time fun",
     "pairs": _GRAPHICAL + " data subset labels adjust panel lower_panel upper_panel",
     "par": _GRAPHICAL + " mfrow mfcol new",
     "confint": "method adjust oldNames",
@@ -134,8 +139,8 @@ OPTIONS = dict.fromkeys(_giving("plot"), _GRAPHICAL) | {
 }
 OPTIONS |= _by_name(
     {
-        "interval level type weights n_ahead newx ncomp prior dimen": "predict predict.lm predict.glm",
-        "correlation digits maxsum dispersion se test infer adjust": "summary summary.lm summary.glm",
+        "interval level type weights n_ahead newx ncomp prior dimen x": "predict predict.lm predict.glm",
+        "correlation digits maxsum dispersion se test infer adjust times diagnostics vcov": "summary summary.lm summary.glm",
         "test dispersion refit": "anova anova.lm anova.glm",
     }
 )
@@ -164,7 +169,7 @@ PAIRING = _giving("elementwise") | words(
 
 # `subset` and `weights` stay in quotes if they call only these.
 PLAIN_IN_QUOTES = words("c is.na abs sqrt log exp mean median min max sd")
-FORMULA_SPECIALS = words("Error SSlogis SSasymp SSmicmen SSfpl SSgompertz")
+FORMULA_SPECIALS = words("Error SSlogis SSasymp SSmicmen SSfpl SSgompertz s te ti Surv strata cluster i lag")
 # The formulas of these name terms, and read no variables.
 SYMBOLIC = words(
     """as.formula formula terms emmeans lsmeans emtrends paste paste0 corAR1 corCAR1 corCompSymm varPower varExp
@@ -214,7 +219,7 @@ HARMLESS_OPTIONS = words("digits scipen width warn show.signif.stars max.print r
 # The packages whose functions of these names are the ones meant.
 PACKAGES = words(
     """base stats utils graphics grDevices splines MASS car lmtest sandwich boot leaps glmnet lme4 nlme nnet quantreg
-    emmeans multcomp faraway class pls"""
+    emmeans multcomp faraway class pls mgcv survival ivreg AER plm fixest"""
 )
 # Functions of ours that a package, once attached, replaces with others.
 MASKED = {

@@ -66,6 +66,8 @@ def _check_settings(context: Context, name: str, given: dict[str, Node]) -> None
         raise Unported(f"an attached package replaces {name}() with its own")
     if name in known.DRAWING or given.get("method") == String("jitter") or given.get("validation") == String("CV"):
         scope.setting(STREAM)
+    if name == "gam":
+        _check_smooths(scope.path.packages, given.get("formula"))
     if name == "readRDS":
         scope.setting(FILES)
     if name in known.ADDING or "add" in given:
@@ -76,6 +78,15 @@ def _check_settings(context: Context, name: str, given: dict[str, Node]) -> None
         raise Unported(f"{name}() would not draw the random numbers that R draws after set.seed()")
 
 
+def _check_smooths(packages: list[str], formula: Node | None) -> None:
+    """`s(x)` is mgcv's here, but in the package gam it means `s(x, df = 4)`."""
+    if [each for each in packages if each in ("gam", "mgcv")][-1:] != ["gam"]:
+        return
+    smooths = [each for each in nodes.walk(formula or nodes.EMPTY) if isinstance(each, Call) and each.function == "s"]
+    if not formula or not is_formula(formula) or any(len(each.arguments) < 2 for each in smooths):
+        raise Unported("with the package gam, write the formula in the call, and give each s() its df")
+
+
 def _check_kinds(name: str, first: Kind, kinds: dict[str, Kind]) -> None:
     """Refuse now what would stop the ported script."""
     if name in ("rep", "matrix") and first.type in ("list", "frame"):
@@ -83,6 +94,8 @@ def _check_kinds(name: str, first: Kind, kinds: dict[str, Kind]) -> None:
     is_whole = first.is_result and first.type != "AnovaTable"
     if (name in ("str", "class", "length", "dim", "head") and is_whole) or (name == "str" and first.type == "list"):
         raise Unported(f"{name}() of a list or a result is not ported")
+    if first.type == "GamFit" and name in ("coef", "coefficients", "vcov", "model.matrix"):
+        raise Unported("a smooth's coefficients are in another basis than R's")
     if name == "summary" and (first.type == "list" or first.type.endswith(("Test", "Summary", "Namespace", "Path"))):
         raise Unported("summary() of a list is not ported")
 

@@ -1,7 +1,7 @@
 # The R side of a check: writes the numbers of the script's variables among its output, as probe.py does for Python.
 local({
   numbers <- function(value) {
-    if (inherits(value, c("lm", "nls")) && !inherits(value, "aov")) value <- stats::coef(value)
+    if (inherits(value, c("lm", "nls")) && !inherits(value, c("aov", "gam", "Gam"))) value <- stats::coef(value)
     if (is.data.frame(value) || (is.list(value) && !is.object(value) && !length(dim(value)))) {
       parts <- lapply(value, numbers)
       return(if (!any(vapply(parts, is.null, NA))) as.numeric(unlist(parts)))

@@ -161,3 +161,19 @@ r <- c(coef(update(fit, subset = (1:6)[-2])), sapply(split(d$v, list(d$g, k > 3)
 r <- d$y <- h$y <- k * 2
 
 r <- c(state.x77[3], state.x77["Ohio", ], length(state.x77))
+
+flowers <- MASS::lda(Species ~ ., iris, subset = 1:120); guess <- predict(flowers, iris[121:150, ])
+r <- c(table(guess$class), guess$post[1, ], flowers$means[2], flowers$scaling[, 1])
+
+set.seed(1); r <- c(class::knn(iris[1:2], iris[c(1, 60, 130), 1:2], iris$Species, k = 4), runif(1))
+
+library(pls); set.seed(1); parts <- pcr(mpg ~ ., data = mtcars, scale = TRUE, validation = "CV")
+r <- c(predict(parts, mtcars[1:2, ], ncomp = 3), runif(1))
+
+library(mgcv); curved <- gam(mpg ~ s(wt, k = 5), data = mtcars); spline <- smooth.spline(cars$speed, cars$dist, spar = 0.6)
+r <- c(round(curved$fitted.values[1:2], 3), round(predict(spline, 10)$y, 3))
+
+library(survival); times <- data.frame(days = c(5, 8, 12, 3, 9, 14, 7), died = c(1, 1, 0, 1, 1, 0, 1), dose = c(1, 3, 2, 2, 1, 4, 3))
+r <- round(c(coxph(Surv(days, died) ~ dose, times)$coef, coef(survreg(Surv(days, died) ~ dose, times))), 5)
+
+r <- c(coef(ivreg::ivreg(mpg ~ wt | hp, data = mtcars)), coef(fixest::feols(mpg ~ wt | cyl, mtcars)))

@@ -33,6 +33,9 @@ FIELDS = {
     "Classification": "class posterior x |",
     "ComponentFit": "| ncomp scores loadings loading.weights projection Yloadings validation -coefficients",
     "ComponentErrors": "val | -type -comps",
+    "CoxFit": "coefficients | -var -loglik -residuals -linear.predictors",
+    "GamFit": "| -coefficients -residuals fitted.values linear.predictors deviance null.deviance aic df.residual",
+    "SplineFit": "x y w yin | lev cv.crit df spar lambda",
     "LoessFit": "-n fitted residuals enp s | -one.delta -two.delta -trace.hat -divisor -robust -pars -kd -x -y",
     "LinearSummary": "-call -terms residuals coefficients aliased sigma df r.squared adj.r.squared fstatistic "
     "cov.unscaled | correlation -weights -na.action",
