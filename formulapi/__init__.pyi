@@ -89,6 +89,10 @@ from .inference.diagnostics.influence_tables import (
     outlier_test as outlier_test,
 )
 from .inference.diagnostics.residual_tests import bp_test as bp_test, dw_test as dw_test, shapiro_test as shapiro_test
+from .inference.diagnostics.simulated_residuals import (
+    SimulatedResiduals as SimulatedResiduals,
+    simulated_residuals as simulated_residuals,
+)
 from .inference.diagnostics.specification_tests import (
     SerialCorrelationTest as SerialCorrelationTest,
     VarianceScoreTest as VarianceScoreTest,
@@ -234,6 +238,8 @@ from .models.survival.parametric.intreg import IntervalFit as IntervalFit, intre
 from .models.survival.parametric.summary import IntervalSummary as IntervalSummary
 from .models.survival.parametric.survreg import SurvregFit as SurvregFit, survreg as survreg
 from .models.survival.parametric.tobit import TobitFit as TobitFit, TobitSummary as TobitSummary, tobit as tobit
+from .models.zeros.fit import TwoPartFit as TwoPartFit, TwoPartSummary as TwoPartSummary
+from .models.zeros.functions import hurdle as hurdle, zeroinfl as zeroinfl
 from .plots.diagnostics import plot_diagnostics as plot_diagnostics
 from .plots.effects.displays import Effects as Effects, effects as effects
 from .plots.effects.interaction import emmip as emmip
@@ -252,6 +258,60 @@ from .plots.quantiles import (
 )
 from .plots.termplot import termplot as termplot
 from .porting.script import Port as Port, port as port
+from .probability.continuous import (
+    dbeta as dbeta,
+    dcauchy as dcauchy,
+    dexp as dexp,
+    dgamma as dgamma,
+    dlnorm as dlnorm,
+    dlogis as dlogis,
+    dunif as dunif,
+    dweibull as dweibull,
+    pbeta as pbeta,
+    pcauchy as pcauchy,
+    pexp as pexp,
+    pgamma as pgamma,
+    plnorm as plnorm,
+    plogis as plogis,
+    punif as punif,
+    pweibull as pweibull,
+    qbeta as qbeta,
+    qcauchy as qcauchy,
+    qexp as qexp,
+    qgamma as qgamma,
+    qlnorm as qlnorm,
+    qlogis as qlogis,
+    qunif as qunif,
+    qweibull as qweibull,
+    rbeta as rbeta,
+    rcauchy as rcauchy,
+    rchisq as rchisq,
+    rf as rf,
+    rgamma as rgamma,
+    rlnorm as rlnorm,
+    rlogis as rlogis,
+    rt as rt,
+    rweibull as rweibull,
+)
+from .probability.discrete import (
+    dbinom as dbinom,
+    dgeom as dgeom,
+    dhyper as dhyper,
+    dnbinom as dnbinom,
+    dpois as dpois,
+    pbinom as pbinom,
+    pgeom as pgeom,
+    phyper as phyper,
+    pnbinom as pnbinom,
+    ppois as ppois,
+    qbinom as qbinom,
+    qgeom as qgeom,
+    qhyper as qhyper,
+    qnbinom as qnbinom,
+    qpois as qpois,
+    rgeom as rgeom,
+    rnbinom as rnbinom,
+)
 from .probability.distributions import (
     dchisq as dchisq,
     df as df,

@@ -23,6 +23,8 @@ DEPENDENT_SUBSET_COLUMNS, DEPENDENT_SUBSETS = 4, 1_000_000
 SUBSETS_KEPT = 1_000  # of each size
 # Rows times resamples in `boot`, which must draw all before it can tell R's first.
 BOOT_DRAWS = 500_000_000
+# Rows times simulations, in `simulate` and `simulated_residuals`.
+SIMULATED_RESPONSES = 50_000_000
 # Of polr and multinom: the classes of the response, and the coefficients for all of them.
 CLASSES = 500
 CLASS_PARAMETERS = 3_000

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, Unpack
 import numpy as np
 import pandas as pd
 
+from .._support.arguments import random_generator
 from .._support.arrays import Floats
 from .._support.errors import FormulapiError
 from .._support.signatures import spelled_out
@@ -26,6 +27,7 @@ from ..protocols.coverage import Interval, Side
 from .augment import augmented
 from .foreign_names import OF_ANY_FIT
 from .options import BandOptions, CoverageOptions, IntervalMethod, PredictionType, PredictOptions
+from .simulations import simulation_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -310,6 +312,25 @@ class Fit(FormulaFit):
             main=main,
             ax=ax,
         )
+
+    def simulate(self, n: int = 1, *, seed: Any = None, use_u: bool = False) -> pd.DataFrame:
+        """Draw new responses for the fitted rows from the model's distribution, at the estimates.
+
+        Parameters
+        ----------
+        n : int
+            The number of simulations, each of which is a column. A response of successes and failures has two.
+        seed : int, optional
+        use_u : bool
+            For a mixed model, keep the groups' fitted effects. By default they are drawn anew.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> list(fp.glm("breaks ~ wool", "poisson", fp.data("warpbreaks")).simulate(2, seed=1))
+        ['sim_1', 'sim_2']
+        """
+        return simulation_table(self._model, random_generator(seed), n, use_u)
 
     def _by_row(self, values: Floats) -> pd.Series:
         return self._model.frame.rows.series(values)

@@ -45,6 +45,20 @@ class FixedDf(DegreesOfFreedom):
         return Denominator(self.value)
 
 
+@dataclass(frozen=True, eq=False)
+class LeastDf(DegreesOfFreedom):
+    """Each coefficient has its own df, and a test has the least among those that it involves."""
+
+    values: Floats
+
+    def of_contrasts(self, rows: Floats) -> Floats:
+        is_involved = np.abs(rows) > 1e-10 * np.abs(rows).max(axis=1, keepdims=True, initial=0)
+        return np.asarray(np.where(is_involved, self.values, self.values.max(initial=0)).min(axis=1, initial=np.inf))
+
+    def of_joint_test(self, rows: Floats) -> Denominator:
+        return Denominator(float(self.of_contrasts(rows).min(initial=np.inf)))
+
+
 NORMAL = FixedDf(math.inf)
 _TOLERABLE_SIZE = 0.08
 

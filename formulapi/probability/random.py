@@ -1,8 +1,10 @@
 """R's random functions, on one shared stream that gives R's numbers for R's seeds."""
 
+import copy
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -63,6 +65,20 @@ def set_seed(
     if sample_kind is not None:
         _stream.rounding = choose("sample_kind", sample_kind, ("Rejection", "Rounding", "default")) == "Rounding"
     _stream.seed(start)
+
+
+@contextmanager
+def seeded(seed: float | None) -> Iterator[None]:
+    """With a seed, the stream starts there, and afterwards goes on from where it was."""
+    if seed is None:
+        yield
+        return
+    before = copy.deepcopy(vars(_stream))
+    set_seed(seed)
+    try:
+        yield
+    finally:
+        vars(_stream).update(before)
 
 
 def runif(n: Any, min: Any = 0, max: Any = 1) -> Floats:

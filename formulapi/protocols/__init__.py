@@ -23,4 +23,5 @@ from .coefficients import Estimated, GaussianNoise, LinearBasis, Parametric, RFu
 from .coverage import Band, Coverage, coverage_of, critical_value
 from .model import Capability, Fitted, Model, Stack, changed, curves_of, model_of, parts_of
 from .scores import Scores, overlapping, sum_of_squares
+from .simulation import LatentEffects, Simulated, Variates, drawn_responses
 from .uncertainty import FTest, Uncertainty

@@ -315,7 +315,7 @@ from .inference.coefficients import (
 )
 from .inference.diagnostics import acf, bgtest, ccf, hccm, lm_influence, pacf, powerTransform, resettest, testTransform
 from .inference.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
-from .large_sample import glm_nb, glmer, gls, lmer, rq
+from .large_sample import glm_nb, glmer, gls, hurdle, lmer, rq, zeroinfl
 from .means import (
     Chisqtest,
     Ftest,
@@ -375,6 +375,7 @@ from .panel import (
 )
 from .penalties import cv_glmnet, glmnet
 from .selection import AICc, regsubsets, stepAIC
+from .simulation import simulate
 from .smooth import bam, gam, gam_check, k_check, negbin
 from .survival import Surv, clogit, coxph, survfit, survreg, tobit
 from .variables import bs, contrasts, cut, interaction, ns, poly

@@ -9,6 +9,7 @@ from ..models.glm import negative_binomial
 from ..models.gls.gls import gls as corrected_gls
 from ..models.mixed import lmer as mixed
 from ..models.rq.rq import rq as corrected_rq
+from ..models.zeros import functions as two_parts
 from ..protocols import Estimated, Fitted
 
 Arguments = ParamSpec("Arguments")
@@ -37,3 +38,4 @@ def has_no_switch(fit: Any, vcov: Any) -> bool:
 
 glm_nb, gls, rq = with_r_default(negative_binomial.glm_nb), with_r_default(corrected_gls), with_r_default(corrected_rq)
 lmer, glmer = with_r_default(mixed.lmer), with_r_default(mixed.glmer)
+zeroinfl, hurdle = with_r_default(two_parts.zeroinfl), with_r_default(two_parts.hurdle)

@@ -12,7 +12,6 @@ _MODELS = {
     "coxme frailty": "There are no frailty models. For robust errors, give coxph a cluster().",
     "tsls iv2sls iv_robust": 'Two-stage least squares is ivreg("y ~ x + e | x + z", data).',
     "felm panelols reghdfe": 'Fixed effects are absorbed by feols("y ~ x | firm + year", data), or by plm.',
-    "zeroinfl hurdle": "There are no zero-inflated or hurdle models.",
     "gee geeglm": "There are no generalised estimating equations.",
     "nlme nlmer gnls nlrq": "The one nonlinear model is nls, with no random effects, correlations or quantiles.",
     "lme lmm": 'A linear mixed model is lmer("y ~ x + (1 | g)", data).',

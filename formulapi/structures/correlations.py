@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import solveh_banded
+from scipy.linalg import solve_banded, solveh_banded
 
 from .._support.arrays import Floats, Integers
 
@@ -46,6 +46,10 @@ class Correlation(ABC):
     @abstractmethod
     def freed(self, value: float, values: Floats) -> Floats:
         """`values` times a root of the inverse."""
+
+    def correlated(self, value: float, values: Floats) -> Floats:
+        """Independent `values` given the correlation: the inverse of `freed`, here for a symmetric root."""
+        return self.times(value, self.freed(value, values))
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +97,11 @@ class Serial(Correlation):
     def freed(self, value: float, values: Floats) -> Floats:
         below, above = self.divisors(value)[0][:, self.gap_of_pair]
         return np.hstack([values[:, :1], (values[:, 1:] - (above - 1) * values[:, :-1]) / np.sqrt(below * above)])
+
+    def correlated(self, value: float, values: Floats) -> Floats:
+        below, above = self.divisors(value)[0][:, self.gap_of_pair]
+        bands = [np.ones(len(above) + 1), np.append(1 - above, 0)]
+        return np.asarray(solve_banded((1, 0), bands, (values * np.sqrt(np.append(1, below * above))).T).T)
 
 
 @dataclass(frozen=True, eq=False)

@@ -65,6 +65,14 @@ def arranged(structure: Structure | None, frame: Frame) -> tuple[Integers, Corre
     return order, found, start
 
 
+def correlated(structure: Structure | None, frame: Frame, value: float, normals: Floats) -> Floats:
+    """Independent standard normals, with a column for each row of the frame, given the structure's correlation."""
+    if structure is not None:
+        order, correlation, _ = arranged(structure, frame)
+        normals[:, order] = correlation.correlated(value, normals[:, order])
+    return normals
+
+
 def _in_time(structure: Structure, frame: Frame, groups: Integers) -> tuple[Integers, Serial, float]:
     times = vector(frame.value(_STEP)) if structure.covariate is None else _covariate(frame, structure.covariate)
     order = np.lexsort((times, groups))

@@ -18,9 +18,9 @@ from ...numerics.linear.aliasing import factorize
 from ...numerics.linear.blocks import array_matrix
 from ...numerics.linear.shifts import Shifts
 from ...numerics.newton import NoMaximumError, with_information
-from ...protocols import Clustered, Model, RFunctions, Uncertainty
+from ...protocols import Clustered, Model, RFunctions, Simulated, Uncertainty, Variates
 from ...structures.error_structures import GlsReading, structures_of
-from ...structures.variances import VarianceFunction, arranged, group_codes, variance_columns, with_steps
+from ...structures.variances import VarianceFunction, arranged, correlated, group_codes, variance_columns, with_steps
 from .common.model import ModelledVariance, Sensitivity
 from .likelihood import CorrelatedPoint, CorrelatedProblem
 
@@ -33,7 +33,7 @@ _NO_MAXIMUM = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GlsModel(ModelledVariance):
+class GlsModel(ModelledVariance, Simulated):
     """A linear mean whose errors' covariance has a few parameters."""
 
     functions: tuple[VarianceFunction, ...]
@@ -113,6 +113,11 @@ class GlsModel(ModelledVariance):
         columns, known = variance_columns(self.functions, frame, self.mean_at(frame))
         with np.errstate(invalid="ignore"):
             return np.exp((self.variance_coefficients @ columns + known) / 2)
+
+    def drawn(self, source: Variates, count: int) -> Floats:
+        frame, structure = self.frame.counted(), structures_of(self.call)[0]
+        errors = correlated(structure, frame, self.correlation, source.standard_normal((count, len(frame))))
+        return self.mean_at(frame) + self.noise_sd(frame) * errors
 
     @property
     def variance_labels(self) -> list[str]:

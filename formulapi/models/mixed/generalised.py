@@ -22,8 +22,9 @@ from ...numerics.irls.iteration import Control, GlmProblem
 from ...numerics.irls.links import Link
 from ...numerics.irls.separation import find_separation
 from ...numerics.profile import SearchError
-from ...protocols import Band, Coverage, Uncertainty
+from ...protocols import Band, Coverage, Uncertainty, Variates
 from ...protocols.coefficients import RandomCoefficients
+from ...protocols.simulation import family_draws, weights_of_rates
 from ...report.tables import AnovaTable, Columns
 from ...structures.families import Family, family_of
 from ...structures.glm_responses import observed_means, trials_of, with_trials_as_weights
@@ -33,6 +34,7 @@ from .solver.accuracy import LARGE_DEVIATION, misjudged_factor, separates
 from .solver.coupling import Coupling
 from .solver.laplace import LaplaceProblem
 from .solver.linear import LinearProblem
+from .solver.posterior import drawn_predictor
 from .solver.restarts import least_of
 from .solver.search import Deviance, Minimum, minimise
 from .terms import RandomPart
@@ -257,15 +259,22 @@ class GeneralisedMixedModel(MixedModel):
             return coverage.band(self.to_mean(eta), *bounds)
         return coverage.band(self.to_mean(eta), *self.family.mean_bounds(eta, coverage.critical(df) * error))
 
+    def drawn_around(self, eta: Floats, source: Variates) -> Floats:
+        weights = weights_of_rates(self.family, self.by_row.y, self.by_row.weights)
+        return family_draws(self.family, self.family.mean_in_range(eta), weights, 1, source)
+
+    def drawn_given_data(self, random: np.random.Generator, count: int) -> Floats:
+        eta = drawn_predictor(self.by_row, self.optimum.parameters, random)
+        return self.drawn_around(np.tile(eta, (count, 1)), random)
+
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         problem, own = self.by_row, self.optimum.parameters
         if not np.allclose(counts := np.rint(problem.weights), problem.weights):
             raise FormulapiError('Responses cannot be simulated for weights that are not whole. Use method="profile".')
         fixed = problem.fixed @ own[problem.roots.count :] + problem.offset
-        is_binomial = isinstance(problem.distribution, Binomial)
         while True:
             mean = self.family.mean_in_range(fixed + self.drawn_effects(random))
-            y = (random.binomial(counts.astype(int), mean) if is_binomial else random.poisson(counts * mean)) / counts
+            y = family_draws(self.family, mean, counts, 1, random)
             try:
                 yield minimise(replace(problem, y=y).searched(), own, problem.roots).parameters
             except SearchError:

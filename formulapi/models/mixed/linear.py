@@ -21,11 +21,13 @@ from ...inference.wald import warn_if_approximate
 from ...numerics.degrees_of_freedom import NORMAL, FixedDf, KenwardRoger, Satterthwaite
 from ...numerics.differences import central_differences, norm
 from ...numerics.profile import SearchError
-from ...protocols import Band, Coverage, GaussianNoise, Restricted, RFunctions, Submodel, Uncertainty
+from ...protocols import Band, Coverage, GaussianNoise, Restricted, RFunctions, Submodel, Uncertainty, Variates
 from ...report.tables import AnovaTable
 from .hypotheses import df_method, f_tests, hypotheses
 from .model import MixedModel, Scaling
+from .solver.effects import Grouped
 from .solver.linear import LinearProblem
+from .solver.posterior import normal_errors
 from .solver.restarts import least_of
 from .solver.search import Deviance, Minimum, minimise, steps_at
 from .terms import RandomPart
@@ -214,6 +216,19 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
         fitted = self.restricted if is_restricted else self.unrestricted
         deviance = fitted.linear.full_deviance
         return deviance, minimise(deviance, _all_parameters(fitted.linear, fitted.parameters), self.random.roots)
+
+    def drawn_around(self, eta: Floats, source: Variates) -> Floats:
+        return np.asarray(eta + self.noise_sd(self.frame.counted()) * source.standard_normal(eta.shape))
+
+    def whitened_factors(self) -> tuple[Sequence[Grouped], Floats]:
+        """Z, and the weights under which its rows are independent."""
+        return self.counted_factors, self.frame.counted().weights_or_ones
+
+    def drawn_given_data(self, random: np.random.Generator, count: int) -> Floats:
+        roots, (whitened, weights) = self.random.roots.of(self.parameters), self.whitened_factors()
+        parts = zip(self.counted_factors, roots, normal_errors(whitened, roots, weights, random), strict=True)
+        eta = self.mean_at(self.frame.counted()) + self.sigma * sum(z.times(root @ each) for z, root, each in parts)
+        return self.drawn_around(np.tile(eta, (count, 1)), random)
 
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
         frame, own = self.frame.counted(), _all_parameters(self.linear, self.parameters)

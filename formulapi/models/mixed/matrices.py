@@ -13,18 +13,9 @@ from ...design.blocks import dense_matrix
 from .model import MixedModel
 
 
-def _lower_factors(model: MixedModel) -> list[Floats]:
-    """Each term's Cholesky factor, which a singular covariance has too."""
-    padded = (
-        np.pad(root, ((0, 0), (0, len(root) - root.shape[1]))) for root in model.random.original_roots(model.parameters)
-    )
-    uppers = (np.linalg.qr(root.T)[1] for root in padded)
-    return [upper.T * np.where(upper.diagonal() < 0, -1, 1) + 0.0 for upper in uppers]
-
-
 def _by_parameter(model: MixedModel, value: Callable[[Floats, int, int], float]) -> pd.Series:
     names, values = [], []
-    for term, lower in zip(model.random.in_order(), _lower_factors(model), strict=True):
+    for term, lower in zip(model.random.in_order(), model.random.lower_factors(model.parameters), strict=True):
         for b, a in itertools.combinations_with_replacement(range(len(lower)), 2):
             names.append(".".join([term.grouping.name, term.names[a], *[term.names[b]] * int(a != b)]))
             values.append(value(lower, a, b))
@@ -34,7 +25,7 @@ def _by_parameter(model: MixedModel, value: Callable[[Floats, int, int], float])
 def _lambda(model: MixedModel) -> Any:
     from scipy import sparse
 
-    pairs = zip(model.random.in_order(), _lower_factors(model), strict=True)
+    pairs = zip(model.random.in_order(), model.random.lower_factors(model.parameters), strict=True)
     return sparse.csc_array(sparse.block_diag([sparse.kron(sparse.identity(t.grouping.count), f) for t, f in pairs]))
 
 
@@ -51,7 +42,7 @@ def _z(model: MixedModel) -> Any:
 
 
 def _spherical(model: MixedModel) -> Floats:
-    pairs = zip(model.modes(), _lower_factors(model), strict=True)
+    pairs = zip(model.modes(), model.random.lower_factors(model.parameters), strict=True)
     return np.concatenate([(modes @ np.linalg.pinv(lower).T).ravel() for modes, lower in pairs])
 
 

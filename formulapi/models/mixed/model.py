@@ -10,14 +10,14 @@ from typing import ClassVar
 import numpy as np
 
 from ..._support.arrays import Floats, Integers
-from ...design.blocks import model_matrix
+from ...design.blocks import dense_matrix, model_matrix
 from ...design.design import Design
 from ...design.predictor import Estimate, LinearPredictor
 from ...frame.frame import Frame
 from ...frame.recipe import Recipe
 from ...numerics.linear.aliasing import Factorization
 from ...numerics.newton import with_information
-from ...protocols import Band, Clustered, Coverage, Submodels
+from ...protocols import Band, Clustered, Coverage, LatentEffects, Submodels, Variates
 from ...report.tables import AnovaTable
 from ...structures.groupings import opened
 from .solver import stacks
@@ -53,7 +53,7 @@ class Scaling:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class MixedModel(Submodels, Clustered):
+class MixedModel(Submodels, Clustered, LatentEffects):
     random: RandomPart
     scaling: Scaling
     optimum: Minimum
@@ -201,6 +201,25 @@ class MixedModel(Submodels, Clustered):
         """The random part of each counted row, for new effects of all groups and a residual variance of 1."""
         pairs = zip(self.counted_factors, self.random.roots.of(self.parameters), strict=True)
         return np.asarray(sum(each.times(root @ random.normal(size=(each.width, each.count))) for each, root in pairs))
+
+    @abstractmethod
+    def drawn_around(self, eta: Floats, source: Variates) -> Floats:
+        """A response for each value of the linear predictor, which has a column for each counted row."""
+
+    def drawn(self, source: Variates, count: int) -> Floats:
+        """The numbers are used in lme4's order: by simulation, term, group and effect, and then the rows' noise."""
+        frame, terms = self.frame.counted(), self.random.in_order()
+        ends = np.cumsum([term.grouping.count * len(term.names) for term in terms])
+        normals = np.hsplit(source.standard_normal((count, ends[-1])), ends[:-1])
+        eta = np.tile(self.predictor.at(frame), (count, 1))
+        for term, lower, own in zip(terms, self.random.lower_factors(self.parameters), normals, strict=True):
+            codes, columns = term.grouping.codes(frame, False), dense_matrix(term.design.unshifted(), frame)
+            for place, loadings in enumerate((columns @ lower * self.sigma).T):
+                eta += own[:, place :: len(lower)].take(codes, axis=1) * loadings
+        return self.drawn_around(eta, source)
+
+    def drawn_at_modes(self, source: Variates, count: int) -> Floats:
+        return self.drawn_around(np.tile(self.eta_at(self.frame.counted(), self.every_term, False), (count, 1)), source)
 
     # Tests
 

@@ -161,6 +161,12 @@ class RandomPart:
         roots = self.roots.by_term(parameters)
         return [self.terms[place].to_original @ roots[place] for place in self.shown]
 
+    def lower_factors(self, parameters: Floats) -> list[Floats]:
+        """The `original_roots` as Cholesky factors, which a singular covariance has too."""
+        padded = (np.pad(root, ((0, 0), (0, len(root) - root.shape[1]))) for root in self.original_roots(parameters))
+        uppers = (np.linalg.qr(root.T)[1] for root in padded)
+        return [upper.T * np.where(upper.diagonal() < 0, -1, 1) + 0.0 for upper in uppers]
+
     def in_order(self) -> list[RandomTerm]:
         return [self.terms[place] for place in self.shown]
 

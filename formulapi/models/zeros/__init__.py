@@ -1,0 +1,1 @@
+"""Counts in two parts: zero-inflated and hurdle models."""
