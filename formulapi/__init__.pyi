@@ -21,6 +21,7 @@ from .inference.anova.lack_of_fit import lack_of_fit as lack_of_fit
 from .inference.anova.nested_tests import lr_test as lr_test, wald_test as wald_test
 from .inference.anova.partial import partial_anova as partial_anova
 from .inference.anova.ratios import RatioTable as RatioTable
+from .inference.anova.repeated import RepeatedMeasures as RepeatedMeasures
 from .inference.classical.adjustments import p_adjust as p_adjust
 from .inference.classical.correlation_tests import cor_test as cor_test
 from .inference.classical.counts.chi_squared import (
@@ -101,7 +102,15 @@ from .inference.diagnostics.specification_tests import (
     reset_test as reset_test,
 )
 from .inference.diagnostics.term_effects import partial_residuals as partial_residuals, vif as vif
-from .inference.means.emmeans import emmeans as emmeans, emtrends as emtrends
+from .inference.effect_sizes.differences import cohens_d as cohens_d
+from .inference.effect_sizes.table import EffectSizes as EffectSizes
+from .inference.effect_sizes.variance_shares import effect_sizes as effect_sizes
+from .inference.means.emmeans import (
+    PredictionGrid as PredictionGrid,
+    emmeans as emmeans,
+    emtrends as emtrends,
+    ref_grid as ref_grid,
+)
 from .inference.means.glht import GeneralHypotheses as GeneralHypotheses
 from .inference.means.joint import joint_tests as joint_tests
 from .inference.means.margins.effects import MarginalEffects as MarginalEffects, marginal_effects as marginal_effects
@@ -196,6 +205,8 @@ from .models.loess.fit import LoessFit as LoessFit, LoessSummary as LoessSummary
 from .models.loess.loess import loess as loess
 from .models.mixed.fit import MixedFit as MixedFit
 from .models.mixed.lmer import glmer as glmer, lmer as lmer
+from .models.mixed.negative_binomial import NegativeBinomialMixedFit as NegativeBinomialMixedFit, glmer_nb as glmer_nb
+from .models.mixed.random_tests import ranova as ranova
 from .models.mixed.results import (
     GroupTables as GroupTables,
     RandomEffects as RandomEffects,

@@ -59,6 +59,21 @@ class LeastDf(DegreesOfFreedom):
         return Denominator(float(self.of_contrasts(rows).min(initial=np.inf)))
 
 
+@dataclass(frozen=True, eq=False)
+class AtMost(DegreesOfFreedom):
+    """Another method's df, for statistics that also rest on a variance with `most` df."""
+
+    method: DegreesOfFreedom
+    most: float
+
+    def of_contrasts(self, rows: Floats) -> Floats:
+        return np.minimum(self.method.of_contrasts(rows), self.most)
+
+    def of_joint_test(self, rows: Floats) -> Denominator:
+        found = self.method.of_joint_test(rows)
+        return found._replace(df=min(found.df, self.most))
+
+
 NORMAL = FixedDf(math.inf)
 _TOLERABLE_SIZE = 0.08
 

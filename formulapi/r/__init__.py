@@ -35,6 +35,7 @@ from ..models.linear.aov import aov
 from ..models.linear.lm import lm, manova
 from ..models.linear.model_tables import model_tables
 from ..models.loess.loess import loess
+from ..models.mixed.random_tests import ranova
 from ..models.nls.arguments import nls_control
 from ..models.nls.nls import nls
 from ..models.rlm.psi import psi_bisquare, psi_hampel, psi_huber
@@ -315,13 +316,14 @@ from .inference.coefficients import (
 )
 from .inference.diagnostics import acf, bgtest, ccf, hccm, lm_influence, pacf, powerTransform, resettest, testTransform
 from .inference.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
-from .large_sample import glm_nb, glmer, gls, hurdle, lmer, rq, zeroinfl
+from .large_sample import glm_nb, glmer, glmer_nb, gls, hurdle, lmer, rq, zeroinfl
 from .means import (
     Chisqtest,
     Ftest,
     adjusted,
     cld,
     contrast,
+    eff_size,
     emmeans,
     emmip,
     emtrends,
@@ -330,12 +332,13 @@ from .means import (
     lsmeans,
     mcp,
     pairs,
+    ref_grid,
     regrid,
     test,
     univariate,
     univariate_calpha,
 )
-from .mixed import VarCorr, fixef, getME, isSingular, ngrps, ranef
+from .mixed import KRmodcomp, VarCorr, fixef, getME, glmerControl, isSingular, lmeControl, lmerControl, ngrps, ranef
 from .models import (
     Anova,
     boxcox,

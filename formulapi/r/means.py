@@ -8,6 +8,7 @@ from .._support.arguments import choose
 from ..inference.classical.adjustments import ADJUSTMENTS
 from ..inference.means import emmeans as means, joint
 from ..inference.means.glht import FactorComparisons, GeneralHypotheses, general_hypotheses
+from ..inference.means.results import MeansAndContrasts
 from ..inference.means.table import MeansTable
 from ..models.glm.fit import GlmFit
 from ..models.linear.fit import LinearFit
@@ -41,6 +42,17 @@ def _for_fit(fit: Any, options: dict[str, Any]) -> dict[str, Any]:
 def emmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:
     """`formulapi.emmeans`, with R's `vcov_`."""
     return completing(means.emmeans)(object, specs, by=by, **_for_fit(object, options))._as_in_r()
+
+
+def ref_grid(object: Any, **options: Any) -> Any:
+    """`formulapi.ref_grid`, with R's `vcov_`."""
+    return completing(means.ref_grid)(object, **_for_fit(object, options))._as_in_r()
+
+
+def eff_size(object: Any, sigma: float, edf: float, method: Any = "pairwise", **options: Any) -> Any:
+    """The means' `eff_size()`."""
+    own = object.emmeans if isinstance(object, MeansAndContrasts) else object
+    return called(own, "eff_size", sigma, edf, method, **_renamed(options))
 
 
 def lsmeans(object: Any, specs: Any, by: Any = None, **options: Any) -> Any:

@@ -5,10 +5,14 @@ from typing import Any
 import pandas as pd
 
 from .._support.errors import FormulapiError
+from ..formula.deparse import deparse
+from ..models.mixed.comparison import fixed_effects_test
+from ..models.mixed.control import check_control
 from ..models.mixed.fit import MixedFit
 from ..models.mixed.results import RandomEffects, VarianceComponents
 from ..models.panel.fixest.fit import FixestFit
 from ..models.panel.plm.fit import PanelFit
+from ..report.tables import AnovaTable
 
 
 def _mixed(thing: Any, function: str) -> MixedFit:
@@ -53,3 +57,22 @@ def isSingular(x: Any) -> bool:
 def ngrps(object: Any) -> pd.Series:
     """The number of groups of each factor."""
     return pd.Series({name: len(table) for name, table in _mixed(object, "ngrps").group_coef().items()})
+
+
+def lmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:
+    """The `control` of a mixed model. It is accepted and changes nothing, since the search needs no tuning."""
+    check_control(settings)
+    return settings if optimizer is None else {"optimizer": optimizer, **settings}
+
+
+def KRmodcomp(largeModel: Any, smallModel: Any) -> AnovaTable:
+    """Kenward and Roger's F test of the fixed effects that the smaller fit, or formula, lacks."""
+    large = _mixed(largeModel, "KRmodcomp")
+    fits = large, large.update(smallModel) if isinstance(smallModel, str) else smallModel
+    (smaller, larger), test = fixed_effects_test(fits, "kenward-roger")
+    columns = dict(zip(("stat", "ndf", "ddf", "p.value"), ([each] for each in (*test, test.p_value)), strict=True))
+    heading = f"large : {deparse(larger.call.formula)}\nsmall : {deparse(smaller.call.formula)}"
+    return AnovaTable(heading, ["Ftest"], columns)
+
+
+glmerControl = lmeControl = lmerControl

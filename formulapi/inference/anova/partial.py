@@ -17,6 +17,7 @@ from ...protocols import (
     LinearBasis,
     Regression,
     Responses,
+    Stratified,
     TermSubsets,
     Termwise,
     Uncertainty,
@@ -28,6 +29,7 @@ from ...report.tables import AnovaTable
 from ...structures.responses import Counts
 from ..wald import uncertainty_of
 from .multivariate import TESTS, partial_manova
+from .repeated import RepeatedMeasures, repeated_effects
 from .tables import chi_squared_tail, ratio
 from .wald_tables import deviance_test, f_columns, needs_deviance
 
@@ -47,6 +49,7 @@ def partial_anova(
     Parameters
     ----------
     mod : any fit with a model matrix
+        An `aov` with `Error(subject / within)` gives `RepeatedMeasures`, whose tests do not depend on the contrasts.
     type : {2, 3, "II", "III"}
         Type II leaves out the interactions that contain the term. Type III keeps them, and is only
         meaningful with contrasts that sum to zero, such as "contr.sum".
@@ -70,6 +73,10 @@ def partial_anova(
         if vcov is not None or several.first.rank < len(several.first.coef):
             raise FormulapiError(f"Multivariate tests take no `vcov` and no aliased terms. {several.way_to_one}")
         return partial_manova(several, _hypotheses(several.first, numeral, False), statistic, numeral)
+    if isinstance(mod, Fitted) and isinstance(mod._model, Stratified):
+        if vcov is not None or test_statistic not in (None, "F"):
+            raise FormulapiError("Repeated measures have only F tests. Leave out `vcov` and `test_statistic`.")
+        return RepeatedMeasures.of(repeated_effects(mod._model, numeral), numeral)
     model = model_of(mod, Termwise, "partial_anova")
     known = tuple(dict.fromkeys(("F",) * bool(model.small_sample) + model.anova_tests))
     statistic = choose("test_statistic", test_statistic or known[0], known)

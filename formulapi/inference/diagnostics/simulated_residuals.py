@@ -87,7 +87,7 @@ def simulated_residuals(fit: Any, n: int = 250, *, seed: Any = None) -> Simulate
     """
     model, random = model_of(fit, Parametric, "simulated_residuals"), random_generator(seed)
     if not model.response.is_exact:
-        raise FormulapiError(f"Quantile residuals need exact numbers, and {model.title} has {model.response.described}.")
+        raise FormulapiError(f"Quantile residuals need numbers, and {model.title} has {model.response.described}.")
     frame = model.frame.counted()
     if (count := whole_number("n", n, 20)) * len(frame) > limits.SIMULATED_RESPONSES:
         raise FormulapiError(f"`n` times the rows must be at most {limits.SIMULATED_RESPONSES:,}. Lower `n`.")
@@ -125,7 +125,7 @@ def simulated_residuals(fit: Any, n: int = 250, *, seed: Any = None) -> Simulate
 def _on_other_df(mean_square: float, df: int, other: int) -> float:
     """The mean of squared standard normals that is as far out on the `other` df."""
     tail = np.clip(special.chdtrc(df, mean_square * df), 1e-15, 1 - 1e-15)
-    return float(special.chdtri(other, tail) / other) if math.isfinite(mean_square) and 1e-9 < tail else mean_square
+    return float(special.chdtri(other, tail) / other) if math.isfinite(mean_square) and tail > 1e-9 else mean_square
 
 
 def _kolmogorov_distances(places: Integers) -> Floats:

@@ -1,7 +1,7 @@
 """Estimated marginal means and trends (Searle, Speed and Milliken 1980; Lenth 2016)."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from ...evaluate.expression import Apply, Constant
 from ...formula.deparse import deparse
 from ...formula.parser import parse_expression
 from ...protocols import Capability, Classes, LinearBasis, Termwise, model_of
+from ...report.numbers import format_numbers
+from ...report.printout import Part
 from ...tables.values import Times, numbers
 from ...vectors.inputs import as_number
 from .classes import ClassBasis
@@ -33,6 +35,26 @@ _CURVATURE = 0.01  # the share of a slope, or of its standard error, by which it
 _CHOICES = ("interaction", "ref", "reverse", "include", "exclude")
 _OF_CONTRAST_ALONE = ("method", "simple")
 _TESTING = ("adjust", "null", "side", "delta", *_CHOICES)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PredictionGrid(MarginalMeans):
+    """The result of `ref_grid`. It prints the predictors' values, and its `summary()` the predictions."""
+
+    _basis: Basis
+    _grid: ReferenceGrid
+
+    def _as_in_r(self, heading: str = "") -> "PredictionGrid":
+        return replace(self, _estimates=super()._as_in_r(heading)._estimates)
+
+    def _parts(self) -> list[Part]:
+        lines: list[Part] = ["'emmGrid' object with variables:"]
+        for name, axis in self._grid.axes.items():
+            is_numeric = isinstance(axis.values, np.ndarray) and axis.values.ndim == 1
+            lines.append(
+                f"    {name} = {', '.join(format_numbers(axis.values.tolist(), 5) if is_numeric else axis.labels)}"
+            )
+        return lines + ([f"Transformation: “{scale.name}” "] if (scale := self._estimates.scale) else [])
 
 
 @spelled_out(MarginalMeans.contrast, but=_OF_CONTRAST_ALONE)
@@ -61,7 +83,7 @@ def emmeans(
 
     Parameters
     ----------
-    fit : fit with a model matrix
+    fit : fit with a model matrix, or its `ref_grid`
     specs : str or list of str
         Columns of the data, or a formula of them: `"~ a * b"`, `"~ a | b"` for a table at each level of `b`, or
         `"pairwise ~ a"` for contrasts too.
@@ -109,9 +131,15 @@ def emmeans(
     <BLANKLINE>
     Confidence level used: 0.95
     """
-    basis = _basis(fit, mode, vcov, df)
-    grid = _grid(basis, at, offset, cov_reduce, nesting)
-    grid = basis.with_axis(grid) if isinstance(basis, ClassBasis) else grid
+    if isinstance(fit, PredictionGrid):
+        if any(each is not None for each in (at, vcov, df, offset, cov_reduce, mode)) or not nesting:
+            raise FormulapiError("A grid has its values and its covariance already. Give these options to ref_grid.")
+        basis, grid, level = fit._basis, fit._grid, fit._estimates.level if level == 0.95 else level
+        type = "response" if fit._estimates.is_mapped_back else type
+    else:
+        basis = _basis(fit, mode, vcov, df)
+        grid = _grid(basis, at, offset, cov_reduce, nesting)
+        grid = basis.with_axis(grid) if isinstance(basis, ClassBasis) else grid
     wanted = _wanted(grid, specs, by)
     _warn_of_interactions(grid, wanted.names + wanted.by)
     means = means_on(grid, basis, wanted.names, wanted.by, weights)
@@ -173,6 +201,31 @@ def emtrends(
         reason = "Trends are on the scale of the linear predictor. For slopes on the response's, use marginal_effects."
         trends = replace(trends, why_not_undone=reason)
     return _result(trends, wanted.method, "emtrends", {"level": level, **options})
+
+
+@spelled_out(emmeans, but=["fit", "specs", "by", "weights"])
+def ref_grid(fit: Any, *, at: Any = None, **options: Any) -> PredictionGrid:
+    """The predictions at every combination of the predictors, from which `emmeans` takes its averages.
+
+    Parameters
+    ----------
+    fit, at, **options
+        As for `emmeans`, which takes the result in the place of the fit.
+
+    Examples
+    --------
+    >>> import formulapi as fp
+    >>> fp.ref_grid(fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars")))
+    'emmGrid' object with variables:
+        wt = 3.2172
+        cyl = 4, 6, 8
+    """
+    basis = _basis(fit, *(options.pop(name, None) for name in ("mode", "vcov", "df")))
+    grid = _grid(basis, at, options.pop("offset", None), options.pop("cov_reduce", None), options.pop("nesting", True))
+    grid = basis.with_axis(grid) if isinstance(basis, ClassBasis) else grid
+    found = means_on(grid, basis, list(grid.axes), [], "equal")
+    found = replace(found, heading=found.heading.replace("emmean", "prediction"), has_intervals=False)
+    return PredictionGrid(_result(found, None, "", options)._estimates, basis, grid)
 
 
 def means_on(grid: ReferenceGrid, basis: Basis, names: Sequence[str], by: Sequence[str], weights: Any) -> Estimates:

@@ -13,10 +13,11 @@ from scipy import sparse
 from ..._support.arguments import choose
 from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError, listing
+from ...numerics.degrees_of_freedom import AtMost
 from ...report.numbers import format_number
 from ...vectors.inputs import as_numbers
 from ..labelled_values import values_by_label
-from .combinations import LinearFunctions
+from .combinations import Basis, LinearFunctions
 from .contrasts import (
     AGAINST_CONTROL,
     MINUS,
@@ -72,6 +73,7 @@ class Estimates:
     has_tests: bool = False
     hypothesis: Hypothesis = Hypothesis()  # noqa: RUF009
     seed: Any = 0
+    notes: Sequence[str] = ()
     follows_r: bool = False  # in its default adjustments
 
     def __len__(self) -> int:
@@ -100,6 +102,17 @@ class Estimates:
         return replace(
             self, combinations=combinations, axes=axes, heading=self.scale.heading, scale=None, paired_by=None
         )
+
+    def standardised(self, sigma: float, edf: float) -> Self:
+        """The estimates over an independent estimate of a standard deviation with `edf` df, by the delta method."""
+        found = self.combinations
+        model, by_sigma = found.basis.model, found.values[:, None] / math.sqrt(2 * edf)
+        left, right = (np.hstack([each, by_sigma]) / sigma for each in (found.left, found.right))
+        basis = Basis(model.with_uncertainty(replace(model.uncertainty, df=AtMost(model.uncertainty.df, edf))))
+        scaled = replace(found, basis=basis, values=found.values / sigma, left=left, right=right)
+        shown = {"has_intervals": True, "has_tests": False, "adjust": "none", "scale": None, "is_mapped_back": False}
+        note = f"sigma used for effect sizes: {format_number(sigma, 4)}"
+        return replace(self, combinations=scaled, heading="effect.size", notes=[note], **shown)  # type: ignore[arg-type]
 
     # Contrasts
 
@@ -182,6 +195,7 @@ class Estimates:
             columns["SE"] = found.errors * np.abs(transform.derivative(found.estimates))
         is_asymptotic = not np.isfinite(found.df).any()
         notes = [f"Results are averaged over the levels of: {', '.join(self.averaged)}"] * bool(self.averaged)
+        notes += self.notes
         df_method = found.basis.model.uncertainty.df.name
         notes += found.basis.method_note or [f"Degrees-of-freedom method: {df_method}"] * bool(df_method)
         if self.scale is not None and transform is None:

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from numbers import Real
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -218,6 +219,16 @@ class MarginalMeans(StatisticsTable):
     def pairs(self, reverse: bool = False, **options: Any) -> Any:
         """All pairwise differences, with Tukey's adjustment. The options are those of `contrast`."""
         return self.contrast("pairwise", reverse=reverse, **options)
+
+    def eff_size(self, sigma: float, edf: float, method: Any = "pairwise", **options: Any) -> "MarginalMeans":
+        """Contrasts in units of `sigma`, an estimate with `edf` degrees of freedom: Cohen's d after any model.
+
+        Use method="identity" for estimates that are contrasts already. The options are those of `contrast`.
+        """
+        if not (isinstance(edf, Real) and float(edf) > 0 and as_number("sigma", sigma) > 0):
+            raise FormulapiError("`sigma` and `edf` must be positive numbers, such as fit.sigma and fit.df_residual.")
+        found = self.contrast(method, **options)._estimates.standardised(float(sigma), float(edf))
+        return MarginalMeans(with_options(found, adjust=options.get("adjust"), infer=options.get("infer")))
 
     def regrid(self) -> "MarginalMeans":
         """The estimates on the response's scale, so that their contrasts are differences and not ratios."""

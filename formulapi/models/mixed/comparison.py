@@ -6,12 +6,12 @@ from ..._support.caller import caller_name, warn
 from ..._support.errors import FormulapiError
 from ...formula.deparse import deparse
 from ...inference.anova.ratios import LikelihoodRatios, by_maximum_likelihood, likelihoods_compare
-from ...inference.anova.tables import check_comparable
-from ...inference.anova.wald_tables import compare_means
+from ...inference.anova.tables import check_comparable, model_list, numbered_table
+from ...inference.anova.wald_tables import compare_means, f_columns, submodel_test
 from ...inference.wald import warn_if_approximate
-from ...protocols import Fitted, LinearBasis, model_of
+from ...protocols import Fitted, FTest, LinearBasis, model_of
 from ...report.tables import AnovaTable, Columns
-from ...structures.families import family_of
+from ...structures.responses import Counts
 from .generalised import GeneralisedMixedModel
 from .model import MixedModel
 
@@ -50,5 +50,27 @@ def comparison_table(fits: Sequence[Fitted], refit: bool, allows_f: bool) -> Ano
     return AnovaTable("\n".join(lines), names, columns)
 
 
+def fixed_effects_test(fits: Sequence[Fitted], method: str) -> tuple[list[MixedModel], FTest]:
+    """Two fits, the smaller first, and the larger one's F test of what the other lacks (Halekoh and Højsgaard 2014)."""
+    models = [model for fit in fits if isinstance(model := model_of(fit, LinearBasis, "An F test"), MixedModel)]
+    if len(models) != 2 or len(fits) != 2 or not all(method in model.df_methods for model in models):
+        raise FormulapiError("An F test of fixed effects compares two fits from lmer. Leave `ddf` out.")
+    check_comparable(models)
+    smaller, larger = models = sorted(models, key=lambda model: model.rank)
+    tested = larger.with_uncertainty(larger.uncertainty_by_df_method(method))
+    has_one_random_part = len({frozenset(term.label for term in model.random.terms) for model in models}) == 1
+    if not has_one_random_part or (test := submodel_test(tested, smaller.design, smaller.frame)) is None:
+        raise FormulapiError("An F test needs nested fixed effects and the same random terms. Use anova without `ddf`.")
+    return models, test
+
+
+def f_comparison(fits: Sequence[Fitted], method: str) -> AnovaTable:
+    models, test = fixed_effects_test(fits, method)
+    heading = f"Analysis of Variance Table with {method.title()}'s method\n\n{model_list(models)}"
+    return numbered_table(heading, {"npar": [model.parameter_count for model in models], **f_columns([None, test])})
+
+
 def _distribution(model: LinearBasis) -> str:
-    return family_of(model.call.arguments.get("family", "gaussian")).family
+    """Poisson counts are the limit of negative binomial ones."""
+    family = model.response.family.family if isinstance(model.response, Counts) else "gaussian"
+    return "poisson" if family.startswith("Negative Binomial") else family

@@ -18,7 +18,7 @@ from ...protocols import Uncertainty
 from ...protocols.coverage import Interval
 from ...report.printout import Part
 from ...report.tables import AnovaTable
-from .comparison import comparison_table
+from .comparison import comparison_table, f_comparison
 from .confidence import confidence_table
 from .generalised import GeneralisedMixedModel
 from .hypotheses import df_method, f_tests, hypotheses
@@ -36,7 +36,7 @@ from .results import (
 from .summary import MOST_CORRELATED, MixedSummary, criteria, group_counts, heading, printed_fit
 
 DfMethod = Literal["Satterthwaite", "Kenward-Roger"]
-_DDF = "`ddf` is for the t and F tests of a single fit from lmer. Leave it out."
+_DDF = "`ddf` is for the t and F tests of a fit from lmer. Leave it out."
 _TYPES = {"1": "I", "2": "II", "3": "III", "I": "I", "II": "II", "III": "III"}
 
 
@@ -143,7 +143,7 @@ class MixedFit(DesignFit):
             Type 3, the default, does not depend on the contrasts. Without `small_sample`, `glmer` has only lme4's
             sequential table; see `partial_anova`.
         ddf : {"Kenward-Roger", "Satterthwaite"}, optional
-            As for `summary`.
+            As for `summary`. With one other fit, the F test of the fixed effects in which the two differ.
         refit : bool
             Whether to compare by maximum likelihood. REML serves if the fixed effects are the same.
         test : {"Chisq", "LRT"}, optional
@@ -162,7 +162,7 @@ class MixedFit(DesignFit):
             raise FormulapiError("`type` must be 1, 2 or 3, and is for the terms of a single fit.")
         if others:
             if ddf is not None:
-                raise FormulapiError(_DDF)
+                return f_comparison([self, *others], choose("ddf", ddf, get_args(DfMethod)).lower())
             return comparison_table([self, *others], refit, allows_f=refit and test is None)
         if test is not None or not refit:
             raise FormulapiError(

@@ -17,7 +17,7 @@ from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...intervals.response_bounds import family_bounds
 from ...numerics.degrees_of_freedom import NORMAL, Satterthwaite
-from ...numerics.irls.distributions import Binomial
+from ...numerics.irls.distributions import Binomial, NegativeBinomial
 from ...numerics.irls.iteration import Control, GlmProblem
 from ...numerics.irls.links import Link
 from ...numerics.irls.separation import find_separation
@@ -124,6 +124,11 @@ class GeneralisedMixedModel(MixedModel):
         return self.setting.family
 
     @property
+    def theta(self) -> float:
+        """Of a negative binomial; infinite for any other family."""
+        return own.theta if isinstance(own := self.family.distribution, NegativeBinomial) else math.inf
+
+    @property
     def link(self) -> Link:
         return self.family.link_functions
 
@@ -163,7 +168,7 @@ class GeneralisedMixedModel(MixedModel):
         """The latent variable's variance, or for counts the log-normal approximation; NaN for other links."""
         if isinstance(self.family.distribution, Binomial):
             return _LATENT_VARIANCES.get(self.family.link, math.nan)
-        return math.log1p(1 / self.by_row.y.mean()) if self.family.link == "log" else math.nan
+        return math.log1p(1 / self.by_row.y.mean() + 1 / self.theta) if self.family.link == "log" else math.nan
 
     @property
     def response(self) -> Counts:

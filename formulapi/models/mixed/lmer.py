@@ -9,12 +9,14 @@ from ..._support.arguments import named_key, whole_number
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError
 from ...design.design import Design
+from ...design.prepare import Reading
 from ...formula.deparse import quote_name
-from ...formula.terms import terms_of
 from ...frame.call import ModelCall, record
+from ...frame.frame import Frame
 from ...frame.recipe import NaAction
 from ...structures.families import family_of
 from ...structures.glm_responses import response_levels, warn_of_fractions
+from .control import check_control
 from .fit import MixedFit
 from .generalised import MOST_POINTS, GeneralisedMixedModel, Setting
 from .linear import LinearMixedModel
@@ -32,6 +34,7 @@ def lmer(
     na_action: NaAction | None = None,
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
+    control: Mapping[str, Any] | None = None,
     small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> MixedFit:
@@ -50,6 +53,8 @@ def lmer(
     small_sample : bool
         Whether all tests and intervals use Satterthwaite's df by REML, and AIC the full likelihood. Otherwise they
         are R's: lmerTest's Satterthwaite tests, lme4's profile limits, car's chi-squared tests and the AIC of REML.
+    control : dict, optional
+        R's settings of the search, which are accepted and change nothing: this one reaches the optimum or fails.
     subset, na_action, offset, contrasts, env
         As for `lm`. The contrasts code only the fixed effects.
 
@@ -73,10 +78,9 @@ def lmer(
     if not isinstance(REML, bool | np.bool_):
         raise FormulapiError(f"`REML` must be True or False, not {REML!r:.60}. For a family, use glmer.")
     call = record(lmer, locals(), LinearMixedModel.reading.grammar)
-    _require_random_term(call, "lm")
-    frame, design = LinearMixedModel.reading.prepare(call)
-    _refuse_idle_contrasts(contrasts, design)
-    return _shown(LinearMixedModel.estimate(call, frame, design, bool(REML)))
+    model = LinearMixedModel.estimate(call, *prepared(call, LinearMixedModel.reading, "lm"), bool(REML))
+    warn_of_trouble(model)
+    return MixedFit(model)
 
 
 def glmer(
@@ -90,6 +94,7 @@ def glmer(
     na_action: NaAction | None = None,
     offset: Any = None,
     contrasts: Mapping[str, Any] | None = None,
+    control: Mapping[str, Any] | None = None,
     small_sample: bool = True,
     env: Mapping[str, Any] | None = None,
 ) -> MixedFit:
@@ -97,10 +102,10 @@ def glmer(
 
     Parameters
     ----------
-    formula, data
+    formula, data, control
         As for `lmer`. The response takes the forms that it has in `glm`.
     family : Family or str
-        `binomial` or `poisson`, with any of their links.
+        `binomial`, `poisson` or `negative_binomial(theta)`, with any of their links.
     nAGQ : int, optional
         The points of adaptive Gauss-Hermite quadrature, which needs a single random term of one column. 1 is Laplace's
         approximation. With `small_sample` the default is quadrature wherever the random terms allow it; without, 1.
@@ -118,26 +123,28 @@ def glmer(
     [-4.02, 1.09]
     """
     chosen = None if family is None else family_of(family)
-    if chosen is None or chosen.family not in ("binomial", "poisson"):
+    if chosen is None or not (chosen.distribution.is_discrete and chosen.has_likelihood):
         raise FormulapiError(
             'glmer needs family="binomial" or "poisson". For a normal response use lmer, and for overdispersed '
-            "counts add a random intercept for each row."
+            "counts glmer_nb."
         )
     call = record(glmer, locals(), GeneralisedMixedModel.reading.grammar)
-    _require_random_term(call, "glm")
-    frame, design = GeneralisedMixedModel.reading.prepare(call)
-    _refuse_idle_contrasts(contrasts, design)
+    frame, design = prepared(call, GeneralisedMixedModel.reading, "glm")
     points = (None if small_sample else 1) if nAGQ is None else whole_number("nAGQ", nAGQ, 1, MOST_POINTS)
     model = GeneralisedMixedModel.estimate(call, frame, design, Setting(chosen, response_levels(frame, chosen), points))
-    if model.inaccuracy:
-        warn(f"{model.inaccuracy} They are R's. Fit with small_sample=True, which gives accurate ones or refuses.")
     warn_of_fractions(model.observed(frame), frame, chosen)
-    return _shown(model)
+    warn_of_trouble(model)
+    return MixedFit(model)
 
 
-def _require_random_term(call: ModelCall, plain: str) -> None:
-    if not terms_of(call.formula).specials:
+def prepared(call: ModelCall, reading: Reading, plain: str) -> tuple[Frame, Design]:
+    """`plain` is the function for a formula without random terms."""
+    check_control(call.arguments["control"])
+    if not reading.terms(call)[0].specials:
         raise FormulapiError(f"The formula has no random term. Add one such as (1 | group), or use {plain}.")
+    frame, design = reading.prepare(call)
+    _refuse_idle_contrasts(call.arguments["contrasts"], design)
+    return frame, design
 
 
 def _refuse_idle_contrasts(contrasts: Mapping[str, Any] | None, design: Design) -> None:
@@ -149,7 +156,9 @@ def _refuse_idle_contrasts(contrasts: Mapping[str, Any] | None, design: Design) 
             )
 
 
-def _shown(model: MixedModel) -> MixedFit:
+def warn_of_trouble(model: MixedModel) -> None:
+    if isinstance(model, GeneralisedMixedModel) and model.inaccuracy:
+        warn(f"{model.inaccuracy} They are R's. Fit with small_sample=True, which gives accurate ones or refuses.")
     if not model.optimum.is_determined(model.random.roots.count):
         warn(
             "The data do not determine all the variances, so others fit as well as those shown. A random term may "
@@ -157,4 +166,3 @@ def _shown(model: MixedModel) -> MixedFit:
         )
     elif model.is_singular:
         warn(f"{SINGULAR} The estimates stand, and a simpler random part may fit as well.")
-    return MixedFit(model)

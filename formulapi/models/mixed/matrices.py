@@ -54,6 +54,7 @@ def _factors(model: MixedModel) -> pd.DataFrame:
 
 PARTS: dict[str, Callable[[MixedModel], Any]] = {
     "theta": lambda model: _by_parameter(model, lambda lower, a, b: lower[a, b]),
+    "glmer.nb.theta": lambda model: getattr(model, "theta", np.nan),
     "lower": lambda model: _by_parameter(model, lambda _, a, b: 0 if a == b else -np.inf).to_numpy(),
     "beta": lambda model: model.coef.dropna().to_numpy(),
     "fixef": lambda model: model.coef.dropna(),

@@ -164,13 +164,15 @@ class TwoPartFit(PredictorsFit):
             cells: list[list[Cell]] = [each[own] for name, each in columns.items() if name != "df"]
             if part in model.parts.estimated_thetas:
                 rows.append("Log(theta)")
-                cells = [[*x, y[model.parts.estimated_thetas.index(part)]] for x, y in zip(cells, of_thetas, strict=True)]
+                cells = [
+                    [*x, y[model.parts.estimated_thetas.index(part)]] for x, y in zip(cells, of_thetas, strict=True)
+                ]
             letter = "t" if dfs and part == COUNT else "z"
             headers = "Estimate", "Std. Error", f"{letter} value", f"Pr(>|{letter}|)"
             tables.append((title, rows, dict(zip(headers, cells, strict=True))))
         thetas = [f"{NAMES[part]} = {self._theta_text(part)}" for part in model.parts.estimated_thetas]
         line = f"Theta: {', '.join(thetas)}" if model.parts.zero_dist else f"Theta = {self._theta_text(COUNT)} "
-        footer = [line] * bool(thetas) + [f"Number of iterations in Newton optimization: {model.iterations} "]
+        footer = [line] * bool(thetas) + [f"Number of Newton-Raphson Iterations: {model.iterations} "]
         footer.append(f"Log-likelihood: {self.loglik:.4g} on {self.parameter_count} Df")
         quartiles = np.nanquantile(self.residuals, np.linspace(0, 1, 5)).tolist()
         shown = self.call.text(), list(self.coef.index), columns, self.loglik, quartiles, tables, footer

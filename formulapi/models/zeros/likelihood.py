@@ -54,8 +54,11 @@ class TwoPartProblem:
             if (curvatures := rows.hessian[a, b]).any():
                 block = self.blocks[a] * (curvatures * -self.shares) @ self.blocks[b].T
                 information[self.spans[a], self.spans[b]], information[self.spans[b], self.spans[a]] = block, block.T
-        score = np.concatenate([x @ (each * self.shares) for x, each in zip(self.blocks, rows.gradient, strict=True)])
-        return TwoPartPoint(self, parameters, float(self.shares @ rows.value) + self._constant, score, information)
+        loglik = float(self.shares @ rows.value) + self._constant
+        return TwoPartPoint(self, parameters, loglik, self.score(rows), information)
+
+    def score(self, rows: LogChance) -> Floats:
+        return np.concatenate([x @ (each * self.shares) for x, each in zip(self.blocks, rows.gradient, strict=True)])
 
     def start(self, zero_predictor: Floats | float) -> "TwoPartPoint":
         """The count part by least squares on the logs of the positive counts, and the zero part near a predictor."""
@@ -102,6 +105,13 @@ class TwoPartPoint:
     information: Floats
     iterations: int = 0
     rounding: float = 0.0
+
+    def differenced_information(self, steps: Floats) -> Floats:
+        """The information by central differences of the score, over each column of `steps`."""
+        problem = self.problem
+        ends = [[problem.score(problem.by_row(self.parameters + side * x)) for x in steps.T] for side in (-1, 1)]
+        by_steps, inverse = np.subtract(*ends) @ steps / 2, np.linalg.inv(steps)
+        return np.asarray(inverse.T @ (by_steps + by_steps.T) @ inverse / 2)
 
     def moved(self, step: Floats) -> "TwoPartPoint | None":
         of_thetas = step[self.problem.spans[ZERO].stop :]

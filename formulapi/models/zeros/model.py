@@ -41,11 +41,12 @@ from ...protocols import (
 )
 from ...structures.families import poisson
 from ...structures.responses import Counts
-from .likelihood import TwoPartProblem
+from .likelihood import TwoPartPoint, TwoPartProblem
 from .probabilities import COUNT, ZERO, LogChance, TwoParts
 from .quantiles import drawn_counts, exceeded, mixed_over_errors
 
 NAMES = ("count", "zero")
+_R_STEP = 1e-3  # in each coefficient
 _FLAT = 1e-9  # the information of a row, below which a direction is not determined
 
 
@@ -101,13 +102,15 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
                 f"{call.function.__name__} did not converge. Use fewer terms in the zero part, as in y ~ x | 1"
                 + (', or link="logit".' if parts.link != "logit" else ".")
             )
-        spread, linear = axes / np.sqrt(curvatures * total), []
+        to_working, spread = linalg.block_diag(*bases, np.eye(parts.size - 2)), axes / np.sqrt(curvatures)
+        moves, linear = _original([first.design for first in firsts], to_working), []
+        if not (call.arguments["small_sample"] or is_flat.any()):
+            spread = _as_in_r(best, spread, moves[moves.any(axis=1)])
+        spread /= math.sqrt(total)
         for first, basis, span in zip(firsts, bases, problem.spans, strict=False):
             upper = np.linalg.qr(np.linalg.pinv(spread[span]), mode="r") / math.sqrt(total)
             found = replace(first.factorization, upper=upper @ first.factorization.upper)
             linear.append(LinearPredictor(first.design, found, basis @ best.parameters[span]))
-        to_working = linalg.block_diag(*bases, np.eye(parts.size - 2))
-        moves = _original(linear, to_working)
         is_infinite = np.linalg.norm(moves @ axes[:, is_flat], axis=1) > 1e-3 * column_norms(moves.T)
         estimates = tuple(linear), best.parameters[problem.spans[ZERO].stop :], to_working @ spread, is_infinite
         return cls(call, frame, parts, *estimates, best.loglik * total, best.iterations, float(weights @ (y > 0)))
@@ -130,6 +133,10 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
     @property
     def factorization(self) -> Factorization:
         return self.linear[COUNT].factorization
+
+    @property
+    def _designs(self) -> list[Design]:
+        return [each.design for each in self.linear]
 
     @property
     def zero_link(self) -> str:
@@ -195,7 +202,7 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
     def estimate_uncertainty(self) -> Uncertainty:
         is_finite = np.isfinite(self._coefficients)
         is_count = np.arange(len(is_finite)) < self.factorization.width
-        root = _original(self.linear, self.root)[: len(is_finite)] * np.where(is_count, self._inflation, 1)[:, None]
+        root = _original(self._designs, self.root)[: len(is_finite)] * np.where(is_count, self._inflation, 1)[:, None]
         df: DegreesOfFreedom = LeastDf(np.where(is_count, self._count_df, np.inf)) if self._method else NORMAL
         return Uncertainty(df, self._method, root, is_finite=None if is_finite.all() else is_finite)
 
@@ -205,7 +212,7 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
         zeros, positives = counted[y[counted] == 0], counted[y[counted] > 0]
         gradient[:, zeros] = self.parts.of_zeros(etas[:, zeros], self.log_thetas).gradient
         gradient[:, positives] = self.parts.of_positives(y[positives], etas[:, positives], self.log_thetas).gradient
-        whitened, root = _combined(gradient, loadings), _original(self.linear, self.root)
+        whitened, root = _combined(gradient, loadings), _original(self._designs, self.root)
         found = Scores.of_array(self.frame, whitened, np.eye(root.shape[1]), root, np.ones(len(y)))
         return replace(found, has_leverages=False)
 
@@ -246,7 +253,7 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
         sizes = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1))
         variances, axes = np.linalg.eigh(matrix / np.outer(sizes, sizes))
         root = sizes[:, None] * axes * np.sqrt(np.maximum(variances, 0))
-        return np.asarray(np.linalg.solve(_original(self.linear, np.eye(len(root))), root))
+        return np.asarray(np.linalg.solve(_original(self._designs, np.eye(len(root))), root))
 
     @np.errstate(all="ignore")
     def _linked(self, etas: Floats) -> tuple[LogChance, Link]:
@@ -299,11 +306,19 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
         return drawn_counts(self.parts, etas, self.log_thetas, source, count)
 
 
-def _original(linear: Sequence[LinearPredictor], working: Floats) -> Floats:
+def _original(designs: Sequence[Design], working: Floats) -> Floats:
     """Rows for both parts' working coefficients and any log thetas, as rows for R's."""
-    *of_parts, of_thetas = np.split(working, np.cumsum([len(each.working) for each in linear]))
-    pairs = zip(linear, of_parts, strict=True)
-    return np.vstack([*(each.design.shifts.original_coefficients(rows) for each, rows in pairs), of_thetas])
+    *of_parts, of_thetas = np.split(working, np.cumsum([len(each.column_names) for each in designs]))
+    return np.vstack([*(x.shifts.original_coefficients(y) for x, y in zip(designs, of_parts, strict=True)), of_thetas])
+
+
+@np.errstate(all="ignore")
+def _as_in_r(best: TwoPartPoint, spread: Floats, to_original: Floats) -> Floats:
+    """The covariance's root from `optimHess`'s steps, unless a predictor's large unit makes those plainly wrong."""
+    whitened = spread.T @ best.differenced_information(_R_STEP * np.linalg.inv(to_original)) @ spread
+    if not np.linalg.norm(whitened - np.eye(len(whitened))) < 0.02:
+        return spread
+    return np.asarray(spread @ np.linalg.cholesky(np.linalg.inv(whitened)))
 
 
 def _combined(gradient: Floats, loadings: Sequence[Floats]) -> Floats:

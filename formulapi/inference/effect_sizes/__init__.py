@@ -1,0 +1,1 @@
+"""Standardised sizes of effects, with their intervals."""

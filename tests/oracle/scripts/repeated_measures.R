@@ -1,0 +1,33 @@
+# Repeated measures against car, and the tests and grids that follow a mixed model.
+library(car); library(lmerTest); library(pbkrtest); library(emmeans)
+given(phases, with(carData::OBrienKaiser, data.frame(
+  id = gl(16, 1, 240), treatment = factor(as.character(treatment)), gender = gender,
+  phase = gl(3, 80, labels = c("pre", "post", "fup")), hour = gl(5, 16, 240), score = unlist(carData::OBrienKaiser[-(1:2)], use.names = FALSE))))
+r_only({
+  wide <- lm(matrix(phases$score, 16) ~ treatment * gender, phases[1:16, ], contrasts = list(treatment = "contr.sum", gender = "contr.sum"))
+  cells <- unique(phases[c("phase", "hour")])
+  by_car <- function(type) summary(Anova(wide, idata = cells, idesign = ~ phase * hour, type = type), multivariate = FALSE)
+})
+a <- aov(score ~ treatment * gender * phase * hour + Error(id / (phase * hour)), phases)
+printed("Anova(a, type=3)", by_car(3))
+printed("Anova(a)", by_car(2))
+python("Anova(a, type=3).sphericity.to_numpy()", unname(with(by_car(3), cbind(sphericity.tests, pval.adjustments))))
+
+tolerance(1e-4)
+k <- lmer(weight ~ Time + Diet + (Time | Chick), ChickWeight, control = lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-10)))
+ranova(k)
+ranova(k, reduce.terms = FALSE)
+ranova(lmer(weight ~ Time + (Time || Chick), ChickWeight, REML = FALSE))
+ranova(lmer(score ~ phase + (1 | id / phase), phases))
+python("KRmodcomp(k, update(k, '. ~ . - Diet')).to_frame().to_numpy()[0]", unname(unlist(KRmodcomp(k, update(k, . ~ . - Diet))$test[1, c("stat", "ndf", "ddf", "p.value")])))
+printed("ref_grid(k)", ref_grid(k))
+m <- lm(log(mpg) ~ wt + factor(cyl), mtcars)
+r <- ref_grid(m, at = list(wt = c(2, 3.5)))
+printed("r", r)
+printed("summary(r)", summary(r))
+printed("emmeans(r, 'cyl', type='response')", emmeans(r, "cyl", type = "response"))
+printed("emmeans(ref_grid(m, type='response'), 'cyl')", emmeans(ref_grid(m, type = "response"), "cyl"))
+e <- emmeans(lm(breaks ~ wool * tension, warpbreaks), "tension", by = "wool")
+printed("eff_size(e, sigma=10.94, edf=48)", eff_size(e, sigma = 10.94, edf = 48))
+printed("eff_size(e, sigma=12, edf=9, method='consec')", eff_size(e, sigma = 12, edf = 9, method = "consec"))
+python("eff_size(emmeans(k, 'Diet'), 20, 100).to_frame().iloc[:, 1:].to_numpy()", unname(as.matrix(summary(eff_size(emmeans(k, "Diet"), 20, 100))[-1])))
