@@ -180,7 +180,6 @@ from .models.glmnet.fit import (
     PenaltyPath as PenaltyPath,
 )
 from .models.glmnet.glmnet import cv_glmnet as cv_glmnet, glmnet as glmnet
-from .models.gls.common.layout import GlsAnova as GlsAnova
 from .models.gls.fit import GlsFit as GlsFit, GlsSummary as GlsSummary
 from .models.gls.gls import gls as gls
 from .models.gls.hetlm.fit import VarianceFit as VarianceFit, VarianceSummary as VarianceSummary
@@ -204,6 +203,9 @@ from .models.linear.summary import LinearSummary as LinearSummary
 from .models.loess.fit import LoessFit as LoessFit, LoessSummary as LoessSummary
 from .models.loess.loess import loess as loess
 from .models.mixed.fit import MixedFit as MixedFit
+from .models.mixed.lme.fit import LmeFit as LmeFit, LmeSummary as LmeSummary
+from .models.mixed.lme.intervals import LmeIntervals as LmeIntervals
+from .models.mixed.lme.lme import lme as lme
 from .models.mixed.lmer import glmer as glmer, lmer as lmer
 from .models.mixed.negative_binomial import NegativeBinomialMixedFit as NegativeBinomialMixedFit, glmer_nb as glmer_nb
 from .models.mixed.random_tests import ranova as ranova
@@ -349,6 +351,7 @@ from .probability.random import (
 )
 from .probability.tukey import ptukey as ptukey, qtukey as qtukey
 from .report.htest import HypothesisTest as HypothesisTest
+from .report.nlme import GlsAnova as GlsAnova
 from .report.tables import AnovaTable as AnovaTable, PrintedSummary as PrintedSummary
 from .structures.error_structures import (
     ErrorStructure as ErrorStructure,

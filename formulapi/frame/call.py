@@ -24,7 +24,7 @@ from ..tables.advice import refuse_row_numbers
 from ..tables.snapshots import WITHHELD, snapshot
 from ..tables.table import Table
 
-_R_CODE = ("formula", "subset", "weights", "offset", "na_action", "variance")
+_R_CODE = ("formula", "subset", "weights", "offset", "na_action", "variance", "random")
 _MOST_SHOWN = 10
 
 

@@ -14,6 +14,7 @@ from .capabilities import (
     Restricted,
     Scored,
     Stratified,
+    StructuredErrors,
     Submodel,
     Submodels,
     TermSubsets,

@@ -242,12 +242,33 @@ class Restricted(Parametric):
         return self.comparable_aic if self.small_sample else super().aic
 
     @property
+    def bic_rows(self) -> int:
+        """The sample size in nlme's BIC of `loglik`: after REML, the rows less the mean's coefficients."""
+        return self.nobs - self.rank * self.is_restricted
+
+    @property
     def comparable_aic(self) -> float:
         """NaN if the unrestricted likelihood has no maximum."""
         try:
             return 2 * self.parameter_count - 2 * self.unrestricted.loglik
         except FormulapiError:
             return math.nan
+
+
+class StructuredErrors(LinearBasis, Restricted):
+    """A model whose errors have nlme's correlations and variance functions. Likelihoods compare any two."""
+
+    @property
+    def kind(self) -> type[Model]:
+        return StructuredErrors
+
+    def has_same_rows(self, other: Model) -> bool:
+        """Weights are a model of the variance, which likelihoods compare."""
+        return np.array_equal(self.response_ends(self.frame.counted()), other.response_ends(other.frame.counted()))
+
+    def term_dfs(self) -> Mapping[str, float] | None:
+        """For `small_sample=False`: each term's denominator df, unless all have the residual df."""
+        return None
 
 
 def is_by_reml(model: object) -> TypeGuard[Restricted]:

@@ -316,7 +316,7 @@ from .inference.coefficients import (
 )
 from .inference.diagnostics import acf, bgtest, ccf, hccm, lm_influence, pacf, powerTransform, resettest, testTransform
 from .inference.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
-from .large_sample import glm_nb, glmer, glmer_nb, gls, hurdle, lmer, rq, zeroinfl
+from .large_sample import glm_nb, glmer, glmer_nb, gls, hurdle, lme, lmer, rq, zeroinfl
 from .means import (
     Chisqtest,
     Ftest,
@@ -338,7 +338,20 @@ from .means import (
     univariate,
     univariate_calpha,
 )
-from .mixed import KRmodcomp, VarCorr, fixef, getME, glmerControl, isSingular, lmeControl, lmerControl, ngrps, ranef
+from .mixed import (
+    KRmodcomp,
+    VarCorr,
+    fixef,
+    getME,
+    glmerControl,
+    intervals,
+    isSingular,
+    lmeControl,
+    lmerControl,
+    ngrps,
+    pdDiag,
+    ranef,
+)
 from .models import (
     Anova,
     boxcox,

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 from ..models.glm import negative_binomial
 from ..models.gls.gls import gls as corrected_gls
 from ..models.mixed import lmer as mixed
+from ..models.mixed.lme.lme import lme as corrected_lme
 from ..models.mixed.negative_binomial import glmer_nb as corrected_glmer_nb
 from ..models.rq.rq import rq as corrected_rq
 from ..models.zeros import functions as two_parts
@@ -40,4 +41,4 @@ def has_no_switch(fit: Any, vcov: Any) -> bool:
 glm_nb, gls, rq = with_r_default(negative_binomial.glm_nb), with_r_default(corrected_gls), with_r_default(corrected_rq)
 lmer, glmer = with_r_default(mixed.lmer), with_r_default(mixed.glmer)
 zeroinfl, hurdle = with_r_default(two_parts.zeroinfl), with_r_default(two_parts.hurdle)
-glmer_nb = with_r_default(corrected_glmer_nb)
+glmer_nb, lme = with_r_default(corrected_glmer_nb), with_r_default(corrected_lme)

@@ -9,6 +9,8 @@ from ..formula.deparse import deparse
 from ..models.mixed.comparison import fixed_effects_test
 from ..models.mixed.control import check_control
 from ..models.mixed.fit import MixedFit
+from ..models.mixed.lme.fit import LmeFit
+from ..models.mixed.lme.intervals import LmeIntervals
 from ..models.mixed.results import RandomEffects, VarianceComponents
 from ..models.panel.fixest.fit import FixestFit
 from ..models.panel.plm.fit import PanelFit
@@ -17,7 +19,7 @@ from ..report.tables import AnovaTable
 
 def _mixed(thing: Any, function: str) -> MixedFit:
     if not isinstance(thing, MixedFit):
-        raise FormulapiError(f"{function}() takes a fit from lmer or glmer, not a {type(thing).__name__}.")
+        raise FormulapiError(f"{function}() takes a fit from lmer, glmer or lme, not a {type(thing).__name__}.")
     return thing
 
 
@@ -33,9 +35,10 @@ def fixef(object: Any, add_dropped: Any = False, *, effect: Any = None, type: An
     return fixed if add_dropped else fixed.dropna()
 
 
-def ranef(object: Any, condVar: bool = True) -> RandomEffects:
+def ranef(object: Any, condVar: bool = True) -> RandomEffects | pd.DataFrame:
     """The random effects. Their conditional variances come with them, whatever `condVar` is."""
-    return _mixed(object, "ranef").ranef()
+    found = _mixed(object, "ranef").ranef()
+    return next(iter(found.values())) if isinstance(object, LmeFit) and len(found) == 1 else found  # as in nlme
 
 
 def VarCorr(x: Any) -> VarianceComponents:
@@ -57,6 +60,20 @@ def isSingular(x: Any) -> bool:
 def ngrps(object: Any) -> pd.Series:
     """The number of groups of each factor."""
     return pd.Series({name: len(table) for name, table in _mixed(object, "ngrps").group_coef().items()})
+
+
+def intervals(object: Any, level: float = 0.95, which: Any = "all") -> LmeIntervals:
+    """The `intervals()` of a fit from `lme`."""
+    if not isinstance(object, LmeFit):
+        raise FormulapiError(f"intervals() takes a fit from lme, not a {type(object).__name__}. Use confint.")
+    return object.intervals(level, which)
+
+
+def pdDiag(form: str) -> str:
+    """Independent random effects, for a level of the `random` of `lme`."""
+    if not isinstance(form, str):
+        raise FormulapiError('pdDiag takes a one-sided formula in a string, such as "~ x".')
+    return f"pdDiag({form})"
 
 
 def lmerControl(optimizer: Any = None, **settings: Any) -> dict[str, Any]:

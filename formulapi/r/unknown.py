@@ -14,7 +14,7 @@ _MODELS = {
     "felm panelols reghdfe": 'Fixed effects are absorbed by feols("y ~ x | firm + year", data), or by plm.',
     "gee geeglm": "There are no generalised estimating equations.",
     "nlme nlmer gnls nlrq": "The one nonlinear model is nls, with no random effects, correlations or quantiles.",
-    "lme lmm": 'A linear mixed model is lmer("y ~ x + (1 | g)", data).',
+    "lmm": 'A linear mixed model is lmer("y ~ x + (1 | g)", data).',
     "glmm glmmtmb glmmpql": 'A generalised mixed model is glmer("y ~ x + (1 | g)", data, family=).',
     "lrm clm orderedmodel": 'A logistic regression is glm(formula, "binomial", data), or for ordered classes polr.',
     "lasso ridge elasticnet": "Ridge, lasso and elastic net are glmnet(formula, data, alpha=).",

@@ -44,6 +44,11 @@ class ErrorStructure:
     def __repr__(self) -> str:
         return self.r_code
 
+    def _within(self, groups: Node) -> "ErrorStructure":
+        """The structure in these groups, unless it names its own."""
+        has_groups = isinstance(self._form, Chain) and self._form.operators == ("|",)
+        return self if has_groups else replace(self, _form=join("|", [self._form, groups]))
+
 
 @dataclass(frozen=True)
 class Structure:
@@ -244,7 +249,9 @@ def _evaluated(node: Node) -> Any:
                 return _MAKERS[function](*(_evaluated(each.value) for each in arguments if not each.name), **named)
             except TypeError as error:
                 raise FormulapiError(f"In {deparse(node)}: {error}.") from None
-    raise FormulapiError(f"gls cannot read {deparse(node)}. It knows {listing(_MAKERS, 8)}, of numbers and formulas.")
+    raise FormulapiError(
+        f"The model cannot read {deparse(node)}. It knows {listing(_MAKERS, 8)}, of numbers and formulas."
+    )
 
 
 def read_correlation(given: Any) -> ErrorStructure | None:
@@ -288,4 +295,5 @@ class GlsReading(Reading):
         if isinstance(rows["weights"], ErrorStructure):
             rows["weights"] = None
         further = replace(terms_of(Formula(None, join("+", [_ONE, *nodes]))), offsets=())
-        return make_recipe(binder, terms_of(call.formula), further, **rows)
+        terms, parts = self.terms(call)
+        return make_recipe(binder, terms, *parts.values(), *(each.groups for each in terms.specials), further, **rows)

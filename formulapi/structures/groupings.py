@@ -71,10 +71,10 @@ class Grouping:
     def count(self) -> int:
         return len(self.pairs[-1] if self.pairs else self.levels[0])
 
-    def labels(self) -> Sequence[str]:
+    def labels(self, separator: str = ":") -> Sequence[str]:
         labels: Sequence[str] = self.levels[0]
         for pairs, own in zip(self.pairs, self.levels[1:], strict=True):
-            labels = [f"{labels[pair // len(own)]}:{own[pair % len(own)]}" for pair in pairs.tolist()]
+            labels = [f"{labels[pair // len(own)]}{separator}{own[pair % len(own)]}" for pair in pairs.tolist()]
         return labels
 
     def refuse_respellings(self, frame: Frame) -> None:

@@ -15,6 +15,9 @@ from ..formula.nodes import Node
 from ..frame.call import ModelCall
 from ..frame.frame import Frame
 from ..frame.rows import Rows
+from ..numerics.linear.aliasing import factorize
+from ..numerics.linear.blocks import array_matrix
+from ..numerics.linear.shifts import Shifts
 from ..tables.levels import as_factor, distinct_values, places_in
 from ..tables.values import Factor, is_missing, vector
 from .correlations import Correlation, Exchangeable, Independent, Serial
@@ -185,3 +188,19 @@ def variance_columns(functions: tuple[VarianceFunction, ...], frame: Frame, mean
     with np.errstate(divide="ignore"):
         known = 2 * sum(known for _, known in parts) - np.log(frame.weights_or_ones)
     return 2 * np.vstack([np.ones(len(frame)), *(columns for columns, _ in parts)]), known
+
+
+def variance_whitener(columns: Floats, known: Floats) -> Floats:
+    """The matrix that makes the log variance's columns orthogonal, with a mean square of 1."""
+    if not (np.isfinite(columns).all() and np.isfinite(known).all()):
+        raise FormulapiError(
+            "The covariate of varPower or varFixed is zero in some row, whose variance would be zero too. "
+            "Use varExp, or add a constant to the covariate."
+        )
+    found = factorize(array_matrix(columns.T).triangle(known), Shifts(), has_intercept=True)
+    if found.rank < len(columns):
+        raise FormulapiError(
+            "The parameters of the variance cannot be told apart: a covariate is constant, or two functions "
+            "say the same. Simplify `weights`."
+        )
+    return found.root * math.sqrt(len(known))

@@ -11,7 +11,20 @@ import pytest
 
 import formulapi as fp
 from formulapi.intervals.methods.choice import valid_methods
-from formulapi.protocols import Classes, Classifier, Estimated, LinearBasis, Quantiles, Regression, Scored, TermSubsets
+from formulapi.protocols import (
+    Classes,
+    Classifier,
+    Estimated,
+    GaussianNoise,
+    LatentEffects,
+    LinearBasis,
+    Quantiles,
+    Regression,
+    Scored,
+    Simulated,
+    TermSubsets,
+)
+from formulapi.structures.responses import Counts
 
 
 def example_data(rows=120, seed=1):
@@ -38,6 +51,12 @@ def is_of_numbers(fit):
 
 def predicts_its_response(fit):
     return fit._model.response.is_predicted
+
+
+def has_distribution(fit):
+    model = fit._model
+    has_family = isinstance(model.response, Counts) and model.response.family.has_likelihood
+    return model.response.is_exact and (has_family or isinstance(model, GaussianNoise | Simulated))
 
 
 def has_wald_limits(fit):
@@ -345,6 +364,16 @@ class ModelContract:
         fit = self.fit(data, weights="w")
         self.assert_same(fp.hat_values(fit).sum(), fit.rank)
         self.assert_same((fit.residuals_of("deviance") ** 2).sum(), fit.deviance)
+
+    @only_if(has_distribution)
+    def test_simulated_responses_scatter_about_the_fit_as_the_data_do(self, data):
+        fit = self.fit(data)
+        drawn = fit.simulate(200, seed=1, use_u=isinstance(fit._model, LatentEffects))
+        assert drawn.index.equals(data.index)
+        assert fit.simulate(2, seed=1).equals(fit.simulate(2, seed=1))
+        errors = drawn.sub(fit.fitted, axis=0).to_numpy()
+        assert abs(errors.mean()) < 0.1 * errors.std()
+        assert errors.std() == pytest.approx((data[fit.formula.split()[0]] - fit.fitted).std(), rel=0.25)
 
     @only_if(declares(Quantiles))
     def test_raw_quantiles_hold_their_share_of_the_fitted_rows(self, data):

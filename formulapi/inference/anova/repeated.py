@@ -122,7 +122,8 @@ class RepeatedMeasures(AnovaTable):
         if not len(table):
             return parts
         rows, own = list(table.index), {name: table[name].tolist() for name in table}
-        mauchly = statistics_table(rows, {"Test statistic": own["W"], "p-value": own["p-value"]}, 5, zapped=["p-value"])
+        tests = {"Test statistic": own["W"], "p-value": own["p-value"]}
+        mauchly = statistics_table(rows, tests, 5, zapped=list(tests))
         corrected = statistics_table(rows, {name: own[name] for name in ("GG eps", "Pr(>F[GG])")}, 5)
         title = "\n\nGreenhouse-Geisser and Huynh-Feldt Corrections\n for Departure from Sphericity\n"
         last = number_grid(table.iloc[:, -2:])

@@ -14,13 +14,19 @@ from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...numerics.degrees_of_freedom import Satterthwaite
 from ...numerics.differences import norm
-from ...numerics.linear.aliasing import factorize
-from ...numerics.linear.blocks import array_matrix
-from ...numerics.linear.shifts import Shifts
 from ...numerics.newton import NoMaximumError, with_information
-from ...protocols import Clustered, Model, RFunctions, Simulated, Uncertainty, Variates
+from ...protocols import Clustered, Model, RFunctions, Simulated, StructuredErrors, Uncertainty, Variates
+from ...structures.error_estimates import ErrorEstimates
 from ...structures.error_structures import GlsReading, structures_of
-from ...structures.variances import VarianceFunction, arranged, correlated, group_codes, variance_columns, with_steps
+from ...structures.variances import (
+    VarianceFunction,
+    arranged,
+    correlated,
+    group_codes,
+    variance_columns,
+    variance_whitener,
+    with_steps,
+)
 from .common.model import ModelledVariance, Sensitivity
 from .likelihood import CorrelatedPoint, CorrelatedProblem
 
@@ -33,7 +39,7 @@ _NO_MAXIMUM = (
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class GlsModel(ModelledVariance, Simulated):
+class GlsModel(ModelledVariance, StructuredErrors, Simulated):
     """A linear mean whose errors' covariance has a few parameters."""
 
     functions: tuple[VarianceFunction, ...]
@@ -58,7 +64,7 @@ class GlsModel(ModelledVariance, Simulated):
         spread = None
         for rounds in range(_MOST_ROUNDS):
             variance, known = (each.take(order, axis=-1) for each in variance_columns(functions, counted, mean))
-            whitener = _whitener(variance, known)
+            whitener = variance_whitener(variance, known)
             problem = CorrelatedProblem(
                 columns, whitener.T @ variance, known, correlation, fixed_value, first.rounding, is_restricted
             )
@@ -86,9 +92,10 @@ class GlsModel(ModelledVariance, Simulated):
         estimates = sensitivity, functions, coefficients, best.correlation, correlation.unit, root
         return cls(call, frame, predictor, is_restricted, maximum, *estimates)
 
-    def has_same_rows(self, other: Model) -> bool:
-        """Weights are a model of the variance, which likelihoods compare."""
-        return np.array_equal(self.response_ends(self.frame.counted()), other.response_ends(other.frame.counted()))
+    @property
+    def errors(self) -> ErrorEstimates:
+        structure, coefficients = structures_of(self.call)[0], self.variance_coefficients[1:]
+        return ErrorEstimates(structure, self.functions, coefficients, self.correlation, self.unit)
 
     @property
     def resamplings(self) -> tuple[str, ...]:  # type: ignore[override]
@@ -152,28 +159,10 @@ class GlsModel(ModelledVariance, Simulated):
 class GroupedGlsModel(GlsModel, Clustered):
     """A gls model whose errors are correlated within groups."""
 
-    kind = GlsModel
-
     def clusters(self) -> Integers:
         structure = structures_of(self.call)[0]
         assert structure is not None
         return group_codes(self.frame.counted(), structure.groups)
-
-
-def _whitener(columns: Floats, known: Floats) -> Floats:
-    """The matrix that makes the log variance's columns orthogonal, with a mean square of 1."""
-    if not (np.isfinite(columns).all() and np.isfinite(known).all()):
-        raise FormulapiError(
-            "The covariate of varPower or varFixed is zero in some row, whose variance would be zero too. "
-            "Use varExp, or add a constant to the covariate."
-        )
-    found = factorize(array_matrix(columns.T).triangle(known), Shifts(), has_intercept=True)
-    if found.rank < len(columns):
-        raise FormulapiError(
-            "The parameters of the variance cannot be told apart: a covariate is constant, or two functions "
-            "say the same. Simplify `weights`."
-        )
-    return found.root * math.sqrt(len(known))
 
 
 def _maximum(problem: CorrelatedProblem, start: Floats, value: float, is_wide: bool) -> tuple[CorrelatedPoint, Floats]:

@@ -70,13 +70,18 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
         scaling = Scaling(first.design, first.factorization, size, first.predictor().working, unit)
         fixed = first.matrix.times(first.factorization.root * size)
         problem = LinearProblem.of(factors, random.roots, fixed, left / unit, weights, is_restricted)
-        return cls._solved(call, frame, random, scaling, problem)
+        return cls._solved(call, frame, random, scaling, problem, _least(problem))
 
     @classmethod
     def _solved(
-        cls, call: ModelCall, frame: Frame, random: RandomPart, scaling: Scaling, problem: LinearProblem
+        cls,
+        call: ModelCall,
+        frame: Frame,
+        random: RandomPart,
+        scaling: Scaling,
+        problem: LinearProblem,
+        optimum: Minimum,
     ) -> Self:
-        optimum = _least(problem)
         solved, unit = problem.solve(optimum.parameters), scaling.unit
         if (solved.fixed_upper.diagonal() < _LOST * np.linalg.norm(solved.fixed_upper, axis=0)).any():
             raise SearchError(f"Within rounding, the fixed and random effects {_EXACT}")
@@ -108,7 +113,7 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
         if is_restricted == self.is_restricted:
             return self
         problem = replace(self.linear, is_restricted=is_restricted)
-        return self._solved(self.call, self.frame, self.random, self.scaling, problem)
+        return self._solved(self.call, self.frame, self.random, self.scaling, problem, _least(problem))
 
     @cached_property
     def unrestricted(self) -> Self:
@@ -177,10 +182,13 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
         method = "Kenward and Roger's method" + " with the REML variances" * (not self.is_restricted)
         return self.uncertainty_from(adjusted, KenwardRoger(basis.original_root @ root, derivatives), method)
 
+    def _covariance_at(self, parameters: Floats) -> Floats:
+        return self.linear.covariance(parameters)
+
     def _satterthwaite(self) -> Satterthwaite:
         """The df of Kuznetsova, Brockhoff and Christensen (2017), from the observed information."""
-        lower = np.linalg.cholesky(self.linear.covariance(self.parameters))
-        by_parameter = central_differences(self.linear.covariance, self.parameters, steps_at(self.parameters))
+        lower = np.linalg.cholesky(self._covariance_at(at := self.optimum.parameters))
+        by_parameter = central_differences(self._covariance_at, at, steps_at(at))
         changes = np.tensordot(self.optimum.spread().T, by_parameter, 1)
         inverse, residual = np.linalg.inv(lower), np.eye(len(lower))[None] * math.sqrt(2 / self.linear.df)
         whitened = np.vstack([inverse @ changes @ inverse.T, residual])

@@ -56,14 +56,14 @@ class VarianceComponents(_Tables):
         for group, table in self._tables.items():
             names, values = list(table.index), table.to_numpy()
             rows += [(group, name, None, values[a, a], values[a, a] ** 0.5) for a, name in enumerate(names)]
-            pairs, correlations = itertools.combinations(range(len(names)), 2), _correlations(values)
+            pairs, correlations = itertools.combinations(range(len(names)), 2), correlations_of(values)
             rows += [(group, names[a], names[b], values[a, b], correlations[a, b]) for a, b in pairs]
         rows += [] if self.sigma is None else [("Residual", None, None, self.sigma**2, self.sigma)]
         return pd.DataFrame(rows, columns=["grp", "var1", "var2", "vcov", "sdcor"])
 
     def _grid(self, digits: int, has_variances: bool) -> Grid:
         rows = [
-            (group * (not a), name, values[a, a], _correlations(values)[a, :a])
+            (group * (not a), name, values[a, a], correlations_of(values)[a, :a])
             for group, table in self._tables.items()
             for values in [table.to_numpy()]
             for a, name in enumerate(table.index)
@@ -93,7 +93,7 @@ def _correlations_joined(headers: list[str], columns: list[list[str]], plain: in
     return Grid([""] * len(columns[0]), headers, columns, align_left=True)
 
 
-def _correlations(covariance: Floats) -> Floats:
+def correlations_of(covariance: Floats) -> Floats:
     deviations = np.sqrt(covariance.diagonal())
     with np.errstate(invalid="ignore", divide="ignore"):
         return np.clip(covariance / np.outer(deviations, deviations), -1, 1)

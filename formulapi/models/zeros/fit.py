@@ -173,7 +173,7 @@ class TwoPartFit(PredictorsFit):
         thetas = [f"{NAMES[part]} = {self._theta_text(part)}" for part in model.parts.estimated_thetas]
         line = f"Theta: {', '.join(thetas)}" if model.parts.zero_dist else f"Theta = {self._theta_text(COUNT)} "
         footer = [line] * bool(thetas) + [f"Number of Newton-Raphson Iterations: {model.iterations} "]
-        footer.append(f"Log-likelihood: {self.loglik:.4g} on {self.parameter_count} Df")
+        footer.append(f"Log-likelihood: {self.loglik:5.4g} on {self.parameter_count} Df")
         quartiles = np.nanquantile(self.residuals, np.linspace(0, 1, 5)).tolist()
         shown = self.call.text(), list(self.coef.index), columns, self.loglik, quartiles, tables, footer
         return TwoPartSummary(*shown, _method_note=uncertainty.note)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import formulapi as fp
-from tests.models.contract import ModelContract
+from tests.models.contract import ModelContract, example_data
 
 pytestmark = pytest.mark.filterwarnings("ignore:The fit is singular")
 GROUPS = "(1 | round(2 * x))"
@@ -51,3 +51,18 @@ class TestLinear(MixedContract):
 class TestPoisson(MixedContract):
     def fit(self, data, **options):
         return fp.glmer(f"count ~ x + g + {GROUPS}", data, "poisson", **options)
+
+
+class TestNegativeBinomial(MixedContract):
+    @staticmethod
+    def example(rows=120, seed=1):
+        data = example_data(rows, seed)
+        return data.assign(count=np.random.default_rng(seed).negative_binomial(20, 20 / (20 + data.y**2)))
+
+    def fit(self, data, **options):
+        return fp.glmer_nb(f"count ~ x + g + {GROUPS}", data, nAGQ=1, **options)
+
+
+class TestLme(MixedContract):
+    def fit(self, data, **options):
+        return fp.lme("y ~ x + g", data, "~ 1 | round(2 * x)", fp.cor_car1(form="~ x"), **options)

@@ -9,10 +9,10 @@ import numpy as np
 from ...._support.arrays import Floats
 from ....fits.estimated import DesignFit
 from ....inference.wald import correlation_of, summary_columns, uncertainty_of
+from ....report import nlme
 from ....report.numbers import format_number
 from ....report.printout import Part
 from ....report.summaries import value_row
-from . import layout as nlme
 from .model import ModelledVariance
 
 

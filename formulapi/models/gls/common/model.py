@@ -90,11 +90,6 @@ class ModelledVariance(Submodels, Restricted, GaussianNoise):
         return self.maximum
 
     @property
-    def bic_rows(self) -> float:
-        """The sample size in the BIC of `loglik`: after REML, nlme takes the residual degrees of freedom."""
-        return self.df_residual if self.is_restricted else self.nobs
-
-    @property
     def inflation(self) -> float:
         """Maximum likelihood understates the spread; nlme corrects its standard errors by this factor."""
         return 1.0 if self.is_restricted else math.sqrt(self.nobs / self.df_residual)

@@ -11,10 +11,10 @@ from ....fits.likelihood import LikelihoodFit
 from ....fits.predictors import PredictorsFit
 from ....formula.deparse import wrapped
 from ....inference.wald import coefficient_columns, uncertainty_of
+from ....report import nlme
 from ....report.printout import Part
 from ....report.summaries import correlation_parts, missing_note, value_row
 from ....report.tables import Columns
-from ..common import layout as nlme
 from ..common.fit import ModelledVarianceFit
 from .model import VarianceModel, variance_terms
 

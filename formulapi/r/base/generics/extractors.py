@@ -18,6 +18,7 @@ from ....models.components.fit import ComponentFit
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.linear.aov import AovFit
 from ....models.mixed.fit import MixedFit
+from ....models.mixed.lme.fit import LmeFit
 from ....models.panel.fixest.fit import FixestFit
 from ....models.smooth.fit import GamFit
 from ....models.survival.cox.fit import CoxFit
@@ -158,6 +159,8 @@ def coef(
         return coefficients_at(object, complete if s is None else s, exact)
     if isinstance(object, ComponentFit):
         return component_coefficients(object, complete if ncomp is None else ncomp, intercept)
+    if isinstance(object, LmeFit):
+        return list(object.group_coef().values())[-1]
     if isinstance(object, MixedFit):
         return object.group_coef()
     estimates = _part(object, "coef", "coef")

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ....report.abbreviation import abbreviated
-from ....report.layout import Grid
-from ....report.numbers import Cell, format_number, format_numbers, rounded, zap_small
-from ....report.printout import Part
-from ....report.summaries import CoefficientSummary, lower_triangle, number_row
-from ....report.tables import AnovaTable, Columns
+from .abbreviation import abbreviated
+from .layout import Grid
+from .numbers import Cell, format_number, format_numbers, rounded, zap_small
+from .printout import Part
+from .summaries import CoefficientSummary, lower_triangle, number_row
+from .tables import AnovaTable, Columns
 
 HEADERS = ("Value", "Std.Error", "t-value", "p-value")
 
@@ -49,6 +49,11 @@ class NlmeSummary(CoefficientSummary):
     counts: str
     _criteria: Sequence[str]
 
+    @property
+    def tTable(self) -> pd.DataFrame:
+        """nlme's name for `coefficients`."""
+        return self.coefficients
+
     def _framed(self, middle: Sequence[Part]) -> list[Part]:
         quartiles = number_row(("Min", "Q1", "Med", "Q3", "Max"), self.residual_quartiles, digits=7)
         return [
@@ -62,7 +67,7 @@ class NlmeSummary(CoefficientSummary):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GlsAnova(AnovaTable):
-    """The tests of a `gls` fit's terms, or the comparison of several fits, in nlme's layout."""
+    """The tests of the terms of a fit from `gls` or `lme`, or the comparison of several fits, in nlme's layout."""
 
     def _parts(self) -> list[Part]:
         texts = {}

@@ -1,0 +1,1 @@
+"""Mixed models as nlme has them: nested groups, and errors that are correlated or differ in variance."""
