@@ -6,7 +6,7 @@ import pandas as pd
 from .._support import limits
 from .._support.arguments import whole_number
 from .._support.errors import FormulapiError
-from ..protocols import Classes, LatentEffects, Model, Variates, drawn_responses
+from ..protocols import Classifier, LatentEffects, Model, Variates, drawn_responses
 from ..structures.glm_responses import response_levels, trials_of
 from ..structures.responses import Counts
 
@@ -21,7 +21,7 @@ def simulation_table(model: Model, source: Variates, count: int, use_u: bool) ->
         values[frame.counted_rows] = model.drawn_at_modes(source, count).T
     else:
         raise FormulapiError(f"`use_u` keeps the random effects, and a fit from {model.title} has none. Leave it out.")
-    levels = model.levels if isinstance(model, Classes) else None
+    levels = model.levels if isinstance(model, Classifier) else None
     if isinstance(response := model.response, Counts):
         if (trials := trials_of(frame, response.family)) is not None:
             successes = np.rint(values * trials[:, None])

@@ -11,9 +11,11 @@ from .._support.arrays import Floats
 from .._support.errors import FormulapiError
 from ..numerics.irls import distributions
 from ..numerics.irls.distributions import Distribution
+from ..structures.class_responses import class_counts
 from ..structures.families import Family
 from ..structures.responses import Counts
-from .classes import Classes
+from .capabilities import NamedPredictors
+from .classes import Classifier
 from .coefficients import Estimated, GaussianNoise
 from .model import Model
 
@@ -53,16 +55,17 @@ def drawn_responses(model: Model, source: Variates, count: int) -> Floats:
     if isinstance(model, Simulated):
         return model.drawn(source, count)
     frame, response = model.frame.counted(), model.response
-    if isinstance(model, Classes):
-        if (model.counts().sum(axis=1) > 1).any():
+    if isinstance(model, Classifier):
+        if (class_counts(frame, model.levels).sum(axis=1) * frame.weights_or_ones > 1).any():
             raise FormulapiError("A row that counts several individuals has no one class. Fit to a row for each.")
         thresholds = model.mean_at(frame).cumsum(axis=1)[:, :-1].T
         uniforms = source.random((count, len(frame)))
         return sum((uniforms > each for each in thresholds), np.zeros(uniforms.shape))
-    if isinstance(response, Counts) and isinstance(model, Estimated):
+    if isinstance(response, Counts) and not isinstance(model, NamedPredictors):  # which mix distributions
         y, mean, weights = model.observed(frame), model.mean_at(frame), frame.weights_or_ones
         distribution = response.family.distribution
-        dispersion = _dispersion(distribution, y, mean, weights, model.df_residual)
+        df = model.df_residual if isinstance(model, Estimated) else len(y)
+        dispersion = _dispersion(distribution, y, mean, weights, df)
         weights = weights_of_rates(response.family, y, weights)
         return family_draws(response.family, np.tile(mean, (count, 1)), weights, dispersion, source)
     if isinstance(model, GaussianNoise) and model.has_response:

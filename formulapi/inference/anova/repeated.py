@@ -4,7 +4,6 @@ Each subject's cells are turned into orthonormal contrasts for each within-subje
 between-subject terms, which are coded to sum to zero.
 """
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg, special
 
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Floats
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError, listing
 from ..._support.pandas_objects import named_columns
@@ -160,7 +159,7 @@ class Subjects:
                 )
             within[label] = values
         shape = grouping.count, *(int(each.max()) + 1 for each in within.values())
-        cells: Integers = np.ravel_multi_index([codes, *within.values()], shape)
+        cells = np.ravel_multi_index(tuple(np.array([codes, *within.values()], int)), shape)
         if math.prod(shape) > len(frame) or np.ptp(counts := np.bincount(cells, minlength=math.prod(shape))):
             raise FormulapiError(
                 f"Each `{grouping.name}` needs equally many rows at every level of {listing(within) or 'the design'}. "
@@ -175,7 +174,9 @@ class Subjects:
         """Each subject's orthonormal contrasts for a within-subject term."""
         pairs = zip(self.within, self.means.shape[1:], strict=True)
         bases = [linalg.helmert(size, True)[slice(1, None) if name in term else slice(1)] for name, size in pairs]
-        basis = functools.reduce(np.kron, bases, np.ones((1, 1)))
+        basis: Floats = np.ones((1, 1))
+        for each in bases:
+            basis = np.kron(basis, each)
         return np.asarray(self.means.reshape(len(self.means), -1) @ basis.T * math.sqrt(self.replicates))
 
 
@@ -233,10 +234,10 @@ def repeated_effects(model: Model, numeral: str) -> dict[str, Effect]:
             tested.append((labels[term.variables], squares, count * size, stratum, sphericity))
     found = {}
     for label, squares, count, stratum, sphericity in tested:
-        error, df, size, pooled = pools[stratum]
-        if not df:
+        error, error_df, contrasts, pooled = pools[stratum]
+        if not error_df:
             raise FormulapiError(f"No degrees of freedom are left for the error of `{label}`. Use fewer terms.")
-        found[label] = Effect(squares, count, error, int(df), int(size), sphericity if pooled == 1 else None)
+        found[label] = Effect(squares, count, error, int(error_df), int(contrasts), sphericity if pooled == 1 else None)
     return found
 
 

@@ -1,5 +1,6 @@
 """Randomised quantile residuals (Dunn and Smyth 1996) by simulation, with Monte Carlo tests (Barnard 1963)."""
 
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -91,9 +92,8 @@ def simulated_residuals(fit: Any, n: int = 250, *, seed: Any = None) -> Simulate
     frame = model.frame.counted()
     if (count := whole_number("n", n, 20)) * len(frame) > limits.SIMULATED_RESPONSES:
         raise FormulapiError(f"`n` times the rows must be at most {limits.SIMULATED_RESPONSES:,}. Lower `n`.")
-    is_mixed = isinstance(model, LatentEffects)
-    drawn = model.drawn_given_data(random, count) if is_mixed else drawn_responses(model, random, count)
-    values = np.vstack([model.observed(frame), drawn])  # if the model holds, its rows are exchangeable
+    draw = model.drawn_given_data if isinstance(model, LatentEffects) else functools.partial(drawn_responses, model)
+    values = np.vstack([model.observed(frame), draw(random, count)])  # if the model holds, its rows are exchangeable
     zeros = np.count_nonzero(values == 0, axis=1).astype(float)
     values -= values.mean(axis=0)
     variances = np.einsum("ij,ij->j", values, values) / len(values)

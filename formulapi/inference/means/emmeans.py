@@ -50,10 +50,8 @@ class PredictionGrid(MarginalMeans):
     def _parts(self) -> list[Part]:
         lines: list[Part] = ["'emmGrid' object with variables:"]
         for name, axis in self._grid.axes.items():
-            is_numeric = isinstance(axis.values, np.ndarray) and axis.values.ndim == 1
-            lines.append(
-                f"    {name} = {', '.join(format_numbers(axis.values.tolist(), 5) if is_numeric else axis.labels)}"
-            )
+            texts = format_numbers(axis.values.tolist(), 5) if isinstance(axis.values, np.ndarray) else axis.labels
+            lines.append(f"    {name} = {', '.join(texts)}")
         return lines + ([f"Transformation: “{scale.name}” "] if (scale := self._estimates.scale) else [])
 
 

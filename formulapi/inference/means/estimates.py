@@ -109,7 +109,7 @@ class Estimates:
         model, by_sigma = found.basis.model, found.values[:, None] / math.sqrt(2 * edf)
         left, right = (np.hstack([each, by_sigma]) / sigma for each in (found.left, found.right))
         df = AtMost(model.uncertainty.df, math.inf if self.follows_r else edf)
-        basis = Basis(model.with_uncertainty(replace(model.uncertainty, df=df)))
+        basis = Basis(replace(model, supplied=replace(model.uncertainty, df=df)))
         scaled = replace(found, basis=basis, values=found.values / sigma, left=left, right=right)
         shown = {"has_intervals": True, "has_tests": False, "adjust": "none", "scale": None, "is_mapped_back": False}
         note = f"sigma used for effect sizes: {format_number(sigma, 4)}"

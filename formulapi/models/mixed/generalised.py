@@ -86,6 +86,8 @@ class GeneralisedMixedModel(MixedModel):
         response = y, weights, offset, family.distribution, family.link
         problem = LaplaceProblem(factors, Coupling(factors, 0), random.roots, fixed, *response, points)
         start = np.append(0.5 * random.roots.identity(), fixed.T @ first.matrix.times(plain) / len(counted))
+        setting, start = cls.with_dispersion(setting, problem, start)
+        problem = replace(problem, distribution=(family := setting.family).distribution)
         working = problem.rows(fixed @ start[random.roots.count :] + offset).weights
         information = [each.information(working) for each in factors]
 
@@ -112,6 +114,11 @@ class GeneralisedMixedModel(MixedModel):
         saturated = _saturated(counted, family, y, family.linkinv(mode.eta), mode.rows.deviances.sum())
         estimates = predictor, random, scaling, optimum, mode.effects(), saturated - optimum.value / 2
         return cls(call, frame, *estimates, setting, problem, inaccuracy)
+
+    @classmethod
+    def with_dispersion(cls, setting: Setting, problem: LaplaceProblem, start: Floats) -> tuple[Setting, Floats]:
+        """The setting with any parameter of the family estimated, and a start for the other parameters."""
+        return setting, start
 
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(self.call, frame, design, self.setting)

@@ -3,17 +3,15 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from ..._support.arguments import whole_number
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
-from ...design.design import Design
 from ...design.prepare import Reading
-from ...frame.call import ModelCall, record
-from ...frame.frame import Frame
+from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...numerics.irls.distributions import NegativeBinomial
 from ...numerics.negative_binomial import rising_terms
@@ -62,17 +60,13 @@ class NegativeBinomialMixedModel(GeneralisedMixedModel):
     reading = Reading(specials=("|", "||"))
 
     @classmethod
-    def estimate(cls, call: ModelCall, frame: Frame, design: Design, setting: Setting) -> Self:
-        first = GeneralisedMixedModel.estimate(call, frame, design, setting)
-        if (first.by_row.y % 1).any():
-            raise FormulapiError(
-                f"`{first.response_name}` must be whole counts. For a rate, model the count with offset(log(exposure))."
-            )
-        own = {each.name: getattr(first.by_row, each.name) for each in fields(first.by_row)}
-        start = np.append(first.optimum.parameters, min(first.theta, 100) ** -0.5)
-        root = minimise(_ThetaProblem(**own).with_theta(), start, first.random.roots).parameters[-1]
-        theta = 1 / max(root**2, 1 / (_POISSON_LIKE * (1 + first.by_row.y.mean())))
-        return super().estimate(call, frame, design, replace(setting, family=negative_binomial(theta)))
+    def with_dispersion(cls, setting: Setting, problem: LaplaceProblem, start: Floats) -> tuple[Setting, Floats]:
+        if (problem.y % 1).any():
+            raise FormulapiError("glmer_nb needs whole counts. For a rate, model the count with offset(log(exposure)).")
+        deviance = _ThetaProblem(*(getattr(problem, each.name) for each in fields(problem))).with_theta()
+        found = minimise(deviance, np.append(start, _FIRST_THETA**-0.5), problem.roots).parameters
+        theta = 1 / max(found[-1] ** 2, 1 / (_POISSON_LIKE * (1 + problem.y.mean())))
+        return replace(setting, family=negative_binomial(theta)), found[:-1]
 
     @property
     def parameter_count(self) -> int:

@@ -110,7 +110,7 @@ class TwoPartPoint:
         """The information by central differences of the score, over each column of `steps`."""
         problem = self.problem
         ends = [[problem.score(problem.by_row(self.parameters + side * x)) for x in steps.T] for side in (-1, 1)]
-        by_steps, inverse = np.subtract(*ends) @ steps / 2, np.linalg.inv(steps)
+        by_steps, inverse = np.subtract(ends[0], ends[1]) @ steps / 2, np.linalg.inv(steps)
         return np.asarray(inverse.T @ (by_steps + by_steps.T) @ inverse / 2)
 
     def moved(self, step: Floats) -> "TwoPartPoint | None":

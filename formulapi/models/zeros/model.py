@@ -108,7 +108,7 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
             spread = _as_in_r(best, spread, moves[moves.any(axis=1)])
         spread /= math.sqrt(total)
         for first, basis, span in zip(firsts, bases, problem.spans, strict=False):
-            upper = np.linalg.qr(np.linalg.pinv(spread[span]), mode="r") / math.sqrt(total)
+            upper = np.linalg.qr(np.linalg.pinv(spread[span]))[1] / math.sqrt(total)
             found = replace(first.factorization, upper=upper @ first.factorization.upper)
             linear.append(LinearPredictor(first.design, found, basis @ best.parameters[span]))
         is_infinite = np.linalg.norm(moves @ axes[:, is_flat], axis=1) > 1e-3 * column_norms(moves.T)

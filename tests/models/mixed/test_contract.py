@@ -53,16 +53,22 @@ class TestPoisson(MixedContract):
         return fp.glmer(f"count ~ x + g + {GROUPS}", data, "poisson", **options)
 
 
+def grouped_data(rows=120, seed=1):
+    """With a clear variance between groups, so that no search needs restarts."""
+    data = example_data(rows, seed)
+    data["y"] += 1.2 * (-1) ** np.round(2 * data.x)
+    return data.assign(count=np.random.default_rng(seed).negative_binomial(20, 20 / (20 + data.y**2)))
+
+
 class TestNegativeBinomial(MixedContract):
-    @staticmethod
-    def example(rows=120, seed=1):
-        data = example_data(rows, seed)
-        return data.assign(count=np.random.default_rng(seed).negative_binomial(20, 20 / (20 + data.y**2)))
+    example = staticmethod(grouped_data)
 
     def fit(self, data, **options):
-        return fp.glmer_nb(f"count ~ x + g + {GROUPS}", data, nAGQ=1, **options)
+        return fp.glmer_nb(f"count ~ x + g + {GROUPS}", data, **options)
 
 
 class TestLme(MixedContract):
+    example = staticmethod(grouped_data)
+
     def fit(self, data, **options):
-        return fp.lme("y ~ x + g", data, "~ 1 | round(2 * x)", fp.cor_car1(form="~ x"), **options)
+        return fp.lme("y ~ x + g", data, "~ 1 | round(2 * x)", fp.cor_car1(1e-9, "~ x", fixed=True), **options)

@@ -65,7 +65,7 @@ class LmeModel(LinearMixedModel, StructuredErrors):
     def estimate(cls, call: ModelCall, frame: Frame, design: Design, is_restricted: bool) -> Self:
         whole, counted = spelled_out(call), frame.counted()
         plain = LinearMixedModel.estimate(whole, frame, design, is_restricted)
-        found = cls(**{each.name: getattr(plain, each.name) for each in fields(plain)} | {"call": call})
+        found = replace(cls(**{each.name: getattr(plain, each.name) for each in fields(plain)}), call=call)
         structure, variances = structures_of(whole)
         if not (structure or variances):
             return found

@@ -70,9 +70,9 @@ def levels_in(code: str) -> tuple[Level, ...]:
 def spelled_out(call: ModelCall) -> ModelCall:
     """The call with its random terms in the formula, and its correlation in the innermost groups by default."""
     levels, correlation = levels_in(call.arguments["random"]), call.arguments["correlation"]
-    bars = (join("||" if each.is_diagonal else "|", [each.effects, join(":", each.groups)]) for each in levels)
+    bars = (join("||" if each.is_diagonal else "|", [each.effects, join(":", list(each.groups))]) for each in levels)
     whole = Formula(call.formula.response, join("+", [call.formula.predictors, *map(Parentheses, bars)]))
-    arguments = {**call.arguments, "correlation": correlation and correlation._within(join("/", levels[-1].groups))}
+    arguments = {**call.arguments, "correlation": correlation and correlation._within(join("/", [*levels[-1].groups]))}
     return replace(call, arguments=arguments, formula=parse_formula(deparse(whole), READING.grammar))
 
 

@@ -31,7 +31,7 @@ def drawn_predictor(problem: LaplaceProblem, parameters: Floats, random: np.rand
     parts = list(zip(problem.factors, mode.system.roots, strict=True))
     errors = normal_errors(problem.factors, mode.system.roots, mode.rows.weights, random)
     eta = mode.eta + sum(factor.times(root @ each) for (factor, root), each in zip(parts, errors, strict=True))
-    spherical = [centre + each for centre, each in zip(mode.spherical, errors, strict=True)]
+    spherical: list[Floats] = [centre + each for centre, each in zip(mode.spherical, errors, strict=True)]
     if not np.isfinite(deviances := problem.rows(eta).deviances).all():  # a mean has left the link's range
         eta, spherical, deviances = mode.eta, [each.copy() for each in mode.spherical], mode.rows.deviances
     scales = [(1 + root**2 @ factor.information(mode.rows.weights)) ** -0.5 for factor, root in parts]
