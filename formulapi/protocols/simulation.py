@@ -11,7 +11,6 @@ from .._support.arrays import Floats
 from .._support.errors import FormulapiError
 from ..numerics.irls import distributions
 from ..numerics.irls.distributions import Distribution
-from ..structures.class_responses import class_counts
 from ..structures.families import Family
 from ..structures.responses import Counts
 from .capabilities import NamedPredictors
@@ -56,7 +55,7 @@ def drawn_responses(model: Model, source: Variates, count: int) -> Floats:
         return model.drawn(source, count)
     frame, response = model.frame.counted(), model.response
     if isinstance(model, Classifier):
-        if (class_counts(frame, model.levels).sum(axis=1) * frame.weights_or_ones > 1).any():
+        if (model.counts().sum(axis=1) > 1).any():
             raise FormulapiError("A row that counts several individuals has no one class. Fit to a row for each.")
         thresholds = model.mean_at(frame).cumsum(axis=1)[:, :-1].T
         uniforms = source.random((count, len(frame)))
@@ -75,7 +74,7 @@ def drawn_responses(model: Model, source: Variates, count: int) -> Floats:
     )
 
 
-def _dispersion(distribution: Distribution, y: Floats, mean: Floats, weights: Floats, df: int) -> float:
+def _dispersion(distribution: Distribution, y: Floats, mean: Floats, weights: Floats, df: float) -> float:
     """Pearson's estimate; for the gamma family, as in R, that by maximum likelihood."""
     if distribution.is_discrete:
         return 1.0

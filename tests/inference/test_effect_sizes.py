@@ -61,6 +61,7 @@ def test_the_limits_of_d_invert_the_noncentral_t(formula, data, rows):
 def test_d_of_a_contrast_is_that_of_the_samples():
     means, expected = fp.emmeans(fp.lm("len ~ supp", TEETH), "supp"), fp.cohens_d("len ~ supp", TEETH).to_frame()
     for given in (means, means.pairs()):
-        assert list((found := fp.cohens_d(given).to_frame()).index) == ["OJ - VC"]
+        found = fp.cohens_d(given).to_frame()
+        assert list(found.index) == ["OJ - VC"]
         assert_allclose(found, expected)
     assert means.eff_size(7, 9)["df"].item() == 9

@@ -87,7 +87,7 @@ def _of_least_squares(fit: Any, model: LeastSquares, numeral: str) -> tuple[dict
         raise FormulapiError("Shares of variance need an intercept and residual degrees of freedom. Change the model.")
     table = (fit.anova() if numeral == "I" else partial_anova(fit, numeral)).to_frame().iloc[:-1]
     rows = zip(table.index, table["Sum Sq"], table["Df"], strict=True)
-    effects = {x: Effect(squares, df, model.deviance, model.df_residual, len(y)) for x, squares, df in rows if df}
+    effects = {x: Effect(squares, df, model.deviance, int(model.df_residual), len(y)) for x, squares, df in rows if df}
     return effects, float(weights @ (y - np.average(y, weights=weights)) ** 2)
 
 

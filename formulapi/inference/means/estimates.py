@@ -106,10 +106,10 @@ class Estimates:
     def standardised(self, sigma: float, edf: float) -> Self:
         """The estimates over an independent estimate of a standard deviation with `edf` df, by the delta method."""
         found = self.combinations
-        model, by_sigma = found.basis.model, found.values[:, None] / math.sqrt(2 * edf)
+        uncertainty, by_sigma = found.basis.model.uncertainty, found.values[:, None] / math.sqrt(2 * edf)
         left, right = (np.hstack([each, by_sigma]) / sigma for each in (found.left, found.right))
-        df = AtMost(model.uncertainty.df, math.inf if self.follows_r else edf)
-        basis = Basis(replace(model, supplied=replace(model.uncertainty, df=df)))
+        df = AtMost(uncertainty.df, math.inf if self.follows_r else edf)
+        basis = Basis(found.basis.model.with_uncertainty(replace(uncertainty, df=df)))
         scaled = replace(found, basis=basis, values=found.values / sigma, left=left, right=right)
         shown = {"has_intervals": True, "has_tests": False, "adjust": "none", "scale": None, "is_mapped_back": False}
         note = f"sigma used for effect sizes: {format_number(sigma, 4)}"

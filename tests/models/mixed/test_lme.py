@@ -24,8 +24,14 @@ def test_a_variance_covariate_s_origin_changes_only_sigma():
     near, far = (fp.lme("weight ~ Time", each, "~ 1 | Chick", weights=fp.var_exp(form="~ Time")) for each in tables)
     assert_allclose(far.summary().tTable.iloc[1, :4], near.summary().tTable.iloc[1, :4], rtol=1e-4)
     assert_allclose(np.log(near.sigma / far.sigma), 1000 * near.variance_coef.item(), rtol=1e-5)
-    band = near.predict({"Time": [0, 8]}, "prediction", re_form="~0")
-    assert np.diff(band["upr"] - band["lwr"]) > 10
+
+
+def test_a_new_group_s_interval_adds_its_variance_to_that_of_the_row():
+    fit = fp.lme("weight ~ Time", fp.data("ChickWeight"), "~ 1 | Chick", weights=fp.var_exp(form="~ Time"))
+    band = fit.predict({"Time": [10, 20]}, "prediction", re_form="~0")
+    noise = fit.variance_coef.item() * np.array([10, 20])
+    spread = np.sqrt(fit.var_corr()["Chick"].iloc[0, 0] + (fit.sigma * np.exp(noise)) ** 2)
+    assert_allclose(band["upr"] - band["fit"], 1.96 * spread, rtol=0.02)
 
 
 def test_the_profile_of_a_correlation_ends_where_the_likelihood_has_fallen():
