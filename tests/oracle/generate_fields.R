@@ -13,8 +13,10 @@ counts <- function(name, seed) {
   say("given(%s, local({ set.seed(%d); n <- %d; d <- data.frame(x = round(rnorm(n), 2), z = round(runif(n, 0, 3), 2), f = sample(letters[1:3], n, TRUE), w = sample(3, n, TRUE))",
       name, seed, one(120, 200, 300))
   say("  transform(d, y = rnbinom(n, mu = exp(%g + x / 2 + (f == 'b') / 2), size = %g) * (runif(n) > plogis(z - 2))) }))", one(1, 2, 3), one(1.5, 4))
-  call <- sprintf("%s(%%s, data = %s, dist = '%s', link = '%s'%s", one("zeroinfl", "hurdle"), name, one("poisson", "negbin", "geometric"),
-                  one("logit", "logit", "probit", "cloglog"), one("", "", ", weights = %s"))
+  model <- one("zeroinfl", "hurdle"); dist <- one("poisson", "negbin", "geometric")
+  stops_short <- model == "zeroinfl" && dist == "negbin"  # in R, with weights
+  call <- sprintf("%s(%%s, data = %s, dist = '%s', link = '%s'%s", model, name, dist,
+                  one("logit", "logit", "probit", "cloglog"), one("", "", ", weights = %s"[!stops_short]))
   formula <- paste("y ~", one("x", "x + f", "x * f", "poly(x, 2) + z", "0 + f + x + offset(log(w))"), "|", one("1", "z", "z + x"))
   suppressWarnings({
     say("r_only(m <- %s, reltol = 1e-15))", sprintf(call, formula, "w"))

@@ -123,7 +123,7 @@ def test_a_function_of_another_name(name, hint):
     assert hint in str(caught.value)
 
 
-OTHER_METHODS = """gamm lme nlme nlmer rlmer blmer glmer_nb glmmTMB felm pglm clm clmm lrm lmm
+OTHER_METHODS = """gamm nlme nlmer rlmer blmer glmmTMB felm pglm clm clmm lrm lmm
 tsls gnls nlrq lqs gee lmrob glmrob hetglm ctree arfima ets mancova betabinomial z_test adf_test"""
 
 

@@ -213,9 +213,9 @@ def ref_grid(fit: Any, *, at: Any = None, **options: Any) -> PredictionGrid:
     Examples
     --------
     >>> import formulapi as fp
-    >>> fp.ref_grid(fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars")))
+    >>> fp.ref_grid(fp.lm("mpg ~ hp + factor(cyl)", fp.data("mtcars")))
     'emmGrid' object with variables:
-        wt = 3.2172
+        hp = 146.69
         cyl = 4, 6, 8
     """
     basis = _basis(fit, *(options.pop(name, None) for name in ("mode", "vcov", "df")))

@@ -65,7 +65,7 @@ class NegativeBinomialMixedModel(GeneralisedMixedModel):
             raise FormulapiError("glmer_nb needs whole counts. For a rate, model the count with offset(log(exposure)).")
         deviance = _ThetaProblem(*(getattr(problem, each.name) for each in fields(problem))).with_theta()
         found = minimise(deviance, np.append(start, _FIRST_THETA**-0.5), problem.roots).parameters
-        theta = 1 / max(found[-1] ** 2, 1 / (_POISSON_LIKE * (1 + problem.y.mean())))
+        theta = 1 / max(float(found[-1]) ** 2, 1 / (_POISSON_LIKE * float(1 + problem.y.mean())))
         return replace(setting, family=negative_binomial(theta)), found[:-1]
 
     @property

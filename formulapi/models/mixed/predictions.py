@@ -166,7 +166,7 @@ class Conditioned(Clustered):
             is_unknown = (codes[random.roots.terms[place][0]] < 0) | (place not in self.included)
             if is_unknown.any():
                 unknown[place] = random.terms[place].columns(frame) * is_unknown
-        noise = self.noise_scale(frame) ** 2 if is_observation and model.has_residual_variance else 0
+        noise = model.noise_scale(frame) ** 2 if is_observation and model.has_residual_variance else 0
         found = np.empty((2, len(points), len(frame)))
         for point, mean, variance in zip(points, *found, strict=True):
             solved, roots = problem.solve(point), random.roots.by_term(point)

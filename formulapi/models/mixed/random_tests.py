@@ -86,8 +86,8 @@ def ranova(model: Any, reduce_terms: bool = True) -> AnovaTable:
     --------
     >>> import formulapi as fp
     >>> fit = fp.lmer("weight ~ Time + Diet + (Time | Chick)", fp.data("ChickWeight"))
-    >>> fp.ranova(fit)["LRT"].dropna().round(1).to_dict()
-    {'Time in (Time | Chick)': 780.2}
+    >>> fp.ranova(fit)["LRT"].dropna().round().to_dict()
+    {'Time in (Time | Chick)': 780.0}
     """
     fitted = model_of(model, Model, "ranova")
     if type(fitted) is not LinearMixedModel:

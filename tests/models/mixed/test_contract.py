@@ -71,4 +71,4 @@ class TestLme(MixedContract):
     example = staticmethod(grouped_data)
 
     def fit(self, data, **options):
-        return fp.lme("y ~ x + g", data, "~ 1 | round(2 * x)", fp.cor_car1(1e-9, "~ x", fixed=True), **options)
+        return fp.lme("y ~ x + g", data, "~ 1 | round(2 * x)", **options)

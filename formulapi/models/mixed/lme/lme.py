@@ -55,7 +55,7 @@ def lme(
     >>> import formulapi as fp
     >>> fit = fp.lme("height ~ age", fp.data("Loblolly"), "~ 1 | Seed", weights=fp.var_power(form="~ age"))
     >>> fit.coef.round(2).tolist()
-    [-1.31, 2.59]
+    [-4.81, 3.02]
     """
     if (fixed is None) == (formula is None):
         raise FormulapiError('lme takes one formula of the fixed effects, as in lme("y ~ x", data, "~ 1 | group").')

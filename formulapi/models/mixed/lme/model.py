@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Self
@@ -34,12 +35,13 @@ from ....structures.variances import (
 from ..linear import LinearMixedModel
 from ..solver.effects import Grouped, parents_of
 from ..solver.linear import LinearProblem
-from ..solver.restarts import least_of
 from ..solver.search import Deviance, Minimum, minimise
 from .likelihood import StructuredProblem
 from .reading import READING, levels_in, spelled_out
 
 _MOST_ROUNDS = 100  # of a variance that follows the fitted mean
+_MANY_ROWS = 3000  # with which a second peak is no longer sought
+_HIGH_LOGIT = 2.0
 _NO_MAXIMUM = (
     "The likelihood has no maximum: the correlation runs to the end of its range, or the variance of some rows "
     "shrinks to zero. Simplify `random`, `correlation` or `weights`."
@@ -77,12 +79,15 @@ class LmeModel(LinearMixedModel, StructuredErrors):
         by_group = replace(structure or variances[0], groups=levels_in(call.arguments["random"])[-1].groups)
         functions = [VarianceFunction.of(each, counted, by_group) for each in variances]
         found = replace(found, errors=replace(found.errors, structure=structure, functions=functions))
-        mean, start = plain.mean_at(counted), None
+        mean, start, before, length = plain.mean_at(counted), None, None, 1.0
         for _ in range(_MOST_ROUNDS):
             found = found._searched(mean, start)
-            before, mean, start = mean, found.mean_at(counted), found.optimum.parameters
-            if not any(each.follows_mean for each in variances) or np.abs(mean - before).max() < 1e-6 * found.sigma:
+            change, start = found.mean_at(counted) - mean, found.optimum.parameters
+            if not any(each.follows_mean for each in variances) or np.abs(change).max() < 1e-6 * found.sigma:
                 return found
+            if before is not None:  # plain steps swing to and fro, so they are relaxed (Irons and Tuck 1969)
+                length = np.clip(length * before @ (before - change) / np.square(before - change).sum(), 0.1, 1.5)
+            mean, before = mean + length * change, change
         raise FormulapiError('The fitted mean and its variance did not settle. Name a covariate: form="~ x".')
 
     def _problem(self, mean: Floats) -> tuple[StructuredProblem, Floats, float]:
@@ -103,14 +108,16 @@ class LmeModel(LinearMixedModel, StructuredErrors):
         """The fit at the highest peak, or at that `near` the last one."""
         (problem, to_variance, origin), roots = self._problem(mean), self.random.roots
         deviance = problem.deviance(LinearProblem.deviance, roots.count)
-        start = np.append(self.parameters + 0.1 * roots.identity(), np.zeros(problem.count))
+        # The fit with independent errors has sought the variances' other peaks.
+        start = np.append(self.parameters + 0.1 * roots.identity(), np.zeros(problem.count)) if near is None else near
         try:
-            if near is not None:
-                optimum = minimise(deviance, near, roots, self.optimum.hessian)
-            else:
-                optimum = least_of(deviance, start, roots, self.linear.information)
+            optimum = minimise(deviance, start, roots, None if near is None else self.optimum.hessian)
         except SearchError:
             raise SearchError(_NO_MAXIMUM) from None
+        if near is None and problem.fixed_value is None and self.nobs < _MANY_ROWS:
+            rival = np.concatenate([0.2 * start[: roots.count], optimum.parameters[roots.count : -1], [_HIGH_LOGIT]])
+            with suppress(SearchError):  # a high correlation may do the random effects' work
+                optimum = min(optimum, minimise(deviance, rival, roots), key=lambda each: each.value)
         own, unit = optimum.parameters[roots.count :], problem.correlation.unit if problem.correlation else 1.0
         coefficients = to_variance[1:] @ own[: to_variance.shape[1]]
         errors = replace(self.errors, coefficients=coefficients, value=problem.value(own), unit=unit)
