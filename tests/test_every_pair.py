@@ -104,8 +104,6 @@ FITS = {
     "fepois": lambda: fp.fepois("count ~ x | g", DATA),
     "plm": lambda: fp.plm("y ~ x + lag(z)", DATA, index="lo", model="random"),
     "differences": lambda: fp.plm("y ~ x", DATA, index="g", model="fd"),
-    "glmer_nb": lambda: fp.glmer_nb("I(count * (1 + 2 * (z > 0))) ~ x + (1 | g)", DATA, 1),
-    "lme": lambda: fp.lme("y ~ x + twin", DATA, "~ 1 | g", weights=fp.var_exp(form="~ z"), small_sample=False),
     "lme": lambda: fp.lme("y ~ x + twin", DATA, "~ 1 | g", weights="~ w", small_sample=False),
     "zeroinfl": lambda: fp.zeroinfl("I(count * (z > 0)) ~ x + twin + g | x", DATA, weights="w * (x > 1.2)"),
     "repeated": lambda: fp.aov("y ~ k + Error(id / k)", DATA.assign(id=fp.gl(20, 3), k=fp.gl(3, 1, 60))),

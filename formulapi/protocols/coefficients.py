@@ -229,6 +229,11 @@ class Termwise(Parametric):
         """The QR factorization of the design's columns, which says what is aliased."""
 
     @property
+    def frame_for_means(self) -> Frame:
+        """The frame whose variables make the grid of marginal means. Those of random effects are zero in it."""
+        return self.frame
+
+    @property
     def coef_columns(self) -> Integers:
         """The column of the design that each coefficient belongs to."""
         return np.arange(self.factorization.width)
@@ -275,11 +280,6 @@ class LinearBasis(Termwise):
     def working_residuals(self) -> Floats:
         """The residuals on the scale of the linear predictor."""
         return self.residuals()
-
-    @property
-    def frame_for_means(self) -> Frame:
-        """The frame whose variables make the grid of marginal means. Those of random effects are zero in it."""
-        return self.frame
 
     def random_coefficients(self) -> RandomCoefficients | None:
         """The variation over which marginal effects are averaged, if that changes them."""
