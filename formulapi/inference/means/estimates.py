@@ -17,7 +17,7 @@ from ...numerics.degrees_of_freedom import AtMost
 from ...report.numbers import format_number
 from ...vectors.inputs import as_numbers
 from ..labelled_values import values_by_label
-from .combinations import Basis, LinearFunctions
+from .combinations import LinearFunctions
 from .contrasts import (
     AGAINST_CONTROL,
     MINUS,
@@ -109,7 +109,7 @@ class Estimates:
         uncertainty, by_sigma = found.basis.model.uncertainty, found.values[:, None] / math.sqrt(2 * edf)
         left, right = (np.hstack([each, by_sigma]) / sigma for each in (found.left, found.right))
         df = AtMost(uncertainty.df, math.inf if self.follows_r else edf)
-        basis = Basis(found.basis.model.with_uncertainty(replace(uncertainty, df=df)))
+        basis = replace(found.basis, model=found.basis.model.with_uncertainty(replace(uncertainty, df=df)))
         scaled = replace(found, basis=basis, values=found.values / sigma, left=left, right=right)
         shown = {"has_intervals": True, "has_tests": False, "adjust": "none", "scale": None, "is_mapped_back": False}
         note = f"sigma used for effect sizes: {format_number(sigma, 4)}"
