@@ -119,10 +119,15 @@ from .inference.means.table import MeansTable as MeansTable
 from .inference.means.tukey import TukeyIntervals as TukeyIntervals, tukey_hsd as tukey_hsd
 from .inference.resampling.boot import Boot as Boot, boot as boot
 from .inference.resampling.boot_ci import BootIntervals as BootIntervals, boot_ci as boot_ci
+from .inference.risk.calibration import Calibration as Calibration, calibration as calibration
+from .inference.risk.pseudo_r_squared import pseudo_r_squared as pseudo_r_squared
+from .inference.risk.roc import RocCurve as RocCurve, roc as roc
 from .inference.selection.best_subsets import regsubsets as regsubsets
 from .inference.selection.boxcox import BoxCox as BoxCox, boxcox as boxcox
 from .inference.selection.criteria import aicc as aicc
 from .inference.selection.cross_validation import (
+    BinomialValidation as BinomialValidation,
+    ClassScores as ClassScores,
     ClassValidation as ClassValidation,
     CrossValidation as CrossValidation,
     RankValidation as RankValidation,
@@ -258,6 +263,7 @@ from .plots.effects.displays import Effects as Effects, effects as effects
 from .plots.effects.interaction import emmip as emmip
 from .plots.effects.predictions import AdjustedPredictions as AdjustedPredictions
 from .plots.fit import plot_fit as plot_fit
+from .plots.forest import forest_plot as forest_plot
 from .plots.interaction import plot_interaction as plot_interaction
 from .plots.partial_plots import (
     plot_added_variables as plot_added_variables,

@@ -3,7 +3,7 @@
 arguments <- commandArgs(trailingOnly = TRUE)
 packages <- c("mgcv", "fGarch", "faraway", "splines", "MASS", "nnet", "nlme", "car", "lmtest", "sandwich", "quantreg", "lmerTest",
               "emmeans", "leaps", "glmnet", "multcomp", "broom", "survival", "rpart", "forecast", "boot", "effects",
-              "ggeffects", "margins", "multcompView")
+              "ggeffects", "margins", "multcompView", "class", "pls")
 suppressMessages(for (package in packages) library(package, character.only = TRUE))
 options(warn = -1)
 pdf(NULL)

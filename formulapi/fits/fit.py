@@ -277,7 +277,8 @@ class Fit(FormulaFit):
         interval: Interval | Sequence[Interval] | Literal["none"] | None = None,
         level: float = 0.95,
         type: Literal["response", "original", "mean"] = "response",
-        points: bool = True,
+        points: bool | Literal["raw"] = True,
+        panels: bool | None = None,
         ax: Any = None,
         **options: Unpack[BandOptions],
     ) -> "Figure":
@@ -285,7 +286,17 @@ class Fit(FormulaFit):
         from ..plots.fit import plot_fit  # here, so that a script that draws nothing starts sooner
 
         return plot_fit(
-            self, x, by=by, at=at, interval=interval, level=level, type=type, points=points, ax=ax, **options
+            self,
+            x,
+            by=by,
+            at=at,
+            interval=interval,
+            level=level,
+            type=type,
+            points=points,
+            panels=panels,
+            ax=ax,
+            **options,
         )
 
     def plot(

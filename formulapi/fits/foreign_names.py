@@ -38,6 +38,6 @@ OF_LM = {
 }
 OF_GLM = {
     "get_prediction predict_interval": 'fit.predict(newdata, interval="confidence", type="response")',
-    "prsquared pseudo_rsquared rsquared r_squared": "1 - fit.deviance / fit.null_deviance",
+    "prsquared pseudo_rsquared rsquared r_squared": "fp.pseudo_r_squared(fit)",
     "odds_ratios": "fit.tidy(conf_int=True, exponentiate=True)",
 }

@@ -1,7 +1,7 @@
 """The predictions along a section: the fitted curves and their bands."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,10 @@ class Curves:
     means: dict[str, Floats]
     ribbons: list[Ribbon]
     weight: float | None
+
+    def part(self, rows: slice) -> "Curves":
+        ribbons = [replace(each, lower=each.lower[rows], upper=each.upper[rows]) for each in self.ribbons]
+        return Curves({name: each[rows] for name, each in self.means.items()}, ribbons, self.weight)
 
 
 def curves_along(

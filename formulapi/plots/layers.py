@@ -11,6 +11,7 @@ from ..protocols import Model
 from ..report.figures import canvas
 from .curves import Curves
 from .marks import MOST_POINTS, draw_points, positions, spread_out
+from .partial_residuals import Move
 from .section import Section
 
 _OPACITY = {"tolerance": 0.08, "prediction": 0.13, "confidence": 0.3}
@@ -19,11 +20,15 @@ _MOST_BINS = 10
 _LEVEL_WIDTH = 0.8  # the share of the space between two levels that their marks take
 
 
-def draw_observations(ax: Any, model: Model, section: Section, transform: ResponseTransform | None) -> None:
+def draw_observations(
+    ax: Any, model: Model, section: Section, transform: ResponseTransform | None, move: Move | None
+) -> None:
     """The rows that were fitted. Against a factor they lie in a strip beside the error bar."""
     if not model.response.is_predicted:
         return
     x, weights, (lower, upper) = positions(section.x), model.frame.weights, model.response_ends(model.frame)
+    if move is not None:
+        lower, upper = move.applied(model, lower), move.applied(model, upper)
     if transform is not None:
         lower, upper = transform.bounds(lower, upper)
     colours = [canvas.DATA] if section.by is None else colours_for(len(section.groups))
@@ -37,9 +42,11 @@ def draw_observations(ax: Any, model: Model, section: Section, transform: Respon
             _draw_brackets(ax, across[~is_exact], lower[rows[~is_exact]], upper[rows[~is_exact]], colour)
 
 
-def draw_shares(ax: Any, counts: Floats, section: Section, curves: Curves) -> None:
+def draw_shares(ax: Any, counts: Floats, section: Section, curves: Curves, move: Move | None) -> None:
     """Draw each class's observed proportion, at each level or in bins of about equal size."""
     x, totals = positions(section.x), counts.sum(axis=1)
+    if move is not None:
+        counts = counts + totals[:, None] * np.nan_to_num(move.held - move.own)
     for place, group in enumerate(section.groups):
         rows = group.rows[(totals[group.rows] > 0) & np.isfinite(x[group.rows])]
         if not len(rows):
@@ -53,7 +60,8 @@ def draw_shares(ax: Any, counts: Floats, section: Section, curves: Curves) -> No
         for number, column in enumerate(counts[rows].T):
             aside = _shifts(len(section.groups))[place] + (number - 0.5) / len(counts.T) * 0.4 / len(section.groups)
             colour = _curve_style(section, curves, number, place)["color"]
-            draw_points(ax, middles + aside * section.x.is_discrete, np.bincount(bins, column) / sizes, colour)
+            shares = np.clip(np.bincount(bins, column) / sizes, 0, 1)
+            draw_points(ax, middles + aside * section.x.is_discrete, shares, colour)
 
 
 def _draw_brackets(ax: Any, x: Floats, lower: Floats, upper: Floats, colour: str) -> None:
@@ -102,7 +110,8 @@ def _places(section: Section, aside: float) -> list[Floats]:
     return [positions(section.x, group.grid) + shift for group, shift in zip(section.groups, shifts, strict=True)]
 
 
-def draw_legend(ax: Any, section: Section, curves: Curves, is_outside: bool) -> None:
+def legend_entries(section: Section, curves: Curves) -> tuple[list[Any], list[str]]:
+    """The handles and their names."""
     line, patch = require("matplotlib.lines", "plot").Line2D, require("matplotlib.patches", "plot").Patch
     neutral = canvas.FIT if section.by is None and len(curves.means) == 1 else canvas.DATA
     entries: list[tuple[Any, str]] = []
@@ -120,8 +129,7 @@ def draw_legend(ax: Any, section: Section, curves: Curves, is_outside: bool) -> 
             entries.append((line([], [], **_bar_style(ribbon.kind, neutral)), ribbon.name))
         else:
             entries.append((patch(**_band_style(ribbon.kind, neutral)), ribbon.name))
-    corner = canvas.BESIDE if is_outside else {"loc": "best"}
-    canvas.legend(ax, [handle for handle, _ in entries], [name for _, name in entries], **corner)
+    return [handle for handle, _ in entries], [name for _, name in entries]
 
 
 def _curve_style(section: Section, curves: Curves, number: int, group: int) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from ..frame.frame import Frame
 from ..frame.raw_columns import RawColumn, as_data, raw_column
 from ..tables.values import Matrix, Value, length, stretched, take
 
-_MOST_GROUPS = 20
+_MOST_GROUPS = 64
 
 
 @dataclass(frozen=True, eq=False)

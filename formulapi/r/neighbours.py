@@ -10,7 +10,8 @@ from .._support.arguments import whole_number
 from .._support.arrays import Floats, Integers
 from .._support.errors import FormulapiError
 from ..tables.categorical import TextCategorical
-from ..tables.levels import as_factor
+from ..tables.levels import as_factor, codes_in
+from ..tables.values import Factor
 from .base.statements.inputs import value_of
 from .classifiers import largest_at_random
 
@@ -54,6 +55,8 @@ def knn(train: Any, test: Any, cl: Any, k: int = 1, l: int = 0, prob: bool = Fal
         raise FormulapiError("`test` has the columns of `train` in another order. Pass test[train.columns].")
     if new.shape[1] != old.shape[1] or len(classes.codes) != len(old) or (classes.codes < 0).any():
         raise FormulapiError("`test` must have the columns of `train`, and `cl` a class for each row of `train`.")
+    if classes.is_text:
+        classes = Factor(codes_in(classes, classes.in_order(), None), classes.in_order())
     k = whole_number("k", k, 1, len(old))
     votes = _votes(old, new, classes.codes, len(classes.levels), k)
     total, most = votes.sum(axis=1), votes.max(axis=1)

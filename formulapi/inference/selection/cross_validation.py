@@ -7,14 +7,26 @@ from typing import Any, Protocol, runtime_checkable
 import numpy as np
 import pandas as pd
 
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Flags, Floats, Integers
 from ..._support.errors import FormulapiError, listing
 from ..._support.progress import progress
+from ...frame.frame import Frame
 from ...protocols import Classifier, Clustered, Model, Ranked, model_of
 from ...report.numbers import format_number
 from ...report.printout import Part, Result
 from ...tables.advice import unknown_name
-from .folds import assign_folds, fit_without, has_closed_form, held_out_predictions, in_rows, means_by, usable
+from ..risk.outcomes import counts_by_class, is_binomial
+from ..risk.scoring import area_within_folds, class_errors
+from .folds import (
+    assign_folds,
+    fit_without,
+    has_closed_form,
+    held_out_predictions,
+    in_rows,
+    means_by,
+    predictions_by_folds,
+    usable,
+)
 
 _RANKED_FOLDS = 10
 Split = tuple[Integers, Integers]  # the places of the rows to fit, and of those to predict
@@ -54,16 +66,16 @@ def _splits(model: Model, splitter: Splitter, groups: Any) -> list[Split]:
     return splits
 
 
-def _split_predictions(model: Model, splits: list[Split]) -> tuple[Integers, Floats]:
-    """The places that are predicted, in order and as often as they are held out, and the predictions."""
+def _split_predictions(model: Model, splits: list[Split]) -> tuple[Integers, Floats, Integers]:
+    """The places that are predicted, in order and as often as they are held out; the predictions; their splits."""
     rows = model.frame.counted_rows
     predictions = [
         means_by(fit_without(model, rows[train], np.delete(rows, train), whole_table=True), model, rows[test])
         for train, test in progress(splits, "Cross-validation")
     ]
     places = np.concatenate([test for _, test in splits])
-    order = np.argsort(places, kind="stable")
-    return places[order], np.concatenate(predictions)[order]
+    order, labels = np.argsort(places, kind="stable"), np.repeat(range(len(splits)), list(map(len, predictions)))
+    return places[order], np.concatenate(predictions)[order], labels[order]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,27 +106,49 @@ class CrossValidation(Result):
         return _report(self.folds, self.residuals, self.splitter, {"MSE": self.mse, "RMSE": self.rmse, "MAE": self.mae})
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ClassValidation(Result):
-    """The result of `cross_validate` for a model of classes.
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ClassScores(Result):
+    """How well held-out probabilities predict classes.
 
     Attributes
     ----------
     log_loss, error_rate : float
         Minus the mean log probability of the observed class, and the share of rows where another was likeliest.
-    predictions : DataFrame
-        The held-out probabilities of the classes.
+    brier : float
+        The mean squared error of the probabilities: of the second of two classes, or summed over more.
+    auc : float
+        The area under the ROC curve, among rows of the same fold; for more classes, its mean over pairs of them.
+        Where single rows or groups are left out, it comes from up to ten folds.
     """
 
-    folds: int
     log_loss: float
+    brier: float
     error_rate: float
+    auc: float
+
+    @property
+    def _scores(self) -> dict[str, float]:
+        return {"Log loss": self.log_loss, "Brier score": self.brier, "AUC": self.auc, "Error rate": self.error_rate}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BinomialValidation(ClassScores, CrossValidation):
+    """The result of `cross_validate` for a binomial model: the errors of its means, and its `ClassScores`."""
+
+    def _parts(self) -> list[Part]:
+        return _report(self.folds, self.residuals, self.splitter, self._scores)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ClassValidation(ClassScores):
+    """The result of `cross_validate` for a model of classes: `ClassScores`, and the held-out `predictions`."""
+
+    folds: int
     predictions: pd.DataFrame
     splitter: str | None = None
 
     def _parts(self) -> list[Part]:
-        errors = {"Log loss": self.log_loss, "Error rate": self.error_rate}
-        return _report(self.folds, self.predictions.iloc[:, 0], self.splitter, errors)
+        return _report(self.folds, self.predictions.iloc[:, 0], self.splitter, self._scores)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -167,6 +201,11 @@ def cross_validate(
     seed : int, optional
         Makes the folds reproducible.
 
+    Returns
+    -------
+    CrossValidation, BinomialValidation or ClassValidation
+        The last two have the log loss, the Brier score, the AUC and the error rate.
+
     Examples
     --------
     >>> import formulapi as fp
@@ -184,15 +223,12 @@ def cross_validate(
     elif not (model.response.is_exact or isinstance(model, Ranked)):
         raise FormulapiError(f"cross_validate needs exact numbers, not {model.response.described}. Compare `aic`.")
     _refuse_lost_rows(model)
-    frame, splitter = model.frame.counted(), None
-    labels: Integers  # each prediction's fold
+    frame, splitter, is_one_out = model.frame.counted(), None, folds is None
     if isinstance(folds, Splitter):
         if seed is not None:
             raise FormulapiError("A splitter draws its own folds. Give it a `random_state`, and leave out `seed`.")
         splits = _splits(model, folds, groups)
-        places, predictions = _split_predictions(model, splits)
-        tested = [test for _, test in splits]
-        labels = np.repeat(np.arange(len(splits)), list(map(len, tested)))[np.argsort(np.hstack(tested), kind="stable")]
+        places, predictions, labels = _split_predictions(model, splits)
         frame = frame if np.array_equal(places, np.arange(len(frame))) else frame.take(places)
         count, splitter = len(splits), type(folds).__name__
     elif groups is not None:
@@ -201,13 +237,18 @@ def cross_validate(
         if folds is None and isinstance(model, Clustered | Ranked):
             units = int(model.clusters().max()) + 1 if isinstance(model, Clustered) else len(frame)
             folds = min(units, _RANKED_FOLDS) if isinstance(model, Ranked) else units
-        if isinstance(model, Ranked):
-            folds = labels = assign_folds(model, folds, seed)
-        predictions = held_out_predictions(model, folds, seed, whole_table=True)
-        count = len(frame) if folds is None else int(assign_folds(model, folds, 0).max()) + 1
+        if folds is None:
+            labels, predictions = np.arange(len(frame)), held_out_predictions(model, None, seed, whole_table=True)
+        else:
+            labels = assign_folds(model, folds, seed)
+            predictions = predictions_by_folds(model, labels, whole_table=True)
+        count = int(labels.max()) + 1
+    is_one_out |= count == len(frame) == len(model.frame.counted_rows) and splitter in (None, "LeaveOneOut")
     if isinstance(model, Classifier):
-        errors = _class_errors(model.observed(frame), predictions)
-        return ClassValidation(count, *errors, frame.rows.table(predictions, list(model.levels)), splitter)
+        scores = _class_scores(
+            model, frame, predictions, usable(predictions.sum(axis=1)), None if is_one_out else labels
+        )
+        return ClassValidation(count, frame.rows.table(predictions, list(model.levels)), splitter, **scores)
     if isinstance(model, Ranked):
         rows = np.flatnonzero(usable(predictions))
         concordance, error = model.held_out_concordance(frame.take(rows), predictions[rows], labels[rows])
@@ -217,13 +258,18 @@ def cross_validate(
     residuals = model.observed(frame) - predictions
     known = usable(residuals)
     weights = None if frame.weights is None else frame.weights[known]
-    return CrossValidation(
+    errors = (
         count,
         float(np.average(residuals[known] ** 2, weights=weights)),
         float(np.average(np.abs(residuals[known]), weights=weights)),
         frame.rows.series(predictions),
         frame.rows.series(residuals),
         splitter,
+    )
+    if not is_binomial(model):
+        return CrossValidation(*errors)
+    return BinomialValidation(
+        *errors, **_class_scores(model, frame, predictions, known, None if is_one_out else labels)
     )
 
 
@@ -236,12 +282,26 @@ def _refuse_lost_rows(model: Model) -> None:
         )
 
 
-def _class_errors(observed: Floats, chances: Floats) -> tuple[float, float]:
-    known = usable(chances.sum(axis=1)) & observed.any(axis=1)
-    classes, chances = observed[known].argmax(axis=1), chances[known]
-    with np.errstate(divide="ignore"):
-        losses = -np.log(chances[np.arange(len(classes)), classes])
-    return float(losses.mean()), float(np.mean(chances.argmax(axis=1) != classes))
+def _class_scores(
+    model: Model, frame: Frame, predictions: Floats, known: Flags, labels: Integers | None
+) -> dict[str, float]:
+    """Without `labels` no fold has pairs to rank, so the AUC gets folds of its own, with like shares of each class."""
+    counts = counts_by_class(model, frame)
+    log_loss, brier, error_rate = class_errors(counts[known], _by_class(predictions[known]))
+    if labels is None:
+        if isinstance(model, Clustered):
+            labels = assign_folds(model, min(_RANKED_FOLDS, int(model.clusters().max()) + 1), 0)
+        else:
+            order = np.lexsort((np.random.default_rng(0).random(len(frame)), counts.argmax(axis=1)))
+            labels = np.argsort(order) % np.clip(np.count_nonzero(counts, axis=0).min(), 2, _RANKED_FOLDS)
+        predictions = predictions_by_folds(model, labels, whole_table=True)
+        known = ~np.isnan(_by_class(predictions)[:, 0])
+    area = area_within_folds(counts[known], _by_class(predictions[known]), labels[known]) if known.any() else np.nan
+    return {"log_loss": log_loss, "brier": brier, "error_rate": error_rate, "auc": area}
+
+
+def _by_class(predictions: Floats) -> Floats:
+    return predictions if predictions.ndim == 2 else np.column_stack([1 - predictions, predictions])
 
 
 def corrected_error(model: Model, labels: Integers, cost: Callable[[Any, Any], float] | None) -> tuple[float, float]:

@@ -166,8 +166,13 @@ def held_out_predictions(model: Model, folds: Any, seed: Any, whole_table: bool 
             return (model.observed(model.frame) - leave_one_out_residuals(model))[rows]
         if len(rows) > (_MOST_REFITS if model.call.search is None else _MOST_SEARCHES):
             return (model.observed(model.frame) - _leave_one_out_by_groups(model, whole_table))[rows]
-    predictions = means_by(None, model, rows)
     labels = np.arange(len(rows)) if folds is None else assign_folds(model, folds, seed)
+    return predictions_by_folds(model, labels, whole_table)
+
+
+def predictions_by_folds(model: Model, labels: Integers, whole_table: bool = False) -> Floats:
+    rows = model.frame.counted_rows
+    predictions = means_by(None, model, rows)
     for places, fold in fold_fits(model, labels, whole_table):
         predictions[places] = means_by(fold, model, rows[places])
     return predictions

@@ -11,10 +11,11 @@ from ..._support.extras import require
 from ...frame.raw_columns import RawColumn
 from ...inference.means.estimates import Estimates
 from ...inference.means.grid.axes import groups_of
+from ...inference.means.table import MeansTable
 from ...report.figures import canvas
 from ...report.figures.means import check_panel_count
 from ..layers import colours_for
-from ..marks import draw_rug, mark_axis, positions
+from ..marks import draw_rug, mark_axis, mark_two_values, positions
 
 _MOST_TRACES = 20
 _MOST_MARKS = 12  # more values than this make a curve with a band
@@ -36,15 +37,20 @@ def plot_traces(displays: Sequence[Traces], ax: Any = None) -> Any:
     counts = [len(each.estimates.groups()) for each in displays]
     check_panel_count(sum(counts))
     figure, axes = canvas.panels(sum(counts), ax)
-    for each, end, count in zip(displays, np.cumsum(counts), counts, strict=True):
-        _draw(each, axes[end - count : end])
+    tables = [each.estimates.intervals() for each in displays]
+    shown = [
+        table._intervals()[:, : 3 if each.has_intervals else 1] for each, table in zip(displays, tables, strict=True)
+    ]
+    limits = canvas.limits_around(shown)  # one scale, so that the effects' sizes compare
+    for each, table, numbers, end, count in zip(displays, tables, shown, np.cumsum(counts), counts, strict=True):
+        _draw(each, table, numbers, limits, axes[end - count : end])
     return figure
 
 
-def _draw(display: Traces, axes: Sequence[Any]) -> None:
+def _draw(
+    display: Traces, table: MeansTable, numbers: Floats, limits: tuple[float, float], axes: Sequence[Any]
+) -> None:
     estimates, column = display.estimates, display.x
-    table = estimates.intervals()
-    numbers = table._intervals()
     names = [name for name in estimates.primary if name != column.name]
     traces, examples = groups_of([estimates.codes[name] for name in names], len(estimates))
     if len(examples) > _MOST_TRACES:
@@ -55,8 +61,6 @@ def _draw(display: Traces, axes: Sequence[Any]) -> None:
     gap = np.diff(np.sort(places)).min() if len(places) > 1 else 1.0
     dodge = 0 if is_curve or not display.has_intervals else gap * min(_DODGE, 0.6 / len(examples))
     x = places[estimates.codes[column.name]] + dodge * (traces - (len(examples) - 1) / 2)
-    numbers = numbers if display.has_intervals else numbers[:, :1]
-    limits = canvas.limits_around([numbers])
     for each, rows in zip(axes, estimates.groups(), strict=True):
         mark_axis(column, each)
         for trace, colour in enumerate(colours):
@@ -69,6 +73,7 @@ def _draw(display: Traces, axes: Sequence[Any]) -> None:
             seen = positions(column)[column.known][:: len(column.known) // _MOST_RUG + 1]
             draw_rug(each, seen[(places.min() <= seen) & (seen <= places.max())])
         each.set_ylim(limits)
+        mark_two_values(column, each)
         canvas.label(each, y=display.y_label, title=table._labels(estimates.by, rows[:1], with_names=True)[0])
     if names:
         handles = [require("matplotlib.lines", "plot").Line2D([], [], color=colour, linewidth=2) for colour in colours]

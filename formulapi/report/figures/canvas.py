@@ -108,6 +108,14 @@ def percent(share: float) -> str:
     return f"{100 * share:.10g}%"
 
 
+def share_limits(axes: Sequence[Any], which: str) -> None:
+    """Give the panels one range on "x", "y" or both, which holds what each shows."""
+    for name in which:
+        ends = [getattr(each, f"get_{name}lim")() for each in axes]
+        for each in axes:
+            each.set(**{f"{name}lim": (np.min(ends), np.max(ends))})
+
+
 def limits_around(arrays: Sequence[Floats]) -> tuple[float, float]:
     """An axis that holds all the finite numbers."""
     found = np.concatenate([each[np.isfinite(each)] for each in arrays])

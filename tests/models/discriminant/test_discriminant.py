@@ -101,3 +101,7 @@ def test_knn_refuses_columns_that_it_would_mismatch():
     for test, words in ((train[["b", "a"]], "order"), (train.assign(a=np.nan), "finite"), (train[["a"]], "columns")):
         with pytest.raises(fp.FormulapiError, match=words):
             r.knn(train, test, ["u", "v"])
+
+
+def test_knn_orders_classes_of_text_as_a_factor_does():
+    assert r.knn([1, 2], [1.1], ["up", "down"]).cat.categories.tolist() == ["down", "up"]

@@ -1,0 +1,1 @@
+"""How well predicted probabilities separate outcomes, and how well they match them."""

@@ -1,0 +1,95 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import metrics
+from sklearn.model_selection import LeaveOneOut
+
+import formulapi as fp
+
+INFERT = fp.data("infert")
+FIT = fp.glm("case ~ spontaneous + induced", "binomial", INFERT)
+
+
+def test_grouped_trials_give_what_their_individuals_give():
+    table = INFERT.groupby(["spontaneous", "induced"]).case.agg(["sum", "size"]).set_axis(["k", "n"], axis=1)
+    grouped = fp.glm("cbind(k, n - k) ~ spontaneous + induced", "binomial", table.reset_index())
+    for newdata in (None, table.reset_index()):
+        np.testing.assert_allclose(fp.roc(grouped, newdata).auc_interval, fp.roc(FIT).auc_interval)
+    np.testing.assert_allclose(fp.pseudo_r_squared(grouped), fp.pseudo_r_squared(FIT), rtol=1e-6)
+    for part in ("groups", "coefficients", "smooth"):
+        np.testing.assert_allclose(*(getattr(fp.calibration(fit), part) for fit in (grouped, FIT)), atol=1e-5)
+
+
+def test_the_null_model_has_the_fit_s_rows_and_offset():
+    data = INFERT.assign(age=INFERT.age.where(INFERT.index % 5 > 0))
+    fit = fp.glm("case ~ age + offset(induced / 3)", "binomial", data)
+    assert fp.pseudo_r_squared(fit)["mcfadden"] == pytest.approx(1 - fit.deviance / fit.null_deviance)
+
+
+def test_vectors_are_paired_by_label_and_missing_ones_dropped():
+    outcomes = pd.Series(["well", "ill", None, "ill", "well", "ill"], list("abcdef"))
+    scores = pd.Series([3, 1, 9, np.nan, 2, 2], list("abcdef"))
+    found = fp.roc(outcomes, scores)
+    assert (found.auc, found.cases, found.controls) == (0.875, 2, 2)
+    assert "a case is 'well'" in str(found)
+    with pytest.raises(fp.FormulapiError):
+        fp.roc(outcomes.reset_index(drop=True), scores.reset_index(drop=True)[::-1])
+
+
+def test_a_perfect_ranking_claims_no_interval_and_no_slope():
+    outcomes, chances = [0, 0, 1, 1], [0, 0.2, 0.7, 1]
+    assert np.isnan(fp.roc(outcomes, chances).auc_interval).all()
+    assert "no interval" in str(fp.roc(outcomes, chances))
+    assert fp.calibration(outcomes, chances).coefficients.isna().all(axis=1).tolist() == [False, True]
+
+
+@pytest.mark.parametrize("function", [fp.multinom, lambda formula, data: fp.glm(formula, "binomial", data)])
+def test_cross_validation_has_scikit_learn_s_scores(function):
+    labels, y = np.arange(248) % 4, INFERT.case.to_numpy()
+    found = fp.cross_validate(function("case ~ spontaneous + age", INFERT), labels)
+    p = pd.DataFrame(found.predictions).to_numpy()[:, -1]
+    expected = [metrics.log_loss(y, p), metrics.brier_score_loss(y, p), np.mean((p > 0.5) != y)]
+    np.testing.assert_allclose([found.log_loss, found.brier, found.error_rate], expected)
+    folds = [labels == fold for fold in range(4)]
+    areas, pairs = np.array([[metrics.roc_auc_score(y[f], p[f]), y[f].sum() * (1 - y[f]).sum()] for f in folds]).T
+    assert found.auc == pytest.approx(np.average(areas, weights=pairs))
+    assert "Brier score" in str(found)
+
+
+def test_the_auc_of_several_classes_is_hand_and_till_s():
+    iris, labels = fp.data("iris"), np.arange(150) % 2
+    found = fp.cross_validate(fp.lda("Species ~ Sepal.Width", iris), labels)
+    y, p = iris.Species.cat.codes.to_numpy(), found.predictions.to_numpy()
+    areas = [metrics.roc_auc_score(y[labels == fold], p[labels == fold], multi_class="ovo") for fold in (0, 1)]
+    assert found.auc == pytest.approx(np.mean(areas))
+    assert found.brier == pytest.approx(np.square(p - np.eye(3)[y]).sum(axis=1).mean())
+
+
+@pytest.mark.parametrize("folds", [None, 31, LeaveOneOut()])
+def test_leaving_one_out_does_not_rank_a_useless_model_below_chance(folds):
+    assert fp.cross_validate(fp.glm("case ~ 1", "binomial", INFERT[::8]), folds).auc == 0.5
+
+
+def test_the_plots_draw_the_tables():
+    curve, groups = fp.roc(FIT), fp.calibration(FIT, groups=4)
+    ax = curve.plot(label="$a$").axes[0]
+    fp.roc(INFERT.case, INFERT.age).plot(ax, label="age")
+    np.testing.assert_allclose(ax.lines[1].get_xydata().T, [1 - curve["specificity"], curve["sensitivity"]])
+    assert [text.get_text()[:12] for text in ax.get_legend().get_texts()] == ["$a$: AUC 0.7", "age: AUC 0.5"]
+    np.testing.assert_allclose(groups.plot().axes[0].lines[-1].get_xydata(), groups[["predicted", "observed"]])
+
+
+@pytest.mark.parametrize(
+    ("attempt", "words"),
+    [
+        (lambda: fp.roc(fp.lm("case ~ age", INFERT)), "binomial"),
+        (lambda: fp.roc(FIT, INFERT[:80]), "two without"),
+        (lambda: fp.roc(fp.glm("case ~ age", "quasibinomial", INFERT, weights="age / 7")), "whole numbers"),
+        (lambda: fp.roc(FIT.fitted, INFERT.case), "two kinds"),
+        (lambda: fp.calibration(INFERT.case, FIT.predict()), "probabilities"),
+        (lambda: fp.pseudo_r_squared(fp.lm("case ~ age", INFERT)), "classes or counts"),
+    ],
+)
+def test_what_has_no_such_measure_is_refused(attempt, words):
+    with pytest.raises(fp.FormulapiError, match=words):
+        attempt()
