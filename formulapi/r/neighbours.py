@@ -17,7 +17,7 @@ from .classifiers import largest_at_random
 
 _TIED_DISTANCE = 1e-12  # a squared distance's relative rounding error
 _NEAR_DISTANCE = 1e-4  # within which R also lets up to k - 1 further rows vote
-_BLOCK_NUMBERS = 2**20
+_BLOCK_NUMBERS = 2**19
 _TREE_COLUMNS = 10  # with more, a k-d tree visits most rows anyway
 
 
@@ -86,15 +86,18 @@ def _votes(old: Floats, new: Floats, codes: Integers, count: int, k: int) -> Flo
         distances, places = spatial.KDTree(old, balanced_tree=False).query(new, k + 1)
         np.add.at(votes, (open_rows[:, None], codes[places[:, :k]]), 1)
         open_rows = np.flatnonzero(distances[:, k] <= distances[:, k - 1] * (1 + _NEAR_DISTANCE))
-    centre = old.mean(axis=0)
-    centred = old - centre
-    lengths = np.einsum("ij,ij->i", centred, centred)
+    if not len(open_rows):
+        return votes
+    centre, step = old.mean(axis=0), max(int((len(old) / k) ** 0.5 / 4), 1)
+    lengths = np.square(centred := old - centre).sum(axis=1)
+    extended = np.vstack([-2 * centred.T, lengths])
     for rows in np.array_split(open_rows, 1 + len(open_rows) * len(old) // _BLOCK_NUMBERS):
         # One product finds the candidates, whose distances are then worked out exactly.
-        rough = lengths - 2 * (own := new[rows] - centre) @ centred.T
-        lengths_of_new, last = np.square(own).sum(axis=1), np.partition(rough, k - 1, axis=1)[:, k - 1]
+        rough = np.column_stack([own := new[rows] - centre, np.ones(len(rows))]) @ extended
+        last = np.partition(rough[:, ::step], k - 1, axis=1)[:, k - 1]  # of some rows, and so no nearer than of all
+        lengths_of_new = np.square(own).sum(axis=1)
         reach = last + _NEAR_DISTANCE * (last + lengths_of_new) + 1e-10 * (lengths.max() + lengths_of_new)
-        row, place = np.nonzero(rough <= reach[:, None])
+        row, place = np.divmod(np.flatnonzero(rough <= reach[:, None]), len(old))
         squares = np.square(new[rows[row]] - old[place]).sum(axis=1)
         order, starts = np.lexsort((squares, row)), np.searchsorted(row, row)
         squares, place, has_room = squares[order], place[order], np.arange(len(row)) - starts < 2 * k - 1

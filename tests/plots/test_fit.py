@@ -25,9 +25,10 @@ def test_draws_against_the_raw_column_with_the_others_held():
     (ax,) = fit.plot_fit(level=0.9).axes
     for kind in ("confidence", "prediction"):
         assert_band(ax, fit, kind, lambda x: {"wt": x, "hp": 123, "cyl": 8}, level=0.9)
-    assert_allclose(drawn.points(ax), np.c_[MTCARS.wt, np.log(MTCARS.mpg)])
+    held = fit.predict(MTCARS.assign(hp=123, cyl=8))
+    assert_allclose(drawn.points(ax), np.c_[MTCARS.wt, held + fit.residuals])
     assert (ax.get_xlabel(), ax.get_ylabel()) == ("wt", "log(mpg)")
-    assert ax.get_title(loc="left") == "Held at cyl = 8, hp = 123"
+    assert ax.get_title(loc="left") == "Partial residuals. Held at cyl = 8, hp = 123"
     assert drawn.legend(ax) == ["fit", "90% confidence", "90% prediction"]
 
 
@@ -57,7 +58,7 @@ def test_tolerance_band():
 
 def test_by_and_at():
     fit = fp.lm("mpg ~ wt * factor(cyl) + hp", MTCARS)
-    (ax,) = fit.plot_fit("wt", by="cyl", at={"hp": 100}).axes
+    (ax,) = fit.plot_fit("wt", by="cyl", at={"hp": 100}, points="raw").axes
     for number, cyl in enumerate((4, 6, 8)):
         assert_band(ax, fit, "confidence", lambda x, cyl=cyl: {"wt": x, "hp": 100, "cyl": cyl}, number)
         own = MTCARS[MTCARS.cyl == cyl]
@@ -196,7 +197,7 @@ def test_draws_on_the_given_axes():
     [
         ("mpg ~ log(wt)", {"x": "log(wt)"}, "'wt'"),
         ("mpg ~ wt", {"by": "cyl"}, "`by` must name"),
-        ("mpg ~ wt + qsec", {"by": "qsec"}, "30 values"),
+        ("mpg ~ wt + qsec", {"by": "qsec", "panels": False}, "not 30"),
         ("mpg ~ wt + hp", {"x": "wt", "by": "wt"}, "both"),
         ("mpg ~ wt + hp", {"x": "wt", "at": {"hp": [1, 2]}}, "one value"),
         ("mpg ~ wt + hp", {"at": {"hp": np.nan}}, "missing"),

@@ -7,6 +7,7 @@ import pandas as pd
 
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, listing
+from ...evaluate.expression import columns_in
 from ...frame.frame import Frame
 from ...intervals.frequency_weights import are_whole
 from ...intervals.new_rows import observed_rows
@@ -67,6 +68,10 @@ def _of_fit(fit: Fitted, newdata: Any, purpose: str) -> Outcomes:
         )
     frame, source = model.frame, "in the fitted rows, which flatter the model"
     if newdata is not None:
+        if frame.recipe.weights is not None and "(weights)" in (each.name for each in columns_in(frame.recipe.weights)):
+            raise FormulapiError(
+                "The fit's weights are an array, so new rows have none. Name them as a column instead."
+            )
         frame, source = observed_rows(model.recipe_for(None), newdata, "newdata", True), "in new rows"
     (controls, cases), predicted = counts_by_class(model, frame).T, model.mean_at(frame)
     return Outcomes(predicted[:, 1] if predicted.ndim == 2 else predicted, cases, controls, source)

@@ -25,7 +25,7 @@ class RocCurve(TablePrintout):
     auc_interval : tuple of float
         DeLong's interval, as in R's pROC; but NaN where the ranking is perfect, and the variance 0.
     auc_logit_interval : tuple of float
-        The same on the logit scale, which holds its level better with few cases or an area near 1.
+        The same on the logit scale, which holds its level with few cases or an area near 1. The plot shows this one.
     curve : DataFrame
         The `sensitivity` and `specificity` of calling positive what reaches each `threshold`.
     cases, controls : int
@@ -60,7 +60,7 @@ class RocCurve(TablePrintout):
         earlier = [line for line in ax.lines if line.get_gid() == "roc"]
         if not earlier:
             ax.plot([0, 1], [0, 1], color=canvas.GUIDE, linestyle="--", linewidth=1)
-        low, high = self.auc_interval
+        low, high = self.auc_logit_interval
         name = f"{'' if label is None else f'{label}: '}AUC {self.auc:.3f} ({low:.3f} to {high:.3f})"
         colour = canvas.COLOURS[len(earlier) % len(canvas.COLOURS)]
         lines = earlier + ax.plot(1 - curve["specificity"], curve["sensitivity"], color=colour, gid="roc", label=name)
@@ -74,7 +74,7 @@ class RocCurve(TablePrintout):
         return float(special.ndtri((1 + self.level) / 2)) * (self.auc_se or np.nan)
 
     def _parts(self) -> list[Part]:
-        intervals = {"DeLong": self.auc_interval, "DeLong, logit scale": self.auc_logit_interval}
+        intervals = {"DeLong, logit scale": self.auc_logit_interval, "DeLong": self.auc_interval}
         lines = [f"{canvas.percent(self.level)} CI: {a:.4f} to {b:.4f} ({name})" for name, (a, b) in intervals.items()]
         return [
             f"ROC curve of {self.cases} cases and {self.controls} controls, {self._source}",

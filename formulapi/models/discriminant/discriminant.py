@@ -204,7 +204,8 @@ class QuadraticDiscriminantFit(DiscriminantFit):
 
 def _histograms(scores: Floats, counts: Floats, levels: list[str], ax: Any) -> Any:
     """The classes' densities on one axis, so that their overlap shows."""
-    (figure, ax), edges, handles = canvas.single(ax), np.histogram_bin_edges(scores, 30), []
+    (figure, ax), handles = canvas.single(ax), []
+    edges = np.histogram_bin_edges(scores, int(np.clip(2 * len(scores) ** 0.5, 5, 40)))
     for place, own in enumerate(counts.T):
         colour, heights = canvas.COLOURS[place % len(canvas.COLOURS)], np.histogram(scores, edges, weights=own)[0]
         heights = heights / own.sum() / np.diff(edges)

@@ -3,22 +3,25 @@
 from functools import cached_property
 
 import numpy as np
-from scipy import optimize
+from scipy import linalg, optimize
 from scipy.linalg import lapack
 
-from ..._support.arrays import Floats
+from ..._support.arrays import Flags, Floats
 from ..._support.errors import FormulapiError
 from ...numerics.irls.distributions import Binomial
-from ...numerics.linear.aliasing import column_norms
-from ...numerics.linear.blocks import BlockMatrix
+from ...numerics.linear.blocks import BLOCK_ROWS, BlockMatrix
 from ...structures.families import Family
 from .active_set import ActiveSet
 from .path import CONSTANT, LEAST_ALPHA, LEAST_GAIN, LEAST_STEPS, MOST_EXPLAINED, Path
 
 # Each is a largest change in the linear predictor. With a canonical link, that bounds the change in the log weights.
-_SETTLED = 1e-7  # the error that may be left
-_STALE = 0.2  # since the Hessian was computed
+_SETTLED = 1e-7  # the error that may be left in any row
+_STALE = 0.3  # since the Hessian was computed
 _SAFE = 1.0  # in a step that is sure to descend
+_SHORT = 1e-3  # in a step over which the mean is a parabola, to ten digits
+_SLOW = 0.2  # a step over the one before, at which the Hessian is renewed
+_FEW_COLUMNS = 30
+_STRONG = 0.85  # of the bound: a column whose gradient is that near it may soon enter
 _MOST_STEPS = 200
 _MOST_PLAIN_STEPS = 30  # with no penalty; separation would go on until the means round to 0 or 1
 
@@ -29,21 +32,32 @@ class Quadratic:
     def __init__(self, columns: Floats, weights: Floats, has_intercept: bool, slopes: Floats) -> None:
         self._total = weights.sum() if has_intercept else np.inf
         self._means, self._roots = weights @ columns / self._total, np.sqrt(weights)
-        self._rows = columns - self._means
-        self._rows *= self._roots[:, None]
         self._columns, self._pivots = columns, None
         if len(columns) > columns.shape[1]:
-            upper, pivots, rank, _ = lapack.dpstrf(self._rows.T @ self._rows)
+            blocks = (self._weighted(slice(at, at + BLOCK_ROWS)) for at in range(0, len(columns), BLOCK_ROWS))
+            upper, pivots, rank, _ = lapack.dpstrf(sum(block.T @ block for block in blocks))
             upper, self._pivots = np.triu(upper[:rank]), pivots[:rank] - 1
             self._rows, self._triangle = upper[:, np.argsort(pivots)], np.asfortranarray(upper[:, :rank])
+        else:
+            self._rows = self._weighted(slice(None))
         self._active = ActiveSet(np.asfortranarray(self._rows), self._rows @ slopes)
         self._slopes: Floats | None = slopes
+
+    def _weighted(self, rows: slice) -> Floats:
+        centred = self._columns[rows] - self._means
+        centred *= self._roots[rows, None]
+        return centred
 
     @cached_property
     def _axes(self) -> tuple[Floats, Floats, Floats]:
         left, sizes, right = np.linalg.svd(self._rows, full_matrices=False)
         kept = sizes > 1e-10 * sizes[0]
         return left[:, kept], sizes[kept], right[kept]
+
+    def half_square(self, change: Floats) -> float:
+        """The second-order term of the loss, for a change in the intercept and slopes."""
+        level = 0 if np.isinf(self._total) else self._total * (change[0] + self._means @ change[1:]) ** 2
+        return float(level + np.square(self._rows @ change[1:]).sum()) / 2
 
     def best(self, point: Floats, residuals: Floats, bound: float, ridge: float) -> Floats:
         """The penalised minimum, given the weighted residuals at a point. Both have the intercept first."""
@@ -82,9 +96,13 @@ class LikelihoodNet:
         self._shares, self._response, self._offset = weights / weights.sum(), response, offset
         self._is_binomial, self._alpha = isinstance(family.distribution, Binomial), alpha
         self._has_intercept, self._weighted = matrix.has_intercept, self._shares * response
+        self._failures = self._shares - self._weighted
         columns = matrix.dense()[:, matrix.has_intercept :]
         means = self._shares @ columns
-        spreads = column_norms((columns - means) * np.sqrt(self._shares)[:, None])
+        roots = np.sqrt(self._shares)
+        spreads = np.array(
+            [linalg.norm((own - mean) * roots, check_finite=False) for own, mean in zip(columns.T, means, strict=True)]
+        )
         self._varies, average = spreads > CONSTANT * np.abs(means), self._weighted.sum()
         if not self._varies.any() or not np.ptp(response):
             raise FormulapiError("The response, or every predictor, is constant, so there is nothing to fit.")
@@ -96,8 +114,12 @@ class LikelihoodNet:
         self._null: Floats = np.zeros(len(self._means) + 1)
         if matrix.has_intercept:
             self._null[0] = self._null_intercept(float(family.link_functions.apply(np.array([average]))[0]))
-        self._null_loss = self._loss(eta := self._eta(self._null))
+        eta = self._eta(self._null, self._columns)
+        self._null_loss = self._loss(eta, self._mean(eta))
         self._null_deviance = self._shares @ family.distribution.unit_deviance(response, family.linkinv(eta))
+        self._pulls = self._pulls_at(eta)
+        self._steepest = float(self._pulls[1:].max())
+        self._is_used, self._used = np.zeros(len(self._null), bool), self._columns
         self._quadratic: Quadratic | None = None
         self._anchor = eta  # the linear predictor at its Hessian
 
@@ -112,11 +134,11 @@ class LikelihoodNet:
         explained: list[float] = []
         for step, penalty in enumerate(penalties.tolist()):
             if penalty * self._alpha >= self._steepest * (1 - 1e-12):
-                point, eta = self._null, self._eta(self._null)
+                point, loss = self._null, self._null_loss
             else:
-                point, eta = self._settled(self._start(points, penalties[: step + 1]), penalty)
+                point, loss = self._screened(self._start(points, penalties[: step + 1]), penalty)
             points.append(point)
-            explained.append(now := 2 * (self._null_loss - self._loss(eta)) / self._null_deviance)
+            explained.append(now := 2 * (self._null_loss - loss) / self._null_deviance)
             if may_stop and len(points) >= LEAST_STEPS:
                 gain = now - explained[-2] if self._is_binomial else (now - explained[-LEAST_STEPS]) / (10 * now or 1)
                 if gain < LEAST_GAIN or now > MOST_EXPLAINED:
@@ -125,11 +147,6 @@ class LikelihoodNet:
         slopes[self._varies] = scaled[1:] / self._scales[:, None] + 0.0
         found = np.vstack([scaled[0] - self._means @ slopes[self._varies], slopes]) if self._has_intercept else slopes
         return Path(penalties[: len(points)], found, np.where(np.greater(explained, 1e-14), explained, 0))
-
-    @cached_property
-    def _steepest(self) -> float:
-        residuals = self._weighted - self._shares * self._mean(self._eta(self._null))
-        return float(np.abs(residuals @ self._columns).max())
 
     def _start(self, points: list[Floats], penalties: Floats) -> Floats:
         """The path continued along the parabola through its last points, if it is steady and the steps are short."""
@@ -142,25 +159,58 @@ class LikelihoodNet:
         start = points[-1] + (now - c) * (slope + (now - b) * (slope - earlier) / (c - a))
         return np.where(start * points[-1] > 0, start, 0)
 
-    def _settled(self, point: Floats, penalty: float) -> tuple[Floats, Floats]:
-        """The minimum and its linear predictor."""
-        bound, ridge, eta, before = self._alpha * penalty, (1 - self._alpha) * penalty, self._eta(point), np.inf
+    def _screened(self, point: Floats, penalty: float) -> tuple[Floats, float]:
+        """`_settled` in the columns that may enter, until no other should (Tibshirani et al. 2012, section 7)."""
+        bound = self._alpha * penalty
+        if len(point) <= _FEW_COLUMNS or not bound:
+            self._use(np.ones(len(point), bool))
+            return self._settled(point, penalty)
+        while True:
+            if (~self._is_used & ((point != 0) | (self._pulls > bound))).any():
+                self._use((point != 0) | (self._pulls >= min(_STRONG * bound, self._pulls[1:].max())))
+            found, loss = self._settled(point[self._is_used], penalty)
+            point = np.zeros(len(point))
+            point[self._is_used] = found
+            self._pulls = self._pulls_at(self._eta(found, self._used))
+            if not (~self._is_used & (self._pulls > bound)).any():
+                return point, loss
+            self._use(self._is_used | (self._pulls > _STRONG * bound))  # it only grows here, so this ends
+
+    def _use(self, is_used: Flags) -> None:
+        if not np.array_equal(is_used, self._is_used):
+            self._is_used, self._quadratic = is_used, None
+            self._used = self._columns if is_used.all() else self._columns.T[is_used[1:]].T
+
+    def _pulls_at(self, eta: Floats) -> Floats:
+        """The size of the loss's gradient in each slope, after an infinite one that keeps the intercept in use."""
+        return np.append(np.inf, np.abs((self._weighted - self._shares * self._mean(eta)) @ self._columns))
+
+    def _settled(self, point: Floats, penalty: float) -> tuple[Floats, float]:
+        """The minimum and its loss."""
+        bound, ridge, eta = self._alpha * penalty, (1 - self._alpha) * penalty, self._eta(point, self._used)
+        mean, size, rate = self._mean(eta), np.inf, 0.0
         for _ in range(_MOST_STEPS if penalty else _MOST_PLAIN_STEPS):
-            mean = self._mean(eta)
-            if self._quadratic is None or (drift := _largest(eta - self._anchor)) > _STALE:
+            if self._quadratic is None or rate > _SLOW or (drift := _largest(eta - self._anchor)) > _STALE:
                 variances = np.maximum(mean * (1 - mean) if self._is_binomial else mean, 1e-16)
-                self._quadratic = Quadratic(self._columns, self._shares * variances, self._has_intercept, point[1:])
-                self._anchor, drift = eta, 0.0
-            mean *= self._shares
-            best = self._quadratic.best(point, np.subtract(self._weighted, mean, out=mean), bound, ridge)
-            size = _largest((reached := self._eta(best)) - eta)
-            if size * (drift + size) < _SETTLED:  # the Hessian's relative error is the rate of convergence
-                return best, reached
-            if size > _SAFE:
-                before = self._loss(eta) + _penalty(point, bound, ridge)
-            while size > _SAFE and not self._loss(reached) + _penalty(best, bound, ridge) < before:
-                best, reached, size = (point + best) / 2, (eta + reached) / 2, size / 2
-            point, eta = best, reached
+                self._quadratic = Quadratic(self._used, self._shares * variances, self._has_intercept, point[1:])
+                self._anchor, drift, size = eta, 0.0, np.inf
+            residuals = self._response - mean
+            residuals *= self._shares
+            best = self._quadratic.best(point, residuals, bound, ridge)
+            step = self._used @ (best - point)[1:]
+            step += best[0] - point[0]
+            before, size = size, _largest(step)
+            rate = size / before  # of convergence; before there are two steps, the Hessian's error bounds it
+            if size * (2 * rate or drift + size) < _SETTLED:
+                return best, self._loss(eta, mean) - float(residuals @ step) + self._quadratic.half_square(best - point)
+            worst = self._loss(eta, mean) + _penalty(point, bound, ridge) if size > _SAFE else np.inf
+            while (
+                size > _SAFE
+                and not self._loss(eta + step, self._mean(eta + step)) + _penalty(best, bound, ridge) < worst
+            ):
+                best, step, size = (point + best) / 2, step / 2, size / 2
+            point, eta = best, eta + step
+            mean = self._mean(eta) if size > _SHORT else self._moved(mean, step)
         raise FormulapiError(
             f"The search did not converge at lambda = {penalty:.3g}, as when the predictors separate the outcomes. "
             "Use a larger penalty."
@@ -178,8 +228,8 @@ class LikelihoodNet:
                 xtol=1e-14,
             )
 
-    def _eta(self, point: Floats) -> Floats:
-        eta = self._columns @ point[1:]
+    def _eta(self, point: Floats, columns: Floats) -> Floats:
+        eta = columns @ point[1:]
         eta += point[0] if self._offset is None else point[0] + self._offset
         return eta
 
@@ -190,11 +240,18 @@ class LikelihoodNet:
         odds += 1
         return np.reciprocal(odds, out=odds)
 
-    def _loss(self, eta: Floats) -> float:
+    def _moved(self, mean: Floats, step: Floats) -> Floats:
+        """The mean after a short step, without the exponential, which takes most of the time."""
+        if self._is_binomial:
+            return mean + mean * (1 - mean) * step * (1 + (0.5 - mean) * step)
+        return mean * (1 + step * (1 + step / 2))
+
+    def _loss(self, eta: Floats, mean: Floats) -> float:
         if not self._is_binomial:
-            return float(self._shares @ np.exp(eta) - self._weighted @ eta)
-        cumulants = np.log(1 + np.exp(eta)) if eta.max() < 700 else np.logaddexp(0, eta)  # the first is far faster
-        return float(self._shares @ cumulants - self._weighted @ eta)
+            return float(self._shares @ mean - self._weighted @ eta)
+        if eta.min() < -700:  # the mean has underflowed
+            return float(self._shares @ np.logaddexp(0, eta) - self._weighted @ eta)
+        return float(self._failures @ eta - self._shares @ np.log(mean))
 
 
 def _largest(changes: Floats) -> float:
