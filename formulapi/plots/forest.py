@@ -61,7 +61,7 @@ def forest_plot(
     if not isinstance(exponentiate, bool | np.bool_):
         raise FormulapiError("The fits share one axis, so `exponentiate` must be True or False.")
     shared = {"vcov": vcov, "keep": keep, "drop": drop, "labels": labels, "names": names, "digits": digits}
-    table = compare_models(*fits, one_row=True, conf_level=level, exponentiate=exponentiate, **shared)  # type: ignore[arg-type]
+    table = compare_models(*fits, one_row=True, conf_level=level, exponentiate=exponentiate, **shared)
     keys, columns = list(table._layout.keys), table._columns
     keys = keys if keep is not None else [key for key in keys if key in _slopes(fits)] or keys
     lines = [

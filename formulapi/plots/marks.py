@@ -133,7 +133,7 @@ def mark_two_values(column: RawColumn, ax: Any) -> None:
     """Give a number such as 0 or 1 just those ticks, unless what is drawn goes beyond them."""
     if column.distinct_count == 2 and not column.is_discrete and not isinstance(column.value, Times):
         low, high = np.unique(numbers(column.value)[column.known])
-        left, right, margin = *ax.get_xlim(), 0.3 * (high - low)
+        (left, right), margin = ax.get_xlim(), 0.3 * (high - low)
         if low - margin <= left <= low and high <= right <= high + margin:
             ax.set_xticks([low, high])
             ax.set_xlim(low - margin, high + margin)

@@ -107,14 +107,14 @@ def calibration(fit: Any, newdata: Any = None, *, groups: int = 10, level: float
     >>> infert = fp.data("infert")
     >>> fit = fp.glm("case ~ spontaneous + age", "binomial", infert[::2])
     >>> fp.calibration(fit, infert[1::2], groups=3)["n"].tolist()
-    NNN
+    [41, 42, 41]
     """
     level, count = proportion("level", level), whole_number("groups", groups, 1, 1000)
     predicted, cases, controls, source = outcomes_of(fit, newdata, "calibration")
     if not 0 <= predicted.min() <= predicted.max() <= 1:
         raise FormulapiError('calibration needs probabilities, from 0 to 1. Predict with type="response".')
     chances, ranks = np.unique(predicted, return_inverse=True)
-    cases, sizes = np.bincount(ranks, cases), np.bincount(ranks, cases + controls)
+    cases, sizes = (np.bincount(ranks, each).astype(float) for each in (cases, cases + controls))
     brier = float((cases @ (1 - chances) ** 2 + (sizes - cases) @ chances**2) / sizes.sum())
     table, coefficients = _groups(chances, cases, sizes, count, level), _recalibration(chances, cases, sizes, level)
     return Calibration(table, coefficients, brier, _smooth(chances, cases, sizes), level, source)

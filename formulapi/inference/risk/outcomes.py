@@ -8,9 +8,8 @@ import pandas as pd
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, listing
 from ...evaluate.expression import columns_in
+from ...frame.assemble import new_frame
 from ...frame.frame import Frame
-from ...intervals.frequency_weights import are_whole
-from ...intervals.new_rows import observed_rows
 from ...numerics.irls.distributions import Binomial
 from ...protocols import Classifier, Fitted, Model, model_of
 from ...structures.class_responses import class_counts
@@ -48,7 +47,7 @@ def outcomes_of(first: Any, second: Any, purpose: str) -> Outcomes:
     found = _of_fit(first, second, purpose) if isinstance(first, Fitted) else _of_vectors(first, second, purpose)
     is_used = ~np.isnan(found.predicted) & (found.cases + found.controls > 0)
     predicted, cases, controls = (each[is_used] for each in found[:3])
-    if not (are_whole(cases) and are_whole(controls)):
+    if not np.allclose([cases, controls], np.rint([cases, controls]), rtol=0, atol=1e-6):
         raise FormulapiError(
             f"{purpose} counts individuals, but these weights do not give whole numbers of them. For unweighted "
             "rows, pass the outcomes and the predictions in place of the fit."
@@ -68,11 +67,10 @@ def _of_fit(fit: Fitted, newdata: Any, purpose: str) -> Outcomes:
         )
     frame, source = model.frame, "in the fitted rows, which flatter the model"
     if newdata is not None:
-        if frame.recipe.weights is not None and "(weights)" in (each.name for each in columns_in(frame.recipe.weights)):
-            raise FormulapiError(
-                "The fit's weights are an array, so new rows have none. Name them as a column instead."
-            )
-        frame, source = observed_rows(model.recipe_for(None), newdata, "newdata", True), "in new rows"
+        recipe, source = model.recipe_for(None), "in new rows"
+        if recipe.weights is not None and "(weights)" in (each.name for each in columns_in(recipe.weights)):
+            raise FormulapiError("The fit's weights are an array, so new rows have none. Fit with a column's name.")
+        frame = new_frame(recipe, newdata, with_response=True, weights=recipe.weights)
     (controls, cases), predicted = counts_by_class(model, frame).T, model.mean_at(frame)
     return Outcomes(predicted[:, 1] if predicted.ndim == 2 else predicted, cases, controls, source)
 

@@ -106,7 +106,7 @@ def roc(fit: Any, newdata: Any = None, *, level: float = 0.95) -> RocCurve:
     """
     level, (scores, cases, controls, source) = proportion("level", level), outcomes_of(fit, newdata, "roc")
     thresholds, ranks = np.unique(scores, return_inverse=True)
-    cases, controls = np.bincount(ranks, cases), np.bincount(ranks, controls)
+    cases, controls = (np.bincount(ranks, each).astype(float) for each in (cases, controls))
     of_cases, of_controls = placements(thresholds, controls), 1 - placements(thresholds, cases)
     area = float(np.average(of_cases, weights=cases))
     pairs = ((cases, of_cases), (controls, of_controls))

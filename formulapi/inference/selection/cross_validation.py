@@ -284,7 +284,7 @@ def _refuse_lost_rows(model: Model) -> None:
 
 def _class_scores(
     model: Model, frame: Frame, predictions: Floats, known: Flags, labels: Integers | None
-) -> dict[str, float]:
+) -> dict[str, Any]:
     """Without `labels` no fold has pairs to rank, so the AUC gets folds of its own, with like shares of each class."""
     counts = counts_by_class(model, frame)
     log_loss, brier, error_rate = class_errors(counts[known], _by_class(predictions[known]))
