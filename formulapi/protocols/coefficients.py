@@ -40,6 +40,7 @@ class Estimated(Capability):
     described = "coefficients and their covariance"
     has_profile: ClassVar[bool] = False  # whether `limits` come from one
     df_methods: ClassVar[tuple[str, ...]] = ()  # those that a user may name
+    ratio_name: ClassVar[str] = "Ratio"  # of an exponentiated coefficient
 
     @property
     @abstractmethod

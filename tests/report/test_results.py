@@ -77,6 +77,10 @@ def results():
         fp.compare_models(fit, logit),
         fp.cross_validate(fit),
         fp.cross_validate(classes, 3, seed=1),
+        fp.cross_validate(logit, 3, seed=1),
+        fp.roc(logit),
+        fp.calibration(logit),
+        fp.pcr("mpg ~ wt + hp", cars, validation="LOO").validation,
         fp.cross_validate(cox, 3, seed=1),
         curves,
         fp.concordance(cox),
@@ -121,6 +125,7 @@ def instances(kind):
 
 def test_only_results_that_print_no_table_lack_the_interface():
     others = {each.__name__ for each in CLASSES if each not in TABLES}
+    others -= {"BinomialValidation", "ClassScores", "ComponentValidation"}
     assert others <= {"ClassValidation", "Concordance", "CrossValidation", "RankValidation", "LoessSummary", "Subsets"}
 
 

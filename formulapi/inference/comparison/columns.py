@@ -12,8 +12,10 @@ import numpy as np
 
 from ..._support.arrays import Floats
 from ...frame.frame import Frame
+from ...numerics.irls.distributions import Binomial
 from ...protocols import Capability, Estimated, Fitted, LeastSquares, Model, Restricted, Termwise, model_of
 from ...report.numbers import Cell
+from ...structures.responses import Counts
 from ..anova.wald_tables import slopes_test
 from ..wald import coefficient_columns, uncertainty_of
 
@@ -58,6 +60,7 @@ class Column:
     method: str = ""  # of its own standard errors and tests, if that is not R's
     observed: Floats | None = None  # the ends of the responses, sorted, if the fit holds them all
     specification: dict[str, float] = field(default_factory=dict)
+    measure: str = "Estimate"  # what its coefficients are
 
     def has_same_data(self, other: "Column") -> bool:
         """Whether the two likelihoods are of the same numbers."""
@@ -118,7 +121,27 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
         rows = {key: row.exponentiated() for key, row in rows.items()}
     method = uncertainty.method if vcov is None else ""
     specification = fit._specification(vcov) if isinstance(fit, Specified) else {}
-    return Column(model.response_name, rows, statistics, kind, exponentiate, method, _observed(model), specification)
+    return Column(
+        model.response_name,
+        rows,
+        statistics,
+        kind,
+        exponentiate,
+        method,
+        _observed(model),
+        specification,
+        _ratio_name(model) if exponentiate else "Estimate",
+    )
+
+
+def _ratio_name(model: Estimated) -> str:
+    if not (isinstance(model, Model) and isinstance(model.response, Counts)):
+        return model.ratio_name
+    family = model.response.family
+    of_log = "Risk ratio" if isinstance(family.distribution, Binomial) else "Rate ratio"
+    return {"logit": "Odds ratio", "log": of_log if family.distribution.is_discrete else "Ratio"}.get(
+        family.link, "Ratio"
+    )
 
 
 def _observed(model: Estimated) -> Floats | None:

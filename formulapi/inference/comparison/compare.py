@@ -23,6 +23,7 @@ def compare_models(
     conf_int: bool = False,
     conf_level: float = 0.95,
     exponentiate: bool | Sequence[bool] = False,
+    one_row: bool = False,
     keep: str | Sequence[str] | None = None,
     drop: str | Sequence[str] | None = None,
     labels: Mapping[str, str] | None = None,
@@ -38,7 +39,7 @@ def compare_models(
     ----------
     *fits
         The fits. One without coefficients, such as a tree, gets only the measures. An `rq` of several
-        tau gets a column for each. Fixed effects, clusters and a first stage's F get rows of their own.
+        tau gets a column for each. Variances, groups, fixed effects, clusters and a first stage's F get rows.
     names : list of str, optional
         The columns' headings; by default, your variables' names.
     vcov : str, function or list, optional
@@ -48,6 +49,8 @@ def compare_models(
         Show each fit's `confint` at this level in the place of standard errors.
     exponentiate : bool, or a list with one for each fit
         Show ratios, as after a log or logit link.
+    one_row : bool
+        Give each coefficient one row in place of stars, as medical journals do: "OR (95% CI), p".
     keep, drop : str or list of str, optional
         The coefficients to show, in this order, or to leave out. A term such as "factor(cyl)" stands for all of its.
     labels : dict, optional
@@ -87,7 +90,7 @@ def compare_models(
     if not fits or not all(isinstance(fit, Fitted) for fit in fits):
         raise FormulapiError("compare_models takes fits, one argument each. For a list, write compare_models(*fits).")
     level, digits = proportion("conf_level", conf_level), whole_number("digits", digits, 0, 15)
-    shown_level = level if conf_int else None
+    shown_level = level if conf_int or one_row else None
     parts = _parts(fits, _headings(fits, names), vcov, exponentiate)
     keys = _chosen_keys([part for part, _, _ in parts.values()], keep, drop)
     columns = {
@@ -106,7 +109,7 @@ def compare_models(
     _among("labels", list(texts), [*(name for name, _ in coefficients), *responses, *added, *measures, RESPONSE])
     title = "" if caption is None else str(caption)
     return ModelComparison(
-        columns, Layout(keys, chosen, texts, digits, shown_level, _stars(stars), title, _texts(notes))
+        columns, Layout(keys, chosen, texts, digits, shown_level, _stars(stars), title, _texts(notes), bool(one_row))
     )
 
 

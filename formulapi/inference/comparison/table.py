@@ -32,6 +32,7 @@ _STATISTICS = USUAL_STATISTICS | {
 }
 _COUNTS = ("nobs", "df", "df_null", "df_residual")
 RESPONSE = "Response"
+_SHORT_NAMES = {"Odds ratio": "OR", "Hazard ratio": "HR", "Risk ratio": "RR", "Rate ratio": "IRR"}
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Layout:
     stars: Stars
     caption: str
     notes: Sequence[str]
+    has_one_row: bool  # for each coefficient
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -121,11 +123,7 @@ class ModelComparison(TablePrintout):
     def _sheet(self) -> Sheet:
         layout, columns = self._layout, self._columns.values()
         responses = Row(self._label(RESPONSE), [Entry(self._label(each.response), is_text=True) for each in columns])
-        coefficients = []
-        for key in layout.keys:
-            found = [each.coefficients.get(key) for each in columns]
-            coefficients.append(Row(self._label(key[0]), [self._estimate(each) for each in found]))
-            coefficients.append(Row("", [self._uncertainty(each) for each in found]))
+        coefficients = self._single_rows() if layout.has_one_row else self._double_rows()
         statistics = [
             Row(self._label(name, _STATISTICS.get(name)), [self._statistic(each, name) for each in columns])
             for name in layout.statistics
@@ -140,9 +138,33 @@ class ModelComparison(TablePrintout):
             list(self._columns),
             responses,
             sections,
-            stars,
+            Stars(()) if layout.has_one_row else stars,
             [*notes, *self._likelihood_note(), *layout.notes],
         )
+
+    def _double_rows(self) -> list[Row]:
+        rows = []
+        for key in self._layout.keys:
+            found = [each.coefficients.get(key) for each in self._columns.values()]
+            rows.append(Row(self._label(key[0]), [self._estimate(each) for each in found]))
+            rows.append(Row("", [self._uncertainty(each) for each in found]))
+        return rows
+
+    def _single_rows(self) -> list[Row]:
+        columns, level = self._columns.values(), 100 * (self._layout.level or 0)
+        measures = [f"{_SHORT_NAMES.get(each.measure, each.measure)} ({level:g}% CI), p" for each in columns]
+        rows = [("", [name * bool(each.coefficients) for name, each in zip(measures, columns, strict=True)])]
+        for key in self._layout.keys:
+            rows.append((self._label(key[0]), [self._in_one_row(each.coefficients.get(key)) for each in columns]))
+        return [Row(label, [Entry(text, is_text=True) for text in texts]) for label, texts in rows if len(rows) > 1]
+
+    def _in_one_row(self, row: Coefficient | None) -> str:
+        if row is None or row.conf_low is None:
+            return "" if row is None else self._number(row.estimate)
+        text = "{} ({}, {})".format(*map(self._number, (row.estimate, row.conf_low, row.conf_high)))
+        if row.p_value is None or math.isnan(row.p_value):
+            return text
+        return f"{text}, p < 0.001" if row.p_value < 0.001 else f"{text}, p = {row.p_value:.3f}"
 
     def _specification(self) -> dict[str, list[Cell]]:
         """The rows that some fits add: what they include, then counts, then statistics."""
@@ -189,6 +211,7 @@ class ModelComparison(TablePrintout):
         note = (
             "Standard errors in parentheses" if level is None else f"{100 * level:g}% confidence intervals in brackets"
         )
+        note = note.replace("brackets", "parentheses") if self._layout.has_one_row else note
         if len(kinds) > 1:
             note += ": " + "; ".join(f"{kind} for {', '.join(headings)}" for kind, headings in kinds.items())
         elif MODEL_BASED not in kinds:

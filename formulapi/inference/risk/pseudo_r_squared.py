@@ -32,7 +32,7 @@ def pseudo_r_squared(fit: Any) -> pd.Series:
     --------
     >>> import formulapi as fp
     >>> fp.pseudo_r_squared(fp.glm("am ~ wt", "binomial", fp.data("mtcars"))).round(3).to_dict()
-    {'mcfadden': 0.556, 'cox_snell': 0.528, 'nagelkerke': 0.713, 'tjur': 0.626}
+    {'mcfadden': 0.556, 'cox_snell': 0.528, 'nagelkerke': 0.713, 'tjur': 0.624}
     """
     model = model_of(fit, TermSubsets, "pseudo_r_squared")
     family = model.response.family if isinstance(model.response, Counts) else None

@@ -74,6 +74,8 @@ def multinom(
 
 
 class MultinomialModel(ClassModel):
+    ratio_name = "Odds ratio"
+
     def with_design(self, frame: Frame, design: Design) -> Self:
         return type(self)(self.call, frame, ClassEstimates.of(frame, design, self.found.link))
 

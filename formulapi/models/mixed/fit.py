@@ -12,6 +12,7 @@ from ..._support.errors import FormulapiError
 from ..._support.signatures import spelled_out
 from ...fits.estimated import DesignFit
 from ...fits.fit import Fit
+from ...inference.comparison.columns import Specified
 from ...inference.simultaneous import Adjustment
 from ...inference.wald import correlation_of, summary_columns, uncertainty_of
 from ...protocols import Uncertainty
@@ -40,7 +41,7 @@ _DDF = "`ddf` is for the t and F tests of a fit from lmer. Leave it out."
 _TYPES = {"1": "I", "2": "II", "3": "III", "I": "I", "II": "II", "III": "III"}
 
 
-class MixedFit(DesignFit):
+class MixedFit(DesignFit, Specified):
     """The result of `lmer` or `glmer`. `coef` holds the fixed effects."""
 
     _model: MixedModel
@@ -325,6 +326,13 @@ class MixedFit(DesignFit):
         at = options.get("at")
         named = {str(name) for name in (x, options.get("by"), *(at if isinstance(at, Mapping) else ()))}
         return _Predictions(Conditioned.of(self._model, re_form, True).with_groups(named)).plot_fit(x, **options)
+
+    def _specification(self, vcov: Any) -> dict[str, float]:
+        rows: dict[str, float] = {f"Groups: {name}": len(table) for name, table in self.group_coef().items()}
+        for group, first, second, value, _ in self.var_corr().to_frame().itertuples(index=False):
+            terms = ", ".join(name for name in (first, second) if isinstance(name, str))
+            rows[f"{'Covariance' if isinstance(second, str) else 'Variance'}: {group} {terms}".strip()] = float(value)
+        return rows
 
     def _predicting(self) -> Fit:
         return self._given(None, False)

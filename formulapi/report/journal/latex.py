@@ -29,7 +29,7 @@ def _widths(entries: Sequence[Entry]) -> tuple[int, int]:
     """The room, in digits, that the numbers need on each side of the point."""
     before = after = 1
     for entry in entries:
-        if not entry.is_interval:
+        if not (entry.is_interval or entry.is_text):
             whole, _, rest = entry.bracketed.partition(".")
             before = max(before, len(whole) + ("-" in whole))  # a minus is wider than a digit
             after = max(after, len(rest) + len(entry.stars) + 2 * ("e" in rest))

@@ -292,7 +292,8 @@ def test_the_plots_show_the_groups():
     np.testing.assert_allclose(drawn, np.sort(fit.ranef().g["(Intercept)"]))
     curves = [
         line.get_xydata()
-        for line in fit.plot_fit("x", by="g", interval="none").axes[0].lines
+        for ax in fit.plot_fit("x", by="g", interval="none").axes
+        for line in ax.lines
         if len(line.get_xdata()) > 20
     ]
     np.testing.assert_allclose([np.polyfit(*each.T, 1)[::-1] for each in curves], fit.group_coef().g)

@@ -85,6 +85,7 @@ def _read_case(binder: Binder, node: Node) -> Bound:
 
 
 class MatchedModel(ClusteredCoxModel):
+    ratio_name = "Odds ratio"
     reading = CoxReading(**{**SURVIVAL, "response": _read_case})
 
 

@@ -65,6 +65,7 @@ class CoxModel(SurvivalModel):
     prediction_types = ("lp", "risk", "expected", "terms", "survival", "time", "response", "link")
     link = LINKS["log"]
     risk_sign = 1
+    ratio_name = "Hazard ratio"
     is_relative = True
 
     @classmethod
