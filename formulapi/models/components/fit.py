@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._support.arguments import choose, whole_number
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Integers, read_only
 from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series, named_table
 from ...design.design import INTERCEPT
@@ -113,7 +113,7 @@ class ComponentFit(Fit):
             named_series(press[1:], names),
             named_series(model.segments.overall[1:], names),
             float(press[0]),
-            [own + 1 for own in rows_by_segment(model.by_row[:, 0].astype(int))],
+            [read_only(own + 1) for own in rows_by_segment(model.by_row[:, 0].astype(int))],
         )
 
     def scores_at(self, newdata: Any) -> pd.DataFrame:
