@@ -82,9 +82,10 @@ def _inversions(places: Integers, weights: Floats, event_weights: Floats) -> Flo
     """
     size = len(places)
     padded = 1 << (size - 1).bit_length()
-    weight, event_weight, total = np.zeros((3, padded))
+    kind = np.int32 if (np.abs(weights) == 1).all() else float  # counts move twice as fast
+    weight, event_weight, total = np.zeros((3, padded), kind)
     weight[:size], event_weight[:size] = weights[places], event_weights[places]
-    order = np.append(places, np.arange(size, padded)).astype(np.int32)
+    order, ranks = np.append(places, np.arange(size, padded)).astype(np.int32), np.arange(padded // 2)
     for half in (padded >> np.arange(1, padded.bit_length())).tolist():
         used = -(-size // (2 * half)) * 2 * half
         is_late = (order[:used] & half) != 0
@@ -94,14 +95,15 @@ def _inversions(places: Integers, weights: Floats, event_weights: Floats) -> Flo
         event_weight, total = event_weight.take(split), total.take(split)
         halves = [each.reshape(-1, 2, half) for each in (weight, event_weight, total)]
         late_weights, early_events = halves[0][:, 1], halves[1][:, 0]
+        below, passed = np.zeros((2, used // 2 + 1), kind)
+        np.cumsum(late_weights, dtype=kind, out=below[1:])
+        np.cumsum(early_events, dtype=kind, out=passed[1:])
         # Less its place in its own half, a record's place is the number of the other half's that come before it.
-        own = np.arange(used // 2)
-        below, passed = np.zeros((2, used // 2 + 1))
-        np.cumsum(late_weights, out=below[1:])
-        np.cumsum(early_events, out=passed[1:])
-        halves[2][:, 0] += early_events * (below.take(early - own).reshape(-1, half) - below[:-1:half, None])
-        halves[2][:, 1] += late_weights * (passed[half::half, None] - passed.take(late - own).reshape(-1, half))
-    return total.take(places)
+        early -= ranks[: used // 2]
+        late -= ranks[: used // 2]
+        halves[2][:, 0] += early_events * (below.take(early).reshape(-1, half) - below[:-1:half, None])
+        halves[2][:, 1] += late_weights * (passed[half::half, None] - passed.take(late).reshape(-1, half))
+    return np.asarray(total.take(places), float)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

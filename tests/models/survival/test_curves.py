@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import optimize, stats
 
 import formulapi as fp
 from formulapi import r
@@ -46,6 +46,24 @@ def test_the_size_of_sampling_weights_does_not_change_the_restricted_mean():
 def test_the_log_rank_test_of_late_entries_is_the_score_test_of_exact_ties():
     formula = "Surv(entry, y, dead) ~ g + strata(site)"
     assert_allclose(fp.survdiff(formula, DATA).chisq, fp.coxph(formula, DATA, ties="exact").summary().sctest["test"])
+
+
+def test_turnbull_s_curve_of_one_inspection_each_is_the_isotonic_regression():
+    seen = np.random.default_rng(1).uniform(1, 40, 120)
+    data = DATA.assign(lo=np.where(DATA.event > seen, seen, np.nan), hi=np.where(DATA.event > seen, np.nan, seen))
+    found = fp.survfit("Surv(lo, hi, type = 'interval2') ~ 1", data)
+    expected = optimize.isotonic_regression((DATA.event <= seen).to_numpy(float)[np.argsort(seen)]).x
+    assert_allclose(found.summary(np.sort(seen), extend=True).surv, 1 - expected, atol=1e-5)
+    assert "no valid standard errors" in str(found)
+    assert np.isnan(found.summary().table["se(rmean)"])
+
+
+def test_turnbull_s_curve_of_left_censored_times_mirrors_kaplan_and_meier_s():
+    left = fp.survfit("Surv(500 - event, dead, type = 'left') ~ site", DATA, weights="count")
+    times, right = np.array([5.05, 15.05, 30.05]), fp.survfit("Surv(event, dead) ~ site", DATA, weights="count")
+    assert_allclose(
+        left.summary(500 - times).surv.reshape(2, 3)[:, ::-1].ravel(), 1 - right.summary(times).surv, atol=1e-6
+    )
 
 
 def test_the_figure_has_bands_marks_and_the_numbers_at_risk():

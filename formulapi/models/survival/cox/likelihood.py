@@ -73,7 +73,7 @@ class Hazards:
         sets = problem.sets
         self.problem, self.coefficients = problem, coefficients
         links = problem.columns @ coefficients + problem.offset
-        counted = links[sets.is_at_risk]
+        counted = links if np.abs(links).max() < 300 else links[sets.is_at_risk]
         self.shift = float(max(counted.max() - 300, min(0, counted.min() + 300)))  # keeps `exp` within range
         self.links = links - self.shift
         self.risks = np.exp(np.minimum(self.links, 700))

@@ -113,4 +113,6 @@ class Curve:
         with np.errstate(all="ignore"):
             steps = d / (n * (n - d)) if is_greenwood else np.diff((self.std_err[:count] / s) ** 2, prepend=0)
         remaining = np.cumsum(areas[::-1])[::-1]
+        if np.isnan(self.std_chaz).all():
+            return float(remaining[0]), math.nan
         return float(remaining[0]), math.sqrt(max(remaining[1:] ** 2 @ np.where(np.isfinite(steps), steps, 0), 0))

@@ -353,9 +353,9 @@ class SurvivalCurves(CurveTable):
     def _parts(self) -> list[Part]:
         table = self._table()
         records, most, first = table.to_numpy().T[:3]
-        if np.array_equal(most, first) or table.columns[1] == "n.id":
+        if np.allclose(most, first, rtol=1e-7) or table.columns[1] == "n.id":
             table = table.drop(columns="n.start").rename(columns={table.columns[1]: "n"})
-            table = table.drop(columns="records") if np.array_equal(records, most) else table
+            table = table.drop(columns="records") if np.allclose(records, most, rtol=1e-7) else table
         footer = [f"    * restricted mean with upper limit =  {format_number(self._end, 3)} "] * (self._rmean != "none")
         footer = ["   * restricted mean with variable upper limit"] if self._rmean == "individual" else footer
         grid = number_grid(table.rename(columns={"rmean": "rmean*"}), 3)

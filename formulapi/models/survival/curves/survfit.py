@@ -13,18 +13,21 @@ from ....design.blocks import model_matrix
 from ....evaluate.expression import columns_in
 from ....frame.assemble import new_frame, new_table
 from ....frame.call import ModelCall, call_text
+from ....frame.frame import Frame
 from ....frame.recipe import NaAction
 from ..cox.fit import CoxFit
 from ..cox.model import CoxModel
 from ..fit import finite_numbers
 from ..reading import cluster_variables, codes_of, is_robust_by_default, recorded
-from ..response import follow_up
+from ..response import censoring_of, follow_up, time_brackets
 from .curve import ConfType, Curve, Limits
 from .estimators import Estimator, cox_curves, origin_of, rows_by_group, some_rows
 from .groups import frame_of, groups_of
 from .results import SurvivalCurves
+from .turnbull import redistributed
 
 _OLD_TYPES = {"kaplan-meier": (1, 1), "fleming-harrington": (2, 1), "fh2": (2, 2)}
+_OF_EXACT_TIMES = ("stype", "ctype", "type", "robust", "conf_lower", "start_time")
 _OF_FORMULAS = ("weights", "subset", "na_action", "stype", "ctype", "type", "id", "cluster", "robust", "conf_lower")
 
 
@@ -54,7 +57,8 @@ def survfit(
     Parameters
     ----------
     formula : str, or fit from coxph
-        Such as `"Surv(time, status) ~ arm"`, or `~ 1`.
+        Such as `"Surv(time, status) ~ arm"`, or `~ 1`. Left- and interval-censored times get Turnbull's curve, with no
+        limits unless `robust=False` asks for Greenwood's, which are too narrow.
     data, newdata : table or dict, optional
         For a Cox model, the rows to draw curves for; by default its `means`. Rows without the strata get a curve in
         each stratum.
@@ -111,12 +115,16 @@ def survfit(
         stype, ctype = _OLD_TYPES[choose("type", type, _OLD_TYPES)]  # type: ignore[assignment]
     kinds = whole_number("stype", stype or 1, 1, 2) == 2, whole_number("ctype", ctype or 1, 1, 2) == 2
     lower = choose("conf_lower", conf_lower or "usual", ("usual", "peto", "modified"))
-    found = _of_groups(call, Estimator(limits, lower, *kinds, is_robust=False), start)
+    frame = frame_of(call)
+    if censoring_of(frame) in ("left", "interval"):
+        if idle := [name for name in _OF_EXACT_TIMES if given[name]]:
+            raise FormulapiError(f"Turnbull's curve of left- or interval-censored times takes no {listing(idle)}.")
+        return _of_brackets(call, frame, limits if robust is False else None)
+    found = _of_groups(call, frame, Estimator(limits, lower, *kinds, is_robust=False), start)
     return replace(found, _notes=notes, _is_greenwood=not (is_corrected and found._is_robust))
 
 
-def _of_groups(call: ModelCall, estimator: Estimator, start: float | None) -> SurvivalCurves:
-    whole = frame_of(call)
+def _of_groups(call: ModelCall, whole: Frame, estimator: Estimator, start: float | None) -> SurvivalCurves:
     frame = whole.counted()
     if start is not None and not len(frame := frame.take(np.flatnonzero(follow_up(frame).stop >= start))):
         raise FormulapiError("`start_time` is past the end of the follow-up. Choose an earlier one.")
@@ -134,6 +142,22 @@ def _of_groups(call: ModelCall, estimator: Estimator, start: float | None) -> Su
     ]
     missing = whole.rows.missing_count
     return SurvivalCurves(call.text(), curves, labels, (), estimator.limits, missing, (), estimator.is_robust, True)
+
+
+def _of_brackets(call: ModelCall, whole: Frame, limits: Limits | None) -> SurvivalCurves:
+    """Greenwood's variance takes the shared-out events as observed and so is too small. It comes only with `limits`."""
+    if cluster_variables(call):
+        raise FormulapiError("Turnbull's curve of left- or interval-censored times takes no clusters or subjects.")
+    frame, estimator = whole.counted(), Estimator(limits or Limits("none", 0.95), "usual", False, False, False)
+    (lower, upper), (labels, codes), curves = time_brackets(frame), groups_of(call, frame, True), []
+    for own in rows_by_group(codes, len(labels)):
+        rows, weights = redistributed(lower[own], upper[own], frame.weights_or_ones[own])
+        curve = replace(estimator.curve(rows, weights, origin_of(rows), None, None), records=len(own))
+        curves.append(curve if limits else replace(curve, std_err=curve.surv * np.nan, std_chaz=curve.surv * np.nan))
+    notes = ["Turnbull's estimate has no valid standard errors. For intervals, use survreg."] * (limits is None)
+    return SurvivalCurves(
+        call.text(), curves, labels, (), estimator.limits, whole.rows.missing_count, notes, False, True
+    )
 
 
 def _of_model(
