@@ -253,6 +253,14 @@ def _curve(context: Context, node: Call) -> Code:
     return library_call(context, Call("curve", (nodes.Argument(function), *others)))
 
 
+def _as_formula(context: Context, node: Call) -> Code:
+    """`fit$call[[2]]` is how scripts get the formula of a result for which R has no `formula`."""
+    match values_of(node):
+        case [nodes.Index(nodes.Index(fit, "$", (String("call"),)), "[[", (nodes.Number(2),))]:
+            return library_call(context, call("formula", fit))
+    return library_call(context, node)
+
+
 def _sample(context: Context, node: Call) -> Code:
     given, _ = matched(node, "x! size replace prob")
     kinds = [context.kind_of(given[name]) for name in ("x", "prob") if name in given]
@@ -319,6 +327,7 @@ RULES: dict[str, Rule] = {
     "noquote": _noquote,
     "invisible": _invisible,
     "curve": _curve,
+    "as.formula": _as_formula,
     "sample": _sample,
     "summary": _summary,
     "vif": _vif,

@@ -48,13 +48,18 @@ MODELS = {
 MODELS |= _by_name({"GlmFit": "glm glm.nb", "fit": "manova multinom lmer glmer"})
 
 # These code factors too, but a port cannot give them R's option.
-CODING = words("regsubsets contrasts lda qda pcr plsr gam bam coxph clogit survreg tobit ivreg plm feols fepois feglm")
+CODING = words(
+    """regsubsets contrasts lda qda pcr plsr gam bam coxph clogit survreg tobit ivreg plm feols fepois feglm zeroinfl
+    hurdle glmer.nb lme"""
+)
 
 # Every function of `formulapi.r` that is ported, under the kind of value that it gives (see `outcomes`).
 RESULTS = MODELS | dict.fromkeys(SPELLINGS, "")
 RESULTS |= _by_name(
     {
-        "fit": "powerTransform survfit survreg tobit ivreg plm feols fepois feglm",
+        "fit": "powerTransform survreg tobit ivreg plm feols fepois feglm zeroinfl hurdle glmer.nb lme",
+        "SurvivalCurves": "survfit",
+        "LogRankTest": "survdiff",
         "CoxFit": "coxph clogit",
         "GamFit": "gam bam",
         "SplineFit": "smooth.spline",
@@ -78,7 +83,7 @@ RESULTS |= _by_name(
         "summary": "summary summary.lm summary.glm summary.aov",
         "printout": """sumary printCoefmat TukeyHSD model.tables pairwise.t.test leveneTest ncvTest outlierTest dwt
             durbinWatsonTest coeftest waldtest lrtest linearHypothesis influence.measures boot.ci emmeans lsmeans
-            emtrends contrast joint_tests glht VarCorr testTransform Surv survdiff cox.zph""",
+            emtrends contrast joint_tests glht VarCorr testTransform Surv cox.zph ranova intervals""",
         "by row": """residuals resid fitted fitted.values rstandard rstudent studres hatvalues cooks.distance dffits
             covratio""",
         "float": "mean median sd sum prod IQR mad sigma deviance logLik",
@@ -111,7 +116,7 @@ RESULTS |= _by_name(
         "silent": "cat message writeLines str set.seed",
         "plot": """plot lines points abline text title legend matplot matlines matpoints pairs par qqnorm qqline qqplot
             termplot interaction.plot avPlots avPlot crPlots crPlot halfnorm segments arrows axis grid rug polygon
-            barplot mtext box rect layout dev.off pie stripchart curve panel.smooth validationplot
+            barplot mtext box rect layout dev.off pie stripchart curve panel.smooth validationplot plot.Gam
             hist boxplot boxcox acf pacf ccf""",
     }
 )
@@ -139,8 +144,9 @@ OPTIONS = dict.fromkeys(_giving("plot"), _GRAPHICAL) | {
 }
 OPTIONS |= _by_name(
     {
-        "interval level type weights n_ahead newx ncomp prior dimen x": "predict predict.lm predict.glm",
-        "correlation digits maxsum dispersion se test infer adjust times diagnostics vcov": "summary summary.lm summary.glm",
+        "interval level type weights n_ahead newx ncomp prior dimen x y exact": "predict predict.lm predict.glm",
+        "correlation digits maxsum dispersion se test infer adjust times diagnostics vcov": "summary",
+        "correlation dispersion": "summary.lm summary.glm",
         "test dispersion refit": "anova anova.lm anova.glm",
     }
 )
@@ -219,7 +225,7 @@ HARMLESS_OPTIONS = words("digits scipen width warn show.signif.stars max.print r
 # The packages whose functions of these names are the ones meant.
 PACKAGES = words(
     """base stats utils graphics grDevices splines MASS car lmtest sandwich boot leaps glmnet lme4 nlme nnet quantreg
-    emmeans multcomp faraway class pls mgcv survival ivreg AER plm fixest"""
+    emmeans multcomp faraway class pls mgcv survival ivreg AER plm fixest pscl gam"""
 )
 # Functions of ours that a package, once attached, replaces with others.
 MASKED = {
@@ -231,6 +237,10 @@ MASKED = {
     "TSA": "acf arima",
     "lmerTest": "step",
 }
+WITHOUT_DATA = words(
+    """stats utils graphics grDevices methods splines grid tidyverse knitr rmarkdown magrittr readr readxl purrr broom
+    gridExtra xtable stargazer leaps car class nnet e1071 lmerTest multcomp"""
+)
 # Packages with data that another attaches.
 ATTACHED_WITH = _by_name(
     {"carData": "car effects alr4", "carData survival": "AER", "survival MASS TH.data": "multcomp"}

@@ -33,6 +33,8 @@ def library_call(context: Context, node: Call) -> Code:
         and not any(context.kind_of(each).type in ("formula", "") for each in list(given.values())[:1])
     ):
         del given["data"]  # R reads it only for a formula
+    if name == "predict" and "exact" in given:  # glmnet asks for its training data again; ours has kept them
+        given = {key: value for key, value in given.items() if key not in ("x", "y")}
     codes, quotes = _translated(context, node, given)
     kinds = {key: each.kind for key, each in codes.items()}
     first = next(iter(kinds.values()), Kind())

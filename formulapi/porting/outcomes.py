@@ -11,6 +11,8 @@ _SUMMARIES = {
     "GlmFit": "GlmSummary",
     "Subsets": "SubsetsSummary",
     "NonlinearFit": "NonlinearSummary",
+    "CoxFit": "CoxSummary",
+    "SurvivalCurves": "CurvesSummary",
 }
 _WHOLE_DRAWS = ("rbinom", "rpois", "rgeom", "rnbinom")
 _FIXED = {

@@ -11,6 +11,7 @@ from .._support.errors import FormulapiError
 from .code import Code, Unported, called, quoted
 from .imports import Imports
 from .kinds import COUNT, FLAG, TEXT, UNKNOWN, Kind, Lost, array, kind_of
+from .known import WITHOUT_DATA
 
 DATA_SET = "a data set"
 
@@ -64,7 +65,7 @@ class SearchPath:
         """Only installed and cached packages are read. A name that is in none is taken for the one other package's."""
         listed = {package: _data_names(package) for package in [*packages[::-1], "", "datasets"]}
         owner = next((package for package, names in listed.items() if names and name in names), None)
-        unread = [package for package in packages if listed[package] is None]
+        unread = [package for package in packages if listed[package] is None and package not in WITHOUT_DATA]
         if owner is None and (len(unread) != 1 or not may_guess):
             return None
         package = unread[0] if owner is None else owner

@@ -8,7 +8,7 @@ from .. import r
 from .._support.errors import FormulapiError
 from ..evaluate.contrasts import CODINGS
 from ..formula import nodes
-from ..formula.nodes import EMPTY, Argument, Call, Chain, Index, Keyword, Name, Node, String
+from ..formula.nodes import EMPTY, Argument, Call, Chain, Index, Keyword, Name, Node, String, Unary
 from . import known
 from .code import Unported, comment, quoted
 from .context import matched
@@ -53,6 +53,8 @@ class Session(Definitions):
         match node:
             case Call(name, (Argument(inner),)) if name in _QUIETLY:
                 return self._lines(inner, use)
+            case Call("if", (Argument(Unary("!", Call("require") as loading)), _)) if isinstance(use, str):
+                return self._lines(loading, use)  # the branch would only install it
             case Call("()", (Argument(Index(Name("knitr::opts_chunk" | "opts_chunk"))), *_)):
                 return []
             case Call(name) if (command := name.rpartition("::")[2]) in _COMMANDS and not self.own_function(name):

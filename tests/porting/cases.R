@@ -177,3 +177,12 @@ library(survival); times <- data.frame(days = c(5, 8, 12, 3, 9, 14, 7), died = c
 r <- round(c(coxph(Surv(days, died) ~ dose, times)$coef, coef(survreg(Surv(days, died) ~ dose, times))), 5)
 
 r <- c(coef(ivreg::ivreg(mpg ~ wt | hp, data = mtcars)), coef(fixest::feols(mpg ~ wt | cyl, mtcars)))
+
+if (!require("survival")) install.packages("survival")
+times <- data.frame(days = c(5, 8, 12, 3, 9, 14, 7), died = c(1, 1, 0, 1, 1, 0, 1), arm = c(1, 2, 2, 1, 1, 2, 2))
+cox <- summary(coxph(Surv(days, died) ~ arm, times)); curve <- survfit(Surv(days, died) ~ arm, times)
+r <- round(c(cox$logtest, cox$waldtest, cox$sctest, cox$conf.int, cox$concordance, survdiff(Surv(days, died) ~ arm, times)$chisq), 4)
+r <- c(r, curve$surv, curve$n.risk, curve$lower, summary(curve)$std.err, summary(curve, times = 6)$surv)
+
+library(nlme); grown <- lme(weight ~ Time, ChickWeight, random = ~ 1 | Chick)
+r <- round(c(fixef(grown), coef(pscl::zeroinfl(count ~ 1, InsectSprays))), 3)

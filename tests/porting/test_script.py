@@ -110,3 +110,15 @@ def test_a_bad_script_gets_the_line_and_the_cause(text, message):
 @pytest.mark.parametrize("text", ["x <- " + "is.finite(" * 30 + "1" + ")" * 30, "for (i in 1:2) " * 30 + "x <- i"])
 def test_nesting_that_would_take_too_long_is_left(text):
     assert [each.reason for each in fp.port(text).left] == ["it is nested too deeply"]
+
+
+def test_a_scripts_own_method_of_predict_serves_best_subsets():
+    # R's `$call` is only this at the top level, so record.R cannot run it. The numbers are Rscript's.
+    text = """predict.regsubsets <- function(object, newdata, id, ...) {
+  picked <- coef(object, id = id)
+  model.matrix(as.formula(object$call[[2]]), newdata)[, names(picked)] %*% picked
+}
+library(leaps); r <- predict(regsubsets(mpg ~ ., data = mtcars), mtcars[1:3, ], id = 2)"""
+    scope = {}
+    exec(fp.port(text).text, scope)  # noqa: S102
+    assert scope["r"].to_numpy().ravel() == pytest.approx([22.279145, 21.465447, 26.252026])

@@ -14,6 +14,7 @@ from ..._support.errors import FormulapiError, listing
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...design.prepare import prepare
+from ...formula.deparse import deparse
 from ...frame.call import record
 from ...numerics.linear.aliasing import DEFAULT_TOLERANCE, column_norms, factorize
 from ...numerics.linear.shifts import Shifts
@@ -95,7 +96,7 @@ def regsubsets(
         backward(incumbents, independent)
     chosen = [[*fixed, *(free[place] for place in sorted(places))] for places in incumbents.ranked()]
     search = Search(call.text(), method, nbest, most, inside, outside, [*fixed, *free, *outside])
-    return Subsets(search, frame.recipe, design, triangle, frame.weighted_count, chosen)
+    return Subsets(search, frame.recipe, design, triangle, frame.weighted_count, chosen, deparse(call.formula))
 
 
 def _columns(name: str, wanted: Any, design: Design) -> list[int]:

@@ -96,6 +96,7 @@ class Subsets(Result):
     _triangle: Floats
     nobs: int
     _chosen: Sequence[Sequence[int]]
+    formula: str
 
     def summary(self, all_best: bool = True) -> SubsetsSummary:
         """Which columns each subset has, and its criteria. Without `all_best`, only the best of each size."""

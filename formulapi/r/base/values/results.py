@@ -34,6 +34,10 @@ FIELDS = {
     "ComponentFit": "| ncomp scores loadings loading.weights projection Yloadings validation -coefficients",
     "ComponentErrors": "val | -type -comps",
     "CoxFit": "coefficients | -var -loglik -residuals -linear.predictors",
+    "CoxSummary": "| coefficients conf.int n nevent loglik logtest sctest waldtest concordance rsq",
+    "LogRankTest": "n obs exp var chisq pvalue |",
+    "SurvivalCurves": "| time n.risk n.event n.censor surv lower upper cumhaz",
+    "CurvesSummary": "| time n.risk n.event surv std.err lower upper",
     "GamFit": "| -coefficients -residuals fitted.values linear.predictors deviance null.deviance aic df.residual",
     "SplineFit": "x y w yin | lev cv.crit df spar lambda",
     "LoessFit": "-n fitted residuals enp s | -one.delta -two.delta -trace.hat -divisor -robust -pars -kd -x -y",
@@ -67,6 +71,9 @@ CONVERTED: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("GlmFit", "weights"): lambda fit: fit._formula_field("weights"),
     ("AnnotatedTable", "df"): lambda table: None if getattr(table, "is_glm", False) else table.df,
     ("Classification", "class"): lambda found: found.class_.array,
+    ("CoxSummary", "waldtest"): lambda summary: summary.waldtest.mask(
+        lambda x: x.index == "test", lambda x: x.round(2)
+    ),
     ("ArimaFit", "sigma2"): lambda fit: fit.sigma**2,
     ("AnnotatedTable", "fit"): lambda table: table.drop(columns="se_fit") if "lwr" in table else table["fit"],
     **{("SubsetsSummary", name): attrgetter(f"{name}.values") for name in ("rsq", "rss", "adjr2", "cp", "bic")},
