@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._support.arguments import choose, whole_number
-from ..._support.arrays import Integers, read_only
+from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series, named_table
 from ...design.design import INTERCEPT
@@ -40,7 +40,7 @@ class ComponentValidation(Result):
         Their sums of squared errors; and the mean squared error of the segments' fits on all rows.
     PRESS0 : float
         The sum of squared errors of the mean alone.
-    segments : list of arrays
+    segments : tuple of tuples
         Each segment's rows, counted from 1.
     """
 
@@ -48,7 +48,7 @@ class ComponentValidation(Result):
     PRESS: pd.Series
     adj: pd.Series
     PRESS0: float
-    segments: list[Integers]
+    segments: tuple[tuple[int, ...], ...]
 
     def _parts(self) -> list[Part]:
         return [f"Cross-validation by {len(self.segments)} segments", number_grid(self.PRESS.to_frame("PRESS").T)]
@@ -113,7 +113,7 @@ class ComponentFit(Fit):
             named_series(press[1:], names),
             named_series(model.segments.overall[1:], names),
             float(press[0]),
-            [read_only(own + 1) for own in rows_by_segment(model.by_row[:, 0].astype(int))],
+            tuple(tuple((own + 1).tolist()) for own in rows_by_segment(model.by_row[:, 0].astype(int))),
         )
 
     def scores_at(self, newdata: Any) -> pd.DataFrame:
