@@ -245,11 +245,6 @@ class Termwise(Parametric):
         return self.design.columns
 
     @property
-    def frame_for_means(self) -> Frame:
-        """The frame whose variables make the grid of marginal means. Those of random effects are zero in it."""
-        return self.frame
-
-    @property
     def anova_tests(self) -> tuple[str, ...]:
         """The test statistics of `partial_anova`; the first is the default."""
         return ("Wald",)
