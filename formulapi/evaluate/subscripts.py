@@ -24,6 +24,8 @@ Evaluator = Callable[[Node], Value]
 def table_part(node: Index, workspace: Workspace, value_of: Evaluator) -> Any:
     """The columns that `node` picks from one of the caller's tables, or None if its target is no table."""
     data = workspace.variable(node.target.text) if isinstance(node.target, Name) else None
+    if isinstance(node.target, Index):  # as in d[d$g == 1, ]$y
+        data = table_part(node.target, workspace, value_of)
     if not isinstance(data, dict) and not hasattr(data, "columns"):
         return None
     table = Table(data, deparse(node.target))
