@@ -85,7 +85,8 @@ def forest_plot(
     beside = {"xycoords": ax.get_yaxis_transform(), "textcoords": "offset points", "va": "center", "size": "small"}
     for height, owner, row in lines:
         colour = canvas.DATA if len(columns) == 1 else colours[owner]
-        ax.annotate(table._in_one_row(row), (1, height), (8, 0), color=colour, gid="numbers", **beside, **canvas.PLAIN)
+        text = table._in_one_row(row, names_p=True)
+        ax.annotate(text, (1, height), (8, 0), color=colour, gid="numbers", **beside, **canvas.PLAIN)
     canvas.name_ticks(ax.yaxis, range(len(keys)), [table._label(name) for name, _ in keys])
     ax.set_ylim(len(keys) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)

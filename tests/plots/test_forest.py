@@ -35,10 +35,10 @@ def test_a_table_gives_ratio_interval_and_p_on_one_row():
     table = fp.compare_models(CRUDE, ADJUSTED, one_row=True, exponentiate=True, digits=2)
     low, high = np.exp(ADJUSTED.confint().loc["induced"])
     (line,) = (each for each in str(table).splitlines() if each.startswith("induced"))
-    assert line.split(None, 1)[1].strip() == f"1.52 ({low:.2f}, {high:.2f}), p = 0.042"
+    assert line.split(None, 1)[1].strip() == f"1.52 ({low:.2f}, {high:.2f}),  0.042"
     assert str(table).count("OR (95% CI), p") == 2
     assert "***" not in str(table)
-    assert "p &lt; 0.001" in table.to_html()
+    assert "&lt;0.001" in table.to_html()
 
 
 def test_a_table_has_a_mixed_model_s_variances_and_groups():

@@ -158,13 +158,14 @@ class ModelComparison(TablePrintout):
             rows.append((self._label(key[0]), [self._in_one_row(each.coefficients.get(key)) for each in columns]))
         return [Row(label, [Entry(text, is_text=True) for text in texts]) for label, texts in rows if len(rows) > 1]
 
-    def _in_one_row(self, row: Coefficient | None) -> str:
+    def _in_one_row(self, row: Coefficient | None, names_p: bool = False) -> str:
         if row is None or row.conf_low is None:
             return "" if row is None else self._number(row.estimate)
         text = "{} ({}, {})".format(*map(self._number, (row.estimate, row.conf_low, row.conf_high)))
         if row.p_value is None or math.isnan(row.p_value):
             return text
-        return f"{text}, p < 0.001" if row.p_value < 0.001 else f"{text}, p = {row.p_value:.3f}"
+        below, equal = ("p < ", "p = ") if names_p else ("<", " ")
+        return f"{text}, {below}0.001" if row.p_value < 0.001 else f"{text}, {equal}{row.p_value:.3f}"
 
     def _specification(self) -> dict[str, list[Cell]]:
         """The rows that some fits add: what they include, then counts, then statistics."""
