@@ -7,7 +7,7 @@ for (name in c("worker", "firm", "year", "k")) d[[name]] <- as.integer(d[[name]]
 call <- str2lang(args[4])
 package <- switch(as.character(call[[1]]), ivreg = "ivreg", plm = "plm", "fixest")
 suppressMessages(library(package, character.only = TRUE))
-if (package == "fixest") { setFixest_nthreads(2); setFixest_notes(FALSE) }
+if (package == "fixest") { setFixest_nthreads(as.integer(Sys.getenv("OMP_NUM_THREADS"))); setFixest_notes(FALSE) }
 batch <- if (rows < 1000) 20 else 1
 times <- replicate(as.integer(args[5]), {
   spent <- system.time(for (i in seq_len(batch)) capture.output(print(summary(eval(call)))))

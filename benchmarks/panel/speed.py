@@ -4,7 +4,7 @@ Usage: python benchmarks/panel/speed.py [--rscript PATH] [--only TEXT] [--repeat
        python benchmarks/panel/speed.py --memory ROWS
 
 Each job fits and makes its summary's text. Ratios are R's time over ours, by the clock and by processor time; fixest
-gets two threads.
+gets two threads on large tables.
 """
 
 import argparse
@@ -73,13 +73,14 @@ def r_times(rscript, name, data, repeats):
         for key, each in options.items()
     }
     call = f"{function}({formula}, data = d{''.join(f', {key} = {value}' for key, value in values.items())})"
+    threads = "2" if rows > 1000 else "1"  # on a few rows, threads only wait
     with tempfile.NamedTemporaryFile() as file:
         data.to_numpy(float).T.tofile(file.name)
         arguments = [file.name, ",".join(data), str(rows), call, str(repeats)]
         printed = subprocess.check_output(
             [rscript, Path(__file__).with_name("peer.R"), *arguments],
             text=True,
-            env=os.environ | {"OMP_NUM_THREADS": "2"},
+            env=os.environ | {"OMP_NUM_THREADS": threads},
         )
     return np.array(printed.split()[-2:], float)
 

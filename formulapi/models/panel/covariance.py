@@ -167,15 +167,18 @@ class Covariances:
         self, regression: Regression, columns: Floats, residuals: Floats, clusters: Mapping[str, Codes]
     ) -> Uncertainty:
         """Bell and McCaffrey (2002). Nested factors may stay absorbed: Pustejovsky and Tipton (2018), theorem 2."""
-        rank, ways = regression.rank, []
+        rank, ways, leverages = regression.rank, [], np.einsum("ij,ij->i", columns, columns)
         meat, rows = np.zeros((rank, rank)), replace(self.frame, weights=None).take(np.arange(len(columns)))
-        for sign, codes in _crossings(clusters):
+        for place, (sign, codes) in enumerate(_crossings(clusters)):
             further, inflation = self._crossing_effects(regression, codes)
+            if not further.size and codes.totals(leverages).max() <= _SLIGHT_LEVERAGE:
+                meat += sign * inflation * sum_of_squares([codes.totals(columns * residuals[:, None])], rank)
+                continue
             every, unit = np.hstack([columns, further]), np.eye(rank + further.shape[1])
             spectra = list(cluster_spectra(Scores.of_array(rows, every, unit, unit, residuals), codes.of_row))
             meat += sign * inflation * sum_of_squares((each.sums(0.5)[:, :rank] for each in spectra), rank)
-            ways.append(BellMcCaffrey(regression.root @ unit[:rank], spectra))
-        df, kind = LeastDf(ways[: len(clusters)]), f"clustered by {' + '.join(clusters)} (CR2, Bell-McCaffrey df)"
+            ways += [BellMcCaffrey(regression.root @ unit[:rank], spectra)] * (place < len(clusters))
+        df, kind = LeastDf(ways), f"clustered by {' + '.join(clusters)} (CR2, Bell-McCaffrey df)"
         method = f"CR2, with {'the least ' * (len(clusters) > 1)}Bell-McCaffrey df"
         return replace(_sandwich(regression, meat, df, kind, len(clusters) > 1), method=method)
 
@@ -186,7 +189,9 @@ class Covariances:
             (nested if factor.is_nested_in(clusters) else crossing).append(factor)
         count, size, weights = regression.nobs, sum(factor.size for factor in crossing), regression.weights
         if not crossing or clusters.size > _FEW_CLUSTERS or size > _FEW_LEVELS or count * size > _SMALL_TABLE:
-            spanning = sum(len(np.unique(each.of_row[each.differs_within(clusters)])) for each in crossing)
+            spanning = sum(
+                int(np.count_nonzero(np.bincount(each.of_row[each.differs_within(clusters)]))) for each in crossing
+            )
             df = count - regression.rank - self.effect_count
             return np.zeros((count, 0)), _ratio(df + min(max(spanning - len(crossing), 0), self.effect_count), df)
         dummies = np.asfortranarray(np.hstack([np.eye(factor.size)[factor.of_row] for factor in crossing]))

@@ -189,6 +189,13 @@ def test_hetero_is_hc2_and_many_light_clusters_get_fixest_s_rule():
     assert_allclose(many.confint(), many.update(small_sample=False).confint())
 
 
+def test_a_light_way_of_clustering_beside_a_heavy_one_is_nearly_lm_s():
+    data = jobs(17, rows=8000, workers=2500)
+    expected = fp.lm("y ~ x", data).confint("x", vcov="~ firm + worker")
+    found = fp.feols("y ~ x", data, cluster="~ firm + worker").confint("x")
+    assert_allclose(np.diff(found), np.diff(expected), rtol=1e-3)
+
+
 def test_many_effects_that_cross_the_clusters_still_count():
     data = jobs(12, rows=900, workers=400, moving=1)
     fit = fp.feols("y ~ x | worker", data, cluster="~ firm")

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from ...._support.errors import UnknownNameError
@@ -29,7 +30,7 @@ def _measure(value: float) -> str:
     if abs(value) >= 10 and math.isfinite(value):
         return f"{value:,.1f}"
     if 0 < abs(value) < 1e-3:
-        return f"{value:.3e}".replace("e-0", "e-")
+        return np.format_float_scientific(value, 3, unique=False, trim="-", exp_digits=1)
     return format_number(_rounded([value])[0])
 
 
