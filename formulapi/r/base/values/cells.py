@@ -33,11 +33,11 @@ def giving_matrix(function: Callable[..., Any]) -> Callable[..., Any]:
         result = function(*arguments, **options)
         if type(result) is not pd.DataFrame:
             return result
-        return (
-            LabelledMatrix(result).set_axis(pd.Index(result.index.to_numpy()))
-            if isinstance(result.index, pd.RangeIndex)
-            else LabelledMatrix(result)
-        )
+        matrix = LabelledMatrix(result)
+        if isinstance(result.index, pd.RangeIndex):
+            matrix = matrix.set_axis(pd.Index(result.index.to_numpy()))
+        matrix.attrs = result.attrs  # such as a covariance's kind and clusters
+        return matrix
 
     return marked
 
