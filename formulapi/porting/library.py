@@ -41,6 +41,10 @@ def library_call(context: Context, node: Call) -> Code:
     _check_kinds(name, first, kinds)
     extra, origin = implied_arguments(context, name, given, codes, quotes)
     texts = {key: each.text for key, each in codes.items()} | extra
+    if name in ("glmnet", "cv.glmnet"):
+        if kinds.get("family", Kind(value="gaussian")).value != "gaussian":
+            raise Unported("R's glmnet stops short of the optimum, and where is known only for the Gaussian family")
+        texts["stop_early"] = texts.pop("thresh", "1e-7")
     if name.startswith("predict") and "newdata" in kinds and ignores_new_data(context, first, kinds["newdata"]):
         texts["newdata"] = "None"
     leading = [texts.pop(key) for key in list(given)[:unnamed] if key in texts]

@@ -186,3 +186,8 @@ r <- c(r, curve$surv, curve$n.risk, curve$lower, summary(curve)$std.err, summary
 
 library(nlme); grown <- lme(weight ~ Time, ChickWeight, random = ~ 1 | Chick)
 r <- round(c(fixef(grown), coef(pscl::zeroinfl(count ~ 1, InsectSprays))), 3)
+
+library(glmnet); x <- as.matrix(mtcars[-1]); grid <- 10^seq(8, -2, length = 30); set.seed(1); tuned <- cv.glmnet(x, mtcars$mpg, alpha = 0)
+ridge <- glmnet(x, mtcars$mpg, alpha = 0, lambda = grid, thresh = 1e-12); lasso <- glmnet(x, mtcars$mpg)
+r <- c(coef(ridge)[, 28], coef(lasso)[, 60], length(lasso$lambda), tuned$cvm[c(1, 50, 99)], predict(tuned, x[1:2, ], s = 0))
+r <- c(r, predict(ridge, s = 0, exact = TRUE, newx = x[1:2, ], x = x, y = mtcars$mpg))

@@ -25,6 +25,7 @@ def run(text):
         ("x <- lm(dist ~ unheard_of(speed), cars)", "in a formula"),
         ("x <- lm(dist ~ speed, cars)$qr", "`qr`"),
         ("x <- array(1:8, c(2, 2, 2))", "two dimensions"),
+        ('x <- glmnet(as.matrix(cars), rep(0:1, 25), "binomial")', "stops short"),
         ("x[2] <- 3i", "complex"),
         ("for (i in 1:2) { x <- i; unheard_of() }", "unheard_of"),
         ("if (TRUE) names(x)[1] <- unheard_of()", "unheard_of"),

@@ -27,6 +27,7 @@ def glmnet(
     nlambda: int = 100,
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
+    stop_early: float | None = None,
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
@@ -50,6 +51,8 @@ def glmnet(
         That path's most steps, and its least penalty over its first: 0.0001, or 0.01 with more columns than rows.
     standardize : bool
         Penalise the slopes of columns scaled to a variance of 1. Coefficients are always on the scale of the data.
+    stop_early : float, optional
+        R's `thresh`, 1e-7 there: stop short of the optimum where R does. For the Gaussian family; slower.
     subset, weights, offset, na_action, contrasts, env
         As for `lm`.
 
@@ -81,6 +84,7 @@ def cv_glmnet(
     nlambda: int = 100,
     lambda_min_ratio: float | None = None,
     standardize: bool = True,
+    stop_early: float | None = None,
     subset: Any = None,
     weights: Any = None,
     offset: Any = None,
@@ -99,7 +103,7 @@ def cv_glmnet(
     type_measure : {"default", "mse", "mae", "deviance", "class", "auc"}
         The mean squared or absolute error, or the deviance, which is the default; for the binomial family, also the
         error rate or the area under the ROC curve.
-    formula, data, alpha, lambda_, family, nlambda, lambda_min_ratio, standardize
+    formula, data, alpha, lambda_, family, nlambda, lambda_min_ratio, standardize, stop_early
         As for `glmnet`.
     subset, weights, offset, na_action, contrasts, env
         As for `lm`.

@@ -149,6 +149,9 @@ class PenalisedModel(Model):
         """The coefficients. Beyond the path they are always solved for, where R would give those of its end."""
         found, known = self.path.between(penalties), self.path.penalties
         is_new = ~np.isin(penalties, known) if exact else (penalties < known[-1]) | (penalties > known[0])
+        if self.call.arguments["stop_early"] and is_new.any():  # as R: the path's ends, or a path through these too
+            longer = solved(self.call, self.outcome, self.frame, self.design, np.union1d(known, penalties))
+            return longer.between(penalties) if exact else found
         if is_new.any():
             found[:, is_new] = solved(self.call, self.outcome, self.frame, self.design, penalties[is_new]).between(
                 penalties[is_new]
@@ -180,6 +183,10 @@ def path_of(call: ModelCall, outcome: Outcome, frame: Frame, matrix: BlockMatrix
         if outcome.is_gaussian
         else LikelihoodNet(matrix, outcome.observed(frame), weights, frame.offset, outcome.family, *penalty)
     )
+    if arguments["stop_early"] is not None:
+        if not isinstance(net, ElasticNet):
+            raise FormulapiError("`stop_early` is for the Gaussian family. Leave it out.")
+        net = replace(net, threshold=proportion("stop_early", arguments["stop_early"]))
     if penalties is not None:
         return net.path(np.sort(checked_penalties("lambda_", penalties))[::-1])
     if (ratio := arguments["lambda_min_ratio"]) is None:

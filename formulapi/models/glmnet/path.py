@@ -11,6 +11,7 @@ from ..._support.errors import FormulapiError
 from ...numerics.linear.aliasing import column_norms
 from ...numerics.linear.blocks import BlockMatrix
 from .active_set import ActiveSet
+from .descent import Descent
 
 CONSTANT = 1e-13  # a column's spread over its size, at which it is only rounding
 LEAST_ALPHA = 1e-3  # no finite penalty makes a ridge's coefficients zero, so its path starts as if from this
@@ -39,6 +40,7 @@ class ElasticNet:
     scales: Floats  # of the columns, infinite if one is constant; then of the response
     means: Floats | None  # of the same, if there is an intercept
     alpha: float
+    threshold: float | None = None  # at which R's descent stops
 
     @classmethod
     def of(cls, matrix: BlockMatrix, response: Floats, weights: Floats, alpha: float, standardize: bool) -> Self:
@@ -67,7 +69,8 @@ class ElasticNet:
     def path(self, penalties: Floats, may_stop: bool = False) -> Path:
         """The solutions. A path that `may_stop` ends once a step explains hardly more, or nearly all is explained."""
         steps, explained = [], [0.0]
-        for slopes, left in self._fits(penalties / self.scales[-1]):
+        scaled = penalties / self.scales[-1]
+        for slopes, left in self._descents(scaled, may_stop) if self.threshold else self._fits(scaled):
             steps.append(slopes)
             explained.append(now := 1 - left)
             is_end = now - explained[-2] < LEAST_GAIN * now or now > MOST_EXPLAINED
@@ -78,6 +81,13 @@ class ElasticNet:
             found = np.vstack([self.means[-1] - self.means[:-1] @ found, found])
         shares = np.array(explained[1:])
         return Path(penalties[: len(steps)], found, np.where(shares > 1e-14, shares, 0))
+
+    def _descents(self, penalties: Floats, starts_at_zero: bool) -> Iterator[tuple[Floats, float]]:
+        """R's approximations of `_fits`. Its own path starts with no slopes, even for a ridge."""
+        descent = Descent(self.columns, self.response, self.threshold or 0)
+        yield from [(np.zeros(self.columns.shape[1]), 1.0)] * starts_at_zero
+        for penalty in penalties[int(starts_at_zero) :].tolist():
+            yield descent.settle(self.alpha * penalty, (1 - self.alpha) * penalty)
 
     def _fits(self, penalties: Floats) -> Iterator[tuple[Floats, float]]:
         """The slopes and residual sum of squares at each penalty. Without an L1 part they have a closed form."""
