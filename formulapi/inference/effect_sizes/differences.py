@@ -16,6 +16,7 @@ from ..classical.groups import compared
 from ..classical.samples import refuse_idle
 from ..means.contrasts import cell_labels
 from ..means.results import MarginalMeans, MeansAndContrasts
+from ..means.scales import scale_of
 from .table import EffectSizes, noncentrality_limits
 
 _EXACT = "from the noncentral t (Steiger and Fouladi 1997)"
@@ -83,6 +84,8 @@ def _of_contrasts(means: MarginalMeans, level: float) -> EffectSizes:
             "Cohen's d of contrasts is in units of the one error of lm or aov, without `vcov` or `df`. For another "
             "fit, choose the unit and its df with the means' eff_size(sigma, edf)."
         )
+    if estimates.scale is None and scale_of(model) is not None:
+        raise FormulapiError("`sigma` is on the scale of the transformed response. Take the means without regrid().")
     pairs = zip(found.estimates / model.sigma, found.errors / model.sigma, strict=True)
     rows = [(d, *_limits(d, error, model.df_residual, level)) for d, error in pairs]
     labels = cell_labels(estimates.shown_axes(), estimates.codes, np.arange(len(found)))
@@ -91,13 +94,15 @@ def _of_contrasts(means: MarginalMeans, level: float) -> EffectSizes:
 
 def _limits(d: float, error: float, df: float, level: float) -> list[float]:
     """`error` is the standard error of the difference, in standard deviations."""
+    from scipy import stats  # slow to import; in older SciPy, `special` has fewer digits
+
     if not error > 0:
         return [d, d]
     if abs(t := d / error) > _HUGE:
         return sorted(d * math.sqrt(special.chdtri(df, (1 + side * level) / 2) / df) for side in (1, -1))
 
     def lower_tail(ncp: float) -> float:
-        chance = float(special.nctdtr(df, ncp, t))
+        chance = float(stats.nct.cdf(t, df, ncp))
         return float(t > ncp) if math.isnan(chance) else chance  # far out in a tail
 
     return [error * each for each in noncentrality_limits(lower_tail, t, math.sqrt(1 + t**2 / (2 * df)), level)]

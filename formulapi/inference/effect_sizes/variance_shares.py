@@ -93,12 +93,12 @@ def _of_least_squares(fit: Any, model: LeastSquares, numeral: str) -> tuple[dict
 
 def _noncentrality(effect: Effect, level: float) -> list[float]:
     """Without sphericity, the df and the non-centrality shrink by epsilon (Muller and Barton 1989)."""
+    from scipy import stats  # slow to import; in older SciPy, `special` has fewer digits
+
     epsilon = min(effect.sphericity.huynh_feldt, 1) if effect.sphericity else 1
     top, bottom, f = effect.df * epsilon, effect.error_df * epsilon, effect.f
     if f * top > _HUGE:
         return [f * effect.df * special.chdtri(bottom, (1 + side * level) / 2) / bottom for side in (1, -1)]
     spread = math.sqrt(2 * top + 4 * f * top + 2 * (f * top) ** 2 / bottom)
-    limits = noncentrality_limits(
-        lambda ncp: np.fmax(special.ncfdtr(top, bottom, ncp, f), 0), f * top, spread, level, 0
-    )
+    limits = noncentrality_limits(lambda ncp: np.fmax(stats.ncf.cdf(f, top, bottom, ncp), 0), f * top, spread, level, 0)
     return [limit / epsilon for limit in limits]

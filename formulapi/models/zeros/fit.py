@@ -156,7 +156,8 @@ class TwoPartFit(PredictorsFit):
         """The tests of both parts' coefficients. `vcov` is a robust covariance, as for `glm`."""
         model, uncertainty = self._model, uncertainty_of(self, vcov)
         columns, errors = summary_columns(self, uncertainty), np.linalg.norm(model.root[len(self.coef) :], axis=1)
-        of_thetas = list(wald_columns(model.log_thetas, errors, np.inf).values())
+        theta_dfs = np.array([uncertainty.least_df, np.inf])[model.parts.estimated_thetas]
+        of_thetas = list(wald_columns(model.log_thetas, errors, theta_dfs).values())
         dfs, tables, start = columns.get("df"), [], 0
         for part, (title, predictor) in enumerate(zip(self._titles(), model.linear, strict=True)):
             rows = predictor.design.column_names

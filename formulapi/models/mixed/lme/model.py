@@ -42,6 +42,7 @@ from .reading import READING, levels_in, spelled_out
 _MOST_ROUNDS = 100  # of a variance that follows the fitted mean
 _MANY_ROWS = 3000  # with which a second peak is no longer sought
 _HIGH_LOGIT = 2.0
+_FAR_WORSE = 25  # a rise in the deviance at which a start is not followed
 _NO_MAXIMUM = (
     "The likelihood has no maximum: the correlation runs to the end of its range, or the variance of some rows "
     "shrinks to zero. Simplify `random`, `correlation` or `weights`."
@@ -117,7 +118,8 @@ class LmeModel(LinearMixedModel, StructuredErrors):
         if near is None and problem.fixed_value is None and self.nobs < _MANY_ROWS:
             rival = np.concatenate([0.2 * start[: roots.count], optimum.parameters[roots.count : -1], [_HIGH_LOGIT]])
             with suppress(SearchError):  # a high correlation may do the random effects' work
-                optimum = min(optimum, minimise(deviance, rival, roots), key=lambda each: each.value)
+                if deviance(rival)[0] < optimum.value + _FAR_WORSE:
+                    optimum = min(optimum, minimise(deviance, rival, roots), key=lambda each: each.value)
         own, unit = optimum.parameters[roots.count :], problem.correlation.unit if problem.correlation else 1.0
         coefficients = to_variance[1:] @ own[: to_variance.shape[1]]
         errors = replace(self.errors, coefficients=coefficients, value=problem.value(own), unit=unit)

@@ -1,0 +1,10 @@
+# Counts with zeros, nlme's models and simulation.
+zeros <- python("d.assign(k=d.n * (d.z + d.w1 / 4 > 0))", transform(d, k = n * (z + w1 / 4 > 0)))
+python("summary(zeroinfl('k ~ x + g | w1', zeros, dist='negbin'))", summary(pscl::zeroinfl(k ~ x + g | w1, zeros, dist = "negbin")))
+python("summary(hurdle('k ~ x + g | w1', zeros))", summary(pscl::hurdle(k ~ x + g | w1, zeros)))
+python("summary(lme('y ~ x + g', d, '~ 1 | block'))", summary(lme(y ~ x + g, d, ~ 1 | block)))
+python("lme('y ~ x', d, '~ 1 | block', corAR1(), varExp(form='~ x'))", lme(y ~ x, d, ~ 1 | block, corAR1(), varExp(form = ~ x)))
+small(python("glmer_nb('n ~ x + (1 | site)', d)", glmer.nb(n ~ x + (1 | site), d)))
+ranova(mixed)
+simulate(mixed, 20)
+simulate(logistic, 20)
