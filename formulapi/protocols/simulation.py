@@ -67,7 +67,8 @@ def drawn_responses(model: Model, source: Variates, count: int) -> Floats:
         dispersion = _dispersion(distribution, y, mean, weights, df)
         weights = weights_of_rates(response.family, y, weights)
         return family_draws(response.family, np.tile(mean, (count, 1)), weights, dispersion, source)
-    if isinstance(model, GaussianNoise) and model.has_response:
+    # Without a likelihood, as with instruments or differences, the errors are not independent normal ones.
+    if isinstance(model, GaussianNoise) and model.has_response and not math.isnan(model.loglik):
         return model.mean_at(frame) + model.noise_sd(frame) * source.standard_normal((count, len(frame)))
     raise FormulapiError(
         f"A fit from {model.title} has no distribution of the response to simulate. To resample, use boot."

@@ -58,7 +58,8 @@ def has_distribution(fit):
     model = fit._model
     has_family = isinstance(model.response, Counts) and model.response.family.has_likelihood
     has_family &= not isinstance(model, NamedPredictors)
-    return model.response.is_exact and (has_family or isinstance(model, GaussianNoise | Simulated))
+    is_normal = isinstance(model, GaussianNoise) and not np.isnan(model.loglik)
+    return model.response.is_exact and (has_family or is_normal or isinstance(model, Simulated))
 
 
 def has_wald_limits(fit):

@@ -46,8 +46,14 @@ def test_classes_are_drawn_by_their_probabilities():
     assert_allclose((fit.simulate(300, seed=1) == "b").mean(axis=1), fit.fitted["b"], atol=0.12)
 
 
+def test_lifetimes_are_drawn_from_their_quantiles():
+    fit = fp.survreg("Surv(y, w > 0.8) ~ x", DATA)
+    below = fit.simulate(100, seed=1).lt(np.ravel(fit.predict(type="quantile", p=0.2)), axis=0)
+    assert below.to_numpy().mean() == pytest.approx(0.2, abs=0.01)
+
+
 def test_a_model_without_a_distribution_is_refused():
-    for fit in (fp.glm("count ~ x", "quasipoisson", DATA), fp.rq("y ~ x", 0.501, DATA)):
+    for fit in (fp.glm("count ~ x", "quasipoisson", DATA), fp.plm("y ~ x", DATA, index="site", model="fd")):
         with pytest.raises(fp.FormulapiError, match="no distribution"):
             fit.simulate()
 

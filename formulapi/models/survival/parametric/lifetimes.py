@@ -15,7 +15,7 @@ from ....frame.call import ModelCall
 from ....frame.frame import Frame
 from ....numerics.degrees_of_freedom import FixedDf
 from ....numerics.irls.links import LINKS, Link
-from ....protocols import Band, Coverage, RFunctions, Uncertainty
+from ....protocols import Band, Coverage, RFunctions, Simulated, Uncertainty, Variates
 from ..concordance import PairCounts
 from ..model import NODE_SHARES, NODES, Quantity, SurvivalModel, WithClusters
 from ..reading import SURVIVAL, Strata, SurvivalReading, cluster_variables, specials_of
@@ -39,7 +39,7 @@ def _brackets(frame: Frame, distribution: Distribution) -> tuple[Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LifetimeModel(CensoredModel, SurvivalModel):
+class LifetimeModel(CensoredModel, SurvivalModel, Simulated):
     dist: str
 
     reading = SurvivalReading(**SURVIVAL)
@@ -139,6 +139,13 @@ class LifetimeModel(CensoredModel, SurvivalModel):
         if censoring_of(frame) != "right":
             raise FormulapiError("The concordance needs right-censored times. Compare these fits by `aic`.")
         return super().pairs(frame, links, groups)
+
+    def drawn(self, source: Variates, count: int) -> Floats:
+        """Times without censoring, by inversion."""
+        frame, distribution = self.frame.counted(), self.distribution
+        errors = distribution.errors.quantile(source.random((count, len(frame))))
+        values = self.link_at(frame) + self.maximum.sigmas[self.scale_groups(frame)] * errors
+        return np.exp(values) if distribution.is_logged else values
 
     def quantile_errors(self, frame: Frame, standardised: Floats | float) -> Floats:
         """The standard errors of each row's location plus its scale times a standardised error."""
