@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ..formula.nodes import EMPTY, Call, Chain, Index, Name, Node, String
-from .code import ATOM, Code, Unported, called, quoted
-from .context import Context, unlabelled
+from .code import ATOM, Code, Unported, called, quoted, unlabelled
+from .context import Context
 from .kinds import ATOMIC, UNKNOWN, Kind, frame, pair_up
 from .known import REASONS
 from .subscripts import columns_meant, translated_subscripts
@@ -18,6 +18,7 @@ def replaced(context: Context, target: Node, value: Code) -> tuple[str, Code]:
     """The variable that `target <- value` changes, and its new value."""
     if isinstance(target, Name | String):
         return target.text, value
+    context.require_builtin(getattr(target, "function", getattr(target, "bracket", "")) + "<-")
     if isinstance(target, Call) and target.function in _SETTERS and len(target.arguments) == 1:
         whole = context.value(inner := target.arguments[0].value)
         kind = _renamed(whole.kind, target.function, value.kind)
@@ -30,6 +31,8 @@ def replaced(context: Context, target: Node, value: Code) -> tuple[str, Code]:
         raise Unported(
             REASONS["@"] if is_class else f"assignment to {getattr(target, 'function', 'this')}() is not ported"
         )
+    if context.draws(target.target):  # it would stand twice
+        raise Unported("a subscript of this assignment draws random numbers")
     whole = context.value(target.target)
     if whole.kind.type not in ("", "frame", "list", *ATOMIC):
         raise Unported("it changes a part of a result")

@@ -3,7 +3,7 @@
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from keyword import iskeyword
 
 from .._support.errors import escaped
@@ -31,6 +31,10 @@ class Code:
     def within(self, binding: int) -> str:
         """The text as an operand, in parentheses if it binds less tightly than `binding`."""
         return self.text if self.binding >= binding else f"({self.text})"
+
+
+def unlabelled(code: Code) -> Code:
+    return Code(f"{code.within(ATOM)}.values", replace(code.kind, index=None, is_column=False, stray_labels=False))
 
 
 def quoted(text: str) -> str:

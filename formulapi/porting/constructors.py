@@ -111,7 +111,7 @@ def _data_frame(context: Context, node: Call) -> Code:
         and None not in sizes
     ):
         texts = [each.text if sizes else f"[{each.text}]" for each in parts]
-        kind = replace(frame(columns), size=sizes.pop() if sizes else 1)
+        kind = replace(frame(columns, is_numbered=True), size=sizes.pop() if sizes else 1)
         return Code(f"{context.use('pd')}.DataFrame({as_dict(dict(zip(columns, texts, strict=True)))})", kind)
     if columns and "stringsAsFactors" in options:
         columns = {name: replace(kind, type="") if kind.type == "text" else kind for name, kind in columns.items()}
@@ -146,6 +146,9 @@ def _bind(context: Context, node: Call) -> Code:
         [bool(each.name) for each in node.arguments],
         parts,
     )
+    heads = [head for name, part in zip(names, parts, strict=True) for head in part.kind.columns or [name] if head]
+    if has_frame and not is_by_row and len(set(heads)) < len(heads):  # pandas would give all the columns of one name
+        return Code(text)
     return Code(
         text, frame() if has_frame else Kind("number") if all(each.kind.type == "number" for each in parts) else UNKNOWN
     )

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -10,8 +10,10 @@ from pathlib import Path
 from .._support.argument_names import completed
 from .._support.errors import FormulapiError
 from ..formula.nodes import EMPTY, Argument, Call, Keyword, Name, Node, Number, String
-from .code import ATOM, Code, Unported, called
+from .code import ATOM, Code, Unported, called, unlabelled
+from .effects import mentioned
 from .kinds import UNKNOWN, Kind
+from .known import DRAWING
 from .scope import FILES, FOLDER, Scope
 
 _SHORT = 40  # characters of code that may be written twice
@@ -47,13 +49,31 @@ class Context(ABC):
         return self.value(node).text
 
     def kind_of(self, node: Node) -> Kind:
-        """What the expression would give, without any of its effects."""
+        return self._rehearsed(node)[0]
+
+    def draws(self, node: Node) -> bool:
+        """Whether the expression draws random numbers."""
+        return (
+            any(name in DRAWING or name in self.scope.definitions for name in mentioned(node))
+            and (self._rehearsed(node)[1])
+        )
+
+    def _rehearsed(self, node: Node) -> tuple[Kind, bool]:
+        """What the expression would give and whether it would draw, without any of its effects."""
         draws, count = self.scope.draws, len(self.before)
         with self.scope.layer():
-            kind = self.value(node).kind
+            found = self.value(node).kind, draws != self.scope.draws
         self.scope.draws = draws
         del self.before[count:]
-        return kind
+        return found
+
+    def require_any_order(self, parts: Iterable[Node]) -> None:
+        if sum(map(self.draws, parts)) > 1:
+            raise Unported("R may draw the random numbers of its arguments in another order")
+
+    def require_builtin(self, *names: str) -> None:
+        if redefined := [name for name in names if name in self.scope.definitions]:
+            raise Unported(f"the script redefines `{redefined[0]}`")
 
     def helper(self, name: str, /, *unnamed: str, kind: Kind = UNKNOWN, **named: str) -> Code:
         """A call of a function of `formulapi.r`."""
@@ -117,10 +137,6 @@ class Context(ABC):
 
 
 Rule = Callable[[Context, Call], Code]
-
-
-def unlabelled(code: Code) -> Code:
-    return Code(f"{code.within(ATOM)}.values", replace(code.kind, index=None, is_column=False, stray_labels=False))
 
 
 def matched(node: Call, parameters: str) -> tuple[dict[str, Node], list[Argument]]:

@@ -4,7 +4,7 @@ from ..formula import nodes
 from ..formula.nodes import EMPTY, Argument, Call, Chain, Name
 from . import code as py
 from .code import Code, Unported, indented, quoted
-from .effects import assigned
+from .effects import assigned, functions_called, surely_read
 from .kinds import UNKNOWN, Kind
 from .scope import CONTRASTS, PLOT, STREAM, Function
 from .statements import RETURN, Statements
@@ -21,6 +21,8 @@ class Definitions(Statements):
         contrasts = getattr(scope.variables.get(CONTRASTS), "value", None)
         function = Function(names, {*names, *assigned(body.value)}, is_deferred, len(scope.variables.maps), contrasts)
         function.is_implied = name == "with_columns"
+        function.lazy = set(names) - surely_read(body.value)
+        function.has_closure = "function" in functions_called(body.value)
         outer, self.loops, draws = self.loops, [], scope.draws
         try:
             with scope.layer() as changes, scope.inside(function):
@@ -67,8 +69,10 @@ class Definitions(Statements):
             later = {each.name for each in parameters[place:] if each.value != EMPTY and nodes.names_in(each.value)}
             if draws != self.scope.draws or (changing | later) & set(nodes.names_in(value)):
                 raise Unported(f"the default of `{names[place]}` is not ported")
-            variable = (each for each in nodes.walk(value) if each not in (Name("T"), Name("F")))
-            is_constant = not any(isinstance(each, Name | Call | Chain) for each in variable)
+            is_constant = default[:1] in ([f"{name} = True"], [f"{name} = False"]) or not any(
+                isinstance(each, Name | Call | Chain) for each in nodes.walk(value)
+            )
+            self.scope.functions[-1].computed.update([names[place]] * (not is_constant))
             heads.append(default[0].replace(" = ", "=", 1) if is_constant else f"{name}=None")
             lines += [] if is_constant else [f"if {name} is None:", *indented(default)]
         return heads, lines

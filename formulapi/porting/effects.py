@@ -8,6 +8,7 @@ from .syntax import values_of
 
 _ENCLOSING = {"function": 0, "local": 0, "replicate": 1, "with": 1, "within": 1, "transform": 1, "subset": 1}
 _REMOVING = {"rm", "remove", "data", "fix", "assign", "setnames", "setDT", "setorder", "setkey", "set", "setattr"}
+_SURELY_EVALUATED = {"function": 0, "if": 1, "ifelse": 1, "switch": 1, "while": 1, "for": 2}
 _BY_OPERATOR = {"%<>%", "%<-%"}
 
 
@@ -47,6 +48,27 @@ def assigned_outside(node: Node) -> Iterator[str]:
     for each in nodes.walk(node):
         if isinstance(each, Call) and each.function == "<<-" and (name := root_name(each.arguments[0].value)):
             yield name
+
+
+def surely_read(body: Node) -> set[str]:
+    """The names that every call of a function with this body evaluates. R evaluates an argument only then."""
+    found, pending = set[str](), [body]
+    while pending:
+        node = pending.pop()
+        parts = list(nodes.children(node))
+        if isinstance(node, Name):
+            found.add(node.text)
+        elif isinstance(node, nodes.Chain):
+            parts = parts[: 1 if node.operators[0] in ("&&", "||") else None]
+        elif isinstance(node, Call) and node.function == "{":
+            last = next((place for place, each in enumerate(parts, 1) if "return" in functions_called(each)), None)
+            parts = parts[:last]
+        elif isinstance(node, Call) and node.function == "<-" and isinstance(parts[0], Name):
+            parts = parts[1:]
+        elif isinstance(node, Call):
+            parts = parts[: _SURELY_EVALUATED.get(node.function)]
+        pending += parts
+    return found
 
 
 def functions_called(node: Node) -> set[str]:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from ..formula import nodes
 from ..formula.nodes import EMPTY, Call, Index, Keyword, Name, Node, Number, Parentheses, String
 from . import code as py, constructors, functionals, idioms, known, tables
 from .code import Code, Unported, called, quoted
@@ -51,7 +52,7 @@ class Expressions(Context):
             raise Unported("an argument is blank")
         if word == "NULL":
             return Code("None")
-        return Code(f"{self.use('np')}.{'inf' if word == 'Inf' else 'nan'}", replace(FLOAT, is_complete=word == "Inf"))
+        return Code(f"{self.use('np')}.{'inf' if word == 'Inf' else 'nan'}", FLOAT)  # Inf - Inf is missing
 
     def _name(self, name: str) -> Code:
         if name == "..." or (name.startswith("..") and name[2:].isdigit()):
@@ -126,7 +127,25 @@ class Expressions(Context):
         raise Unported("statements inside an expression are not ported")
 
     def condition(self, node: Node) -> Code:
-        return operation(self, node, "impossible")
+        if (code := operation(self, node, "impossible")).kind.type in ("text", "factor"):
+            raise Unported("a condition that is text is not ported")
+        return code
+
+    def _check_argument(self, function: Function, parameter: str, value: Node) -> None:
+        """R evaluates an argument when it is first used, and a formula's variables where the formula was written."""
+        if parameter in function.lazy:
+            may_outlive = function.has_closure and (function.result or UNKNOWN).type in ("function", "list")
+            if self.draws(value) or (may_outlive and nodes.names_in(value)):
+                raise Unported(f"R may evaluate the argument `{parameter}` later, or never")
+        if parameter in function.computed and value == Keyword("NULL"):
+            raise Unported(f"NULL in the place of the default of `{parameter}` is not ported")
+        if is_ported(parameter) and self.kind_of(value).type == "function":
+            raise Unported(f"the argument `{parameter}` replaces R's function of that name")
+        tree = self.kind_of(value).value if isinstance(value, Name) else value
+        if isinstance(tree, Node) and is_formula(tree):
+            for name in function.variables.intersection(nodes.names_in(tree)):
+                if self.scope.find(name, is_needed=False):
+                    raise Unported(f"the formula reads `{name}`, and the function has its own variable of that name")
 
     def _own_call(self, callee: Code, node: Call) -> Code:
         function = callee.kind.value if isinstance(callee.kind.value, Function) else None
@@ -134,6 +153,8 @@ class Expressions(Context):
         if function is not None:
             given, _ = matched(node, " ".join(function.parameters))  # a `...` that is ported is never read
             names, values = list(given), list(given.values())
+            for parameter, value in given.items():
+                self._check_argument(function, parameter, value)
             in_place = 0
             while (
                 in_place < len(names)

@@ -6,11 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from .._support.errors import FormulapiError
+from .known import DRAWING
 from .script import Translation, check_size, laid_out, translate
 
 _DOCUMENTS = (".rmd", ".qmd")
 _FENCE = re.compile(r"([ \t>]*)(`{3,})[ \t]*(?:\{[rR]\b(.*)\})?(.*)")
-_NOT_RUN = re.compile(r"\beval\s*(?:=\s*F(?:ALSE)?|:\s*false)\b")
+_EVAL = re.compile(r"\beval\s*[=:]\s*([^\s,)]+)")
+_DEFAULTS = re.compile(r"^[^#\n]*?opts_chunk\$set\(((?:[^()]|\([^()]*\))*)", re.MULTILINE)
+_INLINE = re.compile(r"`(?:r|\{r\}) ([^`]+)`")
+_FLAGS = {"T": True, "TRUE": True, "true": True, "F": False, "FALSE": False, "false": False}
 
 
 def port_file(source: Path, output: Path | None) -> tuple[Translation, Path]:
@@ -42,22 +46,39 @@ def _parts(text: str) -> list[Any]:
     """A document's prose, and its chunks of R code with their first lines. A chunk that is not run stays prose."""
     parts: list[Any] = []
     lines, start, opening = text.split("\n"), 0, None
-    prose_start = 0
+    prose_start, runs_by_default = 0, True
     for number, line in enumerate(lines):
         if (fence := _FENCE.fullmatch(line)) is None:
+            if opening is None and (effects := [*filter(_has_effect, _INLINE.findall(line))]):
+                parts += ["\n".join(lines[prose_start : number + 1]), (number + 1, "; ".join(effects))]
+                prose_start = number + 1
             continue
         if opening is None:
             opening, start = fence if "`" not in fence[4] else None, number
         elif len(fence[2]) >= len(opening[2]) and fence[3] is None and not fence[4].strip():
             code = [each.removeprefix(opening[1]) for each in lines[start + 1 : number]]
             options = " ".join([opening[3] or "", *(each for each in code if each.startswith("#|"))])
-            if opening[3] is not None and not _NOT_RUN.search(options):
+            if opening[3] is not None and _runs(options, runs_by_default, start + 1):
                 parts += ["\n".join(lines[prose_start:start]), (start + 2, "\n".join(code))]
                 prose_start = number + 1
+                for defaults in _DEFAULTS.findall("\n".join(code)):
+                    runs_by_default = _runs(defaults, runs_by_default, start + 1)
             opening = None
     if opening is not None and opening[3] is not None:
         raise FormulapiError(f"Line {start + 1}: this chunk is never closed. End it with {opening[2]}.")
     return [*parts, "\n".join(lines[prose_start:])]
+
+
+def _runs(options: str, by_default: bool, line: int) -> bool:
+    if (given := _EVAL.search(options)) and given[1] not in _FLAGS:
+        raise FormulapiError(f"Line {line}: only R can tell whether this chunk runs. Set its `eval` to TRUE or FALSE.")
+    return _FLAGS[given[1]] if given else by_default
+
+
+def _has_effect(code: str) -> bool:
+    """Whether inline code sets a variable or moves the random stream, so that later chunks depend on it."""
+    called = re.findall(r"(?<![\w.])([\w.]+)\(", code)
+    return "<-" in code or not (DRAWING | {"set.seed"}).isdisjoint(called)
 
 
 def _notebook(parts: list[Any], translation: Translation) -> str:

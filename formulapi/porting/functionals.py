@@ -7,6 +7,7 @@ from ..formula.nodes import EMPTY, Argument, Call, Chain, Index, Name, Node, Str
 from .code import LAMBDA, Code, Unported, called
 from .context import Context, Rule, matched
 from .kinds import UNKNOWN, Kind
+from .known import REASONS
 from .syntax import bare, call
 
 
@@ -56,6 +57,8 @@ def _applying(helper: str, parameters: str, count: int = 1) -> Rule:
     def rule(context: Context, node: Call) -> Code:
         given, further = matched(node, parameters)
         given.pop("FUN.VALUE", None)
+        if isinstance(given.get("simplify"), String):
+            raise Unported(REASONS["array"])
         function = given.pop("FUN", None)
         texts = {name.replace(".", "_"): context.text(value) for name, value in given.items()}
         unnamed = [texts.pop(name) for name in parameters.replace("!", "").partition(" FUN")[0].split()]
@@ -84,7 +87,7 @@ def _replicate(context: Context, node: Call) -> Code:
 
 def _ave(context: Context, node: Call) -> Code:
     given, groups = matched(node, "x! ... FUN")
-    group = groups[0].value if len(groups) == 1 else Call("interaction", tuple(groups))
+    group = Call("interaction", tuple(groups)) if len(groups) > 1 else groups[0].value if groups else nodes.Number(1.0)
     function = as_function(context, given.get("FUN", Name("mean")))
     return context.helper("ave", context.text(given["x"]), context.text(group), FUN=function.text)
 

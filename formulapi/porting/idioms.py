@@ -24,15 +24,15 @@ _DEFINITIONS = {
     "seq_along along.with": "seq(1, length.out = length(along.with))",
     "rep.int x times": "rep(x, times)",
     "rep_len x length.out": "rep(x, length.out = length.out)",
-    "NROW x": "nrow(as.data.frame(x))",
-    "NCOL x": "ncol(as.data.frame(x))",
+    "NROW x": "if (is.null(dim(x))) length(x) else nrow(x)",
+    "NCOL x": "if (length(dim(x)) == 2) ncol(x) else as.numeric(!is.null(x))",
     "nlevels x": "length(levels(x))",
-    "dimnames x": "list(rownames(x), colnames(x))",
-    "lengths x": "sapply(x, length)",
+    "dimnames x": "if (length(c(rownames(x), colnames(x)))) list(rownames(x), colnames(x))",
+    "lengths x": "sapply(x, length, USE.NAMES = FALSE)",
     "factorial x": "gamma(x + 1)",
     "lfactorial x": "lgamma(x + 1)",
     "tcrossprod x y=x": "x %*% t(y)",
-    "weighted.mean x w": "sum(x * w) / sum(w)",
+    "weighted.mean x w": "sum((x * w)[w != 0]) / sum(w)",
     "cov2cor V": "V / sqrt(diag(V) %o% diag(V))",
     "setdiff x y": "unique(as.vector(x)[!(x %in% y)])",
     "intersect x y": "unique(as.vector(x)[x %in% y])",
@@ -44,28 +44,29 @@ _DEFINITIONS = {
     "is.infinite x": "!is.na(x) & abs(x) == Inf",
     "isTRUE x": 'inherits(x, "logical") && length(x) == 1 && TRUE %in% x',
     "xor x y": "as.logical(x) != as.logical(y)",
-    "is.numeric x": 'inherits(x, "numeric")',
-    "is.character x": 'inherits(x, "character")',
-    "is.logical x": 'inherits(x, "logical")',
+    "is.numeric x": '`has type`(x, "numeric")',
+    "is.character x": '`has type`(x, "character")',
+    "is.logical x": '`has type`(x, "logical")',
     "is.factor x": 'inherits(x, "factor")',
     "is.ordered x": 'inherits(x, "ordered")',
-    "is.matrix x": "!is.null(dim(x)) && !is.data.frame(x)",
+    "is.matrix x": "length(dim(x)) == 2 && !is.data.frame(x)",
     "is.data.frame x": 'inherits(x, "data.frame")',
     "is.list x": 'inherits(x, "list") || is.data.frame(x)',
     "row x": "matrix(seq_len(nrow(x)), nrow(x), ncol(x))",
     "col x": "matrix(seq_len(ncol(x)), nrow(x), ncol(x), byrow = TRUE)",
     "upper.tri x diag=FALSE": "row(x) < col(x) + diag",
     "lower.tri x diag=FALSE": "row(x) + diag > col(x)",
-    "chol2inv x": "solve(crossprod(x))",
+    "chol2inv x": "solve(crossprod(x * upper.tri(x, TRUE)))",
     "file.path x y": 'paste(x, y, sep = "/")',
-    "data.matrix frame": "as.matrix(as.data.frame(lapply(frame, function(column) {"
+    "data.matrix frame": "as.matrix(replace(as.data.frame(frame), TRUE, lapply(as.data.frame(frame), function(column) {"
     "if (is.character(column)) column <- factor(column); as.numeric(column) })))",
     "beta a b": "exp(lgamma(a) + lgamma(b) - lgamma(a + b))",
     "lchoose n k": "lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)",
-    "reorder x X FUN=mean": "factor(x, levels = names(sort(tapply(X, x, FUN))))",
-    "tabulate bin": "as.vector(table(factor(bin, levels = seq_len(max(bin)))))",
+    "reorder x X FUN=mean": "factor(x, levels = levels(as.factor(x))[order(tapply(X, x, FUN))])",
+    "tabulate bin": "as.vector(table(factor(as.integer(bin), seq_len(max(1, as.integer(bin), na.rm = TRUE)))))",
     "I x": "x",
     "identity x": "x",
+    "force x": "x",
     "suppressWarnings expr": "expr",
     "suppressMessages expr": "expr",
     "suppressPackageStartupMessages expr": "expr",
@@ -81,6 +82,7 @@ def _defined(head: str, body: str) -> Rule:
         given, _ = matched(node, " ".join(name + "!" * (not default) for name, _, default in parameters))
         for name, _, default in parameters:
             given.setdefault(name, (default and given.get(default)) or parse_script(default or name)[0].value)
+        context.require_any_order(given.values())
         tree = parse_script(body)[0].value
         for name in given:
             if sum(each == Name(name) for each in nodes.walk(tree)) > 1:
@@ -99,6 +101,8 @@ def _filled(tree: Node, given: dict[str, Node]) -> Node:
         )
     if isinstance(tree, Call):
         return Call(tree.function, tuple(replace(each, value=_filled(each.value, given)) for each in tree.arguments))
+    if isinstance(tree, nodes.Chain):
+        return replace(tree, operands=tuple(_filled(each, given) for each in tree.operands))
     return nodes.substitute(tree, lambda name: given.get(name.text, name))
 
 
@@ -111,6 +115,7 @@ def _elementwise(context: Context, function: str, x: Code, keeps_complete: bool 
     )
     is_whole = function.endswith(("abs", "sign", "floor", "ceil", "trunc"))
     kind = replace(kind, integer_factors=x.kind.integer_factors * is_whole)
+    text += f", dtype={context.use('float')}" if not (x.kind.type or is_whole) else ""
     return Code(f"{function}({text})", kind if x.kind.type != "frame" and (x.kind.type or x.kind.size) else UNKNOWN)
 
 
@@ -126,7 +131,10 @@ def _ufunc(context: Context, node: Call) -> Code:
 def _log(context: Context, node: Call) -> Code:
     given, _ = matched(node, "x! base")
     if "base" in given:
-        return context.labelled(nodes.Chain((call("log", given["x"]), call("log", given["base"])), ("/",)))
+        context.require_any_order(given.values())
+        if (base := context.kind_of(given["base"]).value) in (2, 10):  # these are exact at the base's powers
+            return _ufunc(context, call(f"log{base:g}", given["x"]))
+        return context.labelled(nodes.Chain((call("base::log", given["x"]), call("base::log", given["base"])), ("/",)))
     return _elementwise(context, f"{context.use('np')}.log", context.labelled(given["x"]))
 
 
@@ -211,8 +219,8 @@ def _is_null(context: Context, node: Call) -> Code:
 
 def _inherits(context: Context, node: Call) -> Code:
     given, _ = matched(node, "x! what!")
-    known = ("numeric", "character", "logical", "factor", "ordered", "data.frame", "list", "matrix", "table")
-    if given["what"] not in [String(each) for each in known]:
+    known = ("character", "logical", "factor", "ordered", "data.frame", "list", "matrix", "table")
+    if node.function == "inherits" and given["what"] not in [String(each) for each in known]:
         raise Unported("inherits() of this class is not ported")
     return context.helper("inherits", context.text(given["x"]), context.text(given["what"]), kind=FLAG)
 
@@ -285,6 +293,18 @@ def _vif(context: Context, node: Call) -> Code:
     return library_call(context, node)
 
 
+def _as_factor(context: Context, node: Call) -> Code:
+    """A factor stays as it is, with its contrasts."""
+    x = matched(node, "x!")[0]["x"]
+    return context.labelled(x) if context.kind_of(x).type == "factor" else library_call(context, node)
+
+
+def _weights(context: Context, node: Call) -> Code:
+    if len(node.arguments) == 1 and context.kind_of(fit := node.arguments[0].value).type == "GlmFit":
+        return context.value(nodes.Index(fit, "$", (Name("prior.weights"),)))
+    return library_call(context, node)
+
+
 def _class(context: Context, node: Call) -> Code:
     classes = {
         "LinearFit": [String("lm")],
@@ -322,7 +342,9 @@ RULES: dict[str, Rule] = {
     "matrix": _matrix,
     "levels": _levels,
     "is.null": _is_null,
-    "inherits": _inherits,
+    **dict.fromkeys(("inherits", "has type"), _inherits),
+    "weights": _weights,
+    "as.factor": _as_factor,
     "print": _print,
     "noquote": _noquote,
     "invisible": _invisible,

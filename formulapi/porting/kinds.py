@@ -1,10 +1,13 @@
 """What is known of a value before the script runs. Where that proves Python's operator to be R's, the port uses it."""
 
+import math
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import pandas as pd
+
+from ..tables.pairing import is_numbered
 
 ONE = "one"  # the size of a scalar
 ANY = "any"  # labels, if there are any, of which nothing is known
@@ -26,6 +29,10 @@ class Length:
     size: Hashable
 
 
+class Numbered:
+    """The token of row labels that are pandas' own numbers, which stand for R's 1 to n."""
+
+
 @dataclass(frozen=True)
 class Kind:
     """The defaults claim nothing."""
@@ -35,7 +42,7 @@ class Kind:
     size: Hashable = None  # ONE; or of an array or a table's rows, their number or a token that equal ones share
     index: Hashable = ANY  # None for no labels, or a token that equal labels share
     is_complete: bool = False  # has no missing value
-    integer_factors: int = 1  # how many NumPy integers may have been multiplied: two cannot overflow
+    integer_factors: float = 1  # how many of R's integers may have been multiplied: two cannot overflow NumPy's
     is_positive: bool = False  # at least 1, so that as a subscript it picks
     is_column: bool = False  # a Series with a name, by which the helpers know that its labels are not R's names
     stray_labels: bool = False  # a Series without one, although R's value has no names
@@ -53,6 +60,11 @@ class Kind:
         return self.size not in (None, ONE) and self.type in ("", *ATOMIC)
 
     @property
+    def has_row_names(self) -> bool:
+        """Whether it is a table or a column whose rows may have other labels than their positions."""
+        return (self.type == "frame" or self.is_column or self.stray_labels) and not isinstance(self.index, Numbered)
+
+    @property
     def is_result(self) -> bool:
         return self.type[:1].isupper() or self.type in ("fit", "printout")
 
@@ -67,11 +79,7 @@ class Kind:
 
     def as_result(self) -> "Kind":
         """What holds for each call of a function that gave this once."""
-        return (
-            replace(self, value=None, is_positive=False)
-            if self.is_scalar
-            else Kind(self.type * (self.type != "function"))
-        )
+        return replace(self, value=None, is_positive=False) if self.is_scalar else Kind(self.type)
 
     def with_other_rows(self, is_complete: bool) -> "Kind":
         columns = self.columns and {
@@ -88,8 +96,8 @@ FLAG = Kind("logical", ONE, None, True, 0)
 TEXT = Kind("text", ONE, None, True, 0)
 
 
-def frame(columns: Mapping[str, Kind] | None = None) -> Kind:
-    return Kind("frame", object(), object(), columns=columns)
+def frame(columns: Mapping[str, Kind] | None = None, is_numbered: bool = False) -> Kind:
+    return Kind("frame", object(), Numbered() if is_numbered else object(), columns=columns)
 
 
 def array(element: Kind, size: Hashable = None) -> Kind:
@@ -104,13 +112,13 @@ def kind_of(data: Any, is_fixed: bool) -> Kind:
         return UNKNOWN
     columns = {}
     for name, column in data.items():
-        is_complete = is_fixed and not column.hasnans
+        is_complete = is_fixed and not column.hasnans and not column.isin([math.inf, -math.inf]).any()
         types = {"i": "number", "f": "number", "b": "logical", "O": "text"}
         found = "factor" if isinstance(column.dtype, pd.CategoricalDtype) else types.get(column.dtype.kind, "")
-        columns[str(name)] = Kind(
-            found, is_complete=is_complete, integer_factors=int(column.dtype.kind != "f" or not is_fixed)
-        )
-    return frame(columns)
+        is_long = column.dtype.kind in "iu" and bool((column.abs() >= 2**31).any())  # R reads these as floats
+        factors = 2 if is_long else int(column.dtype.kind != "f" or not is_fixed)
+        columns[str(name)] = Kind(found, is_complete=is_complete, integer_factors=factors)
+    return frame(columns, is_numbered(data.index))
 
 
 def either(first: Kind, second: Kind) -> Kind:
@@ -125,7 +133,7 @@ def either(first: Kind, second: Kind) -> Kind:
         first.size if first.size == second.size else None,
         first.index if first.index == second.index else ANY,
         first.is_complete and second.is_complete,
-        min(3, max(first.integer_factors, second.integer_factors)),
+        min(3, math.ceil(max(first.integer_factors, second.integer_factors))),
         first.is_positive and second.is_positive,
         first.is_column and second.is_column,
         first.stray_labels and second.stray_labels,

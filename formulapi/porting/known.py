@@ -159,6 +159,8 @@ RENAMED_ARGUMENTS = {
 IGNORED_ARGUMENTS = _by_name(
     {"data": "predict predict.lm", "x y qr model": "lm glm", "label": "plot", "mean": "t.test", "family": "lda qda"}
 )
+# Here R's NULL does not mean the default, as Python's None does.
+MEANINGFUL_NULL = {"factor": "exclude", "ordered": "exclude", "merge": "by"}
 # Their `...` takes data, so an abbreviated name is no option.
 VARIADIC = words("paste paste0 cat sum prod min max range any all table order pmin pmax")
 # R evaluates the arguments of these in the order of their parameters, which matters if several draw random numbers.
@@ -167,10 +169,11 @@ ORDERLY = VARIADIC | _giving("draws") | words("t.test plot points lines ifelse b
 APPLYING = words("tapply aggregate by optimize optimise")
 TAKING_FUNCTIONS = APPLYING | words("boot cv.glm leveneTest interaction.plot qqline")
 # These pair the values of their arguments, and would heed the labels of Series.
-PAIRING = _giving("elementwise") | words(
+PAIRING = _giving("elementwise") | _giving("draws")
+PAIRING |= words(
     """plot lines points text segments arrows polygon matplot matlines boxplot cor cov var cor.test t.test wilcox.test
     chisq.test fisher.test table tapply aggregate lowess interaction interaction.plot kruskal.test bartlett.test
-    pairwise.t.test leveneTest glmnet cv.glmnet knn lda qda"""
+    prop.test pairwise.t.test leveneTest glmnet cv.glmnet knn lda qda"""
 )
 
 # `subset` and `weights` stay in quotes if they call only these.
@@ -209,7 +212,8 @@ ADDING = words(
 _TIDYVERSE = """filter select mutate summarise summarize group_by arrange rename tibble as_tibble count pull gather
     spread pivot_longer pivot_wider %>% %<>% %$%"""
 WRITING = words(
-    "write.csv write.csv2 write.table write save saveRDS save.image writeLines sink dput download.file file.copy unzip"
+    """write.csv write.csv2 write.table write save saveRDS save.image writeLines sink dput download.file file.copy unzip
+    write_csv write_tsv write_delim write_rds fwrite write.matrix file.rename file.append untar system system2"""
 )
 # Others that are not ported, and draw no random numbers.
 STEADY = WRITING | words(

@@ -7,8 +7,8 @@ from ..formula import nodes
 from ..formula.deparse import deparse
 from ..formula.nodes import Argument, Call, Index, Keyword, Name, Node, String
 from . import known
-from .code import Code, Unported, called, quoted
-from .context import Context, unlabelled
+from .code import Code, Unported, called, quoted, unlabelled
+from .context import Context
 from .fitting import ignores_new_data, implied_arguments, origin_of, table_among
 from .formulas import is_formula, unknown_function
 from .functionals import as_function
@@ -27,6 +27,8 @@ def library_call(context: Context, node: Call) -> Code:
     name, result = node.function, known.RESULTS[node.function]
     given, unnamed = bound_arguments(node)
     _check_settings(context, name, given)
+    if given.get(option := known.MEANINGFUL_NULL.get(name, "")) == Keyword("NULL"):
+        raise Unported(f"{name}() with `{option} = NULL` is not ported")
     if (
         result == "HypothesisTest"
         and "data" in given
@@ -97,6 +99,8 @@ def _check_kinds(name: str, first: Kind, kinds: dict[str, Kind]) -> None:
     """Refuse now what would stop the ported script."""
     if name in ("rep", "matrix") and first.type in ("list", "frame"):
         raise Unported(f"{name}() of a list or a data frame is not ported")
+    if name == "split" and kinds.get("f", first).type == "formula":
+        raise Unported("split() by a formula is not ported")
     is_whole = first.is_result and first.type != "AnovaTable"
     if (name in ("str", "class", "length", "dim", "head") and is_whole) or (name == "str" and first.type == "list"):
         raise Unported(f"{name}() of a list or a result is not ported")
@@ -139,6 +143,10 @@ def _translated(context: Context, node: Call, given: dict[str, Node]) -> tuple[d
             codes[key] = as_function(context, value, further, _FUNCTION_ARITY[key])
         else:
             codes[key] = _argument(context, name, key, value)
+        if name == "ifelse" and key != "test" and draws != scope.draws:  # R skips a side that it does not need
+            codes[key] = replace(codes[key], text=f"lambda: {codes[key].text}")
+        if name == "scale" and key != "x":
+            codes[key] = _by_position(context, codes[key])
         drawing += [key] * (draws != scope.draws)
     in_order = [each.name for each in parameters(name) if each.name in drawing] == [
         key for key in drawing if not key.isdigit()
@@ -192,7 +200,7 @@ def _by_position(context: Context, code: Code) -> Code:
 def _argument(context: Context, function: str, key: str, node: Node) -> Code:
     is_plot = known.RESULTS[function] == "plot"
     match bare(node):
-        case Name("T" | "F" as word) if word not in context.scope.last_assigned and key[0].isalpha() and len(key) > 1:
+        case Name("T" | "F" as word) if not context.scope.is_known(word) and key[0].isalpha() and len(key) > 1:
             return context.value(Keyword("TRUE" if word == "T" else "FALSE"))
         case Call("c", items) if len(items) > 1 and takes_lists(function) and not any(each.name for each in items):
             if all(

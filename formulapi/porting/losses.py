@@ -71,7 +71,10 @@ def lose(scope: Scope, statement: Statement) -> list[str]:
     ):
         lost = replace(lost, is_function=True)
     else:
-        names |= dict.fromkeys(name for each in _reached(scope, node) for name in assigned_outside(each))
+        outside = {name for each in _reached(scope, node) for name in assigned_outside(each)}
+        outside = outside.union(*(scope.closures.get(name, ()) for name in mentioned(node)))
+        scope.closures |= dict.fromkeys(names, outside)
+        names |= dict.fromkeys(sorted(outside))
         called = _called(scope, node)
         settings = [_SETTERS[name] for name in called & _SETTERS.keys()]
         settings += [FILES] * ("cat" in called and "file" in _options(node))
@@ -104,9 +107,9 @@ def _reached(scope: Scope, node: Node) -> list[Node]:
     """The node, and the script's functions that evaluating it may call."""
     found, seen = [node], set[str]()
     for each in found:
-        new = (mentioned(each) & scope.definitions.keys()) - seen
+        new = mentioned(each) - seen
         seen |= new
-        found += [definition for name in new for definition in scope.definitions[name]]
+        found += [definition for name in new for definition in scope.definitions.get(name, ())]
     return found
 
 

@@ -1,5 +1,6 @@
 """R's operators: Python's own where the operands' kinds prove them the same, and otherwise through `vec`."""
 
+import math
 from contextlib import nullcontext
 from dataclasses import replace
 from typing import Literal
@@ -7,8 +8,8 @@ from typing import Literal
 from ..formula.nodes import Chain, Node, Unary
 from ..report.numbers import as_character
 from . import code as py
-from .code import Code, Unported, called
-from .context import Context, unlabelled
+from .code import Code, Unported, called, unlabelled
+from .context import Context
 from .kinds import ANY, COUNT, FLAG, Kind, array, pair_up
 from .known import REASONS
 from .syntax import bare
@@ -29,7 +30,6 @@ _IN_PYTHON = {"%%": "%", "%/%": "//", "^": "**", "%*%": "@", "&&": "&", "||": "|
 _COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 _CONNECTIVES = ("&", "|", "&&", "||")
 _MOST_OPERATORS = 200  # in a row; Python's compiler recurses through them
-_LARGE = 10_000  # a constant from which a product of integers might overflow
 
 
 def number(value: float, is_integer: bool = False) -> Code:
@@ -37,12 +37,12 @@ def number(value: float, is_integer: bool = False) -> Code:
     if not is_integer and value.is_integer() and "e" in (text := as_character(value)) and float(text) == value:
         return Code(text.replace("+0", "").replace("+", ""), replace(COUNT, value=value, is_positive=True))
     constant = int(value) if value.is_integer() and value < 2**31 else value
-    factors = int(isinstance(constant, int) and constant >= _LARGE)
-    return Code(repr(constant), replace(COUNT, value=constant, is_positive=value >= 1, integer_factors=factors))
+    return Code(repr(constant), replace(COUNT, value=constant, is_positive=value >= 1))
 
 
 def operation(context: Context, node: Node, missing: Missing = "kept") -> Code:
     node = bare(node)
+    context.require_builtin(*getattr(node, "operators", ()), getattr(node, "operator", ""))
     if isinstance(node, Unary) and node.operator == "!":
         return _negation(context, operation(context, node.operand, "kept" if missing == "false" else missing), missing)
     if isinstance(node, Unary) and node.operator != "~":
@@ -104,23 +104,30 @@ def _calculated(context: Context, symbol: str, left: Code, right: Code) -> Code:
     )
     element = Kind("number" if first.type or second.type else "", is_complete=is_complete, integer_factors=0)
     are_numbers = "number" in (first.type, second.type) and {first.type, second.type} <= {"", "number", "logical"}
-    factors = (
-        first.integer_factors + second.integer_factors
-        if symbol == "*"
-        else max(first.integer_factors, second.integer_factors)
-    )
+    sizes = _integer_size(first), _integer_size(second)
+    factors = sum(sizes) if symbol == "*" else max(first.integer_factors, second.integer_factors)
     may_fail = second.value == 0 if symbol == "/" else symbol in ("%%", "%/%") and not second.value
-    may_be_complex = symbol == "^" and first.is_scalar and isinstance(first.value, int | float) and first.value < 0
-    if symbol == "^" and factors and are_numbers:
+    # Python's own numbers have complex roots, and no negative powers of zero.
+    is_natural = isinstance(second.value, int) and second.value >= 0
+    is_above_zero = first.is_positive or (isinstance(first.value, int | float) and first.value > 0)
+    may_fail |= symbol == "^" and not (first.is_array or is_natural or is_above_zero)
+    if symbol == "^" and (factors or all(sizes)) and are_numbers:
         right = _as_float(right)
         left = left if _is_float_literal(right) else _as_float(left)
         factors = 0 if _is_float_literal(left) or _is_float_literal(right) else 3
-    if not are_numbers or not pair_up(first, second) or (factors > 2 and symbol in "*^") or may_fail or may_be_complex:
+    if not are_numbers or not pair_up(first, second) or (factors > 2 and symbol in "*^") or may_fail:
         return _by_vec(context, left, symbol, right, _ARITHMETIC[symbol], element)
     is_float = symbol == "/" or any(map(_is_float_literal, (left, right)))
     is_positive = symbol in "+*" and first.is_positive and second.is_positive
     element = replace(element, integer_factors=0 if is_float else factors, is_positive=is_positive)
     return _infix(left, symbol, right, _ARITHMETIC[symbol], _paired(element, first, second))
+
+
+def _integer_size(kind: Kind) -> float:
+    """`integer_factors`, counting also what may be Python's own integer."""
+    if isinstance(kind.value, int):
+        return math.log(abs(kind.value) or 1, 2**31)
+    return kind.integer_factors or (kind.is_scalar and kind.is_complete and not isinstance(kind.value, float))
 
 
 def _is_float_literal(code: Code) -> bool:
@@ -182,7 +189,7 @@ def _negation(context: Context, operand: Code, missing: Missing) -> Code:
 
 def _signed(context: Context, sign: str, operand: Code) -> Code:
     if sign == "+":
-        return operand
+        return operand if operand.kind.type == "number" else _calculated(context, "+", operand, number(0.0))
     if operand.kind.type != "number":
         return Code(f"-{context.helper('vec', operand.text).text}", Kind("number", integer_factors=0), py.SIGN)
     value = -operand.kind.value if isinstance(operand.kind.value, int | float) else None

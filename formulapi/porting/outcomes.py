@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from .kinds import ATOMIC, COUNT, FLAG, FLOAT, FLOATS, ONE, TEXT, UNKNOWN, Kind, Length, array, frame
+from ..formula.nodes import Call, Chain
+from .kinds import ATOMIC, COUNT, FLAG, FLOAT, FLOATS, ONE, TEXT, UNKNOWN, Kind, Length, Numbered, array, frame
 from .known import RESULTS
 
 _SUMMARIES = {
@@ -34,7 +35,8 @@ def outcome(name: str, arguments: Mapping[str, Kind], origin: object) -> Kind:
         return special
     match result:
         case "refit":
-            return Kind(first.type, first.size and object(), first.size and object(), value=origin)
+            rows = None if "na_action" in arguments else first.size and object()
+            return Kind(first.type, rows, rows and object(), value=origin)
         case "summary":
             return Kind(_SUMMARIES.get(first.type, "printout" * first.is_result))
         case "by row" if first.type in ("LinearFit", "GlmFit") and first.size and len(kinds) == 1:
@@ -63,9 +65,13 @@ def outcome(name: str, arguments: Mapping[str, Kind], origin: object) -> Kind:
             return Kind(result)
         case "frame":
             return frame()
+    match first.value:
+        case Chain((Call("cbind"), _)) if name in ("lm", "aov"):  # its parts are matrices
+            return Kind("fit", value=origin)
     if result == "fit" or result[:1].isupper():
+        labels = Numbered() if getattr(origin, "is_renumbered", False) else object()
         # With na.exclude, not every function pads its result.
-        return Kind(result, None if "na_action" in arguments else object(), object(), value=origin)
+        return Kind(result, None if "na_action" in arguments else object(), labels, value=origin)
     return _FIXED.get(result, UNKNOWN)
 
 

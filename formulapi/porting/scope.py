@@ -16,6 +16,7 @@ from .search_path import Attachment, SearchPath, Source, column_or
 # Settings are kept as variables, under names that no script can use.
 STREAM, CONTRASTS, PACKAGES = "`random numbers", "`options", "`search path"
 FOLDER, FILES, PLOT = "`working folder", "`files", "`plot"
+FITTED = "`variables of fits"  # on which a refit depends, if it is not known how its fit was made
 
 State = Kind | Lost | None
 
@@ -34,6 +35,9 @@ class Function:
     outer_layers: int
     contrasts: object  # the option when it was defined
     free: set[str] = field(default_factory=set)  # variables and settings that it reads from outside
+    lazy: set[str] = field(default_factory=set)  # parameters that a call may not evaluate
+    computed: set[str] = field(default_factory=set)  # parameters whose default is computed where Python has None
+    has_closure: bool = False
     result: Kind | None = None
     is_visible: bool = False
     is_implied: bool = False  # made of an expression that `with` evaluates, where `return` would leave another function
@@ -56,6 +60,9 @@ class Scope:
         self.uncertain: set[str] = set()  # variables that may be unbound, or that a function reads
         self.draws = 0  # how many calls so far use the random stream
         self.is_stream_foreign = False
+        self.closures: dict[str, set[str]] = {}  # for a lost variable, what a function in it may set with `<<-`
+        self.fitted: set[str] = set()  # variables that fits have read
+        self.outdated: set[str] = set()  # those of them that have changed since
 
     @property
     def functions(self) -> list[Function]:
@@ -67,6 +74,13 @@ class Scope:
 
     def is_local(self, name: str) -> bool:
         return any(name in each.variables for each in self.functions)
+
+    def is_known(self, name: str) -> bool:
+        """Whether a variable, or a column within reach, is known to have that name."""
+        tables = [each for each in self.enclosing if isinstance(each, Code)]
+        tables += [each.table for each in self.path.attached if isinstance(each, Attachment)]
+        is_column = any(name in (each.kind.columns or ()) for each in tables)
+        return is_column or name in self.last_assigned or self.is_local(name)
 
     def own_state(self, name: str, function: Function | None = None) -> State:
         """The state of a variable of a function, by default the innermost, or at the top level of a global one."""
@@ -82,6 +96,10 @@ class Scope:
             raise Unported("this name is not ported")
         for function in self.functions[-1:]:
             function.variables.add(name)
+        self.closures.pop(name, None)
+        has_only_grown = kind.type == "frame" and isinstance(kind.value, tuple)
+        if name in self.fitted and not has_only_grown and self.own_state(name):
+            self.outdated.add(name)
         self.variables[name] = replace(kind, stamp=object())
         return self.spelling(name)
 
@@ -133,6 +151,8 @@ class Scope:
             raise Unported(f"it depends on the {name[1:]} after line {state.line}, which is not ported")
         if name == STREAM and self.is_stream_foreign:
             raise Unported("R's other generators of random numbers are not ported")
+        if name == FITTED and self.outdated and not self.is_deferred:
+            raise Unported(f"R may fit again with `{min(self.outdated)}`, which has changed since a fit")
         self.draws += name == STREAM
         return state if isinstance(state, Kind) else UNKNOWN
 
@@ -169,15 +189,17 @@ class Scope:
         if not isinstance(function := kind.value, Function) or function in seen:
             return
         seen.add(function)
-        for each in self.functions:
+        for each in () if self.is_deferred else self.functions:
             each.free |= function.free - each.variables
         for name in sorted(function.free - {PLOT}):
             if is_setting(name):
                 if self.setting(name).value != function.contrasts and name == CONTRASTS:
                     raise Unported("the function was defined under other options(contrasts)")
+            elif self.is_deferred:  # its variables are looked for when the function around it is called
+                continue
             elif isinstance(state := self._global_state(name), Kind):
                 self.require(state, seen)
-            elif not self.is_deferred:
+            else:
                 self._global(name, False)
 
     def _global_state(self, name: str) -> State:

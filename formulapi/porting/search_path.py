@@ -8,7 +8,7 @@ import pandas as pd
 
 from .. import datasets
 from .._support.errors import FormulapiError
-from .code import Code, Unported, called, quoted
+from .code import Code, Unported, called, quoted, unlabelled
 from .imports import Imports
 from .kinds import COUNT, FLAG, TEXT, UNKNOWN, Kind, Lost, array, kind_of
 from .known import WITHOUT_DATA
@@ -51,7 +51,9 @@ class SearchPath:
         if columns is None and not (is_needed or further):
             return None
         column = column_or(place.table, name, lambda: further[0] if further and columns is None else None)
-        return further if column is None else (column, place)
+        if column is None:
+            return further
+        return unlabelled(column) if column.kind.has_row_names else column, place  # a fit numbers such rows afresh
 
     def _constant(self, name: str) -> Code | None:
         if name in ("T", "F"):

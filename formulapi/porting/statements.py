@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from ..formula import nodes
 from ..formula.deparse import deparse
 from ..formula.nodes import EMPTY, Argument, Call, Chain, Index, Keyword, Name, Node, Number, Parentheses, String, Unary
 from . import code as py, known
@@ -83,6 +84,8 @@ class Statements(Expressions):
     def _used(self, code: Code, use: Use, has_drawn: bool = False) -> list[str]:
         if use == RETURN:
             function = self.scope.functions[-1]
+            if isinstance(tree := code.kind.value, Node) and function.variables.intersection(nodes.names_in(tree)):
+                raise Unported("it returns a formula that reads the function's variables")
             function.result = code.kind if function.result is None else either(function.result, code.kind)
             function.is_visible |= code.is_visible
             return ["return" if code.text == "None" else f"return {code.text}"]
@@ -163,7 +166,10 @@ class Statements(Expressions):
         for labels, value in reversed(branches):
             test = Chain((chosen, call("c", *labels)), ("%in%" if len(labels) > 1 else "==",))
             rest = [call("if", test, value, *rest) if labels else value]
-        return self._lines(rest[0] if rest else Keyword("NULL"), use)
+        refusal = call("stop", String("switch() by position is not ported"))
+        guard = call("if", Unary("!", call("is.character", chosen)), refusal)
+        lines = [] if self.kind_of(chosen).type == "text" else self._lines(guard, DISCARD)
+        return lines + self._lines(rest[0] if rest else Keyword("NULL"), use)
 
     def _loop(self, node: Call, use: Use) -> list[str]:
         """The body is translated again until the kinds with which it starts hold for every turn."""

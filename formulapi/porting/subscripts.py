@@ -34,6 +34,7 @@ def constant_texts(node: Node) -> list[str] | None:
 
 
 def subscripted(context: Context, node: Index) -> Code:
+    context.require_builtin(node.bracket)
     target = context.value(node.target)
     if target.kind.type in ("function", "formula", "array"):
         raise Unported(f"a part of this {target.kind.type} is not ported")
@@ -46,6 +47,10 @@ def subscripted(context: Context, node: Index) -> Code:
         is_atomic = target.kind.type in ("number", "logical", "text")
         kind = replace(target.kind.as_element(), size=ONE, index=None) if is_atomic else UNKNOWN
         return context.helper("item", target.text, *(each.text for each in places), kind=kind)
+    if len(places) == 1 and options.get("drop", "False") != "False":
+        if target.kind.type != "factor" or options["drop"] != "True":
+            raise Unported("`drop` with one subscript is ported only for a factor")
+        return context.helper("droplevels", _of_values(context, target, places, {}).text, kind=Kind("factor"))
     if target.kind.type == "frame" and not options:
         return _of_frame(context, target, node, places)
     return _of_values(context, target, places, options)
@@ -53,6 +58,8 @@ def subscripted(context: Context, node: Index) -> Code:
 
 def translated_subscripts(context: Context, node: Index) -> tuple[list[Code], dict[str, str]]:
     places, options = [], {}
+    if len(node.subscripts) > 1:  # a data frame's columns are evaluated first
+        context.require_any_order(node.subscripts[:2])
     for subscript in node.subscripts:
         if isinstance(subscript, Call) and subscript.function == "[=]":
             if subscript.arguments[0].name != "drop":
@@ -155,16 +162,9 @@ def constant_positions(node: Node) -> list[int] | None:
 def _member(context: Context, target: Code, name: str, is_partial: bool) -> Code:
     kind = target.kind
     if kind.type == "frame":
-        meant = (
-            [name]
-            if name in (kind.columns or [name])
-            else [each for each in kind.columns or () if is_partial and each.startswith(name)]
-        )
-        return (
-            Code(f"{target.within(ATOM)}[{quoted(meant[0])}]", kind.column(meant[0]))
-            if len(meant) == 1
-            else Code("None")
-        )
+        abbreviated = [each for each in kind.columns or () if is_partial and each.startswith(name)]
+        if len(meant := [name] if name in (kind.columns or [name]) else abbreviated) == 1:
+            return Code(f"{target.within(ATOM)}[{quoted(meant[0])}]", kind.column(meant[0]))
     result = UNKNOWN
     if kind.type in FIELDS:
         try:
@@ -181,11 +181,13 @@ def _member(context: Context, target: Code, name: str, is_partial: bool) -> Code
             if is_vector or field in ("coefficients", "conf.int")
             else UNKNOWN
         )
-        if is_vector and field not in ("coefficients", "fstatistic") and kind.size is not None:
+        is_by_row = is_vector and field not in ("coefficients", "fstatistic")
+        may_be_padded = is_by_row and kind.size is None  # by na.exclude, which R's parts are not
+        if is_by_row and not may_be_padded:
             result = replace(FLOATS, size=kind.size, index=kind.index)
         if kind.type not in _PLAIN_RESULTS:  # with several responses or quantiles, their parts are matrices
             result = UNKNOWN
-        elif (field in _SCALAR_FIELDS or is_vector) and (kind.type, field) not in CONVERTED:
+        elif (field in _SCALAR_FIELDS or is_vector) and not may_be_padded and (kind.type, field) not in CONVERTED:
             return Code(f"{target.within(ATOM)}.{python_spelling(field)}", result)
     elif kind.is_result and kind.type not in ("printout", "AnovaTable"):
         raise Unported(f"the part `{name}` of this result is not ported")

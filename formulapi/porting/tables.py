@@ -35,7 +35,7 @@ def _read(context: Context, node: Call) -> Code:
         case Call("textConnection", (inner,)):
             given = {name: value for name, value in given.items() if name != "file"} | {"text": inner.value}
     codes = {name.replace(".", "_"): context.value(value) for name, value in given.items()}
-    function, kind = node.function.replace(".", "_"), frame()
+    function, kind = node.function.replace(".", "_"), frame(is_numbered="row.names" not in given)
     options = {name: each.kind.value for name, each in codes.items()}
     if "file" in codes:
         path = context.file_to_read(codes["file"])
@@ -47,7 +47,10 @@ def _read(context: Context, node: Call) -> Code:
         except (FormulapiError, OSError) as error:
             raise Unported(f"the table cannot be read: {error}") from None
     texts = {name: each.text for name, each in codes.items()}
-    return Code(called(context.use(function), [texts.pop("file")] if "file" in texts else [], texts), kind)
+    text = called(context.use(function), [texts.pop("file")] if "file" in texts else [], texts)
+    if options.get("row_names") and not kind.has_row_names:  # pandas wrote them: to R they are names, from "0"
+        return Code(f'{text}.rename_axis("row.names")', replace(kind, index=object()))
+    return Code(text, kind)
 
 
 def _table(context: Context, node: Node) -> Code:

@@ -191,3 +191,34 @@ library(glmnet); x <- as.matrix(mtcars[-1]); grid <- 10^seq(8, -2, length = 30);
 ridge <- glmnet(x, mtcars$mpg, alpha = 0, lambda = grid, thresh = 1e-12); lasso <- glmnet(x, mtcars$mpg)
 r <- c(coef(ridge)[, 28], coef(lasso)[, 60], length(lasso$lambda), tuned$cvm[c(1, 50, 99)], predict(tuned, x[1:2, ], s = 0))
 r <- c(r, predict(ridge, s = 0, exact = TRUE, newx = x[1:2, ], x = x, y = mtcars$mpg))
+
+x <- 1:5; for (i in 1:70) x <- x * 2; f <- 1; for (i in 1:25) f <- f * i
+big <- read.csv(text = "a,b\n5000000000,6000000000\n7000000000,1")
+r <- c(x, log(f), k * 9999 * 9999 * 9999 * 9999 * 9999, big$a * big$b, k * nrow(cars)^12, as.integer(3e9))
+
+x <- c(Inf, 1); y <- 2 - 10; none <- 0; r <- c(x - x > 0, y^0.5, none^-1, k[+(k > 2)], floor(log(1000, 10)))
+
+grown <- function(x) exp(x); r <- grown(k > 2)
+
+set.seed(1); r <- NULL; for (i in 1:6) r <- c(r, ifelse(runif(1) < 0.5, rnorm(1), rexp(1)))
+
+ones <- function(T, also = T) rep(1, times = T) * also; r <- c(ones(3), with(data.frame(T = 2:3), rep(1:2, times = T)))
+
+constant <- function() function(x) 1; mean <- constant(); r <- mean(k)
+
+late <- cars[-(1:5), ]; loose <- lm(late$dist ~ late$speed); attach(late)
+r <- c(resid(loose)["10"], resid(lm(dist ~ speed))["10"], with(late, resid(lm(dist ~ speed))["10"]))
+r <- c(r, coef(lm(resid(loose)^2 ~ late$speed))); detach(late)
+
+written <- read.csv(text = "i,a,b\n0,1,1\n1,2,1\n2,5,1", row.names = 1); r <- list(written["1", ], rownames(written))
+
+padded <- lm(v ~ u, d, na.action = na.exclude); several <- lm(cbind(mpg, hp) ~ wt, mtcars)
+r <- c(padded$residuals, padded$fitted, resid(padded), length(resid(several)), weights(glm(am ~ wt, binomial, mtcars)))
+
+contrasts(g) <- contr.sum(3); r <- list(contrasts(c(g, g)), contrasts(unique(g)), contrasts(as.factor(g)), g[1:2, drop = TRUE])
+
+r <- c(NROW(h), NCOL(h), NROW(table(g, z)), dim(table(g)), length(dimnames(m)), tabulate(c(1, 2.5, NA)), ave(k))
+
+r <- list(weighted.mean(c(1, NA, 3), c(1, 0, 1)), chol2inv(w), data.matrix(m), reorder(g, a), cbind(d, d)$u)
+
+r <- c(scale(d[1:2], c(v = 1, u = 2), FALSE), prop.test(c(a = 5, b = 9), c(b = 20, a = 40))$p.value)

@@ -33,5 +33,6 @@ if __name__ == "__main__":
         "generated": in_r(programs(SEED, COUNT), *sys.argv[1:]),
         "written": in_r(written_cases(), *sys.argv[1:]),
     }
-    assert all(recorded["written"]), "R refuses a case"
+    refused = [case for case, found in zip(written_cases(), recorded["written"], strict=True) if not found]
+    assert not refused, f"R refuses {refused}"
     (HERE / "recorded.json.gz").write_bytes(gzip.compress(json.dumps(recorded).encode(), mtime=0))

@@ -3,6 +3,7 @@
 import pytest
 
 import formulapi as fp
+from formulapi.porting.files import port_file
 
 
 def run(text):
@@ -55,6 +56,15 @@ def test_a_function_that_assigns_outside_takes_that_variable_when_it_is_called()
     assert (lines, scope["before"], "n" in scope) == ([2, 4, 5], 0, False)
 
 
+def test_a_closure_that_assigns_outside_takes_that_variable_when_it_is_called():
+    assert run("tools <- list(bump = function() n <<- n + 1)\nn <- 0\ntools$bump()\nafter <- n")[1] == [1, 3, 4]
+
+
+def test_a_switch_that_proves_to_go_by_position_stops():
+    with pytest.raises(RuntimeError, match="by position"):
+        run("f <- function(i) switch(i, a = 10, b = 20, 30)\nx <- f(2)")
+
+
 def test_a_function_is_not_called_without_what_it_reads():
     assert run("f <- function() g()\ng <- function() w\nw <- 1\na <- f()\nw <- unheard_of()\nb <- f()")[1] == [5, 6]
 
@@ -75,6 +85,10 @@ def test_draws_after_unknown_ones_are_left_until_the_next_seed(drawing):
         "x <- rnorm(sd = runif(1), mean = runif(1), n = 1)",
         "x <- (function(a, b) b - a)(runif(1), runif(1))",
         "x <- sapply(1:3, sum, runif(1))",
+        "x <- (function(a, wanted) if (wanted) a)(runif(1), FALSE)",
+        "x <- cars[sample(50), sample(2)]",
+        "x <- weighted.mean(w = runif(3), x = runif(3))",
+        "cars[sample(50, 2), ]$dist <- 0",
     ],
 )
 def test_draws_whose_order_could_change_are_left(statement):
@@ -109,7 +123,32 @@ def test_what_depends_on_an_unported_setting_is_left(text):
         'fit <- lm(weight ~ feed, chickwts); options(contrasts = c("contr.sum", "contr.poly"))\nupdate(fit)',
         "summary.lm <- function(object) 1; fits <- list(lm(dist ~ speed, cars))\nsummary(fits[[1]])",
         "library(mosaic)\nsample(3)",
+        "d <- cars; fits <- list(lm(dist ~ speed, d)); d$dist <- 0\nupdate(fits[[1]])",
+        "d <- cars; fit <- lm(dist ~ speed, d[1:20, ]); d$dist <- 0\nupdate(fit)",
+        "d <- cars; fit <- lm(dist ~ speed, d)\nfor (i in 1:2) { d$dist <- d$dist * 2; fit <- update(fit) }",
+        "d <- cars; fit <- glm(dist ~ speed, data = d); d$dist <- 0\ncv.glm(d, fit)",
+        "p <- 2; fit <- lm(dist ~ I(speed^p), cars); p <- 3\npredict(fit, data.frame(speed = 10))",
+        "y <- 1:50; form <- y ~ speed\nf <- function(y) lm(form, cars)",
+        "y <- 1:50; f <- function(form, y) lm(form, cars)\nf(y ~ speed, 0)",
+        "y <- 1:50\nf <- function(y) y ~ speed",
+        "power_of <- function(p) function(x) x^p; p <- 2\nsquare <- power_of(p)",
+        "f <- function(x, sum) sum(x)\nf(1:3, prod)",
+        "f <- function(x, y = x * 2) y\nf(1, NULL)",
+        "`%in%` <- function(a, b) 7\n2 %in% 5",
+        'x <- "FALSE"\nif (x) 1',
+        "x <- NA\nfactor(x, exclude = NULL)",
+        "d <- cars\nsplit(d, ~ speed)",
     ],
 )
 def test_a_call_that_r_would_answer_from_other_values_is_left(text):
     assert [each.line for each in fp.port(text).left] == [2]
+
+
+def test_a_document_runs_what_knitr_runs(tmp_path):
+    chunks = [("", "x <- 1; knitr::opts_chunk$set(fig.dim = c(4, 3), eval = FALSE)"), ("", "x <- 50")]
+    text = "".join(f"```{{r{options}}}\n{code}\n```\n" for options, code in chunks)
+    (source := tmp_path / "a.Rmd").write_text(f"{text}It is `r x <- x + 1`, or `r x`.\n```{{r eval=T}}\ny <- x\n```")
+    assert port_file(source, tmp_path / "a.py")[1].read_text() == "x = 1\nx = x + 1\ny = x\n"
+    source.write_text("```{r, eval = is_slow}\nx <- 1\n```")
+    with pytest.raises(fp.FormulapiError, match=r"Line 1: .* TRUE or FALSE"):
+        port_file(source, None)

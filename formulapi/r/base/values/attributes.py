@@ -10,6 +10,7 @@ from ...._support.errors import FormulapiError
 from ....evaluate.contrasts import contrast_of
 from ....tables.categorical import TextCategorical
 from ....tables.pairing import as_row_names
+from ....vectors.counts import Counts
 from ....vectors.names import unique_names
 from .cells import (
     Cells,
@@ -23,6 +24,7 @@ from .cells import (
     labels,
     tabled,
     texts,
+    without_contrasts,
 )
 from .results import fields_of
 
@@ -48,7 +50,7 @@ def dim(x: Any) -> np.ndarray | None:
     >>> dim(np.zeros((2, 3)))
     array([2, 3])
     """
-    return np.array(x.shape) if getattr(x := tabled(x), "ndim", 1) == 2 else None
+    return np.array(x.shape) if getattr(x := tabled(x), "ndim", 1) == 2 or isinstance(x, Counts) else None
 
 
 def nrow(x: Any) -> int | None:
@@ -70,7 +72,7 @@ def ncol(x: Any) -> int | None:
     >>> ncol(np.zeros((2, 3)))
     3
     """
-    return None if (shape := dim(x)) is None else int(shape[1])
+    return None if (shape := dim(x)) is None or len(shape) < 2 else int(shape[1])
 
 
 def names(x: Any) -> Any:
@@ -249,8 +251,7 @@ def droplevels(x: Any) -> Any:
     if is_frame(x):
         return x.assign(**{name: droplevels(column) for name, column in entries(x) if is_factor(column.array)})
     cells = _factor_cells(x)
-    used = cells.values.remove_unused_categories()
-    return cells.holding(TextCategorical.from_codes(used.codes, used.categories.rename(None), used.ordered)).plain()
+    return cells.holding(without_contrasts(cells.values.remove_unused_categories())).plain()
 
 
 def _factor_cells(x: Any) -> Cells:

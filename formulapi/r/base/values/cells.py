@@ -213,7 +213,7 @@ def joined(parts: Sequence[Any]) -> Values:
     """The parts end to end, in the one type that R gives them. A part of only NA suits any type."""
     typed = [part for part in parts if len(part) and not (part.dtype.kind == "f" and np.isnan(part).all())]
     if typed and len(typed) == sum(map(bool, map(len, parts))) and all(map(is_factor, typed)):
-        return TextCategorical(pd.api.types.union_categoricals(typed, ignore_order=_differ(typed)))
+        return without_contrasts(pd.api.types.union_categoricals(typed, ignore_order=_differ(typed)))
     parts = [coded(part) for part in parts if len(part)] or [*parts[:1]] or [np.zeros(0)]
     if any(map(is_text, parts)):
         return np.concatenate([part if is_text(part) else texts(part) for part in parts])
@@ -223,6 +223,13 @@ def joined(parts: Sequence[Any]) -> Values:
     if any(part.dtype.kind in "mM" for part in parts):
         return native(pd.concat(map(pd.Series, parts)))
     return np.concatenate([floats(part) if is_logical(part) else part for part in parts])
+
+
+def without_contrasts(values: Any) -> Values:
+    """R's factor keeps its contrasts only when it is subscripted."""
+    if not is_factor(values):
+        return values
+    return TextCategorical.from_codes(values.codes, values.categories.rename(None), values.ordered)
 
 
 def _differ(factors: Iterable[pd.Categorical]) -> bool:

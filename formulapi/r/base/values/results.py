@@ -65,6 +65,9 @@ FIELDS = {
 }
 FIELDS["AovFit"] = FIELDS["LinearFit"]
 
+_PADDING = ("LinearFit", "AovFit", "GlmFit", "RobustFit", "LinearSummary")
+_BY_ROW = ("residuals", "fitted.values", "linear.predictors", "weights", "prior.weights", "y")
+
 # Parts that our attribute of that name does not hold as R does.
 CONVERTED: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("GlmFit", "residuals"): lambda fit: fit._formula_field("residuals"),
@@ -106,6 +109,8 @@ class Fields:
             return None
         convert = CONVERTED.get((self.kind, name))
         value = convert(self.result) if convert else getattr(self.result, python_spelling(name), None)
+        if name in _BY_ROW and self.kind in _PADDING and isinstance(value, pd.Series | pd.DataFrame):
+            value = value.dropna()  # under na.exclude, R pads only what its functions give
         if isinstance(value, pd.DataFrame) and name != "model":
             return LabelledMatrix(value)
         if isinstance(value, pd.Series):
@@ -121,7 +126,7 @@ class Fields:
         if getattr(self.result, "is_weighted", False):
             ordered.insert(2, "weights")
         if self.kind == "HypothesisTest" and self.result.parameter is None:
-            ordered = ordered[:1]
+            ordered = ordered[: self.result.statistic is not None]
         if not 1 <= position <= len(ordered):
             raise FormulapiError(f"Part {position} of this result depends on how it was made. Give its name.")
         return ordered[position - 1]

@@ -128,7 +128,7 @@ def item(x: Any, *subscripts: Any) -> Any:
     if len(subscripts) > 1 or not (is_list(x) or is_frame(x := tabled(x))):
         return Cells.vector(cells_of(pick(x, *subscripts)).values).plain()
     if isinstance(key, str):
-        return x[key] if not isinstance(x, list) and key in x else None
+        return _named(x, key) if not isinstance(x, list) and key in x else None
     if not 1 <= key < (size := x.shape[1] if is_frame(x) else len(x)) + 1:
         raise FormulapiError(f"There is no element {key:g} among {size:,}.")
     return x[int(key) - 1] if isinstance(x, list) else entries(x)[int(key) - 1][1]
@@ -148,7 +148,12 @@ def part(x: Any, name: str) -> Any:
         raise FormulapiError(f"R's parts of a {type(x).__name__} are not known. Use its attributes.")
     names = [] if x is None or isinstance(x, list) else [each for each in x if isinstance(each, str)]
     meant = [name] if name in names else [each for each in names if each.startswith(name)]
-    return x[meant[0]] if len(meant) == 1 else None
+    return _named(x, meant[0]) if len(meant) == 1 else None
+
+
+def _named(x: Any, name: str) -> Any:
+    """Of several columns of one name, R takes the first."""
+    return x[name].iloc[:, 0] if is_frame(x) and x[name].ndim == 2 else x[name]
 
 
 def put_item(x: Any, key: Any, value: Any) -> Any:

@@ -36,6 +36,7 @@ from .cells import (
     taken,
     taken_names,
     texts,
+    without_contrasts,
 )
 from .operators import conformed
 from .results import fields_of
@@ -132,6 +133,8 @@ def by_position(x: Any) -> Any:
 def _converted(name: str, x: Any) -> Any:
     values = joined([coded(cells_of(each).values) for _, each in entries(x)]) if is_list(x) or is_frame(x) else None
     found = by_kernel(name, ROWWISE[name], cells_of(x).values if values is None else values)
+    if name == "as.integer":
+        found = np.where(abs(found) < 2**31, found, np.nan)
     return Cells.vector(found.astype(int) if name == "as.integer" and np.isfinite(found).all() else found).plain()
 
 
@@ -223,6 +226,8 @@ def pmax(*values: Any, na_rm: bool = False) -> Any:
 def ifelse(test: Any, yes: Any, no: Any) -> Any:
     """`yes` where the test holds and `no` where it fails, in the test's shape; missing where it is missing.
 
+    A side that is a function is called only if it is needed, as R evaluates it.
+
     Examples
     --------
     >>> ifelse((1, np.nan, 0), 10, 20)
@@ -232,7 +237,9 @@ def ifelse(test: Any, yes: Any, no: Any) -> Any:
     flags = floats(by_kernel("ifelse", ROWWISE["as.logical"], cells.values))
     rows = [np.flatnonzero(flags == wanted) for wanted in (1, 0)]
     chosen = [
-        recycled(coded(cells_of(x).values), len(flags))[at] for x, at in zip((yes, no), rows, strict=True) if len(at)
+        recycled(coded(cells_of(x() if callable(x) else x).values), len(flags))[at]
+        for x, at in zip((yes, no), rows, strict=True)
+        if len(at)
     ]
     sources = np.full(len(flags), -1)
     sources[np.concatenate(rows)] = np.arange(sum(map(len, rows)))
@@ -396,7 +403,7 @@ def unique(x: Any) -> Any:
     array([3, 1])
     """
     firsts = np.logical_not(duplicated(x))
-    return pick(x, firsts, ..., drop=False) if np.ndim(x) == 2 else pick(cells_of(x).values, firsts)
+    return pick(x, firsts, ..., drop=False) if np.ndim(x) == 2 else pick(without_contrasts(cells_of(x).values), firsts)
 
 
 def head(x: Any, n: int = 6) -> Any:
