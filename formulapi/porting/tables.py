@@ -40,16 +40,20 @@ def _read(context: Context, node: Call) -> Code:
     if "file" in codes:
         path = context.file_to_read(codes["file"])
         options["file"] = path if path and path.stat().st_size < _PEEKED_BYTES else None
+    has_numbers_as_names = False
     if None not in options.values():
         try:
             with silenced():
-                kind = kind_of(getattr(r, function)(**options), is_fixed="file" not in options)
+                kind = kind_of(table := getattr(r, function)(**options), is_fixed="file" not in options)
+                if options.get("row_names") and table.index.dtype.kind == "i" and table.index.name is None:
+                    whole = getattr(r, function)(**options | {"row_names": None})
+                    has_numbers_as_names = kind.has_row_names or whole.iloc[:, 0].tolist() == table.index.tolist()
         except (FormulapiError, OSError) as error:
             raise Unported(f"the table cannot be read: {error}") from None
     texts = {name: each.text for name, each in codes.items()}
     text = called(context.use(function), [texts.pop("file")] if "file" in texts else [], texts)
-    if options.get("row_names") and not kind.has_row_names:  # pandas wrote them: to R they are names, from "0"
-        return Code(f'{text}.rename_axis("row.names")', replace(kind, index=object()))
+    if has_numbers_as_names:  # they would pass for pandas' row numbers, which are one less than R's
+        return Code(f"{text}.rename(index={context.use('str')})", replace(kind, index=object()))
     return Code(text, kind)
 
 

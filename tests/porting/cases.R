@@ -210,7 +210,9 @@ late <- cars[-(1:5), ]; loose <- lm(late$dist ~ late$speed); attach(late)
 r <- c(resid(loose)["10"], resid(lm(dist ~ speed))["10"], with(late, resid(lm(dist ~ speed))["10"]))
 r <- c(r, coef(lm(resid(loose)^2 ~ late$speed))); detach(late)
 
-written <- read.csv(text = "i,a,b\n0,1,1\n1,2,1\n2,5,1", row.names = 1); r <- list(written["1", ], rownames(written))
+written <- read.csv(text = "i,a,b\n0,1,1\n1,2,1\n2,5,1", row.names = 1)
+saved <- read.csv(text = "i,a,b\n1,0,1\n2,1,1\n3,2,1", row.names = 1)
+r <- list(written["1", ], names(resid(lm(a ~ 1, written))), saved["1", ])
 
 padded <- lm(v ~ u, d, na.action = na.exclude); several <- lm(cbind(mpg, hp) ~ wt, mtcars)
 r <- c(padded$residuals, padded$fitted, resid(padded), length(resid(several)), weights(glm(am ~ wt, binomial, mtcars)))
