@@ -39,7 +39,7 @@ def test_a_syntax_error_has_a_caret_under_the_place(formula, place):
     [
         ("mpg ~ wt + (wt | cyl)", "mixed model.*not supported"),
         ("mpg ~ wt + Error(cyl)", "Error.*not supported"),
-        ("mpg ~ s(wt)", "smooth.*not supported"),
+        ("mpg ~ s(wt)", "Smooth terms need gam"),
         ("~ wt", "needs a response"),
         ("mpg ~ 2 * wt", r"I\(2 \* x\)"),
         ("mpg ~ wt^0.5", r"I\(x\^0.5\)"),

@@ -40,14 +40,17 @@ FIT = fp.lm("mpg ~ wt + factor(cyl)", fp.data("mtcars"))
 MEANS = fp.emmeans(FIT, "cyl")
 ALIAS_ARGUMENTS = {
     "allEffects anova anova_glm anova_lm augment coefci coeftest confint confint_glm confint_lm margins": (FIT,),
-    "joint_tests summary summary_aov summary_glm summary_lm tidy update vcovCL": (FIT,),
+    "joint_tests ref_grid summary summary_aov summary_glm summary_lm tidy update vcovCL": (FIT,),
     "avPlot crPlot deltaMethod linearHypothesis": (FIT, "wt"),
     "emmeans emmip lsmeans": (FIT, "~ cyl"),
     "emtrends": (FIT, "~ cyl", "wt"),
     "effect Effect": ("wt", FIT),
     "cld contrast pairs test": (MEANS,),
     "regsubsets": ("mpg ~ wt + hp", fp.data("mtcars")),
-    "loess_control": (),
+    "loess_control lmerControl glmerControl lmeControl": (),
+    "bam": ("mpg ~ s(wt)", "gaussian", fp.data("mtcars")),
+    "plot_gam plot_Gam": (fp.gam("mpg ~ s(wt)", data=fp.data("mtcars")),),
+    "eff_size": (MEANS, 1, 10),
 }
 
 

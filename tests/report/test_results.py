@@ -23,6 +23,7 @@ def results():
     resampled = fp.boot(cars.mpg.to_numpy(), lambda values, rows: values[rows - 1].mean(), 99)
     powers, subsets = fp.power_transform(fit), fp.regsubsets("mpg ~ wt + hp + qsec", cars)
     gls, logit = fp.gls("mpg ~ wt", cars), fp.glm("am ~ wt", "binomial", cars)
+    doses = fp.data("Indometh").query("time <= 0.75")
     classes = fp.multinom("factor(gear) ~ wt", cars)
     summarised = [
         fit,
@@ -45,6 +46,13 @@ def results():
         (cox := fp.coxph("Surv(mpg, vs) ~ wt", cars)),
         (curves := fp.survfit("Surv(mpg, vs) ~ am", cars)),
         fp.tobit("mpg ~ wt", cars, left=17),
+        (instrumented := fp.ivreg("mpg ~ wt | disp + hp", cars)),
+        fp.feols("mpg ~ wt | cyl", cars),
+        fp.plm("height ~ age", pines.assign(year=pines.age), index=["Seed", "year"]),
+        (smooth := fp.gam("mpg ~ s(wt, k = 5) + hp", data=cars)),
+        fp.gam("mpg ~ s(wt, 3)", data=cars),
+        (nested := fp.lme("height ~ age", pines, random="~ 1 | Seed")),
+        fp.hurdle("count ~ 1", fp.data("InsectSprays")),
         classes,
         fp.arima(cars.mpg.to_numpy(), (1, 0, 0)),
         fp.polr("factor(gear) ~ wt", cars),
@@ -86,6 +94,15 @@ def results():
         fp.concordance(cox),
         fp.cox_zph(cox),
         fp.survdiff("Surv(mpg, vs) ~ am", cars),
+        instrumented.anderson_rubin(),
+        smooth.anova(),
+        smooth.k_check(10),
+        fp.smooth_spline(cars.wt, cars.mpg),
+        nested.intervals(),
+        fp.effect_sizes(plots),
+        fp.ref_grid(plots),
+        fp.partial_anova(fp.aov("conc ~ factor(time) + Error(Subject / factor(time))", doses), type=3),
+        fp.simulated_residuals(fit, seed=1),
         fp.delta_method(fit, "wt / hp", rhs=0),
         fp.durbin_watson_test(fit, reps=10),
         fp.effects(fit),
