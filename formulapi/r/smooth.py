@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from .._support.argument_names import in_full
+from .._support.argument_names import completing
 from ..models.smooth import gam as additive
 from ..models.smooth.basis_check import BasisCheck
 from ..models.smooth.fit import GamFit
@@ -22,7 +22,7 @@ _PLOT_NAMES = {"seWithMean": "with_mean", "scale": "same_scale", "resid": "resid
 def bam(formula: str, family: Any = "gaussian", data: Any = None, *, method: Any = "fREML", **options: Any) -> GamFit:
     """`gam`, by REML unless `method` says otherwise. `discrete`, `nthreads` and the like change nothing."""
     own = {name: value for name, value in options.items() if name not in _OF_BAM}
-    return gam(formula, family, data, method=method, **in_full(additive.gam, own))
+    return completing(gam)(formula, family, data, method=method, **own)
 
 
 def negbin(theta: float, link: str = "log") -> Family:

@@ -69,6 +69,9 @@ def _copied(value: Any) -> Any:
 class UnknownKeyError(FormulapiError, KeyError):
     """A table was indexed by a name that it lacks."""
 
+    def __str__(self) -> str:
+        return escaped(str(self.args[0]))  # a KeyError would put its message in quotes
+
 
 class TablePrintout(Result):
     """A result that is a table: it is indexed as its `to_frame()` is, and can be exported."""

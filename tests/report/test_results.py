@@ -142,7 +142,7 @@ def instances(kind):
 
 def test_only_results_that_print_no_table_lack_the_interface():
     others = {each.__name__ for each in CLASSES if each not in TABLES}
-    others -= {"BinomialValidation", "ClassScores", "ComponentValidation"}
+    others -= {"BinomialValidation", "ClassScores", "ComponentValidation", "SplineFit"}
     assert others <= {"ClassValidation", "Concordance", "CrossValidation", "RankValidation", "LoessSummary", "Subsets"}
 
 

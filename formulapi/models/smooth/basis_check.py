@@ -33,6 +33,11 @@ class BasisCheck(TablePrintout):
     _columns: Columns
     _model: GamModel
 
+    @property
+    def k_index(self) -> pd.Series:
+        """The residual variance by neighbours' differences, over the usual one. Below 1, `k` may be too low."""
+        return self.to_frame()["k-index"]
+
     def to_frame(self) -> pd.DataFrame:
         """The table's numbers, unrounded."""
         return named_columns(self._columns, self._rows)
