@@ -91,6 +91,8 @@ def _list(context: Context, node: Call) -> Code:
 
 def _data_frame(context: Context, node: Call) -> Code:
     given, arguments = matched(node, "... row.names check.names stringsAsFactors")
+    if any(map(context.draws, given.values())):  # R evaluates these before the columns
+        context.require_any_order(each.value for each in node.arguments)
     parts = _parts(context, arguments)
     options = {name.replace(".", "_"): context.text(value) for name, value in given.items()}
     names = [each.name or deparse(each.value) for each in arguments]

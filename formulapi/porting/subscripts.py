@@ -6,10 +6,11 @@ from .._support import limits
 from .._support.argument_names import python_spelling
 from .._support.errors import FormulapiError
 from ..formula.deparse import deparse
-from ..formula.nodes import EMPTY, Call, Chain, Index, Node, Number, String, Unary
+from ..formula.nodes import EMPTY, Call, Chain, Index, Keyword, Node, Number, String, Unary
 from ..r.base.values.results import CONVERTED, FIELDS, field_named
 from .code import ATOM, Code, Unported, quoted
 from .context import Context
+from .effects import functions_called
 from .kinds import ATOMIC, FLOAT, FLOATS, ONE, UNKNOWN, Kind, array, pair_up
 from .known import words
 from .operators import operation
@@ -61,6 +62,9 @@ def translated_subscripts(context: Context, node: Index) -> tuple[list[Code], di
     if len(node.subscripts) > 1:  # a data frame's columns are evaluated first
         context.require_any_order(node.subscripts[:2])
     for subscript in node.subscripts:
+        context.require_builtin(*{"c"} & functions_called(subscript))
+        if subscript == Keyword("NA"):
+            raise Unported("a logical NA as a subscript is not ported")
         if isinstance(subscript, Call) and subscript.function == "[=]":
             if subscript.arguments[0].name != "drop":
                 raise Unported(f"the subscript `{subscript.arguments[0].name}` is not ported")
