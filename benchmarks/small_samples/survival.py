@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 import formulapi as fp
 
@@ -44,6 +45,18 @@ def clustered(random, small_sample, clusters):
     return {"size between clusters": rejects[0], "size within clusters": rejects[1:].mean()}
 
 
+def robust_survival(random, small_sample, size, weight):
+    """Clusters of `size` rows share half their luck, and the sampling weights are about `weight`."""
+    data = subjects(random, 200, LIGHT).assign(family=np.arange(200) // size, w=weight * random.uniform(0.3, 1.7, 200))
+    luck = (random.normal(size=200)[data["family"]] + random.normal(size=200)) / 2**0.5
+    event, end = (-special.log_ndtr(luck) * np.exp(-SLOPE * data["a"])) ** (1 / SHAPE), random.uniform(0, LIGHT, 200)
+    data = data.assign(time=np.minimum(event, end), status=event < end)
+    fit = fp.coxph("Surv(time, status) ~ a + b + c + d", data, weights="w", cluster="family", small_sample=small_sample)
+    new = subjects(random, 40, LIGHT)
+    survival, chances = np.exp(-(0.7**SHAPE) * np.exp(SLOPE * new["a"])), fit.predict(new, "confidence", times=0.7)
+    return {"cover the survival": survival.between(chances["lwr"], chances["upr"]).mean()}
+
+
 def curve(random, small_sample, rows, reach):
     data = subjects(random, rows, reach, np.zeros((rows, 4)))
     times = np.array([0.3, 0.8, 1.4]) * min(1, reach / 1.8)
@@ -58,6 +71,8 @@ DESIGNS = {
     "coxph, 50 rows, 20% censored": partial(regression, model=fp.coxph, rows=50, reach=LIGHT),
     "coxph, 150 rows, 75% censored": partial(regression, model=fp.coxph, rows=150, reach=HEAVY),
     "coxph, 10 clusters of 10": partial(clustered, clusters=10),
+    "coxph, 20 clusters of 10, weights near 1": partial(robust_survival, size=10, weight=1),
+    "coxph, 200 rows, weights near 1000": partial(robust_survival, size=1, weight=1000),
     "survreg, 30 rows, 20% censored": partial(regression, model=fp.survreg, rows=30, reach=LIGHT),
     "survreg, 100 rows, 75% censored": partial(regression, model=fp.survreg, rows=100, reach=HEAVY),
     "survfit, 30 rows, 20% censored": partial(curve, rows=30, reach=LIGHT),

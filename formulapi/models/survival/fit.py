@@ -1,6 +1,5 @@
 """What users see of any regression of a survival time."""
 
-from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -39,6 +38,15 @@ def finite_numbers(name: str, given: Any) -> Floats:
     return values
 
 
+def finite_times(name: str, given: Any) -> Floats:
+    if pd.api.types.infer_dtype(given if pd.api.types.is_list_like(given) else [given]).startswith("timedelta"):
+        raise FormulapiError(
+            f"`{name}` takes numbers in the unit of the response, which for durations is days. "
+            "Divide by that unit, as in duration / pd.Timedelta(days=1)."
+        )
+    return finite_numbers(name, given)
+
+
 def divisor(name: str, given: Any) -> float:
     if len(values := finite_numbers(name, given)) > 1 or values[0] <= 0:
         raise FormulapiError(f"`{name}` must be a positive number, not {given!r:.40}.")
@@ -55,9 +63,16 @@ class SurvivalFit(DesignFit):
         """The linear predictor of the rows that were fitted."""
         return self._by_row(self._model.link_at(self._model.frame))
 
-    @abstractmethod
     def _pairs(self, frame: Frame) -> tuple[PairCounts, list[str]]:
         """The pairs of a frame's rows, and the labels of the strata that they are counted in."""
+        model = self._model
+        if np.isnan(links := model.link_at(frame)).any():
+            raise FormulapiError(
+                "The fit has aliased coefficients, and cannot predict some of these rows. Leave them out."
+            )
+        used, groups = np.unique(model.strata.codes(frame), return_inverse=True)
+        labels = model.strata.labels()
+        return model.pairs(frame, links, groups), [labels[place] for place in used]
 
     def _prediction_type(self, type: str | None, interval: Any, times: Any, default: str) -> str:
         """One of the model's types, or "time" for a prediction interval."""
@@ -86,7 +101,7 @@ class SurvivalFit(DesignFit):
         self, name: str, given: Any, model_at: Callable[[float], Model], *arguments: Any, **options: Any
     ) -> Any:
         """Predictions at one value; for a list of them, side by side under each."""
-        values = finite_numbers(name, given).tolist()
+        values = finite_times(name, given).tolist()
         found = [self._through(model_at(value), *arguments, **options) for value in values]
         return pd.concat(found, axis=1, keys=values, names=[name]) if np.ndim(given) else found[0]
 
@@ -117,7 +132,7 @@ def concordance(object: Any, newdata: Any = None) -> Concordance:
     Parameters
     ----------
     object : fit from coxph, clogit or survreg
-        A Cox model's pairs are those within a stratum.
+        Rows are paired within strata.
     newdata : table, optional
         Other rows, with the response. By default, those that were fitted.
 

@@ -109,14 +109,14 @@ class SurvivalModel(Submodels, Scored, Ranked):
         size = excess_size(np.inf, max(count - 1, 1), (count / max(count - 1, 1)) ** 0.5)
         return size and f"the robust covariance rests on {count} clusters, so {size}"
 
-    def pairs(self, frame: Frame, links: Floats, groups: Integers | None = None) -> PairCounts:
+    def pairs(self, frame: Frame, links: Floats, groups: Integers) -> PairCounts:
         """Rows are compared within `groups`."""
-        groups = np.zeros(len(frame), np.intp) if groups is None else groups
         sets = RiskSets.of(follow_up(frame), groups, int(groups.max()) + 1, frame.weights_or_ones)
         return count_pairs(sets, self.risk_sign * links, self.cluster_codes(frame))
 
     def held_out_concordance(self, frame: Frame, predictions: Floats, folds: Integers) -> tuple[float, float]:
-        found = self.pairs(frame, predictions, folds)
+        groups = np.unique(folds * self.strata.count + self.strata.codes(frame), return_inverse=True)[1]
+        found = self.pairs(frame, predictions, groups)
         return found.concordance, found.standard_error
 
 

@@ -11,7 +11,7 @@ from ..._support.errors import FormulapiError, listing
 from ...design.prepare import Reading
 from ...evaluate.binder import Binder
 from ...formula.deparse import deparse
-from ...formula.nodes import Call, Chain, Formula, Grammar, Node, walk
+from ...formula.nodes import Call, Chain, Formula, Grammar, Name, Node, Parentheses, Unary, walk
 from ...formula.parser import parse_expression
 from ...formula.terms import Special, is_call_of, terms_of
 from ...frame.call import ModelCall, record
@@ -57,6 +57,12 @@ def recorded(function: Callable[..., Any], variables: Mapping[str, Any]) -> Mode
     _refuse_unsupported(call.formula)
     given = {name: variables.get(name) for name in _GROUP_ARGUMENTS}
     code = {name: parse_expression(_code(value)) for name, value in given.items() if isinstance(value, str)}
+    for name, node in code.items():
+        if isinstance(node, Chain) and set(node.operators) == {"+"} and all(isinstance(x, Name) for x in node.operands):
+            raise FormulapiError(
+                f'{name}="{deparse(node)}" would add up the labels. For their combinations, write interaction(a, b); '
+                'for clusters in two ways, use vcov="~ a + b" afterwards.'
+            )
     return replace(call, shown={**call.shown, **code})
 
 
@@ -67,11 +73,25 @@ def _refuse_unsupported(formula: Formula) -> None:
                 raise FormulapiError(f"The formula has `{deparse(node)}`. {advice}")
             if node.function in _SPECIALS and any(argument.name for argument in node.arguments):
                 raise FormulapiError(f"`{deparse(node)}` takes only variables, without names or options.")
+            if node.function in _SPECIALS and any(_is_arithmetic(argument.value) for argument in node.arguments):
+                raise FormulapiError(
+                    f"`{deparse(node)}` has two readings. For the combinations of variables, part them by commas; "
+                    "for arithmetic, wrap it in I()."
+                )
         elif isinstance(node, Chain) and {"*", ":"} & set(node.operators) and any(map(_is_strata, node.operands)):
             raise FormulapiError(
                 f"`{deparse(node)}` crosses a term with strata. For an effect that differs between them, "
                 "write x + x:factor(g) + strata(g), or x:factor(g) + strata(g) for each one's own."
             )
+
+
+def _is_arithmetic(node: Node) -> bool:
+    """Whether R computes what a formula would read as several terms."""
+    if isinstance(node, Parentheses):
+        return _is_arithmetic(node.inner)
+    if isinstance(node, Unary):
+        return node.operator == "-"
+    return isinstance(node, Chain) and bool({"+", "-", "*", "/", "^", "%in%"} & set(node.operators))
 
 
 def _is_strata(node: Node) -> bool:
@@ -99,11 +119,15 @@ def cluster_variables(call: ModelCall) -> tuple[str, ...]:
     return _variables(specials) or ("(cluster)",) * is_argument or ("(id)",) * (call.arguments.get("id") is not None)
 
 
+def has_sampling_weights(frame: Frame) -> bool:
+    return frame.weights is not None and bool((frame.weights % 1).any())
+
+
 def is_robust_by_default(call: ModelCall, frame: Frame, is_event: np.ndarray) -> bool:
     """R's rule: with clusters, weights that are no counts, or a subject who has several events."""
     if (variables := cluster_variables(call)) and variables != ("(id)",):
         return True
-    if frame.weights is not None and (frame.weights % 1).any():
+    if has_sampling_weights(frame):
         return True
     return bool(variables) and np.bincount(codes_of(frame, variables)[is_event]).max(initial=0) > 1
 

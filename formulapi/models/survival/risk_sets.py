@@ -25,7 +25,8 @@ def ranked(values: Floats, tolerance: float = _SAME_TIME) -> tuple[Floats, Integ
     if len(values):
         sizes = np.abs(rising)
         typical = min(sizes.mean(), rising[-1] - rising[0])
-        is_new[1:] = np.diff(rising) > np.maximum(tolerance * np.minimum(sizes[1:], typical), 1e-13 * typical)
+        rounding = np.maximum(1e-13 * typical, 4 * np.spacing(sizes[1:]))
+        is_new[1:] = np.diff(rising) > np.maximum(tolerance * np.minimum(sizes[1:], typical), rounding)
     places = np.empty(len(values), np.intp)
     places[order] = np.cumsum(is_new) - 1
     return rising[is_new], places

@@ -148,6 +148,39 @@ def test_survival_at_times_is_that_of_the_curves():
     assert_allclose(fit.predict(new, type="time"), curves.table["median"])
 
 
+def test_the_size_of_sampling_weights_changes_no_interval():
+    fits, new = [FIT.update(weights=f"w * {size}") for size in (0.001, 1000)], {"x": [2, 4], "g": "a"}
+    assert_allclose(*(fit.predict(new, "confidence", times=[0.1, 20]) for fit in fits))
+    assert_allclose(*(fit.predict(new, "prediction") for fit in fits))
+    assert_allclose(*(fp.survfit(fit, new).lower for fit in fits))
+
+
+def test_the_error_of_a_clustered_hazard_is_the_jackknife_s():
+    data = pd.concat([DATA.assign(y=DATA.y + copy / 1000) for copy in range(3)], ignore_index=True)
+    fit = fp.coxph("Surv(entry, y, dead) ~ x + strata(site)", data, ties="breslow", weights="w", cluster="family")
+    new = {"x": [2, 4], "site": ["p", "q"]}
+
+    def hazards(family):
+        moved = fit.update(weights=data.w * (1 + 1e-5 * (data.family == family)))
+        return moved.predict(new, type="expected", times=15).to_numpy()
+
+    influence = (np.array([hazards(family) for family in range(30)]) - hazards(-1)) / 1e-5
+    found = fit.predict(new, type="expected", times=15, se_fit=True).iloc[:, 1]
+    assert_allclose(found, np.linalg.norm(influence, axis=0) * (30 / 29) ** 0.5, rtol=0.02)  # CR2 is a little larger
+
+
+def test_the_hazard_before_the_first_event_is_not_certainly_zero():
+    hazard, survival = (FIT.predict(DATA[:2], "confidence", type=each, times=0.1) for each in ("expected", "survival"))
+    assert (hazard["upr"] > 0).all()
+    assert_allclose(np.exp(-hazard["upr"]), survival["lwr"])
+
+
+@pytest.mark.filterwarnings("ignore:The coefficient of 'gc' is infinite")
+def test_an_infinite_coefficient_gets_no_robust_test():
+    with pytest.raises(fp.FormulapiError, match="infinite coefficient"):
+        FIT.update("Surv(y, dead & g != 'c') ~ .", cluster="family").anova()
+
+
 def test_the_bootstrap_agrees_with_the_limits_of_the_survival():
     new = {"x": 3, "g": "a"}
     drawn = FIT.predict(new, "confidence", times=15, method="bootstrap", n_boot=100, seed=1)
@@ -224,6 +257,8 @@ def test_the_plot_of_proportionality_is_a_least_squares_line_for_two_df():
         ("Surv(y, dead) ~ ridge(x, w)", "Penalised"),
         ("Surv(y, dead) ~ tt(x)", "Split the follow-up"),
         ("Surv(y, dead) ~ x + cluster(g) + cluster(site)", "twice"),
+        ("Surv(y, dead) ~ x + strata(count + family)", "two readings"),
+        ("Surv(y, dead) ~ x + cluster((count - family))", "two readings"),
     ],
 )
 def test_what_cannot_be_fitted_is_refused(formula, message):
@@ -234,6 +269,8 @@ def test_what_cannot_be_fitted_is_refused(formula, message):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
+        (lambda: FIT.update(cluster="~ family + count"), "add up the labels"),
+        (lambda: FIT.update(". ~ . + strata(site)").predict(type="terms", reference="strata"), "one reference"),
         (lambda: FIT.update(ties="exact", weights="w"), "no weights"),
         (lambda: FIT.update(ties="exact", cluster="family"), "Efron"),
         (lambda: FIT.anova(FIT.update(". ~ . + strata(site)")), "same strata"),

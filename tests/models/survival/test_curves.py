@@ -61,9 +61,37 @@ def test_turnbull_s_curve_of_one_inspection_each_is_the_isotonic_regression():
 def test_turnbull_s_curve_of_left_censored_times_mirrors_kaplan_and_meier_s():
     left = fp.survfit("Surv(500 - event, dead, type = 'left') ~ site", DATA, weights="count")
     times, right = np.array([5.05, 15.05, 30.05]), fp.survfit("Surv(event, dead) ~ site", DATA, weights="count")
-    assert_allclose(
-        left.summary(500 - times).surv.reshape(2, 3)[:, ::-1].ravel(), 1 - right.summary(times).surv, atol=1e-6
-    )
+    assert_allclose(left.summary(500 - times).surv, 1 - right.summary(times).surv, atol=1e-6)
+
+
+def test_ends_that_differ_by_rounding_are_one():
+    touching = {"lo": [0.1, 0.3], "hi": [0.1 + 0.2, 0.5]}
+    assert_allclose(fp.survfit("Surv(lo, hi, type = 'interval2') ~ 1", touching).surv, [0.5, 0])
+    assert fp.survfit("Surv(y, dead) ~ 1", {"y": [0.3, 0.1 + 0.2], "dead": [0, 1]}).surv.tolist() == [0.5]
+
+
+def test_the_number_at_risk_counts_only_those_who_have_entered():
+    data, times = DATA.assign(entry=DATA.entry.round()), np.array([0.5, 1, 2.25, 7.77, 20])
+    data = data[data.entry < data.y]
+    expected = [(data.entry == 0).sum(), *(((data.entry < time) & (time <= data.y)).sum() for time in times)]
+    for curves in (
+        fp.survfit("Surv(entry, y, dead) ~ 1", data),
+        fp.survfit(fp.coxph("Surv(entry, y, dead) ~ x", data)),
+    ):
+        assert curves.summary([0, *times]).n_risk.tolist() == expected
+    ax = fp.survfit("Surv(entry + 50, y + 50, dead) ~ 1", data).plot(times=[50, *(times + 50)]).axes[0]
+    assert [int(text.get_text()) for text in ax.texts if text.get_gid() == "at risk"] == expected
+    assert ax.get_xlim()[0] > 45
+
+
+@pytest.mark.parametrize("ctype", [1, 2])
+def test_the_robust_error_of_the_hazard_is_the_jackknife_s(ctype):
+    def curve(weights):
+        return fp.survfit("Surv(ceiling(y / 10), dead) ~ 1", DATA, weights=weights, cluster="family", ctype=ctype)
+
+    moved = [curve(DATA.w * (1 + 1e-6 * (DATA.family == family))).cumhaz for family in range(30)]
+    expected = np.linalg.norm(moved - curve(DATA.w).cumhaz, axis=0) / 1e-6
+    assert_allclose(curve(DATA.w).std_chaz, expected, rtol=1e-4)
 
 
 def test_the_figure_has_bands_marks_and_the_numbers_at_risk():
@@ -83,6 +111,14 @@ def test_r_s_plot_takes_r_s_colours_and_draws_only_the_curves():
     assert (ax.get_xlabel(), len(ax.texts), len(ax.collections)) == ("Days", 0, 0)
 
 
+def test_r_s_lines_adds_curves_in_the_plot_s_unit_and_leaves_its_axes():
+    ax = r.plot(CURVES, xscale=7, xlab="Weeks", xlim=[0, 5]).axes[0]
+    limits, pooled = ax.get_xlim(), fp.survfit("Surv(y, dead) ~ 1", DATA)
+    assert r.lines(pooled, col="red", conf_int=False) is ax.figure
+    assert_allclose(ax.lines[2].get_xydata()[1:], np.column_stack([pooled.time / 7, pooled.surv]))
+    assert (ax.get_xlabel(), ax.get_xlim(), ax.lines[2].get_color()[:7].upper()) == ("Weeks", limits, "#FF0000")
+
+
 def test_a_pickle_prints_the_same_and_holds_no_other_column():
     stored = pickle.dumps(fp.survfit("Surv(y, dead) ~ site", DATA.assign(name="SECRET")))
     assert str(pickle.loads(stored).summary()).partition("\n\n")[2] == str(CURVES.summary()).partition("\n\n")[2]
@@ -97,6 +133,8 @@ def test_a_pickle_prints_the_same_and_holds_no_other_column():
         (lambda: fp.survfit("Surv(y, dead) ~ 1", DATA, start_time=1000), "past the end"),
         (lambda: fp.survfit(fp.coxph("Surv(y, dead) ~ x", DATA), weights="w"), "leave out 'weights'"),
         (lambda: CURVES.summary(1000), "extend"),
+        (lambda: CURVES.summary(np.timedelta64(20, "D")), "for durations is days"),
+        (lambda: fp.survfit("Surv(y, dead) ~ 1", DATA, weights="w", conf_lower="peto"), "no sampling weights"),
         (lambda: CURVES.plot(col="ink"), "matplotlib's values"),
         (lambda: CURVES.plot(xscale=0), "positive"),
         (lambda: CURVES.plot(labels=["one"]), "each of the 2"),

@@ -85,6 +85,12 @@ def test_prediction_intervals_cover_new_times_on_each_side():
     assert_allclose([(new.event < band["lwr"]).mean(), (new.event > band["upr"]).mean()], 0.1, atol=0.02)
 
 
+def test_sampling_weights_make_the_covariance_robust_whatever_their_size():
+    found, expected = FIT.update(weights="w * 1000"), FIT.update(weights="w", robust=True)
+    assert_allclose(*(fit.summary().table.drop(columns="(Naive SE)") for fit in (found, expected)), rtol=1e-6)
+    assert_allclose(found.predict(DATA, "prediction"), expected.predict(DATA, "prediction"), rtol=1e-6)
+
+
 def test_cross_validation_counts_a_longer_time_as_a_lower_risk():
     assert 0.65 < fp.cross_validate(FIT, 4, seed=1).concordance < fp.concordance(FIT).concordance + 0.02
 
@@ -98,6 +104,7 @@ def test_cross_validation_counts_a_longer_time_as_a_lower_risk():
         (lambda: FIT.update(". ~ . + strata(site)", dist="exponential"), "scale is fixed"),
         (lambda: FIT.update(dist="exponential", scale=2), "`scale`"),
         (lambda: FIT.anova(FIT.update(dist="lognormal")), "not nested"),
+        (lambda: FIT.update(dist="exponential").anova(FIT.update(". ~ . + w", dist="rayleigh")), "not nested"),
         (lambda: FIT.predict(DATA, type="survival"), "needs `times`"),
         (lambda: FIT.predict(DATA, "confidence", type="quantile", vcov=fp.sandwich), "robust=True"),
     ],

@@ -17,6 +17,7 @@ printed("summary(k, censored=True, scale=7)", print(summary(k, censored = TRUE, 
 printed("k.restricted_mean(40)", print(k, rmean = 40))
 printed("k.restricted_mean('individual')", print(k, rmean = "individual"))
 printed("quantile(k)", print(quantile(k)))
+printed("summary(k, times=[30, 9, 9, 20])", print(summary(k, times = c(30, 9, 9, 20))))
 k$std.err
 k$strata
 printed("survfit('Surv(time, status) ~ 1', aml, conf_type='none')", print(survfit(Surv(time, status) ~ 1, aml, conf.type = "none")))
@@ -25,6 +26,7 @@ python("by_id = survfit('Surv(start, stop, event) ~ surgery', heart, id='id')")
 r_only(by_id <- survfit(Surv(start, stop, event) ~ surgery, heart, id = id))
 printed("by_id", print(by_id))
 by_id$n.censor
+python("summary(survfit('Surv(start + 500, stop + 500, event) ~ 1', heart)).table", summary(survfit(Surv(start + 500, stop + 500, event) ~ 1, heart))$table)
 stored <- Surv(aml$time, aml$status)
 coef(coxph(stored ~ x, data = aml, method = "breslow", x = TRUE))
 
@@ -50,6 +52,7 @@ w <- survreg(Surv(time, status) ~ celltype + karno, data = veteran)
 anova(w)
 confint(w)
 printed("body(concordance(w))", body(concordance(w)))
+printed("body(concordance(update(w, '. ~ . + strata(trt)')))", body(concordance(update(w, . ~ . + strata(trt)))))
 printed("emmeans(w, '~ celltype', type='response')", print(emmeans(w, ~celltype, type = "response")))
 python("predict(w, type='quantile').to_numpy()", unname(predict(w, type = "quantile")))
 printed("body(summary(update(w, dist='logistic', scale=50)))", body(summary(update(w, dist = "logistic", scale = 50))))

@@ -1,12 +1,13 @@
 """The baseline cumulative hazard (Breslow 1972) and the parts of its variance (Tsiatis 1981)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from ...._support.arrays import Floats, Integers
-from ..risk_sets import RiskSets
+from ..jackknife import running_variance
+from ..risk_sets import RiskSets, summed_by
 from .likelihood import Hazards
 
 
@@ -16,10 +17,12 @@ class Baseline:
 
     sets: RiskSets
     shift: float  # taken from the log risks
-    totals: Floats  # of the risks in each cell
+    totals: Floats  # of the risks in each cell, counting rows
     hazard: Floats
     variance: Floats  # with the coefficients known
     gradient: Floats  # minus that of the hazard in the coefficients
+    robust_variance: Floats | None = None
+    covariance: Floats | None = None  # of the hazard with the coefficients, which is zero for independent rows
 
     @classmethod
     def of(cls, hazards: Hazards, unwhitener: Floats) -> Self:
@@ -27,6 +30,34 @@ class Baseline:
         jumps = np.column_stack([hazards.jumps, hazards.jump_variances, hazards.mean_jumps @ unwhitener])
         sums = np.vstack([np.zeros(jumps.shape[1]), sets.accumulated(jumps)])
         return cls(sets, hazards.shift, hazards.totals, sums[:, 0].copy(), sums[:, 1].copy(), sums[:, 2:])
+
+    def made_robust(self, hazards: Hazards, dfbeta: Floats, clusters: Integers | None) -> Self:
+        """For sampling weights (Lin 2000) and clusters (Spiekerman and Lin 1998), from each row's influence.
+
+        `variance` becomes that of independent rows with these weights.
+        """
+        sets, weights = self.sets, self.sets.weights
+        rates, leverages = sets.events / hazards.totals, hazards.jump_variances * hazards.totals / sets.events
+        count = np.count_nonzero(weights) if clusters is None else len(np.unique(clusters[weights > 0]))
+        robust = running_variance(sets, rates, leverages, clusters, hazards.risks) * count / max(count - 1, 1)
+        if clusters is not None:
+            dfbeta = summed_by(clusters, dfbeta, int(clusters.max()) + 1)[clusters]
+        of_events = summed_by(sets.event_cells, (dfbeta * weights[:, None])[sets.event_rows], len(sets))
+        expected = rates[:, None] * sets.at_risk(hazards.weighted_risks, dfbeta, hazards.by_halves)
+        covariance = sets.accumulated((of_events - expected) * leverages[:, None])
+        independent = sets.accumulated(hazards.jump_variances * sets.ending(weights**2) / sets.events)
+        return replace(
+            self,
+            totals=self.totals * weights.sum() / (weights @ weights),
+            variance=np.append(0, independent),
+            robust_variance=np.append(0, robust),
+            covariance=np.pad(covariance, ((1, 0), (0, 0))),
+        )
+
+    def variance_between(self, since: Integers | int, until: Integers) -> Floats:
+        """A robust one counts only where it is the larger, since it vanishes as the risk set empties."""
+        found, robust = self.variance[until] - self.variance[since], self.robust_variance
+        return found if robust is None else np.maximum(found, robust[until] - robust[since])
 
     def places(self, strata: Integers, times: Floats) -> Integers:
         """The place of the last event up to each time, in its stratum."""

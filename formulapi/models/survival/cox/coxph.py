@@ -57,8 +57,9 @@ def coxph(
     id, cluster : str or array, optional
         Each row's subject, and its group of dependent rows.
     small_sample : bool
-        Make a robust covariance CR2, with Bell and McCaffrey's degrees of freedom, and set the limits of a survival
-        probability on the log-log scale. False gives R's. The estimates are the same.
+        Make a robust covariance CR2, with Bell and McCaffrey's degrees of freedom, and the baseline's variance robust
+        with it. Set the limits of a survival probability on the log-log scale. False gives R's.
+        The estimates are the same.
 
     Returns
     -------

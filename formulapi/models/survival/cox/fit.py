@@ -9,7 +9,6 @@ import pandas as pd
 from scipy import special
 
 from ...._support.arguments import choose, proportion
-from ...._support.arrays import Floats
 from ...._support.errors import FormulapiError
 from ...._support.pandas_objects import index_of, named_series, named_table
 from ...._support.signatures import spelled_out
@@ -118,6 +117,8 @@ class CoxFit(SurvivalFit):
             )
             return self._through(model, *arguments, **options)
         is_own = origin == "sample" or (origin == "strata" and self._model.strata.grouping is None)
+        if chosen == "terms" and origin == "strata" and not is_own:
+            raise FormulapiError('The terms have one reference for all rows: "sample" or "zero".')
         base = self._model if is_own else replace(self._model, reference=origin)
         return self._through(base, *arguments, type=chosen, **options)
 
@@ -253,6 +254,10 @@ class CoxFit(SurvivalFit):
         model, labels = self._model, self._model.design.labels
         models = comparable(model, others)
         if any(each.is_robust for each in models):
+            if any(each.divergence is not None for each in models):
+                raise FormulapiError(
+                    "A robust fit gets Wald's tests, which an infinite coefficient lacks. Merge sparse levels."
+                )
             if table := compare_means(models) if others else wald_anova(model):
                 return table
             raise FormulapiError(
@@ -278,11 +283,7 @@ class CoxFit(SurvivalFit):
 
     def _pairs(self, frame: Frame) -> tuple[PairCounts, list[str]]:
         model = self._model
-        if frame is model.frame:
-            return model.own_pairs, model.strata.labels()
-        used, groups = np.unique(model.strata.codes(frame), return_inverse=True)
-        labels = model.strata.labels()
-        return model.pairs(frame, _known(model.link_at(frame)), groups), [labels[place] for place in used]
+        return (model.own_pairs, model.strata.labels()) if frame is model.frame else super()._pairs(frame)
 
     def _statistics(self) -> dict[str, float]:
         found = self.summary()
@@ -297,9 +298,3 @@ class CoxFit(SurvivalFit):
 
     def _parts(self) -> list[Part]:
         return fit_parts(self, self._model)
-
-
-def _known(links: Floats) -> Floats:
-    if np.isnan(links).any():
-        raise FormulapiError("The fit has aliased coefficients, and cannot predict some of these rows. Leave them out.")
-    return links

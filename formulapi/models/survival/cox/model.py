@@ -134,7 +134,12 @@ class CoxModel(SurvivalModel):
 
     @cached_property
     def baseline(self) -> Baseline:
-        return Baseline.of(self.hazards, self.unwhitener)
+        found = Baseline.of(self.hazards, self.unwhitener)
+        if not (self.is_robust and self.small_sample):
+            return found
+        root = self.factorization.root
+        dfbeta = self.hazards.score_residuals() @ (self.unwhitener @ root @ root.T) * self.sets.weights[:, None]
+        return found.made_robust(self.hazards, dfbeta, self.cluster_codes(self.frame))
 
     def centred(self, frame: Frame, strata: Integers) -> Floats:
         """The columns less their stratum's means."""
@@ -248,10 +253,6 @@ class CoxModel(SurvivalModel):
                 "A partial likelihood compares only with one of the same strata and ties. Refit alike."
             )
         return super().has_same_rows(other)
-
-    def held_out_concordance(self, frame: Frame, predictions: Floats, folds: Integers) -> tuple[float, float]:
-        groups = np.unique(folds * self.strata.count + self.strata.codes(frame), return_inverse=True)[1]
-        return super().held_out_concordance(frame, predictions, groups)
 
     @property
     def kind(self) -> "type[CoxModel]":

@@ -39,9 +39,13 @@ class Subjects:
         baseline = self.baseline
         hazards = baseline.hazard[until] - baseline.hazard[since]
         hazards[hazards == 0] = np.inf
-        means = (baseline.gradient[until] - baseline.gradient[since]) / hazards[:, None]
-        of_baseline = (baseline.variance[until] - baseline.variance[since]) / hazards / hazards
-        return of_baseline, np.where(hazards < np.inf, self.model.variances(self.centred - means), 0)
+        gradients = self.centred - (baseline.gradient[until] - baseline.gradient[since]) / hazards[:, None]
+        of_coefficients = self.model.variances(gradients)
+        if baseline.covariance is not None:
+            shared = np.einsum("ij,ij->i", gradients, baseline.covariance[until] - baseline.covariance[since])
+            of_coefficients = np.maximum(of_coefficients + 2 * shared / hazards, 0)
+        of_baseline = baseline.variance_between(since, until) / hazards / hazards
+        return of_baseline, np.where(hazards < np.inf, of_coefficients, 0)
 
     def errors(self, until: Integers, since: Integers | int = 0) -> Floats:
         return np.asarray(self.hazards(until, since) * np.sqrt(np.add(*self.variances(until, since))))
@@ -87,6 +91,19 @@ class Expected(Quantity):
                 errors = np.sqrt(subjects.errors(until) ** 2 - subjects.errors(since) ** 2)
             return Estimate(np.log(hazards), np.where(hazards == 0, 0, errors / hazards))
 
+    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
+        fit, lower, upper = super().theory_band(frame, coverage)
+        if self.base.small_sample:
+            upper = np.where(upper == 0, self._most_without_events(frame, coverage.tail), upper)
+        return Band(fit, lower, upper)
+
+    def _most_without_events(self, frame: Frame, tail: float) -> Floats:
+        """Before the first event, the hazard under which those then at risk had the chance `tail` to have none."""
+        subjects = Subjects.of(self.base, frame)
+        bounds, totals = subjects.baseline.sets.bounds, np.append(subjects.baseline.totals, np.nan)
+        firsts = np.where(np.diff(bounds) > 0, bounds[:-1], -1)
+        return np.asarray(-np.log(tail) * subjects.risks / totals[firsts[subjects.strata]])
+
 
 class Survival(Expected):
     """The chance to have no event. `small_sample` sets its limits on the log hazard, and R on the hazard."""
@@ -99,20 +116,13 @@ class Survival(Expected):
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         if self.base.small_sample:
-            fit, lower, upper = super().theory_band(frame, coverage)
-            lower = np.where((fit == 1) & (lower == 1), self._least_without_events(frame, coverage.tail), lower)
-            return Band(fit, lower, upper)
+            fit, lower, upper = Quantity.theory_band(self, frame, coverage)
+            least = np.exp(-self._most_without_events(frame, coverage.tail))
+            return Band(fit, np.where((fit == 1) & (lower == 1), least, lower), upper)
         centre, error = self.working(frame)
         hazards, margins = np.exp(centre), coverage.critical() * error
         ends = np.exp(-hazards * (1 + margins)), np.minimum(np.exp(-hazards * (1 - margins)), 1)
         return coverage.band(np.exp(-hazards), *ends)
-
-    def _least_without_events(self, frame: Frame, tail: float) -> Floats:
-        """Before the first event, the survival under which those then at risk had the chance `tail` to have none."""
-        subjects = Subjects.of(self.base, frame)
-        bounds, totals = subjects.baseline.sets.bounds, np.append(subjects.baseline.totals, np.nan)
-        firsts = np.where(np.diff(bounds) > 0, bounds[:-1], -1)
-        return np.asarray(tail ** (subjects.risks / totals[firsts[subjects.strata]]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Literal, Self
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from scipy import special
@@ -43,11 +43,26 @@ class Limits:
         return np.full(len(s), np.nan)
 
 
+class AtRisk(NamedTuple):
+    """The number at risk just before each time at which it changes."""
+
+    times: Floats
+    counts: Floats
+
+    def at(self, times: Floats) -> Floats:
+        """At the very first entry, where no one was before, it is the number who enter."""
+        slack = 1e-13 * np.abs(times)
+        places = np.searchsorted(self.times, times - slack)
+        is_outset = (self.counts[0] == 0) & (np.abs(times - self.times[0]) <= slack)
+        return np.append(self.counts, 0)[places + is_outset]
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
     records: int
     subjects: int | None  # if they were named
     origin: float
+    at_risk: AtRisk | None  # if rows enter between the times
     time: Floats
     n_risk: Floats
     n_event: Floats
@@ -66,13 +81,15 @@ class Curve:
         return replace(self, **picked, **given)  # type: ignore[arg-type]
 
     def at(self, times: Floats) -> Self:
-        """The curve at rising `times`, with the events and censorings since the time before."""
-        slack = 1e-13 * np.abs(times)
-        places = np.searchsorted(self.time, times + slack, "right")
-        events, censored = (
-            np.diff(np.append(0, np.cumsum(each))[places], prepend=0) for each in (self.n_event, self.n_censor)
-        )
-        n_risk = np.append(self.n_risk, 0)[np.searchsorted(self.time, times - slack)]
+        """The curve at some times, with the events and censorings since the time before.
+
+        If the times do not rise, those are, as in R, the ones at the curve's latest step.
+        """
+        places = np.searchsorted(self.time, times + 1e-13 * np.abs(times), "right")
+        tallies = np.pad([self.n_event, self.n_censor], ((0, 0), (1, 0)))
+        is_rising = (np.diff(times) > 0).all()
+        events, censored = np.diff(tallies.cumsum(axis=1)[:, places], prepend=0) if is_rising else tallies[:, places]
+        n_risk = (self.at_risk or AtRisk(self.time, self.n_risk)).at(times)
         return self._picked(places, time=times, n_risk=n_risk, n_event=events, n_censor=censored)
 
     def at_events(self) -> Self:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _SCALES: dict[str, tuple[str, Callable[[Floats], Floats]]] = {
 }
 _MOST_NAMED = 12  # curves in the legend and the table
 _FIRST_LINE, _LINE = 42, 13  # points below the axes
+_UNITS: WeakKeyDictionary[Any, float] = WeakKeyDictionary()  # the `xscale` of some axes, for curves that are added
 
 
 class CurveStyle(TypedDict, total=False):
@@ -45,21 +47,25 @@ class CurveStyle(TypedDict, total=False):
     xlim: Any
     ylim: Any
     ax: Any
+    add: bool
 
 
 def draw_curves(curves: Sequence[Curve], names: Sequence[str], style: CurveStyle) -> "Figure":
     refuse_unknown("plot", style, CurveStyle.__annotations__)
-    fun, unit = choose("fun", style.get("fun", "surv"), _SCALES), divisor("xscale", style.get("xscale", 1))
+    fun = choose("fun", style.get("fun", "surv"), _SCALES)
     if len(names := list(style.get("labels", names))) != len(curves):
         raise FormulapiError(f"`labels` must name each of the {len(curves)} curves.")
-    has_table = style.get("risk_table") and len(curves) <= _MOST_NAMED
+    has_table = style.get("risk_table") and not style.get("add") and len(curves) <= _MOST_NAMED
     figure, ax = canvas.single(style.get("ax"), (6.8, 4.6 + (0.3 + len(curves) * _LINE / 72) * bool(has_table)))
     looks = [_look(style, place) for place in range(len(curves))]
+    unit = _UNITS[ax] = divisor("xscale", style.get("xscale", _UNITS.get(ax, 1) if style.get("add") else 1))
     lines = [_draw(ax, curve, fun, unit, look, style) for curve, look in zip(curves, looks, strict=True)]
+    if style.get("add"):
+        return figure
     if fun == "cloglog":
         ax.set_xscale("log")
     else:
-        origin, end = min(curve.origin for curve in curves) / unit, max(curve.time[-1] for curve in curves) / unit
+        origin, end = min(map(_outset, curves)) / unit, max(curve.time[-1] for curve in curves) / unit
         margin = 0.03 * (end - origin or 1)
         ax.set(xlim=(origin - margin, end + margin), ylim=(0, None if fun == "cumhaz" else 1.02))
     ax.set(**{name: _range(name, style.get(name)) for name in ("xlim", "ylim") if name in style})
@@ -76,6 +82,11 @@ def draw_curves(curves: Sequence[Curve], names: Sequence[str], style: CurveStyle
             for tick, count in zip(np.sort(ticks), curve.at(np.sort(ticks) * unit).n_risk, strict=True):
                 _write(ax, f"{count:,.0f}", (tick, "data"), line, ha="center", gid="at risk")
     return figure
+
+
+def _outset(curve: Curve) -> float:
+    """On a scale such as age, the first entry is long after the origin."""
+    return curve.origin if curve.at_risk is None else max(curve.origin, float(curve.at_risk.times[0]))
 
 
 def _range(name: str, given: Any) -> tuple[float, ...]:
@@ -97,7 +108,7 @@ def _look(style: CurveStyle, place: int) -> dict[str, Any]:
 
 
 def _draw(ax: Any, curve: Curve, fun: str, unit: float, look: dict[str, Any], style: CurveStyle) -> Any:
-    times = np.append(curve.origin, curve.time) / unit
+    times = np.append(_outset(curve), curve.time) / unit
     with np.errstate(divide="ignore", invalid="ignore"):
         values, *ends = (_SCALES[fun][1](np.append(1, each)) for each in (curve.surv, curve.lower, curve.upper))
     values = np.append(0, curve.cumhaz) if fun == "cumhaz" else values

@@ -18,7 +18,7 @@ from ....report.layout import Grid, number_grid
 from ....report.numbers import format_number, format_numbers
 from ....report.printout import Part, TablePrintout
 from ....report.summaries import missing_note, number_row
-from ..fit import divisor, finite_numbers
+from ..fit import divisor, finite_numbers, finite_times
 from .curve import Curve, Limits
 from .figure import CurveStyle, draw_curves
 
@@ -184,6 +184,7 @@ class SurvivalCurves(CurveTable):
     _is_robust: bool
     _is_greenwood: bool  # the restricted mean's variance
     _rmean: RestrictedMean = "none"
+    _is_observed: bool = True  # the curves are of the rows at risk, and not of a model's new rows
 
     @property
     def std_err(self) -> Floats:
@@ -291,6 +292,7 @@ class SurvivalCurves(CurveTable):
         Parameters
         ----------
         times : float or list, optional
+            The result keeps their order.
         censored : bool
             Without `times`, show the times of censoring too.
         scale : float
@@ -309,8 +311,11 @@ class SurvivalCurves(CurveTable):
         if times is None:
             curves = [curve if censored else curve.at_events() for curve in self._curves]
         else:
-            times = np.unique(finite_numbers("times", times))
-            curves = [curve.at(times if extend else times[times <= curve.time[-1]]) for curve in self._curves]
+            times = finite_times("times", times)
+            curves = [
+                curve.at(times if extend else times[times - 1e-13 * np.abs(times) <= curve.time[-1]])
+                for curve in self._curves
+            ]
             if not any(len(curve.time) for curve in curves):
                 raise FormulapiError("All the `times` are past the end of the follow-up. Choose others, or `extend`.")
         curves = [replace(curve, time=curve.time / divisor("scale", scale)) for curve in curves]
@@ -337,6 +342,8 @@ class SurvivalCurves(CurveTable):
             The curves' names.
         col, lty, lwd
             matplotlib's colours, line styles and widths, recycled over the curves.
+        add : bool
+            Draw only the curves, on an `ax` that has others, and by default in their `xscale`.
         xlab, ylab, main, xlim, ylim, ax
 
         Examples
@@ -347,8 +354,6 @@ class SurvivalCurves(CurveTable):
         """
         is_observed = not self._new_rows and self._is_observed
         return draw_curves(self._curves, self.labels, {"risk_table": is_observed, "mark_time": is_observed, **style})
-
-    _is_observed: bool = True  # the curves are of the rows at risk, and not of a model's new rows
 
     def _parts(self) -> list[Part]:
         table = self._table()

@@ -17,8 +17,8 @@ from ....frame.frame import Frame
 from ....frame.recipe import NaAction
 from ..cox.fit import CoxFit
 from ..cox.model import CoxModel
-from ..fit import finite_numbers
-from ..reading import cluster_variables, codes_of, is_robust_by_default, recorded
+from ..fit import finite_times
+from ..reading import cluster_variables, codes_of, has_sampling_weights, is_robust_by_default, recorded
 from ..response import censoring_of, follow_up, time_brackets
 from .curve import ConfType, Curve, Limits
 from .estimators import Estimator, cox_curves, origin_of, rows_by_group, some_rows
@@ -76,7 +76,8 @@ def survfit(
     start_time : float, optional
         Give the survival of those who reach this time.
     small_sample : bool
-        Make "log-log" the default `conf_type`. False, or a Cox model that was fitted so, gives R's "log".
+        Make "log-log" the default `conf_type`, and count those at risk between the curve's times by their entries.
+        False, or a Cox model that was fitted so, gives R's "log", and the count at the curve's next time.
 
     Examples
     --------
@@ -93,7 +94,7 @@ def survfit(
     notes = ["The confidence limits are set on the log-log scale."] * (
         is_corrected and conf_type is None and conf_int is not False
     )
-    start = None if start_time is None else float(finite_numbers("start_time", start_time)[0])
+    start = None if start_time is None else float(finite_times("start_time", start_time)[0])
     if isinstance(formula, CoxFit):
         if idle := [name for name in _OF_FORMULAS if given[name] is not None] + ["data"] * (
             data is not None and newdata is not None
@@ -120,7 +121,9 @@ def survfit(
         if idle := [name for name in _OF_EXACT_TIMES if given[name]]:
             raise FormulapiError(f"Turnbull's curve of left- or interval-censored times takes no {listing(idle)}.")
         return _of_brackets(call, frame, limits if robust is False else None)
-    found = _of_groups(call, frame, Estimator(limits, lower, *kinds, is_robust=False), start)
+    if lower == "peto" and is_corrected and has_sampling_weights(frame):
+        raise FormulapiError("Peto's limit counts rows, so it takes no sampling weights. Leave out `conf_lower`.")
+    found = _of_groups(call, frame, Estimator(limits, lower, *kinds, False, counts_entries=is_corrected), start)
     return replace(found, _notes=notes, _is_greenwood=not (is_corrected and found._is_robust))
 
 

@@ -9,6 +9,7 @@ from scipy import optimize
 from ...._support.arrays import Floats, Integers
 from ...._support.errors import FormulapiError
 from ..response import FollowUp
+from ..risk_sets import ranked
 
 _MOST_STEPS = 5000
 _SETTLED = 1e-7  # the most that a unit of the rows' weight could still gain in log-likelihood
@@ -19,6 +20,7 @@ def redistributed(lower: Floats, upper: Floats, weights: Floats) -> tuple[Follow
 
     As in R, the probability of an interval that holds no other's end is put at its middle.
     """
+    lower, upper = np.split(_without_rounding(np.append(lower, upper)), 2)
     starts, ends, first, last = _innermost(lower, upper)
     masses = _masses(first, last + 1, weights / weights.sum(), len(starts))
     is_open, running = np.isinf(upper), np.append(0, np.cumsum(masses))
@@ -28,6 +30,14 @@ def redistributed(lower: Floats, upper: Floats, weights: Floats) -> tuple[Follow
     times = np.where(np.isinf(starts[kept]), ends[kept], starts[kept] / 2 + ends[kept] / 2)
     is_event = np.arange(len(kept) + is_open.sum()) < len(kept)
     return FollowUp(None, np.append(times, lower[is_open]), is_event), np.append(events[kept], weights[is_open])
+
+
+def _without_rounding(ends: Floats) -> Floats:
+    """Two intervals that overlap only by rounding would otherwise put all their probability there."""
+    found, is_finite = ends.copy(), np.isfinite(ends)
+    distinct, places = ranked(ends[is_finite])
+    found[is_finite] = distinct[places]
+    return found
 
 
 def _innermost(lower: Floats, upper: Floats) -> tuple[Floats, Floats, Integers, Integers]:

@@ -18,7 +18,7 @@ from ....numerics.irls.links import LINKS, Link
 from ....protocols import Band, Coverage, RFunctions, Simulated, Uncertainty, Variates
 from ..concordance import PairCounts
 from ..model import NODE_SHARES, NODES, Quantity, SurvivalModel, WithClusters
-from ..reading import SURVIVAL, Strata, SurvivalReading, cluster_variables, specials_of
+from ..reading import SURVIVAL, Strata, SurvivalReading, cluster_variables, has_sampling_weights, specials_of
 from ..response import censoring_of, time_brackets
 from .errors import DISTRIBUTIONS, Distribution, Errors
 from .likelihood import Scales, maximised
@@ -64,8 +64,9 @@ class LifetimeModel(CensoredModel, SurvivalModel, Simulated):
             found = replace(
                 found, loglik=found.loglik - float(counted.weights_or_ones @ np.where(lower == upper, lower, 0))
             )
-        is_robust = bool(cluster_variables(call) if (given := call.arguments.get("robust")) is None else given)
-        return cls(call, frame, predictor, found, dist, strata=strata, is_robust=is_robust)
+        if (is_robust := call.arguments.get("robust")) is None:
+            is_robust = cluster_variables(call) or (call.arguments["small_sample"] and has_sampling_weights(frame))
+        return cls(call, frame, predictor, found, dist, strata=strata, is_robust=bool(is_robust))
 
     def with_design(self, frame: Frame, design: Design) -> Self:
         return self.estimate(
@@ -99,6 +100,11 @@ class LifetimeModel(CensoredModel, SurvivalModel, Simulated):
         if self.scale_count > 1:
             raise UnknownNameError("Each stratum has its own scale, so there is no one `sigma`. Read `scale`.")
         return float(self.maximum.sigmas[0])
+
+    @property
+    def corrected_df(self) -> float:
+        """With a robust covariance the weights do not count rows."""
+        return max(self.nobs - self.rank, 1) if self.is_robust else super().corrected_df
 
     @property
     def full_root(self) -> Floats:
@@ -135,7 +141,7 @@ class LifetimeModel(CensoredModel, SurvivalModel, Simulated):
     def residuals(self) -> Floats:
         return self.unlinked(self.best_locations()[0]) - self.fitted()
 
-    def pairs(self, frame: Frame, links: Floats, groups: Integers | None = None) -> PairCounts:
+    def pairs(self, frame: Frame, links: Floats, groups: Integers) -> PairCounts:
         if censoring_of(frame) != "right":
             raise FormulapiError("The concordance needs right-censored times. Compare these fits by `aic`.")
         return super().pairs(frame, links, groups)

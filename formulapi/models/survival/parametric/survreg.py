@@ -13,14 +13,12 @@ from ...._support.arguments import choose, proportion
 from ...._support.errors import FormulapiError
 from ...._support.signatures import spelled_out
 from ....fits.fit import Fit
-from ....frame.frame import Frame
 from ....frame.recipe import NaAction
 from ....inference.anova.tables import comparable
 from ....inference.anova.wald_tables import compare_means, wald_anova
 from ....numerics.linear.aliasing import column_norms
 from ....report.numbers import missing_as_na
 from ....report.tables import AnovaTable
-from ..concordance import PairCounts
 from ..fit import SurvivalFit, SurvivalOptions
 from ..reading import cluster_variables, recorded
 from .errors import DISTRIBUTIONS
@@ -57,7 +55,7 @@ def survreg(
     data : table or dict, optional
         As for `lm`.
     weights : str or array, optional
-        They count rows. For sampling weights, add `robust=True`.
+        Whole weights count rows. With `small_sample`, others are sampling weights, and make the covariance robust.
     subset, na_action, contrasts, env
         As for `lm`.
     dist : {"weibull", "exponential", "lognormal", "loglogistic", "gaussian", "logistic", "rayleigh", "extreme"}
@@ -219,7 +217,8 @@ class SurvregFit(CensoredFit, SurvivalFit):
         """
         model = self._model
         models = comparable(model, others)
-        if len({(each.distribution.errors, each.distribution.is_logged) for each in models}) > 1:
+        shapes = {(each.distribution.errors, each.distribution.is_logged) for each in models}
+        if len(shapes) > 1 or len({each.sigma for each in models if not each.scale_count}) > 1:
             raise FormulapiError("These distributions are not nested, so no test compares them. Compare `aic`.")
         if any(each.is_robust for each in models):
             if test in (None, "F") and (table := compare_means(models) if others else wald_anova(model)):
@@ -235,6 +234,3 @@ class SurvregFit(CensoredFit, SurvivalFit):
             f"Analysis of Deviance Table\n\n distribution with  link\n\nResponse: {model.response_name}\n\n{scale}"
         )
         return replace(table, heading=f"{heading}\n\nTerms added sequentially (first to last)")
-
-    def _pairs(self, frame: Frame) -> tuple[PairCounts, list[str]]:
-        return self._model.pairs(frame, self._model.link_at(frame)), [""]

@@ -12,6 +12,7 @@ from ...._support.caller import warn
 from ...._support.errors import FormulapiError, escaped
 from ....fits.fit import Fit
 from ....models.mixed.fit import MixedFit
+from ....models.survival.curves.results import SurvivalCurves
 from ....protocols import Model, model_of
 from ....report.figures import canvas
 from ....tables.levels import label_of
@@ -21,6 +22,7 @@ from ..generics.extractors import coef as coefficients_of
 from ..statements.formulas import is_formula
 from .axes import annotate, current_axes, text_style
 from .coordinates import coordinates
+from .fits import plot_of_curves
 from .margins import mtext
 from .marks import draw, line_looks, sizes
 from .parameters import Parameters
@@ -54,7 +56,7 @@ def points(
 def lines(
     x: Any, y: Any = None, type: str = "l", *, data: Any = None, subset: Any = None, env: Any = None, **parameters: Any
 ) -> Any:
-    """As `points`, but by default a line through them, in the order given.
+    """As `points`, but by default a line through them, in the order given. It also draws the result of `survfit`.
 
     Examples
     --------
@@ -63,6 +65,8 @@ def lines(
     >>> plot(x, y) is lines(lowess(x, y), col="red", lty=2)
     True
     """
+    if isinstance(x, SurvivalCurves):
+        return plot_of_curves(x, parameters, add=True)
     return _add("lines", x, y, data, subset, env, Parameters.of("lines", parameters, type=type))
 
 

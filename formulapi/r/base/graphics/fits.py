@@ -79,17 +79,22 @@ def plot_gam(x: Any, **options: Any) -> Any:
     return figure
 
 
-def plot_of_curves(curves: SurvivalCurves, options: dict[str, Any]) -> Any:
+def plot_of_curves(curves: SurvivalCurves, options: dict[str, Any], add: bool = False) -> Any:
     """Survival curves as R draws them by default: black, with a band only for one, and no marks, legend or table."""
-    given = Parameters.of("plot", {name: options.pop(name) for name in {*NAMES, *LAYOUT} if name in options})
-    looks, ax = line_looks(given, count := len(curves.labels)), new_axes(given)
+    function = "lines" if add else "plot"
+    given = Parameters.of(function, {name: options.pop(name) for name in {*NAMES, *LAYOUT} if name in options})
+    looks, ax = (
+        line_looks(given, count := len(curves.labels)),
+        current_axes(function, given) if add else new_axes(given),
+    )
     own: Any = {"conf_int": count == 1, "mark_time": False, "risk_table": False, "legend": False} | options
     own |= {
         name: [look[key] for look in looks]
         for name, key in (("col", "color"), ("lty", "linestyle"), ("lwd", "linewidth"))
     }
-    figure = curves.plot(**own, ax=ax)
-    adjust(ax, given)
+    figure = curves.plot(**own, ax=ax, add=add)
+    if not add:
+        adjust(ax, given)
     return figure
 
 
