@@ -16,7 +16,7 @@ from ..models.panel.plm.choice import LmType
 from ..models.panel.plm.components import Method
 from ..models.panel.plm.covariance import Cluster, Type
 from ..models.panel.plm.fit import PanelFit
-from ..models.panel.plm.index import INDEX_ATTRIBUTE, index_names, refuse_duplicates
+from ..models.panel.plm.index import INDEX_ATTRIBUTE, PanelFrame, index_names, refuse_duplicates, row_numbers
 from ..models.panel.plm.plm import Effect, plm as corrected_plm
 from ..report.figures import canvas
 from ..report.htest import HypothesisTest
@@ -63,10 +63,12 @@ def pdata_frame(x: Any, index: Any = None) -> pd.DataFrame:
         raise FormulapiError("The index is missing in some rows. Fill it in, or drop them with .dropna(subset=...).")
     individual = sorted_codes(values[0])
     if len(values) == 1:
-        values.append(pd.Series(individual.of_row).groupby(individual.of_row).cumcount().to_numpy(float) + 1)
+        values.append(numbers := row_numbers(values[0]))
+        names.append("(time)" if "time" in table.names else "time")  # a column, so that a filter leaves gaps
+        x = x.assign(**{names[1]: numbers.astype(int)})
     refuse_duplicates(individual, time := sorted_codes(values[1]), (values[0], values[1]))
     found = x.set_axis(list(map("-".join, zip(*map(labels_of, values), strict=True))))
-    found = found.iloc[(individual.of_row * time.size + time.of_row).argsort()].copy()
+    found = PanelFrame(found.iloc[(individual.of_row * time.size + time.of_row).argsort()].copy())
     found.attrs[INDEX_ATTRIBUTE] = names
     return found
 

@@ -147,7 +147,19 @@ class Covariances:
         meat *= _ratio(regression.nobs - 1, residual_df) if rules.K_adj else 1
         df = residual_df if rules.t_df == "conventional" else fewest - 1
         chosen = FixedDf(df) if self.small_sample and isinstance(rules.t_df, str) else self._df(df)
-        return _sandwich(regression, meat, chosen, f"clustered by {' + '.join(clusters)}", len(clusters) > 1)
+        return self._in_ways(regression, meat, chosen, f"clustered by {' + '.join(clusters)}", len(clusters))
+
+    def _in_ways(self, regression: Regression, meat: Floats, df: DegreesOfFreedom, kind: str, ways: int) -> Uncertainty:
+        """Several ways may give negative eigenvalues, which become zero (Cameron, Gelbach and Miller 2011, 2.3).
+
+        fixest takes those of the coefficients' covariance, which depend on the regressors' units. The meat's do not.
+        """
+        if ways == 1 or not np.isfinite(meat).all() or np.linalg.eigvalsh(meat)[0] >= 0:
+            return _sandwich(regression, meat, df, kind)
+        root = regression.root
+        matrix = root @ _positive_part(meat) @ root.T if self.small_sample else _positive_part(root @ meat @ root.T)
+        matrix[np.diag_indices_from(matrix)] = np.where(matrix.diagonal() > 0, matrix.diagonal(), np.nan)
+        return Uncertainty(df, matrix=(matrix + matrix.T) / 2, kind=kind)
 
     def _hc2(self, regression: Regression, columns: Floats, residuals: Floats, leverages: Floats) -> Uncertainty:
         """Bell and McCaffrey (2002), as Imbens and Kolesár (2016) advise. Many effects share their leverage equally."""
@@ -180,7 +192,7 @@ class Covariances:
             ways += [BellMcCaffrey(regression.root @ unit[:rank], spectra)] * (place < len(clusters))
         df, kind = LeastDf(ways), f"clustered by {' + '.join(clusters)} (CR2, Bell-McCaffrey df)"
         method = f"CR2, with {'the least ' * (len(clusters) > 1)}Bell-McCaffrey df"
-        return replace(_sandwich(regression, meat, df, kind, len(clusters) > 1), method=method)
+        return replace(self._in_ways(regression, meat, df, kind, len(clusters)), method=method)
 
     def _crossing_effects(self, regression: Regression, clusters: Codes) -> tuple[Floats, float]:
         """For factors that cross the clusters: orthonormal dummies, or if those are many, a factor for their df."""
@@ -219,12 +231,11 @@ def _crossings(clusters: Mapping[str, Codes]) -> Iterator[tuple[int, Codes]]:
             yield 1 if size % 2 else -1, crossed(chosen)
 
 
-def _sandwich(
-    regression: Regression, meat: Floats, df: DegreesOfFreedom, kind: str, may_be_indefinite: bool = False
-) -> Uncertainty:
+def _positive_part(matrix: Floats) -> Floats:
+    variances, axes = np.linalg.eigh(matrix)
+    return np.asarray(axes * np.maximum(variances, 0) @ axes.T)
+
+
+def _sandwich(regression: Regression, meat: Floats, df: DegreesOfFreedom, kind: str) -> Uncertainty:
     matrix = regression.root @ meat @ regression.root.T
-    if may_be_indefinite and np.isfinite(meat).all() and np.linalg.eigvalsh(meat)[0] < 0:
-        variances, axes = np.linalg.eigh(matrix)  # Cameron, Gelbach and Miller (2011), section 2.3
-        matrix = axes * np.maximum(variances, 0) @ axes.T
-        matrix[np.diag_indices_from(matrix)] = np.where(matrix.diagonal() > 0, matrix.diagonal(), np.nan)
     return Uncertainty(df, matrix=(matrix + matrix.T) / 2, kind=kind)

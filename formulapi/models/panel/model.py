@@ -20,7 +20,7 @@ from ...frame.recipe import Recipe
 from ...numerics.degrees_of_freedom import DegreesOfFreedom, FixedDf
 from ...numerics.linear.aliasing import Factorization
 from ...protocols import OwnCovariances, Termwise
-from .predictor import EffectsPredictor
+from .predictor import EffectsPredictor, check_digits_for_predictions
 from .solver.absorber import Absorber, Projection
 from .solver.regression import Regression
 
@@ -119,9 +119,11 @@ class EffectsModel(Termwise, OwnCovariances):
         """The slopes are uncorrelated with the levels' means, so their variances add."""
         values, levels, uncertainty = self.link_at(frame), self._levels(frame), self.uncertainty
         columns = self.linear.centred(frame, levels, np.eye(len(self.linear.names))[:, self.coef_columns])
-        variances = (
-            np.einsum("ij,ij->i", columns @ uncertainty.covariance, columns) if self.rank else np.zeros(len(frame))
-        )
+        if uncertainty.matrix is None:
+            variances = np.square(columns @ uncertainty.root).sum(axis=1)
+        else:
+            check_digits_for_predictions(self.factorization)
+            variances = np.einsum("ij,ij->i", columns @ uncertainty.matrix, columns)
         if self.absorber is not None:
             if uncertainty.matrix is not None:
                 raise FormulapiError(

@@ -7,14 +7,25 @@ from functools import cached_property
 import numpy as np
 
 from ..._support.arrays import Floats, Integers
+from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import Design
 from ...frame.frame import Frame
-from ...numerics.linear.aliasing import Factorization
+from ...numerics.linear.aliasing import Factorization, column_norms
 from .groups import Groups
 from .solver.absorber import Absorber
 
 _NOT_ZERO = 1e-4  # for a sum of null effects, which are standard normal
+_LEAST_PIVOT = 1e-5  # over its column's length; a covariance matrix loses twice as many digits
+
+
+def check_digits_for_predictions(factorization: Factorization) -> None:
+    """For a covariance that has no root."""
+    if (np.abs(factorization.upper.diagonal()) < _LEAST_PIVOT * column_norms(np.triu(factorization.upper))).any():
+        raise FormulapiError(
+            "A predictor lies so far from zero, or so near the others, that a robust covariance has too few digits to "
+            "give standard errors of predictions. Centre it, as in I(x - mean(x))."
+        )
 
 
 @dataclass(frozen=True, eq=False)

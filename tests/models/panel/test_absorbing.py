@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import formulapi as fp
-from formulapi.models.panel.solver import absorber, systems
+from formulapi.models.panel.solver import absorber, codes, systems
 
 pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
 
@@ -270,3 +270,49 @@ def test_refusals(formula, options, message):
 def test_too_many_levels_in_lm_point_here():
     with pytest.raises(fp.FormulapiError, match="feols"):
         fp.lm("y ~ factor(id)", {"y": np.arange(6000.0), "id": np.arange(6000)})
+
+
+@pytest.mark.parametrize(("fewest", "mark_count"), [(2, 0), (1, 1), (2, 2)])
+def test_removal_level_by_level_leaves_the_rows_that_sweeps_do(monkeypatch, fewest, mark_count):
+    random = np.random.default_rng(0)
+    factors = [codes.Codes.of(random.integers(size, size=600), size) for size in (150, 100, 40)]
+    marks = list((random.random((mark_count, 600)) < 0.5).astype(float))
+    swept = codes.informative_rows(factors, fewest, marks)
+    monkeypatch.setattr(codes, "_MOST_SWEEPS", 1)
+    assert 0 < len(swept) < 600
+    assert codes.informative_rows(factors, fewest, marks).tolist() == swept.tolist()
+
+
+def test_a_long_chain_of_singletons_goes_whole():
+    data, links = jobs(3), np.arange(50_000)
+    chain = pd.DataFrame({"worker": 100 + links // 2, "firm": 11 + (links + 1) // 2, "x": np.sin(links), "y": 1.0})
+    fit, expected = (fp.feols("y ~ x | worker + firm", each) for each in (pd.concat([data, chain]), data))
+    assert fit.nobs == expected.nobs
+    assert_allclose(fit.coef, expected.coef)
+
+
+def test_negative_eigenvalues_are_zeroed_whatever_the_units():
+    data = jobs(4).assign(half=lambda data: data.firm % 2, third=lambda data: data.year % 3)
+    fits = [fp.feols("y ~ x + x2 + w + k | worker", data.assign(x=data.x * s), "~ half + third") for s in (1, 1e-6)]
+    assert abs(np.linalg.eigvalsh(fits[0].vcov())[0]) < 1e-12
+    assert_allclose(np.diag(fits[0].vcov()), np.diag(fits[1].vcov()) * [1e-12, 1, 1, 1])
+
+
+@pytest.mark.parametrize(
+    "fit",
+    [
+        lambda data: fp.feols("y ~ x", data),
+        lambda data: fp.ivreg("y ~ x | w | x2", data),
+        lambda data: fp.plm("y ~ x", data, index="worker", model="random"),
+    ],
+)
+def test_a_predictor_far_from_zero_gives_the_same_intervals_or_a_refusal(fit):
+    near, far = jobs(5), jobs(5).eval("x = x + 1e9")
+    assert_allclose(*(fit(each).predict(each, interval="confidence") for each in (far, near)), atol=1e-4)
+    with pytest.raises(fp.FormulapiError, match="too few digits"):
+        fit(far).predict(far, interval="confidence", vcov="HC1")
+
+
+def test_a_power_of_a_sum_is_refused_for_its_two_readings():
+    with pytest.raises(fp.FormulapiError, match=r"I\(\(x \+ x2\)\^2\)"):
+        fp.feols("y ~ (x + x2)^2 | firm", jobs(1))

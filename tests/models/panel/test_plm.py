@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import formulapi as fp
+from formulapi import r
 
 
 def panel(seed=0, firms=9, years=8, share=1.0):
@@ -113,3 +114,73 @@ def test_the_corrected_hausman_test_compares_the_within_and_between_slopes():
 def test_refusals(formula, data, options, message):
     with pytest.raises(fp.FormulapiError, match=message):
         fp.plm(formula, data, **options)
+
+
+def months(year):
+    return pd.to_datetime(pd.DataFrame({"year": 2000 + (year - 2000) // 4, "month": 3 * (year % 4) + 1, "day": 1}))
+
+
+REGULAR_TIMES = {
+    "numbers as text": lambda year: (year - 1995).astype(str),
+    "numbered labels": lambda year: "wave" + (year - 1995).astype(str),
+    "sorted categories": lambda year: ("wave" + (year - 1995).astype(str)).astype("category"),
+    "chosen categories": lambda year: pd.Categorical.from_codes(year - 2000, list("hgfedcba")),
+    "fractions": lambda year: (year / 12).round(3),
+    "quarters": months,
+    "text dates": lambda year: months(year).astype(str),
+    "weeks": lambda year: pd.Timestamp("2020") + pd.to_timedelta(7 * year, "D"),
+}
+
+
+@pytest.mark.parametrize("kind", REGULAR_TIMES.values(), ids=REGULAR_TIMES)
+def test_periods_keep_the_order_of_time_and_show_one_that_all_lack(kind):
+    data = panel(share=0.9).query("year != 2003")
+    other = data.assign(year=kind(data.year))
+    for model in ("within", "fd"):
+        fit, expected = (fp.plm("y ~ lag(x)", each, model=model) for each in (other, data))
+        assert_allclose(fit.coef, expected.coef)
+        assert_allclose(fit.robust_vcov("driscoll_kraay"), expected.robust_vcov("driscoll_kraay"))
+    assert_allclose(r.plm("y ~ x", other, model="fd").coef, r.plm("y ~ x", data, model="fd").coef)
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [lambda year: pd.Timestamp("2020") + pd.to_timedelta(year, "D"), lambda year: months(year).dt.strftime("%Ym%m")],
+)
+def test_new_data_have_the_fit_s_periods(kind):
+    data = panel(share=0.9)
+    other, rows = data.assign(year=kind(data.year)), data.year != 2003
+    assert_allclose(fp.plm("y ~ lag(x)", other).predict(other[rows]), fp.plm("y ~ lag(x)", data).predict(data[rows]))
+
+
+@pytest.mark.parametrize("pattern", ["%m/%Y", "%b %Y"])
+def test_text_that_hides_the_order_of_time_serves_only_where_that_does_not_matter(pattern):
+    data = panel().assign(year=lambda data: months(data.year).dt.strftime(pattern))
+    fit = fp.plm("y ~ x", data, effect="twoways")
+    assert_allclose(fit.robust_vcov(), fp.plm("y ~ x", panel(), effect="twoways").robust_vcov())
+    for attempt in (
+        lambda: fp.plm("y ~ lag(x)", data),
+        lambda: r.plm("y ~ x", data, model="fd"),
+        lambda: fit.robust_vcov("newey_west"),
+    ):
+        with pytest.raises(fp.FormulapiError, match="alphabetical"):
+            attempt()
+
+
+def test_without_a_period_the_rows_count_for_long_identifiers_and_new_data():
+    data = panel().sort_values("year").assign(firm=lambda data: data.firm + 2**60)
+    assert_allclose(fp.plm("y ~ lag(x)", data, index="firm").predict(data), fp.plm("y ~ lag(x)", data).predict(data))
+
+
+def test_a_pdata_frame_keeps_its_periods_in_a_filter_and_shows_an_index_lost_in_a_merge():
+    data = panel().sort_index()[["year", "firm", "x", "y"]]
+    filtered = r.pdata_frame(data, "firm").query("year != 2003")
+    expected = r.plm("y ~ lag(x)", data.query("year != 2003"), index=["firm", "year"])
+    assert_allclose(r.plm("y ~ lag(x)", filtered).coef, expected.coef)
+    with pytest.raises(fp.FormulapiError, match="lost its index"):
+        r.plm("y ~ x", filtered.merge(pd.DataFrame({"firm": range(9), "region": 1})))
+
+
+def test_amemiya_s_variances_need_regressors_that_vary_within():
+    with pytest.raises(fp.FormulapiError, match="part of their variance"):
+        fp.plm("y ~ x + size", panel(), model="random", random_method="amemiya")

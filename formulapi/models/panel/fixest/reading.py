@@ -47,7 +47,12 @@ _WAYS = {"cluster": 1, "twoway": 2, "threeway": 3, "fourway": 4}
 def _with_powers(node: Node) -> Node:
     """fixest reads `x^2` as `I(x^2)`."""
     match node:
-        case Chain((base, Number()), ("^",)) if not isinstance(base, Parentheses):
+        case Chain((Parentheses(), Number()), ("^",)):
+            raise FormulapiError(
+                f"`{deparse(node)}` is a power to fixest, but crosses terms in lm. Write I({deparse(node)}) for the "
+                "power, or cross the terms with *."
+            )
+        case Chain((_, Number()), ("^",)):
             return Call("I", (Argument(node),))
         case Chain(operands, operators):
             return Chain(tuple(map(_with_powers, operands)), operators)

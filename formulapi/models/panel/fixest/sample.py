@@ -11,7 +11,7 @@ from ....frame.frame import Frame
 from ..clusters import Ways
 from ..groups import Groups
 from ..solver.absorber import Absorber
-from ..solver.codes import Codes, informative_rows
+from ..solver.codes import informative_rows
 from ..tables import keeping_rows
 
 
@@ -35,13 +35,9 @@ class Sample:
 
         Each of `off_edges` is 1 in the rows that are not at that edge.
         """
-
-        def is_void(counts: Floats, factor: Codes, rows: Integers | slice) -> Flags:
-            return np.logical_or.reduce([counts <= singletons, *(factor.totals(each[rows]) == 0 for each in off_edges)])
-
         if self.absorber is None or not (singletons or off_edges):
             return self
-        if (rows := informative_rows(self.absorber.factors, is_void)) is None:
+        if (rows := informative_rows(self.absorber.factors, 1 + singletons, off_edges)) is None:
             return self
         is_kept = np.zeros(len(self.frame), bool)
         is_kept[rows] = True

@@ -20,6 +20,7 @@ from ....frame.recipe import Recipe
 from ....protocols import GaussianNoise, LinearBasis, RFunctions, Scored, Scores, Uncertainty
 from ..diagnostics import model_based
 from ..formulas import terms_with_instruments
+from ..predictor import check_digits_for_predictions
 from ..solver.regression import Regression
 from ..tables import filled_table, without_shifts
 
@@ -74,6 +75,11 @@ class IvModel(LinearBasis, Scored, GaussianNoise):
 
     def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
         return self.uncertainty
+
+    @property
+    def predictor_covariance(self) -> Floats:
+        check_digits_for_predictions(self.factorization)
+        return super().predictor_covariance
 
     def df_at(self, frame: Frame) -> Floats | float:
         """R's intervals for predictions are normal."""

@@ -99,11 +99,16 @@ def estimate_components(
     if within_df < 1 or min(between_df if method == "swar" else [each.size - 1 for each in codes]) < 1:
         raise FormulapiError(
             "The panel has too few individuals or periods beside its regressors to estimate the variance of the "
-            'effects. Use fewer terms, random_method="amemiya" or model="within".'
+            'effects. Use fewer terms, random_method="walhus" or model="within".'
         )
     is_balanced = all(np.ptp(each.totals()) == 0 for each in codes) and (
         len(codes) == 1 or count == codes[0].size * codes[1].size
     )
+    if method == "amemiya" and within.rank < Regression.of(table, None, columns).rank - columns.has_intercept:
+        raise FormulapiError(
+            'random_method="amemiya" would count a regressor that the effects explain as part of their variance. '
+            'Use "swar" or "walhus".'
+        )
     if method == "nerlove":
         effects = absorber.split(stacked @ within.residual_loadings)
         spreads = [

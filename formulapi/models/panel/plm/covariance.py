@@ -9,9 +9,11 @@ from ...._support import limits
 from ...._support.arguments import choose, whole_number
 from ...._support.arrays import Floats
 from ...._support.errors import FormulapiError
+from ....tables.values import Value
 from ..solver.codes import Codes
 from ..solver.regression import Regression
 from .index import earlier_rows
+from .periods import in_order
 
 Method = Literal["arellano", "white1", "white2", "driscoll_kraay", "newey_west", "double", "beck_katz"]
 Type = Literal["HC0", "sss", "HC1", "HC2", "HC3", "HC4"]
@@ -24,6 +26,7 @@ class PanelCovariances:
     regression: Regression
     individual: Codes  # of the transformed rows
     time: Codes
+    times: Value  # of each level of `time`
 
     def of(self, method: Any, type: Any, cluster: Any, maxlag: Any) -> tuple[Floats, str, int]:
         """The matrix, its kind, and the number of clusters that it rests on."""
@@ -33,6 +36,8 @@ class PanelCovariances:
             raise FormulapiError('`maxlag` goes with the methods "driscoll_kraay" and "newey_west".')
         by_time = has_lags if cluster is None else choose("cluster", cluster, get_args(Cluster)) == "time"
         clusters, across = (self.time, self.individual) if by_time else (self.individual, self.time)
+        if has_lags and by_time:
+            clusters = in_order(self.times).take(clusters.of_row)
         if clusters.size < 2 or (method == "double" and across.size < 2):
             raise FormulapiError(
                 "The fit's rows have one individual or one period, so they cannot be clustered by that."

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,14 +18,24 @@ from ....evaluate.workspace import Workspace
 from ....formula.deparse import deparse
 from ....formula.nodes import Argument, Call, Name, Node
 from ....tables.advice import unknown_name
+from ....tables.levels import places_in
 from ....tables.table import Table
-from ....tables.values import Factor, Logical, Value, is_missing, length, stretched, take, vector
-from ..groups import codes_of, labels_of, sorted_codes
+from ....tables.values import Factor, Logical, Times, Value, is_missing, length, stretched, take, vector
+from ..groups import codes_of, labels_of
 from ..solver.codes import Codes, crossed
+from .periods import periods_of
 
 INDEX_ATTRIBUTE = "panel_index"  # where pdata_frame leaves it
 _SHIFTS = ("lag", "lead", "diff")
 _MOST_LAGS = 1000
+
+
+class PanelFrame(pd.DataFrame):
+    """What `pdata_frame` returns. A merge forgets the index but keeps the class, which shows that it was lost."""
+
+    @property
+    def _constructor(self) -> type["PanelFrame"]:
+        return PanelFrame
 
 
 def index_names(given: Any, table: Table | None) -> list[str]:
@@ -33,6 +44,11 @@ def index_names(given: Any, table: Table | None) -> list[str]:
         raise FormulapiError("plm needs `data`, with columns for the individual and the period.")
     if given is None:
         given = getattr(table.source, "attrs", {}).get(INDEX_ATTRIBUTE)
+        if given is None and isinstance(table.source, PanelFrame):
+            raise FormulapiError(
+                "This table came from pdata_frame, but has since lost its index, as in a merge. "
+                "Pass index=, or call pdata_frame with the index again."
+            )
         if given is None and table.index.nlevels > 1:
             raise FormulapiError(
                 "The panel's index could be the table's MultiIndex, or as in R its first two columns. "
@@ -58,14 +74,22 @@ def refuse_duplicates(individual: Codes, time: Codes, values: tuple[Value, Value
         )
 
 
-def periods_of(time: Value) -> Integers:
-    """Whole numbers are periods as they stand, so that they show gaps. Other times count in their order."""
-    codes = sorted_codes(time)
-    distinct = take(time, codes.some_value(np.arange(length(time))))
-    numbers = pd.to_numeric(pd.Series(labels_of(distinct)), errors="coerce").to_numpy(float)
-    if (np.abs(numbers) < 2.0**52).all() and not (numbers % 1).any() and len(set(numbers)) == len(numbers):
-        return numbers.astype(np.int64)[codes.of_row]
-    return codes.of_row
+def row_numbers(individual: Value) -> Floats:
+    """The periods of a panel that names none: as in R, each individual's rows in their order."""
+    found, rows = np.full(length(individual), np.nan), np.flatnonzero(~is_missing(individual))
+    keys = codes_of(take(individual, rows)).of_row
+    found[rows] = pd.Series(keys).groupby(keys).cumcount() + 1
+    return found
+
+
+def _joined(first: Value, second: Value) -> Value:
+    if isinstance(first, Factor) and isinstance(second, Factor):
+        levels = tuple(dict.fromkeys(first.levels + second.levels))
+        codes = np.append(first.codes, places_in(second.levels, levels)[second.codes])
+        return replace(first, codes=codes, levels=levels)
+    if isinstance(first, Times) and isinstance(second, Times):
+        return replace(first, values=np.append(first.values, second.values))
+    return np.append(vector(first), vector(second))
 
 
 def earlier_rows(individual: Codes, periods: Integers, lag: int) -> Integers:
@@ -83,15 +107,19 @@ class Timeline(NamedTuple):
     rows: Integers
     individual: Codes
     periods: Integers
+    times: Value  # each one once
 
     @classmethod
-    def of(cls, individual: Value, time: Value) -> "Timeline":
+    def of(cls, individual: Value, time: Value, sees_gaps: bool, known: Value | None = None) -> "Timeline":
+        """The `known` times are periods too, though no row may have them."""
         rows = np.flatnonzero(~(is_missing(individual) | is_missing(time)))
         if not len(rows):
             raise FormulapiError("The index is missing in every row. Check how its columns were read.")
         values = take(individual, rows), take(time, rows)
-        refuse_duplicates(codes := codes_of(values[0]), codes_of(values[1]), values)
-        return cls(length(time), rows, codes, periods_of(values[1]))
+        refuse_duplicates(codes := codes_of(values[0]), moments := codes_of(values[1]), values)
+        times = take(values[1], moments.some_value(np.arange(len(rows))))
+        periods = periods_of(times if known is None else _joined(times, known), sees_gaps)
+        return cls(length(time), rows, codes, periods[moments.of_row], times)
 
     def shifted(self, value: Value, lag: int, is_difference: bool) -> Value:
         value, sources = stretched(value, self.size), np.full(self.size, -1)
@@ -112,14 +140,19 @@ class Shift(NamedTuple):
 class Shifts:
     """The columns that were made from other periods, in order, so that new data can have them too."""
 
-    index: tuple[Bound, Bound]
+    individual: Bound
+    time: Bound | None
     columns: Mapping[str, Shift]
+    times: Value | None  # the fitted ones, if there are columns
+    sees_gaps: bool
 
     def added_to(self, table: Table, needed: set[str]) -> Table:
         if not needed & self.columns.keys():
             return table
         reader, added = Reader(table), {}
-        timeline = Timeline.of(*(stretched(reader.evaluate(each), len(table.index)) for each in self.index))
+        individual = reader.evaluate(self.individual)
+        time = row_numbers(individual) if self.time is None else reader.evaluate(self.time)
+        timeline = Timeline.of(individual, time, self.sees_gaps, self.times)
         for name, (inner, lag, is_difference) in self.columns.items():
             if name in needed:
                 value = reader.beside[name] = timeline.shifted(reader.evaluate(inner), lag, is_difference)
@@ -138,22 +171,23 @@ def _parameters(x: Node, k: Node | None = None, shift: Node | None = None, *, la
 class PanelBinder(Binder):
     """Shifts are taken in the whole table, before `subset` and missing values cost rows."""
 
-    def __init__(self, source: Source, workspace: Workspace, names: list[str]) -> None:
+    def __init__(self, source: Source, workspace: Workspace, names: list[str], sees_gaps: bool) -> None:
         super().__init__(source, workspace)
-        self.names, self.shifts = names, dict[str, Shift]()
+        self.names, self.sees_gaps, self._shifts = names, sees_gaps, dict[str, Shift]()
         self.individual = self.bind(Name(names[0]))
         if len(names) > 1:
             self.time = self.bind(Name(names[1]))
-        else:  # as in R, each individual's rows are then its periods, in order
-            value = source.whole(self.individual)
-            keys = value.codes if isinstance(value, Factor) else vector(value)
-            self.time = self.column("(time)", pd.Series(keys).groupby(keys).cumcount().to_numpy(float) + 1)
-        self._timeline: Timeline | None = None
+        else:
+            self.time = self.column("(time)", row_numbers(source.whole(self.individual)))
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        return Timeline.of(self.source.whole(self.individual), self.source.whole(self.time), self.sees_gaps)
 
     @property
-    def timeline(self) -> Timeline:
-        self._timeline = self._timeline or Timeline.of(self.source.whole(self.individual), self.source.whole(self.time))
-        return self._timeline
+    def shifts(self) -> Shifts:
+        time, times = self.time if len(self.names) > 1 else None, self.timeline.times if self._shifts else None
+        return Shifts(self.individual, time, self._shifts, times, self.sees_gaps)
 
     def column(self, name: str, value: Value) -> Column:
         self.source.reader.beside[name] = value
@@ -193,7 +227,7 @@ class PanelBinder(Binder):
                     f"no individual has values {abs(lag)} period(s) apart. If the periods go in steps of 5, write "
                     f"{function}(x, 5), or number them 1, 2, 3."
                 )
-            self.shifts[name] = shift
+            self._shifts[name] = shift
             columns.append(self.column(name, value))
         return (
             columns[0] if len(columns) == 1 else Apply("cbind", tuple(columns), (tuple(f"{lag:.0f}" for lag in lags),))

@@ -34,6 +34,7 @@ from ..tables import filled_table
 from .components import IDIOSYNCRATIC, Components, estimate_components
 from .covariance import PanelCovariances
 from .index import Shifts, earlier_rows, refuse_duplicates
+from .periods import in_order
 
 STEP = "(step)"  # the variable that counts the periods, for first differences
 
@@ -101,7 +102,7 @@ class PanelModel(EffectsModel, GaussianNoise):  # type: ignore[override]
             (factor,) = factors.values()
             table, rows = factor.means(table), factor.some_value(np.arange(len(frame)))
         elif setting.model == "fd":
-            table, rows = _differences(table, frame, panel, np.array(columns.names) == "(Intercept)")
+            table, rows = _differences(table, frame, panel, setting, np.array(columns.names) == "(Intercept)")
         elif setting.model == "random":
             components, within_df = estimate_components(table, columns, factors, setting.method)
             components.whiten(table, factors)
@@ -191,7 +192,9 @@ class PanelModel(EffectsModel, GaussianNoise):  # type: ignore[override]
     def robust(self) -> PanelCovariances:
         if self.setting.model == "between":
             raise FormulapiError('A between model has one row for each group. Pass vcov="hetero".')
-        return PanelCovariances(self.regression, *map(self._in_transformed_rows, self.by_row.panel.codes.values()))
+        individual, time = map(self._in_transformed_rows, self.by_row.panel.codes.values())
+        rows = time.some_value(np.arange(len(self.frame)) if self.by_row.rows is None else self.by_row.rows)
+        return PanelCovariances(self.regression, individual, time, self.frame.value(self.setting.variables[1], rows))
 
     @cached_property
     def covariances(self) -> Covariances:
@@ -241,12 +244,15 @@ class PanelModel(EffectsModel, GaussianNoise):  # type: ignore[override]
         return super().noise_sd(frame) * (sum(variances.values()) / variances[IDIOSYNCRATIC]) ** 0.5
 
 
-def _differences(table: Floats, frame: Frame, panel: Panel, is_intercept: np.ndarray) -> tuple[Floats, Integers]:
+def _differences(
+    table: Floats, frame: Frame, panel: Panel, setting: Setting, is_intercept: np.ndarray
+) -> tuple[Floats, Integers]:
     """From one period to the next; or as in R, without STEP, from each of an individual's rows to the next."""
-    individual, time = panel.codes.values()
+    individual = panel.codes["individual"]
     if STEP in frame.stores:
         earlier = earlier_rows(individual, vector(frame.value(STEP)).astype(np.int64), 1)
     else:
+        time = in_order(frame.value(setting.variables[1]))
         order, earlier = np.argsort(individual.of_row * time.size + time.of_row), np.full(len(frame), -1)
         earlier[order[1:]] = np.where(np.diff(individual.of_row[order]) == 0, order[:-1], -1)
     if not len(later := np.flatnonzero(earlier >= 0)):

@@ -16,7 +16,7 @@ from ....frame.recipe import NaAction, make_recipe
 from ..tables import without_intercept, without_shifts, without_weightless
 from .components import Method
 from .fit import PanelFit
-from .index import PanelBinder, Shifts, index_names
+from .index import PanelBinder, index_names
 from .model import STEP, PanelModel, Setting
 
 Effect = Literal["individual", "time", "twoways"]
@@ -54,8 +54,9 @@ def plm(
     index : list of str, optional
         The columns of the individual and the period; by default the first two. No pair may occur twice.
     small_sample : bool
-        Give t intervals, with Satterthwaite's df for random effects; take no first difference across a gap; and weight
-        the means of a weighted within model. False gives plm's numbers.
+        Give t intervals, with Satterthwaite's df for random effects; take no first difference across a gap, and no
+        lag across a month or category that all lack; and weight the means of a weighted within model.
+        False gives plm's numbers.
 
     Returns
     -------
@@ -72,7 +73,8 @@ def plm(
     choices = _choices(call)
     call, reading = replace(call, arguments={**call.arguments, "model": choices[0]}), PanelModel.reading
     names = index_names(index, call.table)
-    binder, (terms, parts) = PanelBinder(MemorySource(call.table), call.workspace, names), reading.terms(call)
+    binder = PanelBinder(MemorySource(call.table), call.workspace, names, sees_gaps=bool(small_sample))
+    terms, parts = reading.terms(call)
     labels = [deparse(Name(name)) for name in names]
     as_factors = {label: Call("factor", (Argument(Name(name)),)) for label, name in zip(labels, names, strict=True)}
     every = [
@@ -90,7 +92,7 @@ def plm(
     frame = without_weightless(training_frame(recipe, binder.source.reader, binder.index))
     found = survey(replace(frame, stores={label: frame.stores[label] for label in variables}))
     design = without_shifts(reading.design(call, recipe, found))
-    setting = Setting(*choices, pair, Shifts((binder.individual, binder.time), binder.shifts))
+    setting = Setting(*choices, pair, binder.shifts)
     fitted = PanelModel.estimate(call, frame, without_intercept(design) if choices[0] == "within" else design, setting)
     if not fitted.rank:
         raise FormulapiError(

@@ -1,6 +1,7 @@
 """Factors as integer codes: their crossings, nestings and connected sets."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy.sparse import csgraph
 from ...._support.arrays import Flags, Floats, Integers
 
 FIRST_ROWS = 50_000  # these settle most questions about a large table
+_MOST_SWEEPS = 40  # over all rows, for void levels
 
 
 class Codes(NamedTuple):
@@ -83,21 +85,47 @@ def connected_sets(first: Codes, second: Codes) -> Codes:
     return Codes.of(sets, second.size)
 
 
-def informative_rows(
-    factors: Sequence[Codes], is_void: Callable[[Floats, Codes, Integers | slice], Flags]
-) -> Integers | None:
+def informative_rows(factors: Sequence[Codes], fewest: int, marks: Sequence[Floats]) -> Integers | None:
     """The rows left when void levels are removed until there are none, or None for all.
 
-    `is_void` marks levels from their numbers of rows, and the factor in the given rows.
+    A level is void if it has under `fewest` rows, or none in which one of the `marks` is 1.
     """
     rows: Integers | None = None
-    current, quiet, place = list(factors), 0, 0
-    while quiet < len(factors):
+    current, quiet = list(factors), 0
+    for place in itertools.islice(itertools.cycle(range(len(factors))), _MOST_SWEEPS):
         factor, quiet = current[place], quiet + 1
         counts = factor.totals()
-        if (void := is_void(counts, factor, slice(None) if rows is None else rows) & (counts > 0)).any():
+        void = np.logical_or.reduce([counts < fewest, *(factor.totals(each) == 0 for each in marks)])
+        if (void & (counts > 0)).any():
             kept = np.flatnonzero(~void.take(factor.of_row))
-            rows, quiet = kept if rows is None else rows[kept], 1
+            rows, quiet, marks = kept if rows is None else rows[kept], 1, [each[kept] for each in marks]
             current = [Codes(each.of_row.take(kept), each.size) for each in current]
-        place = (place + 1) % len(factors)
-    return rows
+        if quiet == len(factors):
+            return rows
+    is_kept = _unravelled(current, fewest, marks)
+    return np.flatnonzero(is_kept) if rows is None else rows[is_kept]
+
+
+def _unravelled(factors: Sequence[Codes], fewest: int, marks: Sequence[Floats]) -> Flags:
+    """The same level by level, as for a graph's core (Batagelj and Zaveršnik 2003): a chain needs a sweep per link."""
+    count, starts = len(factors[0].of_row), np.cumsum([0, *(factor.size for factor in factors)])
+    levels = np.column_stack([factor.of_row + start for factor, start in zip(factors, starts, strict=False)])
+    members, sizes = np.argsort(levels, axis=None) // len(factors), np.bincount(levels.ravel(), minlength=starts[-1])
+    bounds, is_kept = np.append(0, np.cumsum(sizes)), np.ones(count, bool)
+    shares = np.column_stack([np.ones(count), *marks])
+    spare = np.concatenate([factor.totals(shares) for factor in factors]) - [fewest, *[1] * len(marks)]
+    is_void = (spare < 0).any(axis=1)
+    waiting, left = np.flatnonzero(is_void & (sizes > 0)).tolist(), spare.T.tolist()
+    while waiting:
+        void = waiting.pop()
+        for row in members[bounds[void] : bounds[void + 1]].tolist():
+            if is_kept[row]:
+                is_kept[row] = False
+                for level, (own, share) in itertools.product(
+                    levels[row].tolist(), zip(left, shares[row].tolist(), strict=True)
+                ):
+                    own[level] -= share
+                    if own[level] < 0 and not is_void[level]:
+                        is_void[level] = True
+                        waiting.append(level)
+    return is_kept
