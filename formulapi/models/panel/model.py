@@ -115,10 +115,18 @@ class EffectsModel(Termwise, OwnCovariances):
     def mean_at(self, frame: Frame) -> Floats:
         return self.link_at(frame)
 
+    def _coefficient_rows(self, frame: Frame, levels: list[Integers]) -> Floats:
+        return self.linear.centred(frame, levels, np.eye(len(self.linear.names))[:, self.coef_columns])
+
+    def df_at(self, frame: Frame) -> Floats | float:
+        if isinstance(df := self.uncertainty.df, FixedDf) or self.absorber is not None:
+            return self.uncertainty.least_df
+        return df.of_contrasts(self._coefficient_rows(frame, []))
+
     def link_estimate(self, frame: Frame) -> Estimate:
         """The slopes are uncorrelated with the levels' means, so their variances add."""
         values, levels, uncertainty = self.link_at(frame), self._levels(frame), self.uncertainty
-        columns = self.linear.centred(frame, levels, np.eye(len(self.linear.names))[:, self.coef_columns])
+        columns = self._coefficient_rows(frame, levels)
         if uncertainty.matrix is None:
             variances = np.square(columns @ uncertainty.root).sum(axis=1)
         else:

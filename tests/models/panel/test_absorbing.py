@@ -316,3 +316,9 @@ def test_a_predictor_far_from_zero_gives_the_same_intervals_or_a_refusal(fit):
 def test_a_power_of_a_sum_is_refused_for_its_two_readings():
     with pytest.raises(fp.FormulapiError, match=r"I\(\(x \+ x2\)\^2\)"):
         fp.feols("y ~ (x + x2)^2 | firm", jobs(1))
+
+
+def test_each_clustered_prediction_has_its_own_degrees_of_freedom():
+    data = jobs(6)
+    expected = fp.lm("y ~ x", data).predict(data, interval="confidence", vcov="~ firm")
+    assert_allclose(fp.feols("y ~ x", data, "~ firm").predict(data, interval="confidence"), expected)

@@ -177,9 +177,10 @@ class FeglmModel(FixestModel):
         return _OnLinkScale(self.call, self.frame, self) if type == "link" else self
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
-        (eta, error), df, family = self.link_estimate(frame), self.uncertainty.least_df, self.family
+        (eta, error), df, family = self.link_estimate(frame), self.df_at(frame), self.family
         if coverage.kind == "prediction":
-            bounds = family_bounds(family, eta, error, frame.weights_or_ones, self.sigma**2, coverage.widened_tail(df))
+            tail = coverage.widened_tail(float(np.min(df, initial=np.inf)))
+            bounds = family_bounds(family, eta, error, frame.weights_or_ones, self.sigma**2, tail)
         else:
             bounds = np.sort([family.mean_in_range(eta + sign * coverage.critical(df) * error) for sign in (-1, 1)], 0)
         return coverage.band(family.linkinv(eta), *bounds)
@@ -196,7 +197,7 @@ class _OnLinkScale(Model):
         return self.model.link_estimate(frame)
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
-        return coverage.around(*self.estimate_at(frame), self.model.uncertainty.least_df)
+        return coverage.around(*self.estimate_at(frame), self.model.df_at(frame))
 
     def refit(self, frame: Frame) -> Self:
         return replace(self, frame=frame, model=self.model.refit(frame))
