@@ -35,7 +35,7 @@ from ...structures.families import Family, family_of
 from ...structures.glm_responses import trials_of, with_trials_as_weights
 from ...structures.responses import Counts
 from ...tables.values import Matrix
-from .setting import GlmSetting
+from .setting import GlmSetting, if_several
 
 _WELL_RESOLVED = 4.5  # a normal score
 
@@ -269,15 +269,8 @@ class GlmModel(Regression, ResponseDistribution):
 
     @cached_property
     def loglik(self) -> float:
-        if not self.family.has_likelihood:
-            return math.nan
-        distribution, used = self.family.distribution, self.frame.weights_or_ones > 0
-        y, mean, weights = self.y[used], self.by_row.mean[used], self.frame.weights_or_ones[used]
-        trials = trials_of(self.frame, self.family)
-        if isinstance(distribution, Binomial) and trials is not None and (trials > 1).any():
-            return float(weights / trials[used] @ distribution.log_probabilities(y, mean, trials[used]))
-        with np.errstate(all="ignore"):
-            return distribution.loglik(y, mean, weights, self.deviance)
+        trials = if_several(trials_of(self.frame, self.family))
+        return self.setting.loglik(self.y, self.by_row.mean, self.frame.weights_or_ones, trials, self.deviance)
 
     def limits(self, places: Sequence[int], level: float) -> tuple[Floats, Floats]:
         return self.profile_limits(places, level)

@@ -1,5 +1,6 @@
 """Poses a glm's frame and design to the solver: for the fit and its submodels."""
 
+import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ from ...design.first_fit import settled
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...inference.classical.samples import numbers_in
+from ...numerics.irls.distributions import Binomial
 from ...numerics.irls.iteration import Control, Converged, GlmProblem
 from ...numerics.linear.aliasing import Factorization
 from ...numerics.profile import SearchError
@@ -37,7 +39,8 @@ class GlmSetting:
 
     def problem(self, frame: Frame, design: Design) -> GlmProblem:
         matrix, y, family = model_matrix(design, frame), self.observed(frame), self.family
-        return GlmProblem(matrix, y, frame.weights_or_ones, frame.offset, family.distribution, family.link_functions)
+        functions, trials = (family.distribution, family.link_functions), trials_of(frame, family)
+        return GlmProblem(matrix, y, frame.weights_or_ones, frame.offset, *functions, trials=trials)
 
     def fit(
         self, frame: Frame, design: Design, start: Floats | None = None, means: Floats | None = None
@@ -46,10 +49,9 @@ class GlmSetting:
         earlier: list[Converged] = []
 
         def attempt(design: Design) -> tuple[Factorization, GlmProblem]:
-            problem, trials = self.problem(frame, design), trials_of(frame, self.family)
-            first = problem.distribution.start(problem.y, trials) if means is None and trials is not None else means
+            problem = self.problem(frame, design)
             is_resumed = bool(earlier) and start is not None  # `start` is for the columns of the first attempt
-            earlier.append(problem.solve(self.control, *((None, earlier[-1].mean) if is_resumed else (start, first))))
+            earlier.append(problem.solve(self.control, *((None, earlier[-1].mean) if is_resumed else (start, means))))
             return earlier[-1].factorization, problem
 
         return *settled(design, attempt), earlier[-1]
@@ -81,14 +83,36 @@ class GlmSetting:
     def null_deviance(self, frame: Frame, intercept_only: Design, means: Floats) -> float:
         if intercept_only.has_intercept and frame.offset is not None:
             return self.submodel(frame, intercept_only, lambda: means).deviance
-        y = self.observed(frame)
-        if intercept_only.has_intercept:
-            mean = np.full(1, np.average(y, weights=frame.weights))
-        else:
-            mean = self.family.linkinv(np.zeros(1) if frame.offset is None else frame.offset)
+        return self.constant_deviance(frame, self.average(frame) if intercept_only.has_intercept else None)
+
+    def average(self, frame: Frame) -> float:
+        return float(np.average(self.observed(frame), weights=frame.weights))
+
+    def constant_deviance(self, frame: Frame, average: float | None) -> float:
+        """The deviance of one mean for all rows; without one, that of the offset alone."""
+        y, offset = self.observed(frame), np.zeros(1) if frame.offset is None else frame.offset
+        deviances = self.unit_deviances(y, self.family.linkinv(offset) if average is None else np.full(1, average))
+        return float(deviances.sum() if frame.weights is None else frame.weights @ deviances)
+
+    def unit_deviances(self, y: Floats, mean: Floats) -> Floats:
+        """They are 0 where the mean is the response, even at the edge of its range."""
         with np.errstate(all="ignore"):
-            deviances = np.where(y == mean, 0, self.family.distribution.unit_deviance(y, mean))
-            return float(deviances.sum() if frame.weights is None else frame.weights @ deviances)
+            return np.where(y == mean, 0, self.family.distribution.unit_deviance(y, mean))
+
+    def loglik(self, y: Floats, mean: Floats, weights: Floats, trials: Floats | None, deviance: float) -> float:
+        """`trials` are those of a response of two counts, if any row has several."""
+        if not self.family.has_likelihood:
+            return math.nan
+        distribution, used = self.family.distribution, weights > 0
+        y, mean, weights = y[used], mean[used], weights[used]
+        if isinstance(distribution, Binomial) and trials is not None:
+            return float(weights / trials[used] @ distribution.log_probabilities(y, mean, trials[used]))
+        with np.errstate(all="ignore"):
+            return distribution.loglik(y, mean, weights, deviance)
+
+
+def if_several(trials: Floats | None) -> Floats | None:
+    return trials if trials is not None and (trials > 1).any() else None
 
 
 def setting_of(call: ModelCall, frame: Frame, family: Family) -> GlmSetting:
