@@ -7,6 +7,7 @@ from .fits.coefficients import CoefficientFit as CoefficientFit
 from .fits.estimated import DesignFit as DesignFit, EstimatedFit as EstimatedFit, PlainSummary as PlainSummary
 from .fits.fit import Fit as Fit
 from .fits.likelihood import LikelihoodFit as LikelihoodFit
+from .fits.many.fit import ManyFits as ManyFits
 from .fits.predictors import PredictorsFit as PredictorsFit
 from .fits.regression import RegressionFit as RegressionFit
 from .fits.stacked import StackedFit as StackedFit, StackedSummary as StackedSummary

@@ -19,7 +19,7 @@ from .scopes import variable_at
 
 _FORWARDERS = ("formulapi", "pandas", "polars", "numpy")  # as in table.pipe(...), they call on the user's behalf
 _WORKERS = sys.stdlib_module_names | {"dask", "distributed", "joblib", "toolz"}  # their variables are not the user's
-_IS_SILENCED = ContextVar("is_silenced", default=False)
+_HELD_BACK: ContextVar[list[str] | None] = ContextVar("held_back", default=None)
 
 
 def _package_of(frame: FrameType) -> str:
@@ -91,15 +91,18 @@ def _arguments_in(source: bytes, function: str, parameters: tuple[str, ...]) -> 
 
 def warn(message: str) -> None:
     """Give a `FormulapiWarning` that points at the user's line."""
-    if not _IS_SILENCED.get():
+    if (held_back := _HELD_BACK.get()) is not None:
+        held_back.append(message)
+    else:
         warnings.warn(message, FormulapiWarning, stacklevel=_user_frame()[1] + 1)
 
 
 @contextmanager
-def silenced() -> Iterator[None]:
-    """Hold back our own warnings in this thread. Python's warning filters are shared by all threads."""
-    token = _IS_SILENCED.set(True)
+def silenced() -> Iterator[list[str]]:
+    """Hold back our own warnings in this thread, and list them. Python's warning filters are shared by all threads."""
+    messages: list[str] = []
+    token = _HELD_BACK.set(messages)
     try:
-        yield
+        yield messages
     finally:
-        _IS_SILENCED.reset(token)
+        _HELD_BACK.reset(token)

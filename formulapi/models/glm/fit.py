@@ -2,7 +2,7 @@
 
 import math
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -20,6 +20,9 @@ from ...structures.families import Family
 from .deviance import DevianceTest, compare_deviances, sequential_deviance
 from .model import GlmModel
 from .summary import GlmSummary
+
+if TYPE_CHECKING:
+    from ...fits.many.fit import ManyFits
 
 
 class GlmFit(RegressionFit):
@@ -129,6 +132,28 @@ class GlmFit(RegressionFit):
             _predictor=model.predictor,
             _residuals=lambda: model.frame.rows.series(model.residuals()),
         )
+
+    def refit(self, responses: Any) -> "ManyFits":
+        """Fit the same call to each of many responses, such as those of `simulate`.
+
+        Parameters
+        ----------
+        responses : table or array
+            A column for each, on the scale of the formula's left side, and a row for each fitted row.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> cars = fp.data("cars")
+        >>> fit = fp.glm("dist ~ speed", "poisson", cars)
+        >>> fit.refit({"same": cars.dist, "twice": 2 * cars.dist}).coef["speed"].round(3).tolist()
+        [0.097, 0.097]
+        """
+        from ...fits.many.fit import fit_new_responses  # here, so that other scripts start sooner
+        from .many import GlmBatches
+
+        is_plain = type(self._model) is GlmModel and not self._model.setting.has_start
+        return fit_new_responses(self._model, responses, GlmBatches(self.family) if is_plain else None)
 
     def _statistics(self) -> dict[str, float]:
         return {"null_deviance": self.null_deviance, "df_null": self.df_null} | super()._statistics()

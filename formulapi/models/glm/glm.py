@@ -1,7 +1,7 @@
 """Generalised linear models."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ..._support.caller import warn
 from ...frame.call import record
@@ -12,6 +12,9 @@ from ...structures.glm_responses import warn_of_fractions
 from .fit import GlmFit
 from .model import GlmModel
 from .setting import setting_of, start_of
+
+if TYPE_CHECKING:
+    from ...fits.many.fit import ManyFits
 
 
 def glm(
@@ -28,8 +31,9 @@ def glm(
     contrasts: Mapping[str, Any] | None = None,
     epsilon: float | None = None,
     maxit: int | None = None,
+    by: str | Sequence[str] | None = None,
     env: Mapping[str, Any] | None = None,
-) -> GlmFit:
+) -> "GlmFit | ManyFits":
     """Fit a generalised linear model, as R's `glm` does.
 
     Parameters
@@ -39,7 +43,7 @@ def glm(
         failure), `cbind(successes, failures)`, or a proportion with the trials as `weights`.
     family : str or Family
         Such as `"poisson"`, `binomial` or `binomial(link="probit")`.
-    data, weights, subset, na_action, offset, contrasts, env
+    data, weights, subset, na_action, offset, contrasts, by, env
         As for `lm`.
     start : sequence, dict or Series, optional
         Starting coefficients. A dict or a labelled Series goes by name.
@@ -52,7 +56,7 @@ def glm(
     -------
     GlmFit
         Under separation, the coefficients that have no finite estimate are infinite, with a warning.
-        A maximum on the boundary of the valid means also gives a warning.
+        A maximum on the boundary of the valid means also gives a warning. With `by`, `ManyFits`.
 
     Examples
     --------
@@ -63,6 +67,11 @@ def glm(
     0  0.492  0.228  0.76
     """
     chosen, call = family_of(family), record(glm, locals())
+    if by is not None:
+        from ...fits.many.fit import fit_groups  # here, so that other scripts start sooner
+        from .many import GlmBatches
+
+        return fit_groups(call, GlmBatches(chosen) if start is None else None)
     frame, design = GlmModel.reading.prepare(call)
     setting = setting_of(call, frame, chosen)
     model = GlmModel.estimate(call, frame, design, setting, start_of(start, setting, frame, design))

@@ -221,8 +221,8 @@ class GlmModel(Regression, ResponseDistribution):
 
     @property
     def deviance_residuals(self) -> Floats:
-        squares = self.frame.weights_or_ones * self.family.distribution.unit_deviance(self.y, self.by_row.mean)
-        return np.sign(self.y - self.by_row.mean) * np.sqrt(np.maximum(squares, 0)) * bool(self.df_residual)
+        residuals = self.setting.deviance_residuals(self.y, self.by_row.mean, self.frame.weights_or_ones)
+        return residuals * bool(self.df_residual)
 
     @property
     def pearson_residuals(self) -> Floats:

@@ -74,6 +74,9 @@ class GlmSetting:
         with np.errstate(over="ignore"):
             return (y - state.mean) / self.family.link_functions.slope(state.eta, state.mean)
 
+    def deviance_residuals(self, y: Floats, mean: Floats, weights: Floats) -> Floats:
+        return np.sign(y - mean) * np.sqrt(np.maximum(weights * self.family.distribution.unit_deviance(y, mean), 0))
+
     def submodel(self, frame: Frame, design: Design, means: Callable[[], Floats]) -> Submodel:
         _, problem, state = self.fit_near(frame, design, means)
         return Submodel(

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ...fits.foreign_names import OF_LM
 from ...fits.regression import RegressionFit, ShownResiduals, shown_residuals
@@ -11,6 +11,9 @@ from ...inference.anova.tables import comparable
 from ...report.tables import AnovaTable
 from .model import LinearModel
 from .summary import LinearSummary, summarise
+
+if TYPE_CHECKING:
+    from ...fits.many.fit import ManyFits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +66,27 @@ class LinearFit(RegressionFit):
         speed           3.932       0.416    9.464     0.000
         """
         return summarise(self, self._model, vcov, correlation, self._shown_residuals)
+
+    def refit(self, responses: Any) -> "ManyFits":
+        """Fit the same call to each of many responses, such as those of `simulate`.
+
+        Parameters
+        ----------
+        responses : table or array
+            A column for each, on the scale of the formula's left side, and a row for each fitted row.
+
+        Examples
+        --------
+        >>> import formulapi as fp
+        >>> cars = fp.data("cars")
+        >>> fit = fp.lm("dist ~ speed", cars)
+        >>> fit.refit({"same": cars.dist, "twice": 2 * cars.dist}).coef["speed"].round(3).tolist()
+        [3.932, 7.865]
+        """
+        from ...fits.many.fit import fit_new_responses  # here, so that other scripts start sooner
+        from .many import LinearBatches
+
+        return fit_new_responses(self._model, responses, LinearBatches())
 
     @property
     def _shown_residuals(self) -> ShownResiduals:

@@ -1,7 +1,7 @@
 """Linear models of one response or several, in memory or in partitions."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 from ..._support.errors import FormulapiError
 from ...design.prepare import prepare
@@ -12,6 +12,9 @@ from ...partitioned.table import DaskTable, as_dask_table
 from .fit import LinearFit
 from .model import LinearModel
 from .multiple import LinearFits, ManovaFit, fit_responses, has_several_responses
+
+if TYPE_CHECKING:
+    from ...fits.many.fit import ManyFits
 
 
 def lm(
@@ -24,8 +27,9 @@ def lm(
     contrasts: Mapping[str, Any] | None = None,
     offset: Any = None,
     tol: float = DEFAULT_TOLERANCE,
+    by: str | Sequence[str] | None = None,
     env: Mapping[str, Any] | None = None,
-) -> LinearFit | LinearFits:
+) -> "LinearFit | LinearFits | ManyFits":
     """Fit a linear model, as R's `lm` does.
 
     Parameters
@@ -47,13 +51,15 @@ def lm(
         For some factors, a coding such as `"contr.sum"` or a matrix with one row for each level.
     tol : float
         A column is aliased if the earlier ones explain all but this share of it.
+    by : str or list of str, optional
+        Columns whose values form groups. Each gets the fit that a table of its rows alone would.
     env : dict, optional
         Variables and functions for the formula. The caller's variables are then not read.
 
     Returns
     -------
     LinearFit
-        Or `LinearFits` for several responses, as in `"cbind(a, b) ~ x"`.
+        Or `LinearFits` for several responses, as in `"cbind(a, b) ~ x"`; or `ManyFits` with `by`.
 
     Examples
     --------
@@ -69,6 +75,11 @@ def lm(
         -17.579        3.932
     """
     call = record(lm, locals() | {"data": as_dask_table(data)})
+    if by is not None:
+        from ...fits.many.fit import fit_groups
+        from .many import LinearBatches
+
+        return fit_groups(call, LinearBatches())
     if isinstance(call.table, DaskTable):
         from .partitioned import fit_in_partitions  # here, so that other scripts start sooner
 
