@@ -197,6 +197,7 @@ class Fit(FormulaFit):
             request.refuse_partitions()
             if np.ndim(weights):
                 raise not_a_column(["weights"])
+            request = with_covariance_of(self, request)
             return map_rows(newdata, functools.partial(self._for_workers()._predicted, request=request))
         return self._predicted(newdata, request)
 

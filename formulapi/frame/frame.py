@@ -130,8 +130,8 @@ class RowsElsewhere:
         if name.startswith("_") and name != "__array__":
             raise AttributeError(name)
         raise FormulapiError(
-            "This needs the rows in memory. A fit to a Dask DataFrame has its summary, anova, confint, drop1, "
-            "and predict with its own or Bayesian intervals. For more, fit to data.compute() or to a sample."
+            "This needs the rows in memory. A fit to a Dask DataFrame has its summary, anova, confint, drop1, vcov_hc, "
+            "vcov_cl, and predict with its own or Bayesian intervals. For more, fit to data.compute() or to a sample."
         )
 
 

@@ -10,6 +10,7 @@ import pandas as pd
 from .._support.caller import caller_name
 from .._support.errors import FormulapiError
 from .._support.extras import require
+from .._support.progress import count_pass
 from ..tables.columns import library_of
 from ..tables.table import Table
 
@@ -36,6 +37,7 @@ class DaskTable(Table):
         """`function` of these columns in each partition."""
         results, sums = zip(*require("dask", "dask").compute(*self._tasks(names, function)), strict=True)
         _confirm(self._seen, _total(sums))
+        count_pass()
         return list(results)
 
     def reduce(self, names: Iterable[str], function: Callable[[Any], Any], merge: Callable[..., Any]) -> Any:
@@ -47,6 +49,7 @@ class DaskTable(Table):
             ]
         result, sums = tasks[0].compute()
         _confirm(self._seen, sums)
+        count_pass()
         return result
 
     def _tasks(self, names: Iterable[str], function: Callable[[Any], Any]) -> list[Any]:

@@ -39,7 +39,7 @@ def _trials(counts: Value, weights: Value | None = None) -> Floats:
     return numbers(counts).sum(axis=1) * (1 if weights is None else vector(weights))
 
 
-def with_trials_as_weights(frame: Frame, family: Family) -> Frame:
+def with_trials_as_weights(frame: Frame, family: Family, may_be_empty: bool = False) -> Frame:
     """For `cbind(successes, failures)`, the frame in which each row weighs as many as its trials."""
     if frame.response is None or frame.recipe.response is None or not _has_two_counts(frame, family):
         return frame
@@ -48,7 +48,7 @@ def with_trials_as_weights(frame: Frame, family: Family) -> Frame:
             f"The response `{frame.recipe.response_label}` has a negative or infinite count. "
             "Its columns are the successes and the failures."
         )
-    if not (weights := _trials(frame.response, frame.weights)).any():
+    if not (weights := _trials(frame.response, frame.weights)).any() and not may_be_empty:
         raise FormulapiError(f"No rows are left to fit: `{frame.recipe.response_label}` has no trials.")
     parts = [part for part in (frame.recipe.response, frame.recipe.weights) if part is not None]
     return replace(frame, weights=weights, recipe=replace(frame.recipe, weights=Apply("glm.trials", tuple(parts))))
@@ -85,7 +85,7 @@ def observed_means(frame: Frame, family: Family, levels: tuple[str, ...] | None)
 def warn_of_fractions(y: Floats, frame: Frame, family: Family) -> None:
     if family.has_fixed_dispersion:
         counts = y if frame.weights is None or not isinstance(family.distribution, Binomial) else y * frame.weights
-        if np.abs(counts - np.rint(counts)).max() > 1e-3:
+        if np.abs(counts - np.rint(counts)).max(initial=0) > 1e-3:
             warn(
                 f"`{frame.recipe.response_label}` gives counts that are not whole numbers, which the "
                 f"{family.family} family assumes. Check the weights, or use a quasi family."

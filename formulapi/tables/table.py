@@ -137,7 +137,7 @@ def _conversion_hint(data: Any) -> str:
     if hasattr(data, "collect"):
         return " Call .collect() on it first."
     if library_of(data) == "dask":
-        return " Only lm and its predict take a Dask DataFrame; call .compute() on it first."
+        return " Only lm, glm and predict take a Dask DataFrame; call .compute() on it first."
     if getattr(data, "__module__", "").startswith("formulapi."):
         return " `from formulapi.r import *` brings R's function of that name; make your table again after it."
     if isinstance(data, str):

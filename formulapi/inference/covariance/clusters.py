@@ -1,16 +1,19 @@
 """The meat of clustered covariances: scores summed within clusters, then squared."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError
-from ...protocols import Scores, sum_of_squares
+from ...protocols import Scored, Scores, sum_of_squares
+from .row_keys import row_keys
 
+Key, Result = TypeVar("Key"), TypeVar("Result")
 TABLE_NUMBERS = 2**22  # beyond this, the clusters' sums are not all held at once
 _FULL_LEVERAGE = 1e-10  # the slack of a direction that one cluster alone determines
 
@@ -30,45 +33,105 @@ class Spectra(NamedTuple):
         return np.einsum("gki,gk->gi", self.axes, self.residuals / self.slack**power)
 
 
-def clustered_meat(scores: Scores, keys: Sequence[Integers], type: str, cadjust: bool, multi0: bool) -> Floats:
+class ScoreRows(Protocol[Key]):
+    """The scores of a fit, in memory or in partitions. A `Key` is one way of clustering them."""
+
+    @property
+    def basis(self) -> Scores: ...
+
+    @property
+    def count(self) -> int: ...
+
+    def reduce(self, function: Callable[[Scores], Result], merge: Callable[..., Result]) -> Result: ...
+
+    def keys(self, cluster: Any) -> list[Key]: ...
+
+    def squared_sums(self, keys: Sequence[Key]) -> tuple[Floats, int]:
+        """The cross-product of the sums of the clusters that the keys form together, and their number."""
+
+    def spectra(self, keys: Sequence[Key]) -> Iterable[Spectra]: ...
+
+
+@dataclass(frozen=True, eq=False)
+class ScoresInMemory:
+    model: Scored
+    basis: Scores
+
+    @property
+    def count(self) -> int:
+        return len(self.basis)
+
+    def reduce(self, function: Callable[[Scores], Result], merge: Callable[..., Result]) -> Result:
+        return function(self.basis)
+
+    def keys(self, cluster: Any) -> list[Integers]:
+        if cluster is None:
+            return [np.arange(len(self.model.frame))]
+        return row_keys(self.model.call, self.model.frame.rows, cluster, "cluster")
+
+    def squared_sums(self, keys: Sequence[Integers]) -> tuple[Floats, int]:
+        count = _cluster_count(self.basis, codes := crossed(keys))
+        return sum_of_squares(_sums(self.basis, codes), self.basis.rank), count
+
+    def spectra(self, keys: Sequence[Integers]) -> Iterable[Spectra]:
+        return cluster_spectra(self.basis, crossed(keys))
+
+
+def clustered_meat(rows: ScoreRows[Key], keys: Sequence[Key], type: str, cadjust: bool, multi0: bool) -> Floats:
     """Add each way of clustering, and correct for their overlaps (Cameron, Gelbach and Miller 2011)."""
-    meat = np.zeros((scores.rank, scores.rank))
-    small_sample = (len(scores) - 1) / (len(scores) - scores.rank) if type == "HC1" else 1
+    rank = rows.basis.rank
+    meat, small_sample = np.zeros((rank, rank)), (rows.count - 1) / (rows.count - rank) if type == "HC1" else 1
     for size in range(1, len(keys) + 1):
         for chosen in itertools.combinations(keys, size):
             if multi0 and size == len(keys) > 1:
-                part = sum_of_squares(scores.blocks(), scores.rank)
+                part = rows.reduce(lambda scores: sum_of_squares(scores.blocks(), rank), lambda *each: np.sum(each, 0))
             else:
-                part = small_sample * _one_way(scores, _crossed(chosen), type, cadjust)
+                part = small_sample * _one_way(rows, chosen, type, cadjust)
             meat += part if size % 2 else -part
     return meat
 
 
-def _crossed(keys: Sequence[Integers]) -> Integers:
+def crossed(keys: Sequence[Integers]) -> Integers:
     codes = np.zeros(len(keys[0]), np.int64)
     for key in keys:
-        codes = pd.factorize(codes * (int(key.max()) + 1) + key)[0]
+        codes = pd.factorize(codes * (int(key.max(initial=0)) + 1) + key)[0]
     return codes
 
 
 def _cluster_count(scores: Scores, codes: Integers) -> int:
-    count = int(np.count_nonzero(np.bincount(scores.pick(codes))))
+    return require_clusters(int(np.count_nonzero(np.bincount(scores.pick(codes)))))
+
+
+def require_clusters(count: int) -> int:
     if count < 2:
         raise FormulapiError("`cluster` has the same value in all the fit's rows. At least two clusters are needed.")
     return count
 
 
-def _one_way(scores: Scores, codes: Integers, type: str, cadjust: bool) -> Floats:
-    count = _cluster_count(scores, codes)
-    adjustment = count / (count - 1) if cadjust else 1
-    if type in ("HC2", "HC3"):
-        sums = (each.sums(0.5 if type == "HC2" else 1) for each in cluster_spectra(scores, codes))
-        return sum_of_squares(sums, scores.rank) * adjustment * (count - 1) / count
-    return sum_of_squares(_sums(scores, codes), scores.rank) * adjustment
+def _one_way(rows: ScoreRows[Key], keys: Sequence[Key], type: str, cadjust: bool) -> Floats:
+    if type not in ("HC2", "HC3"):
+        meat, count = rows.squared_sums(keys)
+        return meat * (count / (count - 1) if cadjust else 1)
+    meat, count = np.zeros((rows.basis.rank,) * 2), 0
+    for each in rows.spectra(keys):
+        sums = each.sums(0.5 if type == "HC2" else 1)
+        meat, count = meat + sums.T @ sums, count + len(sums)
+    return meat * (1 if cadjust else (count - 1) / count)
+
+
+def cluster_sums(scores: Scores, codes: Integers) -> Floats:
+    """A row for each code, where all rows count and the codes have no gaps."""
+    return np.concatenate(list(_sums(scores, codes)))
+
+
+def cluster_products(scores: Scores, codes: Integers) -> Iterator[Floats]:
+    """Batches of the clusters' cross-products, in the order of their codes."""
+    batch = max(1, TABLE_NUMBERS // (scores.rank + 1) ** 2)
+    return _cross_products(scores.in_order(np.argsort(codes, kind="stable")), codes, batch)
 
 
 def _sums(scores: Scores, codes: Integers) -> Iterator[Floats]:
-    count = int(codes.max()) + 1
+    count = int(codes.max(initial=-1)) + 1
     if count * scores.rank > TABLE_NUMBERS:
         scores = scores.in_order(np.argsort(codes, kind="stable"))
         yield from _run_totals(scores.blocks(), scores.pick(codes), np.add.reduceat)
@@ -110,11 +173,14 @@ def cluster_spectra(scores: Scores, codes: Integers) -> Iterator[Spectra]:
             residuals = np.einsum("gik,gi->gk", vectors, part.residuals.reshape(-1, size))
             yield _spectra(vectors.swapaxes(1, 2) @ columns, leverages, residuals)
     if ends[rank] < len(rows):
-        for products in _cross_products(scores.in_order(ordered[ends[rank] :]), codes, batch):
-            leverages, vectors = np.linalg.eigh(products[:, :-1, :-1])
-            lengths = np.sqrt(np.maximum(leverages, 1e-30))
-            residuals = np.einsum("gik,gi->gk", vectors, products[:, :-1, -1]) / lengths
-            yield _spectra(vectors.swapaxes(1, 2) * lengths[:, :, None], leverages, residuals)
+        yield from map(spectra_of_products, _cross_products(scores.in_order(ordered[ends[rank] :]), codes, batch))
+
+
+def spectra_of_products(products: Floats) -> Spectra:
+    leverages, vectors = np.linalg.eigh(products[:, :-1, :-1])
+    lengths = np.sqrt(np.maximum(leverages, 1e-30))
+    residuals = np.einsum("gik,gi->gk", vectors, products[:, :-1, -1]) / lengths
+    return _spectra(vectors.swapaxes(1, 2) * lengths[:, :, None], leverages, residuals)
 
 
 def _spectra(axes: Floats, leverages: Floats, residuals: Floats) -> Spectra:

@@ -1,6 +1,6 @@
 """Variables from outside a fit's formula, such as clusters and times, matched to the rows that it uses."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -103,10 +103,14 @@ def _keys(call: ModelCall, rows: Rows, given: Any, name: str, data: Any) -> list
         return _codes(value)[places if is_by_row else places_of(rows, length(value), None, name)]
 
     with blamed_on(name):
-        if given in columns:
-            return [key_of(Name(given))]
-        nodes = terms_of(parse_formula(given)).variables.values() if "~" in given else [parse_expression(given)]
-        return [key_of(node) for node in nodes]
+        return [key_of(node) for node in key_nodes(given, columns)]
+
+
+def key_nodes(given: str, columns: Collection[str]) -> list[Node]:
+    """The variables of a column's name, a formula or an expression."""
+    if given in columns:
+        return [Name(given)]
+    return list(terms_of(parse_formula(given)).variables.values()) if "~" in given else [parse_expression(given)]
 
 
 def _array_codes(array: Any) -> Integers:

@@ -126,7 +126,7 @@ class GlmFit(RegressionFit):
             aic=model.aic,
             iter=model.by_row.iterations,
             boundary=model.by_row.is_on_boundary,
-            missing_count=model.frame.rows.missing_count,
+            missing_count=model.missing_count,
             _method_note=uncertainty.note,
             correlation=correlation_of(self, uncertainty) if correlation else None,
             _predictor=model.predictor,
@@ -167,7 +167,7 @@ class GlmFit(RegressionFit):
             f"\nCall:  {self.call.text()}\n",
             f"Coefficients:\n{coefficient_row(coefficients)}\n" if len(coefficients) else "No coefficients\n\n",
             f"Degrees of Freedom: {self.df_null} Total (i.e. Null);  {self.df_residual} Residual",
-            *missing_note(self._model.frame.rows.missing_count),
+            *missing_note(self._model.missing_count),
             f"Null Deviance:\t    {rounded(self.null_deviance)} ",
             f"Residual Deviance: {rounded(self.deviance)} \tAIC: {rounded(self.aic)}",
         ]

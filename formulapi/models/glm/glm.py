@@ -7,6 +7,7 @@ from ..._support.caller import warn
 from ...frame.call import record
 from ...frame.recipe import NaAction
 from ...inference.wald import warn_of_separation
+from ...partitioned.table import DaskTable, as_dask_table
 from ...structures.families import family_of
 from ...structures.glm_responses import warn_of_fractions
 from .fit import GlmFit
@@ -66,12 +67,16 @@ def glm(
          fit    lwr   upr
     0  0.492  0.228  0.76
     """
-    chosen, call = family_of(family), record(glm, locals())
+    chosen, call = family_of(family), record(glm, locals() | {"data": as_dask_table(data)})
     if by is not None:
         from ...fits.many.fit import fit_groups  # here, so that other scripts start sooner
         from .many import GlmBatches
 
         return fit_groups(call, GlmBatches(chosen) if start is None else None)
+    if isinstance(call.table, DaskTable):
+        from .partitioned import fit_in_partitions
+
+        return fit_in_partitions(call, call.table, chosen)
     frame, design = GlmModel.reading.prepare(call)
     setting = setting_of(call, frame, chosen)
     model = GlmModel.estimate(call, frame, design, setting, start_of(start, setting, frame, design))

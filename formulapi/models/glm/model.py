@@ -260,6 +260,10 @@ class GlmModel(Regression, ResponseDistribution):
         return self.setting.null_deviance(self.frame, self.predictor.design.keeping([INTERCEPT]), self.by_row.mean)
 
     @property
+    def missing_count(self) -> int:
+        return self.frame.rows.missing_count
+
+    @property
     def df_null(self) -> int:
         return self.nobs - self.predictor.design.has_intercept
 

@@ -128,7 +128,7 @@ class LinearModel(LeastSquares):
 
     def has_same_rows(self, other: Model) -> bool:
         """Whether the rows match; for partitions, by the count, the weights' product and the response's squares."""
-        if not isinstance(other, LinearModel) or RowsElsewhere not in (type(self.frame), type(other.frame)):
+        if not isinstance(other, LinearModel) or not any(isinstance(m.frame, RowsElsewhere) for m in (self, other)):
             return super().has_same_rows(other)
         return np.allclose(self._fingerprint(), other._fingerprint(), rtol=1e-10, atol=0)
 

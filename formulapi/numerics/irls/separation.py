@@ -7,6 +7,7 @@ still moving along it when its deviance has settled, so other fits are cleared a
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -38,21 +39,39 @@ class Separation:
         return bool(objective @ _maximise(objective, self.constraints) > 100 * _ZERO)
 
 
+class Suspects(NamedTuple):
+    sides: Floats
+    rows: Flags  # that may be separated
+    are_moving: bool  # some of them
+    have_vanished: bool  # the means of some zeros, whose deviance then falls without bound
+
+    @classmethod
+    def of(cls, problem: GlmProblem, fit: Converged) -> "Suspects":
+        sides = problem.sides()
+        has_vanished = problem.link.reaches_zero & (fit.mean < _VANISHED) & (problem.weights > 0)
+        if problem.distribution.lowest < 0:  # negative responses can take positive ones along
+            sides[has_vanished] = -1
+        is_moving = sides * fit.last_change > STILL_MOVING
+        rows = is_moving | ((sides != 0) & (np.abs(problem.y - fit.mean) < _NEAR_BOUNDARY))
+        is_unbounded = problem.distribution.allows_zero and (has_vanished & (problem.y == 0)).any()
+        return cls(sides, rows, bool(is_moving.any()), bool(is_unbounded))
+
+
 def find_separation(problem: GlmProblem, fit: Converged) -> Separation | None:
     if np.abs(fit.last_change).max() < STILL_MOVING and not problem.distribution.allows_zero:
         return None
-    sides, counted, found = problem.sides(), problem.weights > 0, None
-    has_vanished = problem.link.reaches_zero & (fit.mean < _VANISHED) & counted
-    if problem.distribution.lowest < 0:  # negative responses can take positive ones along
-        sides[has_vanished] = -1
-    if (is_moving := sides * fit.last_change > STILL_MOVING).any():
-        suspects = is_moving | ((sides != 0) & (np.abs(problem.y - fit.mean) < _NEAR_BOUNDARY))
-        found = separation_among(problem.matrix, sides, suspects, counted, fit.factorization.kept, fit.coefficients)
-    if found is None and problem.distribution.allows_zero and (has_vanished & (problem.y == 0)).any():
+    suspects, kept, found = Suspects.of(problem, fit), fit.factorization.kept, None
+    if suspects.are_moving:
+        found = separation_among(problem.matrix, *suspects[:2], problem.weights > 0, kept, fit.coefficients)
+    refuse_vanishing(found, suspects.have_vanished)
+    return found
+
+
+def refuse_vanishing(separation: Separation | None, have_vanished: bool) -> None:
+    if separation is None and have_vanished:
         raise SearchError(
             'The zeros drive the means to zero, so no estimate exists. Use variance="mu", or fewer terms.'
         )
-    return found
 
 
 def separation_among(
@@ -111,7 +130,10 @@ def separated_limits(
 
 def _factorized(matrix: BlockMatrix, kept: Integers, rows: Flags) -> Factorization:
     """The factorization of the `kept` columns in some rows."""
-    triangle = matrix.triangle(np.zeros(len(rows)), rows.astype(float))
+    return factorized_among(matrix.triangle(np.zeros(len(rows)), rows.astype(float)), matrix, kept)
+
+
+def factorized_among(triangle: Floats, matrix: BlockMatrix, kept: Integers) -> Factorization:
     triangle[:, np.setdiff1d(np.arange(matrix.width), kept)] = 0
     return factorize(triangle, matrix.shifts, matrix.has_intercept, rows=matrix.row_count)
 
