@@ -93,7 +93,11 @@ def prepare_in_partitions(
         raise FormulapiError("No rows are left to fit: all are missing, outside `subset` or of weight zero.")
     design = reading.design(call, recipe, found.survey)
     refuse_converted_objects(found.survey, recipe.variables)
-    return replace(frame, recipe=frame.empty().recipe, count=count, nobs=nobs, missing_count=missing), design, found.extra
+    return (
+        replace(frame, recipe=frame.empty().recipe, count=count, nobs=nobs, missing_count=missing),
+        design,
+        found.extra,
+    )
 
 
 def total(*parts: Any) -> Any:

@@ -113,6 +113,8 @@ class OwnCovariances(Parametric):
     @abstractmethod
     def named_uncertainty(self, name: str) -> Uncertainty:
         """The uncertainty for a `vcov` that is text, such as "HC1" or "~ firm"."""
+
+
 class ScoredInPartitions(Scored):
     """A model whose rows are in the partitions of a Dask table."""
 

@@ -317,7 +317,6 @@ from .inference.coefficients import (
 from .inference.diagnostics import acf, bgtest, ccf, hccm, lm_influence, pacf, powerTransform, resettest, testTransform
 from .inference.plots import avPlot, avPlots, crPlot, crPlots, halfnorm, interaction_plot
 from .large_sample import glm_nb, glmer, glmer_nb, gls, hurdle, lme, lmer, rq, zeroinfl
-from .large_sample import glm_nb, glmer, gls, lmer, rq
 from .many import lmList
 from .means import (
     Chisqtest,

@@ -1,4 +1,4 @@
-"""lm on partitions gives what it gives in memory, on a cluster of two worker processes."""
+"""lm and glm on partitions give what they give in memory, on a cluster of two worker processes."""
 
 import datetime
 import decimal
@@ -53,6 +53,10 @@ def parts(data):
     return dd.from_delayed([dask.delayed(data.iloc[rows]) for rows in cuts], meta=data.iloc[:0], verify_meta=False)
 
 
+def after_call(printout):
+    return str(printout).split("Coefficients", 1)[1]
+
+
 def without_call(printout):
     return str(printout).split("Residuals:", 1)[1]
 
@@ -70,6 +74,12 @@ def test_a_fit_on_a_cluster_equals_the_fit_in_memory(cluster, data, parts, formu
     for result, want in zip(dask.compute(*lazy), wanted, strict=True):
         assert result.index.tolist() == want.index.tolist()
         np.testing.assert_allclose(result, want, rtol=1e-9, atol=1e-9)
+
+
+def test_a_glm_on_a_cluster_equals_the_fit_in_memory(cluster, data, parts):
+    expected, fit = (fp.glm("flag ~ x + g", "binomial", each, subset="nchar(g) < 2") for each in (data, parts))
+    assert after_call(fit.summary(vcov="HC3")) == after_call(expected.summary(vcov="HC3"))
+    pd.testing.assert_frame_equal(fp.vcov_cl(fit, "~ day"), fp.vcov_cl(expected, "~ day"), rtol=1e-8)
 
 
 def test_a_parquet_folder_gives_the_same_fit(cluster, data, tmp_path):
@@ -160,9 +170,13 @@ def test_rows_that_change_between_passes_are_refused(data, change):
         (lambda table: fp.lm("y ~ x", table, na_action="na.fail"), "missing values"),
         (lambda table: fp.lm("y ~ x", table).predict(table[["z"]]), "no column `x`"),
         (lambda table: fp.rstudent(fp.lm("y ~ x", table)), "rows in memory"),
-        (lambda table: fp.vcov_hc(fp.lm("y ~ x", table)), "rows in memory"),
+        (lambda table: fp.newey_west(fp.lm("y ~ x", table)), "rows in memory"),
+        (lambda table: fp.vcov_cl(fp.lm("y ~ x", table), np.ones(6000)), "no positions"),
+        (lambda table: fp.vcov_cl(fp.lm("y ~ z", table), "x"), "missing in the row"),
+        (lambda table: fp.lm("y ~ x", table, by="g"), "rows in memory"),
         (lambda table: fp.lm("y ~ x", table).predict({"x": 1}, "prediction", method="conformal"), "rows in memory"),
-        (lambda table: fp.glm("k ~ x", "poisson", table), "compute"),
+        (lambda table: fp.glm("k ~ x", "poisson", table).anova(test="Rao"), "rows in memory"),
+        (lambda table: fp.glm("I(x > 2) ~ x", fp.binomial("log"), table), "edge of the valid means"),
     ],
 )
 def test_what_needs_all_rows_at_once_is_refused_with_the_way_out(parts, attempt, words):

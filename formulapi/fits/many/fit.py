@@ -130,7 +130,9 @@ class ManyFits(Fitted):
 
     def _by_row(self, values: Floats) -> pd.Series | pd.DataFrame:
         index, are_responses = self._model.index.view(), self._model.names is None
-        return pd.DataFrame(values.copy(), index, self._index) if are_responses else pd.Series(values[:, 0].copy(), index)
+        return (
+            pd.DataFrame(values.copy(), index, self._index) if are_responses else pd.Series(values[:, 0].copy(), index)
+        )
 
     @spelled_out(RegressionFit.tidy)
     def tidy(self, conf_int: bool = False, conf_level: float = 0.95, **options: Any) -> pd.DataFrame:
@@ -144,7 +146,9 @@ class ManyFits(Fitted):
             table = {"term": terms, "estimate": estimates, "std_error": errors, "statistic": statistics}
             table["p_value"] = two_sided_p(statistics, df)
             if conf_int:
-                _, table["conf_low"], table["conf_high"] = coverage_of("confidence", conf_level).around(estimates, errors, df)
+                _, table["conf_low"], table["conf_high"] = coverage_of("confidence", conf_level).around(
+                    estimates, errors, df
+                )
         return self._keyed(members, table)
 
     def glance(self) -> pd.DataFrame:

@@ -131,7 +131,9 @@ class Groups(Members):
         own = Table(table.source.take(rows)) if is_pandas else table.part(table.names, rows, self.index[rows])
         values = (nodes.String(levels[code]) for levels, code in zip(names.levels, names.codes[:, member], strict=True))
         tests = (f"{quote_name(name)} == {deparse(value)}" for name, value in zip(names.variables, values, strict=True))
-        data = nodes.Call("subset", tuple(map(nodes.Argument, [nodes.Name(table.name), parse_expression(" & ".join(tests))])))
+        data = nodes.Call(
+            "subset", tuple(map(nodes.Argument, [nodes.Name(table.name), parse_expression(" & ".join(tests))]))
+        )
         shown = {**self.call.shown, "data": data, "formula": as_expression(self.call.formula)}
         return replace(self._call_on(own, rows), shown={name: node for name, node in shown.items() if name != "by"})
 

@@ -60,7 +60,9 @@ class PartitionedScores:
             raise not_a_column(["cluster"])
         return keys
 
-    def _by_cluster(self, keys: Sequence[Bound], totals: Callable[[Scores, Integers], Floats]) -> Callable[[Frame], Any]:
+    def _by_cluster(
+        self, keys: Sequence[Bound], totals: Callable[[Scores, Integers], Floats]
+    ) -> Callable[[Frame], Any]:
         """A function that gives a table of a partition's clusters: their keys, and then their `totals`."""
         scores_in = self.scores_in
 

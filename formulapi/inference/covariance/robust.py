@@ -1,20 +1,22 @@
 """Covariances of the coefficients that hold under unequal variances, clustering or autocorrelation."""
 
+import math
 from typing import Any, Literal, get_args
 
 import numpy as np
 import pandas as pd
 
 from ..._support.arguments import choose, whole_number
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Floats
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError, listing
 from ..._support.pandas_objects import named_table
 from ...protocols import Fitted, OwnCovariances, Scored, Scores, Uncertainty, model_of, sum_of_squares
+from ...protocols.capabilities import ScoredInPartitions
 from .autocorrelation import bartlett_meat
 from .cluster_df import BellMcCaffrey, LeastDf
-from .clusters import cluster_spectra, clustered_meat
-from .row_keys import row_keys, row_order
+from .clusters import Key, ScoreRows, ScoresInMemory, clustered_meat
+from .row_keys import row_order
 
 HcType = Literal["HC3", "const", "HC", "HC0", "HC1", "HC2", "HC4", "HC4m", "HC5"]
 HC_TYPES: tuple[HcType, ...] = get_args(HcType)
@@ -54,12 +56,13 @@ def vcov_hc(fit: Any, type: HcType | None = None) -> pd.DataFrame:
     if isinstance(fit, Fitted) and isinstance(own := fit._model, OwnCovariances):
         found = own.named_uncertainty(choose("type", own.hc_type if type is None else type, HC_TYPES))
         return _of_kind(named_table(found.covariance, own.coef.index), found.kind or "model-based")
-    model, scores = _scores_of(fit, "vcov_hc")
+    model, rows = _scores_of(fit, "vcov_hc")
+    scores = rows.basis
     types = HC_TYPES if scores.has_leverages else _PLAIN_TYPES
     if type in HC_TYPES and type not in types:
         raise FormulapiError(f'{type} needs leverages, which a fit from {model.title} lacks. Use "HC1" or "HC0".')
     type = choose("type", types[0] if type is None else type, types)
-    covariance = scores.covariance(sum_of_squares(scores.columns(_spreads(scores, type)), scores.rank), model.coef)
+    covariance = scores.covariance(_white_meat(rows, type), model.coef)
     return _of_kind(covariance, "model-based" if type == "const" else f"heteroskedasticity-robust ({type})")
 
 
@@ -111,10 +114,11 @@ def vcov_cl(
     >>> float(fp.vcov_cl(fit, "~ Chick").loc["Time", "Time"].round(3))
     0.281
     """
-    model, scores = _scores_of(fit, "vcov_cl")
+    model, rows = _scores_of(fit, "vcov_cl")
+    scores = rows.basis
     types = _PLAIN_TYPES + ("HC2", "HC3") * scores.has_leverages
-    chosen, keys = choose("type", model.cluster_type if type is None else type, types), _cluster_keys(model, cluster)
-    covariance = scores.covariance(clustered_meat(scores, keys, chosen, cadjust, multi0), model.coef)
+    chosen, keys = choose("type", model.cluster_type if type is None else type, types), _cluster_keys(rows, cluster)
+    covariance = scores.covariance(clustered_meat(rows, keys, chosen, cadjust, multi0), model.coef)
     if fix:
         finite = np.flatnonzero(np.isfinite(covariance.to_numpy().diagonal()))
         variances, axes = np.linalg.eigh(covariance.iloc[finite, finite])
@@ -129,23 +133,22 @@ def clustered_uncertainty(fit: Any, cluster: str) -> Uncertainty:
 
     Several ways of clustering are combined as in `vcov_cl`, and take the least df (Cameron and Miller 2015).
     """
-    model, scores = _scores_of(fit, "Clustering")
-    keys, coefficients, by = _cluster_keys(model, cluster), model.coef, cluster.strip("~ ")
-    scores = scores if scores.has_leverages else scores.orthonormalized()
-    ways = [BellMcCaffrey(scores.root[: len(coefficients)], list(cluster_spectra(scores, key))) for key in keys]
+    model, rows = _scores_of(fit, "Clustering")
+    keys, coefficients, by = _cluster_keys(rows, cluster), model.coef, cluster.strip("~ ")
+    rows = rows if rows.basis.has_leverages else ScoresInMemory(model, rows.basis.orthonormalized())
+    scores = rows.basis
+    ways = [BellMcCaffrey(scores.root[: len(coefficients)], list(rows.spectra([key]))) for key in keys]
     if len(keys) == 1:
         meat = sum_of_squares((each.sums(0.5) for each in ways[0].spectra), scores.rank)
     else:
-        meat = clustered_meat(scores, keys, "HC2", cadjust=True, multi0=False)
+        meat = clustered_meat(rows, keys, "HC2", cadjust=True, multi0=False)
     method = f"CR2 for clusters by {by}, with {'the least ' * (len(keys) > 1)}Bell-McCaffrey df"
     covariance = scores.full_covariance(meat, coefficients)
     return Uncertainty(LeastDf(ways), method, matrix=covariance, kind=f"clustered by {by} (CR2, Bell-McCaffrey df)")
 
 
-def _cluster_keys(model: Scored, cluster: Any) -> list[Integers]:
-    if cluster is None:
-        return [np.arange(len(model.frame))]
-    keys = row_keys(model.call, model.frame.rows, cluster, "cluster")
+def _cluster_keys(rows: ScoreRows[Key], cluster: Any) -> list[Key]:
+    keys = rows.keys(cluster)
     if len(keys) > _MOST_WAYS:
         raise FormulapiError(
             f"`cluster` has {len(keys):,} variables; the limit is {_MOST_WAYS}. Pass only the clusters."
@@ -185,8 +188,8 @@ def newey_west(
     >>> float(fp.newey_west(fit, lag=2, prewhite=False).iloc[0, 0].round(3))
     0.255
     """
-    model, scores = _scores_of(fit, "newey_west")
-    scores = scores.in_order(row_order(model.call, model.frame.rows, order_by, data))
+    model, rows = _scores_of(fit, "newey_west")
+    scores = rows.basis.in_order(row_order(model.call, model.frame.rows, order_by, data))
     count, rank = len(scores), scores.rank
     order = int(prewhite) if isinstance(prewhite, bool | np.bool_) else whole_number("prewhite", prewhite, 0)
     if count - order <= order * rank:
@@ -202,39 +205,56 @@ def _of_kind(covariance: pd.DataFrame, kind: str) -> pd.DataFrame:
     return covariance
 
 
-def _scores_of(fit: Any, purpose: str) -> tuple[Scored, Scores]:
+def _scores_of(fit: Any, purpose: str) -> tuple[Scored, ScoreRows[Any]]:
     model = model_of(fit, Scored, purpose)
-    scores = model.scores()
-    if not 0 < scores.rank < len(scores):
+    rows: ScoreRows[Any]
+    if isinstance(model, ScoredInPartitions):
+        from .partitioned import PartitionedScores  # here, so that other scripts start sooner
+
+        rows = PartitionedScores.of(model)
+    else:
+        rows = ScoresInMemory(model, model.scores())
+    if not 0 < rows.basis.rank < rows.count:
         raise FormulapiError(
             f"{purpose} needs at least one coefficient and more rows than coefficients, "
-            f"but the fit has {scores.rank} for {len(scores)} rows."
+            f"but the fit has {rows.basis.rank} for {rows.count} rows."
         )
-    return model, scores
+    return model, rows
 
 
-def _spreads(scores: Scores, type: str) -> Floats:
-    """The estimated standard deviation of each weighted error (MacKinnon and White 1985)."""
-    residuals, count, rank = scores.residuals, len(scores), scores.rank
+def _white_meat(rows: ScoreRows[Any], type: str) -> Floats:
+    """The columns' cross-product, under an estimate of each weighted error's variance (MacKinnon and White 1985)."""
+    count, rank, pooled = rows.count, rows.basis.rank, 0.0
     if type == "const":  # as in R, it is the residuals times the weights whose variance is constant
-        roots = scores.root_weights
-        return np.linalg.norm(residuals * roots) / np.sqrt(count - rank) / np.where(roots > 0, roots, np.inf)
-    if type in ("HC", "HC0", "HC1"):
-        return residuals * np.sqrt(count / (count - rank)) if type == "HC1" else residuals
-    hat = scores.pick(scores.leverages())
-    if (hat == 1).any():
-        rows = listing(scores.pick(np.asarray(scores.frame.rows.index))[hat == 1])
-        warn(f'{type} is undefined, because the row {rows} has leverage 1. Use type="HC1", or leave the row out.')
-        return np.full(count, np.nan)
-    return np.asarray(residuals / (1 - hat) ** (_discount(type, hat * count / rank) / 2))
+        pooled = rows.reduce(lambda scores: float(np.linalg.norm(scores.residuals * scores.root_weights)), math.hypot)
+    if type == "HC5":
+        pooled = rows.reduce(lambda scores: float(scores.leverages().max(initial=0)), lambda *each: max(each))
+
+    def part(scores: Scores) -> tuple[Floats, list[Any]]:
+        spreads, exact = scores.residuals, []
+        if type == "const":
+            spreads = pooled / np.sqrt(count - rank) / np.where((roots := scores.root_weights) > 0, roots, np.inf)
+        elif type not in _PLAIN_TYPES:
+            if ((hat := scores.pick(scores.leverages())) == 1).any():
+                exact, hat = list(scores.pick(np.asarray(scores.frame.rows.index))[hat == 1]), hat * np.nan
+            spreads = spreads / (1 - hat) ** (_discount(type, hat * count / rank, pooled * count / rank) / 2)
+        return sum_of_squares(scores.columns(spreads), rank), exact
+
+    meat, exact = rows.reduce(part, lambda *parts: (np.sum([a for a, _ in parts], 0), [x for _, b in parts for x in b]))
+    if exact:
+        warn(
+            f"{type} is undefined, because the row {listing(exact)} has leverage 1. "
+            'Use type="HC1", or leave the row out.'
+        )
+    return meat * (count / (count - rank) if type == "HC1" else 1)
 
 
-def _discount(type: str, relative: Floats) -> Floats | float:
+def _discount(type: str, relative: Floats, largest: float) -> Floats | float:
     """The power of 1 - h that divides a squared residual, from the leverages h over their mean."""
     if type == "HC4":  # Cribari-Neto (2004)
         return np.minimum(relative, 4)
     if type == "HC4m":  # Cribari-Neto and da Silva (2011)
         return np.minimum(relative, 1) + np.minimum(relative, 1.5)
     if type == "HC5":  # Cribari-Neto, Souza and Vasconcellos (2007)
-        return np.minimum(relative, max(4, 0.7 * relative.max())) / 2
+        return np.minimum(relative, max(4, 0.7 * largest)) / 2
     return 1 if type == "HC2" else 2

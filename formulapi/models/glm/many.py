@@ -33,7 +33,10 @@ class GlmBatches(BatchSolver):
         start = batch.shaped(family.distribution.start(observed, frame.weights_or_ones if trials is None else trials))
 
         def maxima(columns: Floats) -> BatchMaxima:
-            columns, functions = np.broadcast_to(columns, (*y.shape, columns.shape[2])), (family.distribution, family.link_functions)
+            columns, functions = (
+                np.broadcast_to(columns, (*y.shape, columns.shape[2])),
+                (family.distribution, family.link_functions),
+            )
             return score_batch(columns, y, weights, offset, start, functions, setting.control)
 
         found, df = maxima(batch.columns), nobs - rank

@@ -196,7 +196,9 @@ def _setting(call: ModelCall, rows: PartitionedFrame, family: Family, levels: se
         has_several = if_several(trials_of(frame, family)) is not None
         return np.array([weights.sum(), weights @ y, weights @ y**2, has_several]), set(messages)
 
-    found, messages = rows.reduce(sums, lambda *parts: (total(*(a for a, _ in parts)), set().union(*(b for _, b in parts))))
+    found, messages = rows.reduce(
+        sums, lambda *parts: (total(*(a for a, _ in parts)), set().union(*(b for _, b in parts)))
+    )
     for message in messages:
         warn(message)
     return PartitionedSetting(family, local.levels, local.control, local.has_start, local, _Sums(*found.tolist()))

@@ -14,8 +14,7 @@ from .barrier import FeasibleRegion
 from .distributions import Distribution
 from .links import Link
 from .restarts import Restarts, deviance_derivatives
-from .scoring import Control as Control
-from .scoring import Scoring, Step, predictor_range
+from .scoring import Control as Control, Scoring, Step, predictor_range
 
 ALIASING_TOLERANCE = 1e-11  # R's for glm, far below lm's: small weights must not pass for aliasing
 STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less

@@ -165,7 +165,10 @@ class PartitionedProblem(Scoring[Visit, Settled]):
         if first.flags[0] and (free := factorized_among(first.triangle, shape, kept).null_directions(kept)).size:
             triangle, fetched, _ = self._reduce(lambda rows: split(rows, free), _merge_splits)
             rows = np.vstack([triangle[:, :-1], fetched[:, :-1]])
-            sides, matrix = np.append(np.zeros(len(triangle)), fetched[:, -1]), array_matrix(rows, shape.has_intercept, shape.shifts)
+            sides, matrix = (
+                np.append(np.zeros(len(triangle)), fetched[:, -1]),
+                array_matrix(rows, shape.has_intercept, shape.shifts),
+            )
             found = separation_among(matrix, sides, sides != 0, np.ones(len(rows), bool), kept, fit.coefficients)
         refuse_vanishing(found, first.flags[1])
         return found
@@ -193,9 +196,13 @@ def _merge_visits(*parts: tuple[float, Floats]) -> tuple[float, Floats]:
 
 
 def _merge_restarts(*parts: Restarts) -> Restarts:
-    columns, *rows = (np.concatenate([vars(part)[name] for part in parts]) for name in ("columns", "eta", "y", "weights"))
+    columns, *rows = (
+        np.concatenate([vars(part)[name] for part in parts]) for name in ("columns", "eta", "y", "weights")
+    )
     (eta, y, weights), first = rows, parts[0]
     if not len(y):
         return first
-    joined = Restarts.of(array_matrix(columns), np.eye(columns.shape[1]), eta, y, weights, first.distribution, first.link)
+    joined = Restarts.of(
+        array_matrix(columns), np.eye(columns.shape[1]), eta, y, weights, first.distribution, first.link
+    )
     return replace(joined, is_sample=any(part.is_sample for part in (joined, *parts)))
