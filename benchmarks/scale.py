@@ -44,21 +44,27 @@ def in_memory(name, data):
     ]
 
 
-def on_a_cluster():
+def on_a_cluster(partitions, worker_megabytes):
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    jobs = {
+        "lm and summary": lambda data: fp.lm("y ~ . - firm", data).summary(),
+        "logistic glm with clustered errors": lambda data: fp.glm("I(y > 0) ~ . - firm", "binomial", data).summary(
+            vcov=lambda fit: fp.vcov_cl(fit, "~ firm")
+        ),
+    }
+    size = partitions * PARTITION_ROWS * (PREDICTORS + 2) * 8 / 2**20
+    print(f"{partitions * PARTITION_ROWS:,} rows of Parquet ({size:,.0f} MB) on 2 workers of {worker_megabytes} MB")
     with tempfile.TemporaryDirectory() as folder:
-        for part in range(PARTITIONS):
-            numeric_table(PARTITION_ROWS, PREDICTORS, part).to_parquet(f"{folder}/{part}.parquet", use_dictionary=False)
-        with LocalCluster(memory_limit=f"{WORKER_MEGABYTES}MiB", **options) as cluster, Client(cluster) as client:
-            start = time.perf_counter()
-            summary = fp.lm("y ~ .", dd.read_parquet(folder)).summary()
-            seconds, peak = time.perf_counter() - start, max(client.run(megabytes, "VmHWM").values())
-    size = PARTITIONS * PARTITION_ROWS * (PREDICTORS + 1) * 8 / 2**20
-    print(
-        f"{PARTITIONS * PARTITION_ROWS:,} rows of Parquet ({size:,.0f} MB) on 2 workers of {WORKER_MEGABYTES} MB each: "
-        f"fit and summary in {seconds:.0f} s, with a peak of {peak:.0f} MB in a worker. "
-        f"The slope, which is 1, came out as {summary.coefficients.loc['x0', 'Estimate']:.4f}."
-    )
+        for part in range(partitions):
+            table = numeric_table(PARTITION_ROWS, PREDICTORS, part).assign(firm=np.arange(PARTITION_ROWS) % 5000)
+            table.to_parquet(f"{folder}/{part}.parquet", use_dictionary=False, compression=None)
+        with LocalCluster(memory_limit=f"{worker_megabytes}MiB", **options) as cluster, Client(cluster) as client:
+            for name, job in jobs.items():
+                start = sum(client.run(time.process_time).values())
+                slope = job(dd.read_parquet(folder)).coefficients.loc["x0", "Estimate"]
+                seconds = sum(client.run(time.process_time).values()) - start
+                peak = max(client.run(megabytes, "VmHWM").values())
+                print(f"{name}: {seconds:.0f} s in the workers, peak {peak:.0f} MB, slope {slope:.4f}", flush=True)
 
 
 if __name__ == "__main__":
@@ -72,4 +78,4 @@ if __name__ == "__main__":
         tabulate(sorted(rows, key=lambda row: row[:2]), headers, "pipe", floatfmt=["", "", "", ".2f", ".0f"]),
         end="\n\n",
     )
-    on_a_cluster()
+    on_a_cluster(PARTITIONS, WORKER_MEGABYTES)

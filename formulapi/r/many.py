@@ -1,7 +1,7 @@
 """nlme's `lmList`: a linear model for each group, with one pooled error variance."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -95,6 +95,6 @@ def lmList(object: str, data: Any, *, subset: Any = None, na_action: Any = "na.f
         set(getattr(part, "operators", ())) - {"/", ":"} for part in walk(node)
     ):
         raise FormulapiError(f"The groups `{deparse(node)}` must be columns, as in g or g/h. Make them a column.")
-    many = lm(formula, data, subset=subset, na_action=na_action, by=by)._model
+    many = cast(ManyFits, lm(formula, data, subset=subset, na_action=na_action, by=by))._model
     model, table = f"{deparse(many.call.shown['formula'])} | {deparse(node)}", deparse(many.call.shown["data"])
     return LmList(many, f"Call:\n  Model: {model} \n   Data: {table} \n\nCoefficients:", as_switch("pool", pool))

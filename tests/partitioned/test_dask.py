@@ -175,8 +175,6 @@ def test_rows_that_change_between_passes_are_refused(data, change):
         (lambda table: fp.vcov_cl(fp.lm("y ~ z", table), "x"), "missing in the row"),
         (lambda table: fp.lm("y ~ x", table, by="g"), "rows in memory"),
         (lambda table: fp.lm("y ~ x", table).predict({"x": 1}, "prediction", method="conformal"), "rows in memory"),
-        (lambda table: fp.glm("k ~ x", "poisson", table).anova(test="Rao"), "rows in memory"),
-        (lambda table: fp.glm("I(x > 2) ~ x", fp.binomial("log"), table), "edge of the valid means"),
     ],
 )
 def test_what_needs_all_rows_at_once_is_refused_with_the_way_out(parts, attempt, words):

@@ -94,3 +94,10 @@ def test_the_passes_are_counted_on_the_console(parts, monkeypatch, capsys):
     monkeypatch.setattr(progress, "_DELAY_SECONDS", 1e-9)
     fp.glm("count ~ x", "poisson", parts)
     assert "glm, passes over the partitions" in capsys.readouterr().err
+
+
+def test_what_needs_the_rows_is_refused(parts):
+    with pytest.raises(fp.FormulapiError, match="rows in memory"):
+        fp.glm("count ~ x", "poisson", parts).anova(test="Rao")
+    with pytest.raises(fp.FormulapiError, match="edge of the valid means"):
+        fp.glm("I(x > 2) ~ x", fp.binomial("log"), parts)

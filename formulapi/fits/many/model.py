@@ -125,7 +125,7 @@ class Many(Capability):
                 )
                 done.append(batch.members[solved.is_regular])
                 cells = batch.is_row & solved.is_regular[:, None]
-                rows = np.reshape(batch.frame.rows.positions, cells.shape)[cells]
+                rows = np.asarray(batch.frame.rows.positions).reshape(cells.shape)[cells]
                 columns = batch.members.repeat(cells.sum(axis=1)) if members.share_rows else 0
                 by_row[:, rows, columns] = solver.mean_of(solved.eta[cells]), solved.residuals[cells]
         return np.concatenate(done)

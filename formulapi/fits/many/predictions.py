@@ -24,7 +24,7 @@ _VALUE = "fit"  # the column of a bare prediction
 def predictions(many: Many, newdata: Any, options: Mapping[str, Any]) -> pd.Series | pd.DataFrame:
     """`options` are the arguments of `predict` that the user gave."""
     tied = [name for name in ("calibration", "simultaneous") if name in options]
-    if tied := tied + ["weights"] * np.ndim(options.get("weights")) + ["vcov"] * is_matrix(options.get("vcov")):
+    if tied := tied + ["weights"] * np.ndim(options.get("weights", 1)) + ["vcov"] * is_matrix(options.get("vcov")):
         raise FormulapiError(f"{listing(tied)} would belong to one of these fits.{many.advice}")
     if newdata is None:
         return _of_fitted_rows(many, options)
@@ -116,7 +116,7 @@ def _predicted(
     """The complete ones of these rows, labelled by their places."""
     is_complete = np.ones(len(frame.rows.table_index), bool) if frame.rows.complete is None else frame.rows.complete
     known, solved = np.flatnonzero(is_complete[rows]), batch.solved
-    frame, slots = frame.take((np.cumsum(is_complete) - 1)[rows[known]]), slots[known]
+    frame, slots = frame.take((np.cumsum(is_complete, dtype=int) - 1)[rows[known]]), slots[known]
     columns = model_matrix(batch.design, frame).dense()
     with np.errstate(all="ignore"):
         eta = np.einsum("ij,ij->i", columns, solved.working[slots]) + (0 if frame.offset is None else frame.offset)

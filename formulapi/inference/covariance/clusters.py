@@ -13,7 +13,8 @@ from ..._support.errors import FormulapiError
 from ...protocols import Scored, Scores, sum_of_squares
 from .row_keys import row_keys
 
-Key, Result = TypeVar("Key"), TypeVar("Result")
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 TABLE_NUMBERS = 2**22  # beyond this, the clusters' sums are not all held at once
 _FULL_LEVERAGE = 1e-10  # the slack of a direction that one cluster alone determines
 

@@ -49,13 +49,13 @@ class GlmBatches(BatchSolver):
             null_mean = average if design.has_intercept else family.linkinv(offset)
             null_deviances = (weights * setting.unit_deviances(y, null_mean)).sum(axis=1)
 
-        def statistics() -> dict[str, Floats]:
+        def statistics() -> dict[str, np.ndarray]:
             logliks = np.full(len(y), np.nan)
             for each in np.flatnonzero(is_regular):
                 own = None if trials is None else if_several(trials.reshape(y.shape)[each])
                 logliks[each] = setting.loglik(y[each], mean[each], weights[each], own, found.deviances[each])
             count = rank + (family.has_likelihood and not family.distribution.is_discrete)
-            null = {"null_deviance": null_deviances, "df_null": nobs - design.has_intercept}
+            null: dict[str, np.ndarray] = {"null_deviance": null_deviances, "df_null": nobs - design.has_intercept}
             return null | criteria(logliks, count, found.deviances, df, nobs)
 
         is_fixed = family.has_fixed_dispersion

@@ -182,6 +182,10 @@ def _used_levels(frame: Frame) -> set[str]:
     return set(frame.response.used_levels()) if isinstance(frame.response, Factor) else set()
 
 
+def _union(*sets: set[str]) -> set[str]:
+    return set().union(*sets)
+
+
 def _setting(call: ModelCall, rows: PartitionedFrame, family: Family, levels: set[str]) -> PartitionedSetting:
     if isinstance(like := (example := rows.empty()).response, Factor):
         every = tuple(levels) if like.is_text else like.levels
@@ -196,9 +200,7 @@ def _setting(call: ModelCall, rows: PartitionedFrame, family: Family, levels: se
         has_several = if_several(trials_of(frame, family)) is not None
         return np.array([weights.sum(), weights @ y, weights @ y**2, has_several]), set(messages)
 
-    found, messages = rows.reduce(
-        sums, lambda *parts: (total(*(a for a, _ in parts)), set().union(*(b for _, b in parts)))
-    )
+    found, messages = rows.reduce(sums, lambda *parts: (total(*(a for a, _ in parts)), _union(*(b for _, b in parts))))
     for message in messages:
         warn(message)
     return PartitionedSetting(family, local.levels, local.control, local.has_start, local, _Sums(*found.tolist()))
@@ -207,7 +209,7 @@ def _setting(call: ModelCall, rows: PartitionedFrame, family: Family, levels: se
 @counting_passes("glm")
 def fit_in_partitions(call: ModelCall, table: DaskTable, family: Family) -> "DaskGlmFit":
     finish = functools.partial(with_trials_as_weights, family=family, may_be_empty=True)
-    rows, design, levels = prepare_in_partitions(call, table, GlmModel.reading, (_used_levels, set.union), finish)
+    rows, design, levels = prepare_in_partitions(call, table, GlmModel.reading, (_used_levels, _union), finish)
     frame, setting = cast(Frame, rows), _setting(call, rows, family, levels)
     start = start_of(call.arguments["start"], setting, frame, design)
     model = PartitionedGlm.estimate(call, frame, design, setting, start)

@@ -199,7 +199,7 @@ class GlmProblem(Scoring[Iterate, Converged]):
             )
             unsettled = np.abs([after - before, after]).sum(axis=1)
         rest = step.weights, step.factorization, change, step.number, False, step.was_cut_short
-        return Converged(new.coefficients, *new[1:], *rest), unsettled
+        return Converged(new.coefficients, new.eta, new.mean, new.deviance, *rest), unsettled
 
     def replayed(self, old: Floats | None, new: Floats, step: Step) -> tuple[Converged, Floats]:
         """The ending of these rows, after a step between coefficients that was taken with other rows too."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -16,12 +16,17 @@ from .distributions import Distribution, Gamma
 from .iteration import STILL_MOVING, Converged, GlmProblem, constant_coefficients, factorized_step
 from .links import Link
 from .restarts import Restarts
-from .scoring import Control, Scoring, Step, predictor_range
+from .scoring import R_ITERATIONS, Control, Scoring, Step, predictor_range
 from .separation import Separation, Suspects, factorized_among, refuse_vanishing, separation_among
 
 Result = TypeVar("Result")
 Reduce = Callable[[Callable[[GlmProblem], Any], Callable[..., Any]], Any]  # over the partitions that have rows
 _MOST_SEPARATED = 2**23  # numbers in the rows that are fetched to study a separation
+_MOST_STRAYS = 20  # passes at points outside the valid means; a search along their edge would make thousands
+_AT_EDGE = (
+    "The search runs into the edge of the valid means, where it needs the rows in memory. "
+    "Use the family's default link, or fit to data.compute() or to a sample."
+)
 _ELSEWHERE = np.zeros(0)
 
 
@@ -65,6 +70,7 @@ class PartitionedProblem(Scoring[Visit, Settled]):
     link: Link
     held: Integers | None = None
     fixed: Floats | None = None
+    strays: list[Floats | None] = field(default_factory=list, init=False)
 
     def _reduce(self, function: Callable[[GlmProblem], Result], merge: Callable[..., Result]) -> Result:
         held, fixed = self.held, self.fixed
@@ -90,7 +96,12 @@ class PartitionedProblem(Scoring[Visit, Settled]):
             weights, response = rows.working(point, careful)
             return point.deviance + 0 * point.eta.sum(), rows.matrix.quick_triangle(response, weights)
 
-        return Visit(coefficients, *self._reduce(visit, _merge_visits))
+        found = Visit(coefficients, *self._reduce(visit, _merge_visits))
+        if self.is_bounded and math.isnan(found.deviance):
+            self.strays.append(coefficients)
+            if len(self.strays) > _MOST_STRAYS:
+                raise SearchError(_AT_EDGE)
+        return found
 
     def _first_point(self, start: Floats | None, mean: Floats | None) -> Visit:
         """The constant stands in for another fit's means."""
@@ -135,12 +146,13 @@ class PartitionedProblem(Scoring[Visit, Settled]):
     def _within(self, first: Visit, plain: Settled | None, most: int) -> Settled | None:
         """Only a maximum inside the range can be found without the rows."""
         start = self._constant_point() if plain is None else self.at(plain.coefficients)
-        found = None if math.isnan(start.deviance) else self._iterate(start, Control.epsilon / 100, most, careful=True)
+        found = (
+            None
+            if math.isnan(start.deviance)
+            else self._iterate(start, Control.epsilon / 100, min(most, R_ITERATIONS), True)
+        )
         if found is None or found.was_cut_short or self.ends_at_edge(found):
-            raise SearchError(
-                "The maximum lies at or near the edge of the valid means, where the search needs the rows in memory. "
-                "Use the family's default link, or fit to data.compute() or to a sample."
-            )
+            raise SearchError(_AT_EDGE)
         is_same = plain is not None and plain.deviance - found.deviance < 1e-6 * (found.deviance + 0.1)
         return plain if is_same else found
 

@@ -57,7 +57,8 @@ class _Found(_Point, Protocol):
     def was_cut_short(self) -> bool: ...
 
 
-Point, Found = TypeVar("Point", bound=_Point), TypeVar("Found", bound=_Found)
+Point = TypeVar("Point", bound=_Point)
+Found = TypeVar("Found", bound=_Found)
 Deviances = TypeVar("Deviances", float, Floats)
 
 
