@@ -80,7 +80,8 @@ class FormulaRegressor(RegressorMixin, NamedColumns):
                 raise FormulapiError("Both `sample_weight` and the option `weights` are given. Leave one out.")
             options["weights"] = _by_row(sample_weight, X, table, "sample_weight")
         data = _joined(table, _response_name(formula, options["env"] or {}), _by_row(y, X, table, "y"))
-        fit = (self.model or lm)(formula=deparse(formula), data=data, **options)
+        if not isinstance(fit := (self.model or lm)(formula=deparse(formula), data=data, **options), Fit):
+            raise FormulapiError("FormulaRegressor needs one fit that predicts. Leave out `by`, or pass another model.")
         self._type = _type_in_units_of_y(fit, formula)
         self.fit_ = fit
         return self

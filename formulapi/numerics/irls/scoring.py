@@ -134,7 +134,7 @@ class Scoring(ABC, Generic[Point, Found]):
             # What is valid for a sample may take other rows' means out of their range.
             shortened = (self.at(known.coefficients + root @ step * share) for share in (1, 0.97, 0.9, 0.7, 0.4))
             rival = next((point for point in shortened if not math.isnan(point.deviance)), None)
-            other = rival and self._descend(rival, control, careful=True)
+            other = None if rival is None else self._descend(rival, control, careful=True)
             found = other if other is not None and beats(other) else found
         return found
 
