@@ -55,9 +55,10 @@ class Solved(NamedTuple):
 
 
 def criteria(logliks: Floats, count: int, deviances: Floats, df: Integers, nobs: Integers) -> dict[str, np.ndarray]:
-    """The last columns of `glance`, for models of `count` parameters."""
+    """The last columns of `glance`, and the `count` of parameters."""
     aic, bic = (penalty * count - 2 * logliks for penalty in (2, np.log(nobs)))
-    return {"log_lik": logliks, "aic": aic, "bic": bic, "deviance": deviances, "df_residual": df, "nobs": nobs}
+    likelihood = {"log_lik": logliks, "aic": aic, "bic": bic, "parameter_count": np.full(len(logliks), count)}
+    return {**likelihood, "deviance": deviances, "df_residual": df, "nobs": nobs}
 
 
 class BatchSolver(ABC):

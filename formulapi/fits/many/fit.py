@@ -63,6 +63,7 @@ class ManyFits(Fitted):
     bic = _statistic("bic", "The Bayesian information criteria.")
     df_residual = _statistic("df_residual", "The residual degrees of freedom.")
     nobs = _statistic("nobs", "The numbers of rows that were used.")
+    parameter_count = _statistic("parameter_count", "The degrees of freedom of the likelihoods.")
 
     def __len__(self) -> int:
         return len(self._model.labels)
@@ -153,7 +154,7 @@ class ManyFits(Fitted):
 
     def glance(self) -> pd.DataFrame:
         """A row for each group."""
-        table = self._model.statistics.drop(columns="scale")
+        table = self._model.statistics.drop(columns=["scale", "parameter_count"])
         return self._keyed(table.index.to_numpy(), {str(name): column.to_numpy() for name, column in table.items()})
 
     def _statistics(self) -> dict[str, float]:

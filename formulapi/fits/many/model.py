@@ -203,7 +203,7 @@ class Many(Capability):
 
     @cached_property
     def statistics(self) -> pd.DataFrame:
-        """The columns of `glance` and then `scale`, by member."""
+        """The columns of `glance` and then `scale` and `parameter_count`, by member."""
         with np.errstate(all="ignore"), silenced():
             parts = [
                 {name: values[regular] for name, values in (solved.statistics() | more).items()}
@@ -211,7 +211,7 @@ class Many(Capability):
                 if len(regular) and (more := {"scale": solved.sigma, "member": members})
             ]
             for member, fit in self.each(lambda fit, _: fit, self.alone):
-                row = fit._statistics() | {"scale": fit.sigma, "member": member}
+                row = fit._statistics() | {"scale": fit.sigma, "parameter_count": fit.parameter_count, "member": member}
                 parts.append({name: np.array([value]) for name, value in row.items()})
         columns = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         return pd.DataFrame(columns, columns.pop("member")).sort_index()

@@ -56,6 +56,8 @@ def _criterion(name: str, fits: tuple[Any, ...], k: float = 2) -> Any:
 def criterion_table(name: str, fits: tuple[Any, ...], values: list[float]) -> Any:
     if len(fits) == 1:
         return values[0]
+    if any(isinstance(value, pd.Series) for value in values):
+        raise FormulapiError(f"One of these is several fits. Call {name} on each, and compare the results.")
     warn_if_incomparable(fits)
     labels = [caller_name(fit, f"model {number}") for number, fit in enumerate(fits, 1)]
     return pd.DataFrame({"df": [fit.parameter_count for fit in fits], name: values}, index_of(labels))
