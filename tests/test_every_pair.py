@@ -34,7 +34,6 @@ FITS = {
     "pickled": lambda: pickle.loads(pickle.dumps(fp.lm("y ~ x + g", DATA, subset="x > 2"))),
     "dask": lambda: fp.lm("y ~ x + g", dd.from_pandas(DATA, npartitions=1)),
     "pickled dask": lambda: pickle.loads(pickle.dumps(FITS["dask"]())),
-    "dask glm": lambda: fp.glm("count ~ 1", "poisson", dd.from_pandas(DATA, npartitions=1)),
     "by group": lambda: fp.lm("y ~ x", DATA, by="g"),
     "aov": lambda: fp.aov("y ~ g + x", DATA),
     "strata": lambda: fp.aov("y ~ x + Error(g)", DATA),

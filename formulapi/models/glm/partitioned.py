@@ -70,7 +70,8 @@ class PartitionedSetting(GlmSetting):
     def submodel(self, frame: Frame, design: Design, means: Callable[[], Floats]) -> Submodel:
         with counting_passes("glm"):
             state = self.fit_near(frame, design, means)[2]
-        return Submodel(state.deviance, state.factorization.rank)
+        absent = cast(Floats, RowsElsewhere(frame.recipe, len(frame)))
+        return Submodel(state.deviance, state.factorization.rank, absent, absent)
 
 
 @dataclass(frozen=True, eq=False)
