@@ -77,7 +77,7 @@ def test_a_fit_on_a_cluster_equals_the_fit_in_memory(cluster, data, parts, formu
 
 
 def test_a_glm_on_a_cluster_equals_the_fit_in_memory(cluster, data, parts):
-    expected, fit = (fp.glm("flag ~ x + g", "binomial", each, subset="nchar(g) < 2") for each in (data, parts))
+    expected, fit = (fp.glm("flag ~ x + g", "binomial", each, subset="g %in% c('a', 'B')") for each in (data, parts))
     assert after_call(fit.summary(vcov="HC3")) == after_call(expected.summary(vcov="HC3"))
     pd.testing.assert_frame_equal(fp.vcov_cl(fit, "~ day"), fp.vcov_cl(expected, "~ day"), rtol=1e-8)
 
