@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import pandas as pd
+
 from .._support.argument_names import completing
 from ..models.smooth import gam as additive
 from ..models.smooth.basis_check import BasisCheck
@@ -30,7 +32,7 @@ def negbin(theta: float, link: str = "log") -> Family:
     return replace(known := nb(theta, link), r_code=known.r_code.replace("nb", "negbin", 1))
 
 
-def k_check(b: Any, n_rep: int = 400) -> Any:
+def k_check(b: Any, n_rep: int = 400) -> pd.DataFrame:
     """The table of the fit's `k_check()`."""
     return GamFit(model_of(b, GamModel, "k_check")).k_check(n_rep).to_frame()
 

@@ -92,6 +92,10 @@ class _Posed:
     def _starting_means(self) -> Floats:
         family = self.setting.family
         means = family.distribution.start(self.y, self.frame.weights_or_ones)
+        # R's start adds a constant. The penalties are measured by these weights, so it must not swamp small rates.
+        level, excess = (np.average(each, weights=self.frame.weights) for each in (self.y, means - self.y))
+        if excess > level > 0:
+            means = self.y + (means - self.y) * level / excess
         if family.link != "identity" and means.min() <= 0 and family.link_functions.power is not None:
             if means.max() <= 0:
                 raise FormulapiError(f"The {family.link} link needs some positive responses. Choose another link.")

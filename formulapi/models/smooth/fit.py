@@ -24,9 +24,10 @@ from ...structures.families import Family
 from .basis_check import BasisCheck, basis_check
 from .comparison import compare_gams
 from .model import GamModel
-from .spline_summary import spline_anova, spline_printout, spline_summary
+from .spline_summary import SplineSummary, spline_anova, spline_printout, spline_summary
 from .summary import (
     GamAnova,
+    GamSummary,
     adjusted_r_squared,
     heading,
     parametric_table,
@@ -151,7 +152,8 @@ class GamFit(DesignFit):
         Parameters
         ----------
         newdata, interval, level, **options
-            As for `Fit.predict`. A new level of a random effect has an effect of zero.
+            As for `Fit.predict`. A random effect is zero at a level without data, and its variance widens a prediction
+            interval there. Such a level is any text, or one of the fitted column's categories.
         exclude : str or list of str, optional
             Smooths to take as zero, such as a random effect. New rows still need their variables.
 
@@ -183,7 +185,7 @@ class GamFit(DesignFit):
             )
         return [known[each] for each in wanted]
 
-    def summary(self) -> Any:
+    def summary(self) -> GamSummary | SplineSummary:
         """mgcv's summary, a `GamSummary`; if every smooth has a `df`, the package gam's, a `SplineSummary`.
 
         Examples

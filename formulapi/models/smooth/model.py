@@ -20,7 +20,7 @@ from ...intervals.frequency_weights import are_whole, tally_of
 from ...intervals.link_scale import LinkScale
 from ...intervals.response_bounds import family_bounds, mixture_bounds
 from ...numerics.degrees_of_freedom import NORMAL, FixedDf
-from ...numerics.irls.distributions import Binomial, Gaussian
+from ...numerics.irls.distributions import Binomial, Gaussian, InverseGaussian
 from ...numerics.irls.links import Link
 from ...protocols import Band, Coverage, GaussianNoise, LinearBasis, Model, ResponseDistribution, Uncertainty
 from ...structures.families import Family
@@ -30,7 +30,7 @@ from ...tables.values import Matrix
 from .bases.smooths import Smooth
 from .estimation import Estimates, estimate
 from .setting import GamSetting
-from .terms import READING, learned, with_columns, with_terms
+from .terms import READING, learned, new_level_loadings, with_columns, with_terms
 
 AVERAGED = "the posterior averaged over the smoothing parameters (Kass and Steffey 1989)"
 
@@ -66,7 +66,9 @@ class GamModel(LinearBasis):
         smooths = {each.label: each for each in self.smooths}
         for term in dict.fromkeys(each.specification for each in self.smooths):
             with suppress(FormulapiError):
-                smooths |= {each.label: each for each in learned(term, self.call, frame) if each.label in smooths}
+                for each in learned(term, self.call, frame):
+                    if each.label in smooths:
+                        smooths[each.label] = each.with_levels_of(smooths[each.label])
         own = tuple(smooths.values())
         predictor = replace(self.predictor, design=with_terms(self.parametric, own))
         return replace(self, predictor=predictor, smooths=own, is_fold=True).refit(frame)
@@ -172,7 +174,7 @@ class GamModel(LinearBasis):
     def edf(self) -> Floats:
         """For each coefficient. As in the package gam, a smoothing spline counts for the `df` that it was given."""
         found = self.estimates.posterior.edf.copy()
-        for each in self.smooths * self.has_smoothing_splines:
+        for each in self.smooths if self.has_smoothing_splines else ():
             own = self.design.columns[each.label]
             df = (each.specification.df or 1) - len(np.setdiff1d(own, self.factorization.kept))
             found[own] *= df / (found[own].sum() or 1)
@@ -217,17 +219,31 @@ class GamModel(LinearBasis):
 
     @cached_property
     def loglik(self) -> float:
-        """As in mgcv, a Gaussian scale is by maximum likelihood, and any other is the fit's."""
+        """As in mgcv, an unknown Gaussian scale is by maximum likelihood, and any other is the fit's."""
         if not self.family.has_likelihood:
             return math.nan
         distribution, used = self.family.distribution, self.frame.counted_rows
         y, mean, weights = self.y[used], self.fitted()[used], self.frame.weights_or_ones[used]
         if (trials := trials_of(self.frame, self.family)) is not None and isinstance(distribution, Binomial):
             return float(weights / trials[used] @ distribution.log_probabilities(y, mean, trials[used]))
+        if self.setting.scale and isinstance(distribution, Gaussian | InverseGaussian):
+            # Their formula takes the deviance to be its expectation, which a known scale need not make it.
+            count = len(y) if isinstance(distribution, Gaussian) else weights.sum()
+            expected = distribution.loglik(y, mean, weights, self.setting.scale * count)
+            return float(expected + (count - self.deviance / self.setting.scale) / 2)
         is_plain = isinstance(distribution, Gaussian) or distribution.is_discrete or self.has_smoothing_splines
         return distribution.loglik(
             y, mean, weights, self.deviance if is_plain else self.estimates.likelihood_scale * weights.sum()
         )
+
+    def new_level_variance(self, frame: Frame) -> Floats:
+        """In each row, the variance of the random effects whose level the fit has not seen."""
+        found, ends = np.zeros(len(frame)), np.cumsum([len(each.diagonals) for each in self.smooths], dtype=int)
+        for each, end in zip(self.smooths, ends, strict=True):
+            if each.is_random and (loadings := new_level_loadings(each, self.frame, frame)).any():
+                precision = self.estimates.sp[end - len(each.diagonals) : end] @ each.diagonals[:, 0]
+                found[loadings > 0] += loadings[loadings > 0] * (self.dispersion / precision if precision else math.nan)
+        return found
 
     def estimate_uncertainty(self) -> Uncertainty:
         posterior = self.estimates.posterior
@@ -248,6 +264,9 @@ class LinearGam(GamModel, GaussianNoise):
 
     def residuals(self) -> Floats:
         return self.y - self.eta
+
+    def noise_scale(self, frame: Frame) -> Floats:
+        return np.sqrt(super().noise_scale(frame) ** 2 + self.new_level_variance(frame) / self.dispersion)
 
 
 class FamilyGam(GamModel, ResponseDistribution):
@@ -282,7 +301,7 @@ class FamilyGam(GamModel, ResponseDistribution):
         mean = family.linkinv(eta)
         error = np.where(mean == family.mean_in_range(eta), error, np.nan)  # no such mean exists
         if coverage.kind == "prediction":
-            tail = coverage.widened_tail(df)
+            tail, error = coverage.widened_tail(df), np.sqrt(error**2 + self.new_level_variance(frame))
             return coverage.band(mean, *family_bounds(family, eta, error, frame.weights_or_ones, self.dispersion, tail))
         return coverage.band(mean, *family.mean_bounds(eta, coverage.critical(df) * error))
 

@@ -129,7 +129,7 @@ class GamSetting:
         if self.method == "GCV.Cp":
             return PredictionError(len(y), self.scale, self.gamma)
         is_gamma = isinstance(self.family.distribution, distributions.Gamma) and self.family.has_likelihood
-        shapes: Any = np.unique(frame.weights_or_ones, return_counts=True) if is_gamma else None
+        shapes = _tallied(frame.weights_or_ones) if is_gamma else None
         saturated = self._saturated(frame, y)
         return MarginalLikelihood(
             len(y), self.scale, self.gamma, unpenalised, self.method != "ML", saturated, shapes, log_volume
@@ -154,6 +154,11 @@ class GamSetting:
         return float(np.log(weights / (2 * math.pi * distribution.variance(y))).sum()) / 2
 
 
+def _tallied(values: Floats) -> tuple[Floats, Floats]:
+    distinct, counts = np.unique(values, return_counts=True)
+    return distinct, counts.astype(float)
+
+
 def _given_sp(given: Any, smooths: Sequence[Smooth]) -> Floats:
     """As in mgcv, a negative value is estimated, and a term's own values come before those of the call."""
     counts = [len(each.diagonals) for each in smooths]
@@ -161,6 +166,8 @@ def _given_sp(given: Any, smooths: Sequence[Smooth]) -> Floats:
     if len(found) != sum(counts):
         raise FormulapiError(f"`sp` needs {sum(counts)} numbers, one for each penalty. A negative one is estimated.")
     for smooth, count, end in zip(smooths, counts, np.cumsum(counts), strict=True):
+        if smooth.specification.df is not None and found[end - 1] >= 0:
+            raise FormulapiError(f"`{smooth.label}` has its smoothness from its `df`. Give it an `sp` of -1.")
         if own := smooth.specification.sp:
             if len(own) != count:
                 raise FormulapiError(

@@ -124,9 +124,9 @@ def _bases(options: dict[str, Value], default: str, size: int) -> list[str]:
 
 
 def _sizes(options: dict[str, Value], size: int) -> list[int | None]:
-    """As in mgcv, -1 and NA ask for the default."""
+    """As in mgcv, -1 and NA ask for the default, and a fraction is rounded."""
     given = _each("k", vector(options.get("k", np.full(1, -1.0))).tolist(), size)
-    return [count(np.array([k]), "k", most=limits.BASIS_SIZE) if k >= 0 else None for k in given]
+    return [count(np.round([k]), "k", most=limits.BASIS_SIZE) if k >= 0 else None for k in given]
 
 
 def _orders(given: Floats) -> tuple[int, ...]:

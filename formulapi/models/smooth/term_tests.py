@@ -26,7 +26,8 @@ def smooth_test(model: GamModel, smooth: Smooth) -> SmoothTest:
     own = np.intersect1d(model.design.columns[smooth.label], model.factorization.kept)
     if not len(own):
         return SmoothTest(0, 0, math.nan, math.nan)
-    test = _variance_component_test if smooth.is_fully_penalised else _wald_test
+    # Other terms may hold all of its unpenalised functions, as in s(x) + s(z) + s(x, z).
+    test = _variance_component_test if len(own) <= smooth.penalised_width else _wald_test
     return SmoothTest(float(model.edf[own].sum()), *test(model, own))
 
 

@@ -6,7 +6,6 @@ and their columns then join the frame as further variables.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from ...design.variables import refuse_misread_numbers, survey
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Apply, Bound, Column, Reader, blamed_on
 from ...evaluate.source import MemorySource
-from ...formula.nodes import Call, Node
+from ...formula.nodes import Call, Name, Node
 from ...formula.terms import NO_TERMS, Terms, is_call_of, terms_of
 from ...frame.call import ModelCall
 from ...frame.frame import Deferred, Frame, Store, fetch
@@ -29,7 +28,8 @@ from ...inference.classical.samples import numbers_in
 from ...numerics.linear.blocks import BlockMatrix
 from ...structures.families import Family
 from ...structures.glm_responses import with_trials_as_weights
-from ...tables.values import Factor, numbers
+from ...tables.levels import as_factor, codes_in
+from ...tables.values import Factor, numbers, take
 from .bases.smooths import Smooth, smooths_of
 from .specification import FUNCTIONS, Specification, read_smooth
 
@@ -66,7 +66,8 @@ def prepare(call: ModelCall, family: Family) -> tuple[Frame, Design, tuple[Smoot
     found = survey(frame)
     refuse_misread_numbers({label: found[label] for label in variables}, frame.recipe.variables)
     design = _Parametric().design(call, frame.recipe, found)
-    _refuse_idle_knots(call, variables)
+    _refuse_idle_knots(call, specifications)
+    _refuse_numbered_groups(specifications, variables, frame)
     smooths: list[Smooth] = []
     for specification in specifications:
         smooths += learned(specification, call, frame)
@@ -113,6 +114,20 @@ def matrix_of(smooth: Smooth, frame: Frame) -> BlockMatrix:
     )
 
 
+def new_level_loadings(smooth: Smooth, fitted: Frame, frame: Frame) -> Floats:
+    """The square of what multiplies a random effect in each row of a new level; 0 in the other rows."""
+    term, is_new = smooth.specification, np.zeros(len(frame), bool)
+    values = {label: frame.value(label) for label in (*term.variables, *filter(None, [term.by]))}
+    for label in term.variables:
+        if isinstance(seen := fitted.value(label), Factor):
+            codes = codes_in(values[label], levels := as_factor(take(seen, fitted.counted_rows)).in_order(), None)
+            is_new |= codes < 0
+            values[label] = Factor(codes.clip(0), levels)
+    if not is_new.any():
+        return np.zeros(len(frame))
+    return is_new * np.square(numbers(Reader(None, values).evaluate(smooth.columns))).sum(axis=1)
+
+
 def _of_table(columns: Bound, variables: Mapping[str, Bound]) -> Bound:
     """The expression in the table's columns, rather than the frame's variables."""
     if isinstance(columns, Apply):
@@ -121,19 +136,21 @@ def _of_table(columns: Bound, variables: Mapping[str, Bound]) -> Bound:
 
 
 def _knots(call: ModelCall, labels: Sequence[str]) -> dict[str, Floats]:
-    given: Any = call.arguments["knots"] or {}
+    given = call.arguments["knots"] or {}
     found = {named_key(name, labels): numbers_in(values, "knots") for name, values in given.items()}
     if not all(np.isfinite(each).all() for each in found.values()):
         raise FormulapiError("`knots` must be finite numbers.")
     return found
 
 
-def _refuse_idle_knots(call: ModelCall, variables: Mapping[str, Node]) -> None:
+def _refuse_idle_knots(call: ModelCall, terms: Sequence[Specification]) -> None:
+    margins = [margin for term in terms if term.df is None for margin in term.margins if margin.basis != "re"]
+    variables = dict.fromkeys(label for margin in margins for label in margin.variables)
     if (given := call.arguments["knots"]) is not None and not isinstance(given, Mapping):
         raise FormulapiError('`knots` must be a dict such as {"month": [0.5, 12.5]}.')
     if idle := [name for name in given or () if named_key(name, variables) not in variables]:
         raise FormulapiError(
-            f"`knots` names {listing(idle)}, but the smooths are of {listing(variables) or 'nothing'}."
+            f"`knots` names {listing(idle)}, but the smooths that take knots are of {listing(variables) or 'nothing'}."
         )
 
 
@@ -145,6 +162,20 @@ def _refuse_two_readings(terms: Sequence[Specification], written: Mapping[str, C
             f"Beside a smooth with `df`, `{bare[0].code}` has two readings. For the package gam's, write "
             f"s({name}, 4); for mgcv's, whose smoothness is estimated, s({name}, k = 10)."
         )
+
+
+def _refuse_numbered_groups(terms: Sequence[Specification], variables: Mapping[str, Node], frame: Frame) -> None:
+    """mgcv gives a column of subjects' numbers one shrunken slope, where `(1 | subject)` gives each an effect."""
+    for term in terms:
+        values = {name: frame.value(name) for each in term.margins if each.basis == "re" for name in each.variables}
+        if any(isinstance(each, Factor) for each in values.values()):
+            continue
+        for label, value in values.items():
+            if isinstance(variables[label], Name) and isinstance(value, np.ndarray) and not (value % 1).any():
+                raise FormulapiError(
+                    f"In `{term.code}`, `{label}` holds whole numbers. If they name groups, write factor({label}); "
+                    f"for one shrunken slope, as.numeric({label})."
+                )
 
 
 def _warn_of_flat_first_levels(terms: Sequence[Specification], frame: Frame) -> None:

@@ -76,7 +76,7 @@ def monomials(points: Floats, powers: Floats) -> Floats:
 @transform("smooth.thin_plate")
 def thin_plate(centre: Floats, knots: Floats, order: int, powers: Floats, weights: Floats, *values: Value) -> Matrix:
     """`weights` are those of the radial function at each knot, then those of the monomials."""
-    points = np.column_stack([vector(value) for value in values]) - centre
+    points = np.column_stack(np.broadcast_arrays(*map(vector, values))) - centre
     found = monomials(points, powers) @ weights[len(knots) :]
     for rows, block in kernel_blocks(points, knots, order):
         found[rows] += block @ weights[: len(knots)]
@@ -100,10 +100,10 @@ def level_of(levels: tuple[str, ...], place: int, name: str, value: Value) -> Fl
 
 @transform("smooth.product")
 def row_product(change: Floats | None, *values: Value) -> Matrix:
-    """The Kronecker product of each row, in which the last factor varies fastest."""
+    """The Kronecker product of each row, in which the last factor varies fastest. One row stands for all."""
 
     def times(left: Floats, right: Floats) -> Floats:
-        return (left[:, :, None] * right[:, None, :]).reshape(len(left), left.shape[1] * right.shape[1])
+        return (left[:, :, None] * right[:, None, :]).reshape(-1, left.shape[1] * right.shape[1])
 
     factors = (each if (each := numbers(value)).ndim == 2 else each[:, None] for value in values)
     product = functools.reduce(times, factors)

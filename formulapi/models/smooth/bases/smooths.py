@@ -39,8 +39,15 @@ class Smooth:
         return self.specification.function == "s" and self.specification.margins[0].basis == "re"
 
     @property
-    def is_fully_penalised(self) -> bool:
-        return bool(self.diagonals.any(axis=0).all())
+    def penalised_width(self) -> int:
+        return int(self.diagonals.any(axis=0).sum())
+
+    def with_levels_of(self, other: "Smooth") -> "Smooth":
+        """The smooth that accepts each level of `by` that the other does."""
+        if self.level is None:
+            return self
+        indicator, curve = other.columns.arguments[0], self.columns.arguments[1]
+        return replace(self, columns=replace(self.columns, arguments=(indicator, curve)))
 
 
 def smooths_of(
@@ -93,10 +100,21 @@ def _spectrum(basis: Basis, name: str) -> tuple[Floats, Floats]:
         return basis.penalty, np.ones((1, basis.rank))
     values, vectors = np.linalg.eigh(basis.penalty)
     nullity = len(values) - basis.rank
-    values = values.clip(values[-1] * 1e-15)
+    if values[nullity] < 1e-9 * values[-1]:
+        values, vectors = _graded_spectrum(basis.penalty, nullity)
     shrinkage = {"ts": np.full(nullity, 0.1), "cs": np.array([0.01, 0.1])}.get(name, 0.0)
     values[:nullity] = values[nullity] * shrinkage
     return vectors, values[None]
+
+
+def _graded_spectrum(penalty: Floats, nullity: int) -> tuple[Floats, Floats]:
+    """Very uneven knots put the least eigenvalues below rounding. A root's singular values keep twice the range."""
+    sizes = np.sqrt(penalty.diagonal().clip(0))
+    sizes[sizes == 0] = 1
+    values, vectors = np.linalg.eigh(penalty / np.outer(sizes, sizes))
+    root = sizes[:, None] * vectors[:, nullity:] * np.sqrt(values[nullity:].clip(1e-15))
+    axes, lengths, _ = np.linalg.svd(root)
+    return np.append(np.zeros(nullity), lengths[::-1] ** 2), axes[:, ::-1]
 
 
 def _scaled(axes: Floats, diagonals: Floats, largest_row: float) -> Floats:

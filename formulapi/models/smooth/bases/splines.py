@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -65,7 +64,7 @@ def p_spline(x: Bound, distinct: Floats, size: int, degree: int, differences: in
     if given is None or len(given) == 2:
         low, high = (distinct if given is None else given)[[0, -1]]
         low, high = low - (high - low) / 1000, high + (high - low) / 1000
-        knots: Any = low + (high - low) / (size - degree) * np.arange(-degree, size + 1)
+        knots: Floats = low + (high - low) / (size - degree) * np.arange(-degree, size + 1)
     elif len(knots := given) != size + degree + 1:
         raise BadValueError(f"a P-spline with k = {size} takes its two ends as knots, or all {size + degree + 1}.")
     breaks = knots[degree : size + 1]

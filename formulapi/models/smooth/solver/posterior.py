@@ -113,7 +113,9 @@ class Posterior:
                 continue
             with np.errstate(all="ignore"):
                 logs = np.nan_to_num(-self.marginal.value(line) - line.grid / 2, nan=-np.inf)[:-1]
-            logs[line.grid[:-1] < min(self.penalties.balances[0, place], self.rho[place] - 2)] = -np.inf
+                # The cell at the prior's lower end counts in part, so that rounding cannot switch it on or off.
+                grid, least = line.grid[:-1], min(self.penalties.balances[0, place], self.rho[place] - 2)
+                logs += np.log(((grid - least) / (grid[1] - grid[0]) + 0.5).clip(0, 1))
             masses = np.exp(logs - logs.max())
             masses /= masses.sum()
             moves, wider = line.moves[:-1] - line.moves[-1], line.changes[-1] - masses @ line.changes[:-1]
