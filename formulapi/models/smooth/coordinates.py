@@ -13,6 +13,7 @@ from ...design.design import Design
 from ...numerics.linear.aliasing import Factorization, column_norms, factorize
 from ...numerics.linear.triangle import triangle_of
 from .bases.smooths import Smooth
+from .setting import GamSetting
 from .solver.problems import Quadratic, upper_factor
 
 
@@ -25,9 +26,9 @@ class Coordinates:
     aliasing: Factorization  # only unpenalised functions can be aliased
 
     @classmethod
-    def of(cls, design: Design, smooths: Sequence[Smooth], sp: Floats, triangle: Floats, rows: int) -> Self:
+    def of(cls, design: Design, smooths: Sequence[Smooth], setting: GamSetting, triangle: Floats, rows: int) -> Self:
         """`triangle` is that of the weighted columns and a response. A penalty whose `sp` is 0 penalises nothing."""
-        width, count = len(triangle) - 1, 0
+        sp, width, count = setting.sp, len(triangle) - 1, 0
         axes, diagonals = np.eye(width), np.zeros((len(sp), width))
         for smooth in smooths:
             own = slice(start := design.columns[smooth.label][0], start + smooth.width)
@@ -51,7 +52,9 @@ class Coordinates:
             order = linalg.qr(columns @ free / np.where(sizes > 0, sizes, 1), mode="r", pivoting=True)[1]
             free, penalised = to_zero @ free[:, np.sort(order[: found.rank - penalised.shape[1]])], to_zero @ penalised
         upper = upper_factor(columns @ free)
-        axes = np.hstack([free @ np.linalg.inv(upper), penalised])
+        free = free @ np.linalg.inv(upper)
+        # ML alone depends on how the penalised columns overlap the others, so it keeps mgcv's for as long as it can.
+        axes = np.hstack([free, _disentangled(penalised, free, columns, 1e-5 if setting.method == "ML" else 1e-2)])
         diagonals = np.hstack([np.zeros((len(sp), len(upper))), diagonals[:, is_penalised]])
         return cls(axes, diagonals, len(upper), float(np.log(np.abs(upper.diagonal())).sum()), found)
 
@@ -63,7 +66,29 @@ class Coordinates:
         found[:, kept] = np.linalg.inv(self.axes[kept] / sizes[:, None]) / sizes
         return found
 
+    def floors(self, root: Floats) -> Floats:
+        """For each penalty, the least log ratio to it of the information that a column adds to those before it.
+
+        A far outlier makes a smooth's columns nearly collinear, so that their own sizes overstate this by far.
+        """
+        found = np.full(len(self.diagonals), np.inf)
+        for place, diagonal in enumerate(self.diagonals):
+            own = np.flatnonzero(diagonal)
+            columns = np.hstack([root[:, : self.unpenalised], root[:, own]])
+            added = np.abs(upper_factor(columns).diagonal()[self.unpenalised :])
+            is_new = added > 1e-10 * column_norms(root[:, own])
+            found[place] = np.log(added[is_new] ** 2 / diagonal[own[is_new]]).min(initial=np.inf)
+        return found
+
     def regression(self, triangle: Floats) -> Quadratic:
         """The least squares problem of a triangle. Its deviance stays above rounding, so that it has a logarithm."""
         rounding = 1e-14 * float(column_norms(triangle[:, -1])) or 1e-100
         return Quadratic(triangle[:-1, :-1] @ self.axes, triangle[:-1, -1], math.hypot(triangle[-1, -1], rounding) ** 2)
+
+
+def _disentangled(penalised: Floats, free: Floats, columns: Floats, share: float) -> Floats:
+    """Takes the unpenalised part out of each axis whose rest is under `share` of it, and lost in cross-products."""
+    own, others = columns @ penalised, columns @ free
+    loadings = others.T @ own
+    left, sizes = column_norms(own - others @ loadings), column_norms(own)
+    return penalised - free @ loadings * ((left > 1e-10 * sizes) & (left < share * sizes))

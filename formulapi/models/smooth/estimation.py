@@ -76,13 +76,14 @@ class _Posed:
             triangle = array_matrix(rows.matrix).quick_triangle(eta - self.offset + score / self.weights, self.weights)
         if not np.isfinite(np.square(triangle)).all():
             raise FormulapiError("The numbers are too large, or too small, to fit. Rescale the variables.")
-        self.coordinates = found = Coordinates.of(design, smooths, setting.sp, triangle, len(frame))
+        self.coordinates = found = Coordinates.of(design, smooths, setting, triangle, len(frame))
         if found.unpenalised * setting.gamma >= len(frame) or not found.axes.size:
             raise FormulapiError(
                 f"{found.unpenalised} unpenalised coefficients leave nothing to estimate from {len(frame)} rows. "
                 "Use fewer terms, or more rows."
             )
         self.problem = self.first = found.regression(triangle)
+        self.floors = found.floors(self.first.root)
         if not setting.is_linear:
             level = family.link_functions.apply(np.full(len(frame), np.average(means, weights=frame.weights)))
             constant = (self.weights * (level - self.offset)) @ rows.matrix @ found.axes
@@ -117,9 +118,8 @@ class _Posed:
 
     def _objective(self, sp: Floats, setting: GamSetting) -> Objective:
         found, is_free, sizes = self.coordinates, np.isnan(sp), self.first.information.diagonal()
-        penalties = Penalties(
-            found.diagonals[is_free], sp[~is_free] @ found.diagonals[~is_free], np.where(sizes > 0, sizes, 1)
-        )
+        fixed = sp[~is_free] @ found.diagonals[~is_free]
+        penalties = Penalties(found.diagonals[is_free], fixed, np.where(sizes > 0, sizes, 1), self.floors[is_free])
         problem = self.problem
         if isinstance(problem, Likelihood):
             problem = replace(problem, distribution=setting.family.distribution)

@@ -84,6 +84,7 @@ def test_a_fractional_k_is_rounded():
         ('y ~ s(number, bs = "re")', {}, r"factor\(number\).*as.numeric\(number\)"),
         ('y ~ s(x, number, bs = "re")', {}, r"factor\(number\)"),
         ("y ~ s(x, 4)", {"knots": {"x": [0, 1]}}, "take knots are of nothing"),
+        ("y ~ s(I(x + 1e7 * (x > 0.99)))", {}, 'too far beyond.*bs = "cr"'),
         ("y ~ s(x, 4)", {"sp": [2]}, "from its `df`"),
     ],
 )
@@ -99,3 +100,12 @@ def test_the_ways_out_for_numbered_groups_work():
     )
     assert_allclose(groups.fitted, text.fitted)
     assert (len(slope.coef), len(slopes.coef)) == (2, 4)
+
+
+@pytest.mark.parametrize("method", ["GCV.Cp", "REML", "ML"])
+@pytest.mark.parametrize("far", [999, 9999])
+@pytest.mark.parametrize(("response", "family"), [("y", "gaussian"), ("k", "poisson")])
+def test_a_far_outlier_does_not_hide_the_optimum(response, family, far, method):
+    fit = fp.gam(f"{response} ~ s(x)", family, DATA.assign(x=DATA.x.mask(DATA.index < 3, far)), method=method)
+    assert fit.gcv_ubre <= min(fit.update(sp=[np.exp(each)]).gcv_ubre for each in range(-38, 0, 4)) + 1e-6
+    assert fit.edf.item() > 4

@@ -19,7 +19,9 @@ from formulapi.numerics.irls.links import LINKS
 RANDOM = np.random.default_rng(1)
 MATRIX = np.column_stack([np.ones(60), RANDOM.normal(size=(60, 6)) / 5])
 Y = RANDOM.gamma(5, (1 + MATRIX[:, 1] / 2 + MATRIX[:, 5] / 2) ** 2 / 5)
-PENALTIES = Penalties(np.array([[0, 1, 2, 3, 4, 0, 0], [0, 0, 0, 2, 1, 5, 1.0]]), np.zeros(7), np.full(7, 3.0))
+PENALTIES = Penalties(
+    np.array([[0, 1, 2, 3, 4, 0, 0], [0, 0, 0, 2, 1, 5, 1.0]]), np.zeros(7), np.full(7, 3.0), np.full(2, np.inf)
+)
 LINEAR = Quadratic(MATRIX, Y, 0.0)
 GAMMA = Likelihood(MATRIX, Y, np.ones(60), 0.0, Gamma(), LINKS["sqrt"], False, np.eye(7)[0])
 REML = MarginalLikelihood(60, None, 1.2, 1, True, 0.0)

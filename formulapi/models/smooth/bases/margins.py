@@ -21,6 +21,7 @@ from .thin_plate import MOST_KNOTS, default_order, polynomial_count, sampled_kno
 
 _BLOCK_ROWS = 4096
 _KEPT_NUMBERS = 2**21
+_WIDEST_RANGE = 3e5  # in interquartile ranges, beyond which rounding hides a thin plate's curves
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,6 +149,12 @@ def _thin_plate(margin: Margin, rows: Covariates, given: list[Floats]) -> Basis:
     size = _checked_size(margin, rows, polynomials + (8, 27, 100)[min(dimension, 3) - 1], polynomials + 1)
     if given and (len(given) < dimension or len(set(map(len, given))) > 1):
         raise BadValueError("`knots` must give each variable of a thin plate spline the same number of values.")
+    lowest, lower, upper, highest = rows.distinct[(np.array([0, 1, 3, 4]) * (len(rows.distinct) - 1)) // 4, 0]
+    if dimension == 1 and highest - lowest > _WIDEST_RANGE * (upper - lower):
+        raise BadValueError(
+            f"`{margin.variables[0]}` spans {lowest:g} to {highest:g}, too far beyond most of its values for a thin "
+            'plate spline. Look for codes of missing values, take its log, or write bs = "cr".'
+        )
     centre = rows.points.mean(axis=0)
     knots = np.unique(np.column_stack(given), axis=0) if given else sampled_knots(rows.distinct, centre)
     if not size <= len(knots) <= MOST_KNOTS:

@@ -30,6 +30,7 @@ class Penalties:
     free: Floats
     fixed: Floats
     sizes: Floats  # the diagonal of the information, against which a penalty is large or small
+    floors: Floats  # for each free penalty, the log parameter that halves its least well determined direction
 
     def parts(self, rho: Floats) -> Floats:
         return np.exp(rho)[:, None] * self.free
@@ -46,12 +47,14 @@ class Penalties:
     @cached_property
     def bounds(self) -> tuple[Floats, Floats]:
         """Beyond these a penalty does nothing, or leaves nothing."""
-        return self.balances[0] - 18, self.balances[2] + 20
+        return np.minimum(self.balances[0] - 18, self.floors - 10), self.balances[2] + 20
 
     def line(self, problem: Quadratic, rho: Floats, place: int) -> Line | None:
         """The fits as one parameter runs over the range in which it matters, and last at its own value."""
         least, median, greatest = self.balances[:, place]
-        rho, grid = rho.copy(), np.append(np.arange(least - 8, greatest + 10, _SCAN_STEP), rho[place])
+        first = min(least - 8, self.floors[place] - 4)
+        median = min(median, max(first + 20, (first + greatest) / 2))
+        rho, grid = rho.copy(), np.append(np.arange(first, greatest + 10, _SCAN_STEP), rho[place])
         rho[place] = median  # from which both ends can be reached without loss of digits
         if (solution := problem.solve(self.total(rho))) is None:
             return None
