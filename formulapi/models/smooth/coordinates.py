@@ -54,7 +54,7 @@ class Coordinates:
         upper = upper_factor(columns @ free)
         free = free @ np.linalg.inv(upper)
         # ML alone depends on how the penalised columns overlap the others, so it keeps mgcv's for as long as it can.
-        axes = np.hstack([free, _disentangled(penalised, free, columns, 1e-5 if setting.method == "ML" else 1e-2)])
+        axes = np.hstack([free, _disentangled(penalised, free, columns, 1e-3 if setting.method == "ML" else 1e-2)])
         diagonals = np.hstack([np.zeros((len(sp), len(upper))), diagonals[:, is_penalised]])
         return cls(axes, diagonals, len(upper), float(np.log(np.abs(upper.diagonal())).sum()), found)
 
@@ -86,9 +86,13 @@ class Coordinates:
         return Quadratic(triangle[:-1, :-1] @ self.axes, triangle[:-1, -1], math.hypot(triangle[-1, -1], rounding) ** 2)
 
 
-def _disentangled(penalised: Floats, free: Floats, columns: Floats, share: float) -> Floats:
-    """Takes the unpenalised part out of each axis whose rest is under `share` of it, and lost in cross-products."""
+def _disentangled(penalised: Floats, free: Floats, columns: Floats, least: float) -> Floats:
+    """Takes the unpenalised part out of the axes that are little else, if some rest is a share below `least`.
+
+    Cross-products would lose that rest.
+    """
     own, others = columns @ penalised, columns @ free
     loadings = others.T @ own
-    left, sizes = column_norms(own - others @ loadings), column_norms(own)
-    return penalised - free @ loadings * ((left > 1e-10 * sizes) & (left < share * sizes))
+    shares = column_norms(own - others @ loadings) / column_norms(own)
+    is_entangled = (shares > 1e-10) & (shares < 1e-2)
+    return penalised - free @ loadings * is_entangled if (shares[is_entangled] < least).any() else penalised
