@@ -83,6 +83,11 @@ class ModelCall:
         """`text` with `.` standing for the same side or part of this call's formula."""
         return written_out(update_formula(self.formula, parse_formula(text, self.formula.grammar)), self.table)
 
+    def updates_every_predictor(self, text: str) -> bool:
+        """Whether an update of one part is of all, as in R: it replaces the terms, or the call had one part too."""
+        given, written = (parse_formula(each, self.formula.grammar) for each in (text, self.arguments["formula"]))
+        return not given.parts and not (written.parts and "." in nodes.names_in(given.predictors))
+
     def workspace_for(self, formula: str | None, changes: Mapping[str, Any]) -> Workspace:
         """The workspace of an update: what it writes is read afresh, and what it inherits stays frozen."""
         grammar = self.formula.grammar

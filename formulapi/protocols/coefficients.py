@@ -219,6 +219,7 @@ class Termwise(Parametric):
     """A model whose coefficients belong to the terms of a design, which gives Wald anova."""
 
     described = "coefficients of a model matrix"
+    is_relative: ClassVar[bool] = False  # only differences of its predictor mean anything
 
     @property
     @abstractmethod
@@ -260,7 +261,6 @@ class LinearBasis(Termwise):
     predictor: LinearPredictor
 
     described = "one linear predictor"
-    is_relative: ClassVar[bool] = False  # only differences of its predictor mean anything
     prediction_types: ClassVar[tuple[str, ...]] = ("response", "terms")
 
     @property

@@ -23,7 +23,8 @@ from ..frame.frame import Frame, RowsElsewhere
 from ..frame.pickling import cut_down, without_data
 from ..frame.recipe import Recipe
 from ..report.printout import Printout
-from ..structures.responses import Bracket, Number, Response, brackets_of
+from ..structures.responses import Bracket, Counts, Number, Response, brackets_of
+from ..tables.values import Matrix
 from .coverage import Band, Coverage
 from .uncertainty import Uncertainty
 
@@ -137,6 +138,15 @@ class Model(Capability):
     def has_same_rows(self, other: "Model") -> bool:
         same_weights = np.array_equal(self.frame.weights_or_ones, other.frame.weights_or_ones)
         return same_weights and np.array_equal(self.response_ends(self.frame), other.response_ends(other.frame))
+
+    @property
+    def has_repeated_rows(self) -> bool:
+        """Whether whole weights repeat counts or binary outcomes, as in a table of frequencies. Trials do not."""
+        frame, response = self.frame.counted(), self.response
+        if frame.weights is None or isinstance(frame.response, Matrix) or not isinstance(response, Counts):
+            return False
+        are_whole = not (np.append(frame.weights, self.observed(frame)) % 1).any()
+        return response.family.distribution.is_discrete and are_whole and bool(frame.weights.max() > 1)
 
     def tally(self) -> Frame | None:
         """If the weights count individuals, a frame of them for the bootstrap to draw from."""
@@ -294,12 +304,16 @@ def model_of(fit: object, capability: type[C], purpose: str) -> C:
     return model
 
 
-def changed(fit: F, formula: str | None, changes: Mapping[str, Any], *, is_nested: bool = False) -> F:
+def changed(
+    fit: F, formula: str | None, changes: Mapping[str, Any], *, is_nested: bool = False, keeps_parts: bool = False
+) -> F:
     """The fit that the same call gives with some changes. The caller's variables stay frozen."""
     old = fit._model
     assert isinstance(old, Model)
     if formula is not None:
         updated = old.reading.tidied(old.call.updated_formula(formula))
+        if updated.parts and not keeps_parts and old.call.updates_every_predictor(formula):
+            updated = updated.with_parts({part: node for part, node in updated.parts if part.role != "predictor"})
         changes = {**old.arguments_for(updated, is_nested), **changes, "formula": deparse(updated)}
     new = old.call.repeat(changes)
     return replace(new, _model=replace(new._model, call=new._model.call.shown_as(old.call, changes)))

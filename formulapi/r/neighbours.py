@@ -11,6 +11,7 @@ from .._support.arrays import Floats, Integers
 from .._support.errors import FormulapiError
 from ..tables.categorical import TextCategorical
 from ..tables.levels import as_factor, codes_in
+from ..tables.pairing import paired_with
 from ..tables.values import Factor
 from .base.statements.inputs import value_of
 from .classifiers import largest_at_random
@@ -49,7 +50,7 @@ def knn(train: Any, test: Any, cl: Any, k: int = 1, l: int = 0, prob: bool = Fal
     ['low', 'high']
     """
     old = _points("train", train)
-    new, classes = _points("test", test, old.shape[1]), as_factor(value_of("cl", cl))
+    new, classes = _points("test", test, old.shape[1]), as_factor(value_of("cl", paired_with(train, cl, "cl")))
     names = [list(each) for each in (train, test) if isinstance(each, pd.DataFrame)]
     if len(names) == 2 and set(names[0]) == set(names[1]) and names[0] != names[1]:
         raise FormulapiError("`test` has the columns of `train` in another order. Pass test[train.columns].")
@@ -63,7 +64,8 @@ def knn(train: Any, test: Any, cl: Any, k: int = 1, l: int = 0, prob: bool = Fal
     least = (l + total - k) * (whole_number("l", l, 0) > 0)
     # Doubt leads at first. In R the classes without a vote tie with it, which uses up random numbers.
     codes = largest_at_random(np.column_stack([np.maximum(least - 1, 0), votes]), 0, l) - 1
-    found = Votes(TextCategorical.from_codes(codes, list(classes.levels)))
+    is_labelled = isinstance(test, pd.Series | pd.DataFrame) and len(test) == len(new)
+    found = Votes(TextCategorical.from_codes(codes, list(classes.levels)), test.index if is_labelled else None)
     found.prob = most / total if prob else None
     return found
 

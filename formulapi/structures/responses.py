@@ -26,6 +26,11 @@ class Response:
         """Whether a prediction interval says enough to be drawn by default."""
         return self.is_predicted
 
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the most that an observation can be."""
+        return -np.inf, np.inf
+
 
 class Number(Response):
     """A mean plus noise, so that residuals can be resampled."""
@@ -62,6 +67,11 @@ class Counts(Response):
     def has_range(self) -> bool:
         """A binary outcome is just 0 or 1, and a quasi family has no distribution to draw from."""
         return self.family.has_likelihood and not isinstance(self.family.distribution, Binomial)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        distribution = self.family.distribution  # a quasi family may be given any numbers
+        return (distribution.lowest, distribution.highest) if self.family.has_likelihood else super().limits
 
 
 def brackets_of(frame: Frame) -> tuple[Floats, Floats]:

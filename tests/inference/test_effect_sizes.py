@@ -65,3 +65,8 @@ def test_d_of_a_contrast_is_that_of_the_samples():
         assert list(found.index) == ["OJ - VC"]
         assert_allclose(found, expected)
     assert means.eff_size(7, 9)["df"].item() == 9
+
+
+def test_weights_leave_cohens_d_without_a_unit():
+    with pytest.raises(fp.FormulapiError, match="without weights"):
+        fp.cohens_d(fp.emmeans(fp.lm("len ~ supp", TEETH, weights="dose"), "supp"))

@@ -13,7 +13,17 @@ import numpy as np
 from ..._support.arrays import Floats
 from ...frame.frame import Frame
 from ...numerics.irls.distributions import Binomial
-from ...protocols import Capability, Estimated, Fitted, LeastSquares, Model, Restricted, Termwise, model_of
+from ...protocols import (
+    Capability,
+    Estimated,
+    Fitted,
+    LeastSquares,
+    Model,
+    NamedPredictors,
+    Restricted,
+    Termwise,
+    model_of,
+)
 from ...report.numbers import Cell
 from ...structures.responses import Counts
 from ..anova.wald_tables import slopes_test
@@ -135,7 +145,8 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
 
 
 def _ratio_name(model: Estimated) -> str:
-    if not (isinstance(model, Model) and isinstance(model.response, Counts)):
+    # Each of several predictors has its own link.
+    if isinstance(model, NamedPredictors) or not (isinstance(model, Model) and isinstance(model.response, Counts)):
         return model.ratio_name
     family = model.response.family
     of_log = "Risk ratio" if isinstance(family.distribution, Binomial) else "Rate ratio"

@@ -89,6 +89,11 @@ def simulated_residuals(fit: Any, n: int = 250, *, seed: Any = None) -> Simulate
     model, random = model_of(fit, Parametric, "simulated_residuals"), random_generator(seed)
     if not model.response.is_exact:
         raise FormulapiError(f"Quantile residuals need numbers, and {model.title} has {model.response.described}.")
+    if model.has_repeated_rows:
+        raise FormulapiError(
+            "These weights repeat rows, but each row has one residual. Fit a row for each individual, as in "
+            "data.loc[data.index.repeat(counts)]."
+        )
     frame = model.frame.counted()
     if (count := whole_number("n", n, 20)) * len(frame) > limits.SIMULATED_RESPONSES:
         raise FormulapiError(f"`n` times the rows must be at most {limits.SIMULATED_RESPONSES:,}. Lower `n`.")

@@ -79,10 +79,12 @@ def cohens_d(
 def _of_contrasts(means: MarginalMeans, level: float) -> EffectSizes:
     estimates = (means if means._estimates.heading == "estimate" else means.pairs())._estimates
     found, model = estimates.combinations, estimates.combinations.basis.model
-    if not isinstance(model, LeastSquares) or model.supplied is not None or not model.sigma > 0:
+    # With weights, sigma is that of a row of weight 1, so d would depend on their scale.
+    is_weighted = (model.frame.counted().weights_or_ones != 1).any()
+    if not isinstance(model, LeastSquares) or is_weighted or model.supplied is not None or not model.sigma > 0:
         raise FormulapiError(
-            "Cohen's d of contrasts is in units of the one error of lm or aov, without `vcov` or `df`. For another "
-            "fit, choose the unit and its df with the means' eff_size(sigma, edf)."
+            "Cohen's d of contrasts is in units of the one error of lm or aov, without weights, `vcov` or `df`. "
+            "For another fit, choose the unit and its df with the means' eff_size(sigma, edf)."
         )
     if estimates.scale is None and scale_of(model) is not None:
         raise FormulapiError("`sigma` is on the scale of the transformed response. Take the means without regrid().")

@@ -22,7 +22,6 @@ from ...report.printout import Part, TablePrintout
 from .outcomes import outcomes_of
 
 _MOST_SLICES = 2000  # of equal size, through which the smooth curve is drawn
-_LEAST_CHANCE = 1e-12
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +35,8 @@ class Calibration(TablePrintout):
         Clopper and Pearson's limits `lower` and `upper`.
     coefficients : DataFrame
         The `Intercept`, which is 0 if the risks are right on average, and the `Slope`, which is below 1 if they are
-        too extreme (Cox 1958); each with Wald limits. NaN if it has no finite estimate.
+        too extreme (Cox 1958); each with Wald limits. NaN if it has no finite estimate, as when a probability of 0
+        or 1 was wrong.
     brier : float
         The mean squared difference between outcome and probability.
     smooth : DataFrame
@@ -131,7 +131,13 @@ def _groups(chances: Floats, cases: Floats, sizes: Floats, count: int, level: fl
 
 def _recalibration(chances: Floats, cases: Floats, sizes: Floats, level: float) -> pd.DataFrame:
     """Logistic regressions on the predicted log odds: as an offset, and as a predictor."""
-    log_odds, ones = special.logit(chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)), np.ones((len(sizes), 1))
+    labels = ["Intercept", "Slope"], ["Estimate", "lower", "upper"]
+    # No recalibration moves a certainty: a right one adds nothing, and a wrong one leaves no likelihood.
+    is_certain = chances % 1 == 0
+    if is_certain.all() or (cases != chances * sizes)[is_certain].any():
+        return pd.DataFrame(np.nan, *labels)
+    chances, cases, sizes = (each[~is_certain] for each in (chances, cases, sizes))
+    log_odds, ones = special.logit(chances), np.ones((len(sizes), 1))
     normal, rows = special.ndtri((1 + level) / 2), []
     for columns, offset in ((ones, log_odds), (np.column_stack([ones, log_odds]), None)):
         problem = GlmProblem(array_matrix(columns, True), cases / sizes, sizes, offset, Binomial(), LINKS["logit"])
@@ -139,7 +145,7 @@ def _recalibration(chances: Floats, cases: Floats, sizes: Floats, level: float) 
         is_known = state.factorization.rank == columns.shape[1] and find_separation(problem, state) is None
         error = np.linalg.norm(state.factorization.root[-1]) if is_known else np.nan
         rows.append(state.coefficients[-1] + error * np.array([0, -normal, normal]))
-    return pd.DataFrame(rows, ["Intercept", "Slope"], ["Estimate", "lower", "upper"])
+    return pd.DataFrame(rows, *labels)
 
 
 def _smooth(chances: Floats, cases: Floats, sizes: Floats) -> pd.DataFrame:

@@ -71,6 +71,8 @@ def _of_fit(fit: Fitted, newdata: Any, purpose: str) -> Outcomes:
         if recipe.weights is not None and "(weights)" in (each.name for each in columns_in(recipe.weights)):
             raise FormulapiError("The fit's weights are an array, so new rows have none. Fit with a column's name.")
         frame = new_frame(recipe, newdata, with_response=True, weights=recipe.weights)
+        if isinstance(model, Classifier) and not isinstance(frame.response, Matrix | None):
+            codes_in(frame.response, model.levels, recipe.response_label)  # refuses a class that would be left out
     (controls, cases), predicted = counts_by_class(model, frame).T, model.mean_at(frame)
     return Outcomes(predicted[:, 1] if predicted.ndim == 2 else predicted, cases, controls, source)
 

@@ -8,14 +8,14 @@ from scipy import special
 
 from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series
-from ...design.design import INTERCEPT
+from ...design.design import INTERCEPT, CodedTerm, Design
 from ...protocols import Classes, TermSubsets, model_of
 from ...structures.responses import Counts
 from .outcomes import counts_by_class, is_binomial
 
 
 def pseudo_r_squared(fit: Any) -> pd.Series:
-    """How far a fit's likelihood is above that of its intercept and offset alone, in the same rows.
+    """How far a fit's likelihood is above that of an intercept and its offset alone, in the same rows.
 
     Parameters
     ----------
@@ -41,7 +41,7 @@ def pseudo_r_squared(fit: Any) -> pd.Series:
         raise FormulapiError(
             "pseudo_r_squared needs the likelihood of classes or counts, from a formula of one part. See glance()."
         )
-    null = model.with_design(model.frame, model.design.keeping([INTERCEPT]))
+    null = model.with_design(model.frame, Design((CodedTerm(INTERCEPT, ()),), {}))
     count, logliks, further = float(model.nobs), [model.loglik, null.loglik], {}
     if is_binomial(model) or (isinstance(model, Classes) and len(model.levels) == 2):
         controls, cases = counts_by_class(model, frame := model.frame.counted()).T

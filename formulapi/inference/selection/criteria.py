@@ -1,5 +1,6 @@
 """Akaike's criterion for small samples, and a check that criteria can be compared."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,7 +10,8 @@ import pandas as pd
 
 from ..._support.caller import caller_name, warn
 from ..._support.errors import FormulapiError
-from ...protocols import Estimated, Model, Restricted, model_of
+from ...protocols import Classifier, Estimated, Model, Restricted, Termwise, model_of
+from ...structures.responses import Counts
 from ..anova.ratios import likelihoods_compare
 
 
@@ -45,11 +47,12 @@ def aicc(fit: Any, *others: Any) -> Any:
     fits = [fit, *others] if others else list(fit.values() if isinstance(fit, Mapping) else fit)
     names = list(fit) if isinstance(fit, Mapping) else [caller_name(x, f"model {i}") for i, x in enumerate(fits, 1)]
     models = [model_of(each, Estimated, "aicc") for each in fits]
-    responses = [_responses(model) for model in models]
-    if len({model.nobs for model in models}) > 1 or not all(np.array_equal(responses[0], each) for each in responses):
+    if len({isinstance(model, Termwise) and model.is_relative for model in models}) > 1:
+        raise FormulapiError("A partial likelihood does not compare with a full one. Rank the Cox models on their own.")
+    if not all(_have_same_data(*pair) for pair in itertools.combinations(models, 2)):
         raise FormulapiError(
-            "The fits differ in their rows or their response, so their criteria do not compare. Drop the rows with a "
-            "missing value in any variable first, and give each the same response."
+            "The fits differ in their rows, weights or response, so their criteria do not compare. Drop the rows with "
+            "a missing value in any variable first, and give each the same response and weights."
         )
     counts, criteria = np.array([(model.parameter_count, model.comparable_aic) for model in models]).T
     values = criteria + [_correction(model) for model in models]
@@ -63,6 +66,27 @@ def aicc(fit: Any, *others: Any) -> Any:
 def _correction(model: Estimated) -> float:
     count, spare = model.parameter_count, model.nobs - model.parameter_count - 1
     return 2 * count * (count + 1) / spare if spare > 0 else math.inf
+
+
+def _have_same_data(first: Estimated, second: Estimated) -> bool:
+    if first.nobs != second.nobs or not np.array_equal(_responses(first), _responses(second)):
+        return False
+    frames = [model.frame.counted() for model in (first, second) if isinstance(model, Model)]
+    if len(frames) < 2:
+        return True
+    # Counts and classes can be the same in other rows, as when two predictors each lack one case.
+    own, other = (frame.rows for frame in frames)
+    if own.table_index.equals(other.table_index) and not own.index.isin(other.index).all():
+        return False
+    weights = [np.sort(frame.weights_or_ones) for frame in frames]
+    return np.array_equal(weights[0], weights[1]) or not any(map(_counts_rows, (first, second)))
+
+
+def _counts_rows(model: Estimated) -> bool:
+    """Whether a weight multiplies a row's log-likelihood, where for a measurement it models the variance."""
+    if isinstance(model, Model) and isinstance(model.response, Counts):
+        return model.response.family.distribution.is_discrete
+    return isinstance(model, Classifier)
 
 
 def _responses(model: Estimated) -> Any:

@@ -222,6 +222,11 @@ def cross_validate(
             )
     elif not (model.response.is_exact or isinstance(model, Ranked)):
         raise FormulapiError(f"cross_validate needs exact numbers, not {model.response.described}. Compare `aic`.")
+    if not (isinstance(folds, Splitter) or np.ndim(folds)) and model.has_repeated_rows:
+        raise FormulapiError(
+            "These weights may count individuals, whom a fold would hold out together. Fit a row for each, as in "
+            "data.loc[data.index.repeat(counts)]; or if each row was sampled whole, give `folds` a label for each."
+        )
     _refuse_lost_rows(model)
     frame, splitter, is_one_out = model.frame.counted(), None, folds is None
     if isinstance(folds, Splitter):

@@ -154,7 +154,9 @@ def _walk(
     for _ in range(rules.steps):
         if (change := _best_change(model, rules, test, trace, fold)) is None:
             return
-        fit = changed(fit, f"~ . {change.code}", model.reading.written_parts(model.call), is_nested=True)
+        fit = changed(
+            fit, f"~ . {change.code}", model.reading.written_parts(model.call), is_nested=True, keeps_parts=True
+        )
         previous, model = model, model_for(fit)
         if len(model.frame) != len(previous.frame):
             raise FormulapiError(

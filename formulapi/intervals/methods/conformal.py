@@ -44,6 +44,7 @@ def conformal_band(model: Model, frame: Frame, coverage: Coverage, options: Opti
     centre, lower, upper = coverage.band(model.mean_at(frame), lower, upper)
     # A negative correction can make quantile bounds cross.
     lower, upper = np.minimum(lower, upper), np.maximum(lower, upper)
+    lower, upper = np.clip([lower, upper], *model.response.limits)
     return coverage.band(centre, *np.where(np.isnan(centre), np.nan, [lower, upper]))
 
 

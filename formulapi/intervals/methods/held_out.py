@@ -56,4 +56,5 @@ def residual_band(model: Model, frame: Frame, coverage: Coverage, options: Optio
         predictions, scales = held_out_predictions(model, labels, None), _held_out_scales(model, labels)
     residuals = (model.observed(held_out) - predictions) / scales
     spread = np.sqrt(np.mean(residuals[usable(residuals)] ** 2))
-    return coverage.around(model.mean_at(frame), spread * model.noise_scale(frame))
+    centre, *bounds = coverage.around(model.mean_at(frame), spread * model.noise_scale(frame))
+    return coverage.band(centre, *np.clip(bounds, *model.response.limits))

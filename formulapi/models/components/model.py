@@ -16,11 +16,14 @@ from ...design.relearn import to_relearn
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
 from ...inference.selection.folds import assign_folds, fold_fits
+from ...numerics.linear.aliasing import column_norms
 from ...numerics.linear.axes import householder_triangle
 from ...probability.random import sample_int
 from ...protocols import Model
 from ...vectors.inputs import as_switch
 from .solver import Components, triangles_without
+
+_UNLIKE_UNITS = 1e10  # a ratio of spreads from which a lost component need not be collinearity
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,4 +175,10 @@ def _components(call: ModelCall, frame: Frame, rows: Floats, count: int, is_pls:
     found = Components.of(centred, means, len(rows), count, as_switch("scale", call.arguments["scale"]), is_pls)
     if not (found.totals[0] and np.ptp(rows[:, -1])):
         raise FormulapiError("The response, or every predictor, is constant, so there is nothing to fit.")
+    spreads = (column_norms(centred[:, :-1]) / found.scales)[np.isfinite(found.scales)]
+    if not found.squares.all() and spreads.max() > _UNLIKE_UNITS * spreads.min():
+        raise FormulapiError(
+            "The predictors' units differ so much that the small ones are lost in the rounding of the large ones. "
+            "Pass scale=True, or a smaller `ncomp`."
+        )
     return found

@@ -65,3 +65,17 @@ def test_aicc_weighs_fits_of_the_same_rows():
     for other in (fp.lm("log(w) ~ x", DATA), fp.lm("w ~ x", DATA[1:])):
         with pytest.raises(fp.FormulapiError, match="do not compare"):
             fp.aicc(small, other)
+
+
+def test_aicc_refuses_like_responses_in_other_rows_or_likelihoods():
+    cars = fp.data("mtcars")
+    holes = cars.assign(wt=cars.wt.mask(cars.index == cars.index[0]), hp=cars.hp.mask(cars.index == cars.index[1]))
+    for pair in (
+        (fp.glm("am ~ wt", "binomial", holes), fp.glm("am ~ hp", "binomial", holes)),
+        (fp.multinom("am ~ wt", holes), fp.multinom("am ~ hp", holes)),
+        (fp.glm("carb ~ wt", "poisson", cars), fp.glm("carb ~ wt", "poisson", cars, weights="gear")),
+        (fp.coxph("Surv(mpg, am) ~ wt", cars), fp.survreg("Surv(mpg, am) ~ wt", cars)),
+    ):
+        with pytest.raises(fp.FormulapiError, match="not compare"):
+            fp.aicc(*pair)
+    assert len(fp.aicc(fp.lm("mpg ~ wt", cars), fp.lm("mpg ~ wt", cars[::-1], weights="1 / wt"))) == 2

@@ -93,3 +93,46 @@ def test_the_plots_draw_the_tables():
 def test_what_has_no_such_measure_is_refused(attempt, words):
     with pytest.raises(fp.FormulapiError, match=words):
         attempt()
+
+
+def test_the_null_model_has_an_intercept_however_the_fit_is_coded():
+    for fit in (
+        fp.glm("case ~ education + induced", "binomial", INFERT),
+        fp.glm("parity ~ education", "poisson", INFERT),
+        fp.multinom("induced ~ education", INFERT),
+    ):
+        np.testing.assert_allclose(fp.pseudo_r_squared(fit.update(". ~ . - 1")), fp.pseudo_r_squared(fit), rtol=1e-6)
+
+
+def test_new_rows_of_an_unknown_class_are_refused():
+    with pytest.raises(fp.FormulapiError, match="not seen"):
+        fp.roc(fp.lda("case ~ spontaneous", INFERT), INFERT.assign(case=INFERT.case.mask(INFERT.age > 40, 9)))
+
+
+def test_certain_predictions_do_not_set_the_calibration_slope():
+    outcomes, chances = INFERT.case.to_numpy(), FIT.fitted.to_numpy()
+    right, wrong = (fp.calibration(np.append(outcomes, [0, 1]), np.append(chances, ends)) for ends in ([0, 1], [0, 0]))
+    np.testing.assert_allclose(right.coefficients["Estimate"], [0, 1], atol=1e-6)
+    assert wrong.coefficients.isna().all(axis=None)
+    tiny = fp.calibration(np.append(outcomes, 1), np.append(chances, 1e-30))
+    table = {"y": np.append(outcomes, 1), "p": np.append(chances, 1e-30)}
+    np.testing.assert_allclose(
+        tiny.coefficients["Estimate"]["Slope"],
+        fp.glm("y ~ log(p / (1 - p))", "binomial", table).coef.iloc[1],
+        rtol=1e-5,
+    )
+
+
+def test_a_table_of_frequencies_is_not_taken_for_its_individuals():
+    table = INFERT[["spontaneous", "induced", "case"]].value_counts().reset_index(name="n")
+    binary = fp.glm("case ~ spontaneous + induced", "binomial", table, weights="n")
+    for fit in (binary, fp.glm("induced ~ case", "poisson", table, weights="n")):
+        for check in (fp.cross_validate, fp.simulated_residuals):
+            with pytest.raises(fp.FormulapiError, match="a row for each"):
+                check(fit)
+    assert fp.cross_validate(binary, np.arange(len(table)) % 3).folds == 3
+
+
+def test_the_classes_of_multinom_have_marginal_effects_that_cancel():
+    effects = fp.marginal_effects(fp.multinom("induced ~ age", INFERT)).to_frame()["estimate"]
+    assert effects.abs().min() > 0 and effects.sum() == pytest.approx(0, abs=1e-9)

@@ -75,3 +75,11 @@ def test_the_validation_plot_draws_the_errors():
 def test_what_cannot_be_fitted_is_refused(formula, options, words):
     with pytest.raises(fp.FormulapiError, match=words):
         fp.pcr(formula, CARS, **options)
+
+
+@pytest.mark.parametrize("function", [fp.pcr, fp.plsr])
+def test_a_predictor_is_not_lost_beside_one_of_a_huge_unit(function):
+    formula = "mpg ~ I(hp * 1e9) + I(wt / 1e6)"
+    with pytest.raises(fp.FormulapiError, match="scale=True"):
+        function(formula, CARS)
+    np.testing.assert_allclose(function(formula, CARS, scale=True).fitted, fp.lm(formula, CARS).fitted)

@@ -105,3 +105,11 @@ def test_knn_refuses_columns_that_it_would_mismatch():
 
 def test_knn_orders_classes_of_text_as_a_factor_does():
     assert r.knn([1, 2], [1.1], ["up", "down"]).cat.categories.tolist() == ["down", "up"]
+
+
+def test_knn_keeps_rows_with_their_labels():
+    flowers = fp.data("iris").sample(frac=1, random_state=1)
+    sizes = flowers.iloc[:, :4]
+    assert r.knn(sizes, sizes, flowers.Species).astype(str).equals(flowers.Species.astype(str))
+    with pytest.raises(fp.FormulapiError, match="by position or by label"):
+        r.knn(sizes, sizes, flowers.Species.sort_index())

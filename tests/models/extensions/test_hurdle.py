@@ -159,7 +159,10 @@ def test_the_second_part_repeats_the_first_until_it_is_changed():
     fit = hurdle("count ~ x", DATA)
     assert fit.formula == "count ~ x | x"
     assert fit.update(". ~ . | . + g").formula == "count ~ x | x + g"
-    assert fit.update(". ~ . + g").formula == "count ~ x + g | x"
+    assert fit.update(". ~ . + g").formula == "count ~ x + g | x + g"
+    assert fit.update(". ~ . + g").update(". ~ . - x").formula == "count ~ g | g"
+    assert fit.update(". ~ . | x").update(". ~ . + g").formula == "count ~ x + g | x"
+    assert fit.update(". ~ . | x").update(". ~ g").formula == "count ~ g | g"
     assert hurdle("count ~ . | . - g", DATA[["count", "x", "g"]]).update(". ~ .").formula == "count ~ x + g | x"
 
 

@@ -61,3 +61,11 @@ def test_classes_have_the_names_of_the_response():
 def test_what_cannot_be_fitted_is_refused(formula, options, words):
     with pytest.raises(fp.FormulapiError, match=words):
         fp.cv_glmnet(formula, example_data(), **options)
+
+
+@pytest.mark.parametrize("method", ["conformal", "residual"])
+def test_held_out_bounds_stay_within_the_range_of_the_response(method):
+    cars = fp.data("mtcars")
+    for formula, family, most in (("carb ~ wt + hp", "poisson", np.inf), ("vs ~ wt + drat", "binomial", 1)):
+        band = fp.glmnet(formula, cars, lambda_=0.05, family=family).predict(None, "prediction", method=method)
+        assert band.lwr.min() == 0 and band.upr.max() <= most

@@ -74,3 +74,16 @@ def test_a_level_without_zeros_has_an_infinite_coefficient_and_leaves_the_rest()
 def test_what_cannot_be_fitted_is_refused(formula, message):
     with pytest.raises(fp.FormulapiError, match=message):
         fp.zeroinfl(formula, DATA, dist="negbin")
+
+
+def test_the_odds_ratios_of_the_zero_part_are_not_called_rate_ratios():
+    table = fp.compare_models(fp.hurdle("count ~ spray | 1", fp.data("InsectSprays")), one_row=True, exponentiate=True)
+    assert "Ratio (95% CI)" in str(table)
+
+
+def test_nested_tests_drop_terms_from_both_parts_of_one_formula():
+    cars = fp.data("mtcars").eval("extra = carb - 1")
+    fit = fp.hurdle("extra ~ wt + drat", cars)
+    for dropped, left in ((["wt"], "drat"), ([], "1")):
+        smaller = fp.hurdle(f"extra ~ {left}", cars)
+        assert_allclose(fp.lr_test(fit, *dropped)["Chisq"].iloc[-1], 2 * (fit.loglik - smaller.loglik))
