@@ -78,6 +78,8 @@ class Expressions(Context):
         is_promised = name in scope.definitions and (state is not None or scope.is_deferred)
         if is_function or is_promised or (not is_ported(name) and (state is not None or scope.is_local(name))):
             return scope.read(name)
+        if scope.has_listed_function and isinstance(state, Kind) and not state.size:
+            raise Unported(f"the variable `{name}` may hold a function, which would replace R's")
         return None
 
     def _call(self, node: Call) -> Code:
@@ -86,6 +88,8 @@ class Expressions(Context):
             return self._syntax(node)
         if not package and (own := self.own_function(name)) is not None:
             return self._own_call(own, node)
+        if name in ("list", "c") and any(map(self._is_function, values_of(node))):
+            self.scope.has_listed_function = True
         first = node.arguments[0].value if node.arguments else None
         variable = self.scope.find(first.text, is_needed=False) if isinstance(first, Name) else None
         if (
@@ -105,6 +109,11 @@ class Expressions(Context):
         if (package and package not in known.PACKAGES) or not is_ported(name):
             raise Unported(known.REASONS.get(name) or f"`{node.function}` is not ported")
         return RULES.get(name, library_call)(self, Call(name, node.arguments))
+
+    def _is_function(self, node: Node) -> bool:
+        if isinstance(node, Name):
+            return self.kind_of(node).type == "function"
+        return isinstance(node, Call) and node.function == "function"
 
     def _syntax(self, node: Call) -> Code:
         parts = [each for each in values_of(node) if each != EMPTY]

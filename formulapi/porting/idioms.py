@@ -34,9 +34,6 @@ _DEFINITIONS = {
     "tcrossprod x y=x": "x %*% t(y)",
     "weighted.mean x w": "sum((x * w)[w != 0]) / sum(w)",
     "cov2cor V": "V / sqrt(diag(V) %o% diag(V))",
-    "setdiff x y": "unique(as.vector(x)[!(x %in% y)])",
-    "intersect x y": "unique(as.vector(x)[x %in% y])",
-    "union x y": "unique(c(as.vector(x), as.vector(y)))",
     "append x values": "c(x, values)",
     "replace x list values": "`[<-`(x, list, values)",
     "anyNA x": "any(is.na(x))",
@@ -61,15 +58,20 @@ _DEFINITIONS = {
     "data.matrix frame": "as.matrix(replace(as.data.frame(frame), TRUE, lapply(as.data.frame(frame), function(column) {"
     "if (is.character(column)) column <- factor(column); as.numeric(column) })))",
     "beta a b": "exp(lgamma(a) + lgamma(b) - lgamma(a + b))",
-    "lchoose n k": "lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1)",
+    "lchoose n k": "ifelse(choose(n, k) == Inf, "
+    "lgamma(n + 1) - lgamma(k + 1) - lgamma(n - k + 1), log(abs(choose(n, k))))",
     "reorder x X FUN=mean": "factor(x, levels = levels(as.factor(x))[order(tapply(X, x, FUN))])",
     "tabulate bin": "as.vector(table(factor(as.integer(bin), seq_len(max(1, as.integer(bin), na.rm = TRUE)))))",
-    "I x": "x",
     "identity x": "x",
     "force x": "x",
     "suppressWarnings expr": "expr",
     "suppressMessages expr": "expr",
     "suppressPackageStartupMessages expr": "expr",
+}
+_SETS = {
+    "setdiff x y": "unique(as.vector(x)[!(x %in% y)])",
+    "intersect x y": "unique(as.vector(x)[x %in% y])",
+    "union x y": "unique(c(as.vector(x), as.vector(y)))",
 }
 _SPECIAL = {"gamma": "gamma", "lgamma": "gammaln", "digamma": "digamma"}
 _CUMULATIVE = {"cumsum": "", "cumprod": "multiply", "cummax": "maximum", "cummin": "minimum"}
@@ -90,6 +92,15 @@ def _defined(head: str, body: str) -> Rule:
         if shadowed := functions_called(tree) & context.scope.definitions.keys():
             raise Unported(f"{node.function}() is not ported where the script redefines {min(shadowed)}()")
         return context.labelled(_filled(tree, given))
+
+    return rule
+
+
+def _of_sets(defined: Rule) -> Rule:
+    def rule(context: Context, node: Call) -> Code:
+        if all(context.kind_of(each).type == "factor" for each in values_of(node)):
+            raise Unported(f"{node.function}() of two factors is not ported")
+        return defined(context, node)
 
     return rule
 
@@ -143,14 +154,11 @@ def _cumulative(context: Context, node: Call) -> Code:
     return context.helper("cumulative", context.text(matched(node, "x!")[0]["x"]), *operation, kind=FLOATS)
 
 
-def _choose(context: Context, node: Call) -> Code:
-    n, k = (context.value(each) for each in matched(node, "n! k!")[0].values())
-    if not all(each.kind.is_scalar or each.kind.index is None for each in (n, k)) or node.arguments[0].name == "k":
-        raise Unported("choose() is ported for numbers and unnamed vectors")
-    return Code(
-        f"{context.use('special', 'scipy')}.binom({n.text}, {k.text})",
-        FLOAT if n.kind.is_scalar and k.kind.is_scalar else FLOATS,
-    )
+def _as_is(context: Context, node: Call) -> Code:
+    x = context.labelled(matched(node, "x!")[0]["x"])
+    if not (x.kind.is_array or x.kind.is_scalar):
+        raise Unported("I() of what may be a matrix or a list is not ported")
+    return x
 
 
 def _of_matrix(context: Context, node: Call) -> Code:
@@ -333,8 +341,9 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys([*UFUNCS, *_SPECIAL], _ufunc),
     **dict.fromkeys(_CUMULATIVE, _cumulative),
     **dict.fromkeys(("length", "nrow", "ncol"), _size),
+    **{head.split()[0]: _of_sets(_defined(head, body)) for head, body in _SETS.items()},
     "log": _log,
-    "choose": _choose,
+    "I": _as_is,
     "det": _of_matrix,
     "ginv": _of_matrix,
     "sum": _sum,

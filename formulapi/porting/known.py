@@ -94,7 +94,7 @@ RESULTS |= _by_name(
             vif AIC BIC extractAIC dfbeta dfbetas hat vcovHC vcovCL NeweyWest hccm sandwich model.matrix poly bs ns
             contrasts contr.treatment contr.sum contr.helmert contr.poly contr.SAS prop.table proportions p.adjust
             rowSums colSums rowMeans colMeans solve crossprod chol rank diff ppoints fixef coefci bcPower
-            explvar weighted.residuals margin.table mvrnorm jitter""",
+            explvar weighted.residuals margin.table mvrnorm jitter choose""",
         "integers": "dim nrow ncol order which match as.integer table xtabs",
         "position": "which.max which.min",
         "elementwise": " ".join(f"{way}{name}" for way in "dpq" for name in _DISTRIBUTIONS) + " ptukey qtukey",
@@ -144,7 +144,7 @@ OPTIONS = dict.fromkeys(_giving("plot"), _GRAPHICAL) | {
 }
 OPTIONS |= _by_name(
     {
-        "interval level type weights n_ahead newx ncomp prior dimen x y exact": "predict predict.lm predict.glm",
+        "interval level type weights n_ahead newx ncomp prior dimen x y exact p": "predict predict.lm predict.glm",
         "correlation digits maxsum dispersion se test infer adjust times diagnostics vcov": "summary",
         "correlation dispersion": "summary.lm summary.glm",
         "test dispersion refit": "anova anova.lm anova.glm",

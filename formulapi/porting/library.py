@@ -64,7 +64,7 @@ def library_call(context: Context, node: Call) -> Code:
     if result == "draws" and codes.get("n", Code("")).text == "1":
         return Code(f"{text}[0]", replace(FLOAT, is_complete=kind.is_complete, integer_factors=kind.integer_factors))
     if name.startswith("predict") and "se_fit" in kinds and kinds["se_fit"].value is not False:
-        return context.helper("as_list", text, kind=Kind("list"))
+        return context.helper("prediction_list", text, kind=Kind("list"))
     return Code(text, kind, is_visible=result != "silent" and not is_drawn)
 
 

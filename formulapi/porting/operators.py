@@ -17,6 +17,8 @@ from .syntax import bare
 # What a missing logical means to the caller. R's `if` stops at one, so there any answer will do.
 Missing = Literal["kept", "false", "impossible"]
 
+_CARRY = 1 / 31  # a sum of integers may be one bit longer
+_MOST_FACTORS = 63 / 31  # NumPy's integers have 63 bits, and R's 31
 _ARITHMETIC = {
     "+": py.SUM,
     "-": py.SUM,
@@ -106,6 +108,7 @@ def _calculated(context: Context, symbol: str, left: Code, right: Code) -> Code:
     are_numbers = "number" in (first.type, second.type) and {first.type, second.type} <= {"", "number", "logical"}
     sizes = _integer_size(first), _integer_size(second)
     factors = sum(sizes) if symbol == "*" else max(first.integer_factors, second.integer_factors)
+    factors += _CARRY * (symbol in "+-" and bool(first.integer_factors and second.integer_factors))
     may_fail = second.value == 0 if symbol == "/" else symbol in ("%%", "%/%") and not second.value
     # Python's own numbers have complex roots, and no negative powers of zero.
     is_natural = isinstance(second.value, int) and second.value >= 0
@@ -115,7 +118,7 @@ def _calculated(context: Context, symbol: str, left: Code, right: Code) -> Code:
         right = _as_float(right)
         left = left if _is_float_literal(right) else _as_float(left)
         factors = 0 if _is_float_literal(left) or _is_float_literal(right) else 3
-    if not are_numbers or not pair_up(first, second) or (factors > 2 and symbol in "*^") or may_fail:
+    if not are_numbers or not pair_up(first, second) or factors > _MOST_FACTORS or may_fail:
         return _by_vec(context, left, symbol, right, _ARITHMETIC[symbol], element)
     is_float = symbol == "/" or any(map(_is_float_literal, (left, right)))
     is_positive = symbol in "+*" and first.is_positive and second.is_positive

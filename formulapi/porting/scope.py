@@ -60,6 +60,7 @@ class Scope:
         self.uncertain: set[str] = set()  # variables that may be unbound, or that a function reads
         self.draws = 0  # how many calls so far use the random stream
         self.is_stream_foreign = False
+        self.has_listed_function = False  # then a variable of unknown kind may hold one
         self.closures: dict[str, set[str]] = {}  # for a lost variable, what a function in it may set with `<<-`
         self.fitted: set[str] = set()  # variables that fits have read
         self.outdated: set[str] = set()  # those of them that have changed since

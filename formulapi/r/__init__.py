@@ -244,7 +244,18 @@ from .base.values.reductions import (
     rowSums,
     sum_,
 )
-from .base.values.statistics import by, jitter, margin_table, mvrnorm, optimize, sample_of, stack, xtabs
+from .base.values.statistics import (
+    by,
+    choose,
+    jitter,
+    margin_table,
+    mvrnorm,
+    optimize,
+    prediction_list,
+    sample_of,
+    stack,
+    xtabs,
+)
 from .base.values.subscripts import item, part, pick, put, put_item
 from .base.values.vectors import (
     as_integer,

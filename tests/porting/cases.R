@@ -224,3 +224,11 @@ r <- c(NROW(h), NCOL(h), NROW(table(g, z)), dim(table(g)), length(dimnames(m)), 
 r <- list(weighted.mean(c(1, NA, 3), c(1, 0, 1)), chol2inv(w), data.matrix(m), reorder(g, a), cbind(d, d)$u)
 
 r <- c(scale(d[1:2], c(v = 1, u = 2), FALSE), prop.test(c(a = 5, b = 9), c(b = 20, a = 40))$p.value)
+
+r <- c(choose(c(-2, 5, 5, 0.5, 50, -1.5, 3), c(2, 7, 2.4, 2, 25, 3, -1)), lchoose(c(2000, -2, 5), c(1000, 3, 2)))
+
+r <- unlist(predict(loess(dist ~ speed, cars), data.frame(speed = c(10, 15)), se = TRUE)[c("se.fit", "df", "residual.scale")])
+
+library(mgcv); r <- as.numeric(predict(gam(dist ~ s(speed), data = cars), data.frame(speed = c(10, 15)), se = TRUE)$se.fit)
+
+library(survival); r <- predict(survreg(Surv(dist) ~ speed, cars), data.frame(speed = 9:10), type = "quantile", p = 0.3, se = TRUE)$se.fit

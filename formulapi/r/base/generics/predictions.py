@@ -16,8 +16,11 @@ from ....models.forecast.fit import SeriesFit
 from ....models.glmnet.fit import PenalisedFit, PenaltyPath
 from ....models.linear.fit import LinearFit
 from ....models.loess.fit import LoessFit
+from ....models.rlm.rlm import RobustFit
 from ....models.smooth.fit import GamFit
 from ....models.smooth.smoothing_spline.fit import SplineFit
+from ....models.survival.cox.fit import CoxFit
+from ....models.survival.parametric.survreg import SurvregFit
 from ...classifiers import classification
 from ...components import component_predictions
 from ...penalties import predicted
@@ -39,7 +42,7 @@ def predict(
         For a series, the number of steps, which can also be named `n_ahead`. As in R, such a forecast
         has the columns `pred` and `se`, unless an `interval` is asked for or `se_fit` is False.
     se_fit : bool, optional
-        For lm and glm, the result then also has the attributes `df` and `residual_scale`.
+        For lm, glm, rlm and loess, the result then also has the attributes `df` and `residual_scale`.
     terms : str, int or list, optional
         With type="terms", the terms to keep, by label or by position counted from 1.
     s : float, list or str, optional
@@ -88,7 +91,12 @@ def predict(
     if se_fit and isinstance(object, RegressionFit) and isinstance(result, pd.DataFrame):
         is_glm = not isinstance(object, LinearFit)
         return annotated(result, df=object.df_residual, residual_scale=object.dispersion**0.5, is_glm=is_glm)
-    return result
+    if se_fit and isinstance(object, LoessFit):
+        return annotated(result, df=object.df_residual, residual_scale=object.sigma)
+    if se_fit and isinstance(object, RobustFit) and isinstance(result, pd.DataFrame):
+        return annotated(result, df=np.inf, residual_scale=object.s)
+    is_listed = se_fit and isinstance(object, GamFit | CoxFit | SurvregFit) and isinstance(result, pd.DataFrame)
+    return annotated(result) if is_listed and "se_fit" in result and result.columns.nlevels == 1 else result
 
 
 def _forecast(fit: SeriesFit, steps: Any, se_fit: bool | None, /, n_ahead: Any = None, **options: Any) -> Any:

@@ -61,6 +61,8 @@ def mapply(FUN: Function, *vectors: Any, SIMPLIFY: bool = True) -> Any:
     >>> mapply(pow, (2, 3), 2)
     array([4, 9])
     """
+    if not vectors:
+        raise FormulapiError("mapply() needs a function and then its arguments, as in mapply(pow, x, 2).")
     columns = [_named_by_text(vector, True) for vector in vectors]
     rows = itertools.islice(zip(*map(itertools.cycle, columns), strict=False), max(map(len, columns)))
     results = [(row[0][0], FUN(*(value for _, value in row))) for row in rows]

@@ -72,7 +72,7 @@ _BY_ROW = ("residuals", "fitted.values", "linear.predictors", "weights", "prior.
 CONVERTED: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("GlmFit", "residuals"): lambda fit: fit._formula_field("residuals"),
     ("GlmFit", "weights"): lambda fit: fit._formula_field("weights"),
-    ("AnnotatedTable", "df"): lambda table: None if getattr(table, "is_glm", False) else table.df,
+    ("AnnotatedTable", "df"): lambda table: None if getattr(table, "is_glm", False) else getattr(table, "df", None),
     ("Classification", "class"): lambda found: found.class_.array,
     ("CoxSummary", "waldtest"): lambda summary: summary.waldtest.mask(
         lambda x: x.index == "test", lambda x: x.round(2)

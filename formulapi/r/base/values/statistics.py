@@ -8,21 +8,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
+from scipy.special import binom
 
 from ...._support.errors import FormulapiError
 from ....probability.random import rnorm, runif, sample_int
 from ....vectors.factors import factor
+from ....vectors.inputs import as_count
+from ..generics.annotated import AnnotatedTable
 from ..statements.formulas import FormulaVariables
 from ..statements.groups import tapply
 from ..statements.tabulation import table
 from .algebra import as_table, eigen
 from .attributes import length
-from .cells import Cells, cells_of, entries, is_factor, is_list, joined
+from .cells import Cells, Values, cells_of, entries, is_factor, is_list, joined
 from .frames import split
 from .loops import lapply
 from .reductions import colSums, rowSums, sum_
 from .subscripts import pick
-from .vectors import by_position, unlist
+from .vectors import as_list, by_cell, by_position, unlist
 
 
 def xtabs(formula: str, data: Any = None, *, subset: Any = None, env: Mapping[str, Any] | None = None) -> Any:
@@ -105,13 +108,48 @@ def mvrnorm(n: int = 1, mu: Any = 0, Sigma: Any = 1) -> Any:
     >>> mvrnorm(5, (0, 0), np.eye(2)).shape
     (5, 2)
     """
-    means, parts = cells_of(mu), eigen(Sigma)
+    n, means, parts = as_count("n", n), cells_of(mu), eigen(Sigma)
     if len(means.values) != len(parts["values"]) or parts["values"][-1] < -1e-6 * abs(parts["values"][0]):
         raise FormulapiError("`Sigma` must be a covariance matrix with a row for each of `mu`.")
-    normals = rnorm(int(n) * len(means.values)).reshape((int(n), -1), order="F")
+    normals = rnorm(n * len(means.values)).reshape((n, len(means.values)), order="F")
     draws = means.numbers().ravel() + (normals * np.sqrt(parts["values"].clip(0))) @ parts["vectors"].T
     names = cells_of(Sigma).names[0] if means.flat_names is None else means.flat_names
     return (Cells.vector(draws[0], names) if n == 1 else Cells(draws.ravel("F"), draws.shape, (None, names))).plain()
+
+
+def choose(n: Any, k: Any) -> Any:
+    """Binomial coefficients, for any real `n`. As in R, `k` is rounded.
+
+    Examples
+    --------
+    >>> choose((5, -2), 2)
+    array([10.,  3.])
+    """
+
+    def coefficients(*sides: Values) -> Values:
+        top, size = (Cells.vector(each).numbers() for each in sides)
+        size = size.round()
+        # Upper negation (Graham, Knuth and Patashnik 1994, equation 5.14), as SciPy has poles at negative integers.
+        found = np.where(top < 0, (-1.0) ** size, 1) * binom(np.where(top < 0, size - top - 1, top), size)
+        return np.where(size < 0, 0 * top, np.where(top == top.round(), found.round(), found))
+
+    return by_cell(coefficients, n, k)
+
+
+def prediction_list(prediction: Any) -> Any:
+    """The result of `predict(se_fit=True)` as R's list, with `fit` and `se.fit`.
+
+    Examples
+    --------
+    >>> from formulapi import data, r
+    >>> list(prediction_list(r.predict(r.lm("dist ~ speed", data("cars")), se_fit=True)))
+    ['fit', 'se.fit', 'df', 'residual.scale']
+    """
+    if isinstance(prediction, pd.DataFrame) and "pred" in prediction:  # a forecast, whose columns are R's parts
+        return prediction
+    if not (is_list(prediction) or isinstance(prediction, AnnotatedTable)):
+        raise FormulapiError("R has no such list for this prediction. Use the columns of predict(se_fit=True).")
+    return as_list(prediction)
 
 
 def jitter(x: Any, factor: float = 1, amount: float | None = None) -> Any:

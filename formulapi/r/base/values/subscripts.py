@@ -50,6 +50,8 @@ def pick(x: Any, *subscripts: Any, drop: bool = True) -> Any:
     >>> pick(np.array([[1, 2], [3, 4]]), ..., 2)
     array([2, 4])
     """
+    if not subscripts:
+        return x
     if (fields := fields_of(x)) is not None:
         return fields.picked(*subscripts)
     if x is None:
@@ -118,6 +120,8 @@ def item(x: Any, *subscripts: Any) -> Any:
     >>> item({"a": 1, "b": [2, 3]}, 2)
     [2, 3]
     """
+    if not subscripts:
+        raise FormulapiError("item() needs a position or a name, as in item(x, 1).")
     key = (
         subscripts[0] if isinstance(subscripts[0], str) else Cells.vector(coded(cells_of(subscripts[0]).values)).plain()
     )

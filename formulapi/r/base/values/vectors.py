@@ -171,7 +171,7 @@ def as_logical(x: Any) -> Any:
     return _converted("as.logical", x)
 
 
-def _by_cell(kernel: Callable[..., Values], *given: Any) -> Any:
+def by_cell(kernel: Callable[..., Values], *given: Any) -> Any:
     """An elementwise function, whose arguments are recycled. A data frame stays one."""
     sides = [cells_of(each) for each in given]
     like = conformed(*sides)
@@ -187,7 +187,7 @@ def round_(x: Any, digits: Any = 0) -> Any:
     >>> print(round_(0.15, 1))
     0.1
     """
-    return _by_cell(functools.partial(by_kernel, "round", ROWWISE["round"]), x, digits)
+    return by_cell(functools.partial(by_kernel, "round", ROWWISE["round"]), x, digits)
 
 
 def signif(x: Any, digits: Any = 6) -> Any:
@@ -198,7 +198,7 @@ def signif(x: Any, digits: Any = 6) -> Any:
     >>> print(signif(1234.5, 2))
     1200.0
     """
-    return _by_cell(functools.partial(by_kernel, "signif", ROWWISE["signif"]), x, digits)
+    return by_cell(functools.partial(by_kernel, "signif", ROWWISE["signif"]), x, digits)
 
 
 def pmin(*values: Any, na_rm: bool = False) -> Any:
@@ -209,7 +209,7 @@ def pmin(*values: Any, na_rm: bool = False) -> Any:
     >>> pmin((1, 5), 3)
     array([1., 3.])
     """
-    return _by_cell(lambda *sides: functools.reduce(np.fmin if na_rm else np.minimum, map(floats, sides)), *values)
+    return _parallel(np.fmin if na_rm else np.minimum, values)
 
 
 def pmax(*values: Any, na_rm: bool = False) -> Any:
@@ -220,7 +220,11 @@ def pmax(*values: Any, na_rm: bool = False) -> Any:
     >>> pmax((1, 5), 3)
     array([3., 5.])
     """
-    return _by_cell(lambda *sides: functools.reduce(np.fmax if na_rm else np.maximum, map(floats, sides)), *values)
+    return _parallel(np.fmax if na_rm else np.maximum, values)
+
+
+def _parallel(extreme: np.ufunc, values: tuple[Any, ...]) -> Any:
+    return by_cell(lambda *sides: functools.reduce(extreme, (Cells.vector(each).numbers() for each in sides)), *values)
 
 
 def ifelse(test: Any, yes: Any, no: Any) -> Any:
