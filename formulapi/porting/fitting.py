@@ -172,14 +172,15 @@ def _brought_up_to_date(
     return extra
 
 
-def ignores_new_data(context: Context, fit: Kind, newdata: Kind) -> bool:
-    """Whether `predict` finds none of the predictors in its new data, so that R takes those of the fit again."""
+def predictors_outside(context: Context, fit: Kind, newdata: Kind) -> dict[str, Code]:
+    """Where `predict` finds none of the predictors in its new data, the variables that R takes again, in full."""
     origin = origin_of(fit)
     if not origin or not origin.predictors or newdata.columns is None:
-        return False
-    stamps, lacking = dict(origin.stamps), origin.predictors - set(newdata.columns)
+        return {}
+    stamps, lacking, found = dict(origin.stamps), origin.predictors - set(newdata.columns), {}
     for name in sorted(lacking if lacking == origin.predictors else lacking & stamps.keys()):
         now = context.scope.find(name, is_needed=False)
         if now is None or name not in stamps or now.kind.stamp is not stamps[name]:
             raise Unported(f"the new data lack `{name}`, and R would look for it elsewhere")
-    return lacking == origin.predictors
+        found[name] = now
+    return found if lacking == origin.predictors else {}

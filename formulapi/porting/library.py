@@ -7,9 +7,9 @@ from ..formula import nodes
 from ..formula.deparse import deparse
 from ..formula.nodes import Argument, Call, Index, Keyword, Name, Node, String
 from . import known
-from .code import Code, Unported, called, quoted, unlabelled
+from .code import Code, Unported, as_dict, called, quoted, unlabelled
 from .context import Context
-from .fitting import ignores_new_data, implied_arguments, origin_of, table_among
+from .fitting import implied_arguments, origin_of, predictors_outside, table_among
 from .formulas import is_formula, unknown_function
 from .functionals import as_function
 from .kinds import ANY, ATOMIC, FLOAT, TEXT, Kind
@@ -47,8 +47,12 @@ def library_call(context: Context, node: Call) -> Code:
         if kinds.get("family", Kind(value="gaussian")).value != "gaussian":
             raise Unported("R's glmnet stops short of the optimum, and where is known only for the Gaussian family")
         texts["stop_early"] = texts.pop("thresh", "1e-7")
-    if name.startswith("predict") and "newdata" in kinds and ignores_new_data(context, first, kinds["newdata"]):
-        texts["newdata"] = "None"
+    if name.startswith("predict") and "newdata" in kinds:
+        outside = predictors_outside(context, first, kinds["newdata"])
+        if outside and all(each.kind.is_array for each in outside.values()):
+            texts["newdata"] = as_dict({key: each.text for key, each in outside.items()})
+        elif outside:  # such as `d$x`, which only the fit has worked out
+            texts |= {"object": context.helper("on_all_rows", texts["object"]).text, "newdata": "None"}
     leading = [texts.pop(key) for key in list(given)[:unnamed] if key in texts]
     text = called(context.use(str(python_function(name))), leading, texts)
     is_drawn = result == "plot" and not any(

@@ -250,6 +250,7 @@ from .base.values.statistics import (
     jitter,
     margin_table,
     mvrnorm,
+    on_all_rows,
     optimize,
     prediction_list,
     sample_of,

@@ -232,3 +232,5 @@ r <- unlist(predict(loess(dist ~ speed, cars), data.frame(speed = c(10, 15)), se
 library(mgcv); r <- as.numeric(predict(gam(dist ~ s(speed), data = cars), data.frame(speed = c(10, 15)), se = TRUE)$se.fit)
 
 library(survival); r <- predict(survreg(Surv(dist) ~ speed, cars), data.frame(speed = 9:10), type = "quantile", p = 0.3, se = TRUE)$se.fit
+
+x <- airquality$Solar.R; y <- airquality$Ozone; r <- unname(predict(lm(y ~ x, subset = 1:99), data.frame(z = 3)))

@@ -158,3 +158,9 @@ def test_a_document_runs_what_knitr_runs(tmp_path):
     source.write_text("```{r, eval = is_slow}\nx <- 1\n```")
     with pytest.raises(fp.FormulapiError, match=r"Line 1: .* TRUE or FALSE"):
         port_file(source, None)
+
+
+def test_a_prediction_of_loose_columns_is_refused_where_the_fit_left_rows_out():
+    assert len(run("p <- predict(lm(cars$dist ~ cars$speed), cars)")[0]["p"]) == 50
+    with pytest.raises(fp.FormulapiError, match="left some"):
+        run("p <- predict(lm(cars$dist ~ cars$speed, subset = 1:25), cars)")

@@ -12,6 +12,7 @@ from scipy.special import binom
 
 from ...._support.errors import FormulapiError
 from ....probability.random import rnorm, runif, sample_int
+from ....protocols.model import Model, model_of
 from ....vectors.factors import factor
 from ....vectors.inputs import as_count
 from ..generics.annotated import AnnotatedTable
@@ -134,6 +135,23 @@ def choose(n: Any, k: Any) -> Any:
         return np.where(size < 0, 0 * top, np.where(top == top.round(), found.round(), found))
 
     return by_cell(coefficients, n, k)
+
+
+def on_all_rows(fit: Any) -> Any:
+    """The fit, unless it left rows out. Its own predictions then stand for R's of a term such as `d$x`.
+
+    Examples
+    --------
+    >>> from formulapi import data, r
+    >>> on_all_rows(r.lm("dist ~ speed", data("cars"))).nobs
+    50
+    """
+    if model_of(fit, Model, "on_all_rows").frame.rows.positions is not None:
+        raise FormulapiError(
+            "R would pass over the new data and predict every row of the formula's variables, but the fit left some "
+            'out. Fit with plain column names, as in lm("y ~ x", d).'
+        )
+    return fit
 
 
 def prediction_list(prediction: Any) -> Any:
