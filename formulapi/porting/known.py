@@ -137,6 +137,7 @@ OPTIONS = dict.fromkeys(_giving("plot"), _GRAPHICAL) | {
     "plot": _GRAPHICAL
     + " y data subset which id_n labels_id from_ to add horizontal varwidth scale xvar border se pages select shade"
     " residuals rug conf_int mark_time fun",
+    "plot.Gam": _GRAPHICAL + " se residuals rug",
     "pairs": _GRAPHICAL + " data subset labels adjust panel lower_panel upper_panel",
     "par": _GRAPHICAL + " mfrow mfcol new",
     "confint": "method adjust oldNames",
