@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ...formula.deparse import deparse
-from ...protocols import Parametric, Restricted
+from ...protocols import Parametric, Restricted, Termwise
 from ...protocols.capabilities import is_by_reml
 from ...report.layout import Grid
 from ...report.numbers import Cell, format_numbers
@@ -57,6 +57,10 @@ class LikelihoodRatios(NamedTuple):
             "BIC": [math.log(size) * count - 2 * loglik for count, loglik, size in each],
             "logLik": self.logliks,
         }
+
+
+def has_partial_likelihood(model: object) -> bool:
+    return isinstance(model, Termwise) and model.is_relative
 
 
 def likelihoods_compare(models: Sequence[object]) -> bool:

@@ -26,6 +26,7 @@ from ...protocols import (
 )
 from ...report.numbers import Cell
 from ...structures.responses import Counts
+from ..anova.ratios import has_partial_likelihood
 from ..anova.wald_tables import slopes_test
 from ..wald import coefficient_columns, uncertainty_of
 
@@ -71,9 +72,12 @@ class Column:
     observed: Floats | None = None  # the ends of the responses, sorted, if the fit holds them all
     specification: dict[str, float] = field(default_factory=dict)
     measure: str = "Estimate"  # what its coefficients are
+    is_partial: bool = False  # whether its likelihood is
 
     def has_same_data(self, other: "Column") -> bool:
         """Whether the two likelihoods are of the same numbers."""
+        if self.is_partial != other.is_partial:
+            return False
         if self.observed is None or other.observed is None:
             return self.response == other.response and self.statistics.get("nobs") == other.statistics.get("nobs")
         return self.observed.shape == other.observed.shape and np.allclose(self.observed, other.observed, 1e-12, 0)
@@ -141,6 +145,7 @@ def column_of(fit: Fitted, vcov: Any, shown: Collection[Key], level: float | Non
         _observed(model),
         specification,
         _ratio_name(model) if exponentiate else "Estimate",
+        has_partial_likelihood(model),
     )
 
 

@@ -240,4 +240,6 @@ class ModelComparison(TablePrintout):
             return []
         alike = "; ".join(", ".join(group) for group in groups if len(group) > 1)
         extent = f"compare only within {alike}" if alike else "do not compare"
-        return [f"The responses or rows differ, so likelihoods and criteria {extent}."]
+        are_mixed = len({column.is_partial for column in self._columns.values()}) > 1
+        cause = "Only some likelihoods are partial" if are_mixed else "The responses or rows differ"
+        return [f"{cause}, so likelihoods and criteria {extent}."]

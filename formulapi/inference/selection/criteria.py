@@ -10,9 +10,9 @@ import pandas as pd
 
 from ..._support.caller import caller_name, warn
 from ..._support.errors import FormulapiError
-from ...protocols import Classifier, Estimated, Model, Restricted, Termwise, model_of
+from ...protocols import Classifier, Estimated, Model, Restricted, model_of
 from ...structures.responses import Counts
-from ..anova.ratios import likelihoods_compare
+from ..anova.ratios import has_partial_likelihood, likelihoods_compare
 
 
 def aicc(fit: Any, *others: Any) -> Any:
@@ -47,7 +47,7 @@ def aicc(fit: Any, *others: Any) -> Any:
     fits = [fit, *others] if others else list(fit.values() if isinstance(fit, Mapping) else fit)
     names = list(fit) if isinstance(fit, Mapping) else [caller_name(x, f"model {i}") for i, x in enumerate(fits, 1)]
     models = [model_of(each, Estimated, "aicc") for each in fits]
-    if len({isinstance(model, Termwise) and model.is_relative for model in models}) > 1:
+    if len(set(map(has_partial_likelihood, models))) > 1:
         raise FormulapiError("A partial likelihood does not compare with a full one. Rank the Cox models on their own.")
     if not all(_have_same_data(*pair) for pair in itertools.combinations(models, 2)):
         raise FormulapiError(
@@ -99,6 +99,8 @@ def _responses(model: Estimated) -> Any:
 def warn_if_incomparable(fits: Sequence[Any]) -> None:
     """With `small_sample=False`, a fit by REML has R's criteria, which rest on the restricted likelihood."""
     models = [getattr(fit, "_model", None) for fit in fits]
+    if len(set(map(has_partial_likelihood, models))) > 1:
+        warn("These criteria do not compare, because only some likelihoods are partial. Rank Cox models on their own.")
     as_in_r = [model for model in models if isinstance(model, Restricted) and not model.small_sample]
     if len(fits) < 2 or not any(model.is_restricted for model in as_in_r):
         return

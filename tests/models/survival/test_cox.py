@@ -287,3 +287,11 @@ def test_what_cannot_be_fitted_is_refused(formula, message):
 def test_what_makes_no_sense_is_refused(call, message):
     with pytest.raises(fp.FormulapiError, match=message):
         call()
+
+
+def test_a_partial_likelihood_is_not_set_beside_a_full_one_unremarked():
+    cox, weibull = (function("Surv(dist) ~ speed", fp.data("cars")) for function in (fp.coxph, fp.survreg))
+    assert "Only some likelihoods are partial" in str(fp.compare_models(cox, weibull))
+    assert "do not compare" not in str(fp.compare_models(cox, cox.update(". ~ log(speed)")))
+    with pytest.warns(fp.FormulapiWarning, match="partial"):
+        r.AIC(cox, weibull)
