@@ -11,6 +11,7 @@ from ....evaluate.functions.operators import apply_operators, logical_not
 from .cells import Cells, by_kernel, cells_of, is_frame, recycled, tabled
 
 _ARITHMETIC = ("+", "-", "*", "/", "^", "%%", "%/%")
+_UFUNCS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "^": np.power}
 
 
 def _operator(symbol: str) -> Callable[["vec", Any], Any]:
@@ -50,6 +51,9 @@ class vec:
 
 
 def operate(symbol: str, left: Any, right: Any) -> Any:
+    if symbol in _UFUNCS and _is_ordinary(left) and _is_ordinary(right):  # loops spend their time here
+        with np.errstate(all="ignore"):
+            return _UFUNCS[symbol](float(left), float(right))
     first, second = cells_of(left), cells_of(right)
     like = conformed(first, second)
     sides = (
@@ -59,6 +63,11 @@ def operate(symbol: str, left: Any, right: Any) -> Any:
     if symbol not in _ARITHMETIC:
         return Cells.vector(result.values).plain() if len(result.values) == 1 else result.plain()
     return pd.DataFrame(result.plain()) if is_frame(tabled(left)) or is_frame(tabled(right)) else result.plain()
+
+
+def _is_ordinary(x: Any) -> bool:
+    """Whether it is one finite number without a name, for which NumPy's arithmetic is R's."""
+    return type(x) in (int, float, np.float64) and abs(x) < 2**53
 
 
 def conformed(*sides: Cells) -> Cells:

@@ -52,6 +52,8 @@ def pick(x: Any, *subscripts: Any, drop: bool = True) -> Any:
     """
     if not subscripts:
         return x
+    if _is_one_float(x, subscripts):
+        return x[int(subscripts[0]) - 1]
     if (fields := fields_of(x)) is not None:
         return fields.picked(*subscripts)
     if x is None:
@@ -76,6 +78,12 @@ def pick(x: Any, *subscripts: Any, drop: bool = True) -> Any:
     return (dropped(found) if drop else found).plain()
 
 
+def _is_one_float(x: Any, subscripts: tuple[Any, ...]) -> bool:
+    """Whether it is one position within a plain vector of floats, on which loops spend their time."""
+    is_plain = type(x) is np.ndarray and x.ndim == len(subscripts) == 1 and x.dtype == float
+    return is_plain and type(subscripts[0]) in (int, float, np.int64, np.float64) and 1 <= subscripts[0] <= len(x)
+
+
 def dropped(cells: Cells) -> Cells:
     """A matrix of one row or column as a vector. One cell keeps a name only if it has just one."""
     if not cells.is_matrix or 1 not in cells.shape:
@@ -95,6 +103,10 @@ def put(x: Any, *subscripts: Any, value: Any) -> Any:
     >>> put((1, 2), 4, value=0.5)
     array([1. , 2. , nan, 0.5])
     """
+    if _is_one_float(x, subscripts) and len(x) > 1 and type(value) in (float, np.float64):
+        changed = x.copy()
+        changed[int(subscripts[0]) - 1] = value
+        return changed
     if is_frame(x := tabled(x)):
         return _frame_with(x, subscripts, value)
     if is_list(x) or is_list(value):
