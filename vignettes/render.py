@@ -3,6 +3,7 @@
 Usage: python vignettes/render.py [NAME ...]
 """
 
+import os
 import sys
 from pathlib import Path
 
@@ -17,7 +18,8 @@ NAMES = sorted(path.stem for path in HERE.glob("source/*.py"))
 def render(name):
     """The vignette's Markdown, and its figures by file name."""
     notebook = jupytext.read(HERE / "source" / f"{name}.py", fmt="py:percent")
-    NotebookClient(notebook, kernel_name="python3", timeout=600).execute()
+    # Whether a progress bar appears depends on the machine's speed.
+    NotebookClient(notebook, kernel_name="python3", timeout=600).execute(env={**os.environ, "TQDM_DISABLE": "1"})
     for output in (output for cell in notebook.cells for output in cell.get("outputs", ())):
         output.get("data", {}).pop("text/html", None)  # the pages show what a console prints
     exporter = MarkdownExporter()

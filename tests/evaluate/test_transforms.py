@@ -83,6 +83,12 @@ def test_the_steps_that_models_add_are_plain():
     recipes = (
         fp.glm("cbind(carb, gear) ~ wt", "binomial", CARS)._model.frame.recipe,
         fp.intreg("cbind(mpg - 1, mpg + 1) ~ wt", CARS)._model.frame.recipe,
+        fp.coxph("Surv(mpg, am) ~ wt", CARS)._model.frame.recipe,
+        fp.feols("mpg ~ i(cyl) | am", CARS)._model.frame.recipe,
+        *(
+            fp.gam(f"mpg ~ {term}", data=CARS.assign(g=fp.factor(CARS.cyl)))._model.frame.recipe
+            for term in ("s(wt, k = 4, by = g)", "s(wt, hp, k = 6)", "te(wt, hp, k = 3)", 's(g, bs = "re")')
+        ),
     )
     assert names_in((*recipes, *(fit._model.shape.curve for fit in curves))) >= {
         name for name in TRANSFORMS if "." in name

@@ -23,6 +23,7 @@ from ..statements.inputs import as_pandas
 
 Values: TypeAlias = np.ndarray | pd.api.extensions.ExtensionArray
 Names: TypeAlias = pd.Index | None
+_NEEDS_NUMBERS = "Numbers are needed here, not text or a factor. Convert them with as_numeric()."
 
 
 def giving_matrix(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -99,7 +100,7 @@ class Cells:
     def numbers(self) -> np.ndarray:
         """The values as floats, in their shape."""
         if not (is_logical(self.values) or self.values.dtype.kind in "iuf"):
-            raise FormulapiError("Numbers are needed here, not text or a factor. Convert them with as_numeric().")
+            raise FormulapiError(_NEEDS_NUMBERS)
         return floats(self.values).reshape(self.shape, order="F")
 
     def plain(self) -> Any:
@@ -188,7 +189,10 @@ def is_text(values: Values) -> bool:
 
 
 def floats(values: Any) -> np.ndarray:
-    return np.asarray(values, float) if isinstance(values, np.ndarray) else values.to_numpy(float, na_value=np.nan)
+    try:
+        return np.asarray(values, float) if isinstance(values, np.ndarray) else values.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError):
+        raise FormulapiError(_NEEDS_NUMBERS) from None
 
 
 def coded(values: Any) -> Any:
