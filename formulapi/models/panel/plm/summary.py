@@ -93,7 +93,6 @@ class PanelSummary(CoefficientSummary):
 
     Attributes
     ----------
-    coefficients : DataFrame
     r_squared, adj_r_squared, total_sum, residual_sum : float
         Of the transformed rows.
     fstatistic : (statistic, numerator_df, denominator_df), with a `p_value`
