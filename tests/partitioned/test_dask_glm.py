@@ -1,12 +1,14 @@
 """glm, and robust covariances, on partitions give what they give in memory."""
 
 import pickle
+from functools import partial
 
 import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from tqdm import tqdm
 
 import formulapi as fp
 from formulapi._support import progress
@@ -92,6 +94,7 @@ def test_robust_covariances_equal_those_in_memory(data, parts, family):
 
 def test_the_passes_are_counted_on_the_console(parts, monkeypatch, capsys):
     monkeypatch.setattr(progress, "_DELAY_SECONDS", 1e-9)
+    monkeypatch.setattr("tqdm.tqdm", partial(tqdm, mininterval=0))  # or a quick fit shows nothing
     fp.glm("count ~ x", "poisson", parts)
     assert "glm, passes over the partitions" in capsys.readouterr().err
 
