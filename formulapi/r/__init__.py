@@ -216,6 +216,7 @@ from .base.values.attributes import (
     set_names,
     set_rownames,
 )
+from .base.values.elementwise import choose, cumulative, diff, ifelse, is_na, pmax, pmin, round_, signif
 from .base.values.frames import (
     as_data_frame,
     bind_columns,
@@ -229,6 +230,22 @@ from .base.values.frames import (
 )
 from .base.values.loops import apply, ave, each, lapply, mapply, outer, replicate, sapply, sweep
 from .base.values.operators import vec
+from .base.values.ordering import (
+    duplicated,
+    head,
+    is_in,
+    match,
+    order,
+    rank,
+    rev,
+    sort,
+    tail,
+    unique,
+    which,
+    which_max,
+    which_min,
+)
+from .base.values.predictions import on_all_rows, prediction_list
 from .base.values.reductions import (
     IQR,
     all_,
@@ -244,51 +261,9 @@ from .base.values.reductions import (
     rowSums,
     sum_,
 )
-from .base.values.statistics import (
-    by,
-    choose,
-    jitter,
-    margin_table,
-    mvrnorm,
-    on_all_rows,
-    optimize,
-    prediction_list,
-    sample_of,
-    stack,
-    xtabs,
-)
+from .base.values.statistics import by, jitter, margin_table, mvrnorm, optimize, sample_of, stack, xtabs
 from .base.values.subscripts import item, part, pick, put, put_item
-from .base.values.vectors import (
-    as_integer,
-    as_list,
-    as_logical,
-    as_numeric,
-    as_vector,
-    by_position,
-    combine,
-    cumulative,
-    diff,
-    duplicated,
-    head,
-    ifelse,
-    is_in,
-    is_na,
-    match,
-    order,
-    pmax,
-    pmin,
-    rank,
-    rev,
-    round_,
-    signif,
-    sort,
-    tail,
-    unique,
-    unlist,
-    which,
-    which_max,
-    which_min,
-)
+from .base.values.vectors import as_integer, as_list, as_logical, as_numeric, as_vector, by_position, combine, unlist
 from .classifiers import lda, qda
 from .components import MSEP, R2, RMSEP, explvar, loadings, pcr, plsr, scores, validationplot
 from .effects import Effect, allEffects, effect, ggpredict, margins

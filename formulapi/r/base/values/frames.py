@@ -37,9 +37,10 @@ from .cells import (
     taken,
     texts,
 )
+from .ordering import match, order
 from .results import fields_of
 from .subscripts import frame_from, frame_rows, pick
-from .vectors import as_list, match, order
+from .vectors import as_list
 
 Named = list[tuple[str, Any]]
 

@@ -8,25 +8,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.optimize import minimize_scalar
-from scipy.special import binom
 
 from ...._support.errors import FormulapiError
 from ....probability.random import rnorm, runif, sample_int
-from ....protocols.model import Model, model_of
 from ....vectors.factors import factor
 from ....vectors.inputs import as_count
-from ..generics.annotated import AnnotatedTable
 from ..statements.formulas import FormulaVariables
 from ..statements.groups import tapply
 from ..statements.tabulation import table
 from .algebra import as_table, eigen
 from .attributes import length
-from .cells import Cells, Values, cells_of, entries, is_factor, is_list, joined
+from .cells import Cells, cells_of, entries, is_factor, is_list, joined
 from .frames import split
 from .loops import lapply
 from .reductions import colSums, rowSums, sum_
 from .subscripts import pick
-from .vectors import as_list, by_cell, by_position, unlist
+from .vectors import by_position, unlist
 
 
 def xtabs(formula: str, data: Any = None, *, subset: Any = None, env: Mapping[str, Any] | None = None) -> Any:
@@ -116,58 +113,6 @@ def mvrnorm(n: int = 1, mu: Any = 0, Sigma: Any = 1) -> Any:
     draws = means.numbers().ravel() + (normals * np.sqrt(parts["values"].clip(0))) @ parts["vectors"].T
     names = cells_of(Sigma).names[0] if means.flat_names is None else means.flat_names
     return (Cells.vector(draws[0], names) if n == 1 else Cells(draws.ravel("F"), draws.shape, (None, names))).plain()
-
-
-def choose(n: Any, k: Any) -> Any:
-    """Binomial coefficients, for any real `n`. As in R, `k` is rounded.
-
-    Examples
-    --------
-    >>> choose((5, -2), 2)
-    array([10.,  3.])
-    """
-
-    def coefficients(*sides: Values) -> Values:
-        top, size = (Cells.vector(each).numbers() for each in sides)
-        size = size.round()
-        # Upper negation (Graham, Knuth and Patashnik 1994, equation 5.14), as SciPy has poles at negative integers.
-        found = np.where(top < 0, (-1.0) ** size, 1) * binom(np.where(top < 0, size - top - 1, top), size)
-        return np.where(size < 0, 0 * top, np.where(top == top.round(), found.round(), found))
-
-    return by_cell(coefficients, n, k)
-
-
-def on_all_rows(fit: Any) -> Any:
-    """The fit, unless it left rows out. Its own predictions then stand for R's of a term such as `d$x`.
-
-    Examples
-    --------
-    >>> from formulapi import data, r
-    >>> on_all_rows(r.lm("dist ~ speed", data("cars"))).nobs
-    50
-    """
-    if model_of(fit, Model, "on_all_rows").frame.rows.positions is not None:
-        raise FormulapiError(
-            "R would pass over the new data and predict every row of the formula's variables, but the fit left some "
-            'out. Fit with plain column names, as in lm("y ~ x", d).'
-        )
-    return fit
-
-
-def prediction_list(prediction: Any) -> Any:
-    """The result of `predict(se_fit=True)` as R's list, with `fit` and `se.fit`.
-
-    Examples
-    --------
-    >>> from formulapi import data, r
-    >>> list(prediction_list(r.predict(r.lm("dist ~ speed", data("cars")), se_fit=True)))
-    ['fit', 'se.fit', 'df', 'residual.scale']
-    """
-    if isinstance(prediction, pd.DataFrame) and "pred" in prediction:  # a forecast, whose columns are R's parts
-        return prediction
-    if not (is_list(prediction) or isinstance(prediction, AnnotatedTable)):
-        raise FormulapiError("R has no such list for this prediction. Use the columns of predict(se_fit=True).")
-    return as_list(prediction)
 
 
 def jitter(x: Any, factor: float = 1, amount: float | None = None) -> Any:
