@@ -16,8 +16,8 @@ ROOT = Path(__file__).parents[1]
 MODULES = [module.name for module in pkgutil.walk_packages(formulapi.__path__, "formulapi.")]
 WRAPPERS = "formulapi.r"  # its functions' examples run in the modules that define them
 PAGES = {
-    str(path.relative_to(ROOT)): path.read_text(encoding="utf-8")
-    for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+    path.relative_to(ROOT).as_posix(): path.read_text(encoding="utf-8")
+    for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 }
 
 pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")

@@ -1,4 +1,4 @@
-"""Limits on what a formula, a model or a file may ask for. They lie above real use, and docs/limits.md states them."""
+"""Limits on what a formula, a model or a file may ask for. They lie above real use; see docs/guide/limits.md."""
 
 FORMULA_LENGTH = 200_000
 NESTING = 64

@@ -1,7 +1,7 @@
 """Writes an R script of random models with random marginal means, contrasts and tests, for record.R.
 
 Usage: python tests/oracle/generate_means.py SEED COUNT > tests/oracle/scripts/NAME.R
-A few cases of a long script will meet the differences from R that docs/means.md lists.
+A few cases of a long script will meet the differences from R that docs/from-r/differences.md lists.
 """
 
 import random

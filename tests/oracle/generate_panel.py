@@ -1,7 +1,7 @@
 """Writes an R script of random models for ivreg, fixest and plm, for record.R.
 
 Usage: python tests/oracle/generate_panel.py SEED COUNT > tests/oracle/scripts/NAME.R
-It keeps clear of the differences from R that docs/panel.md lists.
+It keeps clear of the differences from R that docs/from-r/differences.md lists.
 """
 
 import random

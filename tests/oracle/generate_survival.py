@@ -1,7 +1,7 @@
 """Writes an R script of random survival data, with random curves, tests and models of it, for record.R.
 
 Usage: python tests/oracle/generate_survival.py SEED COUNT > tests/oracle/scripts/NAME.R
-A few cases of a long script will meet the differences from R that docs/survival.md lists.
+A few cases of a long script will meet the differences from R that docs/from-r/differences.md lists.
 """
 
 import json

@@ -1,4 +1,4 @@
-# Ports an R expression to Python by the four rules of docs/porting.md.
+# Ports an R expression to Python by the four rules of docs/from-r/porting-by-hand.md.
 FITTERS <- c("lmer", "glmer", "rlm", "polr", "multinom", "glm.nb", "lm", "glm", "gam", "bam", "aov", "nls", "rq", "update")
 KEYWORDS <- c("lambda", "from", "class", "in", "or")
 

@@ -1,4 +1,4 @@
-# Runs R scripts, ports each statement to Python by the four rules of docs/porting.md, and records R's answers.
+# Runs R scripts, ports each statement to Python by the four rules of docs/from-r/porting-by-hand.md, and records R's answers.
 # Usage: Rscript tests/oracle/record.R tests/oracle [NAME ...]   (reads scripts/, writes expected/ and data/)
 #
 # In a script, an assignment is set-up and every other statement is a case. Directives:

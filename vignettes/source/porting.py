@@ -1,7 +1,7 @@
 # %% [markdown]
 # # Porting an R analysis
 #
-# Each step is shown in R, then in Python. The [four rules](../docs/porting.md) do the translation.
+# Each step is shown in R, then in Python. The [four rules](../docs/from-r/porting-by-hand.md) do the translation.
 #
 # ## From the file
 #

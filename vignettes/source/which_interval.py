@@ -3,7 +3,7 @@
 #
 # `lm`'s prediction interval assumes normal errors of one variance. A confidence interval forgives a wrong shape once
 # there are enough rows; a prediction interval never does. The manual has
-# [every method's measured coverage](../docs/coverage.md).
+# [every method's measured coverage](../docs/methods/coverage.md).
 
 # %%
 import matplotlib.pyplot as plt

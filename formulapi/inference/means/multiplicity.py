@@ -90,7 +90,7 @@ class ComparisonFamily:
         if self.method == "sidak":
             return np.asarray(sidak)
         tukey = studentized_range.upper_tail(math.sqrt(2) * sizes, _means_behind(count), df)
-        # emmeans's approximation to Dunnett's distribution; docs/means.md has the formula.
+        # emmeans's approximation to Dunnett's distribution; see docs/methods/inference.md.
         return tukey if self.method == "tukey" else tukey + (sidak - tukey) / count
 
     def _critical(self, level: float, df: float) -> float:

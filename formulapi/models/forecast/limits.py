@@ -1,4 +1,4 @@
-"""Limits on what a forecast may ask for. docs/forecasting.md states them."""
+"""Limits on what a forecast may ask for. docs/models/forecasting.md states them."""
 
 STEPS = 10_000
 ORDER = 30
