@@ -1,7 +1,7 @@
 # Results as text.
 python("str(fit)", print(fit))
 python("str(summary(fit))", print(summary(fit)))
-python("str(sumary(fit))", sumary(fit))
+python("str(sumary(fit))", faraway::sumary(fit))
 python("str(printCoefmat(coef(summary(fit))))", printCoefmat(coef(summary(fit))))
 python("str(summary(logistic))", print(summary(logistic)))
 python("str(summary(mixed))", print(summary(mixed)))
