@@ -22,6 +22,7 @@ time_call <- function(expression) {
 }
 requests <- file("stdin", "r")
 while (length(line <- readLines(requests, 1))) {
-  writeLines(format(suppressMessages(time_call(str2lang(str2lang(line))))))
+  seconds <- try(suppressMessages(time_call(str2lang(str2lang(line)))))
+  writeLines(format(if (is.numeric(seconds)) seconds else NaN))
   flush(stdout())
 }
