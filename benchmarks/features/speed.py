@@ -103,7 +103,8 @@ class Ours:
     def meaning(self, call):
         """What is equal in two namespaces that would run the same functions."""
         code = " ".join(map(self.code, with_set_up(call, self.set_up, self.code)))
-        return code, *(inspect.unwrap(self.names.get(name)) for name in re.findall(r"(?<![\w.])(\w+)\(", code))
+        functions = [self.names.get(name) for name in re.findall(r"(?<![\w.])(\w+)\(", code)]
+        return code, *(getattr(each, "__wrapped__", each) for each in functions)  # within each namespace's own check
 
     def runs(self, call):
         """Any number of functions that each make the call once."""
