@@ -1,13 +1,15 @@
 """The variable that Python's own scoping gives a name, at the place where the user's code runs.
 
 A name inside a formula is text, so the compiler makes no closure for it. The enclosing functions' variables are
-read from their running frames instead.
+read from their running frames instead. Nor does a frame say which call made its function, so a name is refused where
+that function may have been kept from an earlier call.
 """
 
 import dis
 import functools
 import gc
 import inspect
+import itertools
 import sys
 from collections.abc import Iterable, Iterator
 from types import CodeType, FrameType
@@ -16,10 +18,11 @@ from weakref import WeakKeyDictionary, WeakSet
 
 from .errors import FormulapiError
 
-_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
+_COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>")  # they run at once, unlike a generator
+_LITERALS = ("MAKE_FUNCTION", "SET_FUNCTION_ATTRIBUTE", "BUILD_")
 _MOST_SEARCHED = 10_000
 _FUNCTIONS: WeakKeyDictionary[CodeType, tuple[int, int, WeakSet[Any]]] = WeakKeyDictionary()
-_FIRST_READ: WeakKeyDictionary[Any, dict[str, tuple[Any, list[int]]]] = WeakKeyDictionary()
+_FIRST_READ: WeakKeyDictionary[Any, dict[str, Any]] = WeakKeyDictionary()
 
 
 def variable_at(frame: FrameType, name: str) -> Any:
@@ -35,8 +38,9 @@ def variable_at(frame: FrameType, name: str) -> Any:
     for outer in _enclosing_codes(frame):
         function = function if inner.co_name in _COMPREHENSIONS else inner
         if _binds(outer, name) or _comprehensions(outer, name):
-            value = _running_value(frame, outer, inner, name)
-            if function is not None and _may_be_from_an_earlier_call(frame, outer, inner, function, name, value):
+            calls = [each for each in _frames_from(frame) if each.f_code is outer]
+            value = _running_value(calls, inner, name)
+            if function is not None and _may_be_from_an_earlier_call(calls, inner, function, name, value):
                 raise _out_of_reach(name)
             if value is not None or _binds(outer, name):
                 return value
@@ -106,35 +110,57 @@ def _enclosing_codes(frame: FrameType) -> list[CodeType]:
     return max((_path(root, code) for root in running), key=len, default=[])
 
 
-def _running_value(frame: FrameType, outer: CodeType, inner: CodeType, name: str) -> Any:
-    """The variable in the running call of `outer` that made `inner`."""
-    calls = [each for each in _frames_from(frame) if each.f_code is outer]
+def _running_value(calls: list[FrameType], inner: CodeType, name: str) -> Any:
+    """The variable on which the running calls of the function around `inner` agree."""
     values = {id(value): value for value in (call.f_locals.get(name) for call in calls)}
-    if len(values) != 1 or any(_was_made_elsewhere(call, inner, name) for call in calls):
+    if len(values) != 1 or any(_is_across_a_bracket(call, inner, name) for call in calls):
         raise _out_of_reach(name)
     return values.popitem()[1]
 
 
 def _may_be_from_an_earlier_call(
-    frame: FrameType, outer: CodeType, inner: CodeType, function: CodeType, name: str, value: Any
+    calls: list[FrameType], inner: CodeType, function: CodeType, name: str, value: Any
 ) -> bool:
-    """A frame does not say which function it runs, so all that have its code must belong to running calls of `outer`.
+    """Whether some function with this code may not belong to the running `calls` of the function around it.
 
-    A sole function may be stored elsewhere, and go on reading what it first read. `inner` is `function`, or the
-    comprehension in which that is written.
+    `inner` is `function`, or the comprehension in which that is written.
     """
-    calls = [each for top in sys._current_frames().values() for each in _frames_from(top) if each.f_code is outer]
-    made = sum(_functions_made(call, inner, function) for call in calls)
-    if len(_functions_with(function)) > max(made, 1):
+    call, tops = calls[0], sys._current_frames().values()
+    foreign = (*inspect.getargs(call.f_code).args, *call.f_code.co_freevars)
+    held = [_held(function, (own for key, own in each.f_locals.items() if key not in foreign)) for each in calls]
+    literal = _held(function, map(call.f_locals.get, _literal_variables(call.f_code)))
+    if not literal and _may_have_skipped(call, inner, loops_may_be_empty=not held[0]):
+        return True
+    if sum(each.f_code is call.f_code for top in tops for each in _frames_from(top)) > len(calls):
+        return False  # another thread's functions cannot be told from these
+    made = sum(max(count, 1) for count in held)
+    if len(_functions_with(function)) > made:
         gc.collect()
-    functions = _functions_with(function)
-    if len(functions) != 1 or len(calls) != 1:  # another thread may be between two statements
-        return len(functions) > made and all(call in _frames_from(frame) for call in calls)
-    arguments = list(map(id, _arguments(calls[0]).values()))  # which tell one call from another
-    first, first_arguments = _FIRST_READ.setdefault(functions[0], {}).setdefault(name, (value, arguments))
-    if made:
-        return first is not value and first_arguments != arguments
-    return first is not value or calls[0].f_lasti < _definition(calls[0], inner).offset
+    if len(functions := _functions_with(function)) > made:
+        return True
+    if literal or len(functions) != 1:
+        return False
+    return _FIRST_READ.setdefault(functions[0], {}).setdefault(name, value) is not value  # a newer one may be dropped
+
+
+def _literal_variables(code: CodeType) -> set[str]:
+    """The variables that are only ever set by `def`, `lambda` or a display such as `{...}`."""
+    literal, other = set[str](), {*inspect.getargs(code).args, *code.co_freevars}
+    for before, step in itertools.pairwise(
+        each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"
+    ):
+        if step.opname.startswith("STORE"):
+            names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
+            (literal if before.opname.startswith(_LITERALS) else other).update(names[: step.opname.count("STORE")])
+    return literal - other
+
+
+def _may_have_skipped(call: FrameType, inner: CodeType, loops_may_be_empty: bool) -> bool:
+    """Whether the call can have come this far without defining `inner`."""
+    place = _definition(call, inner).offset
+    jumps = (step for step in dis.get_instructions(call.f_code) if step.opcode in dis.hasjrel)
+    jumps = (step for step in jumps if loops_may_be_empty or step.opname != "FOR_ITER")
+    return call.f_lasti < place or any(step.offset < place < step.argval <= call.f_lasti for step in jumps)
 
 
 def _functions_with(code: CodeType) -> list[Any]:
@@ -146,12 +172,10 @@ def _functions_with(code: CodeType) -> list[Any]:
     return list(functions)
 
 
-def _functions_made(call: FrameType, inner: CodeType, function: CodeType) -> int:
-    """The number of such functions in the call's variables; at least one if it defined or is passing one."""
-    foreign = (*_arguments(call), *call.f_code.co_freevars)
-    own = {name: value for name, value in call.f_locals.items() if name not in foreign}
-    held = {id(each) for each in _contents(own.values(), 3) if inspect.isfunction(each) and each.__code__ is function}
-    return max(len(held), inner.co_name in own, _lies_in(_definition(call, inner).positions, _running(call)))
+def _held(code: CodeType, things: Iterable[Any]) -> int:
+    """The number of functions and generators with this code among the things and their contents."""
+    found = {id(each): each for each in _contents(things, 3) if inspect.isfunction(each) or inspect.isgenerator(each)}
+    return sum((each.gi_code if inspect.isgenerator(each) else each.__code__) is code for each in found.values())
 
 
 def _contents(things: Iterable[Any], depth: int) -> Iterator[Any]:
@@ -164,24 +188,16 @@ def _contents(things: Iterable[Any], depth: int) -> Iterator[Any]:
             yield thing.func
 
 
-def _was_made_elsewhere(call: FrameType, inner: CodeType, name: str) -> bool:
-    """Whether `inner` was passed in to this call, or is written on the other side of a comprehension's bracket."""
-    if any(inspect.isfunction(value) and value.__code__ is inner for value in _arguments(call).values()):
-        return True
-    spans = _comprehensions(call.f_code, name)
-    return any(_lies_in(_definition(call, inner).positions, span) != _lies_in(_running(call), span) for span in spans)
-
-
-def _arguments(call: FrameType) -> dict[str, Any]:
-    return {name: call.f_locals.get(name) for name in inspect.getargs(call.f_code).args}
+def _is_across_a_bracket(call: FrameType, inner: CodeType, name: str) -> bool:
+    """Whether `inner` is written inside a comprehension over `name` and runs outside it, or the reverse."""
+    return any(
+        _lies_in(_definition(call, inner).positions, span) != _lies_in(inspect.getframeinfo(call, 0).positions, span)
+        for span in _comprehensions(call.f_code, name)
+    )
 
 
 def _definition(call: FrameType, inner: CodeType) -> dis.Instruction:
     return next(step for step in dis.get_instructions(call.f_code) if step.argval is inner)
-
-
-def _running(call: FrameType) -> dis.Positions | None:
-    return inspect.getframeinfo(call, context=0).positions
 
 
 def _lies_in(place: dis.Positions | None, span: dis.Positions | None) -> bool:

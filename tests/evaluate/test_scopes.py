@@ -124,3 +124,57 @@ def test_a_closure_follows_its_own_call():
 
     for degree in (2, 3):
         assert fit() == degree + 1
+
+
+def rank_of_stored(store, degree, run):
+    if "fit" not in store:
+        store["fit"] = lambda: fp.lm(FORMULA, CARS).rank
+    return run and store["fit"]()
+
+
+def rank_of_fetched(store, degree, run):
+    try:
+        fit = store["fit"]
+    except KeyError:
+        fit = store["fit"] = lambda: fp.lm(FORMULA, CARS).rank
+    return run and fit()
+
+
+def rank_of_generator(store, degree, run):
+    store[degree] = (fp.lm(FORMULA, CARS).rank for _ in "ab")
+    return run and next(store[2])
+
+
+@pytest.mark.parametrize("call", [rank_of_stored, rank_of_fetched, rank_of_generator])
+def test_a_closure_that_first_runs_in_a_later_call_is_refused(call):
+    call(store := {}, 2, False)
+    with pytest.raises(fp.FormulapiError, match="env="):
+        call(store, 5, True)
+
+
+def test_calls_with_the_same_arguments_are_told_apart():
+    store, degrees = {}, [5, 2]
+
+    def run():
+        degree = degrees.pop()
+        fit = store.setdefault("fit", lambda: fp.lm(FORMULA, CARS).rank)
+        return fit() - degree
+
+    assert run() == 1
+    with pytest.raises(fp.FormulapiError, match="env="):
+        run()
+
+
+@pytest.mark.parametrize("degree", [2, 3])
+def test_closures_that_a_call_chooses_or_collects(degree):
+    if degree == 2:  # noqa: SIM108
+        chosen = lambda: fp.lm(FORMULA, CARS).rank  # noqa: E731
+    else:
+        chosen = lambda: fp.lm(FORMULA, CARS[1:]).rank  # noqa: E731
+    collected = []
+    for start in (0, 1):
+        collected.append(lambda start=start: fp.lm(FORMULA, CARS[start:]).rank)
+    listed = [lambda: fp.lm(FORMULA, CARS).rank for _ in "ab"]
+    waiting = (fp.lm(FORMULA, CARS).rank for _ in "ab")
+    ranks = [fit() for fit in (chosen, *collected, *listed)]
+    assert {*ranks, *waiting, *map(lambda d: fp.lm(FORMULA, d).rank, [CARS])} == {degree + 1}  # noqa: C417
