@@ -1,6 +1,7 @@
 """What a statement may change, read from its syntax alone: for a statement that is not ported, what is then unknown."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from ..formula import nodes
 from ..formula.nodes import Call, Index, Name, Node, String
@@ -10,6 +11,19 @@ _ENCLOSING = {"function": 0, "local": 0, "replicate": 1, "with": 1, "within": 1,
 _REMOVING = {"rm", "remove", "data", "fix", "assign", "setnames", "setDT", "setorder", "setkey", "set", "setattr"}
 _SURELY_EVALUATED = {"function": 0, "if": 1, "ifelse": 1, "switch": 1, "while": 1, "for": 2}
 _BY_OPERATOR = {"%<>%", "%<-%"}
+
+
+@dataclass(frozen=True)
+class Effects:
+    """What some code may do besides giving its value."""
+
+    outside: frozenset[str] = frozenset()  # the variables that it sets with `<<-`
+    called: frozenset[str] = frozenset()  # those of its functions that change R's state
+    may_draw: bool = False
+    starts_plot: bool = False
+
+    def __or__(self, other: "Effects") -> "Effects":
+        return Effects(*(mine | theirs for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 def root_name(target: Node) -> str | None:

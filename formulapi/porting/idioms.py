@@ -73,7 +73,7 @@ _SETS = {
     "intersect x y": "unique(as.vector(x)[x %in% y])",
     "union x y": "unique(c(as.vector(x), as.vector(y)))",
 }
-_SPECIAL = {"gamma": "gamma", "lgamma": "gammaln", "digamma": "digamma"}
+_SPECIAL = {"scipy gamma": "gamma", "lgamma": "gammaln", "scipy digamma": "digamma"}
 _CUMULATIVE = {"cumsum": "", "cumprod": "multiply", "cummax": "maximum", "cummin": "minimum"}
 
 
@@ -137,6 +137,14 @@ def _ufunc(context: Context, node: Call) -> Code:
     return _elementwise(
         context, f"{context.use('np')}.{UFUNCS[node.function]}", x, node.function in ("abs", "exp", "floor")
     )
+
+
+def _with_poles(context: Context, node: Call) -> Code:
+    """SciPy's gamma and digamma can be infinite at their poles, where R's are NaN."""
+    x, plain = matched(node, "x!")[0]["x"], f"scipy {node.function}"
+    if context.kind_of(x).is_positive:
+        return _ufunc(context, call(plain, x))
+    return _defined("_ x", f"`{plain}`(x) * (x > 0 | x != floor(x))")(context, node)
 
 
 def _log(context: Context, node: Call) -> Code:
@@ -342,6 +350,7 @@ RULES: dict[str, Rule] = {
     **dict.fromkeys(_CUMULATIVE, _cumulative),
     **dict.fromkeys(("length", "nrow", "ncol"), _size),
     **{head.split()[0]: _of_sets(_defined(head, body)) for head, body in _SETS.items()},
+    **dict.fromkeys(("gamma", "digamma"), _with_poles),
     "log": _log,
     "I": _as_is,
     "det": _of_matrix,

@@ -9,6 +9,7 @@ from ..formula.nodes import Argument, Call, Index, Keyword, Name, Node, String
 from . import known
 from .code import Code, Unported, as_dict, called, quoted, unlabelled
 from .context import Context
+from .effects import functions_called
 from .fitting import implied_arguments, origin_of, predictors_outside, table_among
 from .formulas import is_formula, unknown_function
 from .functionals import as_function
@@ -27,6 +28,8 @@ def library_call(context: Context, node: Call) -> Code:
     name, result = node.function, known.RESULTS[node.function]
     given, unnamed = bound_arguments(node)
     _check_settings(context, name, given)
+    if name in ("lm", "glm", "aov"):
+        given = _with_formula(context, given)
     if given.get(option := known.MEANINGFUL_NULL.get(name, "")) == Keyword("NULL"):
         raise Unported(f"{name}() with `{option} = NULL` is not ported")
     if (
@@ -91,12 +94,22 @@ def _check_settings(context: Context, name: str, given: dict[str, Node]) -> None
 
 
 def _check_smooths(packages: list[str], formula: Node | None) -> None:
-    """`s(x)` is mgcv's here, but in the package gam it means `s(x, df = 4)`."""
+    """The package gam meets each `df` only to about four digits, whereas ours is exact."""
     if [each for each in packages if each in ("gam", "mgcv")][-1:] != ["gam"]:
         return
-    smooths = [each for each in nodes.walk(formula or nodes.EMPTY) if isinstance(each, Call) and each.function == "s"]
-    if not formula or not is_formula(formula) or any(len(each.arguments) < 2 for each in smooths):
-        raise Unported("with the package gam, write the formula in the call, and give each s() its df")
+    if not formula or not is_formula(formula) or "s" in functions_called(formula):
+        raise Unported("the package gam's s(x, df) agrees with gam() here only to about three digits")
+
+
+def _with_formula(context: Context, given: dict[str, Node]) -> dict[str, Node]:
+    """A table in place of a formula stands for its first column against the others."""
+    table = given.get("formula") or given.get("data")
+    if table is None or ((kind := context.kind_of(table)).type != "frame" and "formula" in given):
+        return given
+    if not kind.columns or {"formula", "data"} <= given.keys():
+        raise Unported("a table in place of a formula is ported only if it is alone and its columns are known")
+    others = {key: value for key, value in given.items() if key not in ("formula", "data")}
+    return {"formula": nodes.join("~", [Name(next(iter(kind.columns))), nodes.DOT]), **others, "data": table}
 
 
 def _check_kinds(name: str, first: Kind, kinds: dict[str, Kind]) -> None:

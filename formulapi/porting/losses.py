@@ -1,5 +1,8 @@
 """What is lost with a statement that is not ported: the variables and settings that R might have changed in it."""
 
+import functools
+import operator
+from collections import defaultdict, deque
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -7,7 +10,7 @@ from ..formula import nodes
 from ..formula.nodes import Call, Chain, Node, String
 from . import known
 from .code import comment, quoted
-from .effects import assigned, assigned_outside, functions_called, mentioned
+from .effects import Effects, assigned, assigned_outside, functions_called, mentioned
 from .expressions import is_ported
 from .kinds import Lost
 from .scope import CONTRASTS, FILES, FOLDER, PACKAGES, PLOT, STREAM, Scope
@@ -19,7 +22,8 @@ _STATEMENTS = known.words(
 )
 _SETTERS = {"options": CONTRASTS, "setwd": FOLDER, "RNGkind": STREAM, "RNGversion": STREAM, "set.seed": STREAM}
 _SETTERS |= dict.fromkeys(known.WRITING, FILES)
-_RANDOM_METHODS = (String("MM"), String("boot"), String("jitter"), String("CV"))
+_WATCHED = {*_SETTERS, *known.FAR_REACHING, "cat", "attach", "detach"}
+_RANDOM_OPTIONS = ("simulate.p.value", "simulate", *map(String, ("MM", "boot", "jitter", "CV")))
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Left:
 
 def is_display(scope: Scope, node: Node) -> bool:
     """Whether the statement only draws or shows something."""
-    if any(assigned(node)) or any(map(_assigns_outside, _reached(scope, node))) or _may_draw(scope, node):
+    if any(assigned(node)) or (effects := _effects(scope, node)).outside or effects.may_draw:
         return False
     while isinstance(node := bare(node), Chain | Call):
         if isinstance(node, Chain):
@@ -55,8 +59,7 @@ def is_display(scope: Scope, node: Node) -> bool:
 
 def lose_plot(scope: Scope, statement: Statement) -> None:
     """After a figure that is not ported, there is nothing to add to."""
-    starting = _called(scope, statement.value) - known.ADDING - {"par", "dev.off", "layout"}
-    if any(known.RESULTS.get(name) == "plot" or name in known.FIGURES or "plot" in name.lower() for name in starting):
+    if _effects(scope, statement.value).starts_plot:
         scope.variables[PLOT] = Lost(statement.line)
 
 
@@ -71,14 +74,14 @@ def lose(scope: Scope, statement: Statement) -> list[str]:
     ):
         lost = replace(lost, is_function=True)
     else:
-        outside = {name for each in _reached(scope, node) for name in assigned_outside(each)}
-        outside = outside.union(*(scope.closures.get(name, ()) for name in mentioned(node)))
+        effects = _effects(scope, node)
+        called = effects.called
+        outside = set(effects.outside).union(*(scope.closures.get(name, ()) for name in mentioned(node)))
         scope.closures |= dict.fromkeys(names, outside)
         names |= dict.fromkeys(sorted(outside))
-        called = _called(scope, node)
         settings = [_SETTERS[name] for name in called & _SETTERS.keys()]
         settings += [FILES] * ("cat" in called and "file" in _options(node))
-        settings += [STREAM] * (bool(scope.variables.get(STREAM)) and _may_draw(scope, node))
+        settings += [STREAM] * (bool(scope.variables.get(STREAM)) and effects.may_draw)
         if called & known.FAR_REACHING:
             names |= dict.fromkeys(scope.held)
             settings += [PACKAGES, STREAM]
@@ -103,25 +106,40 @@ def unbound(scope: Scope, names: Iterable[str]) -> list[str]:
     ]
 
 
-def _reached(scope: Scope, node: Node) -> list[Node]:
-    """The node, and the script's functions that evaluating it may call."""
-    found, seen = [node], set[str]()
-    for each in found:
-        new = mentioned(each) - seen
-        seen |= new
-        found += [definition for name in new for definition in scope.definitions.get(name, ())]
+def _effects(scope: Scope, node: Node) -> Effects:
+    """The effects of the node, and of the script's functions that evaluating it may call."""
+    if not scope.effects:
+        scope.effects = _effects_of_functions(scope)
+    reached = (scope.effects[name] for name in mentioned(node) & scope.effects.keys())
+    return functools.reduce(operator.or_, reached, _own_effects(scope, node))
+
+
+def _effects_of_functions(scope: Scope) -> dict[str, Effects]:
+    """Each function's effects spread to its callers, until nothing changes."""
+    found, callers = defaultdict[str, Effects](Effects), defaultdict[str, set[str]](set)
+    for name, definitions in scope.definitions.items():
+        for definition in definitions:
+            found[name] |= _own_effects(scope, definition)
+            for callee in mentioned(definition):
+                callers[callee].add(name)
+    pending = deque(found)
+    while pending:
+        for caller in callers[callee := pending.popleft()]:
+            if (joined := found[caller] | found[callee]) != found[caller]:
+                found[caller] = joined
+                pending.appendleft(caller)
     return found
 
 
-def _assigns_outside(node: Node) -> bool:
-    return any(assigned_outside(node))
-
-
-def _called(scope: Scope, node: Node) -> set[str]:
-    """Those that draw count also where they are only passed, as to `sapply`."""
-    return {
-        name for each in _reached(scope, node) for name in functions_called(each) | (mentioned(each) & known.DRAWING)
-    }
+def _own_effects(scope: Scope, node: Node) -> Effects:
+    called = functions_called(node) | (mentioned(node) & known.DRAWING)  # which count also if passed, as to `sapply`
+    starting = called - known.ADDING - {"par", "dev.off", "layout"}
+    return Effects(
+        frozenset(assigned_outside(node)),
+        frozenset(called & _WATCHED),
+        any(_may_draw(scope, name) for name in called) or not _options(node).isdisjoint(_RANDOM_OPTIONS),
+        any(known.RESULTS.get(name) == "plot" or name in known.FIGURES or "plot" in name.lower() for name in starting),
+    )
 
 
 def _options(node: Node) -> set[object]:
@@ -130,14 +148,10 @@ def _options(node: Node) -> set[object]:
     return {each.name for each in given} | {each.value for each in given if isinstance(each.value, String)}
 
 
-def _may_draw(scope: Scope, node: Node) -> bool:
-    """Whether R might draw random numbers in it. An unknown function might."""
-    for name in _called(scope, node):
-        if name in known.DRAWING | known.SIMULATING | {"set.seed"} or "jitter" in name:
-            return True
-        is_steady = name in known.STEADY | known.DISPLAYS | known.IDLE or name.startswith(known.DISPLAY_PREFIXES)
-        is_syntax = name in _STATEMENTS | known.FORMULA_SPECIALS or not (name[:1].isalpha() or name[:1] == ".")
-        if not (is_steady or is_syntax or is_ported(name) or name in scope.definitions):
-            return True
-    options = {each for part in _reached(scope, node) for each in _options(part)}
-    return not options.isdisjoint(("simulate.p.value", "simulate", *_RANDOM_METHODS))
+def _may_draw(scope: Scope, name: str) -> bool:
+    """Whether R's function might draw random numbers. An unknown one might."""
+    if name in known.DRAWING | known.SIMULATING | {"set.seed"} or "jitter" in name:
+        return True
+    is_steady = name in known.STEADY | known.DISPLAYS | known.IDLE or name.startswith(known.DISPLAY_PREFIXES)
+    is_syntax = name in _STATEMENTS | known.FORMULA_SPECIALS or not (name[:1].isalpha() or name[:1] == ".")
+    return not (is_steady or is_syntax or is_ported(name) or name in scope.definitions)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ..formula.nodes import Node
 from .code import Code, Unported
+from .effects import Effects
 from .imports import Imports
 from .kinds import UNKNOWN, Kind, Lost, either
 from .names import Names
@@ -48,6 +49,7 @@ class Scope:
         self.use = use
         self.last_assigned = last_assigned  # the number of the last statement that sets each variable
         self.definitions = definitions  # of every function that the script names
+        self.effects: dict[str, Effects] = {}  # of those functions, once a statement is left
         self.spelling = Names(last_assigned)
         self.path = SearchPath(use, last_assigned)
         self.statement = 0

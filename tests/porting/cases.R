@@ -234,3 +234,9 @@ library(mgcv); r <- as.numeric(predict(gam(dist ~ s(speed), data = cars), data.f
 library(survival); r <- predict(survreg(Surv(dist) ~ speed, cars), data.frame(speed = 9:10), type = "quantile", p = 0.3, se = TRUE)$se.fit
 
 x <- airquality$Solar.R; y <- airquality$Ozone; r <- unname(predict(lm(y ~ x, subset = 1:99), data.frame(z = 3)))
+
+r <- c(gamma(c(0, -1, -0.5, 4, NA)), digamma(c(0, -2, 1.5)), factorial(-1:2), gamma(0), gamma(5))
+
+e <- data.frame(a = 1:4); r <- c(rownames(rbind(e[c(2, 4), , drop = FALSE], e, 7, list(8))), rownames(rbind(e, k = 9, e)))
+
+r <- c(coef(lm(cars)), coef(lm(data = trees, subset = 1:20)), coef(glm(women, family = poisson)))

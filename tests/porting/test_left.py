@@ -164,3 +164,15 @@ def test_a_prediction_of_loose_columns_is_refused_where_the_fit_left_rows_out():
     assert len(run("p <- predict(lm(cars$dist ~ cars$speed), cars)")[0]["p"]) == 50
     with pytest.raises(fp.FormulapiError, match="left some"):
         run("p <- predict(lm(cars$dist ~ cars$speed, subset = 1:25), cars)")
+
+
+def test_effects_reach_through_a_chain_of_functions():
+    chain = "".join(f"f{link} <- function() f{link + 1}()\n" for link in range(300))
+    scope, lines = run(f"x <- 1; z <- 2\n{chain}f300 <- function() {{ x <<- 2; f0() }}\nf0()\ny <- x")
+    assert lines[-2:] == [303, 304]
+    assert {"x", "y", "z"} & scope.keys() == {"z"}
+
+
+def test_the_smoothing_splines_of_the_package_gam_are_left():
+    _, lines = run("library(gam)\ngam(dist ~ s(speed, 4), data = cars)\ngam(dist ~ speed, data = cars)")
+    assert lines == [2]

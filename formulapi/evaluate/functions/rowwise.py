@@ -155,14 +155,19 @@ def _as_matrix(x: Value) -> Value:
     return x if isinstance(x, Matrix) else Matrix(numbers(x)[:, None])
 
 
+def _without_poles(function: np.ufunc) -> Callable[[Floats], Floats]:
+    """SciPy can be infinite at 0 and the negative integers, where R has NaN."""
+    return functools.wraps(function)(lambda x: np.where((x <= 0) & (x == np.floor(x)), np.nan, function(x)))
+
+
 _OF_ONE = {
     **{name: getattr(np, name) for name in ("abs", "sign", "sqrt", "exp", "expm1", "log1p", "log2", "log10")},
     **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "floor", "trunc")},
     **{"a" + name: getattr(np, "arc" + name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     "ceiling": np.ceil,
-    "gamma": special.gamma,
+    "gamma": _without_poles(special.gamma),
     "lgamma": special.gammaln,
-    "digamma": special.digamma,
+    "digamma": _without_poles(special.digamma),
     "plogis": special.expit,
     "qlogis": special.logit,
     "pnorm": special.ndtr,

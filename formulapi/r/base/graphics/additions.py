@@ -16,6 +16,7 @@ from ....models.survival.curves.results import SurvivalCurves
 from ....protocols import Model, model_of
 from ....report.figures import canvas
 from ....tables.levels import label_of
+from ....tables.pairing import is_numbered
 from ....tables.values import Times
 from ....vectors.inputs import as_numbers, as_switch, as_vector, recycled
 from ..generics.extractors import coef as coefficients_of
@@ -223,6 +224,8 @@ def text(
         y, labels = None, y
     if y is not None and not is_formula(x) and np.size(x) != np.size(y):  # R repeats a single coordinate
         x, y = ([each] * max(np.size(x), np.size(y)) if np.ndim(each) == 0 else each for each in (x, y))
+    if y is not None and not is_formula(x) and np.size(labels) > np.size(x) == np.size(y) > 0:
+        x, y = (_repeated(each, np.size(labels)) for each in (x, y))
     given = Parameters.of("text", parameters)
     ax = current_axes("text", given)
     across, up, at_points = coordinates("text", x, y, data, subset, env, ax)
@@ -240,6 +243,13 @@ def text(
             words, shift = escaped(label_of(name), "\n"), tuple(10 * offset * np.array(direction))
             ax.annotate(words, place, shift, textcoords="offset points", in_layout=False, **style)
     return ax.figure.figure
+
+
+def _repeated(coordinates: Any, count: int) -> Any:
+    """R repeats the points for further labels. Labelled rows stay, since the labels may be those of dropped rows."""
+    if isinstance(coordinates, pd.Series | pd.DataFrame) and not is_numbered(coordinates.index):
+        return coordinates
+    return recycled(as_vector("x", coordinates), count)
 
 
 def title(main: Any = None, sub: Any = None, xlab: Any = None, ylab: Any = None, **parameters: Any) -> Any:

@@ -150,7 +150,7 @@ def legend(
         labelspacing=1.5 * as_number("y_intersp", y_intersp) - 1,
         **_place(ax, x, y, inset, xjust, yjust),
     )
-    box.set_in_layout(y is None)  # coordinates may lie far outside the plot
+    box.set_in_layout(y is None and isinstance(x, str))  # coordinates may lie far outside the plot
     (edge,) = line_looks(Parameters(col=box_col, lty=box_lty, lwd=box_lwd))
     box.get_frame().set(alpha=None, facecolor=colours("bg", bg, 1)[0], edgecolor=edge.pop("color"), **edge)
     return ax.figure.figure
@@ -178,6 +178,8 @@ def _symbol_keys(given: Parameters, count: int) -> list[tuple[Any, ...]]:
 
 
 def _place(ax: Any, x: Any, y: Any, inset: Any, xjust: float, yjust: float) -> dict[str, Any]:
+    if y is None and not isinstance(x, str):  # as in `plot`, lone values stand against their row numbers
+        x, y = (x["x"], x["y"]) if isinstance(x, dict) else (np.arange(np.size(x)) + 1, x)
     if y is None:
         across, up = recycled(as_numbers("inset", inset), 2)
         return {"loc": _PLACES[choose("x", x, _PLACES)], "bbox_to_anchor": (across, up, 1 - 2 * across, 1 - 2 * up)}

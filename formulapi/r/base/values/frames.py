@@ -189,6 +189,7 @@ def _stacked(given: Named) -> pd.DataFrame:
     if not filled:
         return given[0][1] if given else pd.DataFrame()
     heads, pieces, rows = list(filled[0].columns), list[list[Values]](), list[str]()
+    is_renumbered = True  # until a table brings names of its own
     for name, each in given:
         stem = name.removesuffix("=") if name.endswith("=") else ""
         if getattr(each, "ndim", 1) == 2:
@@ -198,21 +199,22 @@ def _stacked(given: Named) -> pd.DataFrame:
             if sorted(table.columns) != sorted(heads):
                 raise FormulapiError(f"The columns {listing(table.columns)} do not match {listing(heads)}.")
             pieces.append([native(table[head]) for head in heads])
-            own = (
-                [str(len(rows) + row) for row in range(1, len(table) + 1)]
-                if is_numbered(table.index) and not stem
-                else labels(table.index)
-            )
-            rows += own if not stem else [stem] if len(table) == 1 else [f"{stem}.{label}" for label in own]
+            own = labels(table.index)
         else:
             row = [cells_of(value).values for _, value in entries(each)]
             if isinstance(each, dict) and sorted(map(str, each)) == sorted(heads):
                 row = [cells_of(each[head]).values for head in heads]
             pieces.append([row[place % len(row)] for place in range(len(heads))])
-            rows.append(stem or str(len(rows) + 1))
+            own = ["1" if is_list(each) else str(len(rows) + 1)]
+        is_plain = not stem and own == [str(row + 1) for row in range(len(own))]
+        if stem:
+            own = [stem] if len(own) == 1 else [f"{stem}.{label}" for label in own]
+        elif is_renumbered and is_plain:
+            own = [str(len(rows) + row + 1) for row in range(len(own))]
+        is_renumbered &= is_plain or not (is_list(each) or np.ndim(each) == 2)
+        rows += own
     columns = [(head, _stacked_column(parts)) for head, parts in zip(heads, zip(*pieces, strict=True), strict=True)]
-    is_plain = rows == [str(row + 1) for row in range(len(rows))]
-    return frame_from(columns, None if is_plain else pd.Index(unique_names(rows, "")))
+    return frame_from(columns, None if is_renumbered else pd.Index(unique_names(rows, "")))
 
 
 def _stacked_column(parts: Sequence[Any]) -> Values:

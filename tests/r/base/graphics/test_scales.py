@@ -68,6 +68,14 @@ def test_looks_run_on_through_the_lines_and_text_repeats_a_coordinate():
     assert [each.get_linewidth() for each in ax.lines] == [1, 2, 3, 4]
     r.text([1, 2], 5, ["a", "b"])
     assert [tuple(each.xy) for each in ax.texts] == [(1, 5), (2, 5)]
+    r.text([1, 2], [3, 4], ["a", "b", "c"])
+    assert [tuple(each.xy) for each in ax.texts[2:]] == [(1, 3), (2, 4), (1, 3)]
+
+
+def test_one_coordinate_of_a_legend_is_its_height():
+    ax = r.plot([1, 4, 9]).axes[0]
+    r.legend(7, legend=["a"])
+    assert ax.transData.inverted().transform(ax.get_legend().get_bbox_to_anchor().p0) == pytest.approx([1, 7])
 
 
 @pytest.mark.parametrize("zone", ZONES)
