@@ -77,3 +77,15 @@ def test_every_public_method_that_documents_parameters_has_an_example():
     }
     assert methods
     assert sorted(method.__qualname__ for method in methods if lacks_example(method)) == []
+
+
+@pytest.mark.parametrize("page", sorted(page for page in PAGES if page.startswith("docs/models/")))
+def test_model_pages_follow_the_template(page):
+    headings = re.findall(r"(?m)^## (.*)", PAGES[page])
+    assert headings == ["Example", "What it takes", "What the fit gives", "Intervals", "Limits"]
+
+
+def test_the_readme_links_exactly_the_manual_s_pages():
+    linked = set(re.findall(r"\]\((docs/[^)#]+)", PAGES["README.md"]))
+    site_only = ("docs/index.md", "docs/tutorials/")
+    assert linked == {page for page in PAGES if page.startswith("docs/") and not page.startswith(site_only)}

@@ -6,7 +6,7 @@ from pathlib import Path
 import formulapi
 from formulapi import r
 
-PAGE = (Path(__file__).parents[2] / "docs" / "from-r" / "porting-by-hand.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[2] / "docs" / "from-r" / "function-names.md").read_text(encoding="utf-8")
 PROVIDED = {*r.__all__, "df", "dt"}
 
 
