@@ -1,6 +1,5 @@
 """The groups of rows that `by` names. Each learns its own knots, means and levels, as a table of its own would."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -15,13 +14,12 @@ from ...design.prepare import Reading
 from ...design.variables import suffixes_of
 from ...evaluate.binder import Binder
 from ...evaluate.expression import Bound, Column, blamed_on, columns_in, empty_like
-from ...evaluate.functions import AT_FIT_TIME
 from ...evaluate.source import MemorySource
 from ...evaluate.workspace import Workspace
 from ...formula import nodes
 from ...formula.deparse import as_expression, deparse, quote_name
 from ...formula.parser import parse_expression, parse_formula
-from ...formula.terms import expand_dot, terms_of, with_every_predictor
+from ...formula.terms import expand_dot, with_every_predictor
 from ...frame.call import ModelCall
 from ...frame.frame import Frame, fetch
 from ...tables.advice import unknown_name
@@ -31,10 +29,9 @@ from ...tables.levels import as_factor, distinct_values, labelled, labels_of_num
 from ...tables.pairing import Role, aligned
 from ...tables.table import Table
 from ...tables.values import Factor, Logical, Matrix, Times, Value, length, numbers
+from .across_rows import ROW_ARGUMENTS, learners, used_as_columns
 from .batches import by_owner
 from .members import Members
-
-_BY_ROW = ("subset", "weights", "offset")
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,8 +106,9 @@ class Groups(Members):
         call = replace(call, formula=with_every_predictor(expand_dot(parse_formula(call.arguments["formula"]), others)))
         read = [name for node in call.code() for name in nodes.names_in(node) if name not in table.keys]
         variables = _by_row({name: call.workspace.variable(name) for name in read}, table, "column")
+        variables = {name: variables[name] for name in used_as_columns(call, table, variables)}
         role: Role = "argument" if table.has_labels else "unlabelled argument"
-        arguments = _by_row({name: call.arguments[name] for name in _BY_ROW}, table, role)
+        arguments = _by_row({name: call.arguments[name] for name in ROW_ARGUMENTS}, table, role)
         return cls(call, keys, names.labels(), table.index, names, owners, variables, arguments)
 
     @cached_property
@@ -159,7 +157,7 @@ class Groups(Members):
         table = self._table if is_all else self._table.part(self._table.names, rows, self.index[rows])
         call, owners, source = self._call_on(table, rows), self.owners[rows], MemorySource(table)
         fixed: dict[str, Bound] = {}
-        for node in _learners(call):
+        for node in learners(call, {*table.keys, *self.variables}):
             value, is_alike = self._learned(node, members, rows)
             source.reader.beside[label := deparse(node)], owners = value, np.where(is_alike, owners, -1)
             fixed[label] = Column(label, empty_like(value), is_computed=True)
@@ -215,25 +213,6 @@ def _kind(value: Value) -> str:
 
 def _numbers_or_codes(value: Value) -> Floats | Integers:
     return value.codes if isinstance(value, Factor) else numbers(value)
-
-
-def _learners(call: ModelCall) -> Sequence[nodes.Node]:
-    """The variables whose value in a row may depend on the other rows."""
-
-    def learns(node: nodes.Node) -> bool:
-        name = node.function.rpartition("::")[2] if isinstance(node, nodes.Call) else ""
-        return bool(nodes.names_in(node)) and (name in AT_FIT_TIME or call.workspace.function(name) is not None)
-
-    def inside_factor(node: nodes.Node) -> nodes.Node:
-        """A plain factor's absent levels are dropped group by group."""
-        if isinstance(node, nodes.Call) and node.function in ("factor", "as.factor") and len(node.arguments) == 1:
-            return node.arguments[0].value
-        return node
-
-    terms = terms_of(call.formula)
-    code = [parse_expression(value) for name in _BY_ROW if isinstance(value := call.arguments[name], str)]
-    every = filter(None, [terms.response, *terms.variables.values(), *terms.offsets, *code])
-    return [node for node in every if any(map(learns, nodes.walk(inside_factor(node))))]
 
 
 def _refuse_positions(frame: Frame) -> None:

@@ -9,6 +9,7 @@ from ...design.design import INTERCEPT
 from ...fits.many.batches import Batch, BatchSolver, Solved, criteria
 from ...frame.call import ModelCall
 from ...numerics.irls.batches import BatchMaxima, score_batch
+from ...numerics.linear.shifts import Shifts
 from ...structures.families import Family
 from ...structures.glm_responses import trials_of, warn_of_fractions
 from .model import GlmModel
@@ -32,17 +33,17 @@ class GlmBatches(BatchSolver):
         weights, offset = (np.broadcast_to(each, y.shape) for each in (batch.weights, batch.offset))
         start = batch.shaped(family.distribution.start(observed, frame.weights_or_ones if trials is None else trials))
 
-        def maxima(columns: Floats) -> BatchMaxima:
+        def maxima(columns: Floats, shifts: Shifts) -> BatchMaxima:
             columns, functions = (
                 np.broadcast_to(columns, (*y.shape, columns.shape[2])),
                 (family.distribution, family.link_functions),
             )
-            return score_batch(columns, y, weights, offset, start, functions, setting.control)
+            return score_batch(columns, shifts, y, weights, offset, start, functions, setting.control)
 
-        found, df = maxima(batch.columns), nobs - rank
+        found, df = maxima(batch.columns, design.shifts), nobs - rank
         is_regular, mean = found.is_regular & (df > 0), family.link_functions.inverse(found.eta)
         if INTERCEPT in design.columns and frame.offset is not None:
-            null = maxima(batch.columns[:, :, :1])
+            null = maxima(batch.columns[:, :, :1], Shifts())
             is_regular, null_deviances = is_regular & null.is_regular, null.deviances
         else:
             average = (weights * y).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)

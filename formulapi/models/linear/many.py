@@ -19,7 +19,7 @@ class LinearBatches(BatchSolver):
     def solve(self, call: ModelCall, batch: Batch) -> Solved:
         y, weights, design = batch.shaped(batch.frame.net_response()), batch.weights, batch.design
         shift = y[:, :1] * design.has_intercept  # so that a large offset costs no digits
-        found = solve_batch(batch.columns, y - shift, weights, tolerance_of(call))
+        found = solve_batch(batch.columns, y - shift, weights, design.shifts, tolerance_of(call))
         residuals = (y - shift) - times(batch.columns, found.coefficients)
         found.coefficients[:, :1] += shift
         deviances, nobs, rank = (weights * residuals**2).sum(axis=1), batch.nobs, len(design.column_names)

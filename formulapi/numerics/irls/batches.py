@@ -6,6 +6,7 @@ import numpy as np
 
 from ..._support.arrays import Flags, Floats
 from ..linear.batches import solve_batch, times
+from ..linear.shifts import Shifts
 from .distributions import Distribution
 from .iteration import ALIASING_TOLERANCE, STILL_MOVING, linearised
 from .links import Link
@@ -25,6 +26,7 @@ class BatchMaxima(NamedTuple):
 @np.errstate(all="ignore")
 def score_batch(
     columns: Floats,
+    shifts: Shifts,
     y: Floats,
     weights: Floats,
     offset: Floats,
@@ -49,7 +51,7 @@ def score_batch(
     mean, old = evaluated(eta, y, weights)
     for _ in range(control.maxit or R_ITERATIONS):
         working, response = linearised(distribution, link, y, weights, eta, mean)
-        step = solve_batch(columns, response - offset, working, ALIASING_TOLERANCE)
+        step = solve_batch(columns, response - offset, working, shifts, ALIASING_TOLERANCE)
         before, eta = eta, times(columns, step.coefficients) + offset
         mean, new = evaluated(eta, y, weights)
         goes_on = step.is_regular & np.isfinite(old + new) & (new > TINY_DEVIANCE)

@@ -127,6 +127,30 @@ def test_the_callers_arrays_are_split_with_the_rows_and_frozen():
     np.testing.assert_allclose([many.coef.loc["g1"], many["g1"].coef], [expected] * 2)
 
 
+@pytest.mark.parametrize(
+    ("formula", "options"),
+    [
+        ("I(y / y[1]) ~ I(z - z[1])", {}),
+        ("y ~ z + I(round(9 * z) %in% round(9 * w))", {}),
+        ("y ~ z", {"subset": "k >= k[1]", "weights": "k / k[2]"}),
+        ("y ~ I(z - mean(whole$z))", {}),
+        ("y ~ ns(z, 2, Boundary.knots = range(values))", {}),
+        ("y ~ I(z %in% halves)", {}),
+        ("y ~ z + rounded", {}),
+        ("y ~ z + I(z + 1e15)", {}),
+        ("count ~ z + rounded", {"family": "poisson"}),
+    ],
+)
+def test_a_group_reads_other_rows_and_rounding_as_a_separate_fit_does(formula, options):
+    data = example(8, [30] * 3).assign(rounded=lambda d: np.where(d.k > 1, 0.1 + 0.2, 0.3))
+    env = {"whole": data, "values": data.z.to_numpy(), "halves": np.repeat(data.z.to_numpy()[::2], 2)[::-1]}
+    function = fp.glm if "family" in options else fp.lm
+    many = function(formula, data=data, by="g", env=env, **options)
+    for group, rows in data.groupby("g"):
+        alone = function(formula, data=rows, env=env, **options)
+        assert_same_tables(lambda table, group=group: table[table.g == group].drop(columns="g"), many, alone)
+
+
 def test_several_variables_form_groups_and_a_dot_leaves_them_out():
     cars = fp.data("mtcars")[["mpg", "wt", "cyl", "am"]]
     many = fp.lm("mpg ~ .", pl.from_pandas(cars), by=["cyl", "am"])
@@ -164,6 +188,7 @@ def test_a_pickle_keeps_the_results_and_no_unused_column():
         (lambda data: fp.lm("y ~ x", data, by=data.g), "names columns"),
         (lambda data: fp.lm("y ~ absent", data, by="g"), "No group can be fitted.*absent"),
         (lambda data: fp.lm("y ~ x", data, by="g", subset="1:10"), "in the table or in each group"),
+        (lambda data: fp.lm("y ~ I(d$z - mean(d$z))", data, by="g", env={"d": data}), "all rows or of each group"),
         (lambda data: fp.lm("cbind(y, z) ~ x", data, by="g"), "one response"),
         (lambda data: fp.lm("y ~ x", data, by="g").predict({"x": 1, "g": "new"}), "no group 'new'"),
         (lambda data: fp.lm("y ~ f", data, by="g").predict({"f": "a", "g": "g3"}), "In the group 'g3'"),
