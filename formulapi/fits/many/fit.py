@@ -78,6 +78,8 @@ class ManyFits(Fitted):
             found = np.flatnonzero((many.names.codes == wanted).all(axis=0))
         else:
             found = np.flatnonzero(np.array(many.labels, object) == label_of(key))
+        if not len(found):  # a period or a moment with a zone is not labelled as it prints
+            found = np.flatnonzero([type(own) is type(key) and own == key for own in member_index(many)])
         if len(found) != 1:
             raise UnknownKeyError(f"There is no {many.noun} {key!r:.60}. Choose from {listing(many.labels)}.")
         return many.fit_of(int(found[0]))
@@ -114,10 +116,12 @@ class ManyFits(Fitted):
     coefficients = coef
 
     def _by_term(self, values: Floats) -> pd.DataFrame:
-        columns, terms = pd.factorize((found := self._model.coefficients).term)
-        table = np.full((len(self), len(terms)), np.nan)
+        codes, terms = pd.factorize((found := self._model.coefficients).term)
+        repeats = pd.Series(codes).groupby(found.member * len(terms) + codes).cumcount()  # fb beside the level b of f
+        columns, distinct = pd.factorize(repeats.to_numpy() * len(terms) + codes)
+        table = np.full((len(self), len(distinct)), np.nan)
         table[found.member, columns] = values
-        return pd.DataFrame(table, self._index, terms)
+        return pd.DataFrame(table, self._index, terms[distinct % max(len(terms), 1)])
 
     @property
     def fitted(self) -> pd.Series | pd.DataFrame:
@@ -233,4 +237,4 @@ def fit_groups(call: ModelCall, solver: BatchSolver | None) -> ManyFits:
 
 
 def fit_new_responses(model: Model, responses: Any, solver: BatchSolver | None) -> ManyFits:
-    return ManyFits(Many.estimate(NewResponses.of(model.call, model.frame.rows, responses), solver))
+    return ManyFits(Many.estimate(NewResponses.of(model.call, model.frame, responses), solver))

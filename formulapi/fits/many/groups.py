@@ -24,7 +24,7 @@ from ...frame.call import ModelCall
 from ...frame.frame import Frame, fetch
 from ...tables.advice import unknown_name
 from ...tables.columns import as_array
-from ...tables.decode import decode, holds_integers
+from ...tables.decode import conform, decode, holds_integers
 from ...tables.levels import as_factor, distinct_values, labelled, labels_of_numbers, places_in
 from ...tables.pairing import Role, aligned
 from ...tables.table import Table
@@ -43,12 +43,14 @@ class GroupNames:
     codes: Integers  # a row for each variable, and a column for each group
 
     def labels(self) -> list[str]:
-        each = (np.array(levels, object)[codes] for levels, codes in zip(self.levels, self.codes, strict=True))
-        return list(map("/".join, zip(*each, strict=True)))
+        each = [np.array(levels, object)[codes] for levels, codes in zip(self.levels, self.codes, strict=True)]
+        if len(set(labels := list(map("/".join, zip(*each, strict=True))))) == len(labels):
+            return labels
+        return ["/".join(map(repr, parts)) for parts in zip(*each, strict=True)]  # or a/b with c would be a with b/c
 
-    def groups_of(self, table: Table) -> Integers:
-        """The group of each row; -1 where a variable is missing."""
-        factors = [factor_of(table, name) for name in self.variables]
+    def groups_of(self, table: Table, keys: pd.DataFrame) -> Integers:
+        """The group of each row; -1 where a variable is missing. `keys` are the groups' own values."""
+        factors = [factor_of(table, name, decode(as_array(keys[name]))) for name in self.variables]
         known = (places_in(factor.levels, levels) for factor, levels in zip(factors, self.levels, strict=True))
         codes = [factor.spread(places, -1) for factor, places in zip(factors, known, strict=True)]
         groups = pd.MultiIndex.from_arrays(self.codes).get_indexer(pd.MultiIndex.from_arrays(codes))
@@ -58,15 +60,16 @@ class GroupNames:
         return groups
 
 
-def factor_of(table: Table, name: str) -> Factor:
-    """The column, with its levels in R's order."""
+def factor_of(table: Table, name: str, like: Value | None = None) -> Factor:
+    """The column, with its levels in R's order. Moments are labelled in the time zone of `like`."""
     if name not in table.keys:
         raise unknown_name(name, table)
     if holds_integers(array := table.column(name)):  # as floats, long identifiers would merge
         codes, distinct = pd.factorize(pd.array(array.to_list()) if hasattr(array, "to_list") else array, sort=True)
         return Factor(codes, tuple(map(str, distinct.tolist())))
     with blamed_on(name):
-        if not isinstance(value := decode(array), Factor | Logical):
+        value = conform(decode(array), like, name) if isinstance(like, Times) else decode(array)
+        if not isinstance(value, Factor | Logical):
             codes, values = distinct_values(value)
             return labelled(codes, labels_of_numbers(values, value))
     levels = (factor := as_factor(value)).in_order()

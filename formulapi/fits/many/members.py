@@ -21,9 +21,9 @@ from ...frame.rows import Rows
 from ...inference.covariance.row_keys import places_of
 from ...tables.columns import as_array
 from ...tables.decode import decode
-from ...tables.levels import label_of
+from ...tables.levels import codes_in, label_of
 from ...tables.table import Table
-from ...tables.values import is_missing, take
+from ...tables.values import Factor, Value, is_missing, take
 from .batches import BATCH_NUMBERS
 
 
@@ -62,8 +62,8 @@ class NewResponses(Members):
     noun, share_rows = "response", True
 
     @classmethod
-    def of(cls, call: ModelCall, rows: Rows, given: Any) -> Self:
-        call = call.with_formula(call.formula)  # which needs the data
+    def of(cls, call: ModelCall, frame: Frame, given: Any) -> Self:
+        call, rows = call.with_formula(call.formula), frame.rows  # the first needs the data
         if rows.positions is not None and len(np.unique(rows.positions)) < rows.count:
             raise FormulapiError("`subset` repeats rows, which cannot each get a response. Fit to data.iloc[rows].")
         is_labelled = isinstance(given, pd.DataFrame | pd.Series)
@@ -83,7 +83,7 @@ class NewResponses(Members):
             values = table.to_numpy(float).reshape(len(table), -1, width).swapaxes(0, 1).reshape(-1, width)
             values = values[:, 0] if width == 1 else values
         else:
-            values = as_array(pd.concat([column for _, column in table.items()]))
+            values = _in_turn([column for _, column in table.items()], frame.response)
         return cls(call, pd.DataFrame({"response": distinct}), labels, rows.table_index, rows, values)
 
     def chunks(self) -> list[Integers]:
@@ -117,3 +117,18 @@ class NewResponses(Members):
         frame = first.take(np.tile(np.arange(count), is_whole.sum()))
         frame = replace(frame, response=take(response, np.flatnonzero(is_whole.repeat(count))))
         return reading.finish(call, frame), members[is_whole].repeat(count)
+
+
+def _in_turn(columns: list[pd.Series], fitted: Value | None) -> Any:
+    """The columns as one. Classes that the fit knows take its order, so that its success stays the success."""
+    joined = as_array(pd.concat(columns))
+    if not isinstance(value := decode(joined), Factor):
+        return joined
+    if isinstance(fitted, Factor) and set(value.used_levels()) <= set(levels := fitted.in_order()):
+        return pd.Categorical.from_codes(codes_in(value, levels, None), pd.Index(levels))
+    if len({tuple(getattr(column.dtype, "categories", [column.dtype.kind in "fiub"])) for column in columns}) > 1:
+        raise FormulapiError(
+            "The columns of `responses` differ in their classes or in their order, so each could have another "
+            "success. Give them all one dtype, or pass 0 and 1."
+        )
+    return joined

@@ -30,9 +30,11 @@ def predictions(many: Many, newdata: Any, options: Mapping[str, Any]) -> pd.Seri
         return _of_fitted_rows(many, options)
     recipe = many.batches[0].recipe if many.batches else many.fit_of(many.alone[0])._model.frame.recipe
     table, count = new_table(recipe, newdata), len(many.labels)
+    if many.names is not None and not isinstance(newdata, Table):
+        table.respell(many.names.variables, recipe.own_spellings)
     size, is_keyed = len(table.index), many.names is not None and not table.keys.keys().isdisjoint(many.names.variables)
     if many.names is not None and is_keyed:
-        members, rows = many.names.groups_of(table), np.arange(size)
+        members, rows = many.names.groups_of(table, many.keys), np.arange(size)
     else:
         members, rows = np.divmod(np.arange(count * size), size or 1)
     parts, is_left = [], np.isin(members, many.fitted_members)

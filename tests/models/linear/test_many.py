@@ -225,6 +225,40 @@ def test_each_new_response_equals_a_separate_fit(family):
         assert_close(many[name].coef, fit.coef)
 
 
+def test_new_classes_keep_the_success_of_the_fit():
+    data = example(9, [70]).assign(reversed=lambda d: pd.Categorical(d.answer, ["yes", "no"]))
+    fit = fp.glm("reversed ~ z", "binomial", data)
+    given = {"text": data.answer, "sorted": data.answer.astype("category"), "same": data["reversed"]}
+    for names in (["text"], ["sorted", "same"], list(given)):
+        np.testing.assert_allclose(fit.refit({name: given[name] for name in names}).coef, [fit.coef] * len(names))
+    with pytest.raises(fp.FormulapiError, match="another success"):
+        fp.glm("I(y > 1) ~ z", "binomial", data).refit(given)
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        pd.date_range("2020", periods=3, freq="h", tz="Europe/Paris"),
+        pd.period_range("2020", periods=3, freq="M"),
+        pd.to_timedelta([1, 2, 3], "h"),
+        pd.Index([0.1, 0.2, 0.3], dtype="float32"),
+    ],
+)
+def test_a_group_is_found_by_its_own_value(keys):
+    data = example(10, [30]).assign(**{"my.key": keys.repeat(10)})
+    many = fp.lm("y ~ z", data, by="my.key")
+    assert_close([many[key].coef for key in many], many.coef.reset_index(drop=True))
+    new = {"z": data.z, "my_key": data["my.key"].dt.tz_convert("UTC") if hasattr(keys, "tz") else data["my.key"]}
+    assert_close(many.predict(new), many.fitted)
+
+
+def test_names_that_are_spelled_alike_stay_apart():
+    data = example(11, [40]).assign(fb=lambda d: d.z, g=["a/b", "a"] * 20, h=["c", "b/c"] * 20)
+    many = fp.lm("y ~ f + fb", data, by=["g", "h"])
+    assert_close(many.coef.iloc[0].rename(None), many["a", "b/c"].coef)
+    assert str(many.summary()).count("Call") == 2
+
+
 def test_lmlist_pools_the_variance_of_groups_that_have_none_of_their_own():
     cars = fp.data("mtcars")
     table = r.lmList("mpg ~ wt | cyl/am", cars).summary().coefficients.loc["wt"]
