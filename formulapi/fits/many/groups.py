@@ -177,12 +177,13 @@ class Groups(Members):
 
     def _learned(self, node: nodes.Node, members: Integers, rows: Integers) -> tuple[Value, Flags]:
         """The variable as each group gives it on its own, and the rows in which it is of the usual kind."""
-        table, found = self._table, {}
-        names = [name for name in nodes.names_in(node) if name in table.keys]
+        whole, found = MemorySource(self._table), {}
+        columns = {name: whole.column(name) for name in nodes.names_in(node) if name in self._table.keys}
         for member in members:
-            own = self._rows[member]
+            own, source = self._rows[member], MemorySource(None)  # a table for each would cost as much as learning
             with suppress(FormulapiError):
-                binder = Binder(MemorySource(table.part(names, own, self.index[own])), self._workspace(own))
+                source.reader.beside.update({name: whole.reader.raw(name, own) for name in columns})
+                binder = Binder(source, self._workspace(own), columns)
                 if length(value := binder.value_of(node)) == len(own) and not isinstance(value, Times):
                     found[member] = value
         if not found:
