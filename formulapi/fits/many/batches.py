@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ from ...design.prepare import Reading
 from ...design.variables import survey
 from ...frame.call import ModelCall
 from ...frame.frame import Frame
-from ...tables.values import Factor
+from ...frame.rows import Rows
+from ...tables.values import Factor, Value
 
 BATCH_NUMBERS = 2**19  # a member with more is fitted alone, in blocks
 
@@ -82,7 +84,7 @@ def batches_of(reading: Reading, call: ModelCall, frame: Frame, owners: Integers
     for alike in _with_same_levels(frame, order, sizes):
         rows = order[np.arange(sizes[alike].sum()) + np.repeat(starts[alike] - _firsts(sizes[alike]), sizes[alike])]
         with suppress(FormulapiError):  # each of them then gives its own error
-            design = reading.design(call, frame.recipe, survey(frame.take(rows)))
+            design = reading.design(call, frame.recipe, survey(with_own_levels(frame.take(rows))))
             for chunk in _of_like_size(alike, sizes, len(design.column_names)):
                 steps = np.arange(sizes[chunk].max())
                 is_row = steps < sizes[chunk, None]
@@ -95,13 +97,28 @@ def by_owner(owners: Integers) -> Integers:
     return np.argsort(owners.astype(np.min_scalar_type(-2 - owners.max(initial=0))), kind="stable")
 
 
+def with_own_levels(frame: Frame) -> Frame:
+    """A frame to build columns from. Where levels are nested in the groups, each must not pay for those of all."""
+    if not any(isinstance(store, Factor) and len(store.levels) > len(frame) for store in frame.stores.values()):
+        return frame
+
+    def dropped(value: Value) -> Value:
+        if not isinstance(value, Factor):
+            return value
+        used, codes = np.unique(value.codes, return_inverse=True)
+        return replace(value, codes=codes, levels=tuple(value.levels[code] for code in used.tolist()))
+
+    stores = {label: dropped(frame.value(label)) for label in frame.stores}
+    return replace(frame, stores=stores, rows=Rows(pd.RangeIndex(len(frame))))
+
+
 def _firsts(sizes: Integers) -> Integers:
     return np.cumsum(sizes) - sizes
 
 
 def _batch(members: Integers, design: Design, frame: Frame, is_row: Flags, is_shared: bool) -> Batch:
     size = is_row.shape[1]
-    matrix = model_matrix(design, frame.take(np.arange(size)) if is_shared else frame).dense()
+    matrix = model_matrix(design, with_own_levels(frame.take(np.arange(size)) if is_shared else frame)).dense()
     weights = frame.weights_or_ones.reshape(-1, size) * is_row
     offset = np.zeros((1, size)) if frame.offset is None else frame.offset.reshape(-1, size)
     weights = weights[:1] if (weights == weights[0]).all() else weights

@@ -15,7 +15,7 @@ from ...frame.frame import Frame
 from ...inference.wald import is_matrix
 from ...protocols import coverage_of
 from ...tables.table import Table
-from .batches import BATCH_NUMBERS
+from .batches import BATCH_NUMBERS, with_own_levels
 from .model import Many, Together
 
 _VALUE = "fit"  # the column of a bare prediction
@@ -102,7 +102,10 @@ def _in_batches(
         if recipe not in frames:
             frames[recipe] = new_frame(recipe, table)
         places = np.concatenate([order[bounds[member] : bounds[member + 1]] for member in own])
-        slots, size = batch.regular.repeat(np.diff(bounds)[own]), BATCH_NUMBERS // batch.solved.roots[0].size + 1
+        slots, size = (
+            batch.regular.repeat(bounds[own + 1] - bounds[own]),
+            BATCH_NUMBERS // batch.solved.roots[0].size + 1,
+        )
         for start in range(0, len(places), size):
             part = slice(start, start + size)
             try:
@@ -116,10 +119,10 @@ def _predicted(
     many: Many, batch: Together, frame: Frame, rows: Integers, slots: Integers, options: Mapping[str, Any]
 ) -> pd.DataFrame:
     """The complete ones of these rows, labelled by their places."""
-    is_complete = np.ones(len(frame.rows.table_index), bool) if frame.rows.complete is None else frame.rows.complete
-    known, solved = np.flatnonzero(is_complete[rows]), batch.solved
-    frame, slots = frame.take((np.cumsum(is_complete, dtype=int) - 1)[rows[known]]), slots[known]
-    columns = model_matrix(batch.design, frame).dense()
+    complete, positions, solved = frame.rows.complete, frame.rows.positions, batch.solved
+    known = np.arange(len(rows)) if complete is None else np.flatnonzero(complete[rows])
+    frame, slots = frame.take(rows if positions is None else positions.searchsorted(rows[known])), slots[known]
+    columns = model_matrix(batch.design, with_own_levels(frame)).dense()
     with np.errstate(all="ignore"):
         eta = np.einsum("ij,ij->i", columns, solved.working[slots]) + (0 if frame.offset is None else frame.offset)
         if (kind := options.get("interval")) is None:

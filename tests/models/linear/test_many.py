@@ -100,6 +100,17 @@ def test_ordinary_groups_need_no_separate_fit(response, family):
     assert not fitted(f"{response} ~ x + poly(z, 2) + f", family, data, by="g")._model.fits
 
 
+@pytest.mark.parametrize("dtype", [object, "category"])
+def test_levels_may_be_nested_in_the_groups(dtype):
+    data = example(12, [14] * 12).assign(room=lambda d: (d.f + d.g).astype(dtype))
+    many, rows = fp.lm("y ~ x + room", data, by="g"), data[data.g == "g9"]
+    assert not many._model.fits
+    assert_same_tables(lambda table: table[table.g == "g9"].drop(columns="g"), many, fp.lm("y ~ x + room", rows))
+    assert_close(many.predict(data).dropna(), many.fitted)
+    with pytest.raises(fp.FormulapiError, match="has not seen"):
+        many.predict(data.assign(g="g9"))
+
+
 def test_a_bad_group_is_reported_and_stops_no_other():
     data = example(2, [12] * 40)
     data.loc[data.g == "g7", "z"], data.loc[data.g == "g21", "w"] = np.inf, -1
