@@ -15,7 +15,8 @@ from tabulate import tabulate
 import formulapi as fp
 
 GROUPS, ROWS = 500, 100
-MODELS = [("y ~ x + z", None), ("y ~ x + f", None), ("y ~ poly(x, 2)", None), ("event ~ x + z", "binomial")]
+MODELS = [(f"y ~ {terms}", None) for terms in ("x + z", "x + f", "poly(x, 2)", "ns(x, 3)", "scale(x)")]
+MODELS += [("event ~ x + z", "binomial")]
 
 
 def make_data():
@@ -52,7 +53,7 @@ if __name__ == "__main__":
     with tempfile.NamedTemporaryFile(suffix=".csv") as file:
         data.to_csv(file.name, index=False)
         timed = "".join(f'cat(sum(system.time({code})[1:2]), "\\n")\n' for code in codes)
-        script = f'd <- read.csv("{file.name}", stringsAsFactors = TRUE)\n{timed}'
+        script = f'library(splines)\nd <- read.csv("{file.name}", stringsAsFactors = TRUE)\n{timed}'
         theirs = subprocess.run(["Rscript", "-"], input=script, text=True, capture_output=True, check=True).stdout
     ours = [np.median(timeit.repeat(each, timer=time.process_time, number=1, repeat=3)) for each in functions]
     rows = [

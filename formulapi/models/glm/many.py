@@ -48,7 +48,7 @@ class GlmBatches(BatchSolver):
         else:
             average = (weights * y).sum(axis=1, keepdims=True) / weights.sum(axis=1, keepdims=True)
             null_mean = average if design.has_intercept else family.linkinv(offset)
-            null_deviances = (weights * setting.unit_deviances(y, null_mean)).sum(axis=1)
+            null_deviances = (weights * setting.unit_deviances(y, null_mean)).sum(axis=1, where=batch.is_row)
 
         def statistics() -> dict[str, np.ndarray]:
             logliks = np.full(len(y), np.nan)

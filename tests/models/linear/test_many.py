@@ -111,6 +111,11 @@ def test_levels_may_be_nested_in_the_groups(dtype):
         many.predict(data.assign(g="g9"))
 
 
+def test_padding_leaves_an_infinite_null_deviance_infinite():
+    data = example(13, [20, 24]).assign(count=lambda d: d["count"] + 1)
+    assert np.isposinf(fp.glm("count ~ 0 + x", fp.poisson("sqrt"), data, by="g").glance().null_deviance).all()
+
+
 def test_a_bad_group_is_reported_and_stops_no_other():
     data = example(2, [12] * 40)
     data.loc[data.g == "g7", "z"], data.loc[data.g == "g21", "w"] = np.inf, -1
