@@ -9,6 +9,7 @@ import numpy as np
 from .errors import FormulapiError, listing
 
 Choice = TypeVar("Choice", bound=str)
+Kind = TypeVar("Kind")
 
 
 def choose(name: str, value: object, choices: Collection[Choice]) -> Choice:
@@ -20,6 +21,13 @@ def choose(name: str, value: object, choices: Collection[Choice]) -> Choice:
         if len(matches) == 1:
             return matches[0]
     raise FormulapiError(f"`{name}` must be one of {listing(choices, most=20)}, not {value!r}.")
+
+
+def instance_of(kind: type[Kind], value: object, function: str, makers: str) -> Kind:
+    """The argument of `function`, if it is the kind of fit that the `makers` give."""
+    if not isinstance(value, kind):
+        raise FormulapiError(f"{function} needs a fit from {makers}, not a {type(value).__name__}.")
+    return value
 
 
 def named_key(key: Any, names: Collection[str], keys: Collection[Any] = ()) -> Any:

@@ -1,4 +1,4 @@
-"""The types of arrays in annotations, and arrays that cannot be changed."""
+"""The types of arrays in annotations, and small operations on arrays."""
 
 from typing import Any
 
@@ -15,3 +15,16 @@ def read_only(array: Floats) -> Floats:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def rows_by_group(codes: Integers, count: int = 0) -> list[Integers]:
+    """The rows that have each code from 0, for at least `count` codes."""
+    if len(sizes := np.bincount(codes, minlength=count)) == 1:
+        return [np.arange(len(codes))]
+    return np.split(np.argsort(codes.astype(np.min_scalar_type(len(sizes))), kind="stable"), np.cumsum(sizes)[:-1])
+
+
+def spectral_root(covariance: Floats) -> Floats:
+    """A root whose columns are the principal axes, from the least. Negative eigenvalues count as zero."""
+    variances, axes = np.linalg.eigh(covariance)
+    return np.asarray(axes * np.sqrt(np.maximum(variances, 0)))

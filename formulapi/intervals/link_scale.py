@@ -1,19 +1,29 @@
 """A model seen on the scale of its linear predictor."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Protocol, Self
 
 from .._support.arrays import Floats
 from ..design.predictor import Estimate
 from ..frame.frame import Frame
-from ..protocols import Band, Coverage, LinearBasis, Model
+from ..protocols import Band, Coverage, Model
+
+
+class Linked(Protocol):
+    """A model that has a linear predictor, as any `LinearBasis` does."""
+
+    def link_at(self, frame: Frame) -> Floats: ...
+    def link_estimate(self, frame: Frame) -> Estimate: ...
+    def df_at(self, frame: Frame) -> Floats | float: ...
+    def refit(self, frame: Frame) -> Self: ...
+    def tally(self) -> Frame | None: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LinkScale(Model):
     """A model whose mean is the linear predictor of `basis`, with confidence intervals only."""
 
-    basis: LinearBasis
+    basis: Linked
 
     resamplings = ("cases",)
 

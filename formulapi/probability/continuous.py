@@ -12,6 +12,7 @@ from . import rejection, tails
 from .central import CHISQ, Distribution, F, T
 from .distributions import dnorm, pnorm, qnorm
 from .family import FINITE, NOT_NEGATIVE, POSITIVE, Family
+from .random import rnorm
 from .stream import Stream
 from .variates import one_by_one
 
@@ -137,12 +138,6 @@ rbeta = Family("beta", "beta", "2, 1", lambda shape1, shape2: _beta_parameters(s
 )
 
 
-def _lognormals(stream: Stream, mean: Floats, sd: Floats) -> Floats:
-    normals = np.zeros(sd.size)
-    normals[sd > 0] = stream.normals(int(np.count_nonzero(sd)))
-    return np.exp(mean + sd * normals)
-
-
 _LOGNORMAL = Family(
     "lnorm",
     "log-normal",
@@ -155,7 +150,7 @@ dlnorm, plnorm, qlnorm = _LOGNORMAL.functions(
     lambda p, lower, is_log, mean, sd: np.exp(qnorm(p, mean, sd, lower, is_log)),
     (0.241971, 0.158655, 9.791861),
 )
-rlnorm = _LOGNORMAL.generator(_lognormals)
+rlnorm = _LOGNORMAL.generator(lambda _, mean, sd: np.exp(rnorm(sd.size, mean, sd)))
 
 
 def _location_and_scale(location: Any = 0, scale: Any = 1) -> dict[str, tuple[Any, str]]:

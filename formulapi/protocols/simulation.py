@@ -2,31 +2,19 @@
 
 import math
 from abc import abstractmethod
-from typing import Any, Protocol
 
 import numpy as np
 from scipy import special
 
 from .._support.arrays import Floats
 from .._support.errors import FormulapiError
-from ..numerics.irls import distributions
-from ..numerics.irls.distributions import Distribution
+from ..numerics.irls.distributions import Distribution, Gamma, Variates
 from ..structures.families import Family
 from ..structures.responses import Counts
 from .capabilities import NamedPredictors
 from .classes import Classifier
 from .coefficients import Estimated, GaussianNoise
 from .model import Model
-
-
-class Variates(Protocol):
-    """A source of random numbers: NumPy's generator, or R's stream under the same names."""
-
-    def random(self, size: Any, /) -> Any: ...
-    def standard_normal(self, size: Any, /) -> Any: ...
-    def standard_gamma(self, shape: Any, /) -> Any: ...
-    def poisson(self, mean: Any, /) -> Any: ...
-    def binomial(self, trials: Any, chance: Any, /) -> Any: ...
 
 
 class Simulated(Model):
@@ -80,7 +68,7 @@ def _dispersion(distribution: Distribution, y: Floats, mean: Floats, weights: Fl
     if distribution.is_discrete:
         return 1.0
     pearson = float(weights @ ((y - mean) ** 2 / distribution.variance(mean))) / (df or math.nan)
-    if not (isinstance(distribution, distributions.Gamma) and pearson > 1e-8):
+    if not (isinstance(distribution, Gamma) and pearson > 1e-8):
         return pearson
     half_deviance, dispersion = weights @ distribution.unit_deviance(y, mean) / 2, pearson
     for _ in range(100):  # the score equation's left side is nearly proportional to the dispersion
@@ -99,27 +87,10 @@ def weights_of_rates(family: Family, y: Floats, weights: Floats) -> Floats:
 
 
 def family_draws(family: Family, means: Floats, weights: Floats, dispersion: float, source: Variates) -> Floats:
-    """A response for each of the `means`. Weights are trials, exposures of rates, or divisors of the variance."""
+    """A response for each of the `means`."""
     distribution = family.distribution
     if not family.has_likelihood:
         raise FormulapiError(f"The {family.family} family has no distribution to simulate. For counts, use glm_nb.")
     if not np.isfinite(means).all() or (means > 1e15).any() & distribution.is_discrete:
         raise FormulapiError("Some means are too large to simulate. Simplify the model.")
-    if isinstance(distribution, distributions.Binomial):
-        if not np.allclose(trials := np.rint(weights), weights):
-            raise FormulapiError("Binomial responses cannot be simulated for weights that are not whole numbers.")
-        return np.asarray(source.binomial(trials.astype(int), means) / trials)
-    if distribution.is_discrete:
-        if isinstance(distribution, distributions.NegativeBinomial):
-            shapes = np.broadcast_to(distribution.theta * weights, means.shape)
-            means = means * source.standard_gamma(shapes) / shapes
-        return np.asarray(source.poisson(means * weights) / weights)
-    shapes = np.broadcast_to(weights / dispersion, means.shape)
-    if isinstance(distribution, distributions.Gamma):
-        return np.asarray(means * source.standard_gamma(shapes) / shapes)
-    normals = source.standard_normal(means.shape)
-    if isinstance(distribution, distributions.InverseGaussian):  # Michael, Schucany and Haas (1976)
-        half = means * normals**2 / (2 * shapes)
-        ratio = 1 + half + np.sqrt(half * (2 + half))
-        return np.asarray(means * np.where(source.random(means.shape) < ratio / (1 + ratio), 1 / ratio, ratio))
-    return np.asarray(means + normals / np.sqrt(shapes))
+    return distribution.draw(means, weights, dispersion, source)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .._support.arguments import choose, whole_number
+from .._support.arguments import choose, instance_of, whole_number
 from .._support.errors import FormulapiError
 from .._support.pandas_objects import named_table
 from ..design.design import INTERCEPT
@@ -46,9 +46,7 @@ pcr, plsr = _fitting_function("pcr", False), _fitting_function("plsr", True)
 
 
 def _fit(thing: Any, function: str) -> ComponentFit:
-    if not isinstance(thing, ComponentFit):
-        raise FormulapiError(f"{function} needs a fit from pcr or plsr, not a {type(thing).__name__}.")
-    return thing
+    return instance_of(ComponentFit, thing, function, "pcr or plsr")
 
 
 def _counts(fit: ComponentFit, ncomp: Any) -> list[int]:

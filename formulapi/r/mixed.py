@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from .._support.arguments import instance_of
 from .._support.errors import FormulapiError
 from ..formula.deparse import deparse
 from ..models.mixed.comparison import fixed_effects_test
@@ -18,9 +19,7 @@ from ..report.tables import AnovaTable
 
 
 def _mixed(thing: Any, function: str) -> MixedFit:
-    if not isinstance(thing, MixedFit):
-        raise FormulapiError(f"{function}() takes a fit from lmer, glmer or lme, not a {type(thing).__name__}.")
-    return thing
+    return instance_of(MixedFit, thing, function, "lmer, glmer or lme")
 
 
 def fixef(object: Any, add_dropped: Any = False, *, effect: Any = None, type: Any = None) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .._support.argument_names import in_full
-from .._support.arguments import proportion, whole_number
+from .._support.arguments import instance_of, proportion, whole_number
 from .._support.errors import FormulapiError
 from ..design.matrices import contrast_matrix
 from ..evaluate.contrasts import CODINGS
@@ -56,9 +56,9 @@ def boxcox(
 
 def summary_lm(object: LinearFit, **options: Any) -> Any:
     """The coefficient summary of any linear model, also of one from `aov`."""
-    if not isinstance(object, LinearFit):
-        raise FormulapiError(f"summary_lm needs a fit from lm or aov, not a {type(object).__name__}.")
-    return LinearFit.summary(object, **in_full(LinearFit.summary, options))
+    return LinearFit.summary(
+        instance_of(LinearFit, object, "summary_lm", "lm or aov"), **in_full(LinearFit.summary, options)
+    )
 
 
 def summary_aov(object: LinearFit | LinearFits, **options: Any) -> Any:

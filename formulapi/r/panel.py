@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .._support.arguments import choose
+from .._support.arguments import choose, instance_of
 from .._support.errors import FormulapiError
 from ..models.panel.fixest import feols as fixest
 from ..models.panel.fixest.fit import FixestFit
@@ -35,15 +35,11 @@ _R2 |= {"apr2": "adj_pseudo_r_squared", "cor2": "squared_correlation"}
 
 
 def _panel(thing: Any, function: str) -> PanelFit:
-    if not isinstance(thing, PanelFit):
-        raise FormulapiError(f"{function}() takes a fit from plm, not a {type(thing).__name__}.")
-    return thing
+    return instance_of(PanelFit, thing, function, "plm")
 
 
 def _fixest(thing: Any, function: str) -> FixestFit:
-    if not isinstance(thing, FixestFit):
-        raise FormulapiError(f"{function}() takes a fit from feols, fepois or feglm, not a {type(thing).__name__}.")
-    return thing
+    return instance_of(FixestFit, thing, function, "feols, fepois or feglm")
 
 
 def pdata_frame(x: Any, index: Any = None) -> pd.DataFrame:

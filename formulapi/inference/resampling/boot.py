@@ -11,7 +11,7 @@ from scipy import special
 
 from ..._support import limits
 from ..._support.arguments import choose, whole_number
-from ..._support.arrays import Floats, Integers, read_only
+from ..._support.arrays import Floats, Integers, read_only, rows_by_group
 from ..._support.errors import FormulapiError, listing
 from ..._support.progress import progress
 from ...frame.call import call_text
@@ -56,7 +56,7 @@ class Scheme:
     def draw(self, sim: str, count: int) -> Integers:
         """The rows of `count` resamples, one in each row of the result."""
         drawn = np.empty((len(self.strata), count), np.min_scalar_type(len(self.strata)))
-        for members in np.split(np.argsort(self.strata, kind="stable"), np.cumsum(np.bincount(self.strata))[:-1]):
+        for members in rows_by_group(self.strata):
             size = len(members)
             if size == 1:
                 drawn[members] = members

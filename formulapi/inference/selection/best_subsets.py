@@ -17,11 +17,12 @@ from ...design.prepare import prepare
 from ...formula.deparse import deparse
 from ...frame.call import record
 from ...numerics.linear.aliasing import DEFAULT_TOLERANCE, column_norms, factorize
+from ...numerics.linear.axes import householder_triangle
 from ...numerics.linear.shifts import Shifts
 from .subset_results import Search, Subsets
 from .subsets.exhaustive import exhaustive
 from .subsets.greedy import backward, forward, sequential_replacement
-from .subsets.incumbents import Incumbents, upper_factor
+from .subsets.incumbents import Incumbents
 
 SearchMethod = Literal["exhaustive", "backward", "forward", "seqrep"]
 
@@ -121,7 +122,7 @@ def _after_fixed(
     triangle: Floats, fixed: Sequence[int], free: Sequence[int], design: Design
 ) -> tuple[Floats, list[int]]:
     """The free columns and the response, orthogonal to the fixed ones and scaled; and a largest independent set."""
-    ordered = upper_factor(triangle[:, [*fixed, *free, -1]])
+    ordered = householder_triangle(triangle[:, [*fixed, *free, -1]])
     kept = factorize(ordered, Shifts(), design.has_intercept).kept.tolist()
     if lost := [design.column_names[column] for place, column in enumerate(fixed) if place not in kept]:
         raise FormulapiError(f"The other forced columns explain {listing(lost)}. Take it out of `force_in`.")

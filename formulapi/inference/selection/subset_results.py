@@ -17,12 +17,12 @@ from ...design.design import Design
 from ...frame.assemble import new_frame
 from ...frame.recipe import Recipe
 from ...numerics.linear.aliasing import factorize
+from ...numerics.linear.axes import householder_triangle
 from ...numerics.linear.shifts import Shifts
 from ...report.figures import canvas
 from ...report.layout import Grid
 from ...report.numbers import format_numbers
 from ...report.printout import Part, Result, TablePrintout
-from .subsets.incumbents import upper_factor
 
 SubsetCriterion = Literal["bic", "Cp", "adjr2", "r2"]
 _SCALES: dict[SubsetCriterion, tuple[str, int]] = {
@@ -183,7 +183,7 @@ class Subsets(Result):
         return [self._design.column_names[column] for column in columns]
 
     def _factor(self, columns: Sequence[int]) -> Floats:
-        return upper_factor(self._triangle[:, [*columns, -1]])
+        return householder_triangle(self._triangle[:, [*columns, -1]])
 
     def _solved(self, columns: Sequence[int]) -> Floats:
         factor = self._factor(columns)

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from ..._support import limits
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers, spectral_root
 from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
@@ -138,8 +138,7 @@ class ClassModel(Classes, TermSubsets, Scored):
     def linearised(self, rows: Floats, offsets: Floats) -> Floats:
         link, root = self.found.link, self.found.root
         if self.uncertainty.matrix is not None:
-            variances, axes = np.linalg.eigh(self._working_covariance)
-            root = (axes * np.sqrt(np.maximum(variances, 0)))[:, len(axes) - self.rank :]
+            root = spectral_root(self._working_covariance)[:, len(root) - self.rank :]
         is_open = np.linalg.norm(rows @ self.factorization.null_probe, axis=1) > 1
         predictors, found = link.predictors(rows, np.where(is_open, np.nan, offsets), self.found.working), []
         for place in range(link.count):

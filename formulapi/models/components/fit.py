@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._support.arguments import choose, whole_number
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, rows_by_group
 from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series, named_table
 from ...design.design import INTERCEPT
@@ -19,7 +19,7 @@ from ...report.figures import canvas
 from ...report.layout import number_grid
 from ...report.printout import Part, Result
 from ...report.tables import PrintedSummary
-from .model import ComponentModel, rows_by_segment
+from .model import ComponentModel
 
 Measure = Literal["RMSEP", "MSEP", "R2"]
 
@@ -113,7 +113,7 @@ class ComponentFit(Fit):
             named_series(press[1:], names),
             named_series(model.segments.overall[1:], names),
             float(press[0]),
-            tuple(tuple((own + 1).tolist()) for own in rows_by_segment(model.by_row[:, 0].astype(int))),
+            tuple(tuple((own + 1).tolist()) for own in rows_by_group(model.by_row[:, 0].astype(int))),
         )
 
     def scores_at(self, newdata: Any) -> pd.DataFrame:

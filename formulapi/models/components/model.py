@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..._support.arguments import choose, whole_number
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers, rows_by_group
 from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import Design
@@ -124,7 +124,7 @@ class ComponentModel(Model):
 
     def _by_triangles(self, rows: Floats, labels: Integers, shares: Floats) -> tuple[Floats, Floats]:
         ones = np.column_stack([np.ones(len(rows)), rows - self.found.means])
-        places = rows_by_segment(labels)
+        places = rows_by_group(labels)
         blocks = [ones[own] for own in places]
         parts = [householder_triangle(b * np.sqrt(shares[own, None])) for b, own in zip(blocks, places, strict=True)]
         whole, scale = householder_triangle(np.concatenate(parts)), self.call.arguments["scale"]
@@ -150,10 +150,6 @@ class ComponentModel(Model):
             predictions[own] = found[own]
             overall += shares[own].sum() * (shares @ (found - response) ** 2)
         return predictions, overall / len(labels) ** 2
-
-
-def rows_by_segment(labels: Integers) -> list[Integers]:
-    return np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1])
 
 
 def _shares(frame: Frame) -> Floats:

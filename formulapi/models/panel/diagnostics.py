@@ -78,7 +78,7 @@ def _test_of_added(fit: Regression, base: Floats, added: Floats, response: Float
 
 
 def first_stage_tests(fit: Regression, names: Sequence[str], covariance: Covariance) -> dict[str, FTest]:
-    """That the excluded instruments add nothing to each endogenous regressor's first stage."""
+    """The tests that the excluded instruments add nothing to each endogenous regressor's first stage."""
     if (found := fit.instruments) is None:
         return {}
     included, excluded = fit.units(found.included), fit.units(found.excluded)

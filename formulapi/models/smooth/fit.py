@@ -78,7 +78,7 @@ class GamFit(DesignFit):
 
     @property
     def gcv_ubre(self) -> float:
-        """That criterion's least value."""
+        """The least value of the criterion that chose the smoothness."""
         return self._model.estimates.score
 
     @property

@@ -37,7 +37,7 @@ AVERAGED = "the posterior averaged over the smoothing parameters (Kass and Steff
 
 @dataclass(frozen=True, eq=False, repr=False)
 class GamModel(LinearBasis):
-    """Its coefficients are shrunk, so its degrees of freedom are fractions."""
+    """A penalised model: its coefficients are shrunk, so its degrees of freedom are fractions."""
 
     smooths: tuple[Smooth, ...]
     setting: GamSetting

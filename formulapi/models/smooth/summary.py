@@ -141,7 +141,7 @@ class GamSummary(CoefficientSummary):
 
     @property
     def p_pv(self) -> pd.Series:
-        """Their p-values."""
+        """The p-values of the parametric coefficients."""
         return self.to_frame().iloc[:, -1]
 
     @property

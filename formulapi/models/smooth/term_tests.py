@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._support.arrays import Floats, Integers
+from ...numerics.linear.axes import householder_triangle
 from ...protocols.uncertainty import f_tail
 from .bases.smooths import Smooth
-from .chi_squared_sums import chi_squared_sum_tail
 from .model import GamModel
-from .solver.problems import upper_factor
 
 _LEAST_IN_R = 2e-7  # mgcv's integration gives 0 for any smaller tail
 
@@ -44,7 +43,7 @@ def _tail(statistic: float, weights: Floats, model: GamModel) -> float:
 def _wald_test(model: GamModel, own: Integers) -> tuple[float, float, float]:
     """Wood's (2013a) test of the smooth's values, with a pseudoinverse of their covariance of fractional rank."""
     posterior = model.estimates.posterior
-    upper = upper_factor(posterior.columns[:, own])
+    upper = householder_triangle(posterior.columns[:, own])
     axes, errors, _ = np.linalg.svd(upper @ model.predictor_root[own], full_matrices=False)
     scores = upper @ model.predictor.working[own] @ (axes * np.where(axes[0] < 0, -1, 1)) / errors
     rank = max(1.0, min(float(posterior.reference_df[own].sum()), float(np.sum(errors > 1e-7 * errors[0]))))
@@ -72,9 +71,45 @@ def _variance_component_test(model: GamModel, own: Integers) -> tuple[float, flo
         loadings = columns[:, random_columns] / np.linalg.norm(penalty_root[:, random_columns], axis=0).clip(1e-150)
         columns = np.linalg.cholesky(np.eye(len(columns)) + loadings @ loadings.T).T @ columns
     order = np.append(np.setdiff1d(model.factorization.kept, np.append(own, random_columns)), own)
-    upper = upper_factor(np.vstack([columns, penalty_root])[:, order])[-len(own) :, -len(own) :]
+    upper = householder_triangle(np.vstack([columns, penalty_root])[:, order])[-len(own) :, -len(own) :]
     statistic = float(np.square(upper @ model.predictor.working[own]).sum()) / posterior.scale
     spread = upper @ posterior.root[own] @ (columns @ posterior.root).T / posterior.scale
     weights = np.linalg.svd(spread, compute_uv=False) ** 2
     weights = weights[weights > weights[0] * np.finfo(float).eps ** 0.8]
     return len(weights), statistic, _tail(statistic, weights, model) if len(weights) else 1.0
+
+
+def chi_squared_sum_tail(value: float, weights: Floats, dfs: Floats) -> float:
+    """P(sum of weights * chi-squared(dfs) > value), for a value that is not negative. Some weight is positive.
+
+    The moment generating function is inverted along a hyperbola through its saddle point, by the trapezoid rule
+    (Rice 1980). Unlike Davies's method, which mgcv uses, that keeps its relative accuracy far out in the tail.
+    """
+    from scipy.optimize import brentq  # slow to import
+
+    value, weights = value / weights.max(), weights / weights.max()
+    if value <= 0 and weights.min() >= 0:
+        return 1.0
+    if value > 1e4 * dfs.sum() or weights.min() < -1e100:
+        return 0.0
+
+    def slope(t: float) -> float:
+        return float(dfs @ (weights / (1 - 2 * t * weights))) - value - 1 / t
+
+    # The smaller tail is integrated. For the lower one, the path passes the pole at 0 on its left.
+    is_lower, count = value < dfs @ weights, dfs[weights > 0].sum()
+    if not is_lower:
+        saddle = brentq(slope, 0.25 / (count + 1), 0.5 - 1e-14)
+    elif slope(least := max(-1e25, (0.5 - 1e-14) / min(weights.min(), -1e-30))) >= 0:
+        return 1.0
+    else:
+        saddle = -math.exp(brentq(lambda log: slope(-math.exp(log)), -40, math.log(-least) - 1e-14))
+    width = 1 / math.sqrt(2 * dfs @ (weights / (1 - 2 * saddle * weights)) ** 2 + saddle**-2)
+    # The tilt damps the oscillations that few df leave; far out, the integrand falls by half the df for each unit.
+    tilt, step = min(0.4, 1 / math.sqrt(count)), min(0.08, 0.5 / math.sqrt(count))
+    nodes = np.arange(0, 6 + 36 / count - min(math.log(width), 0), step)
+    rise, run = np.sinh(nodes), np.cosh(nodes)
+    path = saddle + width * (tilt * (run - 1) + 1j * rise)
+    logs = -np.log(1 - 2 * np.outer(path, weights)) @ dfs / 2 - path * value
+    terms = (np.exp(logs) / path * width * (tilt * rise + 1j * run)).imag
+    return min(max(is_lower + float(terms.sum() - terms[0] / 2) * step / math.pi, 0.0), 1.0)

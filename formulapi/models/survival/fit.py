@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..._support.arguments import choose
+from ..._support.arguments import choose, instance_of
 from ..._support.arrays import Floats
 from ..._support.caller import caller_name
 from ..._support.errors import FormulapiError
@@ -143,9 +143,7 @@ def concordance(object: Any, newdata: Any = None) -> Concordance:
     >>> round(fp.concordance(fit).concordance, 3)
     0.792
     """
-    if not isinstance(object, SurvivalFit):
-        raise FormulapiError(f"concordance needs a fit from coxph, clogit or survreg, not a {type(object).__name__}.")
-    model = object._model
+    model = instance_of(SurvivalFit, object, "concordance", "coxph, clogit or survreg")._model
     frame = model.frame
     if newdata is not None:
         groups = {*model.design.variables, *model.strata.variables, *cluster_variables(model.call)}

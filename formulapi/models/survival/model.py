@@ -7,7 +7,7 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers, spectral_root
 from ..._support.errors import FormulapiError
 from ...design.predictor import Estimate
 from ...frame.frame import Frame
@@ -92,8 +92,7 @@ class SurvivalModel(Submodels, Scored, Ranked):
         rows = np.concatenate(list(scores.blocks()))
         if clusters is not None:
             rows = summed_by(scores.pick(clusters), rows, int(clusters.max()) + 1)
-        variances, axes = np.linalg.eigh(rows.T @ rows)
-        return scores.root @ axes * np.sqrt(np.maximum(variances, 0)), NORMAL
+        return scores.root @ spectral_root(rows.T @ rows), NORMAL
 
     def robust_uncertainty(self) -> Uncertainty:
         root, df = self.sandwich

@@ -14,6 +14,7 @@ from ..._support.pandas_objects import named_columns
 from ..._support.signatures import spelled_out
 from ...fits.fit import Fit
 from ...fits.predictors import PredictorsFit
+from ...fits.regression import QUARTILE_NAMES
 from ...frame.assemble import new_frame
 from ...inference.wald import summary_columns, uncertainty_of, wald_columns
 from ...intervals.original_scale import prediction_type
@@ -67,7 +68,7 @@ class TwoPartSummary(CoefficientSummary):
         return _PartTables(dict(zip(NAMES, tables, strict=True)))
 
     def _parts(self) -> list[Part]:
-        quartiles = number_row(("Min", "1Q", "Median", "3Q", "Max"), self.residual_quartiles)
+        quartiles = number_row(QUARTILE_NAMES, self.residual_quartiles)
         parts: list[Part] = [f"\nCall:\n{self.call}\n\nPearson residuals:\n{quartiles}"]
         has_stars = False
         for title, rows, columns in self._tables:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from ..._support.arrays import Flags, Floats
+from ..._support.arrays import Flags, Floats, spectral_root
 from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
@@ -251,8 +251,7 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
             return np.vstack([self.root[:width] * self._inflation, self.root[width:]])
         matrix = np.pad(np.nan_to_num(matrix), (0, len(self.log_thetas)))
         sizes = np.sqrt(np.where(matrix.diagonal() > 0, matrix.diagonal(), 1))
-        variances, axes = np.linalg.eigh(matrix / np.outer(sizes, sizes))
-        root = sizes[:, None] * axes * np.sqrt(np.maximum(variances, 0))
+        root = sizes[:, None] * spectral_root(matrix / np.outer(sizes, sizes))
         return np.asarray(np.linalg.solve(_original(self._designs, np.eye(len(root))), root))
 
     @np.errstate(all="ignore")

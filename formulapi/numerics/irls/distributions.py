@@ -3,13 +3,25 @@
 import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 from scipy import special
 
 from ..._support.arrays import Floats
+from ..._support.errors import FormulapiError
 
 _HUGE_COUNT = 1e6
+
+
+class Variates(Protocol):
+    """A source of random numbers: NumPy's generator, or R's stream under the same names."""
+
+    def random(self, size: Any, /) -> Any: ...
+    def standard_normal(self, size: Any, /) -> Any: ...
+    def standard_gamma(self, shape: Any, /) -> Any: ...
+    def poisson(self, mean: Any, /) -> Any: ...
+    def binomial(self, trials: Any, chance: Any, /) -> Any: ...
 
 
 class Distribution(ABC):
@@ -33,6 +45,10 @@ class Distribution(ABC):
     @abstractmethod
     def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats: ...
 
+    @abstractmethod
+    def draw(self, mean: Floats, weights: Floats, dispersion: float, source: Variates) -> Floats:
+        """A response for each mean. Weights are trials, exposures of rates, or divisors of the variance."""
+
     def variance_elasticity(self, mean: Floats) -> Floats | float:
         """The derivative of the log of the variance by the log of the mean."""
         return self.power
@@ -54,6 +70,9 @@ class Gaussian(Distribution):
 
     def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats:
         return special.ndtr((y - mean) * np.sqrt(weights / dispersion))
+
+    def draw(self, mean: Floats, weights: Floats, dispersion: float, source: Variates) -> Floats:
+        return np.asarray(mean + source.standard_normal(mean.shape) / np.sqrt(weights / dispersion))
 
 
 def gaussian_loglik(residual_sum: float, count: int, log_weight_sum: float) -> float:
@@ -100,6 +119,11 @@ class Binomial(Distribution):
         above = _effective_count(y * weights, dispersion)
         return np.where(y >= 1 - 1e-12, 1.0, special.betainc(weights / dispersion + 1 - above, above, 1 - mean))
 
+    def draw(self, mean: Floats, weights: Floats, dispersion: float, source: Variates) -> Floats:
+        if not np.allclose(trials := np.rint(weights), weights):
+            raise FormulapiError("Binomial responses cannot be simulated for weights that are not whole numbers.")
+        return np.asarray(source.binomial(trials.astype(int), mean) / trials)
+
     def start(self, y: Floats, weights: Floats) -> Floats:
         return (weights * y + 0.5) / (weights + 1)
 
@@ -120,6 +144,9 @@ class Poisson(Distribution):
 
     def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats:
         return special.gammaincc(_effective_count(y * weights, dispersion), mean * weights / dispersion)
+
+    def draw(self, mean: Floats, weights: Floats, dispersion: float, source: Variates) -> Floats:
+        return np.asarray(source.poisson(mean * weights) / weights)
 
     def start(self, y: Floats, weights: Floats) -> Floats:
         return y + 0.1
@@ -148,6 +175,9 @@ class NegativeBinomial(Distribution):
         above = _effective_count(y * weights, dispersion)
         return special.betainc(self.theta * weights / dispersion, above, self.theta / (self.theta + mean))
 
+    def draw(self, mean: Floats, weights: Floats, dispersion: float, source: Variates) -> Floats:
+        return Poisson().draw(Gamma().draw(mean, self.theta * weights, 1, source), weights, 1, source)
+
     def start(self, y: Floats, weights: Floats) -> Floats:
         return y + (y == 0) / 6
 
@@ -165,6 +195,10 @@ class Gamma(Distribution):
 
     def cdf(self, y: Floats, mean: Floats, weights: Floats, dispersion: float) -> Floats:
         return special.gammainc(weights / dispersion, y / mean * weights / dispersion)
+
+    def draw(self, mean: Floats, weights: Floats, dispersion: float, source: Variates) -> Floats:
+        shapes = np.broadcast_to(weights / dispersion, mean.shape)
+        return np.asarray(mean * source.standard_gamma(shapes) / shapes)
 
 
 class QuasiBinomial(Binomial):
@@ -207,3 +241,9 @@ class InverseGaussian(Distribution):
         root = np.sqrt(shape / y)
         mirrored = np.exp(2 * shape / mean + special.log_ndtr(-root * (y / mean + 1)))
         return special.ndtr(root * (y / mean - 1)) + mirrored
+
+    def draw(self, mean: Floats, weights: Floats, dispersion: float, source: Variates) -> Floats:
+        """Michael, Schucany and Haas (1976)."""
+        half = mean * source.standard_normal(mean.shape) ** 2 / (2 * weights / dispersion)
+        ratio = 1 + half + np.sqrt(half * (2 + half))
+        return np.asarray(mean * np.where(source.random(mean.shape) < ratio / (1 + ratio), 1 / ratio, ratio))

@@ -9,10 +9,10 @@ from scipy import stats
 
 from formulapi.models.smooth.bases.columns import thin_plate_kernel
 from formulapi.models.smooth.bases.thin_plate import _cubic_taylor
-from formulapi.models.smooth.chi_squared_sums import chi_squared_sum_tail
 from formulapi.models.smooth.solver.criteria import MarginalLikelihood, PredictionError
 from formulapi.models.smooth.solver.problems import Likelihood, Quadratic
 from formulapi.models.smooth.solver.search import Objective, Penalties
+from formulapi.models.smooth.term_tests import chi_squared_sum_tail
 from formulapi.numerics.irls.distributions import Gamma
 from formulapi.numerics.irls.links import LINKS
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ...._support.arrays import Integers
+from ...._support.arrays import Integers, rows_by_group
 from ...._support.errors import FormulapiError
 from ....frame.raw_columns import as_data, shown
 from ....report.numbers import as_character
@@ -98,8 +98,7 @@ def groups_of(columns: Iterable[Integers], count: int) -> tuple[Integers, Intege
 
 def members_of(codes: Codes, names: Iterable[str], count: int) -> list[Integers]:
     """The rows of each combination of some axes."""
-    groups, _ = groups_of([codes[name] for name in names], count)
-    return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups))[:-1])
+    return rows_by_group(groups_of([codes[name] for name in names], count)[0])
 
 
 def matches(left: Codes, count: int, right: Codes, size: int, on: Sequence[str]) -> tuple[Integers, Integers]:

@@ -13,8 +13,9 @@ import numpy as np
 
 from ...._support.arrays import Flags, Floats, Integers
 from ....numerics.linear.aliasing import DEFAULT_TOLERANCE
+from ....numerics.linear.axes import householder_triangle
 from .greedy import forward, sums_after_adding, without
-from .incumbents import Incumbents, Subset, upper_factor
+from .incumbents import Incumbents, Subset
 
 _LEAST_SINGULAR_VALUE = 1e-4  # of free columns whose cross-products are safe to use
 _BATCH = 200_000  # numbers in one stack of matrices, so that it stays in the cache
@@ -45,7 +46,7 @@ def _explore(
     incumbents.offer_each(sums_after_adding(left), lambda place: inside | {int(free[place])})
     lengths = np.linalg.norm(left[:, :-1], axis=0)
     is_new = lengths > DEFAULT_TOLERANCE
-    free, left = free[is_new], upper_factor(left[:, np.append(is_new, True)])
+    free, left = free[is_new], householder_triangle(left[:, np.append(is_new, True)])
     if len(free) < 2 or left[-1, -1] ** 2 + _TIE >= incumbents.to_beat[len(inside) + 2 :].max():
         return []
     scaled = left / np.append(lengths[is_new], 1)

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-from scipy.linalg import lapack
 
 from ...._support.arrays import Floats
+from ....numerics.linear.axes import householder_triangle
 
 Subset = frozenset[int]
 
@@ -45,13 +45,8 @@ class Incumbents:
 
     def triangle(self, chosen: Iterable[int]) -> Floats:
         """The triangular factor of some candidates and the response."""
-        return upper_factor(self.columns[:, [*chosen, -1]])
+        return householder_triangle(self.columns[:, [*chosen, -1]])
 
     def ranked(self) -> Sequence[Subset]:
         """The subsets by size, and then best first."""
         return [subset for best in self.best for subset in sorted(best, key=best.__getitem__)]
-
-
-def upper_factor(columns: Floats) -> Floats:
-    """R of the QR of columns that have at least as many rows."""
-    return np.triu(lapack.dgeqrf(columns)[0][: columns.shape[1]])

@@ -15,6 +15,7 @@ from ....design.design import Design
 from ....design.predictor import Estimate
 from ....frame.call import ModelCall
 from ....frame.frame import Frame
+from ....intervals.link_scale import LinkScale
 from ....intervals.response_bounds import family_bounds
 from ....numerics.irls.distributions import Binomial, Poisson
 from ....protocols import Band, Coverage, Model
@@ -167,37 +168,17 @@ class FeglmModel(FixestModel):
         return np.asarray(self.family.linkinv(self.link_at(frame)))
 
     def estimate_at(self, frame: Frame) -> Estimate:
-        eta, error = self.link_estimate(frame)
-        mean = self.family.linkinv(eta)
-        return Estimate(mean, error * np.abs(self.family.link_functions.slope(eta, mean)))
+        return self.link_estimate(frame).through(self.family.link_functions)
 
     def on_scale(self, type: str | None, kind: str | None) -> Model:
         if type == "link" and kind not in (None, "confidence"):
             raise FormulapiError('An observation has no value on the link scale. Use type="response".')
-        return _OnLinkScale(self.call, self.frame, self) if type == "link" else self
+        return LinkScale(self.call, self.frame, self) if type == "link" else self
 
     def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
         (eta, error), df, family = self.link_estimate(frame), self.df_at(frame), self.family
         if coverage.kind == "prediction":
             tail = coverage.widened_tail(float(np.min(df, initial=np.inf)))
             bounds = family_bounds(family, eta, error, frame.weights_or_ones, self.sigma**2, tail)
-        else:
-            bounds = np.sort([family.mean_in_range(eta + sign * coverage.critical(df) * error) for sign in (-1, 1)], 0)
-        return coverage.band(family.linkinv(eta), *bounds)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class _OnLinkScale(Model):
-    model: FeglmModel
-
-    def mean_at(self, frame: Frame) -> Floats:
-        return self.model.link_at(frame)
-
-    def estimate_at(self, frame: Frame) -> Estimate:
-        return self.model.link_estimate(frame)
-
-    def theory_band(self, frame: Frame, coverage: Coverage) -> Band:
-        return coverage.around(*self.estimate_at(frame), self.model.df_at(frame))
-
-    def refit(self, frame: Frame) -> Self:
-        return replace(self, frame=frame, model=self.model.refit(frame))
+            return coverage.band(family.linkinv(eta), *bounds)
+        return coverage.band(family.linkinv(eta), *family.mean_bounds(eta, coverage.critical(df) * error))

@@ -51,7 +51,7 @@ def _parameters(
 
 
 class IndicatorBinder(Binder):
-    """It binds `i()` as a factor whose levels name the columns, and notes what the design must do with it."""
+    """Binds `i()` as a factor whose levels name the columns, and notes what the design must do with it."""
 
     def __init__(self, source: Source, workspace: Workspace, fixed: Mapping[str, Bound] | None = None) -> None:
         super().__init__(source, workspace, fixed)

@@ -79,15 +79,13 @@ class FixestModel(EffectsModel, Scored):
             self.setting.kind, {name_of(way): known.get(way) or Groups.learned(way, self.frame)[1] for way in ways}
         )
 
-    def errors_named(self, name: str) -> Errors:
-        kind, clusters = kind_of(name, self.setting.effects)
-        return Errors(kind, {} if clusters is None else clusters_named(clusters, self.call, self.frame))
-
     def estimate_uncertainty(self) -> Uncertainty:
         return self.covariances.of(self.regression, self.errors)
 
     def named_uncertainty(self, name: str) -> Uncertainty:
-        return self.covariances.of(self.regression, self.errors_named(name))
+        kind, clusters = kind_of(name, self.setting.effects)
+        errors = Errors(kind, {} if clusters is None else clusters_named(clusters, self.call, self.frame))
+        return self.covariances.of(self.regression, errors)
 
     def uncertainty_in_r(self, functions: RFunctions) -> Uncertainty:
         return self.uncertainty

@@ -42,7 +42,7 @@ def scores_of(regression: Regression, frame: Frame) -> Scores:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IvModel(LinearBasis, Scored, GaussianNoise):
-    """Its leverages are those of the second stage."""
+    """Two-stage least squares, whose leverages are those of the second stage."""
 
     by_row: Regression
     names: list[str]  # of the regressors and the further instruments

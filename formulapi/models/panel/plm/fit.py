@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from ...._support.arguments import choose
+from ...._support.arguments import choose, instance_of
 from ...._support.arrays import Floats
 from ...._support.caller import caller_name
 from ...._support.errors import FormulapiError
@@ -309,9 +309,7 @@ class PanelFit(EffectsFit):
 
 
 def _panel_model(fit: Any) -> PanelModel:
-    if not isinstance(fit, PanelFit):
-        raise FormulapiError(f"This test compares two fits from plm, not a {type(fit).__name__}.")
-    return fit._model
+    return instance_of(PanelFit, fit, "This test", "plm")._model
 
 
 def _name_of(vcov: Any) -> str:

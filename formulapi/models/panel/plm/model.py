@@ -135,7 +135,7 @@ class PanelModel(EffectsModel, GaussianNoise):  # type: ignore[override]
 
     @property
     def factors(self) -> dict[str, Codes]:
-        """Those that have effects."""
+        """The factors that have effects."""
         return {name: self.by_row.panel.codes[name] for name in self.setting.dimensions}
 
     @property

@@ -23,7 +23,7 @@ class Derivatives(NamedTuple):
     hessian: Floats
 
     def through(self, first: float, second: float = 0.0) -> "Derivatives":
-        """Those of a function of this quantity, which has these derivatives."""
+        """The chain rule, for a function of this quantity that has the given derivatives."""
         return Derivatives(
             first * self.gradient, first * self.hessian + second * np.outer(self.gradient, self.gradient)
         )

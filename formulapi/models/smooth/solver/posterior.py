@@ -7,8 +7,9 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ...._support.arrays import Floats
+from ....numerics.linear.axes import householder_triangle
 from .criteria import MarginalLikelihood
-from .problems import Quadratic, upper_factor
+from .problems import Quadratic
 from .search import Penalties
 
 _PRIOR_PRECISION = 0.1  # of a log smoothing parameter, which keeps a flat criterion from giving it no bound
@@ -24,7 +25,10 @@ class Curvature:
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """It holds no rows. The model's coefficients are `axes @` the solver's, which are `coaxes @` the model's."""
+    """The posterior, without rows.
+
+    The model's coefficients are `axes @` the solver's, which are `coaxes @` the model's.
+    """
 
     axes: Floats
     coaxes: Floats
@@ -124,7 +128,7 @@ class Posterior:
 
     def _widened(self, added: list[Floats]) -> Floats:
         whole = np.hstack([self._solver_root * self.scale**0.5, *added])
-        return self.axes @ upper_factor(whole.T).T
+        return self.axes @ householder_triangle(whole.T).T
 
 
 def _root_of(covariance: Floats) -> Floats:

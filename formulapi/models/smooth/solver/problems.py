@@ -42,16 +42,11 @@ class Solution:
 
 
 def cholesky(information: Floats, penalty: Floats) -> Floats | None:
-    """Its accuracy does not depend on the sizes of the penalties, since they lie on the diagonal."""
+    """A Cholesky factor, whose accuracy does not depend on the penalties' sizes, since they lie on the diagonal."""
     total = information.copy()
     total.flat[:: len(total) + 1] += penalty
     upper, failed = lapack.dpotrf(total.T, overwrite_a=True)
     return None if failed or not math.isfinite(upper[-1, -1]) else upper
-
-
-def upper_factor(matrix: Floats) -> Floats:
-    """The triangle of a QR factorization."""
-    return np.asarray(np.linalg.qr(matrix, mode="r"))
 
 
 def inverse_from(upper: Floats) -> Floats:

@@ -119,7 +119,7 @@ class Hazards:
 
     @property
     def jumps(self) -> Floats:
-        """Those of the cumulative hazard, for a risk of 1."""
+        """The jumps of the cumulative hazard, for a risk of 1."""
         return self._by_cell("q") / self.totals
 
     @property

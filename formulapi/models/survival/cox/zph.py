@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import interpolate, special
 
-from ...._support.arguments import choose, whole_number
+from ...._support.arguments import choose, instance_of, whole_number
 from ...._support.arrays import Floats
 from ...._support.errors import FormulapiError
 from ...._support.pandas_objects import index_of, named_table
@@ -140,9 +140,7 @@ def cox_zph(
     hp     2.21432  1 0.14
     GLOBAL 2.56709  2 0.28
     """
-    if not isinstance(fit, CoxFit):
-        raise FormulapiError(f"cox_zph needs a fit from coxph, not a {type(fit).__name__}.")
-    model = fit._with_baseline("cox_zph")
+    model = instance_of(CoxFit, fit, "cox_zph", "coxph")._with_baseline("cox_zph")
     if not model.rank or model.divergence is not None:
         raise FormulapiError("cox_zph needs coefficients, all of them finite. Add a term, or drop the infinite one.")
     sets, hazards, kept = model.sets, model.hazards, model.factorization.kept

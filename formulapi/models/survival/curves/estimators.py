@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...._support.arrays import Floats, Integers
+from ...._support.arrays import Floats, Integers, rows_by_group
 from ..cox.model import CoxModel
 from ..cox.predictions import Subjects
 from ..jackknife import running_variance
@@ -45,13 +45,6 @@ def number_at_risk(rows: FollowUp, weights: Floats) -> AtRisk | None:
     changes = np.bincount(places, np.append(weights, -weights))
     counts = np.cumsum(changes[::-1])[::-1]
     return AtRisk(times, np.where(counts > weights.min() / 2, counts, 0))
-
-
-def rows_by_group(codes: Integers, count: int) -> list[Integers]:
-    if count == 1:
-        return [np.arange(len(codes))]
-    order = np.argsort(codes.astype(np.min_scalar_type(count)), kind="stable")
-    return np.split(order, np.cumsum(np.bincount(codes, minlength=count))[:-1])
 
 
 def some_rows(rows: FollowUp, places: Integers) -> FollowUp:
@@ -101,7 +94,7 @@ class Estimator:
         return Curve(len(weights), None if subjects is None else len(np.unique(subjects)), origin, at_risk, *columns)
 
     def _lower_errors(self, surv: Floats, errors: Floats, n: Floats, d: Floats) -> Floats:
-        """Those of Peto et al. (1977) and of Dorey and Korn (1987) grow with each censoring."""
+        """The errors of Peto et al. (1977) and of Dorey and Korn (1987) grow with each censoring."""
         if self.lower == "peto":
             return np.where(surv > 0, surv * np.sqrt((1 - surv) / n), np.nan)
         if self.lower == "modified":

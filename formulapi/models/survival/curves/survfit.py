@@ -7,7 +7,8 @@ from typing import Any, Literal, get_args
 import numpy as np
 import pandas as pd
 
-from ...._support.arguments import choose, proportion, whole_number
+from ...._support.arguments import choose, instance_of, proportion, whole_number
+from ...._support.arrays import rows_by_group
 from ...._support.errors import FormulapiError, listing
 from ....design.blocks import model_matrix
 from ....evaluate.expression import columns_in
@@ -21,7 +22,7 @@ from ..fit import finite_times
 from ..reading import cluster_variables, codes_of, has_sampling_weights, is_robust_by_default, recorded
 from ..response import censoring_of, follow_up, time_brackets
 from .curve import ConfType, Curve, Limits
-from .estimators import Estimator, cox_curves, origin_of, rows_by_group, some_rows
+from .estimators import Estimator, cox_curves, origin_of, some_rows
 from .groups import frame_of, groups_of
 from .results import SurvivalCurves
 from .turnbull import redistributed
@@ -215,9 +216,10 @@ def basehaz(fit: CoxFit, newdata: Any = None, centered: bool = True) -> pd.DataF
     0   0.007   2.0
     1   0.015   4.0
     """
-    if not isinstance(fit, CoxFit):
-        raise FormulapiError(f"basehaz needs a fit from coxph, not a {type(fit).__name__}.")
-    model, curves = fit._with_baseline("basehaz"), survfit(fit, newdata, conf_type="none")
+    model, curves = (
+        instance_of(CoxFit, fit, "basehaz", "coxph")._with_baseline("basehaz"),
+        survfit(fit, newdata, conf_type="none"),
+    )
     hazards = curves.cumhaz
     if newdata is None and not centered:
         hazards = hazards * np.exp(-model.centres.sample @ model.predictor.working)

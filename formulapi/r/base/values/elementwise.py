@@ -10,6 +10,7 @@ from scipy.special import binom
 
 from ...._support.errors import FormulapiError
 from ....evaluate.functions import ROWWISE
+from ....tables.values import Logical
 from .cells import (
     Cells,
     Values,
@@ -68,7 +69,7 @@ def pmin(*values: Any, na_rm: bool = False) -> Any:
     >>> pmin((1, 5), 3)
     array([1., 3.])
     """
-    return _parallel(np.fmin if na_rm else np.minimum, values)
+    return _parallel("pmin", values, na_rm)
 
 
 def pmax(*values: Any, na_rm: bool = False) -> Any:
@@ -79,11 +80,12 @@ def pmax(*values: Any, na_rm: bool = False) -> Any:
     >>> pmax((1, 5), 3)
     array([3., 5.])
     """
-    return _parallel(np.fmax if na_rm else np.maximum, values)
+    return _parallel("pmax", values, na_rm)
 
 
-def _parallel(extreme: np.ufunc, values: tuple[Any, ...]) -> Any:
-    return _by_cell(lambda *sides: functools.reduce(extreme, (Cells.vector(each).numbers() for each in sides)), *values)
+def _parallel(name: str, values: tuple[Any, ...], na_rm: bool) -> Any:
+    kernel = functools.partial(ROWWISE[name], na_rm=Logical(np.array([float(na_rm)])))
+    return _by_cell(functools.partial(by_kernel, name, kernel), *values)
 
 
 def choose(n: Any, k: Any) -> Any:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ...._support.arrays import rows_by_group
 from ...._support.errors import FormulapiError, listing
 from ....tables.categorical import TextCategorical
 from ....tables.pairing import is_numbered
@@ -159,13 +160,10 @@ def _bound(given: Named, by_row: bool) -> Any:
     rows = [cells.names[0] for _, cells in sorted(blocks, key=lambda block: not block[1].is_matrix)]
     heads: list[str] = []
     for name, cells in blocks:
-        heads += (
-            [name]
-            if not cells.is_matrix
-            else [""] * cells.shape[1]
-            if cells.names[1] is None
-            else labels(cells.names[1])
-        )
+        if cells.is_matrix:
+            heads += [""] * cells.shape[1] if cells.names[1] is None else labels(cells.names[1])
+        else:
+            heads.append(name)
     values = joined([coded(cells.values if cells.is_matrix else recycled(cells.values, height)) for _, cells in blocks])
     row_names = next(
         (
@@ -277,8 +275,7 @@ def split(x: Any, f: Any, drop: bool = False) -> Any:
         "f", cells_of(interaction(*(each for _, each in entries(f))) if is_list(f) or is_frame(f) else f).values
     )
     codes = recycled(factor.codes, len(x) if is_frame(x) or is_list(x) else len(cells_of(x).values))
-    rows = np.argsort(codes, kind="stable")
-    groups = np.split(rows, np.searchsorted(codes[rows], np.arange(len(factor.levels))))[1:]
+    groups = rows_by_group(codes.astype(int) + 1, len(factor.levels) + 1)[1:]
     kept = [(level, places) for level, places in zip(factor.levels, groups, strict=True) if len(places) or not drop]
     return as_r_list([(level, frame_rows(x, places) if is_frame(x) else pick(x, places + 1)) for level, places in kept])
 

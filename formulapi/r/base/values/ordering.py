@@ -121,7 +121,8 @@ def sort(x: Any, decreasing: bool = False) -> Any:
     >>> sort(("b", "B", "a"))
     array(['a', 'b', 'B'], dtype=object)
     """
-    return pick(x, np.atleast_1d(order(x, decreasing=decreasing))[: np.count_nonzero(~np.isnan(_keys(x)))])
+    keys = _keys(x) * (-1 if decreasing else 1)
+    return pick(x, np.argsort(keys, kind="stable")[: np.count_nonzero(~np.isnan(keys))] + 1)
 
 
 def rank(x: Any, *, ties_method: str = "average") -> Any:
