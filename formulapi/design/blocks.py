@@ -16,7 +16,7 @@ import patsy
 
 from .._support.arrays import Floats, Integers
 from ..frame.frame import Frame
-from ..numerics.linear.blocks import BlockMatrix, array_matrix
+from ..numerics.linear.blocks import BlockMatrix
 from ..numerics.linear.cells import CellMatrix, cells_pay_off
 from ..tables.levels import codes_in
 from ..tables.values import numbers
@@ -26,7 +26,7 @@ _FEW_ROWS = 1000  # below this, choosing a route costs more than it saves
 _KEPT_NUMBERS = 20_000
 _NO_MISSING_VALUES = patsy.NAAction("raise", NA_types=[])
 # Building a small matrix takes longer than most uses of it, so each frame keeps its latest.
-_KEPT: "WeakKeyDictionary[Frame, tuple[Design, Floats]]" = WeakKeyDictionary()
+_KEPT: "WeakKeyDictionary[Frame, tuple[Design, BlockMatrix]]" = WeakKeyDictionary()
 Monomial = tuple[tuple[str, float, int], ...]  # a product of columns: variable, shift and column
 
 
@@ -42,9 +42,8 @@ def model_matrix(design: Design, frame: Frame, by_cells: bool | None = None) -> 
         return _by_route(design, frame, by_cells)
     kept_design, kept = _KEPT.get(frame, (None, None))
     if kept is None or kept_design is not design:
-        kept = _by_route(design, frame, None).dense()
-        _KEPT[frame] = design, kept
-    return array_matrix(kept, design.has_intercept, design.shifts)
+        _KEPT[frame] = design, (kept := _by_route(design, frame, None).held())
+    return kept
 
 
 def _by_route(design: Design, frame: Frame, by_cells: bool | None) -> BlockMatrix:
@@ -53,7 +52,7 @@ def _by_route(design: Design, frame: Frame, by_cells: bool | None) -> BlockMatri
     def plain_rows(rows: slice, out: Floats) -> None:
         def values_of(piece: Piece) -> Floats:
             if piece.contrast is not None:
-                return piece.contrast[codes[piece.variable][rows]]
+                return piece.contrast.take(codes[piece.variable][rows], axis=0)
             return numbers(frame.value(piece.variable, rows)) - piece.shift
 
         out[:] = _build_columns(design, values_of, len(out))

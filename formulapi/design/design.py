@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from .._support.arrays import Floats, Integers
-from ..numerics.linear.shifts import Shifts, exact_shift
+from ..numerics.linear.shifts import NO_SHIFTS, Shifts, exact_shift
 
 INTERCEPT = "(Intercept)"
 TermKey = tuple[tuple[str, tuple[str, ...]], ...]
@@ -53,11 +53,11 @@ class CodedTerm:
         return CodedTerm(self.label, tuple(pieces))
 
     def column_names(self) -> list[str]:
-        return [
-            ":".join(piece.variable + piece.suffixes[j] for piece, j in zip(self.pieces, columns, strict=True))
-            or INTERCEPT
-            for columns in self.combinations()
-        ]
+        """The first piece varies fastest."""
+        names = [""]
+        for piece in self.pieces:
+            names = [f"{name}:{piece.variable}{suffix}" for suffix in piece.suffixes for name in names]
+        return [name[1:] or INTERCEPT for name in names]
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,11 +113,12 @@ class Design:
         """How the columns that are solved for differ from R's."""
         children, parents, amounts = [], [], []
         for term in self.terms:
-            for piece in filter(lambda piece: piece.shift, term.pieces):
-                children += self.columns[term.label].tolist()
-                parents += self.columns[self._by_pieces[term.key(without=piece)].label].tolist()
-                amounts += [piece.shift] * term.width
-        return Shifts(np.array(children, int), np.array(parents, int), np.array(amounts))
+            for piece in term.pieces:
+                if piece.shift:
+                    children += self.columns[term.label].tolist()
+                    parents += self.columns[self._by_pieces[term.key(without=piece)].label].tolist()
+                    amounts += [piece.shift] * term.width
+        return Shifts(np.array(children, int), np.array(parents, int), np.array(amounts)) if children else NO_SHIFTS
 
     @cached_property
     def _by_pieces(self) -> dict[TermKey, CodedTerm]:

@@ -72,7 +72,7 @@ def expand_dot(formula: Formula, columns: Sequence[str]) -> Formula:
 
     A part that is no predictor keeps its variables out of the others, and its own `.` stands for the first part.
     """
-    if "." not in nodes.names_in(as_expression(replace(formula, response=None))):
+    if not any("." in nodes.names_in(node) for node in (formula.predictors, *dict(formula.parts).values())):
         return formula
     if not columns:
         raise FormulapiError("The `.` in the formula stands for the columns of `data`, so pass `data`.")

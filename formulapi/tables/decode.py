@@ -133,7 +133,7 @@ def conform(value: Value, like: Value, name: str) -> Value:
             value = labelled(codes, map(label_of, timestamps(distinct, value.timezone)))
         if like.is_text:
             return replace(as_factor(value), is_text=True, is_ordered=False)
-        return replace(like, codes=codes_in(value, like.levels, name))
+        return Factor(codes_in(value, like.levels, name), like.levels, like.is_ordered, contrast=like.contrast)
     if isinstance(like, Matrix):
         if isinstance(value, Matrix) and value.values.shape[1] == like.values.shape[1]:
             return replace(like, values=_columns_by_name(value, like, name))

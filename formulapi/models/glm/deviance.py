@@ -8,6 +8,7 @@ from ..._support.errors import FormulapiError
 from ...inference.anova.score_statistic import score_statistic
 from ...inference.anova.tables import change_tests, model_list, numbered_table, step_columns, warn_if_f_is_unsuitable
 from ...numerics.irls.distributions import NegativeBinomial
+from ...protocols import Submodel
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from .model import GlmModel
@@ -22,12 +23,14 @@ def sequential_deviance(model: GlmModel, test: Any) -> AnovaTable:
     design, family = model.predictor.design, model.family
     labels = [term.label for term in design.terms]
     steps = [labels[:count] for count in range(design.has_intercept, len(labels) + 1)]
-    fitted = list(map(model.submodels(model.frame, design), steps))
+    submodel, test = model.submodels(model.frame, design), _chosen_test(test, model)
+    null = submodel(steps[0]) if test == "Rao" else Submodel(model.null_deviance, design.has_intercept)
+    fitted = [null, *map(submodel, steps[1:-1]), Submodel(model.deviance, model.rank)][: len(steps)]
     dfs, deviances = [model.nobs - each.size for each in fitted], [each.deviance for each in fitted]
     found = step_columns(_HEADERS, dfs, deviances)
     found["Deviance"] = [change and max(0.0, change) for change in found["Deviance"]]
     columns = {"Df": found["Df"], "Deviance": found["Deviance"], **found}
-    if (test := _chosen_test(test, model)) == "Rao":
+    if test == "Rao":
         scores = (
             score_statistic(design.keeping(step), model.frame, each)
             for step, each in zip(steps[1:], fitted, strict=False)

@@ -86,7 +86,8 @@ def glm(
 
 def warn_of_trouble(model: GlmModel) -> None:
     warn_of_fractions(model.y, model.frame, model.family)
-    warn_of_separation(model.coef)
+    if model.separation is not None:
+        warn_of_separation(model.coef)
     if model.by_row.is_on_boundary:
         warn(
             "The maximum lies on the boundary: some fitted means are at the edge of their range, so standard "

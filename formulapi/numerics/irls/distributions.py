@@ -12,6 +12,7 @@ from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 
 _HUGE_COUNT = 1e6
+_TINY = float(np.finfo(float).tiny)
 
 
 class Variates(Protocol):
@@ -83,7 +84,7 @@ def gaussian_loglik(residual_sum: float, count: int, log_weight_sum: float) -> f
 
 def _x_log_ratio(x: Floats, y: Floats) -> Floats:
     """x log(x / y), which is 0 at x = 0."""
-    return x * np.log(np.maximum(x / y, np.finfo(float).tiny))
+    return x * np.log(np.maximum(x / y, _TINY))
 
 
 def _effective_count(count: Floats, dispersion: float) -> Floats:
@@ -138,7 +139,7 @@ class Poisson(Distribution):
         return 2 * (_x_log_ratio(y, mean) - (y - mean))
 
     def loglik(self, y: Floats, mean: Floats, weights: Floats, deviance: float) -> float:
-        if not np.allclose(y, np.rint(y), rtol=1e-7, atol=1e-7):
+        if (np.abs(y - (whole := np.rint(y))) > 1e-7 * (1 + whole)).any():
             return -math.inf
         return float(weights @ (y * np.log(mean) - mean - special.gammaln(y + 1)))
 

@@ -19,7 +19,7 @@ from .scoring import Control as Control, Scoring, Step, predictor_range
 ALIASING_TOLERANCE = 1e-11  # R's for glm, far below lm's: small weights must not pass for aliasing
 STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less
 _LOG_EPSILON = math.log(np.finfo(float).eps)
-_CHUNK = 16_384  # rows whose temporaries stay in the cache
+_CHUNK = 8192  # rows whose temporaries stay in the cache, and whose sum a BLAS leaves to one thread
 
 
 class Iterate(NamedTuple):
@@ -148,7 +148,7 @@ class GlmProblem(Scoring[Iterate, Converged]):
         return point if math.isfinite(point.deviance + point.eta.sum()) else self._constant_point()
 
     def _constant_point(self) -> Iterate:
-        average = float(np.average(self.y, weights=self.weights))
+        average = float((self.y * self.weights).sum() / self.weights.sum())
         return self.at(constant_coefficients(self.matrix, self.held, self.link, average))
 
     def _eta(self, coefficients: Floats) -> Floats:
@@ -161,15 +161,15 @@ class GlmProblem(Scoring[Iterate, Converged]):
     def _evaluated(self, coefficients: Floats | None, eta: Floats) -> Iterate:
         mean, deviance = np.empty_like(eta), 0.0
         for rows in _chunks(len(eta)):
-            mean[rows] = self.link.inverse(eta[rows])
-            deviance += np.einsum("i,i", self.weights[rows], self.distribution.unit_deviance(self.y[rows], mean[rows]))
+            mean[rows] = part = self.link.inverse(eta[rows])
+            deviance += self.distribution.unit_deviance(self.y[rows], part).dot(self.weights[rows])
         in_range = self.distribution.lowest < mean.min() and mean.max() < self.distribution.highest
         is_valid = in_range and math.isfinite(deviance) and not (self.link.needs_positive and eta.min() <= 0)
         return Iterate(coefficients, eta, mean, float(deviance) if is_valid else math.nan)
 
     def working(self, point: Iterate, careful: bool) -> tuple[Floats, Floats]:
         """The working weights, and the working response less the offset."""
-        weights, response = np.empty((2, len(self.y)))
+        weights, response = np.empty(len(self.y)), np.empty(len(self.y))
         for rows in _chunks(len(self.y)):
             y, eta, mean = self.y[rows], point.eta[rows], point.mean[rows]
             weights[rows], response[rows] = linearised(self.distribution, self.link, y, self.weights[rows], eta, mean)

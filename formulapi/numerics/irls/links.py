@@ -11,7 +11,7 @@ from scipy import special
 
 from ..._support.arrays import Floats
 
-_EPSILON = np.finfo(float).eps
+_EPSILON = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ def _probability_link(
 ) -> Link:
     return Link(
         quantile,
-        lambda eta: np.clip(cdf(eta), _EPSILON, 1 - _EPSILON),
+        lambda eta: np.minimum(np.maximum(cdf(eta), _EPSILON), 1 - _EPSILON),
         lambda eta, mean: np.maximum(density(eta, mean), _EPSILON),
         reaches_zero=True,
         reaches_one=True,

@@ -12,7 +12,7 @@ from ..._support.arrays import Flags, Floats, Integers
 from .shifts import Shifts
 
 DEFAULT_TOLERANCE = 1e-7
-_ROUNDING = 8 * np.finfo(float).eps  # of a value as it was stored or computed
+_ROUNDING = 8 * float(np.finfo(float).eps)  # of a value as it was stored or computed
 _QR_ROUNDING = 1e-13  # of a column's norm, after many blocks
 _ESTIMABLE = 1e-6  # of a column's typical size
 
@@ -48,10 +48,8 @@ class Factorization:
     @cached_property
     def root(self) -> Floats:
         """`root @ root.T` is the inverse of the columns' cross-product."""
-        root = np.zeros((self.width, self.rank))
-        if self.rank:
-            root[self.kept] = lapack.dtrtri(self.upper)[0]
-        return root
+        inverse = lapack.dtrtri(self.upper)[0] if self.rank else self.upper
+        return self._by_column(inverse)
 
     @cached_property
     def original_root(self) -> Floats:
@@ -60,10 +58,14 @@ class Factorization:
 
     def solve(self) -> Floats:
         """The least squares coefficients."""
-        coefficients = np.zeros(self.width)
-        if self.rank:
-            coefficients[self.kept] = lapack.dtrtrs(self.upper, self.effects)[0]
-        return coefficients
+        return self._by_column(lapack.dtrtrs(self.upper, self.effects)[0] if self.rank else np.zeros(0))
+
+    def _by_column(self, of_kept: Floats) -> Floats:
+        if len(of_kept) == self.width:
+            return of_kept
+        widened = np.zeros((self.width, *of_kept.shape[1:]))
+        widened[self.kept] = of_kept
+        return widened
 
     def null_directions(self, among: Integers) -> Floats:
         """The directions that the rows leave open: one for each of these columns that is aliased."""
@@ -122,27 +124,31 @@ def factorize(
     width = len(triangle) - 1
     norms = column_norms(triangle[:, :width])
     stored = column_norms(shifts.original_columns(triangle)[:, :width]) if len(shifts.children) else norms
+
+    def keeping(kept: Integers, reduced: Floats, upper: Floats) -> Factorization:
+        rank, upper = len(kept), np.asfortranarray(upper)
+        probe = partial(_null_probe, reduced, kept, upper, norms, stored, rows)
+        unexplained = math.hypot(*reduced[rank:, width].tolist())
+        return Factorization(triangle, shifts, kept, upper, reduced[:rank, width], unexplained * unexplained, probe)
+
+    # Most fits are cleared at a glance: no column is near its floor, or near the rounding of those that explain it.
+    margins = max(tolerance, _QR_ROUNDING) * norms + _ROUNDING * stored
+    whole, diagonal = keeping(np.arange(width), triangle, triangle[:width, :width]), np.abs(triangle.diagonal()[:width])
+    if np.count_nonzero(diagonal > margins) == width == np.count_nonzero(margins.dot(np.abs(whole.root)) < 1):
+        return whole
     centred = column_norms(triangle[1:, :width]) if has_intercept else norms
     floors = np.maximum(np.maximum(tolerance * centred, _QR_ROUNDING * norms), _ROUNDING * stored)
     # Rounding in columns with a large offset can pass for variation in a later one.
     noisy = _ROUNDING * stored > 1e-3 * tolerance * centred
     noisy[:1] = False
-    diagonal = np.abs(triangle.diagonal()[:width])
-    doubtful = ((diagonal <= floors) | (noisy.cumsum() > noisy)).nonzero()[0]
-    kept: Integers
-    if not len(doubtful):
-        kept, reduced = np.arange(width), triangle
-    else:
-        kept, reduced = _eliminate(triangle, int(doubtful[0]), floors, np.where(noisy, _ROUNDING * stored, 0))
-    rank = len(kept)
-    upper = np.asfortranarray(np.triu(reduced[:rank, kept]) if len(doubtful) else reduced[:rank, :rank])
-    probe = partial(_null_probe, reduced, kept, upper, (_ESTIMABLE * norms + _ROUNDING * stored) / math.sqrt(rows))
-    unexplained = float(column_norms(reduced[rank:, width]))
-    return Factorization(triangle, shifts, kept, upper, reduced[:rank, width], unexplained * unexplained, probe)
+    if not len(doubtful := ((diagonal <= floors) | (noisy.cumsum() > noisy)).nonzero()[0]):
+        return whole
+    kept, reduced = _eliminate(triangle, int(doubtful[0]), floors, np.where(noisy, _ROUNDING * stored, 0))
+    return keeping(kept, reduced, np.triu(reduced[: len(kept), kept]))
 
 
-def _null_probe(reduced: Floats, kept: Integers, upper: Floats, least_slacks: Floats) -> Floats:
-    width, rank = len(least_slacks), len(kept)
+def _null_probe(reduced: Floats, kept: Integers, upper: Floats, norms: Floats, stored: Floats, rows: int) -> Floats:
+    width, rank = len(norms), len(kept)
     probe = np.zeros((width, width - rank))
     if rank < width:
         dropped = np.setdiff1d(np.arange(width), kept)
@@ -151,7 +157,7 @@ def _null_probe(reduced: Floats, kept: Integers, upper: Floats, least_slacks: Fl
         if rank:
             probe[kept] = -lapack.dtrtrs(upper, before)[0]
         left = column_norms(reduced[:, dropped] - np.pad(before, ((0, width + 1 - rank), (0, 0))))
-        slack = 2 * left + least_slacks[dropped]
+        slack = 2 * left + (_ESTIMABLE * norms + _ROUNDING * stored)[dropped] / math.sqrt(rows)
         probe /= np.where(slack > 0, slack * math.sqrt(len(dropped)), 1e-12)
     return probe
 

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..._support.arrays import Floats, Integers
-from .shifts import Shifts
+from .shifts import NO_SHIFTS, Shifts
 from .triangle import triangle_by_products, triangle_of
 
 BLOCK_ROWS = 4096
 _BLOCK_NUMBERS = 2**21  # wide matrices get shorter blocks
-_NO_SHIFTS = Shifts()
 _HARMLESS, _TOLERABLE = 10, 300  # condition numbers whose squares cost two digits, and five
 
 
@@ -33,11 +32,14 @@ class BlockMatrix:
     width: int
     fill: Callable[[slice, Floats], None]
     has_intercept: bool = False
-    shifts: Shifts = _NO_SHIFTS
+    shifts: Shifts = NO_SHIFTS
+    whole: Floats | None = None  # once it is in memory
 
-    @functools.cached_property
-    def _only_block(self) -> Floats:
-        return self.dense()
+    def _in_memory(self) -> Floats | None:
+        """The whole matrix, if it was given or is only one block."""
+        if self.whole is None and self.row_count <= self._block_rows:
+            self.whole = self.dense()
+        return self.whole
 
     @property
     def _block_rows(self) -> int:
@@ -45,16 +47,17 @@ class BlockMatrix:
 
     def blocks(self, spare: int = 0, size: int | None = None) -> Iterator[tuple[slice, Floats]]:
         """Each block with its rows, and `spare` unset columns at its right. The next block overwrites it."""
-        size = size or self._block_rows
-        buffer = np.empty(min(size, self.row_count) * (self.width + spare))
+        size, whole = size or self._block_rows, self._in_memory()
+        block = np.empty((min(size, self.row_count), self.width + spare), order="F")
         for start in range(0, self.row_count, size):
-            count = min(size, self.row_count - start)
-            block = buffer[: count * (self.width + spare)].reshape((count, self.width + spare), order="F")
-            if count == self.row_count <= BLOCK_ROWS:
-                block[:, : self.width] = self._only_block
+            if (count := self.row_count - start) < len(block):
+                block = block.ravel("F")[: count * block.shape[1]].reshape((count, block.shape[1]), order="F")
+            rows = slice(start, start + len(block))
+            if whole is None:
+                self.fill(rows, block[:, : self.width])
             else:
-                self.fill(slice(start, start + count), block[:, : self.width])
-            yield slice(start, start + count), block
+                block[:, : self.width] = whole[rows]
+            yield rows, block
 
     def dense(self) -> Floats:
         """The whole matrix, for the few methods that need it."""
@@ -104,6 +107,8 @@ class BlockMatrix:
 
     def times(self, coefficients: Floats) -> Floats:
         """`matrix @ coefficients`."""
+        if (whole := self._in_memory()) is not None:
+            return whole.dot(coefficients)
         product = np.empty((self.row_count, *coefficients.shape[1:]))
         for rows, block in self.blocks():
             np.dot(block, coefficients, out=product[rows])
@@ -118,6 +123,7 @@ class BlockMatrix:
         return norms
 
 
-def array_matrix(array: Floats, has_intercept: bool = False, shifts: Shifts = _NO_SHIFTS) -> BlockMatrix:
+def array_matrix(array: Floats, has_intercept: bool = False, shifts: Shifts = NO_SHIFTS) -> BlockMatrix:
     """An array that is already in memory, as a block matrix."""
-    return BlockMatrix(len(array), array.shape[1], lambda rows, out: np.copyto(out, array[rows]), has_intercept, shifts)
+    count, width = array.shape
+    return BlockMatrix(count, width, lambda rows, out: np.copyto(out, array[rows]), has_intercept, shifts, array)

@@ -1,5 +1,6 @@
 """Weighted least squares by QR, with iterative refinement (Björck 1996) when rounding would show."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -110,10 +111,11 @@ def _needs_refinement(plain: Solution, rows: int) -> bool:
     if not found.rank:
         return False
     norms = column_norms(found.triangle)
-    condition = (norms[:-1] * column_norms(found.root.T)).max()
-    size, spread = norms[-1] + norms[:-1] @ np.abs(plain.solved), np.sqrt(found.residual_sum)
+    spreads = column_norms(found.root.T)
+    condition = (norms[:-1] * spreads).max()
     if rows * found.width > _CHEAP_NUMBERS and condition < _ILL_CONDITIONED:
         return False
-    errors = _EPSILON * column_norms(found.original_root.T) * (size + condition * spread)
+    size = norms[-1] + norms[:-1].dot(np.abs(plain.solved)) + condition * math.sqrt(found.residual_sum)
+    errors = (column_norms(found.original_root.T) if len(found.shifts.children) else spreads) * (_EPSILON * size)
     errors[0] += _EPSILON * abs(plain.response_shift)
-    return bool((errors > _WANTED_ERROR * np.abs(plain.coefficients)).any())
+    return bool(np.count_nonzero(errors > _WANTED_ERROR * np.abs(plain.coefficients)))

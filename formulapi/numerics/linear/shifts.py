@@ -51,3 +51,6 @@ class Shifts:
         if not len(self.children):
             return self.children
         return self.children[np.isin(self.children, kept) & ~np.isin(self.parents, kept)]
+
+
+NO_SHIFTS = Shifts()
