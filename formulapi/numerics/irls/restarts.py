@@ -20,8 +20,10 @@ _SAMPLE_ROWS = 1500
 _MOST_ROUNDS, _PATIENCE = 40, 12
 _MOST_STARTS, _FEWEST_STARTS = 48, 4
 _BUDGET = 5e5  # numbers in a stack of the starts' columns
+# Narrow basins come from single rows. In trials none was seen unless a row moved its own mean by twice this share.
+_STEADY, _STARTS_WHEN_STEADY = 0.02, 12
 _MOST_STEPS = 60
-_SAME = 0.02  # the distance at which a search has joined a better one, as a share of the mean deviance
+_SAME = 0.02  # a search has joined a better one if no row is further apart than this share of the mean deviance
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,9 +64,12 @@ class Restarts:
     def lower_minima(self) -> list[Floats]:
         """The steps to minima that may lie below the one at `eta`. A second minimum prolongs the search."""
         random, best = np.random.default_rng(1), np.zeros(self.columns.shape[1])
-        lowest, others, idle = self._deviances(best[None])[0], [], 0
+        lowest, others, idle = self._deviances(best[None])[0][0], [], 0
+        most = int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS))
         for _ in range(_MOST_ROUNDS):
-            steps, deviances = self._minima(self._starts(best, random))
+            leverage, pull = self._greatest_influence(best)
+            count = min(most, _STARTS_WHEN_STEADY) if pull < _STEADY and not others else most
+            steps, deviances = self._minima(self._starts(best, count, random), _SAME / len(self.y) / leverage)
             others += list(steps[1:])
             idle += 1
             if deviances[0] < lowest - 1e-6 * abs(lowest):
@@ -75,37 +80,56 @@ class Restarts:
             return [best, *others[:2]] if others else []
         return [best] if best.any() else []
 
-    def _minima(self, steps: Floats) -> tuple[Floats, Floats]:
-        """Where damped Newton's steps lead, the lowest first, with their deviances. The first start is valid."""
-        deviances = self._deviances(steps)
+    def _minima(self, steps: Floats, reach: float) -> tuple[Floats, Floats]:
+        """Where damped Newton's steps lead, the lowest first, with their deviances. The first start is valid.
+
+        A search ends once it would come within `reach` of a better one, as a share of that one's deviance.
+        """
+        deviances, eta, mean = self._deviances(steps)
         for _ in range(_MOST_STEPS):
-            if not (is_outside := np.isinf(deviances)).any():
+            if not (outside := np.flatnonzero(np.isinf(deviances))).size:
                 break
-            steps[is_outside] += 0.2 * (steps[0] - steps[is_outside])
-            deviances[is_outside] = self._deviances(steps[is_outside])
-        going, shares = np.flatnonzero(np.isfinite(deviances)), np.ones(len(steps))
-        is_distinct = np.isfinite(deviances)
+            steps[outside] += 0.2 * (steps[0] - steps[outside])
+            deviances[outside], eta[outside], mean[outside] = self._deviances(steps[outside])
+        is_distinct, shares = np.isfinite(deviances), np.ones(len(steps))
+        going, (moves, hessians) = np.flatnonzero(is_distinct), self._newton(eta, mean)
         for _ in range(_MOST_STEPS):
-            gradient, curvatures = self._derivatives(steps[going])
-            moves = self._solved(curvatures, -gradient) * shares[going, None]
-            gains = deviances[going] - self._deviances(steps[going] + moves)
-            steps[going[gains > 0]] += moves[gains > 0]
-            deviances[going] -= np.maximum(gains, 0)
-            shares[going] = np.where(gains > 0, np.minimum(2 * shares[going], 1), shares[going] / 4)
+            trials = steps[going] + moves[going] * shares[going, None]
             for leader in {0, int(deviances.argmin())}:
-                apart, hessian = steps - steps[leader], self._products(self._derivatives(steps[[leader]])[1])[0]
-                distances = (apart @ hessian * apart).sum(axis=1)
-                is_distinct &= (distances > _SAME * abs(deviances[leader]) / len(self.y)) | (
-                    deviances <= deviances[leader]
-                )
-            if not len(going := going[is_distinct[going] & (np.abs(gains) > 1e-7 * np.abs(deviances[going]))]):
+                for places, points in (slice(None), steps), (going, trials):
+                    apart = points - steps[leader]
+                    is_apart = (apart @ hessians[leader] * apart).sum(axis=1) > reach * abs(deviances[leader])
+                    is_distinct[places] &= is_apart | (deviances[places] <= deviances[leader])
+            if not (going := going[is_open := is_distinct[going]]).size:
                 break
+            found, eta, mean = self._deviances(trials := trials[is_open])
+            gains = deviances[going] - found
+            shares[going] = np.where(gains > 0, np.minimum(2 * shares[going], 1), shares[going] / 4)
+            if (better := going[gains > 0]).size:
+                own = slice(None) if len(better) == len(going) else gains > 0
+                steps[better], deviances[better] = trials[own], found[own]
+                moves[better], hessians[better] = self._newton(eta[own], mean[own])
+            going = going[np.abs(gains) > 1e-7 * np.abs(deviances[going])]
         order = np.flatnonzero(is_distinct)[np.argsort(deviances[is_distinct], kind="stable")]
         return steps[order], deviances[order]
 
-    def _starts(self, best: Floats, random: np.random.Generator) -> Floats:
+    def _newton(self, eta: Floats, mean: Floats) -> tuple[Floats, Floats]:
+        """The move from each point, and the deviance's second derivatives there."""
+        gradient, curvatures = self._derivatives(eta, mean)
+        hessians = self._products(curvatures)
+        return -self._solved(hessians, gradient), hessians
+
+    def _greatest_influence(self, step: Floats) -> tuple[float, float]:
+        """The greatest leverage of a row at this point, and the greatest share by which one moves its own mean."""
+        mean = self.link.inverse(eta := self.eta + self.columns @ step)
+        gradient, curvatures = self._derivatives(eta, mean)
+        variances = (np.linalg.solve(self._products(curvatures[None])[0], self.columns.T) * self.columns.T).sum(axis=0)
+        sizes = np.sqrt(mean * (1 - mean)) if self.link.reaches_one else mean
+        pulls = gradient * variances * self.link.slope(eta, mean) / sizes
+        return leverage if 0 < (leverage := (variances * curvatures).max()) < 1 else 1.0, np.abs(pulls).max()
+
+    def _starts(self, best: Floats, count: int, random: np.random.Generator) -> Floats:
         """The first is `best` itself."""
-        count = int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS))
         eta = self.eta + self.columns @ best
         logs = np.geomspace(2, 12, count)[:, None] * random.normal(size=(count, len(eta)))
         logs[::2] += self._precisions()
@@ -113,7 +137,7 @@ class Restarts:
         # In a third of the starts, half of the rows keep their present means.
         is_held = (np.arange(count) % 3 == 0)[:, None] & (random.random(logs.shape) < 0.5)
         own = self.link.apply(self.distribution.start(self.y, self.weights)) - eta
-        steps = self._solved(trust, trust * np.where(np.isfinite(own) & ~is_held, own, 0))
+        steps = self._solved(self._products(trust), trust * np.where(np.isfinite(own) & ~is_held, own, 0))
         if self.link.reaches_one:  # a start's probabilities are far milder than a fit's can be
             steps += (steps + eta * self.weights @ self.columns) * np.resize([0, 2, 8], count)[:, None]
         steps[0] = 0
@@ -122,47 +146,53 @@ class Restarts:
     def _precisions(self) -> Floats:
         """The log of each row's curvature where its mean meets its response."""
         own = self.link.apply(self.distribution.start(self.y, self.weights))
-        return np.nan_to_num(np.log(self._derivatives_at(own)[1]), nan=-50, posinf=-50, neginf=-50)
+        return np.nan_to_num(np.log(self._derivatives(own)[1]), nan=-50, posinf=-50, neginf=-50)
 
     @cached_property
     def _pairs(self) -> Floats:
         return np.einsum("ij,ik->ijk", self.columns, self.columns).reshape(len(self.y), -1)
 
     def _products(self, curvatures: Floats) -> Floats:
-        """The columns' cross-products under each row of weights; of few columns, by one matrix product."""
+        """The columns' cross-products under each row of weights, with a ridge that keeps them regular."""
         width = self.columns.shape[1]
         if self.columns.size * width > 2 * _BUDGET:
-            return (self.columns.T * curvatures[:, None]) @ self.columns
-        return (curvatures @ self._pairs).reshape(-1, width, width)
-
-    def _solved(self, curvatures: Floats, values: Floats) -> Floats:
-        if not np.isfinite(products := self._products(curvatures)).all():
+            products = ((self.columns.T * curvatures[:, None]) @ self.columns).reshape(len(curvatures), -1)
+        else:
+            products = curvatures @ self._pairs
+        if not np.isfinite(products).all():
             products = np.nan_to_num(products)
-        ridges = 1e-13 * products.trace(axis1=1, axis2=2) + 1e-300
-        products += ridges[:, None, None] * np.eye(self.columns.shape[1])
+        diagonals = products[:, :: width + 1]
+        diagonals += 1e-13 * diagonals.sum(axis=1, keepdims=True) + 1e-300
+        return products.reshape(-1, width, width)
+
+    def _solved(self, products: Floats, values: Floats) -> Floats:
         return np.linalg.solve(products, (values @ self.columns)[..., None])[..., 0]
 
-    def _deviances(self, steps: Floats) -> Floats:
+    def _deviances(self, steps: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each step's deviance, infinite outside the family's range; and its linear predictors and means."""
         eta = self.eta + steps @ self.columns.T
         mean = self.link.inverse(eta)
         found = self.distribution.unit_deviance(self.y, mean) @ self.weights
         is_valid = (self.distribution.lowest < mean.min(axis=1)) & (mean.max(axis=1) < self.distribution.highest)
         if self.link.needs_positive:
             is_valid &= eta.min(axis=1) > 0
-        return np.where(is_valid & np.isfinite(found), found, math.inf)
+        return np.where(is_valid & np.isfinite(found), found, math.inf), eta, mean
 
-    def _derivatives(self, steps: Floats) -> tuple[Floats, Floats]:
-        return self._derivatives_at(self.eta + steps @ self.columns.T)
-
-    def _derivatives_at(self, eta: Floats) -> tuple[Floats, Floats]:
-        return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, 0.2)
+    def _derivatives(self, eta: Floats, mean: Floats | None = None) -> tuple[Floats, Floats]:
+        return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, 0.2, mean)
 
 
 def deviance_derivatives(
-    distribution: Distribution, link: Link, y: Floats, weights: Floats, eta: Floats, least: float
+    distribution: Distribution,
+    link: Link,
+    y: Floats,
+    weights: Floats,
+    eta: Floats,
+    least: float,
+    mean: Floats | None = None,
 ) -> tuple[Floats, Floats]:
     """Two derivatives of each row's deviance. For a power link the second is at `least` this share of Fisher's."""
-    mean = link.inverse(eta)
+    mean = link.inverse(eta) if mean is None else mean
     mu_eta = link.slope(eta, mean)
     factor = 2 * weights * mu_eta / distribution.variance(mean)
     if link.power is None:
