@@ -8,7 +8,7 @@ from typing import TypeGuard
 from .._support import limits
 from .._support.errors import FormulapiError
 from . import nodes
-from .deparse import as_expression, deparse
+from .deparse import deparse
 from .nodes import Call, Chain, Formula, Grammar, Keyword, Name, Node, Number, Parentheses, Part, String, Unary
 
 Term = tuple[str, ...]  # the labels of the variables that interact

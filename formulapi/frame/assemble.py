@@ -25,7 +25,7 @@ from .rows import Rows
 
 _BATCH = 32_768
 # Evaluated variables are kept up to the larger of these sizes; the rest are deferred.
-_KEPT_NUMBERS, _KEPT_COLUMNS = 2**21, 4
+_KEPT_NUMBERS, _KEPT_COLUMNS = 2**21, 8
 _MEMBERSHIP_HINT = " To test for one of several values, write x %in% c(...)."
 Ranges = dict[str, tuple[float, float]]
 

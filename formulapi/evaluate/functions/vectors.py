@@ -158,7 +158,7 @@ def positions(index: Value, size: int) -> Integers:
     if isinstance(index, Logical):
         if size != length(index) and (not length(index) or size % length(index)):
             raise FormulapiError(f"{length(index)} logical values do not fit {size} rows.")
-        return np.flatnonzero(np.resize(index.values, size) == 1)
+        return np.flatnonzero(index.values == 1 if size == length(index) else np.resize(index.values == 1, size))
     places = np.trunc(vector(index))
     if is_missing(places).any() or (places > size).any() or (places == 0).any():
         raise BadValueError(f"positions must be from 1 to {size}, as in R, or negative to leave rows out.")

@@ -11,7 +11,7 @@ from .shifts import NO_SHIFTS, Shifts
 from .triangle import triangle_by_products, triangle_of
 
 BLOCK_ROWS = 4096
-_BLOCK_NUMBERS = 2**21  # wide matrices get shorter blocks
+_CACHED_NUMBERS, _BLOCK_NUMBERS = 48_000, 2**21  # narrow matrices get longer blocks, and wide ones shorter
 _HARMLESS, _TOLERABLE = 10, 300  # condition numbers whose squares cost two digits, and five
 
 
@@ -43,7 +43,7 @@ class BlockMatrix:
 
     @property
     def _block_rows(self) -> int:
-        return min(BLOCK_ROWS, _BLOCK_NUMBERS // (self.width + 1))
+        return min(max(BLOCK_ROWS, _CACHED_NUMBERS // (self.width + 1)), _BLOCK_NUMBERS // (self.width + 1))
 
     def blocks(self, spare: int = 0, size: int | None = None) -> Iterator[tuple[slice, Floats]]:
         """Each block with its rows, and `spare` unset columns at its right. The next block overwrites it."""
@@ -90,20 +90,23 @@ class BlockMatrix:
 
     def triangle(self, response: Floats, weights: Floats | None = None) -> Floats:
         """The triangular factor of `sqrt(weights) * [matrix, response]`, as accurate as a QR makes it."""
-        width, rows = self.width + column_count(response), functools.partial(self._weighted_rows, response, weights)
-        # The first block shows, at little cost, when the cross-products would be in vain.
-        may_do = self.row_count > 4 * BLOCK_ROWS and triangle_by_products([next(rows())], width, _HARMLESS) is not None
-        triangle = triangle_by_products(rows(), width, _HARMLESS) if may_do else None
-        return triangle_of(rows(), width) if triangle is None else triangle
+        return self._triangle(response, weights, _HARMLESS if self.row_count > 4 * BLOCK_ROWS else 0)
 
     def quick_triangle(self, response: Floats, weights: Floats) -> Floats:
         """The triangle to about ten digits, which is enough for a step of an iteration."""
-        width, rows = self.width + 1, functools.partial(self._weighted_rows, response, weights)
-        triangle = triangle_by_products(rows(), width, _TOLERABLE) if self.row_count > BLOCK_ROWS else None
-        return triangle_of(rows(), width) if triangle is None else triangle
+        return self._triangle(response, weights, _TOLERABLE if self.row_count > BLOCK_ROWS else 0)
 
-    def _weighted_rows(self, response: Floats, weights: Floats | None) -> Iterator[Floats]:
-        return (block for _, block in self.weighted_blocks(response, weights))
+    def _triangle(self, response: Floats, weights: Floats | None, most_condition: float) -> Floats:
+        def rows() -> Iterator[Floats]:
+            return (block for _, block in self.weighted_blocks(response, weights))
+
+        width, triangle = self.width + column_count(response), None
+        if most_condition:
+            by_products = functools.partial(triangle_by_products, width=width, most_condition=most_condition)
+            # The first block shows, at little cost, when the cross-products would be in vain.
+            is_likely = most_condition == _TOLERABLE or by_products([next(rows())]) is not None
+            triangle = by_products(rows()) if is_likely else None
+        return triangle_of(rows(), width) if triangle is None else triangle
 
     def times(self, coefficients: Floats) -> Floats:
         """`matrix @ coefficients`."""

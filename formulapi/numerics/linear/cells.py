@@ -17,6 +17,7 @@ from .triangle import triangle_of
 
 _SORTED_NUMBERS = 2**21  # rows are sorted by cell this many numbers at a time
 _TABLE_NUMBERS = 2**19  # and cells are widened this many at a time
+_WORTH_SORTING = 1.7  # if it makes the rows this many times narrower
 
 
 def cells_pay_off(rows: int, width: int, cells: int, monomials: int) -> bool:
@@ -44,17 +45,21 @@ class CellMatrix(BlockMatrix):
         self.cell_of_row = cell_of_row.astype(np.min_scalar_type(cell_count))  # short keys sort by radix
         self.cell_count = cell_count
         self._sorted_rows = max(BLOCK_ROWS, _SORTED_NUMBERS // (monomials.width + 1))
-        self.cell_rows = cell_rows
+        self.cell_rows, self._table = cell_rows, None
         if cell_count * self.width <= _TABLE_NUMBERS:
-            table = cell_rows(np.arange(cell_count))
-            self.cell_rows = lambda cells: table.take(cells, axis=0)
+            self._table = table = np.asfortranarray(cell_rows(np.arange(cell_count)))
+            self.cell_rows = table.__getitem__
+            self._is_numeric = (table == 1).all(axis=0).tolist()
 
     def _fill(self, rows: slice, out: Floats) -> None:
-        monomials = np.empty((len(out), self.monomials.width), order="F")
+        monomials, cells = np.empty((len(out), self.monomials.width), order="F"), self.cell_of_row[rows].astype(np.intp)
         self.monomials.fill(rows, monomials)
-        out[:] = self.cell_rows(self.cell_of_row[rows])
-        for column, monomial in zip(out.T, self.monomial_of_column, strict=True):
-            column *= monomials[:, monomial]
+        if self._table is None:
+            np.multiply(self.cell_rows(cells), monomials[:, self.monomial_of_column], out=out)
+            return
+        columns = zip(out.T, self._table.T, self._is_numeric, self.monomial_of_column.tolist(), strict=True)
+        for column, by_cell, is_numeric, monomial in columns:
+            np.multiply(1.0 if is_numeric else by_cell.take(cells, mode="wrap"), monomials[:, monomial], out=column)
 
     def _runs(self, rows: slice) -> tuple[Integers, list[tuple[int, int, int]]]:
         """The order that sorts these rows by cell, and each cell with its start and end in that order."""
@@ -69,11 +74,11 @@ class CellMatrix(BlockMatrix):
         size = max(1, _TABLE_NUMBERS // numbers_each)
         return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
-    def triangle(self, response: Floats, weights: Floats | None = None) -> Floats:
-        return triangle_of(self._shrunk_rows(response, weights), self.width + column_count(response))
-
-    def quick_triangle(self, response: Floats, weights: Floats) -> Floats:
-        return self.triangle(response, weights)
+    def _triangle(self, response: Floats, weights: Floats | None, most_condition: float) -> Floats:
+        count = column_count(response)
+        if self._table is not None and self.width + count < _WORTH_SORTING * (self.monomials.width + count):
+            return super()._triangle(response, weights, most_condition)
+        return triangle_of(self._shrunk_rows(response, weights), self.width + count)
 
     def _shrunk_rows(self, response: Floats, weights: Floats | None) -> Iterator[Floats]:
         count = column_count(response)
@@ -107,12 +112,12 @@ class CellMatrix(BlockMatrix):
         if coefficients.ndim > 1:
             return super().times(coefficients)
         slopes = self._by_cell(coefficients[:, None], lambda slopes: slopes[:, :, 0]).T.copy()
-        product = np.zeros(self.row_count)
-        for rows, block in self.monomials.blocks(size=4 * BLOCK_ROWS):
-            cells = self.cell_of_row[rows].astype(np.intp)
-            for slope, column in zip(slopes, block.T, strict=True):
-                column *= slope.take(cells)
-                product[rows] += column
+        varies = (slopes != slopes[:, :1]).any(axis=1)
+        product, shared = np.empty(self.row_count), np.where(varies, 0, slopes[:, 0])
+        for rows, block in self.monomials.blocks():
+            cells, part = self.cell_of_row[rows].astype(np.intp), np.dot(block, shared, out=product[rows])
+            for monomial in np.flatnonzero(varies):
+                part += block[:, monomial] * slopes[monomial].take(cells, mode="wrap")
         return product
 
     def squared_norms(self, transform: Floats) -> Floats:
