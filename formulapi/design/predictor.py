@@ -65,10 +65,12 @@ class LinearPredictor:
             values[matrix.squared_norms(self.factorization.null_probe) > 1] = np.nan
         return values if frame.offset is None else values + frame.offset
 
-    def coefficients(self) -> pd.Series:
+    def reported(self) -> Floats:
         """R's coefficients, with NaN for the aliased ones."""
-        original = self.design.shifts.original_coefficients(self.working)
-        return named_series(self.factorization.reported(original), self.design.column_names)
+        return self.factorization.reported(self.design.shifts.original_coefficients(self.working))
+
+    def coefficients(self) -> pd.Series:
+        return named_series(self.reported(), self.design.column_names)
 
     def covariance(self, root: Floats) -> pd.DataFrame:
         """The covariance of R's coefficients, from a root of the working ones'; NaN where they are aliased."""

@@ -9,10 +9,10 @@ import numpy as np
 from .._support.caller import warn
 from .._support.errors import FormulapiError, listing
 from ..evaluate.expression import Bound, Column
-from ..frame.frame import Frame
+from ..frame.frame import Deferred, Frame, fetch
 from ..tables.levels import LOGICAL_LEVELS
 from ..tables.text_numbers import are_misread_numbers, why_not_numbers
-from ..tables.values import Factor, Logical, Matrix
+from ..tables.values import Factor, Logical, Matrix, take
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,8 @@ Survey = dict[str, Numeric | Categorical]
 
 def survey(frame: Frame, keep_unused_levels: bool = False) -> Survey:
     found: Survey = {}
-    for label in frame.stores:
-        like = frame.value(label, slice(0, 0))
+    for label, store in frame.stores.items():
+        like = fetch(store, slice(0, 0)) if isinstance(store, Deferred) else store
         if isinstance(like, Logical):  # R codes both levels even if only one occurs
             found[label] = Categorical(Factor(np.zeros(0, int), LOGICAL_LEVELS), dict.fromkeys(LOGICAL_LEVELS, 1))
         elif isinstance(like, Factor):
@@ -43,7 +43,7 @@ def survey(frame: Frame, keep_unused_levels: bool = False) -> Survey:
             counts = np.bincount(factor.codes, minlength=len(like.levels)).tolist()
             keeps_all = keep_unused_levels and not like.is_text
             used = {level: count for level, count in zip(like.levels, counts, strict=True) if count or keeps_all}
-            found[label] = Categorical(replace(like, codes=np.zeros(0, int)), used)
+            found[label] = Categorical(take(like, np.zeros(0, int)), used)
         else:
             found[label] = Numeric(suffixes_of(like), *frame.ranges.get(label, (np.inf, -np.inf)))
     return found

@@ -88,8 +88,8 @@ def _standard(coding: str, levels: Sequence[str], base: int) -> Matrix:
     base = size if coding == "contr.SAS" else base
     if base > size:
         raise BadValueError(f"the base level is number {base}, but there are only {size} levels.")
-    kept = [place for place in range(size) if place != base - 1]
-    return Matrix(np.eye(size)[:, kept], tuple(levels[place] for place in kept))
+    columns = np.eye(size, size - 1, -1) if base == 1 else np.delete(np.eye(size), base - 1, axis=1)
+    return Matrix(columns, (*levels[: base - 1], *levels[base:]))
 
 
 def _orthogonal_polynomials(size: int) -> Floats:

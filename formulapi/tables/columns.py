@@ -37,8 +37,7 @@ def as_array(column: Any) -> Any:
     items = list(column) if pd.api.types.is_list_like(column, allow_sets=False) else [column]
     if items and all(isinstance(item, list | tuple) and len(item) == len(items[0]) for item in items):
         return np.array(items, dtype=object)
-    is_narrow = items and all(isinstance(item, np.float32) for item in items)
-    return np.array(items) if is_narrow else _objects(items)
+    return np.array(items) if set(map(type, items)) in ({float}, {np.float32}) else _objects(items)
 
 
 def _objects(items: list[Any]) -> Any:

@@ -26,7 +26,8 @@ def is_plain_numeric(array: Any) -> bool:
 def holds_integers(array: Any) -> bool:
     if library_of(array) == "polars":
         return not hasattr(array, "columns") and bool(array.dtype.is_integer())
-    return array.ndim == 1 and array.dtype.kind != "f" and pd.api.types.infer_dtype(array) == "integer"
+    kind = array.dtype.kind if array.ndim == 1 else "f"
+    return kind in "iu" or (kind != "f" and pd.api.types.infer_dtype(array) == "integer")
 
 
 def decode(array: Any) -> Value:

@@ -27,7 +27,7 @@ def bind_columns(names: Sequence[str], *values: Value) -> Matrix:
     headers: list[str] = []
     for name, value, block in zip(names, values, blocks, strict=True):
         headers += (value.names or [""] * block.shape[1]) if isinstance(value, Matrix) else [name]
-    joined = np.hstack([np.broadcast_to(block, (rows, block.shape[1])) for block in blocks])
+    joined = np.concatenate([block if len(block) == rows else block.repeat(rows, axis=0) for block in blocks], axis=1)
     return Matrix(joined, tuple(headers) if any(headers) else None)
 
 
@@ -86,7 +86,7 @@ class _Recurrence(NamedTuple):
     def __call__(self, x: Floats) -> list[Floats]:
         """The polynomials from degree 0 up."""
         centred = x - self.centre
-        found = [np.zeros_like(x), 0 * centred + 1 / self.norms[0]]
+        found = [np.zeros(1), 0 * centred + 1 / self.norms[0]]
         for shift, (before, norm) in zip(self.shifts, itertools.pairwise(self.norms), strict=True):
             found.append(((centred - shift) * found[-1] - before * found[-2]) / norm)
         return found[1:]

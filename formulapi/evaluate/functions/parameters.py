@@ -42,13 +42,13 @@ def match_arguments(name: str, function: Callable[..., Any], arguments: Sequence
         is_needed = parameter is parameters[0] if parameter is rest else parameter.default is parameter.empty
         if is_needed and parameter.name not in supplied:
             raise FormulapiError(f"`{name}` needs an argument for `{parameter.name.rstrip('_')}`.")
-    return sorted(matched, key=lambda pair: parameters.index(pair[0]))
+    return sorted(matched, key=lambda pair: parameters.index(pair[0])) if named else matched
 
 
 def call_with(function: Callable[..., Any], keywords: tuple[str | None, ...], *values: Any) -> Any:
     """Pass each value by its keyword, or by position where that is None."""
-    pairs = list(zip(keywords, values, strict=True))
-    return function(*(value for key, value in pairs if not key), **{key: value for key, value in pairs if key})
+    by_position = keywords.count(None)  # they come first
+    return function(*values[:by_position], **dict(zip(filter(None, keywords), values[by_position:], strict=True)))
 
 
 def scalar(value: Value, name: str) -> float:

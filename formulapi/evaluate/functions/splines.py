@@ -21,7 +21,7 @@ def _b_spline(knots: Floats, degree: int, coefficients: Floats) -> Any:
     from scipy.interpolate import BSpline  # slow to import, and most formulas have no spline
 
     # Copies, because SciPy refuses the unaligned buffers that Dask may send to a worker.
-    return BSpline(np.array(knots), np.array(coefficients), degree)
+    return BSpline.construct_fast(np.array(knots), np.array(coefficients, order="C"), degree)
 
 
 @transform("spline")
@@ -34,7 +34,8 @@ def _basis(knots: Floats, degree: int, coefficients: Floats, is_natural: bool, v
         return Matrix(spline(x))
     inside = np.clip(x, knots[0], knots[-1])
     result, outside = spline(inside), x != inside
-    result[outside] += spline(inside[outside], 1) * (x - inside)[outside, None]
+    if outside.any():
+        result[outside] += spline(inside[outside], 1) * (x - inside)[outside, None]
     return Matrix(result)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, SupportsFloat, get_args
 
 import numpy as np
-from scipy.linalg import solve_triangular
+from scipy.linalg import lapack
 
 from ..._support.arguments import choose
 from ..._support.arrays import Floats
@@ -60,7 +60,7 @@ def _standardised(model: Responses, rows: Floats) -> Floats:
             f"The residuals of the {len(upper)} responses are linearly dependent, so there is no multivariate test. "
             "Leave out a response that the others or the predictors fix, or use more rows."
         )
-    return solve_triangular(upper, rows.T, trans="T").T
+    return lapack.dtrtrs(upper, rows.T, trans=1)[0].T if len(rows) else rows
 
 
 def _effects(model: Responses) -> Floats:
@@ -79,7 +79,8 @@ def _test_of_effects(name: str, effects: Floats, model: Responses) -> list[Cell]
 def sequential_manova(model: Responses, test: str, intercept: bool, heading: str = "") -> AnovaTable:
     """Multivariate tests of each term, given the terms before it."""
     name, effects, kept = choose("test", test, TESTS), _effects(model), model.first.predictor.factorization.kept
-    terms = {label: effects[np.isin(kept, columns)] for label, columns in model.first.design.columns.items()}
+    spans = {label: kept.searchsorted([own[0], own[-1] + 1]) for label, own in model.first.design.columns.items()}
+    terms = {label: effects[start:end] for label, (start, end) in spans.items()}
     terms = {label: own for label, own in terms.items() if len(own) and (intercept or label != INTERCEPT)}
     tests = _columns(name, [*(_test_of_effects(name, own, model) for own in terms.values()), None])
     dfs = [*map(len, terms.values()), model.first.df_residual]

@@ -1,6 +1,8 @@
 """The profile likelihood of the Box-Cox power of a linear model's response (Box and Cox 1964)."""
 
-from collections.abc import Callable, Sequence
+import math
+import sys
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +14,7 @@ from ..._support.arguments import proportion
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
+from ...numerics.linear.blocks import BLOCK_ROWS
 from ...numerics.profile import SearchError, profile_limit
 from ...protocols import LeastSquares, model_of
 from ...report.figures import canvas
@@ -87,11 +90,11 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
         raise FormulapiError(f"`lambda_` must hold from 1 to {_MOST_POINTS:,} finite powers.")
     powers = np.linspace(powers[0], powers[-1], _FINE_POINTS) if interp else powers
     profile = _profile(model)
-    values = profile(powers)
+    values = np.concatenate([profile(powers[at : at + _FINE_POINTS]) for at in range(0, len(powers), _FINE_POINTS)])
 
     def deviance(power: float) -> float:
-        with np.errstate(all="ignore"):
-            return float(np.nan_to_num(-2 * profile(np.array([power]))[0], nan=np.inf, posinf=np.inf))
+        found = -2 * float(profile(np.array([power]))[0])
+        return math.inf if math.isnan(found) else max(found, -sys.float_info.max)
 
     peak = powers[np.nanargmax(values)]
     best = minimize_scalar(deviance, (peak, peak + 0.1))
@@ -118,17 +121,19 @@ def _profile(model: LeastSquares) -> Callable[[Floats], Floats]:
     logs = np.log(response / np.exp(np.log(response[weights > 0]).mean()))  # scaled so that the Jacobian is 1
     matrix, root = model_matrix(model.predictor.design, frame).held(), model.predictor.factorization.root
 
+    only = [(slice(None), matrix.whole)] if matrix.whole is not None and len(frame) <= BLOCK_ROWS else None
+
     def profile(powers: Floats) -> Floats:
         nonzero = np.where(np.abs(powers) < _AS_LOG, _AS_LOG, powers)
 
-        def transformed(rows: slice) -> Floats:
-            with np.errstate(over="ignore"):
-                return np.asarray(np.expm1(logs[rows, None] * nonzero) / nonzero)
+        def parts() -> Iterator[tuple[Floats, Floats, Floats]]:
+            for rows, block in only or matrix.blocks():
+                yield weights[rows], block, np.expm1(logs[rows, None] * nonzero) / nonzero
 
-        products = sum(block.T @ (weights[rows, None] * transformed(rows)) for rows, block in matrix.blocks())
-        coefficients = root @ (root.T @ products)
-        sums = sum(weights[rows] @ (transformed(rows) - block @ coefficients) ** 2 for rows, block in matrix.blocks())
-        return -model.nobs / 2 * np.log(sums)
+        with np.errstate(all="ignore"):
+            coefficients = root.dot(root.T.dot(sum((block.T * own).dot(values) for own, block, values in parts())))
+            sums = sum(own.dot(np.square(values - block.dot(coefficients))) for own, block, values in parts())
+            return -model.nobs / 2 * np.log(sums)
 
     return profile
 

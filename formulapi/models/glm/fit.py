@@ -10,7 +10,7 @@ from ..._support.errors import FormulapiError
 from ...fits.foreign_names import OF_GLM
 from ...fits.regression import RegressionFit
 from ...inference.anova.tables import comparable
-from ...inference.wald import correlation_of, summary_columns, uncertainty_of
+from ...inference.wald import correlation_of, summary_columns, uncertainty_of, wald_columns
 from ...numerics.degrees_of_freedom import NORMAL
 from ...report.numbers import format_number, significant
 from ...report.printout import Part
@@ -116,7 +116,9 @@ class GlmFit(RegressionFit):
         return GlmSummary(
             call=model.call.text(),
             names=tuple(model.predictor.design.column_names),
-            columns=summary_columns(self, uncertainty),
+            columns=wald_columns(model.estimates, uncertainty.standard_errors, uncertainty.coefficient_df)
+            if vcov is None
+            else summary_columns(self, uncertainty),
             family=model.family,
             dispersion=dispersion or model.dispersion,
             deviance=model.deviance,

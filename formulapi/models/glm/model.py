@@ -13,6 +13,7 @@ from scipy import special
 
 from ..._support.arrays import Floats, read_only
 from ..._support.errors import FormulapiError
+from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
 from ...design.design import INTERCEPT, Design
 from ...design.predictor import Estimate, LinearPredictor
@@ -244,12 +245,14 @@ class GlmModel(Regression, ResponseDistribution):
         return ("LR", "F", "Wald")
 
     @property
-    def coef(self) -> pd.Series:
+    def estimates(self) -> Floats:
         """The coefficients: NaN if aliased, and infinite if separation leaves no finite estimate."""
-        finite = self.predictor.coefficients()
-        if self.separation is None:
-            return finite
-        return finite.mask(self.separation.signs != 0, np.copysign(np.inf, self.separation.signs))
+        finite, found = self.predictor.reported(), self.separation
+        return finite if found is None else np.where(found.signs != 0, np.copysign(np.inf, found.signs), finite)
+
+    @property
+    def coef(self) -> pd.Series:
+        return named_series(self.estimates, self.predictor.design.column_names)
 
     @property
     def deviance(self) -> float:

@@ -49,7 +49,7 @@ class Totals:
             frame.weighted_count,
             frame.rows.missing_count,
             float(np.einsum("i,i", residuals, residuals if weights is None else weights * residuals)),
-            0.0 if weights is None else float(np.log(weights[weights > 0]).sum()),
+            0.0 if weights is None else float(np.log(weights if weights.all() else weights[weights > 0]).sum()),
             (1.0, 1.0) if weights is None else (weights.min(initial=np.inf), weights.max(initial=0)),
         )
 

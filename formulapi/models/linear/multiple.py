@@ -143,7 +143,9 @@ def has_several_responses(frame: Frame) -> bool:
 def fit_responses(call: ModelCall, frame: Frame, design: Design, alone: Callable[..., object]) -> Responses:
     """The model of each response, as a call of `alone` would give it."""
     assert isinstance(frame.response, Matrix) and call.formula.response is not None
-    binder, calls, frames = Binder(MemorySource(call.table), call.workspace), {}, []
+    source = MemorySource(call.table)
+    source.reader = frame.reader  # which has the columns at hand
+    binder, calls, frames = Binder(source, call.workspace), {}, []
     for (label, node), values in zip(
         _columns(call.formula.response, frame.response), frame.response.values.T, strict=True
     ):

@@ -11,7 +11,7 @@ from ...fits.regression import RegressionSummary, ShownResiduals, residual_text
 from ...inference.anova.sequential import warn_if_perfect
 from ...inference.anova.tables import ratio
 from ...inference.anova.wald_tables import slopes_test
-from ...inference.wald import correlation_of, summary_columns, uncertainty_of
+from ...inference.wald import correlation_of, summary_columns, uncertainty_of, wald_columns
 from ...protocols import Fitted, FTest
 from ...protocols.uncertainty import f_tail
 from ...report.numbers import format_general, format_number, format_p_values, significant
@@ -101,7 +101,9 @@ def summarise(
     return LinearSummary(
         call=model.call.text(),
         names=tuple(design.column_names),
-        columns=summary_columns(fit, uncertainty),
+        columns=wald_columns(model.solution.coefficients, uncertainty.standard_errors, model.df_residual)
+        if vcov is None
+        else summary_columns(fit, uncertainty),
         sigma=model.sigma,
         r_squared=ratio(explained, total) if len(slopes) else 0.0,
         adj_r_squared=1 - unexplained if len(slopes) else 0.0,
