@@ -12,7 +12,7 @@ from ..evaluate.expression import Bound, Column
 from ..frame.frame import Deferred, Frame, fetch
 from ..tables.levels import LOGICAL_LEVELS
 from ..tables.text_numbers import are_misread_numbers, why_not_numbers
-from ..tables.values import Factor, Logical, Matrix, take
+from ..tables.values import Factor, Logical, Matrix
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def survey(frame: Frame, keep_unused_levels: bool = False) -> Survey:
             counts = np.bincount(factor.codes, minlength=len(like.levels)).tolist()
             keeps_all = keep_unused_levels and not like.is_text
             used = {level: count for level, count in zip(like.levels, counts, strict=True) if count or keeps_all}
-            found[label] = Categorical(take(like, np.zeros(0, int)), used)
+            found[label] = Categorical(replace(like, codes=np.zeros(0, int)), used)
         else:
             found[label] = Numeric(suffixes_of(like), *frame.ranges.get(label, (np.inf, -np.inf)))
     return found

@@ -86,7 +86,7 @@ class _Recurrence(NamedTuple):
     def __call__(self, x: Floats) -> list[Floats]:
         """The polynomials from degree 0 up."""
         centred = x - self.centre
-        found = [np.zeros(1), 0 * centred + 1 / self.norms[0]]
+        found: list[Floats] = [np.zeros(1), 0 * centred + 1 / self.norms[0]]
         for shift, (before, norm) in zip(self.shifts, itertools.pairwise(self.norms), strict=True):
             found.append(((centred - shift) * found[-1] - before * found[-2]) / norm)
         return found[1:]

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._support.arrays import Floats
+from ..._support.arrays import Flags, Floats
 from ..linear.blocks import BlockMatrix, sample_of
 from .distributions import Distribution
 from .links import LINKS, Link
@@ -23,6 +23,7 @@ _BUDGET = 5e5  # numbers in a stack of the starts' columns
 # Narrow basins come from single rows. In trials none was seen unless a row moved its own mean by twice this share.
 _STEADY, _STARTS_WHEN_STEADY = 0.02, 12
 _MOST_STEPS = 60
+_CACHED_NUMBERS = 12_000  # starts are evaluated a few at a time, so that the temporaries stay in the cache
 _SAME = 0.02  # a search has joined a better one if no row is further apart than this share of the mean deviance
 
 
@@ -64,7 +65,7 @@ class Restarts:
     def lower_minima(self) -> list[Floats]:
         """The steps to minima that may lie below the one at `eta`. A second minimum prolongs the search."""
         random, best = np.random.default_rng(1), np.zeros(self.columns.shape[1])
-        lowest, others, idle = self._deviances(best[None])[0][0], [], 0
+        lowest, others, idle = self._visit(best[None], np.zeros(1))[0][0], list[Floats](), 0
         most = int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS))
         for _ in range(_MOST_ROUNDS):
             leverage, pull = self._greatest_influence(best)
@@ -85,39 +86,54 @@ class Restarts:
 
         A search ends once it would come within `reach` of a better one, as a share of that one's deviance.
         """
-        deviances, eta, mean = self._deviances(steps)
+        deviances, gradients, hessians = self._visit(steps, bounds := np.full(len(steps), math.inf))
         for _ in range(_MOST_STEPS):
             if not (outside := np.flatnonzero(np.isinf(deviances))).size:
                 break
             steps[outside] += 0.2 * (steps[0] - steps[outside])
-            deviances[outside], eta[outside], mean[outside] = self._deviances(steps[outside])
+            deviances[outside], gradients[outside], hessians[outside] = self._visit(steps[outside], bounds[outside])
         is_distinct, shares = np.isfinite(deviances), np.ones(len(steps))
-        going, (moves, hessians) = np.flatnonzero(is_distinct), self._newton(eta, mean)
-        for _ in range(_MOST_STEPS):
-            trials = steps[going] + moves[going] * shares[going, None]
+        going = np.flatnonzero(is_distinct)
+
+        def are_apart(points: Floats, heights: Floats) -> Flags:
+            flags = np.ones(len(points), bool)
             for leader in {0, int(deviances.argmin())}:
-                for places, points in (slice(None), steps), (going, trials):
-                    apart = points - steps[leader]
-                    is_apart = (apart @ hessians[leader] * apart).sum(axis=1) > reach * abs(deviances[leader])
-                    is_distinct[places] &= is_apart | (deviances[places] <= deviances[leader])
-            if not (going := going[is_open := is_distinct[going]]).size:
+                apart, least = points - steps[leader], reach * abs(deviances[leader])
+                flags &= ((apart @ hessians[leader] * apart).sum(axis=1) > least) | (heights <= deviances[leader])
+            return flags
+
+        for _ in range(_MOST_STEPS):
+            trials = steps[going] - self._solved(hessians[going], gradients[going]) * shares[going, None]
+            is_distinct[going] = is_open = are_apart(trials, deviances[going])
+            if not (going := going[is_open]).size:
                 break
-            found, eta, mean = self._deviances(trials := trials[is_open])
-            gains = deviances[going] - found
-            shares[going] = np.where(gains > 0, np.minimum(2 * shares[going], 1), shares[going] / 4)
-            if (better := going[gains > 0]).size:
-                own = slice(None) if len(better) == len(going) else gains > 0
-                steps[better], deviances[better] = trials[own], found[own]
-                moves[better], hessians[better] = self._newton(eta[own], mean[own])
-            going = going[np.abs(gains) > 1e-7 * np.abs(deviances[going])]
+            found, slopes, products = self._visit(trials := trials[is_open], deviances[going])
+            better = going[is_better := (gains := deviances[going] - found) > 0]
+            shares[going] = np.where(is_better, np.minimum(2 * shares[going], 1), shares[going] / 4)
+            for kept, new in (steps, trials), (deviances, found), (gradients, slopes), (hessians, products):
+                kept[better] = new[is_better]
+            if not (going := going[np.abs(gains) > 1e-7 * np.abs(deviances[going])]).size:
+                break
+        is_distinct &= are_apart(steps, deviances)
         order = np.flatnonzero(is_distinct)[np.argsort(deviances[is_distinct], kind="stable")]
         return steps[order], deviances[order]
 
-    def _newton(self, eta: Floats, mean: Floats) -> tuple[Floats, Floats]:
-        """The move from each point, and the deviance's second derivatives there."""
-        gradient, curvatures = self._derivatives(eta, mean)
-        hessians = self._products(curvatures)
-        return -self._solved(hessians, gradient), hessians
+    def _visit(self, steps: Floats, bounds: Floats) -> tuple[Floats, Floats, Floats]:
+        """Each step's deviance, infinite outside the family's range; and its derivatives, if it is below its bound."""
+        deviances, gradients = np.full(len(steps), math.inf), np.zeros(steps.shape)
+        hessians, size = np.zeros((*steps.shape, steps.shape[1])), max(1, _CACHED_NUMBERS // len(self.y))
+        for start in range(0, len(steps), size):
+            mean = self.link.inverse(eta := self.eta + steps[start : start + size] @ self.columns.T)
+            is_valid = (self.distribution.lowest < mean.min(axis=1)) & (mean.max(axis=1) < self.distribution.highest)
+            if self.link.needs_positive:
+                is_valid &= eta.min(axis=1) > 0
+            if (valid := np.flatnonzero(is_valid)).size:
+                found = self.distribution.unit_deviance(self.y, mean[valid]) @ self.weights
+                deviances[start + valid] = found = np.where(np.isfinite(found), found, math.inf)
+                if (own := valid[found < bounds[start + valid]]).size:
+                    slopes, curvatures = self._derivatives(eta[own], mean[own])
+                    gradients[start + own], hessians[start + own] = slopes @ self.columns, self._products(curvatures)
+        return deviances, gradients, hessians
 
     def _greatest_influence(self, step: Floats) -> tuple[float, float]:
         """The greatest leverage of a row at this point, and the greatest share by which one moves its own mean."""
@@ -137,7 +153,9 @@ class Restarts:
         # In a third of the starts, half of the rows keep their present means.
         is_held = (np.arange(count) % 3 == 0)[:, None] & (random.random(logs.shape) < 0.5)
         own = self.link.apply(self.distribution.start(self.y, self.weights)) - eta
-        steps = self._solved(self._products(trust), trust * np.where(np.isfinite(own) & ~is_held, own, 0))
+        steps = self._solved(
+            self._products(trust), trust * np.where(np.isfinite(own) & ~is_held, own, 0) @ self.columns
+        )
         if self.link.reaches_one:  # a start's probabilities are far milder than a fit's can be
             steps += (steps + eta * self.weights @ self.columns) * np.resize([0, 2, 8], count)[:, None]
         steps[0] = 0
@@ -165,18 +183,9 @@ class Restarts:
         diagonals += 1e-13 * diagonals.sum(axis=1, keepdims=True) + 1e-300
         return products.reshape(-1, width, width)
 
-    def _solved(self, products: Floats, values: Floats) -> Floats:
-        return np.linalg.solve(products, (values @ self.columns)[..., None])[..., 0]
-
-    def _deviances(self, steps: Floats) -> tuple[Floats, Floats, Floats]:
-        """Each step's deviance, infinite outside the family's range; and its linear predictors and means."""
-        eta = self.eta + steps @ self.columns.T
-        mean = self.link.inverse(eta)
-        found = self.distribution.unit_deviance(self.y, mean) @ self.weights
-        is_valid = (self.distribution.lowest < mean.min(axis=1)) & (mean.max(axis=1) < self.distribution.highest)
-        if self.link.needs_positive:
-            is_valid &= eta.min(axis=1) > 0
-        return np.where(is_valid & np.isfinite(found), found, math.inf), eta, mean
+    @staticmethod
+    def _solved(products: Floats, values: Floats) -> Floats:
+        return np.linalg.solve(products, values[..., None])[..., 0]
 
     def _derivatives(self, eta: Floats, mean: Floats | None = None) -> tuple[Floats, Floats]:
         return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, 0.2, mean)
