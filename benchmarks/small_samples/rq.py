@@ -32,8 +32,31 @@ def trial(rows, predictors, tau, noise, rng, small_sample):
     return found
 
 
+def rounded_trial(rows, step, slope, tau, rng, small_sample):
+    """The truth is the quantile before rounding to `step` standard deviations. It lies anywhere within a step."""
+    x, level = (
+        np.column_stack([rng.uniform(-1, 1, rows), np.arange(rows) % 2, rng.normal(size=rows)]),
+        step * rng.random(),
+    )
+    quantiles = level + slope * x.sum(axis=1)
+    y = step * np.round((quantiles + rng.normal(size=rows) - stats.norm.ppf(tau)) / step)
+    data = pd.DataFrame(x).add_prefix("x").assign(y=y)
+    fit = fp.rq("y ~ .", tau, data, small_sample=small_sample)
+    (low, high), band = fit.confint().to_numpy()[1:].T, fit.predict(data[:1], "confidence").iloc[0]
+    return {
+        "cover slopes": np.mean((low <= slope) & (high >= slope)),
+        "cover prediction": band["lwr"] <= quantiles[0] <= band["upr"],
+    }
+
+
 CASES = [*itertools.product([0.5, 0.9], ["normal", "unequal", "ties"]), (0.1, "skewed"), (0.9, "skewed")]
 DESIGNS = {
     f"{rows} rows, {predictors} predictors, tau {tau}, {noise}": functools.partial(trial, rows, predictors, tau, noise)
     for (rows, predictors), (tau, noise) in itertools.product([(30, 3), (100, 10), (200, 3)], CASES)
+}
+DESIGNS |= {
+    f"{rows} rows, slopes {slope}, tau {tau}, rounded to {step} sd": functools.partial(
+        rounded_trial, rows, step, slope, tau
+    )
+    for rows, step, (slope, tau) in itertools.product([60, 600], [0.25, 1], [(0.1, 0.5), (0.1, 0.9), (1, 0.5)])
 }

@@ -76,8 +76,8 @@ class QuantileFit(DesignFit):
         >>> import formulapi as fp
         >>> fp.rq("dist ~ speed", data=fp.data("cars")).summary().coefficients.round(3)
                      Value  Std. Error  t value  Pr(>|t|)
-        (Intercept)  -11.6       7.036   -1.649     0.118
-        speed          3.4       0.504    6.740     0.000
+        (Intercept)  -11.6       7.088   -1.637      0.12
+        speed          3.4       0.507    6.705      0.00
         """
         model, estimates, note = self._model, self.coef.to_numpy(), []
         by_default = se is None and not model.small_sample and self.nobs <= _MOST_RANK_ROWS

@@ -20,9 +20,10 @@ from ...numerics.degrees_of_freedom import FixedDf
 from ...numerics.linear.aliasing import column_norms
 from ...protocols import Quantiles, RFunctions, Scored, Scores, Submodels, Uncertainty
 from .covariance import METHODS, estimate_root, exact_difference, score_triangle
-from .smoothing import KernelDf, refuse_plateau, rounding_error, smoothed_root
+from .jittering import jitter, refuse_point_mass, with_bias
+from .smoothing import KernelDf, rounding_error, smoothed_root
 from .solver.interior import check_loss
-from .solver.problem import QuantileProblem
+from .solver.problem import QuantileProblem, solve_program
 from .solver.simplex import Program, rank_limits
 
 _ROWS_FOR_NID = 10  # rows beyond the quantile for each coefficient; with fewer, "nid" intervals fall short
@@ -68,6 +69,17 @@ class _Regression:
     def fit(self, call: ModelCall, frame: Frame, tau: float) -> "QuantileModel":
         solved, is_unique = self.problem.solve(tau)
         return QuantileModel(call, frame, self.first.predictor(self.widened(solved)), tau, is_unique, solved)
+
+
+def _refitted(program: Program, offsets: Floats, tau: float) -> tuple[Floats, Floats]:
+    """The residuals and coefficients once `offsets` are added to a response whose own fit is zero."""
+    moved = replace(program, response=program.response + offsets)
+    if (np.sign(moved.response) == np.sign(program.response)).all():  # the fit stays optimal
+        return moved.response, np.zeros(program.columns.shape[1])
+    vertex = solve_program(moved, tau)
+    residuals = moved.residuals(vertex.coefficients)
+    residuals[vertex.basis] = 0
+    return residuals, vertex.coefficients
 
 
 def fit_quantiles(call: ModelCall, frame: Frame, design: Design, taus: Sequence[float]) -> tuple["QuantileModel", ...]:
@@ -149,11 +161,16 @@ class QuantileModel(Submodels, Scored, Quantiles):
             return self.uncertainty_by("nid")
         regression = _Regression.of(self.frame, self.design)
         (program, back), whole = regression.scaled(self.solved), regression.problem.program
-        refuse_plateau(program.response, self.rank, self.tau)
-        least = whole.weights * rounding_error(whole.response)
-        root, rows = smoothed_root(program.columns, program.response, least, self.tau)
+        offsets = jitter(regression.problem)
+        refuse_point_mass(program.response, offsets, self.rank, self.tau)
+        residuals, bias = _refitted(program, whole.weights * offsets, self.tau)
+        least = whole.weights * rounding_error(whole.response + offsets)
+        root, rows = smoothed_root(program.columns, residuals, least, self.tau)
         df = KernelDf(min(max(rows, self.rank), self.df_residual))
-        return self.uncertainty_from(back @ root, df, f"induced smoothing (Brown and Wang), with {df.value:.1f} df")
+        method = f"induced smoothing (Brown and Wang), with {df.value:.1f} df"
+        if offsets.any():
+            method += ".\nThey are mean squared errors about a fit with the ties jittered (Machado and Santos Silva)"
+        return self.uncertainty_from(back @ with_bias(root, bias), df, method)
 
     @property
     def df_of_given_covariance(self) -> FixedDf:
@@ -193,8 +210,10 @@ class QuantileModel(Submodels, Scored, Quantiles):
 
     def scores(self) -> Scores:
         """The scores of Parente and Santos Silva (2016), with the bread of the fit's own sandwich."""
-        (program, back), signs = _Regression.of(self.frame, self.design).scaled(self.solved), np.zeros(len(self.frame))
-        signs[self.frame.counted_rows] = self.tau - (program.response < 0)
+        regression, signs = _Regression.of(self.frame, self.design), np.zeros(len(self.frame))
+        program, back = regression.scaled(self.solved)
+        offsets = regression.problem.program.weights * jitter(regression.problem) * bool(self.small_sample)
+        signs[self.frame.counted_rows] = self.tau - (_refitted(program, offsets, self.tau)[0] < 0)
         root = self.design.shifts.original_coefficients(self.estimate_uncertainty().root)
         return replace(
             Scores.of_regression(self.predictor, self.frame, self.frame.weights, signs),

@@ -2,7 +2,7 @@
 
 Averaging the scores over normal errors in the coefficients smooths each row's by the standard error of its fitted
 value. The Hessian of the smoothed loss gives a sandwich, which gives new bandwidths, until the two agree
-(Wang, Shao and Zhu 2009). Ties would draw the bandwidths to zero, so none is less than the response's rounding error.
+(Wang, Shao and Zhu 2009). Close values would draw the bandwidths to zero, so none is less than the rounding error.
 """
 
 import math
@@ -11,7 +11,6 @@ import numpy as np
 from scipy import special
 
 from ..._support.arrays import Floats
-from ..._support.errors import FormulapiError
 from ...protocols.uncertainty import HotellingDf
 from .covariance import normal_density, too_many_ties
 
@@ -29,16 +28,6 @@ def rounding_error(response: Floats) -> float:
     """Sheppard's standard deviation for rounding to the median step between the distinct values."""
     steps = np.diff(np.unique(response))
     return float(np.median(steps)) / math.sqrt(12) if len(steps) else 0.0
-
-
-def refuse_plateau(residuals: Floats, rank: int, tau: float) -> None:
-    """The quantile's rank varies by under √n rows. Among more ties the fit does not move, and hides small effects."""
-    if (ties := np.count_nonzero(residuals == 0)) - rank > 2 * math.sqrt(len(residuals)) and rank > 1:
-        raise FormulapiError(
-            f"The fit at tau = {tau:g} passes through {ties:,} of {len(residuals):,} rows: the response has too many "
-            "ties for standard errors. If it is rounded, add uniform noise of one step to it, or use intreg. For the "
-            'quantiles of the values as they are, use se="boot" in summary, or vcov=fit.vcov(se="boot").'
-        )
 
 
 def smoothed_root(columns: Floats, residuals: Floats, least: Floats, tau: float) -> tuple[Floats, float]:

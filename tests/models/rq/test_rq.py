@@ -179,10 +179,23 @@ def test_every_result_has_one_interval_and_p_value(data):
     assert "induced smoothing" in str(fit.summary())
 
 
-def test_on_tied_values_the_bandwidth_is_the_rounding_error():
-    fit = fp.rq("y ~ 1", data={"y": np.repeat([0, 2, 4], [100, 300, 100])})
-    density = stats.norm.pdf([-2, 0, 2], scale=2 / 12**0.5) @ [100, 300, 100]
-    assert fit.vcov().iloc[0, 0] == pytest.approx(0.25 * 500 / density**2, rel=1e-3)
+@pytest.mark.parametrize("tau", [0.3, 0.5])
+def test_on_tied_values_the_error_is_about_the_quantile_of_grouped_data(tau):
+    fit = fp.rq("y ~ 1", tau, {"y": np.repeat([0, 2, 4], [100, 300, 100])})
+    density = 0.6 / 2
+    interpolated = 1 + (tau - 0.2) / density
+    squared_error = tau * (1 - tau) / 500 / density**2 + (2 - interpolated) ** 2
+    assert fit.vcov().iloc[0, 0] == pytest.approx(squared_error, rel=0.02)
+    assert "jittered" in str(fit.summary())
+
+
+def test_errors_with_ties_depend_on_neither_order_nor_units_nor_the_last_bit():
+    random = np.random.default_rng(3)
+    table = normal_table(random, 301, 2).eval("y = y + x0").round({"y": 0})
+    noise = 1 + 2e-16 * random.integers(-2, 3, len(table))
+    other = table.assign(y=10 * table.y * noise + 7, x1=table.x1 + 3).iloc[random.permutation(len(table))]
+    first, second = (fp.rq("y ~ x0 + x1", 0.4, each).tidy()["std_error"][1:] for each in (table, other))
+    np.testing.assert_allclose(10 * first, second, rtol=1e-3)
 
 
 def test_a_level_with_one_row_gets_a_wide_interval_and_spoils_no_other(data):
@@ -297,11 +310,23 @@ def test_the_sandwich_of_a_weighted_fit_is_that_of_the_rows_times_their_weights(
     np.testing.assert_allclose(fp.sandwich(weighted), fp.sandwich(scaled), rtol=1e-6)
 
 
-def test_a_fit_on_a_plateau_of_ties_has_no_default_errors():
-    random = np.random.default_rng(0)
-    x, noise = random.normal(size=(2, 1000))
-    y = np.round(0.1 * x + noise)
-    with pytest.raises(fp.FormulapiError, match="uniform noise"):
-        fp.rq("y ~ x", data={"x": x, "y": y}).confint()
-    lower, upper = fp.rq("y ~ x", data={"x": x, "y": y + random.random(1000)}).confint().loc["x"]
-    assert lower < 0.1 < upper
+@pytest.mark.parametrize("vcov", [None, fp.sandwich])
+def test_a_slope_that_rounding_hides_is_within_the_interval(vcov):
+    x, noise = np.random.default_rng(0).normal(size=(2, 1000))
+    fit = fp.rq("y ~ x", data={"x": x, "y": np.round(0.1 * x + noise)})
+    assert fit.coef["x"] == 0
+    assert 0.1 < fit.confint(vcov=vcov).loc["x"].iloc[1] < 0.5  # half a step
+
+
+def test_a_fit_on_a_point_mass_has_no_default_errors():
+    x, noise = np.random.default_rng(0).normal(size=(2, 1000))
+    with pytest.raises(fp.FormulapiError, match="tobit"):
+        fp.rq("y ~ x", 0.3, {"x": x, "y": np.maximum(0.1 * x + noise, 0)}).confint()
+
+
+@pytest.mark.parametrize("seed", [0, 1, 42])
+def test_a_column_from_a_usual_seed_does_not_stall_the_search_among_ties(seed):
+    random = np.random.default_rng(seed)
+    table = {"u": random.uniform(-1, 1, 60), "g": np.arange(60) % 2, "x": random.normal(size=60)}
+    y = np.round(random.normal(size=60) / 3)
+    assert fp.rq("y ~ u + g + x", data=table | {"y": y}).rho <= np.abs(y).sum() / 2 + 1e-9

@@ -16,7 +16,7 @@ from ...._support.arrays import Flags, Floats
 from ....numerics.linear.blocks import array_matrix
 from ....numerics.linear.compensated import accurate_dot
 from .interior import near_optimum
-from .simplex import Program, Vertex, not_converged, optimal_vertex
+from .simplex import SEED, Program, Vertex, not_converged, optimal_vertex
 
 _EPSILON = np.finfo(float).eps
 _LEAST_TAU = 1e-11  # stands in for 0, where every fit below the data has no loss
@@ -94,7 +94,7 @@ def _sample(program: Program, size: int) -> Program:
     """Rows drawn by their influence, so that rare levels and heavy rows are among them, and weighted back."""
     influence = program.weights * program.row_norms
     chances = np.minimum(1, size / 2 * (influence / influence.sum() + influence**2 / (influence @ influence)))
-    rows = np.flatnonzero(np.random.default_rng(0).random(len(chances)) < chances)
+    rows = np.flatnonzero(np.random.default_rng(SEED).random(len(chances)) < chances)
     return program.take(rows, 1 / chances[rows])
 
 

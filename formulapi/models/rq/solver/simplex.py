@@ -20,6 +20,7 @@ from scipy import special
 from ...._support.arrays import Flags, Floats, Integers
 from ...._support.errors import FormulapiError
 
+SEED = 0x9E3779B97F4A7C15  # not one that users simulate with, or the random part could be a column of the data
 _ROUNDING = 2e-14  # of a sum, relative to its terms
 _CANCELLED = 1e-12  # a number that falls to this share of its terms is zero
 _STEPS_PER_COLUMN = 500
@@ -89,7 +90,7 @@ class _Walk:
         self.weights, self.own = program.weights.copy(), np.zeros(len(start))  # those outside the basis, and in it
         self.coefficients = np.array(start)
         self.residuals = program.residuals(start)
-        self.ties = np.random.default_rng(0).uniform(1, 2, len(self.residuals))
+        self.ties = np.random.default_rng(SEED).uniform(1, 2, len(self.residuals))
         self.is_below = self._below()
 
     def descend(self) -> Vertex:
