@@ -5,6 +5,7 @@ import numpy as np
 from ..._support.arrays import Floats
 from ...numerics.differences import forward_differences
 from .filters import BandFilter, KalmanFilter
+from .gaps import Gaps
 from .orders import Orders
 from .search import Peak, descend, guarded, least_squares, log_size
 
@@ -16,7 +17,9 @@ class ArimaLikelihood:
 
     def __init__(self, scaled: Floats, orders: Orders, has_mean: bool) -> None:
         self.scaled, self.orders, self.has_mean = scaled, orders, has_mean
-        self.filter = (KalmanFilter if np.isnan(scaled).any() else BandFilter)(scaled, orders)
+        self.has_gaps = bool(np.isnan(scaled).any())
+        self.filter = (KalmanFilter if self.has_gaps else BandFilter)(scaled, orders)
+        self.whitened = Gaps(scaled, orders).whitened if self.has_gaps else self.filter.innovations
         self.count = int(self.filter.has_error.sum())
 
     def equation(self, free: Floats) -> tuple[Floats, Floats, float]:
@@ -28,8 +31,7 @@ class ArimaLikelihood:
         return errors, log_spread
 
     def loss(self, free: Floats) -> float:
-        errors, log_spread = self.innovations(free)
-        return log_size(errors) + log_spread / self.count
+        return log_size(self._scaled_errors(free), self.count)
 
     def climb(self, start: Floats) -> Peak:
         """The moving average roams freely, so that a root on the unit circle is a peak like any other."""
@@ -40,11 +42,11 @@ class ArimaLikelihood:
 
     def approach(self, start: Floats) -> Peak:
         """A rough climb, several times as quick: the loss is the logarithm of a sum of squares (Ansley 1979)."""
-        point = self.orders.inverted(least_squares(self._scaled_errors, start, self.count))
+        point = self.orders.inverted(least_squares(self._scaled_errors, start, len(self.scaled) - self.orders.lost))
         return Peak(point, guarded(self.loss, point), False)
 
     def _scaled_errors(self, free: Floats) -> Floats:
-        errors, log_spread = self.innovations(free)
+        (errors,), log_spread = self.whitened(*self.equation(free))
         return errors * np.exp(log_spread / self.count)
 
     def _inverse_hessian(self, free: Floats) -> Floats | None:

@@ -16,7 +16,7 @@ from .filters import State
 from .model import Outlook, SeriesEstimates, SeriesModel
 from .orders import Orders
 from .restricted import RestrictedFit
-from .search import Curvature, best_of, standardised
+from .search import Curvature, best_of, log_size, standardised
 from .series import TimeSeries
 
 _ADVICE = "Try lower orders, or difference a series that has a trend or a fixed cycle."
@@ -63,7 +63,8 @@ class ArimaModel(ArmaMeanModel):
         count = likelihood.count
         has_error = likelihood.filter.has_error
         residuals = np.full(len(has_error), np.nan)
-        residuals[has_error] = errors = likelihood.innovations(best)[0]
+        errors, log_spread = likelihood.innovations(best)
+        residuals[has_error] = errors
         variance = errors @ errors / count
         if variance < _SUSPECT_VARIANCE and _repeats_exactly(orders.differenced(scaled), orders.ar_lag):
             raise FormulapiError(f"The fit did not converge, since `y` follows from its past with no noise. {_ADVICE}")
@@ -75,7 +76,7 @@ class ArimaModel(ArmaMeanModel):
             covariance=curvature.covariance() * np.outer(units, units),
             residuals=unit * residuals,
             sigma=unit * math.sqrt(variance),
-            loglik=-count * (likelihood.loss(best) + math.log(unit) + (1 + math.log(2 * math.pi)) / 2),
+            loglik=-count * (log_size(errors) + math.log(unit) + (1 + math.log(2 * math.pi)) / 2) - log_spread,
             nobs=count,
         )
         state = final_state(likelihood, best, level, unit)

@@ -13,6 +13,7 @@ import numpy as np
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from .arima_likelihood import ArimaLikelihood
+from .gaps import bridged
 from .orders import Orders, free_of, stationary
 from .search import Peak, climbed, guarded, least_squares
 
@@ -32,10 +33,13 @@ Factors = list[Floats]  # a start: the four polynomials of `Orders.factors`
 
 def arima_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
     starts = [peak.point for peak in rough_peaks(likelihood)]
-    if np.isnan(likelihood.scaled).any():  # the rough peaks are then those of another series
-        peaks = [likelihood.climb(start) for start in [*starts[:3], np.zeros(len(starts[0]))]]
-        return peaks + _aliases(likelihood, min(peaks, key=lambda peak: peak.loss))
-    return climbed(likelihood.loss, likelihood.climb, starts, _CLOSE / likelihood.count)
+    if likelihood.has_gaps:  # the rough peaks are then those of another series
+        survey = _Survey(likelihood)
+        for start in starts[:3]:
+            survey.add(start)
+        starts = [peak.point for peak in survey.peaks]
+    peaks = climbed(likelihood.loss, likelihood.climb, starts, _CLOSE / likelihood.count)
+    return peaks + (_aliases(likelihood, min(peaks, key=lambda peak: peak.loss)) if likelihood.has_gaps else [])
 
 
 def _aliases(likelihood: ArimaLikelihood, best: Peak) -> list[Peak]:
@@ -53,9 +57,8 @@ def _aliases(likelihood: ArimaLikelihood, best: Peak) -> list[Peak]:
 
 
 def rough_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
-    """The ends of the rough searches, highest first. Gaps are filled by lines, since a Kalman filter is slow."""
-    scaled, known = likelihood.scaled, np.flatnonzero(np.isfinite(likelihood.scaled))
-    changes = likelihood.orders.differenced(np.interp(np.arange(len(scaled)), known, scaled[known]))
+    """The ends of the rough searches, highest first. Gaps are filled by lines, which is quicker."""
+    changes = likelihood.orders.differenced(bridged(likelihood.scaled))
     wanted = replace(likelihood.orders, differences=0, seasonal_differences=0)
 
     @cache
@@ -108,7 +111,7 @@ class _Survey:
             return orders.conditional_residuals(orders.constrained(free), changes)
 
         start = least_squares(conditional, np.zeros(orders.count), len(changes), steps=200)
-        self._add(orders.factors(orders.inverted(start)))
+        self.add(self._point(orders.factors(orders.inverted(start))))
         for restart in range(_MOST_RESTARTS):
             if restart < _RESTARTS_A_PEAK * len(self.peaks):
                 self._try([at_random(orders, random) for _ in range(_DRAWS)], sure=1, most=1)
@@ -120,16 +123,16 @@ class _Survey:
         A start is judged against the peaks known beforehand, since the first search may find a lesser cycle's.
         """
         promising = self.peaks[0].loss + _PROMISING / self.likelihood.count
-        scored = [(guarded(self.likelihood.loss, self._point(start)), start) for start in starts]
+        scored = [(guarded(self.likelihood.loss, start), start) for start in map(self._point, starts)]
         for rank, (loss, start) in enumerate(sorted(scored, key=lambda each: each[0])[:most]):
             if rank < sure or loss < promising:
-                self._add(start)
+                self.add(start)
 
     def _point(self, start: Factors) -> Floats:
         return np.append(free_of(start), [0.0] * self.likelihood.has_mean)
 
-    def _add(self, start: Factors) -> None:
-        found = sorted([*self.peaks, self.likelihood.approach(self._point(start))], key=lambda peak: peak.loss)
+    def add(self, start: Floats) -> None:
+        found = sorted([*self.peaks, self.likelihood.approach(start)], key=lambda peak: peak.loss)
         places = np.array([self.orders.constrained(peak.point)[: self.orders.count] for peak in found])
         is_near = np.abs(places[:, None] - places).max(axis=2) < _APART
         self.peaks = [

@@ -28,9 +28,15 @@ def innovations(series: list[Floats], ar: Floats, ma: Floats) -> tuple[list[Floa
     return [_errors(values, ar, ma, factor) for values in series], log_spread
 
 
+def filtered(values: Floats, ar: Floats) -> Floats:
+    """The first values as they are, and then what the autoregression leaves."""
+    left = multiplied(values, ar)
+    left[: len(ar) - 1] = values[: len(ar) - 1]
+    return left
+
+
 def _errors(values: Floats, ar: Floats, ma: Floats, factor: Floats) -> Floats:
-    errors, known = multiplied(values, ar), factor.shape[1]
-    errors[: len(ar) - 1] = values[: len(ar) - 1]
+    errors, known = filtered(values, ar), factor.shape[1]
     errors[:known] = lapack.dtbtrs(factor, errors[:known], "L")[0]
     if known < len(values):
         settled = factor[: len(ma), -1]
@@ -55,7 +61,7 @@ def _factor(count: int, ar: Floats, ma: Floats) -> Floats:
     size = 150 + 20 * (len(ar) + len(ma))
     while True:
         size = count if count <= 4 * size else size  # a second try would cost more than the columns left
-        factor, failed = lapack.dpbtrf(_covariance_band(min(count, size), ar, ma), lower=1, overwrite_ab=1)
+        factor, failed = lapack.dpbtrf(covariance_band(min(count, size), ar, ma), lower=1, overwrite_ab=1)
         if failed:
             raise ValueError(_EDGE)
         if size >= count:
@@ -67,7 +73,7 @@ def _factor(count: int, ar: Floats, ma: Floats) -> Floats:
         size *= 8
 
 
-def _covariance_band(count: int, ar: Floats, ma: Floats) -> Floats:
+def covariance_band(count: int, ar: Floats, ma: Floats) -> Floats:
     """Entry (h, t) is the covariance of the filtered values at t + h and t."""
     lags, terms = len(ar) - 1, len(ma)
     band = np.zeros((max(lags, terms), max(count, lags)), order="F")

@@ -41,7 +41,7 @@ def gls_mean(likelihood: ArimaLikelihood, arma: Floats) -> MeanEstimate:
     if not likelihood.has_mean:
         return MeanEstimate(0.0, math.inf, *likelihood.innovations(arma))
     ar, ma = likelihood.orders.polynomials(likelihood.orders.constrained(arma))
-    (errors, less_one), log_spread = likelihood.filter.innovations(ar, ma, 0.0, 1.0)
+    (errors, less_one), log_spread = likelihood.whitened(ar, ma, 0.0, 1.0)
     ones = errors - less_one
     value = float(ones @ errors / (precision := ones @ ones))
     return MeanEstimate(value, float(precision), errors - value * ones, log_spread)
@@ -77,7 +77,7 @@ def _reml_estimates(likelihood: ArimaLikelihood, start: Floats) -> tuple[Floats,
 
     def loss(point: Floats) -> float:
         mean = gls_mean(likelihood, free(point))
-        return ((count - 1) * log_size(mean.errors) + mean.log_spread + math.log(mean.precision) / 2) / count
+        return ((count - 1) * log_size(mean.errors, count) + mean.log_spread + math.log(mean.precision) / 2) / count
 
     def with_gradient(point: Floats) -> tuple[float, Floats]:
         return (value := loss(point)), forward_differences(loss, point, value)

@@ -48,9 +48,9 @@ def standardised(values: Floats, orders: Orders, has_mean: bool) -> tuple[Floats
     return (values - level) / unit, level, unit
 
 
-def log_size(errors: Floats) -> float:
-    """The logarithm of the root mean square."""
-    return float(np.log(errors.dot(errors) / len(errors))) / 2
+def log_size(errors: Floats, count: int = 0) -> float:
+    """The logarithm of the root mean square, over `count` if that is not their number."""
+    return float(np.log(errors.dot(errors) / (count or len(errors)))) / 2
 
 
 def guarded(loss: Loss, point: Floats) -> float:

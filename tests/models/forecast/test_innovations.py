@@ -5,6 +5,7 @@ from scipy.optimize import approx_fprime
 from statsmodels.tsa.arima_process import arma_acovf
 
 from formulapi.models.forecast.filters import BandFilter, KalmanFilter
+from formulapi.models.forecast.gaps import Gaps
 from formulapi.models.forecast.garch import Garch
 from formulapi.models.forecast.innovations import innovations
 from formulapi.models.forecast.orders import Orders
@@ -45,3 +46,18 @@ def test_the_gradients_of_garch_are_those_of_its_likelihood(garch):
 
     gradients = garch.gradients(point[:size], point[size:], garch.variances(point[:size], point[size:]))
     np.testing.assert_allclose(np.concatenate(gradients), approx_fprime(point, misfit), atol=1e-6)
+
+
+@pytest.mark.parametrize("order", [(0, 0, 0), (3, 0, 0), (0, 1, 2), (2, 2, 1)])
+@pytest.mark.parametrize("seasonal", [(0, 0, 0), (1, 0, 1), (0, 1, 1)])
+def test_gaps_as_outliers_have_the_likelihood_of_the_kalman_filter(order, seasonal):
+    random, orders = np.random.default_rng(3), Orders(*order, *seasonal, 4)
+    values, constants = random.normal(size=70), []
+    values[[0, 2, 3, 17, *range(30, 41), 69]] = np.nan
+    for _ in range(2):
+        equation = *orders.polynomials(random.uniform(-0.3, 0.3, orders.count).tolist()), 0.4 * (not orders.lost)
+        (ours,), spread = Gaps(values, orders).whitened(*equation)
+        (errors,), kalman_spread = KalmanFilter(values, orders).innovations(*equation)
+        assert ours @ ours == pytest.approx(errors @ errors, rel=1e-7)
+        constants.append(spread - kalman_spread)
+    assert constants[0] == pytest.approx(constants[1] if orders.lost else 0, abs=1e-7)
