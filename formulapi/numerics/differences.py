@@ -53,12 +53,13 @@ def central_differences(function: Callable[[Floats], Floats | float], at: Floats
 
 
 def central_hessian(function: Callable[[Floats], float], at: Floats, steps: Floats) -> Floats:
+    """From second differences along each axis and each diagonal (Abramowitz and Stegun 1964, 25.3.27)."""
     moves, changes, centre = np.diag(steps), np.zeros((len(at), len(at))), function(at)
     for i, j in combinations_with_replacement(range(len(at)), 2):
-        along, across = moves[i] + moves[j], moves[i] - moves[j]
-        sides = 2 * centre if i == j else function(at + across) + function(at - across)
-        changes[i, j] = changes[j, i] = (function(at + along) + function(at - along) - sides) / 4
-    return changes / np.outer(steps, steps)
+        move = moves[i] + moves[j] * (i != j)
+        changes[i, j] = changes[j, i] = function(at + move) + function(at - move) - 2 * centre
+    own = changes.diagonal()
+    return ((changes - own - own[:, None]) / 2 + 1.5 * np.diag(own)) / np.outer(steps, steps)
 
 
 def first_steps(at: Floats) -> Floats:

@@ -1,5 +1,8 @@
 """The exact Gaussian likelihood of an ARIMA model, and the climb from a start to a peak of it."""
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..._support.arrays import Floats
@@ -9,6 +12,7 @@ from .gaps import Gaps
 from .orders import Orders
 from .search import Peak, descend, guarded, least_squares, log_size
 
+APART = 0.03  # the coefficients of distinct peaks
 _RIDGE = 1e-4  # for the directions in which roots cancel
 
 
@@ -40,9 +44,24 @@ class ArimaLikelihood:
             peak = descend(self.loss, self.orders.inverted(peak.point))
         return peak._replace(point=self.orders.inverted(peak.point))
 
-    def approach(self, start: Floats) -> Peak:
-        """A rough climb, several times as quick: the loss is the logarithm of a sum of squares (Ansley 1979)."""
-        point = self.orders.inverted(least_squares(self._scaled_errors, start, len(self.scaled) - self.orders.lost))
+    def approach(self, start: Floats, known: Sequence[Peak] = ()) -> Peak:
+        """A rough climb, several times as quick: the loss is the logarithm of a sum of squares (Ansley 1979).
+
+        It ends at any `known` peak that it comes close to from below.
+        """
+        places = [(self.orders.constrained(peak.point), peak) for peak in known]
+
+        def errors(free: Floats) -> Floats:
+            found, own = self._scaled_errors(free), self.orders.constrained(free)
+            for place, peak in places:
+                if math.dist(place, own) < APART and log_size(found, self.count) >= peak.loss:
+                    raise StopIteration(peak)
+            return found
+
+        try:
+            point = self.orders.inverted(least_squares(errors, start, len(self.scaled) - self.orders.lost))
+        except StopIteration as arrival:
+            return arrival.value
         return Peak(point, guarded(self.loss, point), False)
 
     def _scaled_errors(self, free: Floats) -> Floats:

@@ -12,7 +12,7 @@ import numpy as np
 
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
-from .arima_likelihood import ArimaLikelihood
+from .arima_likelihood import APART, ArimaLikelihood
 from .gaps import bridged
 from .orders import Orders, free_of, stationary
 from .search import Peak, climbed, guarded, least_squares
@@ -23,7 +23,6 @@ _BEST_OF_KIND = 2
 _RESTARTS_A_PEAK, _MOST_RESTARTS = 3, 8
 _DRAWS = 3  # of which the best is the start
 _MOST_LEFT_OUT = 6  # coefficients, in the smallest model that is built on
-_APART = 0.03  # the coefficients of distinct peaks
 _WIDTHS = 4  # of the bumps and dips that are looked for, from broad to the narrowest that the series resolves
 _NARROW = 0.1
 _DEEPEST = 4  # of each width
@@ -48,7 +47,7 @@ def _aliases(likelihood: ArimaLikelihood, best: Peak) -> list[Peak]:
     steps = zip(orders.factors(point), orders.steps, strict=True)
     point[: orders.count] = free_of([factor * (-1) ** (step * np.arange(len(factor))) for factor, step in steps])
     loss = guarded(likelihood.loss, point)
-    if abs(loss - best.loss) < 1e-12 and np.abs(point - best.point).max(initial=0) > _APART:
+    if abs(loss - best.loss) < 1e-12 and np.abs(point - best.point).max(initial=0) > APART:
         raise FormulapiError(
             "`y` is known only at even distances, which leaves the signs of the coefficients open. "
             "Fit every second step, as in y[::2], or fill in some values."
@@ -57,13 +56,13 @@ def _aliases(likelihood: ArimaLikelihood, best: Peak) -> list[Peak]:
 
 
 def rough_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
-    """The ends of the rough searches, highest first. Gaps are filled by lines, which is quicker."""
+    """The ends of the rough searches, highest first. For speed, gaps are bridged and the mean is the sample's."""
     changes = likelihood.orders.differenced(bridged(likelihood.scaled))
     wanted = replace(likelihood.orders, differences=0, seasonal_differences=0)
 
     @cache
     def surveyed(orders: Orders) -> _Survey:
-        survey = _Survey(ArimaLikelihood(changes, orders, likelihood.has_mean))
+        survey = _Survey(ArimaLikelihood(changes, orders, has_mean=False))
         for place, degree, smaller in _reductions(orders):
             if smaller.count >= wanted.count - _MOST_LEFT_OUT:
                 survey.build_on(surveyed(smaller), place, degree, is_sure=orders == wanted and degree == 2)
@@ -73,7 +72,7 @@ def rough_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
     survey = surveyed(wanted)
     if wanted.ma_lag and wanted.count > 2:
         survey.restart()
-    return survey.peaks
+    return [peak._replace(point=np.append(peak.point, [0.0] * likelihood.has_mean)) for peak in survey.peaks]
 
 
 def _reductions(orders: Orders) -> Iterator[tuple[int, int, Orders]]:
@@ -111,7 +110,7 @@ class _Survey:
             return orders.conditional_residuals(orders.constrained(free), changes)
 
         start = least_squares(conditional, np.zeros(orders.count), len(changes), steps=200)
-        self.add(self._point(orders.factors(orders.inverted(start))))
+        self.add(free_of(orders.factors(orders.inverted(start))))
         for restart in range(_MOST_RESTARTS):
             if restart < _RESTARTS_A_PEAK * len(self.peaks):
                 self._try([at_random(orders, random) for _ in range(_DRAWS)], sure=1, most=1)
@@ -123,18 +122,15 @@ class _Survey:
         A start is judged against the peaks known beforehand, since the first search may find a lesser cycle's.
         """
         promising = self.peaks[0].loss + _PROMISING / self.likelihood.count
-        scored = [(guarded(self.likelihood.loss, start), start) for start in map(self._point, starts)]
+        scored = [(guarded(self.likelihood.loss, start), start) for start in map(free_of, starts)]
         for rank, (loss, start) in enumerate(sorted(scored, key=lambda each: each[0])[:most]):
             if rank < sure or loss < promising:
                 self.add(start)
 
-    def _point(self, start: Factors) -> Floats:
-        return np.append(free_of(start), [0.0] * self.likelihood.has_mean)
-
     def add(self, start: Floats) -> None:
-        found = sorted([*self.peaks, self.likelihood.approach(start)], key=lambda peak: peak.loss)
+        found = sorted([*self.peaks, self.likelihood.approach(start, self.peaks)], key=lambda peak: peak.loss)
         places = np.array([self.orders.constrained(peak.point)[: self.orders.count] for peak in found])
-        is_near = np.abs(places[:, None] - places).max(axis=2) < _APART
+        is_near = np.abs(places[:, None] - places).max(axis=2, initial=0) < APART
         self.peaks = [
             peak for peak, is_repeat in zip(found, np.tril(is_near, -1).any(axis=1), strict=True) if not is_repeat
         ]

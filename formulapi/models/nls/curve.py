@@ -27,6 +27,8 @@ from ...tables.levels import codes_in
 from ...tables.values import Factor, Value, numbers, stretched, vector
 from .solver.self_start import SELF_STARTING
 
+_REMEMBERED = 3  # values of each part of a curve: at a point, and on both sides of it
+
 
 @dataclass(frozen=True, eq=False)
 class Parameter(Column):
@@ -225,11 +227,21 @@ def _fixed_value(bound: Bound, frame: Frame) -> Value:
 
 
 def _specialised(bound: Bound, frame: Frame) -> Callable[[Floats], Value]:
-    """The expression as a function of the parameters. What holds none of them is worked out once."""
+    """The expression as a function of the parameters. A part is worked out again only when its own have moved."""
     if isinstance(bound, Parameter):
         return lambda parameters: parameters[bound.places].copy()
-    if isinstance(bound, Apply) and any(isinstance(column, Parameter) for column in columns_in(bound)):
-        arguments = [_specialised(argument, frame) for argument in bound.arguments]
-        return lambda parameters: bound.compute(*[argument(parameters) for argument in arguments])
-    value = _fixed_value(bound, frame)
-    return lambda parameters: value
+    own = [range(x.places.start, x.places.stop) for x in columns_in(bound) if isinstance(x, Parameter)]
+    if not (own and isinstance(bound, Apply)):
+        value = _fixed_value(bound, frame)
+        return lambda parameters: value
+    arguments, places = [_specialised(argument, frame) for argument in bound.arguments], np.array([*itertools.chain(*own)])
+    latest: dict[bytes, Value] = {}
+
+    def part(parameters: Floats) -> Value:
+        if (key := parameters[places].tobytes()) not in latest:
+            if len(latest) == _REMEMBERED:
+                del latest[next(iter(latest))]
+            latest[key] = bound.compute(*[argument(parameters) for argument in arguments])
+        return latest[key]
+
+    return part

@@ -125,9 +125,16 @@ class _NlsSearch:
                 self.control.trace(norm(self.latest[1]) ** 2, at)
         return self.latest[1:]
 
+    def triangle(self, at: Floats) -> Floats:
+        """The triangular factor of the derivatives and the residuals."""
+        residuals, jacobian = self.linearised(at)
+        return triangle_of([np.vstack([jacobian.matrix.T, residuals]).T], len(at) + 1)
+
     def held(self, at: Floats) -> tuple[Flags, Floats]:
         """The parameters that press against a bound, and the point with those exactly on it."""
         residuals, jacobian = self.linearised(at)
+        if not np.isfinite(self.bounds).any():
+            return np.zeros(len(at), bool), at
         pressed = np.where(residuals @ jacobian.matrix > 0, self.bounds.upper, self.bounds.lower)
         lengths = column_norms(jacobian.matrix)
         is_held = (np.abs(pressed - at) * lengths <= _ON_BOUND * norm(residuals)) & (jacobian.errors < _USELESS_ERROR)
@@ -137,12 +144,11 @@ class _NlsSearch:
     def stride(self, at: Floats) -> Floats:
         """Gauss-Newton steps, halved until they help, for as long as they gain much."""
         for _ in range(min(_MOST_STRIDES, self.control.most_iterations - 1)):
-            residuals, jacobian = self.linearised(at)
-            size, lengths = norm(residuals), column_norms(jacobian.matrix)
-            if not lengths.all():
+            triangle, size = self.triangle(at), norm(self.linearised(at)[0])
+            if not (lengths := column_norms(upper := triangle[:-1, :-1])).all():
                 break
-            step = np.linalg.lstsq(jacobian.matrix / lengths, residuals, rcond=_SINGULAR)[0] / lengths
-            if not norm(jacobian.matrix @ step) > 1e-3 * size:
+            step = np.linalg.lstsq(upper / lengths, triangle[:-1, -1], rcond=_SINGULAR)[0] / lengths
+            if not norm(upper @ step) > 1e-3 * size:
                 break
             trials = ((at + step / 2**halvings).clip(*self.bounds) for halvings in range(_MOST_HALVINGS))
             if (better := next((x for x in trials if norm(self.function(x) - self.target) < size), None)) is None:
@@ -200,7 +206,7 @@ class _NlsSearch:
     def judge(self, at: Floats) -> NlsMinimum:
         residuals, jacobian = self.linearised(at)
         free, width, size = ~self.held(at)[0], len(at), norm(residuals)
-        triangle = triangle_of([np.column_stack([jacobian.matrix, residuals])], width + 1)
+        triangle = self.triangle(at)
         upper = triangle[:width, :width]
         left = triangle_of([triangle[:, np.append(free, True)]], int(free.sum()) + 1)[:, -1]
         explained = norm(left[:-1])
