@@ -16,19 +16,20 @@ _HALF_BREAKDOWN = Bisquare(1.548)
 _CAP = 3  # scales
 _TRIALS, _FINALISTS, _TRIAL_ROWS = 200, 5, 1000
 _BATCH = 2**17  # numbers in a stack of the trials' columns
-# Of residuals, a row for each fit: their spreads, and their weights.
-Criterion = Callable[[RobustProblem, Floats], tuple[Floats, Floats]]
+# Of residuals, a row for each fit, and any earlier spreads: their spreads, and their weights.
+Criterion = Callable[[RobustProblem, Floats, Floats | None], tuple[Floats, Floats]]
 
 
-def trimmed_spread(problem: RobustProblem, residuals: Floats) -> tuple[Floats, Floats]:
+def trimmed_spread(problem: RobustProblem, residuals: Floats, _: Floats | None = None) -> tuple[Floats, Floats]:
     sizes, place = np.abs(residuals), (len(problem.y) + problem.columns.shape[1] - 1) // 2
     is_kept = sizes <= np.partition(sizes, place)[:, place, None]
     return np.linalg.norm(sizes * is_kept, axis=1), is_kept * 1.0
 
 
-def s_scale(problem: RobustProblem, residuals: Floats) -> tuple[Floats, Floats]:
+def s_scale(problem: RobustProblem, residuals: Floats, near: Floats | None = None) -> tuple[Floats, Floats]:
     """The scale at which the mean loss is a half, by Newton's method. The loss is concave in its inverse square."""
-    scales, wanted = problem.median_scale(residuals), max(len(problem.y) - problem.columns.shape[1], 1) / 2
+    scales = problem.median_scale(residuals) if near is None else near
+    wanted = max(len(problem.y) - problem.columns.shape[1], 1) / 2
     for _ in range(200):
         losses, derivatives = _HALF_BREAKDOWN.loss_sum(residuals / scales[:, None])
         gains = np.maximum((wanted - losses) / np.maximum(derivatives, 0.01), -0.75)
@@ -62,24 +63,26 @@ def resistant_fit(problem: RobustProblem, criterion: Criterion) -> tuple[float, 
 
 def _exact_fits(problem: RobustProblem, orders: Integers) -> Floats:
     """The fits through the first rows of each order that are independent. With factors, most sets of rows are not."""
-    left, chosen, each = problem.columns.T[:, orders], np.zeros(orders.shape), np.arange(len(orders))
-    floors = 1e-12 * np.einsum("kij,kij->ij", left, left)
-    for _ in range(len(left)):
-        lengths = np.einsum("kij,kij->ij", left, left)
-        rows = each, np.argmax(lengths > floors, axis=1)
-        is_new = lengths[rows] > floors[rows]
-        chosen[each, orders[rows]] += is_new
-        pivots = left[:, *rows]
-        left -= np.einsum("kij,ki->ij", left, pivots) * (pivots / np.where(is_new, lengths[rows], np.inf))[:, :, None]
-    return problem.step(problem.y, chosen)
+    columns, turns, each = problem.columns, orders.argsort(), np.arange(len(orders))
+    lengths = np.tile(np.einsum("ij,ij->i", columns, columns), (len(orders), 1))  # of what the chosen rows leave
+    floors, rank = 1e-12 * lengths[0], columns.shape[1]
+    axes, fits = np.zeros((len(orders), rank, rank)), np.zeros((len(orders), rank))
+    for place in range(rank):  # Gram and Schmidt's process, whose new axis leaves the fit at the earlier rows
+        rows = np.where(lengths > floors, turns, len(columns)).argmin(axis=1)
+        left = columns[rows] - (columns[rows, None] @ axes.swapaxes(1, 2) @ axes)[:, 0]
+        sizes = np.where(lengths[each, rows] > floors[rows], np.linalg.norm(left, axis=1), np.inf)[:, None]
+        axes[:, place] = left / sizes
+        fits += axes[:, place] * (problem.y[rows] - np.einsum("ij,ij->i", columns[rows], fits))[:, None] / sizes
+        lengths -= np.square(axes[:, place] @ columns.T)
+    return fits
 
 
 def _improved(problem: RobustProblem, criterion: Criterion, coefficients: Floats, most: int) -> tuple[Floats, Floats]:
     """The spreads and coefficients after up to `most` reweighting steps, which overwrite the coefficients."""
     spreads, going = np.full(len(coefficients), np.inf), np.arange(len(coefficients))
-    for _ in range(most):
+    for steps in range(most):
         residuals, before = problem.residuals(coefficients[going]), spreads[going]
-        spreads[going], weights = criterion(problem, residuals)
+        spreads[going], weights = criterion(problem, residuals, before if steps else None)
         is_better = spreads[going] < before * (1 - 1e-9)
         if not len(going := going[is_better]):
             break
