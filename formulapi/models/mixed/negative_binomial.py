@@ -19,7 +19,7 @@ from ...structures.families import negative_binomial
 from .fit import MixedFit
 from .generalised import MOST_POINTS, GeneralisedMixedModel, Setting
 from .lmer import prepared, warn_of_trouble
-from .solver.laplace import LaplaceProblem
+from .solver.laplace import LaplaceProblem, Mode
 from .solver.search import Deviance, minimise
 
 _FIRST_THETA = 2.0
@@ -31,14 +31,14 @@ class _ThetaProblem(LaplaceProblem):
     """A last parameter is the root of 1 / theta, in which the deviance is smooth at Poisson's limit."""
 
     def with_theta(self) -> Deviance:
-        latest: list[Floats] | None = None
+        latest: Mode | None = None
 
         def at(parameters: Floats, root: float) -> tuple[float, Floats]:
             nonlocal latest
             theta, y = 1 / (root**2 + 1e-14), self.y
             problem = replace(self, distribution=NegativeBinomial(theta))
             value, gradient = problem._at(mode := problem.mode(parameters, latest))
-            latest = mode.spherical if math.isfinite(value) else None
+            latest = mode if math.isfinite(value) else None
             return value - 2 * self.weights @ (rising_terms(y, theta)[0] - (y + theta) * np.log1p(y / theta)), gradient
 
         def deviance(parameters: Floats) -> tuple[float, Floats]:

@@ -22,6 +22,7 @@ from .system import System
 
 _MOST_ITERATIONS, _MOST_HALVINGS = 300, 30
 _SETTLED = 1e-10  # a step in the spherical effects
+_QUICK = 0.05  # a step over the one before, up to which an earlier factorization serves
 _CACHED_NUMBERS = 2**14  # in one array, so that it stays in the processor's cache
 _LARGEST_EXPONENT = 500  # so that a score stays finite at a node that has no weight
 _DIFFERENCE = 1e-5  # in the linear predictor
@@ -70,7 +71,7 @@ class LaplaceProblem:
 
     def searched(self) -> Deviance:
         """The deviance, as a function that seeks each mode from the one before."""
-        latest: list[Floats] | None = None
+        latest: Mode | None = None
 
         def deviance(parameters: Floats) -> tuple[float, Floats]:
             nonlocal latest
@@ -81,13 +82,13 @@ class LaplaceProblem:
                 value = math.inf
             if not math.isfinite(value):
                 return math.inf, np.full(len(parameters), np.nan)
-            latest = mode.spherical
+            latest = mode
             return value, gradient
 
         return deviance
 
     @np.errstate(all="ignore")
-    def mode(self, parameters: Floats, start: list[Floats] | None = None) -> Mode:
+    def mode(self, parameters: Floats, start: Mode | None = None) -> Mode:
         """The conditional mode, by penalised Fisher scoring. Raises LinAlgError if there is none."""
         roots, base = self.roots.of(parameters), self.fixed @ parameters[self.roots.count :] + self.offset
 
@@ -96,32 +97,30 @@ class LaplaceProblem:
             rows = self.rows(eta)
             return float(rows.deviances.sum() + sum(np.square(each).sum() for each in spherical)), eta, rows
 
-        spherical = start or [np.zeros((factor.width, factor.count)) for factor in self.factors]
+        def ascent(spherical: list[Floats], rows: RowFit) -> list[Floats]:
+            return _plus(self._sums(roots, rows.scores), spherical, -1)
+
+        spherical = start.spherical if start else [np.zeros((factor.width, factor.count)) for factor in self.factors]
         value, eta, rows = tried(spherical)
         if start is not None and not math.isfinite(value):
             return self.mode(parameters)
+        system, gradient, size = start.system if start else None, ascent(spherical, rows), 1.0
         for _ in range(_MOST_ITERATIONS if math.isfinite(value) else 0):
-            system = System(Products.of(self.factors, self.coupling, rows.weights, np.zeros((0, len(eta)))), roots)
-            gradient = _plus(self._sums(roots, rows.scores), spherical, -1)
-            step = system.solve(gradient)
-            if max(np.abs(each).max() for each in step) < _SETTLED:
+            if system is None or not _SETTLED <= _largest(step := system.solve(gradient)) < _QUICK * min(size, 1):
+                system = System(Products.of(self.factors, self.coupling, rows.weights, np.zeros((0, len(eta)))), roots)
+                step = system.solve(gradient)
+            if (size := _largest(step)) < _SETTLED:
                 return Mode(spherical, eta, rows, system)
-            for length in 0.5 ** np.arange(_MOST_HALVINGS):
-                found = tried(moved := _plus(spherical, step, length))
-                if found[0] <= value + 1e-11 * (1 + value) and not self._overshoots(
-                    roots, moved, found[2], step, gradient
-                ):
+            for halvings in range(_MOST_HALVINGS):
+                found = tried(moved := _plus(spherical, step, 0.5**halvings))
+                # Off the canonical link, scoring can swing about the mode by too little for the deviance to show.
+                overshoots = _dot(following := ascent(moved, found[2]), step) < -0.6 * _dot(gradient, step)
+                if found[0] <= value + 1e-11 * (1 + value) and not overshoots:
                     break
             else:
                 break
-            spherical, (value, eta, rows) = moved, found
+            spherical, (value, eta, rows), gradient = moved, found, following
         raise np.linalg.LinAlgError
-
-    def _overshoots(
-        self, roots: Sequence[Floats], at: list[Floats], rows: RowFit, step: list[Floats], before: list[Floats]
-    ) -> bool:
-        """Off the canonical link, scoring can swing about the mode by too little for the deviance to show."""
-        return _dot(_plus(self._sums(roots, rows.scores), at, -1), step) < -0.6 * _dot(before, step)
 
     def linearised(self, mode: Mode) -> LinearProblem:
         """The weighted regression of the last step of scoring."""
@@ -232,6 +231,10 @@ class LaplaceProblem:
 
 def _plus(left: Sequence[Floats], right: Sequence[Floats], multiple: float) -> list[Floats]:
     return [a + multiple * b for a, b in zip(left, right, strict=True)]
+
+
+def _largest(step: Sequence[Floats]) -> float:
+    return float(max(np.abs(each).max() for each in step))
 
 
 def _dot(left: Sequence[Floats], right: Sequence[Floats]) -> float:

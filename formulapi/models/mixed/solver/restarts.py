@@ -29,7 +29,7 @@ def least_of(
 
     def search_from(other: Floats) -> None:
         with contextlib.suppress(SearchError):
-            least = minimise(deviance, other, roots)
+            least = minimise(deviance, other, roots, known=found)
             if all(abs(least.value - each.value) > CLOSE for each in found):
                 found.append(least)
                 found.sort(key=lambda each: each.value)

@@ -1,7 +1,7 @@
 """The minimum of a deviance whose gradient is known: BFGS steps (Nocedal and Wright 2006), checked by the Hessian."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -52,8 +52,13 @@ def steps_at(parameters: Floats) -> Floats:
     return _DIFFERENCE * np.maximum(np.abs(parameters), _SMALLEST_SIZE)
 
 
-def minimise(deviance: Deviance, start: Floats, roots: Roots, guess: Floats | None = None) -> Minimum:
-    """The first parameters are those of `roots`. `guess` stands in for the Hessian at the `start`."""
+def minimise(
+    deviance: Deviance, start: Floats, roots: Roots, guess: Floats | None = None, known: Sequence[Minimum] = ()
+) -> Minimum:
+    """The first parameters are those of `roots`. `guess` stands in for the Hessian at the `start`.
+
+    A search that comes to rest at the depth of a `known` minimum gives that one, which needs no second check.
+    """
     at, (value, gradient), has_settled = start, deviance(start), False
     for _ in range(_MOST_ROUNDS):
         if not math.isfinite(value) or np.abs(at).max() > _FARTHEST:
@@ -73,7 +78,9 @@ def minimise(deviance: Deviance, start: Floats, roots: Roots, guess: Floats | No
             if lower is None and gradient @ inverse @ gradient < CLOSE:
                 return Minimum(at, value, hessian)
             at, value, gradient = lower or (at, value, gradient)
-        at, value, gradient, has_settled = _descend(deviance, at, value, gradient, inverse)
+        at, value, gradient, has_settled = _descend(deviance, at, value, gradient, inverse, known)
+        if has_settled and (same := _as_deep(known, value)):
+            return same
         for negligible in (10 * NEGLIGIBLE_ROOT, 0):  # a minimum on the boundary is put exactly there
             if np.allclose(tidied := roots.positive(at, negligible * has_settled), at, rtol=0, atol=1e-13):
                 break
@@ -86,13 +93,17 @@ def minimise(deviance: Deviance, start: Floats, roots: Roots, guess: Floats | No
     )
 
 
+def _as_deep(known: Sequence[Minimum], value: float) -> Minimum | None:
+    return next((each for each in known if abs(value - each.value) <= CLOSE), None)
+
+
 def _descend(
-    deviance: Deviance, at: Floats, value: float, gradient: Floats, inverse: Floats
+    deviance: Deviance, at: Floats, value: float, gradient: Floats, inverse: Floats, known: Sequence[Minimum]
 ) -> tuple[Floats, float, Floats, bool]:
     """BFGS steps. The flag says whether they came to rest."""
     for _ in range(_MOST_STEPS):
         step = -inverse @ gradient
-        if (fall := float(-gradient @ step)) < _SETTLED:
+        if (fall := float(-gradient @ step)) < _SETTLED or (fall < CLOSE and _as_deep(known, value)):
             return at, value, gradient, True
         step /= max(1, np.abs(step / np.maximum(np.abs(at), 0.5)).max())
         slack = CLOSE if fall < CLOSE else 0
