@@ -19,6 +19,7 @@ _MOST_ITERATIONS = 200
 _MOST_HALVINGS = 60
 _FLAT = 1e-10  # information at which a direction is not determined
 _SETTLED = 1e-6  # a step this short leaves an error of about its square
+_NEAR = 1e-2  # a step over which the log-likelihood is a parabola, to about a tie
 _LONGEST_STEP = 1e3
 
 
@@ -53,8 +54,8 @@ class NoMaximumError(Exception):
         self.directions, self.reached = directions, reached
 
 
-def maximise(point: Reached) -> tuple[Reached, int]:
-    """The maximum, and the iterations that it took."""
+def maximise(point: Reached, to_beat: float = -np.inf) -> tuple[Reached, int]:
+    """The maximum, and the iterations that it took. A peak that is seen to be below `to_beat` is not climbed."""
     for iteration in range(1, _MOST_ITERATIONS + 1):
         if not point.rounding < 1 or not np.isfinite(point.information).all():
             raise NoMaximumError(None, point)
@@ -64,6 +65,8 @@ def maximise(point: Reached) -> tuple[Reached, int]:
         longest = np.abs(lengths).max(initial=0)
         if gradient @ lengths < _FLAT / 100 and curvatures.min(initial=1) < _FLAT:
             break
+        if longest < _NEAR and curvatures.min(initial=1) > 0 and point.loglik + gradient @ lengths / 2 < to_beat:
+            return point, iteration
         step = axes @ lengths / max(1, longest / _LONGEST_STEP)
         slack = 1e-13 * (1 + abs(point.loglik))
         for _ in range(_MOST_HALVINGS):
@@ -93,7 +96,7 @@ def highest(best: Reached, starts: Callable[[Reached], Iterable[Reached]]) -> Re
         with suppress(np.linalg.LinAlgError):
             for start in starts(known):
                 with suppress(NoMaximumError, np.linalg.LinAlgError):
-                    if (found := maximise(start)[0]).loglik > best.loglik + _TIE:
+                    if (found := maximise(start, best.loglik + _TIE)[0]).loglik > best.loglik + _TIE:
                         best = found
         if best is known:
             return best

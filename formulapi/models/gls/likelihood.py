@@ -21,6 +21,7 @@ from .common.peaks import SAMPLE_ROWS, tilts
 
 _LARGEST_CHANGE = 6.0  # of any row's log variance in one step
 _TIE = 1e-9  # in the log-likelihood of a row
+_CACHED_NUMBERS = 2**15  # in one array, so that it stays in the processor's cache
 _LARGEST_TURN = 2.0  # of the logit in one step
 _LARGEST_LOGIT = 18.0  # beyond which the inverse has too few digits
 
@@ -129,12 +130,14 @@ class CorrelatedProblem:
         changes = np.empty((size, len(whitened), len(whitened)))  # of the cross-products
         gradient, hessian = np.append(variance.sum(axis=1), log_determinant[1])[:size], np.zeros((size, size))
         squares = np.einsum("ij,ij->j", whitened[own], solved[own])
-        for place, column in enumerate(variance):
-            moved = whitened * column
+        batch = max(_CACHED_NUMBERS // whitened.size, 1)
+        for places in (slice(start, min(start + batch, width)) for start in range(0, width, batch)):
+            moved = whitened * variance[places, None]
             half = moved @ solved.T
-            changes[place] = (half + half.T) / -2
-            crossed = np.einsum("ij,ij->j", whitened[own], combined(scales[0], moved[own])) if place else squares
-            hessian[place, :width] = variance @ (squares * column + crossed * (1 if place else column)) / 2
+            changes[places] = (half + half.swapaxes(1, 2)) / -2
+            spread = combined(scales[0], moved[:, own].reshape(-1, len(squares))).reshape(len(moved), -1, len(squares))
+            crossed = np.einsum("ij,aij->aj", whitened[own], spread)
+            hessian[places, :width] = (squares * variance[places] + crossed) @ variance.T / 2
         if size > width:
             differentiated = combined(scales[1], whitened, is_derivative=True)
             changes[-1] = whitened @ differentiated.T

@@ -11,6 +11,7 @@ from ...._support.arrays import Floats
 
 _TILT = 6.0  # the log of the weight of the trusted rows, over that of the most precise others
 _MOST_LEFT = 0.8  # of their sum of squares; a group whose own mean leaves more agrees with the present one
+_LEAST_PULL = 0.2  # their leverage, times what their own mean gains them in weight; with less they cannot hold it
 SAMPLE_ROWS = 4000  # enough to show a disagreement between groups
 _MOST_TRIALS = 24
 
@@ -25,6 +26,7 @@ def tilts(mean_columns: Floats, residuals: Floats, variance_columns: Floats, log
         return
     lengths, closest = np.square(variance_columns).sum(axis=1), np.full(count, np.inf)
     constant, row, fits = variance_columns.mean(axis=0), int(lengths.argmax()), []
+    leverages, squares = np.square(np.linalg.qr(mean_columns)[0]).sum(axis=1), np.square(residuals)
     # Rows far apart in the variance's columns: one of each group, or the ends of a covariate.
     for _ in range(2 * width):
         likeness = variance_columns @ variance_columns[row]
@@ -35,7 +37,8 @@ def tilts(mean_columns: Floats, residuals: Floats, variance_columns: Floats, log
         products = weighted @ mean_columns
         step = np.linalg.solve(products + 1e-10 * products.trace() * np.eye(rank), weighted @ residuals)
         left = np.square(residuals - mean_columns @ step)
-        if (share := (trust @ left) / (trust @ np.square(residuals))) < _MOST_LEFT:
+        share = (trust @ left) / (trust @ squares)
+        if share < _MOST_LEFT and (trust @ leverages) * left.sum() / squares.sum() > _LEAST_PULL * share:
             change = -tilt * variance_columns[row]
             fits.append((share, change + constant * np.log(np.mean(left * np.exp(-variance_columns @ change)))))
         if closest[row := int(closest.argmax())] < 1e-8 * lengths.max():

@@ -102,6 +102,9 @@ class VarianceModel(ModelledVariance, Scored, NamedPredictors):
     def refit(self, frame: Frame) -> Self:
         return self.estimate(self.call, frame, self.predictor.design, self.is_restricted, self)
 
+    def with_design(self, frame: Frame, design: Design) -> Self:
+        return self.estimate(self.call, frame, design, False, self if design is self.design else None)
+
     @property
     def predictors(self) -> dict[str, NamedPredictor]:
         variance = NamedPredictor(self.log_variance, LINKS["log"])
