@@ -78,7 +78,7 @@ def tuned_jacobian(function: Function, at: Floats, centre: Floats, steps: Floats
         step, has_overshot = float(steps[j]), False
         for _ in range(_MOST_TRIALS):
             step = max(step, 4 * EPSILON * abs(at[j]))
-            derivative, first, second = _difference(function, at, centre, j, step, bounds)
+            rise, run, first, second = _difference(function, at, centre, j, step, bounds)
             change, curvature = norm(first), norm(second)
             if change + curvature <= 4 * EPSILON * size:  # all rounding, which must not pass for curvature
                 curvature = 0.0
@@ -92,7 +92,8 @@ def tuned_jacobian(function: Function, at: Floats, centre: Floats, steps: Floats
                 continue
             rounding, truncation = EPSILON * (size / change + 1), min(curvature / change, 1e100) ** 2
             if rounding + truncation < found.errors[j]:
-                found.matrix[:, j], found.steps[j], found.errors[j] = derivative, step, rounding + truncation
+                np.divide(rise, run, out=found.matrix[:, j])
+                found.steps[j], found.errors[j] = step, rounding + truncation
             elif found.errors[j] < 1e-4:
                 break
             factor = (rounding / (2 * truncation)) ** (1 / 3) if truncation else _LARGEST_CHANGE
@@ -105,13 +106,14 @@ def tuned_jacobian(function: Function, at: Floats, centre: Floats, steps: Floats
 
 def jacobian_by_steps(function: Function, at: Floats, centre: Floats, steps: Floats, bounds: Bounds) -> Floats:
     """The Jacobian by given steps, so that no row's result depends on the other rows."""
-    return np.column_stack([_difference(function, at, centre, j, step, bounds)[0] for j, step in enumerate(steps)])
+    differences = (_difference(function, at, centre, j, step, bounds) for j, step in enumerate(steps))
+    return np.column_stack([rise / run for rise, run, *_ in differences])
 
 
 def _difference(
     function: Function, at: Floats, centre: Floats, j: int, step: float, bounds: Bounds
-) -> tuple[Floats, Floats, Floats]:
-    """The derivative, and the first and second differences. Beside a bound, both points lie on the inner side."""
+) -> tuple[Floats, float, Floats, Floats]:
+    """The derivative's rise and run, and the first and second differences. At a bound, both points lie inside."""
 
     def moved(by: float) -> Floats:
         point = at.copy()
@@ -122,9 +124,11 @@ def _difference(
     step = (at[j] + step) - at[j]  # a step that floating point can take exactly
     if step <= min(below, above) or 2 * step > max(below, above):
         before, after = moved(-step), moved(step)
-        first = after - before
-        return first / (2 * step), first, (after - centre) - (centre - before)
+        first, second = after - before, after - centre
+        second *= 2
+        second -= first
+        return first, 2 * step, first, second
     step = math.copysign(step, above - below)
     near, far = moved(step), moved(2 * step)
     first, second = far - centre, (far - near) - (near - centre)
-    return (first - 2 * second) / (2 * step), first, second
+    return first - 2 * second, 2 * step, first, second

@@ -4,6 +4,7 @@ Most are the best fit of lower orders, times factors that nearly cancel. So the 
 a rough search by least squares. Only those that end near the highest get the full one.
 """
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import cache
@@ -23,6 +24,7 @@ _BEST_OF_KIND = 2
 _RESTARTS_A_PEAK, _MOST_RESTARTS = 3, 8
 _DRAWS = 3  # of which the best is the start
 _MOST_LEFT_OUT = 6  # coefficients, in the smallest model that is built on
+_MISLED = 0.2  # how far bridging the gaps has moved the free parameters
 _WIDTHS = 4  # of the bumps and dips that are looked for, from broad to the narrowest that the series resolves
 _NARROW = 0.1
 _DEEPEST = 4  # of each width
@@ -33,8 +35,9 @@ Factors = list[Floats]  # a start: the four polynomials of `Orders.factors`
 def arima_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
     starts = [peak.point for peak in rough_peaks(likelihood)]
     if likelihood.has_gaps:  # the rough peaks are then those of another series
-        survey = _Survey(likelihood)
-        for start in starts[:3]:
+        survey = _Survey(likelihood, starts[0])
+        has_misled = math.dist(starts[0], survey.peaks[0].point) > _MISLED
+        for start in [*starts[1:], np.zeros(len(starts[0]))] if has_misled else starts[1:3]:
             survey.add(start)
         starts = [peak.point for peak in survey.peaks]
     peaks = climbed(likelihood.loss, likelihood.climb, starts, _CLOSE / likelihood.count)
@@ -62,7 +65,7 @@ def rough_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
 
     @cache
     def surveyed(orders: Orders) -> _Survey:
-        survey = _Survey(ArimaLikelihood(changes, orders, has_mean=False))
+        survey = _Survey(ArimaLikelihood(changes, orders, has_mean=False), np.zeros(orders.count))
         for place, degree, smaller in _reductions(orders):
             if smaller.count >= wanted.count - _MOST_LEFT_OUT:
                 survey.build_on(surveyed(smaller), place, degree, is_sure=orders == wanted and degree == 2)
@@ -70,7 +73,7 @@ def rough_peaks(likelihood: ArimaLikelihood) -> list[Peak]:
         return survey
 
     survey = surveyed(wanted)
-    if wanted.ma_lag and wanted.count > 2:
+    if wanted.ma_lag and wanted.count > 2 and not survey.stands_alone(surveyed(x) for *_, x in _reductions(wanted)):
         survey.restart()
     return [peak._replace(point=np.append(peak.point, [0.0] * likelihood.has_mean)) for peak in survey.peaks]
 
@@ -85,9 +88,9 @@ def _reductions(orders: Orders) -> Iterator[tuple[int, int, Orders]]:
 class _Survey:
     """The distinct peaks so far found for one set of orders, highest first."""
 
-    def __init__(self, likelihood: ArimaLikelihood) -> None:
+    def __init__(self, likelihood: ArimaLikelihood, start: Floats) -> None:
         self.likelihood, self.orders = likelihood, likelihood.orders
-        self.peaks = [likelihood.approach(np.zeros(self.orders.count + likelihood.has_mean))]
+        self.peaks = [likelihood.approach(start)]
 
     @property
     def factors(self) -> Factors:
@@ -101,6 +104,17 @@ class _Survey:
 
     def try_the_circle(self) -> None:
         self._try(on_the_circle(self.factors, self.likelihood.count))
+
+    def stands_alone(self, smaller: Iterable["_Survey"]) -> bool:
+        """Whether every model with cancelling roots is too far off for a higher peak to lie beyond it.
+
+        Half of Box and Pierce's statistic is about the most that any model could gain. One that does gain is then
+        within twice that distance of the best so far, or four times in log-likelihood.
+        """
+        best, lags = self.peaks[0], 20 + 2 * max(self.orders.ar_lag, self.orders.ma_lag)
+        correlations = _correlations(self.likelihood.innovations(best.point)[0])[1 : lags + 1]
+        lead = min((each.peaks[0].loss - best.loss for each in smaller), default=0)
+        return lead > 2 * float(correlations @ correlations)
 
     def restart(self) -> None:
         """Search from conditional least squares, as R does; then at random, for longer the more peaks turn up."""
@@ -142,7 +156,7 @@ def cancelling_roots(errors: Floats, degree: int, step: int) -> list[list[Factor
     To first order, the gain from roots at an angle is the periodogram there, smoothed by a Poisson kernel.
     """
     size = len(lags := np.arange(step, len(errors), step)) + 1
-    correlations = np.fft.irfft(np.abs(np.fft.rfft(errors, 2 * len(errors))) ** 2)[lags] / errors.dot(errors)
+    correlations = _correlations(errors)[lags]
     kinds: dict[object, list[Factors]] = {}
     for width in np.geomspace(0.4, min(2 / size, _NARROW), _WIDTHS):
         radius = 1 - width
@@ -155,6 +169,10 @@ def cancelling_roots(errors: Floats, degree: int, step: int) -> list[list[Factor
                 pair = [np.array([1, -degree * each * cosine, each**2][: degree + 1]) for each in radii]
                 kinds.setdefault((sign, width < _NARROW) if degree == 2 else at, []).append(pair)
     return list(kinds.values())
+
+
+def _correlations(errors: Floats) -> Floats:
+    return np.fft.irfft(np.abs(np.fft.rfft(errors, 2 * len(errors))) ** 2)[: len(errors)] / errors.dot(errors)
 
 
 def _tops(heights: Floats) -> list[int]:

@@ -57,7 +57,7 @@ class Orders:
     def _sizes(self) -> dict[str, int]:
         return {"ar": self.ar, "ma": self.ma, "sar": self.seasonal_ar, "sma": self.seasonal_ma}
 
-    @property
+    @cached_property
     def count(self) -> int:
         return sum(self._sizes.values())
 
@@ -91,8 +91,10 @@ class Orders:
 
     def constrained(self, free: Floats) -> list[float]:
         """Any real numbers as coefficients that are stationary."""
-        ar, ma, seasonal_ar, seasonal_ma, rest = self.split(free.tolist())
-        return stationary(ar) + ma + stationary(seasonal_ar) + seasonal_ma + rest
+        found: list[float] = free.tolist()
+        for group in self._groups[: 3 if self.seasonal_ar else 1 : 2]:
+            found[group] = stationary(found[group])
+        return found
 
     def factors(self, free: Floats) -> list[Floats]:
         """The four groups as polynomials, the seasonal ones in steps of a period."""

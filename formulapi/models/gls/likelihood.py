@@ -100,7 +100,8 @@ class CorrelatedProblem:
         transform = np.eye(rank + 1)  # to columns that are orthonormal under the covariance, and the residuals
         transform[:-1, :-1] = root = np.linalg.inv(lower)
         transform[-1, :-1] = -(root @ products[:-1, -1]) @ root
-        whitened, solved = transform @ scaled, transform @ solved
+        whitened = transform @ scaled
+        solved = whitened if solved is scaled else transform @ solved
         misfit = count * math.log(2 * math.pi) + log_variances.sum() + log_determinant[0] + whitened[-1] @ solved[-1]
         if self.is_restricted:
             misfit += 2 * np.log(lower.diagonal()).sum() - rank * math.log(2 * math.pi)
@@ -130,8 +131,9 @@ class CorrelatedProblem:
         changes = np.empty((size, len(whitened), len(whitened)))  # of the cross-products
         gradient, hessian = np.append(variance.sum(axis=1), log_determinant[1])[:size], np.zeros((size, size))
         squares = np.einsum("ij,ij->j", whitened[own], solved[own])
-        batch = max(_CACHED_NUMBERS // whitened.size, 1)
-        for places in (slice(start, min(start + batch, width)) for start in range(0, width, batch)):
+        level, batch = variance[0, 0], max(_CACHED_NUMBERS // whitened.size, 1)
+        changes[0], hessian[0, :width] = -level * (whitened @ solved.T), level * (variance @ squares)  # a constant
+        for places in (slice(start, min(start + batch, width)) for start in range(1, width, batch)):
             moved = whitened * variance[places, None]
             half = moved @ solved.T
             changes[places] = (half + half.swapaxes(1, 2)) / -2

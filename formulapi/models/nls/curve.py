@@ -234,7 +234,10 @@ def _specialised(bound: Bound, frame: Frame) -> Callable[[Floats], Value]:
     if not (own and isinstance(bound, Apply)):
         value = _fixed_value(bound, frame)
         return lambda parameters: value
-    arguments, places = [_specialised(argument, frame) for argument in bound.arguments], np.array([*itertools.chain(*own)])
+    arguments, places = (
+        [_specialised(argument, frame) for argument in bound.arguments],
+        np.array([*itertools.chain(*own)]),
+    )
     latest: dict[bytes, Value] = {}
 
     def part(parameters: Floats) -> Value:

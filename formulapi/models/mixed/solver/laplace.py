@@ -100,7 +100,7 @@ class LaplaceProblem:
         def ascent(spherical: list[Floats], rows: RowFit) -> list[Floats]:
             return _plus(self._sums(roots, rows.scores), spherical, -1)
 
-        spherical = start.spherical if start else [np.zeros((factor.width, factor.count)) for factor in self.factors]
+        spherical: list[Floats] = start.spherical if start else [np.zeros((x.width, x.count)) for x in self.factors]
         value, eta, rows = tried(spherical)
         if start is not None and not math.isfinite(value):
             return self.mode(parameters)
