@@ -14,6 +14,7 @@ from .times import as_times, check_zones, decode_moment_objects, decode_times, t
 from .values import Factor, Logical, Matrix, Times, Value, is_missing, length, numbers
 
 _NUMERIC_OBJECTS = ("floating", "integer", "mixed-integer-float", "decimal", "integer-na", "empty")
+_FEW_ROWS = 400  # are coded sooner as Python's objects than by Arrow
 
 
 def is_plain_numeric(array: Any) -> bool:
@@ -106,7 +107,7 @@ def _decode_objects(array: Any) -> Value:
     if kind == "period":
         return decode_moment_objects(np.array([None if pd.isna(item) else item.start_time for item in array]))
     try:
-        codes, distinct = pd.factorize(array)
+        codes, distinct = pd.factorize(np.asarray(array, object) if len(array) < _FEW_ROWS else array)
     except (TypeError, NotImplementedError):
         raise BadValueError("it holds lists or other containers. Each row needs a single value.") from None
     items = np.asarray(distinct, dtype=object).tolist()

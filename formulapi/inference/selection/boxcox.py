@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +14,6 @@ from ..._support.arguments import proportion
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
-from ...numerics.linear.blocks import BLOCK_ROWS
 from ...numerics.profile import SearchError, profile_limit
 from ...protocols import LeastSquares, model_of
 from ...report.figures import canvas
@@ -24,6 +23,7 @@ from ...report.printout import Part, TablePrintout
 _AS_LOG = 2.0**-100  # a power that gives the logarithm to every digit
 _FINE_POINTS = 100
 _MOST_POINTS = 10_000
+_BATCH_NUMBERS = 2**17
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,7 +90,8 @@ def boxcox(object: Any, lambda_: Any = None, *, interp: bool = False, level: flo
         raise FormulapiError(f"`lambda_` must hold from 1 to {_MOST_POINTS:,} finite powers.")
     powers = np.linspace(powers[0], powers[-1], _FINE_POINTS) if interp else powers
     profile = _profile(model)
-    values = np.concatenate([profile(powers[at : at + _FINE_POINTS]) for at in range(0, len(powers), _FINE_POINTS)])
+    size = max(1, _BATCH_NUMBERS // len(model.frame))
+    values = np.concatenate([profile(powers[start : start + size]) for start in range(0, len(powers), size)])
 
     def deviance(power: float) -> float:
         found = -2 * float(profile(np.array([power]))[0])
@@ -121,19 +122,14 @@ def _profile(model: LeastSquares) -> Callable[[Floats], Floats]:
     logs = np.log(response / np.exp(np.log(response[weights > 0]).mean()))  # scaled so that the Jacobian is 1
     matrix, root = model_matrix(model.predictor.design, frame).held(), model.predictor.factorization.root
 
-    only = [(slice(None), matrix.whole)] if matrix.whole is not None and len(frame) <= BLOCK_ROWS else None
 
     def profile(powers: Floats) -> Floats:
-        nonzero = np.where(np.abs(powers) < _AS_LOG, _AS_LOG, powers)
-
-        def parts() -> Iterator[tuple[Floats, Floats, Floats]]:
-            for rows, block in only or matrix.blocks():
-                yield weights[rows], block, np.expm1(logs[rows, None] * nonzero) / nonzero
-
+        nonzero = np.where(np.abs(powers) < _AS_LOG, _AS_LOG, powers)[:, None]
         with np.errstate(all="ignore"):
-            coefficients = root.dot(root.T.dot(sum((block.T * own).dot(values) for own, block, values in parts())))
-            sums = sum(own.dot(np.square(values - block.dot(coefficients))) for own, block, values in parts())
-            return -model.nobs / 2 * np.log(sums)
+            values = np.expm1(logs * nonzero) / nonzero
+            products = matrix.transposed_times((values * weights).T)
+            values -= matrix.times(root.dot(root.T.dot(products))).T
+            return -model.nobs / 2 * np.log(np.square(values).dot(weights))
 
     return profile
 

@@ -117,6 +117,12 @@ class BlockMatrix:
             np.dot(block, coefficients, out=product[rows])
         return product
 
+    def transposed_times(self, values: Floats) -> Floats:
+        """`matrix.T @ values`."""
+        if (whole := self._in_memory()) is not None:
+            return whole.T.dot(values)
+        return np.asarray(sum(block.T @ values[rows] for rows, block in self.blocks()))
+
     def squared_norms(self, transform: Floats) -> Floats:
         """The squared length of each row of `matrix @ transform`."""
         norms = np.empty(self.row_count)
