@@ -8,6 +8,7 @@ import functools
 import math
 from collections import OrderedDict
 from collections.abc import Callable, Mapping
+from types import SimpleNamespace
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -24,6 +25,8 @@ from .design import Design, Piece
 
 _FEW_ROWS = 1000  # below this, choosing a route costs more than it saves
 _KEPT_NUMBERS = 20_000
+# In the place of patsy's NAAction: a frame has no missing values left, and looking for them would take long.
+_UNCHECKED = SimpleNamespace(is_numerical_NA=lambda values: None, handle_NA=lambda values, *_: values)
 # Building a small matrix takes longer than most uses of it, so each frame keeps its latest.
 _KEPT: "WeakKeyDictionary[Frame, tuple[Design, BlockMatrix]]" = WeakKeyDictionary()
 Monomial = tuple[tuple[str, float, int], ...]  # a product of columns: variable, shift and column
@@ -150,25 +153,13 @@ class _Lookup:
         return data[self.place]
 
 
-class _Unchecked:
-    """In the place of patsy's `NAAction`: a frame has no missing values left, and looking would take long."""
-
-    @staticmethod
-    def is_numerical_NA(values: Floats) -> None:
-        pass
-
-    @staticmethod
-    def handle_NA(values: list[Floats], *_: object) -> list[Floats]:
-        return values
-
-
 def _build_columns(design: Design, values_of: Callable[[Piece], Floats], count: int) -> Floats:
     """`count` rows of the model matrix. `values_of` gives a piece's numbers, or its rows of the contrasts."""
     if not design.labels or not count:
         return np.ones((count, len(design.column_names)))
     pieces, terms = design.layout
     info = _design_info(tuple(len(piece.suffixes) for piece in pieces), terms)
-    return np.asarray(patsy.build_design_matrices([info], list(map(values_of, pieces)), _Unchecked)[0])
+    return np.asarray(patsy.build_design_matrices([info], list(map(values_of, pieces)), _UNCHECKED)[0])
 
 
 @functools.lru_cache(maxsize=64)

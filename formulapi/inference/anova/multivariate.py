@@ -65,10 +65,7 @@ def _standardised(model: Responses, rows: Floats) -> Floats:
 
 def _effects(model: Responses) -> Floats:
     """The orthogonal effects Q'Y, standardised: a row for each estimated column, and a column for each response."""
-    found = model.first.predictor.factorization
-    effects = np.column_stack([part.predictor.factorization.effects for part in model.parts.values()])
-    effects[:1] += np.outer(found.upper.diagonal()[:1], [part.solution.response_shift for part in model.parts.values()])
-    return _standardised(model, effects)
+    return _standardised(model, np.column_stack([part.solution.effects for part in model.parts.values()]))
 
 
 def _test_of_effects(name: str, effects: Floats, model: Responses) -> list[Cell] | None:
@@ -78,9 +75,8 @@ def _test_of_effects(name: str, effects: Floats, model: Responses) -> list[Cell]
 
 def sequential_manova(model: Responses, test: str, intercept: bool, heading: str = "") -> AnovaTable:
     """Multivariate tests of each term, given the terms before it."""
-    name, effects, kept = choose("test", test, TESTS), _effects(model), model.first.predictor.factorization.kept
-    spans = {label: kept.searchsorted([own[0], own[-1] + 1]) for label, own in model.first.design.columns.items()}
-    terms = {label: effects[start:end] for label, (start, end) in spans.items()}
+    name, effects, found = choose("test", test, TESTS), _effects(model), model.first.predictor.factorization
+    terms = {label: effects[found.places(columns)] for label, columns in model.first.design.columns.items()}
     terms = {label: own for label, own in terms.items() if len(own) and (intercept or label != INTERCEPT)}
     tests = _columns(name, [*(_test_of_effects(name, own, model) for own in terms.values()), None])
     dfs = [*map(len, terms.values()), model.first.df_residual]

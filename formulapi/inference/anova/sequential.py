@@ -25,11 +25,7 @@ def sequential_anova(model: LeastSquares) -> AnovaTable:
     """The type I table: the sum of squares of each term, given the terms before it."""
     warn_if_perfect(model)
     design, found = model.predictor.design, model.predictor.factorization
-    places = np.full(found.width, -1)  # of the columns among the effects; aliased ones have none
-    places[found.kept] = np.arange(found.rank)
-    effects = {
-        label: found.effects[own[own >= 0]] for label in design.labels for own in [places[design.columns[label]]]
-    }
+    effects = {label: found.effects[found.places(design.columns[label])] for label in design.labels}
     labels = [label for label in design.labels if len(effects[label])]
     columns = variance_columns([effects[label] for label in labels], model.df_residual, model.deviance)
     return AnovaTable(f"Analysis of Variance Table\n\nResponse: {model.response_name}", [*labels, "Residuals"], columns)

@@ -78,7 +78,7 @@ def term_tests(model: LinearBasis, is_marginal: bool = False) -> dict[str, FTest
         if is_marginal
         else found.upper
     )
-    tested = {label: rows[np.isin(found.kept, columns)] for label, columns in model.design.columns.items()}
+    tested = {label: rows[found.places(columns)] for label, columns in model.design.columns.items()}
     return {label: _f_test(model, own) for label, own in tested.items() if len(own)}
 
 

@@ -122,7 +122,6 @@ def _profile(model: LeastSquares) -> Callable[[Floats], Floats]:
     logs = np.log(response / np.exp(np.log(response[weights > 0]).mean()))  # scaled so that the Jacobian is 1
     matrix, root = model_matrix(model.predictor.design, frame).held(), model.predictor.factorization.root
 
-
     def profile(powers: Floats) -> Floats:
         nonzero = np.where(np.abs(powers) < _AS_LOG, _AS_LOG, powers)[:, None]
         with np.errstate(all="ignore"):

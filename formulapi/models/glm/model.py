@@ -288,8 +288,7 @@ class GlmModel(Regression, ResponseDistribution):
     def limits_at_distance(self, places: Sequence[int], z: float) -> tuple[Floats, Floats]:
         """Where the profile of the scaled deviance has risen by the square of `z`."""
         design, found = self.predictor.design.unshifted(), self.predictor.factorization
-        aliased = np.setdiff1d(np.arange(found.width), found.kept)
-        problem = replace(self.setting.problem(self.frame, design), held=aliased)
+        problem = replace(self.setting.problem(self.frame, design), held=(aliased := found.aliased))
         estimate = found.shifts.original_coefficients(self.predictor.working)
         if self.by_row.is_on_boundary:
             found = problem.factorization_off_edge(self.by_row.eta)

@@ -90,9 +90,7 @@ class AovFit(LinearFit):
 
     def _stratum(self) -> Stratum:
         model, found = self._model, self._model.predictor.factorization
-        effects = found.effects.copy()
-        effects[:1] += model.solution.response_shift * found.upper.diagonal()[:1]
-        return Stratum(model.predictor.design, found, effects, model.df_residual, model.deviance, found.width)
+        return Stratum(model.design, found, model.solution.effects, model.df_residual, model.deviance, found.width)
 
     def _parts(self) -> list[Part]:
         missing = missing_lines(self._model.totals.missing)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..._support.arguments import named_key, whole_number
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError, listing
 from ...design.design import INTERCEPT, CodedTerm, Design
 from ...inference.anova.sequential import variance_columns
@@ -42,17 +42,15 @@ class Stratum:
     def variance(self) -> float:
         return self.residual_sum / self.df_residual if self.df_residual else math.nan
 
-    def places(self, columns: Integers) -> Integers:
-        """The places among the effects of those columns that are estimated."""
-        return np.flatnonzero(np.isin(self.found.kept, columns))
-
     def summary(
         self, splits: Splits, intercept: bool = False, keep_zero_df: bool = True, missing_count: int = 0
     ) -> AnovaTable:
         rows = []
         for label, own in self.design.columns.items():
-            if len(places := self.places(own)) and (intercept or label != INTERCEPT):
-                parts = [(f"  {label}: {name}", self.places(own[at])) for name, at in splits.get(label, {}).items()]
+            if len(places := self.found.places(own)) and (intercept or label != INTERCEPT):
+                parts = [
+                    (f"  {label}: {name}", self.found.places(own[at])) for name, at in splits.get(label, {}).items()
+                ]
                 rows += [(label, places), *(part for part in parts if keep_zero_df or len(part[1]))]
         labels = [*(label for label, _ in rows), "Residuals"]
         columns = variance_columns([self.effects[places] for _, places in rows], self.df_residual, self.residual_sum)

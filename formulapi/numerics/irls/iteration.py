@@ -135,7 +135,9 @@ class GlmProblem(Scoring[Iterate, Converged]):
 
     def _derivatives(self, eta: Floats) -> tuple[Floats, Floats]:
         """The deviance's derivatives, for a power link. Fisher's information alone would pin a row to the boundary."""
-        return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, 1e-8)
+        return deviance_derivatives(
+            self.distribution, self.link, self.y, self.weights, eta, self.link.inverse(eta), 1e-8
+        )
 
     def starting_point(self, mean: Floats | None = None) -> Iterate:
         """The point of these means, or of R's."""

@@ -164,7 +164,7 @@ class Restarts:
     def _precisions(self) -> Floats:
         """The log of each row's curvature where its mean meets its response."""
         own = self.link.apply(self.distribution.start(self.y, self.weights))
-        return np.nan_to_num(np.log(self._derivatives(own)[1]), nan=-50, posinf=-50, neginf=-50)
+        return np.nan_to_num(np.log(self._derivatives(own, self.link.inverse(own))[1]), nan=-50, posinf=-50, neginf=-50)
 
     @cached_property
     def _pairs(self) -> Floats:
@@ -187,21 +187,14 @@ class Restarts:
     def _solved(products: Floats, values: Floats) -> Floats:
         return np.linalg.solve(products, values[..., None])[..., 0]
 
-    def _derivatives(self, eta: Floats, mean: Floats | None = None) -> tuple[Floats, Floats]:
-        return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, 0.2, mean)
+    def _derivatives(self, eta: Floats, mean: Floats) -> tuple[Floats, Floats]:
+        return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, mean, 0.2)
 
 
 def deviance_derivatives(
-    distribution: Distribution,
-    link: Link,
-    y: Floats,
-    weights: Floats,
-    eta: Floats,
-    least: float,
-    mean: Floats | None = None,
+    distribution: Distribution, link: Link, y: Floats, weights: Floats, eta: Floats, mean: Floats, least: float
 ) -> tuple[Floats, Floats]:
     """Two derivatives of each row's deviance. For a power link the second is at `least` this share of Fisher's."""
-    mean = link.inverse(eta) if mean is None else mean
     mu_eta = link.slope(eta, mean)
     factor = 2 * weights * mu_eta / distribution.variance(mean)
     if link.power is None:

@@ -45,11 +45,18 @@ class Factorization:
     def rank(self) -> int:
         return len(self.kept)
 
+    @property
+    def aliased(self) -> Integers:
+        return np.delete(np.arange(self.width), self.kept)
+
+    def places(self, columns: Integers) -> Integers:
+        """The places among the kept columns, and so among the effects, of those of `columns` that are kept."""
+        return np.bincount(columns, minlength=self.width)[self.kept].nonzero()[0]
+
     @cached_property
     def root(self) -> Floats:
         """`root @ root.T` is the inverse of the columns' cross-product."""
-        inverse = lapack.dtrtri(self.upper)[0] if self.rank else self.upper
-        return self._by_column(inverse)
+        return self._by_column(lapack.dtrtri(self.upper)[0] if self.rank else self.upper)
 
     @cached_property
     def original_root(self) -> Floats:
@@ -69,7 +76,7 @@ class Factorization:
 
     def null_directions(self, among: Integers) -> Floats:
         """The directions that the rows leave open: one for each of these columns that is aliased."""
-        return self.null_probe[:, np.isin(np.setdiff1d(np.arange(self.width), self.kept), among)]
+        return self.null_probe[:, np.isin(self.aliased, among)]
 
     def entangled(self, among: Integers, scales: Floats | None = None) -> Flags:
         """Which original coefficients those directions move. `scales` are the sizes of the columns."""
@@ -95,7 +102,7 @@ class Factorization:
         """Values by column, with NaN for the aliased ones."""
         shown = original.copy()
         if self.rank < self.width:
-            shown[np.setdiff1d(np.arange(self.width), self.kept)] = np.nan
+            shown[self.aliased] = np.nan
         return shown
 
 

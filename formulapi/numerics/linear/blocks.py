@@ -1,6 +1,5 @@
 """A tall matrix that exists one block of rows at a time."""
 
-import functools
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -97,15 +96,13 @@ class BlockMatrix:
         return self._triangle(response, weights, _TOLERABLE if self.row_count > BLOCK_ROWS else 0)
 
     def _triangle(self, response: Floats, weights: Floats | None, most_condition: float) -> Floats:
-        def rows() -> Iterator[Floats]:
-            return (block for _, block in self.weighted_blocks(response, weights))
+        def rows(size: int | None = None) -> Iterator[Floats]:
+            return (block for _, block in self.weighted_blocks(response, weights, size))
 
-        width, triangle = self.width + column_count(response), None
-        if most_condition:
-            by_products = functools.partial(triangle_by_products, width=width, most_condition=most_condition)
-            # The first block shows, at little cost, when the cross-products would be in vain.
-            is_likely = most_condition == _TOLERABLE or by_products([next(rows())]) is not None
-            triangle = by_products(rows()) if is_likely else None
+        width, may_do = self.width + column_count(response), most_condition > 0
+        if most_condition == _HARMLESS:  # the first rows show, at little cost, when the products would be in vain
+            may_do = triangle_by_products([next(rows(min(BLOCK_ROWS, self._block_rows)))], width, _HARMLESS) is not None
+        triangle = triangle_by_products(rows(), width, most_condition) if may_do else None
         return triangle_of(rows(), width) if triangle is None else triangle
 
     def times(self, coefficients: Floats) -> Floats:

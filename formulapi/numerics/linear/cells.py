@@ -39,26 +39,23 @@ class CellMatrix(BlockMatrix):
         cell_count: int,
         cell_rows: Callable[[Integers], Floats],
     ) -> None:
-        super().__init__(plain.row_count, plain.width, self._fill, plain.has_intercept, plain.shifts)
+        super().__init__(plain.row_count, plain.width, plain.fill, plain.has_intercept, plain.shifts)
         self.monomials = monomials
         self.monomial_of_column = monomial_of_column
         self.cell_of_row = cell_of_row.astype(np.min_scalar_type(cell_count))  # short keys sort by radix
         self.cell_count = cell_count
         self._sorted_rows = max(BLOCK_ROWS, _SORTED_NUMBERS // (monomials.width + 1))
-        self.cell_rows, self._table = cell_rows, None
-        if cell_count * self.width <= _TABLE_NUMBERS:
-            self._table = table = np.asfortranarray(cell_rows(np.arange(cell_count)))
-            self.cell_rows = table.__getitem__
-            self._is_numeric = (table == 1).all(axis=0).tolist()
+        self.cell_rows, self._has_table = cell_rows, cell_count * self.width <= _TABLE_NUMBERS
+        if self._has_table:
+            table = np.asfortranarray(cell_rows(np.arange(cell_count)))
+            self.cell_rows, is_numeric = table.__getitem__, (table == 1).all(axis=0).tolist()
+            self._columns = list(zip(table.T, is_numeric, monomial_of_column.tolist(), strict=True))
+            self.fill = self._fill
 
     def _fill(self, rows: slice, out: Floats) -> None:
         monomials, cells = np.empty((len(out), self.monomials.width), order="F"), self.cell_of_row[rows].astype(np.intp)
         self.monomials.fill(rows, monomials)
-        if self._table is None:
-            np.multiply(self.cell_rows(cells), monomials[:, self.monomial_of_column], out=out)
-            return
-        columns = zip(out.T, self._table.T, self._is_numeric, self.monomial_of_column.tolist(), strict=True)
-        for column, by_cell, is_numeric, monomial in columns:
+        for column, (by_cell, is_numeric, monomial) in zip(out.T, self._columns, strict=True):
             np.multiply(1.0 if is_numeric else by_cell.take(cells, mode="wrap"), monomials[:, monomial], out=column)
 
     def _runs(self, rows: slice) -> tuple[Integers, list[tuple[int, int, int]]]:
@@ -76,7 +73,7 @@ class CellMatrix(BlockMatrix):
 
     def _triangle(self, response: Floats, weights: Floats | None, most_condition: float) -> Floats:
         count = column_count(response)
-        if self._table is not None and self.width + count < _WORTH_SORTING * (self.monomials.width + count):
+        if self._has_table and self.width + count < _WORTH_SORTING * (self.monomials.width + count):
             return super()._triangle(response, weights, most_condition)
         return triangle_of(self._shrunk_rows(response, weights), self.width + count)
 

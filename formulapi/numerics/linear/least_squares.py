@@ -39,6 +39,13 @@ class Solution:
         working[:1] += self.response_shift
         return working
 
+    @property
+    def effects(self) -> Floats:
+        """The orthogonal effects of the response itself."""
+        effects = self.factorization.effects.copy()
+        effects[:1] += self.response_shift * self.factorization.upper.diagonal()[:1]
+        return effects
+
     @cached_property
     def coefficients(self) -> Floats:
         """The coefficients of the original columns; NaN where aliased."""
