@@ -29,7 +29,8 @@ FORMULAS = [
 @pytest.fixture(scope="module")
 def cluster():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(processes=True, **options) as workers, Client(workers):
+    unwatched = {"distributed.worker.profile.enabled": False, "distributed.admin.tick.interval": "1s"}
+    with dask.config.set(unwatched), LocalCluster(processes=True, **options) as workers, Client(workers):
         yield
 
 

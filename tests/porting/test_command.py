@@ -114,6 +114,16 @@ def test_printed_numbers_compare_to_the_digits_shown(theirs, ours, is_equal):
     assert (check.printed_difference(theirs, ours) == "") == is_equal
 
 
+RUNS = {}
+
+
+def run_once(command, lines, folder, run=check._run):
+    """The cases share their Python, whose process is slow to start. Each has its own Rscript."""
+    if (key := (*command, *lines)) not in RUNS:
+        RUNS[key] = run(command, lines, folder)
+    return RUNS[key]
+
+
 def recorded_r(*sections):
     """In the place of R: what probe.R writes, which is each statement's output and then its variables."""
     output = "".join(f"{printed}{check.MARK}{variables}{check.MARK}" for printed, variables in sections)
@@ -134,6 +144,7 @@ def recorded_r(*sections):
     ],
 )
 def test_the_check_names_the_first_statement_that_differs(sections, expected, monkeypatch):
+    monkeypatch.setattr(check, "_run", run_once)
     monkeypatch.setattr(shutil, "which", lambda _: recorded_r(*sections))
     assert expected in str(check.compare(translate([(1, "x <- 1:2\nmean(x)")], Path()), Path()))
 
