@@ -11,11 +11,10 @@ from scipy import linalg
 from ..._support.arrays import Floats
 from ...design.design import Design
 from ...numerics.linear.aliasing import Factorization, column_norms, factorize
-from ...numerics.linear.axes import householder_triangle
 from ...numerics.linear.triangle import triangle_of
 from .bases.smooths import Smooth
 from .setting import GamSetting
-from .solver.problems import Quadratic
+from .solver.problems import Quadratic, upper_factor
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +51,7 @@ class Coordinates:
             sizes = column_norms(columns @ free)
             order = linalg.qr(columns @ free / np.where(sizes > 0, sizes, 1), mode="r", pivoting=True)[1]
             free, penalised = to_zero @ free[:, np.sort(order[: found.rank - penalised.shape[1]])], to_zero @ penalised
-        upper = householder_triangle(columns @ free)
+        upper = upper_factor(columns @ free)
         free = free @ np.linalg.inv(upper)
         # ML alone depends on how the penalised columns overlap the others, so it keeps mgcv's for as long as it can.
         axes = np.hstack([free, _disentangled(penalised, free, columns, 1e-3 if setting.method == "ML" else 1e-2)])
@@ -76,7 +75,7 @@ class Coordinates:
         for place, diagonal in enumerate(self.diagonals):
             own = np.flatnonzero(diagonal)
             columns = np.hstack([root[:, : self.unpenalised], root[:, own]])
-            added = np.abs(householder_triangle(columns).diagonal()[self.unpenalised :])
+            added = np.abs(upper_factor(columns).diagonal()[self.unpenalised :])
             is_new = added > 1e-10 * column_norms(root[:, own])
             found[place] = np.log(added[is_new] ** 2 / diagonal[own[is_new]]).min(initial=np.inf)
         return found

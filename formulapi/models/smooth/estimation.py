@@ -16,7 +16,6 @@ from ...design.predictor import LinearPredictor
 from ...frame.frame import Frame
 from ...numerics.irls.distributions import Binomial
 from ...numerics.linear.aliasing import Factorization
-from ...numerics.linear.axes import householder_triangle
 from ...numerics.linear.blocks import array_matrix
 from ...numerics.profile import SearchError
 from ...structures.families import Family
@@ -25,7 +24,7 @@ from .coordinates import Coordinates
 from .setting import GamSetting
 from .solver.criteria import MarginalLikelihood
 from .solver.posterior import Curvature, Posterior
-from .solver.problems import Likelihood, Quadratic
+from .solver.problems import Likelihood, Quadratic, upper_factor
 from .solver.search import Objective, Penalties, Point, approached, is_minimum, lowest, open_gradient
 from .solver.theta import ThetaPoint, with_best_theta
 from .terms import matrix_of
@@ -224,7 +223,7 @@ def _sp_for_df(smooth: Smooth, triangle: Floats) -> float:
     ordered = np.column_stack(
         [triangle[:, -1], columns[:, diagonal == 0], columns[:, diagonal > 0] / np.sqrt(diagonal[diagonal > 0])]
     )
-    strengths = np.linalg.svd(householder_triangle(ordered)[2:, 2:], compute_uv=False) ** 2
+    strengths = np.linalg.svd(upper_factor(ordered)[2:, 2:], compute_uv=False) ** 2
 
     def excess(rho: float) -> float:
         return 1 + float((strengths / (strengths + math.exp(rho))).sum()) - df

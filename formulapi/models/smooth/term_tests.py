@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._support.arrays import Floats, Integers
-from ...numerics.linear.axes import householder_triangle
 from ...protocols.uncertainty import f_tail
 from .bases.smooths import Smooth
 from .model import GamModel
+from .solver.problems import upper_factor
 
 _LEAST_IN_R = 2e-7  # mgcv's integration gives 0 for any smaller tail
 
@@ -43,7 +43,7 @@ def _tail(statistic: float, weights: Floats, model: GamModel) -> float:
 def _wald_test(model: GamModel, own: Integers) -> tuple[float, float, float]:
     """Wood's (2013a) test of the smooth's values, with a pseudoinverse of their covariance of fractional rank."""
     posterior = model.estimates.posterior
-    upper = householder_triangle(posterior.columns[:, own])
+    upper = upper_factor(posterior.columns[:, own])
     axes, errors, _ = np.linalg.svd(upper @ model.predictor_root[own], full_matrices=False)
     scores = upper @ model.predictor.working[own] @ (axes * np.where(axes[0] < 0, -1, 1)) / errors
     rank = max(1.0, min(float(posterior.reference_df[own].sum()), float(np.sum(errors > 1e-7 * errors[0]))))
@@ -71,7 +71,7 @@ def _variance_component_test(model: GamModel, own: Integers) -> tuple[float, flo
         loadings = columns[:, random_columns] / np.linalg.norm(penalty_root[:, random_columns], axis=0).clip(1e-150)
         columns = np.linalg.cholesky(np.eye(len(columns)) + loadings @ loadings.T).T @ columns
     order = np.append(np.setdiff1d(model.factorization.kept, np.append(own, random_columns)), own)
-    upper = householder_triangle(np.vstack([columns, penalty_root])[:, order])[-len(own) :, -len(own) :]
+    upper = upper_factor(np.vstack([columns, penalty_root])[:, order])[-len(own) :, -len(own) :]
     statistic = float(np.square(upper @ model.predictor.working[own]).sum()) / posterior.scale
     spread = upper @ posterior.root[own] @ (columns @ posterior.root).T / posterior.scale
     weights = np.linalg.svd(spread, compute_uv=False) ** 2

@@ -33,17 +33,17 @@ def cubic_spline(x: Bound, knots: Floats, is_cyclic: bool) -> Basis:
     gaps = np.diff(knots)[:, None]
     values = np.eye(len(knots) - is_cyclic)[np.arange(len(knots)) % (len(knots) - is_cyclic)]
     left, right, slopes = values[:-1], values[1:], np.diff(values, axis=0) / gaps
-    # Continuity of the slope: `gram @ curvatures = bends`, where the curvature is free (Wood 2017, table 5.1).
+    # Continuity of the slope: `gram @ curvatures = differences`, where the curvature is free (Wood 2017, table 5.1).
     free = slice(None) if is_cyclic else slice(1, -1)
     gram = ((2 * left + right).T @ (left * gaps) + (left + 2 * right).T @ (right * gaps))[free, free] / 6
-    bends = ((left - right).T @ slopes)[free]
-    solved = np.linalg.solve(gram, bends)
+    differences = ((left - right).T @ slopes)[free]
+    solved = np.linalg.solve(gram, differences)
     curvatures = values[:, free] @ solved
     before, after = curvatures[:-1], curvatures[1:]
     inner = np.stack([left, slopes - gaps * (2 * before + after) / 6, before / 2, (after - before) / (6 * gaps)], 1)
     pieces = with_straight_ends(inner, np.array([right[-1], slopes[-1] + gaps[-1] * (before[-1] + 2 * after[-1]) / 6]))
     columns = Apply("smooth.piecewise", (x,), (knots, is_cyclic, pieces))
-    return Basis(columns, bends.T @ solved, len(knots) - 2, is_cardinal=True)
+    return Basis(columns, differences.T @ solved, len(knots) - 2, is_cardinal=True)
 
 
 def cubic_knots(distinct: Floats, count: int, given: Floats | None, is_cyclic: bool) -> Floats:

@@ -48,17 +48,17 @@ class Sensitivity:
         return self.fit.solution
 
     @cached_property
-    def _pulls(self) -> Floats:
+    def _penalty_gradients(self) -> Floats:
         return self.parts * self.solution.coefficients
 
     @cached_property
     def slopes(self) -> Floats:
         """The derivatives of the coefficients, a row for each parameter."""
-        return -self._pulls @ self.solution.inverse
+        return -self._penalty_gradients @ self.solution.inverse
 
     def penalised_deviance(self) -> Derivatives:
-        gradient = self._pulls @ self.solution.coefficients
-        return Derivatives(gradient, np.diag(gradient) + 2 * self._pulls @ self.slopes.T)
+        gradient = self._penalty_gradients @ self.solution.coefficients
+        return Derivatives(gradient, np.diag(gradient) + 2 * self._penalty_gradients @ self.slopes.T)
 
     def deviance(self) -> Derivatives:
         of_coefficients = self._of_combination(-2 * self.solution.penalty * self.solution.coefficients)

@@ -127,8 +127,8 @@ class Line:
 
     @property
     def deviance(self) -> Floats:
-        pull = self.base.penalty * self.base.solution.coefficients @ self.directions
-        return self.base.deviance + ((self.moves @ self._information + 2 * pull) * self.moves).sum(axis=1)
+        gradient = self.base.penalty * self.base.solution.coefficients @ self.directions
+        return self.base.deviance + ((self.moves @ self._information + 2 * gradient) * self.moves).sum(axis=1)
 
     @property
     def penalised_deviance(self) -> Floats:

@@ -7,9 +7,8 @@ import numpy as np
 from scipy.linalg import lapack
 
 from ...._support.arrays import Floats
-from ....numerics.linear.axes import householder_triangle
 from .criteria import MarginalLikelihood
-from .problems import Quadratic
+from .problems import Quadratic, upper_factor
 from .search import Penalties
 
 _PRIOR_PRECISION = 0.1  # of a log smoothing parameter, which keeps a flat criterion from giving it no bound
@@ -93,7 +92,7 @@ class Posterior:
         first = self.curvature.slopes.T @ vectors[:, values > 0] / np.sqrt(values[values > 0])
         # The second is in the derivatives of the covariance's triangular root, in the model's coordinates.
         kept = self.root[self.axes.any(axis=1)]
-        root = self._solver_root @ np.linalg.qr(kept[::-1].T)[0][:, ::-1]
+        root = self._solver_root @ upper_factor(kept[::-1].T)[0][:, ::-1]
         second = np.zeros((len(root), len(root)))
         for part in (vectors[: len(self.rho)] / np.sqrt(values.clip(0) + _PRIOR_PRECISION)).T @ self.penalties.parts(
             self.rho
@@ -128,7 +127,7 @@ class Posterior:
 
     def _widened(self, added: list[Floats]) -> Floats:
         whole = np.hstack([self._solver_root * self.scale**0.5, *added])
-        return self.axes @ householder_triangle(whole.T).T
+        return self.axes @ upper_factor(whole.T).T
 
 
 def _root_of(covariance: Floats) -> Floats:

@@ -49,6 +49,11 @@ def cholesky(information: Floats, penalty: Floats) -> Floats | None:
     return None if failed or not math.isfinite(upper[-1, -1]) else upper
 
 
+def upper_factor(matrix: Floats) -> Floats:
+    """The triangle of a QR factorization, also of a matrix without rows, which LAPACK itself refuses."""
+    return np.asarray(np.linalg.qr(matrix, mode="r"))
+
+
 def inverse_from(upper: Floats) -> Floats:
     root = lapack.dtrtri(upper)[0]
     return root @ root.T
