@@ -92,7 +92,7 @@ class Posterior:
         first = self.curvature.slopes.T @ vectors[:, values > 0] / np.sqrt(values[values > 0])
         # The second is in the derivatives of the covariance's triangular root, in the model's coordinates.
         kept = self.root[self.axes.any(axis=1)]
-        root = self._solver_root @ upper_factor(kept[::-1].T)[0][:, ::-1]
+        root = self._solver_root @ np.linalg.qr(kept[::-1].T)[0][:, ::-1]
         second = np.zeros((len(root), len(root)))
         for part in (vectors[: len(self.rho)] / np.sqrt(values.clip(0) + _PRIOR_PRECISION)).T @ self.penalties.parts(
             self.rho
