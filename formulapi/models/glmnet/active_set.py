@@ -24,6 +24,7 @@ class ActiveSet:
         self._slopes: Floats = np.zeros(0)
         self._signs, self._own = np.zeros(0), self._columns[:0]
         self._products = np.zeros((0, 0))  # between the earliest columns in use; `_all_products` adds the rest
+        self._factors: dict[float, tuple[Floats, int]] = {}  # of the columns in use, under the latest ridge
 
     def start_at(self, slopes: Floats) -> None:
         """Before the first `settle`, take up another problem's solution."""
@@ -69,7 +70,9 @@ class ActiveSet:
             lower, centre = _factor(own.T @ own, ridge)[0], -bound / ridge * self._signs
             return centre + own @ lapack.dpotrs(lower, self._response - centre @ own, 1)[0] - self._slopes, 1
         products = self._all_products()
-        lower, first = _factor(products.copy(), ridge)
+        if ridge not in self._factors:
+            self._factors = {ridge: _factor(products.copy(), ridge)}
+        lower, first = self._factors[ridge]
         if first < count and self._slopes[first - 1 :].any():  # else it is not the first of those that just entered
             # This column can replace a mixture of the earlier ones, with the same fit and a lower penalty.
             change = np.zeros(count)
@@ -93,10 +96,12 @@ class ActiveSet:
         self._active, self._slopes, self._signs = self._active[is_kept], self._slopes[is_kept], self._signs[is_kept]
         self._own, is_kept = self._own[is_kept], is_kept[: len(self._products)]
         self._products = self._products[is_kept].compress(is_kept, axis=1)
+        self._factors.clear()
 
     def _add(self, entering: Integers, signs: Floats) -> None:
         self._active, self._signs = np.concatenate([self._active, entering]), np.concatenate([self._signs, signs])
         self._slopes, self._own = np.concatenate([self._slopes, np.zeros(len(entering))]), self._columns[self._active]
+        self._factors.clear()
 
 
 def _factor(products: Floats, ridge: float) -> tuple[Floats, int]:
