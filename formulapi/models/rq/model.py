@@ -24,7 +24,8 @@ from .jittering import jitter, refuse_point_mass, with_bias
 from .smoothing import KernelDf, rounding_error, smoothed_root
 from .solver.interior import check_loss
 from .solver.problem import QuantileProblem, solve_program
-from .solver.simplex import Program, rank_limits
+from .solver.ranks import rank_limits
+from .solver.simplex import Program
 
 _ROWS_FOR_NID = 10  # rows beyond the quantile for each coefficient; with fewer, "nid" intervals fall short
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole
@@ -205,7 +206,7 @@ class QuantileModel(Submodels, Scored, Quantiles):
         if self._has_errors():
             program, back = _Regression.of(self.frame, self.design).scaled(self.solved)
             rows = self.design.shifts.original_coefficients(back)[kept]
-            changes[kept] = rank_limits(program, self.tau, np.zeros(self.rank), rows, level)
+            changes[kept] = rank_limits(program, self.tau, rows, level)
         return np.asarray(self.coef.to_numpy()[:, None] + changes)
 
     def scores(self) -> Scores:

@@ -330,3 +330,10 @@ def test_a_column_from_a_usual_seed_does_not_stall_the_search_among_ties(seed):
     table = {"u": random.uniform(-1, 1, 60), "g": np.arange(60) % 2, "x": random.normal(size=60)}
     y = np.round(random.normal(size=60) / 3)
     assert fp.rq("y ~ u + g + x", data=table | {"y": y}).rho <= np.abs(y).sum() / 2 + 1e-9
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_rank_limits_at_the_median_of_an_even_count_ignore_the_order_of_the_rows(seed):
+    table = normal_table(np.random.default_rng(seed), 50, 1)
+    first, second = (fp.rq("y ~ x0", data=each).summary("rank").coefficients for each in (table, table[::-1]))
+    np.testing.assert_allclose(first, second, rtol=1e-9)

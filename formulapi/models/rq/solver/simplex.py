@@ -8,24 +8,19 @@ Where further residuals are zero, steps could go round in circles. So the respon
 small random part, whose residuals `ties` decide the sign and order of those rows (Charnes 1952).
 """
 
-import copy
-import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from ...._support.arrays import Flags, Floats, Integers
 from ...._support.errors import FormulapiError
 
 SEED = 0x9E3779B97F4A7C15  # not one that users simulate with, or the random part could be a column of the data
 _ROUNDING = 2e-14  # of a sum, relative to its terms
-_CANCELLED = 1e-12  # a number that falls to this share of its terms is zero
+CANCELLED = 1e-12  # a number that falls to this share of its terms is zero
 _STEPS_PER_COLUMN = 500
-_STEPS_PER_ROW = 50  # of rank inversion
-_LEVEL_EDGE = 1e-10  # along such an edge a combination changes only by rounding
 _FREE = -1  # a place in the basis that no row has taken yet
 
 
@@ -68,7 +63,7 @@ def optimal_vertex(program: Program, tau: float, start: Floats, axes: Floats | N
     By default each step takes the steepest edge. With `axes`, the first steps run along its columns, and
     edges are compared without regard to their length, as in the original method.
     """
-    return _Walk(program, tau, start, axes).descend()
+    return Walk(program, tau, start, axes).descend()
 
 
 def not_converged(tau: float) -> FormulapiError:
@@ -78,7 +73,7 @@ def not_converged(tau: float) -> FormulapiError:
     )
 
 
-class _Walk:
+class Walk:
     """Column j of `edges` raises the fit by 1 at row j of the basis, and leaves it at the others."""
 
     def __init__(self, program: Program, tau: float, start: Floats, axes: Floats | None) -> None:
@@ -129,7 +124,7 @@ class _Walk:
         if (best := rates[rates.argmin()]) == np.inf:
             return None
         # Among edges that differ only by rounding, take the first.
-        place, backwards = divmod(int((rates <= best + _CANCELLED * abs(best)).argmax()), 2)
+        place, backwards = divmod(int((rates <= best + CANCELLED * abs(best)).argmax()), 2)
         return 1 - backwards, place
 
     def follow(self, forwards: int, place: int, slope: float) -> None:
@@ -137,7 +132,7 @@ class _Walk:
         program = self.program
         direction = self.edges[:, place] if forwards else -self.edges[:, place]
         rises = program.columns.dot(direction)
-        rises *= (np.abs(rises) > _CANCELLED * self.lengths[place] * program.row_norms) & (self.weights > 0)
+        rises *= (np.abs(rises) > CANCELLED * self.lengths[place] * program.row_norms) & (self.weights > 0)
         row = self._stopping_row(rises, -slope)
         if (leaving := self.basis[place]) == _FREE:
             self.free_count -= 1
@@ -146,7 +141,7 @@ class _Walk:
         self.own[place], self.weights[row] = self.weights[row], 0
         if distance := self.residuals[row] / rises[row]:
             moved = self.residuals - distance * rises
-            moved[np.abs(moved) <= _CANCELLED * np.abs(self.residuals)] = 0
+            moved[np.abs(moved) <= CANCELLED * np.abs(self.residuals)] = 0
             self.residuals = moved
             self.coefficients += distance * direction
         self.ties -= self.ties[row] / rises[row] * rises
@@ -188,42 +183,6 @@ class _Walk:
         self.residuals[np.abs(self.residuals) <= program.rounding(self.coefficients) / 8] = 0
         self.residuals[self.basis] = 0
         self.is_below = self._below()
-
-
-def rank_limits(program: Program, tau: float, start: Floats, rows: Floats, level: float) -> Floats:
-    """Lower and upper limits, in two columns, for combinations of the coefficients of an orthonormal program.
-
-    They invert the regression rank score test for errors of one distribution, by parametric programming (Koenker 1994).
-    """
-    count, width = program.columns.shape
-    critical = special.stdtrit(count - width, (1 + level) / 2) * math.sqrt(tau * (1 - tau))
-    optimum, lengths = _Walk(program, tau, start, None), np.hypot.reduce(rows, axis=1)
-    optimum.descend()
-    ends = [
-        [sign * _upper_limit(optimum, sign * unit, critical) for sign in (-1, 1)] for unit in rows / lengths[:, None]
-    ]
-    return np.array(ends) * lengths[:, None]
-
-
-@np.errstate(divide="ignore", invalid="ignore")
-def _upper_limit(optimum: _Walk, direction: Floats, critical: float) -> float:
-    """Follow the minimum of the loss less a rising multiple of the combination. That multiple is the rank score."""
-    walk = copy.copy(optimum)
-    vars(walk).update({name: own.copy() for name, own in vars(walk).items() if isinstance(own, np.ndarray)})
-    before, score = float(direction @ walk.coefficients), 0.0
-    for _ in range(_STEPS_PER_ROW * len(walk.residuals)):
-        value, rates, slopes = float(direction @ walk.coefficients), direction @ walk.edges, walk.slopes()[0]
-        scores = np.where(rates > 0, slopes[1], slopes[0]) / (sizes := np.abs(rates))
-        scores[sizes < _LEVEL_EDGE * walk.lengths] = np.inf
-        place = int(scores.argmin())
-        if scores[place] > critical:
-            return before + (value - before) * float((critical - score) / (scores[place] - score))
-        try:
-            walk.follow(int(rates[place] > 0), place, 0.0)
-        except FormulapiError:  # no row lies ahead
-            return math.inf
-        before, score = value, scores[place]
-    raise not_converged(walk.tau)
 
 
 def _first_to_reach(total: float, keys: Floats, costs: Floats) -> int:
