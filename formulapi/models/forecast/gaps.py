@@ -31,10 +31,11 @@ class Gaps:
         self._of_values, self._of_missing = places[:count], places[count:]
         gaps, terms = np.nonzero((reached >= 0) & (reached < count))
         self._terms = terms + reached.shape[1] * (reached[gaps, terms] < lags)  # the first values are only differenced
-        distances, times = np.indices((min(max(lags, orders.ma_lag + 1), count), count))
-        self._is_inside = distances + times < count
-        rows = np.append(places[(distances + times)[self._is_inside]], places[reached[gaps, terms]])
-        columns = np.append(places[times[self._is_inside]], self._of_missing[gaps])
+        self._distinct = min(max(lags, orders.ma_lag) + 1, count)  # columns of the band; the later ones repeat
+        distances, times = np.nonzero(np.arange(max(lags, orders.ma_lag + 1))[:, None] + np.arange(count) < count)
+        self._entries = distances * self._distinct + np.minimum(times, self._distinct - 1)
+        rows = places[np.append(distances + times, reached[gaps, terms])]
+        columns = np.append(places[times], self._of_missing[gaps])
         self._width = width = int(np.abs(rows - columns).max())
         self._cells = np.array([rows + 3 * width * columns, columns + 3 * width * rows]) + 2 * width  # LAPACK's
 
@@ -43,7 +44,7 @@ class Gaps:
         orders, width, size = self._orders, self._width, len(self._of_values) + len(self._missing)
         differencing = orders.differencing()
         terms = np.concatenate([np.convolve(ar, differencing), differencing, np.zeros(len(ar))])
-        covariances = covariance_band(len(self._of_values), ar, ma)[self._is_inside]
+        covariances = covariance_band(self._distinct, ar, ma).take(self._entries)
         band, right = np.zeros((3 * width + 1) * size), np.zeros((len(means), size))
         band[self._cells] = np.concatenate([covariances, terms[self._terms]])
         series = [self._values - mean for mean in means]
