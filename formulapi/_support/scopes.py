@@ -150,15 +150,22 @@ def _literal_variables(code: CodeType) -> set[str]:
         each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"
     ):
         if step.opname.startswith("STORE"):
-            names = step.argval if isinstance(step.argval, tuple) else (step.argval,)
-            (literal if before.opname.startswith(_LITERALS) else other).update(names[: step.opname.count("STORE")])
+            (literal if before.opname.startswith(_LITERALS) else other).update(_names(step))
     return literal - other
+
+
+def _names(store: dis.Instruction) -> tuple[str, ...]:
+    """The variables that a store sets. From Python 3.13 on, it may store two, or store one and load one."""
+    return store.argval[: store.opname.count("STORE")] if isinstance(store.argval, tuple) else (store.argval,)
 
 
 def _may_have_skipped(call: FrameType, inner: CodeType, loops_may_be_empty: bool) -> bool:
     """Whether the call can have come this far without defining `inner`."""
-    place = _definition(call, inner).offset
-    jumps = (step for step in dis.get_instructions(call.f_code) if step.opcode in dis.hasjrel)
+    place, steps, name = _definition(call, inner).offset, list(dis.get_instructions(call.f_code)), inner.co_name
+    stores = sum(step.opname.startswith("STORE") and name in _names(step) for step in steps)
+    if stores == 1 and name in call.f_locals and name not in inspect.getargs(call.f_code).args:
+        return False  # only its `def` can have set that variable
+    jumps = (step for step in steps if step.opcode in dis.hasjrel)
     jumps = (step for step in jumps if loops_may_be_empty or step.opname != "FOR_ITER")
     return call.f_lasti < place or any(step.offset < place < step.argval <= call.f_lasti for step in jumps)
 

@@ -178,3 +178,14 @@ def test_closures_that_a_call_chooses_or_collects(degree):
     waiting = (fp.lm(FORMULA, CARS).rank for _ in "ab")
     ranks = [fit() for fit in (chosen, *collected, *listed)]
     assert {*ranks, *waiting, *map(lambda d: fp.lm(FORMULA, d).rank, [CARS])} == {degree + 1}  # noqa: C417
+
+
+@pytest.mark.parametrize("degree", [2, 3])
+def test_a_decorated_function_in_a_branch(degree):
+    if degree:
+
+        @functools.cache
+        def fit():
+            return fp.lm(FORMULA, CARS).rank
+
+    assert fit() == degree + 1
