@@ -360,6 +360,7 @@ from .probability.tukey import ptukey as ptukey, qtukey as qtukey
 from .report.htest import HypothesisTest as HypothesisTest
 from .report.nlme import GlsAnova as GlsAnova
 from .report.tables import AnovaTable as AnovaTable, PrintedSummary as PrintedSummary
+from .saving.files import load_fit as load_fit
 from .structures.error_structures import (
     ErrorStructure as ErrorStructure,
     cor_ar1 as cor_ar1,

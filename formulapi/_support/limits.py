@@ -16,6 +16,9 @@ LEVELS = 100_000
 EXPANSION, EXPANDED_BYTES = 100, 50_000_000
 # Of an R package as fetched, and once unpacked; and of the data kept from all of them.
 PACKAGE_BYTES, UNPACKED_BYTES, CACHE_BYTES = 200_000_000, 1_000_000_000, 2_000_000_000
+# Of a saved fit: its bytes, and the values of its JSON.
+SAVED_BYTES, SAVED_VALUES = 2_000_000_000, 5_000_000
+SAVED_CELLS = 250_000  # pairs of crossed levels, up to which a fit without rows has the errors of their effects
 POLYNOMIAL_DEGREE = 100
 # An exhaustive search for best subsets must keep within one limit of each pair.
 SUBSET_COLUMNS, SUBSETS = 50, 100_000_000

@@ -7,6 +7,7 @@ from typing import Any
 from .._support.caller import warn
 from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound
+from ..evaluate.saved_table import SavedTable
 from ..evaluate.source import MemorySource
 from ..formula.deparse import deparse
 from ..formula.nodes import Formula, Grammar, Node, Part
@@ -87,7 +88,10 @@ class Reading:
         """`columns` are the variables of a formula that has no terms."""
         recipe = self.recipe(call, binder)
         recipe = recipe if columns is None else replace(recipe, variables=columns)
-        return self.finish(call, training_frame(recipe, binder.source.reader, binder.index))
+        frame = self.finish(call, training_frame(recipe, binder.source.reader, binder.index))
+        if isinstance(call.table, SavedTable):
+            return replace(frame, stores={**frame.stores, **call.table.remembered.further_variables})
+        return frame
 
     def prepare(self, call: ModelCall, keep_unused_levels: bool = False) -> tuple[Frame, Design]:
         frame = self.frame(call, Binder(MemorySource(call.table), call.workspace))

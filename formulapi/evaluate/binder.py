@@ -30,6 +30,7 @@ from .functions.foreign import ByRow, Foreign
 from .functions.groups import FunctionName
 from .functions.parameters import call_with, match_arguments
 from .functions.vectors import Longest, colon
+from .saved_table import SavedTable
 from .source import Sample, Source
 from .subscripts import picked_columns, subscripted, table_part
 from .workspace import Workspace
@@ -92,6 +93,9 @@ class Binder:
     def _bind(self, node: Node) -> Bound:
         if self._computed_code and (code := deparse(node)) in self._computed_code:
             return self._names[code]
+        if isinstance(self.table, SavedTable) and (code := deparse(node)) in self.table.remembered.expressions:
+            self.lessons += ["saved"] * (code in self.table.remembered.learned)
+            return self.table.remembered.expressions[code]
         if isinstance(node, Call | Index) and (part := fit_part(node, self.workspace)) is not None:
             bound = self.beside(deparse(node), part)
             self.lessons += ["fit"] * (isinstance(bound, Column) and len(part) == self._rows)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound, Column, Constant, Reader, blamed_on, columns_in
 from ..evaluate.functions.parameters import texts
 from ..evaluate.functions.vectors import positions
+from ..evaluate.saved_table import Remembered, SavedTable
 from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
 from ..tables.pairing import Role, counts_from_zero, is_numbered, printed_labels
@@ -33,6 +35,8 @@ Ranges = dict[str, tuple[float, float]]
 def training_frame(recipe: Recipe, reader: Reader, index: pd.Index | None, may_be_empty: bool = False) -> Frame:
     """The frame to fit to. `index` labels the rows, if anything does."""
     frame = _assemble(recipe, reader, _row_labels(recipe, reader, index))
+    if isinstance(reader.table, SavedTable):
+        frame = replace(frame, rows=_as_saved(frame.rows, reader.table.remembered))
     for label, store in frame.stores.items():
         if not math.isfinite(sum(frame.ranges.get(label, ()))):
             with blamed_on(label):
@@ -47,6 +51,12 @@ def training_frame(recipe: Recipe, reader: Reader, index: pd.Index | None, may_b
     if not frame.weighted_count and not may_be_empty:
         raise FormulapiError(f"No rows are left to fit: {_why_empty(frame)}.")
     return frame
+
+
+def _as_saved(rows: Rows, remembered: Remembered) -> Rows:
+    """The incomplete rows that a saved fit left out still count as missing."""
+    rows = replace(rows, were_numbered=remembered.are_numbered)
+    return rows if remembered.is_complete is None or rows.positions is not None else rows.among(remembered.is_complete)
 
 
 def _refuse_blank(label: str, factor: Any) -> None:

@@ -13,6 +13,7 @@ from .._support.argument_names import refuse_unknown
 from .._support.arguments import named_key
 from .._support.caller import caller_name
 from .._support.errors import FormulapiError, listing
+from ..evaluate.saved_table import SavedTable
 from ..evaluate.workspace import Workspace, workspace_of
 from ..formula import nodes
 from ..formula.deparse import as_expression, quote_name, wrapped
@@ -76,7 +77,7 @@ class ModelCall:
         lacking = ["data"] * self.lacks_rows + [name for name, value in self.arguments.items() if value is WITHHELD]
         if needed := [f"{name}=" for name in lacking if name not in changes]:
             raise FormulapiError(
-                f"A pickled fit keeps only the rows that it used. To update it, pass {' and '.join(needed)}."
+                f"A saved or pickled fit keeps at most the rows that it used. To update it, pass {' and '.join(needed)}."
             )
 
     def updated_formula(self, text: str) -> Formula:
@@ -143,6 +144,8 @@ def record(function: Callable[..., Any], variables: Mapping[str, Any], grammar: 
         for name, value in given.items()
         if value is not defaults[name] and value is not None and name != "small_sample"  # which R's call lacks
     }
+    if isinstance(table, SavedTable) and table.remembered.shown is not None:
+        shown, table.remembered.shown = dict(table.remembered.shown), None
     arguments = {name: snapshot(value) if _is_mutable(value) else value for name, value in given.items()}
     return ModelCall(function, {**arguments, "env": workspace_of(env)}, shown, written_out(formula, table))
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
 from .._support.arrays import Floats, Integers
 from .._support.errors import BadValueError, FormulapiError, listing
-from ..evaluate.expression import Bound, Reader, blamed_on
+from ..evaluate.expression import Bound, Reader, blamed_on, columns_in
 from ..tables.text_numbers import are_misread_numbers, why_not_numbers
 from ..tables.values import Factor, Selection, Value, numbers, take
 from .recipe import Recipe
@@ -133,6 +133,45 @@ class RowsElsewhere:
             "This needs the rows in memory. A fit to a Dask DataFrame has its summary, anova, confint, drop1, vcov_hc, "
             "vcov_cl, and predict with its own or Bayesian intervals. For more, fit to data.compute() or to a sample."
         )
+
+
+class LeftOut:
+    """Stands in for whatever a fit that was saved without its rows lacks, and refuses every use."""
+
+    def _refuse(self, *_: object) -> NoReturn:
+        raise FormulapiError(
+            "This needs the rows, and the fit was saved without them. Save it with rows=True. As it is, it has "
+            'summary, tidy, confint(method="wald") and predict(newdata), with intervals that rest on no resampling.'
+        )
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name.startswith("_") and name != "__array__":
+            raise AttributeError(name)
+        self._refuse()
+
+    __bool__ = __len__ = __iter__ = __getitem__ = __call__ = __deepcopy__ = __float__ = __index__ = __neg__ = __lt__ = (
+        __gt__
+    ) = _refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __pow__ = _refuse
+
+
+LEFT_OUT: Any = LeftOut()
+
+
+@dataclass(frozen=True, eq=False)
+class RowsLeftOut(RowsElsewhere):
+    """The frame of a fit that was saved without its rows."""
+
+    weighted_count: int
+    response_signs: Floats | None  # that occur in the response's column, which decide if its powers can be undone
+
+    def evaluate(self, bound: Bound) -> Value:
+        is_known = self.response_signs is not None and self.recipe.response is not None
+        return self.response_signs if is_known and bound in columns_in(self.recipe.response) else LEFT_OUT.values
+
+    def __getattr__(self, name: str) -> NoReturn:
+        LEFT_OUT.__getattr__(name)
+        raise AttributeError(name)
 
 
 def _categorical_response(label: str, response: Factor) -> FormulapiError:

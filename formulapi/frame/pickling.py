@@ -98,7 +98,7 @@ def _only_rows_in_use(rows: Rows) -> tuple[Rows, Integers]:
     cut = replace(rows, table_index=index, selected=None, were_numbered=rows.are_numbered)
     if rows.pads:
         return cut, np.where(complete, selected, -1)
-    return replace(cut, selected=np.maximum(np.cumsum(complete) - 1, 0)), shown
+    return cut if rows.complete is None else cut.among(complete), shown
 
 
 def _columns_of(bounds: Iterable[Bound]) -> set[str]:

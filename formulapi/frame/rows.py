@@ -1,7 +1,7 @@
 """Which rows of a table a fit uses, and how its results get their labels back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -61,6 +61,10 @@ class Rows:
     def take(self, rows: Integers) -> "Rows":
         selected = rows if self.positions is None else self.positions[rows]
         return Rows(self.table_index, selected, were_numbered=self.were_numbered, argument_role=self.argument_role)
+
+    def among(self, complete: Flags) -> "Rows":
+        """All of the table's rows, as the `complete` ones among others that it no longer has."""
+        return replace(self, selected=np.maximum(np.cumsum(complete) - 1, 0), complete=complete)
 
     def series(self, values: Any, name: str | None = None) -> pd.Series:
         """A labelled copy of one value for each row in use."""

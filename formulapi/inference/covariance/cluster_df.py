@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import Any, Self
 
 import numpy as np
 
@@ -46,6 +47,17 @@ class BellMcCaffrey(DegreesOfFreedom):
             return Denominator(math.nan, math.nan)
         variance = self._total_variances((basis @ axes / np.sqrt(seen))[None]).item()
         return HotellingDf(max(count * (count + 1) / variance, 1)).of_joint_test(rows)
+
+    def moments_only(self) -> dict[str, Any] | None:
+        """All that the df depend on, in a size that does not grow with the clusters; None for many columns."""
+        sums = {"count": self._cluster_count, "second": self._expectation, "fourth": self._moments}
+        return None if self._moments is None else {"root": self.root, **sums}
+
+    @classmethod
+    def of_moments(cls, root: Floats, count: int, second: Floats, fourth: Floats) -> Self:
+        found = cls(root, ())
+        vars(found).update(_cluster_count=count, _expectation=second, _moments=fourth)
+        return found
 
     @cached_property
     def _cluster_count(self) -> int:

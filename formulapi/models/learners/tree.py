@@ -82,7 +82,7 @@ def tree(
 
 
 @dataclass(frozen=True, eq=False)
-class _Leaves:
+class Leaves:
     """The leaf that each node of the grown tree ends in, and the estimating rows' statistics there."""
 
     of_node: Integers
@@ -127,7 +127,7 @@ def _halves(frame: Frame, seed: int) -> tuple[Frame, Frame]:
     return frame.take(rows[chooses]), frame.take(rows[~chooses])
 
 
-def _estimate_leaves(grown: Any, inputs: Floats, frame: Frame) -> _Leaves:
+def _estimate_leaves(grown: Any, inputs: Floats, frame: Frame) -> Leaves:
     nodes = grown.tree_
     reached = np.asarray(grown.decision_path(inputs).sum(axis=0)).ravel()
     of_node = np.arange(nodes.node_count)
@@ -143,7 +143,7 @@ def _estimate_leaves(grown: Any, inputs: Floats, frame: Frame) -> _Leaves:
     with np.errstate(divide="ignore", invalid="ignore"):
         counts, means = sums(np.ones(len(y))), sums(weights * y) / sums(weights)
         errors = np.sqrt(sums((weights * (y - means[leaf])) ** 2) * counts / (counts - 1)) / sums(weights)
-    return _Leaves(of_node, counts, means, errors)
+    return Leaves(of_node, counts, means, errors)
 
 
 def _cut_text(values: Floats, rank: float) -> str:
@@ -156,7 +156,7 @@ def _cut_text(values: Floats, rank: float) -> str:
 @dataclass(frozen=True, eq=False, repr=False)
 class TreeModel(LearnerModel):
     features: TreeFeatures
-    leaves: _Leaves
+    leaves: Leaves
 
     theory_intervals = ("confidence",)
 

@@ -30,7 +30,7 @@ from ...tables.values import Matrix
 from .bases.smooths import Smooth
 from .estimation import Estimates, estimate
 from .setting import GamSetting
-from .terms import READING, learned, new_level_loadings, with_columns, with_terms
+from .terms import READING, RandomEffect, learned, with_columns, with_terms
 
 AVERAGED = "the posterior averaged over the smoothing parameters (Kass and Steffey 1989)"
 
@@ -236,14 +236,18 @@ class GamModel(LinearBasis):
             y, mean, weights, self.deviance if is_plain else self.estimates.likelihood_scale * weights.sum()
         )
 
+    @cached_property
+    def random_effects(self) -> list[RandomEffect]:
+        found, ends = [], np.cumsum([len(each.diagonals) for each in self.smooths], dtype=int)
+        for each, end in zip(self.smooths, ends, strict=True):
+            if each.is_random:
+                precision = self.estimates.sp[end - len(each.diagonals) : end] @ each.diagonals[:, 0]
+                found.append(RandomEffect.of(each, self.frame, self.dispersion / precision if precision else math.nan))
+        return found
+
     def new_level_variance(self, frame: Frame) -> Floats:
         """In each row, the variance of the random effects whose level the fit has not seen."""
-        found, ends = np.zeros(len(frame)), np.cumsum([len(each.diagonals) for each in self.smooths], dtype=int)
-        for each, end in zip(self.smooths, ends, strict=True):
-            if each.is_random and (loadings := new_level_loadings(each, self.frame, frame)).any():
-                precision = self.estimates.sp[end - len(each.diagonals) : end] @ each.diagonals[:, 0]
-                found[loadings > 0] += loadings[loadings > 0] * (self.dispersion / precision if precision else math.nan)
-        return found
+        return sum((each.at_new_levels(frame) for each in self.random_effects), np.zeros(len(frame)))
 
     def estimate_uncertainty(self) -> Uncertainty:
         posterior = self.estimates.posterior

@@ -6,6 +6,7 @@ and their columns then join the frame as further variables.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -114,18 +115,32 @@ def matrix_of(smooth: Smooth, frame: Frame) -> BlockMatrix:
     )
 
 
-def new_level_loadings(smooth: Smooth, fitted: Frame, frame: Frame) -> Floats:
-    """The square of what multiplies a random effect in each row of a new level; 0 in the other rows."""
-    term, is_new = smooth.specification, np.zeros(len(frame), bool)
-    values = {label: frame.value(label) for label in (*term.variables, *filter(None, [term.by]))}
-    for label in term.variables:
-        if isinstance(seen := fitted.value(label), Factor):
-            codes = codes_in(values[label], levels := as_factor(take(seen, fitted.counted_rows)).in_order(), None)
-            is_new |= codes < 0
+@dataclass(frozen=True, eq=False)
+class RandomEffect:
+    """A random effect, as it widens the prediction interval at a level that the fit has not seen."""
+
+    variables: tuple[str, ...]
+    levels: Mapping[str, tuple[str, ...]]  # that were fitted, of the variables that are factors
+    columns: Bound
+    variance: float
+
+    @classmethod
+    def of(cls, smooth: Smooth, fitted: Frame, variance: float) -> Self:
+        term, rows = smooth.specification, fitted.counted_rows
+        values = {label: fitted.value(label) for label in term.variables}
+        levels = {label: as_factor(take(x, rows)).in_order() for label, x in values.items() if isinstance(x, Factor)}
+        return cls((*term.variables, *filter(None, [term.by])), levels, smooth.columns, variance)
+
+    def at_new_levels(self, frame: Frame) -> Floats:
+        """The variance that it adds to each row; 0 at a level that was fitted."""
+        values, is_new = {label: frame.value(label) for label in self.variables}, np.zeros(len(frame), bool)
+        for label, levels in self.levels.items():
+            is_new |= (codes := codes_in(values[label], levels, None)) < 0
             values[label] = Factor(codes.clip(0), levels)
-    if not is_new.any():
-        return np.zeros(len(frame))
-    return is_new * np.square(numbers(Reader(None, values).evaluate(smooth.columns))).sum(axis=1)
+        if not is_new.any():
+            return np.zeros(len(frame))
+        loadings = is_new * np.square(numbers(Reader(None, values).evaluate(self.columns))).sum(axis=1)
+        return np.where(loadings > 0, loadings * self.variance, 0)
 
 
 def _of_table(columns: Bound, variables: Mapping[str, Bound]) -> Bound:

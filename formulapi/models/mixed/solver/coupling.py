@@ -53,7 +53,12 @@ class Coupling:
             self.parents = parents  # each level's in the outer factor
             self.outer_entries = self._cells(parents)
             if must_be_sparse:
-                self.outer_entries = self.outer._cells(np.arange(self.outer.levels)).searchsorted(self.outer_entries)
+                self.outer_entries = self.outer.cells.searchsorted(self.outer_entries)
+
+    @property
+    def cells(self) -> Integers:
+        """Each entry's place in the dense levels × columns matrix."""
+        return self._cells(np.arange(self.levels))
 
     def _cells(self, rows: Integers) -> Integers:
         """Each entry's place in a dense matrix that has the levels in these rows."""
