@@ -60,7 +60,7 @@ class Workspace:
                 return None
             self.read[name] = found if isinstance(found, EarlierFit) else snapshot(found)
         if self.read[name] is WITHHELD:
-            raise FormulapiError(f"This fit was pickled without all of `{name}`. Hand it over again, in env=.")
+            raise FormulapiError(f"This fit was saved or pickled without all of `{name}`. Hand it over again, in env=.")
         return self.read[name]
 
     def has_changed(self, name: str) -> bool:

@@ -14,7 +14,7 @@ from ..evaluate.binder import Binder
 from ..evaluate.expression import Bound, Column, Constant, Reader, blamed_on, columns_in
 from ..evaluate.functions.parameters import texts
 from ..evaluate.functions.vectors import positions
-from ..evaluate.saved_table import Remembered, SavedTable
+from ..evaluate.saved_table import SavedTable
 from ..evaluate.source import MemorySource
 from ..evaluate.workspace import Workspace
 from ..tables.pairing import Role, counts_from_zero, is_numbered, printed_labels
@@ -34,9 +34,8 @@ Ranges = dict[str, tuple[float, float]]
 
 def training_frame(recipe: Recipe, reader: Reader, index: pd.Index | None, may_be_empty: bool = False) -> Frame:
     """The frame to fit to. `index` labels the rows, if anything does."""
-    frame = _assemble(recipe, reader, _row_labels(recipe, reader, index))
-    if isinstance(reader.table, SavedTable):
-        frame = replace(frame, rows=_as_saved(frame.rows, reader.table.remembered))
+    assemble = _assemble_saved if isinstance(reader.table, SavedTable) else _assemble
+    frame = assemble(recipe, reader, _row_labels(recipe, reader, index))
     for label, store in frame.stores.items():
         if not math.isfinite(sum(frame.ranges.get(label, ()))):
             with blamed_on(label):
@@ -53,10 +52,13 @@ def training_frame(recipe: Recipe, reader: Reader, index: pd.Index | None, may_b
     return frame
 
 
-def _as_saved(rows: Rows, remembered: Remembered) -> Rows:
-    """The incomplete rows that a saved fit left out still count as missing."""
-    rows = replace(rows, were_numbered=remembered.are_numbered)
-    return rows if remembered.is_complete is None or rows.positions is not None else rows.among(remembered.is_complete)
+def _assemble_saved(recipe: Recipe, reader: Reader, index: pd.Index) -> Frame:
+    """What a model computes from the whole table is as it was saved, and the incomplete rows still count as missing."""
+    assert isinstance(table := reader.table, SavedTable)
+    reader.beside = {name: value for name, value in reader.beside.items() if name not in table.keys}
+    frame, is_complete = _assemble(recipe, reader, index), table.remembered.is_complete
+    rows = replace(frame.rows, were_numbered=table.remembered.are_numbered)
+    return replace(frame, rows=rows if is_complete is None or rows.positions is not None else rows.among(is_complete))
 
 
 def _refuse_blank(label: str, factor: Any) -> None:

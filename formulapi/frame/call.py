@@ -77,7 +77,8 @@ class ModelCall:
         lacking = ["data"] * self.lacks_rows + [name for name, value in self.arguments.items() if value is WITHHELD]
         if needed := [f"{name}=" for name in lacking if name not in changes]:
             raise FormulapiError(
-                f"A saved or pickled fit keeps at most the rows that it used. To update it, pass {' and '.join(needed)}."
+                "A saved or pickled fit keeps only the rows that it used, if any. "
+                f"To update it, pass {' and '.join(needed)}."
             )
 
     def updated_formula(self, text: str) -> Formula:
@@ -109,7 +110,7 @@ class ModelCall:
 
     def repeat(self, changes: Mapping[str, Any]) -> Any:
         """The fit that this call gives with some arguments changed."""
-        refuse_unknown(self.function.__name__, changes, _defaults(self.function))
+        refuse_unknown(self.function.__name__, changes, defaults_of(self.function))
         self._require_data(changes)
         return self.function(**{**self.arguments, **changes})
 
@@ -134,7 +135,7 @@ def _labels_in_terms(formula: Formula) -> set[str]:
 
 def record(function: Callable[..., Any], variables: Mapping[str, Any], grammar: Grammar = PLAIN) -> ModelCall:
     """Record a call from the function's `locals()`. It prints its arguments in the order of its parameters."""
-    defaults = _defaults(function)
+    defaults = defaults_of(function)
     given = {name: variables[name] for name in defaults}
     formula, data = parse_formula(given["formula"], grammar), given["data"]
     table = data if data is None or isinstance(data, Table) else Table(data, caller_name(data, "data"), keep=True)
@@ -152,7 +153,7 @@ def record(function: Callable[..., Any], variables: Mapping[str, Any], grammar: 
 
 def call_text(function: Callable[..., Any], variables: Mapping[str, Any], more: Mapping[str, Any] | None = None) -> str:
     """A call that has no formula, from the function's `locals()`, as R prints it. `more` are its `**` arguments."""
-    defaults = _defaults(function)
+    defaults = defaults_of(function)
     given = {name: variables[name] for name in defaults if variables[name] is not more} | dict(more or {})
     shown = {name: _shown(name, value) for name, value in given.items() if value is not defaults.get(name)}
     arguments = (Argument(node, name.replace("_", ".")) for name, node in shown.items())
@@ -169,7 +170,7 @@ def written_out(formula: Formula, table: Table | None) -> Formula:
 
 
 @functools.cache
-def _defaults(function: Callable[..., Any]) -> dict[str, Any]:
+def defaults_of(function: Callable[..., Any]) -> dict[str, Any]:
     return {name: parameter.default for name, parameter in inspect.signature(function).parameters.items()}
 
 

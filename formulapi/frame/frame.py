@@ -138,7 +138,7 @@ class RowsElsewhere:
 class LeftOut:
     """Stands in for whatever a fit that was saved without its rows lacks, and refuses every use."""
 
-    def _refuse(self, *_: object) -> NoReturn:
+    def refuse(self, *_: object) -> NoReturn:
         raise FormulapiError(
             "This needs the rows, and the fit was saved without them. Save it with rows=True. As it is, it has "
             'summary, tidy, confint(method="wald") and predict(newdata), with intervals that rest on no resampling.'
@@ -147,31 +147,34 @@ class LeftOut:
     def __getattr__(self, name: str) -> NoReturn:
         if name.startswith("_") and name != "__array__":
             raise AttributeError(name)
-        self._refuse()
+        self.refuse()
 
-    __bool__ = __len__ = __iter__ = __getitem__ = __call__ = __deepcopy__ = __float__ = __index__ = __neg__ = __lt__ = (
-        __gt__
-    ) = _refuse
-    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = __pow__ = _refuse
+    __bool__ = __len__ = __iter__ = __getitem__ = __call__ = __deepcopy__ = __float__ = __index__ = refuse
+    __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = __rtruediv__ = refuse
+    __pow__ = __neg__ = __lt__ = __gt__ = refuse
 
 
 LEFT_OUT: Any = LeftOut()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False)
 class RowsLeftOut(RowsElsewhere):
     """The frame of a fit that was saved without its rows."""
 
     weighted_count: int
     response_signs: Floats | None  # that occur in the response's column, which decide if its powers can be undone
 
-    def evaluate(self, bound: Bound) -> Value:
-        is_known = self.response_signs is not None and self.recipe.response is not None
-        return self.response_signs if is_known and bound in columns_in(self.recipe.response) else LEFT_OUT.values
+    def __init__(self, **fields: object) -> None:
+        if fields.keys() != self.__dataclass_fields__.keys():  # `replace` of what only a frame has
+            LEFT_OUT.refuse()
+        vars(self).update(fields)
 
-    def __getattr__(self, name: str) -> NoReturn:
-        LEFT_OUT.__getattr__(name)
-        raise AttributeError(name)
+    def evaluate(self, bound: Bound) -> Value:
+        is_response = self.recipe.response is not None and bound in columns_in(self.recipe.response)
+        return self.response_signs if is_response and self.response_signs is not None else LEFT_OUT.refuse()
+
+    def __getattr__(self, name: str) -> Any:
+        return LEFT_OUT.__getattr__(name)
 
 
 def _categorical_response(label: str, response: Factor) -> FormulapiError:

@@ -28,5 +28,5 @@ from .estimates import (
 )
 from .expressions import array, optional, places, read_expression, read_value, texts, write_expression, write_value
 from .forms import Context, Form, Restored
-from .restored import Attributes, attempted, partly, refusal_or, restored
+from .restored import Attributes, Computed, attempted, partly, refusal_or, restored
 from .rows import repeated, write_rows

@@ -9,7 +9,7 @@ from ..evaluate.workspace import Workspace, workspace_of
 from ..formula.deparse import as_expression, deparse
 from ..formula.nodes import Call, Grammar, names_in, walk
 from ..formula.parser import parse_expression, parse_formula
-from ..frame.call import ModelCall, TermSearch
+from ..frame.call import ModelCall, TermSearch, defaults_of
 from ..tables.snapshots import WITHHELD
 from .archive import Entry
 from .data import NotDataError, read_data, write_data
@@ -75,7 +75,11 @@ def read_call(entry: Entry, functions: Iterable[Callable[..., Any]], grammar: Gr
         name: as_expression(parse_formula(code, grammar)) if name == "formula" else parse_expression(code)
         for name, code in entry["printed"]
     }
-    arguments = values(entry["arguments"]) | {"data": None, "env": workspace}
     search = TermSearch(obstacle="a saved fit does not keep that search") if entry["terms_were_searched"] else None
     function = {each.__name__: each for each in functions}[entry["function"]]
+    arguments, given = dict(defaults_of(function)), values(entry["arguments"])
+    for name, value in given.items():  # a call prints what is not the default object itself
+        is_default = name not in shown and type(value) is type(default := arguments.get(name)) and value == default
+        arguments[name] = default if is_default else value
+    arguments |= {"data": None, "env": workspace}
     return ModelCall(function, arguments, shown, parse_formula(entry["formula"], grammar), True, search)

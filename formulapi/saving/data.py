@@ -11,8 +11,10 @@ import pandas as pd
 
 from .._support.errors import FormulapiError
 from ..evaluate.contrasts import Contrast
+from ..formula.deparse import deparse
+from ..formula.parser import parse_formula
 from ..numerics.irls.distributions import NegativeBinomial
-from ..structures.error_structures import ErrorStructure, read_correlation, read_weights
+from ..structures.error_structures import ErrorStructure
 from ..structures.families import Family, family_of, negative_binomial
 from ..tables.levels import label_of
 from ..tables.stored import original_of
@@ -71,7 +73,7 @@ def write_data(item: Any) -> Any:
         case Contrast():
             return {"type": "contrast", **write_contrast(item)}
         case ErrorStructure():
-            return {"type": "errors", "code": item.r_code}
+            return {"type": "errors", **_write_errors(item)}
     raise NotDataError(f"A saved fit cannot hold a {type(item).__name__}. Pass numbers, text, arrays or tables.")
 
 
@@ -109,8 +111,23 @@ def read_data(item: Any) -> Any:
         case "contrast":
             return read_contrast(item)
         case "errors":
-            return (read_correlation if item["code"].startswith("cor") else read_weights)(item["code"])
+            return _read_errors(item)
     raise DamagedError(f"{kind!r:.40} is no type of data")
+
+
+def _write_errors(given: ErrorStructure) -> Entry:
+    parameter = {"value": given._value, "is_fixed": given._is_fixed}
+    return {
+        "kind": given._kind,
+        "form": deparse(given._form),
+        **parameter,
+        "of": list(map(_write_errors, given._members)),
+    }
+
+
+def _read_errors(entry: Entry) -> ErrorStructure:
+    form, members = parse_formula(f"~{entry['form']}").predictors, tuple(map(_read_errors, entry["of"]))
+    return ErrorStructure(str(entry["kind"]), form, optional(float, entry["value"]), bool(entry["is_fixed"]), members)
 
 
 class _Record(tuple[Any, ...]):

@@ -60,8 +60,10 @@ def read_model(form: Form, entry: Entry, env: Any) -> Any:
     attributes: dict[str, Any] = {"call": call} | (read_estimates(entry["estimates"]) if "estimates" in entry else {})
     if call is not None and "variables" in entry:
         recipe, sample = read_recipe(entry["variables"], call.workspace.functions), entry["sample"]
-        signs = optional(array, sample["response_signs"], 2)
-        attributes["frame"] = RowsLeftOut(recipe, int(sample["rows"]), sample["nobs"] + 0, signs)
+        count, signs = int(sample["rows"]), optional(array, sample["response_signs"], 2)
+        attributes["frame"] = RowsLeftOut(
+            recipe=recipe, count=count, weighted_count=sample["nobs"] + 0, response_signs=signs
+        )
         attributes["nobs"] = sample["nobs"]
     kind, own = form.read(entry["model"], Context(call, attributes.get("frame"), env))
     model: Any = restored(kind, attributes | own)

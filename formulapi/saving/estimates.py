@@ -111,7 +111,7 @@ def write_separation(found: Separation) -> Entry:
 
 def read_separation(entry: Entry) -> Separation:
     width = len(direction := array(entry["direction"], None))
-    signs = array(entry["signs"], None, kinds="fi")
+    signs = array(entry["signs"], None)
     return partly(Separation, direction=direction, probe=array(entry["probe"], width, None), signs=signs)
 
 
@@ -184,7 +184,7 @@ def read_df(entry: Entry, count: int) -> DegreesOfFreedom:
         case "fixed" | "hotelling":
             return named(FixedDf if method == "fixed" else HotellingDf, entry["value"] + 0)
         case "least":
-            return named(LeastDf, array(entry["values"], count, kinds="fi"))
+            return named(LeastDf, array(entry["values"], count))
         case "at most":
             return named(AtMost, read_df(entry["of"], count), entry["value"] + 0)
         case "satterthwaite" | "kenward-roger":

@@ -31,11 +31,11 @@ def texts(items: Any) -> tuple[str, ...]:
     return tuple(items)
 
 
-def array(item: Any, *shape: int | None, kinds: str = "f") -> Any:
+def array(item: Any, *shape: int | None, kinds: str = "fi") -> Any:
     """The item, if it is an array of this shape, in which None is any length."""
     is_array = isinstance(item, np.ndarray) and item.dtype.kind in kinds and item.ndim == len(shape)
     require(is_array and all(n in (None, m) for n, m in zip(shape, item.shape, strict=True)), f"an array of {shape}")
-    return item
+    return item if kinds != "fi" else item.astype(float, copy=False)
 
 
 def places(item: Any, count: int, least: int = 0) -> Any:
@@ -96,7 +96,7 @@ def read_value(entry: Entry) -> Value:
         case "logical":
             return Logical(array(entry["values"], None))
         case "matrix":
-            return Matrix(array(entry["values"], None, None, kinds="fi"), optional(texts, entry["names"]))
+            return Matrix(array(entry["values"], None, None), optional(texts, entry["names"]))
         case "time" | "duration":
             zone = optional(read_zone, entry["zone"])
             return Times(array(entry["values"], None), float(entry["unit"]), zone, kind == "duration")

@@ -22,7 +22,7 @@ from .restored import attempted, refusal_or, value_of
 
 _BY_ROW = ("residuals", "deviance_resid")  # of a summary
 _NOT_KEPT = (*_BY_ROW, "loc", "shown_residuals", "columns", "variance_columns")
-_SINGLE_VALUES = (float, int, bool, float | None, str | None)
+_SINGLE_VALUES = (float, int, bool, str, float | None, str | None)
 
 
 def _write_part(part: Part) -> Any:
@@ -93,7 +93,7 @@ class SavedSummary(TablePrintout):
 
     def __getattr__(self, name: str) -> Any:
         if name in _BY_ROW:
-            return getattr(LEFT_OUT, name)
+            LEFT_OUT.refuse()
         with interpreting():
             if name[0] != "_" and name in self._entry["attributes"]:
                 return _read_result(self._entry["attributes"][name])
@@ -168,7 +168,10 @@ class Reporting(Printout):
         return list(map(_read_part, self._report["printed"]))
 
     def _statistics(self) -> dict[str, float]:
-        return {str(name): column.item() for name, column in self._result("glance", LEFT_OUT).items()}
+        table = self._result("glance", LEFT_OUT)
+        if len(table) > 1:  # of several fits
+            return super()._statistics()  # type: ignore[misc]
+        return {str(name): column.item() for name, column in table.items()}
 
     def _result(self, name: str, otherwise: Callable[[], Any]) -> Any:
         with interpreting():

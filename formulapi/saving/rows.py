@@ -82,10 +82,13 @@ def _remembered(call: ModelCall, frame: Frame) -> dict[str, Bound]:
     found: dict[str, Bound] = {x.name: x for bound in labelled.values() for x in columns_in(bound) if x.is_computed}
     for label, bound in labelled.items():
         code = call.arguments.get(label.strip("()")) if label in ("(weights)", "(offset)") else label
-        if isinstance(code, str) and ((frame.lacks_rows and label in recipe.learned) or any(x in code for x in gone)):
-            node = parse_expression(code)
-            if label in recipe.learned or not gone.isdisjoint(names_in(node)):
-                found[deparse(node)] = bound
+        if not isinstance(code, str) or label in found:
+            continue
+        is_shifted = any(x.is_computed and x.name not in label for x in columns_in(bound))  # as a panel's lag is
+        if is_shifted or (frame.lacks_rows and label in recipe.learned):
+            found[deparse(parse_expression(code))] = bound
+        elif any(name in code for name in gone) and not gone.isdisjoint(names_in(node := parse_expression(code))):
+            found[deparse(node)] = bound
     return found
 
 

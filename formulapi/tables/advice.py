@@ -50,7 +50,7 @@ def refuse_unquoted_column(call: Call, table: Table | None) -> None:
 def _likely_cause(name: str, table: Table) -> str:
     names = table.names
     if table.has_dropped(name):
-        return "A pickled fit keeps only the columns that it used, so pass the table again as data=."
+        return "A saved or pickled fit keeps only the columns that it used, so pass the table again as data=."
     if name in table.index.names:
         return "It is the table's index: call .reset_index() to make it a column."
     for separator, spelled in _SEPARATORS.items():

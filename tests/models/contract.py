@@ -26,6 +26,7 @@ from formulapi.protocols import (
     TermSubsets,
 )
 from formulapi.structures.responses import Counts
+from tests.saving.checks import assert_same_reports, assert_same_table, reopened
 
 
 def example_data(rows=120, seed=1):
@@ -69,6 +70,15 @@ def has_wald_limits(fit):
     return bool(fit._model.small_sample) or not fit._model.has_profile
 
 
+def has_saved_form(fit):
+    is_scikit_learns = isinstance(fit, fp.LearnerFit) and not isinstance(fit, fp.TreeFit)
+    return hasattr(fp, fit.call.function.__name__) and not is_scikit_learns
+
+
+def is_saved_without_rows(fit):
+    return has_saved_form(fit) and not isinstance(fit, fp.LoessFit)
+
+
 def typical_row(data):
     """The values at which plot_fit holds the other predictors."""
     return {name: column.median() if column.dtype == float else column.mode()[0] for name, column in data.items()}
@@ -79,6 +89,8 @@ class ModelContract:
 
     has_coefficients = True
     rtol = 1e-6  # how closely two routes to the same fit agree
+
+    file_growth = 1.1  # of a saved fit, for five times the rows
 
     link_options: ClassVar = {}  # with which `predict` gives the model matrix times the coefficients
 
@@ -241,6 +253,55 @@ class ModelContract:
             assert b"SECRET" not in stored
             assert np.float64(123456).tobytes() not in stored
         assert data["x"].to_numpy()[-1].tobytes() not in pickle.dumps(fit.summary())
+
+    @only_if(is_saved_without_rows)
+    def test_a_saved_fit_reports_and_predicts_the_same(self, data, tmp_path):
+        data.loc["r3", "x"] = np.nan
+        fit, new = self.fit(data, weights="w", subset="-6"), self.example()[10:20]
+        loaded = reopened(fit, tmp_path)
+        assert isinstance(loaded, type(fit))
+        assert_same_reports(loaded, fit)
+        for kind in (None, "confidence", "prediction"):
+            if kind is None or valid_methods(fit._predicting()._model, kind)[:1] == ["theory"]:
+                assert_same_table(loaded.predict(new, kind, 0.9), fit.predict(new, kind, 0.9))
+        if isinstance(fit._model, Estimated):
+            assert_same_table(loaded.confint(level=0.8, method="wald"), fit.confint(level=0.8, method="wald"))
+        for needs_rows in (lambda: loaded.residuals, loaded.predict, lambda: fp.cross_validate(loaded)):
+            with pytest.raises(fp.FormulapiError, match="rows"):
+                needs_rows()
+
+    @only_if(is_saved_without_rows)
+    def test_a_saved_fit_holds_no_rows(self, tmp_path):
+        small, data = (self.example(rows).rename(index="SECRET{}".format) for rows in (120, 600))
+        self.fit(small).save(tmp_path / "small")
+        self.fit(data, weights=data["w"], env={"token": "SECRET"}).save(tmp_path / "large")
+        stored = (tmp_path / "large").read_bytes()
+        assert b"SECRET" not in stored
+        assert (
+            sum(value.tobytes() in stored for value in data[["x", "y", "w"]].to_numpy(float).ravel() if value % 1) < 20
+        )
+        assert len(stored) < self.file_growth * (tmp_path / "small").stat().st_size
+
+    @only_if(has_saved_form)
+    @pytest.mark.parametrize("na_action", ["na.omit", "na.exclude"])
+    def test_a_fit_saved_with_its_rows_does_everything(self, data, tmp_path, na_action):
+        data.loc["r3", "x"], data.loc[["r3", "r5"], ["y", "w"]] = np.nan, 123456
+        data = data.assign(name="SECRET").rename(index={"r5": "SECRET"})
+        fit = self.fit(data, weights=data["w"], subset="-6", na_action=na_action)
+        loaded = reopened(fit, tmp_path, rows=True)
+        assert type(loaded) is type(fit)
+        assert_same_reports(loaded, fit)
+        for result in (lambda x: x.residuals, lambda x: x.predict(), lambda x: x.model):
+            assert_same_table(result(loaded), result(fit))
+        stored = (tmp_path / "fit").read_bytes()
+        assert b"SECRET" not in stored
+        assert np.float64(123456).tobytes() not in stored
+
+    @only_if(lambda fit: not has_saved_form(fit))
+    def test_a_fit_that_has_no_form_in_a_file_is_refused(self, data, tmp_path):
+        with pytest.raises(fp.FormulapiError, match=r"skops|no form"):
+            self.fit(data).save(tmp_path / "fit", rows=True)
+        assert not list(tmp_path.iterdir())
 
     def test_what_predicts_needs_no_training_rows(self, data):
         fit = self.fit(data)

@@ -282,7 +282,7 @@ def _refuse_lost_rows(model: Model) -> None:
     learned = model.frame.recipe.learned.keys() - {model.frame.recipe.response_label}
     if model.frame.lacks_rows and learned and not has_closed_form(model):
         raise FormulapiError(
-            f"{listing(sorted(learned))} learned from rows that the fit left out, and a pickled fit does not keep "
+            f"{listing(sorted(learned))} learned from rows that the fit left out, and a stored fit does not keep "
             "those. Cross-validate fit.update(data=...)."
         )
 

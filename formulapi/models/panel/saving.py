@@ -22,6 +22,7 @@ from ...saving import (
     read_basis,
     read_design,
     read_factorization,
+    read_expression,
     read_family,
     read_value,
     repeated,
@@ -29,6 +30,7 @@ from ...saving import (
     write_basis,
     write_design,
     write_factorization,
+    write_expression,
     write_family,
     write_value,
 )
@@ -40,6 +42,7 @@ from .groups import Groups
 from .ivreg.ivreg import IvFit, ivreg
 from .ivreg.model import IvModel
 from .model import EffectsModel
+from .plm import index
 from .plm.components import Components
 from .plm.fit import PanelFit
 from .plm.model import PanelModel, Setting
@@ -125,13 +128,53 @@ def _fixest_with_rows(document: Entry, context: Context) -> FixestFit:
     return FixestFit(replace(repeated(context.call)._model, removed=dict(document["model"]["removed"])))
 
 
+def _write_lags(shifts: index.Shifts, functions: Any) -> Entry | None:
+    if shifts.times is None:
+        return None
+    return {
+        "individual": write_expression(shifts.individual, functions),
+        "time": optional(write_expression, shifts.time, functions),
+        "columns": [
+            {"name": name, "of": write_expression(x.inner, functions), "lag": x.lag, "is_difference": x.is_difference}
+            for name, x in shifts.columns.items()
+        ],
+        "periods": write_value(shifts.times),
+        "sees_gaps": shifts.sees_gaps,
+    }
+
+
+def _read_lags(entry: Entry | None, context: Context) -> index.Shifts:
+    if entry is None:
+        return partly(index.Shifts, columns={})
+    functions = context.call.workspace.functions
+    individual, time = (optional(read_expression, entry[name], functions) for name in ("individual", "time"))
+    columns = {
+        each["name"]: index.Shift(read_expression(each["of"], functions), int(each["lag"]), bool(each["is_difference"]))
+        for each in entry["columns"]
+    }
+    return index.Shifts(individual, time, columns, read_value(entry["periods"]), bool(entry["sees_gaps"]))
+
+
+def _panel_with_rows(document: Entry, context: Context) -> PanelFit:
+    model, lags = repeated(context.call)._model, _read_lags(document["model"]["lags"], context)
+    return PanelFit(replace(model, setting=model.setting._replace(shifts=lags)))
+
+
 def _write_panel(model: PanelModel) -> Entry:
     variances = model.components and model.components.variances
-    return _write(model) | {"estimator": model.setting.model, "effect": model.setting.effect, "variances": variances}
+    lags = _write_lags(model.setting.shifts, model.call.workspace.functions)
+    return _write(model) | {
+        "estimator": model.setting.model,
+        "effect": model.setting.effect,
+        "variances": variances,
+        "lags": lags,
+    }
 
 
 def _read_panel(entry: Entry, context: Context) -> Restored:
-    setting = Setting(str(entry["estimator"]), str(entry["effect"]), *[LEFT_OUT] * 3)
+    setting = Setting(
+        str(entry["estimator"]), str(entry["effect"]), LEFT_OUT, LEFT_OUT, _read_lags(entry["lags"], context)
+    )
     components = entry["variances"] and partly(Components, variances=dict(entry["variances"]))
     return PanelModel, _read(entry) | {"setting": setting, "components": components}
 
@@ -144,6 +187,7 @@ Form(
     _write_fixest,
     _read_fixest,
     FeolsModel.reading.grammar,
+    reported=("vcov",),
     with_rows=_fixest_with_rows,
 )
-Form("plm", PanelFit, (plm,), _write_panel, _read_panel, PanelModel.reading.grammar)
+Form("plm", PanelFit, (plm,), _write_panel, _read_panel, PanelModel.reading.grammar, with_rows=_panel_with_rows)

@@ -1,8 +1,11 @@
 """Regressions of survival times and brackets in a file. A baseline hazard has a step for each event, so needs rows."""
 
+import functools
+
 from ..._support.arguments import choose
 from ...saving import (
     Attributes,
+    Computed,
     Context,
     Entry,
     Form,
@@ -26,6 +29,7 @@ from .cox.fit import CoxFit
 from .cox.model import Centres, ClusteredCoxModel, CoxModel
 from .cox.solver import Solution
 from .model import SurvivalModel, WithClusters
+from .parametric.brackets import transform_of_ends
 from .parametric.errors import DISTRIBUTIONS
 from .parametric.intreg import IntervalFit, intreg
 from .parametric.lifetimes import ClusteredLifetimeModel, LifetimeModel
@@ -93,6 +97,15 @@ def _read_censored(entry: Entry) -> Attributes:
     }
 
 
+def _write_brackets(model: IntervalModel) -> Entry:
+    return _write_censored(model) | {"ends_share_transform": model.response_transform is not None}
+
+
+def _read_brackets(entry: Entry, context: Context) -> Restored:
+    transform = functools.partial(transform_of_ends, context.frame, bool(entry["ends_share_transform"]))
+    return IntervalModel, _read_censored(entry) | {"response_transform": Computed(transform)}
+
+
 def _write_lifetime(model: LifetimeModel) -> Entry:
     return _write_censored(model) | _write_groups(model) | {"distribution": model.dist}
 
@@ -104,7 +117,7 @@ def _read_lifetime(entry: Entry, plain: type, clustered: type) -> Restored:
 
 _GRAMMAR = CoxModel.reading.grammar
 Form("coxph", CoxFit, (coxph, clogit), _write_cox, _read_cox, _GRAMMAR, variables=_variables)
-Form("intreg", IntervalFit, (intreg,), _write_censored, lambda entry, _: (IntervalModel, _read_censored(entry)))
+Form("intreg", IntervalFit, (intreg,), _write_brackets, _read_brackets)
 Form(
     "survreg",
     SurvregFit,

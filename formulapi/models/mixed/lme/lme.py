@@ -63,7 +63,7 @@ def lme(
     correlation, weights = read_correlation(correlation), read_weights(weights)
     call = record(lme, locals())
     shown = dict(call.shown)
-    call = replace(call, shown={"fixed": shown.pop("formula"), **shown})
+    call = replace(call, shown={"fixed": shown.pop("formula" if "formula" in shown else "fixed"), **shown})
     frame, design = prepared(call, LmeModel.reading, "gls")
     for special in LmeModel.reading.terms(call)[0].specials:
         part = design.parts[deparse(special.node)]

@@ -39,7 +39,7 @@ def _checked(call: ModelCall, frame: Frame) -> Frame:
 BRACKETS = Reading(response=_read_response, finish=_checked)
 
 
-def transform_of_ends(frame: Frame) -> ResponseTransform | None:
+def transform_of_ends(frame: Frame, is_same: bool | None = None) -> ResponseTransform | None:
     """The transform of both ends, as in `cbind(log(lo), log(hi))` or `log(cbind(lo, hi))`, if it is the same."""
     closed = frame.recipe.response
     assert isinstance(closed, Apply)
@@ -49,8 +49,9 @@ def transform_of_ends(frame: Frame) -> ResponseTransform | None:
     first, last = (transform_of_column(frame, end) for end in (pair.arguments[0], pair.arguments[-1]))
     if first is None or last is None:
         return None
-    ends = outer.inverse(np.concatenate(brackets_of(frame)))
-    is_same = np.array_equal(first.inverse(ends), last.inverse(ends), equal_nan=True)
+    if is_same is None:
+        ends = outer.inverse(np.concatenate(brackets_of(frame)))
+        is_same = np.array_equal(first.inverse(ends), last.inverse(ends), equal_nan=True)
     return ResponseTransform(first.original, first.steps + outer.steps) if is_same else None
 
 
