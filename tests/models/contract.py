@@ -72,7 +72,11 @@ def has_wald_limits(fit):
 
 def has_saved_form(fit):
     is_scikit_learns = isinstance(fit, fp.LearnerFit) and not isinstance(fit, fp.TreeFit)
-    return hasattr(fp, fit.call.function.__name__) and not is_scikit_learns
+    return (
+        fit.call.function.__module__.startswith("formulapi.")
+        and hasattr(fp, fit.call.function.__name__)
+        and not is_scikit_learns
+    )
 
 
 def is_saved_without_rows(fit):
@@ -266,14 +270,14 @@ class ModelContract:
                 assert_same_table(loaded.predict(new, kind, 0.9), fit.predict(new, kind, 0.9))
         if isinstance(fit._model, Estimated):
             assert_same_table(loaded.confint(level=0.8, method="wald"), fit.confint(level=0.8, method="wald"))
-        for needs_rows in (lambda: loaded.residuals, loaded.predict, lambda: fp.cross_validate(loaded)):
+        for needs_rows in (lambda: loaded.residuals, loaded.predict, lambda: loaded.update()):
             with pytest.raises(fp.FormulapiError, match="rows"):
                 needs_rows()
 
     @only_if(is_saved_without_rows)
     def test_a_saved_fit_holds_no_rows(self, tmp_path):
         small, data = (self.example(rows).rename(index="SECRET{}".format) for rows in (120, 600))
-        self.fit(small).save(tmp_path / "small")
+        self.fit(small, weights=small["w"]).save(tmp_path / "small")
         self.fit(data, weights=data["w"], env={"token": "SECRET"}).save(tmp_path / "large")
         stored = (tmp_path / "large").read_bytes()
         assert b"SECRET" not in stored

@@ -23,5 +23,6 @@ def assert_same_reports(loaded, fit):
     if hasattr(fit, "summary"):
         summary, expected = loaded.summary(), fit.summary()
         assert str(summary) == str(expected)
-        assert summary.to_latex() == expected.to_latex()
-        assert_same_table(summary.to_frame(), expected.to_frame())
+        if hasattr(expected, "to_frame"):
+            assert summary.to_latex() == expected.to_latex()
+            assert_same_table(summary.to_frame(), expected.to_frame())

@@ -23,6 +23,7 @@ class TestLearnerContract(ModelContract):
 
 
 class TestTreeContract(ModelContract):
+    file_growth = 3  # more rows allow more leaves
     has_coefficients = False
 
     def fit(self, data, **options):

@@ -16,6 +16,15 @@ class TestGaussian(GamContract):
     def fit(self, data, **options):
         return fp.gam("y ~ x + g + s(w, k = 5)", data=data, **options)
 
+    def test_a_saved_fit_holds_no_rows(self, tmp_path):
+        """A thin plate spline has a knot at each distinct value, up to 2,000 of them."""
+        sizes = []
+        for rows in (2500, 10_000):
+            self.fit(self.example(rows).rename(index="SECRET{}".format)).save(path := tmp_path / "fit")
+            assert b"SECRET" not in path.read_bytes()
+            sizes.append(path.stat().st_size)
+        assert sizes[1] < 1.01 * sizes[0]
+
 
 class TestPoisson(GamContract):
     def fit(self, data, **options):
