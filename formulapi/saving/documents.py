@@ -11,7 +11,7 @@ from .._support.errors import FormulapiError
 from ..evaluate.expression import columns_in
 from ..frame.call import ModelCall
 from ..frame.frame import Frame, RowsLeftOut
-from ..protocols import Estimated, Fitted, Model
+from ..protocols import Estimated, Fitted, Model, Parametric
 from .archive import Entry, interpreting
 from .calls import read_call, write_call
 from .estimates import read_estimates, write_estimates
@@ -19,7 +19,7 @@ from .expressions import array, optional, read_recipe, write_recipe
 from .forms import Context, Form, form_named, form_of
 from .probes import check_probe, write_probe
 from .reports import has_estimates_of, reporting, write_report
-from .restored import restored
+from .restored import Computed, restored
 from .rows import call_with_rows
 
 
@@ -66,6 +66,8 @@ def read_model(form: Form, entry: Entry, env: Any) -> Any:
         )
         attributes["nobs"] = sample["nobs"]
     kind, own = form.read(entry["model"], Context(call, attributes.get("frame"), env))
+    if "estimates" in entry and not issubclass(kind, Parametric):  # which alone lets a user's `vcov` replace it
+        attributes["uncertainty"] = Computed(attributes.pop("estimate_uncertainty"))
     model: Any = restored(kind, attributes | own)
     if entry.get("probe") is not None:
         check_probe(entry["probe"], model)

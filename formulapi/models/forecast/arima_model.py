@@ -13,6 +13,7 @@ from ...protocols import Uncertainty
 from .arima_likelihood import ArimaLikelihood
 from .arima_peaks import arima_peaks
 from .filters import State
+from .forecast_errors import ForecastErrors
 from .model import Outlook, SeriesEstimates, SeriesModel
 from .orders import Orders
 from .restricted import RestrictedFit
@@ -119,10 +120,15 @@ class ArimaModel(ArmaMeanModel):
         means, variances = self.state.forecast(steps)
         if not self.small_sample:
             return Outlook(means, self.sigma * np.sqrt(variances))
-        likelihood, level, unit = self._standardised()
-        arma = slice(self.orders.count)
-        reml = self._restricted.outlook(likelihood, steps, self._observed_covariance()[arma, arma])
+        errors, level, unit = self.forecast_errors
+        reml = errors.outlook(steps)
         return Outlook(means, np.hypot(unit * reml.error, means - level - unit * reml.mean), reml.df)
+
+    @cached_property
+    def forecast_errors(self) -> tuple[ForecastErrors, float, float]:
+        """For the standardised series, with its level and unit."""
+        (likelihood, level, unit), arma = self._standardised(), slice(self.orders.count)
+        return self._restricted.forecast_errors(likelihood, self._observed_covariance()[arma, arma]), level, unit
 
     def point_forecasts(self, steps: int) -> Floats:
         return self.state.forecast(steps)[0]

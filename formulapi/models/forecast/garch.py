@@ -49,12 +49,12 @@ class Garch:
                 by_parameter.append(early * start + adjoints[lag:].dot(past[:-lag]))
         return np.array(by_parameter) / (2 * count), errors * (1 / variances + through_later + by_start / count) / count
 
-    def forecast(self, parameters: Floats, errors: Floats, steps: int) -> Floats:
-        """The expected variance of each error to come, which is also its expected square."""
+    def forecast(self, parameters: Floats, squares: Floats, variances: Floats, steps: int) -> Floats:
+        """The expected variance of each error to come, which is also its expected square, from the last ones."""
         of_squares, of_variances = self._polynomials(parameters)
         known, both = np.full(steps + len(parameters), parameters[0]), np.zeros(len(parameters))
-        known[: self.alphas] += carried(errors * errors, of_squares)
-        known[: self.betas] -= carried(self.variances(parameters, errors), of_variances)
+        known[: self.alphas] += carried(squares, of_squares)
+        known[: self.betas] -= carried(variances, of_variances)
         both[: self.alphas + 1] -= of_squares
         both[: self.betas + 1] += of_variances
         return divided(known[:steps], np.trim_zeros(both, "b"))

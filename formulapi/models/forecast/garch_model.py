@@ -90,11 +90,18 @@ class GarchModel(ArmaMeanModel):
     def volatility(self) -> Floats:
         return np.sqrt(self.garch.variances(self._of_variance, self.estimates.residuals))
 
+    @cached_property
+    def recent(self) -> tuple[Floats, Floats]:
+        """The last squared errors and variances, as far back as the recursion reaches."""
+        errors = self.estimates.residuals
+        variances = self.garch.variances(self._of_variance, errors)
+        return errors[-self.garch.alphas :] ** 2, variances[-max(self.garch.betas, 1) :]
+
     @np.errstate(over="ignore", invalid="ignore")
     def outlook(self, steps: int) -> Outlook:
         """The forecast error is a weighted sum of uncorrelated errors to come (Baillie and Bollerslev 1992)."""
-        ar, ma = self.orders.polynomials(self.orders.constrained(self.maximum))
+        ar, ma = self.orders.polynomials(self.estimates.values[self.has_mean :].tolist())
         weights = divided(multiplied(np.eye(1, steps)[0], ma), np.convolve(ar, self.orders.differencing()))
-        of_errors = self.garch.forecast(self._of_variance, self.estimates.residuals, steps)
+        of_errors = self.garch.forecast(self._of_variance, *self.recent, steps)
         variances = np.convolve(weights**2, of_errors)[:steps]
         return Outlook(self.state.forecast(steps)[0], np.sqrt(np.where(np.isnan(variances), np.inf, variances)))

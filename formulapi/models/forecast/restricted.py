@@ -6,18 +6,19 @@ So variances are taken at the REML estimates, with Satterthwaite's df from the e
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import block_diag
 
 from ..._support.arrays import Floats
-from ...numerics.degrees_of_freedom import Satterthwaite, matching_df
+from ...numerics.degrees_of_freedom import Satterthwaite
 from ...numerics.differences import central_differences, forward_differences
 from .arima_likelihood import ArimaLikelihood
+from .filters import State
+from .forecast_errors import ForecastErrors
 from .lags import divided
-from .model import Outlook
 from .orders import Orders
 from .search import best_of, descend_within, log_size
 
@@ -116,13 +117,19 @@ class RestrictedFit:
         root = axes / np.sqrt(np.maximum(sizes, _LEAST_INFORMATION))
         return cls(arma, mean.value, variance / mean.precision, variance, df, root, has_unit_root)
 
+    def _steps(self, likelihood: ArimaLikelihood) -> tuple[Floats, Floats]:
+        """Steps in the free parameters, which keeps them stationary, and the map to derivatives by the coefficients."""
+        if not len(steps := max(1e-3 / likelihood.count, 1e-7) * np.maximum(1, np.abs(self.arma))):
+            return steps, np.eye(0)
+        jacobian = central_differences(lambda arma: np.array(likelihood.orders.constrained(arma)), self.arma, steps)
+        return steps, np.linalg.inv(jacobian)
+
     def _gradients(self, likelihood: ArimaLikelihood, function: Callable[[Floats], Floats | float]) -> Floats:
-        """The derivatives by each coefficient. The steps are in the free parameters, which keeps them stationary."""
+        """The derivatives by each coefficient."""
         if not len(self.arma):
             return np.zeros((0, *np.shape(function(self.arma))))
-        steps = max(1e-3 / likelihood.count, 1e-7) * np.maximum(1, np.abs(self.arma))
-        jacobian = central_differences(lambda arma: np.array(likelihood.orders.constrained(arma)), self.arma, steps)
-        return np.tensordot(np.linalg.inv(jacobian), central_differences(function, self.arma, steps), 1)
+        steps, to_coefficients = self._steps(likelihood)
+        return np.tensordot(to_coefficients, central_differences(function, self.arma, steps), 1)
 
     def degrees_of_freedom(self, likelihood: ArimaLikelihood, unit: float) -> Satterthwaite:
         """The df of tests of the coefficients and of the mean, which is measured in `unit`."""
@@ -137,23 +144,20 @@ class RestrictedFit:
         by_variance = math.sqrt(2 / self.df_residual) * np.eye(len(root))
         return Satterthwaite(root, np.concatenate([derivatives, [by_variance]]))
 
-    def outlook(self, likelihood: ArimaLikelihood, steps: int, observed: Floats) -> Outlook:
-        """Forecasts whose variance includes that of the estimates, by the delta method (Ansley and Kohn 1986).
+    def forecast_errors(self, likelihood: ArimaLikelihood, observed: Floats) -> ForecastErrors:
+        """`observed` is the covariance of the coefficients. The expected information stands in where it is NaN."""
 
-        `observed` is the covariance of the coefficients. The expected information stands in where it is NaN.
-        """
+        def state(arma: Floats, mean: float = self.mean) -> State:
+            return replace(likelihood.filter.final_state(*likelihood.equation(np.append(arma, mean))), level=mean)
 
-        def forecast(arma: Floats, mean: float = self.mean) -> Floats:
-            means, variances = likelihood.filter.final_state(*likelihood.equation(np.append(arma, mean))).forecast(
-                steps
-            )
-            return np.array([mean + means, np.log(variances)])
-
-        means, log_variances = forecast(self.arma)
-        of_means, of_log_variances = self._gradients(likelihood, forecast).swapaxes(0, 1)
-        covariance = observed if np.isfinite(observed).all() else self.root @ self.root.T
-        variances = self.variance * np.exp(log_variances) + (covariance @ of_means * of_means).sum(axis=0)
-        if likelihood.has_mean:
-            variances += self.mean_variance * (forecast(self.arma, self.mean + 1)[0] - means) ** 2
-        df = matching_df(np.square(self.root.T @ of_log_variances).sum(axis=0) + 2 / self.df_residual)
-        return Outlook(means, np.sqrt(variances), df)
+        steps, to_coefficients = self._steps(likelihood)
+        return ForecastErrors(
+            state(self.arma),
+            [(state(self.arma + step), state(self.arma - step)) for step in np.diag(steps)],
+            to_coefficients / (2 * steps),
+            state(self.arma, self.mean + math.sqrt(self.mean_variance)) if likelihood.has_mean else None,
+            self.variance,
+            observed if np.isfinite(observed).all() else self.root @ self.root.T,
+            self.root,
+            self.df_residual,
+        )
