@@ -22,19 +22,19 @@ from ..intervals.plan import Plan
 from ..intervals.request import Options, Request, with_covariance_of
 from ..partitioned.source import not_a_column
 from ..partitioned.table import is_dask_table, map_rows
-from ..protocols import Model, changed, coverage_of
+from ..protocols import Fitted, Model, changed, coverage_of
 from ..protocols.coverage import Interval, Side
 from .augment import augmented
 from .foreign_names import OF_ANY_FIT
 from .options import BandOptions, CoverageOptions, IntervalMethod, PredictionType, PredictOptions
-from .saveable import SaveableFit
+from .saveable import Saveable
 from .simulations import simulation_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class FormulaFit(SaveableFit):
+class FormulaFit(Fitted, Saveable):
     """A fit of a formula, whether or not it has one prediction for each row."""
 
     _model: Model

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from ..protocols import Fitted
+from ..report.printout import Printout
 
 
-class SaveableFit(Fitted):
+class Saveable(Printout):
     def save(self, path: Any, rows: bool = False) -> None:
         """Write the fit to a file that `load_fit` opens, in this release and every later one.
 

@@ -54,7 +54,8 @@ def training_frame(recipe: Recipe, reader: Reader, index: pd.Index | None, may_b
 
 def _assemble_saved(recipe: Recipe, reader: Reader, index: pd.Index) -> Frame:
     """What a model computes from the whole table is as it was saved, and the incomplete rows still count as missing."""
-    assert isinstance(table := reader.table, SavedTable)
+    table = reader.table
+    assert isinstance(table, SavedTable)
     reader.beside = {name: value for name, value in reader.beside.items() if name not in table.keys}
     frame, is_complete = _assemble(recipe, reader, index), table.remembered.is_complete
     rows = replace(frame.rows, were_numbered=table.remembered.are_numbered)

@@ -72,7 +72,7 @@ def read_call(entry: Entry, functions: Iterable[Callable[..., Any]], grammar: Gr
             f'load_fit(path, env={{"{absent[0]}": {absent[0]}}}).'
         )
     shown = {
-        name: as_expression(parse_formula(code, grammar)) if name == "formula" else parse_expression(code)
+        str(name): as_expression(parse_formula(code, grammar)) if name == "formula" else parse_expression(code)
         for name, code in entry["printed"]
     }
     search = TermSearch(obstacle="a saved fit does not keep that search") if entry["terms_were_searched"] else None

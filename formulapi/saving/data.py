@@ -249,5 +249,5 @@ def read_family(entry: Entry) -> Family:
     else:  # an estimate may be infinite, which no user may ask for
         family = replace(negative_binomial(1, link), distribution=NegativeBinomial(float(theta)))
     require(link == family.link, "the family's link")
-    names = {"family": str(entry["name"]), "r_code": str(entry["code"])}
-    return replace(family, **names, has_fixed_dispersion=bool(entry["has_fixed_dispersion"]))
+    is_fixed = bool(entry["has_fixed_dispersion"])
+    return replace(family, family=str(entry["name"]), r_code=str(entry["code"]), has_fixed_dispersion=is_fixed)

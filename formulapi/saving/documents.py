@@ -11,7 +11,8 @@ from .._support.errors import FormulapiError
 from ..evaluate.expression import columns_in
 from ..frame.call import ModelCall
 from ..frame.frame import Frame, RowsLeftOut
-from ..protocols import Estimated, Fitted, Model, Parametric
+from ..protocols import Estimated, Model, Parametric
+from ..report.printout import Printout
 from .archive import Entry, interpreting
 from .calls import read_call, write_call
 from .estimates import read_estimates, write_estimates
@@ -74,16 +75,17 @@ def read_model(form: Form, entry: Entry, env: Any) -> Any:
     return model
 
 
-def write_fit(fit: Fitted, with_rows: bool) -> Entry:
+def write_fit(fit: Printout, with_rows: bool) -> Entry:
+    model: Any = getattr(fit, "_model", fit)
     form = form_of(fit)
     if form.write is None and not with_rows:
         raise FormulapiError(
-            f"A fit from {fit._model.title} predicts from its rows, which a file leaves out unless you ask. "
+            f"A fit from {model.title} predicts from its rows, which a file leaves out unless you ask. "
             "Save it with rows=True."
         )
     with silenced():
-        entry = {"kind": form.kind} | ({} if form.write is None else write_model(form, fit._model))
-        entry |= {"rows": form.write_rows(fit._model)} if with_rows else {}
+        entry = {"kind": form.kind} | ({} if form.write is None else write_model(form, model))
+        entry |= {"rows": form.write_rows(model)} if with_rows else {}
     return entry | {"report": write_report(fit, form.reported)}
 
 
@@ -97,7 +99,7 @@ class _Loaded:
         return read_without_rows, (self._document, self._env)
 
 
-def document_of(fit: Fitted, with_rows: bool) -> Entry:
+def document_of(fit: Printout, with_rows: bool) -> Entry:
     if not isinstance(fit, _Loaded):
         return write_fit(fit, with_rows)
     if with_rows and "rows" not in fit._document:
@@ -106,9 +108,11 @@ def document_of(fit: Fitted, with_rows: bool) -> Entry:
 
 
 @interpreting()
-def read_without_rows(document: Entry, env: Any) -> Fitted:
+def read_without_rows(document: Entry, env: Any) -> Any:
     form = form_named(document["kind"])
-    fit = reporting(form.fit, form.reported, _Loaded)(read_model(form, document, env))
+    if isinstance(model := read_model(form, document, env), form.fit):
+        return model
+    fit = reporting(form.fit, form.reported, _Loaded)(model)
     names = document.get("call", {}).get("user_functions", ())
     used = {name: fit.call.workspace.functions[name] for name in names} or None
     vars(fit).update(_report=document["report"], _document=document, _env=used)
@@ -116,14 +120,14 @@ def read_without_rows(document: Entry, env: Any) -> Fitted:
 
 
 @interpreting()
-def read_with_rows(document: Entry, env: Any) -> Fitted:
+def read_with_rows(document: Entry, env: Any) -> Any:
     """The rows are fitted again, which gives everything that the fit had."""
     form, rows = form_named(document["kind"]), document["rows"]
     if "call" not in rows:
         return form.with_rows(document, Context(None, None, env))
     call = call_with_rows(rows, call_in(rows, form, env))
     with silenced():
-        fit = form.with_rows(document, Context(call, None, env))
+        fit: Any = form.with_rows(document, Context(call, None, env))
     remembered = call.table.remembered  # type: ignore[union-attr]
     for code in remembered.learned:  # folds and later calls learn for themselves
         if not all(column.name == code for column in columns_in(remembered.expressions[code])):
@@ -137,7 +141,7 @@ def read_with_rows(document: Entry, env: Any) -> Fitted:
     return replace(fit, _model=replace(model, call=own))
 
 
-def read_fit(document: Entry, env: Any) -> Fitted:
+def read_fit(document: Entry, env: Any) -> Any:
     saved = read_without_rows(document, env) if "model" in document or "rows" not in document else None
     if saved is not None and "rows" not in document:
         return saved

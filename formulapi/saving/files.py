@@ -6,14 +6,14 @@ from typing import Any
 
 from .._support.caller import silenced
 from .._support.errors import FormulapiError
-from ..protocols import Fitted
+from ..report.printout import Printout
 from ..vectors.inputs import as_switch
 from .archive import Entry, packed, path_of, read_file, unpacked, write_file
 from .documents import document_of, read_fit, read_with_rows, read_without_rows
 from .reports import has_estimates_of
 
 
-def save_fit(fit: Fitted, path: Any, rows: Any) -> None:
+def save_fit(fit: Printout, path: Any, rows: Any) -> None:
     target, with_rows = path_of(path), as_switch("rows", rows)
     content = packed(document_of(fit, with_rows))
     _check_opens(fit, unpacked(io.BytesIO(content)))

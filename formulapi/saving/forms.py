@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from .._support.errors import FormulapiError
 from ..formula.nodes import PLAIN, Grammar
-from ..protocols import Fitted
+from ..report.printout import Printout
 from .archive import Entry
 from .restored import Attributes
 from .rows import repeated, write_rows
@@ -42,6 +42,7 @@ _KINDS_IN = {
     "models.rlm": "rlm",
     "models.rq": "rq rq_quantiles",
     "models.smooth": "gam",
+    "models.smooth.smoothing_spline": "smooth_spline",
     "models.survival": "coxph intreg survreg tobit",
     "models.zeros": "two_part",
 }
@@ -52,7 +53,7 @@ class Form:
     """How the fits of one class are saved. Making one registers it."""
 
     kind: str  # the name in files, which never changes
-    fit: type[Fitted]
+    fit: Any  # the class
     functions: tuple[Callable[..., Any], ...]  # that make such fits
     write: Callable[[Any], Entry] | None = None  # what the model needs to predict; None if that is its rows
     read: Callable[[Entry, Context], Restored] | None = None
@@ -60,7 +61,7 @@ class Form:
     reported: tuple[str, ...] = ()  # further properties and methods whose results are kept, since they take rows
     variables: Callable[[Any], Collection[str]] = lambda model: model.recipe_for("prediction").variables
     write_rows: Callable[[Any], Entry] = write_rows
-    with_rows: Callable[[Entry, Context], Fitted] = lambda document, context: repeated(context.call)
+    with_rows: Callable[[Entry, Context], Printout] = lambda document, context: repeated(context.call)
 
     def __post_init__(self) -> None:
         _FORMS[self.kind] = _FORMS[self.fit] = self
@@ -69,7 +70,7 @@ class Form:
 _FORMS: dict[object, Form] = {}
 
 
-def form_of(fit: Fitted) -> Form:
+def form_of(fit: Printout) -> Form:
     for kind in type(fit).__mro__:
         for package in _KINDS_IN:
             if kind.__module__.startswith(f"formulapi.{package}."):

@@ -12,7 +12,6 @@ import pandas as pd
 from .._support.caller import silenced, warn
 from .._support.errors import FormulapiError, UnknownNameError
 from ..frame.frame import LEFT_OUT
-from ..protocols import Fitted
 from ..report.layout import Grid
 from ..report.printout import Part, Printout, TablePrintout
 from .archive import Entry, interpreting, require
@@ -134,7 +133,7 @@ class SavedSummary(TablePrintout):
 
 
 @functools.cache
-def _reported(kind: type[Fitted], further: tuple[str, ...]) -> dict[str, Any]:
+def _reported(kind: type[Printout], further: tuple[str, ...]) -> dict[str, Any]:
     """The members whose results are kept: the tables, and each property that is one number."""
     members = {name: inspect.getattr_static(kind, name) for name in dir(kind) if name[0] != "_"}
     return {
@@ -145,11 +144,11 @@ def _reported(kind: type[Fitted], further: tuple[str, ...]) -> dict[str, Any]:
     }
 
 
-def write_report(fit: Fitted, further: tuple[str, ...]) -> Entry:
+def write_report(fit: Printout, further: tuple[str, ...]) -> Entry:
     def result(name: str, is_method: bool) -> Any:
         return _write_result(getattr(fit, name)() if is_method else getattr(fit, name))
 
-    results, warnings = {}, {}
+    results, warnings = {}, dict[str, list[str]]()
     for name, member in _reported(type(fit), further).items():
         with silenced() as messages:
             results[name] = attempted(functools.partial(result, name, not isinstance(member, property)))
@@ -183,7 +182,7 @@ class Reporting(Printout):
 
 
 @functools.cache
-def reporting(kind: type[Fitted], further: tuple[str, ...], *more_bases: type) -> Any:
+def reporting(kind: type[Printout], further: tuple[str, ...], *more_bases: type) -> Any:
     """The subclass whose results come from a report."""
     members = {name: _from_report(name, member) for name, member in _reported(kind, further).items()}
     return type(kind.__name__, (*more_bases, Reporting, kind), {"__doc__": kind.__doc__, **members})
@@ -203,7 +202,7 @@ def _from_report(name: str, member: Any) -> Any:
     return method
 
 
-def has_estimates_of(fit: Fitted, report: Entry) -> bool:
+def has_estimates_of(fit: Printout, report: Entry) -> bool:
     """Whether a fit has the report's estimates, within what another machine's rounding can do to a search."""
     if "tidy" not in report["results"] or "error" in report["results"]["tidy"]:
         return True

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields, make_dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from .._support.errors import FormulapiError, UnknownNameError
 from ..frame.frame import LEFT_OUT
@@ -53,22 +53,18 @@ def value_of(attribute: Any) -> Any:
 
 def partly(kind: type[T], **known: object) -> T:
     """A dataclass whose other fields refuse to be used."""
-    return kind(**dict.fromkeys(_required(kind), LEFT_OUT) | known)
+    return kind(**{name: LEFT_OUT for name, is_required in _settable(cast(Any, kind)).items() if is_required} | known)
 
 
 @functools.cache
-def _settable(kind: Any) -> set[str]:
-    return {each.name for each in fields(kind) if each.init}
+def _settable(kind: Any) -> dict[str, bool]:
+    """For each argument of a dataclass, whether it is required."""
+    return {each.name: each.default is each.default_factory is MISSING for each in fields(kind) if each.init}
 
 
-@functools.cache
-def _required(kind: Any) -> list[str]:
-    return [each.name for each in fields(kind) if each.init and each.default is each.default_factory is MISSING]
-
-
-def restored(kind: type[T], attributes: Attributes) -> T:
+def restored(kind: Any, attributes: Attributes) -> Any:
     """The model with these attributes. Whatever else would need the rows refuses."""
-    own = {name: value for name, value in attributes.items() if name in _settable(kind)}
+    own = {name: x for name, x in attributes.items() if name in _settable(kind) and not isinstance(x, Computed)}
     stored = {name: value for name, value in attributes.items() if name not in own}
     return partly(_with_stored(kind, tuple(stored)), **own, stored=stored)
 
@@ -76,10 +72,10 @@ def restored(kind: type[T], attributes: Attributes) -> T:
 @functools.cache
 def _with_stored(kind: Any, names: tuple[str, ...]) -> Any:
     def reader(name: str) -> property:
-        return property(lambda model: value_of(model.stored[name]))
+        return property(lambda model: value_of(model.stored[name]), lambda model, left_out: None)
 
     def reduced(model: Any) -> tuple[Any, ...]:
-        return restored, (kind, {name: getattr(model, name) for name in _settable(kind)} | model.stored)
+        return restored, (kind, {name: getattr(model, name) for name in _settable(kind).keys() - names} | model.stored)
 
     members = {name: reader(name) for name in names} | {"__reduce__": reduced}
     settings = {"frozen": kind.__dataclass_params__.frozen, "eq": False, "repr": False}

@@ -18,6 +18,7 @@ import formulapi as fp
 from formulapi._support import limits
 from formulapi.saving.archive import packed, read_file
 from tests.models.contract import example_data
+from tests.saving.record import ENV
 
 pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
 
@@ -213,4 +214,4 @@ def test_a_forged_document_opens_or_gets_our_error(released, path):
             holder[key] = source.choice(JUNK)
         path.write_bytes(packed(document))
         with suppress(fp.FormulapiError):
-            assert isinstance(str(fp.load_fit(path)), str)
+            assert isinstance(str(fp.load_fit(path, env=ENV)), str)

@@ -226,3 +226,16 @@ def test_a_users_function_is_named_handed_over_and_checked(fitted, rows, tmp_pat
         fp.load_fit(tmp_path / "fit")
     with pytest.raises(fp.FormulapiError, match="does not give what it gave"):
         fp.load_fit(tmp_path / "fit", env={"f": lambda x, by=0.5: np.log(x + by)})
+
+
+@pytest.mark.parametrize("rows", [False, True])
+def test_a_smoothing_spline(rows, tmp_path):
+    fit = fp.smooth_spline(DATA.x, DATA.y, DATA.w)
+    loaded = reopened(fit, tmp_path, rows)
+    assert (str(loaded), loaded.df) == (str(fit), fit.df)
+    assert_same_table(pickle.loads(pickle.dumps(loaded)).predict([0, 2.5, 9], 1), fit.predict([0, 2.5, 9], 1))
+    if rows:
+        assert_same_table(loaded.residuals, fit.residuals)
+    else:
+        with pytest.raises(fp.FormulapiError, match="rows=True"):
+            _ = loaded.yin

@@ -15,14 +15,14 @@ from ...formula.terms import tidied
 from ...frame.call import ModelCall
 from ...inference.wald import two_sided_p
 from ...partitioned.table import DaskTable
-from ...protocols import Model, coverage_of
+from ...protocols import Fitted, Model, coverage_of
 from ...report.layout import number_grid
 from ...report.printout import Part, Printout, UnknownKeyError
 from ...tables.levels import label_of, places_in
 from ..augment import with_columns
 from ..fit import Fit
 from ..regression import RegressionFit
-from ..saveable import SaveableFit
+from ..saveable import Saveable
 from ..stacked import StackedSummary
 from .batches import BatchSolver
 from .groups import Groups
@@ -41,7 +41,7 @@ def _statistic(column: str, doc: str) -> Any:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ManyFits(SaveableFit):
+class ManyFits(Fitted, Saveable):
     """A fit for each group, from `by=`, or for each response, from `refit`. Index it for that one's own fit.
 
     Attributes

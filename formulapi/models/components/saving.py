@@ -36,13 +36,15 @@ def _read_segments(entry: Entry) -> Segments:
 def _read(entry: Entry, context: Context) -> Restored:
     design, count = read_design(entry["design"]), len(entry["slopes"])
     width = len(design.column_names) - design.has_intercept
-    found = Components(
+    by_column = (array(entry[name], width, count) for name in ("projection", "loadings", "loading_weights"))
+    projection, loadings, weights = by_column
+    slopes, squares = array(entry["slopes"], count), array(entry["score_squares"], count)
+    means, scales, (of_x, of_y) = (
         array(entry["means"], width + 1),
         array(entry["scales"], width),
-        *(array(entry[name], width, count) for name in ("projection", "loadings", "loading_weights")),
-        *(array(entry[name], count) for name in ("slopes", "score_squares")),
-        (float(entry["total_squares"][0]), float(entry["total_squares"][1])),
+        entry["total_squares"],
     )
+    found = Components(means, scales, projection, loadings, weights, slopes, squares, (float(of_x), float(of_y)))
     segments = optional(_read_segments, entry["validation"])
     own = {"is_pls": bool(entry["is_pls"]), "count": range(count + 1)[entry["components_used"]], "segments": segments}
     return ComponentModel, {"design": design, "found": found, **own, "by_row": segments and LEFT_OUT}
@@ -50,10 +52,8 @@ def _read(entry: Entry, context: Context) -> Restored:
 
 def _with_rows(document: Entry, context: Context) -> ComponentFit:
     """The segments were drawn at random, so their results are kept."""
-    model, saved = (
-        repeated(context.call, validation="none", ncomp=len(document["model"]["slopes"]))._model,
-        _read(document["model"], context)[1],
-    )
+    model = repeated(context.call, validation="none", ncomp=len(document["model"]["slopes"]))._model
+    saved = _read(document["model"], context)[1]
     call = replace(model.call, arguments=context.call.arguments)
     held_out = optional(array, document["rows"]["held_out"], model.nobs, None)
     return ComponentFit(replace(model, call=call, count=saved["count"], segments=saved["segments"], by_row=held_out))

@@ -14,7 +14,7 @@ from ..._support.errors import FormulapiError, listing
 from ..._support.pandas_objects import named_columns
 from ...fits.coefficients import CoefficientFit
 from ...fits.estimated import PlainSummary
-from ...fits.saveable import SaveableFit
+from ...fits.saveable import Saveable
 from ...inference.wald import summary_columns, uncertainty_of
 from ...intervals.held_out_coverage import interval_scores
 from ...protocols import Band, Coverage, coverage_of
@@ -26,7 +26,7 @@ from .series import read_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SeriesFit(CoefficientFit, SaveableFit):
+class SeriesFit(CoefficientFit, Saveable):
     """A model of one series. It is immutable and picklable, and later changes to the data do not reach it."""
 
     _model: SeriesModel

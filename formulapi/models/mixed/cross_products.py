@@ -59,9 +59,8 @@ def read_cross_products(entry: Entry, roots: Roots, rank: int, is_restricted: bo
     for parents, count in zip(entry["nested_in"], counts[1:], strict=False):
         codes.append(places(parents, count)[codes[-1]])
     codes += [np.arange(len(codes[0])) % meetings % count for count in counts[depth:]]
-    coupling = Coupling(
-        [Grouped(*each, np.empty((width, 0))) for *each, width in zip(codes, counts, widths, strict=True)], rank + 1
-    )
+    factors = zip(codes, counts, widths, strict=True)
+    coupling = Coupling([Grouped(own, count, np.empty((width, 0))) for own, count, width in factors], rank + 1)
     require(coupling.depth == depth, "the factors in the order of their nesting")
     size, width = sum(widths[:depth]), coupling.width
     with_others = array(entry["nested_with_others"], size, counts[0], width).reshape(size, -1)[:, coupling.cells]

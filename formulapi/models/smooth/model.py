@@ -241,7 +241,7 @@ class GamModel(LinearBasis):
         found, ends = [], np.cumsum([len(each.diagonals) for each in self.smooths], dtype=int)
         for each, end in zip(self.smooths, ends, strict=True):
             if each.is_random:
-                precision = self.estimates.sp[end - len(each.diagonals) : end] @ each.diagonals[:, 0]
+                precision = float(self.estimates.sp[end - len(each.diagonals) : end] @ each.diagonals[:, 0])
                 found.append(RandomEffect.of(each, self.frame, self.dispersion / precision if precision else math.nan))
         return found
 

@@ -9,13 +9,14 @@ import pandas as pd
 
 from ...._support.arguments import whole_number
 from ...._support.arrays import Floats, Integers
+from ....fits.saveable import Saveable
 from ....inference.classical.samples import sample_of
 from ....report.numbers import format_number
 from ....report.printout import Part, Result
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class SplineFit(Result):
+class SplineFit(Result, Saveable):
     """The result of `smooth_spline`, which `lines` draws.
 
     Attributes
@@ -71,14 +72,22 @@ class SplineFit(Result):
         """
         from scipy.interpolate import BSpline  # slow to import
 
-        order, known = whole_number("deriv", deriv, 0, 3), self.x
-        at, span = known if x is None else sample_of(x, "x"), known[-1] - known[0]
-        spline, scaled = BSpline(*self._spline, 3), (at - known[0]) / span
+        order, (low, high) = whole_number("deriv", deriv, 0, 3), self._range
+        at, span = self.x if x is None else sample_of(x, "x"), high - low
+        spline, scaled = BSpline(*self._spline, 3), (at - low) / span
         inside = scaled.clip(0, 1)
         found = spline(inside, order)
         if (is_outside := np.abs(scaled - inside) > 0).any() and order != 1:
             found = np.where(is_outside, 0, found) if order else found + spline(inside, 1) * (scaled - inside)
         return pd.DataFrame({"x": at, "y": found / span**order}, x.index if isinstance(x, pd.Series) else None)
+
+    @property
+    def _range(self) -> tuple[float, float]:
+        return self.x[0], self.x[-1]
+
+    @property
+    def _is_weighted(self) -> bool:
+        return bool(np.ptp(self.data["w"]))
 
     def _parts(self) -> list[Part]:
         spar = format_number(None if math.isnan(self.spar) else self.spar)
@@ -86,6 +95,6 @@ class SplineFit(Result):
             f"Call:\n{self.call}\n",
             f"Smoothing Parameter  spar= {spar}  lambda= {format_number(self.lambda_)}",
             f"Equivalent Degrees of Freedom (Df): {format_number(self.df)}",
-            f"Penalized Criterion ({'weighted ' * bool(np.ptp(self.data['w']))}RSS): {format_number(self.pen_crit)}",
+            f"Penalized Criterion ({'weighted ' * self._is_weighted}RSS): {format_number(self.pen_crit)}",
             f"{'PRESS(l.o.o. CV)' if self.cv else 'GCV'}: {format_number(self.cv_crit)}",
         ]
