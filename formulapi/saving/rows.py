@@ -40,9 +40,7 @@ def read_table(entry: Entry, name: str) -> SavedTable:
     for label, column in entry["columns"]:
         is_matrix = column.ndim > 1 if isinstance(column, np.ndarray) else column["type"] == "table"
         table.source[label] = read_data(column) if is_matrix else read_column(column)
-    require(
-        {len(table.index)} == set(map(len, table.source.values())) or len(table.index) < 2**24, "a value in each row"
-    )
+    require({len(table.index)} == set(map(len, table.source.values())), "a value in each row")
     table.names, table.keys = list(table.source), {label: label for label in table.source}
     table._dropped, table.remembered = frozenset(entry["left_out"]), Remembered()
     return table

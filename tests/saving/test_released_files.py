@@ -11,8 +11,9 @@ import pytest
 from scipy import stats
 
 import formulapi as fp
+from formulapi.evaluate.expression import TRANSFORMS
 from formulapi.saving.archive import packed, read_file
-from formulapi.saving.forms import _KINDS_IN
+from formulapi.saving.forms import _KINDS_IN, form_named
 from tests.models.contract import example_data
 from tests.saving.record import ENV, HERE, answers
 
@@ -37,6 +38,14 @@ def test_every_kind_has_a_file():
     }
 
 
+def test_every_transform_is_in_a_file():
+    documents = b"".join(path.read_bytes() for path in FILES)
+    for path in FILES:
+        form_named(read_file(path)["kind"])  # which registers its family's
+    never_stored = {"distance", "within", "foreign"}  # two serve only in learning, and one is the user's function
+    assert {name for name in TRANSFORMS if f'"transform":"{name}"'.encode() not in documents} == never_stored
+
+
 @each_file
 def test_the_stored_model_gives_what_it_gave(path, tmp_path):
     """The same document without its rows is what `rows=False` wrote."""
@@ -47,7 +56,7 @@ def test_the_stored_model_gives_what_it_gave(path, tmp_path):
     fit = fp.load_fit(tmp_path / "fit", env=ENV)
     assert str(fit) == expected["printed"]
     assert expected["summary"] is None or str(fit.summary()) == expected["summary"]
-    if path.stem == "coxph" or path.stem == "clogit":
+    if path.stem in ("coxph", "clogit"):
         expected["answers"].pop("prediction", None)  # a new time rests on the baseline hazard, and so on the rows
     assert_gives(fit, expected["answers"], 1e-7)
 

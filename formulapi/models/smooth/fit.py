@@ -223,6 +223,11 @@ class GamFit(DesignFit):
             return spline_anova(model)
         return GamAnova(heading(model), parametric_table(model), smooth_table(model), model.uncertainty.note)
 
+    @property
+    def smooth_tests(self) -> pd.DataFrame:
+        """The approximate test of each smooth, as plain data."""
+        return tidy_tests(smooth_table(self._model).to_frame())
+
     def tidy(
         self,
         conf_int: bool = False,
@@ -241,7 +246,7 @@ class GamFit(DesignFit):
         ['term', 'edf', 'ref_df', 'statistic', 'p_value']
         """
         if parametric is False:
-            return tidy_tests(smooth_table(self._model).to_frame())
+            return self.smooth_tests
         table = super().tidy(conf_int, conf_level, exponentiate=exponentiate, vcov=vcov)
         return table.iloc[: len(self._model.parametric.column_names)] if parametric else table
 

@@ -59,4 +59,4 @@ def _read(entry: Entry, context: Context) -> Restored:
     }
 
 
-Form("gam", GamFit, (gam,), _write, _read, READING.grammar, reported=("edf", "sp"))
+Form("gam", GamFit, (gam,), _write, _read, READING.grammar, reported=("edf", "sp", "smooth_tests"))
