@@ -190,3 +190,9 @@ def test_quantiles_of_partitions_are_exact(seed):
     wanted = [0, 0.001, 0.25, 0.5, 0.77, 1]
     found = exact_quantiles(lambda function: [function(part) for part in parts], wanted)
     np.testing.assert_allclose(found, np.quantile(np.concatenate(parts), wanted), rtol=1e-14)
+
+
+def test_adding_terms_says_that_it_needs_the_rows():
+    fit = fp.lm("mpg ~ wt", dd.from_pandas(fp.data("mtcars"), npartitions=2))
+    with pytest.raises(fp.FormulapiError, match="in memory"):
+        fp.add1(fit, "~ . + hp")

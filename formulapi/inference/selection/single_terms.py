@@ -175,6 +175,8 @@ def deletions(model: TermSubsets, terms: Sequence[Term], test: str, criterion: C
 def additions(
     model: TermSubsets, terms: Sequence[Term], test: str, criterion: Criterion, fold: Frame | None = None
 ) -> AnovaTable:
+    if not isinstance(model.frame, Frame):
+        raise FormulapiError("Adding terms needs the rows in memory. Fit the larger model, and compare them by anova.")
     labels = [":".join(term) for term in terms]
     added = " + ".join(map(term_code, terms))
     call = replace(model.call, arguments={**model.call.arguments, **model.reading.written_parts(model.call)})

@@ -99,7 +99,10 @@ def separation_among(
     taken = probe @ np.linalg.lstsq(probe * scales[:, None], coefficients * scales, rcond=None)[0]
     if (matrix.times(taken)[suspects] * sides[suspects] > 0).all():
         direction = taken
-    signs = np.where(matrix.shifts.original_coefficients(direction) < 0, -1.0, 1.0)
+    # A coefficient that need not move is infinite on both sides, and rounding must not choose one.
+    signs = np.where(
+        without_rounding(matrix.shifts.original_coefficients(direction)[:, None], scales)[:, 0] < 0, -1.0, 1.0
+    )
     moves = matrix.shifts.original_coefficients(free)
     return Separation(direction, probe, signs * overlap.entangled(kept, scales), constraints, moves)
 

@@ -213,3 +213,10 @@ def test_the_search_among_minima_ignores_the_order_of_the_rows():
     tables = ({"x": x[::step], "g": g[::step], "y": y[::step]} for step in (1, -1))
     first, second = (fp.glm("y ~ x + g", fp.inverse_gaussian("log"), table).deviance for table in tables)
     assert first == pytest.approx(second)
+
+
+def test_a_slope_that_is_open_on_both_sides_does_not_follow_the_order_of_the_rows():
+    data = pd.DataFrame({"y": 0, "x": np.random.default_rng(0).normal(size=30)})
+    with pytest.warns(fp.FormulapiWarning, match="Separation"):
+        found = {tuple(fp.glm("y ~ x", "poisson", data.sample(frac=1, random_state=seed)).coef) for seed in range(8)}
+    assert found == {(-np.inf, np.inf)}

@@ -11,6 +11,7 @@ from ...._support.arrays import Floats
 from ...._support.caller import caller_arguments, caller_name
 from ...._support.errors import FormulapiError, listing
 from ....evaluate.expression import blamed_on
+from ....report.printout import TablePrintout
 from ....tables.columns import as_array, library_of, polars_to_pandas
 from ....tables.decode import decode, holds_integers
 from ....tables.levels import as_factor, check_level_count, codes_in, distinct_values, labelled, labels_of_numbers
@@ -52,6 +53,8 @@ def columns_of(table: Any) -> Named:
 def pandas_array(name: str, given: Any) -> Any:
     """A vector or matrix as an array that pandas can hold, in which a list's numbers have a numeric type."""
     given = given.to_numpy() if isinstance(given, LabelledMatrix | CrossCounts) else given
+    if isinstance(given, TablePrintout):  # iterating over one gives its headers
+        raise FormulapiError(f"`{name}` is a printed result, not a vector. Its numbers are in its .to_frame().")
     is_array = isinstance(given, np.ndarray) or library_of(given) in ("polars", "pyarrow")
     is_vector = is_array or pd.api.types.is_list_like(given, allow_sets=False) or pd.api.types.is_scalar(given)
     if given is None or is_table(given) or not is_vector:

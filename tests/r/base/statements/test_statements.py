@@ -147,3 +147,9 @@ def test_aggregate_hands_over_a_labelled_series_with_a_formula():
     assert r.aggregate("extra ~ group", sleep, lambda v: v.std()).extra.tolist() == pytest.approx([1.789010, 2.002249])
     found = r.aggregate("extra ~ group", sleep, lambda v: (v == sleep.extra[v.index]).sum(), subset="extra > 0")
     assert found.extra.tolist() == [5, 9]
+
+
+def test_a_printed_result_is_not_bound_as_its_headers():
+    means = fp.emmeans(fp.lm("breaks ~ wool * tension", fp.data("warpbreaks")), "~ wool * tension")
+    with pytest.raises(fp.FormulapiError, match="to_frame"):
+        r.rbind(means, means)
