@@ -75,7 +75,7 @@ class Restarts:
             idle += 1
             if deviances[0] < lowest - 1e-6 * abs(lowest):
                 best, lowest, idle = steps[0], deviances[0], 0
-            if idle >= (_PATIENCE if others else 1):
+            if idle >= (_PATIENCE if others else 1) or (pull < _STEADY and not others):
                 break
         if self.is_sample:  # which may rank them wrongly
             return [best, *others[:2]] if others else []
