@@ -20,8 +20,6 @@ _SAMPLE_ROWS = 1500
 _MOST_ROUNDS, _PATIENCE = 40, 12
 _MOST_STARTS, _FEWEST_STARTS = 48, 4
 _BUDGET = 5e5  # numbers in a stack of the starts' columns
-# Narrow basins come from single rows. In trials none was seen unless a row moved its own mean by twice this share.
-_STEADY, _STARTS_WHEN_STEADY = 0.02, 12
 _MOST_STEPS = 60
 _CACHED_NUMBERS = 12_000  # starts are evaluated a few at a time, so that the temporaries stay in the cache
 _SAME = 0.02  # a search has joined a better one if no row is further apart than this share of the mean deviance
@@ -66,26 +64,22 @@ class Restarts:
         """The steps to minima that may lie below the one at `eta`. A second minimum prolongs the search."""
         random, best = np.random.default_rng(1), np.zeros(self.columns.shape[1])
         lowest, others, idle = self._visit(best[None], np.zeros(1))[0][0], list[Floats](), 0
-        most = int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS))
         for _ in range(_MOST_ROUNDS):
-            leverage, pull = self._greatest_influence(best)
-            count = min(most, _STARTS_WHEN_STEADY) if pull < _STEADY and not others else most
-            steps, deviances = self._minima(self._starts(best, count, random), _SAME / len(self.y) / leverage)
+            steps, deviances = self._minima(self._starts(best, random))
             others += list(steps[1:])
             idle += 1
             if deviances[0] < lowest - 1e-6 * abs(lowest):
                 best, lowest, idle = steps[0], deviances[0], 0
-            if idle >= (_PATIENCE if others else 1) or (pull < _STEADY and not others):
+            if idle >= (
+                _PATIENCE if others else 0 if self.is_sample else 1
+            ):  # a sample's minimum always moves a little
                 break
         if self.is_sample:  # which may rank them wrongly
             return [best, *others[:2]] if others else []
         return [best] if best.any() else []
 
-    def _minima(self, steps: Floats, reach: float) -> tuple[Floats, Floats]:
-        """Where damped Newton's steps lead, the lowest first, with their deviances. The first start is valid.
-
-        A search ends once it would come within `reach` of a better one, as a share of that one's deviance.
-        """
+    def _minima(self, steps: Floats) -> tuple[Floats, Floats]:
+        """Where damped Newton's steps lead, the lowest first, with their deviances. The first start is valid."""
         deviances, gradients, hessians = self._visit(steps, bounds := np.full(len(steps), math.inf))
         for _ in range(_MOST_STEPS):
             if not (outside := np.flatnonzero(np.isinf(deviances))).size:
@@ -93,7 +87,7 @@ class Restarts:
             steps[outside] += 0.2 * (steps[0] - steps[outside])
             deviances[outside], gradients[outside], hessians[outside] = self._visit(steps[outside], bounds[outside])
         is_distinct, shares = np.isfinite(deviances), np.ones(len(steps))
-        going = np.flatnonzero(is_distinct)
+        going, reach = np.flatnonzero(is_distinct), _SAME / len(self.y) / self._greatest_leverage(steps[0], hessians[0])
 
         def are_apart(points: Floats, heights: Floats) -> Flags:
             flags = np.ones(len(points), bool)
@@ -121,7 +115,7 @@ class Restarts:
     def _visit(self, steps: Floats, bounds: Floats) -> tuple[Floats, Floats, Floats]:
         """Each step's deviance, infinite outside the family's range; and its derivatives, if it is below its bound."""
         deviances, gradients = np.full(len(steps), math.inf), np.zeros(steps.shape)
-        hessians, size = np.zeros((*steps.shape, steps.shape[1])), max(1, _CACHED_NUMBERS // len(self.y))
+        hessians, size = np.full((*steps.shape, steps.shape[1]), math.nan), max(1, _CACHED_NUMBERS // len(self.y))
         for start in range(0, len(steps), size):
             mean = self.link.inverse(eta := self.eta + steps[start : start + size] @ self.columns.T)
             is_valid = (self.distribution.lowest < mean.min(axis=1)) & (mean.max(axis=1) < self.distribution.highest)
@@ -135,17 +129,15 @@ class Restarts:
                     gradients[start + own], hessians[start + own] = slopes @ self.columns, self._products(curvatures)
         return deviances, gradients, hessians
 
-    def _greatest_influence(self, step: Floats) -> tuple[float, float]:
-        """The greatest leverage of a row at this point, and the greatest share by which one moves its own mean."""
-        mean = self.link.inverse(eta := self.eta + self.columns @ step)
-        gradient, curvatures = self._derivatives(eta, mean)
-        variances = (np.linalg.solve(self._products(curvatures[None])[0], self.columns.T) * self.columns.T).sum(axis=0)
-        sizes = np.sqrt(mean * (1 - mean)) if self.link.reaches_one else mean
-        pulls = gradient * variances * self.link.slope(eta, mean) / sizes
-        return leverage if 0 < (leverage := (variances * curvatures).max()) < 1 else 1.0, np.abs(pulls).max()
+    def _greatest_leverage(self, step: Floats, hessian: Floats) -> float:
+        """The largest share of a distance from this point that one row can have."""
+        curvatures = self._derivatives(eta := self.eta + self.columns @ step, self.link.inverse(eta))[1]
+        leverages = curvatures * (self.columns @ np.linalg.inv(hessian) * self.columns).sum(axis=1)
+        return greatest if 0 < (greatest := leverages.max()) < 1 else 1.0
 
-    def _starts(self, best: Floats, count: int, random: np.random.Generator) -> Floats:
+    def _starts(self, best: Floats, random: np.random.Generator) -> Floats:
         """The first is `best` itself."""
+        count = int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS))
         eta = self.eta + self.columns @ best
         logs = np.geomspace(2, 12, count)[:, None] * random.normal(size=(count, len(eta)))
         logs[::2] += self._precisions()
