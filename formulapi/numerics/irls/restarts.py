@@ -70,9 +70,7 @@ class Restarts:
             idle += 1
             if deviances[0] < lowest - 1e-6 * abs(lowest):
                 best, lowest, idle = steps[0], deviances[0], 0
-            if idle >= (
-                _PATIENCE if others else 0 if self.is_sample else 1
-            ):  # a sample's minimum always moves a little
+            if idle >= (_PATIENCE if others else 1):
                 break
         if self.is_sample:  # which may rank them wrongly
             return [best, *others[:2]] if others else []
