@@ -65,3 +65,4 @@ list(dgeom(d$n, 0.2), pgeom(d$n, 0.2), qgeom(d$x, 0.2), dnbinom(d$n, 3, 0.4), pn
 small(list(dhyper(d$n, 30, 40, 10), phyper(d$n, 30, 40, 10), qhyper(d$x, 30, 40, 10)))
 list(rbeta(nrow(d), 2, 3), rgamma(nrow(d), 2), rchisq(nrow(d), 3), rf(nrow(d), 3, 9), rt(nrow(d), 4))
 list(rcauchy(nrow(d)), rlnorm(nrow(d)), rlogis(nrow(d)), rweibull(nrow(d), 2), rgeom(nrow(d), 0.2), rnbinom(nrow(d), 3, 0.4))
+python("[fit.save(path + '.fit'), fp.load_fit(path + '.fit')]", { saveRDS(fit, paste0(path, ".fit.rds")); readRDS(paste0(path, ".fit.rds")) })
