@@ -43,13 +43,14 @@ def test_a_skewed_inverse_gaussian_has_the_least_deviance(copies):
     assert fit.deviance / copies == pytest.approx(((data.y / mean - 1) ** 2 / data.y).sum(), abs=0.01)
 
 
-def test_copies_of_rows_keep_their_narrow_minimum():
+@pytest.mark.parametrize("count", [30, 200, 2000])
+def test_copies_of_rows_keep_their_narrow_minimum(count):
     """No single row matters here, yet only one start in dozens reaches the lowest deviance."""
     random = np.random.default_rng([10, 7])
     data = OPTIMUM["table"](random, (20,))[0]
     data["y"] = np.exp(1 + 0.5 * data.x) * random.lognormal(0, 1.2, 20)
-    few, many = (fp.glm("y ~ x + z", fp.gaussian("log"), pd.concat([data] * copies)) for copies in (1, 30))
-    assert many.deviance / 30 == pytest.approx(few.deviance)
+    few, many = (fp.glm("y ~ x + z", fp.gaussian("log"), pd.concat([data] * copies)) for copies in (1, count))
+    assert many.deviance / count == pytest.approx(few.deviance)
 
 
 @pytest.mark.parametrize("sign", [1, -1])

@@ -49,8 +49,10 @@ class Restarts:
         link: Link,
     ) -> Self:
         """The search on all rows; of many, on those that can weigh most and a sample that stands for the others."""
-        rows, size = np.flatnonzero(weights), max(_SAMPLE_ROWS, 10 * matrix.width)
-        if len(rows) > 2 * size:
+        size = max(_SAMPLE_ROWS, 10 * matrix.width)
+        if len(y) > 2 * size and len(np.unique(some := eta[sample_of(len(y), size)])) < len(some):
+            weights = _pooled_over_copies(matrix, root, y, weights)
+        if is_sample := len(rows := np.flatnonzero(weights)) > 2 * size:
             whole = cls(np.empty(0), eta[rows], y[rows], weights[rows], distribution, link)
             rest, heavy = np.split(rows[np.argpartition(whole._precisions(), -size)], [-size])
             light, weights = rest[sample_of(len(rest), size)], weights.copy()
@@ -58,7 +60,7 @@ class Restarts:
             rows = np.sort(np.append(light, heavy))
         order = np.lexsort((eta[rows], y[rows]))  # so that the random starts do not depend on the table's order
         columns, rows = (matrix.rows_at(rows) @ root)[order], rows[order]
-        return cls(columns, eta[rows], y[rows], weights[rows], distribution, link, len(y) > 2 * size)
+        return cls(columns, eta[rows], y[rows], weights[rows], distribution, link, is_sample)
 
     def lower_minima(self) -> list[Floats]:
         """The steps to minima that may lie below the one at `eta`. A second minimum prolongs the search."""
@@ -179,6 +181,13 @@ class Restarts:
 
     def _derivatives(self, eta: Floats, mean: Floats) -> tuple[Floats, Floats]:
         return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, mean, 0.2)
+
+
+def _pooled_over_copies(matrix: BlockMatrix, root: Floats, y: Floats, weights: Floats) -> Floats:
+    """The first of equal rows takes the weight of all, so that a sample does not unbalance a table of few patterns."""
+    projection = matrix.times(root @ np.random.default_rng(1).normal(size=root.shape[1]))
+    _, firsts, patterns = np.unique(projection + 1j * y, return_index=True, return_inverse=True)
+    return np.bincount(firsts[patterns], weights, len(y))
 
 
 def deviance_derivatives(
