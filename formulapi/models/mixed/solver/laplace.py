@@ -102,8 +102,6 @@ class LaplaceProblem:
 
         spherical: list[Floats] = start.spherical if start else [np.zeros((x.width, x.count)) for x in self.factors]
         value, eta, rows = tried(spherical)
-        if start is not None and not math.isfinite(value):
-            return self.mode(parameters)
         system, gradient, size = start.system if start else None, ascent(spherical, rows), 1.0
         for _ in range(_MOST_ITERATIONS if math.isfinite(value) else 0):
             if system is None or not _SETTLED <= _largest(step := system.solve(gradient)) < _QUICK * min(size, 1):
@@ -120,6 +118,8 @@ class LaplaceProblem:
             else:
                 break
             spherical, (value, eta, rows), gradient = moved, found, following
+        if start is not None:  # a far start must not decide that there is no mode
+            return self.mode(parameters)
         raise np.linalg.LinAlgError
 
     def linearised(self, mode: Mode) -> LinearProblem:
