@@ -68,7 +68,8 @@ def maximise(point: Reached, to_beat: float = -np.inf) -> tuple[Reached, int]:
         if longest < _NEAR and curvatures.min(initial=1) > 0 and point.loglik + gradient @ lengths / 2 < to_beat:
             return point, iteration
         step = axes @ lengths / max(1, longest / _LONGEST_STEP)
-        slack = 1e-13 * (1 + abs(point.loglik))
+        is_at_peak = longest < _NEAR / 10 and curvatures.min(initial=1) > _FLAT**0.5  # where rounding hides the gain
+        slack = _TIE if is_at_peak else 1e-13 * (1 + abs(point.loglik))
         for _ in range(_MOST_HALVINGS):
             if (trial := point.moved(step)) is not None and trial.loglik >= point.loglik - slack:
                 break

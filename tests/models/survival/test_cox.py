@@ -295,3 +295,12 @@ def test_a_partial_likelihood_is_not_set_beside_a_full_one_unremarked():
     assert "do not compare" not in str(fp.compare_models(cox, cox.update(". ~ log(speed)")))
     with pytest.warns(fp.FormulapiWarning, match="partial"):
         r.AIC(cox, weibull)
+
+
+def test_rounding_in_the_strata_sums_does_not_hide_a_finite_maximum():
+    for seed in range(40):
+        random = np.random.default_rng(seed)
+        x, g = random.uniform(1, 5, 90), random.choice(list("abc"), 90)
+        data = pd.DataFrame({"x": x, "g": g, "time": 9 + 2 * x + random.normal(0, 0.6, 90)})
+        fits = [fp.coxph("Surv(time) ~ x + strata(g)", rows) for rows in (data, data[::-1])]
+        assert fits[0].coef["x"] == pytest.approx(fits[1].coef["x"])
