@@ -18,31 +18,30 @@ def _in_full(coupling: Coupling, values: Floats) -> Floats:
     return found.reshape(len(values), coupling.levels, coupling.width)
 
 
+def _at_entries(coupling: Coupling, values: Floats, effects: int) -> Floats:
+    return np.asarray(array(values, effects, coupling.levels, coupling.width).reshape(effects, -1)[:, coupling.cells])
+
+
 def write_cross_products(problem: LinearProblem) -> Entry | None:
-    """None where crossed factors have so many pairs of levels that those which occur would be the rows."""
+    """What lies within the levels is kept apart from the rest, since their sum would lose a small residual variance.
+
+    None where crossed factors have so many pairs of levels that those which occur would be the rows.
+    """
     products, coupling = problem.products, problem.products.coupling
     if coupling.levels * coupling.rest > limits.SAVED_CELLS:
         return None
-    rows, own, parents, step = (
-        np.concatenate([products.reduced, products.outer], axis=1),
-        coupling.effects,
-        [],
-        coupling,
-    )
-    nested = np.einsum("rak,rbk->abk", rows, rows)
-    with_others = np.einsum("rak,rkc->akc", rows, _in_full(coupling, products.between))
-    if coupling.outer is not None:  # what is left of an outer level goes to one of the levels that it holds
-        first = np.unique(coupling.parents, return_index=True)[1]
-        nested[own:, own:, first] += products.within.nested
-        with_others[own:, first] += _in_full(coupling.outer, products.within.coupled)
+    within, outer, parents, step = products.within, coupling.outer, [], coupling
     while step.outer is not None:
         parents.append(step.parents)
         step = step.outer
     return {
         "nested_in": parents,
-        "nested": nested,
-        "nested_with_others": with_others,
-        "others": products.within.dense + coupling.gram(products.between),
+        "by_level": {"own": products.reduced, "outer": products.outer, "others": _in_full(coupling, products.between)},
+        "within": {
+            "outer": outer and within.nested,
+            "outer_with_others": outer and _in_full(outer, within.coupled),
+            "others": within.dense,
+        },
         "diagonals": problem.information,
         "rows": problem.count,
         "log_weight_sum": problem.log_weights,
@@ -62,10 +61,13 @@ def read_cross_products(entry: Entry, roots: Roots, rank: int, is_restricted: bo
     factors = zip(codes, counts, widths, strict=True)
     coupling = Coupling([Grouped(own, count, np.empty((width, 0))) for own, count, width in factors], rank + 1)
     require(coupling.depth == depth, "the factors in the order of their nesting")
-    size, width = sum(widths[:depth]), coupling.width
-    with_others = array(entry["nested_with_others"], size, counts[0], width).reshape(size, -1)[:, coupling.cells]
-    total = Blocks(array(entry["nested"], size, size, counts[0]), with_others, array(entry["others"], width, width))
-    products = Products.reducing(coupling, total)
+    own, size, by_level, left = widths[0], sum(widths[1:depth]), entry["by_level"], entry["within"]
+    within = Blocks.of_dense(array(left["others"], coupling.width, coupling.width))
+    if coupling.outer is not None:
+        nested = array(left["outer"], size, size, counts[1])
+        within = Blocks(nested, _at_entries(coupling.outer, left["outer_with_others"], size), within.dense)
+    reduced, outer = array(by_level["own"], own, own, counts[0]), array(by_level["outer"], own, size, counts[0])
+    products = Products(coupling, reduced, outer, _at_entries(coupling, by_level["others"], own), within)
     return LinearProblem(
         products, information, roots, int(entry["rows"]), float(entry["log_weight_sum"]), is_restricted
     )
