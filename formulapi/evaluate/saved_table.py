@@ -1,5 +1,6 @@
 """The rows of a saved fit, with what the fit took from rows and variables that are no longer there."""
 
+import copy
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
@@ -20,7 +21,13 @@ class Remembered:
     is_complete: Flags | None = None  # for each row that was selected, if incomplete ones are left out
     are_numbered: bool | None = None
     shown: Mapping[str, Node] | None = None  # the arguments as the first call prints them
+    as_fitted: "Remembered | None" = None  # with all that was learned, once later calls are to learn for themselves
 
 
 class SavedTable(Table):
     remembered: Remembered
+
+    def as_fitted(self) -> "SavedTable":
+        table = copy.copy(self)
+        table.remembered = self.remembered.as_fitted or self.remembered
+        return table

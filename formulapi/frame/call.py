@@ -77,7 +77,7 @@ class ModelCall:
         lacking = ["data"] * self.lacks_rows + [name for name, value in self.arguments.items() if value is WITHHELD]
         if needed := [f"{name}=" for name in lacking if name not in changes]:
             raise FormulapiError(
-                "A saved or pickled fit keeps only the rows that it used, if any. "
+                "This takes a new fit, but a saved or pickled fit keeps only the rows that it used, if any. "
                 f"To update it, pass {' and '.join(needed)}."
             )
 
@@ -113,6 +113,19 @@ class ModelCall:
         refuse_unknown(self.function.__name__, changes, defaults_of(self.function))
         self._require_data(changes)
         return self.function(**{**self.arguments, **changes})
+
+    def on_saved_rows(self) -> "ModelCall | None":
+        """The call from which nested fits are made, if it was saved with its rows but without others."""
+        if not (self.lacks_rows and isinstance(self.table, SavedTable)):
+            return None
+        arguments = {**self.arguments, "data": self.table.as_fitted(), "subset": None}
+        return replace(self, arguments=arguments, lacks_rows=False)
+
+    def lacking_rows_of(self, saved: "ModelCall") -> "ModelCall":
+        """A repeat of `saved.on_saved_rows()`, which chose its rows as that call did."""
+        arguments = {**self.arguments, "data": saved.table, "subset": saved.arguments["subset"]}
+        shown = {name: node for name, node in saved.shown.items() if name in (*self.shown, "subset")} | dict(self.shown)
+        return replace(self, arguments=arguments, shown=shown, lacks_rows=True)
 
     def shown_as(self, earlier: "ModelCall", changes: Collection[str]) -> "ModelCall":
         """A repeat of an `earlier` call, with the arguments that did not change printed as they were."""

@@ -1,6 +1,8 @@
 """Which rows of a table a fit uses, and how its results get their labels back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -12,6 +14,18 @@ from numpy.typing import ArrayLike
 from .._support.arrays import Flags, Floats, Integers
 from .._support.pandas_objects import index_of
 from ..tables.pairing import Role, counts_from_zero, printed_labels
+
+_HIDES_LABELS = ContextVar("hides_labels", default=False)
+
+
+@contextmanager
+def unlabelled() -> Iterator[None]:
+    """In this thread, printouts number the rows in use from 1."""
+    token = _HIDES_LABELS.set(True)
+    try:
+        yield
+    finally:
+        _HIDES_LABELS.reset(token)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +50,9 @@ class Rows:
     @property
     def printed(self) -> pd.Index:
         """The names of the rows in use, in printouts and plots."""
-        return printed_labels(self.index, self.are_numbered)
+        return (
+            pd.RangeIndex(1, self.count + 1) if _HIDES_LABELS.get() else printed_labels(self.index, self.are_numbered)
+        )
 
     @cached_property
     def positions(self) -> Integers | None:

@@ -310,6 +310,10 @@ def changed(
     """The fit that the same call gives with some changes. The caller's variables stay frozen."""
     old = fit._model
     assert isinstance(old, Model)
+    if is_nested and (call := old.call.on_saved_rows()) is not None:
+        own = replace(fit, _model=replace(old, call=call))
+        nested: Any = changed(own, formula, changes, is_nested=True, keeps_parts=keeps_parts)._model
+        return replace(fit, _model=replace(nested, call=nested.call.lacking_rows_of(old.call)))
     if formula is not None:
         updated = old.reading.tidied(old.call.updated_formula(formula))
         if updated.parts and not keeps_parts and old.call.updates_every_predictor(formula):

@@ -63,14 +63,15 @@ def require(condition: object, expected: str) -> None:
         raise DamagedError(f"it should have {expected}")
 
 
-def packed(document: Entry) -> bytes:
-    """The content of a file. The document may hold NumPy's arrays and numbers, tuples, NaN and infinities."""
+def encoded(document: Entry, copies: int = 1) -> dict[str, bytes]:
+    """The members for a document, if so many of it fit in a file. It may hold NumPy's values, NaN and infinities."""
     arrays = io.BytesIO()
 
     def plain(item: object) -> object:
         if isinstance(item, np.ndarray):
-            name, offset = item.dtype.name, arrays.tell()
-            arrays.write(item.astype(_TYPES[name], copy=False).tobytes() + bytes(-item.nbytes % 8))
+            name, offset = "float64" if item.dtype == np.longdouble else item.dtype.name, arrays.tell()
+            arrays.write(item.astype(_TYPES[name], copy=False).tobytes())
+            arrays.write(bytes(-arrays.tell() % 8))
             return {"$array": name, "shape": item.shape, "offset": offset}
         if isinstance(item, dict):
             return {key: plain(each) for key, each in item.items()}
@@ -79,11 +80,15 @@ def packed(document: Entry) -> bytes:
         item = item.item() if isinstance(item, np.generic) else item
         return {"$number": _NOT_FINITE[str(item)]} if isinstance(item, float) and not math.isfinite(item) else item
 
-    heading = {"format": FORMAT, "format_version": VERSION, "written_by": _release()}
-    text = json.dumps(plain(heading | document), separators=(",", ":"), allow_nan=False).encode()
-    if len(text) + arrays.tell() > limits.SAVED_BYTES or _is_too_long(text):
+    text = json.dumps(plain(document), separators=(",", ":"), allow_nan=False).encode()
+    if copies * (len(text) + arrays.tell()) > limits.SAVED_BYTES or _is_too_long(text, copies):
         raise FormulapiError(f"The fit is too large to save. {_LIMITS} Leave out `rows`, or save fewer groups at once.")
-    members = {_DOCUMENT: text, _ARRAYS: arrays.getvalue()}
+    return {_DOCUMENT: text, _ARRAYS: arrays.getvalue()}
+
+
+def packed(document: Entry) -> bytes:
+    """The content of a file."""
+    members = encoded({"format": FORMAT, "format_version": VERSION, "written_by": _release()} | document)
     with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
         for name, data in {**members, _SUMS: _sums(members)}.items():
             archive.writestr(zipfile.ZipInfo(name), data)  # with a fixed date, so that one fit gives one file
@@ -104,8 +109,9 @@ def _sums(members: dict[str, bytes]) -> bytes:
     return "".join(f"{hashlib.sha256(data).hexdigest()}  {name}\n" for name, data in members.items()).encode()
 
 
-def _is_too_long(text: bytes) -> bool:
-    return len(text) > limits.SAVED_VALUES and sum(map(text.count, (b",", b"[", b"{"))) > limits.SAVED_VALUES
+def _is_too_long(text: bytes, copies: int = 1) -> bool:
+    most = limits.SAVED_VALUES / copies
+    return len(text) > most and sum(map(text.count, (b",", b"[", b"{"))) > most
 
 
 def unpacked(file: BinaryIO) -> Entry:

@@ -1,6 +1,7 @@
 """Plain data in a file: Python's containers, NumPy's arrays, pandas' tables, and glm's families."""
 
 import datetime
+import decimal
 from collections.abc import Mapping
 from dataclasses import replace
 from numbers import Integral, Real
@@ -16,6 +17,7 @@ from ..formula.parser import parse_formula
 from ..numerics.irls.distributions import NegativeBinomial
 from ..structures.error_structures import ErrorStructure
 from ..structures.families import Family, family_of, negative_binomial
+from ..tables.columns import arrow_to_pandas
 from ..tables.levels import label_of
 from ..tables.stored import original_of
 from ..tables.values import Factor, Logical, Matrix, Times, Value
@@ -35,6 +37,10 @@ def write_data(item: Any) -> Any:
     if isinstance(item, Real) and not isinstance(item, np.timedelta64):
         return int(item) if isinstance(item, Integral) else float(item)
     match item:
+        case decimal.Decimal():
+            return int(item) if item.is_finite() and item == item.to_integral() else float(item)
+        case datetime.date() if not isinstance(item, datetime.datetime):
+            return {"type": "date", "date": item.isoformat()}
         case list() | range():
             return [write_data(each) for each in item]
         case tuple():
@@ -63,11 +69,8 @@ def write_data(item: Any) -> Any:
             return np.asarray(item)
         case np.ndarray(ndim=1) | pd.api.extensions.ExtensionArray():
             return {"type": "column", "values": write_column(item)}
-        case datetime.date() | datetime.timedelta() | np.datetime64() | np.timedelta64() | pd.Period():
-            return {
-                "type": "scalar",
-                "values": write_column(pd.Series([pd.Timestamp(item) if type(item) is datetime.date else item])),
-            }
+        case datetime.datetime() | datetime.timedelta() | np.datetime64() | np.timedelta64() | pd.Period():
+            return {"type": "scalar", "values": write_column(pd.Series([item]))}
         case Family():
             return {"type": "family", **write_family(item)}
         case Contrast():
@@ -104,6 +107,8 @@ def read_data(item: Any) -> Any:
             return read_index(item["index"])
         case "column":
             return read_column(item["values"])
+        case "date":
+            return datetime.date.fromisoformat(item["date"])
         case "scalar":
             return pd.Series(read_column(item["values"])).iloc[0]
         case "family":
@@ -146,6 +151,7 @@ def _series(entry: Any, index: pd.Index) -> pd.Series:
 
 def write_column(column: Any) -> Any:
     """A one-dimensional array of any of pandas' types."""
+    column = _from_arrow(column) if isinstance(column.dtype, pd.ArrowDtype) else column
     column = pd.Series(column, copy=False, dtype=object if column.dtype == object else None)
     dtype = column.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
@@ -155,7 +161,7 @@ def write_column(column: Any) -> Any:
         return {"type": "categories", "codes": column.cat.codes.to_numpy(), **levels}
     if isinstance(dtype, pd.PeriodDtype):
         return {"type": "periods", "ordinals": column.array.asi8, "frequency": column.array.freqstr}
-    if dtype.kind in "mM" and not isinstance(dtype, pd.ArrowDtype):
+    if dtype.kind in "mM":
         zone = optional(write_zone, getattr(dtype, "tz", None))
         kind = "times" if dtype.kind == "M" else "durations"
         return {"type": kind, "ticks": column.array.asi8, "unit": column.dt.unit, "zone": zone}
@@ -166,6 +172,14 @@ def write_column(column: Any) -> Any:
         codes, levels = pd.factorize(column)
         return {"type": "text", "codes": codes.astype(np.int32), "levels": list(map(str, levels))}
     return {"type": "objects", "items": [_write_object(each) for each in column]}
+
+
+def _from_arrow(column: Any) -> Any:
+    if column.dtype.kind not in "biuf":
+        return arrow_to_pandas(pd.array(column, copy=False))
+    values = pd.array(column.to_numpy(column.dtype.numpy_dtype, na_value=column.dtype.numpy_dtype.type(0)))
+    values[np.asarray(column.isna())] = pd.NA
+    return values
 
 
 def _write_object(item: Any) -> Any:

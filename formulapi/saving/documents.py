@@ -86,6 +86,7 @@ def write_fit(fit: Printout, with_rows: bool) -> Entry:
     with silenced():
         entry = {"kind": form.kind} | ({} if form.write is None else write_model(form, model))
         entry |= {"rows": form.write_rows(model)} if with_rows else {}
+    entry |= {"settings": {name: getattr(fit, own) for name, own in form.settings.items()}} if form.settings else {}
     return entry | {"report": write_report(fit, form.reported)}
 
 
@@ -101,6 +102,11 @@ class _Loaded:
 
 def document_of(fit: Printout, with_rows: bool) -> Entry:
     if not isinstance(fit, _Loaded):
+        if isinstance(getattr(getattr(fit, "_model", None), "frame", None), RowsLeftOut):
+            raise FormulapiError(
+                "This fit comes from one that was loaded without its rows, and so has no summary to save. "
+                "Save that one, or take this from a fit that has its rows."
+            )
         return write_fit(fit, with_rows)
     if with_rows and "rows" not in fit._document:
         raise FormulapiError("This fit was loaded without its rows, so it has none to save. Leave out rows=True.")
@@ -112,7 +118,8 @@ def read_without_rows(document: Entry, env: Any) -> Any:
     form = form_named(document["kind"])
     if isinstance(model := read_model(form, document, env), form.fit):
         return model
-    fit = reporting(form.fit, form.reported, _Loaded)(model)
+    fit = object.__new__(reporting(form.fit, form.reported, _Loaded))
+    vars(fit).update(vars(form.fit_of(model, document)))
     names = document.get("call", {}).get("user_functions", ())
     used = {name: fit.call.workspace.functions[name] for name in names} or None
     vars(fit).update(_report=document["report"], _document=document, _env=used)
@@ -129,12 +136,13 @@ def read_with_rows(document: Entry, env: Any) -> Any:
     with silenced():
         fit: Any = form.with_rows(document, Context(call, None, env))
     remembered = call.table.remembered  # type: ignore[union-attr]
+    remembered.as_fitted = replace(remembered, expressions=dict(remembered.expressions))
     for code in remembered.learned:  # folds and later calls learn for themselves
         if not all(column.name == code for column in columns_in(remembered.expressions[code])):
             del remembered.expressions[code]
     remembered.learned &= remembered.expressions.keys()
     model: Any = fit._model
-    kept = {name: call.arguments[name] for name in ("subset", "foldid", "segments") if name in call.arguments}
+    kept = {name: value for name, value in call.arguments.items() if name in ("subset", "foldid", "segments", "trace")}
     own = replace(
         model.call, arguments={**model.call.arguments, **kept}, lacks_rows=call.lacks_rows, search=call.search
     )

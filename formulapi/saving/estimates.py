@@ -192,7 +192,8 @@ def read_df(entry: Entry, count: int) -> DegreesOfFreedom:
             kind = Satterthwaite if method == "satterthwaite" else KenwardRoger
             return named(kind, root, array(entry["derivatives"], None, rank, rank))
     require(method == "by coefficient", "a known method for df")
-    others = LEFT_OUT if entry["moments"] is None else BellMcCaffrey.of_moments(**entry["moments"])
+    sums = entry["moments"] and [entry["moments"][name] for name in ("root", "count", "second", "fourth")]
+    others = BellMcCaffrey.of_moments(*sums) if sums else LEFT_OUT
     return named(_ByCoefficient, array(entry["values"], count), others)
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from .._support import limits
 from .._support.errors import FormulapiError
@@ -55,7 +56,10 @@ def write_zone(zone: datetime.tzinfo) -> str | float:
 
 
 def read_zone(item: str | float) -> datetime.tzinfo:
-    return zoneinfo.ZoneInfo(item) if isinstance(item, str) else datetime.timezone(datetime.timedelta(seconds=item))
+    if not isinstance(item, str):
+        return datetime.timezone(datetime.timedelta(seconds=item))
+    # pandas gives the class that its own version uses, but would also take the name of any file.
+    return pd.DatetimeTZDtype(tz=zoneinfo.ZoneInfo(item).key).tz
 
 
 def write_value(value: Value) -> Entry:

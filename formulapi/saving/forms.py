@@ -1,7 +1,7 @@
 """The kinds of saved fit. Each family of models says, in its `saving` module, how its own are written and read."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -45,6 +45,7 @@ _KINDS_IN = {
     "models.smooth.smoothing_spline": "smooth_spline",
     "models.survival": "coxph intreg survreg tobit",
     "models.zeros": "two_part",
+    "r": "lm_list",
 }
 
 
@@ -62,9 +63,13 @@ class Form:
     variables: Callable[[Any], Collection[str]] = lambda model: model.recipe_for("prediction").variables
     write_rows: Callable[[Any], Entry] = write_rows
     with_rows: Callable[[Entry, Context], Printout] = lambda document, context: repeated(context.call)
+    settings: Mapping[str, str] = field(default_factory=dict)  # the fit's fields beside its model, by name in files
 
     def __post_init__(self) -> None:
         _FORMS[self.kind] = _FORMS[self.fit] = self
+
+    def fit_of(self, model: Any, document: Entry) -> Any:
+        return self.fit(model, **{own: document["settings"][name] for name, own in self.settings.items()})
 
 
 _FORMS: dict[object, Form] = {}

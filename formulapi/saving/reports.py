@@ -12,12 +12,13 @@ import pandas as pd
 from .._support.caller import silenced, warn
 from .._support.errors import FormulapiError, UnknownNameError
 from ..frame.frame import LEFT_OUT
+from ..frame.rows import unlabelled
 from ..report.layout import Grid
 from ..report.printout import Part, Printout, TablePrintout
 from .archive import Entry, interpreting, require
 from .data import NotDataError, read_data, write_data
 from .expressions import texts
-from .restored import attempted, refusal_or, value_of
+from .restored import attempted, refusal_or, value_of, without_labels
 
 _BY_ROW = ("residuals", "deviance_resid")  # of a summary
 _NOT_KEPT = (*_BY_ROW, "loc", "shown_residuals", "columns", "variance_columns")
@@ -57,7 +58,7 @@ def _write_result(result: Any) -> Any:
 
 def _write_table(result: Any) -> Entry:
     names, values = getattr(result, "shown_residuals", ((), ()))
-    if names and "Median" not in names:  # with few df a summary lists every residual, under the rows' labels
+    if names and "Median" not in names:  # a fit to partitions keeps its few residuals under their labels
         result = replace(result, shown_residuals=([str(row + 1) for row in range(len(names))], values))
     parts, grids, attributes = result._parts(), result._grids(), {}
     for name in dir(result):
@@ -150,9 +151,9 @@ def write_report(fit: Printout, further: tuple[str, ...]) -> Entry:
 
     results, warnings = {}, dict[str, list[str]]()
     for name, member in _reported(type(fit), further).items():
-        with silenced() as messages:
+        with silenced() as messages, unlabelled():
             results[name] = attempted(functools.partial(result, name, not isinstance(member, property)))
-        warnings |= {name: list(dict.fromkeys(messages))} if messages else {}
+        warnings |= {name: list(dict.fromkeys(map(without_labels, messages)))} if messages else {}
     with silenced():
         return {"printed": list(map(_write_part, fit._parts())), "results": results, "warnings": warnings}
 
@@ -161,6 +162,10 @@ class Reporting(Printout):
     """Comes before a fit's own class. A result that the report lacks, or with other options, is worked out as usual."""
 
     _report: Entry
+
+    def __new__(cls, *arguments: Any, **fields: Any) -> Any:
+        """A fit that is derived from this one, as by `replace`, is not the one that was reported."""
+        return cls.__bases__[-1](*arguments, **fields)
 
     @interpreting()
     def _parts(self) -> Sequence[Part]:
@@ -215,4 +220,5 @@ def has_estimates_of(fit: Printout, report: Entry) -> bool:
     new, old = (each.reindex(columns=names).to_numpy(float) for each in tables)
     errors = np.nan_to_num(tables[1].reindex(columns=["std_error"]).to_numpy(float))
     slack = 1e-3 * errors + 1e-12 * np.abs(old[np.isfinite(old)]).max(initial=0)
-    return new.shape == old.shape and bool(np.isclose(new, old, 1e-5, slack, equal_nan=True).all())
+    with np.errstate(invalid="ignore"):  # NumPy 1's `isclose` takes no array of tolerances beside a NaN
+        return new.shape == old.shape and bool((np.isclose(new, old, 1e-5, 0, True) | (abs(new - old) <= slack)).all())

@@ -1,6 +1,7 @@
 """Models as a file without rows gives them: their own code, on what was stored in the place of what rows gave."""
 
 import functools
+import re
 from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields, make_dataclass
 from typing import Any, TypeVar, cast
@@ -10,6 +11,7 @@ from ..frame.frame import LEFT_OUT
 
 T = TypeVar("T")
 Attributes = dict[str, Any]  # of a model, by name: fields, and values for properties and methods that would need rows
+_NAMED_ROWS = re.compile(r"""\b([Tt]he )?rows?(,? ('(\\.|[^'])*'|"(\\.|[^"])*"))+( and [\d,]+ more)?""")
 
 
 @dataclass(frozen=True)
@@ -28,12 +30,17 @@ def given(value: T) -> Callable[[], T]:
     return functools.partial(_returned, value)
 
 
+def without_labels(message: str) -> str:
+    """An error or a warning, less the rows that it names."""
+    return _NAMED_ROWS.sub("a row", message)
+
+
 def attempted(result: Callable[[], object]) -> object:
     """A result to write; or the error in its place, for the loaded fit to raise in its turn."""
     try:
         return result()
     except FormulapiError as error:
-        return {"error": str(error), "is_absent": isinstance(error, AttributeError)}
+        return {"error": without_labels(str(error)), "is_absent": isinstance(error, AttributeError)}
 
 
 def _refuse(message: str, is_absent: bool) -> None:

@@ -53,18 +53,20 @@ def write_rows(model: Any) -> Entry:
     rows, beside, functions = frame.rows, dict(frame.reader.beside), call.workspace.functions
     changes = {name: beside.pop(f"({name})") for name in BY_ROW if f"({name})" in beside}
     arguments = {**call.arguments, **{name: column_of(value) for name, value in changes.items()}}
-    if frame.lacks_rows:
+    if clusters := [label for label in beside if label.startswith("(") and arguments.get("cluster") is not None]:
+        arguments["cluster"] = {label[1:-1]: column_of(beside.pop(label)) for label in clusters}
+    if lacks_rows := frame.lacks_rows or call.lacks_rows:  # the second, if the fit was loaded
         arguments |= {name: WITHHELD for name in ("foldid", "segments") if is_vector(arguments.get(name))}
     table = frame.reader.table or Table({}).part([], np.zeros(0, int), rows.table_index)
     table.has_labels |= frame.reader.table is None and rows.argument_role == "argument"
     read = {name: value for name, value in call.workspace.read.items() if name not in beside}
     call = replace(call, arguments={**arguments, "env": Workspace(None, read, functions)})
-    remembered, further = _remembered(call, frame), frame.stores.keys() - frame.recipe.variables.keys()
+    remembered, further = _remembered(call, frame, lacks_rows), frame.stores.keys() - frame.recipe.variables.keys()
     remembered |= dict.fromkeys(model.frame.recipe.removed.keys() - set(table.names), Constant(np.zeros(1)))
     return {
         "call": write_call(call, with_vectors=True),
         "table": write_table(table, {name: column_of(value) for name, value in beside.items()}),
-        "is_whole": not frame.lacks_rows,
+        "is_whole": not lacks_rows,
         "is_complete": None if rows.pads else rows.complete,
         "are_numbered": rows.are_numbered,
         "expressions": write_labelled(remembered, functions),
@@ -73,7 +75,7 @@ def write_rows(model: Any) -> Entry:
     }
 
 
-def _remembered(call: ModelCall, frame: Frame) -> dict[str, Bound]:
+def _remembered(call: ModelCall, frame: Frame, lacks_rows: bool) -> dict[str, Bound]:
     """The expressions that reading their code again would not give: they took rows or variables that are gone."""
     recipe, gone = frame.recipe, {name for name, value in call.workspace.read.items() if value is WITHHELD}
     labelled = recipe.labelled()
@@ -83,7 +85,7 @@ def _remembered(call: ModelCall, frame: Frame) -> dict[str, Bound]:
         if not isinstance(code, str) or label in found:
             continue
         is_shifted = any(x.is_computed and x.name not in label for x in columns_in(bound))  # as a panel's lag is
-        if is_shifted or (frame.lacks_rows and label in recipe.learned):
+        if is_shifted or (lacks_rows and label in recipe.learned):
             found[deparse(parse_expression(code))] = bound
         elif any(name in code for name in gone) and not gone.isdisjoint(names_in(node := parse_expression(code))):
             found[deparse(node)] = bound
@@ -109,4 +111,5 @@ def call_with_rows(entry: Entry, call: ModelCall) -> ModelCall:
 def repeated(call: ModelCall, **changes: Any) -> Any:
     """The fit of a call that has its saved rows. They are those that its subset chose."""
     absent = {name: None for name, value in call.arguments.items() if value is WITHHELD}
-    return call.function(**{**call.arguments, **absent, "subset": None, **changes})
+    quiet = {"trace": False} if "trace" in call.arguments else {}
+    return call.function(**{**call.arguments, **absent, **quiet, "subset": None, **changes})

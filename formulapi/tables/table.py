@@ -102,6 +102,8 @@ def _taken(array: Any, rows: Integers) -> Any:
         table = Table(array)
         return pd.DataFrame({name: _taken(table.column(name), rows) for name in table.names})
     array = polars_to_pandas(array) if library_of(array) == "polars" else array
+    if isinstance(array, np.ndarray) and not array.dtype.isnative:  # which pandas cannot take from
+        array = array.astype(array.dtype.newbyteorder())
     if array.ndim == 1 and array.dtype.kind in "iu" and (rows < 0).any():
         array = pd.array(array)  # NumPy's integers would become floats
     return pd.api.extensions.take(array, rows, allow_fill=True)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 import formulapi as fp
+from formulapi import r
 from formulapi.saving.archive import VERSION
 from tests.models.contract import example_data
 
@@ -33,6 +34,7 @@ def fits():
         "lm_responses": fp.lm("cbind(y, count) ~ x + g", data),
         "manova": fp.manova("cbind(y, count) ~ x + g", data),
         "many": fp.lm("y ~ x", data, by="g"),
+        "lm_list": r.lmList("y ~ x | g", data),
         "aov": fp.aov("y ~ C(g, sum) + x", data),
         "aov_strata": fp.aov("y ~ factor(t) + Error(id)", data),
         "glm": fp.glm("cbind(count, 40 - count) ~ x + g", "binomial", data),
@@ -93,8 +95,9 @@ def answers(fit):
         except (fp.FormulapiError, AttributeError):
             continue
         numbers = table.select_dtypes("number")
+        others = table.drop(columns=numbers.columns).to_numpy().ravel()
         found[name] = {
-            "labels": [*map(str, table.index), *map(str, table.drop(columns=numbers.columns).to_numpy().ravel())],
+            "labels": [*map(str, table.index), *("nan" if pd.isna(x) else str(x) for x in others)],
             "numbers": [None if np.isnan(x) else x for x in numbers.to_numpy(float).ravel().tolist()],
         }
     return found

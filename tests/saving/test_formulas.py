@@ -190,7 +190,8 @@ def test_a_summary_keeps_its_numbers_and_its_warning(tmp_path):
     summary = reopened(fit, tmp_path).summary()
     assert (summary.r_squared, summary.df) == (fit.summary().r_squared, fit.summary().df)
     assert_same_table(summary.cov_unscaled, fit.summary().cov_unscaled)
-    summary.coefficients.iloc[0, 0] = 0
+    table = summary.coefficients
+    table.iloc[0, 0] = 0
     assert_same_table(summary.coefficients, fit.summary().coefficients)
     with pytest.raises(fp.FormulapiError, match="rows=True"):
         _ = summary.residuals

@@ -4,7 +4,10 @@ from typing import Any
 
 from ...frame.frame import LEFT_OUT
 from ...saving import Context, Entry, Form, Restored, array, read_data, texts, write_data
+from ...saving.archive import encoded
 from ...saving.documents import call_in, read_fit, write_fit
+from ...saving.forms import form_named
+from ...saving.restored import without_labels
 from .fit import ManyFits
 from .groups import GroupNames
 from .model import Many
@@ -15,13 +18,15 @@ def _members(model: Many, with_rows: bool) -> list[Entry]:
 
 
 def _write(model: Many) -> Entry:
-    names = model.names
+    names, first = model.names, write_fit(model.fit_of(int(model.fitted_members[0])), with_rows=False)
+    # Too many are refused before the others are made. The report of the whole has each summary again.
+    encoded({"fit": first, "again": first["report"]}, copies=len(model.fitted_members))
     return {
         "noun": model.noun,
         "labels": model.labels,
         "keys": write_data(model.keys),
         "groups": names and {"variables": names.variables, "levels": names.levels, "codes": names.codes},
-        "failures": list(model.failures.items()),
+        "failures": [[member, without_labels(reason)] for member, reason in model.failures.items()],
         "fits": _members(model, with_rows=False),
     }
 
@@ -56,13 +61,13 @@ def _write_rows(model: Many) -> Entry:
     return {"fits": _members(model, with_rows=True), **shown}
 
 
-def _with_rows(document: Entry, context: Context) -> ManyFits:
-    rows, call = document["rows"], call_in(document, _FORM, context.env)
+def _with_rows(document: Entry, context: Context) -> Any:
+    rows, call = document["rows"], call_in(document, MANY, context.env)
     many = Many(call, **_attributes(document["model"], rows["fits"], context.env))
     many.index = read_data(rows["index"])
     many.owners = array(rows["member_of_row"], len(many.index), kinds="i")
     many.by_row = array(rows["fitted_and_residuals"], 2, len(many.index), None)
-    return ManyFits(many)
+    return form_named(document["kind"]).fit_of(many, document)
 
 
-_FORM = Form("many", ManyFits, (), _write, _read, write_rows=_write_rows, with_rows=_with_rows)
+MANY = Form("many", ManyFits, (), _write, _read, write_rows=_write_rows, with_rows=_with_rows)

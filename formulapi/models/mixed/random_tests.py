@@ -12,7 +12,7 @@ from ...formula.deparse import deparse, wrapped
 from ...formula.parser import parse_formula
 from ...formula.terms import terms_of
 from ...inference.anova.tables import chi_squared_tail
-from ...protocols import Model, model_of
+from ...protocols import Model, StructuredErrors, model_of
 from ...report.numbers import Cell
 from ...report.tables import AnovaTable
 from .linear import LinearMixedModel
@@ -90,7 +90,7 @@ def ranova(model: Any, reduce_terms: bool = True) -> AnovaTable:
     {'Time in (Time | Chick)': 780.0}
     """
     fitted = model_of(model, Model, "ranova")
-    if type(fitted) is not LinearMixedModel:
+    if not isinstance(fitted, LinearMixedModel) or isinstance(fitted, StructuredErrors):
         raise FormulapiError(f"ranova takes a fit from lmer, not {fitted.title}. Compare two fits with anova.")
     terms, full = list(_written_terms(fitted)), (fitted.parameter_count, fitted.loglik)
     labels, rows = ["<none>"], list[tuple[Cell, ...]]([(*full, 2 * (full[0] - full[1]), None, None, None)])
