@@ -17,7 +17,7 @@ FORMULA = "dist ~ poly(speed, degree)"
 LIBRARIES = [dict, pd.DataFrame, pl.DataFrame, pa.table, lambda d: pd.DataFrame(d).astype({"g": "category"})]
 
 
-@pytest.mark.parametrize("kind", ["lambda", "def", "once"])
+@pytest.mark.parametrize("kind", ["lambda", "def"])
 def test_a_kept_closure_does_not_read_a_later_call_s_variable(kind):
     kept = []
 
@@ -25,13 +25,26 @@ def test_a_kept_closure_does_not_read_a_later_call_s_variable(kind):
         def rank():
             return fp.lm(FORMULA, CARS).rank
 
-        if kind != "once" or not kept:
-            kept.append(rank if kind == "def" else lambda: fp.lm(FORMULA, CARS).rank)
+        kept.append({"def": rank, "lambda": lambda: fp.lm(FORMULA, CARS).rank}[kind])
         return kept[0]()
 
     assert register(2) == 3
     with pytest.raises(fp.FormulapiError, match="env="):
         register(5)
+
+
+def test_a_closure_that_a_branch_may_have_skipped_is_refused_at_every_call():
+    """The first call cannot be told from a later one that finds the closure stored and never run."""
+    kept = []
+
+    def register(degree):
+        if not kept:
+            kept.append(lambda: fp.lm(FORMULA, CARS).rank)
+        return kept[0]()
+
+    for degree in 2, 5:
+        with pytest.raises(fp.FormulapiError, match="env="):
+            register(degree)
 
 
 def test_closures_of_the_running_call_read_its_variable():
