@@ -13,8 +13,9 @@ from pathlib import Path
 import numpy as np
 
 from .._support.errors import FormulapiError, escaped
-from ..formula.nodes import EMPTY
+from ..formula.nodes import EMPTY, Call
 from .code import quoted
+from .known import IDLE
 from .probe import MARK
 from .script import Piece, Translation
 
@@ -65,7 +66,8 @@ def compare(translation: Translation, folder: Path) -> Comparison:
             fault = f"R stops here: {r_error}" if place >= len(theirs) else f"Python stops here: {python_error}"
         else:
             fault = _variable_difference(piece, theirs[place], ours[place])
-        is_whole = piece.is_ported and not any("# NOT PORTED" in line for line in piece.lines)
+        is_idle = isinstance(call := piece.statement.value, Call) and call.function in IDLE  # a help page is no result
+        is_whole = piece.is_ported and not is_idle and not any("# NOT PORTED" in line for line in piece.lines)
         if not fault and is_whole:
             fault = printed_difference(theirs[place].printed, ours[place].printed)
         if fault:

@@ -149,6 +149,12 @@ def test_the_check_names_the_first_statement_that_differs(sections, expected, mo
     assert expected in str(check.compare(translate([(1, "x <- 1:2\nmean(x)")], Path()), Path()))
 
 
+@pytest.mark.skipif(not shutil.which("sh"), reason="needs a shell")
+def test_the_check_does_not_look_for_the_numbers_of_a_help_page(monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda _: recorded_r(("The data are from 1974.\n", "")))
+    assert not check.compare(translate([(1, "?mtcars")], Path()), Path()).difference
+
+
 def test_the_check_says_that_it_needs_r(monkeypatch, capsys):
     monkeypatch.setattr(shutil, "which", lambda _: None)
     Path("a.R").write_text("x <- 1")

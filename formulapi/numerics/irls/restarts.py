@@ -187,7 +187,7 @@ def _pooled_over_copies(matrix: BlockMatrix, root: Floats, y: Floats, weights: F
     """The first of equal rows takes the weight of all, so that a sample does not unbalance a table of few patterns."""
     projection = matrix.times(root @ np.random.default_rng(1).normal(size=root.shape[1]))
     _, firsts, patterns = np.unique(projection + 1j * y, return_index=True, return_inverse=True)
-    return np.bincount(firsts[patterns], weights, len(y))
+    return np.bincount(firsts[patterns], weights, len(y)).astype(float, copy=False)
 
 
 def deviance_derivatives(
