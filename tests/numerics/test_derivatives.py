@@ -54,7 +54,7 @@ def by_differences(distribution, link, y, mean):
 def test_the_deviance_has_its_stated_derivatives(distribution, name):
     y, weights = np.array([0.2, 0.9]), np.array([3, 0.5])
     eta, *expected = by_differences(distribution, LINKS[name], y, np.array([0.6, 0.3]))
-    found = deviance_derivatives(distribution, LINKS[name], y, weights, eta, -np.inf)
+    found = deviance_derivatives(distribution, LINKS[name], y, weights, eta, LINKS[name].inverse(eta), -np.inf)
     np.testing.assert_allclose(found, weights * expected, rtol=1e-5, atol=1e-5)
 
 
