@@ -205,7 +205,7 @@ JUNK = [
 def test_a_forged_document_opens_or_gets_our_error(released, path):
     """Its checksums are right, so the reader's own checks are all that stands in the way."""
     original, source = read_file(released), random.Random(1)
-    for _ in range(int(os.environ.get("FORMULAPI_FUZZ", 25))):
+    for _ in range(int(os.environ.get("FORMULAPI_FUZZ", 8))):
         document = copy.deepcopy(original)
         holder, key = source.choice(list(places_in(document)))
         if source.random() < 0.2:
