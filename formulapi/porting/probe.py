@@ -7,6 +7,7 @@ from .._support.errors import FormulapiError
 from ..fits.fit import Fit
 from ..probability.random import set_seed
 from ..r.base.values.cells import cells_of, entries, is_frame, is_list, tabled
+from ..r.classifiers import Classification
 
 MARK = "\x1eformulapi\x1e"
 
@@ -23,6 +24,8 @@ def report(names: list[str]) -> None:
 
 def numbers_of(value: Any) -> list[float]:
     """A fit's coefficients, or the numbers of a vector, matrix, table or list, column by column."""
+    if isinstance(value, Classification):
+        value = dict(value)
     value = tabled(getattr(value, "coef", None) if isinstance(value, Fit) else value)
     if is_list(value) or is_frame(value):
         return [number for _, each in entries(value) for number in numbers_of(each)]

@@ -7,8 +7,10 @@ from pathlib import Path
 import nbformat
 import pytest
 
+import formulapi as fp
+from formulapi import r
 from formulapi.__main__ import main
-from formulapi.porting import check
+from formulapi.porting import check, probe
 from formulapi.porting.script import translate
 
 DOCUMENT = """---
@@ -153,6 +155,12 @@ def test_the_check_names_the_first_statement_that_differs(sections, expected, mo
 def test_the_check_does_not_look_for_the_numbers_of_a_help_page(monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda _: recorded_r(("The data are from 1974.\n", "")))
     assert not check.compare(translate([(1, "?mtcars")], Path()), Path()).difference
+
+
+def test_the_check_reads_the_parts_of_a_discriminant_s_prediction():
+    iris = fp.data("iris")
+    found = r.predict(r.lda("Species ~ Sepal.Length + Sepal.Width", iris), iris[:3])
+    assert probe.numbers_of(found) == [*found.posterior.to_numpy().ravel("F"), *found.x.to_numpy().ravel("F")]
 
 
 def test_the_check_says_that_it_needs_r(monkeypatch, capsys):
