@@ -9,7 +9,7 @@ import formulapi as fp
 from tests.saving.checks import reopened
 from tests.test_every_pair import FITS, FUNCTIONS, own_calls
 
-pytestmark = pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
+pytestmark = [pytest.mark.exhaustive, pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")]
 
 KINDS = [
     *["aliased and weighted", "by group", "strata", "separated", "glm_nb", "nls", "several rq", "intreg", "polr"],
