@@ -15,7 +15,7 @@ from tabulate import tabulate
 import formulapi as fp
 
 GROUPS, ROWS = 500, 100
-MODELS = [(f"y ~ {terms}", None) for terms in ("x + z", "x + f", "poly(x, 2)", "ns(x, 3)", "scale(x)")]
+MODELS = [(f"y ~ {terms}", None) for terms in ("x + z", "x + f", "poly(x, 2)", "ns(x, 3)", "bs(x, 5)", "scale(x)")]
 MODELS += [("event ~ x + z", "binomial")]
 
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from ..._support import limits
 from ..._support.arrays import Floats
 from ..._support.errors import BadValueError
 from ...tables.values import Logical, Matrix, Value, common_length, numbers, vector
 from ..expression import Apply, Bound, Constant, transform
-from ..source import Sample, known_numbers
+from ..source import Sample
 from .parameters import check_matrix_size, count, flag
+from .statistics import Moment, statistics_of
 
 
 @transform("cbind")
@@ -53,24 +53,25 @@ def _standardise(centres: Floats, spreads: Floats, x: Value) -> Matrix:
     return Matrix((_two_dimensional(x) - centres) / spreads, x.names if isinstance(x, Matrix) else None)
 
 
+@np.errstate(all="ignore")
 def _scale(x: Sample, center: Value | None = None, scale: Value | None = None) -> Bound:
-    columns = _columns_of(x)
+    columns = list(map(statistics_of, _columns_of(x)))
 
-    def setting(given: Value | None, name: str, off: float, learn: Callable[[int], float]) -> Floats:
+    def setting(given: Value | None, name: str, off: float, learn: Callable[[int], Moment]) -> Floats:
         if given is None or isinstance(given, Logical):
             return np.array([learn(j) if flag(given, name, True) else off for j in range(len(columns))])
         if len(vector(given)) != len(columns):
             raise BadValueError(f"the argument `{name}` must be TRUE, FALSE or one number for each column.")
         return vector(given)
 
-    def spread(j: int) -> float:
-        return math.sqrt(columns[j].sum_of_squares(centres[j]) / max(1, columns[j].count() - 1))
+    def spread(j: int) -> Moment:
+        squares = columns[j].sum(lambda known: np.square(known - centres[j]))
+        return np.sqrt(squares / np.maximum(1, columns[j].count() - 1))
 
     centres = setting(center, "center", 0.0, lambda j: columns[j].mean())
     spreads = setting(scale, "scale", 1.0, spread)
-    if not spreads.all():
-        raise BadValueError("the values do not vary, so they cannot be scaled.")
-    return Apply("scale", (x.bound,), (centres, spreads))
+    columns[0].require(spreads.all(axis=0), "the values do not vary, so they cannot be scaled.")
+    return Apply("scale", (x.bound,), (centres.T, spreads.T))
 
 
 class _Recurrence(NamedTuple):
@@ -79,9 +80,9 @@ class _Recurrence(NamedTuple):
     With u = x - centre: norms[k + 1] p[k + 1] = (u - shifts[k]) p[k] - norms[k] p[k - 1].
     """
 
-    centre: float
-    shifts: tuple[float, ...]
-    norms: tuple[float, ...]
+    centre: Moment
+    shifts: tuple[Moment, ...]
+    norms: tuple[Moment, ...]
 
     def __call__(self, x: Floats) -> list[Floats]:
         """The polynomials from degree 0 up."""
@@ -91,23 +92,22 @@ class _Recurrence(NamedTuple):
             found.append(((centred - shift) * found[-1] - before * found[-2]) / norm)
         return found[1:]
 
-    def extended(self, x: Sample) -> "_Recurrence":
-        """The recurrence with one degree more."""
-        shift = float(x.total(lambda known: (known - self.centre) @ self(known)[-1] ** 2))
+    def extended(self, total: Callable[[Callable[[Floats], Floats]], Moment]) -> "_Recurrence":
+        """The recurrence with one degree more. `total` sums a function over the values."""
+        shift = total(lambda known: (known - self.centre) * self(known)[-1] ** 2)
         unscaled = _Recurrence(self.centre, (*self.shifts, shift), (*self.norms, 1.0))
-        norm = math.sqrt(x.total(lambda known: np.square(unscaled(known)[-1]).sum()))
-        return unscaled._replace(norms=(*self.norms, norm))
+        return unscaled._replace(norms=(*self.norms, total(lambda known: unscaled(known)[-1] ** 2) ** 0.5))
 
 
+@np.errstate(all="ignore")
 def _orthonormal(x: Sample, degree: int) -> _Recurrence:
-    distinct = np.unique(np.concatenate(x.each(lambda value: pd.unique(known_numbers(value))[: degree + 1])))
-    if len(distinct) <= degree:
-        raise BadValueError(f"the degree must be less than the {len(distinct)} distinct values of `{x.label}`.")
-    recurrence = _Recurrence(x.mean(), (), (math.sqrt(x.count()),))
+    distinct = (column := statistics_of(x)).distinct_counts(degree + 1)
+    column.require(distinct > degree, f"the degree must be less than the {distinct[0]} distinct values of `{x.label}`.")
+    recurrence = _Recurrence(column.mean(), (), (column.count() ** 0.5,))
     for _ in range(degree):
-        recurrence = recurrence.extended(x)
-        if not 0 < recurrence.norms[-1] < math.inf:
-            raise BadValueError(f"the values of `{x.label}` are infinite, or too extreme for a polynomial.")
+        norm = (recurrence := recurrence.extended(column.sum)).norms[-1]
+        is_usable = (norm > 0) & (norm < math.inf)
+        column.require(is_usable, f"the values of `{x.label}` are infinite, or too extreme for a polynomial.")
     return recurrence
 
 

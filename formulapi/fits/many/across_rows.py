@@ -7,7 +7,10 @@ from ..._support.caller import silenced
 from ..._support.errors import FormulapiError, listing
 from ...evaluate.binder import Binder
 from ...evaluate.functions import AT_FIT_TIME
-from ...evaluate.source import MemorySource
+from ...evaluate.functions.bases import BASES
+from ...evaluate.functions.parameters import match_arguments
+from ...evaluate.functions.splines import SPLINES
+from ...evaluate.source import MemorySource, Sample
 from ...formula import nodes
 from ...formula.parser import parse_expression
 from ...formula.terms import terms_of
@@ -30,19 +33,22 @@ def _sets_in(node: nodes.Node) -> list[nodes.Node]:
     return [operand for operator, operand in pairs if operator == "%in%"]
 
 
+def _is_split(node: nodes.Node, by_row: Collection[str]) -> bool:
+    return any(name in by_row for name in nodes.names_in(node))
+
+
+def _learns(node: nodes.Node, call: ModelCall, by_row: Collection[str]) -> bool:
+    if isinstance(node, nodes.Call):
+        is_rowwise = node.function.rpartition("::")[2] not in AT_FIT_TIME
+        return bool(nodes.names_in(node)) and not (is_rowwise and call.workspace.function(node.function) is None)
+    if isinstance(node, nodes.Index):  # as in x / x[1], but not m[, 1]
+        picks_columns = node.subscripts[:1] == (nodes.EMPTY,)
+        return any(_is_split(part, by_row) for part in (node.subscripts if picks_columns else [node]))
+    return any(_is_split(part, by_row) for part in _sets_in(node))
+
+
 def learners(call: ModelCall, by_row: Collection[str]) -> list[nodes.Node]:
     """The variables whose value in a row may depend on the other rows. `by_row` are the names that groups split."""
-
-    def is_split(node: nodes.Node) -> bool:
-        return any(name in by_row for name in nodes.names_in(node))
-
-    def learns(node: nodes.Node) -> bool:
-        if isinstance(node, nodes.Call):
-            is_rowwise = node.function.rpartition("::")[2] not in AT_FIT_TIME
-            return bool(nodes.names_in(node)) and not (is_rowwise and call.workspace.function(node.function) is None)
-        if isinstance(node, nodes.Index):  # as in x / x[1], but not m[, 1]
-            return is_split(node) and (node.subscripts[:1] != (nodes.EMPTY,) or any(map(is_split, node.subscripts)))
-        return any(map(is_split, _sets_in(node)))
 
     def inside_factor(node: nodes.Node) -> nodes.Node:
         """A plain factor's absent levels are dropped group by group."""
@@ -50,7 +56,25 @@ def learners(call: ModelCall, by_row: Collection[str]) -> list[nodes.Node]:
             return node.arguments[0].value
         return node
 
-    return [node for node in _variables(call) if any(map(learns, nodes.walk(inside_factor(node))))]
+    return [
+        node
+        for node in _variables(call)
+        if any(_learns(part, call, by_row) for part in nodes.walk(inside_factor(node)))
+    ]
+
+
+def learns_only_bases(variable: nodes.Node, call: ModelCall, by_row: Collection[str]) -> bool:
+    """Whether only `scale`, `poly` and splines look across its rows, with options that all groups share."""
+
+    def is_basis(node: nodes.Node) -> bool:
+        if not isinstance(node, nodes.Call) or call.workspace.function(node.function) or not _is_split(node, by_row):
+            return False
+        if (function := (BASES | SPLINES).get(node.function.rpartition("::")[2])) is None:
+            return False
+        matched = match_arguments(node.function, function, node.arguments)
+        return all(own.annotation is Sample or not _is_split(given.value, by_row) for own, given in matched)
+
+    return all(is_basis(node) for node in nodes.walk(variable) if _learns(node, call, by_row))
 
 
 def used_as_columns(call: ModelCall, table: Table, names: Collection[str]) -> set[str]:

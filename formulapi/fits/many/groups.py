@@ -1,5 +1,6 @@
 """The groups of rows that `by` names. Each learns its own knots, means and levels, as a table of its own would."""
 
+import itertools
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,12 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from ..._support.arrays import Flags, Floats, Integers
+from ..._support.arrays import Flags, Integers
 from ..._support.errors import FormulapiError, listing
 from ...design.prepare import Reading
 from ...design.variables import suffixes_of
 from ...evaluate.binder import Binder
-from ...evaluate.expression import Bound, Column, blamed_on, columns_in, empty_like
+from ...evaluate.expression import Bound, Column, columns_in, empty_like
+from ...evaluate.functions.statistics import GroupedSource, RefusedGroupsError
 from ...evaluate.source import MemorySource
 from ...evaluate.workspace import Workspace
 from ...formula import nodes
@@ -22,58 +24,15 @@ from ...formula.parser import parse_expression, parse_formula
 from ...formula.terms import expand_dot, with_every_predictor
 from ...frame.call import ModelCall
 from ...frame.frame import Frame, fetch
-from ...tables.advice import unknown_name
 from ...tables.columns import as_array
-from ...tables.decode import conform, decode, holds_integers
-from ...tables.levels import as_factor, distinct_values, labelled, labels_of_numbers, places_in
+from ...tables.levels import as_factor
 from ...tables.pairing import Role, aligned
 from ...tables.table import Table
-from ...tables.values import Factor, Logical, Matrix, Times, Value, length, numbers
-from .across_rows import ROW_ARGUMENTS, learners, used_as_columns
+from ...tables.values import Factor, Logical, Matrix, Times, Value, length, numbers, take
+from .across_rows import ROW_ARGUMENTS, learners, learns_only_bases, used_as_columns
 from .batches import by_owner
 from .members import Members
-
-
-@dataclass(frozen=True, eq=False)
-class GroupNames:
-    """Finds the groups by the values of their variables."""
-
-    variables: list[str]
-    levels: list[tuple[str, ...]]  # of each variable
-    codes: Integers  # a row for each variable, and a column for each group
-
-    def labels(self) -> list[str]:
-        each = [np.array(levels, object)[codes] for levels, codes in zip(self.levels, self.codes, strict=True)]
-        if len(set(labels := list(map("/".join, zip(*each, strict=True))))) == len(labels):
-            return labels
-        return ["/".join(map(repr, parts)) for parts in zip(*each, strict=True)]  # or a/b with c would be a with b/c
-
-    def groups_of(self, table: Table, keys: pd.DataFrame) -> Integers:
-        """The group of each row; -1 where a variable is missing. `keys` are the groups' own values."""
-        factors = [factor_of(table, name, decode(as_array(keys[name]))) for name in self.variables]
-        known = (places_in(factor.levels, levels) for factor, levels in zip(factors, self.levels, strict=True))
-        codes = [factor.spread(places, -1) for factor, places in zip(factors, known, strict=True)]
-        groups = pd.MultiIndex.from_arrays(self.codes).get_indexer(pd.MultiIndex.from_arrays(codes))
-        if (is_new := (groups < 0) & np.all([factor.codes >= 0 for factor in factors], axis=0)).any():
-            label = "/".join(factor.levels[factor.codes[is_new.argmax()]] for factor in factors)
-            raise FormulapiError(f"There is no group {label!r}. Choose from {listing(self.labels())}.")
-        return groups
-
-
-def factor_of(table: Table, name: str, like: Value | None = None) -> Factor:
-    """The column, with its levels in R's order. Moments are labelled in the time zone of `like`."""
-    if name not in table.keys:
-        raise unknown_name(name, table)
-    if holds_integers(array := table.column(name)):  # as floats, long identifiers would merge
-        codes, distinct = pd.factorize(pd.array(array.to_list()) if hasattr(array, "to_list") else array, sort=True)
-        return Factor(codes, tuple(map(str, distinct.tolist())))
-    with blamed_on(name):
-        value = conform(decode(array), like, name) if isinstance(like, Times) else decode(array)
-        if not isinstance(value, Factor | Logical):
-            codes, values = distinct_values(value)
-            return labelled(codes, labels_of_numbers(values, value))
-    levels = (factor := as_factor(value)).in_order()
-    return Factor(factor.spread(pd.Index(levels, dtype=object).get_indexer(list(factor.levels)), -1), levels)
+from .names import GroupNames, factor_of, refuse_merged
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +58,8 @@ class Groups(Members):
         if not is_known.all() and "fail" in str(call.arguments["na_action"]):
             raise FormulapiError(f"There are missing values in {listing(by)}, and na_action is na.fail. Drop the rows.")
         owners[~is_known] = -1
-        for factor in factors:
+        for name, factor in zip(by, factors, strict=True):
+            refuse_merged(table, name, factor)
             owners[is_known] = pd.factorize((owners * len(factor.levels) + factor.codes)[is_known], sort=True)[0]
         examples = np.zeros(owners.max() + 1, int)
         examples[owners[is_known]] = np.flatnonzero(is_known)
@@ -115,8 +75,16 @@ class Groups(Members):
         return cls(call, keys, names.labels(), table.index, names, owners, variables, arguments)
 
     @cached_property
+    def _sizes(self) -> Integers:
+        return np.bincount(self.owners + 1)[1:]
+
+    @cached_property
     def _rows(self) -> list[Integers]:
-        return np.split(by_owner(self.owners), np.cumsum(np.bincount(self.owners + 1)))[1:-1]
+        order, ends = by_owner(self.owners), np.cumsum(np.bincount(self.owners + 1)).tolist()
+        return [order[start:end] for start, end in itertools.pairwise(ends)]
+
+    def _rows_of(self, members: Integers) -> Integers:
+        return np.concatenate([self._rows[member] for member in members.tolist()])
 
     def chunks(self) -> list[Integers]:
         return [np.arange(len(self.labels))]
@@ -156,7 +124,7 @@ class Groups(Members):
 
     def frame_of(self, members: Integers, reading: Reading) -> tuple[Frame, Integers]:
         is_all = len(members) == len(self.labels) and self.owners.min() >= 0
-        rows = np.arange(len(self.index)) if is_all else np.concatenate([self._rows[member] for member in members])
+        rows = np.arange(len(self.index)) if is_all else self._rows_of(members)
         table = self._table if is_all else self._table.part(self._table.names, rows, self.index[rows])
         call, owners, source = self._call_on(table, rows), self.owners[rows], MemorySource(table)
         fixed: dict[str, Bound] = {}
@@ -177,27 +145,40 @@ class Groups(Members):
 
     def _learned(self, node: nodes.Node, members: Integers, rows: Integers) -> tuple[Value, Flags]:
         """The variable as each group gives it on its own, and the rows in which it is of the usual kind."""
-        whole, found = MemorySource(self._table), {}
+        whole, found = MemorySource(self._table), None
         columns = {name: whole.column(name) for name in nodes.names_in(node) if name in self._table.keys}
-        for member in members:
-            own, source = self._rows[member], MemorySource(None)  # a table for each would cost as much as learning
-            with suppress(FormulapiError):
+
+        def value_in(source: MemorySource, own: Integers) -> Value | None:
+            with suppress(FormulapiError):  # a table for each group would cost as much as learning
                 source.reader.beside.update({name: whole.reader.raw(name, own) for name in columns})
-                binder = Binder(source, self._workspace(own), columns)
-                if length(value := binder.value_of(node)) == len(own) and not isinstance(value, Times):
-                    found[member] = value
-        if not found:
-            raise FormulapiError(f"No group has a value of `{deparse(node)}` for each row.")
-        kinds = {member: _kind(value) for member, value in found.items()}
-        usual = pd.Series(list(kinds.values())).mode()[0]
-        alike = [member for member in found if kinds[member] == usual]
-        places = np.full(len(self.index), -1)
-        used = np.concatenate([self._rows[member] for member in alike])
+                value = Binder(source, self._workspace(own), columns).value_of(node)
+                return value if length(value) == len(own) and not isinstance(value, Times) else None
+            return None
+
+        while len(members) and learns_only_bases(node, self.call, {*columns, *self.variables}):
+            try:
+                found = value_in(GroupedSource(self._sizes[members]), self._rows_of(members))
+                break
+            except RefusedGroupsError as refusal:
+                members = members[~np.broadcast_to(refusal.args[0], len(members))]
+        if found is None:
+            each = {member: value_in(MemorySource(None), self._rows[member]) for member in members}
+            members, found = _joined({member: value for member, value in each.items() if value is not None}, node)
+        places, used = np.full(len(self.index), -1), self._rows_of(members)
         places[used] = np.arange(len(used))
-        joined = np.concatenate([_numbers_or_codes(found[member]) for member in alike])[places[rows]]
-        if isinstance(first := found[alike[0]], Factor):
-            return replace(first, codes=joined), places[rows] >= 0
-        return replace(first, values=joined) if isinstance(first, Logical | Matrix) else joined, places[rows] >= 0
+        return take(found, places := places[rows]), places >= 0
+
+
+def _joined(values: dict[int, Value], node: nodes.Node) -> tuple[Integers, Value]:
+    """The groups whose value is of the usual kind, and their values in turn."""
+    if not values:
+        raise FormulapiError(f"No group has a value of `{deparse(node)}` for each row.")
+    kinds = pd.Series({member: _kind(value) for member, value in values.items()})
+    alike = kinds.index[kinds == kinds.mode()[0]].to_numpy()
+    if isinstance(first := values[alike[0]], Factor):
+        return alike, replace(first, codes=np.concatenate([as_factor(values[member]).codes for member in alike]))
+    joined = np.concatenate([numbers(values[member]) for member in alike])
+    return alike, replace(first, values=joined) if isinstance(first, Logical | Matrix) else joined
 
 
 def _in_whole_table(frame: Frame, rows: Integers, index: pd.Index) -> Frame:
@@ -213,10 +194,6 @@ def _kind(value: Value) -> str:
     if isinstance(value, Factor):
         return repr((value.levels, value.is_ordered, value.is_text, value.contrast and id(value.contrast)))
     return repr((type(value), suffixes_of(value)))
-
-
-def _numbers_or_codes(value: Value) -> Floats | Integers:
-    return value.codes if isinstance(value, Factor) else numbers(value)
 
 
 def _refuse_positions(frame: Frame) -> None:

@@ -23,8 +23,9 @@ from ...frame.rows import Rows
 from ...protocols.model import Capability
 from ..regression import RegressionFit
 from .batches import BatchSolver, Solved, batches_of
-from .groups import GroupNames, Groups
+from .groups import Groups
 from .members import Members
+from .names import GroupNames
 
 _FEWEST_TO_SPLIT = 16
 

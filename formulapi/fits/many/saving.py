@@ -9,8 +9,8 @@ from ...saving.documents import call_in, read_fit, write_fit
 from ...saving.forms import form_named
 from ...saving.restored import without_labels
 from .fit import ManyFits
-from .groups import GroupNames
 from .model import Many
+from .names import GroupNames
 
 
 def _members(model: Many, with_rows: bool) -> list[Entry]:

@@ -258,14 +258,35 @@ def test_new_classes_keep_the_success_of_the_fit():
         pd.period_range("2020", periods=3, freq="M"),
         pd.to_timedelta([1, 2, 3], "h"),
         pd.Index([0.1, 0.2, 0.3], dtype="float32"),
+        pd.date_range("2020", periods=3, freq="ns"),
+        pd.date_range("2020", periods=3, freq="ns", tz="Europe/Paris"),
+        pd.to_timedelta(10**18 + np.arange(3), "ns"),
     ],
 )
 def test_a_group_is_found_by_its_own_value(keys):
     data = example(10, [30]).assign(**{"my.key": keys.repeat(10)})
     many = fp.lm("y ~ z", data, by="my.key")
     assert_close([many[key].coef for key in many], many.coef.reset_index(drop=True))
-    new = {"z": data.z, "my_key": data["my.key"].dt.tz_convert("UTC") if hasattr(keys, "tz") else data["my.key"]}
+    new = {"z": data.z, "my_key": data["my.key"].dt.tz_convert("UTC") if getattr(keys, "tz", 0) else data["my.key"]}
     assert_close(many.predict(new), many.fitted)
+
+
+@pytest.mark.parametrize("keys", [[0.3, 0.1 + 0.2], [1, "1"], pd.Categorical([0.3, 0.1 + 0.2]), [b"a", "a"]])
+def test_keys_that_differ_but_are_written_alike_are_refused(keys):
+    with pytest.raises(fp.FormulapiError, match="written alike"):
+        fp.lm("y ~ z", example(10, [30]).assign(g=pd.Series(keys).repeat(15).array), by="g")
+
+
+@pytest.mark.parametrize(
+    "term", ["poly(x, z, degree = 2)", "scale(cbind(x, k))", "bs(k, 6)", "ns(scale(x), 3, Boundary.knots = c(-1, 1))"]
+)
+def test_bases_learned_at_once_are_each_groups_own(term):
+    data = example(14, [40, 55, 33, 70, 48])
+    data.loc[data.g == "g2", ["x", "k"]] = 1
+    with pytest.warns(fp.FormulapiWarning, match="no fit for the group 'g2'"):
+        many = fp.lm(f"y ~ {term}", data, by="g")
+    for name in many:
+        assert_close(many.coef.loc[name].rename(None), fp.lm(f"y ~ {term}", data[data.g == name]).coef)
 
 
 def test_names_that_are_spelled_alike_stay_apart():
