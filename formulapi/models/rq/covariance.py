@@ -10,12 +10,12 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 from scipy import special
+from scipy.linalg import lapack
 
 from ..._support.arguments import random_generator, whole_number
 from ..._support.arrays import Floats
 from ..._support.caller import warn
 from ..._support.errors import FormulapiError
-from ...numerics.linear.blocks import array_matrix
 from .solver.problem import QuantileProblem, solve_program
 
 StandardErrors = Literal["nid", "iid", "ker", "boot"]
@@ -32,18 +32,18 @@ def estimate_root(
     if se == "nid":
         densities = _quotient_densities(problem, tau)
     else:
-        residuals = problem.program.weights * exact_difference(problem, problem.response, coefficients)
+        residuals = problem.program.weights * problem.exact_difference(problem.response, coefficients)
         densities = _kernel_densities(residuals, tau) if se == "ker" else _common_density(residuals, tau, width)
-    weighted = problem.program.columns * problem.program.weights[:, None]
-    hessian = weighted.T @ (weighted * densities[:, None])
-    if np.linalg.matrix_rank(hessian, hermitian=True) < width:
+    weighted, triangle = problem.scores
+    curvatures, axes, _ = lapack.dsyev(weighted.T @ (weighted * densities[:, None]))
+    if not curvatures[0] > width * np.finfo(float).eps * curvatures[-1]:
         raise too_many_ties(f'"{se}"', tau)
     if crossings := np.count_nonzero(densities == 0) * (se == "nid"):
         warn(
             f"{crossings} non-positive fis: the fits just below and above tau = {tau:g} meet or cross in that many "
             'rows. If these are a large share, use se="boot".'
         )
-    return math.sqrt(tau * (1 - tau)) * problem.root @ np.linalg.solve(hessian, score_triangle(problem).T)
+    return math.sqrt(tau * (1 - tau)) * problem.root @ (axes / curvatures @ (triangle @ axes).T)
 
 
 def too_many_ties(method: str, tau: float) -> FormulapiError:
@@ -54,14 +54,8 @@ def too_many_ties(method: str, tau: float) -> FormulapiError:
     )
 
 
-def score_triangle(problem: QuantileProblem) -> Floats:
-    """The triangular factor of the weighted columns, of which the scores are multiples."""
-    weighted = problem.program.columns * problem.program.weights[:, None]
-    return array_matrix(weighted).triangle(np.zeros(len(weighted)))[:-1, :-1]
-
-
 def normal_density(values: Any) -> Any:
-    return np.exp(-np.square(values) / 2) / math.sqrt(2 * math.pi)
+    return np.exp(-0.5 * np.square(values)) / math.sqrt(2 * math.pi)
 
 
 def _bandwidth(tau: float, count: int) -> float:
@@ -76,18 +70,11 @@ def _inner_bandwidth(tau: float, count: int) -> float:
     return bandwidth / 2 ** max(0, math.ceil(math.log2(bandwidth / min(tau, 1 - tau))))
 
 
-def exact_difference(problem: QuantileProblem, values: Floats, coefficients: Floats) -> Floats:
-    """`values` less a fit, and zero where they differ only by rounding."""
-    difference = values - problem.matrix @ coefficients
-    terms = np.abs(values) + np.abs(problem.matrix) @ np.abs(coefficients)
-    return np.where(np.abs(difference) > 1e-13 * terms, difference, 0)
-
-
 def _quotient_densities(problem: QuantileProblem, tau: float) -> Floats:
     """Each row's density, from the gap between two neighbouring fits (Hendricks and Koenker 1992)."""
     bandwidth = _inner_bandwidth(tau, len(problem.response))
     lower, upper = (problem.solve(tau + step).coefficients for step in (-bandwidth, bandwidth))
-    gaps = exact_difference(problem, problem.matrix @ upper, lower)
+    gaps = problem.exact_difference(problem.matrix @ upper, lower)
     gaps[gaps <= 1e-10 * np.median(np.abs(gaps))] = np.inf
     return 2 * bandwidth / (problem.program.weights * gaps)
 

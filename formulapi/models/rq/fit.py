@@ -20,7 +20,7 @@ from ...report.printout import Part
 from ...report.tables import AnovaTable
 from .anova import compare_nested, compare_slopes
 from .covariance import StandardErrors
-from .model import QuantileModel
+from .model import QuantileModel, limits_by_rank
 from .summary import QuantileSummaries, QuantileSummary, fit_parts
 
 _MOST_RANK_ROWS = 1000  # up to here, quantreg's summary is by rank inversion
@@ -79,18 +79,7 @@ class QuantileFit(DesignFit):
         (Intercept)  -11.6       7.088   -1.637      0.12
         speed          3.4       0.507    6.705      0.00
         """
-        model, estimates, note = self._model, self.coef.to_numpy(), []
-        by_default = se is None and not model.small_sample and self.nobs <= _MOST_RANK_ROWS
-        if vcov is None and (se == "rank" or by_default):
-            table = np.column_stack([estimates, model.rank_limits(_RANK_LEVEL)])
-            cells = np.where(np.isnan(table), np.array(None), table).T.tolist()
-            columns = dict(zip(("coefficients", "lower bd", "upper bd"), cells, strict=True))
-        else:
-            uncertainty = self._uncertainty(se, R, seed, vcov)
-            columns = wald_columns(estimates, uncertainty.standard_errors, uncertainty.coefficient_df, "Value")
-            note = uncertainty.note
-        names = model.design.column_names
-        return QuantileSummary(self.call.text(), names, columns, self.tau, self.df_residual, _method_note=note)
+        return _summaries([self], se, R, seed, vcov)[0]
 
     def _uncertainty(self, se: str | None, resamples: int, seed: Any, vcov: Any) -> Uncertainty:
         if se is None:
@@ -134,8 +123,8 @@ class QuantileFits(StackedFit):
         self, se: StandardErrors | Literal["rank"] | None = None, *, R: int = 200, seed: Any = None, vcov: Any = None
     ) -> QuantileSummaries:
         """Each quantile's summary; see `QuantileFit.summary`."""
-        fits = zip(self._model.parts, map(QuantileFit, self._models()), strict=True)
-        return QuantileSummaries({label: fit.summary(se, R=R, seed=seed, vcov=vcov) for label, fit in fits})
+        summaries = _summaries([*map(QuantileFit, self._models())], se, R, seed, vcov)
+        return QuantileSummaries(dict(zip(self._model.parts, summaries, strict=True)))
 
     def anova(self, *others: Any) -> AnovaTable:
         """The Wald test that the slopes are the same at every tau."""
@@ -151,6 +140,26 @@ class QuantileFits(StackedFit):
 
     def _parts(self) -> list[Part]:
         return fit_parts(self.call.text(), self.coef, self.nobs, self.df_residual)
+
+
+def _summaries(
+    fits: Sequence[QuantileFit], se: str | None, resamples: int, seed: Any, vcov: Any
+) -> list[QuantileSummary]:
+    """Those of one regression's quantiles, whose rank inversions go abreast."""
+    first, models = fits[0]._model, [fit._model for fit in fits]
+    call, names, df = first.call.text(), first.design.column_names, first.df_residual
+    if vcov is None and (se == "rank" or (se is None and not first.small_sample and first.nobs <= _MOST_RANK_ROWS)):
+        tables, headers = limits_by_rank(models, _RANK_LEVEL).swapaxes(1, 2), ("coefficients", "lower bd", "upper bd")
+        return [
+            QuantileSummary(call, names, dict(zip(headers, cells, strict=True)), model.tau, df)
+            for model, cells in zip(models, np.where(np.isnan(tables), np.array(None), tables).tolist(), strict=True)
+        ]
+    summaries = []
+    for fit in fits:
+        known = fit._uncertainty(se, resamples, seed, vcov)
+        columns = wald_columns(fit._model.predictor.reported(), known.standard_errors, known.coefficient_df, "Value")
+        summaries.append(QuantileSummary(call, names, columns, fit.tau, df, _method_note=known.note))
+    return summaries
 
 
 def stacked(models: Sequence[QuantileModel]) -> QuantileFits:

@@ -19,13 +19,13 @@ from ...frame.frame import Frame
 from ...numerics.degrees_of_freedom import FixedDf
 from ...numerics.linear.aliasing import column_norms
 from ...protocols import Quantiles, RFunctions, Scored, Scores, Submodels, Uncertainty
-from .covariance import METHODS, estimate_root, exact_difference, score_triangle
+from .covariance import METHODS, estimate_root
 from .jittering import jitter, refuse_point_mass, with_bias
 from .smoothing import KernelDf, rounding_error, smoothed_root
 from .solver.interior import check_loss
-from .solver.problem import QuantileProblem, solve_program
+from .solver.problem import FEW_ROWS, QuantileProblem, solve_program
 from .solver.ranks import rank_limits
-from .solver.simplex import Program
+from .solver.simplex import Program, inverse_of
 
 _ROWS_FOR_NID = 10  # rows beyond the quantile for each coefficient; with fewer, "nid" intervals fall short
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole
@@ -59,17 +59,30 @@ class _Regression:
         wide[self.first.factorization.kept] = values
         return wide
 
+    @cached_property
+    def _scaled_columns(self) -> tuple[Floats, Floats]:
+        weighted, triangle = self.problem.scores
+        inverse = inverse_of(triangle)
+        return weighted @ inverse, self.widened(self.problem.root @ inverse)
+
     def scaled(self, solved: Floats) -> tuple[Program, Floats]:
         """The rows times their weights, in orthonormal columns, for changes from `solved`; and the map back."""
-        problem, inverse = self.problem, np.linalg.inv(score_triangle(self.problem))
-        columns, weights = problem.program.columns @ inverse, problem.program.weights
-        columns *= weights[:, None]
-        residuals = weights * exact_difference(problem, problem.response, solved)
-        return Program(columns, residuals, np.ones(len(weights))), self.widened(problem.root @ inverse)
+        problem, (columns, back) = self.problem, self._scaled_columns
+        residuals = problem.program.weights * problem.exact_difference(problem.response, solved)
+        return Program(columns, residuals, np.ones(len(residuals))), back
+
+    @cached_property
+    def jittered(self) -> tuple[Floats, Floats]:
+        """What spreads the response's ties, and each weighted row's rounding error after that."""
+        offsets = jitter(self.problem)
+        return offsets, self.problem.program.weights * rounding_error(self.problem.response + offsets)
 
     def fit(self, call: ModelCall, frame: Frame, tau: float) -> "QuantileModel":
         solved, is_unique = self.problem.solve(tau)
-        return QuantileModel(call, frame, self.first.predictor(self.widened(solved)), tau, is_unique, solved)
+        model = QuantileModel(call, frame, self.first.predictor(self.widened(solved)), tau, is_unique, solved)
+        if self.problem.matrix.size <= FEW_ROWS:  # cached, so no copy or pickle of the model has it
+            vars(model)["small_regression"] = self
+        return model
 
 
 def _refitted(program: Program, offsets: Floats, tau: float) -> tuple[Floats, Floats]:
@@ -88,6 +101,18 @@ def fit_quantiles(call: ModelCall, frame: Frame, design: Design, taus: Sequence[
     return tuple(regression.fit(call, frame, tau) for tau in taus)
 
 
+def limits_by_rank(models: Sequence["QuantileModel"], level: float) -> Floats:
+    """For each tau of one regression, the coefficients and their limits by rank inversion, in three columns."""
+    first, estimates = models[0], np.array([model.predictor.reported() for model in models])
+    changes, kept = np.full((*estimates.shape, 3), [0, np.nan, np.nan]), first.factorization.kept
+    if all(model.has_errors() for model in models):
+        regression = first.regression
+        programs, backs = zip(*(regression.scaled(model.solved) for model in models), strict=True)
+        rows = first.design.shifts.original_coefficients(backs[0])[kept]
+        changes[:, kept, 1:] = rank_limits(programs, [model.tau for model in models], rows, level)
+    return np.asarray(estimates[:, :, None] + changes)
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class QuantileModel(Submodels, Scored, Quantiles):
     tau: float
@@ -100,6 +125,10 @@ class QuantileModel(Submodels, Scored, Quantiles):
 
     def with_design(self, frame: Frame, design: Design) -> "QuantileModel":
         return _Regression.of(frame, design).fit(self.call, frame, self.tau)
+
+    @property
+    def regression(self) -> _Regression:
+        return vars(self).get("small_regression") or _Regression.of(self.frame, self.design)
 
     def noise_scale(self, frame: Frame) -> Floats:
         return super().noise_scale(frame) ** 2  # a weight multiplies the residual, not its square
@@ -158,14 +187,12 @@ class QuantileModel(Submodels, Scored, Quantiles):
         return self.rank + bool(self.small_sample)
 
     def estimate_uncertainty(self) -> Uncertainty:
-        if not (self.small_sample and self._has_errors()):
+        if not (self.small_sample and self.has_errors()):
             return self.uncertainty_by("nid")
-        regression = _Regression.of(self.frame, self.design)
-        (program, back), whole = regression.scaled(self.solved), regression.problem.program
-        offsets = jitter(regression.problem)
+        regression = self.regression
+        (program, back), (offsets, least) = regression.scaled(self.solved), regression.jittered
         refuse_point_mass(program.response, offsets, self.rank, self.tau)
-        residuals, bias = _refitted(program, whole.weights * offsets, self.tau)
-        least = whole.weights * rounding_error(whole.response + offsets)
+        residuals, bias = _refitted(program, regression.problem.program.weights * offsets, self.tau)
         root, rows = smoothed_root(program.columns, residuals, least, self.tau)
         df = KernelDf(min(max(rows, self.rank), self.df_residual))
         method = f"induced smoothing (Brown and Wang), with {df.value:.1f} df"
@@ -187,33 +214,24 @@ class QuantileModel(Submodels, Scored, Quantiles):
             return ""
         return f'about {beyond:.0f} rows lie beyond the quantile, too few for "nid" errors of {self.rank} coefficients'
 
-    def _has_errors(self) -> bool:
+    def has_errors(self) -> bool:
         if self.rank and self.df_residual and self.tau in (0, 1):
             raise FormulapiError(f"The fit at tau = {self.tau:g} has no standard errors. Use a tau between 0 and 1.")
         return bool(self.rank and self.df_residual)
 
     def uncertainty_by(self, se: str, resamples: int | None = None, seed: Any = None) -> Uncertainty:
         """The uncertainty by one of quantreg's estimators."""
-        se, regression = choose("se", se, METHODS), _Regression.of(self.frame, self.design)
+        se, regression = choose("se", se, METHODS), self.regression
         root = np.full((self.rank, self.rank), np.nan)
-        if self._has_errors():
+        if self.has_errors():
             root = estimate_root(regression.problem, self.tau, self.solved, se, resamples, seed)
         return self.uncertainty_from(regression.widened(root), FixedDf(self.df_residual))
 
-    def rank_limits(self, level: float) -> Floats:
-        """Lower and upper limits of the coefficients by rank inversion, in two columns."""
-        changes, kept = np.full((self.factorization.width, 2), np.nan), self.factorization.kept
-        if self._has_errors():
-            program, back = _Regression.of(self.frame, self.design).scaled(self.solved)
-            rows = self.design.shifts.original_coefficients(back)[kept]
-            changes[kept] = rank_limits(program, self.tau, rows, level)
-        return np.asarray(self.coef.to_numpy()[:, None] + changes)
-
     def scores(self) -> Scores:
         """The scores of Parente and Santos Silva (2016), with the bread of the fit's own sandwich."""
-        regression, signs = _Regression.of(self.frame, self.design), np.zeros(len(self.frame))
+        regression, signs = self.regression, np.zeros(len(self.frame))
         program, back = regression.scaled(self.solved)
-        offsets = regression.problem.program.weights * jitter(regression.problem) * bool(self.small_sample)
+        offsets = regression.problem.program.weights * regression.jittered[0] * bool(self.small_sample)
         signs[self.frame.counted_rows] = self.tau - (_refitted(program, offsets, self.tau)[0] < 0)
         root = self.design.shifts.original_coefficients(self.estimate_uncertainty().root)
         return replace(

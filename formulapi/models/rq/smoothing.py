@@ -9,6 +9,7 @@ import math
 
 import numpy as np
 from scipy import special
+from scipy.linalg import blas, lapack
 
 from ..._support.arrays import Floats
 from ...protocols.uncertainty import HotellingDf
@@ -30,6 +31,10 @@ def rounding_error(response: Floats) -> float:
     return float(np.median(steps)) / math.sqrt(12) if len(steps) else 0.0
 
 
+def _largest(values: Floats) -> float:
+    return abs(values.item(blas.idamax(values)))
+
+
 def smoothed_root(columns: Floats, residuals: Floats, least: Floats, tau: float) -> tuple[Floats, float]:
     """The symmetric root of the covariance for orthonormal columns, and the effective number of rows behind it.
 
@@ -43,23 +48,25 @@ def smoothed_root(columns: Floats, residuals: Floats, least: Floats, tau: float)
     deviation, width = 1.5 * np.median(np.abs(residuals[residuals != 0])), columns.shape[1]
     first = deviation * spread / normal_density(special.ndtri(tau))  # the standard error under normal errors
     total, shift, root, largest, reach = signs @ columns, np.zeros(width), first * np.eye(width), first, 0.0
-    move, damping = np.zeros_like(root), 1.0
+    move, damping, ones = np.zeros_like(root), 1.0, np.ones(width)
     for _ in range(_MOST_ROUNDS):
         if not reach / 4 < (needed := _REACH * largest + math.hypot(*shift)) <= reach:
             near = np.flatnonzero(distances <= (reach := 1.3 * needed))
             rows, values, floors = columns[near], residuals[near], least[near]
             far_total = total - signs[near] @ rows
-        loadings = rows @ root
-        bandwidths = np.sqrt(np.einsum("ij,ij->i", loadings, loadings)).clip(floors, 1)  # at most the residuals' range
-        standardized = (values - rows @ shift) / bandwidths
-        densities = normal_density(standardized) / bandwidths
-        curvatures, axes = np.linalg.eigh((rows.T * densities) @ rows)
+        loadings = rows.dot(root)
+        loadings *= loadings
+        bandwidths = np.minimum(np.maximum(np.sqrt(loadings.dot(ones)), floors), 1)  # at most the residuals' range
+        below = (rows.dot(shift) - values) / bandwidths
+        densities = normal_density(below) / bandwidths
+        curvatures, axes, _ = lapack.dsyevd((rows.T * densities).dot(rows))
         if not curvatures[0] > 1e-14 * curvatures[-1]:
             break
-        following = axes * (spread / curvatures) @ axes.T
-        step = following @ (far_total + (tau - special.ndtr(-standardized)) @ rows) / spread
-        length = float((np.abs(rows @ step) / bandwidths / np.maximum(np.abs(standardized) - 3, 1)).max())
-        change = float(np.abs(root @ axes * (curvatures / spread) - axes).max())
+        sizes = spread / curvatures
+        following = (axes * sizes).dot(axes.T)
+        step = following.dot(far_total + (tau - special.ndtr(below)).dot(rows)) / spread
+        length = _largest(rows.dot(step) / (bandwidths * np.maximum(np.abs(below) - 3, 1)))
+        change = _largest((root.dot(axes) / sizes - axes).ravel())
         if max(length, change) < _TOLERANCE:
             return following * unit, float(densities.sum() ** 2 / (densities @ densities))
         shift += step / max(length, 1)  # the Hessian holds until a row moves by a bandwidth within the kernel
@@ -68,5 +75,5 @@ def smoothed_root(columns: Floats, residuals: Floats, least: Floats, tau: float)
             if np.vdot(move, last) < 0 and np.vdot(move, move) > np.vdot(last, last) / 4:  # it overshoots, as at ties
                 damping /= 2
             share = min(damping, 1 if change < 1 else 0.3)  # a kernel that narrows faster may lose all its rows
-            root, largest = root + share * move, largest + share * (spread / curvatures[0] - largest)
+            root, largest = root + share * move, largest + share * (sizes[0] - largest)
     raise too_many_ties(_METHOD, tau)

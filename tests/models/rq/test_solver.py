@@ -86,4 +86,4 @@ def test_a_median_is_unique_when_the_count_is_odd(count, is_unique):
 def test_running_out_of_steps_is_an_error(monkeypatch):
     monkeypatch.setattr(simplex, "_STEPS_PER_COLUMN", 1)
     with pytest.raises(FormulapiError, match=r"did not converge\. Try"):
-        random_problem("normal", 500, 8, seed=0).solve(0.5)
+        random_problem("normal", 4000, 8, seed=0).solve(0.5)

@@ -11,16 +11,17 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
-from ...._support.arrays import Flags, Floats
+from ...._support.arrays import Flags, Floats, Integers
 from ....numerics.linear.blocks import array_matrix
 from ....numerics.linear.compensated import accurate_dot
 from .interior import near_optimum
-from .simplex import SEED, Program, Vertex, not_converged, optimal_vertex
+from .simplex import SEED, Program, Vertex, Walk, inverse_of, not_converged
 
 _EPSILON = np.finfo(float).eps
 _LEAST_TAU = 1e-11  # stands in for 0, where every fit below the data has no loss
-_FEW_ROWS = 3000
+FEW_ROWS = 3000
 _FEW_COLUMNS = 25
 
 
@@ -45,12 +46,24 @@ class QuantileProblem:
     @cached_property
     def root(self) -> Floats:
         """The map from the program's coefficients to the matrix's."""
-        return np.linalg.inv(self.upper)
+        return inverse_of(self.upper)
 
     @cached_property
     def program(self) -> Program:
         """The problem in orthonormal columns, so that their units and correlations do not matter."""
         return Program((self.root.T @ self.matrix.T).T, self.response, self.weights / self.weights.max())
+
+    @cached_property
+    def scores(self) -> tuple[Floats, Floats]:
+        """The weighted columns, of which the scores are multiples, and their triangular factor."""
+        weighted = self.program.columns * self.program.weights[:, None]
+        return weighted, array_matrix(weighted).triangle(np.zeros(len(weighted)))[:-1, :-1]
+
+    def exact_difference(self, values: Floats, coefficients: Floats) -> Floats:
+        """`values` less a fit, and zero where they differ only by rounding."""
+        difference = values - self.matrix @ coefficients
+        terms = np.abs(values) + np.abs(self.matrix) @ np.abs(coefficients)
+        return np.where(np.abs(difference) > 1e-13 * terms, difference, 0)
 
     def solve(self, tau: float) -> Quantile:
         """An optimal vertex."""
@@ -58,11 +71,14 @@ class QuantileProblem:
         if not width:
             return Quantile(np.zeros(0), True)
         tau = min(max(tau, _LEAST_TAU), 1 - _LEAST_TAU)
-        vertex = solve_program(self.program, tau)
-        if not vertex.is_unique and count <= _FEW_ROWS:
+        if count > FEW_ROWS or width > _FEW_COLUMNS:
+            vertex = solve_program(self.program, tau)
+        else:
+            vertex = Walk(self.program, tau, np.zeros(width)).from_rows(_likely_basis(self.program, tau)).descend()
+        if not vertex.is_unique and count <= FEW_ROWS:
             # Of several solutions, R gives the one that Barrodale and Roberts's path from zero comes to.
             axes = self.upper / np.abs(self.upper).max()
-            vertex = optimal_vertex(self.program, tau, np.zeros(width), axes)
+            vertex = Walk(self.program, tau, np.zeros(width), axes).descend()
         coefficients = _interpolate(self.matrix[vertex.basis], self.response[vertex.basis])
         if not np.isfinite(coefficients).all():
             raise not_converged(tau)
@@ -74,7 +90,7 @@ def solve_program(program: Program, tau: float) -> Vertex:
     count, width = program.columns.shape
     sample_size = max(int((count * width) ** (2 / 3) / 2), 20 * width)
     start: Floats = np.zeros(width)
-    if count > max(_FEW_ROWS, 4 * sample_size):
+    if count > max(FEW_ROWS, 4 * sample_size):
         sample = _sample(program, sample_size)
         if sample.has_full_rank:
             start = _solve_whole(sample, tau, start).coefficients
@@ -86,8 +102,23 @@ def solve_program(program: Program, tau: float) -> Vertex:
     return _solve_whole(program, tau, start)
 
 
+def _likely_basis(program: Program, tau: float) -> Integers:
+    """Rows that are far apart, and near the fit after a few rounds of Hunter and Lange's (2000) reweighting."""
+    columns, response = program.columns, program.response / (np.abs(program.response).max() or 1)
+    weighted, place = columns.T * program.weights, int(tau * len(response))
+    residuals = response - columns.dot(weighted.dot(response))
+    sizes = np.abs(residuals - np.partition(residuals, place)[place])
+    least, pull = 0.03 * sizes.sum() / len(sizes) + _EPSILON, (2 * tau - 1) * weighted.sum(axis=1)
+    for _ in range(6):
+        reweighted = weighted / (sizes + least)
+        sizes = np.abs(
+            response - columns.dot(lapack.dposv(reweighted.dot(columns), reweighted.dot(response) + pull)[1])
+        )
+    return lapack.dgeqp3(columns.T * (np.sqrt(program.weights) / (sizes + least / 5)))[1][: len(pull)] - 1
+
+
 def _solve_whole(program: Program, tau: float, start: Floats) -> Vertex:
-    return optimal_vertex(program, tau, near_optimum(program, tau, start) if len(start) > _FEW_COLUMNS else start)
+    return Walk(program, tau, near_optimum(program, tau, start) if len(start) > _FEW_COLUMNS else start).descend()
 
 
 def _sample(program: Program, size: int) -> Program:
@@ -138,10 +169,10 @@ def _interpolate(rows: Floats, response: Floats) -> Floats:
     """The coefficients that pass through the rows, refined so that round numbers come out round."""
     units = np.ldexp(1.0, np.frexp(np.abs(rows).max(axis=0))[1])
     rows = rows / units
-    inverse = np.linalg.inv(rows)
-    solved, whole = inverse @ response, np.column_stack([rows, response])
+    inverse = inverse_of(rows)
+    solved, whole = inverse @ response, np.concatenate([rows, response[:, None]], axis=1)
     for _ in range(3):
-        before, solved = solved, solved + inverse @ accurate_dot(whole, np.append(-solved, 1))[0]
+        before, solved = solved, solved + inverse @ accurate_dot(whole, np.concatenate([-solved, [1.0]]))[0]
         if (np.abs(solved - before) <= 1e-10 * np.abs(solved).min()).all():  # the next would gain as many digits again
             break
     solved[np.abs(solved) <= _EPSILON**1.5 * np.abs(solved).max()] = 0

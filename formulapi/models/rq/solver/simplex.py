@@ -13,6 +13,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from ...._support.arrays import Flags, Floats, Integers
 from ...._support.errors import FormulapiError
@@ -36,12 +37,16 @@ class Program:
     def row_norms(self) -> Floats:
         return np.sqrt(np.einsum("ij,ij->i", self.columns, self.columns))
 
+    @cached_property
+    def random_part(self) -> Floats:
+        return np.random.default_rng(SEED).uniform(1, 2, len(self.response))
+
     @property
     def has_full_rank(self) -> bool:
         return bool(np.linalg.matrix_rank(self.columns.T @ self.columns, hermitian=True) == self.columns.shape[1])
 
     def residuals(self, coefficients: Floats) -> Floats:
-        return self.response - self.columns @ coefficients
+        return self.response - self.columns.dot(coefficients)
 
     def rounding(self, coefficients: Floats) -> Floats:
         """How far each residual may be from its true value."""
@@ -57,13 +62,10 @@ class Vertex(NamedTuple):
     is_unique: bool  # False if the loss is flat along an edge
 
 
-def optimal_vertex(program: Program, tau: float, start: Floats, axes: Floats | None = None) -> Vertex:
-    """Descend from any coefficients to a vertex that meets the conditions of optimality.
-
-    By default each step takes the steepest edge. With `axes`, the first steps run along its columns, and
-    edges are compared without regard to their length, as in the original method.
-    """
-    return Walk(program, tau, start, axes).descend()
+def inverse_of(square: Floats) -> Floats:
+    """The inverse, or NaN if there is none."""
+    *_, inverse, is_singular = lapack.dgesv(square, np.eye(len(square)))
+    return inverse * np.nan if is_singular else inverse
 
 
 def not_converged(tau: float) -> FormulapiError:
@@ -74,9 +76,13 @@ def not_converged(tau: float) -> FormulapiError:
 
 
 class Walk:
-    """Column j of `edges` raises the fit by 1 at row j of the basis, and leaves it at the others."""
+    """A descent from any coefficients. Column j of `edges` raises the fit by 1 at row j of the basis, and at no other.
 
-    def __init__(self, program: Program, tau: float, start: Floats, axes: Floats | None) -> None:
+    By default each step takes the steepest edge. With `axes`, the first steps run along its columns, and
+    edges are compared without regard to their length, as in the original method.
+    """
+
+    def __init__(self, program: Program, tau: float, start: Floats, axes: Floats | None = None) -> None:
         self.program, self.tau = program, tau
         self.takes_steepest = axes is None
         self.edges = np.eye(len(start)) if axes is None else np.array(axes)
@@ -85,10 +91,21 @@ class Walk:
         self.weights, self.own = program.weights.copy(), np.zeros(len(start))  # those outside the basis, and in it
         self.coefficients = np.array(start)
         self.residuals = program.residuals(start)
-        self.ties = np.random.default_rng(SEED).uniform(1, 2, len(self.residuals))
+        self.ties = program.random_part.copy()
         self.is_below = self._below()
 
+    def from_rows(self, rows: Integers) -> "Walk":
+        """Start instead at the vertex through `rows`, if they are as many as a basis has."""
+        if len(rows) == len(self.basis):
+            self.basis, self.free_count, self.own, self.weights[rows] = rows.copy(), 0, self.weights[rows], 0
+            self.invert_basis()
+            self.ties -= self.program.columns.dot(self.edges.dot(self.ties[rows]))
+            self.ties[rows] = 0
+            self.recompute_residuals()
+        return self
+
     def descend(self) -> Vertex:
+        """A vertex that meets the conditions of optimality."""
         width, stale_steps = len(self.basis), 0
         for _ in range(_STEPS_PER_COLUMN * (width + 2)):
             slopes, slack = self.slopes()
@@ -119,10 +136,11 @@ class Walk:
     def choose_edge(self, slopes: Floats, slack: Floats) -> tuple[int, int] | None:
         """The direction and place of the next edge; None at the optimum."""
         is_open = self.basis == _FREE if self.free_count else slopes < -slack
-        rates = slopes / self.lengths if self.takes_steepest else slopes * (np.abs(slopes) > slack)
-        rates = np.where(is_open, rates, np.inf)[::-1].T.ravel()
-        if (best := rates[rates.argmin()]) == np.inf:
+        if not np.count_nonzero(is_open):
             return None
+        rates = slopes / self.lengths if self.takes_steepest else slopes * (np.abs(slopes) > slack)
+        rates = np.where(is_open, rates, np.inf)[::-1].ravel("F")
+        best = rates.item(rates.argmin())
         # Among edges that differ only by rounding, take the first.
         place, backwards = divmod(int((rates <= best + CANCELLED * abs(best)).argmax()), 2)
         return 1 - backwards, place
@@ -132,7 +150,8 @@ class Walk:
         program = self.program
         direction = self.edges[:, place] if forwards else -self.edges[:, place]
         rises = program.columns.dot(direction)
-        rises *= (np.abs(rises) > CANCELLED * self.lengths[place] * program.row_norms) & (self.weights > 0)
+        rises[np.abs(rises) <= CANCELLED * self.lengths[place] * program.row_norms] = 0
+        rises[self.basis[self.basis != _FREE] if self.free_count else self.basis] = 0
         row = self._stopping_row(rises, -slope)
         if (leaving := self.basis[place]) == _FREE:
             self.free_count -= 1
@@ -148,7 +167,7 @@ class Walk:
         self.residuals[row] = self.ties[row] = 0
         self.is_below = self._below()
         self.basis[place] = row
-        shares = program.columns[row] @ self.edges
+        shares = program.columns[row].dot(self.edges)
         pivot = self.edges[:, place] / shares[place]
         self.edges -= pivot[:, None] * shares
         self.edges[:, place] = pivot
@@ -159,17 +178,15 @@ class Walk:
         if not len(rows):
             raise not_converged(self.tau)
         rises, residuals = rises[rows], self.residuals[rows]
-        costs = self.program.weights[rows] * np.abs(rises)
-        tied = (residuals == 0).nonzero()[0]
-        if len(tied) and costs[tied].sum() >= descent:
+        costs = self.weights[rows] * np.abs(rises)
+        if np.count_nonzero(residuals) < len(rows) and costs[tied := (residuals == 0).nonzero()[0]].sum() >= descent:
             return int(rows[tied[_first_to_reach(descent, self.ties[rows[tied]] / rises[tied], costs[tied])]])
         return int(rows[_first_to_reach(descent, residuals / rises, costs)])
 
     def invert_basis(self) -> None:
-        try:
-            self.edges = np.linalg.inv(self.program.columns[self.basis])
-        except np.linalg.LinAlgError:
-            raise not_converged(self.tau) from None
+        self.edges = inverse_of(self.program.columns[self.basis])
+        if np.isnan(self.edges[0, 0]):
+            raise not_converged(self.tau)
 
     def has_drifted(self) -> bool:
         """Whether the residuals that the steps kept up are no longer those of the coefficients."""
@@ -178,7 +195,7 @@ class Walk:
 
     def recompute_residuals(self) -> None:
         program = self.program
-        self.coefficients = np.linalg.solve(program.columns[self.basis], program.response[self.basis])
+        self.coefficients = lapack.dgesv(program.columns[self.basis], program.response[self.basis])[2]
         self.residuals = program.residuals(self.coefficients)
         self.residuals[np.abs(self.residuals) <= program.rounding(self.coefficients) / 8] = 0
         self.residuals[self.basis] = 0
@@ -189,7 +206,7 @@ def _first_to_reach(total: float, keys: Floats, costs: Floats) -> int:
     """The place at which the costs, summed in the order of their keys, reach `total`."""
     if total <= 0:
         return int(keys.argmin())
-    count = int(min(len(keys), 64 + 2 * len(keys) * total / costs.sum()))
+    count = int(min(len(keys), 64 + 2 * len(keys) * total / costs.sum())) if len(keys) > 256 else len(keys)
     while True:  # most steps are short, so only the smallest keys are sorted
         if count < len(keys):
             nearest = keys.argpartition(count)[:count]
