@@ -6,7 +6,7 @@ Coordinate descent crawls with nearly as many columns in use as rows, but given 
 import numpy as np
 from scipy.linalg import lapack
 
-from ..._support.arrays import Flags, Floats, Integers
+from ..._support.arrays import Floats, Integers
 from ..._support.errors import FormulapiError
 from ...numerics.linear.aliasing import column_norms
 
@@ -39,11 +39,11 @@ class ActiveSet:
         for _ in range(100 + 20 * len(self._columns)):
             if len(self._active):
                 change, reach = self._direction(bound, ridge)
-                if (turns := change * self._signs < 0).any():
-                    shares = np.divide(-self._slopes, change, where=turns, out=np.full(len(change), np.inf))
-                    if (share := shares.min()) < reach:  # go as far as the first to reach zero
+                if len(turns := (change * self._signs < 0).nonzero()[0]):
+                    shares = -self._slopes[turns] / change[turns]
+                    if (share := shares[shares.argmin()]) < reach:  # go as far as the first to reach zero
                         self._slopes += share * change
-                        self._keep(shares > share)
+                        self._drop(turns[shares == share])
                         continue
                 if reach > 1:
                     break
@@ -71,7 +71,7 @@ class ActiveSet:
             return centre + own @ lapack.dpotrs(lower, self._response - centre @ own, 1)[0] - self._slopes, 1
         products = self._all_products()
         if ridge not in self._factors:
-            self._factors = {ridge: _factor(products.copy(), ridge)}
+            self._factors = {ridge: _factor(products, ridge)}
         lower, first = self._factors[ridge]
         if first < count and self._slopes[first - 1 :].any():  # else it is not the first of those that just entered
             # This column can replace a mixture of the earlier ones, with the same fit and a lower penalty.
@@ -80,7 +80,7 @@ class ActiveSet:
             change[:first] = lapack.dpotrs(lower[:first, :first], -change[first] * products[first, :first], 1)[0]
             return change, np.inf
         if first < count:  # it entered with others, and waits until they have settled
-            self._keep(np.arange(count) < first)
+            self._drop(np.arange(first, count))
         right_side = self._with_response[self._active] - bound * self._signs
         return lapack.dpotrs(lower[:first, :first], right_side, 1)[0] - self._slopes, 1
 
@@ -92,10 +92,12 @@ class ActiveSet:
             self._products = products
         return self._products
 
-    def _keep(self, is_kept: Flags) -> None:
-        self._active, self._slopes, self._signs = self._active[is_kept], self._slopes[is_kept], self._signs[is_kept]
-        self._own, is_kept = self._own[is_kept], is_kept[: len(self._products)]
-        self._products = self._products[is_kept].compress(is_kept, axis=1)
+    def _drop(self, places: Integers) -> None:
+        self._signs[places] = 0
+        kept = self._signs.nonzero()[0]
+        self._active, self._slopes, self._signs = self._active[kept], self._slopes[kept], self._signs[kept]
+        self._own, kept = self._own.take(kept, axis=0), kept[: kept.searchsorted(len(self._products))]
+        self._products = self._products.take(kept, axis=0).take(kept, axis=1)
         self._factors.clear()
 
     def _add(self, entering: Integers, signs: Floats) -> None:
@@ -105,10 +107,11 @@ class ActiveSet:
 
 
 def _factor(products: Floats, ridge: float) -> tuple[Floats, int]:
-    """The Cholesky factor of the products plus a ridge, in place, and the number of columns before a collinear one."""
-    products.flat[:: len(products) + 1] += ridge
-    floors = _COLLINEAR * products.diagonal()
-    lower, failure = lapack.dpotrf(products.T, lower=1, clean=0, overwrite_a=1)
+    """The Cholesky factor of the products plus a ridge, and the number of columns before a collinear one."""
+    if ridge:
+        products = products.copy()
+        products.flat[:: len(products) + 1] += ridge
+    lower, failure = lapack.dpotrf(products.T, lower=1, clean=0)
     count = failure - 1 if failure else len(lower)
-    collinear = (lower.diagonal()[:count] ** 2 < floors[:count]).nonzero()[0]
+    collinear = (lower.diagonal()[:count] ** 2 < _COLLINEAR * products.diagonal()[:count]).nonzero()[0]
     return lower, int(collinear[0]) if len(collinear) else count

@@ -11,6 +11,7 @@ from ..._support.errors import FormulapiError
 from ...numerics.irls.distributions import Binomial
 from ...numerics.linear.blocks import BLOCK_ROWS, BlockMatrix
 from ...structures.families import Family
+from .abreast import minima, suits
 from .active_set import ActiveSet
 from .path import CONSTANT, LEAST_ALPHA, LEAST_GAIN, LEAST_STEPS, MOST_EXPLAINED, Path
 
@@ -115,7 +116,7 @@ class LikelihoodNet:
         if matrix.has_intercept:
             self._null[0] = self._null_intercept(float(family.link_functions.apply(np.array([average]))[0]))
         eta = self._eta(self._null, self._columns)
-        self._null_loss = self._loss(eta, self._mean(eta))
+        self._null_loss = float(self._loss(eta, self._mean(eta)))
         self._null_deviance = self._shares @ family.distribution.unit_deviance(response, family.linkinv(eta))
         self._pulls = self._pulls_at(eta)
         self._steepest = float(self._pulls[1:].max())
@@ -127,16 +128,16 @@ class LikelihoodNet:
         """Evenly on a log scale, from the least at which every slope is zero."""
         return self._steepest / max(self._alpha, LEAST_ALPHA) * np.geomspace(1, least_ratio, count)
 
-    @np.errstate(over="ignore")
+    @np.errstate(over="ignore", invalid="ignore")
     def path(self, penalties: Floats, may_stop: bool = False) -> Path:
         """The solutions. A path that `may_stop` ends once it explains hardly more, by R's rule for the family."""
         points: list[Floats] = []
         explained: list[float] = []
-        for step, penalty in enumerate(penalties.tolist()):
+        for step, (penalty, known) in enumerate(zip(penalties.tolist(), self._abreast(penalties), strict=True)):
             if penalty * self._alpha >= self._steepest * (1 - 1e-12):
                 point, loss = self._null, self._null_loss
             else:
-                point, loss = self._screened(self._start(points, penalties[: step + 1]), penalty)
+                point, loss = known or self._screened(self._start(points, penalties[: step + 1]), penalty)
             points.append(point)
             explained.append(now := 2 * (self._null_loss - loss) / self._null_deviance)
             if may_stop and len(points) >= LEAST_STEPS:
@@ -147,6 +148,28 @@ class LikelihoodNet:
         slopes[self._varies] = scaled[1:] / self._scales[:, None] + 0.0
         found = np.vstack([scaled[0] - self._means @ slopes[self._varies], slopes]) if self._has_intercept else slopes
         return Path(penalties[: len(points)], found, np.where(np.greater(explained, 1e-14), explained, 0))
+
+    def _abreast(self, penalties: Floats) -> list[tuple[Floats, float] | None]:
+        if not suits(self._columns, penalties):
+            return [None] * len(penalties)
+        first, offset = int(not self._has_intercept), 0 if self._offset is None else self._offset
+        columns = np.column_stack([np.ones(len(self._shares)), self._columns])[:, first:]
+        weighted, width = columns * self._shares[:, None], columns.shape[1]
+        products, totals = (
+            (weighted[:, :, None] * columns[:, None]).reshape(len(columns), -1),
+            self._response @ weighted,
+        )
+
+        def derivatives(points: Floats) -> tuple[Floats, Floats]:
+            mean = self._mean(points @ columns.T + offset)
+            return totals - mean @ weighted, (self._variance(mean) @ products).reshape(-1, width, width)
+
+        each = np.outer(penalties, np.arange(first, first + width) > 0)
+        points = np.zeros((len(penalties), first + width))
+        points[:, first:] = minima(derivatives, self._null[first:], each, self._alpha, np.abs(columns).max(axis=0))
+        eta = points[:, first:] @ columns.T + offset
+        losses = self._loss(eta, self._mean(eta)).tolist()
+        return [(point, loss) if loss < np.inf else None for point, loss in zip(points, losses, strict=True)]
 
     def _start(self, points: list[Floats], penalties: Floats) -> Floats:
         """The path continued along the parabola through its last points, if it is steady and the steps are short."""
@@ -191,7 +214,7 @@ class LikelihoodNet:
         mean, size, rate = self._mean(eta), np.inf, 0.0
         for _ in range(_MOST_STEPS if penalty else _MOST_PLAIN_STEPS):
             if self._quadratic is None or rate > _SLOW or (drift := _largest(eta - self._anchor)) > _STALE:
-                variances = np.maximum(mean * (1 - mean) if self._is_binomial else mean, 1e-16)
+                variances = np.maximum(self._variance(mean), 1e-16)
                 self._quadratic = Quadratic(self._used, self._shares * variances, self._has_intercept, point[1:])
                 self._anchor, drift, size = eta, 0.0, np.inf
             residuals = self._response - mean
@@ -202,7 +225,7 @@ class LikelihoodNet:
             before, size = size, _largest(step)
             rate = size / before  # of convergence; before there are two steps, the Hessian's error bounds it
             if size * (2 * rate or drift + size) < _SETTLED:
-                return best, self._loss(eta, mean) - float(residuals @ step) + self._quadratic.half_square(best - point)
+                return best, float(self._loss(eta, mean) - residuals @ step) + self._quadratic.half_square(best - point)
             worst = self._loss(eta, mean) + _penalty(point, bound, ridge) if size > _SAFE else np.inf
             while (
                 size > _SAFE
@@ -240,18 +263,21 @@ class LikelihoodNet:
         odds += 1
         return np.reciprocal(odds, out=odds)
 
+    def _variance(self, mean: Floats) -> Floats:
+        return mean * (1 - mean) if self._is_binomial else mean
+
     def _moved(self, mean: Floats, step: Floats) -> Floats:
         """The mean after a short step, without the exponential, which takes most of the time."""
         if self._is_binomial:
             return mean + mean * (1 - mean) * step * (1 + (0.5 - mean) * step)
         return mean * (1 + step * (1 + step / 2))
 
-    def _loss(self, eta: Floats, mean: Floats) -> float:
+    def _loss(self, eta: Floats, mean: Floats) -> Floats:
         if not self._is_binomial:
-            return float(self._shares @ mean - self._weighted @ eta)
-        if eta.min() < -700:  # the mean has underflowed
-            return float(self._shares @ np.logaddexp(0, eta) - self._weighted @ eta)
-        return float(self._failures @ eta - self._shares @ np.log(mean))
+            return mean @ self._shares - eta @ self._weighted
+        if (eta < -700).any():  # the mean has underflowed
+            return np.logaddexp(0, eta) @ self._shares - eta @ self._weighted
+        return eta @ self._failures - np.log(mean) @ self._shares
 
 
 def _largest(changes: Floats) -> float:

@@ -166,7 +166,8 @@ class PathModel(Stack):
     @classmethod
     def of(cls, model: PenalisedModel) -> Self:
         steps = enumerate(zip(model.path.penalties.tolist(), model.path.coefficients.T, strict=True))
-        parts = {f"s{step}": replace(model, penalty=penalty, coefficients=own) for step, (penalty, own) in steps}
+        shared = model.call, model.frame, model.design, model.path
+        parts = {f"s{step}": PenalisedModel(*shared, penalty, own, model.outcome) for step, (penalty, own) in steps}
         return cls(model.call, model.frame, parts, "Pick a penalty with fit.at(0.1), or let cv_glmnet choose.")
 
 

@@ -10,6 +10,7 @@ from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ...numerics.linear.aliasing import column_norms
 from ...numerics.linear.blocks import BlockMatrix
+from .abreast import minima, suits
 from .active_set import ActiveSet
 from .descent import Descent
 
@@ -89,11 +90,20 @@ class ElasticNet:
         for penalty in penalties[int(starts_at_zero) :].tolist():
             yield descent.settle(self.alpha * penalty, (1 - self.alpha) * penalty)
 
+    def _abreast(self, penalties: Floats) -> list[tuple[Floats, float] | None]:
+        if not suits(self.columns, penalties):
+            return [None] * len(penalties)
+        products, pulls = self.columns.T @ self.columns, self.response @ self.columns
+        zeros, each = np.zeros(len(pulls)), np.outer(penalties, np.ones(len(pulls)))
+        slopes = minima(lambda points: (pulls - points @ products, products), zeros, each, self.alpha, zeros)
+        lefts = np.square(self.response - slopes @ self.columns.T).sum(axis=1).tolist()
+        return [(own, left) if left >= 0 else None for own, left in zip(slopes, lefts, strict=True)]
+
     def _fits(self, penalties: Floats) -> Iterator[tuple[Floats, float]]:
         """The slopes and residual sum of squares at each penalty. Without an L1 part they have a closed form."""
         count, active = np.count_nonzero(penalties * self.alpha), ActiveSet(self.columns, self.response)
-        for penalty in penalties[:count].tolist():
-            yield active.settle(self.alpha * penalty, (1 - self.alpha) * penalty)
+        for penalty, known in zip(penalties[:count].tolist(), self._abreast(penalties[:count]), strict=True):
+            yield known or active.settle(self.alpha * penalty, (1 - self.alpha) * penalty)
         if len(smooth := penalties[count:]):
             left, sizes, right = np.linalg.svd(self.columns, full_matrices=False)
             kept = sizes > 1e-10 * sizes[0]

@@ -85,10 +85,11 @@ class Walk:
     def __init__(self, program: Program, tau: float, start: Floats, axes: Floats | None = None) -> None:
         self.program, self.tau = program, tau
         self.takes_steepest = axes is None
-        self.edges = np.eye(len(start)) if axes is None else np.array(axes)
+        self.edges: Floats = np.eye(len(start)) if axes is None else np.array(axes)
         self.basis = np.full(len(start), _FREE)
         self.free_count = len(start)
-        self.weights, self.own = program.weights.copy(), np.zeros(len(start))  # those outside the basis, and in it
+        self.weights = program.weights.copy()  # of the rows outside the basis
+        self.own: Floats = np.zeros(len(start))  # the weights of those in it
         self.coefficients = np.array(start)
         self.residuals = program.residuals(start)
         self.ties = program.random_part.copy()
