@@ -65,7 +65,7 @@ class SurvivalFit(DesignFit):
 
     def _pairs(self, frame: Frame) -> tuple[PairCounts, list[str]]:
         """The pairs of a frame's rows, and the labels of the strata that they are counted in."""
-        model = self._model
+        model, frame = self._model, frame.counted()
         if np.isnan(links := model.link_at(frame)).any():
             raise FormulapiError(
                 "The fit has aliased coefficients, and cannot predict some of these rows. Leave them out."

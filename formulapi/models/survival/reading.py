@@ -40,10 +40,26 @@ class SurvivalReading(Reading):
         return replace(recipe, variables={**recipe.variables, **groups}) if groups else recipe
 
 
+def without_weightless_strata(call: ModelCall, frame: Frame) -> Frame:
+    """A stratum whose weights are all zero has no hazard or scale, so its rows are left out as if by `subset`."""
+    if frame.weights is None or not frame.weights.any():
+        return frame
+    codes = codes_of(frame, _variables(specials_of(call, "strata")))
+    if (is_kept := (np.bincount(codes, frame.weights) > 0)[codes]).all():
+        return frame
+    rows, kept = frame.rows, frame.take(np.flatnonzero(is_kept))
+    if rows.complete is None:
+        return kept
+    stays = ~rows.complete
+    stays[rows.complete] = is_kept
+    selected = np.flatnonzero(stays) if rows.selected is None else rows.selected[stays]
+    return replace(kept, rows=replace(rows, selected=selected, complete=rows.complete[stays]))
+
+
 SURVIVAL: dict[str, Any] = {
     "response": read_surv,
     "specials": _SPECIALS,
-    "finish": lambda _, frame: checked_surv(frame),
+    "finish": lambda call, frame: checked_surv(without_weightless_strata(call, frame)),
 }
 
 

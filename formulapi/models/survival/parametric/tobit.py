@@ -22,7 +22,7 @@ from ....protocols import FTest
 from ....report.numbers import format_number, format_p_values
 from ....report.printout import Part
 from ....report.summaries import CoefficientSummary, coefficient_row, missing_note, number_row
-from ..reading import SURVIVAL, SurvivalReading, cluster_variables, recorded
+from ..reading import SURVIVAL, SurvivalReading, cluster_variables, recorded, without_weightless_strata
 from ..response import surv_matrix, time_brackets
 from .errors import DISTRIBUTIONS
 from .fit import CensoredFit
@@ -31,6 +31,7 @@ from .survreg import Dist, SurvregFit
 
 
 def _censored(call: ModelCall, frame: Frame) -> Frame:
+    frame = without_weightless_strata(call, frame)
     y, left, right = frame.numeric_response(), call.arguments["left"], call.arguments["right"]
     ends = np.where(y <= left, -np.inf, np.minimum(y, right)), np.where(y >= right, np.inf, np.maximum(y, left))
     return replace(frame, response=surv_matrix("interval2", 0, 0, *ends, np.ones(1)))
