@@ -14,7 +14,8 @@ from ..tables.snapshots import WITHHELD
 from .archive import Entry
 from .data import NotDataError, read_data, write_data
 
-BY_ROW = ("subset", "weights", "offset", "cluster", "id", "foldid", "segments")  # arguments that may describe each row
+FOLDS = ("foldid", "segments")  # the frame does not carry these, so they cannot be cut down to its rows
+BY_ROW = ("subset", "weights", "offset", "cluster", "id", *FOLDS)  # arguments that may describe each row
 _WITHHELD = {"type": "withheld"}
 
 

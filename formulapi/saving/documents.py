@@ -21,7 +21,7 @@ from .forms import Context, Form, form_named, form_of
 from .probes import check_probe, write_probe
 from .reports import has_estimates_of, reporting, write_report
 from .restored import Computed, restored
-from .rows import call_with_rows
+from .rows import as_saved, call_with_rows
 
 
 def write_model(form: Form, model: Any) -> Entry:
@@ -141,12 +141,15 @@ def read_with_rows(document: Entry, env: Any) -> Any:
         if not all(column.name == code for column in columns_in(remembered.expressions[code])):
             del remembered.expressions[code]
     remembered.learned &= remembered.expressions.keys()
-    model: Any = fit._model
-    kept = {name: value for name, value in call.arguments.items() if name in ("subset", "foldid", "segments", "trace")}
-    own = replace(
-        model.call, arguments={**model.call.arguments, **kept}, lacks_rows=call.lacks_rows, search=call.search
-    )
-    return replace(fit, _model=replace(model, call=own))
+    return replace(fit, _model=replace(fit._model, call=as_saved(fit._model.call, call)))
+
+
+@interpreting()
+def refitted(document: Entry, env: Any) -> Any:
+    """The fit of the saved rows, which must have the saved estimates."""
+    if not has_estimates_of(fit := read_with_rows(document, env), document["report"]):
+        raise FormulapiError("They give other estimates.")
+    return fit
 
 
 def read_fit(document: Entry, env: Any) -> Any:
@@ -154,16 +157,10 @@ def read_fit(document: Entry, env: Any) -> Any:
     if saved is not None and "rows" not in document:
         return saved
     try:
-        fit = read_with_rows(document, env)
-        with interpreting():
-            if has_estimates_of(fit, document["report"]):
-                return fit
-        trouble = "gives other estimates for them"
+        return refitted(document, env)
     except FormulapiError as error:
-        if saved is None:
-            raise
-        trouble = f"cannot fit them ({error})"
+        trouble = f"this release cannot make the fit again from its rows. {error}"
     if saved is None:
-        raise FormulapiError(f"The fit rests on its rows, but this release {trouble}. Check any function in `env`.")
-    warn(f"The file has the fit's rows, but this release {trouble}. You have the saved estimates, without the rows.")
+        raise FormulapiError(f"The file has no estimates to fall back on, and {trouble} Check any function in `env`.")
+    warn(f"You have the saved estimates, without the rows: {trouble}")
     return saved

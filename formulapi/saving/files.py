@@ -9,8 +9,7 @@ from .._support.errors import FormulapiError
 from ..report.printout import Printout
 from ..vectors.inputs import as_switch
 from .archive import Entry, packed, path_of, read_file, unpacked, write_file
-from .documents import document_of, read_fit, read_with_rows, read_without_rows
-from .reports import has_estimates_of
+from .documents import document_of, read_fit, read_without_rows, refitted
 
 
 def save_fit(fit: Printout, path: Any, rows: Any) -> None:
@@ -27,16 +26,14 @@ def _check_opens(fit: Any, document: Entry) -> None:
         read_without_rows(document, env)
     if "rows" in document:
         try:
-            again, cause = read_with_rows(document, env), "they give another fit"
             with silenced():
-                if has_estimates_of(again, document["report"]) and _printed(again) == _printed(fit):
-                    return
+                if _printed(refitted(document, env)) != _printed(fit):
+                    raise FormulapiError("They give another printout.")
         except FormulapiError as error:
-            cause = str(error).rstrip(".")
-        raise FormulapiError(
-            f"The rows that this fit used are not enough to make it again: {cause}. Save it without rows=True; or "
-            "make its variables columns, drop the rows that it does not use, and fit again."
-        )
+            raise FormulapiError(
+                f"The rows that this fit used are not enough to make it again. {error} Save it without rows=True; or "
+                "make its variables columns, drop the rows that it does not use, and fit again."
+            ) from None
 
 
 def _printed(fit: Any) -> list[str]:

@@ -18,9 +18,11 @@ from ..frame.pickling import cut_down
 from ..tables.snapshots import WITHHELD
 from ..tables.table import Table
 from .archive import Entry, require
-from .calls import BY_ROW, is_vector, write_call
+from .calls import BY_ROW, FOLDS, is_vector, write_call
 from .data import column_of, read_column, read_data, read_index, write_column, write_data, write_index
 from .expressions import array, optional, read_labelled, read_value, texts, write_labelled, write_value
+
+_NOT_REPEATED = {"subset": None, "trace": False}  # the saved rows are the subset, and opening a file prints nothing
 
 
 def write_table(table: Table, columns: dict[str, Any] | None = None) -> Entry:
@@ -56,7 +58,7 @@ def write_rows(model: Any) -> Entry:
     if clusters := [label for label in beside if label.startswith("(") and arguments.get("cluster") is not None]:
         arguments["cluster"] = {label[1:-1]: column_of(beside.pop(label)) for label in clusters}
     if lacks_rows := frame.lacks_rows or call.lacks_rows:  # the second, if the fit was loaded
-        arguments |= {name: WITHHELD for name in ("foldid", "segments") if is_vector(arguments.get(name))}
+        arguments |= {name: WITHHELD for name in FOLDS if is_vector(arguments.get(name))}
     table = frame.reader.table or Table({}).part([], np.zeros(0, int), rows.table_index)
     table.has_labels |= frame.reader.table is None and rows.argument_role == "argument"
     read = {name: value for name, value in call.workspace.read.items() if name not in beside}
@@ -109,7 +111,13 @@ def call_with_rows(entry: Entry, call: ModelCall) -> ModelCall:
 
 
 def repeated(call: ModelCall, **changes: Any) -> Any:
-    """The fit of a call that has its saved rows. They are those that its subset chose."""
+    """The fit of a call that has its saved rows."""
     absent = {name: None for name, value in call.arguments.items() if value is WITHHELD}
-    quiet = {"trace": False} if "trace" in call.arguments else {}
-    return call.function(**{**call.arguments, **absent, **quiet, "subset": None, **changes})
+    off = {name: value for name, value in _NOT_REPEATED.items() if name in call.arguments}
+    return call.function(**{**call.arguments, **absent, **off, **changes})
+
+
+def as_saved(again: ModelCall, saved: ModelCall) -> ModelCall:
+    """The call of a repeated fit, with what repeating it left out."""
+    kept = {name: saved.arguments[name] for name in _NOT_REPEATED if name in saved.arguments}
+    return replace(again, arguments={**again.arguments, **kept}, lacks_rows=saved.lacks_rows, search=saved.search)
