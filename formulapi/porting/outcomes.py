@@ -67,7 +67,7 @@ def outcome(name: str, arguments: Mapping[str, Kind], origin: object) -> Kind:
             return frame()
     match first.value:
         case Chain((Call("cbind"), _)) if name in ("lm", "aov"):  # its parts are matrices
-            return Kind("fit", value=origin)
+            return Kind("LinearFits" if name == "lm" else "fit", value=origin)
     if result == "fit" or result[:1].isupper():
         labels = Numbered() if getattr(origin, "is_renumbered", False) else object()
         # With na.exclude, not every function pads its result.

@@ -34,15 +34,19 @@ def constant_texts(node: Node) -> list[str] | None:
     )
 
 
-def subscripted(context: Context, node: Index) -> Code:
+def subscripted(context: Context, node: Index, is_matrix: bool = False) -> Code:
+    """`is_matrix` says that the value is itself given two subscripts."""
     context.require_builtin(node.bracket)
-    target = context.value(node.target)
+    if isinstance(node.target, Index) and len(node.subscripts) == 2:
+        target = subscripted(context, node.target, is_matrix=True)
+    else:
+        target = context.value(node.target)
     if target.kind.type in ("function", "formula", "array"):
         raise Unported(f"a part of this {target.kind.type} is not ported")
     if node.bracket == "$" or (
         node.bracket == "[[" and isinstance(node.subscripts[0], String) and len(node.subscripts) == 1
     ):
-        return _member(context, target, getattr(node.subscripts[0], "text", ""), node.bracket == "$")
+        return _member(context, target, getattr(node.subscripts[0], "text", ""), node.bracket == "$", is_matrix)
     places, options = translated_subscripts(context, node)
     if node.bracket == "[[":
         is_atomic = target.kind.type in ("number", "logical", "text")
@@ -163,7 +167,7 @@ def constant_positions(node: Node) -> list[int] | None:
     return None
 
 
-def _member(context: Context, target: Code, name: str, is_partial: bool) -> Code:
+def _member(context: Context, target: Code, name: str, is_partial: bool, is_matrix: bool = False) -> Code:
     kind = target.kind
     if kind.type == "frame":
         abbreviated = [each for each in kind.columns or () if is_partial and each.startswith(name)]
@@ -189,7 +193,7 @@ def _member(context: Context, target: Code, name: str, is_partial: bool) -> Code
         may_be_padded = is_by_row and kind.size is None  # by na.exclude, which R's parts are not
         if is_by_row and not may_be_padded:
             result = replace(FLOATS, size=kind.size, index=kind.index)
-        if kind.type not in _PLAIN_RESULTS:  # with several responses or quantiles, their parts are matrices
+        if kind.type not in _PLAIN_RESULTS or (is_matrix and is_vector):  # as with several responses or quantiles
             result = UNKNOWN
         elif (field in _SCALAR_FIELDS or is_vector) and not may_be_padded and (kind.type, field) not in CONVERTED:
             return Code(f"{target.within(ATOM)}.{python_spelling(field)}", result)

@@ -240,3 +240,9 @@ r <- c(gamma(c(0, -1, -0.5, 4, NA)), digamma(c(0, -2, 1.5)), factorial(-1:2), ga
 e <- data.frame(a = 1:4); r <- c(rownames(rbind(e[c(2, 4), , drop = FALSE], e, 7, list(8))), rownames(rbind(e, k = 9, e)))
 
 r <- c(coef(lm(cars)), coef(lm(data = trees, subset = 1:20)), coef(glm(women, family = poisson)))
+
+f <- lm(cbind(mpg, hp) ~ wt, mtcars); b <- f$coef[2, ]; r <- c(b * 2, length(b), f$residuals[1, ], f$fitted[2, 1])
+
+y <- as.matrix(mtcars[c(1, 4)]); f <- lm(y ~ wt, mtcars); r <- c(is.numeric(f$coef[2, ]), rev(f$coef[2, ]), f$resid[3, ])
+
+f <- lm(cbind(Girth, Height) ~ Volume, trees); r <- c(rownames(f$residuals), names(f$fitted.values[, 1]))

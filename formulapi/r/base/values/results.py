@@ -11,7 +11,7 @@ import pandas as pd
 from ...._support.argument_names import python_spelling
 from ...._support.errors import FormulapiError, listing
 from ....vectors.labelled import LabelledMatrix
-from .cells import as_r_list, cells_of
+from .cells import as_r_list, cells_of, giving_matrix
 
 _OF_ANY_FIT = "-call -terms -xlevels -contrasts -na.action"
 # By our class: R's names, with - before those that we lack. Up to the bar they stand in R's order. All are listed,
@@ -64,8 +64,9 @@ FIELDS = {
     "AnnotatedTable": "fit se.fit df residual.scale |",  # predict's, with standard errors
 }
 FIELDS["AovFit"] = FIELDS["LinearFit"]
+FIELDS["LinearFits"] = FIELDS["LinearFit"].replace("rank", "-rank").replace("model weights", "-model -weights")
 
-_PADDING = ("LinearFit", "AovFit", "GlmFit", "RobustFit", "LinearSummary")
+_PADDING = ("LinearFit", "LinearFits", "AovFit", "GlmFit", "RobustFit", "LinearSummary")
 _BY_ROW = ("residuals", "fitted.values", "linear.predictors", "weights", "prior.weights", "y")
 
 # Parts that our attribute of that name does not hold as R does.
@@ -74,6 +75,9 @@ CONVERTED: dict[tuple[str, str], Callable[[Any], Any]] = {
     ("GlmFit", "weights"): lambda fit: fit._formula_field("weights"),
     ("AnnotatedTable", "df"): lambda table: None if getattr(table, "is_glm", False) else getattr(table, "df", None),
     ("Classification", "class"): lambda found: found.class_.array,
+    **{("Classification", name): giving_matrix(attrgetter(name)) for name in ("posterior", "x")},
+    ("LinearFits", "residuals"): giving_matrix(attrgetter("residuals")),
+    ("LinearFits", "fitted.values"): giving_matrix(attrgetter("fitted_values")),
     ("CoxSummary", "waldtest"): lambda summary: summary.waldtest.mask(
         lambda x: x.index == "test", lambda x: x.round(2)
     ),
