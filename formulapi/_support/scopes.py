@@ -160,14 +160,23 @@ def _names(store: dis.Instruction) -> tuple[str, ...]:
 
 
 def _may_have_skipped(call: FrameType, inner: CodeType, loops_may_be_empty: bool) -> bool:
-    """Whether the call can have come this far without defining `inner`."""
+    """Whether the call can have come this far without defining `inner`, or have dropped it for an older one."""
     place, steps, name = _definition(call, inner).offset, list(dis.get_instructions(call.f_code)), inner.co_name
     stores = sum(step.opname.startswith("STORE") and name in _names(step) for step in steps)
     if stores == 1 and name in call.f_locals and name not in inspect.getargs(call.f_code).args:
         return False  # only its `def` can have set that variable
+    if _given_to(steps, place) == "setdefault":
+        return True
     jumps = (step for step in steps if step.opcode in dis.hasjrel)
     jumps = (step for step in jumps if loops_may_be_empty or step.opname != "FOR_ITER")
     return call.f_lasti < place or any(step.offset < place < step.argval <= call.f_lasti for step in jumps)
+
+
+def _given_to(steps: list[dis.Instruction], place: int) -> object:
+    """The name of what the next call after `place` calls: the last step before it that starts where the call does."""
+    starts = [(step, step.positions and step.positions[::2]) for step in steps]
+    call = next((start for step, start in starts if step.offset > place and step.opname.startswith("CALL")), None)
+    return next((step.argval for step, start in reversed(starts) if step.offset < place and start == call), None)
 
 
 def _functions_with(code: CodeType) -> list[Any]:

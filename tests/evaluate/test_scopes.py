@@ -94,12 +94,16 @@ def test_a_comprehension_at_the_top_of_a_script():
     assert scope["found"] == [(4, 3)]
 
 
+def first_given(store, fit):
+    return store.setdefault("fit", fit)
+
+
 def stored_once(store, degree):
-    return store.setdefault("fit", lambda: fp.lm(FORMULA, CARS).rank)()
+    return first_given(store, lambda: fp.lm(FORMULA, CARS).rank)()
 
 
 def stored_and_named(store, degree):
-    fit = store.setdefault("fit", lambda: fp.lm(FORMULA, CARS).rank)
+    fit = first_given(store, lambda: fp.lm(FORMULA, CARS).rank)
     return fit()
 
 
@@ -145,11 +149,26 @@ def rank_of_generator(store, degree, run):
     return run and next(store[2])
 
 
-@pytest.mark.parametrize("call", [rank_of_stored, rank_of_fetched, rank_of_generator])
+def rank_of_default(store, degree, run):
+    fit = store.setdefault(
+        "fit",
+        lambda: fp.lm(FORMULA, CARS).rank,
+    )
+    return run and fit()
+
+
+@pytest.mark.parametrize("call", [rank_of_stored, rank_of_fetched, rank_of_generator, rank_of_default])
 def test_a_closure_that_first_runs_in_a_later_call_is_refused(call):
     call(store := {}, 2, False)
     with pytest.raises(fp.FormulapiError, match="env="):
         call(store, 5, True)
+
+
+@pytest.mark.parametrize("degree", [2, 3])
+def test_a_default_for_something_else_refuses_no_closure(degree):
+    fits = {}
+    fits.setdefault("cars", []).append(lambda: fp.lm(FORMULA, CARS).rank)
+    assert fits["cars"][0]() == degree + 1
 
 
 def test_calls_with_the_same_arguments_are_told_apart():
@@ -157,7 +176,7 @@ def test_calls_with_the_same_arguments_are_told_apart():
 
     def run():
         degree = degrees.pop()
-        fit = store.setdefault("fit", lambda: fp.lm(FORMULA, CARS).rank)
+        fit = first_given(store, lambda: fp.lm(FORMULA, CARS).rank)
         return fit() - degree
 
     assert run() == 1
