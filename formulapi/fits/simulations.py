@@ -35,5 +35,6 @@ def simulation_table(model: Model, source: Variates, count: int, use_u: bool) ->
     if levels is None:
         return table
     codes = np.nan_to_num(table.to_numpy(), nan=-1).astype(int).T
-    classes = (pd.Categorical.from_codes(each, list(levels)) for each in codes)
+    dtype = pd.CategoricalDtype(list(levels))
+    classes = (pd.Categorical.from_codes(each, dtype=dtype) for each in codes)
     return pd.DataFrame(dict(zip(names, classes, strict=True)), table.index)

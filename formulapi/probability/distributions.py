@@ -152,7 +152,8 @@ def _evaluate(
         _check_parameters(distribution, dfs, ncp)
         dfs = [np.where(np.isinf(values), _ENDLESS_DF, values) for values in dfs]
         result, is_central = np.empty_like(points), ncp == 0
-        result[is_central] = function(distribution, points[is_central], [values[is_central] for values in dfs])
+        if is_central.any():
+            result[is_central] = function(distribution, points[is_central], [values[is_central] for values in dfs])
         if not is_central.all():
             shifted = [values[~is_central] for values in (*dfs, ncp)]
             if any(((values < 1e-100) | (values > 1e100)).any() for values in shifted[:-1]):  # older SciPy guesses

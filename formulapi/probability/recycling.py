@@ -45,7 +45,8 @@ def elementwise(function: Callable[..., Floats], **arguments: Any) -> Numbers:
     arrays = [as_numbers(name, value) for name, value in arguments.items()]
     length = max(array.size for array in arrays) if all(array.size for array in arrays) else 0
     vectors = [recycled(array.ravel(order="F"), length) for array in arrays]
-    complete = ~np.any([np.isnan(vector) for vector in vectors], axis=0)
+    has_gaps = any(np.count_nonzero(np.isnan(array)) for array in arrays)
+    complete = ~np.any([np.isnan(vector) for vector in vectors], axis=0) if has_gaps else slice(None)
     result = np.full(length, np.nan)
     # Zeros and infinities are ordinary arguments here, and the functions pick the right limit.
     with np.errstate(all="ignore"):

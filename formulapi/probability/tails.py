@@ -37,8 +37,10 @@ def quantile(distribution: Distribution, p: Floats, lower: bool, is_log: bool, p
     near, log_near, far = (np.exp(p), p, -np.expm1(p)) if is_log else (p, np.log(p), 1 - p)
     small = near <= 0.5
     x = np.empty_like(p)
-    x[small] = _solve(distribution, near[small], log_near[small], lower, _rows(parameters, small))
-    x[~small] = _solve(distribution, far[~small], np.log(far[~small]), not lower, _rows(parameters, ~small))
+    if small.any():
+        x[small] = _solve(distribution, near[small], log_near[small], lower, _rows(parameters, small))
+    if not small.all():
+        x[~small] = _solve(distribution, far[~small], np.log(far[~small]), not lower, _rows(parameters, ~small))
     return x
 
 

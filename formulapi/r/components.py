@@ -121,13 +121,14 @@ def _measure_function(measure: Any) -> Any:
         object: Any, estimate: Any = None, newdata: Any = None, ncomp: Any = None, *, intercept: bool = True
     ) -> ComponentErrors:
         table = _fit(object, measure).errors(measure, newdata)
-        table = table.drop("adjCV", errors="ignore") if measure == "R2" else table
+        found = dict(zip(table.index.tolist(), table.to_numpy(), strict=True))
+        known = [name for name in found if (measure, name) != ("R2", "adjCV")]
         if estimate is None:
-            rows = ["test"] if newdata is not None else list(table.index[1:]) or ["train"]
+            rows = ["test"] if newdata is not None else known[1:] or ["train"]
         else:
-            rows = [choose("estimate", each, [*table.index, "all"]) for each in np.ravel(estimate).tolist()]
-        table = table if "all" in rows else table.loc[rows]
-        return ComponentErrors(measure, table.iloc[:, [0] * bool(intercept) + _counts(object, ncomp)])
+            rows = [choose("estimate", each, [*known, "all"]) for each in np.ravel(estimate).tolist()]
+        rows, counts = known if "all" in rows else rows, [0] * bool(intercept) + _counts(object, ncomp)
+        return ComponentErrors(measure, named_table([found[name][counts] for name in rows], rows, count_labels(counts)))
 
     function.__name__ = function.__qualname__ = measure
     function.__doc__ = f"""The fit's `errors("{measure}")`: by default of `newdata`, or else cross-validated."""

@@ -9,6 +9,7 @@ from scipy import spatial
 from .._support.arguments import whole_number
 from .._support.arrays import Floats, Integers
 from .._support.errors import FormulapiError
+from .._support.pandas_objects import index_of
 from ..tables.categorical import TextCategorical
 from ..tables.levels import as_factor, codes_in
 from ..tables.pairing import paired_with
@@ -65,7 +66,7 @@ def knn(train: Any, test: Any, cl: Any, k: int = 1, l: int = 0, prob: bool = Fal
     # Doubt leads at first. In R the classes without a vote tie with it, which uses up random numbers.
     codes = largest_at_random(np.column_stack([np.maximum(least - 1, 0), votes]), 0, l) - 1
     is_labelled = isinstance(test, pd.Series | pd.DataFrame) and len(test) == len(new)
-    found = Votes(TextCategorical.from_codes(codes, list(classes.levels)), test.index if is_labelled else None)
+    found = Votes(TextCategorical.from_codes(codes, index_of(classes.levels)), test.index if is_labelled else None)
     found.prob = most / total if prob else None
     return found
 

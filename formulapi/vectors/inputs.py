@@ -81,6 +81,8 @@ def as_switch(name: str, value: Any) -> bool:
 
 def recycled(values: np.ndarray, length: int) -> np.ndarray:
     """`values` repeated or cut to `length`. The result may be a read-only view."""
+    if values.size == length:
+        return values.flatten()
     if values.size == 1:
         return np.broadcast_to(values.ravel(), length)
     return np.tile(values.ravel(), -(-length // max(values.size, 1)))[:length]

@@ -3,8 +3,10 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import pandas as pd
+from scipy import special
 
 from ..._support.pandas_objects import named_columns
 from ...report.layout import Grid
@@ -44,14 +46,20 @@ def noncentrality_limits(
     """
     from scipy.optimize import brentq
 
-    def limit(chance: float) -> float:
+    @cache
+    def deviate(noncentrality: float) -> float:
+        """The tail on the normal scale, where it is nearly straight and the search is short."""
+        return float(special.ndtri(min(max(lower_tail(noncentrality), 1e-300), 1 - 1e-16)))
+
+    def limit(target: float) -> float:
         low, high = max(centre - 3 * spread, least), centre + 3 * spread
-        while lower_tail(low) < chance:
+        while deviate(low) < target:
             if low == least:
                 return least
             low = max(2 * low - high, least)
-        while lower_tail(high) > chance:
+        while deviate(high) > target:
             high += high - low
-        return float(brentq(lambda each: lower_tail(each) - chance, low, high, xtol=1e-10, rtol=1e-10))
+        return float(brentq(lambda each: deviate(each) - target, low, high, xtol=1e-10, rtol=1e-10))
 
-    return [limit((1 + side * level) / 2) if math.isfinite(centre + spread) else math.nan for side in (1, -1)]
+    margin = -special.ndtri((1 - level) / 2)
+    return [limit(side * margin) if math.isfinite(centre + spread) else math.nan for side in (1, -1)]
