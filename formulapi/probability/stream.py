@@ -17,7 +17,7 @@ from .._support.arrays import Floats, Integers
 
 _STATE_WORDS = 624
 _SEEDING_WARM_UP = 51
-_NORMALS_IN_BLOCK = 16_384
+_BLOCK = 16_384  # draws at a time, which stay in the cache
 _LEAST_UNIFORM = 0.5 / (2**32 - 1)
 _LOG_2 = math.log(2)
 _SERIES = list(accumulate(_LOG_2**k / math.factorial(k) for k in range(1, 17)))
@@ -79,8 +79,8 @@ class Stream:
     def normals(self, count: int) -> Floats:
         """Standard normals by inversion."""
         values = np.empty(count)
-        for start in range(0, count, _NORMALS_IN_BLOCK):
-            block = values[start : start + _NORMALS_IN_BLOCK]
+        for start in range(0, count, _BLOCK):
+            block = values[start : start + _BLOCK]
             ndtri(self._fine_uniforms(block.size, leading_bits=27), out=block)
         return values
 
@@ -92,8 +92,8 @@ class Stream:
         values = np.empty(count, dtype=np.int64)
         filled = 0
         while filled < count:
-            candidates = self._bits(_bits_for(bound), count - filled)
-            accepted = candidates[candidates < bound]
+            candidates = self._bits(_bits_for(bound), min(count - filled, _BLOCK))
+            accepted = candidates.compress(candidates < bound)
             values[filled : filled + accepted.size] = accepted
             filled += accepted.size
         return values
@@ -164,9 +164,10 @@ def _as_uniforms(words: Integers) -> Floats:
 
 def _joined(words: Integers, bits: int) -> Integers:
     """A number of `bits` bits for each row, joined from the top halves of its words."""
-    values, *halves = (words >> 16).view(np.int64).T
-    for half in halves:
-        values = values << 16 | half
+    first, *others = words.view(np.int64).T[-math.ceil(bits / 16) :]  # R may draw a word of which it keeps nothing
+    values = first >> 16
+    for word in others:
+        values = values << 16 | word >> 16
     return values & (2**bits - 1)
 
 
