@@ -47,7 +47,7 @@ def _response_signs(frame: Frame) -> Any:
 
 
 def _functions(form: Form, entry: Entry) -> tuple[Callable[..., Any], ...]:
-    """Those that may have made the fit. Many fits come from the function of each."""
+    """The functions that may have made the fit. Many fits come from the function of each."""
     return form.functions or form_named(entry["model"]["fits"][0]["kind"]).functions
 
 

@@ -133,7 +133,6 @@ class SavedSummary(TablePrintout):
         return [grid for grid in map(_read_part, exported) if isinstance(grid, Grid)]
 
 
-@functools.cache
 def _reported(kind: type[Printout], further: tuple[str, ...]) -> dict[str, Any]:
     """The members whose results are kept: the tables, and each property that is one number."""
     members = {name: inspect.getattr_static(kind, name) for name in dir(kind) if name[0] != "_"}

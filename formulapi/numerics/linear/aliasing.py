@@ -131,27 +131,19 @@ def factorize(
     width = len(triangle) - 1
     norms = column_norms(triangle[:, :width])
     stored = column_norms(shifts.original_columns(triangle)[:, :width]) if len(shifts.children) else norms
-
-    def keeping(kept: Integers, reduced: Floats, upper: Floats) -> Factorization:
-        rank, upper = len(kept), np.asfortranarray(upper)
-        probe = partial(_null_probe, reduced, kept, upper, norms, stored, rows)
-        unexplained = math.hypot(*reduced[rank:, width].tolist())
-        return Factorization(triangle, shifts, kept, upper, reduced[:rank, width], unexplained * unexplained, probe)
-
-    # Most fits are cleared at a glance: no column is near its floor, or near the rounding of those that explain it.
-    margins = max(tolerance, _QR_ROUNDING) * norms + _ROUNDING * stored
-    whole, diagonal = keeping(np.arange(width), triangle, triangle[:width, :width]), np.abs(triangle.diagonal()[:width])
-    if np.count_nonzero(diagonal > margins) == width == np.count_nonzero(margins.dot(np.abs(whole.root)) < 1):
-        return whole
     centred = column_norms(triangle[1:, :width]) if has_intercept else norms
     floors = np.maximum(np.maximum(tolerance * centred, _QR_ROUNDING * norms), _ROUNDING * stored)
     # Rounding in columns with a large offset can pass for variation in a later one.
     noisy = _ROUNDING * stored > 1e-3 * tolerance * centred
     noisy[:1] = False
-    if not len(doubtful := ((diagonal <= floors) | (noisy.cumsum() > noisy)).nonzero()[0]):
-        return whole
-    kept, reduced = _eliminate(triangle, int(doubtful[0]), floors, np.where(noisy, _ROUNDING * stored, 0))
-    return keeping(kept, reduced, np.triu(reduced[: len(kept), kept]))
+    kept, reduced, upper = np.arange(width), triangle, triangle[:width, :width]
+    if len(doubtful := ((np.abs(upper.diagonal()) <= floors) | (noisy.cumsum() > noisy)).nonzero()[0]):
+        kept, reduced = _eliminate(triangle, int(doubtful[0]), floors, np.where(noisy, _ROUNDING * stored, 0))
+        upper = np.triu(reduced[: len(kept), kept])
+    rank, upper = len(kept), np.asfortranarray(upper)
+    probe = partial(_null_probe, reduced, kept, upper, norms, stored, rows)
+    unexplained = math.hypot(*reduced[rank:, width].tolist())
+    return Factorization(triangle, shifts, kept, upper, reduced[:rank, width], unexplained * unexplained, probe)
 
 
 def _null_probe(reduced: Floats, kept: Integers, upper: Floats, norms: Floats, stored: Floats, rows: int) -> Floats:
