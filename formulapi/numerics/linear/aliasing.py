@@ -136,7 +136,8 @@ def factorize(
     # Rounding in columns with a large offset can pass for variation in a later one.
     noisy = _ROUNDING * stored > 1e-3 * tolerance * centred
     noisy[:1] = False
-    kept, reduced, upper = np.arange(width), triangle, triangle[:width, :width]
+    kept: Integers = np.arange(width)
+    reduced, upper = triangle, triangle[:width, :width]
     if len(doubtful := ((np.abs(upper.diagonal()) <= floors) | (noisy.cumsum() > noisy)).nonzero()[0]):
         kept, reduced = _eliminate(triangle, int(doubtful[0]), floors, np.where(noisy, _ROUNDING * stored, 0))
         upper = np.triu(reduced[: len(kept), kept])
