@@ -1,5 +1,6 @@
 """The receiver operating characteristic curve, and the area under it."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,9 +24,10 @@ class RocCurve(TablePrintout):
     auc, auc_se : float
         The chance that a case is ranked above a control, with a tie counting half; and its standard error.
     auc_interval : tuple of float
-        DeLong's interval, as in R's pROC; but NaN where the ranking is perfect, and the variance 0.
-    auc_logit_interval : tuple of float
-        The same on the logit scale, which holds its level with few cases or an area near 1. The plot shows this one.
+        Each limit is the further of Newcombe's (2006) score interval, which holds with few cases or an area near 1, and
+        DeLong's on the logit scale, which holds in large samples however the scores are distributed.
+    delong_interval : tuple of float
+        That of R's pROC, which covers too little; but NaN where the ranking is perfect, and the variance 0.
     curve : DataFrame
         The `sensitivity` and `specificity` of calling positive what reaches each `threshold`.
     cases, controls : int
@@ -41,13 +43,27 @@ class RocCurve(TablePrintout):
 
     @property
     def auc_interval(self) -> tuple[float, float]:
-        low, high = np.clip([self.auc - self._margin, self.auc + self._margin], 0, 1).tolist()
-        return low, high
+        from scipy.optimize import brentq  # slow to import
+
+        others, pairs = (self.cases + self.controls) / 2 - 1, self.cases * self.controls
+
+        def excess(limit: float, area: float) -> float:
+            """Newcombe's method 5: Hanley and McNeil's variance at the limit, for two groups of the mean size."""
+            variance = limit * (1 - limit) * (1 + others * ((1 - limit) / (2 - limit) + limit / (1 + limit))) / pairs
+            return area - limit - self._critical * math.sqrt(variance)
+
+        def lower(area: float) -> float:
+            top = min(area, math.nextafter(1, 0))  # 1 is a root too
+            score = brentq(excess, 0, top, (area,)) if excess(top, area) < 0 else area
+            reach = self._critical * self.auc_se / (area * (1 - area) or 1)
+            return float(min(score, special.expit(special.logit(area) - reach)))
+
+        return lower(self.auc), 1 - lower(1 - self.auc)
 
     @property
-    def auc_logit_interval(self) -> tuple[float, float]:
-        reach = self._margin / (self.auc * (1 - self.auc) or np.nan)
-        low, high = special.expit(special.logit(self.auc) + np.array([-reach, reach])).tolist()
+    def delong_interval(self) -> tuple[float, float]:
+        margin = self._critical * (self.auc_se or np.nan)
+        low, high = np.clip([self.auc - margin, self.auc + margin], 0, 1).tolist()
         return low, high
 
     def to_frame(self) -> pd.DataFrame:
@@ -60,7 +76,7 @@ class RocCurve(TablePrintout):
         earlier = [line for line in ax.lines if line.get_gid() == "roc"]
         if not earlier:
             ax.plot([0, 1], [0, 1], color=canvas.GUIDE, linestyle="--", linewidth=1)
-        low, high = self.auc_logit_interval
+        low, high = self.auc_interval
         name = f"{'' if label is None else f'{label}: '}AUC {self.auc:.3f} ({low:.3f} to {high:.3f})"
         colour = canvas.COLOURS[len(earlier) % len(canvas.COLOURS)]
         lines = earlier + ax.plot(1 - curve["specificity"], curve["sensitivity"], color=colour, gid="roc", label=name)
@@ -70,21 +86,20 @@ class RocCurve(TablePrintout):
         return figure
 
     @property
-    def _margin(self) -> float:
-        return float(special.ndtri((1 + self.level) / 2)) * (self.auc_se or np.nan)
+    def _critical(self) -> float:
+        return float(special.ndtri((1 + self.level) / 2))
 
     def _parts(self) -> list[Part]:
-        intervals = {"DeLong, logit scale": self.auc_logit_interval, "DeLong": self.auc_interval}
-        lines = [f"{canvas.percent(self.level)} CI: {a:.4f} to {b:.4f} ({name})" for name, (a, b) in intervals.items()]
+        (low, high), method = self.auc_interval, "the further of Newcombe's and DeLong's logit limits"
         return [
             f"ROC curve of {self.cases} cases and {self.controls} controls, {self._source}",
             f"Area under the curve: {self.auc:.4f}",
-            *(lines if self.auc_se else ["DeLong's variance is 0, so there is no interval."]),
+            f"{canvas.percent(self.level)} CI: {low:.4f} to {high:.4f} ({method})",
         ]
 
 
 def roc(fit: Any, newdata: Any = None, *, level: float = 0.95) -> RocCurve:
-    """The ROC curve and its area, with the interval of DeLong, DeLong and Clarke-Pearson (1988).
+    """The ROC curve and its area, with the standard error of DeLong, DeLong and Clarke-Pearson (1988).
 
     Parameters
     ----------

@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import logit
 from sklearn import metrics
 from sklearn.model_selection import LeaveOneOut
 
@@ -36,10 +37,20 @@ def test_vectors_are_paired_by_label_and_missing_ones_dropped():
         fp.roc(outcomes.reset_index(drop=True), scores.reset_index(drop=True)[::-1])
 
 
-def test_a_perfect_ranking_claims_no_interval_and_no_slope():
+@pytest.mark.parametrize(("spread", "shift"), [(1, 1), (1, 3), (1, 30), (1, -30), (9, 0)])
+def test_the_interval_of_the_area_is_the_further_of_two(spread, shift):
+    outcomes, theta = np.arange(50) < 10, np.linspace(0, 1, 100_001)
+    found = fp.roc(outcomes, np.random.default_rng(3).normal(shift * outcomes, np.where(outcomes, spread, 1)))
+    variance = theta * (1 - theta) * (1 + 24 * (1 - theta) / (2 - theta) + 24 * theta / (1 + theta)) / 400
+    by_score = (found.auc - theta) ** 2 <= 1.959964**2 * variance
+    with np.errstate(all="ignore"):
+        by_logit = abs(logit(found.auc) - logit(theta)) * found.auc * (1 - found.auc) <= 1.959964 * found.auc_se
+    np.testing.assert_allclose(found.auc_interval, theta[by_score | by_logit][[0, -1]], atol=2e-5)
+
+
+def test_a_perfect_ranking_has_no_delong_interval_and_no_slope():
     outcomes, chances = [0, 0, 1, 1], [0, 0.2, 0.7, 1]
-    assert np.isnan(fp.roc(outcomes, chances).auc_interval).all()
-    assert "no interval" in str(fp.roc(outcomes, chances))
+    assert np.isnan(fp.roc(outcomes, chances).delong_interval).all()
     assert fp.calibration(outcomes, chances).coefficients.isna().all(axis=1).tolist() == [False, True]
 
 
