@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -43,7 +43,7 @@ class Coordinates:
         whole = triangle_of([triangle.copy("F"), ridge], width + 1)
         found = factorize(whole, design.shifts, design.has_intercept, rows=rows)
         if found.rank < width:
-            aliased = np.setdiff1d(np.arange(width), found.kept)
+            aliased = (found := _steadiest(found, design, smooths)).aliased
             to_zero = np.eye(width) - found.null_probe @ np.linalg.solve(
                 found.null_probe[aliased], np.eye(width)[aliased]
             )
@@ -84,6 +84,20 @@ class Coordinates:
         """The least squares problem of a triangle. Its deviance stays above rounding, so that it has a logarithm."""
         rounding = 1e-14 * float(column_norms(triangle[:, -1])) or 1e-100
         return Quadratic(triangle[:-1, :-1] @ self.axes, triangle[:-1, -1], math.hypot(triangle[-1, -1], rounding) ** 2)
+
+
+def _steadiest(found: Factorization, design: Design, smooths: Sequence[Smooth]) -> Factorization:
+    """A tensor product's last coefficients are neighbours in one corner, and at zero leave other smooths' lines vague.
+
+    So it loses those that best determine the functions it shares, by pivoting (Wood 2017, section 5.6.3).
+    """
+    aliased = found.aliased
+    loadings = found.null_probe @ np.linalg.inv(found.null_probe[aliased]) * column_norms(found.triangle)[:-1, None]
+    for own in (design.columns[each.label] for each in smooths if each.specification.function != "s"):
+        if (is_own := np.isin(aliased, own)).any():
+            aliased[is_own] = own[linalg.qr(loadings[own][:, is_own].T, mode="r", pivoting=True)[1][: is_own.sum()]]
+    upper = upper_factor(np.delete(found.triangle, aliased, axis=1))[:-1]
+    return replace(found, kept=np.delete(np.arange(found.width), aliased), upper=upper[:, :-1], effects=upper[:, -1])
 
 
 def _disentangled(penalised: Floats, free: Floats, columns: Floats, least: float) -> Floats:

@@ -22,12 +22,19 @@ class SmoothTest(NamedTuple):
 
 
 def smooth_test(model: GamModel, smooth: Smooth) -> SmoothTest:
-    own = np.intersect1d(model.design.columns[smooth.label], model.factorization.kept)
+    own = np.intersect1d(model.design.columns[smooth.label], kept := model.factorization.kept)
     if not len(own):
         return SmoothTest(0, 0, math.nan, math.nan)
     # Other terms may hold all of its unpenalised functions, as in s(x) + s(z) + s(x, z).
-    test = _variance_component_test if len(own) <= smooth.penalised_width else _wald_test
-    return SmoothTest(float(model.edf[own].sum()), *test(model, own))
+    if len(own) > smooth.penalised_width:
+        return SmoothTest(float(model.edf[own].sum()), *_wald_test(model, own))
+    columns, count = model.estimates.posterior.columns, np.sum(kept < len(model.parametric.column_names))
+    added = upper_factor(columns[:, np.append(kept[:count], own)])[count:, count:]
+    if np.abs(added).max(initial=0) < 1e-7 * np.abs(columns[:, own]).max():  # as in g + s(g, bs = "re")
+        return SmoothTest(0, 0, math.nan, math.nan)
+    is_nesting = any(set(each.specification.variables) < set(smooth.specification.variables) for each in model.smooths)
+    overlaps = len(own) < smooth.width and (bool(model.small_sample) or not is_nesting)  # else mgcv has this test too
+    return SmoothTest(float(model.edf[own].sum()), *_variance_component_test(model, own, overlaps))
 
 
 def _tail(statistic: float, weights: Floats, model: GamModel) -> float:
@@ -60,19 +67,24 @@ def _wald_test(model: GamModel, own: Integers) -> tuple[float, float, float]:
     return rank, squares + mixed, sum(_tail(squares + each, weights, model) for each in (mixed, -mixed)) / 2
 
 
-def _variance_component_test(model: GamModel, own: Integers) -> tuple[float, float, float]:
-    """Wood's (2013b) test for a smooth that its penalty can remove, given the other random effects' variances."""
+def _variance_component_test(model: GamModel, own: Integers, overlaps: bool) -> tuple[float, float, float]:
+    """Wood's (2013b) test for a smooth that its penalty can remove, given the other random effects' variances.
+
+    One that `overlaps` other smooths picks up what their penalties shrink away, so they all count as random effects.
+    """
     posterior, columns = model.estimates.posterior, model.estimates.posterior.columns
     is_penalised = posterior.penalty > 0
     penalty_root = np.sqrt(posterior.penalty[is_penalised])[:, None] * posterior.coaxes[is_penalised]
     random = [model.design.columns[each.label] for each in model.smooths if each.is_random and len(each.diagonals)]
-    random_columns = np.setdiff1d(np.concatenate([own, *random]), own)
+    random_columns = own[:0] if overlaps else np.setdiff1d(np.concatenate([own, *random]), own)
     if len(random_columns):
         loadings = columns[:, random_columns] / np.linalg.norm(penalty_root[:, random_columns], axis=0).clip(1e-150)
         columns = np.linalg.cholesky(np.eye(len(columns)) + loadings @ loadings.T).T @ columns
     order = np.append(np.setdiff1d(model.factorization.kept, np.append(own, random_columns)), own)
     upper = upper_factor(np.vstack([columns, penalty_root])[:, order])[-len(own) :, -len(own) :]
     statistic = float(np.square(upper @ model.predictor.working[own]).sum()) / posterior.scale
+    if overlaps:
+        columns = np.vstack([columns, penalty_root * ~np.isin(np.arange(columns.shape[1]), own)])
     spread = upper @ posterior.root[own] @ (columns @ posterior.root).T / posterior.scale
     weights = np.linalg.svd(spread, compute_uv=False) ** 2
     weights = weights[weights > weights[0] * np.finfo(float).eps ** 0.8]

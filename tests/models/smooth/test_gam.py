@@ -84,6 +84,35 @@ def test_a_line_beside_its_smooth_is_aliased_with_it():
     assert_allclose(both.predict({"x": [0.2, 2]}, se_fit=True), alone.predict({"x": [0.2, 2]}, se_fit=True), 1e-5)
 
 
+@pytest.mark.parametrize("gam", [fp.gam, r.gam])
+def test_a_smooth_that_adds_nothing_to_the_other_terms_is_not_significant(gam):
+    formula = 'y ~ g + s(x) + s(twice) + s(g, bs = "re")'
+    tails = gam(formula, data=DATA.assign(twice=2 * DATA.x), method="REML").summary().s_table["p-value"]
+    assert tails["s(twice)"] > 0.05
+    assert np.isnan(tails["s(g)"])
+
+
+def test_an_aliased_smooth_is_tested_with_the_others_as_random_effects():
+    fit = fp.gam("y ~ x + s(x, k = 5) + s(z, k = 5)", data=DATA.assign(y=DATA.y - np.sin(6 * DATA.x)), sp=[1, 0.1])
+    own = (fit.coef.notna() & fit.coef.index.str.startswith("s(x)")).to_numpy()
+    model, slopes = fit._model, fit.coef.to_numpy()[own]
+    covariance = fit.vcov().to_numpy()[np.ix_(own, own)]
+    statistic = slopes @ np.linalg.solve(covariance, slopes)
+    # Less its own prior's part, the covariance has the eigenvalues of the smooth's block of the shrinkage matrix.
+    columns = model.estimates.posterior.columns
+    weights = np.linalg.eigvals(np.nan_to_num(fit.vcov().to_numpy())[own] @ columns.T @ columns[:, own]).real
+    random, df = np.random.default_rng(0), round(fit.df_residual)
+    draws = random.chisquare(1, (100_000, 3)) @ weights / fit.sigma**2 / random.chisquare(df, 100_000) * df
+    assert fit.summary().s_table["p-value"].iloc[0] == pytest.approx(np.mean(draws > statistic), abs=0.005)
+
+
+def test_the_coefficients_that_a_tensor_product_loses_leave_the_main_effects_precise():
+    data = DATA.assign(y=DATA.y + np.sin(6 * DATA.z) / 2)
+    nested, apart = (r.gam(f"y ~ s(x) + s(z) + {kind}(x, z)", data=data, method="REML") for kind in ("te", "ti"))
+    assert nested.coef.isna().sum() == 2
+    assert nested.summary().s_table["F"]["s(z)"] > 0.6 * apart.summary().s_table["F"]["s(z)"]
+
+
 def test_an_exact_line_is_fitted_as_one():
     assert_allclose(fp.gam("I(2 * x) ~ s(x)", data=DATA, method="REML").edf, 1, 1e-4)
 
