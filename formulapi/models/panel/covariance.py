@@ -13,16 +13,16 @@ from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
 from ...frame.frame import Frame
 from ...inference.covariance.cluster_df import BellMcCaffrey, LeastDf
-from ...inference.covariance.clusters import Spectra, cluster_spectra
+from ...inference.covariance.clusters import Spectra, cluster_spectra, spectra_of_products
 from ...numerics.degrees_of_freedom import NORMAL, DegreesOfFreedom, FixedDf
 from ...protocols import Scores, Uncertainty, sum_of_squares
 from .solver.absorber import Absorber, Projection
 from .solver.codes import Codes, crossed
 from .solver.regression import Regression
 
-_SLIGHT_LEVERAGE = 0.005  # of every cluster: CR2 would then have about 200 df or more, and change nothing
 _FEW_CLUSTERS, _FEW_LEVELS, _SMALL_TABLE = 100, 200, 2_000_000  # for CR2 with the dummies of crossing factors
 _FULL_LEVERAGE = 1 - 1e-10
+_NARROW = 4  # columns, whose products are summed by cluster sooner than the rows are sorted
 
 
 class Corrections(NamedTuple):
@@ -47,6 +47,15 @@ class Errors(NamedTuple):
         """As fixest prints it."""
         known = {"iid": "IID", "cluster": f"Clustered ({' & '.join(self.clusters)})"}
         return "Heteroskedasticity-robust" if self.kind in ("hetero", "HC1") else known.get(self.kind, self.kind)
+
+
+class _FrugalDf(BellMcCaffrey):
+    """Where the exact df would take far longer than the fit, their lower bound, which is off by about the leverage."""
+
+    @cached_property
+    def _moments(self) -> Floats | None:
+        count, width = self._cluster_count, self.root.shape[1]
+        return None if count * width > 1e5 and count * width**4 > 1e9 else super()._moments
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,12 +102,9 @@ class Covariances:
                 raise FormulapiError(f"`{name}` has the same value in all the fit's rows. Two clusters are the least.")
         columns, residuals = regression.orthonormal(), regression.weighted_residuals()
         if self.small_sample and self.corrections == Corrections() and errors.kind in ("hetero", "cluster"):
-            leverages = np.einsum("ij,ij->i", columns, columns)
-            by_cluster = [codes.totals(leverages) for codes in errors.clusters.values()] or [leverages]
-            if max(each.max() for each in by_cluster) > _SLIGHT_LEVERAGE:
-                if errors.clusters:
-                    return self._cr2(regression, columns, residuals, errors.clusters)
-                return self._hc2(regression, columns, residuals, leverages)
+            if errors.clusters:
+                return self._cr2(regression, columns, residuals, errors.clusters)
+            return self._hc2(regression, columns, residuals)
         if errors.clusters:
             return self._clustered(regression, columns, residuals, errors.clusters)
         count, df = regression.nobs, regression.nobs - regression.rank - self.counted_effects({})
@@ -161,8 +167,9 @@ class Covariances:
         matrix[np.diag_indices_from(matrix)] = np.where(matrix.diagonal() > 0, matrix.diagonal(), np.nan)
         return Uncertainty(df, matrix=(matrix + matrix.T) / 2, kind=kind)
 
-    def _hc2(self, regression: Regression, columns: Floats, residuals: Floats, leverages: Floats) -> Uncertainty:
+    def _hc2(self, regression: Regression, columns: Floats, residuals: Floats) -> Uncertainty:
         """Bell and McCaffrey (2002), as Imbens and Kolesár (2016) advise. Many effects share their leverage equally."""
+        leverages = np.einsum("ij,ij->i", columns, columns)
         if self.absorber is None or self.absorber.other_count <= _FEW_LEVELS:
             whole = leverages + self._effect_leverages(regression)
         else:
@@ -171,7 +178,7 @@ class Covariances:
         rows = Spectra(
             (columns * is_free[:, None])[:, None], np.where(is_free, 1 - leverages, 1)[:, None], residuals[:0]
         )
-        df = LeastDf([BellMcCaffrey(regression.root, [rows])])
+        df = LeastDf([_FrugalDf(regression.root, [rows])])
         found = _sandwich(regression, scores.T @ scores, df, "heteroskedasticity-robust (HC2)")
         return replace(found, method="HC2, with Bell-McCaffrey df")
 
@@ -179,20 +186,27 @@ class Covariances:
         self, regression: Regression, columns: Floats, residuals: Floats, clusters: Mapping[str, Codes]
     ) -> Uncertainty:
         """Bell and McCaffrey (2002). Nested factors may stay absorbed: Pustejovsky and Tipton (2018), theorem 2."""
-        rank, ways, leverages = regression.rank, [], np.einsum("ij,ij->i", columns, columns)
-        meat, rows = np.zeros((rank, rank)), replace(self.frame, weights=None).take(np.arange(len(columns)))
+        rank, ways, meat = regression.rank, [], np.zeros((regression.rank,) * 2)
         for place, (sign, codes) in enumerate(_crossings(clusters)):
             further, inflation = self._crossing_effects(regression, codes)
-            if not further.size and codes.totals(leverages).max() <= _SLIGHT_LEVERAGE:
-                meat += sign * inflation * sum_of_squares([codes.totals(columns * residuals[:, None])], rank)
-                continue
-            every, unit = np.hstack([columns, further]), np.eye(rank + further.shape[1])
-            spectra = list(cluster_spectra(Scores.of_array(rows, every, unit, unit, residuals), codes.of_row))
+            spectra = self._spectra(np.hstack([columns, further]) if further.size else columns, residuals, codes)
             meat += sign * inflation * sum_of_squares((each.sums(0.5)[:, :rank] for each in spectra), rank)
-            ways += [BellMcCaffrey(regression.root @ unit[:rank], spectra)] * (place < len(clusters))
+            ways += [_FrugalDf(regression.root @ np.eye(rank, rank + further.shape[1]), spectra)] * (
+                place < len(clusters)
+            )
         df, kind = LeastDf(ways), f"clustered by {' + '.join(clusters)} (CR2, Bell-McCaffrey df)"
         method = f"CR2, with {'the least ' * (len(clusters) > 1)}Bell-McCaffrey df"
         return replace(self._in_ways(regression, meat, df, kind, len(clusters)), method=method)
+
+    def _spectra(self, columns: Floats, residuals: Floats, clusters: Codes) -> list[Spectra]:
+        (count, width), every = columns.shape, [*columns.T, residuals]
+        if width > min(_NARROW, count / clusters.size):
+            rows, unit = replace(self.frame, weights=None).take(np.arange(count)), np.eye(width)
+            return list(cluster_spectra(Scores.of_array(rows, columns, unit, unit, residuals), clusters.of_row))
+        products = np.empty((clusters.size, width + 1, width + 1))
+        for i, j in itertools.combinations_with_replacement(range(width + 1), 2):
+            products[:, i, j] = products[:, j, i] = clusters.totals(every[i] * every[j])
+        return [spectra_of_products(products)]
 
     def _crossing_effects(self, regression: Regression, clusters: Codes) -> tuple[Floats, float]:
         """For factors that cross the clusters: orthonormal dummies, or if those are many, a factor for their df."""

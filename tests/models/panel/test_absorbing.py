@@ -181,19 +181,22 @@ def test_corrected_covariances_are_those_of_lm_on_dummies(vcov):
     assert ("CR2, with Bell-McCaffrey df" in str(fit)) == ("~" in vcov)
 
 
-def test_hetero_is_hc2_and_many_light_clusters_get_fixest_s_rule():
-    data = jobs(11)
-    fit = fp.feols("y ~ x | firm + year", data, "hetero")
+def test_hetero_is_hc2():
+    fit = fp.feols("y ~ x | firm + year", jobs(11), "hetero")
     assert_allclose(fit.vcov(), fit.vcov("HC2"))
-    many = fp.feols("y ~ x | worker", jobs(11, rows=20_000, workers=3000), cluster="worker")
-    assert_allclose(many.confint(), many.update(small_sample=False).confint())
 
 
-def test_a_light_way_of_clustering_beside_a_heavy_one_is_nearly_lm_s():
+@pytest.mark.parametrize("vcov", ["~ worker", "~ firm + worker"])
+def test_many_light_clusters_get_lm_s_correction_too(vcov):
     data = jobs(17, rows=8000, workers=2500)
-    expected = fp.lm("y ~ x", data).confint("x", vcov="~ firm + worker")
-    found = fp.feols("y ~ x", data, cluster="~ firm + worker").confint("x")
-    assert_allclose(np.diff(found), np.diff(expected), rtol=1e-3)
+    assert_allclose(fp.feols("y ~ x", data, vcov).confint(), fp.lm("y ~ x", data).confint(vcov=vcov))
+
+
+def test_the_bound_on_the_df_of_a_large_fit_gives_the_exact_intervals_to_five_digits():
+    data = pd.DataFrame(np.random.default_rng(0).normal(size=(7000, 21))).add_prefix("x")
+    formula = f"x0 ~ {' + '.join(data.columns[1:])}"
+    found, exact = fp.feols(formula, data, "hetero").confint(), fp.lm(formula, data).confint(vcov="~ seq_along(x0)")
+    assert_allclose(np.diff(found), np.diff(exact), rtol=1e-5)
 
 
 def test_many_effects_that_cross_the_clusters_still_count():

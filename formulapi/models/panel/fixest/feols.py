@@ -56,8 +56,8 @@ def feols(
     fixef_rm : {"perfect_fit", "singletons", "infinite_coef", "none"}
         The first two remove the levels that have one row, again and again.
     small_sample : bool
-        Count the effects exactly, and where some clusters or rows have leverage use CR2 or HC2 with Bell and
-        McCaffrey's degrees of freedom. False gives fixest's numbers.
+        Count the effects exactly, and make robust errors CR2 or HC2, with Bell and McCaffrey's degrees of freedom.
+        False gives fixest's numbers.
 
     Returns
     -------
