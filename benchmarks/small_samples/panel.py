@@ -46,6 +46,15 @@ def counts(sizes, rng, small_sample):
     return outcomes(fp.fepois("k ~ x + x2 + x3 | firm + year", data, cluster="~ firm", small_sample=small_sample))
 
 
+def binary(firms, periods, slope, rng, small_sample):
+    firm = np.repeat(np.arange(firms), periods)
+    x, x2, effect = *rng.normal(size=(2, len(firm))), rng.normal(0, 0.7, firms)[firm]
+    y = slope * (x + effect / 2 - x2 / 2) + effect + rng.logistic(size=len(firm)) > 0
+    data = {"y": y, "x": x + effect / 2, "x2": x2, "firm": firm}
+    low, high = fp.feglm("y ~ x + x2 | firm", data, "logit", small_sample=small_sample).confint("x").to_numpy()[0]
+    return {"cover x": low < slope < high}
+
+
 def random_effects(sizes, rng, small_sample):
     fit = fp.plm("plain ~ x + x2 + b + b2", panel(sizes, rng), model="random", small_sample=small_sample)
     return outcomes(fit, ("b", "b2")) | {"size of Hausman": fit.hausman_test().p_value < 0.05}
@@ -66,6 +75,11 @@ DESIGNS = {
     "feols, 12 by 10 clusters": functools.partial(clustered, [10] * 12, "~ firm + year"),
     "feols, hetero, 12 groups of 4": functools.partial(hetero, [4] * 12),
     "fepois, 8 equal clusters": functools.partial(counts, EQUAL),
+    "feglm, 100 firms by 4": functools.partial(binary, 100, 4, 1),
+    "feglm, 1000 firms by 4": functools.partial(binary, 1000, 4, 1),
+    "feglm, 500 firms by 8": functools.partial(binary, 500, 8, 1),
+    "feglm, 500 firms by 8, strong": functools.partial(binary, 500, 8, 2.5),
+    "feglm, 500 firms by 20": functools.partial(binary, 500, 20, 1),
     "random effects, 8 equal groups": functools.partial(random_effects, EQUAL),
     "random effects, 20 unequal groups": functools.partial(random_effects, UNEQUAL),
     "weak instruments": functools.partial(instruments, 0.1, None),

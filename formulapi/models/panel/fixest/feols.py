@@ -8,7 +8,6 @@ from ...._support.caller import warn
 from ....evaluate.source import MemorySource
 from ....frame.call import ModelCall, record
 from ....frame.recipe import NaAction
-from ....numerics.irls.distributions import Binomial
 from ..diagnostics import first_stage_tests, model_based, warn_if_weak
 from ..formulas import without_tildes
 from .fit import FixestFit
@@ -19,7 +18,6 @@ from .reading import FixestReading, chosen_covariance, corrections_of, effect_te
 from .sample import Sample
 
 Removal = Literal["perfect_fit", "singletons", "infinite_coef", "none"]
-_FEW_TRIALS = 20  # for each effect; the bias of a binomial fit's slopes is about one part in that many
 
 
 def feols(
@@ -110,6 +108,7 @@ def feglm(
         As for `glm`; or "logit" or "probit".
     data, vcov, weights, offset, subset, cluster, se, ssc, fixef_rm, na_action, small_sample, env
         As for `feols`. Rows that are predicted perfectly are always removed, since they leave no finite estimate.
+        With `small_sample`, binomial slopes are corrected for the bias that the effects' noise gives them.
 
     Returns
     -------
@@ -120,7 +119,7 @@ def feglm(
     --------
     >>> import formulapi as fp
     >>> fp.feglm("case ~ spontaneous | education", fp.data("infert"), "logit").coef.round(3).to_dict()
-    {'spontaneous': 1.071}
+    {'spontaneous': 1.055}
     """
     return _generalised(record(feglm, without_tildes(locals()), FeglmModel.reading.grammar))
 
@@ -177,11 +176,4 @@ def _generalised(call: ModelCall) -> FixestFit:
             "inform is dropped."
         )
     model.warn_of_dropped()
-    if model.small_sample and model.absorber is not None and isinstance(model.family.distribution, Binomial):
-        trials = model.nobs if model.frame.weights is None else max(model.nobs, model.frame.weights.sum())
-        if (each := trials / model.covariances.effect_count) < _FEW_TRIALS:
-            warn(
-                f"With {each:.1f} trials for each fixed effect, the slopes are biased away from zero and their "
-                "intervals miss their level (incidental parameters). Use a conditional logit, glmer or feols."
-            )
     return FixestFit(model)

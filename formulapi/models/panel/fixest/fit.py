@@ -106,7 +106,9 @@ class FixestFit(EffectsFit):
         uncertainty = self._by(model, errors) if is_named else uncertainty_of(self, vcov)
         tests, statistics = None, self._statistics()
         notes, found = [], model.regression
-        if found.instruments is not None and model.small_sample:
+        if model.by_row.likeliest is not None:
+            notes = ["The slopes have Fernández-Val and Weidner's correction for the bias from the fixed effects."]
+        elif found.instruments is not None and model.small_sample:
             tests = Diagnostics.of(found, model.names, covariance := _by_errors(model, errors), True)
             notes = [*tests.note, *sets_if_weak(found, model.names, covariance, tests)]
         elif found.instruments is not None:  # fixest's suppose independent errors of one variance

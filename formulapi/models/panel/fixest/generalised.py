@@ -79,9 +79,9 @@ class FeglmModel(FixestModel):
             frame, design = sample.frame, design or design_of(sample.frame)
             y = observed_means(frame, family, levels)
             table, columns = setting.table(design, frame, y)
-            problem = GlmProblem(
-                y, frame.weights, frame.offset, family.distribution, family.link_functions, sample.absorber
-            )
+            link, absorber = family.link_functions, sample.absorber
+            corrects = absorber is not None and len(edges) == 2 and call.arguments["small_sample"]
+            problem = GlmProblem(y, frame.weights, frame.offset, family.distribution, link, absorber, corrects)
             if isinstance(found := problem.solve(table, columns), Maximum):
                 if found.separated is None or not call.arguments["small_sample"]:  # fixest counts those rows
                     return cls._at(found, call, sample, design, setting, columns, levels)
@@ -100,7 +100,7 @@ class FeglmModel(FixestModel):
         levels: tuple[str, ...] | None,
     ) -> Self:
         effects = effects_of(sample.groups, sample.levels, sample.absorber, found.effects[:, :-1], found.effects[:, -1])
-        names, solved = list(columns.names), Solved(found.regression, sample.absorber, found.mean)
+        names, solved = list(columns.names), Solved(found.regression, sample.absorber, found.mean, found.likeliest)
         linear = EffectsPredictor(design, names, found.regression.factorization, found.coefficients, effects)
         return cls(
             call, sample.frame, linear, setting, names, sample.removed, solved, _family_in(call), levels, found.deviance
@@ -147,7 +147,8 @@ class FeglmModel(FixestModel):
 
     @cached_property
     def loglik(self) -> float:
-        return self._loglik_at(self.fitted(), self.deviance)
+        likeliest = self.by_row.likeliest
+        return self._loglik_at(self.fitted() if likeliest is None else likeliest, self.deviance)
 
     @cached_property
     def shares(self) -> dict[str, float]:

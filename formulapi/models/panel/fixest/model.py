@@ -45,6 +45,7 @@ class Solved(NamedTuple):
     regression: Regression
     absorber: Absorber | None
     mean: Floats | None = None  # of a glm
+    likeliest: Floats | None = None  # the means before the slopes' bias was corrected
 
 
 @dataclass(frozen=True, eq=False, repr=False)

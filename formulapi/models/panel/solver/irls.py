@@ -10,16 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from ...._support.arrays import Flags, Floats
+from ...._support.caller import warn
 from ...._support.errors import FormulapiError
+from ....intervals.frequency_weights import are_whole
 from ....numerics.irls.distributions import Binomial, Distribution, Poisson
-from ....numerics.irls.links import Link
+from ....numerics.irls.links import LINKS, Link
 from .absorber import Absorber, Projection
+from .codes import Codes
 from .regression import Columns, Regression, negligible_sizes
 
 _MOST_STEPS, _MOST_HALVINGS = 200, 25
 _FORCING, _ROUGH_STEPS = 1e-2, 12
 _NEAR, _SETTLED = 1e-3, 1e-6  # the largest change in the linear predictor
 _DIVERGING, _VANISHED = 1e-2, 1e-4
+_NUDGE = 1e-4  # of the linear predictor, for a central difference
+_MOST_BIAS = 0.4  # of the slopes; a correction of more overshoots by far
 
 
 class Maximum(NamedTuple):
@@ -29,6 +34,7 @@ class Maximum(NamedTuple):
     mean: Floats
     deviance: float
     separated: Flags | None = None  # the rows that the effects are still driving to the edge of their range
+    likeliest: Floats | None = None  # if the slopes were then corrected, the means at the maximum, whose deviance it is
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +45,7 @@ class GlmProblem:
     distribution: Distribution
     link: Link
     absorber: Absorber | None
+    corrects_bias: bool = False
 
     def solve(self, table: Floats, columns: Columns) -> Maximum | Flags:
         """The maximum; or the rows that are predicted perfectly, if some slope is infinite. Overwrites `table`."""
@@ -67,11 +74,16 @@ class GlmProblem:
         sizes = np.ptp(table[:, :-1], axis=0)
         effects: Floats = np.zeros((absorber.starts[-1] if absorber else 0, table.shape[1]))
         unfitted: Floats | None = eta if self.offset is None else eta - self.offset  # the start is outside the model
+        peak: Maximum | None = None  # once it is found and left, the slopes are held and only the effects move
         for count in range(_MOST_STEPS):
             slope = link.slope(eta, mean)
             weights = slope**2 / self.distribution.variance(mean)
             weights = weights if self.weights is None else weights * self.weights
             working = (y - mean) / slope if unfitted is None else (y - mean) / slope + unfitted
+            # Scoring can swing for ever in a level of few rows. Newton's steps settle it, and scoring takes the last.
+            if is_newton := link.reaches_one and link is not LINKS["logit"] and change >= _SETTLED and unfitted is None:
+                ratios = self._observed_over_expected(eta, slope**2 / self.distribution.variance(mean))
+                weights, working = weights * ratios, working / ratios
             table[:, -1], is_exact = working, True
             moved: Floats = np.zeros_like(effects)
             if absorber is not None:  # the first step decides which columns are absorbed, so it is exact
@@ -79,24 +91,72 @@ class GlmProblem:
                 moved = Projection(absorber, weights).absorb(table, 0 if is_exact else _FORCING)
                 effects[:, :-1] += moved[:, :-1]
             regression = Regression.of(table, weights, columns, spreads * weights.sum() ** 0.5 if absorber else None)
-            step: Floats = working - regression.residuals()
+            slopes = regression.coefficients * (peak is None)
+            step: Floats = working - (regression.residuals() if peak is None else table[:, -1])
             step = step if unfitted is None else step - unfitted
             share, mean, deviance = self._shortened(eta, step, deviance)
             eta, change = eta + share * step, float(max(step.max(), -step.min())) / unit
-            coefficients += share * regression.coefficients
-            effects[:, -1] += share * (moved[:, -1] - effects[:, :-1] @ regression.coefficients)
+            coefficients += share * slopes
+            effects[:, -1] += share * (moved[:, -1] - effects[:, :-1] @ slopes)
             if unfitted is not None:
                 unfitted, deviance = (None, deviance) if share == 1 else ((1 - share) * unfitted, np.inf)
-            elif is_exact and change < _SETTLED:
+            elif is_exact and change < _SETTLED and not is_newton:
                 if self._is_on_boundary(mean):
                     break
-                return Maximum(regression, coefficients, effects, mean, deviance)
-            elif is_exact and (separated := self._separated(step, mean)) is not None:
+                if peak is not None:
+                    return Maximum(regression, coefficients, effects, mean, peak.deviance, likeliest=peak.mean)
+                peak = Maximum(regression, coefficients, effects, mean, deviance)
+                if not (self.corrects_bias and regression.rank):
+                    return peak
+                coefficients -= (bias := self._bias(peak, eta, weights))
+                effects[:, -1] += effects[:, :-1] @ bias
+                mean, deviance = link.inverse(eta := eta - table[:, :-1] @ bias), np.inf
+            elif is_exact and peak is None and (separated := self._separated(step, mean)) is not None:
                 has_slopes = np.abs(regression.coefficients) @ sizes < _DIVERGING / 10  # that stay finite
                 return (
                     Maximum(regression, coefficients, effects, mean, deviance, separated) if has_slopes else separated
                 )
         raise _not_converged()
+
+    def _observed_over_expected(self, eta: Floats, expected: Floats) -> Floats:
+        """Each row's ratio of the two kinds of information."""
+
+        def score(eta: Floats) -> Floats:
+            mean = self.link.inverse(eta)
+            return (self.y - mean) * self.link.slope(eta, mean) / self.distribution.variance(mean)
+
+        return np.maximum((score(eta - _NUDGE) - score(eta + _NUDGE)) / (2 * _NUDGE * expected), 0.1)
+
+    def _bias(self, peak: Maximum, eta: Floats, weights: Floats) -> Floats:
+        """What the noise in the effects adds to the slopes, through the bend of the link.
+
+        This is the analytic correction of Fernández-Val and Weidner (2016), for strictly exogenous regressors.
+        """
+        assert self.absorber is not None
+        factors, found = self.absorber.factors, peak.regression
+        finest: list[Codes] = []  # a factor adds no effects to one that is nested in it
+        for factor in sorted(factors, key=lambda each: -each.size):
+            finest += [factor] * (not any(each.is_nested_in(factor) for each in finest))
+        variances = sum(1 / each.totals(weights)[each.of_row] for each in finest)
+        if not are_whole(np.where(self.y < 1, self.y, 0) * (1 if self.weights is None else self.weights)):
+            df = len(eta) - found.rank - self.absorber.rank
+            variances *= found.residual_sum / max(df, 1)  # shares that count no trials have their own dispersion
+        before, after = (self.link.slope(each, self.link.inverse(each)) for each in (eta - _NUDGE, eta + _NUDGE))
+        bend = np.log(after / before) / (2 * _NUDGE)
+        columns, root = found.table[:, :-1], found.factorization.root
+        bias = -root @ root.T @ ((weights * bend * variances) @ columns) / 2
+        size, whole = (weights @ np.square(columns @ each) for each in (bias, peak.coefficients))
+        if size > _MOST_BIAS**2 * max(whole, 1):
+            raise FormulapiError(
+                "The fixed effects have too few trials each: the slopes' bias is too large to correct (incidental "
+                "parameters). Use clogit, glmer or feols; or small_sample=False for fixest's biased estimates."
+            )
+        if 2.5 * size**1.5 > max(whole, 1):  # in simulations, what is left is about 2.5 times the share cubed
+            warn(
+                "The fixed effects have so few trials each that the corrected slopes may still be off by over a "
+                "standard error. Use clogit, glmer or feols."
+            )
+        return np.asarray(bias)
 
     def _shortened(self, eta: Floats, step: Floats, before: float) -> tuple[float, Floats, float]:
         """The share of the step that keeps the means valid and does not raise the deviance; with both."""
