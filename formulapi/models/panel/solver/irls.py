@@ -137,7 +137,7 @@ class GlmProblem:
         finest: list[Codes] = []  # a factor adds no effects to one that is nested in it
         for factor in sorted(factors, key=lambda each: -each.size):
             finest += [factor] * (not any(each.is_nested_in(factor) for each in finest))
-        variances = sum(1 / each.totals(weights)[each.of_row] for each in finest)
+        variances = np.sum([1 / each.totals(weights)[each.of_row] for each in finest], axis=0)
         if not are_whole(np.where(self.y < 1, self.y, 0) * (1 if self.weights is None else self.weights)):
             df = len(eta) - found.rank - self.absorber.rank
             variances *= found.residual_sum / max(df, 1)  # shares that count no trials have their own dispersion
@@ -145,7 +145,7 @@ class GlmProblem:
         bend = np.log(after / before) / (2 * _NUDGE)
         columns, root = found.table[:, :-1], found.factorization.root
         bias = -root @ root.T @ ((weights * bend * variances) @ columns) / 2
-        size, whole = (weights @ np.square(columns @ each) for each in (bias, peak.coefficients))
+        size, whole = (float(weights @ np.square(columns @ each)) for each in (bias, peak.coefficients))
         if size > _MOST_BIAS**2 * max(whole, 1):
             raise FormulapiError(
                 "The fixed effects have too few trials each: the slopes' bias is too large to correct (incidental "
