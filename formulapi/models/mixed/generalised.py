@@ -32,7 +32,7 @@ from ...structures.responses import Counts
 from .model import MixedModel, Scaling
 from .solver.accuracy import LARGE_DEVIATION, misjudged_factor, separates
 from .solver.coupling import Coupling
-from .solver.laplace import LaplaceProblem
+from .solver.laplace import LaplaceProblem, Mode, RowFit
 from .solver.linear import LinearProblem
 from .solver.posterior import drawn_predictor
 from .solver.restarts import least_of
@@ -88,13 +88,16 @@ class GeneralisedMixedModel(MixedModel):
         start = np.append(0.5 * random.roots.identity(), fixed.T @ first.matrix.times(plain) / len(counted))
         setting, start = cls.with_dispersion(setting, problem, start)
         problem = replace(problem, distribution=(family := setting.family).distribution)
-        working = problem.rows(fixed @ start[random.roots.count :] + offset).weights
+        working = RowFit(problem, fixed @ start[random.roots.count :] + offset).weights
         information = [each.information(working) for each in factors]
 
         def misjudged(least: Minimum) -> int | None:
             return misjudged_factor(problem, least.parameters)
 
-        optimum = least_of(problem.searched(), start, random.roots, information, lambda at: misjudged(at) is not None)
+        start, near = problem.nearer(start)
+        optimum = least_of(
+            problem.searched(near), start, random.roots, information, lambda at: misjudged(at) is not None
+        )
         if setting.points is None and points > 1 and abs(optimum.parameters[0]) > LARGE_DEVIATION:
             problem = replace(problem, points=(points := MOST_POINTS))  # the integrands are far from normal
             optimum = minimise(problem.searched(), optimum.parameters, random.roots)
@@ -111,7 +114,7 @@ class GeneralisedMixedModel(MixedModel):
             predictor = scaling.predictor(optimum.parameters[own:], np.linalg.inv(spread @ spread.T))
         except np.linalg.LinAlgError:
             raise SearchError("The data do not determine the fixed effects. Use fewer terms.") from None
-        saturated = _saturated(counted, family, y, family.linkinv(mode.eta), mode.rows.deviances.sum())
+        saturated = _saturated(counted, family, y, mode.rows.mean, mode.rows.deviances.sum())
         estimates = predictor, random, scaling, optimum, mode.effects(), saturated - optimum.value / 2
         return cls(call, frame, *estimates, setting, problem, inaccuracy)
 
@@ -194,8 +197,12 @@ class GeneralisedMixedModel(MixedModel):
     # Intervals
 
     @cached_property
+    def _mode(self) -> Mode:
+        return self.by_row.mode(self.optimum.parameters)
+
+    @cached_property
     def linear(self) -> LinearProblem:
-        return self.by_row.linearised(self.by_row.mode(self.optimum.parameters))
+        return self.by_row.linearised(self._mode)
 
     @property
     def restricted_solution(self) -> tuple[LinearProblem, Floats, float]:
@@ -207,7 +214,7 @@ class GeneralisedMixedModel(MixedModel):
     @cached_property
     def restricted_optimum(self) -> tuple[Deviance, Minimum]:
         """The deviance plus log|X' V^-1 X| of the linearised model: Cox and Reid's (1987) counterpart of REML."""
-        deviance, roots = self.by_row.searched(), self.random.roots
+        deviance, roots = self.by_row.searched(self._mode), self.random.roots
 
         def restricted(parameters: Floats) -> tuple[float, Floats]:
             value, gradient = deviance(parameters)

@@ -223,7 +223,7 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
     def likelihood(self, is_restricted: bool) -> tuple[Deviance, Minimum]:
         fitted = self.restricted if is_restricted else self.unrestricted
         deviance = fitted.linear.full_deviance
-        return deviance, minimise(deviance, _all_parameters(fitted.linear, fitted.parameters), self.random.roots)
+        return deviance, minimise(deviance, fitted.linear.completed(fitted.parameters), self.random.roots)
 
     def drawn_around(self, eta: Floats, source: Variates) -> Floats:
         return np.asarray(eta + self.noise_sd(self.frame.counted()) * source.standard_normal(eta.shape))
@@ -239,14 +239,14 @@ class LinearMixedModel(MixedModel, Restricted, GaussianNoise):
         return self.drawn_around(np.tile(eta, (count, 1)), random)
 
     def simulated(self, random: np.random.Generator) -> Iterator[Floats | None]:
-        frame, own = self.frame.counted(), _all_parameters(self.linear, self.parameters)
+        frame, own = self.frame.counted(), self.linear.completed(self.parameters)
         fixed, roots = self.scaling.columns(frame), self.random.roots
         mean, noise = fixed @ own[roots.count : -1], self.noise_scale(frame)
         while True:
             response = mean + math.exp(own[-1]) * (self.drawn_effects(random) + random.normal(0, noise))
             problem = LinearProblem.of(self.counted_factors, roots, fixed, response, frame.weights, self.is_restricted)
             try:
-                yield _all_parameters(problem, minimise(problem.deviance, problem.start(), roots).parameters)
+                yield problem.completed(minimise(problem.deviance, problem.start(), roots).parameters)
             except SearchError:
                 yield None
 
@@ -257,11 +257,6 @@ def _least(problem: LinearProblem) -> Minimum:
     except np.linalg.LinAlgError:
         raise SearchError(f"The fixed and random effects {_EXACT}") from None
     return least_of(problem.deviance, start, problem.roots, problem.information)
-
-
-def _all_parameters(problem: LinearProblem, parameters: Floats) -> Floats:
-    solved = problem.solve(parameters)
-    return np.concatenate([parameters, solved.fixed, [math.log(solved.squares / problem.df) / 2]])
 
 
 def _check_replication(random: RandomPart, rows: int) -> None:

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,7 @@ from ...report.figures import canvas
 from ...report.layout import Grid, number_grid
 from ...report.numbers import format_numbers
 from ...report.printout import NamedTables, Part
+from ...structures.groupings import Grouping
 from .model import MixedModel
 
 _MOST_NAMED = 60
@@ -166,30 +167,30 @@ class RandomEffects(GroupTables):
         return plot_caterpillar(self[group], margins, group, ax)
 
 
-def _by_group(model: MixedModel, values: Sequence[Floats]) -> dict[str, pd.DataFrame]:
-    """A table for each factor, from levels × effects for each term."""
-    terms, found = model.random.in_order(), {}
+def _by_group(model: MixedModel, values: Sequence[Floats]) -> Iterator[tuple[Grouping, Floats, list[str]]]:
+    """Each factor's levels × effects and those effects' names, from levels × effects for each term."""
+    terms = model.random.in_order()
     for grouping in dict.fromkeys(term.grouping for term in terms):
         own = [place for place, term in enumerate(terms) if term.grouping is grouping]
-        names = [name for place in own for name in terms[place].names]
-        found[grouping.name] = named_table(np.hstack([values[place] for place in own]), grouping.labels(), names)
-    return found
+        yield grouping, np.hstack([values[at] for at in own]), [name for at in own for name in terms[at].names]
 
 
 def random_effects(model: MixedModel) -> RandomEffects:
-    return RandomEffects(_by_group(model, model.modes()), GroupTables(_by_group(model, model.conditional_variances())))
+    modes, variances = (
+        {grouping.name: named_table(own, grouping.labels(), names) for grouping, own, names in _by_group(model, values)}
+        for values in (model.modes(), model.conditional_variances())
+    )
+    return RandomEffects(modes, GroupTables(variances))
 
 
 def group_coefficients(model: MixedModel) -> GroupTables:
     """Each group's coefficients. As in lme4, effects that have no fixed part come first."""
-    modes, fixed, found = _by_group(model, model.modes()), model.coef.dropna(), {}
-    lone = list(dict.fromkeys(name for table in modes.values() for name in table.columns if name not in fixed.index))
-    names = [*lone, *fixed.index]
-    for group, table in modes.items():
-        values = np.tile(np.append(np.zeros(len(lone)), fixed), (len(table), 1))
-        for name, column in table.items():
-            values[:, names.index(name)] += column.to_numpy()
-        found[group] = named_table(values, table.index, names)
+    modes, found = list(_by_group(model, model.modes())), {}
+    fixed = {name: x for name, x in zip(model.design.column_names, model.coef.tolist(), strict=True) if not np.isnan(x)}
+    fixed = {name: 0.0 for *_, names in modes for name in names if name not in fixed} | fixed
+    for grouping, own, names in modes:
+        places = np.equal.outer(names, list(fixed))
+        found[grouping.name] = named_table(own @ places + list(fixed.values()), grouping.labels(), fixed)
     return GroupTables(found)
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -86,7 +87,7 @@ class RandomTerm:
     def width(self) -> int:
         return self.whitener.shape[1]
 
-    @property
+    @cached_property
     def to_original(self) -> Floats:
         """The matrix that turns the solver's effects into those of R's columns."""
         return self.design.shifts.original_coefficients(self.whitener)
@@ -163,8 +164,8 @@ class RandomPart:
 
     def lower_factors(self, parameters: Floats) -> list[Floats]:
         """The `original_roots` as Cholesky factors, which a singular covariance has too."""
-        padded = (np.pad(root, ((0, 0), (0, len(root) - root.shape[1]))) for root in self.original_roots(parameters))
-        uppers = (np.linalg.qr(root.T)[1] for root in padded)
+        padded = (np.eye(*root.shape) @ root.T for root in self.original_roots(parameters))
+        uppers = (np.linalg.qr(each)[1] for each in padded)
         return [upper.T * np.where(upper.diagonal() < 0, -1, 1) + 0.0 for upper in uppers]
 
     def in_order(self) -> list[RandomTerm]:

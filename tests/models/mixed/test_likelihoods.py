@@ -101,11 +101,27 @@ def test_the_gradient_of_a_generalised_model_is_exact(shape, points, link):
     assert_gradient(problem.searched(), np.append(at, [0.1, -0.2, 0.1]))
 
 
-def test_quadrature_is_the_integral():
+@pytest.mark.parametrize("is_intercept", [False, True])
+@pytest.mark.parametrize(("distribution", "link"), [(Binomial(), "logit"), (Poisson(), "log")])
+def test_quadrature_is_the_integral(distribution, link, is_intercept):
     random, (factor,), roots, _, x = simulated("scalar")
-    y, grid = random.binomial(1, 0.4, ROWS).astype(float), np.linspace(-8, 8, 2001)
-    problem = LaplaceProblem([factor], Coupling([factor], 0), roots, x, y, np.ones(ROWS), 0.0, Binomial(), "logit", 25)
-    means = LINKS["logit"].inverse(x[:, :1] * 0.3 + 1.5 * np.outer(factor.columns, grid))
-    logs = np.eye(factor.count)[factor.codes].T @ np.log(np.where(y[:, None], means, 1 - means)) - grid**2 / 2
-    expected = -2 * special.logsumexp(logs, axis=1, b=(grid[1] - grid[0]) / np.sqrt(2 * np.pi)).sum()
-    assert problem.searched()(np.array([1.5, 0.3, 0, 0]))[0] == pytest.approx(expected, rel=1e-9)
+    factor = replace(factor, columns=np.ones((1, ROWS))) if is_intercept else factor
+    weights, grid, at = random.integers(1, 4, ROWS), np.linspace(-8, 8, 2001), np.array([1.5, 0.3, 0, 0])
+    y = random.binomial(weights, 0.4) / weights
+    problem = LaplaceProblem([factor], Coupling([factor], 0), roots, x, y, weights, 0.0, distribution, link, 25)
+    means = LINKS[link].inverse(x[:, :1] * 0.3 + 1.5 * np.outer(factor.columns, grid))
+    deviances = np.eye(factor.count)[factor.codes].T * weights @ distribution.unit_deviance(y[:, None], means)
+    logs = special.logsumexp((deviances + grid**2) / -2, axis=1, b=(grid[1] - grid[0]) / np.sqrt(2 * np.pi))
+    assert problem.searched()(at)[0] == pytest.approx(-2 * logs.sum(), rel=1e-9)
+    assert_gradient(replace(problem, points=4).searched(), at)
+
+
+def test_a_deviance_does_not_depend_on_the_one_before():
+    """With the larger variance, the earlier effects would make some means negative."""
+    random, (factor,), roots, _, x = simulated("scalar")
+    factor = replace(factor, columns=np.ones((1, ROWS)))
+    y, small, large = random.poisson(2 + factor.codes), np.array([3.0, 0, 0, 0]), np.array([30.0, 0, 0, 0])
+    problem = LaplaceProblem([factor], Coupling([factor], 0), roots, x, y, np.ones(ROWS), 8.0, Poisson(), "identity", 1)
+    expected = problem.searched()(large)[0]
+    assert np.isfinite(expected)
+    assert problem.searched(problem.mode(small))(large)[0] == pytest.approx(expected)

@@ -120,8 +120,8 @@ class LmeFit(MixedFit):
         which, tables = choose("which", which, ("all", "var-cov", "fixed")), dict[str, pd.DataFrame | GroupTables]()
         if which != "var-cov":
             uncertainty = replace(uncertainty_of(self), matrix=model.vcov().to_numpy())
-            lower, upper = model.wald_limits(range(len(self.coef)), level, uncertainty)
-            tables["fixed"] = named_table(np.column_stack([lower, self.coef, upper]), self.coef.index, HEADERS)
+            lower, upper = model.wald_limits(range(len(coef := self.coef)), level, uncertainty)
+            tables["fixed"] = named_table(np.column_stack([lower, coef.to_numpy(), upper]), coef.index, HEADERS)
         tables |= {} if which == "fixed" else variance_tables(model, level)
         note = "\nFixed effects have Satterthwaite's df, and the rest the profile of the restricted likelihood."
         return LmeIntervals(tables, level, [note] * bool(model.small_sample))

@@ -76,7 +76,7 @@ class _WithErrors(Parameters):
 
 def _wald_limits(parameters: _WithErrors, places: list[int], level: float) -> Floats:
     """Normal limits of the logs of the deviations and the logits of the correlations (Pinheiro and Bates, 2.4.3)."""
-    model, least = parameters.model, parameters.model.likelihood(parameters.model.is_restricted)[1]
+    model, least = parameters.model, parameters.model.optimum
     if model.is_singular or not least.is_determined(model.random.roots.count):
         raise FormulapiError(
             "A variance is zero or not determined, so it has no normal approximation. For profile limits fit with "
@@ -86,14 +86,17 @@ def _wald_limits(parameters: _WithErrors, places: list[int], level: float) -> Fl
     is_variance = (np.array(places) < parameters.variance_count) & ~is_correlation
 
     @np.errstate(all="ignore")
-    def unbounded(at: Floats) -> Floats:
+    def unbounded(searched: Floats) -> Floats:
+        at = model.completed(searched)
         values = np.array([parameters.value(place, at) for place in places])
-        return np.select([is_variance, is_correlation], [np.log(values) / 2, np.arctanh(values)], values)
+        return np.where(is_variance, np.log(values) / 2, np.where(is_correlation, np.arctanh(values), values))
 
     gradients = central_differences(unbounded, least.parameters, steps_at(least.parameters))
-    margins = special.ndtri((1 + level) / 2) * np.linalg.norm(gradients.T @ least.spread(), axis=1)
+    # Given the searched parameters, the log of sigma still has an error of its own, which all deviations share.
+    variances = np.square(gradients.T @ least.spread()).sum(axis=1) + is_variance / (2 * model.linear.df)
+    margins = special.ndtri((1 + level) / 2) * np.sqrt(variances)
     ends = unbounded(least.parameters) + np.outer([-1, 1], margins)
-    return np.select([is_variance, is_correlation], [np.exp(ends), np.tanh(ends)], ends)
+    return np.where(is_variance, np.exp(ends), np.where(is_correlation, np.tanh(ends), ends))
 
 
 def variance_tables(model: LmeModel, level: float) -> dict[str, pd.DataFrame | GroupTables]:
@@ -103,14 +106,14 @@ def variance_tables(model: LmeModel, level: float) -> dict[str, pd.DataFrame | G
     places = list(range(len(names := parameters.names(False))))
     method = functools.partial(profile_limits, is_restricted=True) if model.small_sample else _wald_limits
     lower, upper = method(parameters, places, level)
-    log_sigma = np.log(model.sigma / model.scaling.unit)
+    own, log_sigma = _WithErrors(model), np.log(model.sigma / model.scaling.unit)
     at = np.concatenate([model.parameters, np.zeros(model.rank), model.error_parameters, [log_sigma]])
-    estimates = parameters.reported(places, np.array([_WithErrors(model).value(place, at) for place in places]))
+    estimates = parameters.reported(places, np.array([own.value(place, at) for place in places]))
     rows, terms = np.column_stack([lower, estimates, upper]), model.random.in_order()
     by_level: dict[str, dict[str, Floats]] = {each.name: {} for each in levels_in(model.call.arguments["random"])}
     for (place, a, b), row in zip(parameters.spreads, rows, strict=False):
-        own, level_name = terms[place].names, list(by_level)[len(terms[place].grouping.variables) - 1]
-        by_level[level_name][f"sd({own[a]})" if a == b else f"cor({own[a]},{own[b]})"] = row
+        effects, level_name = terms[place].names, list(by_level)[len(terms[place].grouping.variables) - 1]
+        by_level[level_name][f"sd({effects[a]})" if a == b else f"cor({effects[a]},{effects[b]})"] = row
     levels = {name: named_table(list(own.values()), list(own), HEADERS) for name, own in by_level.items()}
     tables: dict[str, pd.DataFrame | GroupTables] = {"reStruct": GroupTables(levels)}
     first, count = parameters.variance_count, len(errors.coefficients)

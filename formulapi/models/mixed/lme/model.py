@@ -232,9 +232,12 @@ class LmeModel(LinearMixedModel, StructuredErrors):
         dfs = self._containment(levels)
         return {label: dfs[places[0]] for label, places in columns.items() if len(places)}
 
-    def _covariance_at(self, parameters: Floats) -> Floats:
+    def _linear_at(self, parameters: Floats) -> LinearProblem:
         own = parameters[self.random.roots.count :]
-        return (self.problem.at(own) if len(own) else self.linear).covariance(parameters)
+        return self.problem.at(own) if len(own) else self.linear
+
+    def _covariance_at(self, parameters: Floats) -> Floats:
+        return self._linear_at(parameters).covariance(parameters)
 
     def _as_in_nlme(self, dfs: Floats) -> Uncertainty:
         """After maximum likelihood, nlme's tests have the variance times n / (n - p)."""
@@ -274,11 +277,16 @@ class LmeModel(LinearMixedModel, StructuredErrors):
     def deletion_table(self, labels: Sequence[str], test: str, refitted: Callable[[], AnovaTable]) -> AnovaTable:
         return super().deletion_table(labels, test, refitted) if self.small_sample or test == "F" else refitted()
 
+    def completed(self, parameters: Floats) -> Floats:
+        """The parameters of `likelihood` that are best, given those of `optimum`."""
+        roots, own = np.split(parameters, [self.random.roots.count])
+        found = self._linear_at(parameters).completed(roots)
+        return np.concatenate([found[:-1], own, found[-1:]])
+
     def likelihood(self, is_restricted: bool) -> tuple[Deviance, Minimum]:
         """The `error_parameters` stand before the log of `sigma`."""
+        if not len(self.error_parameters):
+            return super().likelihood(is_restricted)
         fitted, roots = self.restricted if is_restricted else self.unrestricted, self.random.roots
-        solved = fitted.linear.solve(fitted.parameters)
-        deviation = math.log(solved.squares / fitted.linear.df) / 2
-        start = np.concatenate([fitted.parameters, solved.fixed, fitted.error_parameters, [deviation]])
         deviance = fitted.problem.deviance(LinearProblem.full_deviance, roots.count + self.rank)
-        return deviance, minimise(deviance, start, roots)
+        return deviance, minimise(deviance, fitted.completed(fitted.optimum.parameters), roots)

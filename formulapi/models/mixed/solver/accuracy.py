@@ -39,7 +39,7 @@ def misjudged_factor(problem: LaplaceProblem, parameters: Floats) -> int | None:
 def separates(problem: LaplaceProblem, parameters: Floats) -> bool:
     """Whether the fixed and random effects classify every binary response rightly (Albert and Anderson 1984)."""
     try:
-        means = problem.link.inverse(problem.mode(parameters).eta)
+        means = problem.mode(parameters).rows.mean
     except np.linalg.LinAlgError:
         return True
     return problem.distribution.highest == 1 and np.array_equal(np.round(means), problem.y)
@@ -53,7 +53,7 @@ def _log_integrals(
     total, unit = np.full(along.count, -np.inf), along.times(widths)
     for node, log_mass in zip(nodes, log_masses, strict=True):
         rows = problem.weights * problem.distribution.unit_deviance(
-            problem.y, problem.link.inverse(mode.eta + node * unit)
+            problem.y, problem.link.inverse(mode.rows.eta + node * unit)
         )
         deviances = np.bincount(along.codes, rows, along.count) + (centres + node * widths[0]) ** 2
         total = np.logaddexp(total, log_mass - np.fmin(deviances, np.inf) / 2)

@@ -102,6 +102,11 @@ class LinearProblem:
         by_fixed = -2 * solved.fixed_upper.T @ (solved.system.upper[rest:-1] @ solved.combination) / variance
         return value, np.concatenate([gradient, by_fixed, [2 * (self.df - solved.squares / variance)]])
 
+    def completed(self, parameters: Floats) -> Floats:
+        """The roots' parameters, with the others of `full_deviance` at their best."""
+        solved = self.solve(parameters)
+        return np.concatenate([parameters, solved.fixed, [math.log(solved.squares / self.df) / 2]])
+
     def _at(self, solved: Solved, variance: float) -> tuple[float, Floats]:
         system = solved.system
         value = system.log_determinant + self.df * math.log(2 * math.pi * variance) + solved.squares / variance

@@ -7,7 +7,7 @@ import numpy as np
 from ...._support.arrays import Floats
 from .coupling import Coupling
 from .effects import Grouped
-from .laplace import LaplaceProblem
+from .laplace import LaplaceProblem, RowFit
 from .products import Products
 from .system import System
 
@@ -30,15 +30,15 @@ def drawn_predictor(problem: LaplaceProblem, parameters: Floats, random: np.rand
     mode = problem.mode(parameters)
     parts = list(zip(problem.factors, mode.system.roots, strict=True))
     errors = normal_errors(problem.factors, mode.system.roots, mode.rows.weights, random)
-    eta = mode.eta + sum(factor.times(root @ each) for (factor, root), each in zip(parts, errors, strict=True))
+    eta = mode.rows.eta + sum(factor.times(root @ each) for (factor, root), each in zip(parts, errors, strict=True))
     spherical: list[Floats] = [centre + each for centre, each in zip(mode.spherical, errors, strict=True)]
-    if not np.isfinite(deviances := problem.rows(eta).deviances).all():  # a mean has left the link's range
-        eta, spherical, deviances = mode.eta, [each.copy() for each in mode.spherical], mode.rows.deviances
+    if not np.isfinite(deviances := RowFit(problem, eta).deviances).all():  # a mean has left the link's range
+        eta, spherical, deviances = mode.rows.eta, [each.copy() for each in mode.spherical], mode.rows.deviances
     scales = [(1 + root**2 @ factor.information(mode.rows.weights)) ** -0.5 for factor, root in parts]
     for _ in range(_SWEEPS):
         for (factor, root), effects, scale in zip(parts, spherical, scales, strict=True):
             step = 2 / factor.width**0.5 * scale * random.standard_normal(scale.shape)
-            tried = problem.rows(moved := eta + factor.times(root @ step)).deviances
+            tried = RowFit(problem, moved := eta + factor.times(root @ step)).deviances
             rise = np.bincount(factor.codes, tried - deviances, factor.count) + (step * (2 * effects + step)).sum(0)
             is_taken = rise < 2 * random.standard_exponential(factor.count)
             effects += step * is_taken

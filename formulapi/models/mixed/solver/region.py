@@ -11,6 +11,7 @@ from .search import Deviance, Minimum, principal_axes, steps_at
 
 _LONGEST = 30  # a move, in sizes of the parameters
 _MOST_TRIALS = 12
+_ROUNDING = 1e-12  # of a deviance. A search that asks for more never ends.
 
 
 def _distance_to(deviance: Deviance, least: Minimum, direction: Floats, rise: float) -> float:
@@ -97,7 +98,7 @@ class ProfileRegion:
             }
             for left in (room, self._reach_left)
         ]
-        options = {"ftol": 1e-9, "maxiter": 200}
+        options = {"ftol": max(1e-9, _ROUNDING * abs(self.least.value) / max(self.rise, 1)), "maxiter": 200}
         with np.errstate(all="ignore"):
             result = minimize(loss, start, jac=gradient, method="SLSQP", constraints=inside, options=options)
         return [result.x] if result.status in (0, 8) and room(result.x)[0] > -1e-4 else []
