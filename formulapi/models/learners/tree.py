@@ -128,13 +128,15 @@ def _halves(frame: Frame, seed: int) -> tuple[Frame, Frame]:
 
 
 def _estimate_leaves(grown: Any, inputs: Floats, frame: Frame) -> Leaves:
-    nodes = grown.tree_
-    reached = np.asarray(grown.decision_path(inputs).sum(axis=0)).ravel()
-    of_node = np.arange(nodes.node_count)
-    for node, children in enumerate(zip(nodes.children_left, nodes.children_right, strict=True)):  # parents come first
-        if children[0] >= 0 and (of_node[node] != node or reached[list(children)].min() < _LEAST_ESTIMATING_ROWS):
-            of_node[list(children)] = of_node[node]
-    leaf, y = of_node[grown.apply(inputs)], frame.numeric_response()
+    nodes, ends = grown.tree_, grown.apply(np.ascontiguousarray(inputs, np.float32), check_input=False)
+    left, right, of_node = nodes.children_left, nodes.children_right, np.arange(nodes.node_count)
+    splits, reached = np.flatnonzero(left != _NO_CHILD).tolist(), np.bincount(ends, minlength=nodes.node_count)
+    for node in splits[::-1]:  # children come after their parent
+        reached[node] = reached[left[node]] + reached[right[node]]
+    for node in splits:
+        if of_node[node] != node or min(reached[left[node]], reached[right[node]]) < _LEAST_ESTIMATING_ROWS:
+            of_node[left[node]] = of_node[right[node]] = of_node[node]
+    leaf, y = of_node[ends], frame.numeric_response()
     weights = frame.weights_or_ones
 
     def sums(values: Floats) -> Floats:
@@ -164,10 +166,12 @@ class TreeModel(LearnerModel):
     def estimate(cls, call: ModelCall, frame: Frame, features: Features, template: Any) -> Self:
         assert isinstance(features, TreeFeatures)
         choosing, estimating = _halves(frame, template.random_state)
-        grown = features.trained(copy.copy(template).set_params(ccp_alpha=0), choosing)
-        rows = frame.counted()
+        template, rows = copy.copy(template), frame.counted()
+        template.ccp_alpha = 0  # `set_params` inspects the class each time
+        grown = features.trained(template, choosing)
         if alpha := call.arguments["cp"] * float(np.cov(features.target(rows), ddof=0, aweights=rows.weights)):
-            prune(grown.set_params(ccp_alpha=alpha).tree_, alpha)
+            grown.ccp_alpha = alpha
+            prune(grown.tree_, alpha)
         return cls(call, frame, features, grown, _estimate_leaves(grown, features.of(estimating), estimating))
 
     def _of_leaf(self, frame: Frame, *values: Floats) -> Floats:

@@ -25,6 +25,7 @@ from ...tables.values import Matrix
 from .features import Features
 
 _MOST_OUTLIERS = 4  # at each end; more could fill a leaf of their own
+_CACHED_VALUES = 1000
 _IN_UNITS = "the response is rescaled. Use `max_depth` or `min_samples_leaf`, or for a tree, `cp`"
 
 
@@ -52,11 +53,11 @@ class TreeFeatures(Features):
 
     def of(self, frame: Frame) -> Floats:
         columns = super().of(frame)
-        ranks = [
-            np.interp(column, values, np.arange(len(values)))
-            for column, values in zip(columns.T, self.distinct, strict=True)
-        ]
-        return np.where(np.isfinite(columns), np.column_stack(ranks), np.nan)
+        ranks = np.empty_like(columns)
+        for column, values, own in zip(columns.T, self.distinct, ranks.T, strict=True):
+            order = column.argsort() if len(values) > _CACHED_VALUES else slice(None)  # each search starts at the last
+            own[order] = np.interp(column[order], values, np.arange(len(values)))
+        return np.where(np.isfinite(columns), ranks, np.nan)
 
     def target(self, frame: Frame) -> Floats:
         return (super().target(frame).clip(*self.fences) - self.centre) / self.spread
@@ -77,7 +78,7 @@ def configured(estimator: Any, call: ModelCall, **reserved: str) -> Any:
     params, seed = call.arguments["params"], call.arguments["seed"]
     if not isinstance(params := {} if params is None else params, Mapping):
         raise FormulapiError(f'`params` must be a dict such as {{"max_depth": 3}}, not {params!r:.60}.')
-    if unknown := params.keys() - estimator.get_params().keys():
+    if params and (unknown := params.keys() - estimator.get_params().keys()):
         raise FormulapiError(f"{type(estimator).__name__} has no parameter {listing(sorted(map(str, unknown)))}.")
     reserved |= {"ccp_alpha": _IN_UNITS, "min_impurity_decrease": _IN_UNITS}
     if seed is not None or not isinstance(params.get("random_state"), Integral):

@@ -76,12 +76,12 @@ class Curve:
         """The curve in the frame's rows as a function of the parameters. Call it `quietly`."""
         with blamed_on(self.label), quietly():
             function = _specialised(self.bound, frame)
-        count = len(frame)
+        count, blamed = len(frame), blamed_on(self.label)
 
         def values(parameters: Floats) -> Floats:
-            with blamed_on(self.label):
-                found = vector(stretched(function(parameters), count))
-                if len(found) != count:
+            with blamed:
+                found = vector(function(parameters))
+                if len(found) != count and len(found := vector(stretched(found, count))) != count:
                     raise BadValueError(f"the result has {len(found):,} values, but there are {count:,} rows.")
             return found
 

@@ -107,12 +107,12 @@ class RobustFit(DesignFit):
         model, uncertainty = self._model, uncertainty_of(self, vcov)
         return RobustSummary(
             call=self.call.text(),
-            names=list(self.coef.index),
+            names=list(model.design.column_names),
             columns=value_columns(self, uncertainty),
             _method_note=uncertainty.note,
             sigma=self.sigma,
             stddev=model.effective_sd,
-            df=(self.rank, self.df_residual, len(self.coef)),
+            df=(self.rank, self.df_residual, model.factorization.width),
             correlation=correlation_of(self, uncertainty) if correlation else None,
             _residuals=shown_residuals(model.weighted_residuals, model.frame.counted().rows, self.df_residual),
             _missing_count=model.frame.rows.missing_count,

@@ -18,6 +18,7 @@ from ...report.summaries import number_row
 from .risk_sets import RiskSets, ranked
 
 PAIRS = ("concordant", "discordant", "tied.x", "tied.y", "tied.xy")
+_FEW_RECORDS = 200  # up to which it is quicker to look at every pair
 _ENTRY, _EVENT, _CENSORED = range(3)  # their order within a time
 
 
@@ -80,7 +81,10 @@ def _inversions(places: Integers, weights: Floats, event_weights: Floats) -> Flo
     A merge sort run backwards: each pass splits every block into its earlier and its later half, still in order of
     risk, and counts the pairs that it parts.
     """
-    size = len(places)
+    if (size := len(places)) <= _FEW_RECORDS:
+        is_concordant = (places[:, None] < places) * np.tri(size, k=-1)  # the first is earlier, and at higher risk
+        weights, event_weights = weights[places], event_weights[places]
+        return np.asarray(event_weights * (is_concordant @ weights) + weights * (event_weights @ is_concordant))
     padded = 1 << (size - 1).bit_length()
     kind = np.int32 if (np.abs(weights) == 1).all() else float  # counts move twice as fast
     weight, event_weight, total = np.zeros((3, padded), kind)

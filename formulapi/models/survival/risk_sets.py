@@ -129,14 +129,9 @@ class RiskSets:
         if by_halves:
             return self._at_risk_by_halves(values if columns is None else values[:, None] * columns)
         changes, rows = self._changes
-        if columns is None:
-            net = changes @ values
-        else:
-            changes = copy.copy(changes)  # cheaper than scaling the columns
-            changes.data = changes.data * values[rows]
-            net = changes @ columns
+        net = product_with(changes, changes.data * values[rows], columns)
         _accumulate(net[::-1])
-        return np.asarray(net)
+        return net
 
     def over_follow_up(self, by_cell: Floats, by_halves: bool = False) -> Floats:
         """For each row, the sum of the cells' values over the risk sets that it is in."""
@@ -205,10 +200,19 @@ class RiskSets:
     def efron_sums(self, shares: Floats) -> Ties:
         """For the `tied` cells, whose events have these shares of the risk."""
         (starts, f), counts = self._fractions, self.event_counts[self.tied]
-        q = 1 / (1 - f * np.repeat(shares, counts))
+        q = 1 / (1 - f * shares.repeat(counts))
         fq = f * q
         sums = np.add.reduceat(np.array([np.log(q), q, fq, q * q, fq * q, fq * fq]), starts, axis=1)
         return Ties(*(sums * (self.events[self.tied] / counts)))
+
+
+def product_with(pattern: sparse.csc_array, entries: Floats, columns: Floats | None = None) -> Floats:
+    """The matrix with these entries times the `columns`, or else its rows' sums. It beats scaling the columns."""
+    if columns is None:
+        return np.bincount(pattern.indices, entries, pattern.shape[0]).astype(float, copy=False)
+    pattern = copy.copy(pattern)
+    pattern.data = entries
+    return np.asarray(pattern @ columns)
 
 
 def _accumulate(values: Floats) -> None:
@@ -217,7 +221,7 @@ def _accumulate(values: Floats) -> None:
     paired = values.view(complex) if values.ndim > 1 and values.size and not values.shape[1] % 2 else values
     for start in range(0, len(values), size):
         block = paired[max(start - 1, 0) : start + size]
-        np.cumsum(block, axis=0, out=block)
+        np.add.accumulate(block, out=block)
 
 
 def _running_in_blocks(values: Floats, size: int, way: int) -> Floats:

@@ -24,6 +24,7 @@ _ON_BOUND = 1e-6  # the share of the residuals that moving onto a bound may chan
 _MOST_SEARCHES = 6
 _MOST_STRIDES = 50
 _MOST_HALVINGS = 11
+_NEAR, _ARRIVED = 1e-3, 1e-7  # relative offsets; the second is where SciPy would stop
 _NEAR_OVERFLOW = 1e300
 _STOPS = {"ftol": 1e-14, "xtol": 1e-14, "gtol": 1e-10}
 _FAR = 1e50  # stands for a scaled residual that is not finite, so that the search backs away
@@ -113,6 +114,8 @@ class _NlsSearch:
         self.function, self.target, self.bounds, self.control, self.steps = function, target, bounds, control, steps
         self.iterations = -1  # the derivatives at the start come before the first iteration
         self.latest: tuple[Floats, Floats, Jacobian] | None = None
+        self.arrival: Floats | None = None  # a point from which no search would gain
+        self.is_bounded = bool(np.isfinite(bounds).any())
 
     def linearised(self, at: Floats) -> tuple[Floats, Jacobian]:
         """The residuals and the derivatives."""
@@ -128,12 +131,12 @@ class _NlsSearch:
     def triangle(self, at: Floats) -> Floats:
         """The triangular factor of the derivatives and the residuals."""
         residuals, jacobian = self.linearised(at)
-        return triangle_of([np.vstack([jacobian.matrix.T, residuals]).T], len(at) + 1)
+        return triangle_of([np.concatenate([jacobian.matrix.T, residuals[None]]).T], len(at) + 1)
 
     def held(self, at: Floats) -> tuple[Flags, Floats]:
         """The parameters that press against a bound, and the point with those exactly on it."""
         residuals, jacobian = self.linearised(at)
-        if not np.isfinite(self.bounds).any():
+        if not self.is_bounded:
             return np.zeros(len(at), bool), at
         pressed = np.where(residuals @ jacobian.matrix > 0, self.bounds.upper, self.bounds.lower)
         lengths = column_norms(jacobian.matrix)
@@ -142,13 +145,18 @@ class _NlsSearch:
         return is_held, np.where(is_held, pressed, at)
 
     def stride(self, at: Floats) -> Floats:
-        """Gauss-Newton steps, halved until they help, for as long as they gain much."""
+        """Gauss-Newton steps, halved until they help, for as long as they gain much or close in quickly."""
+        offset = math.inf
         for _ in range(min(_MOST_STRIDES, self.control.most_iterations - 1)):
             triangle, size = self.triangle(at), norm(self.linearised(at)[0])
-            if not (lengths := column_norms(upper := triangle[:-1, :-1])).all():
+            if norm(triangle[:-1, -1]) < _ARRIVED * size:
+                self.arrival = at
+                break
+            if not (size and (lengths := column_norms(upper := triangle[:-1, :-1])).all()):
                 break
             step = np.linalg.lstsq(upper / lengths, triangle[:-1, -1], rcond=_SINGULAR)[0] / lengths
-            if not norm(upper @ step) > 1e-3 * size:
+            before, offset = offset, norm(upper @ step) / size
+            if not (offset > _NEAR or _ARRIVED < offset < before / 10):
                 break
             trials = ((at + step / 2**halvings).clip(*self.bounds) for halvings in range(_MOST_HALVINGS))
             if (better := next((x for x in trials if norm(self.function(x) - self.target) < size), None)) is None:
@@ -165,7 +173,7 @@ class _NlsSearch:
 
         residuals, jacobian = self.linearised(origin)
         size, free = norm(residuals), ~self.held(origin)[0]
-        if not size or not free.any():
+        if origin is self.arrival or not size or not free.any():
             return self.held(origin)[1]
         lengths = column_norms(jacobian.matrix)
         by_derivative = (
@@ -207,21 +215,23 @@ class _NlsSearch:
         residuals, jacobian = self.linearised(at)
         free, width, size = ~self.held(at)[0], len(at), norm(residuals)
         triangle = self.triangle(at)
-        upper = triangle[:width, :width]
-        left = triangle_of([triangle[:, np.append(free, True)]], int(free.sum()) + 1)[:, -1]
+        lengths = column_norms(upper := triangle[:width, :width])
+        left = (triangle if free.all() else triangle_of([triangle[:, np.append(free, True)]], int(free.sum()) + 1))[
+            :, -1
+        ]
         explained = norm(left[:-1])
         unexplained = float(np.hypot(left[-1], self.control.scale_offset * np.sqrt(len(residuals) - width)))
         derivative_error = min(float(jacobian.errors.max()), 1e-4)
         undetermined = ~(jacobian.errors < _USELESS_ERROR)
         if not undetermined.any():
-            _, singular_values, axes = np.linalg.svd(upper / column_norms(upper))
+            _, singular_values, axes = np.linalg.svd(upper / lengths)
             undetermined = (np.abs(axes[singular_values < max(_SINGULAR, 10 * derivative_error)]) > 0.01).any(axis=0)
         # Rounding sets a floor to the offset, which lets data without noise converge.
-        floor = 4 * EPSILON * (norm(self.target) + column_norms(upper) @ np.abs(at)) + derivative_error * size
+        floor = 4 * EPSILON * (norm(self.target) + lengths @ np.abs(at)) + derivative_error * size
         verdict: Verdict = "exhausted" if self.iterations >= self.control.most_iterations else "stalled"
         if undetermined.any():
             verdict = "singular"
-        elif explained <= max(self.control.tolerance, 1e-7) * unexplained + floor:
+        elif explained <= max(self.control.tolerance, _ARRIVED) * unexplained + floor:
             verdict = "converged"
         offset = explained / unexplained if unexplained else 0.0
         return NlsMinimum(verdict, at, size, upper, jacobian.steps, undetermined, offset, self.iterations)

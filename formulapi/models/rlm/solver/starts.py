@@ -51,7 +51,7 @@ def resistant_fit(problem: RobustProblem, criterion: Criterion) -> tuple[float, 
     """The least spread that was found, and its coefficients."""
     random, rank = np.random.default_rng(1), problem.columns.shape[1]
     rows = random.permutation(len(problem.y))[: max(_TRIAL_ROWS, 20 * rank)]
-    sample = replace(problem, columns=problem.columns[rows], y=problem.y[rows])
+    sample = replace(problem, columns=np.asfortranarray(problem.columns[rows]), y=problem.y[rows])
     orders = random.permuted(np.tile(np.arange(len(rows)), (_TRIALS, 1)), axis=1)
     batches = np.array_split(orders, min(1 + _TRIALS * sample.columns.size // _BATCH, _TRIALS))
     trials = [_improved(sample, criterion, _exact_fits(sample, batch), 2) for batch in batches]

@@ -12,7 +12,7 @@ from scipy import sparse
 from ...._support.arrays import Floats, Integers
 from ....numerics.linear.blocks import BLOCK_ROWS
 from ....numerics.newton import NoMaximumError
-from ..risk_sets import RiskSets, Ties
+from ..risk_sets import RiskSets, Ties, product_with
 from .exact import TiedSets
 
 _WIDEST = 600  # range of the log risks, past which an overflow means that the search has run away
@@ -85,8 +85,8 @@ class Hazards:
 
     @cached_property
     def ties(self) -> Ties:
-        sets = self.problem.sets
-        return sets.efron_sums(self.problem.tied_events[2] @ self.weighted_risks / self.totals[sets.tied])
+        sets, (rows, _, members) = self.problem.sets, self.problem.tied_events
+        return sets.efron_sums(product_with(members, self.weighted_risks[rows]) / self.totals[sets.tied])
 
     @cached_property
     def means(self) -> Floats:
@@ -99,8 +99,8 @@ class Hazards:
     def _event_parts(self) -> Floats:
         """The part of each tied cell's mean that its events make up."""
         rows, _, members = self.problem.tied_events
-        scaled = sparse.csc_array((self.weighted_risks[rows], members.indices, members.indptr), members.shape)
-        return np.asarray(scaled @ self.problem.columns / self.totals[self.problem.sets.tied, None])
+        sums = product_with(members, self.weighted_risks[rows], self.problem.columns)
+        return sums / self.totals[self.problem.sets.tied, None]
 
     def _by_cell(self, name: str, events: Floats | None = None) -> Floats:
         """One of the `Ties` for every cell, where a single event has f = 0 and q = 1."""

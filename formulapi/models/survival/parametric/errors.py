@@ -45,7 +45,7 @@ def _extreme_terms(lower: Floats, upper: Floats, width: Floats) -> Floats:
     z, hazard, is_exact = np.where(lower > -np.inf, lower, 0), np.exp(lower), width == 0
     terms = _of_one_end(z, is_exact * z - hazard, is_exact - hazard, hazard)
     terms[2::3] += is_exact
-    if len(rows := np.flatnonzero(~is_exact & (upper < np.inf))):
+    if len(rows := (~is_exact & (upper < np.inf)).nonzero()[0]):
         log_share, share_slope, share_curvature = _of_width(width[rows])
         s = upper[rows] + log_share
         value, slope, curvature = _of_width(np.exp(np.maximum(s, -700)))

@@ -47,8 +47,8 @@ class CensoredFit(LikelihoodFit):
         ['(Intercept)', 'speed', 'Log(scale)']
         """
         model, uncertainty = self._model, uncertainty_of(self, vcov)
-        names, width = [*model.design.column_names, *model.scale_names], len(self.coef)
-        estimates = np.append(self.coef, np.log(model.maximum.sigmas[: model.scale_count]))
+        names, width = [*model.design.column_names, *model.scale_names], model.factorization.width
+        estimates = np.append(model.predictor.reported(), np.log(model.maximum.sigmas[: model.scale_count]))
         errors = np.append(uncertainty.standard_errors, column_norms(model.full_root[width:].T))
         df = np.append(np.broadcast_to(uncertainty.coefficient_df, width), [uncertainty.least_df] * model.scale_count)
         headers = "Value", "Std. Error", "z" if uncertainty.is_normal else "t", "p"

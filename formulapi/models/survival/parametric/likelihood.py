@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,27 +44,33 @@ class BracketProblem:
     shares: Floats  # the weights, scaled to sum to 1
     rounding: float
 
+    @cached_property
+    def _exact_shares(self) -> Floats:
+        """The weight of each scale's exact values, whose densities it divides."""
+        groups = np.zeros(len(self.shares), np.intp) if self.scales.groups is None else self.scales.groups
+        return np.bincount(groups, self.shares * (self.width == 0), self.scales.count).astype(float)
+
     def at(self, coefficients: Floats, sigmas: Floats) -> "BracketPoint":
         rank, count, groups = self.whitener.shape[1], self.scales.count, self.scales.groups
-        loglik, score, information = 0.0, np.zeros(rank + count), np.zeros((rank + count, rank + count))
-        of_scales = np.arange(rank, rank + count)
+        score, information = np.zeros(rank + count), np.zeros((rank + count, rank + count))
+        by_scale = np.zeros((6, count))
         for rows, block in self.matrix.blocks():
-            mean, columns, shares = block @ coefficients, block @ self.whitener, self.shares[rows]
+            mean, columns, shares = block.dot(coefficients), block.dot(self.whitener), self.shares[rows]
             lower, upper, width = self.lower[rows] - mean, self.upper[rows] - mean, self.width[rows]
             sigma = sigmas[0] if groups is None else sigmas[groups[rows]]
             terms = self.errors.terms(lower / sigma, upper / sigma, width / sigma)
             terms *= shares
-            loglik += terms[0].sum() - (np.log(sigma) * shares) @ (width == 0).astype(float)
             if groups is None:
-                by_scale = terms[[2, 5]].sum(axis=1, keepdims=True)
-                information[rank, :rank] += terms[4] @ columns
+                by_scale[:, 0] += terms.sum(axis=1)
+                information[rank, :rank] += terms[4].dot(columns)
             else:
-                members = groups[rows, None] == np.arange(count)
-                by_scale, columns = terms[[2, 5]] @ members, columns * (sigmas[0] / sigma)[:, None]
+                members, columns = groups[rows, None] == np.arange(count), columns * (sigmas[0] / sigma)[:, None]
+                by_scale += terms @ members
                 information[rank:, :rank] += (members.T * (terms[4] - terms[1])) @ columns
-            score += np.append(terms[1] @ columns, by_scale[0])
-            information[:rank, :rank] += (columns.T * terms[3]) @ columns
-            information[of_scales, of_scales] += by_scale[1]
+            score[:rank] += terms[1].dot(columns)
+            information[:rank, :rank] += (columns.T * terms[3]).dot(columns)
+        score[rank:], information.ravel()[rank * (rank + count + 1) :: rank + count + 1] = by_scale[2], by_scale[5]
+        loglik = by_scale[0].sum() - self._exact_shares.dot(np.log(sigmas))
         information[:rank, rank:] = information[rank:, :rank].T
         free = rank if self.scales.fixed else rank + count
         return BracketPoint(self, coefficients, sigmas, float(loglik), score[:free], information[:free, :free])
@@ -89,7 +96,7 @@ class BracketPoint:
 
     def moved(self, step: Floats) -> "BracketPoint | None":
         problem = self.problem
-        along, of_scales = np.split(step, [problem.whitener.shape[1]])
+        along, of_scales = step[: (rank := problem.whitener.shape[1])], step[rank:]
         if of_scales.min(initial=0) < -0.9:
             return None
         sigmas = self.sigmas if problem.scales.fixed else self.sigmas / (1 + of_scales)

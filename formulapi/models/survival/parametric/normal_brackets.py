@@ -57,7 +57,7 @@ def _narrow(lower: Floats, upper: Floats, width: Floats) -> list[Floats]:
 
 def _wide(lower: Floats, upper: Floats, width: Floats) -> list[Floats]:
     sign = np.where(upper < -lower, -1.0, 1.0)  # mirrored, so that the bracket leans to the upper tail
-    near, far = np.where(sign < 0, -upper, lower), np.where(sign < 0, -lower, upper)
+    near, far = np.maximum(lower, -upper), np.maximum(upper, -lower)
     # In the tail, the density at the near end is factored out, since it may underflow.
     falls = np.exp(-width * (near + far) / 2)
     mills = math.sqrt(math.pi / 2) * (special.erfcx(near / 2**0.5) - falls * special.erfcx(far / 2**0.5))

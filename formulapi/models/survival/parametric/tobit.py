@@ -143,7 +143,7 @@ class TobitFit(SurvregFit):
             self.parameter_count,
             plain.iterations,
             model.distribution.title,
-            slopes_test(model, uncertainty) if self.rank > model.design.has_intercept else None,
+            plain._f_test or (slopes_test(model, uncertainty) if self.rank > model.design.has_intercept else None),
             _method_note=uncertainty.note,
         )
 
