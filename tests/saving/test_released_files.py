@@ -42,7 +42,7 @@ def test_every_transform_is_in_a_file():
     documents = b"".join(path.read_bytes() for path in FILES)
     for path in FILES:
         form_named(read_file(path)["kind"])  # which registers its family's
-    never_stored = {"distance", "within", "foreign"}  # two serve only in learning, and one is the user's function
+    never_stored = {"distance", "within", "spline_by_group", "foreign"}  # three serve in learning; one is the user's
     assert {name for name in TRANSFORMS if f'"transform":"{name}"'.encode() not in documents} == never_stored
 
 

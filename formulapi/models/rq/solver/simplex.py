@@ -64,6 +64,8 @@ class Vertex(NamedTuple):
 
 def inverse_of(square: Floats) -> Floats:
     """The inverse, or NaN if there is none."""
+    if not square.size:  # which LAPACK refuses
+        return square
     *_, inverse, is_singular = lapack.dgesv(square, np.eye(len(square)))
     return inverse * np.nan if is_singular else inverse
 
