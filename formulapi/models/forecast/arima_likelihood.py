@@ -25,6 +25,7 @@ class ArimaLikelihood:
         self.filter = (KalmanFilter if self.has_gaps else BandFilter)(scaled, orders)
         self.whitened = Gaps(scaled, orders).whitened if self.has_gaps else self.filter.innovations
         self.count = int(self.filter.has_error.sum())
+        self._latest: dict[bytes, Floats] = {}
 
     def equation(self, free: Floats) -> tuple[Floats, Floats, float]:
         """The autoregressive and moving-average polynomials, and the mean."""
@@ -65,8 +66,13 @@ class ArimaLikelihood:
         return Peak(point, guarded(self.loss, point), False)
 
     def _scaled_errors(self, free: Floats) -> Floats:
-        (errors,), log_spread = self.whitened(*self.equation(free))
-        return errors * np.exp(log_spread / self.count)
+        """Each stage of a search starts where the last one ended, so the latest few are kept."""
+        if (key := free.tobytes()) not in self._latest:
+            (errors,), log_spread = self.whitened(*self.equation(free))
+            if len(self._latest) > len(free) + 1:
+                del self._latest[next(iter(self._latest))]
+            self._latest[key] = errors * np.exp(log_spread / self.count)
+        return self._latest[key].copy()  # MINPACK may write in it
 
     def _inverse_hessian(self, free: Floats) -> Floats | None:
         """Gauss and Newton's approximation, which saves most of the steps of a quasi-Newton search."""

@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
+from scipy.fft import next_fast_len
 
 from ..._support.arrays import Floats
 from ..._support.errors import FormulapiError
@@ -27,6 +28,7 @@ _MOST_LEFT_OUT = 6  # coefficients, in the smallest model that is built on
 _MISLED = 0.2  # how far bridging the gaps has moved the free parameters
 _WIDTHS = 4  # of the bumps and dips that are looked for, from broad to the narrowest that the series resolves
 _NARROW = 0.1
+_FADED = 40  # lags, in units of 1 / width, beyond which the kernel is lost in rounding
 _DEEPEST = 4  # of each width
 
 Factors = list[Floats]  # a start: the four polynomials of `Orders.factors`
@@ -158,12 +160,15 @@ def cancelling_roots(errors: Floats, degree: int, step: int) -> list[list[Factor
     size = len(lags := np.arange(step, len(errors), step)) + 1
     correlations = _correlations(errors)[lags]
     kinds: dict[object, list[Factors]] = {}
-    for width in np.geomspace(0.4, min(2 / size, _NARROW), _WIDTHS):
+    for width in np.geomspace(0.4, min(2 / size, _NARROW), _WIDTHS).tolist():
         radius = 1 - width
-        gains = np.fft.rfft(np.append(0, correlations * radius ** np.arange(size - 1)), 4 * size).real
+        reach = min(size - 1, int(_FADED / width))
+        smoothed = np.append(0, correlations[:reach] * radius ** np.arange(reach))
+        gains = np.fft.rfft(smoothed, 4 * size).real if degree == 2 else smoothed.sum() - [0, 2 * smoothed[1::2].sum()]
         for sign in (1, -1):
-            for at in _tops(sign * gains) if degree == 2 else (0, 2 * size):
-                gap, cosine = min(max(gains[at] * (1 - radius**2), -0.5), 0.9 * width), np.cos(np.pi * at / (2 * size))
+            for at in _tops(sign * gains) if degree == 2 else (0, 1):
+                gap = min(max(gains[at] * (1 - radius**2), -0.5), 0.9 * width)
+                cosine = math.cos(math.pi * at / (len(gains) - 1))
                 dip = (1 - 2 * width, 1) if width < _NARROW else (1 - width / 2 - abs(gap), 1 - width / 2)
                 radii = (radius + gap, radius) if sign > 0 else dip
                 pair = [np.array([1, -degree * each * cosine, each**2][: degree + 1]) for each in radii]
@@ -172,7 +177,8 @@ def cancelling_roots(errors: Floats, degree: int, step: int) -> list[list[Factor
 
 
 def _correlations(errors: Floats) -> Floats:
-    return np.fft.irfft(np.abs(np.fft.rfft(errors, 2 * len(errors))) ** 2)[: len(errors)] / errors.dot(errors)
+    size = next_fast_len(2 * len(errors), real=True)
+    return np.fft.irfft(np.abs(np.fft.rfft(errors, size)) ** 2, size)[: len(errors)] / errors.dot(errors)
 
 
 def _tops(heights: Floats) -> list[int]:

@@ -48,7 +48,7 @@ class BandFilter:
 
     def final_state(self, ar: Floats, ma: Floats, mean: float) -> State:
         """Entry j of the state is what is so far in the equation of step j ahead."""
-        whole = np.convolve(ar, self._orders.differencing())
+        whole = np.convolve(ar, self._orders.differencing)
         lags, terms, size = len(whole) - 1, len(ma), max(len(whole) - 1, len(ma))
         (shock, means), covariance, transition = np.zeros((2, size)), np.zeros((size, size)), np.eye(size, k=1)
         means[:terms], covariance[:terms, :terms] = moving_average_ahead(self._changes - mean, ar, ma)
@@ -73,6 +73,7 @@ class KalmanFilter:
             memory_no_predicted=True, memory_no_filtered=True, memory_no_gain=True, memory_no_smoothing=True
         )
         self.has_error = ~np.isnan(values)
+        self._latest: tuple[list[float], Any] = [], None  # the errors and the final state come from one run
         if orders.lost:
             found = self._run(*orders.polynomials([0.0] * orders.count), 0.0)
             is_used_up = self.has_error & (found.forecasts_error_diffuse_cov[0, 0] > _DIFFUSE)
@@ -96,6 +97,8 @@ class KalmanFilter:
         return State(*system, found.predicted_state[:, -1].copy(), found.predicted_state_cov[:, :, -1].copy())
 
     def _run(self, ar: Floats, ma: Floats, mean: float) -> Any:
-        self._model.update(np.concatenate([-ar[1:], ma[1:], [1.0]]))
-        self._model["obs_intercept"] = np.array([mean])
-        return self._model.ssm.filter()
+        if (wanted := [*-ar[1:], *ma[1:], 1.0, mean]) != self._latest[0]:
+            self._model.update(np.array(wanted[:-1]))
+            self._model["obs_intercept"] = np.array([mean])
+            self._latest = wanted, self._model.ssm.filter()
+        return self._latest[1]

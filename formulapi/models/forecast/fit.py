@@ -62,7 +62,8 @@ class SeriesFit(CoefficientFit, Saveable):
     @property
     def fitted(self) -> pd.Series:
         """The series minus the residuals."""
-        return self._model.series.labelled(self._model.series.values) - self.residuals
+        series, residuals = self._model.series, self._model.estimates.residuals
+        return series.labelled(series.values[-len(residuals) :] - residuals)
 
     @property
     def fitted_values(self) -> pd.Series:

@@ -42,8 +42,7 @@ class Gaps:
     def whitened(self, ar: Floats, ma: Floats, *means: float) -> tuple[list[Floats], float]:
         """As a filter's `innovations`, in their sum of squares and, up to a constant, in their spread."""
         orders, width, size = self._orders, self._width, len(self._of_values) + len(self._missing)
-        differencing = orders.differencing()
-        terms = np.concatenate([np.convolve(ar, differencing), differencing, np.zeros(len(ar))])
+        terms = np.concatenate([np.convolve(ar, orders.differencing), orders.differencing, np.zeros(len(ar))])
         covariances = covariance_band(self._distinct, ar, ma).take(self._entries)
         band, right = np.zeros((3 * width + 1) * size), np.zeros((len(means), size))
         band[self._cells] = np.concatenate([covariances, terms[self._terms]])

@@ -101,7 +101,7 @@ class GarchModel(ArmaMeanModel):
     def outlook(self, steps: int) -> Outlook:
         """The forecast error is a weighted sum of uncorrelated errors to come (Baillie and Bollerslev 1992)."""
         ar, ma = self.orders.polynomials(self.estimates.values[self.has_mean :].tolist())
-        weights = divided(multiplied(np.eye(1, steps)[0], ma), np.convolve(ar, self.orders.differencing()))
+        weights = divided(multiplied(np.eye(1, steps)[0], ma), np.convolve(ar, self.orders.differencing))
         of_errors = self.garch.forecast(self._of_variance, *self.recent, steps)
         variances = np.convolve(weights**2, of_errors)[:steps]
         return Outlook(self.state.forecast(steps)[0], np.sqrt(np.where(np.isnan(variances), np.inf, variances)))

@@ -8,7 +8,7 @@ import math
 from functools import lru_cache
 
 import numpy as np
-from scipy.linalg import lapack, toeplitz
+from scipy.linalg import lapack
 
 from ..._support.arrays import Floats, Integers
 from .lags import carried, divided, multiplied
@@ -51,8 +51,9 @@ def moving_average_ahead(values: Floats, ar: Floats, ma: Floats) -> tuple[Floats
     factor = _factor(count + size, ar, ma)
     steps = np.arange(max(count - size, 0), count + size)
     lags = np.arange(count, count + size)[:, None] - steps
-    rows = factor[lags.clip(0, size - 1), np.minimum(steps, factor.shape[1] - 1)] * ((lags >= 0) & (lags < size))
-    past, ahead, later = rows[:, :-size], rows[:, -size:], np.tril(toeplitz(ma))[:, 1:]
+    is_within, lags = (lags >= 0) & (lags < size), lags % size
+    rows = factor[lags, np.minimum(steps, factor.shape[1] - 1)] * is_within
+    past, ahead, later = rows[:, :-size], rows[:, -size:], (ma[lags] * is_within)[:, len(steps) - size + 1 :]
     return past @ _errors(values, ar, ma, factor[:, :count])[steps[0] :], ahead @ ahead.T - later @ later.T
 
 

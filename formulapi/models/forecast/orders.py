@@ -78,14 +78,16 @@ class Orders:
         ar, ma, seasonal_ar, seasonal_ma, _ = self.split(coefficients)
         return _product(_negated(ar), _negated(seasonal_ar), self.period), _product(ma, seasonal_ma, self.period)
 
+    @cached_property
     def differencing(self) -> Floats:
-        return reduce(np.convolve, [_product([], [-1.0], lag) for lag in self._difference_lags()], np.ones(1))
+        return reduce(np.convolve, [_product([], [-1.0], lag) for lag in self._difference_lags], np.ones(1))
 
     def differenced(self, values: Floats) -> Floats:
-        for lag in self._difference_lags():
+        for lag in self._difference_lags:
             values = values[lag:] - values[:-lag]
         return values
 
+    @cached_property
     def _difference_lags(self) -> list[int]:
         return [1] * self.differences + [self.period] * self.seasonal_differences
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from ..._support.arrays import Flags, Floats
 from ..._support.errors import FormulapiError
-from ...numerics.differences import central_differences, central_hessian, forward_differences
+from ...numerics.differences import central_differences, central_hessian, forward_differences, norm
 from .orders import Orders
 
 # The negative log-likelihood per observation, of a series scaled so that its parameters are of order 1.
@@ -40,7 +40,7 @@ def standardised(values: Floats, orders: Orders, has_mean: bool) -> tuple[Floats
     if np.isnan(changes).all():  # no two observations are neighbours
         changes = values - level
     changes = changes[np.isfinite(changes)]
-    unit = float(np.hypot.reduce(changes, initial=0) / np.sqrt(len(changes)))
+    unit = norm(changes) / math.sqrt(len(changes))
     if unit <= 8 * np.finfo(float).eps * np.nanmax(np.abs(values)):
         raise FormulapiError(
             f"`y` is constant{' after differencing' * bool(orders.lost)}, so there is no noise to model. Use naive(y)."

@@ -35,8 +35,8 @@ class TimeSeries:
     def labelled(self, values: Floats) -> pd.Series:
         """Numbers for the last steps of `self.values`, under the user's index."""
         end = self.start + len(self.values)
-        padded = np.pad(values, (end - len(values), self.overhang), constant_values=np.nan)
-        return pd.Series(padded[self.timeline.places], self.timeline.index.copy())
+        padded = np.concatenate([np.full(end - len(values), np.nan), values, np.full(self.overhang, np.nan)])
+        return pd.Series(padded[self.timeline.places], self.timeline.index.copy(), copy=False)
 
     def period(self, given: Any, least: int) -> int:
         """The length of a season: as given, else the index's."""
