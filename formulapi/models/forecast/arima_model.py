@@ -88,15 +88,12 @@ class ArimaModel(ArmaMeanModel):
     def _restricted(self) -> RestrictedFit:
         return RestrictedFit.of(self._standardised()[0], self.maximum)
 
-    def _observed_covariance(self) -> Floats:
-        return self.estimates.covariance * self.nobs / self.df_residual
-
     @cached_property
     def uncertainty(self) -> Uncertainty:
         if not self.small_sample or not len(self.maximum):
             return super().uncertainty
         (likelihood, _, unit), reml = self._standardised(), self._restricted
-        covariance = self._observed_covariance()
+        covariance = self.estimates.covariance * self.nobs / self.df_residual
         method = "residual and Satterthwaite's df"
         if self.has_mean:
             covariance[-1] = covariance[:, -1] = 0
@@ -127,8 +124,8 @@ class ArimaModel(ArmaMeanModel):
     @cached_property
     def forecast_errors(self) -> tuple[ForecastErrors, float, float]:
         """For the standardised series, with its level and unit."""
-        (likelihood, level, unit), arma = self._standardised(), slice(self.orders.count)
-        return self._restricted.forecast_errors(likelihood, self._observed_covariance()[arma, arma]), level, unit
+        likelihood, level, unit = self._standardised()
+        return self._restricted.forecast_errors(likelihood), level, unit
 
     def point_forecasts(self, steps: int) -> Floats:
         return self.state.forecast(steps)[0]

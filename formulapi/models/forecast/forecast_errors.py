@@ -21,7 +21,7 @@ class ForecastErrors:
     raised: State | None  # by a mean that is one standard error higher
     variance: float  # of the shocks
     covariance: Floats  # of the coefficients
-    root: Floats  # of their expected covariance
+    root: Floats  # of the covariance behind the df
     df_residual: float
 
     def outlook(self, steps: int) -> Outlook:

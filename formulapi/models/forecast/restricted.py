@@ -1,7 +1,7 @@
 """Small-sample errors of ARIMA estimates and forecasts.
 
 Estimating the mean biases the ARMA coefficients, and REML removes most of that bias (Cheang and Reinsel 2000, JASA 95).
-So variances are taken at the REML estimates, with Satterthwaite's df from the expected information.
+So variances are taken at the REML estimates, with Satterthwaite's df.
 """
 
 import math
@@ -63,6 +63,11 @@ def expected_information(orders: Orders, arma: Floats, count: int) -> Floats:
     return gradients * np.arange(count, 0, -1) @ gradients.T
 
 
+def _root_of_inverse(information: Floats) -> Floats:
+    sizes, axes = np.linalg.eigh(information)
+    return axes / np.sqrt(np.maximum(sizes, _LEAST_INFORMATION))
+
+
 def _reml_estimates(likelihood: ArimaLikelihood, start: Floats) -> tuple[Floats, bool]:
     """The free ARMA parameters, and whether they have run to a unit root, where the restricted likelihood is finite.
 
@@ -113,8 +118,7 @@ class RestrictedFit:
             arma, has_unit_root = _reml_estimates(likelihood, arma)
         mean, df = gls_mean(likelihood, arma), likelihood.count - len(maximum)
         variance = float(mean.errors @ mean.errors) / df
-        sizes, axes = np.linalg.eigh(expected_information(orders, arma, likelihood.count))
-        root = axes / np.sqrt(np.maximum(sizes, _LEAST_INFORMATION))
+        root = _root_of_inverse(expected_information(orders, arma, likelihood.count))
         return cls(arma, mean.value, variance / mean.precision, variance, df, root, has_unit_root)
 
     def _steps(self, likelihood: ArimaLikelihood) -> tuple[Floats, Floats]:
@@ -144,20 +148,34 @@ class RestrictedFit:
         by_variance = math.sqrt(2 / self.df_residual) * np.eye(len(root))
         return Satterthwaite(root, np.concatenate([derivatives, [by_variance]]))
 
-    def forecast_errors(self, likelihood: ArimaLikelihood, observed: Floats) -> ForecastErrors:
-        """`observed` is the covariance of the coefficients. The expected information stands in where it is NaN."""
+    def _average_information(self, likelihood: ArimaLikelihood) -> Floats:
+        """The mean of the expected information and Gauss and Newton's (Box and Jenkins 1976, section 7.2).
 
+        The two agree in long series. Near the unit circle either can vanish along a direction that moves forecasts:
+        the first where roots cancel, the second where a moving average is its own reflection.
+        """
+
+        def scaled_errors(arma: Floats) -> Floats:
+            errors, log_spread = likelihood.innovations(np.append(arma, self.mean))
+            return errors * math.exp(log_spread / likelihood.count)  # Ansley's (1979) sum of squares
+
+        errors, jacobian = scaled_errors(self.arma), self._gradients(likelihood, scaled_errors)
+        linearised = jacobian @ jacobian.T * self.df_residual / (errors @ errors)
+        return (linearised + expected_information(likelihood.orders, self.arma, likelihood.count)) / 2
+
+    def forecast_errors(self, likelihood: ArimaLikelihood) -> ForecastErrors:
         def state(arma: Floats, mean: float = self.mean) -> State:
             return replace(likelihood.filter.final_state(*likelihood.equation(np.append(arma, mean))), level=mean)
 
         steps, to_coefficients = self._steps(likelihood)
+        root = _root_of_inverse(self._average_information(likelihood))
         return ForecastErrors(
             state(self.arma),
             [(state(self.arma + step), state(self.arma - step)) for step in np.diag(steps)],
             to_coefficients / (2 * steps),
             state(self.arma, self.mean + math.sqrt(self.mean_variance)) if likelihood.has_mean else None,
             self.variance,
-            observed if np.isfinite(observed).all() else self.root @ self.root.T,
-            self.root,
+            root @ root.T,
+            root,
             self.df_residual,
         )

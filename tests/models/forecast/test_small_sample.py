@@ -49,7 +49,7 @@ class DenseArma:
         self.reml = optimize.minimize(self.loss, [0.5, 0.3], method="Nelder-Mead", tol=1e-10).x
         self.mean, self.precision, squares = self.gls(self.reml)
         self.df = self.count - 3
-        self.variance, self.inverse_information = squares / self.df, self.inverse_information_at(self.reml)
+        self.variance = squares / self.df
 
     def covariance(self, coefficients, rows):
         return linalg.toeplitz(arma_acovf(*arma_sides(coefficients), COUNT + AHEAD))[np.ix_(rows, self.known)]
@@ -67,9 +67,18 @@ class DenseArma:
     def inverse_information_at(self, coefficients):
         return np.linalg.inv(information(arma_sides, coefficients, self.count))
 
-    def satterthwaite(self, variances):
+    def inverse_average_information(self):
+        def scaled_errors(coefficients):
+            factor = np.linalg.cholesky(self.covariance(coefficients, self.known))
+            return np.linalg.solve(factor, self.y - self.mean) * stats.gmean(factor.diagonal())
+
+        jacobian, errors = gradient(self.reml, scaled_errors), scaled_errors(self.reml)
+        linearised = jacobian.T @ jacobian * self.df / (errors @ errors)
+        return 2 * np.linalg.inv(linearised + information(arma_sides, self.reml, self.count))
+
+    def satterthwaite(self, variances, covariance):
         by_coefficient = approx_fprime(self.reml, lambda x: np.log(variances(x)), 1e-3, centered=True)
-        return 2 / (np.diag(by_coefficient @ self.inverse_information @ by_coefficient.T) + 2 / self.df)
+        return 2 / (np.diag(by_coefficient @ covariance @ by_coefficient.T) + 2 / self.df)
 
     def forecast(self, coefficients):
         """The means, the variances for shocks of variance 1, and the weights of the series' mean."""
@@ -96,20 +105,29 @@ def test_covariance_is_remls_with_the_bias_of_maximum_likelihood(three_fits):
 
 def test_degrees_of_freedom_are_satterthwaites(three_fits):
     fit, _, dense = three_fits
-    expected = dense.satterthwaite(lambda x: [*dense.inverse_information_at(x).diagonal(), 1 / dense.gls(x)[1]])
+    inverse_at = dense.inverse_information_at
+    expected = dense.satterthwaite(lambda x: [*inverse_at(x).diagonal(), 1 / dense.gls(x)[1]], inverse_at(dense.reml))
     np.testing.assert_allclose(fit.summary().coefficients["df"], expected, rtol=1e-3)
 
 
 def test_forecast_intervals_allow_for_the_estimates(three_fits):
-    fit, of_r, dense = three_fits
+    fit, _, dense = three_fits
     found, (means, variances, of_mean) = fit.predict(AHEAD, "prediction", se_fit=True), dense.forecast(dense.reml)
     by_coefficient = gradient(dense.reml, lambda x: dense.forecast(x)[0])
-    observed = of_r._model.estimates.covariance[:2, :2] * dense.count / dense.df
+    covariance = dense.inverse_average_information()
     squares = dense.variance * (variances + of_mean**2 / dense.precision) + (found.fit - means) ** 2
-    errors = np.sqrt(squares + np.diag(by_coefficient @ observed @ by_coefficient.T))
+    errors = np.sqrt(squares + np.diag(by_coefficient @ covariance @ by_coefficient.T))
     np.testing.assert_allclose(found.se_fit, errors, rtol=1e-4)
-    df = dense.satterthwaite(lambda x: dense.forecast(x)[1])
+    df = dense.satterthwaite(lambda x: dense.forecast(x)[1], covariance)
     np.testing.assert_allclose(found.upr - found.fit, stats.t.ppf(0.975, df) * errors, rtol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::formulapi.FormulapiWarning")
+def test_forecast_intervals_stay_in_proportion_where_roots_cancel():
+    for seed in range(60):
+        y = np.random.default_rng(seed).normal(size=30).cumsum()
+        ours, of_r = (each.arima(y, (2, 1, 2)).predict(10, "prediction") for each in (fp, r))
+        assert ((ours.upr - ours.lwr) < 5 * (of_r.upr - of_r.lwr)).all(), seed
 
 
 def test_seasonal_information_is_fishers():
