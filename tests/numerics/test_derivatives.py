@@ -5,8 +5,8 @@ import pytest
 
 from formulapi.numerics import differences
 from formulapi.numerics.irls import distributions
+from formulapi.numerics.irls.deviance import deviance_derivatives, is_convex
 from formulapi.numerics.irls.links import LINKS
-from formulapi.numerics.irls.restarts import deviance_derivatives, is_convex
 
 AT = np.array([0.5, 2.0])
 POWER_LINKS = ["identity", "log", "sqrt", "inverse", "1/mu^2"]

@@ -7,11 +7,11 @@ import numpy as np
 from ..._support.arrays import Flags, Floats
 from ..linear.batches import solve_batch, times
 from ..linear.shifts import Shifts
+from .deviance import is_convex, linearised, means_and_deviance, predictor_range
 from .distributions import Distribution
-from .iteration import ALIASING_TOLERANCE, STILL_MOVING, linearised
+from .iteration import ALIASING_TOLERANCE, STILL_MOVING
 from .links import Link
-from .restarts import is_convex
-from .scoring import R_ITERATIONS, TINY_DEVIANCE, Control, has_settled, predictor_range
+from .scoring import R_ITERATIONS, TINY_DEVIANCE, Control, has_settled, is_stuck
 
 
 class BatchMaxima(NamedTuple):
@@ -41,19 +41,13 @@ def score_batch(
     if not is_convex(distribution, link) or distribution.allows_zero:
         return found
     low, high = predictor_range(distribution, link)
-
-    def evaluated(eta: Floats, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
-        mean = link.inverse(eta)
-        is_valid = (low < eta.min(axis=1)) & (eta.max(axis=1) < high)
-        return mean, np.where(is_valid, np.einsum("gi,gi->g", weights, distribution.unit_deviance(y, mean)), np.nan)
-
     going, eta, lowest = np.arange(count), link.apply(start), np.full(count, np.inf)
-    mean, old = evaluated(eta, y, weights)
+    mean, old = means_and_deviance(distribution, link, y, weights, eta)
     for _ in range(control.maxit or R_ITERATIONS):
         working, response = linearised(distribution, link, y, weights, eta, mean)
         step = solve_batch(columns, response - offset, working, shifts, ALIASING_TOLERANCE)
         before, eta = eta, times(columns, step.coefficients) + offset
-        mean, new = evaluated(eta, y, weights)
+        mean, new = means_and_deviance(distribution, link, y, weights, eta)
         goes_on = step.is_regular & np.isfinite(old + new) & (new > TINY_DEVIANCE)
         if (ends := goes_on & has_settled(old, new, control.epsilon)).any():
             last, change = eta[ends], np.abs(eta[ends] - before[ends])
@@ -62,7 +56,7 @@ def score_batch(
                 slacks = np.minimum(last - low, high - last)
                 is_calm &= slacks > 100 * change + 1e-3 * slacks.max(axis=1, keepdims=True)
             pearson = (working[ends] * ((y[ends] - mean[ends]) / link.slope(last, mean[ends])) ** 2).sum(axis=1)
-            is_regular = is_calm.all(axis=1) & (new[ends] < lowest[ends] * 1.001)
+            is_regular = is_calm.all(axis=1) & np.logical_not(is_stuck(new[ends], lowest[ends]))
             values = step.coefficients[ends], step.roots[ends], last, new[ends], pearson, is_regular
             for store, value in zip(found, values, strict=True):
                 store[going[ends]] = value

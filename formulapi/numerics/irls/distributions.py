@@ -103,7 +103,9 @@ class Binomial(Distribution):
         return (1 - 2 * mean) / (1 - mean)
 
     def unit_deviance(self, y: Floats, mean: Floats) -> Floats:
-        return 2 * (_x_log_ratio(y, mean) + _x_log_ratio(1 - y, 1 - mean))
+        if not np.vdot(y, failures := 1 - y):  # each is 0 or 1, and one logarithm will do
+            return -2 * np.log(np.abs(failures - mean))
+        return 2 * (_x_log_ratio(y, mean) + _x_log_ratio(failures, 1 - mean))
 
     def loglik(self, y: Floats, mean: Floats, weights: Floats, deviance: float) -> float:
         if (weights == 1).all() and ((y == 0) | (y == 1)).all():

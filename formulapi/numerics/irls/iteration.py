@@ -11,10 +11,11 @@ from ..._support.arrays import Floats, Integers
 from ..linear.aliasing import Factorization, factorize
 from ..linear.blocks import BlockMatrix
 from .barrier import FeasibleRegion
+from .deviance import deviance_derivatives, linearised, means_and_deviance, predictor_range
 from .distributions import Distribution
 from .links import Link
-from .restarts import Restarts, deviance_derivatives
-from .scoring import Control as Control, Scoring, Step, predictor_range
+from .restarts import Restarts
+from .scoring import Control as Control, Scoring, Step
 
 ALIASING_TOLERANCE = 1e-11  # R's for glm, far below lm's: small weights must not pass for aliasing
 STILL_MOVING = 0.01  # in the linear predictor; a converged fit moves by far less
@@ -163,11 +164,11 @@ class GlmProblem(Scoring[Iterate, Converged]):
     def _evaluated(self, coefficients: Floats | None, eta: Floats) -> Iterate:
         mean, deviance = np.empty_like(eta), 0.0
         for rows in _chunks(len(eta)):
-            mean[rows] = part = self.link.inverse(eta[rows])
-            deviance += self.distribution.unit_deviance(self.y[rows], part).dot(self.weights[rows])
-        in_range = self.distribution.lowest < mean.min() and mean.max() < self.distribution.highest
-        is_valid = in_range and math.isfinite(deviance) and not (self.link.needs_positive and eta.min() <= 0)
-        return Iterate(coefficients, eta, mean, float(deviance) if is_valid else math.nan)
+            mean[rows], part = means_and_deviance(
+                self.distribution, self.link, self.y[rows], self.weights[rows], eta[rows]
+            )
+            deviance += float(part)
+        return Iterate(coefficients, eta, mean, deviance if math.isfinite(deviance) else math.nan)
 
     def working(self, point: Iterate, careful: bool) -> tuple[Floats, Floats]:
         """The working weights, and the working response less the offset."""
@@ -217,14 +218,6 @@ class GlmProblem(Scoring[Iterate, Converged]):
         y, link = self.y[rows], self.link
         towards_zero = -1.0 * link.reaches_zero * (y <= 0) + ((link.power or 0) < 0) * (y == 0)
         return ((link.reaches_one & (y >= 1)) + towards_zero) * (self.weights[rows] > 0)
-
-
-def linearised(
-    distribution: Distribution, link: Link, y: Floats, weights: Floats, eta: Floats, mean: Floats
-) -> tuple[Floats, Floats]:
-    """The working weights and the working response."""
-    mu_eta = link.slope(eta, mean)
-    return weights * mu_eta * mu_eta / distribution.variance(mean), eta + (y - mean) / mu_eta
 
 
 def constant_coefficients(matrix: BlockMatrix, held: Integers | None, link: Link, average: float) -> Floats:

@@ -12,11 +12,12 @@ from ..linear.aliasing import Factorization
 from ..linear.blocks import BlockMatrix, array_matrix
 from ..linear.triangle import merge_triangles
 from ..profile import SearchError
+from .deviance import predictor_range
 from .distributions import Distribution, Gamma
 from .iteration import STILL_MOVING, Converged, GlmProblem, constant_coefficients, factorized_step
 from .links import Link
 from .restarts import Restarts
-from .scoring import R_ITERATIONS, Control, Scoring, Step, predictor_range
+from .scoring import R_ITERATIONS, Control, Scoring, Step
 from .separation import Separation, Suspects, factorized_among, refuse_vanishing, separation_among
 
 Result = TypeVar("Result")

@@ -13,8 +13,9 @@ import numpy as np
 
 from ..._support.arrays import Flags, Floats
 from ..linear.blocks import BlockMatrix, sample_of
+from .deviance import deviance_derivatives, linearised, means_and_deviance
 from .distributions import Distribution
-from .links import LINKS, Link
+from .links import Link
 
 _SAMPLE_ROWS = 1500
 _MOST_ROUNDS, _PATIENCE = 40, 12
@@ -50,11 +51,11 @@ class Restarts:
     ) -> Self:
         """The search on all rows; of many, on those that can weigh most and a sample that stands for the others."""
         size = max(_SAMPLE_ROWS, 10 * matrix.width)
-        if len(y) > 2 * size and len(np.unique(some := eta[sample_of(len(y), size)])) < len(some):
+        if len(y) > 2 * size and len(np.unique(eta[some := sample_of(len(y), size)] + 1j * y[some])) < size:
             weights = _pooled_over_copies(matrix, root, y, weights)
         if is_sample := len(rows := np.flatnonzero(weights)) > 2 * size:
-            whole = cls(np.empty(0), eta[rows], y[rows], weights[rows], distribution, link)
-            rest, heavy = np.split(rows[np.argpartition(whole._precisions(), -size)], [-size])
+            precisions = _at_responses(distribution, link, y[rows], weights[rows])[1]
+            rest, heavy = np.split(rows[np.argpartition(precisions, -size)], [-size])
             light, weights = rest[sample_of(len(rest), size)], weights.copy()
             weights[light] *= len(rest) / size
             rows = np.sort(np.append(light, heavy))
@@ -117,16 +118,12 @@ class Restarts:
         deviances, gradients = np.full(len(steps), math.inf), np.zeros(steps.shape)
         hessians, size = np.full((*steps.shape, steps.shape[1]), math.nan), max(1, _CACHED_NUMBERS // len(self.y))
         for start in range(0, len(steps), size):
-            mean = self.link.inverse(eta := self.eta + steps[start : start + size] @ self.columns.T)
-            is_valid = (self.distribution.lowest < mean.min(axis=1)) & (mean.max(axis=1) < self.distribution.highest)
-            if self.link.needs_positive:
-                is_valid &= eta.min(axis=1) > 0
-            if (valid := np.flatnonzero(is_valid)).size:
-                found = self.distribution.unit_deviance(self.y, mean[valid]) @ self.weights
-                deviances[start + valid] = found = np.where(np.isfinite(found), found, math.inf)
-                if (own := valid[found < bounds[start + valid]]).size:
-                    slopes, curvatures = self._derivatives(eta[own], mean[own])
-                    gradients[start + own], hessians[start + own] = slopes @ self.columns, self._products(curvatures)
+            eta = self.eta + steps[own := slice(start, start + size)] @ self.columns.T
+            mean, found = means_and_deviance(self.distribution, self.link, self.y, self.weights, eta)
+            deviances[own] = np.fmin(found, math.inf)
+            if (low := np.flatnonzero(found < bounds[own])).size:
+                slopes, curvatures = self._derivatives(eta[low], mean[low])
+                gradients[start + low], hessians[start + low] = slopes @ self.columns, self._products(curvatures)
         return deviances, gradients, hessians
 
     def _greatest_leverage(self, step: Floats, hessian: Floats) -> float:
@@ -137,26 +134,22 @@ class Restarts:
 
     def _starts(self, best: Floats, random: np.random.Generator) -> Floats:
         """The first is `best` itself."""
-        count = int(np.clip(_BUDGET / self.columns.size, _FEWEST_STARTS, _MOST_STARTS))
+        count = min(max(int(_BUDGET / self.columns.size), _FEWEST_STARTS), _MOST_STARTS)
         eta = self.eta + self.columns @ best
-        logs = np.geomspace(2, 12, count)[:, None] * random.normal(size=(count, len(eta)))
-        logs[::2] += self._precisions()
-        trust = np.exp(np.clip(logs - np.partition(logs, -len(best))[:, -len(best), None], -12, 3))
+        logs = 2 * 6 ** (np.arange(count)[:, None] / (count - 1)) * random.normal(size=(count, len(eta)))
+        own, precisions = _at_responses(self.distribution, self.link, self.y, self.weights)
+        logs[::2] += np.log(precisions)
+        trust = np.exp((logs - np.partition(logs, -len(best))[:, -len(best), None]).clip(-12, 3))
         # In a third of the starts, half of the rows keep their present means.
         is_held = (np.arange(count) % 3 == 0)[:, None] & (random.random(logs.shape) < 0.5)
-        own = self.link.apply(self.distribution.start(self.y, self.weights)) - eta
+        own = own - eta
         steps = self._solved(
             self._products(trust), trust * np.where(np.isfinite(own) & ~is_held, own, 0) @ self.columns
         )
         if self.link.reaches_one:  # a start's probabilities are far milder than a fit's can be
-            steps += (steps + eta * self.weights @ self.columns) * np.resize([0, 2, 8], count)[:, None]
+            steps += (steps + eta * self.weights @ self.columns) * np.array([0, 2, 8])[np.arange(count) % 3, None]
         steps[0] = 0
         return best + steps
-
-    def _precisions(self) -> Floats:
-        """The log of each row's curvature where its mean meets its response."""
-        own = self.link.apply(self.distribution.start(self.y, self.weights))
-        return np.nan_to_num(np.log(self._derivatives(own, self.link.inverse(own))[1]), nan=-50, posinf=-50, neginf=-50)
 
     @cached_property
     def _pairs(self) -> Floats:
@@ -183,30 +176,15 @@ class Restarts:
         return deviance_derivatives(self.distribution, self.link, self.y, self.weights, eta, mean, 0.2)
 
 
+def _at_responses(distribution: Distribution, link: Link, y: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Each row's linear predictor and information where its mean meets its response."""
+    eta = link.apply(mean := distribution.start(y, weights))
+    information = linearised(distribution, link, y, weights, eta, mean)[0]
+    return eta, np.where(np.isfinite(eta + information) & (information > 0), information, 1e-22)
+
+
 def _pooled_over_copies(matrix: BlockMatrix, root: Floats, y: Floats, weights: Floats) -> Floats:
     """The first of equal rows takes the weight of all, so that a sample does not unbalance a table of few patterns."""
     projection = matrix.times(root @ np.random.default_rng(1).normal(size=root.shape[1]))
     _, firsts, patterns = np.unique(projection + 1j * y, return_index=True, return_inverse=True)
     return np.bincount(firsts[patterns], weights, len(y)).astype(float, copy=False)
-
-
-def deviance_derivatives(
-    distribution: Distribution, link: Link, y: Floats, weights: Floats, eta: Floats, mean: Floats, least: float
-) -> tuple[Floats, Floats]:
-    """Two derivatives of each row's deviance. For a power link the second is at `least` this share of Fisher's."""
-    mu_eta = link.slope(eta, mean)
-    factor = 2 * weights * mu_eta / distribution.variance(mean)
-    if link.power is None:
-        return factor * (mean - y), factor * mu_eta
-    excess = 1 - link.power - distribution.variance_elasticity(mean)
-    return factor * (errors := mean - y), factor * mu_eta * np.maximum(1 + errors / mean * excess, least)
-
-
-def is_convex(distribution: Distribution, link: Link) -> bool:
-    """Whether every row's deviance is convex in the linear predictor, whatever its response (Wedderburn 1976)."""
-    if distribution.highest == 1:
-        return link is not LINKS["cauchit"] and (link.power or 0) >= 0
-    if link.power is None:
-        return False
-    powers = link.power + distribution.variance_elasticity(np.array([1e-100, 1e100]))
-    return bool(np.all((powers >= 1) & (powers <= (2 if distribution.lowest == 0 else 1))))

@@ -7,13 +7,14 @@ from typing import Generic, NamedTuple, Protocol, Self, TypeVar
 
 import numpy as np
 
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Flags, Floats, Integers
 from ..linear.aliasing import Factorization
 from ..profile import HeldMinimum, SearchError
 from .barrier import NoRoomError
+from .deviance import is_convex, predictor_range
 from .distributions import Distribution
 from .links import Link
-from .restarts import Restarts, is_convex
+from .restarts import Restarts
 
 R_ITERATIONS = 25
 TINY_DEVIANCE = 1e-4
@@ -66,12 +67,9 @@ def has_settled(old: Deviances, new: Deviances, epsilon: float, floor: float = 0
     return np.asarray(abs(new - old) < epsilon * (abs(new) + floor))
 
 
-def predictor_range(distribution: Distribution, link: Link) -> tuple[float, float]:
-    """The linear predictors that give a valid mean."""
-    if link.power is None:
-        return -math.inf, math.inf
-    low = 0 if link.needs_positive or (link.power and distribution.lowest == 0) else -math.inf
-    return low, float(link.apply(np.ones(1))[0]) if distribution.highest == 1 else math.inf
+def is_stuck(new: Deviances, lowest: Deviances) -> bool | Flags:
+    """Whether an iteration has settled above an earlier point: far out, where the means are clipped."""
+    return new > lowest + 1e-3 * (abs(lowest) + 0.1)
 
 
 class Scoring(ABC, Generic[Point, Found]):
@@ -189,7 +187,7 @@ class Scoring(ABC, Generic[Point, Found]):
                 return None
             lowest = min(lowest, new.deviance)
             if has_settled(point.deviance, new.deviance, epsilon, self._floor(new.deviance)):
-                if new.deviance > lowest + 1e-3 * (abs(lowest) + 0.1):  # stuck far out, where the means are clipped
+                if is_stuck(new.deviance, lowest):
                     return None
                 end, (moved, size) = self._ending(point, new, Step(weights, found, careful, iteration, is_cut))
                 # Some rows may be far from settled by their own deviance, which that of the others can hide.
@@ -206,7 +204,7 @@ class Scoring(ABC, Generic[Point, Found]):
 
     @abstractmethod
     def at(self, coefficients: Floats) -> Point:
-        """Its deviance is NaN outside the family's range."""
+        """The point of these coefficients, with a deviance of NaN outside the family's range."""
 
     @abstractmethod
     def holding(self, held: Integers, fixed: Floats) -> Self:
