@@ -26,7 +26,7 @@ class GroupedSource(MemorySource):
 
 
 class RefusedGroupsError(Exception):
-    """Its argument flags the groups that would each give an error on their own."""
+    """An error whose argument flags the groups that would each give an error on their own."""
 
 
 @transform("within")

@@ -78,7 +78,7 @@ def learns_only_bases(variable: nodes.Node, call: ModelCall, by_row: Collection[
 
 
 def used_as_columns(call: ModelCall, table: Table, names: Collection[str]) -> set[str]:
-    """Those of the caller's variables that groups split. One that is only summarised, as in mean(d$x), stays whole."""
+    """The caller's variables that groups split. One that is only summarised, as in mean(d$x), stays whole."""
 
     def uses(node: nodes.Node, is_set: bool = False) -> Iterator[tuple[str, bool]]:
         read = nodes.names_in(node)

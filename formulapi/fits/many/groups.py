@@ -205,7 +205,7 @@ def _refuse_positions(frame: Frame) -> None:
 
 
 def _by_row(values: dict[Any, Any], table: Table, role: Role) -> dict[str, Any]:
-    """Those that have an entry for each row, in the table's order."""
+    """The values that have an entry for each row, in the table's order."""
     found: dict[str, Any] = {}
     for name, value in values.items():
         if isinstance(value, dict):

@@ -98,7 +98,7 @@ class GlmSetting:
         return float(deviances.sum() if frame.weights is None else frame.weights @ deviances)
 
     def unit_deviances(self, y: Floats, mean: Floats) -> Floats:
-        """They are 0 where the mean is the response, even at the edge of its range."""
+        """Each row's deviance, which is 0 where the mean is the response, even at the edge of its range."""
         with np.errstate(all="ignore"):
             return np.where(y == mean, 0, self.family.distribution.unit_deviance(y, mean))
 

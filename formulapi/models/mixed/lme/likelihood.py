@@ -28,7 +28,7 @@ _MOST_KEPT = 32
 
 @dataclass(frozen=True, eq=False)
 class StructuredProblem:
-    """Its parameters are those of the log variance, then the correlation's logit if that is free. Rows are in order."""
+    """A likelihood in the log variance's parameters, then the correlation's logit if free. Rows are in order."""
 
     plain: LinearProblem
     factors: Sequence[Grouped]

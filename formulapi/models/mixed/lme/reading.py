@@ -1,6 +1,5 @@
 """nlme's `random`, read as the random terms of a formula."""
 
-import functools
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -44,7 +43,6 @@ def random_code(random: Any) -> str:
     return random
 
 
-@functools.lru_cache(64)
 def levels_in(code: str) -> tuple[Level, ...]:
     """The levels of grouping, from the outermost in."""
     named: list[tuple[Node, Node | None]] = []
