@@ -12,7 +12,7 @@ from ...report.tables import AnovaTable
 from ..wald import warn_if_approximate
 from .ratios import LikelihoodRatios, with_comparable_likelihoods
 from .tables import comparable
-from .wald_tables import compare_means, term_tests, wald_anova
+from .wald_tables import compare_means, term_tests
 
 
 def nlme_anova(fit: Fitted, others: Sequence[Fitted], type: str, test: str | None) -> AnovaTable:
@@ -26,16 +26,18 @@ def nlme_anova(fit: Fitted, others: Sequence[Fitted], type: str, test: str | Non
             warn_if_approximate(max(models, key=lambda each: each.parameter_count))
         return (None if test else compare_means(models)) or _comparison([fit, *others], models)
     is_marginal = choose("type", type, ("sequential", "marginal")) == "marginal"
+    tests, heading, has_one_df = term_tests(model, is_marginal), "", False
     if model.small_sample:
-        return wald_anova(model, is_marginal)
-    tests, dfs = term_tests(model, is_marginal), model.term_dfs()
-    if dfs is not None:
+        heading = "\n".join(model.uncertainty.note)
+    elif (dfs := model.term_dfs()) is not None:
         tests = {label: each._replace(denominator_df=dfs[label]) for label, each in tests.items()}
+    else:
+        heading, has_one_df = f"Denom. DF: {model.df_residual} ", True
     parts = {"numDF": "numerator_df", "denDF": "denominator_df", "F-value": "statistic", "p-value": "p_value"}
     columns = {header: [getattr(each, name) for each in tests.values()] for header, name in parts.items()}
-    if dfs is None:
+    if has_one_df:
         del columns["denDF"]
-    return nlme.GlsAnova(f"Denom. DF: {model.df_residual} " * (dfs is None), list(tests), columns)
+    return nlme.GlsAnova(heading, list(tests), columns)
 
 
 def _comparison(given: Sequence[Fitted], fitted: Sequence[StructuredErrors]) -> nlme.GlsAnova:

@@ -82,9 +82,9 @@ def term_tests(model: LinearBasis, is_marginal: bool = False) -> dict[str, FTest
     return {label: _f_test(model, own) for label, own in tested.items() if len(own)}
 
 
-def wald_anova(model: LinearBasis, is_marginal: bool = False) -> AnovaTable:
-    tests = {label: test for label, test in term_tests(model, is_marginal).items() if label in model.design.labels}
-    order = "Each term tested after all others" if is_marginal else "Terms added sequentially (first to last)"
+def wald_anova(model: LinearBasis) -> AnovaTable:
+    tests = {label: test for label, test in term_tests(model).items() if label in model.design.labels}
+    order = "Terms added sequentially (first to last)"
     heading = [f"Analysis of Variance Table\n\nResponse: {model.response_name}\n\n{order}", *model.uncertainty.note]
     return AnovaTable("\n".join(heading), list(tests), f_columns(list(tests.values())))
 
@@ -113,10 +113,11 @@ def fitted_alike(model: Submodels, frame: Frame, design: Design) -> LinearBasis:
     return other.restricted if is_by_reml(model) and isinstance(other, Restricted) else other
 
 
-def compare_means(models: Sequence[Parametric]) -> AnovaTable | None:
+def compare_means(models: Sequence[Parametric], **leading: Sequence[Cell]) -> AnovaTable | None:
     """Each fit against the one before, if some have nested means and a corrected uncertainty.
 
     The chi-squared of a likelihood ratio rejects too often there. Any other step keeps it, as an F with infinite df.
+    `leading` are the table's first columns.
     """
     pairs = [sorted(pair, key=lambda model: model.parameter_count) for pair in itertools.pairwise(models)]
     tests = [_test_of_means(*pair) for pair in pairs]
@@ -136,7 +137,7 @@ def compare_means(models: Sequence[Parametric]) -> AnovaTable | None:
         notes.append(f"Model {place + 2} is tested by {method}.")
     counts = [model.parameter_count for model in models]
     ratios = LikelihoodRatios(counts, [model.parameter_count - model.comparable_aic / 2 for model in models])
-    columns = {"npar": counts, **ratios.criteria([model.nobs for model in models])}
+    columns = {**leading, "npar": counts, **ratios.criteria([model.nobs for model in models])}
     heading = "\n".join([f"Analysis of Variance Table\n\n{model_list(models)}", *notes])
     return numbered_table(heading, columns | f_columns([None, *tests]))
 

@@ -229,12 +229,13 @@ class NegativeBinomialFit(GlmFit):
         --------
         >>> import formulapi as fp
         >>> fit = fp.glm_nb("breaks ~ wool + tension", fp.data("warpbreaks"))
-        >>> fit.anova(fit.update(". ~ wool"), test="Chisq")["theta"].round(1).tolist()
+        >>> fit.anova(fit.update(". ~ wool"))["theta"].round(1).tolist()
         [7.0, 9.9]
         """
         models = sorted(comparable(self._model, others), key=lambda model: model.rank)
+        thetas = [model.theta for model in models]
         if models[-1].small_sample and test in (None, "F"):
-            if table := compare_means(models) if others else wald_anova(self._model):
+            if table := compare_means(models, theta=thetas) if others else wald_anova(self._model):
                 return table
         elif test is None:
             warn_if_approximate(models[-1])
@@ -242,7 +243,7 @@ class NegativeBinomialFit(GlmFit):
             return super().anova(test=test)
         choose("test", test or "Chisq", ("Chisq", "LRT"))
         columns: Columns = {
-            "theta": [model.theta for model in models],
+            "theta": thetas,
             "Resid. df": [model.df_residual for model in models],
             "2 x log-lik.": [2 * model.loglik for model in models],
         }

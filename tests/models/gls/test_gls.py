@@ -240,7 +240,7 @@ def test_every_test_of_a_term_is_the_same():
     smaller = fit.update("y ~ x")
     tables = fp.drop1(fit, test="F"), fp.add1(smaller, "~ . + g", test="F"), fp.partial_anova(fit), smaller.anova(fit)
     found = [table["Pr(>F)"].dropna().iloc[-1] for table in tables]
-    np.testing.assert_allclose(found, fit.anova()["Pr(>F)"]["g"], 1e-6)
+    np.testing.assert_allclose(found, fit.anova()["p-value"]["g"], 1e-6)
 
 
 def test_r_s_tests_warn_only_with_few_groups():
