@@ -15,6 +15,7 @@ from ...frame.frame import Frame
 from ...inference.covariance.cluster_df import BellMcCaffrey, LeastDf
 from ...inference.covariance.clusters import Spectra, cluster_spectra, spectra_of_products
 from ...numerics.degrees_of_freedom import NORMAL, DegreesOfFreedom, FixedDf
+from ...numerics.linear.triangle import triangle_of
 from ...protocols import Scores, Uncertainty, sum_of_squares
 from .solver.absorber import Absorber, Projection
 from .solver.codes import Codes, crossed
@@ -69,6 +70,7 @@ class Covariances:
     corrections: Corrections = field(default_factory=Corrections)
     is_glm: bool = False
     has_fixed_dispersion: bool = False
+    bias: Floats | None = None  # of the slopes, which makes each covariance a mean squared error
 
     @property
     def _factors(self) -> list[Codes]:
@@ -95,6 +97,14 @@ class Covariances:
         return min(1 + crossing, self.effect_count)
 
     def of(self, regression: Regression, errors: Errors) -> Uncertainty:
+        found, bias = self._without_bias(regression, errors), self.bias
+        if bias is None:
+            return found
+        if found.matrix is not None:
+            return replace(found, matrix=found.matrix + np.outer(bias, bias))
+        return replace(found, root=triangle_of([np.vstack([found.root.T, bias])], len(bias)).T)
+
+    def _without_bias(self, regression: Regression, errors: Errors) -> Uncertainty:
         if errors.kind == "iid" or not 0 < regression.rank < regression.nobs - self.effect_count:
             return self.model_based(regression, self.counted_effects({}))
         for name, codes in errors.clusters.items():

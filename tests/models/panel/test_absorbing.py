@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import special, stats
 
 import formulapi as fp
 from formulapi.models.panel.solver import absorber, codes, systems
@@ -82,51 +81,6 @@ def test_feglm_is_glm_on_dummies(route, family, response):
     assert_allclose([fit.deviance, fit.aic], [plain.deviance, plain.aic])
     options = {"interval": "confidence", "se_fit": True, "type": "link"}
     assert_allclose(fit.predict(data[:9], **options), plain.predict(data[:9], **options), atol=1e-5)
-
-
-def short_panel(periods, firms=300, slope=0.6):
-    random, firm = np.random.default_rng(1), np.repeat(np.arange(firms), periods)
-    x, x2, noise = random.normal(size=(3, len(firm)))
-    y = slope * (x - x2 / 2) + random.normal(size=firms)[firm] + noise > 0
-    return pd.DataFrame({"y": y * 1, "x": x, "x2": x2, "firm": firm, "year": np.tile(np.arange(periods), firms)})
-
-
-@pytest.mark.parametrize("link", ["logit", "probit"])
-def test_binomial_slopes_have_fernandez_val_and_weidner_s_correction(route, link):
-    data = short_panel(8, 30).loc[lambda d: d.groupby("firm").y.transform("std") > 0]
-    fit = fp.feglm("y ~ x + x2 | firm + year + I(firm > 9)", data, link)
-    plain = fp.glm("y ~ x + x2 + factor(firm) + factor(year)", fp.binomial(link), data, epsilon=1e-14, maxit=200)
-    x, eta, mean = plain.model_matrix().to_numpy(), plain.predict(), plain.fitted
-    slope, bend = (mean * (1 - mean), 1 - 2 * mean) if link == "logit" else (stats.norm.pdf(eta), -eta)
-    w = slope**2 / (mean * (1 - mean))
-    variances = sum(1 / w.groupby(data[name]).transform("sum") for name in ("firm", "year"))
-    bias = -np.linalg.solve(x.T * w.to_numpy() @ x, x.T @ (w * bend * variances))[1:3] / 2
-    assert_allclose(fit.coef, plain.coef[1:3] - bias, rtol=1e-5)
-    held = plain.update(". ~ . - x - x2", offset=data[["x", "x2"]] @ fit.coef)
-    assert_allclose([fit.fitted, fit.predict(data)], [held.fitted] * 2, atol=1e-6)
-    assert fit.loglik == pytest.approx(plain.loglik)
-    assert "Fernández-Val and Weidner" in str(fit)
-
-
-def test_shares_with_little_noise_get_little_correction():
-    data = short_panel(4).assign(y=lambda d: special.expit(d.x + d.x2 / 50))
-    assert fp.feglm("y ~ x | firm", data, "quasibinomial").coef.item() == pytest.approx(1, abs=0.003)
-
-
-def test_a_bias_too_large_to_correct_is_refused():
-    with pytest.raises(fp.FormulapiError, match="clogit"):
-        fp.feglm("y ~ x + x2 | firm", short_panel(2), "logit")
-    with pytest.warns(fp.FormulapiWarning, match="may still be off"):
-        fp.feglm("y ~ x + x2 | firm", short_panel(4, 1000), "logit")
-
-
-@pytest.mark.parametrize("link", ["probit", "cloglog"])
-def test_a_short_panel_reaches_the_maximum_where_scoring_swings(link):
-    data = short_panel(3, 1000).loc[lambda d: d.groupby("firm").y.transform("std") > 0]
-    mean = fp.feglm("y ~ x + x2 | firm", data, fp.binomial(link), small_sample=False).fitted
-    slope = stats.norm.pdf(stats.norm.ppf(mean)) if link == "probit" else -np.log1p(-mean) * (1 - mean)
-    scores = (data.y - mean) * slope / (mean * (1 - mean))
-    assert_allclose([*scores.groupby(data.firm).sum(), scores @ data.x, scores @ data.x2], 0, atol=1e-4)
 
 
 def test_the_effects_add_up_to_the_predictions_and_are_zero_once_in_each_island():

@@ -108,7 +108,8 @@ def feglm(
         As for `glm`; or "logit" or "probit".
     data, vcov, weights, offset, subset, cluster, se, ssc, fixef_rm, na_action, small_sample, env
         As for `feols`. Rows that are predicted perfectly are always removed, since they leave no finite estimate.
-        With `small_sample`, binomial slopes are corrected for the bias that the effects' noise gives them.
+        With `small_sample`, binomial slopes are corrected for the bias that the effects' noise gives them. For
+        that, whole weights count trials; others, and any in a quasibinomial fit of 0 and 1, are sampling weights.
 
     Returns
     -------

@@ -106,8 +106,11 @@ class FixestFit(EffectsFit):
         uncertainty = self._by(model, errors) if is_named else uncertainty_of(self, vcov)
         tests, statistics = None, self._statistics()
         notes, found = [], model.regression
-        if model.by_row.likeliest is not None:
-            notes = ["The slopes have Fernández-Val and Weidner's correction for the bias from the fixed effects."]
+        if model.by_row.correction is not None:
+            notes = [
+                "The slopes have Fernández-Val and Weidner's correction for the bias from the fixed effects.",
+                "Their standard errors allow for the bias that may remain.",
+            ]
         elif found.instruments is not None and model.small_sample:
             tests = Diagnostics.of(found, model.names, covariance := _by_errors(model, errors), True)
             notes = [*tests.note, *sets_if_weak(found, model.names, covariance, tests)]

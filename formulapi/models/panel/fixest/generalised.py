@@ -24,8 +24,8 @@ from ....structures.glm_responses import observed_means, response_levels, with_t
 from ....structures.responses import Counts
 from ..covariance import Covariances
 from ..predictor import EffectsPredictor, effects_of
+from ..solver.bias import corrected
 from ..solver.irls import GlmProblem, Maximum
-from ..solver.regression import Columns
 from .model import FixestModel, Setting, Solved
 from .reading import EFFECTS, FixestReading
 from .sample import Sample
@@ -65,7 +65,7 @@ class FeglmModel(FixestModel):
         cls, call: ModelCall, sample: Sample, design_of: Callable[[Frame], Design], setting: Setting, singletons: bool
     ) -> Self:
         """Rows that are predicted perfectly go, and the fit to the others is the limit that the likelihood rises to."""
-        family = _family_in(call)
+        family, small_sample = _family_in(call), call.arguments["small_sample"]
         levels = response_levels(sample.frame, family)
         design = None
         while True:
@@ -79,32 +79,21 @@ class FeglmModel(FixestModel):
             frame, design = sample.frame, design or design_of(sample.frame)
             y = observed_means(frame, family, levels)
             table, columns = setting.table(design, frame, y)
-            link, absorber = family.link_functions, sample.absorber
-            corrects = absorber is not None and len(edges) == 2 and call.arguments["small_sample"]
-            problem = GlmProblem(y, frame.weights, frame.offset, family.distribution, link, absorber, corrects)
+            problem = GlmProblem(
+                y, frame.weights, frame.offset, family.distribution, family.link_functions, sample.absorber
+            )
             if isinstance(found := problem.solve(table, columns), Maximum):
-                if found.separated is None or not call.arguments["small_sample"]:  # fixest counts those rows
-                    return cls._at(found, call, sample, design, setting, columns, levels)
+                if found.separated is None or not small_sample:  # fixest counts those rows
+                    break
                 found = found.separated
             sample = sample.keeping(~found, "separation")
-
-    @classmethod
-    def _at(
-        cls,
-        found: Maximum,
-        call: ModelCall,
-        sample: Sample,
-        design: Design,
-        setting: Setting,
-        columns: Columns,
-        levels: tuple[str, ...] | None,
-    ) -> Self:
+        correction, is_binomial = None, len(edges) == 2
+        if small_sample and is_binomial and sample.absorber is not None and found.regression.rank:
+            found, correction = corrected(problem, found, columns, family.has_fixed_dispersion)
         effects = effects_of(sample.groups, sample.levels, sample.absorber, found.effects[:, :-1], found.effects[:, -1])
-        names, solved = list(columns.names), Solved(found.regression, sample.absorber, found.mean, found.likeliest)
+        names, solved = list(columns.names), Solved(found.regression, sample.absorber, found.mean, correction)
         linear = EffectsPredictor(design, names, found.regression.factorization, found.coefficients, effects)
-        return cls(
-            call, sample.frame, linear, setting, names, sample.removed, solved, _family_in(call), levels, found.deviance
-        )
+        return cls(call, sample.frame, linear, setting, names, sample.removed, solved, family, levels, found.deviance)
 
     def refit(self, frame: Frame) -> Self:
         sample = Sample.of(frame.counted(), self.setting.effects)
@@ -112,7 +101,9 @@ class FeglmModel(FixestModel):
 
     @cached_property
     def covariances(self) -> Covariances:
-        return replace(super().covariances, is_glm=True, has_fixed_dispersion=self.family.has_fixed_dispersion)
+        correction, is_fixed = self.by_row.correction, self.family.has_fixed_dispersion
+        bias = None if correction is None else correction.remainder
+        return replace(super().covariances, is_glm=True, has_fixed_dispersion=is_fixed, bias=bias)
 
     @property
     def response(self) -> Counts:
@@ -147,8 +138,8 @@ class FeglmModel(FixestModel):
 
     @cached_property
     def loglik(self) -> float:
-        likeliest = self.by_row.likeliest
-        return self._loglik_at(self.fitted() if likeliest is None else likeliest, self.deviance)
+        correction = self.by_row.correction
+        return self._loglik_at(self.fitted() if correction is None else correction.uncorrected_mean, self.deviance)
 
     @cached_property
     def shares(self) -> dict[str, float]:

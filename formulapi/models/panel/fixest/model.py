@@ -22,6 +22,7 @@ from ..groups import Groups
 from ..model import EffectsModel
 from ..predictor import EffectsPredictor, effects_of
 from ..solver.absorber import Absorber, Projection
+from ..solver.bias import Correction
 from ..solver.regression import Columns, Regression, negligible_sizes
 from ..tables import INSTRUMENTS, filled_table
 from .indicators import Indicator, column_names
@@ -45,7 +46,7 @@ class Solved(NamedTuple):
     regression: Regression
     absorber: Absorber | None
     mean: Floats | None = None  # of a glm
-    likeliest: Floats | None = None  # the means before the slopes' bias was corrected
+    correction: Correction | None = None  # of binomial slopes
 
 
 @dataclass(frozen=True, eq=False, repr=False)
