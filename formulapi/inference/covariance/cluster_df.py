@@ -8,7 +8,7 @@ distribution with the same total variance, in Hotelling's test: the HTZ test of 
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, Self
 
@@ -22,6 +22,7 @@ from .clusters import TABLE_NUMBERS, Spectra
 _FEW_COLUMNS = 32  # up to here the fourth moments of the columns are worth holding
 _LEAST_SLACK = 1e-4  # a leverage nearer to 1 would cancel over half the digits of those moments
 _MOST_OPERATIONS = 1e10  # for the sum over pairs of clusters
+_HEAVY_SLACK = 0.95
 _LEAST_SEEN = 0.9  # of a variance; with less of it in the residuals, a 95% interval covers under 94%
 
 
@@ -78,7 +79,7 @@ class BellMcCaffrey(DegreesOfFreedom):
         elif clusters**2 * width * max(width, count**2) <= _MOST_OPERATIONS:
             numbers, method = clusters * width * count, self._by_pairs
         else:
-            numbers, method = max(each.slack.size for each in self.spectra) * count, self._upper_bound
+            numbers, method = max(each.slack.size for each in self.spectra) * count, self._by_leverage
         size = max(1, TABLE_NUMBERS // numbers)
         return np.concatenate([method(part) for part in np.split(contrasts, range(size, len(contrasts), size))])
 
@@ -91,8 +92,9 @@ class BellMcCaffrey(DegreesOfFreedom):
         upper, places = np.triu_indices(width), np.zeros((width, width), int)
         places[upper] = places.T[upper] = np.arange(len(upper[0]))
         sums = np.zeros((3, len(upper[0]), len(upper[0])))
-        for axes, slack, _ in self.spectra:
-            for total, factors in zip(sums, (np.ones_like(slack), slack**-0.5, 1 / slack - 1), strict=True):  # S, M, MM
+        for axes, slack, _, dependence in self.spectra:
+            each_factors = np.ones_like(slack) * dependence**0.5, slack**-0.5, 1 / slack - 1  # S, M, MM
+            for total, factors in zip(sums, each_factors, strict=True):
                 entries = (axes.swapaxes(1, 2) @ (axes * factors[:, :, None]))[:, upper[0], upper[1]]
                 total += entries.T @ entries
         own, halves, repeated = sums[:, places][:, :, :, places]
@@ -102,9 +104,9 @@ class BellMcCaffrey(DegreesOfFreedom):
 
     def _by_pairs(self, contrasts: Floats) -> Floats:
         total, parts = np.zeros(len(contrasts)), []
-        for axes, slack, _ in self.spectra:
+        for axes, slack, _, dependence in self.spectra:
             along = _along(axes, contrasts)
-            total += _own_variances(along)
+            total += _own_variances(along * np.expand_dims(dependence**0.25, -1))
             parts.append(np.einsum("rgkq,gki->rgqi", along / np.sqrt(slack)[:, :, None], axes, optimize=True))
         loadings = np.ascontiguousarray(np.concatenate(parts, axis=1))
         size, clusters, count, width = loadings.shape
@@ -116,8 +118,20 @@ class BellMcCaffrey(DegreesOfFreedom):
 
     def _upper_bound(self, contrasts: Floats) -> Floats:
         """The form is at most the diagonal one of c'S(I - S)^(-1)c, and tends to it as the leverages fall."""
-        parts = (_along(axes, contrasts) / np.sqrt(slack)[:, :, None] for axes, slack, _ in self.spectra)
+        parts = (_along(s.axes, contrasts) * np.sqrt(s.dependence**0.5 / s.slack)[:, :, None] for s in self.spectra)
         return np.asarray(sum(map(_own_variances, parts)))
+
+    def _by_leverage(self, contrasts: Floats) -> Floats:
+        """The bound is loose for a heavy cluster, but those are few, and so are summed by pairs."""
+        marks, (_, width, count) = [each.slack.min(axis=1) < _HEAVY_SLACK for each in self.spectra], contrasts.shape
+        if not 0 < sum(map(np.count_nonzero, marks)) ** 2 * width * max(width, count**2) <= _MOST_OPERATIONS:
+            return self._upper_bound(contrasts)
+        pairs = list(zip(self.spectra, marks, strict=True))
+        heavy = replace(self, spectra=[each.take(is_heavy) for each, is_heavy in pairs])
+        light = replace(
+            self, spectra=[each._replace(dependence=each.dependence * ~mark[:, None]) for each, mark in pairs]
+        )
+        return heavy._by_pairs(contrasts) + light._upper_bound(contrasts)
 
 
 @dataclass(frozen=True, eq=False)

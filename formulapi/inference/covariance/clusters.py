@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 import pandas as pd
 
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Flags, Floats, Integers
 from ..._support.errors import FormulapiError
 from ...protocols import Scored, Scores, sum_of_squares
 from .row_keys import row_keys
@@ -28,6 +28,12 @@ class Spectra(NamedTuple):
     axes: Floats  # each eigenvector times the cluster's rows of the orthonormal columns
     slack: Floats  # one less the eigenvalue
     residuals: Floats  # each eigenvector times the cluster's residuals
+    dependence: Floats | float = 1.0  # inflates the variance of a cluster's term, for absorbed effects that it shares
+
+    def take(self, clusters: Flags) -> "Spectra":
+        """Without the residuals."""
+        dependence = np.broadcast_to(self.dependence, self.slack.shape)
+        return Spectra(self.axes[clusters], self.slack[clusters], self.residuals[:0], dependence[clusters])
 
     def sums(self, power: float) -> Floats:
         """The clusters' scores with their residuals times (I - H)^-power (Bell and McCaffrey 2002)."""

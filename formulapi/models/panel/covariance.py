@@ -51,7 +51,7 @@ class Errors(NamedTuple):
 
 
 class _FrugalDf(BellMcCaffrey):
-    """Where the exact df would take far longer than the fit, their lower bound, which is off by about the leverage."""
+    """Where the exact df would take far longer than the fit, an approximation that is off by a slight leverage."""
 
     @cached_property
     def _moments(self) -> Floats | None:
@@ -178,16 +178,23 @@ class Covariances:
         return Uncertainty(df, matrix=(matrix + matrix.T) / 2, kind=kind)
 
     def _hc2(self, regression: Regression, columns: Floats, residuals: Floats) -> Uncertainty:
-        """Bell and McCaffrey (2002), as Imbens and Kolesár (2016) advise. Many effects share their leverage equally."""
-        leverages = np.einsum("ij,ij->i", columns, columns)
-        if self.absorber is None or self.absorber.other_count <= _FEW_LEVELS:
+        """Bell and McCaffrey (2002), as Imbens and Kolesár (2016) advise.
+
+        Beside the largest factor, many effects share their leverage among the rows that link them. A level's residuals
+        sum to zero, and so have fewer df than rows: half as many, with two periods.
+        """
+        leverages, absorber, weights = np.einsum("ij,ij->i", columns, columns), self.absorber, regression.weights
+        if absorber is None or absorber.other_count <= _FEW_LEVELS:
             whole = leverages + self._effect_leverages(regression)
         else:
-            whole = leverages + (1 - leverages) * self.effect_count / (regression.nobs - regression.rank)
+            main = absorber.main
+            whole = leverages + (1 if weights is None else weights) / main.totals(weights)[main.of_row]
+            moves = main.totals(np.sum([main.differs_within(each) for each in self._factors], axis=0, dtype=float)) > 0
+            room = (1 - whole) * moves[main.of_row]
+            whole += room * min((self.effect_count - main.size) / (room.sum() or 1), 1)
         scores, is_free = columns * _discounted(residuals, whole, 0.5)[:, None], whole < _FULL_LEVERAGE
-        rows = Spectra(
-            (columns * is_free[:, None])[:, None], np.where(is_free, 1 - leverages, 1)[:, None], residuals[:0]
-        )
+        slack, by_effects = (np.where(is_free, 1 - each, 1)[:, None] for each in (leverages, whole - leverages))
+        rows = Spectra((columns * is_free[:, None])[:, None], slack, residuals[:0], 1 / by_effects)
         df = LeastDf([_FrugalDf(regression.root, [rows])])
         found = _sandwich(regression, scores.T @ scores, df, "heteroskedasticity-robust (HC2)")
         return replace(found, method="HC2, with Bell-McCaffrey df")
@@ -198,9 +205,9 @@ class Covariances:
         """Bell and McCaffrey (2002). Nested factors may stay absorbed: Pustejovsky and Tipton (2018), theorem 2."""
         rank, ways, meat = regression.rank, [], np.zeros((regression.rank,) * 2)
         for place, (sign, codes) in enumerate(_crossings(clusters)):
-            further, inflation = self._crossing_effects(regression, codes)
+            further, inflation = self._crossing_effects(regression, columns, codes)
             spectra = self._spectra(np.hstack([columns, further]) if further.size else columns, residuals, codes)
-            meat += sign * inflation * sum_of_squares((each.sums(0.5)[:, :rank] for each in spectra), rank)
+            meat += sign * inflation @ sum_of_squares((each.sums(0.5)[:, :rank] for each in spectra), rank) @ inflation
             ways += [_FrugalDf(regression.root @ np.eye(rank, rank + further.shape[1]), spectra)] * (
                 place < len(clusters)
             )
@@ -218,25 +225,43 @@ class Covariances:
             products[:, i, j] = products[:, j, i] = clusters.totals(every[i] * every[j])
         return [spectra_of_products(products)]
 
-    def _crossing_effects(self, regression: Regression, clusters: Codes) -> tuple[Floats, float]:
-        """For factors that cross the clusters: orthonormal dummies, or if those are many, a factor for their df."""
+    def _crossing_effects(self, regression: Regression, columns: Floats, clusters: Codes) -> tuple[Floats, Floats]:
+        """For factors that cross the clusters: orthonormal dummies, or if those are many, the scores' inflation."""
         nested, crossing = list[Codes](), list[Codes]()
         for factor in self._factors:
             (nested if factor.is_nested_in(clusters) else crossing).append(factor)
         count, size, weights = regression.nobs, sum(factor.size for factor in crossing), regression.weights
         if not crossing or clusters.size > _FEW_CLUSTERS or size > _FEW_LEVELS or count * size > _SMALL_TABLE:
-            spanning = sum(
-                int(np.count_nonzero(np.bincount(each.of_row[each.differs_within(clusters)]))) for each in crossing
-            )
-            df = count - regression.rank - self.effect_count
-            return np.zeros((count, 0)), _ratio(df + min(max(spanning - len(crossing), 0), self.effect_count), df)
+            return np.zeros((count, 0)), self._inflation(regression, columns, clusters, crossing)
         dummies = np.asfortranarray(np.hstack([np.eye(factor.size)[factor.of_row] for factor in crossing]))
         lengths = np.concatenate([factor.totals(weights) for factor in crossing]) ** 0.5
         if nested:
             Projection(Absorber(nested), weights).absorb(dummies)
         dummies *= (1 if weights is None else np.sqrt(weights)[:, None]) / lengths
         squares, axes = np.linalg.eigh(dummies.T @ dummies)
-        return dummies @ (axes[:, squares > 1e-10] / np.sqrt(squares[squares > 1e-10])), 1.0
+        return dummies @ (axes[:, squares > 1e-10] / np.sqrt(squares[squares > 1e-10])), np.eye(regression.rank)
+
+    def _inflation(self, regression: Regression, columns: Floats, clusters: Codes, crossing: list[Codes]) -> Floats:
+        """Makes up for the variance that crossing effects take from the clusters' scores under independent errors.
+
+        The largest factor's part is exact, since its levels may differ much in size. The others count by their df.
+        """
+        kept, weights = np.eye(regression.rank), regression.weights
+        if not crossing or self.absorber is None:
+            return kept
+        main = self.absorber.main
+        if len(others := [each for each in crossing if each is not main]) < len(crossing):
+            cells = clusters if clusters.is_nested_in(main) else crossed([main, clusters])
+            sums = cells.totals(columns if weights is None else columns * np.sqrt(weights)[:, None])
+            kept -= sums.T @ (sums / main.totals(weights)[cells.some_value(main.of_row), None])
+        spanning = sum(
+            int(np.count_nonzero(np.bincount(each.of_row[each.differs_within(clusters)]))) for each in others
+        )
+        df = regression.nobs - regression.rank - self.effect_count
+        shares, axes = np.linalg.eigh(
+            kept * df / (df + min(max(spanning - len(others), 0), self.effect_count - main.size))
+        )
+        return np.asarray(axes / np.sqrt(shares) @ axes.T)
 
 
 def _ratio(numerator: float, df: float) -> float:

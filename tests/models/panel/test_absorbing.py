@@ -196,6 +196,7 @@ def test_many_light_clusters_get_lm_s_correction_too(vcov):
 
 def test_the_bound_on_the_df_of_a_large_fit_gives_the_exact_intervals_to_five_digits():
     data = pd.DataFrame(np.random.default_rng(0).normal(size=(7000, 21))).add_prefix("x")
+    data["rare"] = (data.index < 3) * 1
     formula = f"x0 ~ {' + '.join(data.columns[1:])}"
     found, exact = fp.feols(formula, data, "hetero").confint(), fp.lm(formula, data).confint(vcov="~ seq_along(x0)")
     assert_allclose(np.diff(found), np.diff(exact), rtol=1e-5)
@@ -206,9 +207,31 @@ def test_many_effects_that_cross_the_clusters_still_count():
     fit = fp.feols("y ~ x | worker", data, cluster="~ firm")
     plain = fp.lm("y ~ factor(worker) + x", data)
     assert fit.tidy()["std_error"].item() == pytest.approx(plain.vcov().loc["x", "x"] ** 0.5, rel=0.3)
-    assert fit.vcov().iloc[0, 0] / fp.vcov_cl(fit, "~ firm").iloc[0, 0] == pytest.approx(
-        fit.nobs / fit.df_residual, rel=0.03
-    )
+    data = data[data.duplicated("worker", keep=False)]
+    within = data[["x", "y"]] - data.groupby("worker")[["x", "y"]].transform("mean")
+    worker, firm, x = data.worker.to_numpy(), data.firm.to_numpy(), within.x.to_numpy()
+    hat = (worker[:, None] == worker) / (worker[:, None] == worker).sum(axis=0)
+    lost = x @ (hat * (firm[:, None] == firm)) @ x / (x @ x)
+    demeaned = fp.lm("y ~ 0 + x", within.assign(firm=firm)).tidy(vcov="~ firm")
+    assert_allclose(fit.tidy().std_error, demeaned.std_error / np.sqrt(1 - lost))
+
+
+@pytest.mark.parametrize(("effects", "vcov"), [("worker", "~ firm"), ("worker + firm", "hetero")])
+def test_a_regressor_that_varies_only_in_short_spells_gets_their_leverage(effects, vcov):
+    random, worker = np.random.default_rng(0), np.repeat(np.arange(400), [2] * 300 + [20] * 100)
+    x, y, w = random.normal(size=(3, len(worker)))
+    firm = np.where((worker < 300) & (vcov == "hetero"), worker, random.integers(300, size=len(worker)))
+    data = pd.DataFrame({"worker": worker, "firm": firm, "x": x * (worker < 300), "y": y, "w": np.exp(w / 4)})
+    fit = fp.feols(f"y ~ x | {effects}", data, weights="w")
+    plain = fp.lm("y ~ factor(worker) + x", data, weights="w")
+    exact = fit.tidy(vcov="HC2") if vcov == "hetero" else plain.tidy(vcov=vcov)
+    assert fit.tidy(vcov=vcov).std_error.item() == pytest.approx(exact.std_error.iloc[-1], rel=0.04)
+
+
+def test_hetero_with_two_periods_is_nearly_clustering_by_unit():
+    data = jobs(13).assign(unit=np.arange(400) // 2)
+    found, exact = (fp.feols("y ~ x | unit", data, vcov).summary().coefficients for vcov in ("hetero", "~ unit"))
+    assert_allclose(found[["Std. Error", "df"]], exact[["Std. Error", "df"]], rtol=0.02)
 
 
 def test_an_update_keeps_the_effects_as_they_are_written():
