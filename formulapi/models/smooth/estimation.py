@@ -30,6 +30,7 @@ from .solver.theta import ThetaPoint, with_best_theta
 from .terms import matrix_of
 
 _MOST_ROUNDS = 50
+_NEARLY_REMOVED = 5.0  # added to the log smoothing parameter that halves a smooth's best determined coefficient
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,9 +127,19 @@ class _Posed:
         return Objective(problem, penalties, setting.criterion(self.frame, self.y, found.unpenalised, found.log_volume))
 
     def _search(self, sp: Floats) -> Point | ThetaPoint:
+        """A smooth that contains others can hold their effects in a valley that no single parameter leads out of."""
         objective = self._objective(sp, self.setting)
+        _, medians, greatest = objective.penalties.balances
+        contains = [any(map(each.contains, self.smooths)) for each in self.smooths for _ in each.diagonals]
+        found = self._search_from(objective, sp, medians)
+        if (is_outer := np.array(contains, bool)[np.isnan(sp)]).any():
+            other = self._search_from(objective, sp, np.where(is_outer, greatest + _NEARLY_REMOVED, medians))
+            return other if other.value < found.value and is_minimum(other) else found
+        return found
+
+    def _search_from(self, objective: Objective, sp: Floats, start: Floats) -> Point | ThetaPoint:
         penalties = objective.penalties
-        for rho in (penalties.balances[1], penalties.balances[2], penalties.bounds[1]):
+        for rho in (start, penalties.balances[2], penalties.bounds[1]):
             first = self.first.solve(penalties.total(rho))
             if (point := objective.at(rho, None if first is None else first.coefficients)) is not None:
                 break

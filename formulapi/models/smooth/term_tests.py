@@ -1,11 +1,13 @@
 """Tests that a smooth is zero."""
 
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..._support.arrays import Floats, Integers
+from ...numerics.linear.aliasing import column_norms
 from ...protocols.uncertainty import f_tail
 from .bases.smooths import Smooth
 from .model import GamModel
@@ -47,12 +49,36 @@ def _tail(statistic: float, weights: Floats, model: GamModel) -> float:
     return found if model.small_sample or found > _LEAST_IN_R else 0.0
 
 
+def _hierarchical_basis(model: GamModel) -> Floats | None:
+    """Combinations of the columns that leave each smooth orthogonal to those it contains; None if none contains any.
+
+    The penalties may give te(x, z) the effect of x, and a line in z that s(z) then cancels. In this basis each effect
+    is tested in the lowest term that can hold it, as in Hooker's (2007) functional analysis of variance.
+    """
+    pairs = [(each, inner) for each in model.smooths if (inner := list(filter(each.contains, model.smooths)))]
+    if not pairs:
+        return None
+    columns, places, kept = model.estimates.posterior.columns, model.design.columns, model.factorization.kept
+    basis, parametric = np.eye(columns.shape[1]), np.arange(len(model.parametric.column_names))
+    for outer, inner in pairs:
+        lower = np.intersect1d(np.concatenate([parametric, *(places[each.label] for each in inner)]), kept)
+        sizes, own = column_norms(columns[:, lower]).clip(1e-150), places[outer.label]
+        basis[np.ix_(lower, own)] = (
+            -np.linalg.lstsq(columns[:, lower] / sizes, columns[:, own], 1e-7)[0] / sizes[:, None]
+        )
+    return basis
+
+
 def _wald_test(model: GamModel, own: Integers) -> tuple[float, float, float]:
     """Wood's (2013a) test of the smooth's values, with a pseudoinverse of their covariance of fractional rank."""
-    posterior = model.estimates.posterior
+    posterior, root, working = model.estimates.posterior, model.predictor_root, model.predictor.working
+    if model.small_sample and (basis := _hierarchical_basis(model)) is not None:
+        inverse = np.linalg.inv(basis)
+        posterior = replace(posterior, axes=inverse @ posterior.axes, coaxes=posterior.coaxes @ basis)
+        root, working = inverse @ root, inverse @ working
     upper = upper_factor(posterior.columns[:, own])
-    axes, errors, _ = np.linalg.svd(upper @ model.predictor_root[own], full_matrices=False)
-    scores = upper @ model.predictor.working[own] @ (axes * np.where(axes[0] < 0, -1, 1)) / errors
+    axes, errors, _ = np.linalg.svd(upper @ root[own], full_matrices=False)
+    scores = upper @ working[own] @ (axes * np.where(axes[0] < 0, -1, 1)) / errors
     rank = max(1.0, min(float(posterior.reference_df[own].sum()), float(np.sum(errors > 1e-7 * errors[0]))))
     whole, fraction = int(rank), rank % 1
     if fraction < 1e-9:

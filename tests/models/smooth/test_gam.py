@@ -113,6 +113,30 @@ def test_the_coefficients_that_a_tensor_product_loses_leave_the_main_effects_pre
     assert nested.summary().s_table["F"]["s(z)"] > 0.6 * apart.summary().s_table["F"]["s(z)"]
 
 
+def only_x_matters():
+    random = np.random.default_rng(0)
+    x, z = random.random((2, 1500))
+    return {"x": x, "z": z, "y": np.sin(6 * x) + random.normal(size=1500) / 2}
+
+
+def test_the_search_takes_a_main_effect_back_from_a_tensor_product():
+    fit = r.gam("y ~ s(x) + s(z) + te(x, z)", data=only_x_matters(), method="REML")
+    assert_allclose(fit.edf, [7.652, 1, 1.001], atol=0.005)  # mgcv's
+
+
+def test_a_tensor_product_that_holds_a_main_effect_makes_no_idle_term_significant():
+    fit = fp.gam("y ~ s(x) + s(z) + te(x, z)", data=only_x_matters(), sp=[1e6, 1e6, 0.1, 1e6])
+    assert fit.edf["s(x)"] < 1.01
+    assert (fit.summary().s_pv < 0.05).tolist() == [True, False, False]
+
+
+def test_an_unpenalised_tensor_product_is_tested_for_what_it_adds():
+    additive = 'y ~ s(x, bs = "cr", k = 4, fx = TRUE) + s(z, bs = "cr", k = 4, fx = TRUE)'
+    small, large = (fp.gam(additive + more, data=DATA) for more in ("", " + te(x, z, k = 4, fx = TRUE)"))
+    statistic = (small.deviance - large.deviance) / 9 / large.sigma**2
+    assert large.summary().s_table["F"].iloc[-1] == pytest.approx(statistic)
+
+
 def test_an_exact_line_is_fitted_as_one():
     assert_allclose(fp.gam("I(2 * x) ~ s(x)", data=DATA, method="REML").edf, 1, 1e-4)
 

@@ -42,6 +42,12 @@ class Smooth:
     def penalised_width(self) -> int:
         return int(self.diagonals.any(axis=0).sum())
 
+    def contains(self, other: "Smooth") -> bool:
+        """Whether it can take over the other's effect, as te(x, z) can that of s(x)."""
+        own, theirs = self.specification, other.specification
+        is_alike = (own.by, self.level) == (theirs.by, other.level) and not (self.is_random or other.is_random)
+        return is_alike and own.function != "ti" and set(theirs.variables) < set(own.variables)
+
     def with_levels_of(self, other: "Smooth") -> "Smooth":
         """The smooth that accepts each level of `by` that the other does."""
         if self.level is None:
