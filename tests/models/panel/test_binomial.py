@@ -46,6 +46,10 @@ def test_shares_with_little_noise_get_little_correction():
     assert fp.feglm("y ~ x | firm", data, "quasibinomial").coef.item() == pytest.approx(1, abs=0.003)
 
 
+def test_shares_that_the_effects_fit_exactly_have_no_bias():
+    assert fp.feglm("I(0 * x + 0.5) ~ x | firm", short_panel(4), "logit").coef.item() == 0
+
+
 def test_a_bias_too_large_to_correct_is_refused():
     with pytest.raises(fp.FormulapiError, match="clogit"):
         fp.feglm("y ~ x + x2 | firm", short_panel(2), "logit")

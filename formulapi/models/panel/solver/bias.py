@@ -43,7 +43,7 @@ def corrected(
         regression.sum_of_squares(np.append(each, 0)) for each in (bias, maximum.coefficients)
     )
     dispersion = float(np.average(relative, weights=regression.weights))
-    if (share := (bias_squares / max(slope_squares, dispersion)) ** 0.5) > _MOST_BIAS:
+    if (share := (bias_squares / (max(slope_squares, dispersion) or 1)) ** 0.5) > _MOST_BIAS:
         raise FormulapiError(
             "The fixed effects have too few trials each: the slopes' bias is too large to correct (incidental "
             "parameters). Use clogit, glmer or feols; or small_sample=False for fixest's biased estimates."
@@ -80,7 +80,7 @@ def _bias(problem: GlmProblem, maximum: Maximum, relative: Floats) -> Floats:
         information = factor.totals(weights)[factor.of_row]
         variance = factor.totals(weights * relative)[factor.of_row] / information**2
         term = noncanonical * (relative / information - variance) - curvature * variance / 2
-        terms += term * np.minimum(most_variance / variance, 1)
+        terms += term * most_variance / np.maximum(variance, most_variance)
     root = regression.factorization.root
     return np.asarray(root @ (root.T @ ((weights * terms) @ regression.table[:, :-1])))
 
