@@ -64,11 +64,11 @@ class Quadratic:
         """The penalised minimum, given the weighted residuals at a point. Both have the intercept first."""
         level = residuals.sum()
         if self._pivots is None:
-            pull = residuals / self._roots - self._roots * (level / self._total)
+            working = residuals / self._roots - self._roots * (level / self._total)
         else:
             gradient = residuals @ self._columns - level * self._means
-            pull = lapack.dtrtrs(self._triangle, gradient[self._pivots], trans=1)[0]
-        response = self._rows @ point[1:] + pull
+            working = lapack.dtrtrs(self._triangle, gradient[self._pivots], trans=1)[0]
+        response = self._rows @ point[1:] + working
         if bound:
             if self._slopes is not None:
                 self._active.start_at(self._slopes)
@@ -118,8 +118,8 @@ class LikelihoodNet:
         eta = self._eta(self._null, self._columns)
         self._null_loss = float(self._loss(eta, self._mean(eta)))
         self._null_deviance = self._shares @ family.distribution.unit_deviance(response, family.linkinv(eta))
-        self._pulls = self._pulls_at(eta)
-        self._steepest = float(self._pulls[1:].max())
+        self._score_sizes = self._score_sizes_at(eta)
+        self._steepest = float(self._score_sizes[1:].max())
         self._is_used, self._used = np.zeros(len(self._null), bool), self._columns
         self._quadratic: Quadratic | None = None
         self._anchor = eta  # the linear predictor at its Hessian
@@ -155,10 +155,8 @@ class LikelihoodNet:
         first, offset = int(not self._has_intercept), 0 if self._offset is None else self._offset
         columns = np.column_stack([np.ones(len(self._shares)), self._columns])[:, first:]
         weighted, width = columns * self._shares[:, None], columns.shape[1]
-        products, totals = (
-            (weighted[:, :, None] * columns[:, None]).reshape(len(columns), -1),
-            self._response @ weighted,
-        )
+        products = (weighted[:, :, None] * columns[:, None]).reshape(len(columns), -1)
+        totals = self._response @ weighted
 
         def derivatives(points: Floats) -> tuple[Floats, Floats]:
             mean = self._mean(points @ columns.T + offset)
@@ -189,22 +187,23 @@ class LikelihoodNet:
             self._use(np.ones(len(point), bool))
             return self._settled(point, penalty)
         while True:
-            if (~self._is_used & ((point != 0) | (self._pulls > bound))).any():
-                self._use((point != 0) | (self._pulls >= min(_STRONG * bound, self._pulls[1:].max())))
+            if (~self._is_used & ((point != 0) | (self._score_sizes > bound))).any():
+                least = min(_STRONG * bound, self._score_sizes[1:].max())
+                self._use((point != 0) | (self._score_sizes >= least))
             found, loss = self._settled(point[self._is_used], penalty)
             point = np.zeros(len(point))
             point[self._is_used] = found
-            self._pulls = self._pulls_at(self._eta(found, self._used))
-            if not (~self._is_used & (self._pulls > bound)).any():
+            self._score_sizes = self._score_sizes_at(self._eta(found, self._used))
+            if not (~self._is_used & (self._score_sizes > bound)).any():
                 return point, loss
-            self._use(self._is_used | (self._pulls > _STRONG * bound))  # it only grows here, so this ends
+            self._use(self._is_used | (self._score_sizes > _STRONG * bound))  # it only grows here, so this ends
 
     def _use(self, is_used: Flags) -> None:
         if not np.array_equal(is_used, self._is_used):
             self._is_used, self._quadratic = is_used, None
             self._used = self._columns if is_used.all() else self._columns.T[is_used[1:]].T
 
-    def _pulls_at(self, eta: Floats) -> Floats:
+    def _score_sizes_at(self, eta: Floats) -> Floats:
         """The size of the loss's gradient in each slope, after an infinite one that keeps the intercept in use."""
         return np.append(np.inf, np.abs((self._weighted - self._shares * self._mean(eta)) @ self._columns))
 

@@ -93,9 +93,9 @@ class ElasticNet:
     def _abreast(self, penalties: Floats) -> list[tuple[Floats, float] | None]:
         if not suits(self.columns, penalties):
             return [None] * len(penalties)
-        products, pulls = self.columns.T @ self.columns, self.response @ self.columns
-        zeros, each = np.zeros(len(pulls)), np.outer(penalties, np.ones(len(pulls)))
-        slopes = minima(lambda points: (pulls - points @ products, products), zeros, each, self.alpha, zeros)
+        products, scores = self.columns.T @ self.columns, self.response @ self.columns
+        zeros, each = np.zeros(len(scores)), np.outer(penalties, np.ones(len(scores)))
+        slopes = minima(lambda points: (scores - points @ products, products), zeros, each, self.alpha, zeros)
         lefts = np.square(self.response - slopes @ self.columns.T).sum(axis=1).tolist()
         return [(own, left) if left >= 0 else None for own, left in zip(slopes, lefts, strict=True)]
 

@@ -108,13 +108,13 @@ def _likely_basis(program: Program, tau: float) -> Integers:
     weighted, place = columns.T * program.weights, int(tau * len(response))
     residuals = response - columns.dot(weighted.dot(response))
     sizes = np.abs(residuals - np.partition(residuals, place)[place])
-    least, pull = 0.03 * sizes.sum() / len(sizes) + _EPSILON, (2 * tau - 1) * weighted.sum(axis=1)
+    least = 0.03 * sizes.sum() / len(sizes) + _EPSILON
+    linear_term = (2 * tau - 1) * weighted.sum(axis=1)  # the check loss less the absolute value is linear
     for _ in range(6):
         reweighted = weighted / (sizes + least)
-        sizes = np.abs(
-            response - columns.dot(lapack.dposv(reweighted.dot(columns), reweighted.dot(response) + pull)[1])
-        )
-    return lapack.dgeqp3(columns.T * (np.sqrt(program.weights) / (sizes + least / 5)))[1][: len(pull)] - 1
+        coefficients = lapack.dposv(reweighted.dot(columns), reweighted.dot(response) + linear_term)[1]
+        sizes = np.abs(response - columns.dot(coefficients))
+    return lapack.dgeqp3(columns.T * (np.sqrt(program.weights) / (sizes + least / 5)))[1][: len(weighted)] - 1
 
 
 def _solve_whole(program: Program, tau: float, start: Floats) -> Vertex:
