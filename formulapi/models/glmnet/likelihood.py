@@ -14,6 +14,7 @@ from ...structures.families import Family
 from .abreast import minima, suits
 from .active_set import ActiveSet
 from .path import CONSTANT, LEAST_ALPHA, LEAST_GAIN, LEAST_STEPS, MOST_EXPLAINED, Path
+from .ridge import principal_axes
 
 # Each is a largest change in the linear predictor. With a canonical link, that bounds the change in the log weights.
 _SETTLED = 1e-7  # the error that may be left in any row
@@ -36,8 +37,11 @@ class Quadratic:
         self._columns, self._pivots = columns, None
         if len(columns) > columns.shape[1]:
             blocks = (self._weighted(slice(at, at + BLOCK_ROWS)) for at in range(0, len(columns), BLOCK_ROWS))
-            upper, pivots, rank, _ = lapack.dpstrf(sum(block.T @ block for block in blocks))
-            upper, self._pivots = np.triu(upper[:rank]), pivots[:rank] - 1
+            products = np.asarray(sum(block.T @ block for block in blocks))
+            norms = np.sqrt(products.diagonal())
+            units = np.where(norms > 0, norms, 1)  # or a column in small units would count as collinear
+            upper, pivots, rank, _ = lapack.dpstrf(products / units / units[:, None])
+            upper, self._pivots = np.triu(upper[:rank]) * units[pivots - 1], pivots[:rank] - 1
             self._rows, self._triangle = upper[:, np.argsort(pivots)], np.asfortranarray(upper[:, :rank])
         else:
             self._rows = self._weighted(slice(None))
@@ -51,9 +55,7 @@ class Quadratic:
 
     @cached_property
     def _axes(self) -> tuple[Floats, Floats, Floats]:
-        left, sizes, right = np.linalg.svd(self._rows, full_matrices=False)
-        kept = sizes > 1e-10 * sizes[0]
-        return left[:, kept], sizes[kept], right[kept]
+        return principal_axes(self._rows)
 
     def half_square(self, change: Floats) -> float:
         """The second-order term of the loss, for a change in the intercept and slopes."""

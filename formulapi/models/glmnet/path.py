@@ -13,6 +13,7 @@ from ...numerics.linear.blocks import BlockMatrix
 from .abreast import minima, suits
 from .active_set import ActiveSet
 from .descent import Descent
+from .ridge import principal_axes
 
 CONSTANT = 1e-13  # a column's spread over its size, at which it is only rounding
 LEAST_ALPHA = 1e-3  # no finite penalty makes a ridge's coefficients zero, so its path starts as if from this
@@ -105,8 +106,7 @@ class ElasticNet:
         for penalty, known in zip(penalties[:count].tolist(), self._abreast(penalties[:count]), strict=True):
             yield known or active.settle(self.alpha * penalty, (1 - self.alpha) * penalty)
         if len(smooth := penalties[count:]):
-            left, sizes, right = np.linalg.svd(self.columns, full_matrices=False)
-            kept = sizes > 1e-10 * sizes[0]
-            gains = np.divide(sizes, sizes**2 + smooth[:, None], where=kept, out=np.zeros((len(smooth), len(sizes))))
+            left, sizes, right = principal_axes(self.columns)
+            gains = sizes / (sizes**2 + smooth[:, None])
             slopes = gains * (self.response @ left) @ right * np.isfinite(self.scales[:-1])
             yield from zip(slopes, np.square(self.response - slopes @ self.columns.T).sum(axis=1), strict=True)
