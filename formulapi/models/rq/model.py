@@ -23,11 +23,12 @@ from .covariance import METHODS, estimate_root
 from .jittering import jitter, refuse_point_mass, with_bias
 from .smoothing import KernelDf, rounding_error, smoothed_root
 from .solver.interior import check_loss
-from .solver.problem import FEW_ROWS, QuantileProblem, solve_program
+from .solver.problem import QuantileProblem, solve_program
 from .solver.ranks import rank_limits
 from .solver.simplex import Program, inverse_of
 
 _ROWS_FOR_NID = 10  # rows beyond the quantile for each coefficient; with fewer, "nid" intervals fall short
+_KEPT_NUMBERS = 3000  # of a model matrix that stays with the fit
 MOST_NUMBERS = 200_000_000  # of the model matrix, which is held whole
 
 
@@ -80,8 +81,8 @@ class _Regression:
     def fit(self, call: ModelCall, frame: Frame, tau: float) -> "QuantileModel":
         solved, is_unique = self.problem.solve(tau)
         model = QuantileModel(call, frame, self.first.predictor(self.widened(solved)), tau, is_unique, solved)
-        if self.problem.matrix.size <= FEW_ROWS:  # cached, so no copy or pickle of the model has it
-            vars(model)["small_regression"] = self
+        if model.is_small:
+            object.__setattr__(model, "_small_regression", self)  # fills the cache, which no copy or pickle has
         return model
 
 
@@ -126,9 +127,18 @@ class QuantileModel(Submodels, Scored, Quantiles):
     def with_design(self, frame: Frame, design: Design) -> "QuantileModel":
         return _Regression.of(frame, design).fit(self.call, frame, self.tau)
 
+    @cached_property
+    def _small_regression(self) -> _Regression:
+        return _Regression.of(self.frame, self.design)
+
+    @property
+    def is_small(self) -> bool:
+        return len(self.frame) * self.factorization.width <= _KEPT_NUMBERS
+
     @property
     def regression(self) -> _Regression:
-        return vars(self).get("small_regression") or _Regression.of(self.frame, self.design)
+        """A large one is built for each use, so that the fit does not hold its model matrix."""
+        return self._small_regression if self.is_small else _Regression.of(self.frame, self.design)
 
     def noise_scale(self, frame: Frame) -> Floats:
         return super().noise_scale(frame) ** 2  # a weight multiplies the residual, not its square

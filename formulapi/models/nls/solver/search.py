@@ -216,9 +216,8 @@ class _NlsSearch:
         free, width, size = ~self.held(at)[0], len(at), norm(residuals)
         triangle = self.triangle(at)
         lengths = column_norms(upper := triangle[:width, :width])
-        left = (triangle if free.all() else triangle_of([triangle[:, np.append(free, True)]], int(free.sum()) + 1))[
-            :, -1
-        ]
+        of_free = triangle if free.all() else triangle_of([triangle[:, np.append(free, True)]], int(free.sum()) + 1)
+        left = of_free[:, -1]
         explained = norm(left[:-1])
         unexplained = float(np.hypot(left[-1], self.control.scale_offset * np.sqrt(len(residuals) - width)))
         derivative_error = min(float(jacobian.errors.max()), 1e-4)

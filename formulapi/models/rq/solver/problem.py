@@ -21,7 +21,7 @@ from .simplex import SEED, Program, Vertex, Walk, inverse_of, not_converged
 
 _EPSILON = np.finfo(float).eps
 _LEAST_TAU = 1e-11  # stands in for 0, where every fit below the data has no loss
-FEW_ROWS = 3000
+_FEW_ROWS = 3000
 _FEW_COLUMNS = 25
 
 
@@ -71,11 +71,11 @@ class QuantileProblem:
         if not width:
             return Quantile(np.zeros(0), True)
         tau = min(max(tau, _LEAST_TAU), 1 - _LEAST_TAU)
-        if count > FEW_ROWS or width > _FEW_COLUMNS:
+        if count > _FEW_ROWS or width > _FEW_COLUMNS:
             vertex = solve_program(self.program, tau)
         else:
             vertex = Walk(self.program, tau, np.zeros(width)).from_rows(_likely_basis(self.program, tau)).descend()
-        if not vertex.is_unique and count <= FEW_ROWS:
+        if not vertex.is_unique and count <= _FEW_ROWS:
             # Of several solutions, R gives the one that Barrodale and Roberts's path from zero comes to.
             axes = self.upper / np.abs(self.upper).max()
             vertex = Walk(self.program, tau, np.zeros(width), axes).descend()
@@ -90,7 +90,7 @@ def solve_program(program: Program, tau: float) -> Vertex:
     count, width = program.columns.shape
     sample_size = max(int((count * width) ** (2 / 3) / 2), 20 * width)
     start: Floats = np.zeros(width)
-    if count > max(FEW_ROWS, 4 * sample_size):
+    if count > max(_FEW_ROWS, 4 * sample_size):
         sample = _sample(program, sample_size)
         if sample.has_full_rank:
             start = _solve_whole(sample, tau, start).coefficients

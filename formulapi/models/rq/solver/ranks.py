@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from ...._support.arrays import Floats
+from ...._support.arrays import Floats, float_errors
 from .simplex import CANCELLED, Program, Walk, not_converged
 
 _STEPS_PER_ROW = 50
@@ -34,7 +34,7 @@ def rank_limits(programs: Sequence[Program], taus: Sequence[float], rows: Floats
     return np.concatenate(ends).reshape(len(taus), 2, -1).swapaxes(1, 2) * [-1, 1] * lengths
 
 
-@np.errstate(divide="ignore", invalid="ignore")
+@float_errors(divide="ignore", invalid="ignore")
 def _upper_limits(paths: Sequence[tuple[Walk, Floats]], quantile: float) -> Floats:
     """Each path has an optimum and an aim. The first axis of each array is that of the paths which are still going."""
     program, limits, going = paths[0][0].program, np.full(len(paths), np.inf), np.arange(len(paths))
@@ -42,12 +42,8 @@ def _upper_limits(paths: Sequence[tuple[Walk, Floats]], quantile: float) -> Floa
         (aim, [own.tau], own.edges, own.basis, own.residuals, own.ties, aim @ own.coefficients) for own, aim in paths
     ]
     aims, tau, edges, basis, residuals, ties, value = map(np.array, zip(*starts, strict=True))
-    columns, before, score, critical = (
-        program.columns,
-        value,
-        np.zeros(len(aims)),
-        quantile * np.sqrt(tau * (1 - tau))[:, 0],
-    )
+    columns, before, score = program.columns, value, np.zeros(len(aims))
+    critical = quantile * np.sqrt(tau * (1 - tau))[:, 0]
     for _ in range(_STEPS_PER_ROW * len(columns)):
         each, is_below = np.arange(len(going)), np.where(residuals, residuals, ties) < 0
         signs = tau - is_below
@@ -60,9 +56,8 @@ def _upper_limits(paths: Sequence[tuple[Walk, Floats]], quantile: float) -> Floa
         at = each, np.where(scores <= scores.min(axis=1, keepdims=True) + _TIE, sizes / lengths, -1).argmax(axis=1)
         following, forwards, edge = scores[at], np.sign(rates[at]), edges[each, :, at[1]]
         if np.count_nonzero(has_passed := following > critical):
-            limits[going[has_passed]] = (before + (value - before) * (critical - score) / (following - score))[
-                has_passed
-            ]
+            crossings = before + (value - before) * (critical - score) / (following - score)
+            limits[going[has_passed]] = crossings[has_passed]
         rises = (forwards[:, None] * edge).dot(columns.T)
         rises[each[:, None], basis] = 0
         is_moved = np.abs(rises) > (CANCELLED * lengths[at])[:, None] * program.row_norms
