@@ -1,5 +1,7 @@
 """The types of arrays in annotations, and small operations on arrays."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -8,6 +10,13 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+
+
+@contextmanager
+def float_errors(**handling: Any) -> Iterator[None]:
+    """`np.errstate` as a decorator. NumPy 1's own saves one state for all calls, which recursion and threads lose."""
+    with np.errstate(**handling):
+        yield
 
 
 def read_only(array: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._support.arrays import Floats
+from .._support.arrays import Floats, float_errors
 from ..frame.raw_columns import as_data
 from ..intervals.class_scale import ClassScale
 from ..protocols import Model, model_of
@@ -20,7 +20,7 @@ class Move(NamedTuple):
     own: Floats
     held: Floats
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def applied(self, model: Model, observed: Floats) -> Floats:
         """A response keeps its distance from the mean; an amount its ratio, and a proportion its odds ratio."""
         distribution = model.response.family.distribution if isinstance(model.response, Counts) else None

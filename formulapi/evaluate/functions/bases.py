@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._support import limits
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, float_errors
 from ..._support.errors import BadValueError
 from ...tables.values import Logical, Matrix, Value, common_length, numbers, vector
 from ..expression import Apply, Bound, Constant, transform
@@ -53,7 +53,7 @@ def _standardise(centres: Floats, spreads: Floats, x: Value) -> Matrix:
     return Matrix((_two_dimensional(x) - centres) / spreads, x.names if isinstance(x, Matrix) else None)
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def _scale(x: Sample, center: Value | None = None, scale: Value | None = None) -> Bound:
     columns = list(map(statistics_of, _columns_of(x)))
 
@@ -99,7 +99,7 @@ class _Recurrence(NamedTuple):
         return unscaled._replace(norms=(*self.norms, total(lambda known: unscaled(known)[-1] ** 2) ** 0.5))
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def _orthonormal(x: Sample, degree: int) -> _Recurrence:
     distinct = (column := statistics_of(x)).distinct_counts(degree + 1)
     column.require(distinct > degree, f"the degree must be less than the {distinct[0]} distinct values of `{x.label}`.")

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import special
 
 from ..._support import limits
-from ..._support.arrays import Floats, Integers, spectral_root
+from ..._support.arrays import Floats, Integers, float_errors, spectral_root
 from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
@@ -115,7 +115,7 @@ class ClassModel(Classes, TermSubsets, Scored):
         for rows, block in model_matrix(self.design, frame).blocks():
             yield rows, block, self.found.link.predictors(block, offset[rows], self.found.working)
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def mean_at(self, frame: Frame) -> Floats:
         log_odds = np.empty((len(frame), len(self.levels)))
         for rows, _, predictors in self._blocks(frame):
@@ -123,7 +123,7 @@ class ClassModel(Classes, TermSubsets, Scored):
                 log_odds[rows, place] = self.found.link.log_odds(predictors, place)[0]
         return special.expit(log_odds)
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def log_odds_at(self, frame: Frame, place: int) -> Estimate:
         (values, variances), link = np.empty((2, len(frame))), self.found.link
         solved = None if self.uncertainty.matrix is None else self._working_covariance
@@ -134,7 +134,7 @@ class ClassModel(Classes, TermSubsets, Scored):
             variances[rows] = np.einsum("ij,ij->i", *pair)
         return Estimate(values, np.sqrt(variances))
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def linearised(self, rows: Floats, offsets: Floats) -> Floats:
         link, root = self.found.link, self.found.root
         if self.uncertainty.matrix is not None:
@@ -194,7 +194,7 @@ class ClassModel(Classes, TermSubsets, Scored):
                 )
         return bounds[0], bounds[1]
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def scores(self) -> Scores:
         refuse_counts(rows_by_class(self.frame)[0], self.title)
         found, observed, rows = self.found, self.observed(self.frame), np.zeros((len(self.frame), len(self.names)))

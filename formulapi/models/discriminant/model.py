@@ -11,7 +11,7 @@ from scipy import linalg, special
 
 from ..._support import limits
 from ..._support.arguments import choose, proportion
-from ..._support.arrays import Floats, Integers
+from ..._support.arrays import Floats, Integers, float_errors
 from ..._support.caller import silenced, warn
 from ..._support.errors import FormulapiError, listing
 from ...design.blocks import model_matrix
@@ -128,15 +128,15 @@ class DiscriminantModel(Classifier):
     def tally(self) -> Frame | None:
         return tally_of(rows_by_class(self.frame)[0])
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def posterior(self, log_densities: Floats, prior: Floats | None = None) -> Floats:
         return softmax(log_densities + np.log(self.groups.prior if prior is None else prior)[:, None]).T
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def mean_at(self, frame: Frame) -> Floats:
         return self.posterior(self.log_densities(predictors_of(self.design, frame)))
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def log_odds_at(self, frame: Frame, place: int) -> Estimate:
         """The delta method, in which the means, the covariances and the classes' sizes are independent."""
         columns = predictors_of(self.design, frame)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.linalg import lapack
 
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, float_errors
 from ...numerics.linear.batches import times
 
 _LEAST_PENALTIES, _MOST_COLUMNS, _MOST_ROWS = 4, 24, 500  # beyond them, one penalty after another is quicker
@@ -31,7 +31,7 @@ def suits(columns: Floats, penalties: Floats) -> bool:
     return bool(sizes[-1] < _MOST_CONDITION * sizes[0])
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def minima(derivatives: Derivatives, start: Floats, penalties: Floats, alpha: float, reaches: Floats) -> Floats:
     """A row of coefficients for each row of their `penalties`, or NaN.
 

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg, optimize
 from scipy.linalg import lapack
 
-from ..._support.arrays import Flags, Floats
+from ..._support.arrays import Flags, Floats, float_errors
 from ..._support.errors import FormulapiError
 from ...numerics.irls.distributions import Binomial
 from ...numerics.linear.blocks import BLOCK_ROWS, BlockMatrix
@@ -130,7 +130,7 @@ class LikelihoodNet:
         """Evenly on a log scale, from the least at which every slope is zero."""
         return self._steepest / max(self._alpha, LEAST_ALPHA) * np.geomspace(1, least_ratio, count)
 
-    @np.errstate(over="ignore", invalid="ignore")
+    @float_errors(over="ignore", invalid="ignore")
     def path(self, penalties: Floats, may_stop: bool = False) -> Path:
         """The solutions. A path that `may_stop` ends once it explains hardly more, by R's rule for the family."""
         points: list[Floats] = []

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..._support.arguments import proportion, whole_number
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, float_errors
 from ..._support.errors import FormulapiError
 from ...design.blocks import model_matrix
 from ...design.design import Design
@@ -45,7 +45,7 @@ class Outcome:
     def observed(self, frame: Frame) -> Floats:
         return observed_means(frame, self.family, self.levels)
 
-    @np.errstate(over="ignore")
+    @float_errors(over="ignore")
     def means(self, links: Floats) -> Floats:
         return self.family.link_functions.inverse(links)
 

@@ -9,7 +9,7 @@ from itertools import combinations_with_replacement
 import numpy as np
 from scipy import special
 
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, float_errors
 from ...numerics.newton import NoMaximumError, highest, maximise
 from .probabilities import COUNT, ZERO, LogChance, TwoParts
 
@@ -68,7 +68,7 @@ class TwoPartProblem:
         zero = self.columns[ZERO] @ (self.shares * (zero_predictor - self.offsets[ZERO]))
         return self.at(np.concatenate([count, zero, np.zeros(self.parts.size - 2)]))
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def maximum(self) -> "TwoPartPoint":
         """The highest peak; or where the likelihood only levels off, a point at which it has done so."""
         is_inflated, is_zero = self.parts.zero_dist is None, self.y == 0

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from ..._support.arrays import Flags, Floats, spectral_root
+from ..._support.arrays import Flags, Floats, float_errors, spectral_root
 from ..._support.errors import FormulapiError
 from ..._support.pandas_objects import named_series
 from ...design.blocks import model_matrix
@@ -254,7 +254,7 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
         root = sizes[:, None] * spectral_root(matrix / np.outer(sizes, sizes))
         return np.asarray(np.linalg.solve(_original(self._designs, np.eye(len(root))), root))
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def _linked(self, etas: Floats) -> tuple[LogChance, Link]:
         """What is predicted, on the scale on which its estimate is near normal."""
         if self.scale == "zero" and self.parts.zero_dist is None:
@@ -288,7 +288,7 @@ class TwoPartModel(NamedPredictors, TermSubsets, Scored, Simulated):
         (eta, error, link), critical = self._link_estimate(frame), coverage.critical(self.df_at(frame))
         return coverage.band(*(link.inverse(eta + side * critical * error) for side in (0, -1, 1)))
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def probabilities(self, frame: Frame, counts: Floats) -> Floats:
         """A column for each of the counts."""
         etas, found = self._etas(frame), np.empty((len(counts), len(frame)))
@@ -311,7 +311,7 @@ def _original(designs: Sequence[Design], working: Floats) -> Floats:
     return np.vstack([*(x.shifts.original_coefficients(y) for x, y in zip(designs, of_parts, strict=True)), of_thetas])
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def _as_in_r(best: TwoPartPoint, spread: Floats, to_original: Floats) -> Floats:
     """The covariance's root from `optimHess`'s steps, unless a predictor's large unit makes those plainly wrong."""
     whitened = spread.T @ best.differenced_information(_R_STEP * np.linalg.inv(to_original)) @ spread

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, float_errors
 from ...protocols import Variates
 from .probabilities import COUNT, TwoParts, survival
 
@@ -27,7 +27,7 @@ def mixed_over_errors(etas: Floats, of_count: Floats, of_zero: Floats) -> tuple[
     return nodes, np.outer(_COUNT_RULE[1], _ZERO_RULE[1]).ravel() / (2 * math.pi)
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def exceeded(parts: TwoParts, nodes: list[Floats], masses: Floats, log_thetas: Floats, chance: float) -> Floats:
     """The least count that a mixture over the `nodes` exceeds with at most this chance, by doubling and bisection."""
     factors = masses[:, None] * np.exp([parts.factor(each, log_thetas).value for each in nodes])
@@ -42,7 +42,7 @@ def exceeded(parts: TwoParts, nodes: list[Floats], masses: Floats, log_thetas: F
     return high
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def drawn_counts(parts: TwoParts, etas: Floats, log_thetas: Floats, source: Variates, count: int) -> Floats:
     """A positive count is a Poisson process's first arrival, given that there is one, plus those that follow it."""
     mean, theta, shape = np.exp(etas[COUNT]), parts.theta(COUNT, log_thetas), (count, etas.shape[1])

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy import linalg, special
 
+import formulapi as fp
 from formulapi.models.mixed.solver.coupling import Coupling
 from formulapi.models.mixed.solver.effects import Grouped, Roots
 from formulapi.models.mixed.solver.laplace import LaplaceProblem
@@ -125,3 +126,12 @@ def test_a_deviance_does_not_depend_on_the_one_before():
     expected = problem.searched()(large)[0]
     assert np.isfinite(expected)
     assert problem.searched(problem.mode(small))(large)[0] == pytest.approx(expected)
+
+
+def test_a_mode_that_is_sought_afresh_leaves_numpys_warnings_on():
+    model = fp.glmer("breaks ~ wool + (1 | tension)", fp.data("warpbreaks"), "poisson")._model
+    near = model.by_row.mode(model.optimum.parameters)
+    with np.errstate(all="warn"):
+        found = model.by_row.mode(model.optimum.parameters, near._replace(spherical=[near.spherical[0] + 1e6]))
+        assert set(np.geterr().values()) == {"warn"}
+    np.testing.assert_allclose(found.spherical, near.spherical)

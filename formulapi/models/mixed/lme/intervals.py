@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ...._support.arrays import Floats
+from ...._support.arrays import Floats, float_errors
 from ...._support.errors import FormulapiError
 from ...._support.pandas_objects import named_table
 from ....numerics.differences import central_differences
@@ -85,7 +85,7 @@ def _wald_limits(parameters: _WithErrors, places: list[int], level: float) -> Fl
     is_correlation = np.array([parameters.is_correlation(place) for place in places])
     is_variance = (np.array(places) < parameters.variance_count) & ~is_correlation
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def unbounded(searched: Floats) -> Floats:
         at = model.completed(searched)
         values = np.array([parameters.value(place, at) for place in places])

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 from scipy import special
 
-from ...._support.arrays import Floats
+from ...._support.arrays import Floats, float_errors
 from ....numerics.differences import central_differences
 from ....structures.correlations import Correlation
 from ..solver.coupling import Coupling
@@ -80,7 +80,7 @@ class StructuredProblem:
         # A positive correlation may run to zero, which is a model too: independent errors.
         may_vanish = self.fixed_value is None and self.correlation is not None and self.correlation.lowest == 0
 
-        @np.errstate(all="ignore")
+        @float_errors(all="ignore")
         def found(parameters: Floats) -> tuple[float, Floats]:
             own, others = parameters[places], np.delete(parameters, places)
             if np.abs(own[:-1] if may_vanish and own[-1] < 0 else own).max(initial=0) < _LARGEST_LOGIT:

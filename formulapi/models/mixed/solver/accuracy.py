@@ -6,7 +6,7 @@ integrand is then far from normal, and the approximation has a maximum that the 
 
 import numpy as np
 
-from ...._support.arrays import Floats
+from ...._support.arrays import Floats, float_errors
 from .effects import Grouped
 from .laplace import LaplaceProblem, Mode
 
@@ -45,7 +45,7 @@ def separates(problem: LaplaceProblem, parameters: Floats) -> bool:
     return problem.distribution.highest == 1 and np.array_equal(np.round(means), problem.y)
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def _log_integrals(
     problem: LaplaceProblem, mode: Mode, along: Grouped, centres: Floats, nodes: Floats, log_masses: Floats
 ) -> Floats:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from ...._support.arrays import Flags, Floats
+from ...._support.arrays import Flags, Floats, float_errors
 from ....numerics.irls.distributions import Binomial, Distribution, Poisson
 from ....numerics.irls.links import LINKS, Link
 from . import stacks
@@ -119,7 +119,7 @@ class LaplaceProblem:
 
         return deviance
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def mode(self, parameters: Floats, start: Mode | None = None) -> Mode:
         """The conditional mode, by penalised Fisher scoring. Raises LinAlgError if there is none."""
         roots, base = self.roots.of(parameters), self.fixed @ parameters[self.roots.count :] + self.offset
@@ -172,7 +172,7 @@ class LaplaceProblem:
     def _sums(self, roots: Sequence[Floats], values: Floats) -> list[Floats]:
         return [root @ factor.sums(values) for factor, root in zip(self.factors, roots, strict=True)]
 
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def _at(self, mode: Mode) -> tuple[float, Floats]:
         """The gradient adds, to what holds at a fixed mode, the change in the weights as the mode moves."""
         system, roots = mode.system, mode.system.roots

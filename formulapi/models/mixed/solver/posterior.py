@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...._support.arrays import Floats
+from ...._support.arrays import Floats, float_errors
 from .coupling import Coupling
 from .effects import Grouped
 from .laplace import LaplaceProblem, RowFit
@@ -24,7 +24,7 @@ def normal_errors(
     return system.solve([root @ z.sums(noise) + random.standard_normal((z.width, z.count)) for z, root in pairs])
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def drawn_predictor(problem: LaplaceProblem, parameters: Floats, random: np.random.Generator) -> Floats:
     """The linear predictor: from Laplace's normal, then Metropolis steps in all the levels of a factor at once."""
     mode = problem.mode(parameters)
