@@ -135,3 +135,11 @@ def test_a_mode_that_is_sought_afresh_leaves_numpys_warnings_on():
         found = model.by_row.mode(model.optimum.parameters, near._replace(spherical=[near.spherical[0] + 1e6]))
         assert set(np.geterr().values()) == {"warn"}
     np.testing.assert_allclose(found.spherical, near.spherical)
+
+
+def test_a_node_whose_mean_overflows_has_no_part_in_the_gradient():
+    random, (factor,), roots, _, x = simulated("scalar")
+    y = random.poisson(3, ROWS) * (factor.codes > 0)
+    factor = replace(factor, columns=np.abs(factor.columns) + 1)
+    problem = LaplaceProblem([factor], Coupling([factor], 0), roots, x, y, np.ones(ROWS), 0.0, Poisson(), "log", 25)
+    assert_gradient(problem.searched(), np.array([300, 0.3, 0, 0]))

@@ -222,8 +222,8 @@ class LaplaceProblem:
         deviances, sums = np.empty((2, *shifts.shape))
         for batch in self._batches:
             moved = RowFit(self, rows.eta + shifts[batch].take(factor.codes, axis=1) * factor.columns)
-            deviances[batch], scores[batch] = self._by_level(moved.deviances), moved.scores
-            sums[batch] = self._by_level(moved.scores * factor.columns)
+            scores[batch] = np.where(moved.deviances < math.exp(_LARGEST_EXPONENT), moved.scores, 0)
+            deviances[batch], sums[batch] = map(self._by_level, (moved.deviances, scores[batch] * factor.columns))
         return deviances, sums, lambda posterior: self._mean_over_nodes(posterior, scores)
 
     def _counts_at_nodes(self, rows: RowFit, shifts: Floats) -> AtNodes:
