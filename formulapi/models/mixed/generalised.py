@@ -94,10 +94,17 @@ class GeneralisedMixedModel(MixedModel):
         def misjudged(least: Minimum) -> int | None:
             return misjudged_factor(problem, least.parameters)
 
-        start, near = problem.nearer(start)
-        optimum = least_of(
-            problem.searched(near), start, random.roots, information, lambda at: misjudged(at) is not None
-        )
+        def least_from(first: Floats, near: Mode | None = None) -> Minimum:
+            deviance = problem.searched(near)
+            return least_of(deviance, first, random.roots, information, lambda at: misjudged(at) is not None)
+
+        nearer, near = problem.nearer(start)
+        try:
+            optimum = least_from(nearer, near)
+        except SearchError:
+            if near is None:
+                raise
+            optimum = least_from(start)  # overdispersion can mislead the linearised model
         if setting.points is None and points > 1 and abs(optimum.parameters[0]) > LARGE_DEVIATION:
             problem = replace(problem, points=(points := MOST_POINTS))  # the integrands are far from normal
             optimum = minimise(problem.searched(), optimum.parameters, random.roots)

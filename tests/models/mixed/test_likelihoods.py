@@ -143,3 +143,10 @@ def test_a_node_whose_mean_overflows_has_no_part_in_the_gradient():
     factor = replace(factor, columns=np.abs(factor.columns) + 1)
     problem = LaplaceProblem([factor], Coupling([factor], 0), roots, x, y, np.ones(ROWS), 0.0, Poisson(), "log", 25)
     assert_gradient(problem.searched(), np.array([300, 0.3, 0, 0]))
+
+
+def test_a_search_that_fails_from_the_linearised_start_begins_again(monkeypatch):
+    arguments = "breaks ~ wool + (1 | tension)", fp.data("warpbreaks"), "poisson"
+    expected = fp.glmer(*arguments).coef
+    monkeypatch.setattr(LaplaceProblem, "nearer", lambda problem, start: (start + 1e10, problem.mode(start)))
+    np.testing.assert_array_equal(fp.glmer(*arguments).coef, expected)
