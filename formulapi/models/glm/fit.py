@@ -44,7 +44,7 @@ class GlmFit(RegressionFit):
     @property
     def linear_predictors(self) -> pd.Series:
         """The fitted values on the link scale."""
-        return self._by_row(self._model.limit(self._model.by_row.eta, self._model.frame))
+        return self._by_row(self._model.limit(self._model.eta, self._model.frame))
 
     @property
     def y(self) -> pd.Series:

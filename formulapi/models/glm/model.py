@@ -46,7 +46,7 @@ class GlmModel(Regression, ResponseDistribution):
     setting: GlmSetting
     separation: Separation | None
     estimated_dispersion: float
-    by_row: Converged
+    by_row: Converged  # a row of weight zero has the values of its stand-in
     root_off_edge: Floats | None  # for a maximum on the boundary, where the information would leave no uncertainty
 
     reading = Reading(finish=lambda call, frame: with_trials_as_weights(frame, family_of(call.arguments["family"])))
@@ -63,7 +63,8 @@ class GlmModel(Regression, ResponseDistribution):
         predictor, dispersion = LinearPredictor(design, state.factorization, state.coefficients), 1.0
         if not setting.family.has_fixed_dispersion:
             df = frame.weighted_count - state.factorization.rank
-            dispersion = float(state.weights @ setting.working_residuals(problem.y, state) ** 2) / (df or math.nan)
+            residuals = setting.working_residuals(problem.y, state.eta, state.mean)
+            dispersion = float(state.weights @ residuals**2) / (df or math.nan)
         root = problem.factorization_off_edge(state.eta).root * dispersion**0.5 if state.is_on_boundary else None
         return cls(call, frame, predictor, setting, find_separation(problem, state), dispersion, state, root)
 
@@ -217,8 +218,19 @@ class GlmModel(Regression, ResponseDistribution):
         return read_only(self.by_row.weights)
 
     @property
+    def eta(self) -> Floats:
+        """The linear predictor, also in the rows of weight zero."""
+        if self.nobs == len(self.frame):
+            return self.by_row.eta
+        return np.where(self.frame.weights_or_ones > 0, self.by_row.eta, self.predictor.at(self.frame))
+
+    @property
     def working_residuals(self) -> Floats:
-        return self.setting.working_residuals(self.y, self.by_row)
+        if self.nobs == len(self.frame):
+            return self.setting.working_residuals(self.y, self.by_row.eta, self.by_row.mean)
+        with np.errstate(all="ignore"):
+            residuals = self.setting.working_residuals(self.y, eta := self.eta, self.link.inverse(eta))
+        return np.where(np.isfinite(residuals), residuals, 0)  # so that a weight of zero still cancels it
 
     @property
     def deviance_residuals(self) -> Floats:

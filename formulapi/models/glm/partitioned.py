@@ -58,7 +58,9 @@ class PartitionedSetting(GlmSetting):
             def of_some(*parts: Any) -> Any:
                 return merge(*some) if (some := [part for part in parts if part is not None]) else None
 
-            return rows.reduce(lambda own: function(local.problem(own, design)) if len(own) else None, of_some)
+            return rows.reduce(
+                lambda own: function(local.problem(own, design)) if own.weighted_count else None, of_some
+            )
 
         empty, functions = model_matrix(design, rows.empty()), (self.family.distribution, self.family.link_functions)
         shape = BlockMatrix(len(rows), empty.width, empty.fill, design.has_intercept, design.shifts)
@@ -148,10 +150,10 @@ class PartitionedGlm(GlmModel, ScoredInPartitions):
         local, design, settled = self.setting.local, self.design, self.settled
 
         def state(frame: Frame) -> tuple[Floats, Floats, Floats, Floats]:
-            if not len(frame):
-                return (np.zeros(0),) * 4
+            if not frame.weighted_count:
+                return (np.zeros(len(frame)),) * 4
             found = settled.in_rows(rows := local.problem(frame, design))
-            return rows.y, found.mean, found.weights, local.working_residuals(rows.y, found)
+            return rows.y, found.mean, found.weights, local.working_residuals(rows.y, found.eta, found.mean)
 
         return state
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,7 @@ class GlmSetting:
         return observed_means(frame, self.family, self.levels)
 
     def problem(self, frame: Frame, design: Design) -> GlmProblem:
+        frame = _with_stand_ins(frame)
         matrix, y, family = model_matrix(design, frame), self.observed(frame), self.family
         functions, trials = (family.distribution, family.link_functions), trials_of(frame, family)
         return GlmProblem(matrix, y, frame.weights_or_ones, frame.offset, *functions, trials=trials)
@@ -70,18 +71,17 @@ class GlmSetting:
                 return near if near[2].deviance < usual[2].deviance * (1 - 1e-6) else usual
         return usual
 
-    def working_residuals(self, y: Floats, state: Converged) -> Floats:
+    def working_residuals(self, y: Floats, eta: Floats, mean: Floats) -> Floats:
         with np.errstate(over="ignore"):
-            return (y - state.mean) / self.family.link_functions.slope(state.eta, state.mean)
+            return (y - mean) / self.family.link_functions.slope(eta, mean)
 
     def deviance_residuals(self, y: Floats, mean: Floats, weights: Floats) -> Floats:
-        return np.sign(y - mean) * np.sqrt(np.maximum(weights * self.family.distribution.unit_deviance(y, mean), 0))
+        return np.sign(y - mean) * np.sqrt(np.maximum(weights * self.unit_deviances(y, mean), 0))
 
     def submodel(self, frame: Frame, design: Design, means: Callable[[], Floats]) -> Submodel:
         _, problem, state = self.fit_near(frame, design, means)
-        return Submodel(
-            state.deviance, state.factorization.rank, state.weights, self.working_residuals(problem.y, state)
-        )
+        residuals = self.working_residuals(problem.y, state.eta, state.mean)
+        return Submodel(state.deviance, state.factorization.rank, state.weights, residuals)
 
     def null_deviance(self, frame: Frame, intercept_only: Design, means: Floats) -> float:
         if intercept_only.has_intercept and frame.offset is not None:
@@ -93,6 +93,7 @@ class GlmSetting:
 
     def constant_deviance(self, frame: Frame, average: float | None) -> float:
         """The deviance of one mean for all rows; without one, that of the offset alone."""
+        frame = frame.counted()
         y, offset = self.observed(frame), np.zeros(1) if frame.offset is None else frame.offset
         deviances = self.unit_deviances(y, self.family.linkinv(offset) if average is None else np.full(1, average))
         return float(deviances.sum() if frame.weights is None else frame.weights @ deviances)
@@ -112,6 +113,14 @@ class GlmSetting:
             return float(weights / trials[used] @ distribution.log_probabilities(y, mean, trials[used]))
         with np.errstate(all="ignore"):
             return distribution.loglik(y, mean, weights, deviance)
+
+
+def _with_stand_ins(frame: Frame) -> Frame:
+    """Each row of weight zero copies one that counts. Its own mean could leave the family's range, and stop the fit."""
+    if frame.weights is None or frame.weighted_count in (0, len(frame)):
+        return frame
+    rows = np.where(frame.weights > 0, np.arange(len(frame)), frame.weights.argmax())
+    return replace(frame.take(rows), weights=frame.weights)
 
 
 def if_several(trials: Floats | None) -> Floats | None:
