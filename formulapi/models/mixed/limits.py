@@ -2,9 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -74,6 +74,14 @@ class Parameters:
         sizes = math.sqrt(root[a] @ root[a] * (root[b] @ root[b]))
         return float(np.clip(root[a] @ root[b] / sizes, -1, 1)) if sizes else math.nan
 
+    def apart(self, place: int, near: Floats) -> tuple[float, Callable[[Floats], float]]:
+        """`value` as a constant plus a function. A coefficient is linear, and a large one would round its changes."""
+        if place < self.variance_count:
+            return 0.0, partial(self.value, place)
+        origin = self.value(place, near)
+        slopes = np.array([self.value(place, at) for at in near + np.eye(len(near))]) - origin
+        return origin, lambda at: float(slopes @ (at - near))
+
     def is_correlation(self, place: int) -> bool:
         return place < len(self.spreads) and self.spreads[place].first != self.spreads[place].second
 
@@ -101,7 +109,8 @@ def profile_limits(
         elif math.isnan(parameters.value(place, region.least.parameters)):
             return math.nan
         is_spread = place < len(parameters.spreads)
-        found = sign * region.highest(lambda at: sign * parameters.value(place, at), is_rough=is_spread)
+        origin, change = parameters.apart(place, region.least.parameters)
+        found = origin + sign * region.highest(lambda at: sign * change(at), is_rough=is_spread)
         if math.isnan(found):
             other = "profile" if is_restricted else "bootstrap"
             raise SearchError(

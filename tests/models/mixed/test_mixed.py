@@ -344,3 +344,11 @@ def test_names_are_abbreviated_as_in_r():
 def test_refusals_name_the_cause(call, words):
     with pytest.raises(fp.FormulapiError, match=words):
         call(grouped())
+
+
+@pytest.mark.parametrize("offset", [1e6, 1e9])
+def test_the_profile_of_an_intercept_moves_with_the_response(offset):
+    data = grouped(groups=100)
+    plain, moved = (r.lmer("y ~ x + (1 | g)", data.assign(y=data.y + own)).confint() for own in (0, offset))
+    moved.loc["(Intercept)"] -= offset
+    np.testing.assert_allclose(moved, plain, atol=1e-5)
