@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ Flags = NDArray[np.bool_]
 
 
 @contextmanager
-def float_errors(**handling: Any) -> Iterator[None]:
+def float_errors(**handling: Literal["ignore"]) -> Iterator[None]:
     """`np.errstate` as a decorator. NumPy 1's own saves one state for all calls, which recursion and threads lose."""
     with np.errstate(**handling):
         yield

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, float_errors
 from ..._support.errors import FormulapiError
 from ...protocols import Uncertainty
 from .arima_likelihood import ArimaLikelihood
@@ -56,7 +56,7 @@ class ArimaModel(ArmaMeanModel):
     """A constant variance. With `small_sample`, standard errors take the distance from REML's value as a bias."""
 
     @classmethod
-    @np.errstate(all="ignore")  # the search tries absurd points
+    @float_errors(all="ignore")  # the search tries absurd points
     def estimate(cls, call: str, series: TimeSeries, orders: Orders, has_mean: bool, small_sample: bool) -> Self:
         scaled, level, unit = standardised(series.values, orders, has_mean)
         likelihood = ArimaLikelihood(scaled, orders, has_mean)
@@ -84,7 +84,7 @@ class ArimaModel(ArmaMeanModel):
         return cls(call, series, estimates, orders, has_mean, small_sample, best, state)
 
     @cached_property
-    @np.errstate(all="ignore")
+    @float_errors(all="ignore")
     def _restricted(self) -> RestrictedFit:
         return RestrictedFit.of(self._standardised()[0], self.maximum)
 

@@ -7,7 +7,7 @@ from typing import Self
 
 import numpy as np
 
-from ..._support.arrays import Floats
+from ..._support.arrays import Floats, float_errors
 from ...numerics.degrees_of_freedom import FixedDf
 from ...protocols import Uncertainty
 from .arima_likelihood import ArimaLikelihood
@@ -32,7 +32,7 @@ class GarchModel(ArmaMeanModel):
     curvature: Curvature
 
     @classmethod
-    @np.errstate(all="ignore")  # the search tries absurd points
+    @float_errors(all="ignore")  # the search tries absurd points
     def estimate(
         cls, call: str, series: TimeSeries, orders: Orders, has_mean: bool, small_sample: bool, garch: Garch
     ) -> Self:
@@ -97,7 +97,7 @@ class GarchModel(ArmaMeanModel):
         variances = self.garch.variances(self._of_variance, errors)
         return errors[-self.garch.alphas :] ** 2, variances[-max(self.garch.betas, 1) :]
 
-    @np.errstate(over="ignore", invalid="ignore")
+    @float_errors(over="ignore", invalid="ignore")
     def outlook(self, steps: int) -> Outlook:
         """The forecast error is a weighted sum of uncorrelated errors to come (Baillie and Bollerslev 1992)."""
         ar, ma = self.orders.polynomials(self.estimates.values[self.has_mean :].tolist())

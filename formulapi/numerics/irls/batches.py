@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..._support.arrays import Flags, Floats
+from ..._support.arrays import Flags, Floats, float_errors
 from ..linear.batches import solve_batch, times
 from ..linear.shifts import Shifts
 from .deviance import is_convex, linearised, means_and_deviance, predictor_range
@@ -23,7 +23,7 @@ class BatchMaxima(NamedTuple):
     is_regular: Flags  # the other problems' numbers mean nothing
 
 
-@np.errstate(all="ignore")
+@float_errors(all="ignore")
 def score_batch(
     columns: Floats,
     shifts: Shifts,
