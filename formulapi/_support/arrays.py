@@ -10,12 +10,15 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
+_Ignore = Literal["ignore"] | None
 
 
 @contextmanager
-def float_errors(**handling: Literal["ignore"]) -> Iterator[None]:
+def float_errors(
+    *, all: _Ignore = None, divide: _Ignore = None, over: _Ignore = None, invalid: _Ignore = None
+) -> Iterator[None]:
     """`np.errstate` as a decorator. NumPy 1's own saves one state for all calls, which recursion and threads lose."""
-    with np.errstate(**handling):
+    with np.errstate(all=all, divide=divide, over=over, invalid=invalid):
         yield
 
 
