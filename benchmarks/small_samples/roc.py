@@ -12,7 +12,7 @@ def binormal(cases, controls, spread, area, rng, small_sample):
     is_case = np.arange(cases + controls) < cases
     shift = special.ndtri(area) * np.hypot(1, spread)
     found = fp.roc(is_case, rng.normal(shift * is_case, np.where(is_case, spread, 1)))
-    low, high = found.auc_interval if small_sample else found.delong_interval
+    low, high = found.corrected_interval if small_sample else found.auc_interval
     return {"cover the area": low < area < high}
 
 

@@ -23,11 +23,11 @@ class RocCurve(TablePrintout):
     ----------
     auc, auc_se : float
         The chance that a case is ranked above a control, with a tie counting half; and its standard error.
+    corrected_interval : tuple of float
+        The interval of the printout and the plot. Each limit is the further of Newcombe's (2006) score interval, which
+        holds with few cases or an area near 1, and DeLong's on the logit scale, which holds in any large sample.
     auc_interval : tuple of float
-        Each limit is the further of Newcombe's (2006) score interval, which holds with few cases or an area near 1, and
-        DeLong's on the logit scale, which holds in large samples however the scores are distributed.
-    delong_interval : tuple of float
-        That of R's pROC, which covers too little; but NaN where the ranking is perfect, and the variance 0.
+        DeLong's, as in R's pROC, which covers too little; but NaN where the ranking is perfect, and the variance 0.
     curve : DataFrame
         The `sensitivity` and `specificity` of calling positive what reaches each `threshold`.
     cases, controls : int
@@ -42,7 +42,7 @@ class RocCurve(TablePrintout):
     _source: str
 
     @property
-    def auc_interval(self) -> tuple[float, float]:
+    def corrected_interval(self) -> tuple[float, float]:
         from scipy.optimize import brentq  # slow to import
 
         others, pairs = (self.cases + self.controls) / 2 - 1, self.cases * self.controls
@@ -61,7 +61,7 @@ class RocCurve(TablePrintout):
         return lower(self.auc), 1 - lower(1 - self.auc)
 
     @property
-    def delong_interval(self) -> tuple[float, float]:
+    def auc_interval(self) -> tuple[float, float]:
         margin = self._critical * (self.auc_se or np.nan)
         low, high = np.clip([self.auc - margin, self.auc + margin], 0, 1).tolist()
         return low, high
@@ -76,7 +76,7 @@ class RocCurve(TablePrintout):
         earlier = [line for line in ax.lines if line.get_gid() == "roc"]
         if not earlier:
             ax.plot([0, 1], [0, 1], color=canvas.GUIDE, linestyle="--", linewidth=1)
-        low, high = self.auc_interval
+        low, high = self.corrected_interval
         name = f"{'' if label is None else f'{label}: '}AUC {self.auc:.3f} ({low:.3f} to {high:.3f})"
         colour = canvas.COLOURS[len(earlier) % len(canvas.COLOURS)]
         lines = earlier + ax.plot(1 - curve["specificity"], curve["sensitivity"], color=colour, gid="roc", label=name)
@@ -90,7 +90,7 @@ class RocCurve(TablePrintout):
         return float(special.ndtri((1 + self.level) / 2))
 
     def _parts(self) -> list[Part]:
-        (low, high), method = self.auc_interval, "the further of Newcombe's and DeLong's logit limits"
+        (low, high), method = self.corrected_interval, "the further of Newcombe's and DeLong's logit limits"
         return [
             f"ROC curve of {self.cases} cases and {self.controls} controls, {self._source}",
             f"Area under the curve: {self.auc:.4f}",

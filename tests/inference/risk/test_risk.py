@@ -15,7 +15,7 @@ def test_grouped_trials_give_what_their_individuals_give():
     table = INFERT.groupby(["spontaneous", "induced"]).case.agg(["sum", "size"]).set_axis(["k", "n"], axis=1)
     grouped = fp.glm("cbind(k, n - k) ~ spontaneous + induced", "binomial", table.reset_index())
     for newdata in (None, table.reset_index()):
-        np.testing.assert_allclose(fp.roc(grouped, newdata).auc_interval, fp.roc(FIT).auc_interval)
+        np.testing.assert_allclose(fp.roc(grouped, newdata).corrected_interval, fp.roc(FIT).corrected_interval)
     np.testing.assert_allclose(fp.pseudo_r_squared(grouped), fp.pseudo_r_squared(FIT), rtol=1e-6)
     for part in ("groups", "coefficients", "smooth"):
         np.testing.assert_allclose(*(getattr(fp.calibration(fit), part) for fit in (grouped, FIT)), atol=1e-5)
@@ -45,12 +45,12 @@ def test_the_interval_of_the_area_is_the_further_of_two(spread, shift):
     by_score = (found.auc - theta) ** 2 <= 1.959964**2 * variance
     with np.errstate(all="ignore"):
         by_logit = abs(logit(found.auc) - logit(theta)) * found.auc * (1 - found.auc) <= 1.959964 * found.auc_se
-    np.testing.assert_allclose(found.auc_interval, theta[by_score | by_logit][[0, -1]], atol=2e-5)
+    np.testing.assert_allclose(found.corrected_interval, theta[by_score | by_logit][[0, -1]], atol=2e-5)
 
 
 def test_a_perfect_ranking_has_no_delong_interval_and_no_slope():
     outcomes, chances = [0, 0, 1, 1], [0, 0.2, 0.7, 1]
-    assert np.isnan(fp.roc(outcomes, chances).delong_interval).all()
+    assert np.isnan(fp.roc(outcomes, chances).auc_interval).all()
     assert fp.calibration(outcomes, chances).coefficients.isna().all(axis=1).tolist() == [False, True]
 
 

@@ -6,7 +6,7 @@ r_only({
   old <- births[c(TRUE, FALSE), ]; new <- births[c(FALSE, TRUE), ]
 })
 python("old, new = births[::2], births[1::2]")
-python("area = lambda found: [found.auc, *found.delong_interval]")
+python("area = lambda found: [found.auc, *found.auc_interval]")
 tolerance(1e-6)
 b <- glm(low ~ lwt + smoke + ht, binomial, old)
 python("area(fp.roc(b))", area(old$low, fitted(b)))
