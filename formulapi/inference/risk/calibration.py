@@ -141,7 +141,8 @@ def _recalibration(chances: Floats, cases: Floats, sizes: Floats, level: float) 
     normal, rows = special.ndtri((1 + level) / 2), []
     for columns, offset in ((ones, log_odds), (np.column_stack([ones, log_odds]), None)):
         problem = GlmProblem(array_matrix(columns, True), cases / sizes, sizes, offset, Binomial(), LINKS["logit"])
-        state = problem.solve(Control(1e-14), None, None)
+        # Twice, since a fit's information is that of the step before its last.
+        state = problem.solve(Control(), problem.solve(Control()).coefficients)
         is_known = state.factorization.rank == columns.shape[1] and find_separation(problem, state) is None
         error = np.linalg.norm(state.factorization.root[-1]) if is_known else np.nan
         rows.append(state.coefficients[-1] + error * np.array([0, -normal, normal]))

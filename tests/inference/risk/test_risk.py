@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import logit
+from scipy.special import expit, logit
 from sklearn import metrics
 from sklearn.model_selection import LeaveOneOut
 
@@ -147,3 +147,12 @@ def test_a_table_of_frequencies_is_not_taken_for_its_individuals():
 def test_the_classes_of_multinom_have_marginal_effects_that_cancel():
     effects = fp.marginal_effects(fp.multinom("induced ~ age", INFERT)).to_frame()["estimate"]
     assert effects.abs().min() > 0 and effects.sum() == pytest.approx(0, abs=1e-9)
+
+
+def test_calibration_settles_where_the_deviance_is_all_rounding():
+    for seed in range(40):
+        log_odds = np.random.default_rng(seed).uniform(20, 30, 6) * [-1, -1, -1, 1, 1, 1]
+        intercept = fp.calibration(log_odds > 0, expit(log_odds)).coefficients.loc["Intercept", "Estimate"]
+        # The score equation, where each chance of an error is exp(-|log odds|).
+        balance = np.log(np.exp(-log_odds[3:]).sum() / np.exp(log_odds[:3]).sum()) / 2
+        assert intercept == pytest.approx(balance, abs=0.05), seed
