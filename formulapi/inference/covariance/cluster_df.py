@@ -22,7 +22,7 @@ from .clusters import TABLE_NUMBERS, Spectra
 _FEW_COLUMNS = 32  # up to here the fourth moments of the columns are worth holding
 _LEAST_SLACK = 1e-4  # a leverage nearer to 1 would cancel over half the digits of those moments
 _MOST_OPERATIONS = 1e10  # for the sum over pairs of clusters
-_HEAVY_SLACK = 0.95
+_HEAVY_SLACK = 0.95  # a cluster is heavy from a leverage of 5%
 _LEAST_SEEN = 0.9  # of a variance; with less of it in the residuals, a 95% interval covers under 94%
 
 
@@ -76,7 +76,7 @@ class BellMcCaffrey(DegreesOfFreedom):
         method: Callable[[Floats], Floats]
         if self._moments is not None:
             numbers, method = width**2, partial(_by_moments, self._moments)
-        elif clusters**2 * width * max(width, count**2) <= _MOST_OPERATIONS:
+        elif _has_few_pairs(clusters, contrasts):
             numbers, method = clusters * width * count, self._by_pairs
         else:
             numbers, method = max(each.slack.size for each in self.spectra) * count, self._by_leverage
@@ -123,8 +123,8 @@ class BellMcCaffrey(DegreesOfFreedom):
 
     def _by_leverage(self, contrasts: Floats) -> Floats:
         """The bound is loose for a heavy cluster, but those are few, and so are summed by pairs."""
-        marks, (_, width, count) = [each.slack.min(axis=1) < _HEAVY_SLACK for each in self.spectra], contrasts.shape
-        if not 0 < sum(map(np.count_nonzero, marks)) ** 2 * width * max(width, count**2) <= _MOST_OPERATIONS:
+        marks = [each.slack.min(axis=1) < _HEAVY_SLACK for each in self.spectra]
+        if not (count := sum(int(mark.sum()) for mark in marks)) or not _has_few_pairs(count, contrasts):
             return self._upper_bound(contrasts)
         pairs = list(zip(self.spectra, marks, strict=True))
         heavy = replace(self, spectra=[each.take(is_heavy) for each, is_heavy in pairs])
@@ -153,6 +153,11 @@ class LeastDf(DegreesOfFreedom):
 def _by_moments(moments: Floats, contrasts: Floats) -> Floats:
     squares = (contrasts @ contrasts.swapaxes(1, 2)).reshape(len(contrasts), len(moments))
     return np.einsum("ri,ri->r", squares @ moments, squares)
+
+
+def _has_few_pairs(clusters: int, contrasts: Floats) -> bool:
+    _, width, count = contrasts.shape
+    return clusters**2 * width * max(width, count**2) <= _MOST_OPERATIONS
 
 
 def _along(axes: Floats, contrasts: Floats) -> Floats:

@@ -156,6 +156,7 @@ class RestrictedFit:
         """
 
         def scaled_errors(arma: Floats) -> Floats:
+            """Of the one-step errors. Across gaps, the search's own have the same squares but another Jacobian."""
             errors, log_spread = likelihood.innovations(np.append(arma, self.mean))
             return errors * math.exp(log_spread / likelihood.count)  # Ansley's (1979) sum of squares
 

@@ -18,7 +18,7 @@ from ...report.printout import Part, TablePrintout
 from ...report.summaries import CoefficientSummary
 from ...report.tables import Columns, statistics_table
 from .model import GamModel
-from .term_tests import smooth_test
+from .term_tests import smooth_tests
 
 _SMOOTH_TITLE = "Approximate significance of smooth terms:"
 
@@ -75,7 +75,7 @@ def _statistic_columns(
 
 def smooth_table(model: GamModel) -> TermTable:
     with np.errstate(all="ignore"):
-        tests = np.array([smooth_test(model, each) for each in model.smooths]).reshape(-1, 4)
+        tests = np.array(smooth_tests(model)).reshape(-1, 4)
     edf, dfs, squares, tails = tests.T.tolist()
     columns = {"edf": edf, "Ref.df": dfs, **_statistic_columns(model, squares, dfs, tails)}
     return TermTable([each.label for each in model.smooths], columns)

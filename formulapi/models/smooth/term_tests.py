@@ -11,6 +11,7 @@ from ...numerics.linear.aliasing import column_norms
 from ...protocols.uncertainty import f_tail
 from .bases.smooths import Smooth
 from .model import GamModel
+from .solver.posterior import Posterior
 from .solver.problems import upper_factor
 
 _LEAST_IN_R = 2e-7  # mgcv's integration gives 0 for any smaller tail
@@ -23,13 +24,30 @@ class SmoothTest(NamedTuple):
     p_value: float
 
 
-def smooth_test(model: GamModel, smooth: Smooth) -> SmoothTest:
+class _Tested(NamedTuple):
+    """The estimates in the basis of the Wald tests."""
+
+    posterior: Posterior
+    root: Floats
+    working: Floats
+
+
+def smooth_tests(model: GamModel) -> list[SmoothTest]:
+    posterior, root, working = model.estimates.posterior, model.predictor_root, model.predictor.working
+    if model.small_sample and (basis := _hierarchical_basis(model)) is not None:
+        inverse = np.linalg.inv(basis)
+        posterior = replace(posterior, axes=inverse @ posterior.axes, coaxes=posterior.coaxes @ basis)
+        root, working = inverse @ root, inverse @ working
+    return [_smooth_test(model, each, _Tested(posterior, root, working)) for each in model.smooths]
+
+
+def _smooth_test(model: GamModel, smooth: Smooth, tested: _Tested) -> SmoothTest:
     own = np.intersect1d(model.design.columns[smooth.label], kept := model.factorization.kept)
     if not len(own):
         return SmoothTest(0, 0, math.nan, math.nan)
     # Other terms may hold all of its unpenalised functions, as in s(x) + s(z) + s(x, z).
     if len(own) > smooth.penalised_width:
-        return SmoothTest(float(model.edf[own].sum()), *_wald_test(model, own))
+        return SmoothTest(float(model.edf[own].sum()), *_wald_test(model, own, tested))
     columns, count = model.estimates.posterior.columns, np.sum(kept < len(model.parametric.column_names))
     added = upper_factor(columns[:, np.append(kept[:count], own)])[count:, count:]
     if np.abs(added).max(initial=0) < 1e-7 * np.abs(columns[:, own]).max():  # as in g + s(g, bs = "re")
@@ -69,13 +87,9 @@ def _hierarchical_basis(model: GamModel) -> Floats | None:
     return basis
 
 
-def _wald_test(model: GamModel, own: Integers) -> tuple[float, float, float]:
+def _wald_test(model: GamModel, own: Integers, tested: _Tested) -> tuple[float, float, float]:
     """Wood's (2013a) test of the smooth's values, with a pseudoinverse of their covariance of fractional rank."""
-    posterior, root, working = model.estimates.posterior, model.predictor_root, model.predictor.working
-    if model.small_sample and (basis := _hierarchical_basis(model)) is not None:
-        inverse = np.linalg.inv(basis)
-        posterior = replace(posterior, axes=inverse @ posterior.axes, coaxes=posterior.coaxes @ basis)
-        root, working = inverse @ root, inverse @ working
+    posterior, root, working = tested
     upper = upper_factor(posterior.columns[:, own])
     axes, errors, _ = np.linalg.svd(upper @ root[own], full_matrices=False)
     scores = upper @ working[own] @ (axes * np.where(axes[0] < 0, -1, 1)) / errors
