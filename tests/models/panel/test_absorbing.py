@@ -31,15 +31,6 @@ def jobs(seed, moving=0.5, islands=1, rows=400, workers=70, firms=12):
     return pd.DataFrame(columns | {"y": x + firm + noise, "k": counts, "w": random.uniform(0.2, 5, rows)})
 
 
-@pytest.fixture(params=["dense", "gradients", "formed", "factored"])
-def route(request, monkeypatch):
-    if request.param != "dense":
-        monkeypatch.setattr(absorber, "_FEW_LEVELS", 0)
-        monkeypatch.setattr(systems, "_QUICK_STEPS", 200 if request.param == "gradients" else 1)
-    if request.param == "formed":
-        monkeypatch.setattr(systems, "_MOST_ENVELOPE", 0)
-
-
 def dummies(effects):
     return " + ".join(":".join(f"factor({name})" for name in term.split("^")) for term in effects.split(" + "))
 

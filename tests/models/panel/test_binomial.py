@@ -17,7 +17,7 @@ def short_panel(periods, firms=300, slope=0.6):
 
 
 @pytest.mark.parametrize("link", ["logit", "probit"])
-def test_binomial_slopes_have_fernandez_val_and_weidner_s_correction(link):
+def test_binomial_slopes_have_fernandez_val_and_weidner_s_correction(route, link):
     data = short_panel(8, 30).loc[lambda d: d.groupby("firm").y.transform("std") > 0]
     fit = fp.feglm("y ~ x + x2 | firm + year + I(firm > 9)", data, link)
     plain = fp.glm("y ~ x + x2 + factor(firm) + factor(year)", fp.binomial(link), data, epsilon=1e-14, maxit=200)
