@@ -1,7 +1,9 @@
 """A Dask DataFrame as a table whose columns are known and whose rows stay where they are."""
 
 import functools
+import uuid
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -71,9 +73,24 @@ def empty_partition(data: Any) -> Any:
     return require("dask.dataframe.utils", "dask").make_meta(data)
 
 
+@dataclass(frozen=True)
+class _Unhashed:
+    """A function that Dask names at random. Its hash of a loaded fit's class, which is made at run time, can fail."""
+
+    function: Callable[[Any], Any]
+    token: uuid.UUID = field(default_factory=uuid.uuid4)
+    __name__ = "map_rows"  # or Dask would name the tasks by printing the fit
+
+    def __call__(self, partition: Any) -> Any:
+        return self.function(partition)
+
+    def __dask_tokenize__(self) -> str:
+        return self.token.hex
+
+
 def map_rows(data: Any, function: Callable[[Any], Any]) -> Any:
     """`function` of each partition, lazily. It runs on an empty one at once, so that mistakes show early."""
-    return data.map_partitions(function, meta=function(empty_partition(data)))
+    return data.map_partitions(_Unhashed(function), meta=function(empty_partition(data)))
 
 
 def _apply_to(partition: Any, function: Callable[[Any], Any]) -> Any:
